@@ -1,0 +1,117 @@
+#include "budget.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct htk_budget {
+    size_t limit, used, peak;
+};
+
+/* Each block starts with its size, padded so that the rest keeps malloc's alignment. */
+#define HEADER 16
+
+htk_budget *htk_budget_new(size_t limit) {
+    htk_budget *budget = calloc(1, sizeof *budget);
+    if (budget) budget->limit = limit;
+    return budget;
+}
+
+void htk_budget_free(htk_budget *budget) { free(budget); }
+
+size_t htk_budget_limit(const htk_budget *budget) { return budget->limit; }
+
+size_t htk_budget_used(const htk_budget *budget) {
+    return __atomic_load_n(&budget->used, __ATOMIC_RELAXED);
+}
+
+size_t htk_budget_peak(const htk_budget *budget) {
+    return __atomic_load_n(&budget->peak, __ATOMIC_RELAXED);
+}
+
+static void give_back(htk_budget *budget, size_t bytes) {
+    __atomic_sub_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
+}
+
+static int draw(htk_budget *budget, size_t bytes) {
+    if (bytes > budget->limit) return 0;
+    size_t used = __atomic_add_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
+    if (used > budget->limit) {
+        give_back(budget, bytes);
+        return 0;
+    }
+    size_t peak = htk_budget_peak(budget);
+    while (used > peak && !__atomic_compare_exchange_n(&budget->peak, &peak, used, 1,
+                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+    return 1;
+}
+
+htk_status htk_budget_charge(htk_budget *budget, int64_t bytes) {
+    if (bytes >= 0) return draw(budget, (size_t)bytes) ? HTK_OK : HTK_NO_MEMORY;
+    give_back(budget, (size_t)-bytes);
+    return HTK_OK;
+}
+
+static size_t *block_of(void *memory) { return (size_t *)(void *)((char *)memory - HEADER); }
+
+static void *enlarge(htk_budget *budget, void *memory, size_t bytes) {
+    size_t *old = memory ? block_of(memory) : NULL;
+    size_t total = bytes + HEADER, extra = total - (old ? *old : 0);
+    if (total < bytes || !draw(budget, extra)) return NULL;
+    size_t *block = realloc(old, total);
+    if (!block) {
+        give_back(budget, extra);
+        return NULL;
+    }
+    *block = total;
+    return (char *)block + HEADER;
+}
+
+void *htk_allocate(htk_budget *budget, size_t bytes) { return enlarge(budget, NULL, bytes); }
+
+void *htk_allocate_zeroed(htk_budget *budget, size_t bytes) {
+    void *memory = htk_allocate(budget, bytes);
+    return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+void htk_release(htk_budget *budget, void *memory) {
+    if (!memory) return;
+    give_back(budget, *block_of(memory));
+    free(block_of(memory));
+}
+
+void *htk_grow(htk_budget *budget, void *memory, size_t *capacity, size_t wanted, size_t unit) {
+    if (wanted > SIZE_MAX / 2 / unit) return memory;
+    size_t roomy = HTK_MAX(wanted + wanted / 16, *capacity + *capacity / 2);
+    void *grown = enlarge(budget, memory, roomy * unit);
+    if (!grown) return memory;
+    *capacity = roomy;
+    return grown;
+}
+
+void *htk_arena_take(htk_budget *budget, htk_arena *arena, size_t bytes) {
+    bytes = HTK_ROUND_UP(bytes, sizeof(int64_t));
+    if (bytes > arena->left) {
+        size_t size = HTK_MAX(bytes, HTK_MIN(16384 + arena->total / 2, (size_t)1 << 20));
+        void **block = htk_allocate(budget, HEADER + size);
+        if (!block) return NULL;
+        *block = arena->blocks;
+        arena->blocks = block;
+        arena->next = (char *)block + HEADER;
+        arena->left = size;
+        arena->total += size;
+    }
+    void *memory = arena->next;
+    arena->next += bytes;
+    arena->left -= bytes;
+    return memory;
+}
+
+void htk_arena_release(htk_budget *budget, htk_arena *arena) {
+    while (arena->blocks) {
+        void **block = arena->blocks;
+        arena->blocks = *block;
+        htk_release(budget, block);
+    }
+    memset(arena, 0, sizeof *arena);
+}

@@ -1,0 +1,62 @@
+/* Allocation against a limit, and the two shapes that the core allocates: vectors and arenas. */
+#ifndef HTK_BUDGET_H
+#define HTK_BUDGET_H
+
+#include "htkrimp.h"
+
+#define HTK_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define HTK_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define HTK_ROUND_UP(size, unit) (((size) + (unit)-1) / (unit) * (unit))
+
+#define HTK_TRY(call)                                                                              \
+    do {                                                                                           \
+        htk_status try_status = (call);                                                            \
+        if (try_status != HTK_OK) return try_status;                                               \
+    } while (0)
+
+#define HTK_CACHE_LINE 64
+
+size_t htk_budget_limit(const htk_budget *budget);
+
+/* These return NULL when memory runs out, and may be called from several threads. */
+void *htk_allocate(htk_budget *budget, size_t bytes);
+void *htk_allocate_zeroed(htk_budget *budget, size_t bytes);
+void htk_release(htk_budget *budget, void *memory);
+
+/* The first cache line boundary in a block that was allocated one line too large. */
+static inline void *htk_aligned(void *memory) {
+    return (char *)memory + (-(uintptr_t)memory & (HTK_CACHE_LINE - 1));
+}
+
+/* A growable array. All zero is an empty one. */
+#define HTK_VECTOR(type)                                                                           \
+    struct {                                                                                       \
+        type *at;                                                                                  \
+        size_t size, capacity;                                                                     \
+    }
+
+/* Returns the moved block, or the old one with `*capacity` unchanged. */
+void *htk_grow(htk_budget *budget, void *memory, size_t *capacity, size_t wanted, size_t unit);
+
+#define HTK_RESERVE(budget, vector, wanted)                                                        \
+    ((vector).capacity >= (size_t)(wanted) ||                                                      \
+             ((vector).at = htk_grow(budget, (vector).at, &(vector).capacity, (size_t)(wanted),    \
+                                     sizeof *(vector).at),                                         \
+              (vector).capacity >= (size_t)(wanted))                                               \
+         ? HTK_OK                                                                                  \
+         : HTK_NO_MEMORY)
+
+#define HTK_DISCARD(budget, vector)                                                                \
+    (htk_release(budget, (vector).at), (vector).at = NULL, (vector).size = (vector).capacity = 0)
+
+/* Many small objects that are all freed together. All zero is an empty one. */
+typedef struct {
+    void *blocks;
+    char *next;
+    size_t left, total;
+} htk_arena;
+
+void *htk_arena_take(htk_budget *budget, htk_arena *arena, size_t bytes);
+void htk_arena_release(htk_budget *budget, htk_arena *arena);
+
+#endif

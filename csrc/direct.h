@@ -1,0 +1,32 @@
+/* kDCI's direct counting. Instead of intersecting tidsets, it goes through the transactions that
+ * hold a group's prefix, prunes each to the group's members, and adds its pairs to a triangular
+ * matrix, which is the group's part of the tally. With an empty prefix that is DC2. With one item
+ * it is a slab of DC3. */
+#ifndef HTK_DIRECT_H
+#define HTK_DIRECT_H
+
+#include "batch.h"
+#include "workbench.h"
+
+/* One member's row of the matrix; both are NULL unless it is a node that is still counted. */
+typedef struct {
+    htk_summary *summary;
+    int64_t *supports; /* NULL too if it has no extensions */
+} htk_matrix_row;
+
+/* All zero is an empty one. */
+typedef struct {
+    int has_rows;                /* for the workbench's present partition */
+    HTK_VECTOR(uint32_t) starts; /* by tid, into `items` */
+    HTK_VECTOR(uint32_t) items;
+    HTK_VECTOR(uint32_t) member_of; /* by item: its place in the group + 1, or 0 */
+    HTK_VECTOR(uint32_t) pruned;
+    htk_scratch list;
+} htk_direct;
+
+/* `tids` holds the prefix's transactions, and `matrix` a row for each member. */
+htk_status htk_direct_count(htk_direct *direct, const htk_workbench *bench, const htk_group *group,
+                            htk_tidset tids, const htk_matrix_row *matrix);
+void htk_direct_release(htk_budget *budget, htk_direct *direct);
+
+#endif

@@ -1,0 +1,146 @@
+#include "frontier.h"
+
+#include <string.h>
+
+/* A family in the heap, keyed by its next member. */
+typedef struct htk_waiting {
+    uint64_t major;
+    uint32_t reach; /* the length of the shortest answer that the member can lead to */
+    uint32_t item;
+    uint64_t packed; /* its first items */
+    htk_family *family;
+} waiting;
+
+void htk_frontier_release(htk_frontier *frontier) {
+    htk_arena_release(frontier->budget, &frontier->arena);
+    HTK_DISCARD(frontier->budget, frontier->heap);
+    HTK_DISCARD(frontier->budget, frontier->sorting);
+}
+
+htk_family *htk_family_new(htk_frontier *frontier, uint32_t length, uint32_t size) {
+    size_t head = HTK_ROUND_UP(sizeof(htk_family) + length * sizeof(uint32_t), sizeof(int64_t));
+    htk_family *family =
+        htk_arena_take(frontier->budget, &frontier->arena, head + size * sizeof(htk_member));
+    if (!family) return NULL;
+    *family = (htk_family){.serial = frontier->families++,
+                           .members = (htk_member *)(void *)((char *)family + head),
+                           .size = size,
+                           .length = length};
+    return family;
+}
+
+static waiting key_for(const htk_frontier *frontier, htk_family *family, htk_member member) {
+    if (frontier->by_level) return (waiting){family->depth, 0, 0, family->serial, family};
+    uint32_t *items = frontier->itemsets[0];
+    uint32_t length =
+        htk_insert_item(items, family->items, HTK_MIN(family->length, 64), member.item);
+    return (waiting){~(uint64_t)member.support, HTK_MAX(family->length + 1, frontier->min_length),
+                     member.item, htk_pack_items(items, length, frontier->item_bits), family};
+}
+
+static int items_before(const htk_frontier *frontier, const waiting *a, const waiting *b) {
+    uint32_t *left = frontier->itemsets[0], *right = frontier->itemsets[1];
+    uint32_t left_length = htk_insert_item(left, a->family->items, a->family->length, a->item);
+    uint32_t right_length = htk_insert_item(right, b->family->items, b->family->length, b->item);
+    for (uint32_t i = 0; i < HTK_MIN(left_length, right_length); i++)
+        if (left[i] != right[i]) return left[i] < right[i];
+    return left_length < right_length;
+}
+
+/* Among equal supports under a min_length this is depth first, so an answer is reached at once. */
+static inline int comes_before(const htk_frontier *frontier, const waiting *a, const waiting *b) {
+    if (a->major != b->major) return a->major < b->major;
+    if (a->reach != b->reach) return a->reach < b->reach;
+    return a->packed != b->packed ? a->packed < b->packed : items_before(frontier, a, b);
+}
+
+static void sift_up(htk_frontier *frontier, size_t at, waiting entry) {
+    waiting *heap = frontier->heap.at;
+    for (; at && comes_before(frontier, &entry, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = entry;
+}
+
+static void replace_top(htk_frontier *frontier, waiting entry) {
+    waiting *heap = frontier->heap.at;
+    size_t at = 0, size = frontier->heap.size;
+    for (size_t child = 1; child < size; at = child, child = 2 * at + 1) {
+        child += child + 1 < size && comes_before(frontier, &heap[child + 1], &heap[child]);
+        if (!comes_before(frontier, &heap[child], &entry)) break;
+        heap[at] = heap[child];
+    }
+    heap[at] = entry;
+}
+
+htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family) {
+    if (!family->size) return HTK_OK;
+    HTK_TRY(HTK_RESERVE(frontier->budget, frontier->heap, frontier->heap.size + 1));
+    htk_member best = family->members[0];
+    for (uint32_t i = 1; i < family->size; i++) {
+        htk_member member = family->members[i];
+        if (member.support > best.support ||
+            (member.support == best.support && member.item < best.item))
+            best = member;
+    }
+    sift_up(frontier, frontier->heap.size++, key_for(frontier, family, best));
+    return HTK_OK;
+}
+
+int64_t htk_frontier_support(const htk_frontier *frontier) {
+    return frontier->heap.size ? (int64_t)~frontier->heap.at[0].major : 0;
+}
+
+const htk_family *htk_frontier_peek(const htk_frontier *frontier) {
+    return frontier->heap.size ? frontier->heap.at[0].family : NULL;
+}
+
+static htk_status sort_members(htk_frontier *frontier, htk_family *family, int64_t threshold) {
+    if (family->size == 1) return HTK_OK;
+    HTK_TRY(HTK_RESERVE(frontier->budget, frontier->sorting, 2 * (size_t)family->size));
+    htk_keyed *records = frontier->sorting.at;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < family->size; i++) {
+        htk_member member = family->members[i];
+        records[kept] = (htk_keyed){~(uint64_t)member.support,
+                                    ~((uint64_t)member.item << 32 | member.flags), NULL};
+        kept += member.support >= threshold;
+    }
+    htk_sort(records, records + kept, kept);
+    for (uint32_t i = 0; i < kept; i++)
+        family->members[i] =
+            (htk_member){(int64_t)~records[i].major, (uint32_t)(~records[i].minor >> 32),
+                         (uint32_t)~records[i].minor};
+    family->size = kept;
+    return HTK_OK;
+}
+
+static void start_run(htk_family *family) {
+    family->run_begin = family->run_end++;
+    while (family->run_end < family->size &&
+           family->members[family->run_end].support == family->members[family->run_begin].support)
+        family->run_end++;
+    family->next = family->run_end - 1;
+}
+
+htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_family **out,
+                             uint32_t *member) {
+    htk_family *family = *out = frontier->heap.at[0].family;
+    if (!family->run_end) {
+        int64_t best = frontier->by_level ? 0 : htk_frontier_support(frontier);
+        HTK_TRY(sort_members(frontier, family, HTK_MIN(threshold, best)));
+        start_run(family);
+    }
+    *member = family->next;
+    if (family->next > family->run_begin) {
+        family->next--;
+    } else if (family->run_end < family->size &&
+               family->members[family->run_end].support >= threshold) {
+        start_run(family);
+    } else {
+        replace_top(frontier, frontier->heap.at[--frontier->heap.size]);
+        return HTK_OK;
+    }
+    if (!frontier->by_level)
+        replace_top(frontier, key_for(frontier, family, family->members[family->next]));
+    return HTK_OK;
+}

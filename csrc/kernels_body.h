@@ -1,0 +1,125 @@
+/* The kernels, written once. kernels.c includes this for each instruction set, having defined
+ *
+ *   NAME(x), TARGET, LANES   a suffix, a function attribute, and the words in a vector
+ *   NAME(vector)             the vector type
+ *   NAME(popcounts)          the set bits in each lane
+ *   NAME(nonzero_lanes)      a bit for each lane that is not zero
+ *   NAME(put_positions)      writes the positions of a word's set bits, and returns their number
+ *   NAME(mark_64)            mark_bytes for one word */
+
+TARGET static inline NAME(vector) NAME(load)(const uint64_t *words) {
+    NAME(vector) loaded;
+    memcpy(&loaded, words, sizeof loaded);
+    return loaded;
+}
+
+TARGET static inline uint32_t NAME(sum)(NAME(vector) counts) {
+    uint64_t total = 0;
+    for (int lane = 0; lane < LANES; lane++) total += counts[lane];
+    return (uint32_t)total;
+}
+
+TARGET static uint32_t NAME(and_into)(uint64_t *out, const uint64_t *a, const uint64_t *b,
+                                      size_t words) {
+    NAME(vector) counts = {0};
+    for (size_t i = 0; i < words; i += LANES) {
+        NAME(vector) both = NAME(load)(a + i) & NAME(load)(b + i);
+        memcpy(out + i, &both, sizeof both);
+        counts += NAME(popcounts)(both);
+    }
+    return NAME(sum)(counts);
+}
+
+TARGET static uint32_t NAME(and_count)(const uint64_t *a, const uint64_t *b, size_t words) {
+    NAME(vector) counts = {0};
+    for (size_t i = 0; i < words; i += LANES)
+        counts += NAME(popcounts)(NAME(load)(a + i) & NAME(load)(b + i));
+    return NAME(sum)(counts);
+}
+
+TARGET static inline uint32_t NAME(bit)(const uint64_t *bits, int32_t tid) {
+    return bits[(uint32_t)tid >> 6] >> (tid & 63) & 1;
+}
+
+TARGET static uint32_t NAME(filter)(int32_t *out, const int32_t *tids, size_t count,
+                                    const uint64_t *bits) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        int32_t tid = tids[i];
+        out[kept] = tid;
+        kept += NAME(bit)(bits, tid);
+    }
+    return (uint32_t)kept;
+}
+
+TARGET static uint32_t NAME(filter_count)(const int32_t *tids, size_t count, const uint64_t *bits) {
+    uint32_t kept = 0;
+    for (size_t i = 0; i < count; i++) kept += NAME(bit)(bits, tids[i]);
+    return kept;
+}
+
+TARGET static uint32_t NAME(extract)(int32_t *out, const uint64_t *bits, size_t words) {
+    size_t count = 0;
+    /* Finding the words that hold bits 64 at a time keeps sparse bitmaps free of mispredictions. */
+    for (size_t group = 0; group < words; group += 64) {
+        uint64_t occupied = 0;
+        for (size_t i = 0; i < 64 && group + i < words; i += LANES)
+            occupied |= (uint64_t)NAME(nonzero_lanes)(NAME(load)(bits + group + i)) << i;
+        for (; occupied; occupied &= occupied - 1) {
+            size_t word = group + (size_t)__builtin_ctzll(occupied);
+            count += NAME(put_positions)(out + count, bits[word], (int32_t)(word * 64));
+        }
+    }
+    return (uint32_t)count;
+}
+
+/* Smears every set bit over the length - 1 positions below it; a zero that is left starts a hole.
+ */
+TARGET static inline unsigned NAME(lanes_with_hole)(const uint64_t *bits, unsigned length) {
+    NAME(vector) low = NAME(load)(bits), high = NAME(load)(bits + 1);
+    for (unsigned covered = 1; covered < length;) {
+        unsigned step = covered < length - covered ? covered : length - covered;
+        low |= low >> step | high << (64 - step);
+        high |= high >> step;
+        covered += step;
+    }
+    return NAME(nonzero_lanes)(~low);
+}
+
+TARGET static size_t NAME(skip_to_hole)(const uint64_t *bits, size_t from, size_t to,
+                                        unsigned length) {
+    if (to < LANES) return from;
+    while (from < to) {
+        size_t at = from + LANES <= to ? from : to - LANES;
+        unsigned lanes = NAME(lanes_with_hole)(bits + at, length) >> (from - at);
+        if (lanes) return from + (size_t)__builtin_ctz(lanes);
+        from = at + LANES;
+    }
+    return to;
+}
+
+TARGET static void NAME(step_range)(const int32_t *tids, size_t count, int32_t *smallest,
+                                    int32_t *largest) {
+    int32_t low = INT32_MAX, high = 0;
+    for (size_t i = 1; i < count; i++) {
+        int32_t step = tids[i] - tids[i - 1];
+        low = step < low ? step : low;
+        high = step > high ? step : high;
+    }
+    *smallest = low;
+    *largest = high;
+}
+
+TARGET static void NAME(mark_bytes)(uint64_t *out, const char *text, size_t words, uint8_t low,
+                                    uint8_t high) {
+    for (size_t i = 0; i < words; i++) out[i] = NAME(mark_64)(text + 64 * i, low, high);
+}
+
+static const htk_kernels NAME(kernels) = {WORD_COST,          NAME(and_into),     NAME(and_count),
+                                          NAME(filter),       NAME(filter_count), NAME(extract),
+                                          NAME(skip_to_hole), NAME(step_range),   NAME(mark_bytes)};
+
+#undef NAME
+#undef TARGET
+#undef LANES
+#undef WORD_COST

@@ -1,0 +1,133 @@
+/* The miner's labels: admitting them, reading them back, and freeing those that left the window. */
+#include "miner.h"
+
+#define FEWEST_LABELS_TO_SWEEP 1024
+#define SHORT_NUMBER_BYTES 6
+
+htk_status htk_miner_cover_labels(htk_miner *miner) {
+    size_t ids = miner->dictionary.record_of.size, covered = miner->items.size;
+    if (ids == covered) return HTK_OK;
+    HTK_TRY(HTK_RESERVE(miner->budget, miner->items, ids));
+    memset(miner->items.at + covered, 0, (ids - covered) * sizeof *miner->items.at);
+    miner->items.size = ids;
+    miner->state.ids = (uint32_t)ids;
+    return HTK_OK;
+}
+
+void htk_miner_stop_admitting(htk_miner *miner) {
+    if (miner->state.closed) return;
+    miner->state.closed = 1;
+    miner->state.closed_at = miner->state.newest;
+}
+
+/* The way for a label that is long or was not found at once. */
+static htk_status intern_slowly(htk_miner *miner, const char *label, size_t size, int admit,
+                                htk_interned *out, size_t position) {
+    size_t before = miner->dictionary.labels;
+    HTK_TRY(htk_dictionary_intern(&miner->dictionary, label, size, admit && !miner->state.closed,
+                                  &out->ids[position]));
+    if (miner->dictionary.labels > before) out->fresh[out->fresh_count++] = (uint32_t)position;
+    return HTK_OK;
+}
+
+static htk_status intern_terminated(htk_miner *miner, const char *text, size_t size, size_t count,
+                                    int admit, htk_interned *out) {
+    const uint64_t ones = UINT64_MAX / 255;
+    size_t zeros = 0;
+    for (size_t block = 0; block < size; block += 240) { /* narrow sums vectorize best */
+        uint8_t in_block = 0;
+        for (size_t i = block, end = HTK_MIN(block + 240, size); i < end; i++) in_block = (uint8_t)(in_block + !text[i]);
+        zeros += in_block;
+    }
+    if (zeros != count || (size && text[size - 1])) return HTK_INVALID;
+
+    for (size_t i = 0, length; i < count; i++, text += length + 1) {
+        uint64_t word = htk_load_word(text), stops = (word - ones) & ~word & ones << 7;
+        length = stops ? (size_t)__builtin_ctzll(stops) / 8 : 8 + strlen(text + 8);
+        if (length && stops) {
+            out->ids[i] =
+                htk_table_find(miner->dictionary.table, word & (stops ^ (stops - 1)) >> 8);
+            if (out->ids[i] != HTK_IGNORED) continue;
+        }
+        HTK_TRY(intern_slowly(miner, text, length, admit, out, i));
+    }
+    return HTK_OK;
+}
+
+htk_status htk_miner_intern(htk_miner *miner, const char *text, size_t size, const uint32_t *sizes,
+                            size_t count, int admit, htk_interned *out) {
+    out->fresh_count = 0;
+    if (!sizes) HTK_TRY(intern_terminated(miner, text, size, count, admit, out));
+    for (size_t i = 0, at = 0; sizes && i < count; at += sizes[i++]) {
+        if (sizes[i] > size - at) return HTK_INVALID;
+        HTK_TRY(intern_slowly(miner, text + at, sizes[i], admit, out, i));
+    }
+    return htk_miner_cover_labels(miner);
+}
+
+htk_status htk_miner_intern_numbers(htk_miner *miner, const int64_t *numbers, size_t count,
+                                    uint8_t tag, int admit, htk_interned *out) {
+    out->fresh_count = 0;
+    if (!tag) return HTK_INVALID;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t number = (uint64_t)numbers[i];
+        size_t size = number >> 8 * SHORT_NUMBER_BYTES ? sizeof number : SHORT_NUMBER_BYTES;
+        if (size == SHORT_NUMBER_BYTES) {
+            uint64_t key = number | (uint64_t)tag << 8 * SHORT_NUMBER_BYTES;
+            out->ids[i] = htk_table_find(miner->dictionary.table, key);
+            if (out->ids[i] != HTK_IGNORED) continue;
+        }
+        uint8_t label[sizeof number + 1];
+        memcpy(label, &number, sizeof number);
+        label[size] = tag;
+        HTK_TRY(intern_slowly(miner, (const char *)label, size + 1, admit, out, i));
+    }
+    return htk_miner_cover_labels(miner);
+}
+
+size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t count, char *text,
+                        uint32_t *sizes) {
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t size = 0;
+        const char *label = htk_dictionary_label(&miner->dictionary, ids[i], &size);
+        if (sizes) sizes[i] = label ? size : UINT32_MAX;
+        if (text && label) memcpy(text + total, label, size);
+        if (text) text[total + size] = 0;
+        total += size + 1;
+    }
+    return total;
+}
+
+static htk_status mark_held(const htk_miner *miner, uint8_t *held) {
+    for (size_t i = 0; i < miner->open.ids.size; i++) held[miner->open.ids.at[i]] = 1;
+    HTK_VECTOR(htk_entry) directory = {0};
+    htk_status status = HTK_OK;
+    for (size_t i = 0; i < miner->store.partitions.size && status == HTK_OK; i++) {
+        const htk_partition *partition = &miner->store.partitions.at[i];
+        size_t entries = partition->header.entries;
+        status = HTK_RESERVE(miner->budget, directory, entries + 1);
+        if (status == HTK_OK)
+            status = htk_store_read(&miner->store, partition, sizeof partition->header,
+                                    entries * sizeof(htk_entry), (char *)directory.at);
+        while (status == HTK_OK && entries) held[directory.at[--entries].id] = 1;
+    }
+    HTK_DISCARD(miner->budget, directory);
+    return status;
+}
+
+htk_status htk_miner_sweep(htk_miner *miner, uint32_t *released, size_t *count) {
+    *count = 0;
+    HTK_TRY(htk_miner_cover_labels(miner));
+    uint8_t *held = htk_allocate_zeroed(miner->budget, miner->state.ids);
+    if (!held) return HTK_NO_MEMORY;
+    htk_status status = mark_held(miner, held);
+    if (status == HTK_OK) status = htk_dictionary_retain(&miner->dictionary, held, released, count);
+    htk_release(miner->budget, held);
+    HTK_TRY(status);
+    for (size_t i = 0; i < *count; i++) memset(&miner->items.at[released[i]], 0, sizeof(htk_item));
+    miner->sweep_at =
+        miner->dictionary.labels + miner->dictionary.labels / 2 + FEWEST_LABELS_TO_SWEEP;
+    miner->state.sweep_due = 0;
+    return HTK_OK;
+}

@@ -1,0 +1,29 @@
+/* The scanner's insides, shared with the code that splits each kind of text. */
+#ifndef HTK_SCANNER_H
+#define HTK_SCANNER_H
+
+#include "miner.h"
+
+struct htk_scanner {
+    htk_miner *miner;
+    htk_dialect dialect;
+    int alone;
+
+    /* The miner's own, unless that could change under us: then labels get ids in `private`, which
+     * htk_scanner_take translates. A closed dictionary no longer changes. */
+    htk_dictionary *dictionary;
+    htk_dictionary private;
+    int admit;
+    HTK_VECTOR(uint32_t) translation;
+
+    htk_rows rows;
+    htk_builder builder;
+    htk_partition draft; /* of `rows`, if they are enough for a partition of their own */
+};
+
+/* Splits whitespace-separated lines into scanner->rows. The text ends in a line end, and spaces
+ * follow it. */
+htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
+                          htk_scan_report *report);
+
+#endif
