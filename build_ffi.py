@@ -1,0 +1,20 @@
+"""Describes the extension module `htkrimp._native`. setup.py builds it: `pip install .`"""
+
+from pathlib import Path
+
+from cffi import FFI
+
+CORE = Path("csrc")  # relative, as setuptools wants its sources
+
+header = (CORE / "htkrimp.h").read_text()
+ffibuilder = FFI()
+ffibuilder.cdef(header[header.index("/* cdef begin */") : header.index("/* cdef end */")])
+ffibuilder.set_source(
+    "htkrimp._native",
+    '#include "htkrimp.h"',
+    sources=sorted(map(str, CORE.glob("*.c"))),
+    depends=sorted(map(str, CORE.glob("*.h"))),
+    include_dirs=[str(CORE)],
+    extra_compile_args=["-std=c99", "-O3", "-fvisibility=hidden"],
+    py_limited_api=True,
+)

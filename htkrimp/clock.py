@@ -1,0 +1,108 @@
+"""Users' times and gaps, to and from the core's whole-number ticks."""
+
+import operator
+from datetime import UTC, date, datetime, timedelta
+from typing import Any, Literal, NamedTuple
+
+from .parameters import MAX_COUNT, MICROSECOND, SECOND, Amount, Share, format_amount
+
+Time = int | float | datetime
+Gap = int | float | timedelta
+Kind = Literal["count", "number", "naive", "aware"]
+
+KIND_NAMES: dict[Kind, str] = {
+    "count": "no times",
+    "number": "numeric times",
+    "naive": "datetimes without a time zone",
+    "aware": "datetimes with a time zone",
+}
+_EPOCHS = {"naive": datetime(1970, 1, 1), "aware": datetime(1970, 1, 1, tzinfo=UTC)}
+
+
+def plain_time(time: Any, name: str = "time") -> Time:
+    """A time as an int, a float with a fraction, or a datetime."""
+    if type(time) is int or type(time) is datetime:
+        return time
+    if type(time).__name__ == "datetime64":
+        time = time.astype("datetime64[us]").item()
+    if time is None or time != time:  # NaN and NaT
+        raise ValueError(f"{name} is missing")
+    if isinstance(time, str):
+        try:
+            return datetime.fromisoformat(time)
+        except ValueError:
+            raise ValueError(
+                f"{name} {time!r} is not an ISO date such as 2024-03-01 or 2024-03-01T09:30"
+            ) from None
+    if isinstance(time, date):
+        return time if isinstance(time, datetime) else datetime(time.year, time.month, time.day)
+    if isinstance(time, bool) or not hasattr(time, "__float__"):
+        raise TypeError(f"{name} must be a number or a datetime, not {time!r}")
+    if hasattr(time, "__index__"):
+        return operator.index(time)
+    return int(float(time)) if float(time).is_integer() else float(time)
+
+
+class Clock(NamedTuple):
+    """What a stream's ticks mean. Without times they are tids, and for datetimes microseconds."""
+
+    kind: Kind = "count"
+    scale: int = 1  # ticks in one unit of a numeric time
+
+    @classmethod
+    def for_time(cls, time: Time) -> "Clock":
+        if isinstance(time, datetime):
+            return cls("naive" if time.utcoffset() is None else "aware")
+        return cls("number", SECOND if isinstance(time, float) else 1)
+
+    @property
+    def timed(self) -> bool:
+        return self.kind != "count"
+
+    def ticks(self, time: Time, name: str = "time") -> int:
+        if (kind := Clock.for_time(time).kind) != self.kind:
+            raise ValueError(
+                f"{name} {time} does not fit a stream with {KIND_NAMES[self.kind]}:"
+                f" it needs one with {KIND_NAMES[kind]}"
+            )
+        if isinstance(time, datetime):
+            return (time - _EPOCHS[self.kind]) // MICROSECOND
+        if abs(time * self.scale) > MAX_COUNT:
+            raise ValueError(
+                f"{name} {time} is out of range: it must be within {MAX_COUNT // self.scale:,} of 0"
+                + " (a duration or a fraction makes times count as seconds)" * (self.scale > 1)
+            )
+        return round(time * self.scale)
+
+    def time(self, ticks: int) -> Time:
+        if self.kind in _EPOCHS:
+            return _EPOCHS[self.kind] + ticks * MICROSECOND
+        return self._number(ticks)
+
+    def gap(self, ticks: int) -> Gap:
+        return ticks * MICROSECOND if self.kind in _EPOCHS else self._number(ticks)
+
+    def _number(self, ticks: int) -> int | float:
+        return ticks / self.scale if ticks % self.scale else ticks // self.scale
+
+    @property
+    def gaps_are_ticks(self) -> bool:
+        return self.kind not in _EPOCHS and self.scale == 1
+
+    def gap_ticks(self, amount: Amount, name: str, span: int = 0) -> int:
+        """Resolves a gap. A share is one of `span`."""
+        if isinstance(amount, Share):
+            return max(amount.floor(span), 1)
+        if isinstance(amount, int):
+            if self.kind in _EPOCHS:
+                raise ValueError(
+                    f"the times are datetimes, so {name} must be a duration such as"
+                    f" {amount}s or {amount}d, not {amount}"
+                )
+            return min(amount * self.scale, MAX_COUNT)
+        if not self.timed:
+            raise ValueError(
+                f"{name} is a duration ({format_amount(amount)}), but the stream has no times"
+            )
+        microseconds = amount // MICROSECOND
+        return microseconds if self.kind in _EPOCHS else microseconds * self.scale // SECOND

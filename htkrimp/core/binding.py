@@ -1,0 +1,109 @@
+"""The extension module, its status codes, and the ownership of its handles."""
+
+import os
+import weakref
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any, Self
+
+from ..parameters import format_size
+
+try:
+    _native = import_module("htkrimp._native")
+except ModuleNotFoundError as error:
+    if error.name != "htkrimp._native":
+        raise
+    raise ImportError(
+        "htkrimp was imported from its source folder, where the C core is not built."
+        " Run `pip install -e .` there, or start Python in another folder."
+    ) from None
+
+ffi: Any = _native.ffi
+lib: Any = _native.lib
+
+Pointer = Any
+Bytes = bytes | bytearray | memoryview
+
+
+class InvalidData(ValueError):
+    """The core refused what it was given."""
+
+
+class OverBudget(MemoryError):
+    """The memory limit, or the machine, ran out."""
+
+
+def ints(values: "array[int]") -> Pointer:
+    return ffi.from_buffer({"I": "uint32_t[]", "q": "int64_t[]"}[values.typecode], values)
+
+
+def zeros(typecode: str, count: int) -> "array[int]":
+    return array(typecode, [0]) * count
+
+
+class Handle:
+    """Owns a C object, and keeps alive what that object points to for as long as it exists."""
+
+    pointer: Pointer
+
+    def _own(self, pointer: Pointer, free: Callable[[Pointer], None], *needed: object) -> None:
+        self.pointer = pointer
+        # Not ffi.gc: in a reference cycle that may free an owner before what depends on it.
+        self._free = weakref.finalize(self, lambda *_: free(pointer), *needed)
+        self._free.atexit = False
+
+    def _create(self, name: str, budget: "Budget", *arguments: object, needed: object) -> None:
+        """Calls htk_NAME_new, whose last argument receives the handle."""
+        out = ffi.new(f"htk_{name} **")
+        budget.check(getattr(lib, f"htk_{name}_new")(*arguments, out))
+        self._own(out[0], getattr(lib, f"htk_{name}_free"), needed)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """Frees it now, as a traceback could hold it, and its memory, for long."""
+        del self.pointer
+        self._free()
+
+
+class Budget(Handle):
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        pointer = lib.htk_budget_new(limit)
+        if pointer == ffi.NULL:
+            raise MemoryError
+        self._own(pointer, lib.htk_budget_free)
+
+    def check(self, status: int) -> None:
+        if not status:
+            return
+        if status == lib.HTK_NO_MEMORY:
+            raise OverBudget(f"the memory limit of {format_size(self.limit)} was reached")
+        if status == lib.HTK_IO_ERROR:
+            raise OSError(ffi.errno, f"{os.strerror(ffi.errno)} in the spill file (see spill_dir)")
+        if status == lib.HTK_TIME_BACKWARDS:
+            raise InvalidData("a time is earlier than the one before it")
+        raise InvalidData("the data is not consistent")
+
+    def charge(self, size: int) -> None:
+        """Counts memory that Python holds against the limit; a negative size gives it back."""
+        self.check(lib.htk_budget_charge(self.pointer, size))
+
+    @contextmanager
+    def holding(self, size: int) -> Iterator[None]:
+        self.charge(size)
+        try:
+            yield
+        finally:
+            self.charge(-size)
+
+    @property
+    def used(self) -> int:
+        return int(lib.htk_budget_used(self.pointer))
+
+    @property
+    def peak(self) -> int:
+        return int(lib.htk_budget_peak(self.pointer))

@@ -1,0 +1,170 @@
+"""The core's miner: a dictionary, the open rows, and the finalized partitions."""
+
+import os
+from array import array
+from collections.abc import Callable, Iterator
+from typing import IO, Any, NamedTuple
+
+from ..engines import Engine
+from .binding import Budget, Handle, ffi, ints, lib, zeros
+from .labels import Labels
+
+NO_PARTITIONS = 2**28
+ISAS = {"portable": lib.HTK_ISA_PORTABLE, "avx2": lib.HTK_ISA_AVX2, "avx512": lib.HTK_ISA_AVX512}
+
+
+def supported_isas() -> list[str]:
+    return [name for name, isa in ISAS.items() if lib.htk_isa_supported(isa)]
+
+
+class Span(NamedTuple):
+    """The tids (after, last], and the times of the first and last."""
+
+    after: int
+    last: int
+    start: int
+    end: int
+
+
+class Summary(NamedTuple):
+    support: int
+    first: int
+    last: int
+    longest: int
+
+
+class Trace(NamedTuple):
+    summary: Summary
+    gaps: list[tuple[int, int]]
+    bins: list[int]
+
+
+class Store(Handle):
+    def __init__(self, budget: Budget, engine: Engine, spill_dir: str | None) -> None:
+        isa = engine.isa or os.environ.get("HTKRIMP_ISA")
+        if isa and isa not in supported_isas():
+            raise ValueError(f"HTKRIMP_ISA must be one of {', '.join(supported_isas())} here")
+        self.budget = budget
+        self.seed = int.from_bytes(os.urandom(8))
+        self._partitions = engine.partitions
+        self._engine = ffi.new("htk_engine *")
+        self._engine.isa = ISAS[isa] if isa else lib.HTK_ISA_BEST
+        self._engine.forms = engine.forms
+        self._engine.direct_length = engine.direct_length
+        self._engine.early_stop = engine.early_stop
+        self._engine.hash_seed = self.seed
+        self._create("miner", budget, budget.pointer, self._engine, needed=budget)
+        self.state: Any = lib.htk_miner_state(self.pointer)
+        self.labels = Labels(self.pointer, budget)
+        self._spill_dir = spill_dir
+        self._spill_file: IO[bytes] | None = None
+        self._process = 0
+
+    def configure(self, stream: dict[str, int]) -> None:
+        """Before the first transaction."""
+        length = self._partitions
+        if length == "gap":
+            length = 0 if stream["timed"] else min(stream.get("max_gap", 0), NO_PARTITIONS)
+        elif length == "none":  # but a window can only let go of whole partitions
+            length = 0 if stream.keys() & {"window_rows", "window_time"} else NO_PARTITIONS
+        self._engine.partition_length = 0 if length == "default" else length
+        settings = ffi.new("htk_stream *", stream)
+        self.budget.check(lib.htk_miner_configure(self.pointer, self._engine, settings))
+
+    def close(self) -> None:
+        """Closes the spill file. The memory goes with the last reference."""
+        if self._spill_file:
+            self._spill_file.close()
+
+    @property
+    def shared_by_fork(self) -> bool:
+        """Whether the spill file is also in use by the process that this one was forked from."""
+        return bool(self._spill_file) and self._process != os.getpid()
+
+    def stop_admitting(self) -> None:
+        lib.htk_miner_stop_admitting(self.pointer)
+
+    def append(self, ids: "array[int]", lengths: "array[int]", times: "array[int] | None") -> None:
+        clock = ffi.NULL if times is None else ints(times)
+        self.budget.check(
+            lib.htk_miner_append(
+                self.pointer, ints(ids), len(ids), ints(lengths), clock, len(lengths)
+            )
+        )
+
+    def settle(self) -> None:
+        status = lib.htk_miner_settle(self.pointer)
+        if status == lib.HTK_NEEDS_SPILL:
+            from tempfile import TemporaryFile
+
+            # It has no name, so it is gone however the process ends.
+            self._spill_file = TemporaryFile(buffering=0, dir=self._spill_dir)  # noqa: SIM115
+            self._process = os.getpid()
+            lib.htk_miner_spill_to(self.pointer, self._spill_file.fileno())
+            status = lib.htk_miner_settle(self.pointer)
+        self.budget.check(status)
+
+    def tidy(self) -> None:
+        """Settles, and frees labels that left the window. No id may be on its way in."""
+        self.settle()
+        if self.state.sweep_due:
+            released, count = zeros("I", self.state.ids + 1), ffi.new("size_t *")
+            try:
+                self.budget.check(lib.htk_miner_sweep(self.pointer, ints(released), count))
+            finally:
+                self.labels.forget(released[: count[0]])
+
+    def prepare(self) -> Span:
+        """Call this before any query, and do not feed until it is over."""
+        self.settle()
+        span = ffi.new("htk_span *")
+        self.budget.check(lib.htk_miner_prepare(self.pointer, span))
+        return Span(getattr(span, "from"), span.to, span.start, span.end)
+
+    def storage(self) -> tuple[int, int, int]:
+        stored = ffi.new("htk_storage *")
+        lib.htk_miner_storage(self.pointer, stored)
+        return stored.normal_ints, stored.interval_ints, stored.bitmap_bytes
+
+    def untracked_since(self, id: int) -> int | None:
+        """The time from which an item's tidsets are incomplete, if they are."""
+        if id == lib.HTK_IGNORED:
+            return self.state.closed_at if self.state.closed else None
+        item = lib.htk_miner_items(self.pointer)[id]
+        return item.since if item.tracking != lib.HTK_TRACKED else None
+
+
+class Tracer(Handle):
+    """Follows one itemset through a prepared store."""
+
+    def __init__(self, store: Store, span: Span, ids: "array[int]") -> None:
+        self._store = store
+        self._partitions = range(store.state.partitions + 1)
+        arguments = store.pointer, ffi.new("htk_span *", span), ints(ids), len(ids)
+        self._create("tracer", store.budget, *arguments, needed=store)
+
+    def _each_partition(self, call: Callable[..., int], out: Any) -> Iterator[None]:
+        for partition in self._partitions:
+            self._store.budget.check(call(self.pointer, partition, out))
+            yield
+
+    def tidsets(self) -> list[list[int]]:
+        tids = ffi.new("htk_tids *")
+        return [
+            [tid + tids.base if tid > 0 else tid for tid in ffi.unpack(tids.tids, tids.size)]
+            for _ in self._each_partition(lib.htk_tracer_tids, tids)
+            if tids.base >= 0
+        ]
+
+    def follow(self, start: int, end: int, gaps: int, bins: int) -> Trace:
+        found, counts = ffi.new("htk_gap[]", gaps), ffi.new("int64_t[]", bins)
+        trace = ffi.new("htk_trace *", {"start": start, "end": end})
+        trace.gaps, trace.gap_room, trace.bins, trace.bin_count = found, gaps, counts, bins
+        for _ in self._each_partition(lib.htk_tracer_follow, trace):
+            pass
+        summary = trace.summary
+        return Trace(
+            Summary(summary.support, summary.first, summary.last, summary.longest),
+            [(gap.begin, gap.end) for gap in found[0 : trace.gap_count]],
+            list(counts),
+        )

@@ -1,0 +1,115 @@
+"""A store's content as a series of pieces. Shards, checkpoints and pickles all move it this way."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from .binding import Bytes, InvalidData, ffi, ints, lib
+from .labels import FIRST_ID, IGNORED
+from .store import Store
+
+IDS_IN_PIECE = 2048
+STATE_FIELDS = (
+    *("transactions", "finalized", "expired", "origin", "newest"),
+    *("closed_at", "closed", "ids", "partitions"),
+)
+ITEM_BYTES: int = ffi.sizeof("htk_item")
+
+
+class Piece(NamedTuple):
+    """In order: state (a dict), labels (id and label pairs), items, partitions, rows, times."""
+
+    kind: str
+    content: Any
+
+
+def export(store: Store) -> Iterator[Piece]:
+    state = store.state
+    yield Piece("state", {name: getattr(state, name) for name in STATE_FIELDS})
+    chunks = [
+        range(id, min(id + IDS_IN_PIECE, state.ids)) for id in range(0, state.ids, IDS_IN_PIECE)
+    ]
+    for chunk in chunks:
+        ids = store.labels.in_use(chunk)
+        yield Piece("labels", list(zip(ids, store.labels.decode(ids), strict=True)))
+    for chunk in chunks:
+        items = lib.htk_miner_items(store.pointer) + chunk.start
+        yield Piece("items", ffi.buffer(items, len(chunk) * ITEM_BYTES)[:])
+    for index in range(state.partitions):
+        block = bytearray(lib.htk_miner_partition_size(store.pointer, index))
+        store.budget.check(
+            lib.htk_miner_partition_copy(store.pointer, index, ffi.from_buffer(block))
+        )
+        yield Piece("partition", block)
+    times = ffi.new("int64_t **")
+    ids = lib.htk_miner_open_rows(store.pointer, times)
+    yield Piece("rows", ffi.buffer(ids, 4 * state.open_ids)[:] if state.open_ids else b"")
+    rows = state.transactions - state.finalized
+    yield Piece("times", ffi.buffer(times[0], 8 * rows)[:] if times[0] != ffi.NULL else b"")
+
+
+class Join:
+    """Appends pieces, which need not be trusted, to a store."""
+
+    def __init__(self, store: Store, time_scale: int = 1) -> None:
+        self._store = store
+        self._join = ffi.new("htk_join *", {"time_scale": time_scale})
+        self.begun = False
+        """Whether the store has changed in a way that a failure leaves half done."""
+
+    def run(self, pieces: Iterable[Piece]) -> None:
+        remaining = iter(pieces)
+
+        def take(kind: str) -> Any:
+            piece = next(remaining, None)
+            if piece is None or piece.kind != kind:
+                raise InvalidData(f"a part is missing: {kind}")
+            return piece.content
+
+        store, join, later = self._store, self._join, self._join.later
+        state = take("state")
+        for name in STATE_FIELDS:
+            setattr(later, name, state[name])
+        ids = array("I")
+        for first in range(0, later.ids, IDS_IN_PIECE):
+            ids += self._intern(first, min(IDS_IN_PIECE, later.ids - first), take("labels"))
+            store.settle()
+        if len(ids) < FIRST_ID:
+            raise InvalidData("the labels are missing")
+        ids[lib.HTK_END] = lib.HTK_END
+        join.ids = _pinned = ints(ids)
+
+        self.begun = True
+        store.budget.check(lib.htk_join_begin(store.pointer, join))
+        for first in range(0, later.ids, IDS_IN_PIECE):
+            items = ffi.from_buffer("htk_item[]", take("items"))
+            store.budget.check(lib.htk_join_items(store.pointer, join, items, first, len(items)))
+        for _ in range(later.partitions):
+            block = ffi.from_buffer(take("partition"))
+            store.budget.check(lib.htk_join_partition(store.pointer, join, block, len(block)))
+            store.settle()
+        self._add_rows(take("rows"), take("times"), later.transactions - later.finalized)
+        if next(remaining, None) is not None:
+            raise InvalidData("there is more after the last part")
+        self.begun = False
+
+    def _intern(self, first: int, count: int, pairs: list[tuple[int, Any]]) -> "array[int]":
+        ids = array("I", [IGNORED]) * count
+        labels = [label for _, label in pairs]
+        for (theirs, _), ours in zip(
+            pairs, self._store.labels.intern([labels], len(labels)), strict=True
+        ):
+            if not first <= theirs < first + count:
+                raise InvalidData("a label is out of place")
+            ids[theirs - first] = ours
+        return ids
+
+    def _add_rows(self, id_bytes: Bytes, time_bytes: Bytes, rows: int) -> None:
+        ids, times = (
+            ffi.from_buffer("uint32_t[]", id_bytes),
+            ffi.from_buffer("int64_t[]", time_bytes),
+        )
+        if len(times) not in (0, rows):
+            raise InvalidData("the times do not match the rows")
+        arguments = ids, len(ids), times if len(times) else ffi.NULL, rows
+        self._store.budget.check(lib.htk_join_rows(self._store.pointer, self._join, *arguments))

@@ -1,0 +1,54 @@
+"""What this process may use of the machine, and a pool of threads that is safe to interrupt."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+DEFAULT_MEMORY_LIMIT = 2**30
+
+
+def _cgroup_limits(listing: str, root: str) -> Iterator[int]:
+    """The memory limits of this process's control groups, version 1 or 2, and of their parents."""
+    with suppress(OSError), open(listing, encoding="utf-8") as groups:
+        for _, controllers, path in (line.rstrip("\n").split(":", 2) for line in groups):
+            if controllers not in ("", "memory"):
+                continue
+            name = "memory.limit_in_bytes" if controllers else "memory.max"
+            folders = path.split("/")
+            for depth in range(1, len(folders) + 1):
+                file = os.path.join(root, controllers, *folders[1:depth], name)
+                with suppress(OSError, ValueError), open(file, "rb") as limit:  # it may say "max"
+                    yield int(limit.read())
+
+
+@cache
+def default_memory_limit(listing: str = "/proc/self/cgroup", root: str = "/sys/fs/cgroup") -> int:
+    """1 GiB, or half of what the machine or the control group has if that is less."""
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min(DEFAULT_MEMORY_LIMIT, min([physical, *_cgroup_limits(listing, root)]) // 2)
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def thread_pool(threads: int) -> Iterator["Executor"]:
+    """No thread outlives the block, even after a second Ctrl-C: it would be using the miner."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="htkrimp")
+    try:
+        yield pool
+    finally:
+        while True:
+            with suppress(KeyboardInterrupt):
+                pool.shutdown(cancel_futures=True)
+                break

@@ -1,0 +1,74 @@
+"""Label order: whole numbers by value, then other text by code point, then everything else."""
+
+from collections.abc import Hashable, Sequence
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+Key = tuple[Any, ...]
+
+
+def whole_number(label: Any) -> int | None:
+    """The int that a label equals, if any: True, 1.0 and a numpy 1 are all the item 1."""
+    try:
+        number = int(label.real)
+    except (AttributeError, TypeError, ValueError, ArithmeticError):
+        return None
+    return number if number == label else None
+
+
+def _is_numeral(text: str) -> bool:
+    return text.isdigit() and text.isascii() and (text[0] != "0" or text == "0")
+
+
+def _other_key(label: Any) -> Key:
+    """By kind, then by content; never by hash, or by the order in which a set gave them."""
+    if isinstance(label, bytes):
+        return (1, label)
+    if isinstance(label, tuple):
+        return (2, [label_key(part) for part in label])
+    if isinstance(label, frozenset):
+        return (3, sorted(map(label_key, label)))
+    if hasattr(label, "as_integer_ratio") and label == label:
+        return (0, label)
+    name = type(label).__qualname__
+    if isinstance(label, datetime) and label.utcoffset() is not None:
+        return (4, name, 0, label)
+    if isinstance(label, date | time | timedelta):
+        return (4, name, 1, label if isinstance(label, timedelta) else label.isoformat())
+    if fields := getattr(type(label), "__dataclass_fields__", None):
+        return (4, name, 2, [label_key(getattr(label, field)) for field in fields])
+    if repr(label) == object.__repr__(label):  # which shows nothing but an address
+        return (4, name, 3, repr(sorted(getattr(label, "__dict__", {}).items())))
+    return (4, name, 3, repr(label))
+
+
+def label_key(label: Hashable) -> Key:
+    if isinstance(label, str):
+        if not _is_numeral(label):
+            return (1, str.__str__(label))
+        # In pieces, as int() refuses very long text.
+        value = 0
+        for start in range(0, len(label), 600):
+            digits = label[start : start + 600]
+            value = value * 10 ** len(digits) + int(digits)
+        return (0, value, 1)
+    number = whole_number(label)
+    return (2, _other_key(label)) if number is None else (0, number, 0)
+
+
+def label_order(labels: Sequence[Any]) -> list[int]:
+    """The indexes that put labels in order. Plain text and plain ints need no key of ours."""
+    types = set(map(type, labels))
+    keys = labels if types <= {int} or types == {str} else list(map(label_key, labels))
+    order = sorted(range(len(labels)), key=keys.__getitem__)
+    if types == {str}:
+        # Numerals are in order of value once they are sorted by length too, and go first.
+        digits = "".join(labels)
+        if digits.isdigit() and digits.isascii() and labels[order[min(1, len(order) - 1)]] >= "1":
+            lengths = list(map(len, labels))
+            first = labels[order[0]]
+            lengths[order[0]] = len(first) if _is_numeral(first) else len(digits) + 1
+        else:
+            lengths = [len(label) if _is_numeral(label) else len(digits) + 1 for label in labels]
+        order.sort(key=lengths.__getitem__)
+    return order

@@ -1,0 +1,165 @@
+"""Checks what users pass in: counts, shares, durations and sizes."""
+
+import operator
+import re
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+MAX_COUNT = 2**62 - 1
+MICROSECOND = timedelta(microseconds=1)
+SECOND = 10**6
+DURATION_UNITS = {
+    "w": 7 * 86_400 * SECOND,
+    "d": 86_400 * SECOND,
+    "h": 3_600 * SECOND,
+    "m": 60 * SECOND,
+    "s": SECOND,
+    "ms": 1_000,
+    "us": 1,
+}
+_UNIT_WORDS = {"week": "w", "day": "d", "hour": "h", "minute": "m", "min": "m", "second": "s"}
+_SIZE_UNITS = {"": 1} | {
+    prefix + binary: (1024 if binary else 1000) ** power
+    for power, prefix in enumerate("kmgt", 1)
+    for binary in ("", "i")
+}
+
+
+class Share(NamedTuple):
+    """An exact fraction of the stream."""
+
+    numerator: int
+    denominator: int
+
+    def floor(self, whole: int) -> int:
+        return whole * self.numerator // self.denominator
+
+    def ceil(self, whole: int) -> int:
+        return -self.floor(-whole)
+
+    def __str__(self) -> str:
+        return f"{100 * self.numerator / self.denominator:g}%"
+
+
+Amount = int | Share | timedelta
+"""A count of transactions or of the times' own unit, a share of the stream, or a duration."""
+
+AmountLike = int | float | str | timedelta
+
+
+def _split_number(text: str) -> tuple[int, int, str] | None:
+    """Reads "1.5d" as (15, 10, "d"), without going through a float."""
+    match = re.fullmatch(
+        r"(\d[\d_]{0,39})?(?:\.(\d{0,40}))?(?:e([-+]?\d{1,3}))? *([a-zA-Z%]*)", text.strip(), re.A
+    )
+    if not match or not (match[1] or match[2]):
+        return None
+    decimals = match[2] or ""
+    digits = int((match[1] or "").replace("_", "") + decimals)
+    exponent = int(match[3] or 0) - len(decimals)
+    return digits * 10 ** max(exponent, 0), 10 ** max(-exponent, 0), match[4]
+
+
+def parse_count(value: Any, name: str, least: int = 1, most: int = MAX_COUNT) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    count = operator.index(value)
+    if count < least:
+        raise ValueError(f"{name} must be at least {least}, not {count}")
+    if count > most:
+        raise ValueError(f"{name} must be at most {most:,}")
+    return count
+
+
+def _share(numerator: int, denominator: int, name: str, value: object) -> Share:
+    if not 0 < numerator <= denominator:
+        raise ValueError(
+            f"{name} as a share must be above 0 and at most 100%, not {value!r}"
+            " (a count is a whole number)"
+        )
+    while numerator % 10 == denominator % 10 == 0:  # so that equal shares compare equal
+        numerator, denominator = numerator // 10, denominator // 10
+    return Share(numerator, denominator)
+
+
+def _duration(microseconds: int, name: str, value: object) -> timedelta:
+    if not 0 < microseconds <= MAX_COUNT:
+        raise ValueError(
+            f"{name} as a duration must be from a microsecond to 100,000 years, not {value!r}"
+        )
+    return microseconds * MICROSECOND
+
+
+def _parse_any_amount(value: object, name: str) -> Amount | None:
+    if isinstance(value, timedelta):
+        return _duration(value // MICROSECOND, name, value)
+    if isinstance(value, float):
+        numerator, denominator, _ = _split_number(float.__repr__(value)) or (0, 1, "")
+        return _share(numerator, denominator, name, value)
+    if not isinstance(value, str):
+        return parse_count(value, name)
+    if not (parts := _split_number(value)):
+        return None
+    numerator, denominator, unit = parts
+    if unit == "%":
+        return _share(numerator, 100 * denominator, name, value)
+    if not unit and "." not in value and denominator == 1:
+        return parse_count(numerator, name)
+    if not unit:
+        return _share(numerator, denominator, name, value)
+    if unit != "M":  # which people write for months
+        unit = _UNIT_WORDS.get(unit.lower().removesuffix("s"), unit.lower())
+    if unit not in DURATION_UNITS:
+        return None
+    return _duration(numerator * DURATION_UNITS[unit] // denominator, name, value)
+
+
+def parse_amount(
+    value: object, name: str, *, shares: bool = True, durations: bool = True
+) -> Amount | None:
+    if value is None:
+        return None
+    forms = ["a count (500)"] + shares * ["a share (6%)"] + durations * ["a duration (90s, 7d)"]
+    message = f"{name} must be {' or '.join(forms)}, not {value!r}"
+    try:
+        amount = _parse_any_amount(value, name)
+    except TypeError:
+        raise TypeError(message) from None
+    allowed = shares if isinstance(amount, Share) else durations or isinstance(amount, int)
+    if amount is None or not allowed:
+        raise ValueError(message)
+    return amount
+
+
+def parse_size(value: object, name: str) -> int:
+    """Bytes, from a number of them or text such as "256MB" or "1.5GiB"."""
+    if not isinstance(value, str):
+        return parse_count(value, name)
+    parts = _split_number(value)
+    unit = parts and _SIZE_UNITS.get(parts[2].lower().removesuffix("b"))
+    if not parts or not unit:
+        raise ValueError(f"{name} must be a size such as 256MB or 2GiB, not {value!r}")
+    return parse_count(parts[0] * unit // parts[1], name)
+
+
+def format_size(size: int) -> str:
+    for unit, amount in (("GiB", 2**30), ("GB", 10**9), ("MiB", 2**20)):
+        if size and size % amount == 0:
+            return f"{size // amount} {unit}"
+    return f"{size / 10**6:,.1f}".removesuffix(".0") + " MB"
+
+
+def format_amount(amount: object) -> str:
+    """A gap as a person would write it. A duration that is not round gets three digits."""
+    if not isinstance(amount, timedelta):
+        return f"{amount:,}" if isinstance(amount, int | float) else str(amount)
+    microseconds = amount // MICROSECOND
+    fitting = [
+        unit for unit, size in DURATION_UNITS.items() if size <= microseconds and unit != "w"
+    ]
+    for unit in fitting[:2]:
+        if microseconds % DURATION_UNITS[unit] == 0 and microseconds < 100 * DURATION_UNITS[unit]:
+            return f"{microseconds // DURATION_UNITS[unit]}{unit}"
+    unit = fitting[0] if fitting else "s"
+    number = microseconds / DURATION_UNITS[unit]
+    return (f"{number:.3g}" if number < 999 else f"{number:.0f}") + unit

@@ -1,0 +1,118 @@
+"""A store with its clock, and the transactions that wait to cross into it in one batch."""
+
+from array import array
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from .clock import KIND_NAMES, Clock, Time
+from .core.binding import Budget
+from .core.search import Memo
+from .core.store import Store
+from .core.transfer import Join, export
+from .engines import engine_for
+from .settings import Meaning, Resources
+
+BATCH_ITEMS = 16_384
+"""A call into C costs as much as 20 items do, and a larger batch than this leaves the cache."""
+
+
+class Stream:
+    """Its miner's lock guards it, but for appends to `waiting` while there are no times."""
+
+    def __init__(self, meaning: Meaning, resources: Resources) -> None:
+        self.meaning = meaning
+        self.resources = resources
+        self.budget = Budget(resources.memory_limit)
+        self.store = self._new_store()
+        self.clock = Clock()
+        self.waiting: list[Sequence[Hashable]] = []
+        self.waiting_times: list[int] = []
+        self.memo: Memo | None = None
+        self.torn = False
+        """A join failed half way, so the store is not to be used again."""
+        self.seconds_reading = 0.0
+
+    def _new_store(self) -> Store:
+        return Store(self.budget, engine_for(self.resources.algorithm), self.resources.spill_dir)
+
+    @property
+    def empty(self) -> bool:
+        return not (self.waiting or self.store.state.transactions)
+
+    def use_clock(self, needed: Clock) -> None:
+        """Makes the clock able to hold times that need that one. The first transaction decides."""
+        if self.empty:
+            clock = self.meaning.clock_for(needed)
+            self.store.configure(self.meaning.in_ticks(clock))
+            self.clock = clock
+        elif needed.kind != self.clock.kind:
+            raise ValueError(
+                f"the stream so far has {KIND_NAMES[self.clock.kind]},"
+                f" so it cannot go on with {KIND_NAMES[needed.kind]}"
+            )
+        elif needed.scale > self.clock.scale:
+            self._refine(needed)
+
+    def _refine(self, clock: Clock) -> None:
+        """Whole-number times are held as they are, so the first fraction has them all rewritten."""
+        self.flush()
+        for ticks in (self.store.state.origin, self.store.state.newest):
+            clock.ticks(self.clock.time(ticks))
+        store = self._new_store()
+        store.configure(self.meaning.in_ticks(clock))
+        Join(store, clock.scale // self.clock.scale).run(export(self.store))
+        old, self.store, self.clock, self.memo = self.store, store, clock, None
+        old.close()
+
+    def check_next(self, ticks: int, bucket: int = 1) -> None:
+        """Raises unless a transaction at this time may come next."""
+        if self.empty:
+            start = self.meaning.start
+            if start is not None and ticks < self.clock.ticks(start) // bucket * bucket:
+                raise ValueError(
+                    f"start ({start}) is after the first time, {self.clock.time(ticks)}"
+                )
+            return
+        newest = self.waiting_times[-1] if self.waiting_times else self.store.state.newest
+        if ticks < newest // bucket * bucket:
+            raise ValueError(
+                f"times must not decrease, but {self.clock.time(ticks)}"
+                f" comes after {self.clock.time(newest)}"
+            )
+
+    def ticks_for(self, time: Time) -> int:
+        """The ticks of the next transaction's time, checked."""
+        needed = Clock.for_time(time)
+        if self.empty or needed.kind != self.clock.kind or needed.scale > self.clock.scale:
+            self.use_clock(needed)
+        ticks = self.clock.ticks(time)
+        self.check_next(ticks)
+        return ticks
+
+    def flush(self) -> None:
+        """Passes the waiting transactions on. After any failure each is there or here, not both."""
+        if not (rows := self.waiting[:]):
+            return
+        store = self.store
+        store.settle()
+        lengths = array("I", list(map(len, rows)))
+        times = array("q", self.waiting_times[: len(rows)]) if self.clock.timed else None
+        appends = store.state.appends
+        try:
+            store.append(store.labels.intern(rows, sum(lengths)), lengths, times)
+        finally:
+            if store.state.appends != appends:
+                del self.waiting[: len(rows)], self.waiting_times[: len(rows)]
+        store.tidy()
+
+    def append_alike(self, rows: Sequence[Any]) -> int | None:
+        """Takes untimed rows uncopied if they are all text or all ints, and gives their size."""
+        self.flush()
+        self.use_clock(Clock())
+        lengths = array("I", list(map(len, rows)))
+        ids = self.store.labels.intern_alike(rows, sum(lengths))
+        if ids is None:
+            return None
+        self.store.append(ids, lengths, None)
+        self.store.tidy()
+        return len(ids) + len(rows)

@@ -1,0 +1,60 @@
+"""What counts as a transaction, and the errors for what does not."""
+
+import reprlib
+from collections.abc import Hashable, Iterable, Mapping
+from datetime import date
+from typing import Any
+
+PLAIN_TYPES = frozenset({list, tuple, set, frozenset})
+_TIMED_HINT = "for (time, items) pairs, pass timed=True, or call add(items, time=...)"
+
+
+def _is_time(value: object) -> bool:
+    return isinstance(value, date) or (hasattr(value, "__float__") and not isinstance(value, bool))
+
+
+def _looks_timed(row: tuple[Any, ...]) -> bool:
+    return (
+        len(row) == 2
+        and isinstance(row[1], Iterable)
+        and _is_time(row[0])
+        and (isinstance(row[0], date) or not isinstance(row[1], str | bytes))
+    )
+
+
+def copy_transaction(items: Any) -> tuple[Hashable, ...]:
+    """A copy, as generators re-use their lists. Feeding loops do the common case themselves."""
+    if type(items) not in PLAIN_TYPES:
+        shown = reprlib.repr(items)
+        if isinstance(items, str | bytes | bytearray):
+            raise TypeError(
+                f"a transaction must be a list of items, and {shown} would be mined letter by"
+                f" letter: write [{shown}] for one item, or {shown}.split() for several"
+            )
+        if isinstance(items, Mapping):
+            raise TypeError(
+                f"a transaction must be a list of items, not the mapping {shown}:"
+                " pass its keys(), its values() or its items()"
+            )
+        if not isinstance(items, Iterable):
+            raise TypeError(f"a transaction must be a list of items: write [{shown}], not {shown}")
+    row = tuple(items)
+    try:
+        hash(row)
+    except TypeError as error:
+        hint = _TIMED_HINT if _looks_timed(row) else "use text, numbers or tuples"
+        raise TypeError(
+            f"an item of the transaction {reprlib.repr(row)} is not hashable ({error}): {hint}"
+        ) from None
+    if len(row) == 2 and isinstance(items, tuple) and _looks_timed(row):
+        raise TypeError(
+            f"{reprlib.repr(row)} looks like a time and its items: {_TIMED_HINT};"
+            " if it is two items, pass it as a list"
+        )
+    return row
+
+
+def split_timed(pair: Any) -> tuple[Any, Any]:
+    if isinstance(pair, tuple | list) and len(pair) == 2:
+        return pair[0], pair[1]
+    raise TypeError(f"with timed=True each element must be (time, items), not {reprlib.repr(pair)}")

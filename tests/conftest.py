@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile(
+    "long", settings.get_profile("seeded"), derandomize=False, max_examples=5000
+)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data sets and their expected answers, which is not part of the project."""
+    folder = Path(os.environ.get("HTKRIMP_DATA", Path(__file__).parents[2] / "shared"))
+    if not (folder / "expected").is_dir():
+        pytest.skip(f"no data sets in {folder}: set HTKRIMP_DATA")
+    return folder
