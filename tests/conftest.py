@@ -19,7 +19,7 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of public data sets and their expected answers, which is not part of the project."""
+    """The folder of public data sets and their expected answers, kept outside the project."""
     folder = Path(os.environ.get("HTKRIMP_DATA", Path(__file__).parents[2] / "shared"))
     if not (folder / "expected").is_dir():
         pytest.skip(f"no data sets in {folder}: set HTKRIMP_DATA")

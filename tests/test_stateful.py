@@ -1,0 +1,146 @@
+"""One miner's life against brute force: feeding, queries, windows, shards, spills, checkpoints."""
+
+import pickle
+import tempfile
+from pathlib import Path
+
+import oracle
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+from strategies import (
+    LABELS,
+    constraints,
+    engines,
+    gaps,
+    generated_rows,
+    rising_times,
+    short_streams,
+)
+
+from htkrimp import Miner, counting, searching
+
+LIMIT = 16 * 2**20
+batches = short_streams | st.builds(
+    generated_rows, st.integers(0, 10**6), st.sampled_from([40, 300])
+)
+seeds = st.integers(0, 99)
+
+
+class Life(RuleBasedStateMachine):
+    @initialize(
+        gap=gaps,
+        timed=st.booleans(),
+        window=st.sampled_from([None, None, None, 1, 10, 100, "5s", "150s"]),
+        every=st.sampled_from([None, None, 4]),
+        engine=engines,
+        spilling=st.booleans(),
+    )
+    def start(self, gap, timed, window, every, engine, spilling):
+        # What only long streams get by default, so that short ones test it.
+        self.patches = pytest.MonkeyPatch()
+        self.patches.setattr(searching, "MEMO_FROM_TIDS", 0)
+        self.patches.setattr(counting, "THREADS_FROM_TIDS", 0)
+        self.patches.setattr(counting, "TIDS_PER_THREAD", 50)
+        self.patches.setattr(counting, "MEMORY_PER_THREAD", 1)
+
+        self.timed, self.gap, self.spilling = timed, gap, spilling
+        self.window = None if isinstance(window, str) and not timed else window
+        self.every = every if timed else None
+        self.resources = {"algorithm": engine, "memory_limit": LIMIT, "threads": 3}
+        self.rows, self.times = [], []
+        self.use(self.new_miner())
+
+    def teardown(self):
+        if hasattr(self, "patches"):
+            self.patches.undo()
+
+    def new_miner(self):
+        return Miner(self.gap, window=self.window, every=self.every, **self.resources)
+
+    def use(self, miner):
+        self.miner = miner
+        if self.spilling:  # with half of the budget taken, every partition goes to the file
+            with miner._guard as stream:
+                stream.budget.charge(LIMIT // 2)
+
+    def feed(self, miner, rows, seed, one_by_one=False):
+        times = rising_times(seed, len(rows), first=self.times[-1] if self.times else -5)
+        self.rows += rows
+        self.times += times
+        if one_by_one:
+            for time, row in zip(times, rows, strict=True):
+                miner.add(row, time if self.timed else None)
+        else:
+            miner.update(zip(times, rows, strict=True) if self.timed else rows, timed=self.timed)
+
+    def whole_stream(self):
+        if not self.every:
+            return self.rows, self.times
+        buckets = {}
+        for time, row in zip(self.times, self.rows, strict=True):
+            buckets.setdefault(time - time % self.every, []).extend(row)
+        return list(buckets.values()), list(buckets)
+
+    def seen(self):
+        rows, times = self.whole_stream()
+        count = self.window or len(rows)
+        if isinstance(self.window, str):
+            count = sum(times[-1] - time < int(self.window[:-1]) for time in times)
+        return rows[-count:], times[-count:] if self.timed else None
+
+    @rule(rows=batches, seed=seeds, one_by_one=st.booleans())
+    def add(self, rows, seed, one_by_one):
+        self.feed(self.miner, rows, seed, one_by_one)
+
+    @rule(rows=batches, seed=seeds, engine=engines)
+    def extend(self, rows, seed, engine):
+        with Miner(self.gap, window=self.window, every=self.every, algorithm=engine) as shard:
+            self.feed(shard, rows, seed)
+            self.miner.extend(shard)
+
+    @rule()
+    def save_and_load(self):
+        with tempfile.TemporaryDirectory() as folder:
+            self.miner.save(Path(folder, "state"))
+            self.use(Miner.load(Path(folder, "state"), **self.resources))
+
+    @rule()
+    def pickle_and_unpickle(self):
+        self.use(pickle.loads(pickle.dumps(self.miner)))
+
+    @rule(k=st.sampled_from([3, 40]), tighter=gaps, limits=constraints())
+    def query(self, k, tighter, limits):
+        rows, times = self.seen()
+        gap = min(filter(None, [self.gap, tighter]), default=None)
+        assert self.miner.top(k, max_gap=gap, **limits) == oracle.top(
+            rows, k, gap, times=times, **limits
+        )
+
+    @rule(items=st.sets(st.sampled_from(LABELS), min_size=1, max_size=2))
+    def explain(self, items):
+        told = self.miner.explain(items)
+        support = sum(items <= set(row) for row in self.seen()[0])
+        assert told.support == support or (told.support is None and told.untracked)
+
+    @rule()
+    def overdue(self):
+        if self.gap and self.window:
+            rows, times = self.seen()
+            assert self.miner.overdue(5) == oracle.overdue(rows, 5, self.gap, times=times)
+
+    @rule()
+    def top(self):
+        rows, times = self.seen()
+        result = self.miner.top(20)
+        assert result == oracle.top(rows, 20, self.gap, times=times)
+        assert result.transactions == len(rows)
+
+    @invariant()
+    def counts_its_transactions(self):
+        assert self.miner.transactions == len(self.whole_stream()[0])
+
+
+TestLife = Life.TestCase
+TestLife.settings = settings(stateful_step_count=20)
