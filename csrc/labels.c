@@ -36,7 +36,8 @@ static htk_status intern_terminated(htk_miner *miner, const char *text, size_t s
     size_t zeros = 0;
     for (size_t block = 0; block < size; block += 240) { /* narrow sums vectorize best */
         uint8_t in_block = 0;
-        for (size_t i = block, end = HTK_MIN(block + 240, size); i < end; i++) in_block = (uint8_t)(in_block + !text[i]);
+        for (size_t i = block, end = HTK_MIN(block + 240, size); i < end; i++)
+            in_block = (uint8_t)(in_block + !text[i]);
         zeros += in_block;
     }
     if (zeros != count || (size && text[size - 1])) return HTK_INVALID;

@@ -75,9 +75,9 @@ def top(
     return answers[:k]
 
 
-def overdue(rows, k, max_gap, *, times=None, now=None, min_support=1, max_length=None):
+def overdue(rows, k, max_gap, *, times=None, start=None, now=None, min_support=1, max_length=None):
     """(items, support, silence, last seen) of the minimal overdue itemsets, in rank order."""
-    start, end = ends(rows, times, None, now)
+    start, end = ends(rows, times, start, now)
     late = {
         itemset: places
         for itemset, places in occurrences(rows, times).items()

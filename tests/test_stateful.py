@@ -128,7 +128,13 @@ class Life(RuleBasedStateMachine):
     def overdue(self):
         if self.gap and self.window:
             rows, times = self.seen()
-            assert self.miner.overdue(5) == oracle.overdue(rows, 5, self.gap, times=times)
+            times = times or range(len(self.rows) - len(rows) + 1, len(self.rows) + 1)
+            start = (
+                None if self.timed else len(self.rows) - len(rows)
+            )  # tids are the whole stream's
+            assert self.miner.overdue(5) == oracle.overdue(
+                rows, 5, self.gap, times=times, start=start
+            )
 
     @rule()
     def top(self):
