@@ -5,6 +5,7 @@
 
 struct htk_budget {
     size_t limit, used, peak;
+    uint64_t draws, refuse_after, refuse_count; /* draws are counted only while some are to fail */
 };
 
 /* Each block starts with its size, padded so that the rest keeps malloc's alignment. */
@@ -32,8 +33,23 @@ static void give_back(htk_budget *budget, size_t bytes) {
     __atomic_sub_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
 }
 
+uint64_t htk_budget_refuse(htk_budget *budget, uint64_t after, uint64_t count) {
+    uint64_t past = budget->draws - HTK_MIN(budget->draws, budget->refuse_after);
+    uint64_t refused = HTK_MIN(past, budget->refuse_count);
+    budget->draws = 0;
+    budget->refuse_after = after;
+    budget->refuse_count = count;
+    return refused;
+}
+
+static int is_refused(htk_budget *budget) {
+    if (!budget->refuse_count) return 0;
+    uint64_t before = __atomic_fetch_add(&budget->draws, 1, __ATOMIC_RELAXED);
+    return before >= budget->refuse_after && before - budget->refuse_after < budget->refuse_count;
+}
+
 static int draw(htk_budget *budget, size_t bytes) {
-    if (bytes > budget->limit) return 0;
+    if (bytes > budget->limit || is_refused(budget)) return 0;
     size_t used = __atomic_add_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
     if (used > budget->limit) {
         give_back(budget, bytes);
@@ -83,6 +99,9 @@ void htk_release(htk_budget *budget, void *memory) {
 void *htk_grow(htk_budget *budget, void *memory, size_t *capacity, size_t wanted, size_t unit) {
     if (wanted > SIZE_MAX / 2 / unit) return memory;
     size_t roomy = HTK_MAX(wanted + wanted / 16, *capacity + *capacity / 2);
+#ifdef HTK_EXACT_GROWTH /* for fuzzing, where spare room would hide an overrun */
+    roomy = wanted;
+#endif
     void *grown = enlarge(budget, memory, roomy * unit);
     if (!grown) return memory;
     *capacity = roomy;

@@ -44,6 +44,9 @@ void htk_budget_free(htk_budget *budget);
 htk_status htk_budget_charge(htk_budget *budget, int64_t bytes);
 size_t htk_budget_used(const htk_budget *budget);
 size_t htk_budget_peak(const htk_budget *budget);
+/* For testing what happens when memory runs out: grants `after` more requests, then refuses `count`
+ * of them. Returns how many were refused since the last call. */
+uint64_t htk_budget_refuse(htk_budget *budget, uint64_t after, uint64_t count);
 
 /* ---- Summaries ---- */
 
