@@ -1,12 +1,13 @@
-"""Where transactions come from."""
+"""Where transactions come from: `read` holds every format's options, and each has a file here."""
 
-import os
 from collections.abc import Generator, Iterable
 from typing import Any
 
-from ..core.scanner import Dialect
 from ..settings import Meaning, Resources
 from .base import Rows, Source, Text
+from .files import Files
+from .opening import is_file
+from .options import Columns, Options, parse_columns, parse_encoding, parse_separator
 
 __all__ = ["Source", "as_source", "read"]
 
@@ -19,29 +20,91 @@ class _Iterated(Source):
         yield self._rows
 
 
-class _Files(Source):
-    def __init__(self, paths: list[str], keep_blank: bool) -> None:
-        self._paths = paths
-        self._dialect = Dialect(keep_blank)
+def read(
+    source: Any,
+    *more: Any,
+    format: str | None = None,
+    delimiter: str | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    skip_columns: Columns = None,
+    item_separator: str | None = None,
+    transaction: Columns = None,
+    item: Columns = None,
+    time: Columns = None,
+    time_format: str | None = None,
+    where: str | None = None,
+    encoding: str | None = None,
+    keep_blank: bool = False,
+    allow_late: bool = False,
+    skip_bad_rows: bool = False,
+) -> Source:
+    """Describes files or a table for `mine` or `Miner.update`. Nothing is read until then.
 
-    def parts(self, meaning: Meaning, resources: Resources) -> Generator[Text | Rows, None, None]:
-        self.size = sum(map(os.path.getsize, self._paths))
-        for path in self._paths:
-            with open(path, "rb", buffering=0) as file:
-                yield Text(path, file, self._dialect)
+    What is not given is worked out from the opening rows, and where those are ambiguous, an
+    InputError names the option that settles it. A column is a name, or a number from 1.
 
-
-def read(paths: Any, *, keep_blank: bool = False) -> Source:
-    """Whitespace-separated files, a transaction a line, as one stream."""
-    several = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return _Files([os.fspath(path) for path in several], keep_blank)
+    Args:
+        source: A path, "-" for standard input, an open file, or several of these as one stream;
+            or a pandas, Polars or Arrow table. Files may be gzip, bzip2, xz or zstd.
+        format: "basket", "spmf", "pami", "long", "onehot" or "jsonl".
+        delimiter: A character, or "whitespace", "comma", "semicolon", "tab" or "pipe".
+        header: Whether the first row names the columns.
+        skip_rows: Lines to pass over at the top of each file.
+        skip_columns: Columns that hold no items.
+        item_separator: What parts the items of a list inside one cell, or "none".
+        transaction: The columns that together identify a transaction.
+        item: The columns that hold items.
+        time: The column with the time, or a date's and a time of day's.
+        time_format: "dmy", "mdy" or "ymd"; "seconds", "milliseconds" or "excel" for numbers that
+            stand for dates; "number" for those that don't; or a strptime pattern.
+        where: An SQL condition that a table's rows must meet, such as "Quantity > 0".
+        encoding: Of the text, if it is not UTF-8.
+        keep_blank: Count a blank line as an empty transaction.
+        allow_late: Give a time that steps back the newest time so far.
+        skip_bad_rows: Skip and count rows that are cut short or whose time cannot be read.
+    """
+    options = Options(
+        format,
+        parse_separator(delimiter, "delimiter"),
+        header,
+        skip_rows,
+        parse_columns(skip_columns, "skip_columns"),
+        parse_separator(item_separator, "item_separator"),
+        parse_columns(transaction, "transaction"),
+        parse_columns(item, "item"),
+        parse_columns(time, "time"),
+        time_format,
+        where,
+        parse_encoding(encoding),
+        bool(keep_blank),
+        bool(allow_late),
+        bool(skip_bad_rows),
+    ).checked()
+    several = isinstance(source, Iterable) and not is_file(source)
+    files = []
+    for file in (*source, *more) if several else (source, *more):
+        if not is_file(file):
+            raise TypeError(
+                f"read takes paths, open files or one table, not a {type(file).__name__}:"
+                " pass transactions straight to mine or update"
+            )
+        files.append(file)
+    if not files:
+        raise ValueError("read was given no files")
+    return Files(files, options)
 
 
 def as_source(source: Any, timed: bool = False) -> Source:
+    if is_file(source):
+        source = read(source)
     if isinstance(source, Source):
+        if timed:
+            raise ValueError(
+                "timed=True is for (time, items) pairs. For a file or a table,"
+                " use read(..., time=COLUMN) or read(..., format='pami')"
+            )
         return source
-    if isinstance(source, str | os.PathLike):
-        return read(source)
     if not isinstance(source, Iterable):
         raise TypeError(f"source must be transactions, a path or a file, not {source!r}")
     return _Iterated(source, timed)

@@ -1,0 +1,172 @@
+"""From a path, standard input or an open file to UTF-8 bytes, which are read exactly once."""
+
+import codecs
+import io
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from ..errors import InputError
+from .compression import CHUNK, ENDINGS, compression_of, decompress
+
+HEAD = 4096
+STANDARD_INPUT = "-"
+
+# Stays invalid as UTF-8, so that the scanner, which counts lines, is the one to complain.
+codecs.register_error("htkrimp.mark", lambda error: ("\udcff", getattr(error, "end", 0)))
+
+
+class Input:
+    """A stream of bytes whose start can be looked at before it is read."""
+
+    def __init__(self, name: str, fill: Callable[[memoryview], int], size: int | None) -> None:
+        self.name = name
+        self.size = size
+        self.path: str | None = None  # of a regular file that holds just these bytes
+        self._fill = fill
+        self._ahead = memoryview(b"")
+        self._ended = False  # a terminal would be asked again
+
+    @classmethod
+    def of_chunks(cls, name: str, chunks: Iterator[bytes]) -> "Input":
+        left = memoryview(b"")
+
+        def fill(buffer: memoryview) -> int:
+            nonlocal left
+            left = left or memoryview(next(filter(None, chunks), b""))
+            count = min(len(left), len(buffer))
+            buffer[:count], left = left[:count], left[count:]
+            return count
+
+        return cls(name, fill, None)
+
+    def _more(self, buffer: memoryview) -> int:
+        count = 0 if self._ended else self._fill(buffer)
+        self._ended = not count
+        return count
+
+    def peek(self, size: int) -> bytes:
+        """The next `size` bytes; fewer only at the end."""
+        filled = len(self._ahead)
+        if filled < size and not self._ended:
+            buffer = memoryview(bytearray(size))
+            buffer[:filled] = self._ahead
+            while filled < size and (count := self._more(buffer[filled:])):
+                filled += count
+            self._ahead = buffer[:filled]
+        return bytes(self._ahead[:size])
+
+    def skip(self, size: int) -> None:
+        """Passes over bytes that `peek` has shown."""
+        self._ahead = self._ahead[size:]
+
+    def read(self, size: int) -> bytes:
+        data = self.peek(size)
+        self.skip(len(data))
+        return data
+
+    def readinto(self, buffer: memoryview, /) -> int:
+        if not self._ahead:
+            return self._more(buffer)
+        count = min(len(self._ahead), len(buffer))
+        buffer[:count] = self._ahead[:count]
+        self.skip(count)
+        return count
+
+
+def is_path(file: object) -> bool:
+    return isinstance(file, str | os.PathLike)
+
+
+def is_file(file: object) -> bool:
+    return is_path(file) or callable(getattr(file, "read", None))
+
+
+def size_of(file: Any) -> int | None:
+    """The bytes left in a regular file. A path that leads nowhere raises."""
+    if file == STANDARD_INPUT:
+        file = getattr(sys.stdin, "buffer", None)
+    if is_path(file):
+        status = os.stat(file)
+        return status.st_size if stat.S_ISREG(status.st_mode) else None
+    if isinstance(getattr(file, "raw", file), io.FileIO):
+        with suppress(OSError):
+            if stat.S_ISREG((status := os.fstat(file.fileno())).st_mode):
+                return int(status.st_size - file.tell())
+    return None
+
+
+def _encoded(pieces: Iterator[str], name: str) -> Iterator[bytes]:
+    try:
+        for piece in pieces:
+            yield piece.encode("utf-8", "surrogatepass")
+    except UnicodeError as error:
+        raise InputError(f"the text cannot be decoded ({error}): check encoding", name) from None
+
+
+def _raw_input(file: Any, name: str, size: int | None, count: Callable[[int], None]) -> Input:
+    def fill(buffer: memoryview) -> int:
+        try:
+            filled: int | None = file.readinto(buffer)
+        except EOFError as error:  # the user's own decompressor
+            raise InputError(f"the data is cut short ({error})", name) from None
+        if filled is None:
+            raise BlockingIOError(f"{name} is in non-blocking mode, and has no data ready")
+        count(filled)
+        return filled
+
+    if hasattr(file, "readinto"):
+        return Input(name, fill, size)
+    return Input.of_chunks(name, iter(lambda: file.read(CHUNK), b""))
+
+
+@contextmanager
+def open_input(
+    file: Any, size: int | None, encoding: str | None, count: Callable[[int], None]
+) -> Iterator[Input]:
+    """Closes only what it opens. `count` hears of the bytes taken from the file."""
+    with ExitStack() as stack:
+        path = None
+        if file == STANDARD_INPUT:
+            if sys.stdin is None:
+                raise OSError("standard input is closed")
+            name, file = "standard input", getattr(sys.stdin, "buffer", sys.stdin)
+        elif is_path(file):
+            name = path = os.fsdecode(file)
+            file = stack.enter_context(open(file, "rb", buffering=0))
+        else:
+            name = file.name if isinstance(getattr(file, "name", None), str) else "the open file"
+
+        if path is None and isinstance(file.read(0), str):
+            if encoding:
+                raise ValueError("encoding needs a path, or a file that is open in binary mode")
+            input = Input.of_chunks(name, _encoded(iter(lambda: file.read(CHUNK), ""), name))
+        else:
+            input = _raw_input(file, name, size, count)
+            input.path = path if size else None
+            input = _decoded(_unpacked(input), encoding)
+        if input.peek(3) == codecs.BOM_UTF8:
+            input.skip(3)
+        yield input
+
+
+def _unpacked(input: Input) -> Input:
+    head = input.peek(HEAD)
+    if kind := compression_of(head):
+        return Input.of_chunks(input.name, decompress(kind, input.read, input.name))
+    if not head and input.name.endswith(ENDINGS):
+        raise InputError("the compressed file is cut short: it is empty", input.name)
+    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        cause = "this is a zip archive or a spreadsheet: unpack it, or save it as CSV"
+        raise InputError(cause, input.name)
+    return input
+
+
+def _decoded(input: Input, encoding: str | None) -> Input:
+    if encoding is None:
+        return input
+    pieces = codecs.iterdecode(iter(lambda: input.read(CHUNK), b""), encoding, "htkrimp.mark")
+    return Input.of_chunks(input.name, _encoded(pieces, input.name))
