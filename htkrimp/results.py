@@ -1,33 +1,18 @@
-"""What a query returns. A result keeps compact arrays, and makes objects only when it is read."""
+"""What a query returns."""
 
-from array import array
+import os
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import chain, repeat
-from operator import itemgetter
-from typing import Any, Generic, NamedTuple, TypeVar, overload
+from typing import Any, Generic, NamedTuple, TextIO, TypeVar, overload
 
-from .clock import Clock, Gap, Time
+from .clock import Clock, Gap
+from .display import plural
+from .itemsets import Columns, Itemset, Listing, Overdue
 from .parameters import format_amount
 
-CHUNK = 2048  # itemsets that are made at a time
+__all__ = ["Columns", "Itemset", "Level", "Overdue", "Result", "Shortfall", "Stats"]
+
 SHOWN = 10  # itemsets in a repr
-
-
-class Itemset(NamedTuple):
-    """Items in label order, how many transactions hold them all, and their longest absence."""
-
-    items: tuple[Any, ...]
-    support: int
-    regularity: Gap
-
-
-class Overdue(NamedTuple):
-    """An itemset that was regular until `last_seen`. Its regularity is its present silence."""
-
-    items: tuple[Any, ...]
-    support: int
-    regularity: Gap
-    last_seen: Time
+SHOWN_IN_NOTEBOOK = 25
 
 
 class Level(NamedTuple):
@@ -58,15 +43,6 @@ class Stats(NamedTuple):
     levels: tuple[Level, ...]  # only for k=None, which goes level by level
 
 
-class Columns(NamedTuple):
-    """Itemset i has the labels at items[bounds[i]:bounds[i + 1]]. Regularities are in ticks."""
-
-    supports: "array[int]"
-    regularities: "array[int]"
-    bounds: "array[int]"
-    items: "array[int]"
-
-
 class Shortfall(NamedTuple):
     """Why a result has fewer than k itemsets."""
 
@@ -92,10 +68,7 @@ class Result(Sequence[Row], Generic[Row]):
         shortfall: Shortfall | None = None,
         overdue_at: int | None = None,
     ) -> None:
-        self._columns = columns
-        self._labels = labels
-        self._clock = clock
-        self._overdue_at = overdue_at
+        self._listing = Listing(columns, labels, clock, overdue_at)
         self.transactions = transactions
         """How many transactions were mined."""
         self.max_gap = max_gap
@@ -107,32 +80,10 @@ class Result(Sequence[Row], Generic[Row]):
         """If a larger gap would give more: one to pass as max_gap."""
 
     def __len__(self) -> int:
-        return len(self._columns.supports)
-
-    def _rows(self, start: int, stop: int, labels: Sequence[Any]) -> Iterator[Row]:
-        """Builds with no Python code for each itemset: that would cost more than finding them."""
-        supports, ticks, bounds, items = self._columns
-        ends = bounds[start : stop + 1].tolist()
-        # One index more, so that itemgetter gives a tuple even for a single item.
-        flat = itemgetter(0, *items[ends[0] : ends[-1]])(labels)
-        offsets = list(map((1 - ends[0]).__add__, ends))
-        gaps = ticks[start:stop]
-        fields: list[Any] = [
-            map(flat.__getitem__, map(slice, offsets, offsets[1:])),
-            supports[start:stop],
-            gaps if self._clock.gaps_are_ticks else map(self._clock.gap, gaps),
-        ]
-        if self._overdue_at is not None:
-            fields.append(map(self._clock.time, map(self._overdue_at.__sub__, gaps)))
-        row_type: Any = Itemset if self._overdue_at is None else Overdue
-        return map(tuple.__new__, repeat(row_type), zip(*fields, strict=True))
-
-    def _all_rows(self, labels: Sequence[Any]) -> Iterator[Row]:
-        starts = range(0, len(self), CHUNK)
-        return chain.from_iterable(self._rows(start, start + CHUNK, labels) for start in starts)
+        return len(self._listing)
 
     def __iter__(self) -> Iterator[Row]:
-        return self._all_rows(self._labels)
+        return iter(self._listing)
 
     @overload
     def __getitem__(self, index: int) -> Row: ...
@@ -142,11 +93,11 @@ class Result(Sequence[Row], Generic[Row]):
         try:
             places = range(len(self))[index]
         except IndexError:
-            raise IndexError(f"the result has {len(self)} itemsets") from None
+            raise IndexError(f"the result has {plural(len(self), 'itemset')}") from None
         if isinstance(places, int):
-            return next(self._rows(places, places + 1, self._labels))
+            return self[places : places + 1][0]
         if places and places.step == 1:
-            return list(self._rows(places.start, places.stop, self._labels))
+            return list(self._listing.rows(places.start, places.stop))
         return [self[place] for place in places]
 
     def __eq__(self, other: object) -> bool:
@@ -154,14 +105,59 @@ class Result(Sequence[Row], Generic[Row]):
             return NotImplemented
         return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=True))
 
-    def __repr__(self) -> str:
+    # ---- Exports ----
+
+    def write(
+        self, file: str | os.PathLike[str] | TextIO, output_format: str | None = None
+    ) -> None:
+        """Writes to an open text file, or to a path, which is replaced only once all is written.
+
+        The format is "table", "csv", "jsonl", "spmf" or "pami". By default a path's extension
+        picks it, and anything else gets a table.
+        """
+        from .exports import choose_format, export
+        from .files import atomic_write
+
+        if isinstance(file, str | os.PathLike):
+            chunks = export(self._listing, choose_format(output_format, os.fspath(file)))
+            with atomic_write(file) as binary:
+                binary.writelines(map(str.encode, chunks))
+        else:
+            file.writelines(export(self._listing, choose_format(output_format, None)))
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each itemset, and its fields as the columns."""
+        from . import frames
+
+        return frames.to_pandas(self._listing)
+
+    def to_mlxtend(self) -> Any:
+        """A DataFrame for mlxtend's `association_rules`: `support` as a share, and `itemsets`.
+
+        Rules need the support of every subset, which a result has unless it was asked for with
+        `min_length`, `include` or `closed`.
+        """
+        from . import frames
+
+        return frames.to_mlxtend(self._listing, self.transactions)
+
+    # ---- Showing ----
+
+    def _heading(self) -> str:
         gap = "none" if self.max_gap is None else format_amount(self.max_gap)
-        lines = [
-            f"<Result: {len(self):,} itemsets of {self.transactions:,} transactions, max_gap {gap}"
-        ]
-        lines += (f"  {row!r}" for row in self[:SHOWN])
-        if len(self) > SHOWN:
-            lines.append(f"  ... and {len(self) - SHOWN:,} more")
-        if self.why:
-            lines.append(f"  {self.why}")
-        return "\n".join(lines) + ">"
+        found = plural(len(self), "itemset")
+        return f"{found} of {plural(self.transactions, 'transaction')}, max_gap {gap}"
+
+    def _footnotes(self, shown: int) -> list[str]:
+        more: list[str] = [f"... and {len(self) - shown:,} more"] if len(self) > shown else []
+        return [*more, self.why] if self.why else more
+
+    def __repr__(self) -> str:
+        lines = [self._heading(), *map(repr, self[:SHOWN]), *self._footnotes(SHOWN)]
+        return "<Result: " + "\n  ".join(lines) + ">"
+
+    def _repr_html_(self) -> str:
+        from . import frames
+
+        notes = [*self._footnotes(SHOWN_IN_NOTEBOOK), self._heading()]
+        return frames.to_html(self._listing, SHOWN_IN_NOTEBOOK, notes)

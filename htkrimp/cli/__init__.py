@@ -1,1 +1,53 @@
-"""The command line."""
+"""The command line: `parser` reads it, `commands` runs it, and here failures become a status."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+from .commands import prepare
+from .messages import UsageError, describe, is_about_a_flag, tell
+from .parser import parse
+
+FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
+
+
+def _run(words: Sequence[str]) -> int:
+    flags: frozenset[str] = frozenset()
+    running = False
+    try:
+        arguments, flags = parse(words)
+        job = prepare(arguments, flags)
+        running = True
+        job.run()
+    except Exception as error:
+        if sys.flags.dev_mode:  # python -X dev -m htkrimp shows the traceback
+            raise
+        tell(f"htkrimp: error: {describe(error, flags)}")
+        refused = not running and isinstance(error, ValueError | TypeError)
+        misused = refused or isinstance(error, UsageError) or is_about_a_flag(error, flags)
+        return BAD_USAGE if misused else FAILED
+    return 0
+
+
+def _flush_or_drop_output() -> None:
+    """Python flushes again at exit, and would complain there of a closed pipe or a full disk."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            with suppress(OSError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """Runs a command, by default the one in `sys.argv`, and returns its exit status."""
+    try:
+        return _run(sys.argv[1:] if words is None else words)
+    except KeyboardInterrupt:
+        tell("htkrimp: interrupted")
+        return INTERRUPTED
+    except SystemExit as stop:  # after --help or --version
+        return int(stop.code or 0)
+    finally:
+        _flush_or_drop_output()

@@ -1,0 +1,160 @@
+"""The commands. Each checks its arguments, feeds a miner, asks it, and reports."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from time import perf_counter
+from typing import Any, NamedTuple, TextIO
+
+from ..clock import plain_time
+from ..exports import choose_format
+from ..miner import Miner
+from ..parameters import parse_amount
+from ..query import Query
+from ..results import Result
+from ..settings import Meaning, Resources
+from . import reports
+from .messages import UsageError, tell, with_flags
+from .outputs import check_targets, deliver
+from .parser import ALL
+from .source_flags import source_from
+
+DEFAULT_K = 10
+
+
+class Answer(NamedTuple):
+    write: Callable[[TextIO], object]
+    itemsets: Result[Any] | list[tuple[Hashable, ...]]
+    summary: str
+    advice: str = ""
+
+
+def _spellings(texts: list[str] | None) -> list[Hashable]:
+    """What is typed is text, but the 7 in a JSON, Parquet or state file may be a number."""
+    labels: list[Hashable] = []
+    for text in texts or ():
+        labels.append(text)
+        with suppress(ValueError):
+            labels += [int(text)] * (str(int(text)) == text)
+    return labels
+
+
+def _labels(miner: Miner, texts: list[str] | None) -> list[Hashable]:
+    """Of each label's spellings, the one that occurs."""
+    return [
+        max(spellings, key=lambda label: miner.explain([label]).support or 0)
+        if len(spellings := _spellings([text])) > 1
+        else text
+        for text in texts or ()
+    ]
+
+
+def _on_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+class Job:
+    """Making one checks all that can be checked without the data, which may take hours to read."""
+
+    needs_history = False
+
+    def __init__(self, arguments: Namespace, flags: frozenset[str]) -> None:
+        self.arguments = given = arguments
+        self.flags = flags
+        if given.output == "-":
+            given.output = None
+        if (given.max_gap or "").lower() == "none":
+            given.max_gap = None
+        self.settings = self._pick("max_gap", "window", "every", "start", "history")
+        self.meaning = Meaning.parse(**self.settings)
+        self.query_gap = parse_amount(given.query_gap, "query_gap")
+        self.resources = self._pick("memory_limit", "spill_dir", "threads", "algorithm")
+        self.resources["progress"] = given.progress
+        if given.progress is None:
+            self.resources["progress"] = _on_terminal() and not given.quiet
+        Resources.parse(**self.resources)
+        self.output_format = choose_format(given.output_format, given.output)
+        self.check()
+        check_targets(given)
+        self.source = source_from(given) if given.files else None
+
+    def _pick(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self.arguments, name) for name in names}
+
+    def check(self) -> None:
+        raise NotImplementedError
+
+    def ask(self, miner: Miner) -> Answer:
+        raise NotImplementedError
+
+    def new_miner(self) -> Miner:
+        self.settings["history"] |= self.needs_history
+        return Miner(**self.settings, **self.resources)
+
+    def run(self) -> None:
+        began, given = perf_counter(), self.arguments
+        with self.new_miner() as miner:
+            if self.source:
+                miner.update(self.source)
+            answer = self.ask(miner)
+            wanted = deliver(answer.write, given.output)
+            notes = [self.source.summary()] if self.source else []
+        if wanted and not given.quiet:
+            opening = f"{answer.summary}, in {perf_counter() - began:.2f} s"
+            self._summarize("; ".join(filter(None, [opening, *notes])), answer.advice)
+        if wanted and given.stats and isinstance(answer.itemsets, Result):
+            tell(*reports.stats_lines(answer.itemsets.stats))
+
+    def _summarize(self, summary: str, advice: str) -> None:
+        if advice and _on_terminal():
+            from textwrap import wrap
+
+            tell(summary, *wrap(advice, 80, break_on_hyphens=False))
+        else:
+            tell(f"{summary}. {advice}" if advice else summary)
+
+    def listed(self, miner: Miner, result: Result[Any], noun: str) -> Answer:
+        advice = with_flags(result.why, self.flags) if result.why else ""
+        if result.suggested_gap:
+            advice += f" Try --max-gap {result.suggested_gap}."
+        summary = reports.found(result, noun, self.meaning.max_gap)
+        return Answer(lambda file: result.write(file, self.output_format), result, summary, advice)
+
+
+class Mine(Job):
+    def check(self) -> None:
+        given = self.arguments
+        k = (ALL if given.min_support else DEFAULT_K) if given.k is None else given.k
+        self.query = self._pick("min_support", "min_length", "max_length", "closed", "ties", "end")
+        self.query |= {"k": None if k == ALL else k, "max_gap": given.query_gap}
+        Query.parse(**self.query, include=given.include, exclude=given.exclude)
+
+    def ask(self, miner: Miner) -> Answer:
+        include, exclude = self.arguments.include, self.arguments.exclude
+        result = miner.top(
+            **self.query, include=_labels(miner, include), exclude=_spellings(exclude)
+        )
+        return self.listed(miner, result, "itemset")
+
+
+class Overdue(Job):
+    def check(self) -> None:
+        given = self.arguments
+        if not (given.max_gap or given.query_gap):
+            raise UsageError("overdue needs --max-gap: without one nothing is ever late")
+        self.needs_history = not (given.window or given.every)
+        self.query = self._pick("k", "min_support", "max_length") | {"max_gap": given.query_gap}
+        Query.parse(**self.query)
+        if given.now is not None:
+            plain_time(given.now, "now")
+
+    def ask(self, miner: Miner) -> Answer:
+        exclude = _spellings(self.arguments.exclude)
+        result = miner.overdue(**self.query, now=self.arguments.now, exclude=exclude)
+        return self.listed(miner, result, "overdue itemset")
+
+
+def prepare(arguments: Namespace, flags: frozenset[str]) -> Job:
+    jobs: dict[str, type[Job]] = {"mine": Mine, "overdue": Overdue}
+    return jobs[arguments.command](arguments, flags)

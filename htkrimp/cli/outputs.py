@@ -1,0 +1,68 @@
+"""Where results go. A place that cannot take them is refused before any input is read."""
+
+import errno
+import io
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from typing import TextIO
+
+from .messages import UsageError
+
+
+def _same_file(one: str, other: str) -> bool:
+    if os.path.exists(one) and os.path.exists(other):
+        return os.path.isfile(one) and os.path.samefile(one, other)
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
+def _check_writable(path: str) -> None:
+    folder = os.path.dirname(os.path.realpath(path))
+    if os.path.isdir(path):
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), path)
+    if os.path.exists(path) and not os.path.isfile(path):
+        return
+    if not os.path.isdir(folder):
+        raise OSError(errno.ENOENT, "its folder does not exist", path)
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise OSError(errno.EACCES, "its folder cannot be written to", path)
+
+
+def check_targets(arguments: Namespace) -> None:
+    taken = [("the input", path) for path in arguments.files if path != "-"]
+    targets = {"--state": arguments.state, "-o": arguments.output, "--plot": arguments.plot}
+    for flag, path in targets.items():
+        if path is None:
+            continue
+        if not path:
+            raise UsageError(f"{flag} needs a file name, not an empty one")
+        for use, other in taken:
+            if _same_file(path, other):
+                raise UsageError(f"{flag} {path} would overwrite {use}")
+        if flag != "--state" or arguments.files:
+            _check_writable(path)
+        taken.append((f"the file of {flag}", path))
+
+
+def deliver(write: Callable[[TextIO], object], path: str | None) -> bool:
+    """Writes to a file or to standard output. False if the reader left early, as `head` does."""
+    try:
+        if path is not None:
+            from ..files import atomic_write
+
+            with atomic_write(path) as binary:
+                text = io.TextIOWrapper(binary, "utf-8", newline="")
+                write(text)
+                text.detach()
+        elif sys.stdout is None:
+            raise OSError(errno.EBADF, "standard output is closed")
+        else:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                encoding = None if sys.stdout.isatty() else "utf-8"
+                sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+            write(sys.stdout)
+            sys.stdout.flush()
+    except BrokenPipeError:
+        return False
+    return True
