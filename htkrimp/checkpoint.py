@@ -19,6 +19,7 @@ MAGIC = b"\x89htkrimp"
 VERSION = 1
 TAGS = {
     "settings": b"SETT",
+    "notes": b"NOTE",
     "state": b"STAT",
     "labels": b"LABL",
     "items": b"ITEM",
@@ -161,7 +162,7 @@ def read(file: BinaryIO, file_size: int | None) -> Iterator[Piece]:
         if _read_exactly(file, _WORD.size) != _WORD.pack(checksum):
             raise InvalidData("its checksum is wrong")
         kind = _KINDS[tag]
-        if kind in ("settings", "state", "labels"):
+        if kind in ("settings", "notes", "state", "labels"):
             content = json.loads(content.decode("utf-8", "surrogatepass"))
         if kind == "labels":
             content = [(id, _label_from_json(label)) for id, label in content]

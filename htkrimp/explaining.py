@@ -7,7 +7,7 @@ from .clock import Gap, Time
 from .core.labels import IGNORED
 from .core.store import Tracer
 from .order import label_key
-from .query import Query
+from .query import NO_GAP_LIMIT, Query
 from .searching import Local
 
 
@@ -40,9 +40,11 @@ class Explanation(NamedTuple):
     """Occurrences in equal stretches from `start` to `end`, if they were asked for."""
     start: Time = 0
     end: Time = 0
+    max_gap: Gap | None = None
+    timed: bool = False
 
     def __repr__(self) -> str:
-        hidden = ("timeline", "start", "end")
+        hidden = ("timeline", "start", "end", "timed")
         fields = self._asdict().items()
         shown = [
             f"{name}={value!r}" for name, value in fields if name not in hidden and value != ()
@@ -68,6 +70,8 @@ def explain(
         untracked=untracked,
         start=clock.time(start),
         end=clock.time(end),
+        max_gap=None if max_gap == NO_GAP_LIMIT else clock.gap(max_gap),
+        timed=clock.timed,
     )
 
     if not untracked:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any, Self
 
 from .clock import Time
+from .core.labels import IGNORED
 from .core.store import Tracer
 from .core.transfer import Piece
 from .explaining import Explanation, explain
@@ -100,6 +101,14 @@ class Miner:
         """
         feed(self._guard, as_source(source, timed))
 
+    def _watch(self, labels: Labels) -> None:
+        """Admits these labels and no others, which saves time when only they are asked about."""
+        with self._guard as stream:
+            if not stream.meaning.window:  # which frees labels, and could not admit them again
+                watched = parse_labels(labels, "items")
+                stream.store.labels.intern([watched], len(watched))
+                stream.store.stop_admitting()
+
     def extend(self, later: "Miner") -> None:
         """Adds another miner's transactions, as if they had followed. That miner is unchanged."""
         from . import storing
@@ -123,6 +132,23 @@ class Miner:
             if stream.meaning.every:
                 stream.flush()
             return int(stream.store.state.transactions) + len(stream.waiting)
+
+    @property
+    def settings(self) -> Meaning:
+        """max_gap, window, every, start and history, as they were understood."""
+        with self._guard as stream:
+            return stream.meaning
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """Yours to fill with anything that JSON can hold. It is saved with the miner."""
+        with self._guard as stream:
+            return stream.notes
+
+    def _knows(self, label: Hashable) -> bool:
+        with self._guard as stream:
+            stream.flush()
+            return stream.store.labels.find([label])[0] != IGNORED
 
     def top(
         self,
@@ -294,8 +320,7 @@ class Miner:
 
     def __repr__(self) -> str:
         try:
-            with self._guard as stream:
-                meaning = stream.meaning._asdict().items()
+            meaning = self.settings._asdict().items()
             settings = "".join(
                 f", {name} {format_amount(value)}" for name, value in meaning if value
             )

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 
 from . import checkpoint
 from .core.transfer import Join, Piece, export
@@ -50,6 +51,7 @@ def extend(stream: Stream, later: Stream) -> None:
 def pieces_of(stream: Stream) -> Iterator[Piece]:
     stream.flush()
     yield checkpoint.settings_piece(stream.meaning, stream.clock)
+    yield Piece("notes", deepcopy(stream.notes))
     yield from export(stream.store)
 
 
@@ -57,6 +59,10 @@ def restore(pieces: Iterable[Piece], resources: Resources) -> Stream:
     remaining = iter(pieces)
     meaning, clock = checkpoint.read_settings(next(remaining, None))
     stream = Stream(meaning, resources)
+    notes = next(remaining, None)
+    if notes is None or notes.kind != "notes" or not isinstance(notes.content, dict):
+        raise ValueError("the notes are missing")
+    stream.notes = notes.content
     # An empty stream has not chosen its clock, so settings that need times may stand without one.
     needs_times = False
     try:

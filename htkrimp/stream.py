@@ -31,6 +31,7 @@ class Stream:
         self.torn = False
         """A join failed half way, so the store is not to be used again."""
         self.seconds_reading = 0.0
+        self.notes: dict[str, Any] = {}
 
     def _new_store(self) -> Store:
         return Store(self.budget, engine_for(self.resources.algorithm), self.resources.spill_dir)

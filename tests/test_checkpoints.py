@@ -33,6 +33,7 @@ def test_version_1_still_opens():
     miner.add(rows[-1], START + 230 * HOUR)
     expected = oracle.top(rows, 99, 30, times=range(231))
     assert miner.top(99) == [(items, support, gap * HOUR) for items, support, gap in expected]
+    assert miner.notes == {"fed": ["january"]}
     assert miner.explain(["once"]).untracked == (("once", START),)
 
 
