@@ -1,0 +1,111 @@
+// The core from C alone. In the project's folder:
+//
+//   cc -std=c99 -O2 -Icsrc examples/from_c.c csrc/*.c -o from_c && ./from_c
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "htkrimp.h"
+
+enum { K = 5, MAX_GAP = 3, ITEMS = 4, ROWS = 8, IDS = HTK_FIRST_ID + ITEMS };
+
+/* Umbrellas sell more often than jam, but all at once. */
+enum { BREAD, JAM, MILK, UMBRELLA };
+static const char *const NAMES[ITEMS] = {"bread", "jam", "milk", "umbrella"};
+static const int64_t BASKETS[ROWS][ITEMS] = {
+    {MILK, UMBRELLA},
+    {BREAD, MILK, UMBRELLA},
+    {JAM, MILK, UMBRELLA},
+    {BREAD, MILK, UMBRELLA},
+    {BREAD},
+    {JAM, MILK},
+    {BREAD, MILK},
+    {MILK},
+};
+static const uint32_t LENGTHS[ROWS] = {2, 3, 3, 3, 1, 2, 2, 1};
+
+static void check(htk_status status) {
+    if (status == HTK_OK) return;
+    fprintf(stderr, "htkrimp failed with status %d\n", status);
+    exit(1);
+}
+
+/* Also gives each item's id. */
+static void feed(htk_miner *miner, uint32_t id_of[ITEMS]) {
+    for (size_t row = 0; row < ROWS; row++) {
+        uint32_t ids[ITEMS], fresh[ITEMS], length = LENGTHS[row];
+        htk_interned interned = {ids, fresh, 0};
+        check(htk_miner_intern_numbers(miner, BASKETS[row], length, 1, 1, &interned));
+        check(htk_miner_append(miner, ids, length, &length, NULL, 1));
+        check(htk_miner_settle(miner));
+        for (size_t i = 0; i < length; i++) id_of[BASKETS[row][i]] = ids[i];
+    }
+}
+
+static void run_rounds(htk_search *search, htk_counter *counter, htk_span span) {
+    htk_batch batch;
+    while (check(htk_search_next(search, &batch)), batch.words) {
+        int64_t *tally = NULL;
+        check(htk_counter_begin(counter, batch.words, NULL, span.from, span.to));
+        while (!tally) check(htk_counter_step(counter, &tally));
+        check(htk_search_absorb(search, tally));
+    }
+}
+
+static void print_answers(const htk_search *search, const uint32_t *item_of_seed) {
+    int64_t supports[K], regularities[K], bounds[K + 1];
+    uint32_t seeds[K * ITEMS];
+    htk_search_answers(search, supports, regularities, bounds, seeds);
+    for (int64_t i = 0; i < htk_search_progress(search)->answers; i++) {
+        for (int64_t j = bounds[i]; j < bounds[i + 1]; j++)
+            printf("%s ", NAMES[item_of_seed[seeds[j]]]);
+        printf("(support %lld, regularity %lld)\n", (long long)supports[i],
+               (long long)regularities[i]);
+    }
+}
+
+static void ask(htk_budget *budget, htk_miner *miner, const uint32_t id_of[ITEMS]) {
+    htk_span span;
+    htk_summary by_id[IDS], by_item[ITEMS], by_seed[ITEMS];
+    check(htk_miner_prepare(miner, &span));
+    check(htk_miner_summarize(miner, &span, by_id));
+    htk_summaries_pick(by_item, by_id, id_of, ITEMS); /* in label order, which breaks ties */
+
+    htk_query query = {.k = K,
+                       .transactions = span.to - span.from,
+                       .start = span.start,
+                       .end = span.end,
+                       .max_gap = MAX_GAP,
+                       .max_length = ITEMS,
+                       .tally_limit = 1 << 16};
+    uint32_t item_of_seed[ITEMS], id_of_seed[ITEMS];
+    size_t seeds;
+    check(htk_select_seeds(budget, &query, by_item, ITEMS, item_of_seed, &seeds));
+    htk_summaries_pick(by_seed, by_item, item_of_seed, seeds);
+    for (size_t i = 0; i < seeds; i++) id_of_seed[i] = id_of[item_of_seed[i]];
+
+    htk_search *search;
+    htk_counter *counter;
+    check(htk_search_new(budget, &query, by_seed, (uint32_t)seeds, &search));
+    check(htk_counter_new(miner, id_of_seed, (uint32_t)seeds, &counter));
+    run_rounds(search, counter, span);
+    print_answers(search, item_of_seed);
+    htk_counter_free(counter);
+    htk_search_free(search);
+}
+
+int main(void) {
+    htk_budget *budget = htk_budget_new(64 << 20);
+    check(budget ? HTK_OK : HTK_NO_MEMORY);
+    htk_engine engine = {.forms = HTK_NORMAL | HTK_INTERVAL | HTK_BITMAP,
+                         .direct_length = HTK_DIRECT_BY_COST,
+                         .hash_seed = (uint64_t)time(NULL)}; /* a secret, if labels are hostile */
+    htk_miner *miner;
+    uint32_t id_of[ITEMS];
+    check(htk_miner_new(budget, &engine, &miner));
+    feed(miner, id_of);
+    ask(budget, miner, id_of);
+    htk_miner_free(miner);
+    htk_budget_free(budget);
+    return 0;
+}
