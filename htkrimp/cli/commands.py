@@ -5,9 +5,10 @@ from argparse import Namespace
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from time import perf_counter
-from typing import Any, NamedTuple, TextIO
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from ..clock import plain_time
+from ..display import plural, show_label
 from ..exports import choose_format
 from ..miner import Miner
 from ..parameters import parse_amount
@@ -19,6 +20,9 @@ from .messages import UsageError, tell, with_flags
 from .outputs import check_targets, deliver
 from .parser import ALL
 from .source_flags import source_from
+
+if TYPE_CHECKING:
+    from .state import State
 
 DEFAULT_K = 10
 
@@ -40,14 +44,12 @@ def _spellings(texts: list[str] | None) -> list[Hashable]:
     return labels
 
 
-def _labels(miner: Miner, texts: list[str] | None) -> list[Hashable]:
-    """Of each label's spellings, the one that occurs."""
-    return [
-        max(spellings, key=lambda label: miner.explain([label]).support or 0)
-        if len(spellings := _spellings([text])) > 1
-        else text
-        for text in texts or ()
-    ]
+def _label(miner: Miner, text: str) -> Hashable:
+    """The spelling that occurs."""
+    known = list(filter(miner._knows, _spellings([text])))
+    if len(known) > 1:
+        return max(known, key=lambda label: miner.explain([label]).support or 0)
+    return known[0] if known else text
 
 
 def _on_terminal() -> bool:
@@ -62,7 +64,7 @@ class Job:
     def __init__(self, arguments: Namespace, flags: frozenset[str]) -> None:
         self.arguments = given = arguments
         self.flags = flags
-        if given.output == "-":
+        if given.output in ("-", "/dev/stdout"):
             given.output = None
         if (given.max_gap or "").lower() == "none":
             given.max_gap = None
@@ -77,6 +79,10 @@ class Job:
         self.output_format = choose_format(given.output_format, given.output)
         self.check()
         check_targets(given)
+        if given.plot:
+            from ..plot import picture_format
+
+            picture_format(given.plot)
         self.source = source_from(given) if given.files else None
 
     def _pick(self, *names: str) -> dict[str, Any]:
@@ -92,14 +98,36 @@ class Job:
         self.settings["history"] |= self.needs_history
         return Miner(**self.settings, **self.resources)
 
+    def _open(self) -> tuple[Miner, "State | None"]:
+        given = self.arguments
+        if given.state is None:
+            return self.new_miner(), None
+        from .state import State
+
+        state = State(given.state)
+        resuming = state.exists or not given.files
+        miner = state.resume(self.meaning, self.resources) if resuming else self.new_miner()
+        given.files = state.admit(given.files, given.again)
+        self.source = source_from(given) if given.files else None
+        return miner, state
+
     def run(self) -> None:
         began, given = perf_counter(), self.arguments
-        with self.new_miner() as miner:
+        miner, state = self._open()
+        with miner:
             if self.source:
                 miner.update(self.source)
             answer = self.ask(miner)
+            if given.plot:
+                from ..plot import save_timeline
+
+                end = given.now if given.command == "overdue" else given.end
+                save_timeline(miner, answer.itemsets, given.plot, end=end)
             wanted = deliver(answer.write, given.output)
+            if state and self.source:  # last, so that a run that fails can simply be run again
+                state.save(miner)
             notes = [self.source.summary()] if self.source else []
+            notes += [state.summary(miner)] if state else []
         if wanted and not given.quiet:
             opening = f"{answer.summary}, in {perf_counter() - began:.2f} s"
             self._summarize("; ".join(filter(None, [opening, *notes])), answer.advice)
@@ -117,8 +145,9 @@ class Job:
     def listed(self, miner: Miner, result: Result[Any], noun: str) -> Answer:
         advice = with_flags(result.why, self.flags) if result.why else ""
         if result.suggested_gap:
-            advice += f" Try --max-gap {result.suggested_gap}."
-        summary = reports.found(result, noun, self.meaning.max_gap)
+            fixed = " with a new --state file" * bool(self.arguments.state)
+            advice += f" Try --max-gap {result.suggested_gap}{fixed}."
+        summary = reports.found(result, noun, self.query_gap or miner.settings.max_gap)
         return Answer(lambda file: result.write(file, self.output_format), result, summary, advice)
 
 
@@ -131,9 +160,9 @@ class Mine(Job):
         Query.parse(**self.query, include=given.include, exclude=given.exclude)
 
     def ask(self, miner: Miner) -> Answer:
-        include, exclude = self.arguments.include, self.arguments.exclude
+        include = [_label(miner, text) for text in self.arguments.include or ()]
         result = miner.top(
-            **self.query, include=_labels(miner, include), exclude=_spellings(exclude)
+            **self.query, include=include, exclude=_spellings(self.arguments.exclude)
         )
         return self.listed(miner, result, "itemset")
 
@@ -141,7 +170,7 @@ class Mine(Job):
 class Overdue(Job):
     def check(self) -> None:
         given = self.arguments
-        if not (given.max_gap or given.query_gap):
+        if not (given.max_gap or given.query_gap or given.state):
             raise UsageError("overdue needs --max-gap: without one nothing is ever late")
         self.needs_history = not (given.window or given.every)
         self.query = self._pick("k", "min_support", "max_length") | {"max_gap": given.query_gap}
@@ -155,6 +184,40 @@ class Overdue(Job):
         return self.listed(miner, result, "overdue itemset")
 
 
+class Explain(Job):
+    needs_history = True
+
+    def check(self) -> None:
+        given = self.arguments
+        if self.output_format not in ("table", "jsonl"):
+            raise UsageError(f"explain writes a table or jsonl, not {self.output_format}")
+        self.query = {"max_gap": given.query_gap, "end": given.end}
+        Query.parse(1, **self.query)
+        with Miner() as empty:
+            empty.explain(given.items, gaps=given.gaps, bins=given.bins)
+
+    def new_miner(self) -> Miner:
+        miner = super().new_miner()
+        if not self.arguments.state:
+            miner._watch(_spellings(self.arguments.items))
+        return miner
+
+    def ask(self, miner: Miner) -> Answer:
+        labels = [_label(miner, text) for text in self.arguments.items]
+        account = miner.explain(labels, **self.query, **self._pick("gaps", "bins"))
+        text = (
+            reports.explanation_json(account)
+            if self.output_format == "jsonl"
+            else reports.explanation_text(account)
+        )
+        advice = ""
+        if account.support == 0:
+            absent = [label for label in labels if miner.explain([label]).support == 0]
+            advice = " ".join(f"No transaction holds {show_label(label)}." for label in absent)
+        summary = f"1 itemset followed through {plural(account.transactions, 'transaction')}"
+        return Answer(lambda file: file.write(text), [account.items], summary, advice)
+
+
 def prepare(arguments: Namespace, flags: frozenset[str]) -> Job:
-    jobs: dict[str, type[Job]] = {"mine": Mine, "overdue": Overdue}
+    jobs: dict[str, type[Job]] = {"mine": Mine, "explain": Explain, "overdue": Overdue}
     return jobs[arguments.command](arguments, flags)

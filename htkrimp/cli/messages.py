@@ -14,7 +14,7 @@ _VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[^\]])*\]|\.\.\.|[\w%-]+(?:\.\d+)?"
 _TOKEN = rf"{_QUOTED}|(?<![\w/.-])(?P<name>[a-z_]+)(?![\w/-]|\.\w)(?P<given>=(?P<value>{_VALUE})?)?"
 # A keyword such as `window` is also an English word. These surroundings tell them apart.
 _AS_SUBJECT = r" (must|needs|is|has|as a|\(|'|\d)"
-_AS_OBJECT = r"\b(lower|raise|set|leave out|under|in both|same|(--[\w-]+) and) $"
+_AS_OBJECT = r"(\b(lower|raise|set|leave out|under|in both)|--[\w-]+ and) $"
 
 
 class UsageError(ValueError):
@@ -51,6 +51,7 @@ def with_flags(message: str, flags: Collection[str]) -> str:
     >>> with_flags("lower k, or use history=True", ["-k", "--history"])
     'lower -k, or use --history'
     """
+    message = message.replace("this query's max_gap", "query_gap")
     done, position = "", 0
     for token in re.finditer(_TOKEN, message):
         done += message[position : token.start()]

@@ -56,7 +56,7 @@ def deliver(write: Callable[[TextIO], object], path: str | None) -> bool:
                 write(text)
                 text.detach()
         elif sys.stdout is None:
-            raise OSError(errno.EBADF, "standard output is closed")
+            raise OSError(errno.EBADF, "it is closed")
         else:
             if isinstance(sys.stdout, io.TextIOWrapper):
                 encoding = None if sys.stdout.isatty() else "utf-8"
@@ -65,4 +65,7 @@ def deliver(write: Callable[[TextIO], object], path: str | None) -> bool:
             sys.stdout.flush()
     except BrokenPipeError:
         return False
+    except OSError as error:
+        error.filename = path or "standard output"
+        raise
     return True

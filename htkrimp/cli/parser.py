@@ -104,6 +104,14 @@ def _add_mine(parser: ArgumentParser) -> None:
     _add_end(add)
 
 
+def _add_explain(parser: ArgumentParser) -> None:
+    add = _add_question(parser)
+    add("--items", metavar="ITEM", nargs="+", action="extend", help="the itemset; required")
+    add("--gaps", metavar="N", type=_whole_number, default=3, help="list its N longest gaps (3)")
+    add("--bins", metavar="N", type=_whole_number, default=0, help="count it in N equal stretches")
+    _add_end(add)
+
+
 def _add_overdue(parser: ArgumentParser) -> None:
     add = _add_question(parser)
     add("-k", "--k", type=_whole_number, default=10, help="how many itemsets; default: 10")
@@ -126,7 +134,19 @@ def _add_stream(parser: ArgumentParser) -> None:
         type=_time,
         help="the time from which the first gap runs; default: the first transaction's",
     )
-    parser.set_defaults(state=None, plot=None, history=False, query_gap=None)
+    add(
+        "--state",
+        metavar="FILE",
+        help="resume from this checkpoint if it exists, feed it the files that it has not had,"
+        " and save it again; without files, only ask it",
+    )
+    add("--again", action="store_true", help="with --state: feed even files that it has had")
+    add(
+        "--history",
+        action="store_true",
+        help="with --state: keep lapsed items, for a later explain or overdue",
+    )
+    add("--query-gap", metavar="GAP", help="with --state: a smaller gap for this answer alone")
 
 
 def _add_output(parser: ArgumentParser, command: str) -> None:
@@ -139,6 +159,7 @@ def _add_output(parser: ArgumentParser, command: str) -> None:
         choices=formats,
         help=f"{', '.join(formats)}; default: by the extension of -o, or table",
     )
+    add("--plot", metavar="FILE", help="draw a timeline (.png, .svg, .pdf); needs matplotlib")
     if command != "explain":
         add("--stats", action="store_true", help="say what the search cost")
     add("--progress", action=BooleanOptionalAction, help="show a bar; default: on a terminal")
@@ -173,8 +194,16 @@ _COMMANDS = {
   htkrimp mine baskets.txt -k all --min-support 0.1%
   htkrimp mine today.txt.gz --max-gap 5000 --state shop.state""",
     ),
+    "explain": _Command(
+        "Give the full account of one itemset, regular or not.",
+        "FILE... --items ITEM... [--max-gap GAP] [options]",
+        _add_explain,
+        """\
+  htkrimp explain baskets.txt --items milk bread --max-gap 6%
+  htkrimp explain baskets.txt --items milk --gaps 10 --output-format jsonl""",
+    ),
     "overdue": _Command(
-        "List the itemsets that were regular, and have now stayed away too long.",
+        "List the itemsets that were regular, and are now away too long.",
         "FILE... --max-gap GAP [-k K] [options]",
         _add_overdue,
         """\

@@ -1,8 +1,12 @@
 """The text around the itemsets: the summary, the statistics, and an explanation."""
 
+from datetime import timedelta
 from typing import Any
 
-from ..display import plural
+from ..clock import Gap
+from ..display import plural, show_gap, show_items, show_label, show_time
+from ..explaining import Explanation
+from ..exports import to_json
 from ..parameters import Amount, Share, format_amount
 from ..results import Result, Stats
 
@@ -32,3 +36,63 @@ def stats_lines(stats: Stats) -> list[str]:
         for length, candidates, seconds in stats.levels
     )
     return _aligned(rows)
+
+
+def _rounded(gap: Gap) -> str:
+    if isinstance(gap, timedelta):
+        return show_gap(timedelta(seconds=round(gap.total_seconds(), 0 if gap.seconds else 6)))
+    return f"{gap:.2f}" if gap >= 1 else f"{gap:.3g}"
+
+
+def _lift(lift: float) -> str:
+    text = f"{lift:.2f}"
+    if text == "1.00":
+        return f"{text} (together as often as by chance)"
+    return f"{text} (together {'more' if lift > 1 else 'less'} often than by chance)"
+
+
+def explanation_text(account: Explanation) -> str:
+    def place(time: Any) -> str:
+        return show_time(time) if account.timed else f"transaction {time}"
+
+    verdict = "yes" if account.regular else "no"
+    if account.support == 0:
+        verdict += ": it never occurs"
+    elif account.max_gap is None:
+        verdict += ": there is no --max-gap"
+    else:
+        verdict += f", at a max gap of {show_gap(account.max_gap)}"
+    rows = [("items", show_items(account.items)), ("regular", verdict)]
+    if account.support is not None:
+        share = account.support / max(account.transactions, 1)
+        whole = plural(account.transactions, "transaction")
+        rows.append(("support", f"{account.support:,} of {whole} ({100 * share:.3g}%)"))
+    figures: list[tuple[str, Any, Any]] = [
+        ("regularity", account.regularity, show_gap),
+        ("lift", account.lift if len(account.items) > 1 else None, _lift),
+        ("mean gap", account.mean_gap, _rounded),
+        ("first seen", account.first, place),
+        ("last seen", account.last, place),
+    ]
+    rows += ((name, show(value)) for name, value, show in figures if value is not None)
+    for rank, (length, start, end) in enumerate(account.gaps):
+        since = "the start" if start == account.start != account.first else place(start)
+        until = "the end" if end == account.end != account.last else place(end)
+        rows.append(
+            ("" if rank else "longest gaps", f"{show_gap(length)}, from {since} to {until}")
+        )
+    if account.timeline:
+        rows.append(("timeline", " ".join(map(str, account.timeline))))
+    rows += (
+        ("not tracked", f"{show_label(label)}, since {place(since)} (see --history)")
+        for label, since in account.untracked
+    )
+    return "".join(f"{line}\n" for line in _aligned(rows))
+
+
+def explanation_json(account: Explanation) -> str:
+    fields = account._asdict() | {
+        "gaps": [gap._asdict() for gap in account.gaps],
+        "untracked": [{"item": label, "since": since} for label, since in account.untracked],
+    }
+    return to_json(fields) + "\n"

@@ -1,0 +1,164 @@
+"""A timeline of itemsets: where along the stream each occurs, and its longest gap.
+
+A row is drawn from counts in a fixed number of stretches, so a picture of 100 million
+transactions takes no more memory or ink than one of a thousand.
+"""
+
+import os
+import warnings
+from collections.abc import Hashable, Iterable, Sequence
+from datetime import datetime
+from importlib.util import find_spec
+from typing import Any
+
+from .clock import Time
+from .display import plural, show_gap, show_items
+from .explaining import Explanation
+from .files import atomic_write
+from .itemsets import Itemset, Overdue
+from .miner import Miner
+from .parameters import parse_count
+
+PICTURE_FORMATS = ("png", "svg", "pdf")
+ROWS = 30
+BINS = 500
+NAME_LENGTH = 48
+PRESENT = ["#a9cbe8", "#0b3a66"]
+GAP = "#d9480f"
+
+Itemsets = Sequence[Itemset | Overdue | Iterable[Hashable]]
+
+
+def _need_matplotlib() -> None:
+    if find_spec("matplotlib") is None:
+        raise ImportError(
+            'a plot needs matplotlib: run `pip install ".[plot]"` in htkrimp\'s folder'
+        )
+
+
+def picture_format(path: str | os.PathLike[str]) -> str:
+    """The format that a file's name asks for, if it can be drawn."""
+    extension = os.path.splitext(path)[1].lower().removeprefix(".")
+    if extension not in PICTURE_FORMATS:
+        raise ValueError(f"plot needs a name that ends in .png, .svg or .pdf, not {str(path)!r}")
+    _need_matplotlib()
+    return extension
+
+
+def _name(account: Explanation) -> str:
+    text = show_items(account.items)
+    half = NAME_LENGTH // 2  # long itemsets share their first items, and differ in their last
+    return text if len(text) <= NAME_LENGTH else f"{text[:half]}…{text[1 - half :]}"
+
+
+def _figures(account: Explanation) -> str:
+    if account.support is None or account.regularity is None:
+        return "not tracked"
+    return f"{account.support:,} / {show_gap(account.regularity)}"
+
+
+def _position(time: Time) -> float:
+    from matplotlib.dates import date2num
+
+    return float(date2num(time)) if isinstance(time, datetime) else time  # type: ignore[no-untyped-call]
+
+
+def _draw_rows(axes: Any, accounts: list[Explanation]) -> None:
+    from matplotlib.colors import LinearSegmentedColormap
+
+    shades = LinearSegmentedColormap.from_list("present", PRESENT).with_extremes(under="white")
+    left, right = _position(accounts[0].start), _position(accounts[0].end)
+    right += left == right
+    shift = 0 if accounts[0].timed else 0.5  # centres a transaction's cell on its number
+    for row, account in enumerate(accounts):
+        if account.timeline:
+            most = max(*account.timeline, 1)
+            axes.imshow(
+                [[count / most if count else -1 for count in account.timeline]],
+                cmap=shades,
+                vmin=0,
+                vmax=1,
+                extent=(left + shift, right + shift, row + 0.2, row - 0.38),
+                aspect="auto",
+                interpolation="none",
+            )
+        for _, start, end in account.gaps:
+            # Its ends are marked, so that a gap too short to see can still be found.
+            places = _position(start), _position(end)
+            axes.plot(places, [row + 0.36] * 2, "|-", color=GAP, ms=6, mew=1.4, clip_on=False)
+    axes.set(xlim=(left, right + shift), ylim=(len(accounts) - 0.4, -0.6))
+
+
+def _label_axes(axes: Any, accounts: list[Explanation]) -> None:
+    from matplotlib.dates import ConciseDateFormatter
+    from matplotlib.ticker import MaxNLocator
+
+    rows = range(len(accounts))
+    axes.set_yticks(rows, list(map(_name, accounts)), parse_math=False, usetex=False)
+    figures = axes.secondary_yaxis("right")
+    figures.set_yticks(rows, list(map(_figures, accounts)), color="#555555")
+    for side in (axes, figures):
+        side.tick_params(axis="y", length=0)
+    if isinstance(start := accounts[0].start, datetime):
+        axes.xaxis_date(start.tzinfo)
+        locator = axes.xaxis.get_major_locator()
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, start.tzinfo))  # type: ignore[no-untyped-call]
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+        axes.xaxis.set_major_formatter("{x:,.15g}")
+        axes.set_xlabel("time" if accounts[0].timed else "transaction")
+
+
+def timeline(
+    miner: Miner,
+    itemsets: Itemsets,
+    *,
+    rows: int = ROWS,
+    end: Time | str | None = None,
+) -> Any:
+    """A matplotlib Figure with a row for each of the first `rows` itemsets.
+
+    `itemsets` is a result of `miner`, or a list of lists of items. `end` is as in `Miner.top`.
+    """
+    _need_matplotlib()
+    from matplotlib.figure import Figure
+
+    shown = [
+        itemset.items if isinstance(itemset, Itemset | Overdue) else itemset
+        for itemset in itemsets[: parse_count(rows, "rows", most=1000)]
+    ]
+    bins = BINS
+    if shown and not (sample := miner.explain(shown[0], end=end, gaps=0)).timed:
+        bins = max(min(sample.transactions, BINS), 1)  # or empty stretches would look like gaps
+    accounts = [miner.explain(items, end=end, gaps=1, bins=bins) for items in shown]
+
+    figure = Figure(figsize=(12, 1.5 + 0.3 * len(accounts)), dpi=130, layout="constrained")
+    axes = figure.add_subplot()
+    if not accounts:
+        axes.set_axis_off()
+        axes.text(0.5, 0.5, "No itemsets", ha="center", va="center")
+        return figure
+    _draw_rows(axes, accounts)
+    _label_axes(axes, accounts)
+    part = f"The first {len(shown)} of " * (len(shown) < len(itemsets))
+    whole = plural(accounts[0].transactions, "transaction")
+    axes.set_title(f"{part}{plural(len(itemsets), 'itemset')} in {whole}", loc="left")
+    figure.supxlabel(
+        "Blue: occurrences, darker where that row has more. Orange: its longest gap."
+        " Right: support / longest gap.",
+        size="small",
+        color="#555555",
+    )
+    return figure
+
+
+def save_timeline(
+    miner: Miner, itemsets: Itemsets, path: str | os.PathLike[str], **options: Any
+) -> None:
+    """Writes `timeline` to a .png, .svg or .pdf file, which is replaced only once it is whole."""
+    extension = picture_format(path)
+    figure = timeline(miner, itemsets, **options)
+    with atomic_write(path) as file, warnings.catch_warnings():
+        # A box is drawn for a character that the font lacks. That says it well enough.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        figure.savefig(file, format=extension)
