@@ -1,0 +1,120 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from command_line import itemsets, records, run, start
+
+import htkrimp
+
+DAYS = {"monday": "a b\na\nb c\n", "tuesday": "a b\nc\n", "wednesday": "a\na c\na\n"}
+
+
+@pytest.fixture(autouse=True)
+def days(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in DAYS.items():
+        Path(name).write_text(text)
+
+
+@pytest.fixture
+def saved():
+    assert run("mine monday --state state --max-gap 4").status == 0
+    return Path("state").read_bytes()
+
+
+def test_day_by_day_is_as_all_at_once(saved):
+    assert "2 transactions added to state" in run("mine tuesday --state state --max-gap 4").err
+    whole = itemsets("mine", *DAYS, "--max-gap 4")
+    assert itemsets("mine wednesday --state state") == whole
+    assert itemsets("mine --state state") == whole
+    assert itemsets("mine --state state --query-gap 3") == itemsets("mine", *DAYS, "--max-gap 3")
+    assert list(htkrimp.Miner.load("state").top()) == whole
+
+
+def test_the_same_command_twice_counts_once(saved):
+    again = run("mine monday --state state --max-gap 4")
+    assert again.out == run("mine monday --max-gap 4").out
+    assert "state is unchanged, 1 file skipped" in again.err
+    assert Path("state").read_bytes() == saved
+
+
+def test_a_pattern_that_matches_old_files_feeds_the_new_ones(saved):
+    os.rename("monday", "archived")
+    assert itemsets("mine archived tuesday --state state") == itemsets(
+        "mine archived tuesday --max-gap 4"
+    )
+
+
+def test_one_name_may_hold_new_data_each_day(saved):
+    Path("monday").write_text(DAYS["wednesday"])
+    assert "from 6 transactions" in run("mine monday --state state").err
+
+
+def test_a_copy_is_refused_unless_it_is_said_to_be_new(saved):
+    shutil.copy("monday", "copy")
+    status, _, err = run("mine copy --state state")
+    assert status == 1 and "copy of" in err and "--again" in err
+    assert "from 6 transactions" in run("mine copy --state state --again").err
+
+
+def test_a_file_that_has_grown_is_refused(saved):
+    with open("monday", "a") as file:
+        file.write("c\n")
+    status, _, err = run("mine monday --state state")
+    assert status == 1 and f"tail -c +{len(DAYS['monday']) + 1}" in err
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("mine tuesday --max-gap 5", 2, "state was made with --max-gap 4"),
+        ("mine tuesday --window 5", 2, "state was made without --window"),
+        ("mine tuesday --history", 2, "state was made without --history"),
+        ("mine tuesday --query-gap 5", 2, "--query-gap"),
+        ("overdue tuesday", 1, "--history"),
+        ("mine tuesday missing", 1, "missing: No such file"),
+        ("mine tuesday bad", 1, "bad, line 1"),
+        ("mine tuesday -o /dev/full", 1, "/dev/full: No space"),
+    ],
+)
+def test_a_failed_run_leaves_the_state(saved, words, status, message):
+    Path("bad").write_bytes(b"a \0\n")
+    outcome = run(words, "--state state")
+    assert outcome.status == status and message in outcome.err
+    assert Path("state").read_bytes() == saved
+
+
+def test_a_file_that_is_no_state_is_left_alone():
+    status, _, err = run("mine monday --state tuesday")
+    assert status == 1 and "tuesday is not an htkrimp checkpoint" in err
+    assert Path("tuesday").read_text() == DAYS["tuesday"]
+    assert run("mine --state missing").status == 1 and not Path("missing").exists()
+
+
+def test_a_run_that_was_overtaken_does_not_save(saved, monkeypatch):
+    update = htkrimp.Miner.update
+
+    def overtaken(miner, source):
+        monkeypatch.setattr(htkrimp.Miner, "update", update)
+        assert run("mine wednesday --state state").status == 0
+        update(miner, source)
+
+    monkeypatch.setattr(htkrimp.Miner, "update", overtaken)
+    status, _, err = run("mine tuesday --state state")
+    assert status == 1 and "another run saved" in err
+    assert htkrimp.Miner.load("state").transactions == 6
+
+
+def test_the_state_is_saved_though_the_reader_leaves():
+    with start("mine", "monday", "--state", "state") as process:
+        process.stdout.close()
+        assert process.wait() == 0
+    assert htkrimp.Miner.load("state").transactions == 3
+
+
+def test_all_commands_share_a_state():
+    assert records("explain monday --items a --state state --max-gap 2")[0]["support"] == 2
+    assert itemsets("overdue tuesday wednesday --state state") == [(("b",), 3, 4)]
+    assert records("explain --items b c --state state")[0]["support"] == 1
+    assert itemsets("mine --state state") == itemsets("mine", *DAYS, "--max-gap 2")
