@@ -39,6 +39,8 @@ def _json_ready(value: Any) -> Any:
 
 def to_json(value: Any) -> str:
     """JSON that a terminal can show. What has no JSON form becomes its text."""
+    if type(value) is int:
+        return str(value)
     if type(value) is str and value.isprintable() and '"' not in value and "\\" not in value:
         return f'"{value}"'
     import json

@@ -96,8 +96,9 @@ class Result(Sequence[Row], Generic[Row]):
             raise IndexError(f"the result has {plural(len(self), 'itemset')}") from None
         if isinstance(places, int):
             return self[places : places + 1][0]
-        if places and places.step == 1:
-            return list(self._listing.rows(places.start, places.stop))
+        if places and abs(places.step) == 1:
+            first, last = sorted((places[0], places[-1]))
+            return list(self._listing.rows(first, last + 1))[:: places.step]
         return [self[place] for place in places]
 
     def __eq__(self, other: object) -> bool:
