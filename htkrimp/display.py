@@ -50,6 +50,11 @@ def show_gap(gap: Gap) -> str:
     return f"{gap.days}d {'0' * (rest.seconds < 36_000)}{rest}" if rest else f"{gap.days}d"
 
 
+def show_length(gap: Gap) -> str:
+    """As `show_gap`, but for running text, where thousands are set apart."""
+    return show_gap(gap) if isinstance(gap, timedelta) else f"{gap:,}"
+
+
 def show_time(time: Time) -> str:
     return time.isoformat(" ") if isinstance(time, datetime) else str(time)
 

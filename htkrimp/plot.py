@@ -4,6 +4,7 @@ A row is drawn from counts in a fixed number of stretches, so a picture of 100 m
 transactions takes no more memory or ink than one of a thousand.
 """
 
+import io
 import os
 import warnings
 from collections.abc import Hashable, Iterable, Sequence
@@ -12,7 +13,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from .clock import Time
-from .display import plural, show_gap, show_items
+from .display import plural, show_items, show_length
 from .explaining import Explanation
 from .files import atomic_write
 from .itemsets import Itemset, Overdue
@@ -21,10 +22,16 @@ from .parameters import parse_count
 
 PICTURE_FORMATS = ("png", "svg", "pdf")
 ROWS = 30
+MOST_ROWS = 500
 BINS = 500
 NAME_LENGTH = 48
 PRESENT = ["#a9cbe8", "#0b3a66"]
 GAP = "#d9480f"
+NOTE = "#555555"
+LEGEND = (
+    "Blue: occurrences, darker where that row has more. Orange: its longest gap."
+    " Right: support / longest gap."
+)
 
 Itemsets = Sequence[Itemset | Overdue | Iterable[Hashable]]
 
@@ -54,7 +61,7 @@ def _name(account: Explanation) -> str:
 def _figures(account: Explanation) -> str:
     if account.support is None or account.regularity is None:
         return "not tracked"
-    return f"{account.support:,} / {show_gap(account.regularity)}"
+    return f"{account.support:,} / {show_length(account.regularity)}"
 
 
 def _position(time: Time) -> float:
@@ -96,7 +103,7 @@ def _label_axes(axes: Any, accounts: list[Explanation]) -> None:
     rows = range(len(accounts))
     axes.set_yticks(rows, list(map(_name, accounts)), parse_math=False, usetex=False)
     figures = axes.secondary_yaxis("right")
-    figures.set_yticks(rows, list(map(_figures, accounts)), color="#555555")
+    figures.set_yticks(rows, list(map(_figures, accounts)), color=NOTE)
     for side in (axes, figures):
         side.tick_params(axis="y", length=0)
     if isinstance(start := accounts[0].start, datetime):
@@ -109,56 +116,57 @@ def _label_axes(axes: Any, accounts: list[Explanation]) -> None:
         axes.set_xlabel("time" if accounts[0].timed else "transaction")
 
 
-def timeline(
-    miner: Miner,
-    itemsets: Itemsets,
-    *,
-    rows: int = ROWS,
-    end: Time | str | None = None,
-) -> Any:
-    """A matplotlib Figure with a row for each of the first `rows` itemsets.
+class Timeline:
+    """A row for each of the first `rows` itemsets. It owns its data, so it outlives its miner.
 
     `itemsets` is a result of `miner`, or a list of lists of items. `end` is as in `Miner.top`.
     """
-    _need_matplotlib()
-    from matplotlib.figure import Figure
 
-    shown = [
-        itemset.items if isinstance(itemset, Itemset | Overdue) else itemset
-        for itemset in itemsets[: parse_count(rows, "rows", most=1000)]
-    ]
-    bins = BINS
-    if shown and not (sample := miner.explain(shown[0], end=end, gaps=0)).timed:
-        bins = max(min(sample.transactions, BINS), 1)  # or empty stretches would look like gaps
-    accounts = [miner.explain(items, end=end, gaps=1, bins=bins) for items in shown]
+    def __init__(
+        self, miner: Miner, itemsets: Itemsets, *, rows: int = ROWS, end: Time | str | None = None
+    ) -> None:
+        shown = [
+            itemset.items if isinstance(itemset, Itemset | Overdue) else itemset
+            for itemset in itemsets[: parse_count(rows, "rows", most=MOST_ROWS)]
+        ]
+        bins = BINS
+        if shown and not (sample := miner.explain(shown[0], end=end, gaps=0)).timed:
+            bins = max(min(sample.transactions, BINS), 1)  # or empty stretches would look like gaps
+        self._accounts = [miner.explain(items, end=end, gaps=1, bins=bins) for items in shown]
+        self._title = f"The first {len(shown)} of " * (len(shown) < len(itemsets))
+        self._title += plural(len(itemsets), "itemset")
 
-    figure = Figure(figsize=(12, 1.5 + 0.3 * len(accounts)), dpi=130, layout="constrained")
-    axes = figure.add_subplot()
-    if not accounts:
-        axes.set_axis_off()
-        axes.text(0.5, 0.5, "No itemsets", ha="center", va="center")
+    def figure(self) -> Any:
+        """A new matplotlib Figure."""
+        _need_matplotlib()
+        from matplotlib.figure import Figure
+
+        accounts = self._accounts
+        figure = Figure(figsize=(12, 1.5 + 0.3 * len(accounts)), dpi=110, layout="constrained")
+        axes = figure.add_subplot()
+        if not accounts:
+            axes.set_axis_off()
+            axes.text(0.5, 0.5, "No itemsets", ha="center", va="center")
+            return figure
+        _draw_rows(axes, accounts)
+        _label_axes(axes, accounts)
+        whole = plural(accounts[0].transactions, "transaction")
+        axes.set_title(f"{self._title} in {whole}", loc="left")
+        figure.supxlabel(LEGEND, size="small", color=NOTE)
         return figure
-    _draw_rows(axes, accounts)
-    _label_axes(axes, accounts)
-    part = f"The first {len(shown)} of " * (len(shown) < len(itemsets))
-    whole = plural(accounts[0].transactions, "transaction")
-    axes.set_title(f"{part}{plural(len(itemsets), 'itemset')} in {whole}", loc="left")
-    figure.supxlabel(
-        "Blue: occurrences, darker where that row has more. Orange: its longest gap."
-        " Right: support / longest gap.",
-        size="small",
-        color="#555555",
-    )
-    return figure
 
+    def _picture(self, extension: str) -> bytes:
+        with warnings.catch_warnings():
+            # A box is drawn for a character that the font lacks. That says it well enough.
+            warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+            self.figure().savefig(picture := io.BytesIO(), format=extension)
+        return picture.getvalue()
 
-def save_timeline(
-    miner: Miner, itemsets: Itemsets, path: str | os.PathLike[str], **options: Any
-) -> None:
-    """Writes `timeline` to a .png, .svg or .pdf file, which is replaced only once it is whole."""
-    extension = picture_format(path)
-    figure = timeline(miner, itemsets, **options)
-    with atomic_write(path) as file, warnings.catch_warnings():
-        # A box is drawn for a character that the font lacks. That says it well enough.
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        figure.savefig(file, format=extension)
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a .png, .svg or .pdf file, which is replaced only once the new one is whole."""
+        picture = self._picture(picture_format(path))
+        with atomic_write(path) as file:
+            file.write(picture)
+
+    def _repr_png_(self) -> bytes:
+        return self._picture("png")

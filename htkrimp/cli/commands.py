@@ -119,10 +119,7 @@ class Job:
                 miner.update(self.source)
             answer = self.ask(miner)
             if given.plot:
-                from ..plot import save_timeline
-
-                end = given.now if given.command == "overdue" else given.end
-                save_timeline(miner, answer.itemsets, given.plot, end=end)
+                self._plot(miner, answer)
             wanted = deliver(answer.write, given.output)
             if state and self.source:  # last, so that a run that fails can simply be run again
                 state.save(miner)
@@ -133,6 +130,16 @@ class Job:
             self._summarize("; ".join(filter(None, [opening, *notes])), answer.advice)
         if wanted and given.stats and isinstance(answer.itemsets, Result):
             tell(*reports.stats_lines(answer.itemsets.stats))
+
+    def _plot(self, miner: Miner, answer: Answer) -> None:
+        from ..plot import Timeline
+
+        given = self.arguments
+        end = given.now if given.command == "overdue" else given.end
+        timeline = Timeline(miner, answer.itemsets, end=end)
+        if not given.state:
+            miner.close()  # matplotlib needs the memory
+        timeline.save(given.plot)
 
     def _summarize(self, summary: str, advice: str) -> None:
         if advice and _on_terminal():

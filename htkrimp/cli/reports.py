@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from ..clock import Gap
-from ..display import plural, show_gap, show_items, show_label, show_time
+from ..display import plural, show_items, show_label, show_length, show_time
 from ..explaining import Explanation
 from ..exports import to_json
 from ..parameters import Amount, Share, format_amount
@@ -40,8 +40,8 @@ def stats_lines(stats: Stats) -> list[str]:
 
 def _rounded(gap: Gap) -> str:
     if isinstance(gap, timedelta):
-        return show_gap(timedelta(seconds=round(gap.total_seconds(), 0 if gap.seconds else 6)))
-    return f"{gap:.2f}" if gap >= 1 else f"{gap:.3g}"
+        return show_length(timedelta(seconds=round(gap.total_seconds(), 0 if gap.seconds else 6)))
+    return f"{gap:,.2f}" if gap >= 1 else f"{gap:.3g}"
 
 
 def _lift(lift: float) -> str:
@@ -53,7 +53,7 @@ def _lift(lift: float) -> str:
 
 def explanation_text(account: Explanation) -> str:
     def place(time: Any) -> str:
-        return show_time(time) if account.timed else f"transaction {time}"
+        return show_time(time) if account.timed else f"transaction {time:,}"
 
     verdict = "yes" if account.regular else "no"
     if account.support == 0:
@@ -61,14 +61,14 @@ def explanation_text(account: Explanation) -> str:
     elif account.max_gap is None:
         verdict += ": there is no --max-gap"
     else:
-        verdict += f", at a max gap of {show_gap(account.max_gap)}"
+        verdict += f", at a max gap of {show_length(account.max_gap)}"
     rows = [("items", show_items(account.items)), ("regular", verdict)]
     if account.support is not None:
         share = account.support / max(account.transactions, 1)
         whole = plural(account.transactions, "transaction")
         rows.append(("support", f"{account.support:,} of {whole} ({100 * share:.3g}%)"))
     figures: list[tuple[str, Any, Any]] = [
-        ("regularity", account.regularity, show_gap),
+        ("regularity", account.regularity, show_length),
         ("lift", account.lift if len(account.items) > 1 else None, _lift),
         ("mean gap", account.mean_gap, _rounded),
         ("first seen", account.first, place),
@@ -79,7 +79,7 @@ def explanation_text(account: Explanation) -> str:
         since = "the start" if start == account.start != account.first else place(start)
         until = "the end" if end == account.end != account.last else place(end)
         rows.append(
-            ("" if rank else "longest gaps", f"{show_gap(length)}, from {since} to {until}")
+            ("" if rank else "longest gaps", f"{show_length(length)}, from {since} to {until}")
         )
     if account.timeline:
         rows.append(("timeline", " ".join(map(str, account.timeline))))
