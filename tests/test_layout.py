@@ -1,0 +1,81 @@
+"""The rules that keep the package easy to follow and quick to start."""
+
+import ast
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in ROOT.glob("htkrimp/**/*.py")
+}
+SLOW_TO_IMPORT = {
+    *("numpy", "pandas", "polars", "pyarrow", "duckdb", "matplotlib", "dask", "distributed"),
+    *("tqdm", "cffi", "importlib.metadata", "dataclasses", "logging", "concurrent.futures"),
+}
+
+
+def imports(module):
+    """(module, name) for each thing that it imports when it runs, also inside functions."""
+    path = MODULES[module]
+    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+    nodes = [ast.parse(path.read_bytes())]
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, None) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            for alias in node.names:
+                inner = f"{source}.{alias.name}"
+                yield (inner, None) if inner in MODULES else (source, alias.name)
+        elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+            nodes.extend(ast.iter_child_nodes(node))
+
+
+def users_of(package):
+    return {
+        module
+        for module in MODULES
+        for source, _ in imports(module)
+        if f"{source}.".startswith(f"{package}.") and not f"{module}.".startswith(f"{package}.")
+    }
+
+
+def test_imports_form_no_cycle():
+    graph = {module: {source for source, _ in imports(module)} for module in MODULES}
+    order = list(TopologicalSorter(graph).static_order())
+    layers = ["htkrimp.parameters", "htkrimp.core.binding", "htkrimp.miner", "htkrimp"]
+    assert [module for module in order if module in layers] == layers
+
+
+def test_nothing_builds_on_the_command_line():
+    assert users_of("htkrimp.cli") == {"htkrimp.__main__"}
+
+
+def test_only_the_core_package_touches_the_extension():
+    touching = users_of("cffi") | users_of("htkrimp._native")
+    touching |= {
+        module for module in MODULES for _, name in imports(module) if name in ("ffi", "lib")
+    }
+    assert {module.rpartition(".")[0] for module in touching} == {"htkrimp.core"}
+
+
+@pytest.mark.parametrize(
+    "job",
+    ["htkrimp.mine([[1, 2], [1]])", "htkrimp.cli.main(['mine', 'examples/shop.txt'])"],
+    ids=["python", "command line"],
+)
+def test_a_small_job_imports_nothing_slow(job):
+    code = (
+        "import sys; before = set(sys.modules); import htkrimp, htkrimp.cli\n"
+        f"try: {job}\n"
+        "finally: print(*set(sys.modules) - before)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert "htkrimp._native" in loaded
+    assert not SLOW_TO_IMPORT.intersection(loaded)
