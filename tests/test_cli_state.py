@@ -58,6 +58,20 @@ def test_a_copy_is_refused_unless_it_is_said_to_be_new(saved):
     assert "from 6 transactions" in run("mine copy --state state --again").err
 
 
+def test_a_pipe_that_was_fed_is_refused():
+    def pipe(data, *words):
+        process = start("mine", "-", "--state", "state", *words)
+        return process.communicate(data)[1].decode(), process.returncode
+
+    Path("long").write_bytes(long := b"".join(b"a x%d\n" % (row % 97) for row in range(50_000)))
+    assert pipe(long)[1] == 0
+    message, status = pipe(long)
+    assert status == 1 and "standard input: it looks like a copy" in message
+    assert "copy of" in run("mine long --state state").err
+    assert "from 100,000 transactions" in pipe(long[:-2] + b"y\n")[0]
+    assert "from 150,000 transactions" in pipe(long, "--again")[0]
+
+
 def test_a_file_that_has_grown_is_refused(saved):
     with open("monday", "a") as file:
         file.write("c\n")

@@ -104,12 +104,11 @@ class Job:
             return self.new_miner(), None
         from .state import State
 
-        state = State(given.state)
-        resuming = state.exists or not given.files
-        miner = state.resume(self.meaning, self.resources) if resuming else self.new_miner()
-        given.files = state.admit(given.files, given.again)
+        new_miner = self.new_miner if given.files else None
+        state = State(given.state, self.meaning, self.resources, new_miner, given.again)
+        given.files = list(filter(None, map(state.ledger.admit, given.files)))
         self.source = source_from(given) if given.files else None
-        return miner, state
+        return state.miner, state
 
     def run(self) -> None:
         began, given = perf_counter(), self.arguments
@@ -117,14 +116,16 @@ class Job:
         with miner:
             if self.source:
                 miner.update(self.source)
+            if state:
+                state.ledger.check_pipes()
             answer = self.ask(miner)
             if given.plot:
                 self._plot(miner, answer)
             wanted = deliver(answer.write, given.output)
             if state and self.source:  # last, so that a run that fails can simply be run again
-                state.save(miner)
+                state.save()
             notes = [self.source.summary()] if self.source else []
-            notes += [state.summary(miner)] if state else []
+            notes += [state.summary()] if state else []
         if wanted and not given.quiet:
             opening = f"{answer.summary}, in {perf_counter() - began:.2f} s"
             self._summarize("; ".join(filter(None, [opening, *notes])), answer.advice)
