@@ -70,7 +70,8 @@ class Ledger:
         earlier = [] if again else self.entries
         self._untouched = {entry[1:] for entry in earlier}
         self._by_content = {(entry.size, entry.sample): entry for entry in earlier}
-        self._by_place = {key: entry for entry in earlier for key in (entry.name, entry.inode)}
+        self._by_name = {entry.name: entry for entry in earlier}
+        self._by_inode = {entry.inode: entry for entry in earlier}
         self._pipes: list[Pipe] = []
 
     def _record(self, name: str, entry: Entry) -> None:
@@ -84,7 +85,9 @@ class Ledger:
             self.entries.append(entry)
 
     def _refuse_if_grown(self, path: str, entry: Entry) -> None:
-        for before in filter(None, map(self._by_place.get, (entry.name, entry.inode))):
+        for before in filter(
+            None, (self._by_name.get(entry.name), self._by_inode.get(entry.inode))
+        ):
             if before.size < entry.size and _sample(path, before.size) == before.sample:
                 raise InputError(
                     f"the state has already had its first {before.size:,} bytes: feed only the"
@@ -94,6 +97,8 @@ class Ledger:
 
     def admit(self, path: str) -> str | Pipe | None:
         """What to read for a path. Nothing, if it was fed and has not been touched since."""
+        if path == "-" and sys.stdin is None:
+            return path  # for the reader to refuse
         if path == "-" or stat.S_ISFIFO((status := os.stat(path)).st_mode):
             self._pipes.append(Pipe(path))
             return self._pipes[-1]
