@@ -1,0 +1,1 @@
+"""Benchmarks (`python -m benchmarks`) and the papers' experiments (`-m benchmarks.experiments`)."""

@@ -1,0 +1,131 @@
+"""Feeding from Python, asking again, starting up, and large files: each beside a yardstick."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from compileall import compile_dir
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+import htkrimp
+
+from .datasets import ROWS_IN_400_MB, WHOLE_SETS, generated, public, read_lists
+from .reference import check, from_jsonl, plain, same
+from .report import Report, duration, megabytes, ratio
+from .timing import mine_command, race, run, timed
+
+
+def _count(rows: Iterable[Any]) -> object:
+    return Counter(chain.from_iterable(row for row in rows))
+
+
+def _update(rows: Iterable[Any], gap: int) -> htkrimp.Miner:
+    miner = htkrimp.Miner(gap)
+    miner.update(row for row in rows)
+    return miner
+
+
+def _add(rows: Iterable[Any], gap: int) -> htkrimp.Miner:
+    miner = htkrimp.Miner(gap)
+    for row in rows:
+        miner.add(row)
+    miner.update([])  # so that no row is left waiting
+    return miner
+
+
+def feeding(report: Report) -> None:
+    updates, adds = {}, {}
+    report.table(
+        "data", "labels", "`Counter`", "`update`", "its time", "`add`", "its time", labels=2
+    )
+    for name, gap in WHOLE_SETS.items():
+        text = read_lists(public(name))
+        for kind, rows in ("str", text), ("int", [list(map(int, row)) for row in text]):
+            feeds = partial(_update, rows, gap), partial(_add, rows, gap)
+            for feed in feeds:
+                check(plain(feed().top(100)), public(name), 100, gap)
+            count, update, add = race(partial(_count, rows), *feeds, seconds=report.seconds(0.3))
+            case = f"{name} as {kind}"
+            updates[case], adds[case] = update / count, add / count
+            cells = duration(update), ratio(updates[case]), duration(add), ratio(adds[case])
+            report.row(name, kind, duration(count), *cells)
+    for shares, most, target in (
+        (updates, 1, "`update` from a generator is faster than `Counter`"),
+        (adds, 2, "`add` takes at most twice `Counter`'s time"),
+    ):
+        worst, case = max((share, case) for case, share in shares.items())
+        report.verdict(
+            worst <= most,
+            f"{target}. That holds in {sum(share <= most for share in shares.values())} of"
+            f" {len(shares)} cases. It takes {ratio(geometric_mean(shares.values()))} the time in"
+            f" geometric mean, and at worst {ratio(worst)}, on {case}.",
+        )
+
+
+def large_files(report: Report) -> None:
+    k, gap, shares = 1000, 100_000, {}
+    report.table("data", "size", "htkrimp", "on one thread", "`wc -w`", "its time")
+    for shape, rows in ROWS_IN_400_MB.items():
+        path = generated(shape, report.size(rows))
+        command = mine_command(path, k=k, max_gap=gap)
+        check(from_jsonl(run(*command)), path, k, gap)
+        ours, alone, words = race(
+            partial(run, *command),
+            partial(run, *command, "--threads", 1),
+            partial(run, "wc", "-w", path, env=os.environ | {"LC_ALL": "C"}),
+            seconds=report.seconds(2),
+        )
+        shares[shape] = ours / words
+        times = map(duration, (ours, alone, words))
+        report.row(shape, megabytes(path.stat().st_size), *times, ratio(shares[shape]))
+    for shape, most, target in ("dense", 0.5, "half the time of"), ("sparse", 1, "no slower than"):
+        report.verdict(
+            shares[shape] <= most, f"{shape}: {target} `wc -w`. It takes {ratio(shares[shape])}."
+        )
+
+
+def asking_again(report: Report) -> None:
+    gap, speedups = 100_000, {}
+    report.table("data", "transactions", "first `top(100)`", "after 1,000 more", "speed-up")
+    for shape, rows, copies in (
+        ("sparse", ROWS_IN_400_MB["sparse"], 1),
+        ("clicks", 10_000_000, 1),
+        ("dense", ROWS_IN_400_MB["dense"], 3),
+    ):
+        paths = [generated(shape, report.size(rows))] * copies
+        more = generated(shape, 1000)
+        expected = plain(htkrimp.mine(htkrimp.read([*paths, more]), 100, gap))
+        firsts, seconds = [], []
+        for _ in range(3):
+            with htkrimp.Miner(gap) as miner:
+                miner.update(htkrimp.read(paths))
+                firsts.append(timed(partial(miner.top, 100))[0])
+                miner.update(read_lists(more))
+                took, result = timed(partial(miner.top, 100))
+                same(plain(result), expected, f"asking {shape} again")
+                seconds.append(took)
+        first, again = min(firsts), min(seconds)
+        speedups[shape] = first / again
+        report.row(
+            shape, result.transactions, duration(first), duration(again), ratio(first / again)
+        )
+    for shape, speedup in speedups.items():
+        report.verdict(speedup >= 10, f"10x on {shape} data. It is {ratio(speedup)}.")
+
+
+def start_up(report: Report) -> None:
+    path = generated("sparse", 100)
+    compile_dir(Path(htkrimp.__file__).parent, quiet=1)  # as pip does when it installs
+    check(from_jsonl(run(*mine_command(path, k=10, max_gap=100))), path, 10, 100)
+    ours, bare = race(
+        partial(run, *mine_command(path, k=10, max_gap=100, output_format="table")),
+        partial(run, sys.executable, "-c", "pass"),
+        seconds=report.seconds(2),
+    )
+    report.table("`htkrimp mine`, 100 transactions", "`python -c pass`", labels=0)
+    report.row(duration(ours), duration(bare))
+    report.verdict(ours - bare <= 0.04, f"at most 40 ms more. It is {duration(ours - bare)} more.")
