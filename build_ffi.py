@@ -1,10 +1,13 @@
 """Describes the extension module `htkrimp._native`. setup.py builds it: `pip install .`"""
 
+import os
 from pathlib import Path
 
 from cffi import FFI
 
 CORE = Path("csrc")  # relative, as setuptools wants its sources
+# For sanitizers and the like. Unlike CFLAGS, these come after our own and so overrule them.
+FLAGS = os.environ.get("HTKRIMP_CFLAGS", "").split()
 
 header = (CORE / "htkrimp.h").read_text()
 ffibuilder = FFI()
@@ -15,6 +18,7 @@ ffibuilder.set_source(
     sources=sorted(map(str, CORE.glob("*.c"))),
     depends=sorted(map(str, CORE.glob("*.h"))),
     include_dirs=[str(CORE)],
-    extra_compile_args=["-std=c99", "-O3", "-fvisibility=hidden"],
+    extra_compile_args=["-std=c99", "-O3", "-fvisibility=hidden", *FLAGS],
+    extra_link_args=FLAGS,
     py_limited_api=True,
 )
