@@ -44,8 +44,8 @@ static htk_status make_family(htk_search *search, const visited *node, const uin
     family->parent = node->family;
     family->origin = node->index;
     family->depth = node->family->depth + 1;
-    family->support = support;
-    family->longest = node->summary->longest;
+    family->summary = *node->summary;
+
     for (uint32_t i = 0; i < length; i++) family->items[i] = items[i];
     for (uint32_t i = 0; i < size; i++)
         family->members[i] = (htk_member){node->supports[kept[i]],
@@ -102,11 +102,14 @@ htk_status htk_search_absorb(htk_search *search, const int64_t *tally) {
         const int64_t *supports = tally + group.first_count;
         for (size_t i = 0; i < (size_t)group.header.nodes;
              supports += group.nodes[i++].extensions) {
-            const htk_summary *summary = &summaries[group.first_node + i];
+            uint32_t index = places[group.nodes[i].member - plan->guards];
+            const htk_summary *summary =
+                htk_known_summary(search, plan->family, plan->family->members[index]);
+            if (!summary) summary = &summaries[group.first_node + i];
             int guarded = 0;
             for (uint32_t guard = 0; guard < plan->guards; guard++)
                 guarded |= supports[guard] == summary->support;
-            visited node = {plan->family, places[group.nodes[i].member - plan->guards],
+            visited node = {plan->family, index,
                             summary,      supports + plan->guards,
                             places,       (uint32_t)group.nodes[i].extensions - plan->guards};
             HTK_TRY(absorb_node(search, &node, guarded));

@@ -34,6 +34,9 @@ typedef struct {
     int64_t floor; /* its regularity is at least this, so shorter gaps need not be found */
 } htk_node;
 
+/* As a node's floor: the search has its summary already, so only its extensions are wanted. */
+#define HTK_VERIFIED (-1)
+
 /* A cursor over a batch's groups, and their part of a tally. */
 typedef struct {
     htk_group_header header;

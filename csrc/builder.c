@@ -30,15 +30,19 @@ static htk_status transpose_by_matrix(htk_builder *builder, const htk_blueprint 
     for (uint32_t id = 0; id < blueprint->id_limit; id++) {
         const uint64_t *bits = matrix + id * stride;
         uint32_t count = builder->kernels->and_count(bits, bits, words);
-        if (count) add_column(builder, id, (htk_tidset){bits, (uint32_t)words, count, HTK_BITMAP});
+        if (count && id != HTK_IGNORED)
+            add_column(builder, id, (htk_tidset){bits, (uint32_t)words, count, HTK_BITMAP});
     }
     return HTK_OK;
 }
 
-static size_t drop_repeats(const htk_kernels *kernels, int32_t *tids, size_t count) {
-    int32_t smallest = 1, largest;
-    if (count > 1) kernels->step_range(tids, count, &smallest, &largest);
-    if (smallest) return count;
+static size_t count_equal_neighbours(const int32_t *tids, size_t count) {
+    uint32_t equal = 0;
+    for (size_t i = 1; i < count; i++) equal += tids[i] == tids[i - 1];
+    return equal;
+}
+
+static size_t drop_repeats(int32_t *tids, size_t count) {
     size_t kept = 1;
     for (size_t i = 1; i < count; i++) {
         tids[kept] = tids[i];
@@ -76,21 +80,32 @@ static htk_status transpose_by_sorting(htk_builder *builder, const htk_blueprint
         builder->cursors.size = 0;
         return HTK_NO_MEMORY;
     }
-    for (uint32_t i = 0, start = 0; i < items; i++) {
-        uint32_t count = cursors[present[i]];
-        cursors[present[i]] = start;
-        start += count;
+    uint32_t kept = 0, wanted = 0; /* the ignored labels' tids go last */
+    for (size_t i = 0; i < items; i++) {
+        uint32_t id = present[kept] = present[i], count = cursors[id];
+        if (id == HTK_IGNORED) continue;
+        cursors[id] = wanted;
+        wanted += count;
+        kept++;
     }
+    cursors[HTK_IGNORED] = wanted;
     int32_t *tids = (int32_t *)(void *)builder->transposed.at, tid = 1;
     for (size_t i = 0; i < id_count; i++) {
         uint32_t id = ids[i];
         tids[cursors[id]++] = tid;
         tid += id == HTK_END;
     }
-    for (uint32_t i = 0, start = 0; i < items; i++) {
+    cursors[HTK_IGNORED] = 0;
+
+    /* Rows seldom repeat an item, and one long loop shows that faster than a loop for each item. */
+    size_t repeats = count_equal_neighbours(tids, wanted);
+    for (size_t i = 0; i + 1 < kept; i++)
+        repeats -= tids[cursors[present[i]]] == tids[cursors[present[i]] - 1];
+    for (uint32_t i = 0, start = 0; i < kept; i++) {
         uint32_t id = present[i], end = cursors[id];
-        size_t count = drop_repeats(builder->kernels, tids + start, end - start);
+        size_t count = repeats ? drop_repeats(tids + start, end - start) : end - start;
         add_column(builder, id, htk_tidset_normal(tids + start, count));
+        repeats -= end - start - count;
         cursors[id] = 0;
         start = end;
     }

@@ -5,7 +5,7 @@
 #define COST_PER_STEP 4e7
 #define CALL_COST 8.0
 #define MERGE_COST 4.0      /* for each tid of either array */
-#define ROW_MAKING_COST 5.0 /* for each tid of the used items */
+#define ROW_MAKING_COST 4.0 /* for each tid of the used items */
 #define ROW_VISIT_COST 40.0
 
 typedef struct {
@@ -89,7 +89,7 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const u
     for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);) {
         int64_t wanted = 0;
         for (int64_t i = 0; i < group.header.nodes; i++) {
-            summaries_of(counter, &group)[i].longest = group.nodes[i].floor;
+            summaries_of(counter, &group)[i].longest = HTK_MAX(group.nodes[i].floor, 0);
             wanted += !is_known(counter, &group, i);
         }
         if (!wanted) continue;
@@ -156,9 +156,11 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
         htk_tidset set;
         HTK_TRY(htk_workbench_intersect(bench, prefix, (uint32_t)group->members[node->member],
                                         &counter->node_room, &set));
-        htk_summary_join(summary, htk_tidset_summarize(bench->kernels, set, bench->view.clock,
-                                                       summary->longest));
-        check_ends(counter, summary);
+        if (node->floor != HTK_VERIFIED || early_stop) {
+            htk_summary_join(summary, htk_tidset_summarize(bench->kernels, set, bench->view.clock,
+                                                           summary->longest));
+            check_ends(counter, summary);
+        }
         if (!set.count || !is_wanted(counter, group, i)) continue;
         for (int64_t j = 0; j < node->extensions; j++) {
             if (supports[j] < needed) continue;
@@ -177,7 +179,8 @@ static htk_status count_directly(htk_counter *counter, const htk_group *group, h
     for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].extensions)
         if (is_wanted(counter, group, i))
             matrix[group->nodes[i].member] =
-                (htk_matrix_row){&summaries[i], group->nodes[i].extensions ? supports : NULL};
+                (htk_matrix_row){group->nodes[i].floor == HTK_VERIFIED ? NULL : &summaries[i],
+                                 group->nodes[i].extensions ? supports : NULL};
     HTK_TRY(htk_direct_count(&counter->direct, &counter->bench, group, prefix, matrix));
     for (int64_t i = 0; i < group->header.nodes; i++)
         if (matrix[group->nodes[i].member].summary) check_ends(counter, &summaries[i]);
@@ -195,14 +198,16 @@ static int prefers_direct(htk_counter *counter, const htk_group *group, htk_tids
     const htk_workbench *bench = &counter->bench;
     double row_length = (double)bench->used_tids / bench->view.length;
     double share = prefix.count / (double)HTK_MAX(group->header.support, 1);
-    double intersecting = 0, direct = prefix.count * (ROW_VISIT_COST + 2 * row_length);
+    double intersecting = 0,
+           direct = prefix.count *
+                    (group->header.prefix_length ? ROW_VISIT_COST + 2 * row_length : CALL_COST);
     for (int64_t i = 0; i < group->header.nodes; i++) {
         if (!is_wanted(counter, group, i)) continue;
         double count = (double)group->nodes[i].support * share;
         double extensions = (double)group->nodes[i].extensions;
         intersecting += 2 * intersection_cost(bench, prefix.count) +
                         extensions * intersection_cost(bench, count);
-        direct += count * (CALL_COST + HTK_MIN(extensions, row_length));
+        direct += count * (CALL_COST / 2 + HTK_MIN(extensions, row_length));
     }
     int direct_length = bench->miner->engine.direct_length;
     int chosen = group->header.prefix_length + 2 <= direct_length;

@@ -63,10 +63,11 @@ static inline uint64_t htk_mix(uint64_t a, uint64_t b) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static inline size_t htk_table_home(htk_table table, uint64_t key) {
-    uint64_t mixed = key * table.seed;
-    return (mixed ^ mixed >> 32) * table.seed >> table.shift;
-}
+/* The slot at which the search for a key starts. A macro, as it serves vectors of keys too. */
+#define HTK_HOME(table, key)                                                                       \
+    (((key) * (table).seed ^ (key) * (table).seed >> 32) * (table).seed >> (table).shift)
+
+static inline size_t htk_table_home(htk_table table, uint64_t key) { return HTK_HOME(table, key); }
 
 /* The id of a short label, given as a word that is padded with zero bytes, or HTK_IGNORED. */
 static inline uint32_t htk_table_find(htk_table table, uint64_t key) {

@@ -8,10 +8,10 @@
 #include "batch.h"
 #include "workbench.h"
 
-/* One member's row of the matrix; both are NULL unless it is a node that is still counted. */
+/* One member's row of the matrix. Each is NULL if it is not wanted. */
 typedef struct {
     htk_summary *summary;
-    int64_t *supports; /* NULL too if it has no extensions */
+    int64_t *supports;
 } htk_matrix_row;
 
 /* All zero is an empty one. */
@@ -19,7 +19,7 @@ typedef struct {
     int has_rows;                /* for the workbench's present partition */
     HTK_VECTOR(uint32_t) starts; /* by tid, into `items` */
     HTK_VECTOR(uint32_t) items;
-    HTK_VECTOR(uint32_t) member_of; /* by item: its place in the group + 1, or 0 */
+    HTK_VECTOR(uint32_t) member_of; /* by place in `used`: that in the group + 1, or 0 */
     HTK_VECTOR(uint32_t) pruned;
     htk_scratch list;
 } htk_direct;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define FEW_MEMBERS 24
+
 /* A family in the heap, keyed by its next member. */
 typedef struct htk_waiting {
     uint64_t major;
@@ -94,29 +96,38 @@ const htk_family *htk_frontier_peek(const htk_frontier *frontier) {
     return frontier->heap.size ? frontier->heap.at[0].family : NULL;
 }
 
-static htk_status sort_members(htk_frontier *frontier, htk_family *family, int64_t threshold) {
-    if (family->size == 1) return HTK_OK;
-    HTK_TRY(HTK_RESERVE(frontier->budget, frontier->sorting, 2 * (size_t)family->size));
-    htk_keyed *records = frontier->sorting.at;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < family->size; i++) {
-        htk_member member = family->members[i];
-        records[kept] = (htk_keyed){~(uint64_t)member.support,
-                                    ~((uint64_t)member.item << 32 | member.flags), NULL};
-        kept += member.support >= threshold;
+/* Sorts the best of the members that are not yet in order, and forgets those below `threshold`. */
+static htk_status sort_more(htk_frontier *frontier, htk_family *family, int64_t threshold) {
+    htk_member *rest = family->members + family->sorted;
+    uint32_t count = family->size - family->sorted, chosen = 0, left = 0;
+    int64_t least = 0;
+    if (count > FEW_MEMBERS && !frontier->by_level) {
+        for (uint32_t i = 0; i < count; i++) least = HTK_MAX(least, rest[i].support);
+        least -= least / 3;
     }
-    htk_sort(records, records + kept, kept);
-    for (uint32_t i = 0; i < kept; i++)
-        family->members[i] =
-            (htk_member){(int64_t)~records[i].major, (uint32_t)(~records[i].minor >> 32),
-                         (uint32_t)~records[i].minor};
-    family->size = kept;
+    least = HTK_MAX(least, threshold);
+    HTK_TRY(HTK_RESERVE(frontier->budget, frontier->sorting, 2 * (size_t)count));
+    htk_keyed *records = frontier->sorting.at;
+    for (uint32_t i = 0; i < count; i++) {
+        htk_member member = rest[left] = rest[i];
+        records[chosen] = (htk_keyed){~(uint64_t)member.support,
+                                      ~((uint64_t)member.item << 32 | member.flags), NULL};
+        chosen += member.support >= least;
+        left += (member.support < least) & (member.support >= threshold);
+    }
+    htk_sort(records, records + chosen, chosen);
+    if (left) memmove(rest + chosen, rest, left * sizeof *rest);
+    for (uint32_t i = 0; i < chosen; i++)
+        rest[i] = (htk_member){(int64_t)~records[i].major, (uint32_t)(~records[i].minor >> 32),
+                               (uint32_t)~records[i].minor};
+    family->sorted += chosen;
+    family->size = family->sorted + left;
     return HTK_OK;
 }
 
 static void start_run(htk_family *family) {
     family->run_begin = family->run_end++;
-    while (family->run_end < family->size &&
+    while (family->run_end < family->sorted &&
            family->members[family->run_end].support == family->members[family->run_begin].support)
         family->run_end++;
     family->next = family->run_end - 1;
@@ -127,13 +138,17 @@ htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_fami
     htk_family *family = *out = frontier->heap.at[0].family;
     if (!family->run_end) {
         int64_t best = frontier->by_level ? 0 : htk_frontier_support(frontier);
-        HTK_TRY(sort_members(frontier, family, HTK_MIN(threshold, best)));
+        family->sorted = family->size == 1;
+        if (!family->sorted) HTK_TRY(sort_more(frontier, family, HTK_MIN(threshold, best)));
         start_run(family);
     }
     *member = family->next;
+    if (family->next == family->run_begin && family->run_end == family->sorted &&
+        family->sorted < family->size)
+        HTK_TRY(sort_more(frontier, family, threshold));
     if (family->next > family->run_begin) {
         family->next--;
-    } else if (family->run_end < family->size &&
+    } else if (family->run_end < family->sorted &&
                family->members[family->run_end].support >= threshold) {
         start_run(family);
     } else {

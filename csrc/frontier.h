@@ -23,15 +23,15 @@ typedef struct htk_family {
     const struct htk_family *parent;
     uint32_t origin; /* the parent's member that it came from */
     uint32_t depth;  /* how many parents it has */
-    int64_t support;
-    int64_t longest; /* a gap that all its supersets have too */
+    htk_summary summary;
     uint64_t serial;
     uint64_t group; /* the search's: where it is in the batch */
 
     /* By falling support, and equals by falling item. Each run of equals is visited from its end,
-     * so that ties are met in the order in which they rank. Sorted on the first visit. */
+     * so that ties are met in the order in which they rank. Most are never visited, so only
+     * the first `sorted` are in order; the rest have less support than those. */
     htk_member *members;
-    uint32_t size;
+    uint32_t size, sorted;
     uint32_t next, run_begin, run_end;
 
     uint32_t length;

@@ -104,8 +104,9 @@ TARGET static inline uint64_t mark_64_avx2(const char *text, uint8_t low, uint8_
 /* ---- AVX-512, as in Ice Lake, Zen 4 and later ---- */
 
 #define TARGET                                                                                     \
-    __attribute__((target("avx512f,avx512bw,avx512vl,avx512vbmi2,avx512vpopcntdq,bmi,bmi2,"        \
-                          "popcnt")))
+    __attribute__((target(                                                                         \
+        "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq,bmi,bmi2,"      \
+        "popcnt")))
 typedef uint64_t vector_avx512 __attribute__((vector_size(64)));
 
 TARGET static inline vector_avx512 popcounts_avx512(vector_avx512 x) {
@@ -132,6 +133,65 @@ TARGET static inline size_t put_positions_avx512(int32_t *out, uint64_t word, in
 TARGET static inline uint64_t mark_64_avx512(const char *text, uint8_t low, uint8_t high) {
     __m512i moved = _mm512_sub_epi8(_mm512_loadu_si512(text), _mm512_set1_epi8((char)low));
     return _mm512_cmple_epu8_mask(moved, _mm512_set1_epi8((char)(high - low)));
+}
+
+TARGET static inline __m512i four_slots(const htk_slot *slots, const uint64_t *homes) {
+    __m512i four = _mm512_castsi128_si512(_mm_loadu_si128((const void *)&slots[homes[0]]));
+    four = _mm512_inserti32x4(four, _mm_loadu_si128((const void *)&slots[homes[1]]), 1);
+    four = _mm512_inserti32x4(four, _mm_loadu_si128((const void *)&slots[homes[2]]), 2);
+    return _mm512_inserti32x4(four, _mm_loadu_si128((const void *)&slots[homes[3]]), 3);
+}
+
+/* Eight tokens at a time, in two passes, so that the loads of the second are all known early.
+ * Gathers are slow on some processors, so words are shuffled out of the text instead. */
+TARGET static size_t probe_tokens_avx512(htk_table table, const char *text, const int32_t *starts,
+                                         size_t count, uint8_t stop, int settle_absent,
+                                         uint32_t *ids, int32_t *open) {
+    enum { CHUNK = 128 };
+    const vector_avx512 lanes = {0, 1, 2, 3, 4, 5, 6, 7};
+    const __m512i low_bytes = (__m512i)((lanes & 1) * BYTES(8));
+    size_t left = 0;
+    for (size_t chunk = 0; chunk < count; chunk += CHUNK) {
+        uint64_t keys[CHUNK], homes[CHUNK];
+        __mmask8 shorts[CHUNK / 8];
+        size_t size = HTK_MIN(CHUNK, count - chunk);
+        for (size_t i = 0; i < size; i += 8) {
+            const int32_t *eight = starts + chunk + i;
+            __m512i offsets = _mm512_cvtepu32_epi64(_mm256_sub_epi32(
+                _mm256_loadu_si256((const void *)eight), _mm256_set1_epi32(*eight)));
+            __m512i places = _mm512_add_epi8(_mm512_shuffle_epi8(offsets, low_bytes),
+                                             _mm512_set1_epi64(0x0706050403020100));
+            vector_avx512 words = (vector_avx512)_mm512_permutex2var_epi8(
+                _mm512_loadu_si512(text + *eight), places, _mm512_loadu_si512(text + *eight + 64));
+            vector_avx512 stops = (words - BYTES(stop)) & ~words & BYTES(0x80);
+            vector_avx512 key = words & (stops ^ (stops - 1)) >> 8, home = HTK_HOME(table, key);
+            shorts[i / 8] = _mm512_mask_cmple_epu64_mask((__mmask8)nonzero_lanes_avx512(stops),
+                                                         offsets, _mm512_set1_epi64(128 - 8));
+            memcpy(keys + i, &key, sizeof key);
+            memcpy(homes + i, &home, sizeof home);
+        }
+        for (size_t i = 0; i < size; i += 8) {
+            __m512i first = four_slots(table.slots, homes + i),
+                    second = four_slots(table.slots, homes + i + 4);
+            __m512i stored = _mm512_permutex2var_epi64(first, (__m512i)(2 * lanes), second);
+            __m512i found = _mm512_permutex2var_epi64(first, (__m512i)(2 * lanes + 1), second);
+            __mmask8 hit =
+                _mm512_mask_cmpeq_epi64_mask(shorts[i / 8], stored, _mm512_loadu_si512(keys + i));
+            __mmask8 absent =
+                _mm512_mask_cmpeq_epi64_mask(settle_absent ? shorts[i / 8] : 0, stored,
+                                             _mm512_set1_epi64((int64_t)HTK_EMPTY_SLOT));
+            _mm256_storeu_si256(
+                (void *)(ids + chunk + i),
+                _mm512_mask_cvtepi64_epi32(_mm256_set1_epi32(HTK_IGNORED), hit, found));
+            unsigned unsettled = _bzhi_u32((uint8_t) ~(hit | absent), (unsigned)(size - i));
+            __m256i indexes = _mm256_add_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
+                                               _mm256_set1_epi32((int32_t)(chunk + i)));
+            _mm256_storeu_si256((void *)(open + left),
+                                _mm256_maskz_compress_epi32((__mmask8)unsettled, indexes));
+            left += (size_t)__builtin_popcount(unsettled);
+        }
+    }
+    return left;
 }
 
 #define NAME(x) x##_avx512

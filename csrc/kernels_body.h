@@ -5,7 +5,8 @@
  *   NAME(popcounts)          the set bits in each lane
  *   NAME(nonzero_lanes)      a bit for each lane that is not zero
  *   NAME(put_positions)      writes the positions of a word's set bits, and returns their number
- *   NAME(mark_64)            mark_bytes for one word */
+ *   NAME(mark_64)            mark_bytes for one word
+ *   NAME(probe_tokens)       only with 8 lanes */
 
 TARGET static inline NAME(vector) NAME(load)(const uint64_t *words) {
     NAME(vector) loaded;
@@ -98,16 +99,28 @@ TARGET static size_t NAME(skip_to_hole)(const uint64_t *bits, size_t from, size_
     return to;
 }
 
-TARGET static void NAME(step_range)(const int32_t *tids, size_t count, int32_t *smallest,
-                                    int32_t *largest) {
-    int32_t low = INT32_MAX, high = 0;
-    for (size_t i = 1; i < count; i++) {
-        int32_t step = tids[i] - tids[i - 1];
-        low = step < low ? step : low;
-        high = step > high ? step : high;
+/* Most lists are short, so the ends overlap or repeat: a loop for the rest would be mispredicted.
+ */
+TARGET static int32_t NAME(largest_step)(const int32_t *tids, size_t count) {
+    typedef int32_t eight __attribute__((vector_size(32)));
+    int32_t largest = 0;
+    if (count <= 8) {
+        for (size_t i = 1; i < 8; i++) {
+            size_t at = HTK_MIN(i, count - 1);
+            largest = HTK_MAX(largest, tids[at] - tids[at - 1]);
+        }
+        return largest;
     }
-    *smallest = low;
-    *largest = high;
+    eight most = {0};
+    for (size_t i = 1; i < count; i += 8) {
+        eight here, before;
+        memcpy(&here, tids + HTK_MIN(i, count - 8), sizeof here);
+        memcpy(&before, tids + HTK_MIN(i, count - 8) - 1, sizeof before);
+        eight steps = here - before;
+        for (int lane = 0; lane < 8; lane++) most[lane] = HTK_MAX(most[lane], steps[lane]);
+    }
+    for (int lane = 0; lane < 8; lane++) largest = HTK_MAX(largest, most[lane]);
+    return largest;
 }
 
 TARGET static void NAME(mark_bytes)(uint64_t *out, const char *text, size_t words, uint8_t low,
@@ -115,9 +128,28 @@ TARGET static void NAME(mark_bytes)(uint64_t *out, const char *text, size_t word
     for (size_t i = 0; i < words; i++) out[i] = NAME(mark_64)(text + 64 * i, low, high);
 }
 
-static const htk_kernels NAME(kernels) = {WORD_COST,          NAME(and_into),     NAME(and_count),
-                                          NAME(filter),       NAME(filter_count), NAME(extract),
-                                          NAME(skip_to_hole), NAME(step_range),   NAME(mark_bytes)};
+#if LANES < 8
+TARGET static size_t NAME(probe_tokens)(htk_table table, const char *text, const int32_t *starts,
+                                        size_t count, uint8_t stop, int settle_absent,
+                                        uint32_t *ids, int32_t *open) {
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = htk_load_word(text + starts[i]), stops = htk_stops_in(word, stop);
+        uint64_t key = word & (stops ^ (stops - 1)) >> 8;
+        const htk_slot *slot = &table.slots[htk_table_home(table, key)];
+        ids[i] = slot->id;
+        if (__builtin_expect(stops && slot->key == key, 1)) continue;
+        ids[i] = HTK_IGNORED;
+        open[left] = (int32_t)i;
+        left += !(stops && settle_absent && slot->key == HTK_EMPTY_SLOT);
+    }
+    return left;
+}
+#endif
+
+static const htk_kernels NAME(kernels) = {
+    WORD_COST,     NAME(and_into),     NAME(and_count),    NAME(filter),     NAME(filter_count),
+    NAME(extract), NAME(skip_to_hole), NAME(largest_step), NAME(mark_bytes), NAME(probe_tokens)};
 
 #undef NAME
 #undef TARGET

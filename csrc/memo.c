@@ -78,7 +78,9 @@ static int usable(const htk_memo *memo, const memo_entry *entry, int64_t max_gap
 static int recall_node(htk_memo *memo, const htk_group *group, const uint32_t *ids,
                        const htk_node *node, int64_t max_gap, htk_summary *summary,
                        int64_t *supports) {
-    const memo_entry *entry = find(memo, group, ids, node, -1, 0);
+    const memo_entry nothing = {{0, 0, 0, 0}, memo->recalled_to, INT64_MAX};
+    const memo_entry *entry =
+        node->floor == HTK_VERIFIED ? &nothing : find(memo, group, ids, node, -1, 0);
     if (!usable(memo, entry, max_gap)) return 0;
     for (int64_t i = 0; i < node->extensions && entry->summary.longest <= max_gap; i++) {
         const memo_entry *extension = find(memo, group, ids, node, i, 0);
@@ -124,9 +126,11 @@ void htk_memo_remember(htk_memo *memo, const int64_t *batch, const uint32_t *ids
              supports += group.nodes[i++].extensions) {
             htk_summary summary = ((const htk_summary *)tally)[group.first_node + i];
             int stopped = summary.longest > max_gap;
-            memo_entry *entry = find(memo, &group, ids, &group.nodes[i], -1, 1);
-            if (!entry) continue;
-            *entry = (memo_entry){summary, memo->to, stopped ? summary.longest - 1 : INT64_MAX};
+            memo_entry *entry = group.nodes[i].floor == HTK_VERIFIED
+                                    ? NULL
+                                    : find(memo, &group, ids, &group.nodes[i], -1, 1);
+            if (entry)
+                *entry = (memo_entry){summary, memo->to, stopped ? summary.longest - 1 : INT64_MAX};
             for (int64_t j = 0; j < group.nodes[i].extensions && !stopped; j++) {
                 if (!(entry = find(memo, &group, ids, &group.nodes[i], j, 1))) break;
                 *entry = (memo_entry){

@@ -81,22 +81,26 @@ static double round_cost_limit(htk_search *search) {
     if (support != search->last_support) search->spent_on_progress = search->spent;
     search->last_support = support;
     double unsettled = (double)(search->answers.size - search->answers.settled);
-    return LEAST_ROUND_COST + 4 * search->pass_cost + search->spent_on_progress / 3 + 8 * unsettled;
+    return LEAST_ROUND_COST + search->pass_cost + search->spent_on_progress / 3 + 8 * unsettled;
 }
 
 /* No more than it should take to fill the list, going by how many visits an answer has taken. */
 static size_t round_visit_limit(const htk_search *search) {
     if (search->frontier.by_level) return MOST_VISITS;
-    double settled = (double)search->answers.settled, lacking = (double)search->query.k - settled;
-    double visits = lacking * HTK_MAX(1, (double)search->stats.verified / (settled + 1));
+    double lacking = (double)search->query.k - (double)search->answers.settled;
+    double visits =
+        lacking * HTK_MAX(1, (double)search->stats.verified / (double)(search->offered + 1));
     return (size_t)HTK_MIN(MOST_VISITS, HTK_MAX(visits, FEWEST_VISITS));
 }
 
-static double visit_cost(const htk_search *search, int64_t support, size_t words) {
+static double visit_cost(const htk_search *search, const htk_family *family, int64_t support,
+                         size_t words) {
     double bitmap = 16 + (double)search->query.transactions / 256;
     double intersecting = (double)words * HTK_MIN(bitmap, 16 + (double)support);
-    double direct = 2 * (double)words + (double)support * (16 + search->row_length);
-    return 200 + HTK_MIN(intersecting, direct);
+    if (family->depth) return 200 + 3 * bitmap + intersecting;
+    /* Counting pairs directly is mostly a pass over the stream, so one round should do them all. */
+    return 200 +
+           HTK_MIN(intersecting, (double)words / 2 + (double)support * search->row_length / 4);
 }
 
 static int is_over(const htk_search *search) {
@@ -112,7 +116,7 @@ static htk_status choose_visits(htk_search *search) {
     size_t visit_limit = round_visit_limit(search), tally = 0;
     /* A tally that outgrows the cache pays only if it saves passes over a long stream. */
     size_t tally_limit =
-        HTK_MIN(search->query.tally_limit, SMALL_TALLY + (size_t)(search->pass_cost / 4));
+        HTK_MIN(search->query.tally_limit, SMALL_TALLY + (size_t)(search->pass_cost / 2));
     while (!is_over(search)) {
         if (search->visits.size) {
             if (cost >= cost_limit || search->visits.size >= visit_limit || tally >= tally_limit)
@@ -126,7 +130,7 @@ static htk_status choose_visits(htk_search *search) {
         size_t words;
         HTK_TRY(htk_frontier_take(frontier, htk_search_threshold(search), &family, &index));
         HTK_TRY(consider(search, family, index, &words));
-        if (words) cost += visit_cost(search, family->members[index].support, words);
+        if (words) cost += visit_cost(search, family, family->members[index].support, words);
         tally += words;
     }
     search->spent += cost;
@@ -165,7 +169,7 @@ static uint32_t write_guards(const htk_family *family, int64_t support, int64_t 
     for (; family->parent; family = family->parent) {
         const htk_member *members = family->parent->members;
         for (uint32_t i = family->origin + 1;
-             i < family->parent->size && members[i].support >= support; i++)
+             i < family->parent->sorted && members[i].support >= support; i++)
             if (!(members[i].flags & HTK_USELESS)) guards[count++] = members[i].item;
     }
     return count;
@@ -204,13 +208,15 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next, node++) {
         htk_member member = family->members[visits[i].member];
         int64_t place = in_batch[visits[i].member];
-        int64_t floor = HTK_MAX(family->longest, search->seeds[member.item].longest);
+        int64_t floor = HTK_MAX(family->summary.longest, search->seeds[member.item].longest);
+        if (search->query.overdue) floor = 0; /* there an inner gap differs from a last one */
+        if (htk_known_summary(search, family, member)) floor = HTK_VERIFIED;
         *node = (htk_node){place, visits[i].expand ? place : 0, member.support,
-                           member.support - htk_search_threshold(search),
-                           search->query.overdue ? 0 : floor};
+                           member.support - htk_search_threshold(search), floor};
         totals->extensions += node->extensions;
     }
-    *(htk_group_header *)header = (htk_group_header){length, count, group->visits, family->support};
+    *(htk_group_header *)header =
+        (htk_group_header){length, count, group->visits, family->summary.support};
     totals->nodes += group->visits;
     batch->level = HTK_MAX(batch->level, length + 2);
     search->batch.size = (size_t)((int64_t *)node - search->batch.at);

@@ -10,6 +10,7 @@ htk_status htk_search_offer(htk_search *search, const uint32_t *items, uint32_t 
                             const htk_summary *summary) {
     const htk_query *query = &search->query;
     if (length < query->min_length || length > query->max_length) return HTK_OK;
+    search->offered++;
     return htk_toplist_offer(&search->answers, (htk_rank){summary->support, length, items},
                              htk_summary_regularity(summary, query->start, query->end));
 }
@@ -34,8 +35,7 @@ htk_status htk_search_start(htk_search *search, const htk_summary *summary,
     search->started = 1;
     htk_family *root = htk_family_new(&search->frontier, search->seed_count, search->seed_count);
     if (!root) return HTK_NO_MEMORY;
-    root->support = summary->support;
-    root->longest = summary->longest;
+    root->summary = *summary;
     root->length = root->size = 0;
     for (uint32_t item = 0, included = 0; item < search->seed_count; item++) {
         int is_included = included < query->include_count && search->include[included] == item;

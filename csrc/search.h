@@ -49,11 +49,19 @@ struct htk_search {
     double pass_cost, row_length;
     double spent, spent_on_progress;
     int64_t last_support;
+    int64_t offered; /* itemsets that met the constraints */
 };
 
 /* The least support that can still matter. */
 static inline int64_t htk_search_threshold(const htk_search *search) {
     return HTK_MAX(search->query.min_support, htk_toplist_threshold(&search->answers));
+}
+
+/* A member's summary, if that needs no counting: it is one item, or costs its family nothing. */
+static inline const htk_summary *htk_known_summary(const htk_search *search,
+                                                   const htk_family *family, htk_member member) {
+    if (!family->depth && !search->query.include_count) return &search->seeds[member.item];
+    return member.support == family->summary.support ? &family->summary : NULL;
 }
 
 typedef enum {

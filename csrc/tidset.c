@@ -35,8 +35,7 @@ htk_summary htk_tidset_summarize(const htk_kernels *kernels, htk_tidset set, htk
 
     const int32_t *tids = set.data;
     if (set.form == HTK_NORMAL && !clock.times) {
-        int32_t smallest, largest = 0;
-        if (set.count > 1) kernels->step_range(tids, set.count, &smallest, &largest);
+        int32_t largest = set.count > 1 ? kernels->largest_step(tids, set.count) : 0;
         return (htk_summary){set.count, clock.base + tids[0], clock.base + tids[set.count - 1],
                              HTK_MAX(floor, largest)};
     }

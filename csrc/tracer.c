@@ -78,14 +78,16 @@ static inline void note_gap(htk_trace *trace, htk_gap gap) {
 htk_status htk_tracer_follow(htk_tracer *tracer, size_t partition, htk_trace *trace) {
     htk_tids tids;
     HTK_TRY(list_tids(tracer, partition, &tids));
-    double bins_per_tick = (double)trace->bin_count / (double)HTK_MAX(trace->end - trace->start, 1);
+    double ticks = (double)HTK_MAX(trace->end - trace->start, 1);
     for (size_t i = 0; i < tids.size; i++) {
         int64_t time = htk_clock_time(tracer->bench.view.clock, tids.tids[i]);
         if (time < trace->start || time > trace->end) return HTK_INVALID;
         note_gap(trace,
                  (htk_gap){trace->summary.support ? trace->summary.last : trace->start, time});
         htk_summary_add(&trace->summary, time);
-        size_t bin = (size_t)((double)(time - trace->start) * bins_per_tick);
+        double before =
+            (double)HTK_MAX(time - trace->start - 1, 0); /* a bin leaves out its start */
+        size_t bin = (size_t)(before * (double)trace->bin_count / ticks);
         if (trace->bin_count) trace->bins[HTK_MIN(bin, trace->bin_count - 1)]++;
     }
     return HTK_OK;

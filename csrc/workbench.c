@@ -13,8 +13,8 @@ htk_status htk_workbench_init(htk_workbench *bench, const htk_miner *miner, cons
         if (ids[i] >= miner->state.ids) return HTK_INVALID;
     bench->operands = htk_allocate(budget, count * sizeof *bench->operands);
     bench->wanted = htk_allocate_zeroed(budget, miner->state.ids * sizeof *bench->wanted);
-    bench->is_used = htk_allocate_zeroed(budget, count);
-    if (!bench->operands || !bench->wanted || !bench->is_used) return HTK_NO_MEMORY;
+    bench->place = htk_allocate_zeroed(budget, count * sizeof *bench->place);
+    if (!bench->operands || !bench->wanted || !bench->place) return HTK_NO_MEMORY;
     return HTK_RESERVE(budget, bench->used, count);
 }
 
@@ -22,7 +22,7 @@ void htk_workbench_release(htk_workbench *bench) {
     htk_budget *budget = bench->miner->budget;
     htk_release(budget, bench->operands);
     htk_release(budget, bench->wanted);
-    htk_release(budget, bench->is_used);
+    htk_release(budget, bench->place);
     HTK_DISCARD(budget, bench->used);
     HTK_DISCARD(budget, bench->view.buffer);
     HTK_DISCARD(budget, bench->bitmaps);
@@ -31,7 +31,7 @@ void htk_workbench_release(htk_workbench *bench) {
 void htk_workbench_forget_items(htk_workbench *bench) {
     while (bench->used.size) {
         uint32_t item = bench->used.at[--bench->used.size];
-        bench->is_used[item] = 0;
+        bench->place[item] = 0;
         bench->wanted[bench->ids[item]] = 0;
     }
 }

@@ -20,7 +20,7 @@ typedef struct {
     htk_operand *operands;     /* by item */
     uint32_t *wanted;          /* by id: its item + 1, or 0 */
     HTK_VECTOR(uint32_t) used; /* the wanted items, in the order in which they were asked for */
-    uint8_t *is_used;          /* by item */
+    uint32_t *place;           /* by item: where it is in `used` + 1, or 0 */
 
     htk_view view;
     htk_tidset range; /* the tids that count; the tidset of the empty itemset */
@@ -40,9 +40,9 @@ void htk_workbench_release(htk_workbench *bench);
 
 void htk_workbench_forget_items(htk_workbench *bench);
 static inline void htk_workbench_use(htk_workbench *bench, uint32_t item) {
-    if (bench->is_used[item]) return;
-    bench->is_used[item] = 1;
+    if (bench->place[item]) return;
     bench->used.at[bench->used.size++] = item;
+    bench->place[item] = (uint32_t)bench->used.size;
     if (bench->ids[item] != HTK_IGNORED) bench->wanted[bench->ids[item]] = item + 1;
 }
 

@@ -12,8 +12,11 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Writes beside `path`, and moves the file into place once it is safely on disk."""
     name = os.fspath(path)
     existing = os.stat(name) if os.path.exists(name) else None
-    if existing and not stat.S_ISREG(existing.st_mode):  # such as /dev/stdout: not ours to replace
-        with open(name, "wb") as file:
+    # A device, a pipe, or a file that the shell opened for us, is not ours to replace.
+    if existing and (
+        not stat.S_ISREG(existing.st_mode) or name.startswith(("/dev/std", "/dev/fd/"))
+    ):
+        with open(name, "ab") as file:
             yield file
         return
 

@@ -243,4 +243,4 @@ def test_explain_says_what_was_not_tracked():
     miner.update([["a", "late"], ["a", "b"]])
     assert miner.explain(["late"]).untracked == (("late", 4),)
     assert miner.explain(["late"]).support is None
-    assert miner.explain(["a"], bins=3).timeline == (1, 2, 3)
+    assert miner.explain(["a"], bins=3).timeline == (2, 2, 2)
