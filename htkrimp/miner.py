@@ -121,6 +121,7 @@ class Miner:
         # Always in the same order, so that two threads that extend each other's cannot deadlock.
         first, second = sorted((self._guard, later._guard), key=id)
         with first as one, second as other:
+            self._guard.untimed = None  # so that `add` finds out if this fails half way
             storing.extend(*((one, other) if first is self._guard else (other, one)))
 
     # ---- Asking ----

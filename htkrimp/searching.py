@@ -196,4 +196,4 @@ def answer(subject: Subject, query: Query) -> Result[Any]:
     try:
         return _answer(subject, query)
     except OverBudget as error:
-        raise MemoryError(f"{error} while searching: {_way_out(query)}") from None
+        raise MemoryError(f"{error.args[0]} while searching: {_way_out(query)}") from None

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from copy import deepcopy
 
 from . import checkpoint
@@ -45,7 +46,9 @@ def extend(stream: Stream, later: Stream) -> None:
         join.run(export(later.store))
     finally:
         stream.torn = join.begun
-    stream.store.tidy()
+    # It is done, so an error would invite a retry that counts it twice. The next call tidies too.
+    with suppress(MemoryError, OSError):
+        stream.store.tidy()
 
 
 def pieces_of(stream: Stream) -> Iterator[Piece]:

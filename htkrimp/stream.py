@@ -98,12 +98,12 @@ class Stream:
         store.settle()
         lengths = array("I", list(map(len, rows)))
         times = array("q", self.waiting_times[: len(rows)]) if self.clock.timed else None
-        appends = store.state.appends
+        appends, taken = store.state.appends, slice(len(rows))
         try:
             store.append(store.labels.intern(rows, sum(lengths)), lengths, times)
         finally:
-            if store.state.appends != appends:
-                del self.waiting[: len(rows)], self.waiting_times[: len(rows)]
+            if store.state.appends != appends:  # no call in here, where Ctrl-C could come between
+                del self.waiting[taken], self.waiting_times[taken]
         store.tidy()
 
     def append_alike(self, rows: Sequence[Any]) -> int | None:

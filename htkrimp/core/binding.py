@@ -34,6 +34,12 @@ class InvalidData(ValueError):
 class OverBudget(MemoryError):
     """The memory limit, or the machine, ran out."""
 
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]} by what cannot be spilled, mostly distinct labels: raise memory_limit,"
+            " or let the miner forget labels, with a window or a max_gap that is not a share"
+        )
+
 
 def ints(values: "array[int]") -> Pointer:
     return ffi.from_buffer({"I": "uint32_t[]", "q": "int64_t[]"}[values.typecode], values)

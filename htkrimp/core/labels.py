@@ -99,7 +99,7 @@ class Labels:
             ids = self._intern_numbers([label], [number], INT_TAG, admit)
         if ids is None:  # also text or an int that is too long for a key
             self._serial += 1
-            ids = self._intern_numbers([label], [self._serial], OBJECT_TAG, admit)
+            ids = self._intern_numbers([self._serial], [self._serial], OBJECT_TAG, admit)
         assert ids is not None
         if ids[0] != IGNORED and admit:
             # A twin that came in a batch is the label that went in first.
@@ -150,6 +150,8 @@ class Labels:
     def _label_of(key: bytearray) -> Hashable:
         if key[-1:] == bytes([INT_TAG]):
             return int.from_bytes(key[:-1], "little", signed=len(key) > 8)
+        if key[-1:] == bytes([OBJECT_TAG]):  # a failure left it with no object, and in no row
+            return bytes(key)
         return key.decode("utf-8", "surrogatepass")
 
     def in_use(self, ids: range) -> "array[int]":
@@ -160,7 +162,7 @@ class Labels:
         objects = self._objects
         if not objects:
             text = self._read(ids)[0]
-            if INT_TAG not in text and text.count(0) == len(ids):
+            if INT_TAG not in text and OBJECT_TAG not in text and text.count(0) == len(ids):
                 return text.decode("utf-8", "surrogatepass").split("\0")[:-1]
         return [
             objects[id] if id in objects else self._label_of(key)
