@@ -22,6 +22,32 @@ static uint32_t close_itemset(const visited *node, uint32_t *items, uint32_t len
     return length;
 }
 
+/* Tells each earlier member how often it goes with the node. Only one that does so often enough has
+ * to be guarded against it, which on sparse data is few of them. */
+static htk_status add_companions(htk_search *search, const visited *node) {
+    htk_family *family = node->family;
+    htk_arena *arena = &search->frontier.arena;
+    int64_t threshold = htk_search_threshold(search);
+    for (uint32_t i = 0; i < node->extensions; i++) {
+        if (node->supports[i] < threshold) continue;
+        if (!family->companions) {
+            family->companions =
+                htk_arena_take(search->budget, arena, family->size * sizeof *family->companions);
+            if (!family->companions) return HTK_NO_MEMORY;
+            for (uint32_t member = 0; member < family->size; member++)
+                family->companions[member] = NULL;
+        }
+        htk_companion *companion = htk_arena_take(search->budget, arena, sizeof *companion);
+        if (!companion) return HTK_NO_MEMORY;
+        *companion =
+            (htk_companion){family->companions[node->places[i]], family->members[node->index].item,
+                            (uint32_t)HTK_MIN(node->supports[i], UINT32_MAX)};
+        family->companions[node->places[i]] = companion;
+    }
+    family->members[node->index].flags |= HTK_ACCOUNTED;
+    return HTK_OK;
+}
+
 static htk_status make_family(htk_search *search, const visited *node, const uint32_t *items,
                               uint32_t length) {
     const htk_query *query = &search->query;
@@ -70,7 +96,9 @@ static htk_status absorb_node(htk_search *search, const visited *node, int guard
         member->flags |= HTK_USELESS;
         return HTK_OK;
     }
-    if (guarded || member->flags & HTK_SUBSUMED) return HTK_OK;
+    if (member->flags & HTK_SUBSUMED) return HTK_OK;
+    if (search->query.closed) HTK_TRY(add_companions(search, node));
+    if (guarded) return HTK_OK;
     uint32_t *items = search->itemset;
     uint32_t length =
         htk_insert_item(items, node->family->items, node->family->length, member->item);

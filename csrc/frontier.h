@@ -9,9 +9,11 @@
 #include "toplist.h"
 
 typedef enum {
-    HTK_LISTED = 1,  /* already offered to the top-k list */
-    HTK_USELESS = 2, /* no superset of it is an answer */
-    HTK_SUBSUMED = 4 /* a later member has the same transactions, so it leads to nothing closed */
+    HTK_LISTED = 1,   /* already offered to the top-k list */
+    HTK_USELESS = 2,  /* no superset of it is an answer */
+    HTK_SUBSUMED = 4, /* a later member has the same transactions, so it leads to nothing closed */
+    HTK_ACCOUNTED =
+        8 /* closed search: it is a companion of the earlier members that it goes with */
 } htk_member_flag;
 
 typedef struct {
@@ -19,8 +21,14 @@ typedef struct {
     uint32_t item, flags;
 } htk_member;
 
+/* A later member, and the support that it has together with an earlier one (at most UINT32_MAX). */
+typedef struct htk_companion {
+    const struct htk_companion *next;
+    uint32_t item, support;
+} htk_companion;
+
 typedef struct htk_family {
-    const struct htk_family *parent;
+    struct htk_family *parent;
     uint32_t origin; /* the parent's member that it came from */
     uint32_t depth;  /* how many parents it has */
     htk_summary summary;
@@ -33,6 +41,11 @@ typedef struct htk_family {
     htk_member *members;
     uint32_t size, sorted;
     uint32_t next, run_begin, run_end;
+
+    /* Closed search: each member's companions, or NULL; and the first member not yet accounted for.
+     */
+    const htk_companion **companions;
+    uint32_t unaccounted;
 
     uint32_t length;
     uint32_t items[]; /* ascending */

@@ -30,9 +30,7 @@ static htk_status intern_slowly(htk_miner *miner, const char *label, size_t size
     return HTK_OK;
 }
 
-static htk_status intern_terminated(htk_miner *miner, const char *text, size_t size, size_t count,
-                                    int admit, htk_interned *out) {
-    const uint64_t ones = UINT64_MAX / 255;
+static size_t count_zeros(const char *text, size_t size) {
     size_t zeros = 0;
     for (size_t block = 0; block < size; block += 240) { /* narrow sums vectorize best */
         uint8_t in_block = 0;
@@ -40,17 +38,39 @@ static htk_status intern_terminated(htk_miner *miner, const char *text, size_t s
             in_block = (uint8_t)(in_block + !text[i]);
         zeros += in_block;
     }
-    if (zeros != count || (size && text[size - 1])) return HTK_INVALID;
+    return zeros;
+}
 
-    for (size_t i = 0, length; i < count; i++, text += length + 1) {
-        uint64_t word = htk_load_word(text), stops = (word - ones) & ~word & ones << 7;
-        length = stops ? (size_t)__builtin_ctzll(stops) / 8 : 8 + strlen(text + 8);
-        if (length && stops) {
-            out->ids[i] =
-                htk_table_find(miner->dictionary.table, word & (stops ^ (stops - 1)) >> 8);
-            if (out->ids[i] != HTK_IGNORED) continue;
+/* A strip at a time, with the scanner's kernels. */
+static htk_status intern_terminated(htk_miner *miner, const char *text, size_t size, size_t count,
+                                    int admit, htk_interned *out) {
+    enum { WORDS = 32, BYTES = 64 * WORDS };
+    const htk_kernels *kernels = miner->kernels;
+    if (count_zeros(text, size) != count || (size && text[size - 1])) return HTK_INVALID;
+    uint64_t after_zero = 1;
+    for (size_t at = 0, done = 0; at < size; at += BYTES) {
+        uint64_t marks[WORDS] = {0};
+        int32_t starts[BYTES + HTK_SLACK], open[BYTES + HTK_SLACK];
+        uint32_t ids[BYTES + HTK_SLACK];
+        size_t words = HTK_MIN(WORDS, (size - at + 63) / 64);
+        kernels->mark_bytes(marks, text + at, words, 0, 0);
+        for (size_t i = 0; i < words; i++) {
+            uint64_t zeros = marks[i];
+            marks[i] = zeros << 1 | after_zero;
+            after_zero = zeros >> 63;
         }
-        HTK_TRY(intern_slowly(miner, text, length, admit, out, i));
+        size_t found = kernels->extract(starts, marks, WORDS);
+        found = HTK_MIN(found, count - done); /* the padding holds no labels */
+        size_t left = kernels->probe_tokens(miner->dictionary.table, text + at, starts, found, 1,
+                                            !admit || miner->state.closed, ids, open);
+        size_t empty = 0; /* an empty label has the key of a line end */
+        for (size_t i = 0; i < found; i++) empty |= (out->ids[done + i] = ids[i]) == HTK_END;
+        for (size_t i = 0; empty && i < found; i++) open[i] = (int32_t)i;
+        for (size_t i = 0; i < (empty ? found : left); i++) {
+            const char *label = text + at + starts[open[i]];
+            HTK_TRY(intern_slowly(miner, label, strlen(label), admit, out, done + (size_t)open[i]));
+        }
+        done += found;
     }
     return HTK_OK;
 }

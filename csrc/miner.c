@@ -5,6 +5,7 @@
  * cache. One less than a power of two, as bit 0 is not used. */
 #define DEFAULT_LENGTH 32767
 #define SHORTEST_WINDOW_PARTITION 1023
+#define SHORT_ROW 16
 #define MOST_OPEN_IDS ((size_t)1 << 21)
 
 htk_status htk_miner_configure(htk_miner *miner, const htk_engine *engine,
@@ -66,17 +67,17 @@ static int64_t bucket_of(const htk_miner *miner, int64_t time) {
 
 static htk_status check_rows(const htk_miner *miner, const uint32_t *ids, size_t id_count,
                              const uint32_t *lengths, const int64_t *times, size_t rows) {
-    size_t ends = 0, total = 0;
-    uint32_t highest = 0;
+    size_t total = 0;
+    uint32_t ends = 0, unknown = 0, limit = miner->state.ids;
+    if (id_count > UINT32_MAX) return HTK_NO_MEMORY;
     for (size_t i = 0; i < id_count; i++) {
         ends += ids[i] == HTK_END;
-        highest = HTK_MAX(highest, ids[i]);
+        unknown |= ids[i] >= limit;
     }
     for (size_t i = 0; lengths && i < rows; i++) total += lengths[i];
     int shaped =
         lengths ? !ends && total == id_count : ends == rows && ids[id_count - 1] == HTK_END;
-    if (!shaped || highest >= miner->state.ids || !times != !miner->stream.timed)
-        return HTK_INVALID;
+    if (!shaped || unknown || !times != !miner->stream.timed) return HTK_INVALID;
 
     int64_t newest = miner->state.transactions ? miner->state.newest : INT64_MIN;
     for (size_t i = 0; times && i < rows; i++) {
@@ -109,7 +110,7 @@ static htk_status make_room(htk_miner *miner, size_t id_count, size_t rows) {
         thin_newest_row(miner, seen);
         htk_release(miner->budget, seen);
     }
-    HTK_TRY(HTK_RESERVE(miner->budget, open->ids, open->ids.size + id_count + rows));
+    HTK_TRY(HTK_RESERVE(miner->budget, open->ids, open->ids.size + id_count + rows + SHORT_ROW));
     return HTK_RESERVE(miner->budget, open->times, miner->stream.timed ? open->count + rows : 0);
 }
 
@@ -132,11 +133,14 @@ htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_cou
             miner->newest_row = size;
             open->count++;
         }
-        for (size_t end = lengths ? at + lengths[row] : id_count; at < end && ids[at] != HTK_END;) {
-            out[size] = ids[at];
-            size += ids[at++] != HTK_IGNORED;
-        }
-        at += !lengths;
+        size_t length = lengths ? lengths[row] : 0;
+        while (!lengths && ids[at + length] != HTK_END) length++;
+        if (length <= SHORT_ROW && at + SHORT_ROW <= id_count) /* a fixed size needs no branch */
+            memcpy(out + size, ids + at, SHORT_ROW * sizeof *ids);
+        else if (length)
+            memcpy(out + size, ids + at, length * sizeof *ids);
+        size += length;
+        at += length + !lengths;
         out[size++] = HTK_END;
     }
     htk_state *state = &miner->state;

@@ -59,6 +59,8 @@ static htk_status consider(htk_search *search, htk_family *family, uint32_t inde
     } else if (query->closed) {
         /* Its extensions are counted even at max_length: they show whether it is closed. */
         visit = expand = can_enter(search, family, index, lacking);
+        /* It is earlier than any member that leads somewhere, so it is no one's guard. */
+        if (index < lacking) family->members[index].flags |= HTK_ACCOUNTED;
     } else {
         expand = can_enter(search, family, index, HTK_MAX(lacking, 1));
         visit =
@@ -66,10 +68,7 @@ static htk_status consider(htk_search *search, htk_family *family, uint32_t inde
     }
     if (!expand) search->stats.pruned_by_bound += index;
     *words = visit ? HTK_WORDS(htk_summary) + (expand ? index : 0) : 0;
-    /* Guards are found later; this allows for about as many as there are seeds with more support.
-     */
-    if (visit && query->closed && family->depth)
-        *words += HTK_MIN(search->answers.size, search->seed_count);
+    if (visit && family->depth) *words += search->guards_per_node;
     return visit ? add_visit(search, family, index, expand) : HTK_OK;
 }
 
@@ -165,12 +164,22 @@ static htk_status order_groups(htk_search *search) {
 /* The items that were passed over on the way to a family. If one of them is in all of a member's
  * transactions, the member and all that it leads to are not closed. */
 static uint32_t write_guards(const htk_family *family, int64_t support, int64_t *guards) {
-    uint32_t count = 0;
+    const uint32_t settled = HTK_USELESS | HTK_SUBSUMED | HTK_ACCOUNTED;
+    uint32_t count = 0, least = (uint32_t)HTK_MIN(support, UINT32_MAX);
     for (; family->parent; family = family->parent) {
-        const htk_member *members = family->parent->members;
-        for (uint32_t i = family->origin + 1;
-             i < family->parent->sorted && members[i].support >= support; i++)
-            if (!(members[i].flags & HTK_USELESS)) guards[count++] = members[i].item;
+        htk_family *parent = family->parent;
+        const htk_companion *companion =
+            parent->companions ? parent->companions[family->origin] : NULL;
+        for (; companion; companion = companion->next) {
+            guards[count] = companion->item;
+            count += companion->support >= least;
+        }
+        const htk_member *members = parent->members;
+        while (parent->unaccounted < parent->sorted && members[parent->unaccounted].flags & settled)
+            parent->unaccounted++;
+        for (uint32_t i = HTK_MAX(family->origin + 1, parent->unaccounted);
+             i < parent->sorted && members[i].support >= support; i++)
+            if (!(members[i].flags & settled)) guards[count++] = members[i].item;
     }
     return count;
 }
@@ -218,6 +227,7 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     *(htk_group_header *)header =
         (htk_group_header){length, count, group->visits, family->summary.support};
     totals->nodes += group->visits;
+    search->guards_per_node += (size_t)group->guards * group->visits;
     batch->level = HTK_MAX(batch->level, length + 2);
     search->batch.size = (size_t)((int64_t *)node - search->batch.at);
     return HTK_OK;
@@ -276,8 +286,10 @@ htk_status htk_search_next(htk_search *search, htk_batch *batch) {
         int64_t max_gap = search->query.overdue ? INT64_MAX : search->query.max_gap;
         *(htk_batch_header *)search->batch.at =
             (htk_batch_header){(int64_t)search->groups.size, 0, 0, max_gap};
+        search->guards_per_node = 0;
         for (size_t i = 0; i < search->order.size; i++)
             HTK_TRY(write_group(search, search->order.at[i].value, batch));
+        search->guards_per_node /= search->visits.size;
     }
     batch->words = search->batch.at;
     batch->size = search->batch.size;

@@ -48,6 +48,7 @@ struct htk_search {
     /* Estimates, in the counter's unit of cost, from which the size of a round follows. */
     double pass_cost, row_length;
     double spent, spent_on_progress;
+    size_t guards_per_node; /* in the last round */
     int64_t last_support;
     int64_t offered; /* itemsets that met the constraints */
 };

@@ -11,7 +11,7 @@ from .guard import Guard
 from .progress import Progress
 from .scanning import scan
 from .sources.base import Rows, Source
-from .stream import BATCH_ITEMS
+from .stream import BATCH_ITEMS, ROW_WEIGHT
 from .transactions import PLAIN_TYPES, copy_transaction, split_timed
 
 FIRST_SLICE = 64
@@ -33,7 +33,7 @@ def add_slowly(guard: Guard, items: Any, time: Any, flush: bool) -> int:
             del stream.waiting_times[len(stream.waiting) :]  # left by an interrupt just below
             stream.waiting_times.append(ticks)
         stream.waiting.append(row)
-    return len(row) + 1
+    return len(row) + ROW_WEIGHT
 
 
 class _Feed:
@@ -59,11 +59,11 @@ class _Feed:
                 except TypeError:
                     copy_transaction(row)
                 waiting.append(row)
-                room -= len(row) + 1
+                room -= len(row) + ROW_WEIGHT
             elif waiting is not None:
                 row = copy_transaction(items)
                 waiting.append(row)
-                room -= len(row) + 1
+                room -= len(row) + ROW_WEIGHT
             else:
                 room -= add_slowly(guard, items, None, flush=False)
             if room < 0:

@@ -17,7 +17,7 @@ from .results import Itemset, Overdue, Result
 from .searching import Local, answer
 from .settings import Meaning, Resources
 from .sources import as_source
-from .stream import BATCH_ITEMS, Stream
+from .stream import BATCH_ITEMS, ROW_WEIGHT, Stream
 from .transactions import copy_transaction
 
 Path = str | os.PathLike[str]
@@ -91,7 +91,7 @@ class Miner:
         else:
             row = copy_transaction(items)
         waiting.append(row)
-        self._room -= len(row) + 1
+        self._room -= len(row) + ROW_WEIGHT
 
     def update(self, source: Any, *, timed: bool = False) -> None:
         """Adds transactions from an iterable, a path, an open file, or what `read` returns.

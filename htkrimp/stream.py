@@ -14,6 +14,8 @@ from .settings import Meaning, Resources
 
 BATCH_ITEMS = 16_384
 """A call into C costs as much as 20 items do, and a larger batch than this leaves the cache."""
+ROW_WEIGHT = 26
+"""A row counts as this many items more, so that a batch is gone before the collector looks at it."""
 
 
 class Stream:

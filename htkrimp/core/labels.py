@@ -5,11 +5,13 @@ that UTF-8 never uses. A batch that is all text or all ints crosses in one piece
 label by label through a dict, which is also what gives `==` its say for arbitrary objects.
 """
 
+import struct
 import sys
 from array import array
+from bisect import bisect
 from collections import deque
-from collections.abc import Callable, Hashable, Sequence
-from itertools import accumulate, chain
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import accumulate, chain, islice
 from typing import Any
 
 from ..order import whole_number
@@ -19,7 +21,7 @@ IGNORED: int = lib.HTK_IGNORED
 FIRST_ID: int = lib.HTK_FIRST_ID
 INT_TAG, OBJECT_TAG = 0xFF, 0xFE
 UNUSED = 2**32 - 1
-PADDING = bytes(8)
+PADDING: str = "\0" * lib.HTK_TEXT_PADDING
 ENTRY_BYTES = 200  # a label's share of the two dicts
 
 Rows = Sequence[Sequence[Any]]
@@ -27,6 +29,12 @@ Rows = Sequence[Sequence[Any]]
 
 def _encode(text: str) -> bytes:
     return str.encode(text, "utf-8", "surrogatepass")
+
+
+def _flatten(rows: Rows) -> list[Any]:
+    flat: list[Any] = []
+    deque(map(flat.extend, rows), 0)  # the fastest of the ways to do it
+    return flat
 
 
 def _footprint(label: object) -> int:
@@ -61,74 +69,84 @@ class Labels:
 
     def _intern_text(self, rows: Rows, count: int, admit: bool) -> "array[int] | None":
         try:
-            text = _encode("\0".join([*map("\0".join, filter(None, rows)), "\0" * len(PADDING)]))
+            text = _encode("\0".join([*map("\0".join, filter(None, rows)), PADDING]))
         except TypeError:
             return None
-        flat: list[Any] = []
+        starts: list[int] = []
 
         def label_at(position: int) -> Any:
-            if not flat:
-                deque(map(flat.extend, rows), 0)
-            return flat[position]
+            if not starts:
+                starts.extend(accumulate(map(len, rows), initial=0))
+            row = bisect(starts, position) - 1
+            return next(islice(rows[row], position - starts[row], None))
 
-        size = len(text) - len(PADDING)
-        return self._intern(
-            lib.htk_miner_intern, count, label_at, text, size, ffi.NULL, count, admit
-        )
+        arguments = text, len(text) - len(PADDING), ffi.NULL, count, admit
+        return self._intern(lib.htk_miner_intern, count, label_at, *arguments)
 
     def _intern_numbers(
-        self, labels: list[Any], numbers: list[Any], tag: int, admit: bool
+        self, labels: Sequence[Any], numbers: Sequence[Any], tag: int, admit: bool
     ) -> "array[int] | None":
-        packed = array("q")
+        count = len(numbers)
         try:
-            packed.fromlist(numbers)
-        except (TypeError, OverflowError):
+            packed = struct.Struct(f"{count}q").pack(*numbers)
+        except (TypeError, struct.error):
             return None
-        call, count = lib.htk_miner_intern_numbers, len(packed)
-        return self._intern(call, count, labels.__getitem__, ints(packed), count, tag, admit)
+        arguments = ffi.from_buffer("int64_t[]", packed), count, tag, admit
+        return self._intern(lib.htk_miner_intern_numbers, count, labels.__getitem__, *arguments)
 
-    def _intern_one(self, label: Any, admit: bool) -> int:
-        if label in self._ids:
-            return self._ids[label]
-        ids = None
-        if isinstance(label, str):
-            text = _encode(label)
-            arguments = text + PADDING, len(text), [len(text)], 1, admit
-            ids = self._intern(lib.htk_miner_intern, 1, [label].__getitem__, *arguments)
-        elif (number := whole_number(label)) is not None:
-            ids = self._intern_numbers([label], [number], INT_TAG, admit)
-        if ids is None:  # also text or an int that is too long for a key
-            self._serial += 1
-            ids = self._intern_numbers([self._serial], [self._serial], OBJECT_TAG, admit)
-        assert ids is not None
-        if ids[0] != IGNORED and admit:
-            # A twin that came in a batch is the label that went in first.
-            known = self._objects.get(ids[0], self._decode_key(ids[0], label))
-            self._budget.charge(_footprint(known))
-            self._objects[ids[0]], self._ids[known] = known, ids[0]
-        return ids[0]
+    def _intern_strangers(self, labels: Iterable[Any], admit: bool) -> dict[Hashable, int]:
+        """The ids of distinct labels that are not in the dict. Those that are admitted enter it."""
+        texts, numbers, objects = {}, {}, []
+        for label in labels:
+            if isinstance(label, str) and len(text := _encode(label)) <= lib.HTK_MAX_LABEL:
+                texts[label] = text
+            elif (number := whole_number(label)) is not None and -(2**63) <= number < 2**63:
+                numbers[label] = number
+            else:
+                objects.append(label)
+        serials = range(self._serial, self._serial + len(objects))
+        self._serial = serials.stop
 
-    def _decode_key(self, id: int, otherwise: Hashable) -> Hashable:
-        key = self._keys(array("I", [id]))[0]
-        return otherwise if key[-1:] == bytes([OBJECT_TAG]) else self._label_of(key)
+        text, sizes = b"".join([*texts.values(), PADDING.encode()]), list(map(len, texts.values()))
+        arguments = text, sum(sizes), sizes, len(sizes), admit
+        groups = (
+            self._intern(lib.htk_miner_intern, len(texts), list(texts).__getitem__, *arguments),
+            self._intern_numbers(list(numbers), list(numbers.values()), INT_TAG, admit),
+            self._intern_numbers(serials, serials, OBJECT_TAG, admit),
+        )
+        ids = array("I", chain.from_iterable(filter(None, groups)))
+        found = dict(zip([*texts, *numbers, *objects], ids, strict=True))
+        # A twin that came in a batch is the label that went in first.
+        twins = self.decode(ids[: len(ids) - len(objects)]) if admit else []
+        for id, label in zip(ids, [*twins, *objects] if admit else [], strict=False):
+            if id != IGNORED:
+                self._budget.charge(_footprint(label))
+                self._objects[id], self._ids[label] = label, id
+        return found
 
     def intern_alike(self, rows: Rows, count: int, admit: bool = True) -> "array[int] | None":
         """The ids of `count` labels in rows, if they are all text or all ints."""
         if not count:
             return zeros("I", 0)
-        if isinstance(next(chain.from_iterable(rows)), str):
+        first = next(chain.from_iterable(rows))
+        if isinstance(first, str):
             return self._intern_text(rows, count, admit)
-        flat: list[Any] = []
-        deque(map(flat.extend, rows), 0)
+        if not hasattr(first, "__index__"):
+            return None
+        flat = _flatten(rows)
         return self._intern_numbers(flat, flat, INT_TAG, admit)
 
     def intern(self, rows: Rows, count: int, admit: bool = True) -> "array[int]":
-        ids = self.intern_alike(rows, count, admit)
-        if ids is not None:
-            return ids
-        known = self._ids.get
-        labels = chain.from_iterable(rows)
-        return array("I", [known(label) or self._intern_one(label, admit) for label in labels])
+        if (alike := self.intern_alike(rows, count, admit)) is not None:
+            return alike
+        flat = _flatten(rows)
+        ids: list[Any] = list(map(self._ids.get, flat))
+        if not all(ids):
+            missing = [place for place, id in enumerate(ids) if not id]
+            found = self._intern_strangers(dict.fromkeys(map(flat.__getitem__, missing)), admit)
+            for place in missing:
+                ids[place] = found[flat[place]]
+        return array("I", ids)
 
     def find(self, labels: Sequence[Hashable]) -> "array[int]":
         """Ids, or IGNORED, without admitting anything."""
@@ -143,8 +161,10 @@ class Labels:
 
     def _keys(self, ids: "array[int]") -> list[bytearray]:
         text, sizes = self._read(ids)
-        starts = accumulate((size + 1 for size in sizes), initial=0)
-        return [text[start : start + size] for start, size in zip(starts, sizes, strict=False)]
+        starts = accumulate((size % UNUSED + 1 for size in sizes), initial=0)
+        return [
+            text[start : start + size % UNUSED] for start, size in zip(starts, sizes, strict=False)
+        ]
 
     @staticmethod
     def _label_of(key: bytearray) -> Hashable:
