@@ -35,14 +35,15 @@ static htk_status add_companions(htk_search *search, const visited *node) {
                 htk_arena_take(search->budget, arena, family->size * sizeof *family->companions);
             if (!family->companions) return HTK_NO_MEMORY;
             for (uint32_t member = 0; member < family->size; member++)
-                family->companions[member] = NULL;
+                family->companions[member] = (htk_companions){{NULL}};
         }
         htk_companion *companion = htk_arena_take(search->budget, arena, sizeof *companion);
         if (!companion) return HTK_NO_MEMORY;
-        *companion =
-            (htk_companion){family->companions[node->places[i]], family->members[node->index].item,
-                            (uint32_t)HTK_MIN(node->supports[i], UINT32_MAX)};
-        family->companions[node->places[i]] = companion;
+        const htk_companion **first =
+            &family->companions[node->places[i]].by_class[htk_companion_class(node->supports[i])];
+        *companion = (htk_companion){*first, family->members[node->index].item,
+                                     (uint32_t)HTK_MIN(node->supports[i], UINT32_MAX)};
+        *first = companion;
     }
     family->members[node->index].flags |= HTK_ACCOUNTED;
     return HTK_OK;

@@ -27,6 +27,17 @@ typedef struct htk_companion {
     uint32_t item, support;
 } htk_companion;
 
+/* One member's, listed by the size of that support, so that the many rare ones can be passed over.
+ */
+#define HTK_COMPANION_CLASSES 6
+typedef struct {
+    const htk_companion *by_class[HTK_COMPANION_CLASSES];
+} htk_companions;
+
+static inline int htk_companion_class(int64_t support) {
+    return HTK_MIN(63 - __builtin_clzll((uint64_t)support | 1), HTK_COMPANION_CLASSES - 1);
+}
+
 typedef struct htk_family {
     struct htk_family *parent;
     uint32_t origin; /* the parent's member that it came from */
@@ -44,7 +55,7 @@ typedef struct htk_family {
 
     /* Closed search: each member's companions, or NULL; and the first member not yet accounted for.
      */
-    const htk_companion **companions;
+    htk_companions *companions;
     uint32_t unaccounted;
 
     uint32_t length;

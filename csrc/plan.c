@@ -9,6 +9,15 @@
 #define MOST_VISITS 65536
 #define SMALL_TALLY (1 << 17)
 
+/* The first member with as much support as this one. */
+static uint32_t start_of_run(const htk_family *family, uint32_t index) {
+    for (uint32_t step = index; step; step /= 2)
+        while (step <= index &&
+               family->members[index - step].support == family->members[index].support)
+            index -= step;
+    return index;
+}
+
 /* Whether the list would admit the best that the member could lead to, `extra` items longer. */
 static int can_enter(htk_search *search, const htk_family *family, uint32_t index, uint32_t extra) {
     const htk_member *member = &family->members[index];
@@ -22,11 +31,14 @@ static int can_enter(htk_search *search, const htk_family *family, uint32_t inde
     /* A tie with the k-th answer: the labels decide, and the best case has the lowest that are
      * left. */
     uint32_t *lowest = search->superset, found = 0;
-    for (uint32_t i = index; extra && i--;)
+    for (uint32_t i = index; extra && i--;) {
         if (found < extra || family->members[i].item < lowest[found - 1]) {
             found = htk_insert_item(lowest, lowest, found, family->members[i].item);
             found = HTK_MIN(found, extra);
+        } else {
+            i = start_of_run(family, i); /* the rest of the run is higher still */
         }
+    }
     uint32_t *items = search->itemset;
     length = htk_insert_item(items, family->items, family->length, member->item);
     for (uint32_t i = 0; i < found; i++) length = htk_insert_item(items, items, length, lowest[i]);
@@ -168,11 +180,11 @@ static uint32_t write_guards(const htk_family *family, int64_t support, int64_t 
     uint32_t count = 0, least = (uint32_t)HTK_MIN(support, UINT32_MAX);
     for (; family->parent; family = family->parent) {
         htk_family *parent = family->parent;
-        const htk_companion *companion =
-            parent->companions ? parent->companions[family->origin] : NULL;
-        for (; companion; companion = companion->next) {
-            guards[count] = companion->item;
-            count += companion->support >= least;
+        for (int size = htk_companion_class(support);
+             parent->companions && size < HTK_COMPANION_CLASSES; size++) {
+            const htk_companion *companion = parent->companions[family->origin].by_class[size];
+            for (; companion; companion = companion->next)
+                if (companion->support >= least) guards[count++] = companion->item;
         }
         const htk_member *members = parent->members;
         while (parent->unaccounted < parent->sorted && members[parent->unaccounted].flags & settled)

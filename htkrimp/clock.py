@@ -16,6 +16,7 @@ KIND_NAMES: dict[Kind, str] = {
     "naive": "datetimes without a time zone",
     "aware": "datetimes with a time zone",
 }
+_TIME_NAMES = {"number": "a number", "naive": "a date with no zone", "aware": "a date with a zone"}
 _EPOCHS = {"naive": datetime(1970, 1, 1), "aware": datetime(1970, 1, 1, tzinfo=UTC)}
 
 
@@ -43,6 +44,12 @@ def plain_time(time: Any, name: str = "time") -> Time:
     return int(float(time)) if float(time).is_integer() else float(time)
 
 
+def kind_of(time: Time) -> Kind:
+    if isinstance(time, datetime):
+        return "naive" if time.utcoffset() is None else "aware"
+    return "number"
+
+
 class Clock(NamedTuple):
     """What a stream's ticks mean. Without times they are tids, and for datetimes microseconds."""
 
@@ -51,19 +58,18 @@ class Clock(NamedTuple):
 
     @classmethod
     def for_time(cls, time: Time) -> "Clock":
-        if isinstance(time, datetime):
-            return cls("naive" if time.utcoffset() is None else "aware")
-        return cls("number", SECOND if isinstance(time, float) else 1)
+        return cls(kind_of(time), SECOND if isinstance(time, float) else 1)
 
     @property
     def timed(self) -> bool:
         return self.kind != "count"
 
     def ticks(self, time: Time, name: str = "time") -> int:
-        if (kind := Clock.for_time(time).kind) != self.kind:
+        if (kind := kind_of(time)) != self.kind:
+            example = f": write {time}+00:00" if (kind, self.kind) == ("naive", "aware") else ""
             raise ValueError(
-                f"{name} {time} does not fit a stream with {KIND_NAMES[self.kind]}:"
-                f" it needs one with {KIND_NAMES[kind]}"
+                f"{name} ({time}) is {_TIME_NAMES[kind]},"
+                f" but the stream has {KIND_NAMES[self.kind]}{example}"
             )
         if isinstance(time, datetime):
             return (time - _EPOCHS[self.kind]) // MICROSECOND

@@ -90,7 +90,7 @@ def explain(
 
     if not summary.support:
         return known._replace(support=0, regularity=clock.gap(end - start))
-    regularity = max(summary.first - start, summary.longest, end - summary.last)
+    regularity = summary.regularity(start, end)
     lift = summary.support / transactions
     for id in ids:
         lift *= transactions / max(items[id].support, 1)

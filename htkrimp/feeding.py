@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from itertools import islice
 from time import perf_counter
 from typing import Any
 
@@ -17,6 +18,11 @@ from .transactions import PLAIN_TYPES, copy_transaction, split_timed
 FIRST_SLICE = 64
 
 
+def _next_count(rows: int, items: int) -> int:
+    """How many rows should make a batch, going by the last one."""
+    return min(4 * rows, rows * BATCH_ITEMS // (items + rows * ROW_WEIGHT) + 1)
+
+
 def add_slowly(guard: Guard, items: Any, time: Any, flush: bool) -> int:
     """Adds any transaction, and returns its size. A failure leaves the stream as it was."""
     row = copy_transaction(items)
@@ -28,11 +34,9 @@ def add_slowly(guard: Guard, items: Any, time: Any, flush: bool) -> int:
             stream.seconds_reading += perf_counter() - began
         if time is None:
             stream.use_clock(Clock())
+            stream.waiting.append(row)
         else:
-            ticks = stream.ticks_for(time)
-            del stream.waiting_times[len(stream.waiting) :]  # left by an interrupt just below
-            stream.waiting_times.append(ticks)
-        stream.waiting.append(row)
+            stream.add_timed(row, time)
     return len(row) + ROW_WEIGHT
 
 
@@ -42,52 +46,52 @@ class _Feed:
         self._progress = progress
         self._source = source
 
-    def _flush(self) -> None:
+    def _flush(self) -> int:
         with self._guard as stream:
-            stream.flush()
+            items = stream.flush()
             self._progress.reach(self._source.position or stream.store.state.transactions)
+        return items
 
     def rows(self, rows: Iterable[Any]) -> None:
-        guard, room = self._guard, BATCH_ITEMS
-        for items in rows:
+        guard, remaining, count = self._guard, iter(rows), 1
+        for first in remaining:
+            add_slowly(guard, first, None, flush=False)
+            with guard as stream:
+                waiting = stream.waiting
             # Miner.add has the same short cut: a call for each row would double the time.
-            waiting = guard.untimed
-            if waiting is not None and type(items) is list:
-                row = tuple(items)
-                try:
-                    hash(row)
-                except TypeError:
-                    copy_transaction(row)
+            for items in islice(remaining, count):
+                if type(items) is list:
+                    row = tuple(items)
+                    try:
+                        hash(row)
+                    except TypeError:
+                        copy_transaction(row)  # which names the cause
+                else:
+                    row = copy_transaction(items)
                 waiting.append(row)
-                room -= len(row) + ROW_WEIGHT
-            elif waiting is not None:
-                row = copy_transaction(items)
-                waiting.append(row)
-                room -= len(row) + ROW_WEIGHT
-            else:
-                room -= add_slowly(guard, items, None, flush=False)
-            if room < 0:
-                self._flush()
-                room = BATCH_ITEMS
+            count = _next_count(count, self._flush())
 
     def sequence(self, rows: Sequence[Any]) -> None:
         """Rows that stay as they are need no copy, and can be checked a slice at a time."""
         start, count = 0, FIRST_SLICE
         while chunk := rows[start : start + count]:
-            start, size = start + count, None
+            start, items = start + count, None
             if PLAIN_TYPES.issuperset(map(type, chunk)):
                 with self._guard as stream:
-                    size = stream.append_alike(chunk)
-                self._progress.reach(start)
-            if size is None:
-                self.rows(chunk)
-            count = min(2 * count, count * BATCH_ITEMS // (size or BATCH_ITEMS // 2) + 1)
+                    items = stream.append_alike(chunk)
+            if items is None:
+                return self.rows(islice(rows, start - count, None))
+            self._progress.reach(start)
+            count = min(2 * count, count * BATCH_ITEMS // (items + count) + 1)
 
     def pairs(self, pairs: Iterable[Any]) -> None:
-        room = BATCH_ITEMS
+        guard, room = self._guard, BATCH_ITEMS
         for pair in pairs:
             time, items = split_timed(pair)
-            room -= add_slowly(self._guard, items, plain_time(time), flush=False)
+            row, time = copy_transaction(items), plain_time(time)
+            with guard as stream:
+                stream.add_timed(row, time)
+            room -= len(row) + ROW_WEIGHT
             if room < 0:
                 self._flush()
                 room = BATCH_ITEMS

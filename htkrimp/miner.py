@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterable
-from typing import Any, Self
+from typing import Any, Never, Self
 
 from .clock import Time
 from .core.labels import IGNORED
@@ -16,7 +16,7 @@ from .query import Query, parse_labels
 from .results import Itemset, Overdue, Result
 from .searching import Local, answer
 from .settings import Meaning, Resources
-from .sources import as_source
+from .sources import as_source, read
 from .stream import BATCH_ITEMS, ROW_WEIGHT, Stream
 from .transactions import copy_transaction
 
@@ -344,7 +344,16 @@ def mine(
     closed: bool = False,
     ties: bool = False,
     end: Time | str | None = None,
-    **settings: Any,
+    window: AmountLike | None = None,
+    every: AmountLike | None = None,
+    start: Time | str | None = None,
+    history: bool = False,
+    memory_limit: int | str | None = None,
+    spill_dir: Path | None = None,
+    threads: int | None = None,
+    algorithm: str = "auto",
+    progress: bool = False,
+    **unknown: Never,
 ) -> Result[Itemset]:
     """The k most frequent itemsets that never stay away longer than `max_gap`.
 
@@ -353,8 +362,17 @@ def mine(
 
     It takes the keywords of `Miner`, `Miner.update` and `Miner.top`.
     """
+    for name in unknown:
+        hint = (
+            f": write mine(read(source, {name}=...))" if name in (read.__kwdefaults__ or ()) else ""
+        )
+        raise TypeError(f"mine has no keyword {name!r}{hint}")
     limits = min_support, min_length, max_length, include, exclude
     query = Query.parse(k, None, *limits, closed, ties, end)  # before a long read, not after it
-    with Miner(max_gap, **settings) as miner:
+    options = memory_limit, spill_dir, threads, algorithm, progress
+    stream = Stream(
+        Meaning.parse(max_gap, window, every, start, history), Resources.parse(*options)
+    )
+    with Miner._of(stream, options) as miner:
         miner.update(source, timed=timed)
         return miner._answer(query)

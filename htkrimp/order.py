@@ -10,6 +10,8 @@ Key = tuple[Any, ...]
 def whole_number(label: Any) -> int | None:
     """The int that a label equals, if any: True, 1.0 and a numpy 1 are all the item 1."""
     try:
+        if hasattr(label, "adjusted") and label.adjusted() > 4000:
+            return None  # a Decimal such as 1e99999999, which would take hours to write out
         number = int(label.real)
     except (AttributeError, TypeError, ValueError, ArithmeticError):
         return None
@@ -46,12 +48,11 @@ def label_key(label: Hashable) -> Key:
     if isinstance(label, str):
         if not _is_numeral(label):
             return (1, str.__str__(label))
-        # In pieces, as int() refuses very long text.
-        value = 0
-        for start in range(0, len(label), 600):
-            digits = label[start : start + 600]
-            value = value * 10 ** len(digits) + int(digits)
-        return (0, value, 1)
+        if len(label) < 100:
+            return (0, int(label), 1)
+        from decimal import Decimal  # int() takes quadratic time, or refuses
+
+        return (0, Decimal(label), 1)
     number = whole_number(label)
     return (2, _other_key(label)) if number is None else (0, number, 0)
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from .clock import Clock, Time, plain_time
 from .parameters import MAX_COUNT, Amount, Share, format_amount, parse_amount, parse_count
+from .results import Itemset, Overdue
 from .settings import Meaning
 
 MOST_K = 2**31 - 1
@@ -15,6 +16,8 @@ NO_GAP_LIMIT = 2 * MAX_COUNT
 def parse_labels(labels: Any, name: str) -> tuple[Hashable, ...]:
     if labels is None:
         return ()
+    if isinstance(labels, Itemset | Overdue):
+        return labels.items
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
         raise TypeError(f"{name} must be a list of items: write [{labels!r}]")
     try:
@@ -88,11 +91,6 @@ class Query(NamedTuple):
         if both := [label for label in query.include if label in set(query.exclude)]:
             raise ValueError(f"{both[0]!r} is in both include and exclude")
         return query
-
-    @property
-    def constrained(self) -> bool:
-        """Whether a regular item is not always an answer."""
-        return self.min_length > 1 or bool(self.include) or self.closed
 
     def least_support(self, transactions: int) -> int:
         if isinstance(self.min_support, Share):

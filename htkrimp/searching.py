@@ -15,7 +15,7 @@ from .progress import Progress
 from .query import NO_GAP_LIMIT, Extent, Query
 from .results import Level, Result, Stats
 from .settings import Meaning, Resources
-from .shortfall import explain_shortfall
+from .shortfall import Survey, explain_shortfall
 from .stream import Stream
 
 SEED_BYTES = 200  # what Python holds for a seed, besides its text, while they are sorted
@@ -168,18 +168,12 @@ def _answer(subject: Subject, query: Query) -> Result[Any]:
         )
 
     shortfall, found = None, len(columns.supports)
-    if found < (query.k or 0) and not query.overdue:
-        shortfall = explain_shortfall(
-            budget,
-            subject.meaning,
-            clock,
-            query,
-            extent,
-            found,
-            everything,
-            items,
-            subject.closed_at,
+    if found < (query.k or 1) and not query.overdue:
+        summaries = [items[id] for id in subject.find(query.include)]
+        survey = Survey(
+            subject.meaning, clock, query, extent, everything, items, summaries, subject.closed_at
         )
+        shortfall = explain_shortfall(budget, survey, found)
     return Result(
         columns,
         labels,

@@ -1,15 +1,19 @@
 """Why a query found fewer than k itemsets, and which gap would help."""
 
 from datetime import timedelta
+from operator import itemgetter
+from typing import NamedTuple
 
 from .clock import Clock
 from .core.binding import Budget
 from .core.search import Summaries
 from .core.store import Summary
 from .parameters import DURATION_UNITS, format_amount
-from .query import NO_GAP_LIMIT, Extent, Query
+from .query import Extent, Query
 from .results import Shortfall
 from .settings import Meaning
+
+CONSTRAINTS = ("min_support", "min_length", "max_length", "include", "exclude", "closed")
 
 
 def _round_up(number: int) -> int:
@@ -31,56 +35,90 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def explain_shortfall(
-    budget: Budget,
-    meaning: Meaning,
-    clock: Clock,
-    query: Query,
-    extent: Extent,
-    found: int,
-    everything: Summary,
-    items: Summaries,
-    closed_at: int | None,
-) -> Shortfall:
-    """`everything` is the stream's own summary, and labels were admitted until `closed_at`."""
+class Survey(NamedTuple):
+    """What a query saw, apart from its answers."""
+
+    meaning: Meaning
+    clock: Clock
+    query: Query
+    extent: Extent
+    everything: Summary  # the stream's own
+    items: Summaries
+    included: list[Summary]  # of each item of `include`
+    closed_at: int | None  # the time after which new labels were ignored
+
+    def shown(self, ticks: int) -> str:
+        return format_amount(self.clock.gap(ticks))
+
+    def typeable(self, ticks: int) -> int | str:
+        in_seconds = isinstance(self.query.max_gap or self.meaning.max_gap, timedelta)
+        return _typeable_gap(ticks, self.clock, in_seconds or self.clock.kind in ("naive", "aware"))
+
+    def regularity(self, summary: Summary) -> int:
+        return summary.regularity(self.extent.start, self.extent.end)
+
+    @property
+    def untracked_after(self) -> str:
+        assert self.closed_at is not None
+        clock = self.clock
+        return str(clock.time(self.closed_at)) if clock.timed else f"transaction {self.closed_at:,}"
+
+
+def _blame_included(survey: Survey) -> Shortfall | None:
+    """Where an item that every itemset must hold can be in none."""
+    least = survey.query.least_support(survey.extent.transactions)
+    for label, summary in zip(survey.query.include, survey.included, strict=True):
+        if not summary.support and survey.closed_at is None:
+            return Shortfall(f"{label!r} never occurs.")
+        if not summary.support:
+            return Shortfall(f"{label!r} is not tracked: it never occurs, or stayed away too long.")
+        if summary.support < least:
+            return Shortfall(f"{label!r} has a support of only {summary.support:,}.")
+    label, gap = max(
+        zip(survey.query.include, map(survey.regularity, survey.included), strict=True),
+        key=itemgetter(1),
+        default=(None, 0),
+    )
+    if gap <= survey.extent.max_gap:
+        return None
+    reason = f"{label!r} itself stays away for {survey.shown(gap)}."
+    return Shortfall(
+        f"{reason} At a gap of {survey.typeable(gap)} it is regular.", survey.typeable(gap)
+    )
+
+
+def explain_shortfall(budget: Budget, survey: Survey, found: int) -> Shortfall:
+    query, extent = survey.query, survey.extent
     if not extent.transactions:
         return Shortfall("There are no transactions.")
-    assert query.k is not None
-    needed_gap, occurring, irregular = items.survey(budget, query, extent)
+    if blamed := _blame_included(survey):
+        return blamed
+    needed_gap, occurring, irregular = survey.items.survey(budget, query, extent)
     constraints = [
-        name
-        for name, default in Query._field_defaults.items()
-        if name not in ("k", "max_gap", "ties", "end") and getattr(query, name) != default
+        name for name in CONSTRAINTS if getattr(query, name) != Query._field_defaults[name]
     ]
-    under = f" under {' and '.join(constraints)}" if constraints else ""
+    meeting = f" meet{'s' * (found < 2)} {' and '.join(constraints)}" if constraints else ""
     opening = f"Only {_count(found, 'itemset')}" if found else "No itemset"
-    if extent.max_gap == NO_GAP_LIMIT or extent.max_gap >= extent.end - extent.start:
-        return Shortfall(f"{opening} occur{'s' * (found < 2)}{under}.")
+    if extent.max_gap >= extent.end - extent.start or not (occurring or survey.closed_at):
+        return Shortfall(opening + (meeting or f" occur{'s' * (found < 2)}") + ".")
 
-    def shown(ticks: int) -> str:
-        return format_amount(clock.gap(ticks))
-
-    verb = "is" if found < 2 else "are"
-    sentences = [f"{opening} {verb} regular at a gap of {shown(extent.max_gap)}{under}."]
-    silence = max(everything.longest, everything.first - extent.start, extent.end - everything.last)
+    regular = f"{'is' if found < 2 else 'are'} regular at a gap of {survey.shown(extent.max_gap)}"
+    sentences = [f"{opening} {regular}{meeting and ' and'}{meeting}."]
+    silence = survey.regularity(survey.everything)
     if silence > extent.max_gap:
-        sentences.append(f"The stream itself is silent for {shown(silence)} at its longest.")
+        sentences.append(f"The stream itself is silent for {survey.shown(silence)} at its longest.")
     if irregular:
         sentences.append(
             f"{irregular:,} of {_count(occurring, 'tracked item')} stayed away too long."
         )
-    if closed_at is not None:
-        place = clock.time(closed_at) if clock.timed else f"transaction {closed_at:,}"
-        sentences.append(f"Items that first came after {place} were not tracked.")
+    if survey.closed_at is not None:
+        sentences.append(f"Items that first came after {survey.untracked_after} were not tracked.")
 
     suggestion = None
-    if needed_gap > extent.max_gap:
-        in_seconds = isinstance(query.max_gap or meaning.max_gap, timedelta)
-        suggestion = _typeable_gap(
-            needed_gap, clock, in_seconds or clock.kind in ("naive", "aware")
-        )
-        meeting = f"{query.k:,}" if occurring >= query.k else f"all {occurring:,}"
-        sentences.append(f"At a gap of {suggestion}, {meeting} of them are regular.")
-    if irregular and meaning.window is None and silence <= extent.max_gap:
+    if needed_gap > extent.max_gap and not query.include:
+        suggestion, promised = survey.typeable(needed_gap), min(query.k or occurring, occurring)
+        verb = "is" if promised == 1 else "are"
+        sentences.append(f"At a gap of {suggestion}, {promised:,} of them {verb} regular.")
+    if irregular and survey.meaning.window is None and silence <= extent.max_gap:
         sentences.append("A window would forgive old lapses and admit late items.")
     return Shortfall(" ".join(sentences), suggestion)

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from .clock import KIND_NAMES, Clock, Time
+from .clock import KIND_NAMES, Clock, Time, kind_of
 from .core.binding import Budget
 from .core.search import Memo
 from .core.store import Store
@@ -15,7 +15,7 @@ from .settings import Meaning, Resources
 BATCH_ITEMS = 16_384
 """A call into C costs as much as 20 items do, and a larger batch than this leaves the cache."""
 ROW_WEIGHT = 26
-"""A row counts as this many items more, so that a batch is gone before the collector looks at it."""
+"""A row counts as this many items more, so a batch is gone before the collector looks at it."""
 
 
 class Stream:
@@ -83,39 +83,47 @@ class Stream:
                 f" comes after {self.clock.time(newest)}"
             )
 
-    def ticks_for(self, time: Time) -> int:
-        """The ticks of the next transaction's time, checked."""
-        needed = Clock.for_time(time)
-        if self.empty or needed.kind != self.clock.kind or needed.scale > self.clock.scale:
-            self.use_clock(needed)
+    def add_timed(self, row: Sequence[Hashable], time: Time) -> None:
+        times, clock = self.waiting_times, self.clock
+        del times[len(self.waiting) :]  # left by an interrupt between the last two lines
+        # Most times follow another, and fit the clock as it is.
+        if not times or kind_of(time) != clock.kind or (type(time) is float and clock.scale == 1):
+            self.use_clock(Clock.for_time(time))
         ticks = self.clock.ticks(time)
-        self.check_next(ticks)
-        return ticks
+        if not times or ticks < times[-1]:
+            self.check_next(ticks)
+        times.append(ticks)
+        self.waiting.append(row)
 
-    def flush(self) -> None:
-        """Passes the waiting transactions on. After any failure each is there or here, not both."""
+    def flush(self) -> int:
+        """Passes the waiting transactions on, and returns how many items they had.
+
+        After any failure each is there or here, not both.
+        """
         if not (rows := self.waiting[:]):
-            return
+            return 0
         store = self.store
         store.settle()
-        lengths = array("I", list(map(len, rows)))
+        lengths = list(map(len, rows))
         times = array("q", self.waiting_times[: len(rows)]) if self.clock.timed else None
         appends, taken = store.state.appends, slice(len(rows))
         try:
-            store.append(store.labels.intern(rows, sum(lengths)), lengths, times)
+            ids = store.labels.intern(rows, sum(lengths))
+            store.append(ids, array("I", lengths), times)
         finally:
             if store.state.appends != appends:  # no call in here, where Ctrl-C could come between
                 del self.waiting[taken], self.waiting_times[taken]
         store.tidy()
+        return len(ids)
 
     def append_alike(self, rows: Sequence[Any]) -> int | None:
         """Takes untimed rows uncopied if they are all text or all ints, and gives their size."""
         self.flush()
         self.use_clock(Clock())
-        lengths = array("I", list(map(len, rows)))
+        lengths = list(map(len, rows))
         ids = self.store.labels.intern_alike(rows, sum(lengths))
         if ids is None:
             return None
-        self.store.append(ids, lengths, None)
+        self.store.append(ids, array("I", lengths), None)
         self.store.tidy()
-        return len(ids) + len(rows)
+        return len(ids)

@@ -1,5 +1,6 @@
 """What counts as a transaction, and the errors for what does not."""
 
+import os
 import reprlib
 from collections.abc import Hashable, Iterable, Mapping
 from datetime import date
@@ -26,6 +27,8 @@ def copy_transaction(items: Any) -> tuple[Hashable, ...]:
     """A copy, as generators re-use their lists. Feeding loops do the common case themselves."""
     if type(items) not in PLAIN_TYPES:
         shown = reprlib.repr(items)
+        if isinstance(items, os.PathLike) or (isinstance(items, str) and os.path.isfile(items)):
+            raise TypeError(f"{shown} is a file, not a transaction: for several, use read([...])")
         if isinstance(items, str | bytes | bytearray):
             raise TypeError(
                 f"a transaction must be a list of items, and {shown} would be mined letter by"
@@ -55,6 +58,6 @@ def copy_transaction(items: Any) -> tuple[Hashable, ...]:
 
 
 def split_timed(pair: Any) -> tuple[Any, Any]:
-    if isinstance(pair, tuple | list) and len(pair) == 2:
+    if isinstance(pair, (tuple, list)) and len(pair) == 2:
         return pair[0], pair[1]
     raise TypeError(f"with timed=True each element must be (time, items), not {reprlib.repr(pair)}")

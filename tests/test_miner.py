@@ -43,6 +43,7 @@ ROWS = [["milk", "bread"], ["milk"], ["bread", "jam", "milk"], [], ["milk", "mil
         ({"algorithm": "apriori"}, ValueError, "algorithm must be one of"),
         ({"spill_dir": "/no/such/folder"}, OSError, "spill_dir"),
         ({"maxgap": 3}, TypeError, "maxgap"),
+        ({"transaction": "id"}, TypeError, r"read\(source, transaction="),
     ],
 )
 def test_a_bad_argument_is_named(arguments, error, words):
@@ -221,6 +222,19 @@ def test_why_so_few():
     assert "window" in result.why
     assert mine(rows, 2, result.suggested_gap).why is None
     assert mine(rows, 9).why == "Only 3 itemsets occur."
+
+
+def test_why_names_an_included_item():
+    rows = [["a"], ["a", "b"], ["a"], ["a"], ["a"], ["a", "b"]]
+    assert mine(rows, include=["z"]).why == "'z' never occurs."
+    assert mine(rows, 1, 2, include=["a", "b"]).suggested_gap == 4
+    assert mine(rows, None, min_support=7).why == "No itemset meets min_support."
+
+
+def test_an_itemset_stands_for_its_items():
+    miner = Miner()
+    miner.update(ROWS)
+    assert [miner.explain(itemset).support for itemset in miner.top(4)] == [4, 2, 2, 2]
 
 
 def test_overdue_names_each_dead_service_once():

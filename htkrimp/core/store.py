@@ -32,6 +32,9 @@ class Summary(NamedTuple):
     last: int
     longest: int
 
+    def regularity(self, start: int, end: int) -> int:
+        return int(lib.htk_summary_regularity(ffi.new("htk_summary *", self), start, end))
+
 
 class Trace(NamedTuple):
     summary: Summary

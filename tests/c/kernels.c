@@ -20,13 +20,9 @@ static void check_intersections(const htk_kernels *kernels, plain_set a, plain_s
 
 static void check_steps(const htk_kernels *kernels, plain_set set) {
     if (set.count < 2) return;
-    int32_t smallest, largest, low = INT32_MAX, high = 0;
-    for (size_t i = 1; i < set.count; i++) {
-        low = HTK_MIN(low, set.tids[i] - set.tids[i - 1]);
-        high = HTK_MAX(high, set.tids[i] - set.tids[i - 1]);
-    }
-    kernels->step_range(set.tids, set.count, &smallest, &largest);
-    CHECK(smallest == low && largest == high);
+    int32_t largest = 0;
+    for (size_t i = 1; i < set.count; i++) largest = HTK_MAX(largest, set.tids[i] - set.tids[i - 1]);
+    CHECK(kernels->largest_step(set.tids, set.count) == largest);
 }
 
 static void check_holes(const htk_kernels *kernels, plain_set set) {
