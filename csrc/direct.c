@@ -40,15 +40,6 @@ static htk_status make_rows(htk_direct *direct, const htk_workbench *bench) {
     return HTK_OK;
 }
 
-static inline void sort_short(uint32_t *values, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        uint32_t value = values[i];
-        size_t at = i;
-        for (; at && values[at - 1] > value; at--) values[at] = values[at - 1];
-        values[at] = value;
-    }
-}
-
 /* `members` is ascending, and none below `first_node` is a node. */
 static inline void add_pairs(const htk_matrix_row *matrix, const uint32_t *members, size_t count,
                              uint32_t first_node) {
@@ -100,19 +91,32 @@ htk_status htk_direct_count(htk_direct *direct, const htk_workbench *bench, cons
     HTK_TRY(htk_workbench_list(bench, set, &direct->list, &tids));
     const uint32_t *starts = direct->starts.at, *items = direct->items.at;
     uint32_t *member_of = direct->member_of.at, *pruned = direct->pruned.at;
-    for (uint32_t i = 0; i < members; i++) member_of[bench->place[group->members[i]] - 1] = i + 1;
+    uint32_t last_used = 0;
+    for (uint32_t i = 0; i < members; i++) {
+        uint32_t place = bench->place[group->members[i]] - 1;
+        member_of[place] = i + 1;
+        last_used = HTK_MAX(last_used, place);
+    }
     for (size_t i = 0; i < set.count; i++) {
+        if (i + 8 < set.count) __builtin_prefetch(&starts[tids[i + 8]]);
+        if (i + 4 < set.count) __builtin_prefetch(&items[starts[tids[i + 4] - 1]]);
         size_t size = 0;
-        for (size_t at = starts[tids[i] - 1], end = starts[tids[i]]; at < end; at++) {
+        for (size_t at = starts[tids[i] - 1], end = starts[tids[i]];
+             at < end && items[at] <= last_used; at++) {
             uint32_t place = member_of[items[at]];
             pruned[size] = place - 1;
             size += place != 0;
         }
-        sort_short(pruned, size);
+        /* Members are in another order than rows are, and sorting would cost more than this. */
         int64_t time = htk_clock_time(bench->view.clock, tids[i]);
-        for (size_t j = size; j && pruned[j - 1] >= first_node; j--)
-            if (matrix[pruned[j - 1]].summary) htk_summary_add(matrix[pruned[j - 1]].summary, time);
-        add_pairs(matrix, pruned, size, first_node);
+        for (size_t j = 0; j < size; j++) {
+            uint32_t member = pruned[j];
+            if (matrix[member].summary) htk_summary_add(matrix[member].summary, time);
+            for (size_t k = 0; k < j; k++) {
+                int64_t *supports = matrix[HTK_MAX(member, pruned[k])].supports;
+                if (supports) supports[HTK_MIN(member, pruned[k])]++;
+            }
+        }
     }
     for (uint32_t i = 0; i < members; i++) member_of[bench->place[group->members[i]] - 1] = 0;
     return HTK_OK;

@@ -273,9 +273,7 @@ static htk_status finish(htk_search *search) {
         htk_toplist_cut(&search->answers, (size_t)search->query.k);
     }
     search->stats.answers = (int64_t)search->answers.size;
-    search->stats.answer_items = 0;
-    for (const htk_answer *answer = search->answers.first; answer; answer = answer->next)
-        search->stats.answer_items += answer->length;
+    search->stats.answer_items = (int64_t)search->answers.items;
     return HTK_OK;
 }
 

@@ -15,7 +15,7 @@ static inline int htk_keyed_before(const htk_keyed *a, const htk_keyed *b) {
     return (a->major < b->major) | ((a->major == b->major) & (a->minor < b->minor));
 }
 
-/* Ascending and stable. `spare` has room for as many. */
+/* Ascending and stable, of fewer than 2^32. `spare` has room for as many. */
 void htk_sort(htk_keyed *records, htk_keyed *spare, size_t count);
 
 /* The value that would be at `rank`, from 0, in ascending order. Reorders `values`. */

@@ -89,12 +89,14 @@ static void link_after(htk_toplist *list, htk_answer *previous, htk_answer *answ
     *(previous ? &previous->next : &list->first) = answer;
     *(answer->next ? &answer->next->previous : &list->last) = answer;
     list->size++;
+    list->items += answer->length;
 }
 
 static void unlink_answer(htk_toplist *list, const htk_answer *answer) {
     *(answer->previous ? &answer->previous->next : &list->first) = answer->next;
     *(answer->next ? &answer->next->previous : &list->last) = answer->previous;
     list->size--;
+    list->items -= answer->length;
 }
 
 void htk_toplist_cut(htk_toplist *list, size_t k) {
@@ -107,7 +109,8 @@ void htk_toplist_cut(htk_toplist *list, size_t k) {
 
 htk_status htk_toplist_merge(htk_toplist *list) {
     if (!list->offers.size) return HTK_OK;
-    HTK_TRY(HTK_RESERVE(list->budget, list->spare, list->offers.size / 2 + 1));
+    if (list->offers.size > UINT32_MAX) return HTK_NO_MEMORY;
+    HTK_TRY(HTK_RESERVE(list->budget, list->spare, list->offers.size));
     sort_offers(list, list->offers.at, list->offers.size, 0);
 
     htk_answer *previous = list->last_settled, *next = previous ? previous->next : list->first;
@@ -118,6 +121,7 @@ htk_status htk_toplist_merge(htk_toplist *list) {
         link_after(list, previous, answer);
         previous = answer;
     }
+    list->merged = list->offers.size;
     list->offers.size = 0;
     htk_toplist_cut(list, list->k);
     return HTK_OK;

@@ -25,12 +25,13 @@ typedef struct {
     unsigned item_bits; /* enough for any item + 1 */
 
     htk_answer *first, *last;
-    htk_answer *kth; /* NULL while there are fewer */
-    size_t size;
+    htk_answer *kth;          /* NULL while there are fewer */
+    size_t size, items;       /* answers, and their lengths added up */
     htk_answer *last_settled; /* nothing can come before this one any more; or NULL */
     size_t settled;
 
     htk_keyed_vector offers, spare;
+    size_t merged; /* offers in the last merge, which are still in order in their vector */
     htk_arena arena;
 } htk_toplist;
 
