@@ -1,0 +1,140 @@
+"""Which worker holds which shard, calls to the shards, and reloading those that are lost.
+
+A miner is the result of a task, so the cluster frees it when its client lets go or dies. Every task
+that uses it is pinned to its worker, so that Dask never ships it to an idle one.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import wait
+from functools import partial
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from dask.delayed import Delayed
+
+from . import worker
+
+POLL_SECONDS = 0.25
+PATIENCE_SECONDS = 60  # for a cluster that has no worker
+MOST_RELOADS = 3
+
+Outcome = TypeVar("Outcome")
+
+
+class _WorkerLost(Exception):
+    pass
+
+
+class Shard:
+    """A run of neighbouring pieces of the stream, and the miner that reads them."""
+
+    def __init__(self, first: int, pieces: list[Any]) -> None:
+        self.first = first
+        self.pieces = pieces
+        self.address = ""
+        self.miner: Any = None  # a future
+        self.fed = 0
+        self.loads = 0
+
+
+class Placement:
+    def __init__(
+        self,
+        client: Any,
+        pieces: list[Any],
+        shards: int | None,
+        settings: dict[str, Any],
+        timed: bool,
+    ) -> None:
+        if client.asynchronous:
+            raise ValueError("htkrimp.dask needs a client that is not asynchronous")
+        self._client = client
+        self._timed = timed
+        self._in_bag = isinstance(pieces[0], Delayed)
+        workers = len(self._workers())
+        count = min(shards or workers, len(pieces))
+        cuts = [len(pieces) * index // count for index in range(count + 1)]
+        self.shards = [Shard(first, pieces[first:stop]) for first, stop in pairwise(cuts)]
+        self._new_miner = partial(worker.new_miner, settings, -(-count // workers))
+
+    def name(self, index: int) -> str:
+        """A piece, as the user knows it."""
+        return f"the bag's partition {index}" if self._in_bag else f"sources[{index}]"
+
+    def _workers(self) -> list[str]:
+        while not (addresses := sorted(self._client.nthreads())):
+            self._client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+        return addresses
+
+    def submit(self, shard: Shard, call: Callable[..., Any], *futures: Any) -> Any:
+        """Other arguments belong in a partial, where Dask does not search them for futures."""
+        return self._client.submit(call, *futures, workers=[shard.address], pure=False)
+
+    def gather(self, futures: Iterable[Any]) -> list[Any]:
+        """Dask would wait for ever for a task that is pinned to a worker that has gone."""
+        client = self._client
+        gathering = asyncio.run_coroutine_threadsafe(
+            client.gather(list(futures), asynchronous=True), client.loop.asyncio_loop
+        )
+        try:
+            while not wait([gathering], POLL_SECONDS).done:
+                if not {shard.address for shard in self.shards} <= client.nthreads().keys():
+                    raise _WorkerLost
+            return list(gathering.result())
+        finally:
+            gathering.cancel()
+
+    def _place(self) -> None:
+        """Gives each shard that has no living worker to the least busy one."""
+        load = Counter(dict.fromkeys(self._workers(), 0))
+        load.update(shard.address for shard in self.shards if shard.address in load)
+        for shard in self.shards:
+            if shard.address in load:
+                continue
+            if shard.loads > MOST_RELOADS:
+                raise RuntimeError(
+                    f"the shard that starts at {self.name(shard.first)} lost its worker"
+                    f" {shard.loads} times: see the workers' logs, and try a lower memory_limit"
+                )
+            shard.address = address = min(load, key=load.__getitem__)
+            shard.miner = self.submit(shard, self._new_miner)
+            shard.fed, shard.loads = 0, shard.loads + 1
+            load[address] += 1
+
+    def _feed_next(self, shard: Shard) -> None:
+        piece, feed = shard.pieces[shard.fed], partial(worker.feed, timed=self._timed)
+        if self._in_bag:
+            rows = self._client.compute(piece, workers=[shard.address], allow_other_workers=True)
+            shard.miner = self.submit(shard, feed, shard.miner, rows)
+        else:
+            shard.miner = self.submit(shard, partial(feed, source=piece), shard.miner)
+        shard.fed += 1
+
+    def _load(self) -> None:
+        self._place()
+        while hungry := [shard for shard in self.shards if shard.fed < len(shard.pieces)]:
+            for shard in hungry:
+                self._feed_next(shard)
+            if self._in_bag:  # or its partitions would be made faster than they are mined
+                size = attrgetter("transactions")
+                self.gather(self.submit(shard, size, shard.miner) for shard in hungry)
+
+    def surviving(self, work: Callable[[], Outcome]) -> Outcome:
+        """Does work on loaded shards. If a worker goes, its shards reload and the work restarts."""
+        if not self.shards:
+            raise ValueError("the miner is closed")
+        while True:
+            try:
+                self._load()
+                return work()
+            except _WorkerLost:
+                continue
+
+    def close(self) -> None:
+        shards, self.shards = self.shards, []
+        if self._client.status == "running":
+            # A traceback may hold the futures for long, so dropping them would not be enough.
+            self._client.cancel([shard.miner for shard in shards if shard.miner])

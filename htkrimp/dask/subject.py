@@ -1,0 +1,187 @@
+"""Shards as one stream to the search: their summaries and tallies are joined in stream order."""
+
+from array import array
+from collections.abc import Hashable, Sequence
+from functools import cached_property, partial
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, Self
+
+from ..clock import KIND_NAMES, Clock
+from ..core.binding import Budget, Pointer
+from ..core.labels import FIRST_ID
+from ..core.search import SUMMARY_BYTES, Batch, Summaries, join_tallies, words_from, words_to_bytes
+from ..core.store import Store
+from ..engines import Engine
+from ..query import Extent, Query
+from ..settings import Meaning, Resources
+from . import worker
+from .placement import Placement, Shard
+from .worker import STREAM_ID, Outline
+
+
+class Part(NamedTuple):
+    """A shard of which a query sees the tids past `after`."""
+
+    shard: Shard
+    outline: Outline
+    after: int
+    shift: int  # from its times to the stream's
+
+
+class ShardCounting:
+    """Sends each batch to every shard."""
+
+    def __init__(self, subject: "Sharded", seeds: list[Any]) -> None:
+        self._placement, self._parts, self._clock = subject.placement, subject.parts, subject.clock
+        self._seeds = [self._placement.submit(p.shard, partial(list, seeds)) for p in self._parts]
+        # The tallies of a round arrive together, and get a quarter of this process's budget.
+        here = subject.budget.limit // (32 * max(len(self._parts), 1))
+        self.tally_limit = min([here, *(part.outline.tally_limit for part in self._parts)])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._seeds.clear()
+
+    def __call__(self, batch: Batch) -> Pointer:
+        sent = batch._replace(words=words_to_bytes(batch.words, batch.size))
+        count = partial(worker.tally, clock=self._clock, batch=sent)
+        tallies = self._placement.gather(
+            self._placement.submit(
+                part.shard, partial(count, after=part.after), part.shard.miner, seeds
+            )
+            for part, seeds in zip(self._parts, self._seeds, strict=True)
+        )
+        total = words_from(bytearray(8 * batch.tally_size))
+        for part, tally in zip(self._parts, tallies, strict=True):
+            join_tallies(batch, total, words_from(tally), part.shift)
+        return total
+
+
+class Sharded:
+    """A Subject. Its ids are those of a dictionary of every shard's labels, which it keeps."""
+
+    def __init__(
+        self, placement: Placement, meaning: Meaning, resources: Resources, seconds_reading: float
+    ) -> None:
+        self.placement = placement
+        self.meaning, self.resources, self.seconds_reading = meaning, resources, seconds_reading
+        self.budget = Budget(resources.memory_limit)
+        self._dictionary = Store(self.budget, Engine(), None)
+
+        outlines = self._outlines(None)
+        self.clock = self._common_clock(outlines)
+        if any(outline.clock != self.clock for outline in outlines.values()):
+            outlines = self._outlines(self.clock)
+        self._check_order(outlines)
+
+        self._storage = [outline.storage for outline in outlines.values()]
+        *before, self._last = accumulate((o.span.last for o in outlines.values()), initial=0)
+        self._after = self._window_start(outlines, before)
+        self.parts = [
+            Part(shard, outline, max(self._after - tids, 0), 0 if self.clock.timed else tids)
+            for (shard, outline), tids in zip(outlines.items(), before, strict=True)
+            if tids + outline.span.last > self._after
+        ]
+        closings = (
+            part.outline.closed_at + part.shift
+            for part in self.parts
+            if part.outline.closed_at is not None
+        )
+        self.closed_at = next(closings, None)
+
+    def _outlines(self, clock: Clock | None) -> dict[Shard, Outline]:
+        """Of the shards that are not empty."""
+        placement, outline = self.placement, partial(worker.outline, clock=clock)
+        found = placement.gather(placement.submit(s, outline, s.miner) for s in placement.shards)
+        return {s: o for s, o in zip(placement.shards, found, strict=True) if o.span.last}
+
+    def _common_clock(self, outlines: dict[Shard, Outline]) -> Clock:
+        for (_, earlier), (shard, later) in pairwise(outlines.items()):
+            if earlier.clock.kind != later.clock.kind:
+                raise ValueError(
+                    f"the stream has {KIND_NAMES[earlier.clock.kind]}, but from"
+                    f" {self.placement.name(shard.first)} on it has {KIND_NAMES[later.clock.kind]}"
+                )
+        return max((outline.clock for outline in outlines.values()), default=Clock())
+
+    def _check_order(self, outlines: dict[Shard, Outline]) -> None:
+        for (_, earlier), (shard, later) in pairwise(outlines.items()) if self.clock.timed else ():
+            name, time = self.placement.name(shard.first), self.clock.time
+            if later.origin < earlier.span.end:
+                raise ValueError(
+                    f"times must not decrease, but {name} starts at {time(later.origin)},"
+                    f" and what is before it ends at {time(earlier.span.end)}"
+                )
+            if self.meaning.every and later.origin == earlier.span.end:
+                raise ValueError(
+                    f"two shards cannot share a bucket of `every`, but {name} and what is before it"
+                    f" both have the bucket {time(later.origin)}: cut the stream between buckets,"
+                    " or give such files as one read(first, second)"
+                )
+
+    def _window_start(self, outlines: dict[Shard, Outline], before: list[int]) -> int:
+        """How many transactions have left the window."""
+        window = self.meaning.window
+        if window is None or not outlines:
+            return 0
+        if isinstance(window, int):
+            return max(self._last - window, 0)
+        newest = max(outline.span.end for outline in outlines.values())
+        too_old = newest - self.clock.gap_ticks(window, "window")
+        shard, tids = next(
+            (shard, tids)
+            for (shard, outline), tids in zip(outlines.items(), before, strict=True)
+            if outline.span.end > too_old
+        )
+        cut = partial(worker.last_tid_at, clock=self.clock, time=too_old)
+        return tids + int(*self.placement.gather([self.placement.submit(shard, cut, shard.miner)]))
+
+    def summaries(self) -> Summaries:
+        return self._items.pick(array("I", range(self._items.count)))
+
+    @cached_property
+    def _items(self) -> Summaries:
+        placement, items = self.placement, partial(worker.items, clock=self.clock)
+        futures = [
+            placement.submit(part.shard, partial(items, after=part.after), part.shard.miner)
+            for part in self.parts
+        ]
+        joined = Summaries(FIRST_ID)
+        known: set[int] | None = None
+        for part in self.parts:
+            [(labels, data)] = placement.gather([futures.pop(0)])  # one at a time: they are large
+            places = array("I", [STREAM_ID]) + self._dictionary.labels.intern([labels], len(labels))
+            more = max(max(places) + 1 - joined.count, 0)
+            joined.data += bytes(more * SUMMARY_BYTES)
+            joined.count += more
+            later = Summaries(len(places))
+            later.data[:] = data
+            joined.join(places, later, part.shift)
+            if part.outline.closed_at is not None:
+                known = set(places) if known is None else known.intersection(places)
+        # A label that came after a shard stopped admitting is irregular, and its count is short.
+        for id in set(range(joined.count)) - known if known else ():
+            joined.pop(id)
+        return joined
+
+    def extent(self, query: Query) -> Extent:
+        first, last = self._after, self._last
+        if self.clock.timed:
+            _, first, last, _ = self._items[STREAM_ID]
+        seen = self._last - self._after
+        return query.extent(self.meaning, self.clock, seen, first, last, whole=not self._after)
+
+    def find(self, labels: Sequence[Hashable]) -> "array[int]":
+        return self._dictionary.labels.find(labels)
+
+    def decode(self, ids: "array[int]") -> list[Any]:
+        return self._dictionary.labels.decode(ids)
+
+    def counting(self, ids: "array[int]", query: Query) -> ShardCounting:
+        return ShardCounting(self, self.decode(ids))
+
+    def storage(self) -> tuple[int, int, int, int]:
+        normal, interval, bitmap, spilled = map(sum, zip((0, 0, 0, 0), *self._storage, strict=True))
+        return normal, interval, bitmap, spilled

@@ -1,0 +1,190 @@
+"""On a real cluster of processes on loopback."""
+
+import os
+import random
+import signal
+import time
+from datetime import datetime, timedelta
+from itertools import accumulate, pairwise
+
+import oracle
+import pytest
+
+import htkrimp
+
+distributed = pytest.importorskip("distributed")
+
+import dask.bag  # noqa: E402
+
+from htkrimp.dask import ShardedMiner, mine, subject  # noqa: E402
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # its status pages' port
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def baskets(rng, count, labels=(1, 2, "1", "b", "c", "d")):
+    odds = [rng.choice([0.15, 0.5, 0.8, 1]) for _ in labels]
+    return [
+        [x for x, p in zip(labels, odds, strict=True) if rng.random() < p] for _ in range(count)
+    ]
+
+
+def bag_of(*partitions):
+    return dask.bag.from_delayed([dask.delayed(rows, traverse=False) for rows in partitions])
+
+
+def cut(rng, rows, pieces):
+    cuts = [0, *sorted(rng.randint(0, len(rows)) for _ in range(pieces - 1)), len(rows)]
+    return [rows[first:stop] for first, stop in pairwise(cuts)]
+
+
+def write_files(folder, partitions):
+    paths = [folder / f"{index}.txt" for index in range(len(partitions))]
+    for path, rows in zip(paths, partitions, strict=True):
+        path.write_text("".join(" ".join(["all", *row]) + "\n" for row in rows))
+    return paths, [["all", *row] for rows in partitions for row in rows]
+
+
+def constraints(rng):
+    choices = {"min_support": 3, "min_length": 2, "max_length": 3, "closed": True, "ties": True}
+    choices |= {"include": ["b"], "exclude": [2]}
+    return {name: value for name, value in choices.items() if rng.random() < 0.25}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_agrees_with_brute_force(client, seed):
+    rng = random.Random(seed)
+    rows, gap = baskets(rng, 40), rng.choice([3, 6, 12])
+    times = list(accumulate(rng.choices([0, 1, 2], k=len(rows)))) if seed % 2 else None
+    window = [None, 25, "21s" if times else 9][seed % 3]
+    bag = bag_of(*cut(rng, list(zip(times, rows, strict=True)) if times else rows, 4))
+    settings = {"shards": rng.choice([None, 4]), "window": window, "timed": bool(times)}
+    if window:
+        inside = window if window != "21s" else sum(times[-1] - time < 21 for time in times)
+        rows, times = rows[-inside:], times and times[-inside:]
+    with ShardedMiner(bag, gap, client=client, **settings) as miner:
+        for options in {}, constraints(rng):
+            result = miner.top(20, **options)
+            assert result == oracle.top(rows, 20, gap, times=times, **options)
+            assert result.transactions == len(rows)
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "h-tkrimp", "tkrimpe", "kdci"])
+def test_files_with_items_that_lapse_or_come_late(client, tmp_path, algorithm):
+    rng = random.Random(1)
+    steady = [[x for x in "abcd" if rng.random() < 0.7] for _ in range(90)]
+    partitions = [steady[:30], steady[30:60], [], steady[60:]]
+    for row in steady[:30] + steady[50:]:
+        row.append("lapses")
+    for row in steady[20:]:
+        row.append("late")
+    paths, rows = write_files(tmp_path, partitions)
+    result = mine(paths, 99, 10, client=client, shards=4, algorithm=algorithm)
+    assert result == oracle.top(rows, 99, 10)
+
+
+def test_a_count_that_a_shard_stopped_keeping_is_not_reported(client):
+    bag = bag_of([["a", "b"]] * 10, [["a"]] * 300_000 + [["a", "b"]] * 10)
+    result = mine(bag, 5, 5, client=client)
+    assert result == [(("a",), 300_020, 1)]
+    assert "not tracked" in result.why
+    assert result.suggested_gap is None  # which could only come from the partial summary of b
+
+
+def test_shares_and_all_frequent_itemsets(client, tmp_path):
+    rng = random.Random(2)
+    paths, rows = write_files(tmp_path, cut(rng, baskets(rng, 50, "abcde"), 5))
+    sources = [htkrimp.read(paths[:2]), *paths[2:]]
+    result = mine(sources, None, "20%", min_support="10%", client=client)
+    assert (result, result.max_gap) == (oracle.top(rows, None, 10, min_support=5), 10)
+
+
+def test_shards_on_different_time_scales(client):
+    times, rows = [1, 2, 4, 4.5, 6, 7, 9], baskets(random.Random(3), 7)
+    pairs = list(zip(times, rows, strict=True))
+    bag = bag_of(pairs[:3], pairs[3:5], pairs[5:])
+    result = mine(bag, 30, 3, timed=True, start=0, end=10, client=client, shards=3)
+    assert result
+    assert result == oracle.top(rows, 30, 3, times=times, start=0, end=10)
+
+
+def test_buckets(client):
+    rows = baskets(random.Random(4), 24)
+    pairs = [(datetime(2024, 1, 1) + timedelta(hours=6 * i), row) for i, row in enumerate(rows)]
+    options = {"timed": True, "every": "1d"}
+    result = mine(bag_of(pairs[:8], pairs[8:]), 40, "2d", client=client, **options)
+    days = [[x for row in rows[i : i + 4] for x in row] for i in range(0, 24, 4)]
+    expected = oracle.top(days, 40, 2, times=range(6))
+    assert result == [(items, support, timedelta(gap)) for items, support, gap in expected]
+    with pytest.raises(ValueError, match=r"share a bucket.*partition 1"):
+        mine(bag_of(pairs[:7], pairs[7:]), 40, "2d", client=client, **options)
+
+
+def test_an_empty_stream(client):
+    result = mine(bag_of([], []), 3, "5%", client=client)
+    assert (list(result), result.transactions) == ([], 0)
+
+
+def test_refusals(client, tmp_path):
+    with pytest.raises(ValueError, match="must not decrease, but the bag's partition 1"):
+        mine(bag_of([(5, ["a"])], [(4, ["a"])]), timed=True, client=client)
+    with pytest.raises(ValueError, match="numeric times, but from the bag's partition 1"):
+        mine(bag_of([(5, ["a"])], [(datetime(2024, 1, 1), ["a"])]), timed=True, client=client)
+    with pytest.raises(TypeError, match="cannot be matched"):
+        mine(bag_of([[object()]]), client=client)
+    with pytest.raises(TypeError, match="dask bag"):
+        mine([["a", "b"]], client=client)
+    with pytest.raises(FileNotFoundError, match="absent"):
+        mine([tmp_path / "absent.txt"], client=client)
+    (tmp_path / "bad.txt").write_bytes(b"a b\n\xff\n")
+    with pytest.raises(htkrimp.InputError, match=r"bad\.txt, line 2"):
+        mine([tmp_path / "bad.txt"], client=client)
+
+
+def test_miners_stay_where_they_are_and_go_when_closed(client, tmp_path):
+    def moved():
+        return client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
+
+    paths, _ = write_files(tmp_path, [[[f"{n % 7}", f"x{n % 11}"] for n in range(300_000)]] * 2)
+    before = sum(moved().values())
+    with ShardedMiner(paths, client=client) as miner:
+        stats = miner.top(50).stats
+        assert all(client.has_what().values())
+    assert sum(moved().values()) - before < stats.bitmap_bytes / 10
+    deadline = time.monotonic() + 10
+    while any(client.has_what().values()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    with pytest.raises(ValueError, match="closed"):
+        miner.top()
+
+
+def test_a_worker_killed_in_mid_search(client, tmp_path, monkeypatch):
+    rng = random.Random(5)
+    paths, rows = write_files(tmp_path, cut(rng, baskets(rng, 60, "abcdefgh"), 4))
+    address, process = client.run(os.getpid).popitem()
+    count, rounds = subject.ShardCounting.__call__, []
+
+    def count_and_kill(self, batch):
+        rounds.append(batch.level)
+        if len(rounds) == 2:
+            os.kill(process, signal.SIGKILL)
+        return count(self, batch)
+
+    monkeypatch.setattr(subject.ShardCounting, "__call__", count_and_kill)
+    result = mine(paths, 200, 30, client=client, shards=4)
+    assert result == oracle.top(rows, 200, 30)
+    assert len(rounds) == result.stats.rounds + 2
+    assert address not in client.nthreads()
