@@ -148,7 +148,7 @@ def test_refusals(client, tmp_path):
         mine([["a", "b"]], client=client)
     with pytest.raises(FileNotFoundError, match="absent"):
         mine([tmp_path / "absent.txt"], client=client)
-    (tmp_path / "bad.txt").write_bytes(b"a b\n\xff\n")
+    (tmp_path / "bad.txt").write_bytes(b"a b\nc\0d\n")
     with pytest.raises(htkrimp.InputError, match=r"bad\.txt, line 2"):
         mine([tmp_path / "bad.txt"], client=client)
 
