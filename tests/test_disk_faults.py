@@ -52,9 +52,9 @@ def spilled():
 
 
 @pytest.mark.parametrize("room", [0, 1000, 300_000])
-def test_a_spill_that_is_cut_short_loses_nothing(room):
+def test_a_spill_that_is_cut_short_loses_nothing(room, tmp_path):
     expected = viewer(WIDE_ROWS)
-    with Miner(memory_limit="2MB") as miner:
+    with Miner(memory_limit="2MB", spill_dir=tmp_path) as miner:
         with pytest.raises(OSError, match="spill_dir") as error, files_limited_to(room):
             miner.update(iter(WIDE_ROWS))
         assert error.value.errno == errno.EFBIG

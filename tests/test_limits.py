@@ -105,6 +105,12 @@ def test_refusal_is_quick_and_clear(code, words):
     assert all(word in message for word in words), message
 
 
+@pytest.mark.unsanitized
+def test_a_decimal_with_a_huge_exponent_is_not_written_out():
+    code = "from decimal import Decimal; exit(htkrimp.mine([[Decimal('1e99999999')]])[0].items[0])"
+    assert capped(code) == "1E+99999999"
+
+
 def test_input_just_inside_the_limits_is_mined(tmp_path):
     label, items = "x" * 2**20, 200_000
     (path := tmp_path / "wide.dat").write_text(
@@ -114,4 +120,4 @@ def test_input_just_inside_the_limits_is_mined(tmp_path):
         miner.update(path)
         assert miner.top(3) == [(("7",), 2, 1), ((label,), 2, 1), (("7", label), 2, 1)]
         assert miner.top(2**31 - 1, min_support=2) == miner.top(3)
-        assert len(miner.top(items)) == items
+        assert len(miner.top(items + 100)) == items + 100
