@@ -20,7 +20,8 @@ typedef struct {
     HTK_VECTOR(uint32_t) starts; /* by tid, into `items` */
     HTK_VECTOR(uint32_t) items;
     HTK_VECTOR(uint32_t) member_of; /* by place in `used`: that in the group + 1, or 0 */
-    HTK_VECTOR(uint32_t) pruned;
+    uint32_t last_member;           /* the last place in `used` that is a member's */
+    HTK_VECTOR(uint32_t) pruned;    /* rows cut down to members; in its second half, their tids */
     htk_scratch list;
 } htk_direct;
 

@@ -4,12 +4,10 @@
 
 #define FEW_MEMBERS 24
 
-/* A family in the heap, keyed by its next member. */
+/* A family in the heap, keyed by its next member: its support, then the length of the shortest
+ * answer that it can lead to (in the top byte, as far as that fits), then its first items. */
 typedef struct htk_waiting {
-    uint64_t major;
-    uint32_t reach; /* the length of the shortest answer that the member can lead to */
-    uint32_t item;
-    uint64_t packed; /* its first items */
+    uint64_t major, minor;
     htk_family *family;
 } waiting;
 
@@ -24,26 +22,31 @@ htk_family *htk_family_new(htk_frontier *frontier, uint32_t length, uint32_t siz
     htk_family *family =
         htk_arena_take(frontier->budget, &frontier->arena, head + size * sizeof(htk_member));
     if (!family) return NULL;
-    *family = (htk_family){.serial = frontier->families++,
-                           .members = (htk_member *)(void *)((char *)family + head),
-                           .size = size,
-                           .length = length};
+    *family = (htk_family){
+        .members = (htk_member *)(void *)((char *)family + head), .size = size, .length = length};
     return family;
 }
 
+static uint32_t reach_of(const htk_frontier *frontier, const htk_family *family) {
+    return HTK_MAX(family->length + 1, frontier->min_length);
+}
+
 static waiting key_for(const htk_frontier *frontier, htk_family *family, htk_member member) {
-    if (frontier->by_level) return (waiting){family->depth, 0, 0, family->serial, family};
     uint32_t *items = frontier->itemsets[0];
     uint32_t length =
         htk_insert_item(items, family->items, HTK_MIN(family->length, 64), member.item);
-    return (waiting){~(uint64_t)member.support, HTK_MAX(family->length + 1, frontier->min_length),
-                     member.item, htk_pack_items(items, length, frontier->item_bits), family};
+    family->waiting_item = member.item;
+    return (waiting){~(uint64_t)member.support,
+                     htk_pack_rank(reach_of(frontier, family), items, length, frontier->item_bits),
+                     family};
 }
 
-static int items_before(const htk_frontier *frontier, const waiting *a, const waiting *b) {
+static int before_in_full(const htk_frontier *frontier, const htk_family *a, const htk_family *b) {
+    if (reach_of(frontier, a) != reach_of(frontier, b))
+        return reach_of(frontier, a) < reach_of(frontier, b);
     uint32_t *left = frontier->itemsets[0], *right = frontier->itemsets[1];
-    uint32_t left_length = htk_insert_item(left, a->family->items, a->family->length, a->item);
-    uint32_t right_length = htk_insert_item(right, b->family->items, b->family->length, b->item);
+    uint32_t left_length = htk_insert_item(left, a->items, a->length, a->waiting_item);
+    uint32_t right_length = htk_insert_item(right, b->items, b->length, b->waiting_item);
     for (uint32_t i = 0; i < HTK_MIN(left_length, right_length); i++)
         if (left[i] != right[i]) return left[i] < right[i];
     return left_length < right_length;
@@ -51,9 +54,9 @@ static int items_before(const htk_frontier *frontier, const waiting *a, const wa
 
 /* Among equal supports under a min_length this is depth first, so an answer is reached at once. */
 static inline int comes_before(const htk_frontier *frontier, const waiting *a, const waiting *b) {
-    if (a->major != b->major) return a->major < b->major;
-    if (a->reach != b->reach) return a->reach < b->reach;
-    return a->packed != b->packed ? a->packed < b->packed : items_before(frontier, a, b);
+    if (__builtin_expect(((a->major ^ b->major) | (a->minor ^ b->minor)) == 0, 0))
+        return before_in_full(frontier, a->family, b->family);
+    return (a->major < b->major) | ((a->major == b->major) & (a->minor < b->minor));
 }
 
 static void sift_up(htk_frontier *frontier, size_t at, waiting entry) {
@@ -63,19 +66,25 @@ static void sift_up(htk_frontier *frontier, size_t at, waiting entry) {
     heap[at] = entry;
 }
 
+/* The entry usually belongs near the bottom, so go there with no branch to guess, and then up. */
 static void replace_top(htk_frontier *frontier, waiting entry) {
     waiting *heap = frontier->heap.at;
     size_t at = 0, size = frontier->heap.size;
     for (size_t child = 1; child < size; at = child, child = 2 * at + 1) {
-        child += child + 1 < size && comes_before(frontier, &heap[child + 1], &heap[child]);
-        if (!comes_before(frontier, &heap[child], &entry)) break;
+        if (child + 1 < size)
+            child += (size_t)comes_before(frontier, &heap[child + 1], &heap[child]);
         heap[at] = heap[child];
     }
-    heap[at] = entry;
+    sift_up(frontier, at, entry);
 }
 
 htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family) {
     if (!family->size) return HTK_OK;
+    if (frontier->by_level) {
+        *(frontier->first ? &frontier->last->behind : &frontier->first) = family;
+        frontier->last = family;
+        return HTK_OK;
+    }
     HTK_TRY(HTK_RESERVE(frontier->budget, frontier->heap, frontier->heap.size + 1));
     htk_member best = family->members[0];
     for (uint32_t i = 1; i < family->size; i++) {
@@ -92,8 +101,8 @@ int64_t htk_frontier_support(const htk_frontier *frontier) {
     return frontier->heap.size ? (int64_t)~frontier->heap.at[0].major : 0;
 }
 
-const htk_family *htk_frontier_peek(const htk_frontier *frontier) {
-    return frontier->heap.size ? frontier->heap.at[0].family : NULL;
+htk_family *htk_frontier_peek(const htk_frontier *frontier) {
+    return frontier->heap.size ? frontier->heap.at[0].family : frontier->first;
 }
 
 /* Sorts the best of the members that are not yet in order, and forgets those below `threshold`. */
@@ -135,9 +144,9 @@ static void start_run(htk_family *family) {
 
 htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_family **out,
                              uint32_t *member) {
-    htk_family *family = *out = frontier->heap.at[0].family;
+    htk_family *family = *out = htk_frontier_peek(frontier);
     if (!family->run_end) {
-        int64_t best = frontier->by_level ? 0 : htk_frontier_support(frontier);
+        int64_t best = htk_frontier_support(frontier);
         family->sorted = family->size == 1;
         if (!family->sorted) HTK_TRY(sort_more(frontier, family, HTK_MIN(threshold, best)));
         start_run(family);
@@ -152,7 +161,10 @@ htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_fami
                family->members[family->run_end].support >= threshold) {
         start_run(family);
     } else {
-        replace_top(frontier, frontier->heap.at[--frontier->heap.size]);
+        if (frontier->by_level)
+            frontier->first = family->behind;
+        else
+            replace_top(frontier, frontier->heap.at[--frontier->heap.size]);
         return HTK_OK;
     }
     if (!frontier->by_level)

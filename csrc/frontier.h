@@ -43,8 +43,8 @@ typedef struct htk_family {
     uint32_t origin; /* the parent's member that it came from */
     uint32_t depth;  /* how many parents it has */
     htk_summary summary;
-    uint64_t serial;
-    uint64_t group; /* the search's: where it is in the batch */
+    struct htk_family *behind; /* in the queue */
+    uint64_t group;            /* the search's: where it is in the batch */
 
     /* By falling support, and equals by falling item. Each run of equals is visited from its end,
      * so that ties are met in the order in which they rank. Most are never visited, so only
@@ -52,6 +52,7 @@ typedef struct htk_family {
     htk_member *members;
     uint32_t size, sorted;
     uint32_t next, run_begin, run_end;
+    uint32_t waiting_item; /* of the member that is visited next */
 
     /* Closed search: each member's companions, or NULL; and the first member not yet accounted for.
      */
@@ -67,9 +68,10 @@ typedef struct {
     int by_level; /* visit shorter itemsets first, whatever their support */
     uint32_t min_length;
     unsigned item_bits;
-    uint64_t families;
+
     htk_arena arena;
     HTK_VECTOR(struct htk_waiting) heap;
+    htk_family *first, *last; /* by level, a queue takes the heap's place */
     htk_keyed_vector sorting;
     uint32_t *itemsets[2]; /* the caller's room for two of the longest itemset */
 } htk_frontier;
@@ -80,10 +82,10 @@ void htk_frontier_release(htk_frontier *frontier);
 htk_family *htk_family_new(htk_frontier *frontier, uint32_t length, uint32_t size);
 htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family);
 
-/* The highest support that is waiting, or 0. Meaningless by level. */
+/* The highest support that is waiting, or 0, as it always is by level. */
 int64_t htk_frontier_support(const htk_frontier *frontier);
 /* The family whose member is next, or NULL. */
-const htk_family *htk_frontier_peek(const htk_frontier *frontier);
+htk_family *htk_frontier_peek(const htk_frontier *frontier);
 /* Takes the next member. Those with less than `threshold` support may be forgotten. */
 htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_family **family,
                              uint32_t *member);

@@ -240,6 +240,9 @@ htk_status htk_miner_prepare(htk_miner *miner, htk_span *span);
 /* Fills state.ids summaries. An HTK_UNKNOWN item, which cannot be regular, gets support 0. */
 htk_status htk_miner_summarize(const htk_miner *miner, const htk_span *span, htk_summary *items);
 
+/* The nearest tid at which a partition ends: where threads do best to split a range. */
+int64_t htk_miner_boundary_near(const htk_miner *miner, int64_t tid);
+
 typedef struct {
     uint64_t normal_ints, interval_ints, bitmap_bytes;
 } htk_storage;

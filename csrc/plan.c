@@ -98,7 +98,8 @@ static double round_cost_limit(htk_search *search) {
 /* No more than it should take to fill the list, going by how many visits an answer has taken. */
 static size_t round_visit_limit(const htk_search *search) {
     if (search->frontier.by_level) return MOST_VISITS;
-    double lacking = (double)search->query.k - (double)search->answers.settled;
+    double wanted = HTK_MAX((double)search->query.k, (double)search->answers.size); /* with ties */
+    double lacking = wanted - (double)search->answers.settled;
     double visits =
         lacking * HTK_MAX(1, (double)search->stats.verified / (double)(search->offered + 1));
     return (size_t)HTK_MIN(MOST_VISITS, HTK_MAX(visits, FEWEST_VISITS));
@@ -163,7 +164,9 @@ static htk_status order_groups(htk_search *search) {
     size_t count = search->groups.size, skipped = search->query.include_count;
     HTK_TRY(HTK_RESERVE(search->budget, search->order, 2 * count));
     for (size_t i = 0; i < count; i++) {
-        uint32_t length = write_prefix(search, search->groups.at[i].family, search->itemset);
+        uint32_t length = (uint32_t)skipped; /* level by level they come in order */
+        if (!search->frontier.by_level)
+            length = write_prefix(search, search->groups.at[i].family, search->itemset);
         uint64_t key =
             htk_pack_items(search->itemset + skipped, length - skipped, search->frontier.item_bits);
         search->order.at[i] = (htk_keyed){key, 0, &search->groups.at[i]};

@@ -20,6 +20,14 @@ size_t htk_miner_partition_after(const htk_miner *miner, int64_t from) {
     return low;
 }
 
+int64_t htk_miner_boundary_near(const htk_miner *miner, int64_t tid) {
+    const htk_partition *partition =
+        htk_miner_partition(miner, htk_miner_partition_after(miner, tid));
+    if (!partition) return tid;
+    return partition->base +
+           (tid - partition->base > partition->header.length / 2 ? partition->header.length : 0);
+}
+
 htk_tidset htk_partition_range(const htk_partition *partition, int64_t from, int64_t to,
                                int32_t room[2]) {
     from = HTK_MAX(from - partition->base, 0);

@@ -27,7 +27,11 @@ static inline void htk_summary_join(htk_summary *into, htk_summary later) {
 }
 
 static inline void htk_summary_add(htk_summary *summary, int64_t time) {
-    htk_summary_join(summary, (htk_summary){1, time, time, 0});
+    /* As htk_summary_join, but with no branch: first occurrences come too often to predict. */
+    int64_t seen = -(int64_t)(summary->support++ != 0), gap = (time - summary->last) & seen;
+    summary->longest = HTK_MAX(summary->longest, gap);
+    summary->first = (summary->first & seen) | (time & ~seen);
+    summary->last = time;
 }
 
 static inline htk_summary htk_summary_shifted(htk_summary summary, int64_t shift) {

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* A sort key's minor word: the length in this many bits, or their maximum, then the first items. */
-#define LENGTH_BITS 8
-
 void htk_toplist_release(htk_toplist *list) {
     HTK_DISCARD(list->budget, list->offers);
     HTK_DISCARD(list->budget, list->spare);
@@ -40,10 +37,7 @@ htk_status htk_toplist_offer(htk_toplist *list, htk_rank rank, int64_t regularit
     answer->length = rank.length;
     for (uint32_t i = 0; i < rank.length; i++) answer->items[i] = rank.items[i];
 
-    uint64_t minor = UINT64_MAX;
-    if (rank.length < (1 << LENGTH_BITS) - 1)
-        minor = (uint64_t)rank.length << (64 - LENGTH_BITS) |
-                htk_pack_items(rank.items, rank.length, list->item_bits) >> LENGTH_BITS;
+    uint64_t minor = htk_pack_rank(rank.length, rank.items, rank.length, list->item_bits);
     list->offers.at[list->offers.size++] = (htk_keyed){~(uint64_t)rank.support, minor, answer};
     return HTK_OK;
 }

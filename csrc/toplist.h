@@ -61,4 +61,11 @@ static inline uint64_t htk_pack_items(const uint32_t *items, size_t length, unsi
     return word;
 }
 
+/* The same after a byte of `size`. Where that does not fit, all words are equal. */
+static inline uint64_t htk_pack_rank(uint32_t size, const uint32_t *items, size_t length,
+                                     unsigned item_bits) {
+    return size < 255 ? (uint64_t)size << 56 | htk_pack_items(items, length, item_bits) >> 8
+                      : UINT64_MAX;
+}
+
 #endif

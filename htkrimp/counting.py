@@ -72,9 +72,12 @@ class Counting:
         while len(self._counters) < parts:
             self._counters.append(self._stack.enter_context(Counter(self._store, self._ids)))
 
-        cuts = [after + tids * part // parts for part in range(parts + 1)]
+        inner = (
+            self._store.boundary_near(after + tids * part // parts) for part in range(1, parts)
+        )
+        cuts = [after, *sorted({cut for cut in inner if after < cut < last}), last]
         futures = []
-        for part in range(1, parts):
+        for part in range(1, len(cuts) - 1):
             self._pool = self._pool or self._threads_stack.enter_context(
                 thread_pool(self._threads - 1)
             )

@@ -124,6 +124,9 @@ class Store(Handle):
         self.budget.check(lib.htk_miner_prepare(self.pointer, span))
         return Span(getattr(span, "from"), span.to, span.start, span.end)
 
+    def boundary_near(self, tid: int) -> int:
+        return int(lib.htk_miner_boundary_near(self.pointer, tid))
+
     def storage(self) -> tuple[int, int, int]:
         stored = ffi.new("htk_storage *")
         lib.htk_miner_storage(self.pointer, stored)
