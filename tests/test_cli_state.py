@@ -86,7 +86,7 @@ def test_a_file_that_has_grown_is_refused(saved):
         ("mine tuesday --window 5", 2, "state was made without --window"),
         ("mine tuesday --history", 2, "state was made without --history"),
         ("mine tuesday --query-gap 5", 2, "--query-gap"),
-        ("overdue tuesday", 1, "--history"),
+        ("overdue tuesday", 2, "--history"),
         ("mine tuesday missing", 1, "missing: No such file"),
         ("mine tuesday bad", 1, "bad, line 1"),
         ("mine tuesday -o /dev/full", 1, "/dev/full: No space"),

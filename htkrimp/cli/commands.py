@@ -152,7 +152,7 @@ class Job:
 
     def listed(self, miner: Miner, result: Result[Any], noun: str) -> Answer:
         advice = with_flags(result.why, self.flags) if result.why else ""
-        if result.suggested_gap:
+        if result.suggested_gap and not self.query_gap:
             fixed = " with a new --state file" * bool(self.arguments.state)
             advice += f" Try --max-gap {result.suggested_gap}{fixed}."
         summary = reports.found(result, noun, self.query_gap or miner.settings.max_gap)

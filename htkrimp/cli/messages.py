@@ -14,7 +14,7 @@ _VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[^\]])*\]|\.\.\.|[\w%-]+(?:\.\d+)?"
 _TOKEN = rf"{_QUOTED}|(?<![\w/.-])(?P<name>[a-z_]+)(?![\w/-]|\.\w)(?P<given>=(?P<value>{_VALUE})?)?"
 # A keyword such as `window` is also an English word. These surroundings tell them apart.
 _AS_SUBJECT = r" (must|needs|is|has|as a|\(|'|\d)"
-_AS_OBJECT = r"(\b(lower|raise|set|leave out|under|in both)|--[\w-]+ and) $"
+_AS_OBJECT = r"(\b(lower|raise|set|leave out|meets?|in both)|--[\w-]+ and) $"
 
 
 class UsageError(ValueError):
@@ -71,7 +71,7 @@ def with_flags(message: str, flags: Collection[str]) -> str:
 
 def is_about_a_flag(error: Exception, flags: Collection[str]) -> bool:
     """Some flags turn out wrong only once there is data, as a duration does if it has no times."""
-    return type(error) is ValueError and with_flags(str(error), flags).startswith("-")
+    return type(error) is ValueError and with_flags(str(error), flags) != str(error)
 
 
 def describe(error: Exception, flags: Collection[str]) -> str:

@@ -1,0 +1,327 @@
+import inspect
+import os
+import pty
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from command_line import SHOP, itemsets, records, run, start
+
+import htkrimp
+from htkrimp.cli.messages import flag_for, with_flags
+from htkrimp.cli.parser import command_parser
+
+COMMANDS = ("mine", "explain", "overdue")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
+def test_every_expected_answer_is_matched(shared):
+    answers = sorted((shared / "expected" / "fimi").glob("*.tsv"))
+    assert answers
+    for answer in answers:
+        name, gap = re.fullmatch(r"(.*)\.gap(\d+)\.tsv", answer.name).groups()
+        found = itemsets(
+            "mine", shared / "data" / "fimi" / f"{name}.dat", "-k 10000 --max-gap", gap
+        )
+        lines = [[str(support), str(gap), *items] for items, support, gap in found]
+        assert lines == [line.split() for line in answer.read_text().splitlines()], name
+
+
+@pytest.mark.parametrize(
+    ("flags", "keywords"),
+    [
+        ("", {}),
+        ("--max-gap none -k 30", {"k": 30}),
+        ("--max-gap 20% --k 7", {"k": 7, "max_gap": "20%"}),
+        ("--min-support 3", {"k": None, "min_support": 3}),
+        ("--min-support 10% -k all", {"k": None, "min_support": "10%"}),
+        ("--min-support 3 -k 2", {"k": 2, "min_support": 3}),
+        ("--min-length 2 --max-length 2", {"min_length": 2, "max_length": 2}),
+        ("--include milk --include bread", {"include": ["milk", "bread"]}),
+        ("--exclude milk --exclude pumpkin", {"exclude": ["milk", "pumpkin"]}),
+        ("--closed", {"closed": True}),
+        ("-k 2 --ties", {"k": 2, "ties": True}),
+        ("--window 12 --max-gap 4", {"window": 12, "max_gap": 4}),
+        ("--max-gap 12 --query-gap 4", {"max_gap": 4}),
+        ("--algorithm mtkpp --threads 2 --memory-limit 8MB --spill-dir .", {}),
+    ],
+)
+def test_flags_mean_what_the_keywords_do(flags, keywords):
+    assert itemsets("mine", SHOP, flags) == list(htkrimp.mine(SHOP, **keywords))
+
+
+@pytest.mark.parametrize(
+    ("command", "method"), list(zip(COMMANDS, ["top", "explain", "overdue"], strict=True))
+)
+def test_every_keyword_has_a_documented_flag(command, method):
+    functions = htkrimp.Miner, getattr(htkrimp.Miner, method), htkrimp.read
+    keywords = {
+        name
+        for function in functions
+        for name, parameter in inspect.signature(function).parameters.items()
+        if parameter.default is not parameter.empty
+    }
+    flags = command_parser(command).flags
+    assert {flag_for(keyword) for keyword in keywords} <= flags
+    manual = (SHOP.parents[1] / "docs" / "command-line.md").read_text(encoding="utf-8")
+    assert flags - {"-h", "--k"} <= set(re.findall(r"-[\w-]+", manual))
+
+
+def test_files_may_stand_on_either_side_of_a_flag():
+    first, second = write("first", "a b\n"), write("second", "a c\n")
+    assert itemsets("mine", first, "-k 2", second) == [(("a",), 2, 1), (("b",), 1, 1)]
+
+
+# ---- Summary, statistics and help ----
+
+
+def test_the_summary_is_one_line():
+    data = write("data", "a b\n\na\n" * 5)
+    status, out, err = run("mine", data, "-k 3 --max-gap 50%")
+    assert (status, len(out.splitlines()), len(err.splitlines())) == (0, 4, 1)
+    assert err.startswith("3 itemsets from 10 transactions, max gap 5 (50%), in ")
+    assert "5 blank lines" in err
+    assert run("mine", data, "-q").err == ""
+
+
+def test_a_short_answer_suggests_a_gap_that_works():
+    err = run("mine", SHOP, "-k 6 --max-gap 2").err
+    assert len(itemsets("mine", SHOP, "-k 6", re.search(r"Try (--max-gap \d+)", err)[1])) == 6
+    assert "meets --min-length and --closed" in run("mine", SHOP, "--min-length 9 --closed").err
+
+
+def test_stats():
+    status, out, err = run("mine", SHOP, "--min-support 2 --algorithm kdci --stats -q")
+    assert (status, out) == (0, run("mine", SHOP, "--min-support 2").out)
+    for line in (r"algorithm +kdci", r"peak memory +[\d,]+ bytes", r"level 2 +\d+ candidates"):
+        assert re.search(f"^{line}", err, re.M)
+
+
+def test_version():
+    assert run("--version") == (0, f"htkrimp {htkrimp.__version__}\n", "")
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_has_examples_that_parse(command):
+    status, out, _ = run(command, "--help")
+    examples = re.findall(r"^  htkrimp (\w+) (.*)", out.replace("\\\n", ""), re.M)
+    assert status == 0 and examples and "%%" not in out
+    for name, words in examples:
+        command_parser(name).parse_args(words.split())
+
+
+@pytest.mark.parametrize(
+    "words", ["mine", "explain --items milk bread", "overdue --max-gap 2 --window 20"]
+)
+def test_plot(words):
+    pytest.importorskip("matplotlib")
+    assert run(words, "--plot top.svg", SHOP).status == 0
+    assert re.search("itemsets? in [23]0 transactions", Path("top.svg").read_text(encoding="utf-8"))
+
+
+# ---- explain and overdue ----
+
+
+@pytest.mark.parametrize("more", ["", "--window 25"])
+def test_explain_follows_items_that_mining_drops(more):
+    (account,) = records("explain", SHOP, "--items pumpkin sweets --max-gap 2 --bins 5", more)
+    with htkrimp.Miner(window=25 if more else None) as miner:
+        miner.update(SHOP)
+        full = miner.explain(["pumpkin", "sweets"], bins=5)
+    assert (account["regular"], account["support"], account["untracked"]) == (False, 6, [])
+    assert (account["regularity"], account["lift"]) == (full.regularity, full.lift)
+    assert account["gaps"] == [gap._asdict() for gap in full.gaps]
+    assert account["timeline"] == list(full.timeline)
+
+
+def test_explain_holds_only_the_named_labels():
+    data = write("data", "".join(f"a u{row}\n" for row in range(150_000)))
+    assert run("mine", data, "--memory-limit 4MB").status == 1
+    assert records("explain", data, "--items a u9 --memory-limit 4MB")[0]["first"] == 10
+
+
+def test_explain_names_an_item_that_never_occurs():
+    status, out, err = run("explain", SHOP, "--items milk Bread")
+    assert status == 0 and "never occurs" in out
+    assert "No transaction holds Bread." in err and "holds milk" not in err
+
+
+@pytest.mark.parametrize("more", ["", "--window 100"])
+def test_overdue(more):
+    data = write("data", "a b\n" * 10 + "a\n" * 5)
+    late = {"items": ["b"], "support": 10, "regularity": 5, "last_seen": 10}
+    assert records("overdue", data, "--max-gap 3", more) == [late]
+    assert records("overdue", data, "--max-gap 5", more) == []
+
+
+# ---- Failures ----
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("", 2, "start with a command"),
+        ("mien data", 2, "did you mean mine?"),
+        ("mine", 2, "name a FILE"),
+        ("mine data --max_gap 3", 2, "did you mean --max-gap?"),
+        ("mine data -k 0", 2, "-k must be at least 1"),
+        ("mine data -k many", 2, "must be a whole number"),
+        ("mine data -k all", 2, "-k all asks for all frequent itemsets, so it needs --min-support"),
+        ("mine data --max-gap 0", 2, "--max-gap must be at least 1"),
+        ("mine data --max-gap 101%", 2, "--max-gap as a share"),
+        ("mine data --max-gap 7d", 2, "--max-gap is a duration (7d), but"),
+        ("mine data --window 5%", 2, "--window must be"),
+        ("mine data --every 1d", 2, "--every needs times"),
+        ("mine data --end never", 2, "--end 'never' is not"),
+        ("mine data --min-length 3 --max-length 2", 2, "--min-length (3) is above --max-length"),
+        (
+            "mine data --include max_gap --exclude max_gap",
+            2,
+            "'max_gap' is in both --include and --ex",
+        ),
+        ("mine data --memory-limit lots", 2, "--memory-limit must be a size"),
+        ("mine data --algorithm best", 2, "--algorithm must be one of auto"),
+        ("mine data --output-format xml", 2, "--output-format"),
+        ("mine data -o top.xlsx", 2, "writes no .xlsx"),
+        ("mine data -o ./data", 2, "would overwrite the input"),
+        ("mine data -o same --state same", 2, "would overwrite the file of --state"),
+        ("mine data --plot top.doc", 2, "--plot needs a name that ends in .png"),
+        ("explain data", 2, "--items is required"),
+        ("explain data --items a -o a.csv", 2, "a table or jsonl"),
+        ("explain data --items a --gaps 9999", 2, "--gaps must be at most"),
+        ("overdue data", 2, "overdue needs --max-gap"),
+        ("mine max_gap", 1, "error: max_gap: No such file"),
+        ("mine data -o no/top.csv", 1, "no/top.csv: its folder does not exist"),
+        ("mine data -o .", 1, ".: Is a directory"),
+        ("mine data --spill-dir no", 1, "error: --spill-dir '"),
+        ("mine data bad", 1, "bad, line 2: "),
+        (
+            "mine wide --min-support 1 --memory-limit 4MB",
+            1,
+            "raise --min-support or --memory-limit",
+        ),
+        ("mine wide -k 9999999 --memory-limit 4MB", 1, "lower -k, or raise --memory-limit"),
+    ],
+)
+def test_a_failure_is_one_line_and_a_status(words, status, message):
+    write("data", "a b\n")
+    write("wide", " ".join(f"i{item}" for item in range(60)))
+    Path("bad").write_bytes(b"a\nb \0\n")
+    outcome = run(words)
+    assert (outcome.status, outcome.out) == (status, "")
+    assert outcome.err.startswith("htkrimp: error: ") and outcome.err.count("\n") == 1
+    assert message in outcome.err
+    assert Path("data").read_text() == "a b\n"
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ('pass encoding="cp1252"', "pass --encoding cp1252"),
+        ("set encoding= to it", "set --encoding to it"),
+        ("use item='Product name'.", "use --item 'Product name'."),
+        ('time=["Date", "Time"]', "--time Date --time Time"),
+        ("header=True or header=False", "--header or --no-header"),
+        ("the item's time is 'max_gap'", "the item's time is 'max_gap'"),
+        ("in logs/max_gap or max_gap.txt", "in logs/max_gap or max_gap.txt"),
+    ],
+)
+def test_keywords_become_flags(message, shown):
+    flags = ["--encoding", "--item", "--time", "--header", "--no-header", "--max-gap"]
+    assert with_flags(message, flags) == shown
+
+
+def test_a_message_holds_no_control_sequence():
+    assert "\\x1b[2J: No such file" in run("mine \x1b[2J").err
+
+
+def test_a_bug_is_no_traceback(monkeypatch):
+    monkeypatch.setattr(htkrimp.Miner, "update", lambda *_: 1 / 0)
+    status, _, err = run("mine", SHOP)
+    assert status == 1 and "unexpected ZeroDivisionError" in err
+
+
+def test_a_failed_run_leaves_the_output_file():
+    write("top.csv", "as it was")
+    assert run("mine", SHOP, "missing -o top.csv").status == 1
+    assert Path("top.csv").read_text() == "as it was"
+    assert run("mine", SHOP, "-k 1 -o top.csv")[:2] == (0, "")
+    assert Path("top.csv").read_text() == 'items,support,regularity\n"pumpkin",17,11\n'
+    assert os.listdir() == ["top.csv"]
+
+
+# ---- As a process ----
+
+
+def test_standard_input_and_utf_8_whatever_the_locale(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    process = start("mine", "-", "-k", 1, "--output-format", "spmf")
+    out, _ = process.communicate("é b\né\n".encode())
+    assert (process.returncode, out.decode()) == (0, "é #SUP: 2 #MAXPER: 1\n")
+
+
+def test_a_reader_that_leaves_ends_it_quietly():
+    data = write("data", " ".join("abcdefghijklmnopq"))
+    with start("mine", data, "-k", 100_000) as process:
+        assert process.stdout.readline().split() == [b"support", b"regularity", b"items"]
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_under_standard_output():
+    with open("/dev/full", "wb") as full, start("mine", SHOP, stdout=full) as process:
+        assert (
+            process.stderr.read() == b"htkrimp: error: standard output: No space left on device\n"
+        )
+        assert process.wait() == 1
+
+
+def test_ctrl_c():
+    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with start("mine", "-", preexec_fn=restore) as process:
+        process.stdin.write(b"a b\n" * 100_000)  # more than a pipe holds, so it is being read
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        assert process.communicate() == (b"", b"htkrimp: interrupted\n")
+        assert process.returncode == 130
+
+
+def test_progress_shows_only_on_a_terminal():
+    screen, terminal = pty.openpty()
+    pytest.importorskip("termios").tcsetwinsize(terminal, (24, 80))
+    watched, logged = start("mine", "-", stderr=terminal), start("mine", "-")
+    os.close(terminal)
+    for pause in (0.6, 0):
+        for process in (watched, logged):
+            process.stdin.write(b"a b\n" * 600_000)
+            process.stdin.flush()
+        time.sleep(pause)
+    assert b"reading" not in logged.communicate()[1]
+    watched.communicate()
+    assert b"reading" in os.read(screen, 4096)
+    os.close(screen)
+
+
+def test_a_small_job_imports_nothing_heavy():
+    code = (
+        "import sys; before = set(sys.modules); from htkrimp.cli import main;"
+        f" main(['mine', {str(SHOP)!r}, '-o', '/dev/null']); print(*set(sys.modules) - before)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(Path(htkrimp.__file__).parents[1])}
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, env=environment)
+    heavy = {"numpy", "tqdm", "logging", "dataclasses", "inspect", "shutil", "duckdb", "tempfile"}
+    assert "htkrimp.miner" in loaded.split() and not heavy.intersection(loaded.split())
