@@ -1,7 +1,10 @@
+#define _DEFAULT_SOURCE
+
 #include "budget.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct htk_budget {
     size_t limit, used, peak;
@@ -10,6 +13,7 @@ struct htk_budget {
 
 /* Each block starts with its size, padded so that the rest keeps malloc's alignment. */
 #define HEADER 16
+#define LARGEST_TO_MOVE ((size_t)8 << 20)
 
 htk_budget *htk_budget_new(size_t limit) {
     htk_budget *budget = calloc(1, sizeof *budget);
@@ -70,13 +74,43 @@ htk_status htk_budget_charge(htk_budget *budget, int64_t bytes) {
 
 static size_t *block_of(void *memory) { return (size_t *)(void *)((char *)memory - HEADER); }
 
+#ifdef MADV_HUGEPAGE
+/* Touching fresh memory for the first time can take longer than the work that is done in it, and in
+ * huge pages it takes a tenth. They waste the rest of the last, so a block gets them only if that
+ * is a small part of it or the budget has plenty to spare. Returns NULL for no. */
+static size_t *take_huge_pages(htk_budget *budget, size_t bytes) {
+    const size_t page = (size_t)2 << 20, total = HTK_ROUND_UP(bytes, page);
+    int roomy = htk_budget_used(budget) + total < budget->limit / 8;
+    void *block;
+    if (bytes < page / 4 || !(roomy || total - bytes < bytes / 8) || !draw(budget, total))
+        return NULL;
+    if (posix_memalign(&block, page, total)) {
+        give_back(budget, total);
+        return NULL;
+    }
+    madvise(block, total, MADV_HUGEPAGE); /* only a hint */
+    *(size_t *)block = total;
+    return block;
+}
+#else
+#define take_huge_pages(budget, bytes) NULL
+#endif
+
 static void *enlarge(htk_budget *budget, void *memory, size_t bytes) {
     size_t *old = memory ? block_of(memory) : NULL;
-    size_t total = bytes + HEADER, extra = total - (old ? *old : 0);
-    if (total < bytes || !draw(budget, extra)) return NULL;
-    size_t *block = realloc(old, total);
-    if (!block) {
-        give_back(budget, extra);
+    size_t total = bytes + HEADER, held = old ? *old : 0;
+    if (bytes > budget->limit) return NULL;
+    if (total <= held) return memory;
+    /* To move a large block would take more time, and for a moment more memory, than it saves. */
+    size_t *block = held <= LARGEST_TO_MOVE ? take_huge_pages(budget, total) : NULL;
+    if (block) {
+        if (old) memcpy((char *)block + HEADER, memory, held - HEADER);
+        htk_release(budget, memory);
+        return (char *)block + HEADER;
+    }
+    if (!draw(budget, total - held)) return NULL;
+    if (!(block = realloc(old, total))) {
+        give_back(budget, total - held);
         return NULL;
     }
     *block = total;
@@ -111,7 +145,8 @@ void *htk_grow(htk_budget *budget, void *memory, size_t *capacity, size_t wanted
 void *htk_arena_take(htk_budget *budget, htk_arena *arena, size_t bytes) {
     bytes = HTK_ROUND_UP(bytes, sizeof(int64_t));
     if (bytes > arena->left) {
-        size_t size = HTK_MAX(bytes, HTK_MIN(16384 + arena->total / 2, (size_t)1 << 20));
+        size_t most = HTK_MIN(budget->limit / 32, (size_t)2 << 20) - 2 * HEADER; /* a huge page */
+        size_t size = HTK_MAX(bytes, HTK_MIN(16384 + arena->total, most));
         void **block = htk_allocate(budget, HEADER + size);
         if (!block) return NULL;
         *block = arena->blocks;
