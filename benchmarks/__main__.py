@@ -2,17 +2,26 @@
 
 import argparse
 
-from . import peers, report, streams
+from . import limits, pami, peers, report, streams, tables
+from .width import formats, operations, searches
 
 SECTIONS = {
     "files": peers.files,
     "lists": peers.lists,
     "all-frequent": peers.all_frequent,
     "constraints": peers.constraints,
+    "pami": pami.compare,
     "feeding": streams.feeding,
     "large-files": streams.large_files,
     "asking-again": streams.asking_again,
     "start-up": streams.start_up,
+    "memory": limits.memory,
+    "interrupts": limits.interrupts,
+    "long-table": tables.long_table,
+    "basket-csv": tables.basket_csv,
+    "formats": formats.formats,
+    "searches": searches.searches,
+    "operations": operations.operations,
 }
 
 if __name__ == "__main__":

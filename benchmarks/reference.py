@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
 from functools import cache, reduce
 from itertools import chain, islice
 from pathlib import Path
@@ -15,14 +16,24 @@ from .datasets import cached
 from .generate import Array
 
 Answer = list[tuple[tuple[int, ...], int, int]]
+SECOND = timedelta(seconds=1)
 
 
 class WrongAnswer(Exception):
     pass
 
 
+def _number(label: Any) -> int:
+    return int(label.rpartition("-")[2] if isinstance(label, str) else label)
+
+
 def plain(result: Iterable[Sequence[Any]]) -> Answer:
-    return [(tuple(map(int, items)), support, gap) for items, support, gap in result]
+    """Labels become the numbers that they end in, and durations seconds."""
+    number = cache(_number)
+    return [
+        (tuple(map(number, items)), support, gap // SECOND if isinstance(gap, timedelta) else gap)
+        for items, support, gap in result
+    ]
 
 
 def from_jsonl(text: bytes) -> Answer:

@@ -67,24 +67,28 @@ def feeding(report: Report) -> None:
 
 
 def large_files(report: Report) -> None:
-    k, gap, shares = 1000, 100_000, {}
-    report.table("data", "size", "htkrimp", "on one thread", "`wc -w`", "its time")
+    k, gap, shares, gains = 1000, 100_000, {}, {}
+    report.table("data", "size", "two threads", "one thread", "`wc -w`", "its time")
     for shape, rows in ROWS_IN_400_MB.items():
         path = generated(shape, report.size(rows))
         command = mine_command(path, k=k, max_gap=gap)
         check(from_jsonl(run(*command)), path, k, gap)
         ours, alone, words = race(
-            partial(run, *command),
+            partial(run, *command, "--threads", 2),
             partial(run, *command, "--threads", 1),
             partial(run, "wc", "-w", path, env=os.environ | {"LC_ALL": "C"}),
             seconds=report.seconds(2),
         )
-        shares[shape] = ours / words
+        shares[shape], gains[shape] = ours / words, alone / ours
         times = map(duration, (ours, alone, words))
         report.row(shape, megabytes(path.stat().st_size), *times, ratio(shares[shape]))
     for shape, most, target in ("dense", 0.5, "half the time of"), ("sparse", 1, "no slower than"):
         report.verdict(
             shares[shape] <= most, f"{shape}: {target} `wc -w`. It takes {ratio(shares[shape])}."
+        )
+    for shape, gain in gains.items():
+        report.verdict(
+            gain >= 1.6, f"{shape}: two threads 1.6x as fast as one. It is {ratio(gain)}."
         )
 
 

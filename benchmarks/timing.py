@@ -13,13 +13,13 @@ from .datasets import ROOT
 COMMAND = (sys.executable, "-m", "htkrimp")
 
 
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+def timed(work: Callable[[], Any], clock: Callable[[], float] = perf_counter) -> tuple[float, Any]:
     """The collector is off meanwhile: it would charge a peer for the lists that it has to hold."""
     gc.disable()
     try:
-        began = perf_counter()
+        began = clock()
         outcome = work()
-        return perf_counter() - began, outcome
+        return clock() - began, outcome
     finally:
         gc.enable()
 

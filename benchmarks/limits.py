@@ -1,0 +1,126 @@
+"""Streams that are far larger than the memory limit, and how soon Ctrl-C is answered."""
+
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+
+import htkrimp
+
+from .datasets import generated
+from .forms import saved_as
+from .reference import from_jsonl, same
+from .report import Report, duration, megabytes, ratio
+from .timing import mine_command, run, timed
+
+LIMIT, ALLOWANCE, NO_LIMIT = 64 * 10**6, 48 * 10**6, 64 * 10**9
+
+# A process's peak RSS starts at its parent's, so this small one stands between.
+WATCHER = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+sys.exit(status != 0)
+"""
+FROM_GENERATOR = """
+import sys, htkrimp
+rows = (line.split() for line in sys.stdin)
+htkrimp.mine(rows, 1000, sys.argv[1], memory_limit=sys.argv[2]).write(sys.stdout, "jsonl")
+"""
+
+
+def run_measured(command: Sequence[object], piped: Sequence[Path] = ()) -> tuple[bytes, float, int]:
+    """A command's output, seconds and peak RSS, with these files on its standard input."""
+    with subprocess.Popen(["cat", "/dev/null", *piped], stdout=subprocess.PIPE) as cat:
+        printed = run(sys.executable, "-S", "-c", WATCHER, *command, stdin=cat.stdout)
+    output, _, usage = printed.rstrip().rpartition(b"\n")
+    seconds, peak = usage.split()
+    return output, float(seconds), int(peak)
+
+
+def memory(report: Report) -> None:
+    path = generated("sparse", report.size(5_200_000))
+    peaks, costs, times = [], [], {}
+    heads = "stream", "limited", "peak RSS", "unlimited", "peak RSS"
+    report.table("through", "`max_gap`", *heads, labels=2)
+    for way, gap, copies in (
+        ("a pipe", "100000", 1),
+        ("a pipe", "100000", 10),
+        ("a pipe", "1%", 1),
+        ("a pipe", "1%", 10),
+        ("a generator", "1%", 10),
+    ):
+        (output, took, peak), (expected, free_took, free_peak) = (
+            run_measured(
+                mine_command("-", k=1000, max_gap=gap, memory_limit=limit)
+                if way == "a pipe"
+                else [sys.executable, "-c", FROM_GENERATOR, gap, limit],
+                [path] * copies,
+            )
+            for limit in (LIMIT, NO_LIMIT)
+        )
+        same(from_jsonl(output), from_jsonl(expected), f"under a limit, through {way}")
+        peaks.append(peak)
+        costs.append(took / free_took)
+        times[way, gap, copies] = took
+        cells = duration(took), megabytes(peak), duration(free_took), megabytes(free_peak)
+        report.row(way, gap, megabytes(copies * path.stat().st_size), *cells)
+    growth = max(times["a pipe", gap, 10] / times["a pipe", gap, 1] for gap in ("100000", "1%"))
+    report.verdict(
+        max(peaks) <= LIMIT + ALLOWANCE,
+        f"peak RSS within the limit plus 48 MB. It is at most {megabytes(max(peaks))}.",
+    )
+    report.verdict(
+        max(costs) <= 2, f"at most twice the unlimited time. It is at most {ratio(max(costs))}."
+    )
+    report.verdict(
+        growth <= 11, f"ten times the stream in eleven times the time. It takes {ratio(growth)}."
+    )
+
+
+def _latency(work: Callable[[], object], delay: float) -> float | None:
+    """None if the work ended first. The timer is the kernel's, so it needs no turn of Python's."""
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    due = perf_counter() + delay
+    try:
+        signal.setitimer(signal.ITIMER_REAL, delay)
+        work()
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    except KeyboardInterrupt:
+        return perf_counter() - due
+    return None
+
+
+def interrupts(report: Report) -> None:
+    sparse, dense = (generated(shape, report.size(1_000_000)) for shape in ("sparse", "dense"))
+
+    def feed(source: Callable[[], object]) -> None:
+        with htkrimp.Miner("5%") as miner:
+            miner.update(source())
+
+    miners = {path: htkrimp.Miner("5%") for path in (sparse, dense)}
+    for path, miner in miners.items():
+        miner.update(path)
+    expected = {path: miner.top(100) for path, miner in miners.items()}
+    works: dict[str, Callable[[], object]] = {
+        "reading text": partial(feed, lambda: htkrimp.read([sparse] * 10)),
+        "reading bzip2": partial(feed, lambda: saved_as(sparse, "bz2")),
+        "reading a generator": partial(feed, lambda: map(str.split, sparse.open())),
+        "searching dense data, k = 200,000": partial(miners[dense].top, 200_000),
+        "searching sparse data, k = 50,000": partial(miners[sparse].top, 50_000),
+    }
+    saved_as(sparse, "bz2")
+    worst = 0.0
+    report.table("while", "which takes", "interrupts", "slowest answer")
+    for name, work in works.items():
+        whole = timed(work)[0]
+        waits = list(filter(None, (_latency(work, whole * part) for part in (0.1, 0.3, 0.5, 0.8))))
+        worst = max(worst, *waits)
+        report.row(name, duration(whole), len(waits), duration(max(waits)))
+    for path, miner in miners.items():
+        same(miner.top(100), expected[path], "after interrupts")
+    report.verdict(worst <= 0.5, f"within half a second. The slowest is {duration(worst)}.")

@@ -1,0 +1,64 @@
+"""CSV as users have it: a row for each item, and a row for each basket."""
+
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import htkrimp
+
+from .datasets import generated
+from .forms import LONG_COLUMNS, saved_as
+from .limits import run_measured
+from .reference import check, from_jsonl, plain
+from .report import Report, duration, megabytes, ratio
+from .timing import mine_command, race, run
+
+K, GAP = 1000, 100_000
+
+
+def _group_with_pandas(pandas: Any, path: Path) -> Any:
+    table = pandas.read_csv(path, usecols=list(LONG_COLUMNS.values()))
+    return table, table.groupby("invoice", sort=False)["product"].agg(list)
+
+
+def long_table(report: Report) -> None:
+    baskets = generated("sparse", report.size(2_020_000))
+    path = saved_as(baskets, "long.csv")
+    command = mine_command(path, k=K, max_gap=GAP, memory_limit="512MB", **LONG_COLUMNS)
+    output, _, peak = run_measured(command)
+    check(from_jsonl(output), baskets, K, GAP)
+    ours, theirs = race(
+        partial(run, *command),
+        partial(_group_with_pandas, import_module("pandas"), path),
+        seconds=report.seconds(4),
+    )
+    report.table("rows", "size", "htkrimp", "its peak RSS", "pandas", "speed-up", labels=0)
+    rows, size = path.read_bytes().count(b"\n") - 1, megabytes(path.stat().st_size)
+    report.row(rows, size, duration(ours), megabytes(peak), duration(theirs), ratio(theirs / ours))
+    report.verdict(theirs >= 5 * ours, f"5x as fast as pandas. It is {ratio(theirs / ours)}.")
+    report.verdict(peak <= 512e6, f"within 512 MB. The peak is {megabytes(peak)}.")
+
+
+def _feed(path: Path) -> htkrimp.Miner:
+    miner = htkrimp.Miner(GAP)
+    miner.update(path)
+    return miner
+
+
+def basket_csv(report: Report) -> None:
+    numerals, costs = generated("sparse", report.size(1_000_000)), []
+    report.table("labels", "whitespace", "commas", "time a byte")
+    for labels, *paths in (
+        ("numerals", numerals, saved_as(numerals, "csv")),
+        ("names", saved_as(numerals, "names.txt"), saved_as(numerals, "names.csv")),
+    ):
+        for path in paths:
+            check(plain(_feed(path).top(K)), numerals, K, GAP)
+        times = race(*(partial(_feed, path) for path in paths), seconds=report.seconds(1))
+        speeds = [path.stat().st_size / took for path, took in zip(paths, times, strict=True)]
+        costs.append(speeds[0] / speeds[1])
+        report.row(labels, *(f"{megabytes(speed)}/s" for speed in speeds), ratio(costs[-1]))
+    report.verdict(
+        max(costs) <= 1.5, f"within 1.5x of the whitespace scanner. It takes {ratio(max(costs))}."
+    )
