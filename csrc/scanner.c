@@ -19,13 +19,17 @@ htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alo
     scanner->builder.kernels = miner->kernels;
     scanner->admit = !miner->state.closed;
     scanner->dictionary = alone || !scanner->admit ? &miner->dictionary : &scanner->private;
-    if (scanner->dictionary == &scanner->private &&
-        htk_dictionary_init(&scanner->private, miner->budget, miner->engine.hash_seed) != HTK_OK) {
+    uint64_t seed = miner->engine.hash_seed;
+    htk_status status = !dialect->times == !miner->stream.timed ? HTK_OK : HTK_INVALID;
+    if (status == HTK_OK && scanner->dictionary == &scanner->private)
+        status = htk_dictionary_init(&scanner->private, miner->budget, seed);
+    if (status == HTK_OK && (dialect->syntax != HTK_WORDS || !htk_only_items(dialect)))
+        status = htk_records_new(miner->budget, miner->kernels, dialect, seed, &scanner->records);
+    if (status == HTK_OK)
+        *out = scanner;
+    else
         htk_scanner_free(scanner);
-        return HTK_NO_MEMORY;
-    }
-    *out = scanner;
-    return HTK_OK;
+    return status;
 }
 
 void htk_scanner_free(htk_scanner *scanner) {
@@ -34,10 +38,39 @@ void htk_scanner_free(htk_scanner *scanner) {
     htk_dictionary_release(&scanner->private);
     htk_builder_release(&scanner->builder);
     htk_partition_release(budget, &scanner->draft);
+    htk_records_free(scanner->records);
     HTK_DISCARD(budget, scanner->translation);
+    HTK_DISCARD(budget, scanner->row_lines);
     HTK_DISCARD(budget, scanner->rows.ids);
     HTK_DISCARD(budget, scanner->rows.times);
     htk_release(budget, scanner);
+}
+
+/* Takes the blank lines out of a strip's ids, and returns how many ids are left. */
+static size_t drop_blank_lines(uint32_t *ids, size_t count, uint32_t previous) {
+    uint32_t any = count && (previous | ids[0]) == HTK_END;
+    for (size_t i = 1; i < count; i++) any |= (ids[i - 1] | ids[i]) == HTK_END;
+    if (!any) return count;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id = ids[kept] = ids[i];
+        kept += (previous | id) != HTK_END;
+        previous = id;
+    }
+    return kept;
+}
+
+void htk_scanner_add_lines(htk_scanner *scanner, size_t count, size_t line_ends,
+                           htk_scan_report *report) {
+    htk_rows *rows = &scanner->rows;
+    uint32_t *ids = rows->ids.at + rows->ids.size;
+    size_t kept = count;
+    if (!scanner->dialect.keep_blank)
+        kept = drop_blank_lines(ids, count, rows->ids.size ? ids[-1] : HTK_END);
+    rows->ids.size += kept;
+    rows->count += line_ends - (count - kept);
+    report->lines += (int64_t)line_ends;
+    report->blank_lines += (int64_t)(count - kept);
 }
 
 static htk_status draft_partition(htk_scanner *scanner) {
@@ -47,6 +80,8 @@ static htk_status draft_partition(htk_scanner *scanner) {
     if (shared && scanner->admit) HTK_TRY(htk_miner_cover_labels(miner));
     if (miner->engine.partition_length || miner->stream.every) return HTK_OK;
     if (rows->count < OWN_PARTITION_ROWS && rows->ids.size < OWN_PARTITION_IDS) return HTK_OK;
+    for (size_t i = 1; i < rows->times.size; i++)
+        if (rows->times.at[i] < rows->times.at[i - 1]) return HTK_OK;
 
     htk_blueprint blueprint = htk_miner_blueprint(miner, rows);
     blueprint.id_limit = (uint32_t)scanner->dictionary->record_of.size;
@@ -62,13 +97,43 @@ htk_status htk_scanner_read(htk_scanner *scanner, char *text, size_t size,
     if (scanner->dictionary == &scanner->private) htk_dictionary_clear(&scanner->private);
     memset(report, 0, sizeof *report);
 
-    memset(text + size, ' ', HTK_TEXT_PADDING);
-    if (size && text[size - 1] != '\n' && text[size - 1] != '\r') text[size++] = '\n';
-    htk_status status = htk_scan_words(scanner, text, size, report);
+    size = htk_text_pad(text, size);
+    htk_status status =
+        (scanner->records ? htk_scan_cells : htk_scan_words)(scanner, text, size, report);
     while (rows->ids.size && rows->ids.at[rows->ids.size - 1] != HTK_END) rows->ids.size--;
     report->rows = (int64_t)rows->count;
+    if (rows->times.size) report->time = rows->times.at[0];
     if (status == HTK_OK || status == HTK_BAD_TEXT) HTK_TRY(draft_partition(scanner));
     return status;
+}
+
+static int64_t newest_time(const htk_miner *miner) {
+    return miner->state.transactions ? miner->state.newest : INT64_MIN;
+}
+
+static void keep_first_rows(htk_rows *rows, size_t count) {
+    rows->times.size = rows->count = count;
+    for (rows->ids.size = 0; count;) count -= rows->ids.at[rows->ids.size++] == HTK_END;
+}
+
+htk_status htk_scanner_order(htk_scanner *scanner, htk_scan_report *report) {
+    htk_rows *rows = &scanner->rows;
+    int64_t newest = newest_time(scanner->miner), *times = rows->times.at;
+    for (size_t i = 0; i < rows->times.size; newest = times[i++]) {
+        if (times[i] >= newest) continue;
+        htk_partition_release(scanner->builder.budget, &scanner->draft);
+        if (!scanner->dialect.allow_late) {
+            report->fault = HTK_TEXT_BACKWARDS;
+            report->time = times[i];
+            report->lines = scanner->row_lines.at[i];
+            report->rows = (int64_t)i;
+            keep_first_rows(rows, i);
+            return HTK_BAD_TEXT;
+        }
+        times[i] = newest;
+        report->late_rows++;
+    }
+    return HTK_OK;
 }
 
 static htk_status translate_labels(htk_scanner *scanner) {
@@ -101,6 +166,7 @@ static htk_status translate_labels(htk_scanner *scanner) {
 htk_status htk_scanner_take(htk_scanner *scanner) {
     htk_miner *miner = scanner->miner;
     const htk_rows *rows = &scanner->rows;
+    if (rows->times.size && rows->times.at[0] < newest_time(miner)) return HTK_TIME_BACKWARDS;
     if (scanner->dictionary == &scanner->private) HTK_TRY(translate_labels(scanner));
     if (scanner->draft.memory) {
         HTK_TRY(htk_miner_finalize_open(miner));

@@ -1,60 +1,184 @@
-"""The core's text scanner, with the buffer that it reads from."""
+"""The core's readers of text, each with the buffer that it reads from."""
 
 from typing import NamedTuple
 
-from .binding import Handle, ffi, lib
+from .binding import Budget, Handle, Pointer, ffi, lib
+from .labels import INT_TAG
 from .store import Store
 
 PADDING: int = lib.HTK_TEXT_PADDING
-FAULTS = {
-    lib.HTK_TEXT_ZERO_BYTE: "there is a zero byte, so this is not UTF-8 text",
-    lib.HTK_TEXT_LONG_LABEL: f"an item is longer than the limit of {lib.HTK_MAX_LABEL:,} bytes",
+LONGEST_LABEL: int = lib.HTK_MAX_LABEL
+JOINT, FIELD_END = chr(lib.HTK_JOINT), chr(lib.HTK_FIELD_END)
+ITEM: int = lib.HTK_ROLE_ITEM
+FLAG: int = lib.HTK_ROLE_FLAG
+TIME: int = lib.HTK_ROLE_TIME
+FIELD: int = lib.HTK_ROLE_FIELD
+
+_SYNTAXES = {
+    "words": lib.HTK_WORDS,
+    "csv": lib.HTK_CSV,
+    "spmf": lib.HTK_SPMF,
+    "joined": lib.HTK_JOINED,
+}
+_TIMES = {
+    "count": lib.HTK_NO_TIMES,
+    "number": lib.HTK_NUMBERS,
+    "naive": lib.HTK_NAIVE_DATES,
+    "aware": lib.HTK_ZONED_DATES,
 }
 
 
+class Fault:
+    """The values of htk_text_fault, and one that is found here."""
+
+    ZERO_BYTE: int = lib.HTK_TEXT_ZERO_BYTE
+    LONG_LABEL: int = lib.HTK_TEXT_LONG_LABEL
+    OPEN_QUOTE: int = lib.HTK_TEXT_OPEN_QUOTE
+    LATE_NAME: int = lib.HTK_TEXT_LATE_NAME
+    FRACTION: int = lib.HTK_TEXT_FRACTION
+    BACKWARDS: int = lib.HTK_TEXT_BACKWARDS
+    RAGGED: int = lib.HTK_TEXT_RAGGED
+    BAD_FLAG: int = lib.HTK_TEXT_BAD_FLAG
+    BAD_TIME: int = lib.HTK_TEXT_BAD_TIME
+    NOT_UTF8 = -1
+
+
 class Dialect(NamedTuple):
-    """How lines are split. The fields are those of htk_dialect."""
+    """How lines are split: see htk_dialect."""
 
     keep_blank: bool = False
+    syntax: str = "words"
+    delimiter: str = ""
+    item_separator: str = ""
+    roles: bytes = b""
+    names: tuple[str, ...] = ()
+    rectangular: bool = False
+    skip_bad_rows: bool = False
+    times: str = "count"  # a kind of clock
+    microseconds: bool = False
+    allow_late: bool = False
+    integers: bool = False
 
 
 class Report(NamedTuple):
+    """See htk_scan_report."""
+
     lines: int
     rows: int
     blank_lines: int
-    fault: str | None  # on the line after `lines`
+    bad_rows: int
+    headers: int
+    late_rows: int
+    fault: int  # on the line after `lines`
+    offset: int
+    column: int
+    value: str
+    time: int
 
 
-class Scanner(Handle):
-    def __init__(self, store: Store, dialect: Dialect, alone: bool) -> None:
-        self._store = store
+class Reader(Handle):
+    def __init__(self, budget: Budget, dialect: Dialect) -> None:
+        assert len(dialect.names) in (0, len(dialect.roles))
         self.buffer = bytearray()
-        settings = ffi.new("htk_dialect *", dialect._asdict())
-        self._create("scanner", store.budget, store.pointer, settings, alone, needed=store)
+        self._budget = budget
+        self._report = ffi.new("htk_scan_report *")
+        self._dialect = settings = ffi.new("htk_dialect *")
+        settings.keep_blank = dialect.keep_blank
+        self._arrays: list[Pointer] = []
+        if dialect[1:] == Dialect()[1:]:
+            return
+        settings.syntax, settings.times = _SYNTAXES[dialect.syntax], _TIMES[dialect.times]
+        settings.delimiter = ord(dialect.delimiter or "\0")
+        settings.item_separator = ord(dialect.item_separator or "\0")
+        settings.number_tag = INT_TAG * dialect.integers
+        for name in ("rectangular", "skip_bad_rows", "microseconds", "allow_late"):
+            setattr(settings, name, getattr(dialect, name))
+        names = "\0".join(dialect.names).encode() + bytes(8)
+        self._arrays = [ffi.new("uint8_t[]", dialect.roles), ffi.new("char[]", names)]
+        settings.roles, settings.columns = self._arrays[0], len(dialect.roles)
+        settings.names = self._arrays[1] if dialect.names else ffi.NULL
 
     def make_room(self, size: int) -> None:
         """For a block of `size` bytes. What the buffer holds is kept."""
         extra = size + PADDING - len(self.buffer)
         if extra > 0:
-            self._store.budget.charge(extra)
+            self._budget.charge(extra)
             grown = bytearray(size + PADDING)
             grown[: len(self.buffer)] = self.buffer
             self.buffer = grown
 
-    def read(self, size: int) -> Report:
-        """Scans the buffer's first `size` bytes. Unless `alone`, any thread may call this."""
-        assert size + PADDING <= len(self.buffer)
-        report = ffi.new("htk_scan_report *")
-        status = lib.htk_scanner_read(self.pointer, ffi.from_buffer(self.buffer), size, report)
-        if status != lib.HTK_BAD_TEXT:
-            self._store.budget.check(status)
-        return Report(report.lines, report.rows, report.blank_lines, FAULTS.get(report.fault))
+    def cut(self, size: int) -> int:
+        """The size of the whole rows in the buffer's first `size` bytes."""
+        assert size <= len(self.buffer)
+        return int(lib.htk_text_cut(self._dialect, ffi.from_buffer(self.buffer), size))
 
-    def take(self) -> None:
-        """Adds the rows that were read to the store."""
-        self._store.budget.check(lib.htk_scanner_take(self.pointer))
+    def _read(self, text: Pointer, size: int) -> int:
+        raise NotImplementedError
+
+    def read(self, size: int) -> Report:
+        """Reads the buffer's first `size` bytes, or the rows before a fault."""
+        assert size + PADDING <= len(self.buffer)
+        text, undecodable = ffi.from_buffer(self.buffer), b""
+        if not lib.htk_text_is_ascii(text, size):
+            try:
+                str(ffi.buffer(text, size), "utf-8")
+            except UnicodeDecodeError as error:
+                undecodable, size = error.object[error.start : error.end], self.cut(error.start + 1)
+        report = self._checked(self._read(text, size))
+        if undecodable and not report.fault:
+            return report._replace(fault=Fault.NOT_UTF8, value=undecodable.hex(" "))
+        return report
+
+    def _checked(self, status: int) -> Report:
+        if status != lib.HTK_BAD_TEXT:
+            self._budget.check(status)
+        found = self._report
+        value = ffi.string(found.value).decode(errors="ignore") if found.fault else ""
+        counts = found.lines, found.rows, found.blank_lines, found.bad_rows, found.headers
+        return Report(
+            *counts, found.late_rows, found.fault, found.offset, found.column, value, found.time
+        )
 
     def __exit__(self, *exception: object) -> None:
         super().__exit__()
-        self._store.budget.charge(-len(self.buffer))
+        self._budget.charge(-len(self.buffer))
         self.buffer = bytearray()
+
+
+class Scanner(Reader):
+    """Unless it is `alone`, any thread may call `read`."""
+
+    def __init__(self, store: Store, dialect: Dialect, alone: bool) -> None:
+        super().__init__(store.budget, dialect)
+        needed = store, self._arrays
+        self._create("scanner", store.budget, store.pointer, self._dialect, alone, needed=needed)
+
+    def _read(self, text: Pointer, size: int) -> int:
+        return int(lib.htk_scanner_read(self.pointer, text, size, self._report))
+
+    def order(self, report: Report) -> Report:
+        """Checks the times that were read against the store's, and updates their report."""
+        ordered = self._checked(lib.htk_scanner_order(self.pointer, self._report))
+        return ordered if ordered.fault else report._replace(late_rows=ordered.late_rows)
+
+    def take(self) -> None:
+        """Adds the rows that were read to the store."""
+        self._budget.check(lib.htk_scanner_take(self.pointer))
+
+
+class Stager(Reader):
+    def __init__(self, budget: Budget, dialect: Dialect, merge: bool) -> None:
+        super().__init__(budget, dialect)
+        self.first_line = 1
+        self._staged, self._size = ffi.new("char **"), ffi.new("size_t *")
+        self._create(
+            "stager", budget, budget.pointer, self._dialect, merge, needed=(budget, self._arrays)
+        )
+
+    def _read(self, text: Pointer, size: int) -> int:
+        out = self._report, self._staged, self._size
+        return int(lib.htk_stager_read(self.pointer, text, size, self.first_line, *out))
+
+    def staged(self) -> bytes:
+        """What the last block has become."""
+        return bytes(ffi.buffer(self._staged[0], self._size[0])) if self._size[0] else b""

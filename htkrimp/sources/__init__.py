@@ -1,10 +1,11 @@
 """Where transactions come from: `read` holds every format's options, and each has a file here."""
 
-from collections.abc import Generator, Iterable
+import os
+from collections.abc import Iterable
 from typing import Any
 
 from ..settings import Meaning, Resources
-from .base import Rows, Source, Text
+from .base import Parts, Rows, Source
 from .files import Files
 from .opening import is_file
 from .options import Columns, Options, parse_columns, parse_encoding, parse_separator
@@ -14,10 +15,37 @@ __all__ = ["Source", "as_source", "read"]
 
 class _Iterated(Source):
     def __init__(self, rows: Iterable[Any], timed: bool) -> None:
+        super().__init__()
         self._rows = Rows(rows, timed)
 
-    def parts(self, meaning: Meaning, resources: Resources) -> Generator[Text | Rows, None, None]:
+    def parts(self, meaning: Meaning, resources: Resources) -> Parts:
         yield self._rows
+
+
+def _is_table(source: object) -> bool:
+    """By its type alone: iterating over a data frame gives its column names, or its columns."""
+    kind = type(source)
+    return hasattr(kind, "columns") or hasattr(kind, "schema")
+
+
+def _check_array(source: Any) -> None:
+    """The rows of a matrix of flags would be mined as the items 0 and 1."""
+    if len(getattr(source, "shape", ())) != 2 or not hasattr(source, "dtype"):
+        return
+    sparse = hasattr(source, "tocsr")
+    if (
+        sparse
+        or source.dtype.kind == "b"
+        or (
+            source.dtype.kind in "iuf"
+            and source.shape[1] > 2
+            and ((source == 0) | (source == 1)).all()
+        )
+    ):
+        make = "DataFrame.sparse.from_spmatrix" if sparse else "DataFrame"
+        raise TypeError(
+            f"a one-hot matrix has no names for its items: pass pandas.{make}(matrix, columns=names)"
+        )
 
 
 def read(
@@ -81,6 +109,10 @@ def read(
         bool(allow_late),
         bool(skip_bad_rows),
     ).checked()
+    if _is_table(source) and not more:
+        from .frames import Frame
+
+        return Frame(source, options)
     several = isinstance(source, Iterable) and not is_file(source)
     files = []
     for file in (*source, *more) if several else (source, *more):
@@ -96,7 +128,10 @@ def read(
 
 
 def as_source(source: Any, timed: bool = False) -> Source:
-    if is_file(source):
+    if type(source) is list:
+        if source and isinstance(source[0], os.PathLike):
+            source = read(source)
+    elif is_file(source) or _is_table(source):
         source = read(source)
     if isinstance(source, Source):
         if timed:
@@ -107,4 +142,7 @@ def as_source(source: Any, timed: bool = False) -> Source:
         return source
     if not isinstance(source, Iterable):
         raise TypeError(f"source must be transactions, a path or a file, not {source!r}")
+    _check_array(source)
+    if hasattr(source, "to_pylist"):  # Arrow's own scalars would become the labels
+        source = source.to_pylist()
     return _Iterated(source, timed)

@@ -1,26 +1,100 @@
-"""Files, one after another as one stream."""
+"""Files, one after another as one stream. Each is given to the reader of its format."""
 
-from collections.abc import Generator
-from typing import Any
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
 
 from ..core.scanner import Dialect
+from ..errors import InputError
 from ..settings import Meaning, Resources
-from .base import Rows, Source, Text
-from .opening import open_input, size_of
-from .options import Options
+from .base import Parts, Source, Text
+from .opening import HEAD, Input, open_input, size_of
+from .options import WHITESPACE, Options
+from .plain import is_plain_numbers
+
+if TYPE_CHECKING:
+    from .grouping import Grouping
+    from .long import Table
+
+
+def _is_json(head: bytes) -> bool:
+    """Not `[sale] milk` or `{a, b}`."""
+    opening = b"".join(head[:200].split())[:2]
+    return opening in (b'{"', b'["', b"[[", b"[{", b"[]") or (
+        opening[:1] == b"[" and not head[:200].translate(None, b"[]0123456789,. \t\r\n-")
+    )
 
 
 class Files(Source):
     def __init__(self, files: list[Any], options: Options) -> None:
+        super().__init__()
         self._files = files
         self._options = options
 
-    def _count(self, size: int) -> None:
-        self.position += size
+    def _read_text(self, input: Input) -> "Text | Table | None":
+        options = self._options
+        if self._is_plain(input):
+            self.tell("read as whitespace-separated baskets")
+            return Text(input.name, input, Dialect(options.keep_blank), size=input.size)
 
-    def parts(self, meaning: Meaning, resources: Resources) -> Generator[Text | Rows, None, None]:
+        from .sample import Sample
+        from .spmf import looks_like_spmf, read_spmf
+
+        sample = Sample(input)
+        sample.skip(options.skip_rows or 0, check=False)
+        head, format = input.peek(HEAD), options.format
+        if not (format or options.delimiter):
+            spmf = not options.columns and looks_like_spmf(head)
+            format = "spmf" if spmf else "jsonl" if _is_json(head) else None
+        if format == "spmf":
+            return read_spmf(sample, options, self)
+        if format == "pami":
+            from .pami import read_pami
+
+            return read_pami(sample, options, self)
+        if format == "jsonl":
+            from .jsonl import read_jsonl
+
+            return read_jsonl(sample, options._replace(format=format).checked(), self)
+        from .delimited import read_delimited
+
+        return read_delimited(sample, options, self)
+
+    def _is_plain(self, input: Input) -> bool:
+        options = self._options
+        return (
+            options.format in (None, "basket")
+            and options.delimiter in (None, WHITESPACE)
+            and not (options.header or options.skip_rows or options.columns)
+            and not (options.item_separator or options.where)
+            and is_plain_numbers(input.peek(HEAD), trusted=options.format == "basket")
+        )
+
+    def parts(self, meaning: Meaning, resources: Resources) -> Parts:
+        self.restart()
         sizes = list(map(size_of, self._files))
         self.size = None if None in sizes else sum(filter(None, sizes))
-        for file, size in zip(self._files, sizes, strict=True):
-            with open_input(file, size, self._options.encoding, self._count) as input:
-                yield Text(input.name, input, Dialect(self._options.keep_blank))
+        grouping: Grouping | None = None
+        streamed = False
+        with ExitStack() as stack:
+            for file, size in zip(self._files, sizes, strict=True):
+                with open_input(file, size, self._options.encoding, self.advance) as input:
+                    part = input if input.is_parquet else self._read_text(input)
+                    if part is None:
+                        continue
+                    if grouping if isinstance(part, Text) else streamed:
+                        raise InputError("its format differs from the earlier files'", input.name)
+                    if isinstance(part, Text):
+                        streamed = True
+                        yield part
+                        continue
+                    if grouping is None:
+                        from .grouping import open_grouping
+
+                        opened = open_grouping(self, self._options, meaning, resources)
+                        grouping = stack.enter_context(opened)
+                    if isinstance(part, Input):
+                        grouping.add_parquet(part)
+                    else:
+                        grouping.add_text(part)
+            if grouping:
+                yield from grouping.parts()

@@ -43,6 +43,12 @@ class Input:
 
         return cls(name, fill, None)
 
+    @property
+    def is_parquet(self) -> bool:
+        return self.peek(5) in (b"PAR1\x15", b"PAR1\x00") or (
+            self.peek(4) == b"PAR1" and self.name.endswith(".parquet")
+        )
+
     def _more(self, buffer: memoryview) -> int:
         count = 0 if self._ended else self._fill(buffer)
         self._ended = not count
@@ -104,10 +110,12 @@ def _encoded(pieces: Iterator[str], name: str) -> Iterator[bytes]:
         for piece in pieces:
             yield piece.encode("utf-8", "surrogatepass")
     except UnicodeError as error:
-        raise InputError(f"the text cannot be decoded ({error}): check encoding", name) from None
+        raise InputError(
+            f"the text cannot be decoded ({error}): check its encoding", name
+        ) from None
 
 
-def _raw_input(file: Any, name: str, size: int | None, count: Callable[[int], None]) -> Input:
+def raw_input(file: Any, name: str, size: int | None, count: Callable[[int], None]) -> Input:
     def fill(buffer: memoryview) -> int:
         try:
             filled: int | None = file.readinto(buffer)
@@ -145,7 +153,7 @@ def open_input(
                 raise ValueError("encoding needs a path, or a file that is open in binary mode")
             input = Input.of_chunks(name, _encoded(iter(lambda: file.read(CHUNK), ""), name))
         else:
-            input = _raw_input(file, name, size, count)
+            input = raw_input(file, name, size, count)
             input.path = path if size else None
             input = _decoded(_unpacked(input), encoding)
         if input.peek(3) == codecs.BOM_UTF8:
@@ -166,7 +174,7 @@ def _unpacked(input: Input) -> Input:
 
 
 def _decoded(input: Input, encoding: str | None) -> Input:
-    if encoding is None:
+    if encoding is None or input.is_parquet:
         return input
     pieces = codecs.iterdecode(iter(lambda: input.read(CHUNK), b""), encoding, "htkrimp.mark")
     return Input.of_chunks(input.name, _encoded(pieces, input.name))

@@ -1,10 +1,11 @@
 """The keywords of `read`, checked, and how messages name them."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 FORMATS = ("basket", "spmf", "pami", "long", "onehot", "jsonl")
+TIME_FORMATS = ("dmy", "mdy", "ymd", "seconds", "milliseconds", "excel", "number")
 WHITESPACE = " "
 SEPARATOR_NAMES = {
     "whitespace": WHITESPACE,
@@ -52,10 +53,19 @@ class Options(NamedTuple):
             if not isinstance(getattr(self, name), str | None):
                 raise TypeError(f"{name} must be text, not {getattr(self, name)!r}")
         if self.time_format and not self.time:
-            raise ValueError("time_format needs time, the column that it describes")
+            raise ValueError("time_format needs time=, the column that it describes")
+        if (
+            self.time_format
+            and "%" not in self.time_format
+            and self.time_format not in TIME_FORMATS
+        ):
+            raise ValueError(
+                f"time_format must be one of {', '.join(TIME_FORMATS)} or a pattern such as"
+                f" '%d/%m/%Y %H:%M', not {self.time_format!r}"
+            )
         for name in _UNUSED.get(self.format, ()):
             if getattr(self, name):
-                raise ValueError(f"{name} does not go with the {self.format} format")
+                raise ValueError(f"{name}= does not go with format={self.format!r}")
         return self
 
 
@@ -64,7 +74,7 @@ _UNUSED: dict[str | None, tuple[str, ...]] = {
     "spmf": (*_TABLE_OPTIONS, "header", "skip_columns", "item_separator", "delimiter"),
     "pami": _TABLE_OPTIONS,
     "onehot": ("item_separator",),
-    "jsonl": ("header", "skip_columns", "delimiter"),
+    "jsonl": ("header", "skip_columns", "delimiter", "where"),
 }
 
 
@@ -108,16 +118,13 @@ def separator_name(separator: str) -> str:
 
 
 def advice(**keywords: Any) -> str:
-    """Options as both kinds of user would write them."""
-    from shlex import quote
+    """Keywords of `read` as they are typed. The command line turns them into its flags."""
+    return " ".join(
+        f"{name}={value[0] if isinstance(value, list) and len(value) == 1 else value!r}"
+        for name, value in keywords.items()
+    )
 
-    flags = []
-    for name, value in keywords.items():
-        flag = name.replace("_", "-")
-        if isinstance(value, bool):
-            flags.append(f"--{flag}" if value else f"--no-{flag}")
-        else:
-            values = value if isinstance(value, list) else [value]
-            flags += [f"--{flag} {quote(str(each))}" for each in values]
-    python = ", ".join(f"{name}={value!r}" for name, value in keywords.items())
-    return f"`{' '.join(flags)}` (in Python, read(..., {python}))"
+
+def listing(names: Sequence[object], most: int = 30) -> str:
+    shown = ", ".join(repr(str(name)[:60]) for name in names[:most])
+    return shown + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -1,0 +1,110 @@
+"""A transaction a line. Columns that look like anything but items are refused, not mined."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import groupby, pairwise
+
+from ..errors import InputError
+from .columns import are_moments, are_numbers, is_column_name, words_in
+from .layout import ENOUGH_ROWS, Layout
+from .options import Column, advice, separator_name
+from .sample import Sample
+
+FEW_ROWS = 3  # enough for a pattern where numbers stand beside words
+
+
+def _counts_upward(column: Sequence[str], rest: Collection[str]) -> bool:
+    found = [re.fullmatch(r"(\D*)(\d{1,30})", cell) for cell in column]
+    matches = [match for match in found if match]
+    if len(matches) < len(column) or len({match[1] for match in matches}) != 1:
+        return False
+    stem = matches[0][1]
+    alike = any(cell.startswith(stem) and cell[len(stem) :].isdigit() for cell in rest)
+    enough = len(column) >= (ENOUGH_ROWS if alike else FEW_ROWS)
+    return enough and all(int(one[2]) < int(other[2]) for one, other in pairwise(matches))
+
+
+def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
+    """Why this column may not hold items."""
+    rows = [row.cells for row in layout.rows]
+    column = [row[place] for row in rows if place < len(row) and row[place]]
+    if len(column) < max(0.8 * len(rows), 1):
+        return None
+    if are_moments(column):
+        return "holds dates or times"
+    items = [
+        [row[other] for other in places if other < len(row) and other != place] for row in rows
+    ]
+    rest = {cell for row in items for cell in row if cell}
+    if not rest:
+        return None
+    if place == places[0] and _counts_upward(column, rest):
+        return "counts upward, like an id or a time"
+    if are_numbers(column):
+        if len(column) >= FEW_ROWS and 2 * sum(are_numbers([cell]) for cell in rest) < len(rest):
+            return "holds numbers, while the items are words"
+        sizes = [str(sum(map(bool, row))) for row in items]
+        if len(column) >= ENOUGH_ROWS and column == sizes and len(set(sizes)) > 1:
+            return "holds the number of items in each row"
+    name = layout.names[place] if place < len(layout.names) else ""
+    if is_column_name(name) and {"id", "tid", "no", "number"}.intersection(words_in(name)):
+        if not {"item", "product"}.intersection(words_in(name)):
+            return "is named like an id"
+    runs = len(list(groupby(column)))
+    paired = len(column) >= 2 * ENOUGH_ROWS and all(len(row) == 2 for row in rows)
+    if paired and not place and 4 <= runs == len(set(column)) < len(column):
+        return "comes in runs, like the id in a table with a row for each item"
+    return None
+
+
+def check_columns(layout: Layout, places: Sequence[int], sample: Sample) -> None:
+    """Raises if any of these columns may not hold items."""
+    shortest = sorted(len(row.cells) for row in layout.rows)[len(layout.rows) // 5 :][:1]
+    doubts: dict[int, str] = {}
+    for place in [place for place in places if [place] < shortest][:20]:
+        if doubt := _doubt(layout, place, [other for other in places if other not in doubts]):
+            doubts[place] = doubt
+    if not doubts:
+        return
+
+    def called(place: int) -> Column:
+        return (layout.names[place] if place < len(layout.names) else "") or place + 1
+
+    place, doubt = next(iter(doubts.items()))
+    skipped = [
+        called(other) for other in range(layout.width) if other in doubts or other not in places
+    ]
+    ways = [f"{advice(skip_columns=skipped)} to leave it out"]
+    column = [row.cells[place] for row in layout.rows if place < len(row.cells)]
+    if len(set(column)) < len(column) and all(len(row.cells) == 2 for row in layout.rows):
+        ways.insert(
+            0, f"{advice(transaction=called(place), item=called(1 - place))} for a row per item"
+        )
+    elif "dates" in doubt:
+        ways.append(f"{advice(format='basket', time=called(place))} if it is the time")
+    elif not place and "upward" in doubt and are_numbers(column):
+        ways.append(f"{advice(format='pami')} if it is the time")
+    raise sample.error(
+        f"column {called(place)!r} {doubt}: give {', '.join(ways)},"
+        f" or {advice(format='basket')} if it does hold items"
+    )
+
+
+def check_for_lists(cells: Sequence[str], source: str) -> None:
+    """Raises if the cells of the only item column look like lists of items."""
+    distinct = set(filter(None, cells))
+    for separator in ",;|":
+        lists = [cell for cell in distinct if separator in cell]
+        bracketed = all(cell[0] + cell[-1] in ("[]", "{}") for cell in distinct)
+        pieces = Counter(piece.strip() for cell in distinct for piece in cell.split(separator))
+        recurring = sum(count > 1 for count in pieces.values())
+        if lists and (
+            bracketed or (3 * len(lists) >= len(distinct) and 8 * recurring >= len(lists))
+        ):
+            raise InputError(
+                f"cells such as {min(lists)[:60]!r} look like lists: give"
+                f" {advice(item_separator=separator_name(separator))} to split them, or"
+                f" {advice(item_separator='none')} if each is one item",
+                source,
+            )

@@ -1,0 +1,131 @@
+"""Tables in memory: pandas, Polars and Arrow. None of those is imported here."""
+
+from collections.abc import Iterator
+from itertools import pairwise, starmap
+from typing import Any
+
+from ..settings import Meaning, Resources
+from .base import Parts, Rows, Source
+from .columns import find_columns, places_named
+from .onehot import check_all_flags
+from .options import Options
+
+NAME = "the table"
+CHUNK_CELLS = 1 << 24
+CHUNK_ROWS = 1 << 16
+
+
+def _is_sparse(column: Any) -> bool:
+    """With the cells that it leaves out false or missing."""
+    fill = getattr(column.dtype, "fill_value", True)
+    return bool(fill != fill or not fill)
+
+
+def _is_flag(column: Any) -> bool:
+    if column.dtype.kind == "b":
+        return True
+    if _is_sparse(column):
+        values = column.array.sp_values
+        return bool(((values == 0) | (values == 1) | (values != values)).all())
+    return column.dtype.kind in "iufO" and bool(
+        column.head(9).map(_is_bit).all() and (column.isin([0, 1]) | column.isna()).all()
+    )
+
+
+def _is_bit(value: Any) -> bool:
+    return not hasattr(value, "__len__")
+
+
+def _true_rows(column: Any, start: int, end: int) -> Any:
+    """Counted from `start`."""
+    if not _is_sparse(column):
+        return column.iloc[start:end].to_numpy(dtype=bool, na_value=False).nonzero()[0]
+    places = column.array.sp_index.to_int_index().indices
+    first, last = places.searchsorted([start, end])
+    return places[first:last][column.array.sp_values[first:last] == 1] - start
+
+
+def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator[Rows]:
+    """Column by column, so that a sparse frame costs only what it holds."""
+    import numpy
+
+    table = numpy.fromiter(labels, object, len(labels))
+    step = (
+        max(CHUNK_ROWS, 1)
+        if all(map(_is_sparse, columns))
+        else min(CHUNK_ROWS, max(CHUNK_CELLS // len(columns), 4096))
+    )
+    for start in range(0, length, step):
+        end = min(start + step, length)
+        found = [_true_rows(column, start, end) for column in columns]
+        rows = numpy.concatenate(found).astype(numpy.uint16)  # which numpy sorts by counting
+        order = rows.argsort(kind="stable")
+        items = table.repeat(list(map(len, found)))[order].tolist()
+        bounds = [0, *numpy.bincount(rows, minlength=end - start).cumsum().tolist()]
+        yield Rows(list(map(items.__getitem__, starmap(slice, pairwise(bounds)))))
+
+
+class Frame(Source):
+    def __init__(self, frame: Any, options: Options) -> None:
+        super().__init__()
+        for name in ("delimiter", "header", "skip_rows", "encoding"):
+            if getattr(options, name) is not None:
+                raise ValueError(f"{name}= is for text files, not for a table in memory")
+        if options.format in ("spmf", "pami", "jsonl"):
+            raise ValueError(f"format={options.format!r} is for text files")
+        self._frame = frame
+        self._options = options
+
+    def _with_index(self, frame: Any) -> Any:
+        """A level of the index that is asked for becomes a column."""
+        names = list(map(str, frame.columns))
+        absent = [column for column in self._options.columns if not places_named(column, names)]
+        levels = [
+            level
+            for level in frame.index.names
+            if level is not None and any(places_named(column, [str(level)]) for column in absent)
+        ]
+        return frame.reset_index(levels) if levels else frame
+
+    def _onehot(self, frame: Any) -> Iterator[Rows] | None:
+        """The rows of a one-hot pandas frame that needs no sorting, with its labels as they are."""
+        options, names = self._options, list(map(str, frame.columns))
+        if options.time or options.where or options.format not in (None, "onehot"):
+            return None
+        if options.item and not options.format:
+            return None
+        named = find_columns(options.transaction + options.skip_columns, names, len(names), NAME)
+        places = find_columns(options.item, names, len(names), NAME)
+        places = places or [place for place in range(len(names)) if place not in named]
+        columns = [column for _, column in frame.items()]
+        flags = {place for place in places if _is_flag(columns[place])}
+        if not places or not (
+            options.format or (2 * len(flags) >= len(places) and len(flags) > (len(places) > 1))
+        ):
+            return None
+        check_all_flags(names, flags, places, NAME)
+        self.tell("read as one-hot rows")
+        labels = frame.columns[places].tolist()
+        return _onehot_rows(labels, [columns[place] for place in places], len(frame))
+
+    def parts(self, meaning: Meaning, resources: Resources) -> Parts:
+        self.restart()
+        frame = self._frame
+        if type(frame).__name__ == "LazyFrame":
+            frame = frame.collect()
+        if hasattr(frame, "iloc"):
+            frame = self._with_index(frame)
+            if (rows := self._onehot(frame)) is not None:
+                yield from rows
+                return
+            sparse = {
+                name: type.subtype
+                for name, type in frame.dtypes.items()
+                if hasattr(type, "fill_value")
+            }
+            frame = frame.astype(sparse) if sparse else frame
+        from .grouping import open_grouping
+
+        with open_grouping(self, self._options, meaning, resources) as grouping:
+            grouping.add_frame(frame, NAME)
+            yield from grouping.parts()

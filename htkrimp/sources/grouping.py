@@ -1,0 +1,237 @@
+"""From a table's rows, in any order, to its transactions in theirs, by way of duckdb.
+
+Every input becomes part of one view, `source`. Its transactions are written to a scratch file as
+text for the scanner, and the database is closed before mining starts."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from ..clock import Clock
+from ..core.binding import Budget
+from ..core.scanner import FIELD_END, JOINT, TIME, Dialect
+from ..errors import InputError
+from ..settings import Meaning, Resources
+from .base import Parts, Source, Text
+from .compression import CHUNK
+from .database import Database, literal, scratch_folder
+from .faults import SKIP
+from .filtering import filtered
+from .long import Table, stage
+from .opening import Input, raw_input
+from .options import Options
+from .times import TimeReader, Times
+from .typed import Selection, select_typed
+
+PLACES = 1 << 40  # a row's place is its input's index times this, plus its line
+USUAL_LINE = 1 << 20
+
+
+class Grouping:
+    def __init__(
+        self, folder: str, source: Source, options: Options, meaning: Meaning, resources: Resources
+    ) -> None:
+        self._folder = folder
+        self._source = source
+        self._options = options
+        self._meaning = meaning
+        self._budget = Budget(resources.memory_limit // 2)
+        self._database = Database(folder, resources)
+        self._names: list[str] = []
+        self._typed: list[Selection] = []
+        self._staged: dict[str, tuple[str, Table]] = {}  # by shape, as files may differ in theirs
+        self._longest_line = USUAL_LINE
+
+    def close(self) -> None:
+        self._database.close()
+
+    # ---- Inputs ----
+
+    def _begin(self, name: str) -> int:
+        """Gives the new input's first place."""
+        self._names.append(name)
+        self._database.name = name
+        return (len(self._names) - 1) * PLACES
+
+    def add_text(self, table: Table) -> None:
+        offset = self._begin(table.text.name)
+        shape = repr((table.transaction, table.time, table.filtered))
+        path = os.path.join(self._folder, f"rows{len(self._staged)}")
+        merge = bool(table.transaction or self._meaning.every)
+        with open(self._staged.setdefault(shape, (path, table))[0], "ab") as file:
+            for block in stage(table.text, offset, merge, self._budget, self._source):
+                self._longest_line = max(self._longest_line, len(block))
+                file.write(block)
+
+    def _add_typed(self, relation: str, offset: int) -> None:
+        self._typed.append(
+            select_typed(self._database, relation, offset, self._options, self._source)
+        )
+
+    def add_parquet(self, input: Input) -> None:
+        offset = self._begin(input.name)
+        path = os.path.join(self._folder, f"table{len(self._names)}")
+        if input.path:  # under a plain name, as duckdb takes * and [ for patterns
+            os.symlink(os.path.abspath(input.path), path)
+        else:
+            with open(path, "wb") as copy:
+                copy.writelines(iter(lambda: input.read(CHUNK), b""))
+        self._add_typed(f"read_parquet({literal(path)}, hive_partitioning = false)", offset)
+
+    def add_frame(self, frame: object, name: str) -> None:
+        offset = self._begin(name)
+        self._database.register("frame", frame)
+        if not hasattr(frame, "__len__"):  # a stream of batches, which can be read only once
+            self._database.run("CREATE TABLE batches AS SELECT * FROM frame")
+        self._add_typed("frame" if hasattr(frame, "__len__") else "batches", offset)
+
+    def _select_staged(self, path: str, table: Table) -> Selection:
+        fields = "".join(f"field{place}: 'VARCHAR', " for place in range(len(table.fields)))
+        names = sorted(table.filtered, key=str.casefold)
+        selected = ["place", f"coalesce(items, {literal(JOINT)}) AS items"]
+        for stem, places in (
+            ("key", table.transaction),
+            ("time", table.time),
+            ("filter", [table.filtered[name] for name in names]),
+        ):
+            selected += [f"field{place} AS {stem}{index}" for index, place in enumerate(places)]
+        return Selection(
+            f"SELECT {', '.join(selected)} FROM read_csv({literal(path)}, auto_detect = false,"
+            f" delim = {literal(FIELD_END)}, quote = '', escape = '', header = false,"
+            f" hive_partitioning = false, max_line_size = {self._longest_line},"
+            f" buffer_size = {4 * self._longest_line},"
+            f" columns = {{place: 'BIGINT', {fields}items: 'VARCHAR'}})",
+            [table.fields[place] for place in table.transaction],
+            [table.fields[place] for place in table.time],
+            names,
+        )
+
+    # ---- From rows to transactions ----
+
+    def _gather(self) -> Selection:
+        """Makes the view `source`."""
+        selections = self._typed + [self._select_staged(*each) for each in self._staged.values()]
+        others = len(self._names) - 1
+        self._database.name = self._names[0] + f" and {others:,} more" * bool(others)
+        if len({tuple(map(str.casefold, each.filtered)) for each in selections}) > 1:
+            raise InputError("some lack a column that where= mentions", self._database.name)
+        union = " UNION ALL ".join(each.query for each in selections)
+        self._database.run(f"CREATE VIEW source AS {union}")
+        return selections[0]._replace(integers=all(each.integers for each in selections))
+
+    def _keep_rows(self, selection: Selection) -> Clock:
+        """Makes the table `kept`, of place, items, ticks and the keys."""
+        database, options = self._database, self._options
+        reader = TimeReader(database, "source", self._meaning)
+        columns = [f"time{index}" for index in range(len(selection.time))]
+        times, time = Times("0", Clock()), "NULL"
+        if columns:
+            time, type = columns[0], dict(database.columns("source"))[columns[0]]
+            if len(columns) > 1:
+                time = " || ' ' || ".join(f"CAST({column} AS VARCHAR)" for column in columns)
+                time, type = f"({time})", "VARCHAR"
+            times = reader.read(time, type, options.time_format)
+            self._source.tell(f"in order of {' and '.join(selection.time)}")
+            if times.manner:
+                self._source.tell(times.manner)
+        rows = "source"
+        if options.where:
+            formats = dict.fromkeys(selection.time, options.time_format)
+            rows = f"({filtered(database, options.where, selection.filtered, reader, formats)})"
+            self._source.tell(f"only where {options.where}")
+        keys = "".join(f", key{index}" for index in range(len(selection.transaction)))
+        database.run(
+            f"CREATE TABLE kept AS SELECT place, items, ticks{keys},"
+            f" CASE WHEN ticks IS NULL THEN CAST({time} AS VARCHAR) END AS unread"
+            f" FROM (SELECT *, {times.ticks} AS ticks FROM {rows})"
+        )
+        return times.clock
+
+    def _error_at(self, place: int, cause: str) -> InputError:
+        name, line = self._names[place // PLACES], place % PLACES
+        if self._typed:
+            return InputError(f"in row {line:,}, {cause}", name)
+        return InputError(cause, name, line)
+
+    def _check_rows(self, selection: Selection) -> None:
+        keys = [f"key{index}" for index in range(len(selection.transaction))]
+        bad = " OR ".join(f"{column} IS NULL" for column in ["ticks", *keys])
+        if self._options.skip_bad_rows:
+            self._source.count(self._database.row(f"DELETE FROM kept WHERE {bad}")[0], "bad row")
+            return
+        empty = "".join(f", {key} IS NULL" for key in keys)
+        query = f"SELECT place, unread{empty} FROM kept WHERE {bad} ORDER BY place LIMIT 1"
+        if found := self._database.row(query):
+            place, unread, *missing = found
+            if any(missing):
+                cause = f"column {selection.transaction[missing.index(True)]!r} is empty"
+            elif unread is None:
+                cause = "the time is missing"
+            else:
+                cause = (
+                    f"{unread[:60]!r} is not a time like the others, with a day, a month and a"
+                    " year (time_format= takes a pattern such as '%d/%m/%Y %H:%M')"
+                )
+            raise self._error_at(place, f"{cause}: {SKIP}")
+
+    def _transactions(self, selection: Selection, timed: bool) -> str:
+        """A query for pieces of text, in order. A transaction may take several."""
+        keys = ", ".join(f"key{index}" for index in range(len(selection.transaction)))
+        opening = f"CAST(ticks AS VARCHAR) || {literal(JOINT)}" if timed else "''"
+        whole = f"SELECT {opening} || items || chr(10) AS text FROM kept ORDER BY ticks, place"
+        if not keys:
+            return whole
+        self._source.tell(f"grouped by {' and '.join(selection.transaction)}")
+        self._database.run(
+            "CREATE TABLE groups AS SELECT min(ticks) AS ticks, min(place) AS opening,"
+            f" max(place) AS closing, {keys} FROM kept GROUP BY {keys}"
+        )
+        if self._database.row("SELECT bool_and(opening = closing) FROM groups")[0]:
+            self._database.run("DROP TABLE groups")
+            return whole
+        return (
+            f"SELECT CASE place WHEN opening THEN {opening} ELSE '' END || items"
+            " || CASE place WHEN closing THEN chr(10) ELSE '' END AS text"
+            f" FROM (SELECT * EXCLUDE (ticks) FROM kept) JOIN groups USING ({keys})"
+            f" ORDER BY {'ticks, ' * timed}opening, place"
+        )
+
+    def parts(self) -> Parts:
+        selection = self._gather()
+        clock = self._keep_rows(selection)
+        for path, _ in self._staged.values():
+            os.unlink(path)
+        self._check_rows(selection)
+        (rows,) = self._database.row("SELECT count(*) FROM kept")
+        path = os.path.join(self._folder, "transactions")
+        query = self._transactions(selection, clock.timed)
+        self._database.run(
+            f"COPY (SELECT encode(text) FROM ({query})) TO {literal(path)} (FORMAT blob)"
+        )
+        self.close()
+        if not rows:
+            return
+        dialect = Dialect(
+            syntax="joined",
+            item_separator=(self._typed and self._options.item_separator) or "",
+            roles=bytes([TIME] * clock.timed),
+            times="number" if clock.timed else "count",
+            allow_late=self._options.allow_late,
+            integers=selection.integers,
+        )
+        size = os.path.getsize(path)
+        self._source.position, self._source.size = 0, size
+        with open(path, "rb", buffering=0) as file:
+            stream = raw_input(file, self._database.name, size, self._source.advance)
+            yield Text(self._database.name, stream, dialect, None, clock, size)
+
+
+@contextmanager
+def open_grouping(
+    source: Source, options: Options, meaning: Meaning, resources: Resources
+) -> Iterator[Grouping]:
+    with (
+        scratch_folder(resources.spill_dir) as folder,
+        closing(Grouping(folder, source, options, meaning, resources)) as grouping,
+    ):
+        yield grouping

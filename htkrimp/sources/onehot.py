@@ -1,0 +1,46 @@
+"""A column for each item, which says whether the row holds it."""
+
+from collections.abc import Collection, Sequence
+
+from ..errors import InputError
+from .options import Column, advice
+from .sample import Row
+
+# The spellings that give a file away. The scanner knows a few more, such as x, y and t.
+_PLAIN = frozenset(
+    ["0", "1", "0.0", "1.0", "true", "false", "yes", "no", "wahr", "falsch", "vrai", "faux"]
+) | {""}
+_TERSE = _PLAIN | frozenset(["x", "y", "n", "t", "f", "?"])
+_ENOUGH_ROWS = 8
+
+
+def flag_columns(names: Sequence[str], rows: Sequence[Row]) -> list[int]:
+    """The places of the true-or-false columns, if this looks like a one-hot table."""
+    rows = [row for row in rows if row.cells != names]
+    if not rows or 5 * sum(row.width < len(names) for row in rows) > len(rows):
+        return []
+    few = len(rows) < _ENOUGH_ROWS
+    spellings = _PLAIN if few else _TERSE
+    if all(name.lower() in _PLAIN for name in names) or (few and all(map(str.isdigit, names))):
+        return []
+    flags, used = [], 0
+    for place in range(len(names)):
+        if all(row.cells[place].lower() in spellings for row in rows if place < len(row.cells)):
+            flags.append(place)
+            used += any(place < len(row.cells) and row.cells[place] for row in rows)
+    others = len(names) - len(flags)
+    return flags if used >= 2 and used >= others and others <= 4 else []
+
+
+def check_all_flags(
+    names: Sequence[str], flags: Collection[int], places: Collection[int], source: str
+) -> None:
+    """Raises unless each of `places` is a flag."""
+    others: list[Column] = [names[place] or place + 1 for place in places if place not in flags]
+    if others:
+        option = "transaction" if len(others) == 1 else "skip_columns"
+        raise InputError(
+            f"this looks like a one-hot table, but column {others[0]!r} is not true or false:"
+            f" give {advice(format='onehot', **{option: others})}",
+            source,
+        )

@@ -1,0 +1,39 @@
+"""A time, then the items."""
+
+from ..clock import Clock, plain_time
+from ..core.scanner import ITEM, TIME
+from .base import Source, Text
+from .columns import are_moments, are_numbers, find_columns
+from .layout import find_layout
+from .options import Options, advice
+from .sample import Sample
+
+
+def clock_for(time: str) -> Clock | None:
+    """The clock for a stream that starts with this time, if the scanner can read it."""
+    if are_numbers([time]):
+        return Clock("number")
+    try:
+        return Clock.for_time(plain_time(time.replace("/", "-")))
+    except ValueError:
+        return None
+
+
+def read_pami(sample: Sample, options: Options, source: Source) -> Text | None:
+    layout = find_layout(sample, options, source)
+    if not layout.rows:
+        return None
+    first = layout.rows[0].cells
+    clock, split = clock_for(first[0]), len(first) > 1 and are_moments(first[:2])
+    if clock is None or split:
+        raise sample.error(
+            f"the first cell, {first[0][:60]!r}, is not a whole time as a number or in ISO 8601:"
+            f" for other dates, give {advice(format='basket', time=[1, 2] if split else 1)}",
+            0,
+        )
+    skipped = find_columns(options.skip_columns, layout.names, layout.width, sample.input.name)
+    roles = [0 if place in skipped else ITEM for place in range(max([0, *skipped]) + 1)]
+    dialect = layout.dialect(options, bytes([TIME, *roles[1:]]))
+    dialect = dialect._replace(times=clock.kind, allow_late=options.allow_late)
+    source.tell(f"read as {layout.manner} times and items")
+    return sample.text(dialect, clock)

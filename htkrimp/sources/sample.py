@@ -1,0 +1,130 @@
+"""The opening lines of a text, from which its layout is worked out."""
+
+import re
+from typing import NamedTuple
+
+from ..clock import Clock
+from ..core.scanner import Dialect
+from ..errors import InputError
+from .base import Text
+from .faults import undecodable
+from .opening import HEAD, Input
+from .options import WHITESPACE
+
+LINES = 100
+USUAL_BYTES = 1 << 16
+LONGEST_HEADER = 8 << 20
+SPACES = " \t\r\n\v\f\x1c\x1d\x1e\x1f\xa0"  # as the scanner trims them
+
+
+class Row(NamedTuple):
+    cells: list[str]  # without the empty ones at the end
+    width: int  # with them
+    start: int  # the index of its first line
+    end: int
+
+
+class Sample:
+    def __init__(self, input: Input) -> None:
+        self.input = input
+        self.first_line = 1
+        self._lines: list[bytes] | None = None
+        self._whole = True  # else its one line is only the start of a very long one
+
+    def _look(self) -> list[bytes]:
+        size = HEAD
+        while True:
+            head = self.input.peek(size)
+            lines = head.splitlines(keepends=True)
+            if len(head) < size:
+                return lines
+            del lines[-1]  # which may go on
+            filled = sum(map(bool, map(bytes.strip, lines)))
+            if filled >= LINES // 2 or (size >= USUAL_BYTES and filled > 2):
+                return lines
+            if size >= LONGEST_HEADER:
+                self._whole = bool(lines)
+                return lines or [head[:USUAL_BYTES]]
+            size = min(4 * size, LONGEST_HEADER)
+
+    @property
+    def raw_lines(self) -> list[bytes]:
+        if self._lines is None:
+            self._lines = self._look()
+        return self._lines
+
+    @property
+    def lines(self) -> list[str]:
+        """Up to LINES of them, and any blank ones before those."""
+        raw = self.raw_lines
+        first = next((index for index, line in enumerate(raw) if line.strip()), 0)
+        self._check(first, first + 1)
+        return [line.decode(errors="replace") for line in raw[: first + LINES]]
+
+    def error(self, cause: str, index: int | None = None) -> InputError:
+        return InputError(
+            cause, self.input.name, None if index is None else self.first_line + index
+        )
+
+    def _check(self, start: int, end: int) -> None:
+        """The scanner checks what it reads, but a layout must not be drawn from nonsense."""
+        for index, line in enumerate(self.raw_lines[start:end] if self._whole else (), start):
+            try:
+                line.decode()
+            except UnicodeDecodeError as error:
+                raise self.error(undecodable(line[error.start :][:1].hex()), index) from None
+            if b"\0" in line:
+                raise self.error(undecodable("00"), index)
+
+    def skip(self, count: int, check: bool = True) -> None:
+        """Takes lines off the input."""
+        while count and (lines := self.raw_lines[:count]):
+            if not self._whole:
+                raise self.error(
+                    f"a header is longer than the limit of {LONGEST_HEADER >> 20} MiB", 0
+                )
+            if check:
+                self._check(0, count)
+            self.input.skip(sum(map(len, lines)))
+            self.first_line += len(lines)
+            self._lines, count = None, count - len(lines)
+
+    def text(self, dialect: Dialect, clock: Clock | None = None) -> Text:
+        """What is left of the input."""
+        input = self.input
+        return Text(input.name, input, dialect, self.first_line, clock or Clock(), input.size)
+
+    def rows(self, delimiter: str) -> list[Row]:
+        """Those that are not blank."""
+        lines, rows, start = self.lines, [], 0
+        for cells, end in _split(lines, delimiter):
+            width = len(cells)
+            while cells and not cells[-1]:
+                del cells[-1]
+            if cells:
+                rows.append(Row(cells, width, start, end))
+            start = end
+        return rows
+
+
+def _split(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
+    """Each row's cells, and the lines up to its end."""
+    if not any('"' in line for line in lines):
+        if delimiter == WHITESPACE:
+            return [(line.split(), end) for end, line in enumerate(lines, 1)]
+        return [
+            ([cell.strip(SPACES) for cell in line.split(delimiter)], end)
+            for end, line in enumerate(lines, 1)
+        ]
+    import csv
+    from contextlib import suppress
+
+    rows = []
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != WHITESPACE)
+    with suppress(csv.Error):  # a sample may end anywhere
+        for row in reader:
+            cells = [re.sub(r"\r\n?|\n", " ", cell).strip(SPACES) for cell in row]
+            rows.append(
+                (list(filter(None, cells)) if delimiter == WHITESPACE else cells, reader.line_num)
+            )
+    return rows

@@ -1,0 +1,69 @@
+"""SPMF's files: comments, @ITEM names, and a timestamp or utilities after the items."""
+
+import re
+
+from ..clock import Clock
+from ..core.scanner import Dialect
+from .base import Source, Text
+from .options import Options
+from .sample import Sample
+
+_MARKS = (b"#", b"%", b"@")
+
+
+def looks_like_spmf(head: bytes) -> bool:
+    if head.lstrip().startswith((b"@CONVERTED_FROM", b"@ITEM=")) or b"\n@ITEM=" in head:
+        return True
+    lines = [line.strip() for line in head.splitlines()]
+    data = [
+        line
+        for line in lines[: -1 if len(lines) > 20 else None]
+        if line and not line.startswith(_MARKS)
+    ]
+    if not data or b"".join(data).translate(None, b"0123456789 \t|:.-"):
+        return False
+    return (
+        any(line.startswith(_MARKS) for line in lines)
+        or _is_sequence(data[0])
+        or (
+            all(re.fullmatch(rb"[\d ]+:[-\d. ]+:[-\d. ]+", line) for line in data)
+            and b" " in b"".join(data)
+        )
+        or (
+            all(re.fullmatch(rb"[\d ]+\| ?\d+", line) for line in data)
+            and any(b" " in line.partition(b"|")[0].strip() for line in data)
+        )
+    )
+
+
+def _is_sequence(line: bytes) -> bool:
+    return line.split()[-2:] == [b"-1", b"-2"]
+
+
+def _first_row(sample: Sample) -> bytes:
+    """Which may lie below any number of names."""
+    size = 1 << 16
+    while True:
+        head = sample.input.peek(size)
+        found = re.search(rb"[\r\n][ \t]*([^#%@\s][^\r\n]*)", b"\n" + head)
+        if len(head) < size or (found and found.end() < size) or size >= 1 << 26:
+            return found[1] if found else b""
+        size *= 4
+
+
+def read_spmf(sample: Sample, options: Options, source: Source) -> Text | None:
+    if not (row := _first_row(sample)):
+        return None
+    if _is_sequence(row):
+        raise sample.error("this is a database of sequences (its rows end in -1 -2), not of sets")
+    clock = Clock("number" if b"|" in row else "count")
+    extras = " with timestamps" * clock.timed + " without their utilities" * (b":" in row)
+    source.tell(f"read as SPMF transactions{extras}")
+    dialect = Dialect(
+        options.keep_blank,
+        "spmf",
+        skip_bad_rows=options.skip_bad_rows,
+        times=clock.kind,
+        allow_late=options.allow_late,
+    )
+    return sample.text(dialect, clock)
