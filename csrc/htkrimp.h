@@ -143,8 +143,8 @@ typedef struct {
     size_t fresh_count;
 } htk_interned;
 
-/* Labels are byte strings, end to end in `text`, with 8 readable bytes after it. Without `sizes`
- * each ends in a zero byte. With `admit` zero, labels are only looked up. */
+/* Labels are byte strings, end to end in `text`, with HTK_TEXT_PADDING readable bytes after it.
+ * Without `sizes` each ends in a zero byte. With `admit` zero, labels are only looked up. */
 htk_status htk_miner_intern(htk_miner *miner, const char *text, size_t size, const uint32_t *sizes,
                             size_t count, int admit, htk_interned *out);
 /* A number's label is its 6 low bytes (8 unless 0 <= number < 2^48), lowest first, then `tag`. */

@@ -44,7 +44,7 @@ def _check_array(source: Any) -> None:
     ):
         make = "DataFrame.sparse.from_spmatrix" if sparse else "DataFrame"
         raise TypeError(
-            f"a one-hot matrix has no names for its items: pass pandas.{make}(matrix, columns=names)"
+            f"a one-hot matrix has no names for items: pass pandas.{make}(matrix, columns=names)"
         )
 
 

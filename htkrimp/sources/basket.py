@@ -48,9 +48,9 @@ def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
         if len(column) >= ENOUGH_ROWS and column == sizes and len(set(sizes)) > 1:
             return "holds the number of items in each row"
     name = layout.names[place] if place < len(layout.names) else ""
-    if is_column_name(name) and {"id", "tid", "no", "number"}.intersection(words_in(name)):
-        if not {"item", "product"}.intersection(words_in(name)):
-            return "is named like an id"
+    words = set(words_in(name)) if is_column_name(name) else set()
+    if words & {"id", "tid", "no", "number"} and not words & {"item", "product"}:
+        return "is named like an id"
     runs = len(list(groupby(column)))
     paired = len(column) >= 2 * ENOUGH_ROWS and all(len(row) == 2 for row in rows)
     if paired and not place and 4 <= runs == len(set(column)) < len(column):

@@ -22,12 +22,16 @@ def _shape(layout: Layout, options: Options, free: list[int], sample: Sample) ->
             names, flags, [place for place in free if place or names[0]], sample.input.name
         )
         return "onehot"
-    if not names and len(rows) > 2 and len(rows[0].cells) > 2:
-        if len(flag_columns(["name"] * rows[0].width, rows)) == rows[0].width:
-            raise sample.error(
-                "this looks like a one-hot table without a header: put a line of item names above"
-                f" it, or give {advice(format='basket')} if the cells are items"
-            )
+    width = layout.width
+    if (
+        not names
+        and min(len(rows), width) > 2
+        and len(flag_columns(["name"] * width, rows)) == width
+    ):
+        raise sample.error(
+            "this looks like a one-hot table without a header: put a line of item names above"
+            f" it, or give {advice(format='basket')} if the cells are items"
+        )
     listed = not layout.rectangular or layout.numbered or len(names) == 1
     if listed or (
         (options.header or options.skip_columns) and not (options.transaction or options.time)

@@ -68,7 +68,7 @@ def filtered(
     for choice in (typed, columns):  # a function such as length() needs the text
         shown = "".join(f", {column} AS {identifier(name)}" for name, column in choice.items())
         query = (
-            f'SELECT unnest("row of ours") FROM (SELECT struct_pack({packed}) AS "row of ours"{shown}'
+            f'SELECT unnest("our row") FROM (SELECT struct_pack({packed}) AS "our row"{shown}'
             f" FROM source) WHERE ({where}\n)"
         )
         try:

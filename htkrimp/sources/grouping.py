@@ -136,7 +136,7 @@ class Grouping:
                 self._source.tell(times.manner)
         rows = "source"
         if options.where:
-            formats = dict.fromkeys(selection.time, options.time_format)
+            formats: dict[str, str | None] = dict.fromkeys(selection.time, options.time_format)
             rows = f"({filtered(database, options.where, selection.filtered, reader, formats)})"
             self._source.tell(f"only where {options.where}")
         keys = "".join(f", key{index}" for index in range(len(selection.transaction)))

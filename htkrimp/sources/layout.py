@@ -91,11 +91,11 @@ def _guess_delimiter(sample: Sample, options: Options) -> str:
     best = max(counts, key=counts.__getitem__, default=",")
     parted, spaced = counts.get(best, 0), sum(" " in line.strip() for line in lines)
     expected = {".csv": ",", ".tsv": "\t"}.get(_extension(sample.input.name))
-    if options.item_separator and not parted:
-        if options.item_separator == WHITESPACE or not (
-            options.columns or options.format == "pami"
-        ):
+    if options.item_separator and not parted and options.format != "pami":
+        if not options.columns:
             return options.item_separator
+        if _row_with_names(sample.rows("\t"), options) is not None:  # it has only one column
+            return "\t" if options.item_separator == "," else ","
     if not spaced:
         quoted = any(line.strip() == '"' for line in lines)
         return best if parted else expected or ("," if quoted else WHITESPACE)

@@ -112,7 +112,8 @@ class TimeReader:
                     + m - CASE sign WHEN '-' THEN -shift ELSE shift END) * 60 + s) * 1000000
                 + rpad(fraction, 6, '0')::BIGINT AS micros
             FROM (SELECT *, ('0' || "hour")::BIGINT h, ('0' || "minute")::BIGINT m,
-                    ('0' || "second")::BIGINT s, ('0' || east)::INT * 60 + ('0' || eastern)::INT shift
+                    ('0' || "second")::BIGINT s,
+                    ('0' || east)::INT * 60 + ('0' || eastern)::INT shift
                 FROM {pieces} JOIN (SELECT {listed(map(str, days))} AS "day",
                     {listed(map(str, days.values()))} iso) USING ("day"))
             WHERE h < CASE half WHEN '' THEN 24 ELSE 13 END AND m < 60 AND s < 60

@@ -1,0 +1,114 @@
+"""Real files, byte for byte: the expected answers, and refusals whose advice works."""
+
+import csv
+import json
+import re
+import shlex
+from collections import defaultdict
+
+import pytest
+from reading import transactions
+
+from htkrimp import InputError, read
+from htkrimp.cli import main
+
+CASES = 12
+
+
+@pytest.fixture
+def wild(shared, monkeypatch):
+    monkeypatch.chdir(shared / "data" / "wild")
+    return shared / "data" / "wild"
+
+
+def run(capsys, *arguments):
+    status = main(["mine", *map(str, arguments), "--output-format", "jsonl"])
+    out, err = capsys.readouterr()
+    return status, [json.loads(line) for line in out.splitlines()], err
+
+
+@pytest.mark.parametrize("index", range(CASES))
+def test_expected_answers(shared, wild, capsys, index):
+    cases = json.loads((shared / "expected/wild/cases.json").read_text())
+    assert len(cases) == CASES
+    case = cases[index]
+    if "--item" in case["arguments"]:
+        pytest.importorskip("duckdb")
+    files, *flags = shlex.split(case["arguments"])
+    status, found, err = run(capsys, *sorted(wild.glob(files)), *flags, "-k", 100)
+    assert status == 0, err
+    lines = (shared / "expected/wild" / case["expected"]).read_text("utf-8").splitlines()
+    expected = [(int(s), int(r), items) for s, r, *items in (line.split("\t") for line in lines)]
+    assert [(row["support"], row["regularity"], row["items"]) for row in found] == expected
+    assert f"{case['transactions']:,} transactions" in err
+
+
+def follow_advice(capsys, name, *flags):
+    """Adds the first flags that each refusal suggests, and gives them with the answer."""
+    refusals = []
+    while len(refusals) < 4:
+        status, found, err = run(capsys, name, *flags, "-k", 1)
+        if status == 0:
+            return list(flags), found[0], refusals
+        refusals.append(err)
+        advice = re.search(r"(--[a-z-]+( (?!skips|gives)('[^']*'|[\w-]+))? ?)+", err)
+        flags += tuple(shlex.split(advice[0]))
+    raise AssertionError(refusals)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "item", "support"),
+    [
+        ("groceries_padded_with_count.csv", "--skip-columns Item(s)", "whole milk", 2513),
+        ("groceries_itemslist_quoted.csv", "--item-separator comma", "whole milk", 2363),
+        ("basket_analysis_onehot.csv", "--format onehot --transaction Id", "chocolate", 421),
+        (
+            "BreadBasket_DMS.csv",
+            "--transaction Transaction --item Item --time Date --time Time",
+            "Coffee",
+            4528,
+        ),
+    ],
+)
+def test_the_advice_works(wild, capsys, name, flags, item, support):
+    if "--item " in flags:
+        pytest.importorskip("duckdb")
+    given, top, _ = follow_advice(capsys, name)
+    assert (given, top["items"], top["support"]) == (flags.split(), [item], support)
+
+
+def test_a_table_that_ends_mid_row(wild, capsys):
+    pytest.importorskip("duckdb")
+    name = "OnlineRetail_latin1.csv"
+    flags, top, refusals = follow_advice(capsys, name)
+    assert flags[-3:] == ["--encoding", "cp1252", "--skip-bad-rows"]
+    with open(name, encoding="cp1252", newline="") as file:
+        rows = list(csv.reader(file))
+    assert f"line {len(rows)}: the row is cut short" in refusals[-1]
+    invoices = defaultdict(set)
+    for row in rows[1:-1]:
+        invoices[row[2].strip()].add(row[0])
+    assert top["support"] == len(invoices[top["items"][0]]) == max(map(len, invoices.values()))
+
+
+def test_a_time_that_steps_back(wild):
+    with pytest.raises(InputError, match="counts upward.*format='pami'"):
+        transactions("pami_pollution_space.txt")
+    with pytest.raises(
+        InputError, match="line 704: times must not decrease, but 0 comes after 718"
+    ):
+        transactions(read("pami_pollution_space.txt", format="pami"))
+
+
+def test_the_items_of_a_utility_file(wild):
+    lines = (wild / "spmf_foodmart_utility.txt").read_text().splitlines()
+    expected = [set(line.partition(":")[0].split()) for line in lines]
+    assert transactions("spmf_foodmart_utility.txt") == expected
+
+
+def test_benchmark_sets_are_never_in_doubt(shared):
+    from htkrimp.sources.plain import is_plain_numbers
+
+    for path in (shared / "data" / "fimi").iterdir():
+        with open(path, "rb") as file:
+            assert is_plain_numbers(file.read(4096), trusted=False), path
