@@ -92,7 +92,7 @@ def test_a_table_that_ends_mid_row(wild, capsys):
 
 
 def test_a_time_that_steps_back(wild):
-    with pytest.raises(InputError, match="counts upward.*format='pami'"):
+    with pytest.raises(InputError, match=r"counts upward.*format='pami'"):
         transactions("pami_pollution_space.txt")
     with pytest.raises(
         InputError, match="line 704: times must not decrease, but 0 comes after 718"

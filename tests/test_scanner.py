@@ -153,7 +153,7 @@ def test_times_across_blocks(monkeypatch, threads):
     rows = [(time, chance.sample("abcdefgh", 2)) for time in times]
     content = "".join(f"{time} {' '.join(items)}\n" for time, items in rows)
     with Miner(threads=threads) as miner:
-        with pytest.raises(InputError, match="line 45002: .* 45001 comes after 59000"):
+        with pytest.raises(InputError, match=r"line 45002: .* 45001 comes after 59000"):
             miner.update(text(content, format="pami"))
         assert list(miner.top(20)) == list(mine(rows[:45_001], 20, timed=True))
     source = text(content, format="pami", allow_late=True)
