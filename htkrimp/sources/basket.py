@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 
 from ..errors import InputError
 from .columns import are_moments, are_numbers, is_column_name, words_in
 from .layout import ENOUGH_ROWS, Layout
-from .options import Column, advice, separator_name
+from .options import WHITESPACE, Column, advice, separator_name
 from .sample import Sample
 
 FEW_ROWS = 3  # enough for a pattern where numbers stand beside words
@@ -23,6 +23,13 @@ def _counts_upward(column: Sequence[str], rest: Collection[str]) -> bool:
     alike = any(cell.startswith(stem) and cell[len(stem) :].isdigit() for cell in rest)
     enough = len(column) >= (ENOUGH_ROWS if alike else FEW_ROWS)
     return enough and all(int(one[2]) < int(other[2]) for one, other in pairwise(matches))
+
+
+def _are_words(rows: list[list[str]]) -> bool:
+    """Whether there are words, and hardly a number among them but in columns of their own."""
+    columns = [list(filter(None, column)) for column in zip_longest(*rows)]
+    cells = [cell for column in columns[:20] if not are_numbers(column) for cell in column]
+    return 10 * sum(are_numbers([cell]) for cell in cells) < len(cells)
 
 
 def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
@@ -41,11 +48,14 @@ def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
         return None
     if place == places[0] and _counts_upward(column, rest):
         return "counts upward, like an id or a time"
-    if are_numbers(column):
-        if len(column) >= FEW_ROWS and 2 * sum(are_numbers([cell]) for cell in rest) < len(rest):
+    if len(set(column)) > 1 and are_numbers(column):
+        # Typed samples mix words and numbers freely, and those are parted by spaces.
+        typed = layout.delimiter == WHITESPACE
+        enough = len(column) >= (ENOUGH_ROWS if typed else FEW_ROWS) and not (typed and place)
+        if enough and _are_words(items):
             return "holds numbers, while the items are words"
         sizes = [str(sum(map(bool, row))) for row in items]
-        if len(column) >= ENOUGH_ROWS and column == sizes and len(set(sizes)) > 1:
+        if len(column) >= ENOUGH_ROWS and column == sizes:
             return "holds the number of items in each row"
     name = layout.names[place] if place < len(layout.names) else ""
     words = set(words_in(name)) if is_column_name(name) else set()
