@@ -2,6 +2,7 @@ import inspect
 import os
 import pty
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -85,6 +86,24 @@ def test_files_may_stand_on_either_side_of_a_flag():
     assert itemsets("mine", first, "-k 2", second) == [(("a",), 2, 1), (("b",), 1, 1)]
 
 
+def test_times_reach_the_miner():
+    log = write("log", "10\ta\n12\ta\tb\n31\ta\n")
+    command = "mine", log, "--format pami -k 1"
+    assert itemsets(*command) == [(("a",), 3, 19)]
+    assert itemsets(*command, "--start -20") == [(("a",), 3, 30)]
+    assert itemsets(*command, "--end 71") == [(("a",), 3, 40)]
+    assert itemsets(*command, "--every 10") == [(("a",), 2, 20)]
+
+
+def test_a_typed_number_finds_a_label_that_is_one():
+    with htkrimp.Miner() as miner:
+        miner.update([[7, 8], [7, 9], [8]])
+        miner.save("state")
+    assert itemsets("mine --state state --include 9") == [((9,), 1, 2), ((7, 9), 1, 2)]
+    assert itemsets("mine --state state --exclude 7 --exclude 9") == [((8,), 2, 2)]
+    assert records("explain --state state --items 7 8")[0]["support"] == 1
+
+
 # ---- Summary, statistics and help ----
 
 
@@ -101,6 +120,16 @@ def test_a_short_answer_suggests_a_gap_that_works():
     err = run("mine", SHOP, "-k 6 --max-gap 2").err
     assert len(itemsets("mine", SHOP, "-k 6", re.search(r"Try (--max-gap \d+)", err)[1])) == 6
     assert "meets --min-length and --closed" in run("mine", SHOP, "--min-length 9 --closed").err
+
+
+def test_the_christmas_closure_is_explained(shared):
+    pytest.importorskip("duckdb")
+    days = sorted((shared / "data" / "wild" / "online_retail_by_day").glob("*.csv"))
+    command = "mine", *days, "--transaction InvoiceNo --item StockCode --time InvoiceDate -k 100"
+    status, out, err = run(*command, "--max-gap 7d")
+    assert (status, out) == (0, "")
+    assert "silent for 11.7d" in err
+    assert len(itemsets(*command, re.search(r"Try (--max-gap \w+)", err)[1])) == 100
 
 
 def test_stats():
@@ -234,6 +263,7 @@ def test_a_failure_is_one_line_and_a_status(words, status, message):
         ("set encoding= to it", "set --encoding to it"),
         ("use item='Product name'.", "use --item 'Product name'."),
         ('time=["Date", "Time"]', "--time Date --time Time"),
+        ('item="it\'s $(x)"', "--item " + shlex.quote("it's $(x)")),
         ("header=True or header=False", "--header or --no-header"),
         ("the item's time is 'max_gap'", "the item's time is 'max_gap'"),
         ("in logs/max_gap or max_gap.txt", "in logs/max_gap or max_gap.txt"),

@@ -35,7 +35,7 @@ class Answer(NamedTuple):
 
 
 def _spellings(texts: list[str] | None) -> list[Hashable]:
-    """What is typed is text, but the 7 in a JSON, Parquet or state file may be a number."""
+    """What is typed is text, but the 7 in a Parquet or state file may be a number."""
     labels: list[Hashable] = []
     for text in texts or ():
         labels.append(text)

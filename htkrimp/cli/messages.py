@@ -1,6 +1,7 @@
 """What goes to standard error. The library names keywords; here they become flags."""
 
 import re
+import shlex
 import sys
 from collections.abc import Collection
 from contextlib import suppress
@@ -34,16 +35,15 @@ def flag_for(keyword: str) -> str:
 
 def _with_value(keyword: str, value: str | None, flags: Collection[str]) -> str:
     flag = flag_for(keyword)
-    if value in (None, "True"):
+    if value is None or value == "True":
         return flag
     if value == "False":
         return negated if (negated := flag_for("no_" + keyword)) in flags else f"no {flag}"
     if value == "None":
         return f"{flag} {'all' if keyword == 'k' else 'none'}"
-    assert value is not None
     values = re.findall(_VALUE, value[1:-1]) if value[0] == "[" else [value]
-    bare = (re.sub(r"""^['"]([\w.%-]+)['"]$""", r"\1", part) for part in values)
-    return " ".join(f"{flag} {part}" for part in bare)
+    words = (shlex.quote(part[1:-1] if part[0] in "'\"" else part) for part in values)
+    return " ".join(f"{flag} {word}" for word in words)
 
 
 def with_flags(message: str, flags: Collection[str]) -> str:
