@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 
 struct htk_budget {
-    size_t limit, used, peak;
+    size_t limit, overdraft, used, peak;
     uint64_t draws, refuse_after, refuse_count; /* draws are counted only while some are to fail */
 };
 
@@ -22,6 +22,8 @@ htk_budget *htk_budget_new(size_t limit) {
 }
 
 void htk_budget_free(htk_budget *budget) { free(budget); }
+
+void htk_budget_overdraft(htk_budget *budget, size_t bytes) { budget->overdraft = bytes; }
 
 size_t htk_budget_limit(const htk_budget *budget) { return budget->limit; }
 
@@ -53,9 +55,10 @@ static int is_refused(htk_budget *budget) {
 }
 
 static int draw(htk_budget *budget, size_t bytes) {
-    if (bytes > budget->limit || is_refused(budget)) return 0;
+    size_t most = budget->limit + budget->overdraft;
+    if (bytes > most || is_refused(budget)) return 0;
     size_t used = __atomic_add_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
-    if (used > budget->limit) {
+    if (used > most) {
         give_back(budget, bytes);
         return 0;
     }

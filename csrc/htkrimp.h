@@ -42,6 +42,8 @@ htk_budget *htk_budget_new(size_t limit);
 void htk_budget_free(htk_budget *budget);
 /* Counts memory that the caller holds against the limit; a negative size gives it back. */
 htk_status htk_budget_charge(htk_budget *budget, int64_t bytes);
+/* Lets requests pass the limit by this much, until the next call. Spilling goes on as before. */
+void htk_budget_overdraft(htk_budget *budget, size_t bytes);
 size_t htk_budget_used(const htk_budget *budget);
 size_t htk_budget_peak(const htk_budget *budget);
 /* For testing what happens when memory runs out: grants `after` more requests, then refuses `count`

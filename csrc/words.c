@@ -2,26 +2,19 @@
  * then they are looked up with no branch that depends on their lengths. */
 #include "scanner.h"
 
-#define STRIP_WORDS 64
-#define STRIP_BYTES (64 * STRIP_WORDS)
-
 typedef struct {
-    int32_t starts[STRIP_BYTES + HTK_SLACK];
-    int32_t open[STRIP_BYTES + HTK_SLACK]; /* the tokens that one probe did not settle */
+    int32_t starts[HTK_STRIP_BYTES + HTK_SLACK];
+    int32_t open[HTK_STRIP_BYTES + HTK_SLACK]; /* the tokens that one probe did not settle */
     size_t count, line_ends;
     int unusual; /* a control character is part of a label, here or just after the strip */
-    int has_blank_line;
+
     uint64_t after_label, after_return; /* what the previous strip's last byte was */
-    uint64_t in_blank_line;             /* the previous strip's last token was a line end */
+
 } strip;
 
-/* The ASCII characters at which Python's str.split splits. */
-static inline int is_space(char byte) {
-    return (byte >= '\t' && byte <= '\r') || (byte >= 0x1c && byte <= ' ');
-}
-
 static void find_tokens(const htk_kernels *kernels, const char *text, size_t words, strip *found) {
-    uint64_t spaces[STRIP_WORDS], feeds[STRIP_WORDS], returns[STRIP_WORDS], other[STRIP_WORDS];
+    uint64_t spaces[HTK_STRIP_WORDS], feeds[HTK_STRIP_WORDS], returns[HTK_STRIP_WORDS],
+        other[HTK_STRIP_WORDS];
     kernels->mark_bytes(spaces, text, words, 0, ' ');
     kernels->mark_bytes(feeds, text, words, '\n', '\n');
     kernels->mark_bytes(returns, text, words, 0, ' ' - 1);
@@ -37,25 +30,18 @@ static void find_tokens(const htk_kernels *kernels, const char *text, size_t wor
         kernels->mark_bytes(returns, text, words, '\r', '\r');
     }
     const char *after = text + 64 * words;
-    for (size_t i = 0; i < 8; i++) unusual |= (uint8_t)after[i] < ' ' && !is_space(after[i]);
+    for (size_t i = 0; i < 8; i++) unusual |= (uint8_t)after[i] < ' ' && !htk_is_space(after[i]);
 
-    uint64_t after_label = found->after_label, after_return = found->after_return, blank = 0;
-    uint64_t carry = found->in_blank_line;
+    uint64_t after_label = found->after_label, after_return = found->after_return;
     for (size_t i = 0; i < words; i++) {
         uint64_t labels = ~spaces[i];
-        uint64_t ends = feeds[i] = returns[i] | (feeds[i] & ~(returns[i] << 1 | after_return));
-        uint64_t tokens = other[i] = ends | (labels & ~(labels << 1 | after_label));
+        feeds[i] = returns[i] | (feeds[i] & ~(returns[i] << 1 | after_return));
+        other[i] = feeds[i] | (labels & ~(labels << 1 | after_label));
         after_return = returns[i] >> 63;
         after_label = labels >> 63;
-        /* A carry that starts after each line end runs on to the next token. */
-        uint64_t reached = ~tokens + (ends << 1 | carry);
-        blank |= reached & ends;
-        carry = tokens ? ends > (tokens ^ ends) : carry;
     }
     found->after_label = after_label;
     found->after_return = after_return;
-    found->in_blank_line = carry;
-    found->has_blank_line = blank != 0;
     for (; words % HTK_WORD_GROUP; words++) feeds[words] = other[words] = 0;
     found->unusual = unusual != 0;
     found->line_ends = kernels->and_count(feeds, feeds, words);
@@ -70,7 +56,7 @@ static htk_status look_up_slowly(htk_scanner *scanner, const char *token, htk_sc
         uint64_t stops;
         while (!(stops = htk_stops_in(htk_load_word(token + size), ' ' + 1))) size += 8;
         size += (size_t)__builtin_ctzll(stops) / 8;
-        if (is_space(token[size])) break;
+        if (htk_is_space(token[size])) break;
         if (!token[size]) report->fault = HTK_TEXT_ZERO_BYTE;
     }
     if (size > HTK_MAX_LABEL && !report->fault) report->fault = HTK_TEXT_LONG_LABEL;
@@ -105,17 +91,6 @@ static htk_status look_up(htk_scanner *scanner, const char *text, strip *found,
     return HTK_OK;
 }
 
-/* Takes the blank lines out of a strip's ids, and returns how many ids are left. */
-static size_t drop_blank_lines(uint32_t *ids, size_t count, uint32_t previous) {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t id = ids[kept] = ids[i];
-        kept += (previous | id) != HTK_END;
-        previous = id;
-    }
-    return kept;
-}
-
 htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
                           htk_scan_report *report) {
     const htk_miner *miner = scanner->miner;
@@ -123,11 +98,13 @@ htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
     htk_status status = HTK_OK;
     strip found;
     found.after_label = found.after_return = 0;
-    found.in_blank_line = 1;
-    for (size_t at = 0; at < size && status == HTK_OK; at += STRIP_BYTES) {
-        find_tokens(miner->kernels, text + at, HTK_MIN(STRIP_WORDS, (size - at + 63) / 64), &found);
+
+    for (size_t at = 0; at < size && status == HTK_OK; at += HTK_STRIP_BYTES) {
+        find_tokens(miner->kernels, text + at, HTK_MIN(HTK_STRIP_WORDS, (size - at + 63) / 64),
+                    &found);
         /* Room for the whole block at this strip's density, so that it seldom has to grow. */
-        if (!at) HTK_TRY(HTK_RESERVE(miner->budget, rows->ids, size / STRIP_BYTES * found.count));
+        if (!at)
+            HTK_TRY(HTK_RESERVE(miner->budget, rows->ids, size / HTK_STRIP_BYTES * found.count));
         HTK_TRY(HTK_RESERVE(miner->budget, rows->ids, rows->ids.size + found.count + HTK_SLACK));
         uint32_t *ids = rows->ids.at + rows->ids.size;
 
@@ -137,13 +114,7 @@ htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
             for (size_t i = found.line_ends = 0; i < done; i++)
                 found.line_ends += ids[i] == HTK_END;
 
-        size_t kept = done;
-        if (found.has_blank_line && !scanner->dialect.keep_blank)
-            kept = drop_blank_lines(ids, done, rows->ids.size ? ids[-1] : HTK_END);
-        rows->ids.size += kept;
-        rows->count += found.line_ends - (done - kept);
-        report->lines += (int64_t)found.line_ends;
-        report->blank_lines += (int64_t)(done - kept);
+        htk_scanner_add_lines(scanner, done, found.line_ends, report);
     }
     return status;
 }

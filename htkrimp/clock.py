@@ -78,6 +78,8 @@ class Clock(NamedTuple):
                 f"{name} {time} is out of range: it must be within {MAX_COUNT // self.scale:,} of 0"
                 + " (a duration or a fraction makes times count as seconds)" * (self.scale > 1)
             )
+        if self.scale == 1 and isinstance(time, float):
+            raise ValueError(f"{name} ({time}) must be a whole number, as the stream's times are")
         return round(time * self.scale)
 
     def time(self, ticks: int) -> Time:

@@ -183,7 +183,7 @@ class Miner:
 
     def _answer(self, query: Query, remember: bool = False) -> Result[Any]:
         with self._guard as stream:
-            return answer(Local(stream, remember), query)
+            return answer(Local(stream, query.end, remember), query)
 
     def overdue(
         self,
@@ -212,7 +212,7 @@ class Miner:
                     "overdue needs the items that have lapsed, which this miner drops:"
                     " make it with a window, or with history=True"
                 )
-            return answer(Local(stream), query._replace(overdue=True))
+            return answer(Local(stream, query.end), query._replace(overdue=True))
 
     def explain(
         self,
@@ -232,7 +232,7 @@ class Miner:
         query = Query.parse(1, max_gap, end=end)
         gaps, bins = parse_count(gaps, "gaps", 0, 1000), parse_count(bins, "bins", 0, 10**6)
         with self._guard as stream:
-            return explain(Local(stream), labels, query, gaps, bins)
+            return explain(Local(stream, query.end), labels, query, gaps, bins)
 
     def tidsets(self, items: Labels) -> list[list[int]]:
         """An itemset's tids in the thesis's hybrid form, a list for each partition.

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from time import perf_counter
 from typing import Any, Protocol
 
-from .clock import Clock
+from .clock import Clock, Time
 from .core.binding import Budget, OverBudget, Pointer
 from .core.labels import IGNORED
 from .core.search import SUMMARY_BYTES, Batch, Memo, Search, Summaries
@@ -63,8 +63,10 @@ class Subject(Protocol):
 class Local:
     """One stream as a Subject. It must not be fed while this is in use."""
 
-    def __init__(self, stream: Stream, remember: bool = False) -> None:
+    def __init__(self, stream: Stream, end: Time | None = None, remember: bool = False) -> None:
         stream.flush()
+        if isinstance(end, float) and stream.clock.kind == "number" and not stream.empty:
+            stream.use_clock(Clock.for_time(end))
         self._stream = stream
         self._remember = remember
         self.store = store = stream.store

@@ -52,7 +52,8 @@ def extend(stream: Stream, later: Stream) -> None:
 
 
 def pieces_of(stream: Stream) -> Iterator[Piece]:
-    stream.flush()
+    with stream.budget.overdrawn():  # a full miner can still be saved, and loaded with more room
+        stream.flush()
     yield checkpoint.settings_piece(stream.meaning, stream.clock)
     yield Piece("notes", deepcopy(stream.notes))
     yield from export(stream.store)

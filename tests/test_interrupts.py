@@ -70,6 +70,20 @@ def test_update_keeps_a_prefix(rows, shape):
     sweep(trial)
 
 
+def test_labels_that_left_the_window_are_not_confused_with_new_ones():
+    rows = [[("object", row)] for row in range(12)]
+    later = [["text", *map(str, range(10))], [("object", 0), ("object", 1)]]
+    expected = view(fed(later))[1]
+
+    def trial(attempt):
+        with Miner(window=2, algorithm=TINY_PARTITIONS) as miner:
+            attempt(lambda: miner.update(rows))
+            miner.update(later)
+            assert view(miner)[1] == expected
+
+    sweep(trial)
+
+
 def test_reading_a_file_keeps_a_prefix(tmp_path):
     (path := tmp_path / "rows.dat").write_text(as_text(ROWS))
     expected = viewer(ROWS)

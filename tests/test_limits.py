@@ -111,6 +111,16 @@ def test_a_decimal_with_a_huge_exponent_is_not_written_out():
     assert capped(code) == "1E+99999999"
 
 
+@pytest.mark.parametrize("limit", ["2MB", "5MB", "20MB"])
+def test_a_miner_that_is_full_can_be_saved_and_given_more_room(tmp_path, limit):
+    miner = Miner(memory_limit=limit)
+    with pytest.raises(MemoryError):
+        for added in range(10**6):
+            miner.add(["always", f"label {added}"])
+    miner.save(tmp_path / "miner.htk")
+    assert Miner.load(tmp_path / "miner.htk").top(1) == [(("always",), added, 1)]
+
+
 def test_input_just_inside_the_limits_is_mined(tmp_path):
     label, items = "x" * 2**20, 200_000
     (path := tmp_path / "wide.dat").write_text(

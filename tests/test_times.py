@@ -51,6 +51,10 @@ def test_a_fraction_after_whole_times(algorithm):
     assert miner.top(1) == [(("a",), 40_001, 2.5)]
 
 
+def test_a_fraction_in_the_end_alone():
+    assert mine([(10, ["a"]), (31, ["a"])], timed=True, end=71.5)[0].regularity == 40.5
+
+
 def test_shards_with_and_without_fractions():
     first, second, third = Miner(3), Miner(3), Miner(3)
     for miner, time in (first, 1), (second, 2.5), (third, 5):

@@ -36,8 +36,9 @@ class OverBudget(MemoryError):
 
     def __str__(self) -> str:
         return (
-            f"{self.args[0]} by what cannot be spilled, mostly distinct labels: raise memory_limit,"
-            " or let the miner forget labels, with a window or a max_gap that is not a share"
+            f"{self.args[0]} by what cannot be spilled, mostly distinct labels: raise memory_limit"
+            " (a saved miner can be loaded with more), or let the miner forget labels, with a"
+            " window or a max_gap that is not a share"
         )
 
 
@@ -105,6 +106,15 @@ class Budget(Handle):
             yield
         finally:
             self.charge(-size)
+
+    @contextmanager
+    def overdrawn(self) -> Iterator[None]:
+        """Leaves room for one more batch, even if that makes the dictionary grow."""
+        try:
+            lib.htk_budget_overdraft(self.pointer, self.limit + 32 * 10**6)
+            yield
+        finally:
+            lib.htk_budget_overdraft(self.pointer, 0)
 
     @property
     def used(self) -> int:

@@ -49,12 +49,14 @@ class Labels:
         self._ids: dict[Hashable, int] = {}
         self._objects: dict[int, Hashable] = {}  # by id: labels as they went in
         self._serial = 0
+        self._released: tuple[array[int], Pointer] | None = None
         self._out = ffi.new("htk_interned *")
 
     def _intern(
         self, call: Callable[..., int], count: int, label_at: Callable[[int], Any], *arguments: Any
     ) -> "array[int] | None":
         """Calls the core, and keeps each new label that its key alone would not give back."""
+        self._forget()
         ids, fresh = zeros("I", count), zeros("I", count)
         self._out.ids, self._out.fresh = _pinned = ints(ids), ints(fresh)
         status = call(self._miner, *arguments, self._out)
@@ -139,6 +141,7 @@ class Labels:
     def intern(self, rows: Rows, count: int, admit: bool = True) -> "array[int]":
         if (alike := self.intern_alike(rows, count, admit)) is not None:
             return alike
+        self._forget()
         flat = _flatten(rows)
         ids: list[Any] = list(map(self._ids.get, flat))
         if not all(ids):
@@ -179,6 +182,7 @@ class Labels:
         return array("I", [id for id, size in zip(ids, sizes, strict=True) if size != UNUSED])
 
     def decode(self, ids: "array[int]") -> list[Any]:
+        self._forget()
         objects = self._objects
         if not objects:
             text = self._read(ids)[0]
@@ -192,8 +196,19 @@ class Labels:
     def text_size(self, ids: "array[int]") -> int:
         return int(lib.htk_miner_labels(self._miner, ints(ids), len(ids), ffi.NULL, ffi.NULL))
 
-    def forget(self, ids: "array[int]") -> None:
-        for id in filter(self._objects.__contains__, ids if self._objects else ()):
-            label = self._objects.pop(id)
-            if self._ids.pop(label, None):
-                self._budget.charge(-_footprint(label))
+    def sweep(self, id_limit: int) -> None:
+        """Frees the ids of labels that left the window."""
+        self._forget()
+        self._released = ids, count = zeros("I", id_limit + 1), ffi.new("size_t *")
+        self._budget.check(lib.htk_miner_sweep(self._miner, ints(ids), count))
+        self._forget()
+
+    def _forget(self) -> None:
+        """Ctrl-C may cut this short, so every use of the dicts starts by finishing it."""
+        if self._released and self._objects:
+            ids, count = self._released
+            for id in filter(self._objects.__contains__, ids[: count[0]]):
+                if self._ids.pop(label := self._objects[id], None):
+                    self._budget.charge(-_footprint(label))
+                del self._objects[id]
+        self._released = None

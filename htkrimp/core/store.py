@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any, NamedTuple
 
 from ..engines import Engine
-from .binding import Budget, Handle, ffi, ints, lib, zeros
+from .binding import Budget, Handle, ffi, ints, lib
 from .labels import Labels
 
 NO_PARTITIONS = 2**28
@@ -111,11 +111,7 @@ class Store(Handle):
         """Settles, and frees labels that left the window. No id may be on its way in."""
         self.settle()
         if self.state.sweep_due:
-            released, count = zeros("I", self.state.ids + 1), ffi.new("size_t *")
-            try:
-                self.budget.check(lib.htk_miner_sweep(self.pointer, ints(released), count))
-            finally:
-                self.labels.forget(released[: count[0]])
+            self.labels.sweep(self.state.ids)
 
     def prepare(self) -> Span:
         """Call this before any query, and do not feed until it is over."""
