@@ -84,6 +84,7 @@ def test_every_keyword_has_a_documented_flag(command, method):
 def test_files_may_stand_on_either_side_of_a_flag():
     first, second = write("first", "a b\n"), write("second", "a c\n")
     assert itemsets("mine", first, "-k 2", second) == [(("a",), 2, 1), (("b",), 1, 1)]
+    assert "from 2 transactions" in run("mine", first, "-k 2 --", write("-k", "a\n")).err
 
 
 def test_times_reach_the_miner():

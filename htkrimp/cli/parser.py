@@ -259,11 +259,12 @@ def parse(words: Sequence[str]) -> tuple[Namespace, frozenset[str]]:
             _refuse_unknown(words[0], list(_COMMANDS), parser)
         parser.error(f"start with a command: {', '.join(_COMMANDS)}")
     parser = command_parser(words[0])
-    arguments, rest = parser.parse_known_args(words[1:])
+    flags_end = words.index("--") if "--" in words else len(words)
+    arguments, rest = parser.parse_known_args(words[1:flags_end])
     for word in rest:  # files that come after a flag are left over too
         if word.startswith("-") and word != "-":
             _refuse_unknown(word, sorted(parser.flags), parser)
-    arguments.files += rest
+    arguments.files += [*rest, *words[flags_end + 1 :]]
     if words[0] == "explain" and not arguments.items:
         parser.error("--items is required")
     if not (arguments.files or arguments.state):
