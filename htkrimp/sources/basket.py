@@ -29,7 +29,7 @@ def _are_words(rows: list[list[str]]) -> bool:
     """Whether there are words, and hardly a number among them but in columns of their own."""
     columns = [list(filter(None, column)) for column in zip_longest(*rows)]
     cells = [cell for column in columns[:20] if not are_numbers(column) for cell in column]
-    return 10 * sum(are_numbers([cell]) for cell in cells) < len(cells)
+    return len(set(cells)) > 1 and 10 * sum(are_numbers([cell]) for cell in cells) < len(cells)
 
 
 def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
@@ -51,8 +51,9 @@ def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
     if len(set(column)) > 1 and are_numbers(column):
         # Typed samples mix words and numbers freely, and those are parted by spaces.
         typed = layout.delimiter == WHITESPACE
-        enough = len(column) >= (ENOUGH_ROWS if typed else FEW_ROWS) and not (typed and place)
-        if enough and _are_words(items):
+        enough = len(column) >= (ENOUGH_ROWS if typed else FEW_ROWS)
+        leading = layout.names or places.index(place) < (1 if typed else 2)
+        if enough and leading and _are_words(items):
             return "holds numbers, while the items are words"
         sizes = [str(sum(map(bool, row))) for row in items]
         if len(column) >= ENOUGH_ROWS and column == sizes:

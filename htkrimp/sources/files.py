@@ -42,9 +42,12 @@ class Files(Source):
         sample = Sample(input)
         sample.skip(options.skip_rows or 0, check=False)
         head, format = input.peek(HEAD), options.format
+        if head.startswith(b"```"):
+            raise sample.error("this is a Markdown fence: remove it and the closing one", 0)
         if not (format or options.delimiter):
             spmf = not options.columns and looks_like_spmf(head)
-            format = "spmf" if spmf else "jsonl" if _is_json(head) else None
+            json = input.extension in (".jsonl", ".ndjson", ".json") or _is_json(head)
+            format = "jsonl" if json else "spmf" if spmf else None
         if format == "spmf":
             return read_spmf(sample, options, self)
         if format == "pami":

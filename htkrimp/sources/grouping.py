@@ -16,7 +16,7 @@ from .base import Parts, Source, Text
 from .compression import CHUNK
 from .database import Database, literal, scratch_folder
 from .faults import SKIP
-from .filtering import filtered
+from .filtering import Filter
 from .long import Table, stage
 from .opening import Input, raw_input
 from .options import Options
@@ -137,7 +137,8 @@ class Grouping:
         rows = "source"
         if options.where:
             formats: dict[str, str | None] = dict.fromkeys(selection.time, options.time_format)
-            rows = f"({filtered(database, options.where, selection.filtered, reader, formats)})"
+            filter = Filter(database, options.where, reader, self._error_at)
+            rows = f"({filter.query(selection.filtered, formats)})"
             self._source.tell(f"only where {options.where}")
         keys = "".join(f", key{index}" for index in range(len(selection.transaction)))
         database.run(

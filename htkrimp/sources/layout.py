@@ -1,14 +1,12 @@
 """How a text's cells are parted, and whether it opens with a title or a header."""
 
-import os
 import re
-from collections import Counter
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from ..core.scanner import Dialect
 from .base import Source
 from .columns import are_moments, are_numbers, is_column_name, is_place, places_named, words_in
-from .compression import ENDINGS
 from .onehot import flag_columns
 from .options import WHITESPACE, Options, advice, separator_name
 from .sample import Row, Sample
@@ -16,6 +14,7 @@ from .sample import Row, Sample
 DELIMITERS = "\t;|,"  # on a tie, the one that is least often part of a label
 MOST_TITLE_ROWS = 12
 ENOUGH_ROWS = 10  # for a pattern not to be chance
+_LONE_NAMES = {"item", "items", "product", "products", "basket", "transaction", "transactions"}
 
 
 class Layout(NamedTuple):
@@ -59,11 +58,6 @@ class Layout(NamedTuple):
         )
 
 
-def _extension(name: str) -> str:
-    stem, ending = os.path.splitext(name.lower())
-    return os.path.splitext(stem)[1] if ending in ENDINGS else ending
-
-
 def _declared_delimiter(sample: Sample) -> str | None:
     """Excel's `sep=;` line."""
     if sample.input.peek(5).lstrip(b'"')[:4].lower() != b"sep=":
@@ -90,7 +84,7 @@ def _guess_delimiter(sample: Sample, options: Options) -> str:
     counts.pop(options.item_separator or "", None)
     best = max(counts, key=counts.__getitem__, default=",")
     parted, spaced = counts.get(best, 0), sum(" " in line.strip() for line in lines)
-    expected = {".csv": ",", ".tsv": "\t"}.get(_extension(sample.input.name))
+    expected = {".csv": ",", ".tsv": "\t"}.get(sample.input.extension)
     if options.item_separator and not parted and options.format != "pami":
         if not options.columns:
             return options.item_separator
@@ -122,71 +116,63 @@ def _row_with_names(rows: list[Row], options: Options) -> int | None:
 
 
 def _numbering(names: list[str]) -> str | None:
-    """The stem of names that end in 0, 1, 2... or 1, 2, 3..., after at most three others."""
-    last = re.fullmatch(r"(\D*)(\d{1,6})", names[-1]) if names else None
-    if not last:
-        return None
-    stem, number, run = last[1], int(last[2]), 0
-    for name in reversed(names):
-        if not (
-            name.startswith(stem) and name[len(stem) :].lstrip("0") == str(number - run).lstrip("0")
-        ):
-            break
-        run += 1
-    return stem if run > 1 and number - run < 1 and len(names) - run <= 3 else None
+    """The stem of names that end in 0, 1, 2... or 1, 2, 3..., beside at most three others."""
+    numbers: dict[str, list[int]] = {}
+    for name in names:
+        stem = name.rstrip("0123456789")
+        if 0 < len(name) - len(stem) < 7:
+            numbers.setdefault(stem, []).append(int(name[len(stem) :]))
+    for stem, found in numbers.items():
+        found = sorted(found) if stem else found
+        counted = found[0] < 2 and found == list(range(found[0], found[0] + len(found)))
+        if counted and len(found) >= max(2, len(names) - 3):
+            return stem
+    return None
+
+
+def _numbers_places(row: Row, below: list[Row], seen: set[str]) -> bool | None:
+    """Whether the row is a header like `Item 1, Item 2`, or the `0, 1, 2` that pandas writes."""
+    cells, stem = row.cells, _numbering(row.cells)
+    if stem is None or any(len(other.cells) > len(cells) for other in below):
+        return False
+    alike = sum(cell.startswith(stem) and cell[len(stem) :].isdigit() for cell in seen)
+    if stem:
+        return not alike and (bool(seen) or is_column_name(stem))
+    if cells[0] in ("", "0", "1") and 2 * alike < len(seen) + len(below) * (not cells[0]):
+        return True
+    padded = all(other.width == row.width for other in below)
+    short = any(len(other.cells) < len(cells) for other in below)
+    return None if cells[0] == "0" and len(below) >= ENOUGH_ROWS and padded and short else False
+
+
+def _names_attributes(columns: list[list[str]]) -> bool:
+    """Whether each column has values of its own, which recur."""
+    apart = sum(map(len, map(set, columns))) == len(set().union(*columns))
+    return apart and any(3 * len(set(column)) <= len(column) for column in columns)
 
 
 def _is_header(row: Row, below: list[Row]) -> bool | None:
     """None where it may be one."""
     cells = row.cells
     body = [other.cells for other in below if other.cells != cells]
-    seen = {cell for other in body for cell in other}
+    seen = set().union(*body)
     if flag_columns(cells, below):
         return True
-    if body and (stem := _numbering(cells)) is not None and len(cells) >= max(map(len, body)):
-        alike = sum(cell.startswith(stem) and cell[len(stem) :].isdigit() for cell in seen)
-        if stem and not alike:
-            return True
-        if (
-            not stem
-            and cells[0] in ("", "0", "1")
-            and 2 * alike < len(seen) + len(body) * (not cells[0])
-        ):
-            return True
-        if not stem and cells[0] in ("", "0") and len(body) >= ENOUGH_ROWS:
-            padded = all(other.width == row.width for other in below)
-            return None if padded and min(map(len, body)) < len(cells) else False
+    if (verdict := _numbers_places(row, below, seen)) is not False:
+        return verdict
     if not seen.isdisjoint(filter(None, cells)) or all(map(str.isdigit, cells)):
         return False
     if 2 * sum(map(is_column_name, cells)) >= len(cells):
-        return len(cells) > 1 or not {
-            "item",
-            "items",
-            "product",
-            "products",
-            "basket",
-            "transaction",
-            "transactions",
-        }.isdisjoint(words_in(cells[0]))
-    if len(body) < 2:
-        return False
-    fits = Layout("", True, cells, below).rectangular and len(cells) > 1
-    columns = [
-        [other[place] for other in body if other[place:] and other[place]]
-        for place in range(min(len(cells), 50))
-    ]
-    for name, column in zip(cells, columns, strict=False) if fits else [(cells[0], columns[0])]:
-        for typed in (are_numbers, are_moments):
-            if len(column) > 1 and typed(column) and not typed([name]):
-                if fits:
-                    return True
-                return None if len(body) >= ENOUGH_ROWS else False
-    # Attributes: each column has values of its own, which recur, and only this row's do not.
-    values = Counter(cell for column in columns for cell in set(column))
-    apart = sum(count == 1 for count in values.values()) == len(values)
-    recurring = any(3 * len(set(column)) <= len(column) for column in columns)
-    named = len(below) == len(body) >= 2 * ENOUGH_ROWS
-    return None if fits and named and apart and recurring else False
+        return len(cells) > 1 or not _LONE_NAMES.isdisjoint(words_in(cells[0]))
+    fits = len(cells) > 1 and Layout("", True, cells, below).rectangular
+    columns = [list(filter(None, column)) for column in islice(zip_longest(*body), 50)]
+    for name, column in zip(cells if fits else cells[:1], columns, strict=False):
+        if column[1:] and any(
+            are(column) and not are([name]) for are in (are_numbers, are_moments)
+        ):
+            return True if fits else None if len(body) >= ENOUGH_ROWS else False
+    unique = len(below) == len(body) >= 2 * ENOUGH_ROWS
+    return None if fits and unique and _names_attributes(columns) else False
 
 
 def _find_header(sample: Sample, rows: list[Row], options: Options) -> int | None:
@@ -210,12 +196,11 @@ def _find_header(sample: Sample, rows: list[Row], options: Options) -> int | Non
             break
     if options.header or options.format == "onehot" or not all(map(is_place, options.columns)):
         return unsure or 0
-    if options.skip_rows is None and (
-        unsure := _title_rows(rows) or (unsure is not None and unsure + 1)
-    ):
+    doubtful = _title_rows(rows) or (0 if unsure is None else unsure + 1)
+    if doubtful and options.skip_rows is None:
         raise sample.error(
             f"{rows[0].cells[0][:60]!r} may open a header or a title, as it is unlike the rows"
-            f" below: give {advice(skip_rows=sample.first_line - 1 + rows[unsure - 1].end)} if"
+            f" below: give {advice(skip_rows=sample.first_line - 1 + rows[doubtful - 1].end)} if"
             f" so, or {advice(header=False)} if these are items",
             rows[0].start,
         )

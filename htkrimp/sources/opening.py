@@ -44,9 +44,15 @@ class Input:
         return cls(name, fill, None)
 
     @property
+    def extension(self) -> str:
+        """Without that of its compression."""
+        stem, ending = os.path.splitext(self.name.lower())
+        return os.path.splitext(stem)[1] if ending in ENDINGS else ending
+
+    @property
     def is_parquet(self) -> bool:
         return self.peek(5) in (b"PAR1\x15", b"PAR1\x00") or (
-            self.peek(4) == b"PAR1" and self.name.endswith(".parquet")
+            self.peek(4) == b"PAR1" and self.extension == ".parquet"
         )
 
     def _more(self, buffer: memoryview) -> int:

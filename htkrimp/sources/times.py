@@ -89,7 +89,11 @@ class TimeReader:
                     self._database.name,
                 )
         type = "DECIMAL(18, 6)" if fractions else "BIGINT"
-        return Times(f"TRY_CAST({number} AS {type})", Clock("number", 10**6 if fractions else 1))
+        return Times(
+            f"TRY_CAST({number} AS {type})",
+            Clock("number", 10**6 if fractions else 1),
+            "times as numbers",
+        )
 
     def _spelled(self, text: str, order: str | None) -> Times:
         """SQL splits each distinct time, and Python reads the days, which are few."""
