@@ -8,6 +8,7 @@
 #define FEWEST_VISITS 16
 #define MOST_VISITS 65536
 #define SMALL_TALLY (1 << 17)
+#define FIRST_LARGE_TALLY (1 << 19)
 
 /* The first member with as much support as this one. */
 static uint32_t start_of_run(const htk_family *family, uint32_t index) {
@@ -127,8 +128,9 @@ static htk_status choose_visits(htk_search *search) {
     double cost_limit = round_cost_limit(search), cost = 0;
     size_t visit_limit = round_visit_limit(search), tally = 0;
     /* A tally that outgrows the cache pays only if it saves passes over a long stream. */
-    size_t tally_limit =
-        HTK_MIN(search->query.tally_limit, SMALL_TALLY + (size_t)(search->pass_cost / 2));
+    double worth =
+        HTK_MIN(search->pass_cost / 2, (double)(FIRST_LARGE_TALLY + 2 * search->stats.counted));
+    size_t tally_limit = HTK_MIN(search->query.tally_limit, SMALL_TALLY + (size_t)worth);
     while (!is_over(search)) {
         if (search->visits.size) {
             if (cost >= cost_limit || search->visits.size >= visit_limit || tally >= tally_limit)

@@ -8,7 +8,7 @@ from .core.labels import IGNORED
 from .core.store import Tracer
 from .order import label_key
 from .query import NO_GAP_LIMIT, Query
-from .searching import Local
+from .subject import Local
 
 
 class Absence(NamedTuple):

@@ -14,10 +14,11 @@ from .guard import Guard
 from .parameters import AmountLike, format_amount, parse_count
 from .query import Query, parse_labels
 from .results import Itemset, Overdue, Result
-from .searching import Local, answer
+from .searching import answer
 from .settings import Meaning, Resources
 from .sources import as_source, read
 from .stream import BATCH_ITEMS, ROW_WEIGHT, Stream
+from .subject import Local
 from .transactions import copy_transaction
 
 Path = str | os.PathLike[str]

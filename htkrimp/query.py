@@ -92,6 +92,11 @@ class Query(NamedTuple):
             raise ValueError(f"{both[0]!r} is in both include and exclude")
         return query
 
+    @property
+    def items_are_answers(self) -> bool:
+        """Whether every item that can be part of an answer is one itself."""
+        return self.min_length == 1 and not (self.include or self.closed or self.overdue)
+
     def least_support(self, transactions: int) -> int:
         if isinstance(self.min_support, Share):
             return max(self.min_support.ceil(transactions), 1)

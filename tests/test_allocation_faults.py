@@ -16,7 +16,7 @@ import pytest
 from streams import SHORT_PARTITIONS, as_text, baskets, fed, view, viewer, with_times
 
 import htkrimp
-from htkrimp import Miner, counting, scanning, searching
+from htkrimp import Miner, counting, scanning, subject
 from htkrimp.core.binding import Budget, lib
 from htkrimp.engines import ALGORITHMS, Engine
 
@@ -238,7 +238,7 @@ def test_each_algorithm_can_be_asked_again(faults, algorithm):
 
 
 def test_a_repeated_query_recalls_nothing_that_was_cut_short(faults, monkeypatch):
-    monkeypatch.setattr(searching, "MEMO_FROM_TIDS", 0)
+    monkeypatch.setattr(subject, "MEMO_FROM_TIDS", 0)
     rows = baskets(400)
     expected = viewer(rows)
 

@@ -11,7 +11,7 @@ from itertools import count
 import pytest
 from streams import as_text, baskets, fed, view, viewer, with_times
 
-from htkrimp import Miner, searching
+from htkrimp import Miner, subject
 from htkrimp.engines import Engine
 
 TINY_PARTITIONS = Engine(partitions=4)
@@ -99,7 +99,7 @@ def test_reading_a_file_keeps_a_prefix(tmp_path):
 
 
 def test_a_query_can_be_asked_again(monkeypatch):
-    monkeypatch.setattr(searching, "MEMO_FROM_TIDS", 0)
+    monkeypatch.setattr(subject, "MEMO_FROM_TIDS", 0)
     expected = viewer(ROWS)
 
     def trial(attempt):

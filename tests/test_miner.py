@@ -214,6 +214,16 @@ def test_too_many_labels_for_the_budget():
         miner.update([str(number)] for number in range(10**6))
 
 
+@pytest.mark.parametrize("limits", [{}, {"closed": True}, {"min_length": 2}])
+def test_an_id_in_every_row_is_no_burden(limits):
+    rows = [["a", f"u{number}", f"x{number % 3}"] for number in range(150_000)]
+    result = mine(rows, 3 if limits else 6, memory_limit="48MB", **limits)
+    assert result[-1].items == (
+        ("a", "x1" if "closed" in limits else "x2") if limits else ("a", "x1")
+    )
+    assert mine(rows, 9, memory_limit="48MB")[-1].items == ("u1",)
+
+
 def test_why_so_few():
     rows = [["a"], ["a", "b"], ["a"], ["a"], ["a"], ["a", "b"]]
     result = mine(rows, 2, 2)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import LABELS, constraints, engines, gaps, rising_times, streams
 
-from htkrimp import Miner, mine
+from htkrimp import Miner, mine, read
 
 ks = st.sampled_from([1, 2, 5, 17, 60, 300])
 more = settings(max_examples=max(settings().max_examples, 250))
@@ -48,7 +48,7 @@ def test_text(tmp_path_factory, rows, k, gap, engine, space, newline):
     rows = [["x", *map(str, row)] for row in rows]
     path = tmp_path_factory.getbasetemp() / "rows.txt"
     path.write_bytes("".join(space.join(row) + newline for row in rows).encode())
-    assert mine(path, k, gap, algorithm=engine) == oracle.top(rows, k, gap)
+    assert mine(read(path, format="basket"), k, gap, algorithm=engine) == oracle.top(rows, k, gap)
 
 
 @more

@@ -19,7 +19,7 @@ from strategies import (
     short_streams,
 )
 
-from htkrimp import Miner, counting, searching
+from htkrimp import Miner, counting, seeding, subject
 
 LIMIT = 16 * 2**20
 batches = short_streams | st.builds(
@@ -40,7 +40,8 @@ class Life(RuleBasedStateMachine):
     def start(self, gap, timed, window, every, engine, spilling):
         # What only long streams get by default, so that short ones test it.
         self.patches = pytest.MonkeyPatch()
-        self.patches.setattr(searching, "MEMO_FROM_TIDS", 0)
+        self.patches.setattr(subject, "MEMO_FROM_TIDS", 0)
+        self.patches.setattr(seeding, "MANY_SEEDS", 1)
         self.patches.setattr(counting, "THREADS_FROM_TIDS", 0)
         self.patches.setattr(counting, "TIDS_PER_THREAD", 50)
         self.patches.setattr(counting, "MEMORY_PER_THREAD", 1)
@@ -110,7 +111,7 @@ class Life(RuleBasedStateMachine):
     def pickle_and_unpickle(self):
         self.use(pickle.loads(pickle.dumps(self.miner)))
 
-    @rule(k=st.sampled_from([3, 40]), tighter=gaps, limits=constraints())
+    @rule(k=st.sampled_from([1, 3, 40]), tighter=gaps, limits=constraints())
     def query(self, k, tighter, limits):
         rows, times = self.seen()
         gap = min(filter(None, [self.gap, tighter]), default=None)

@@ -57,6 +57,10 @@ class Summaries:
     def pointer(self) -> Pointer:
         return ffi.from_buffer("htk_summary[]", self.data)
 
+    @property
+    def supports(self) -> memoryview:
+        return memoryview(self.data).cast("q")[:: SUMMARY_BYTES // 8]
+
     @classmethod
     def of(cls, store: Store, span: Span) -> "Summaries":
         summaries = cls(store.state.ids)

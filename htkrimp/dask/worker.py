@@ -16,8 +16,8 @@ from ..core.store import Span, Tracer
 from ..machine import default_memory_limit
 from ..miner import Miner
 from ..query import Query
-from ..searching import Local
 from ..settings import LEAST_MEMORY_LIMIT
+from ..subject import Local
 
 STREAM_ID = 0  # of the item that every transaction holds
 
