@@ -7,12 +7,14 @@ met no fault, or refuse to be used, and once it is closed its budget must have e
 
 import copy
 import gc
+import io
 import pickle
 import random
 from collections import Counter
 from itertools import count
 
 import pytest
+from fuzz import text
 from streams import SHORT_PARTITIONS, as_text, baskets, fed, view, viewer, with_times
 
 import htkrimp
@@ -194,6 +196,24 @@ def test_reading_a_file_keeps_a_prefix(faults, tmp_path, monkeypatch, size, sett
             miner.update(rows[kept : kept + 100])
             assert view(miner) == expected(min(kept + 100, size))
 
+    faults.sweep(trial)
+
+
+TABLE = ({"transaction": "id", "item": "item"}, b'id,item\n1,a\n2,"b ""c"""\n1,b\n2,a\n')
+
+
+@pytest.mark.parametrize(("options", "content"), [*text.EXAMPLES, TABLE], ids=count())
+def test_each_format_gives_all_of_a_file_or_an_error(faults, options, content):
+    if "transaction" in options:
+        pytest.importorskip("duckdb")
+
+    def job():
+        return list(htkrimp.mine(htkrimp.read(io.BytesIO(content), **options), 1))
+
+    def trial():
+        assert faults.attempt(job) in (MemoryError, expected)
+
+    expected = job()
     faults.sweep(trial)
 
 
