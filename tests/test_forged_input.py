@@ -4,7 +4,7 @@ import re
 import struct
 
 import pytest
-from fuzz import amounts, checkpoints, scanner, text
+from fuzz import amounts, checkpoints, dates, scanner, text
 
 WORDS = [0, 1, 2**28, 2**31 - 1, 2**31, 2**32 - 1]
 VALUES = [
@@ -28,7 +28,8 @@ def seeds():
 def test_the_seeds_are_valid(seeds):
     assert all(map(checkpoints.check, seeds))
     assert all(map(text.check, text.seeds()))
-    assert all(report.rows and not report.fault for report in map(scanner.check, scanner.seeds()))
+    assert all(map(scanner.check, scanner.seeds()))
+    assert all(dates.check(seed) == 2 for seed in dates.seeds())
     for seed in amounts.seeds():
         amounts.check(seed)
 

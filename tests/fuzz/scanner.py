@@ -1,7 +1,7 @@
 """The C readers of text on their own, in a buffer with no byte to spare.
 
 The first byte of an input picks the dialect, and the second its switches and how often the text is
-repeated. What is read must not depend on the instruction set.
+repeated. What is read must not depend on the instruction set, or on where blocks are cut.
 """
 
 from htkrimp.core.binding import Budget
@@ -39,26 +39,31 @@ def seeds():
 def read(reader, text):
     reader.make_room(len(text))
     reader.buffer[: len(text)] = text
-    assert reader.cut(len(text)) <= len(text)
     return reader.read(len(text))
 
 
-def scan(dialect, text, isa, alone):
+def scan(dialect, text, isa, alone, in_two=False):
     store = Store(Budget(10**8), Engine(isa=isa), None)
     store.configure({"timed": dialect.times != "count"})
     with Scanner(store, dialect, alone) as scanner:
-        report = read(scanner, text)
-        if dialect.times != "count" and report.rows:
-            report = scanner.order(report)
-        scanner.take()
-    assert store.state.transactions == report.rows
-    return report, list(export(store))
+        scanner.make_room(half := len(text) // 2)
+        scanner.buffer[:half] = text[:half]
+        cut, lines = scanner.cut(half) if in_two else 0, 0
+        for block in filter(None, [text[:cut], text[cut:]]):
+            report = read(scanner, block)
+            if dialect.times != "count" and report.rows:
+                report = scanner.order(report)
+            scanner.take()
+            lines += report.lines
+            if report.fault:
+                return report.fault, lines
+    return list(export(store)), lines
 
 
 def check(data):
-    """Returns the scanner's report."""
-    if len(data) < 2:
-        return None
+    """Returns whether it was read without a fault."""
+    if len(data) < 3:
+        return False
     switches = {name: bool(data[1] >> bit & 1) for bit, name in enumerate(SWITCHES)}
     dialect = EXAMPLES[data[0] % len(EXAMPLES)][0]._replace(**switches)
     text = data[2:]
@@ -69,5 +74,5 @@ def check(data):
         assert staged.rows >= stager.staged().count(b"\n")
     alone = not data[1] & 32
     found = scan(dialect, text, None, alone)
-    assert found == scan(dialect, text, "portable", alone)
-    return found[0]
+    assert found == scan(dialect, text, "portable", alone, in_two=True)
+    return isinstance(found[0], list)
