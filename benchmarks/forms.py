@@ -9,11 +9,12 @@ from importlib import import_module
 from pathlib import Path
 from shutil import copyfileobj
 from sys import version_info
+from typing import Any
 
 from .datasets import cached
 
 EPOCH = datetime(2024, 1, 1)
-LONG_COLUMNS = {"transaction": "invoice", "item": "product"}
+LONG_COLUMNS: dict[str, Any] = {"transaction": "invoice", "item": "product"}
 
 Writer = Callable[[Path, Path], None]
 

@@ -11,7 +11,7 @@ from time import perf_counter
 import htkrimp
 
 from .datasets import generated
-from .forms import saved_as
+from .forms import LONG_COLUMNS, saved_as
 from .reference import from_jsonl, same
 from .report import Report, duration, megabytes, ratio
 from .timing import mine_command, run, timed
@@ -97,6 +97,8 @@ def _latency(work: Callable[[], object], delay: float) -> float | None:
 
 def interrupts(report: Report) -> None:
     sparse, dense = (generated(shape, report.size(1_000_000)) for shape in ("sparse", "dense"))
+    packed = saved_as(sparse, "bz2")
+    table = saved_as(generated("sparse", report.size(2_020_000)), "long.csv")
 
     def feed(source: Callable[[], object]) -> None:
         with htkrimp.Miner("5%") as miner:
@@ -108,12 +110,12 @@ def interrupts(report: Report) -> None:
     expected = {path: miner.top(100) for path, miner in miners.items()}
     works: dict[str, Callable[[], object]] = {
         "reading text": partial(feed, lambda: htkrimp.read([sparse] * 10)),
-        "reading bzip2": partial(feed, lambda: saved_as(sparse, "bz2")),
+        "reading bzip2": partial(feed, lambda: packed),
+        "reading a long table": partial(feed, lambda: htkrimp.read(table, **LONG_COLUMNS)),
         "reading a generator": partial(feed, lambda: map(str.split, sparse.open())),
         "searching dense data, k = 200,000": partial(miners[dense].top, 200_000),
         "searching sparse data, k = 50,000": partial(miners[sparse].top, 50_000),
     }
-    saved_as(sparse, "bz2")
     worst = 0.0
     report.table("while", "which takes", "interrupts", "slowest answer")
     for name, work in works.items():

@@ -46,19 +46,23 @@ class Panel(NamedTuple):
     """A line may stop before the last place."""
 
 
-def panels(
-    shown: Sequence[Panel], across: str, upward: str, columns: int, scale: str = "log"
-) -> Any:
+def panels(shown: Sequence[Panel], across: str, upward: str, columns: int, log: str = "xy") -> Any:
+    """`log` names the axes that are logarithmic."""
     rows = -(-len(shown) // columns)
     figure = _figure(10, 0.8 + 2 * rows) if columns > 1 else _figure(6, 3.2)
     for index, panel in enumerate(shown, 1):
-        axes = figure.add_subplot(rows, columns, index, xscale=scale, yscale=scale)
+        axes = figure.add_subplot(rows, columns, index)
         for name, heights in panel.lines.items():
             colour, marker = STYLES[name]
             look = {"color": colour, "marker": marker, "markersize": 5, "fillstyle": "none"}
             axes.plot(panel.places[: len(heights)], heights, label=name, linewidth=1.2, **look)
-        if scale == "log":
+        if "x" in log:
+            axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:,.0f}")
+        if "y" in log:
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")
+            axes.tick_params(which="minor", labelleft=False)
         else:
             axes.set_ylim(bottom=0)
         axes.set_title(panel.title, fontsize=9)

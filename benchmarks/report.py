@@ -98,7 +98,7 @@ class Report:
             path = DOCS / "pictures" / f"{name}.png"
             path.parent.mkdir(exist_ok=True)
             draw().savefig(path, dpi=90)
-            Image.open(path).convert("RGB").quantize(64, Image.Quantize.FASTOCTREE).save(path)
+            Image.open(path).convert("RGB").quantize(64, Image.Quantize.MAXCOVERAGE).save(path)
             self._add("", f"![{caption}](pictures/{path.name})")
 
 

@@ -39,5 +39,5 @@ def run(report: Report) -> None:
     claim(report, third <= 0.55, f"DC3 halves the third level. It takes {third:.0%} of the time.")
     claim(report, whole <= 0.85, f"DC3 saves about a fifth overall. It takes {whole:.0%}.")
     panel = plots.Panel(f"{path.stem}", range(1, LAST_LEVEL + 1), levels)
-    draw = partial(plots.panels, [panel], "length", "seconds", 1, scale="linear")
+    draw = partial(plots.panels, [panel], "length", "seconds", 1, log="")
     report.picture("kdci", "Time of each level with and without DC3", draw)

@@ -137,16 +137,23 @@ def _memory(report: Report, widest: list[Series], trials: Trials) -> None:
 
     for held_up, text, times in (
         (similar, "on dense data H-TKRIMP's list is as large as TKRIMIT's", share("tkrimit", True)),
-        ((1.0).__gt__, "and smaller than MTKPP's and TKRIMPE's", share("mtkpp", True)),
+        (
+            (1.0).__gt__,
+            "on dense data it is smaller than MTKPP's and TKRIMPE's",
+            share("mtkpp", True),
+        ),
         (similar, "on sparse data it is similar to MTKPP's and TKRIMPE's", share("mtkpp", False)),
-        (similar, "and to TKRIMIT's", share("tkrimit", False)),
+        (similar, "on sparse data it is similar to TKRIMIT's", share("tkrimit", False)),
     ):
         claim(report, held_up(times), f"{text}. It is {ratio(times)} the size.")
-    panels = [plots.Panel(series.title, series.ks, held) for series, held in ints.items()]
-    draw = partial(plots.panels, panels, "k", "ints in the top-k list", 5)
+    panels = [
+        plots.Panel(s.title, s.ks, {name: [n / 1e6 for n in held[name]] for name in PRESETS})
+        for s, held in ints.items()
+    ]
+    draw = partial(plots.panels, panels, "k", "millions of ints in the top-k list", 5, log="x")
     report.picture("list-ints", "Ints in the top-k list against k", draw)
     panels = [_panel(series, trials, lambda found: found.peak / 1e6) for series in widest]
-    draw = partial(plots.panels, panels, "k", "peak memory, MB", 5)
+    draw = partial(plots.panels, panels, "k", "peak memory, MB", 5, log="x")
     report.picture("peak-memory", "Peak memory against k", draw)
 
 

@@ -75,5 +75,5 @@ def run(report: Report) -> None:
         for field, unit, scale in ((0, "seconds", 1), (1, "peak MB", 1e6))
         for k in sorted(KS)
     ]
-    draw = partial(plots.panels, panels, "thousands of transactions", "", 4, scale="linear")
+    draw = partial(plots.panels, panels, "thousands of transactions", "", 4, log="")
     report.picture("scalability", "Time and memory against the stream's length", draw)

@@ -62,7 +62,7 @@ def _pairs(time: Callable[[int], Any], path: Path) -> list[Any]:
 
 def _table(library: str, path: Path) -> Any:
     read = getattr(import_module(library), "read_table" if "arrow" in library else "read_parquet")
-    return htkrimp.read(read(saved_as(path, "parquet")), **LONG_COLUMNS)  # type: ignore[arg-type]
+    return htkrimp.read(read(saved_as(path, "parquet")), **LONG_COLUMNS)
 
 
 def formats(report: Report) -> None:
