@@ -1,6 +1,7 @@
 #include "cells.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0" /* what text pasted from a web page has around it */
+#define CUT_TAIL 8192
 
 size_t htk_text_pad(char *text, size_t size) {
     memset(text + size, ' ', HTK_TEXT_PADDING);
@@ -44,18 +45,33 @@ static const char *after_line_end(const char *from, const char *to, const char *
     return to > from ? to : otherwise;
 }
 
-size_t htk_text_cut(const htk_dialect *dialect, const char *text, size_t size) {
-    const char *end = text + size - (size && text[size - 1] == '\r');
-    const char *cut = text, *unquoted = text, *quote = text;
-    while (dialect->syntax == HTK_CSV && (quote = memchr(quote, '"', (size_t)(end - quote)))) {
-        if (opens_cell(text, quote, dialect->delimiter)) {
-            cut = after_line_end(unquoted, quote, cut);
-            if (!(quote = closing_quote(quote, end))) return (size_t)(cut - text);
-            unquoted = quote + 1;
-        }
-        quote++;
+/* Just after the last line end in [from, end) that is in no quotes, or `text`. None are open at
+ * `from`. */
+static const char *last_cut(const char *text, const char *from, const char *end,
+                            uint8_t delimiter) {
+    const char *cut = text;
+    for (const char *quote = from; (quote = memchr(quote, '"', (size_t)(end - quote))); quote++) {
+        if (!opens_cell(text, quote, delimiter)) continue;
+        cut = after_line_end(from, quote, cut);
+        if (!(quote = closing_quote(quote, end))) return cut;
+        from = quote + 1;
     }
-    return (size_t)(after_line_end(unquoted, end, cut) - text);
+    return after_line_end(from, end, cut);
+}
+
+size_t htk_text_cut(const htk_dialect *dialect, const char *text, size_t size) {
+    const char *end = text + size - (size && text[size - 1] == '\r'), *cut = text;
+    if (dialect->syntax != HTK_CSV) return (size_t)(after_line_end(text, end, text) - text);
+    /* No quotes are open after a lone one that opens no cell, which saves going through them all.
+     */
+    const char *quote = size > CUT_TAIL ? end - CUT_TAIL / 2 : end;
+    for (; end - quote > 1; quote++)
+        if (*quote == '"' && quote[-1] != '"' && quote[1] != '"' &&
+            !opens_cell(text, quote, dialect->delimiter)) {
+            cut = last_cut(text, quote + 1, end, dialect->delimiter);
+            break;
+        }
+    return (size_t)((cut > text ? cut : last_cut(text, text, end, dialect->delimiter)) - text);
 }
 
 htk_cell htk_cell_trimmed(htk_cell cell) {
@@ -133,7 +149,7 @@ void htk_cells_init(htk_cells *cells, htk_budget *budget, const htk_kernels *ker
 void htk_cells_start(htk_cells *cells, const char *text, size_t size) {
     cells->text = text;
     cells->size = size;
-    cells->at = cells->strip = cells->strip_end = cells->next_stop = cells->stop_count = 0;
+    htk_cells_seek(cells, 0);
     cells->lines = 0;
     cells->row_ended = 1;
 }
@@ -162,7 +178,8 @@ void htk_cells_mark(htk_cells *cells) {
         cells->strip = cells->strip_end;
         cells->strip_end += 64 * words;
         /* The padding is no part of the text. */
-        if (cells->strip_end > cells->size) stops[words - 1] &= ~(UINT64_MAX << cells->size % 64);
+        if (cells->strip_end > cells->size)
+            stops[words - 1] &= ~(UINT64_MAX << (cells->size - cells->strip) % 64);
         for (; words % HTK_WORD_GROUP; words++) stops[words] = 0;
         cells->next_stop = 0;
         cells->stop_count = kernels->extract(cells->stops, stops, words);

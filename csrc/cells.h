@@ -60,6 +60,12 @@ static inline int htk_is_line_end(char byte) { return (byte == '\n') | (byte == 
 
 static inline size_t htk_stop_size(const char *stop) { return 1 + !memcmp(stop, "\r\n", 2); }
 
+/* To the start of a cell. */
+static inline void htk_cells_seek(htk_cells *cells, size_t at) {
+    cells->at = cells->strip = cells->strip_end = at;
+    cells->next_stop = cells->stop_count = 0;
+}
+
 static inline size_t htk_cells_take_stop(htk_cells *cells) {
     if (cells->next_stop == cells->stop_count) htk_cells_mark(cells);
     return cells->strip + (size_t)cells->stops[cells->next_stop++];

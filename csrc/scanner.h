@@ -33,6 +33,8 @@ void htk_scanner_add_lines(htk_scanner *scanner, size_t count, size_t line_ends,
  * follow it. */
 htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
                           htk_scan_report *report);
+/* For htk_scan_cells: reads all of scanner->records' text, if every cell is an item. */
+htk_status htk_scan_baskets(htk_scanner *scanner, htk_scan_report *report);
 /* The same for every other dialect. */
 htk_status htk_scan_cells(htk_scanner *scanner, const char *text, size_t size,
                           htk_scan_report *report);

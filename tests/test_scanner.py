@@ -19,6 +19,8 @@ from htkrimp.sources.base import Source, Text
 
 WORDS = [Dialect(), Dialect(roles=bytes([ITEM]))]  # the fast path, and row by row
 CSV = [dialect._replace(syntax="csv", delimiter=",") for dialect in WORDS]
+ROUGH = 'ab,,c d , e,"f,\r\n""g"\r\n\r\n,\r\nlong enough,ab\rab,\x01,é\n'
+CLEAN = "ab,,c d,e\r\n\r\n,\r\nlong enough,ab\rab,é\n"
 LINE_ENDS = st.sampled_from(["\n", "\r\n", "\r"])
 
 
@@ -83,9 +85,9 @@ def test_csv_at_every_block_boundary(content, dialect, keep_blank):
 
 @pytest.mark.parametrize("isa", supported_isas())
 @pytest.mark.parametrize("dialect", WORDS + CSV)
-def test_every_strip_boundary(monkeypatch, isa, dialect):
+@pytest.mark.parametrize("piece", [ROUGH, CLEAN])
+def test_every_strip_boundary(monkeypatch, isa, dialect, piece):
     monkeypatch.setenv("HTKRIMP_ISA", isa)
-    piece = 'ab,,c d , e,"f,\r\n""g"\r\n\r\n,\r\nlong enough,ab\rab,\x01,é\n'
     oracle = by_csv if dialect.syntax == "csv" else by_split
     for shift in range(4096 - len(piece) - 2, 4097):
         content = ("ab,c\n" * 1000)[: shift - 1] + "\n" + piece * 2
