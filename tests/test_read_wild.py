@@ -11,6 +11,7 @@ from reading import transactions
 
 from htkrimp import InputError, read
 from htkrimp.cli import main
+from htkrimp.sources.plain import plain_delimiter
 
 CASES = 12
 
@@ -107,8 +108,6 @@ def test_the_items_of_a_utility_file(wild):
 
 
 def test_benchmark_sets_are_never_in_doubt(shared):
-    from htkrimp.sources.plain import is_plain_numbers
-
     for path in (shared / "data" / "fimi").iterdir():
         with open(path, "rb") as file:
-            assert is_plain_numbers(file.read(4096), trusted=False), path
+            assert plain_delimiter(file.read(4096), trusted=False) == " ", path

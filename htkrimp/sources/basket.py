@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import groupby, pairwise, zip_longest
+from itertools import groupby, islice, pairwise, zip_longest
 
 from ..errors import InputError
 from .columns import are_moments, are_numbers, is_column_name, words_in
@@ -15,6 +15,8 @@ FEW_ROWS = 3  # enough for a pattern where numbers stand beside words
 
 
 def _counts_upward(column: Sequence[str], rest: Collection[str]) -> bool:
+    if len(set(column)) < len(column):
+        return False
     found = [re.fullmatch(r"(\D*)(\d{1,30})", cell) for cell in column]
     matches = [match for match in found if match]
     if len(matches) < len(column) or len({match[1] for match in matches}) != 1:
@@ -27,9 +29,9 @@ def _counts_upward(column: Sequence[str], rest: Collection[str]) -> bool:
 
 def _are_words(rows: list[list[str]]) -> bool:
     """Whether there are words, and hardly a number among them but in columns of their own."""
-    columns = [list(filter(None, column)) for column in zip_longest(*rows)]
-    cells = [cell for column in columns[:20] if not are_numbers(column) for cell in column]
-    return len(set(cells)) > 1 and 10 * sum(are_numbers([cell]) for cell in cells) < len(cells)
+    columns = [set(filter(None, column)) for column in islice(zip_longest(*rows), 20)]
+    cells = set().union(*(column for column in columns if not are_numbers(column)))
+    return len(cells) > max(1, 10 * sum(are_numbers([cell]) for cell in cells))
 
 
 def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
@@ -40,6 +42,8 @@ def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
         return None
     if are_moments(column):
         return "holds dates or times"
+    if not layout.names and places.index(place) > 1:
+        return None
     items = [
         [row[other] for other in places if other < len(row) and other != place] for row in rows
     ]
@@ -52,7 +56,7 @@ def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
         # Typed samples mix words and numbers freely, and those are parted by spaces.
         typed = layout.delimiter == WHITESPACE
         enough = len(column) >= (ENOUGH_ROWS if typed else FEW_ROWS)
-        leading = layout.names or places.index(place) < (1 if typed else 2)
+        leading = layout.names or not typed or place == places[0]
         if enough and leading and _are_words(items):
             return "holds numbers, while the items are words"
         sizes = [str(sum(map(bool, row))) for row in items]

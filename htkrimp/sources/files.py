@@ -8,8 +8,8 @@ from ..errors import InputError
 from ..settings import Meaning, Resources
 from .base import Parts, Source, Text
 from .opening import HEAD, Input, open_input, size_of
-from .options import WHITESPACE, Options
-from .plain import is_plain_numbers
+from .options import WHITESPACE, Options, separator_name
+from .plain import plain_delimiter
 
 if TYPE_CHECKING:
     from .grouping import Grouping
@@ -18,10 +18,9 @@ if TYPE_CHECKING:
 
 def _is_json(head: bytes) -> bool:
     """Not `[sale] milk` or `{a, b}`."""
-    opening = b"".join(head[:200].split())[:2]
-    return opening in (b'{"', b'["', b"[[", b"[{", b"[]") or (
-        opening[:1] == b"[" and not head[:200].translate(None, b"[]0123456789,. \t\r\n-")
-    )
+    line = b"".join(head.lstrip().partition(b"\n")[0].split())
+    numbers = line[:1] == b"[" and line[1:2].isdigit() and (line[-1:] == b"]" or b"]" not in line)
+    return numbers or line in (b"[", b"{") or line.startswith((b'{"', b'["', b"[[", b"[{", b"[]"))
 
 
 class Files(Source):
@@ -32,9 +31,8 @@ class Files(Source):
 
     def _read_text(self, input: Input) -> "Text | Table | None":
         options = self._options
-        if self._is_plain(input):
-            self.tell("read as whitespace-separated baskets")
-            return Text(input.name, input, Dialect(options.keep_blank), size=input.size)
+        if text := self._read_plain(input):
+            return text
 
         from .sample import Sample
         from .spmf import looks_like_spmf, read_spmf
@@ -62,15 +60,19 @@ class Files(Source):
 
         return read_delimited(sample, options, self)
 
-    def _is_plain(self, input: Input) -> bool:
+    def _read_plain(self, input: Input) -> Text | None:
         options = self._options
-        return (
-            options.format in (None, "basket")
-            and options.delimiter in (None, WHITESPACE)
-            and not (options.header or options.skip_rows or options.columns)
-            and not (options.item_separator or options.where)
-            and is_plain_numbers(input.peek(HEAD), trusted=options.format == "basket")
-        )
+        shaped = options.header or options.skip_rows or options.item_separator or options.where
+        if shaped or options.columns or options.format not in (None, "basket"):
+            return None
+        delimiter = plain_delimiter(input.peek(HEAD), trusted=bool(options.format))
+        if delimiter is None or options.delimiter not in (None, delimiter):
+            return None
+        self.tell(f"read as {separator_name(delimiter)}-separated baskets")
+        dialect = Dialect(options.keep_blank)
+        if delimiter != WHITESPACE:
+            dialect = Dialect(options.keep_blank, "csv", delimiter)
+        return Text(input.name, input, dialect, size=input.size)
 
     def parts(self, meaning: Meaning, resources: Resources) -> Parts:
         self.restart()

@@ -6,6 +6,7 @@ text for the scanner, and the database is closed before mining starts."""
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import BinaryIO
 
 from ..clock import Clock
 from ..core.binding import Budget
@@ -18,7 +19,7 @@ from .database import Database, literal, scratch_folder
 from .faults import SKIP
 from .filtering import Filter
 from .long import Table, stage
-from .opening import Input, raw_input
+from .opening import Input
 from .options import Options
 from .times import TimeReader, Times
 from .typed import Selection, select_typed
@@ -176,26 +177,49 @@ class Grouping:
             raise self._error_at(place, f"{cause}: {SKIP}")
 
     def _transactions(self, selection: Selection, timed: bool) -> str:
-        """A query for pieces of text, in order. A transaction may take several."""
-        keys = ", ".join(f"key{index}" for index in range(len(selection.transaction)))
-        opening = f"CAST(ticks AS VARCHAR) || {literal(JOINT)}" if timed else "''"
-        whole = f"SELECT {opening} || items || chr(10) AS text FROM kept ORDER BY ticks, place"
+        """A query for pieces of text, in order. A transaction's last ends in a carriage return."""
+        keys = [f"key{index}" for index in range(len(selection.transaction))]
+        if keys:
+            self._source.tell(f"grouped by {' and '.join(selection.transaction)}")
+
+        def pieces(opens: str, closes: str) -> str:
+            time = f"CASE WHEN {opens} THEN ticks || {literal(JOINT)} ELSE '' END || " * timed
+            return f"SELECT {time}items || CASE WHEN {closes} THEN chr(13) ELSE '' END"
+
+        def differs(neighbour: str) -> str:
+            return " OR ".join(f"{key} IS DISTINCT FROM {neighbour}({key}) OVER ()" for key in keys)
+
         if not keys:
-            return whole
-        self._source.tell(f"grouped by {' and '.join(selection.transaction)}")
-        self._database.run(
-            "CREATE TABLE groups AS SELECT min(ticks) AS ticks, min(place) AS opening,"
-            f" max(place) AS closing, {keys} FROM kept GROUP BY {keys}"
+            return f"{pieces('true', 'true')} FROM kept ORDER BY {'ticks, ' * timed}place"
+        streamed = f"{pieces(differs('lag'), differs('lead'))} FROM kept"
+        # Most exports are in order already, and ids that rise show that none of them comes back.
+        size = "strlen(CAST(key0 AS VARCHAR))"
+        runs, ordered, rising = self._database.row(
+            "SELECT count(*) FILTER (opens), bool_and(follows), bool_and(rises)"
+            f" FROM (SELECT {differs('lag')} AS opens,"
+            " place > lag(place) OVER () AND ticks >= lag(ticks) OVER () AS follows,"
+            f" CASE {size} WHEN lag({size}) OVER () THEN key0 >= lag(key0) OVER ()"
+            f" ELSE {size} > lag({size}) OVER () END AS rises FROM kept)"
         )
-        if self._database.row("SELECT bool_and(opening = closing) FROM groups")[0]:
-            self._database.run("DROP TABLE groups")
-            return whole
+        if ordered and rising and len(keys) == 1:
+            return streamed
+        (groups,) = self._database.row(
+            "CREATE TABLE groups AS SELECT min(ticks) AS ticks, min(place) AS opening,"
+            f" max(place) AS closing, {', '.join(keys)} FROM kept GROUP BY ALL"
+        )
+        if ordered and runs == groups:
+            return streamed
         return (
-            f"SELECT CASE place WHEN opening THEN {opening} ELSE '' END || items"
-            " || CASE place WHEN closing THEN chr(10) ELSE '' END AS text"
-            f" FROM (SELECT * EXCLUDE (ticks) FROM kept) JOIN groups USING ({keys})"
+            f"{pieces('place = opening', 'place = closing')}"
+            f" FROM (SELECT * EXCLUDE (ticks) FROM kept) JOIN groups USING ({', '.join(keys)})"
             f" ORDER BY {'ticks, ' * timed}opening, place"
         )
+
+    def _unbroken(self, file: BinaryIO) -> Iterator[bytes]:
+        """Without the line feed that duckdb puts after each piece."""
+        while chunk := file.read(CHUNK):
+            self._source.advance(len(chunk))
+            yield chunk.replace(b"\n", b"")
 
     def parts(self) -> Parts:
         selection = self._gather()
@@ -203,14 +227,13 @@ class Grouping:
         for path, _ in self._staged.values():
             os.unlink(path)
         self._check_rows(selection)
-        (rows,) = self._database.row("SELECT count(*) FROM kept")
         path = os.path.join(self._folder, "transactions")
-        query = self._transactions(selection, clock.timed)
-        self._database.run(
-            f"COPY (SELECT encode(text) FROM ({query})) TO {literal(path)} (FORMAT blob)"
+        (pieces,) = self._database.row(
+            f"COPY ({self._transactions(selection, clock.timed)}) TO {literal(path)}"
+            " (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')"
         )
         self.close()
-        if not rows:
+        if not pieces:
             return
         dialect = Dialect(
             syntax="joined",
@@ -223,7 +246,7 @@ class Grouping:
         size = os.path.getsize(path)
         self._source.position, self._source.size = 0, size
         with open(path, "rb", buffering=0) as file:
-            stream = raw_input(file, self._database.name, size, self._source.advance)
+            stream = Input.of_chunks(self._database.name, self._unbroken(file))
             yield Text(self._database.name, stream, dialect, None, clock, size)
 
 

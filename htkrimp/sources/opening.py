@@ -121,7 +121,7 @@ def _encoded(pieces: Iterator[str], name: str) -> Iterator[bytes]:
         ) from None
 
 
-def raw_input(file: Any, name: str, size: int | None, count: Callable[[int], None]) -> Input:
+def _raw_input(file: Any, name: str, size: int | None, count: Callable[[int], None]) -> Input:
     def fill(buffer: memoryview) -> int:
         try:
             filled: int | None = file.readinto(buffer)
@@ -159,7 +159,7 @@ def open_input(
                 raise ValueError("encoding needs a path, or a file that is open in binary mode")
             input = Input.of_chunks(name, _encoded(iter(lambda: file.read(CHUNK), ""), name))
         else:
-            input = raw_input(file, name, size, count)
+            input = _raw_input(file, name, size, count)
             input.path = path if size else None
             input = _decoded(_unpacked(input), encoding)
         if input.peek(3) == codecs.BOM_UTF8:

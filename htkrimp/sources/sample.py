@@ -11,7 +11,7 @@ from .faults import undecodable
 from .opening import HEAD, Input
 from .options import WHITESPACE
 
-LINES = 100
+LINES = 64
 USUAL_BYTES = 1 << 16
 LONGEST_HEADER = 8 << 20
 SPACES = " \t\r\n\v\f\x1c\x1d\x1e\x1f\xa0"  # as the scanner trims them

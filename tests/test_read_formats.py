@@ -1,0 +1,209 @@
+"""Each text format that streams, as people save it, and the layouts that must not be guessed."""
+
+import ast
+import io
+import random
+import re
+from datetime import timedelta
+
+import pytest
+from reading import sets, text, transactions
+
+from htkrimp import InputError, mine, read
+
+chance = random.Random(3)
+GOODS = ["whole milk", "rye bread", "jam", "eggs", "café", "tea"]
+BASKETS = [chance.sample(GOODS, chance.randint(1, 4)) for _ in range(30)]
+NUMBERS = [[str(GOODS.index(item) * 7 + 2) for item in basket] for basket in BASKETS]
+PADDED = [(basket + [""] * 4)[:4] for basket in BASKETS]
+FLAGS = [[item in basket for item in GOODS] for basket in BASKETS]
+EXPECTED = list(map(set, BASKETS))
+
+
+def table(rows, delimiter=",", end="\n", cell="{}"):
+    return "".join(delimiter.join(map(cell.format, row)) + end for row in rows)
+
+
+def beside(first, rows):
+    return [[cell, *row] for cell, row in zip(first, rows, strict=False)]
+
+
+SAVED = {
+    **{f"delimiter {mark!r}": table(BASKETS, mark) for mark in (",", ";", "\t", "|", " , ")},
+    "windows": "\ufeff" + table(BASKETS, end="\r\n"),
+    "old mac": table(BASKETS, end="\r"),
+    "declared": "sep=;\n" + table(BASKETS, ";"),
+    "quoted": table(BASKETS, cell='"{}"'),
+    "quoted words": table(BASKETS, " ", cell='"{}"'),
+    "empty rows": "\n" + table(PADDED, end="\n,,,\n\n"),
+    "numbered header": "Item 1,Item 2,Item 3,Item 4\n" + table(PADDED),
+    "pandas header": "0,1,2,3\n" + table(PADDED),
+    "title": "Sales in March,,,\n,,,\nitem1,item2,item3,item4\n" + table(PADDED),
+    "comments": "# Exported 2024-03-01\n" + table(BASKETS),
+    "lone header": "Items\n" + table(BASKETS),
+    "one-hot": table([GOODS, *FLAGS]),
+    "one-hot digits": table([GOODS], ";") + table(FLAGS, ";", cell="{:d}"),
+    "one-hot marks": table([GOODS, *(["x" * flag for flag in row] for row in FLAGS)]),
+    "one-hot with an index": table([["", *GOODS], *beside(range(30), FLAGS)]),
+    "one-hot joined": table([GOODS, *FLAGS[:9], GOODS, *FLAGS[9:]]),
+    "json": "".join(f"{basket}\n" for basket in BASKETS).replace("'", '"'),
+    "json objects": "".join(f"{ {'id': 1, 'of': basket} }\n" for basket in BASKETS).replace(
+        "'", '"'
+    ),
+    "spmf names": "".join(f"@ITEM={i * 7 + 2}={item}\r\n" for i, item in enumerate(GOODS))
+    + table(NUMBERS, " "),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_needs_no_options(form):
+    assert transactions(text(SAVED[form])) == EXPECTED
+
+
+AMBIGUOUS = {
+    "ids": table(beside(range(1, 31), BASKETS)),
+    "lettered ids": table(beside((f"T{i}" for i in range(1, 31)), BASKETS)),
+    "ids under a header": "TID,Items\n" + table(beside(range(1, 31), BASKETS)),
+    "counts": table(beside(map(len, BASKETS), PADDED)),
+    "dates": table(beside(["01/03/2024"] * 30, BASKETS), ";"),
+    "ids and dates": table(beside(range(30), beside(["2024-03-01 09:30"] * 30, BASKETS))),
+    "title without a header": "Sales in March\n\n" + table(BASKETS),
+    "lists in a cell": table([[",".join(basket)] for basket in BASKETS], cell='"{}"'),
+    "python lists": table([["items"], *([basket] for basket in BASKETS)], cell='"{}"'),
+    "one-hot with ids": table([["Receipt", *GOODS], *beside(range(30), FLAGS)]),
+    "long": "Order,Product\n" + table((i, x) for i, basket in enumerate(BASKETS) for x in basket),
+    "long in german": "Bon;Ware\n" + table(((i, x) for i, b in enumerate(BASKETS) for x in b), ";"),
+    "long without a header": table((i, x) for i, basket in enumerate(BASKETS) for x in basket),
+    "ids and lists": "Order,Items\n" + table(enumerate(map("|".join, BASKETS))),
+}
+
+
+def advised(content):
+    """Reads with the first options that each refusal suggests."""
+    options = {}
+    for refusals in range(3):
+        try:
+            return transactions(text(content, **options)), refusals
+        except InputError as error:
+            first = re.search(r"(\w+=(\[.*?\]|'.*?'|\w+) ?)+", error.cause)[0]
+            for name, value in re.findall(r"(\w+)=(\[.*?\]|'.*?'|\w+)", first):
+                options[name] = ast.literal_eval(value)
+    raise AssertionError(options)
+
+
+@pytest.mark.parametrize("form", AMBIGUOUS)
+def test_is_refused_with_advice_that_works(form):
+    if form.startswith(("long", "ids and lists")):
+        pytest.importorskip("duckdb")
+    found, refusals = advised(AMBIGUOUS[form])
+    assert found == EXPECTED
+    assert refusals
+
+
+@pytest.mark.parametrize("delimiter", " ,")
+@pytest.mark.parametrize(
+    ("above", "first"), [("", range(100, 130)), ("", [*map(len, NUMBERS)]), ("My data\n", None)]
+)
+def test_numbers_that_are_no_items(delimiter, above, first):
+    content = above + table(beside(first, NUMBERS) if first else NUMBERS, delimiter)
+    assert advised(content) == (list(map(set, NUMBERS)), 1)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1 2\n2 3\n3 4",
+        "0 1 2\n1 0\n0 1\n",
+        "1,2,3\n1,2\n2,3\n",
+        "a,b\nc,d\ne,f",
+        "a b c\nx y\ny x\n",
+        "milk,bread\n",
+        "date,fig\nplum,pear\nfig,date\n",
+        "item1 item2\nitem2 item3\nitem1\n",
+        "#cats #dogs\n#cats\n",
+        "@ann @bob\n@bob\n",
+        "x 1\nx 2\nx 3\n",
+        "[sale] milk\nmilk\n",
+    ],
+)
+def test_typed_samples_are_taken_as_they_are(content):
+    assert transactions(text(content)) == sets(*content.replace(",", " ").splitlines())
+
+
+def test_the_format_settles_doubts():
+    content = table(beside(range(30), BASKETS))
+    assert transactions(text(content, format="basket"))[7] == {"7", *BASKETS[7]}
+
+
+def test_spaces_in_a_csv_file_without_commas(tmp_path):
+    (path := tmp_path / "a.csv").write_text("whole milk\nrye bread\n")
+    with pytest.raises(InputError, match="delimiter='whitespace' or delimiter='comma'"):
+        mine(path)
+    assert transactions(read(path, delimiter="comma")) == [{"whole milk"}, {"rye bread"}]
+
+
+def test_blank_lines_and_the_summary():
+    source = text("Report\nItem 1;Item 2;Item 3\na;b;\n;;\n\nb;;\n")
+    assert transactions(source) == sets("a b", "b")
+    assert source.summary() == (
+        "read as semicolon-separated baskets below a header, 1 title line skipped,"
+        " 2 blank lines skipped"
+    )
+    assert transactions(text("a,b\n\nb\n", keep_blank=True)) == sets("a b", "", "b")
+
+
+def test_bad_one_hot_rows():
+    content = "a,b\n1,0\n0,0\n1\n1,2\n0,1\n"
+    with pytest.raises(InputError, match="line 4: the row is cut short, with 1 of 2 cells"):
+        mine(text(content, format="onehot"))
+    with pytest.raises(InputError, match="line 4: column 'b' holds '2'"):
+        mine(text(content.replace("\n1\n", "\n"), format="onehot"))
+    source = text(content, format="onehot", skip_bad_rows=True)
+    assert transactions(source) == sets("a", "", "b")
+    assert "2 bad rows skipped" in source.summary()
+
+
+def test_spmf():
+    assert transactions(text("# c\n% c\n@x\n1 2\n@ITEM=3=a=b\n3 1\n")) == sets("1 2", "a=b 1")
+    assert transactions(text("1 2:9:4 5\n2:5:5\n")) == sets("1 2", "2")
+    assert list(mine(text("1 2|3\n2|4\n1 2|10\n"), 2)) == [(("2",), 3, 6), (("1",), 2, 7)]
+    with pytest.raises(InputError, match="line 2: item '1' is named after"):
+        mine(text("1 2\n@ITEM=1=a\n"))
+    with pytest.raises(InputError, match="sequences"):
+        mine(text("1 -1 2 3 -1 -2\n"))
+
+
+def test_pami():
+    content = "time\titems\n5\ta b\tc\n5\ta b\n9\n12\ta b\n"
+    assert mine(text(content, format="pami"), 1)[0] == (("a b",), 3, 7)
+    assert mine(text(content, format="pami"), 2, start=-9)[0].regularity == 14
+    assert mine(text(content, format="pami"), 1, "7s", every=5).transactions == 2
+    with pytest.raises(InputError, match=r"start \(6\) is after the first time, 5"):
+        mine(text(content, format="pami"), start=6)
+    with pytest.raises(InputError, match="line 2: the time 'x' is not a number"):
+        mine(text("1 a\nx b\n", format="pami"))
+    with pytest.raises(InputError, match=r"time=\[1, 2\]"):
+        mine(text("2024-03-01 09:30 a\n", format="pami"))
+
+
+def test_times_go_on_across_files():
+    files = [io.StringIO(each) for each in ("5 a\n", "\n4 a\n")]
+    with pytest.raises(InputError, match="line 2: times must not decrease"):
+        mine(read(files, format="pami"))
+
+
+def test_json_lines():
+    assert transactions(text('[1, "007", 2.50, null]\n\n[]\n["a\\nb"]')) == [
+        {"1", "007", "2.50"},
+        set(),
+        {"a b"},
+    ]
+    content = (
+        '{"at": "2024-03-01T12:00+02:00", "tags": ["a"]}\n'
+        '{"at": "2024-03-01T11:00Z", "tags": "a"}\n{"tags": []}\n["a"\n'
+    )
+    with pytest.raises(InputError, match="line 3: the field 'at' is missing"):
+        mine(text(content, time="at"))
+    source = text(content, time="at", item="tags", skip_bad_rows=True)
+    assert mine(source)[0] == (("a",), 2, timedelta(hours=1))
+    assert "2 bad rows" in source.summary()
