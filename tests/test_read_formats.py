@@ -207,3 +207,15 @@ def test_json_lines():
     source = text(content, time="at", item="tags", skip_bad_rows=True)
     assert mine(source)[0] == (("a",), 2, timedelta(hours=1))
     assert "2 bad rows" in source.summary()
+
+
+def test_a_later_file_without_delimiters_is_read_like_the_first():
+    files = [io.StringIO("whole milk,jam\n"), io.StringIO("whole milk\n")]
+    assert transactions(read(files)) == [{"whole milk", "jam"}, {"whole milk"}]
+
+
+def test_rows_padded_with_a_word_for_nothing():
+    content = table([cell or "NA" for cell in row] for row in PADDED)
+    with pytest.raises(InputError, match="padded with 'NA'"):
+        mine(text(content))
+    assert list(mine(text(content, format="basket"), exclude=["NA"])) == list(mine(BASKETS))

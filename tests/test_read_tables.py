@@ -53,7 +53,10 @@ def test_files_with_their_own_layouts():
 
 
 def test_several_columns_for_each():
-    content = 'shop,day,hour,"it\'s","a ""b"""\n1,2024-03-02,9:00,a,x\n1,2024-03-01,9:00,b,\n2,2024-03-01,8:00,c,\n'
+    content = (
+        'shop,day,hour,it\'s,"a ""b"""\n'
+        "1,2024-03-02,9:00,a,x\n1,2024-03-01,9:00,b,\n2,2024-03-01,8:00,c,\n"
+    )
     source = text(content, transaction=["shop", 2], item=["it's", 'a "b"'], time=["day", "hour"])
     assert transactions(source) == sets("c", "b", "a x")
 
@@ -174,7 +177,7 @@ def test_columns_that_are_missing():
 
 
 def test_what_it_needs(monkeypatch):
-    with pytest.raises(ValueError, match="memory_limit must be at least 256 ?MB"):
+    with pytest.raises(ValueError, match=r"memory_limit must be at least 256 ?MB"):
         mine(long("1,a,1"), memory_limit="64MB")
     monkeypatch.setitem(sys.modules, "duckdb", None)
     with pytest.raises(ImportError, match=r"pip install \"\.\[tables\]\""):
@@ -258,3 +261,13 @@ def test_a_pandas_index_may_be_named():
     assert transactions(read(frame, time="at")) == sets("c", "b", "a")
     with pytest.raises(InputError, match="columns 'a', 'b'"):
         mine(pandas.DataFrame({"a": ["x"], "b": ["y"]}))
+
+
+def test_a_frame_s_own_numbers_name_its_columns():
+    frame = pytest.importorskip("pandas").DataFrame([["x", "a"], ["x", "b"]])
+    assert transactions(read(frame, transaction=0, item=1)) == sets("a b")
+
+
+def test_a_customer_alone_is_not_suggested_as_a_transaction():
+    with pytest.raises(InputError, match=r"transaction=\['Member', 'Date'\] item='Item'"):
+        mine(text("Member,Date,Item\n1,2024-03-01,a\n"))

@@ -24,8 +24,8 @@ class _Iterated(Source):
 
 def _is_table(source: object) -> bool:
     """By its type alone: iterating over a data frame gives its column names, or its columns."""
-    kind = type(source)
-    return hasattr(kind, "columns") or hasattr(kind, "schema")
+    found = (getattr(type(source), name, None) for name in ("columns", "schema"))
+    return any(each is not None and not callable(each) for each in found)
 
 
 def _check_array(source: Any) -> None:

@@ -45,6 +45,8 @@ class Source:
     def restart(self) -> None:
         self.position = 0
         """The bytes read so far."""
+        self.delimiter: str | None = None
+        """That of the last file."""
         self._manners: dict[str, None] = {}
         self._counts: dict[tuple[str, str], int] = {}
 

@@ -12,6 +12,7 @@ from .options import WHITESPACE, Column, advice, separator_name
 from .sample import Sample
 
 FEW_ROWS = 3  # enough for a pattern where numbers stand beside words
+_NOTHING = ("NA", "NaN", "nan", "None", "NULL", "null", "N/A", "#N/A")
 
 
 def _counts_upward(column: Sequence[str], rest: Collection[str]) -> bool:
@@ -75,6 +76,13 @@ def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
 
 def check_columns(layout: Layout, places: Sequence[int], sample: Sample) -> None:
     """Raises if any of these columns may not hold items."""
+    for row in layout.rows:
+        if row.cells[-1] in _NOTHING and row.cells[-2:-1] == row.cells[-1:]:
+            raise sample.error(
+                f"rows are padded with {row.cells[-1]!r}, which would be mined as an item: give"
+                f" {advice(format='basket')} to read it, and exclude={row.cells[-1:]}"
+                " to keep it out of the answer"
+            )
     shortest = sorted(len(row.cells) for row in layout.rows)[len(layout.rows) // 5 :][:1]
     doubts: dict[int, str] = {}
     for place in [place for place in places if [place] < shortest][:20]:

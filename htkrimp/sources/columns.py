@@ -21,6 +21,7 @@ _SUGGESTIVE = {
     "item": "item items description product products sku article stock event page name code",
     "time": "timestamp datetime date time day ts",
 }
+_PEOPLE = {"member", "customer", "user"}
 _OTHER_WORDS = "s no nr num number list count quantity qty price unit amount total index unnamed"
 _COLUMN_WORDS = frozenset(" ".join([*_SUGGESTIVE.values(), _OTHER_WORDS]).split())
 
@@ -69,7 +70,7 @@ def find_columns(
     """The columns' places, from 0."""
     found = []
     for column in columns:
-        places = [] if isinstance(column, int) and column else places_named(column, names)
+        places = [] if isinstance(column, int) else places_named(column, names)
         if len(places) > 1:
             numbers = " and ".join(str(place + 1) for place in places)
             raise InputError(f"columns {numbers} are named {column!r}: give the number", source)
@@ -96,6 +97,9 @@ def suggest_columns(names: Sequence[str], taken: Iterable[int] = ()) -> dict[str
         if option not in chosen and free:
             chosen[option] = [min(free)]
             del free[min(free)]
+    # A customer comes back, so each visit is a transaction.
+    if any(_PEOPLE.intersection(words_in(names[place])) for place in chosen.get("transaction", ())):
+        chosen["transaction"] += chosen.get("time", [])
     return {
         option: [names[place] or place + 1 for place in chosen[option]]
         for option in _SUGGESTIVE

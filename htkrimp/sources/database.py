@@ -104,7 +104,7 @@ class Database:
                     f" raise memory_limit, or free some room in spill_dir ({cause})"
                 ) from None
             if isinstance(error, duckdb.IOException):
-                raise OSError(f"{self.name}: {cause}") from None
+                raise OSError(f"{self.name}: {cause} (scratch files go to spill_dir)") from None
             raise InputError(cause, self.name) from None
 
     def run(self, query: str) -> list[tuple[Any, ...]]:

@@ -46,6 +46,7 @@ class Files(Source):
             spmf = not options.columns and looks_like_spmf(head)
             json = input.extension in (".jsonl", ".ndjson", ".json") or _is_json(head)
             format = "jsonl" if json else "spmf" if spmf else None
+        options = options._replace(format=format).checked()
         if format == "spmf":
             return read_spmf(sample, options, self)
         if format == "pami":
@@ -55,7 +56,7 @@ class Files(Source):
         if format == "jsonl":
             from .jsonl import read_jsonl
 
-            return read_jsonl(sample, options._replace(format=format).checked(), self)
+            return read_jsonl(sample, options, self)
         from .delimited import read_delimited
 
         return read_delimited(sample, options, self)

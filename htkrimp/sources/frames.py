@@ -8,7 +8,7 @@ from ..settings import Meaning, Resources
 from .base import Parts, Rows, Source
 from .columns import find_columns, places_named
 from .onehot import check_all_flags
-from .options import Options
+from .options import Column, Options
 
 NAME = "the table"
 CHUNK_CELLS = 1 << 24
@@ -27,13 +27,10 @@ def _is_flag(column: Any) -> bool:
     if _is_sparse(column):
         values = column.array.sp_values
         return bool(((values == 0) | (values == 1) | (values != values)).all())
-    return column.dtype.kind in "iufO" and bool(
-        column.head(9).map(_is_bit).all() and (column.isin([0, 1]) | column.isna()).all()
-    )
-
-
-def _is_bit(value: Any) -> bool:
-    return not hasattr(value, "__len__")
+    first = column.head(9)  # which spares a pass over a column of text or lists
+    if column.dtype.kind not in "iufO" or any(hasattr(cell, "__len__") for cell in first):
+        return False
+    return bool((column.isin([0, 1]) | column.isna()).all())
 
 
 def _true_rows(column: Any, start: int, end: int) -> Any:
@@ -51,7 +48,7 @@ def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator
 
     table = numpy.fromiter(labels, object, len(labels))
     step = (
-        max(CHUNK_ROWS, 1)
+        CHUNK_ROWS
         if all(map(_is_sparse, columns))
         else min(CHUNK_ROWS, max(CHUNK_CELLS // len(columns), 4096))
     )
@@ -68,11 +65,18 @@ def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator
 class Frame(Source):
     def __init__(self, frame: Any, options: Options) -> None:
         super().__init__()
-        for name in ("delimiter", "header", "skip_rows", "encoding"):
-            if getattr(options, name) is not None:
-                raise ValueError(f"{name}= is for text files, not for a table in memory")
-        if options.format in ("spmf", "pami", "jsonl"):
-            raise ValueError(f"format={options.format!r} is for text files")
+        options.check_typed()
+        if hasattr(frame, "iloc"):  # pandas may label columns with numbers, and those come first
+
+            def named(columns: tuple[Column, ...]) -> tuple[Column, ...]:
+                return tuple(str(each) if each in frame.columns else each for each in columns)
+
+            options = options._replace(
+                transaction=named(options.transaction),
+                item=named(options.item),
+                time=named(options.time),
+                skip_columns=named(options.skip_columns),
+            )
         self._frame = frame
         self._options = options
 

@@ -28,6 +28,14 @@ PLACES = 1 << 40  # a row's place is its input's index times this, plus its line
 USUAL_LINE = 1 << 20
 
 
+def _append(path: str, data: bytes) -> None:
+    try:
+        with open(path, "ab") as file:
+            file.write(data)
+    except OSError as error:
+        raise OSError(error.errno, f"{error.strerror} (see spill_dir)", path) from None
+
+
 class Grouping:
     def __init__(
         self, folder: str, source: Source, options: Options, meaning: Meaning, resources: Resources
@@ -59,10 +67,10 @@ class Grouping:
         shape = repr((table.transaction, table.time, table.filtered))
         path = os.path.join(self._folder, f"rows{len(self._staged)}")
         merge = bool(table.transaction or self._meaning.every)
-        with open(self._staged.setdefault(shape, (path, table))[0], "ab") as file:
-            for block in stage(table.text, offset, merge, self._budget, self._source):
-                self._longest_line = max(self._longest_line, len(block))
-                file.write(block)
+        path = self._staged.setdefault(shape, (path, table))[0]
+        for block in stage(table.text, offset, merge, self._budget, self._source):
+            self._longest_line = max(self._longest_line, len(block))
+            _append(path, block)
 
     def _add_typed(self, relation: str, offset: int) -> None:
         self._typed.append(
@@ -70,13 +78,14 @@ class Grouping:
         )
 
     def add_parquet(self, input: Input) -> None:
+        self._options.check_typed()
         offset = self._begin(input.name)
         path = os.path.join(self._folder, f"table{len(self._names)}")
         if input.path:  # under a plain name, as duckdb takes * and [ for patterns
             os.symlink(os.path.abspath(input.path), path)
         else:
-            with open(path, "wb") as copy:
-                copy.writelines(iter(lambda: input.read(CHUNK), b""))
+            for chunk in iter(lambda: input.read(CHUNK), b""):
+                _append(path, chunk)
         self._add_typed(f"read_parquet({literal(path)}, hive_partitioning = false)", offset)
 
     def add_frame(self, frame: object, name: str) -> None:

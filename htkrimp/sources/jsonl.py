@@ -21,9 +21,17 @@ from .pami import clock_for
 from .sample import Sample
 
 # Numbers stay as they are written, since labels from a file are text.
-_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
 _BAD_ROW = "?"  # it has no joint, so the scanner skips and counts it
+
+
+def _decode(line: str) -> Any:
+    """JSONDecoder.decode spends as long on the spaces around a short line as on the line."""
+    value, end = _DECODER.raw_decode(line := line.strip())
+    if end < len(line):
+        raise json.JSONDecodeError("Extra data", line, end)
+    return value
 
 
 def _cell(value: Any) -> str:

@@ -77,7 +77,7 @@ def _delimiter_by_names(sample: Sample, options: Options) -> str | None:
     return None
 
 
-def _guess_delimiter(sample: Sample, options: Options) -> str:
+def _guess_delimiter(sample: Sample, options: Options, earlier: str | None) -> str:
     text = "".join(sample.lines).replace("\r", "\n")
     lines = [line for line in re.sub(r'"[^"]*"', '"', text).split("\n") if line.strip()]
     counts = {mark: sum(mark in line for line in lines) for mark in DELIMITERS if mark in text}
@@ -96,6 +96,8 @@ def _guess_delimiter(sample: Sample, options: Options) -> str:
     words = text.split()
     if sum(map(str.isdigit, words)) > 0.9 * len(words) and (best == "\t" or 5 * parted < spaced):
         return WHITESPACE
+    if not parted and earlier:  # a file of single items shows no delimiter of its own
+        return earlier
     if not parted and not expected:
         return WHITESPACE
     if parted and (5 * parted >= spaced or expected):
@@ -236,7 +238,8 @@ def find_layout(sample: Sample, options: Options, source: Source) -> Layout:
             source.count(comments, "comment line")
     if not delimiter and options.columns:
         delimiter = _delimiter_by_names(sample, options)
-    delimiter = delimiter or _guess_delimiter(sample, options)
+    delimiter = delimiter or _guess_delimiter(sample, options, source.delimiter)
+    source.delimiter = delimiter
     rows, names = sample.rows(delimiter), []
     quotes = delimiter != WHITESPACE or any(
         re.search(r'(^| )"[^"]*"(\s|$)', line) for line in sample.lines if '"' in line

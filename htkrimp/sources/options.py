@@ -68,6 +68,14 @@ class Options(NamedTuple):
                 raise ValueError(f"{name}= does not go with format={self.format!r}")
         return self
 
+    def check_typed(self) -> None:
+        """For Parquet and data frames."""
+        for name in ("delimiter", "header", "skip_rows", "encoding"):
+            if getattr(self, name) is not None:
+                raise ValueError(f"{name}= is for text, not for Parquet or a data frame")
+        if self.format in ("spmf", "pami", "jsonl"):
+            raise ValueError(f"format={self.format!r} is for text, not for Parquet or a data frame")
+
 
 _TABLE_OPTIONS = ("transaction", "item", "time", "where")
 _UNUSED: dict[str | None, tuple[str, ...]] = {
