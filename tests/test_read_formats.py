@@ -46,6 +46,8 @@ SAVED = {
     "one-hot marks": table([GOODS, *(["x" * flag for flag in row] for row in FLAGS)]),
     "one-hot with an index": table([["", *GOODS], *beside(range(30), FLAGS)]),
     "one-hot joined": table([GOODS, *FLAGS[:9], GOODS, *FLAGS[9:]]),
+    "printed lists": table([basket] for basket in BASKETS),
+    "printed sets": table(["{" + ",".join(basket) + "}"] for basket in BASKETS),
     "json": "".join(f"{basket}\n" for basket in BASKETS).replace("'", '"'),
     "json objects": "".join(f"{ {'id': 1, 'of': basket} }\n" for basket in BASKETS).replace(
         "'", '"'
@@ -64,6 +66,7 @@ AMBIGUOUS = {
     "ids": table(beside(range(1, 31), BASKETS)),
     "lettered ids": table(beside((f"T{i}" for i in range(1, 31)), BASKETS)),
     "ids under a header": "TID,Items\n" + table(beside(range(1, 31), BASKETS)),
+    "tagged": "".join(f"T{i}: {', '.join(basket)}\n" for i, basket in enumerate(BASKETS)),
     "counts": table(beside(map(len, BASKETS), PADDED)),
     "dates": table(beside(["01/03/2024"] * 30, BASKETS), ";"),
     "ids and dates": table(beside(range(30), beside(["2024-03-01 09:30"] * 30, BASKETS))),
@@ -219,3 +222,20 @@ def test_rows_padded_with_a_word_for_nothing():
     with pytest.raises(InputError, match="padded with 'NA'"):
         mine(text(content))
     assert list(mine(text(content, format="basket"), exclude=["NA"])) == list(mine(BASKETS))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (table(FLAGS, " ", cell="{:d}"), "one-hot"),
+        (table([["a"] * 6, *beside(range(30), FLAGS)], " "), "one-hot"),
+        ("@relation r\n@attribute a {t}\n@data\nt\n", "ARFF"),
+        ("```csv\na,b\n```\n", "Markdown"),
+        ('[\n  ["a"]\n]\n', "JSON array"),
+        ("PK\x03\x04", "spreadsheet"),
+    ],
+    ids=range(6),
+)
+def test_what_is_no_basket_file(content, cause):
+    with pytest.raises(InputError, match=cause):
+        mine(text(content))

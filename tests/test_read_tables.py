@@ -271,3 +271,16 @@ def test_a_frame_s_own_numbers_name_its_columns():
 def test_a_customer_alone_is_not_suggested_as_a_transaction():
     with pytest.raises(InputError, match=r"transaction=\['Member', 'Date'\] item='Item'"):
         mine(text("Member,Date,Item\n1,2024-03-01,a\n"))
+
+
+def test_names_that_differ_only_in_case(make):
+    assert transactions(make(jam=[True, False], Jam=[True, True])) == sets("jam Jam", "Jam")
+
+
+def test_pandas_columns_of_sets_arrays_and_periods():
+    pandas, numpy = pytest.importorskip("pandas"), pytest.importorskip("numpy")
+    months = pandas.period_range("2024-01", periods=2, freq="M")[::-1]
+    for kind in (set, numpy.array):
+        frame = pandas.DataFrame({"of": [kind(["a", "b"]), kind(["c"])], "month": months})
+        assert transactions(read(frame, time="month")) == sets("c", "a b")
+        assert type(frame["of"][0]) is type(kind([]))

@@ -12,6 +12,7 @@ from .options import WHITESPACE, Column, advice, separator_name
 from .sample import Sample
 
 FEW_ROWS = 3  # enough for a pattern where numbers stand beside words
+_FLAGS = frozenset(("TRUE", "FALSE", "True", "False", "true", "false"))
 _NOTHING = ("NA", "NaN", "nan", "None", "NULL", "null", "N/A", "#N/A")
 
 
@@ -74,15 +75,32 @@ def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
     return None
 
 
+def _check_cells(layout: Layout, sample: Sample) -> None:
+    """Raises if cells that are no items stand in any column."""
+    rows, insist = [row.cells for row in layout.rows], advice(format="basket")
+    for row in rows:
+        if row[-1] in _NOTHING and row[-2:-1] == row[-1:]:
+            raise sample.error(
+                f"rows are padded with {row[-1]!r}, which would be mined as an item: give {insist}"
+                f" to read it, and exclude={row[-1:]} to keep it out of the answer"
+            )
+    flagged = [row for row in rows if len(row) > 2 and _FLAGS.issuperset(row[1:])]
+    if len(flagged) > max(1, len(rows) // 2):
+        raise sample.error(
+            "this looks like a one-hot table: put a line above it with a name for every column,"
+            f" or give {insist} if the cells are items"
+        )
+    tags = {row[0].partition(": ")[0] for row in rows if ": " in row[0]}
+    if len(tags) == len(rows) >= FEW_ROWS and layout.delimiter != ":":
+        split = advice(delimiter=":", skip_columns=1, item_separator=layout.delimiter)
+        raise sample.error(
+            f"each row opens with an id and a colon: give {split}, or {insist} if those are items"
+        )
+
+
 def check_columns(layout: Layout, places: Sequence[int], sample: Sample) -> None:
     """Raises if any of these columns may not hold items."""
-    for row in layout.rows:
-        if row.cells[-1] in _NOTHING and row.cells[-2:-1] == row.cells[-1:]:
-            raise sample.error(
-                f"rows are padded with {row.cells[-1]!r}, which would be mined as an item: give"
-                f" {advice(format='basket')} to read it, and exclude={row.cells[-1:]}"
-                " to keep it out of the answer"
-            )
+    _check_cells(layout, sample)
     shortest = sorted(len(row.cells) for row in layout.rows)[len(layout.rows) // 5 :][:1]
     doubts: dict[int, str] = {}
     for place in [place for place in places if [place] < shortest][:20]:
@@ -111,6 +129,15 @@ def check_columns(layout: Layout, places: Sequence[int], sample: Sample) -> None
     raise sample.error(
         f"column {called(place)!r} {doubt}: give {', '.join(ways)},"
         f" or {advice(format='basket')} if it does hold items"
+    )
+
+
+def are_bracketed(lines: Sequence[str]) -> bool:
+    """Whether each line is a list or a set as Python or R prints it: {milk, jam}."""
+    filled = list(filter(None, map(str.strip, lines)))
+    return any("," in line for line in filled) and all(
+        line[0] + line[-1] in ("[]", "{}") and line.count(line[-1]) == 1 and "\t" not in line
+        for line in filled
     )
 
 

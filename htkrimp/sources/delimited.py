@@ -1,8 +1,8 @@
 """Text in rows and columns: decides whether it is baskets, one-hot or a long table."""
 
-from ..core.scanner import FIELD, FLAG, ITEM
+from ..core.scanner import FIELD, FLAG, ITEM, Dialect
 from .base import Source, Text
-from .basket import check_columns, check_for_lists
+from .basket import are_bracketed, check_columns, check_for_lists
 from .columns import find_columns, unnamed_columns
 from .layout import Layout, find_layout
 from .long import Table, mentioned_in
@@ -41,6 +41,10 @@ def _shape(layout: Layout, options: Options, free: list[int], sample: Sample) ->
 
 
 def read_delimited(sample: Sample, options: Options, source: Source) -> Text | Table | None:
+    plain = not (options.delimiter or options.columns or options.header or options.where)
+    if plain and options.item_separator is None and are_bracketed(sample.lines):
+        source.tell("read as bracketed lists")
+        return sample.text(Dialect(options.keep_blank, "csv", "\t", item_separator=","))
     layout, name = find_layout(sample, options, source), sample.input.name
     names, width = layout.names, layout.width
     if not width:

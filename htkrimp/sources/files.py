@@ -42,6 +42,8 @@ class Files(Source):
         head, format = input.peek(HEAD), options.format
         if head.startswith(b"```"):
             raise sample.error("this is a Markdown fence: remove it and the closing one", 0)
+        if not format and b"\n@attribute " in head.lower():
+            raise sample.error("this is an ARFF file: save its data as CSV, under a header")
         if not (format or options.delimiter):
             spmf = not options.columns and looks_like_spmf(head)
             json = input.extension in (".jsonl", ".ndjson", ".json") or _is_json(head)

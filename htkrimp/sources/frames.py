@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise, starmap
+from operator import methodcaller
 from typing import Any
 
 from ..settings import Meaning, Resources
@@ -60,6 +61,22 @@ def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator
         items = table.repeat(list(map(len, found)))[order].tolist()
         bounds = [0, *numpy.bincount(rows, minlength=end - start).cumsum().tolist()]
         yield Rows(list(map(items.__getitem__, starmap(slice, pairwise(bounds)))))
+
+
+def _for_duckdb(frame: Any) -> Any:
+    """With the kinds of pandas column that duckdb refuses, or takes for text, converted."""
+    frame = frame.copy(deep=False)
+    for place, (_, column) in enumerate(list(frame.items())):
+        if hasattr(column.dtype, "fill_value"):
+            frame.isetitem(place, column.sparse.to_dense())
+        elif column.dtype.name.startswith("period"):
+            frame.isetitem(place, column.dt.to_timestamp())
+        elif column.dtype == object and len(first := column.head(1000).dropna()):
+            if isinstance(first.iloc[0], set | frozenset):
+                frame.isetitem(place, column.map(list, na_action="ignore"))
+            elif getattr(first.iloc[0], "ndim", 0):
+                frame.isetitem(place, column.map(methodcaller("tolist"), na_action="ignore"))
+    return frame
 
 
 class Frame(Source):
@@ -122,14 +139,10 @@ class Frame(Source):
             if (rows := self._onehot(frame)) is not None:
                 yield from rows
                 return
-            sparse = {
-                name: type.subtype
-                for name, type in frame.dtypes.items()
-                if hasattr(type, "fill_value")
-            }
-            frame = frame.astype(sparse) if sparse else frame
+            frame = _for_duckdb(frame)
         from .grouping import open_grouping
 
         with open_grouping(self, self._options, meaning, resources) as grouping:
-            grouping.add_frame(frame, NAME)
+            names = frame.columns if hasattr(frame, "dtypes") else frame.schema.names
+            grouping.add_frame(frame, list(map(str, names)), NAME)
             yield from grouping.parts()

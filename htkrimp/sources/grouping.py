@@ -22,7 +22,7 @@ from .long import Table, stage
 from .opening import Input
 from .options import Options
 from .times import TimeReader, Times
-from .typed import Selection, select_typed
+from .typed import Selection, Typed, select_typed
 
 PLACES = 1 << 40  # a row's place is its input's index times this, plus its line
 USUAL_LINE = 1 << 20
@@ -72,10 +72,9 @@ class Grouping:
             self._longest_line = max(self._longest_line, len(block))
             _append(path, block)
 
-    def _add_typed(self, relation: str, offset: int) -> None:
-        self._typed.append(
-            select_typed(self._database, relation, offset, self._options, self._source)
-        )
+    def _add_typed(self, relation: str, names: list[str], offset: int) -> None:
+        table = Typed(self._database, relation, names)
+        self._typed.append(select_typed(table, offset, self._options, self._source))
 
     def add_parquet(self, input: Input) -> None:
         self._options.check_typed()
@@ -86,14 +85,16 @@ class Grouping:
         else:
             for chunk in iter(lambda: input.read(CHUNK), b""):
                 _append(path, chunk)
-        self._add_typed(f"read_parquet({literal(path)}, hive_partitioning = false)", offset)
+        schema = self._database.run(f"SELECT name FROM parquet_schema({literal(path)})")
+        relation = f"read_parquet({literal(path)}, hive_partitioning = false)"
+        self._add_typed(relation, [name for (name,) in schema[1:]], offset)
 
-    def add_frame(self, frame: object, name: str) -> None:
+    def add_frame(self, frame: object, columns: list[str], name: str) -> None:
         offset = self._begin(name)
         self._database.register("frame", frame)
         if not hasattr(frame, "__len__"):  # a stream of batches, which can be read only once
             self._database.run("CREATE TABLE batches AS SELECT * FROM frame")
-        self._add_typed("frame" if hasattr(frame, "__len__") else "batches", offset)
+        self._add_typed("frame" if hasattr(frame, "__len__") else "batches", columns, offset)
 
     def _select_staged(self, path: str, table: Table) -> Selection:
         fields = "".join(f"field{place}: 'VARCHAR', " for place in range(len(table.fields)))

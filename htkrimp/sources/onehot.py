@@ -41,6 +41,6 @@ def check_all_flags(
         option = "transaction" if len(others) == 1 else "skip_columns"
         raise InputError(
             f"this looks like a one-hot table, but column {others[0]!r} is not true or false:"
-            f" give {advice(format='onehot', **{option: others})}",
+            f" give {advice(format='onehot', **{option: others})}, or turn counts into flags first",
             source,
         )

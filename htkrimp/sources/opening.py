@@ -115,6 +115,8 @@ def _encoded(pieces: Iterator[str], name: str) -> Iterator[bytes]:
     try:
         for piece in pieces:
             yield piece.encode("utf-8", "surrogatepass")
+    except EOFError as error:  # the user's own decompressor
+        raise InputError(f"the data is cut short ({error})", name) from None
     except UnicodeError as error:
         raise InputError(
             f"the text cannot be decoded ({error}): check its encoding", name

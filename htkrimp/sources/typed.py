@@ -37,20 +37,22 @@ def _element(type: str) -> str:
     return type[: type.rindex("[")] if type.endswith("]") else type
 
 
-class _Typed:
-    def __init__(self, database: Database, relation: str) -> None:
-        self._database = database
-        self._relation = relation
+class Typed:
+    def __init__(self, database: Database, relation: str, names: list[str]) -> None:
+        """`names` are the columns' own, as duckdb renames those that differ only in case."""
+        self.database = database
+        self.relation = relation
         columns = database.columns(relation)
-        self.names = [name for name, _ in columns]
+        self._columns = [name for name, _ in columns]
+        self.names = names if len(names) == len(columns) else self._columns
         self.types = [type for _, type in columns]
 
     def _column(self, place: int) -> str:
-        return identifier(self.names[place])
+        return identifier(self._columns[place])
 
     def _holds_for_all(self, conditions: dict[int, str]) -> list[int]:
         tests = ", ".join(f"bool_and({condition})" for condition in conditions.values())
-        found = self._database.row(f"SELECT {tests} FROM {self._relation}") if tests else ()
+        found = self.database.row(f"SELECT {tests} FROM {self.relation}") if tests else ()
         return [place for place, holds in zip(conditions, found, strict=True) if holds is not False]
 
     def flags(self, places: list[int]) -> list[int]:
@@ -83,7 +85,7 @@ class _Typed:
         column, type = self._column(place), self.types[place]
         if _element(type).startswith(("STRUCT", "MAP", "UNION")) or _element(type).endswith("]"):
             cause = f"column {self.names[place]!r} holds {type}, not items or lists of items"
-            raise InputError(cause, self._database.name)
+            raise InputError(cause, self.database.name)
         value = "x" if type.endswith("]") else column if type == "VARCHAR" else self.cell(place)
         text = (
             f"CAST(CAST({value} AS BIGINT) AS VARCHAR)"
@@ -99,14 +101,12 @@ class _Typed:
         return f"CASE WHEN CAST({self.cell(place)} AS BOOLEAN) THEN {name} END"
 
     def first_cells(self, place: int) -> list[str]:
-        rows = self._database.run(f"SELECT {self._column(place)} FROM {self._relation} LIMIT 100")
+        rows = self.database.run(f"SELECT {self._column(place)} FROM {self.relation} LIMIT 100")
         return [cell for (cell,) in rows]
 
 
-def select_typed(
-    database: Database, relation: str, offset: int, options: Options, source: Source
-) -> Selection:
-    table, name = _Typed(database, relation), database.name
+def select_typed(table: Typed, offset: int, options: Options, source: Source) -> Selection:
+    name = table.database.name
     names, types = table.names, table.types
     keys, items, times, skipped = (
         find_columns(columns, names, len(names), name)
@@ -150,7 +150,7 @@ def select_typed(
     if not options.item and shape == "long":
         source.tell(f"items from {names[items[0]]}")
     return Selection(
-        f"SELECT {', '.join(selected)} FROM {relation}",
+        f"SELECT {', '.join(selected)} FROM {table.relation}",
         [names[place] for place in keys],
         [names[place] for place in times],
         [names[place] for place in filtered],
