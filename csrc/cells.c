@@ -4,7 +4,8 @@
 #define CUT_TAIL 8192
 
 size_t htk_text_pad(char *text, size_t size) {
-    memset(text + size, ' ', HTK_TEXT_PADDING);
+    memset(text + size, ' ', HTK_TEXT_PADDING - 1);
+    text[size + HTK_TEXT_PADDING - 1] = 0;
     if (size && !htk_is_line_end(text[size - 1])) text[size++] = '\n';
     return size;
 }

@@ -36,7 +36,8 @@ typedef struct {
     int32_t stops[HTK_STRIP_BYTES + HTK_SLACK]; /* counted from `strip` */
 } htk_cells;
 
-/* Ends the text with a line end, puts spaces after that, and returns its new size. */
+/* Ends the text with a line end, puts spaces and a zero byte after that, and returns its new size.
+ */
 size_t htk_text_pad(char *text, size_t size);
 
 /* On zeroed memory. */

@@ -36,7 +36,9 @@ static htk_status add_record(htk_scanner *scanner) {
 htk_status htk_scan_cells(htk_scanner *scanner, const char *text, size_t size,
                           htk_scan_report *report) {
     htk_records_start(scanner->records, text, size);
-    if (htk_only_items(&scanner->dialect)) HTK_TRY(htk_scan_baskets(scanner, report));
+    if (scanner->dialect.syntax == HTK_CSV && htk_only_items(&scanner->dialect) &&
+        !htk_records_may_repeat_header(scanner->records))
+        HTK_TRY(htk_scan_baskets(scanner, report));
     for (int found;;) {
         HTK_TRY(htk_records_next(scanner->records, report, &found));
         if (!found) return HTK_OK;

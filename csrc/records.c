@@ -5,9 +5,18 @@
 #define NAME_MARK "@ITEM="
 
 int htk_only_items(const htk_dialect *dialect) {
-    return (dialect->syntax == HTK_WORDS || dialect->syntax == HTK_CSV) && !dialect->columns &&
+    for (size_t i = 0; i < dialect->columns; i++)
+        if (dialect->roles[i] != HTK_ROLE_ITEM || !dialect->names) return 0;
+    return (dialect->syntax == HTK_WORDS || dialect->syntax == HTK_CSV) &&
            !dialect->item_separator && !dialect->times && !dialect->number_tag &&
            !dialect->rectangular;
+}
+
+int htk_records_may_repeat_header(const htk_records *records) {
+    if (!records->names.size) return 0;
+    const char *name = records->names.at[records->names.size - 1].at;
+    /* A name with a quote is written in another way. */
+    return strchr(name, '"') || strstr(records->cells.text, name);
 }
 
 static inline htk_status push(htk_budget *budget, htk_cell_list *list, htk_cell cell) {

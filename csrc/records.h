@@ -23,7 +23,7 @@ typedef struct {
     htk_cells cells;
 } htk_records;
 
-/* Whether every cell that is not empty is one item, as it is written. */
+/* Whether every cell that is not empty is one item, as it is written, but for a header's. */
 int htk_only_items(const htk_dialect *dialect);
 
 htk_status htk_records_new(htk_budget *budget, const htk_kernels *kernels,
@@ -31,6 +31,7 @@ htk_status htk_records_new(htk_budget *budget, const htk_kernels *kernels,
 void htk_records_free(htk_records *records);
 /* On padded text. */
 void htk_records_start(htk_records *records, const char *text, size_t size);
+int htk_records_may_repeat_header(const htk_records *records);
 /* Reads up to the next transaction, and counts what it skips. `*found` is 0 at the end. */
 htk_status htk_records_next(htk_records *records, htk_scan_report *report, int *found);
 

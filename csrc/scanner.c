@@ -23,7 +23,8 @@ htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alo
     htk_status status = !dialect->times == !miner->stream.timed ? HTK_OK : HTK_INVALID;
     if (status == HTK_OK && scanner->dictionary == &scanner->private)
         status = htk_dictionary_init(&scanner->private, miner->budget, seed);
-    if (status == HTK_OK && (dialect->syntax != HTK_WORDS || !htk_only_items(dialect)))
+    if (status == HTK_OK &&
+        (dialect->syntax != HTK_WORDS || dialect->columns || !htk_only_items(dialect)))
         status = htk_records_new(miner->budget, miner->kernels, dialect, seed, &scanner->records);
     if (status == HTK_OK)
         *out = scanner;

@@ -37,6 +37,7 @@ SAVED = {
     "quoted words": table(BASKETS, " ", cell='"{}"'),
     "empty rows": "\n" + table(PADDED, end="\n,,,\n\n"),
     "numbered header": "Item 1,Item 2,Item 3,Item 4\n" + table(PADDED),
+    "joined exports": "".join("I1,I2,I3,I4\n" + table(rows) for rows in (PADDED[:9], PADDED[9:])),
     "pandas header": "0,1,2,3\n" + table(PADDED),
     "title": "Sales in March,,,\n,,,\nitem1,item2,item3,item4\n" + table(PADDED),
     "comments": "# Exported 2024-03-01\n" + table(BASKETS),

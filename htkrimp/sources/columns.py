@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from ..errors import InputError
-from .options import Column, advice, listing
+from .options import Column, Options, advice, listing
 
 # Patterns are left as text, as compiling them would slow the start of runs that need none.
 NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
@@ -81,7 +82,26 @@ def find_columns(
     return found
 
 
-def suggest_columns(names: Sequence[str], taken: Iterable[int] = ()) -> dict[str, list[Column]]:
+class Chosen(NamedTuple):
+    """The places of the columns that the options name."""
+
+    transaction: list[int]
+    item: list[int]
+    time: list[int]
+    skip_columns: list[int]
+
+    @classmethod
+    def find(cls, options: Options, names: Sequence[str], width: int, source: str) -> "Chosen":
+        given = (getattr(options, option) for option in cls._fields)
+        return cls(*(find_columns(columns, names, width, source) for columns in given))
+
+    def others(self, width: int) -> list[int]:
+        """The columns that may hold items."""
+        taken = {*self.transaction, *self.time, *self.skip_columns}
+        return [place for place in range(width) if place not in taken]
+
+
+def _suggest_columns(names: Sequence[str], taken: Iterable[int] = ()) -> dict[str, list[Column]]:
     """A guess at `transaction`, `item` and `time`, for a message."""
     free = {place: words_in(name) for place, name in enumerate(names) if place not in taken}
     chosen: dict[str, list[int]] = {}
@@ -107,13 +127,11 @@ def suggest_columns(names: Sequence[str], taken: Iterable[int] = ()) -> dict[str
     }
 
 
-def unnamed_columns(names: Sequence[str], source: str, **known: list[Column]) -> InputError:
-    """For a table whose item column has not been named."""
-    known = {option: columns for option, columns in known.items() if columns}
-    taken = find_columns(
-        [column for columns in known.values() for column in columns], names, len(names), source
-    )
-    guess = suggest_columns(names, taken) | known
+def unnamed_columns(names: Sequence[str], source: str, options: Options) -> InputError:
+    """For a table of whose columns too few have been named."""
+    known = {name: [*getattr(options, name)] for name in _SUGGESTIVE if getattr(options, name)}
+    taken = find_columns(options.columns, names, len(names), source)
+    guess = _suggest_columns(names, taken) | known
     ordered = {option: guess[option] for option in _SUGGESTIVE if option in guess}
     return InputError(
         f"this is a table with the columns {listing(names)}. Say which are which, such as"

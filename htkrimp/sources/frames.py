@@ -7,8 +7,8 @@ from typing import Any
 
 from ..settings import Meaning, Resources
 from .base import Parts, Rows, Source
-from .columns import find_columns, places_named
-from .onehot import check_all_flags
+from .columns import Chosen, places_named
+from .onehot import are_mostly_flags, check_all_flags
 from .options import Column, Options
 
 NAME = "the table"
@@ -115,14 +115,11 @@ class Frame(Source):
             return None
         if options.item and not options.format:
             return None
-        named = find_columns(options.transaction + options.skip_columns, names, len(names), NAME)
-        places = find_columns(options.item, names, len(names), NAME)
-        places = places or [place for place in range(len(names)) if place not in named]
+        chosen = Chosen.find(options, names, len(names), NAME)
+        places = chosen.item or chosen.others(len(names))
         columns = [column for _, column in frame.items()]
         flags = {place for place in places if _is_flag(columns[place])}
-        if not places or not (
-            options.format or (2 * len(flags) >= len(places) and len(flags) > (len(places) > 1))
-        ):
+        if not places or not (options.format or are_mostly_flags(flags, places)):
             return None
         check_all_flags(names, flags, places, NAME)
         self.tell("read as one-hot rows")

@@ -132,9 +132,7 @@ def read_jsonl(sample: Sample, options: Options, source: Source) -> Text | Table
         keys = list(first)
         lists = [key for key in keys if isinstance(first[key], list)]
         if not options.item and len(lists) != 1:
-            raise unnamed_columns(
-                keys, name, transaction=[*options.transaction], time=[*options.time]
-            )
+            raise unnamed_columns(keys, name, options)
         fields, items = (
             [keys[place] for place in find_columns(columns, keys, len(keys), name)]
             for columns in (options.transaction + options.time, options.item or lists)

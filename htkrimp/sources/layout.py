@@ -44,7 +44,7 @@ class Layout(NamedTuple):
         name = separator_name(self.delimiter)
         return f"{name if name.isalpha() else repr(name)}-separated"
 
-    def dialect(self, options: Options, roles: bytes, rectangular: bool = False) -> Dialect:
+    def dialect(self, options: Options, roles: bytes = b"", rectangular: bool = False) -> Dialect:
         names = [*self.names, *[""] * (len(roles) - len(self.names))] if self.names else []
         return Dialect(
             options.keep_blank,

@@ -32,6 +32,11 @@ def flag_columns(names: Sequence[str], rows: Sequence[Row]) -> list[int]:
     return flags if used >= 2 and used >= others and others <= 4 else []
 
 
+def are_mostly_flags(flags: Collection[int], places: Collection[int]) -> bool:
+    """Whether a typed table is meant as one-hot. One flag beside other columns is no sign."""
+    return 2 * len(flags) >= len(places) and len(flags) >= min(2, max(len(places), 1))
+
+
 def check_all_flags(
     names: Sequence[str], flags: Collection[int], places: Collection[int], source: str
 ) -> None:

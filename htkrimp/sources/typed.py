@@ -6,10 +6,10 @@ from ..core.scanner import JOINT
 from ..errors import InputError
 from .base import Source
 from .basket import check_for_lists
-from .columns import find_columns, unnamed_columns
+from .columns import Chosen, unnamed_columns
 from .database import Database, identifier, literal
 from .long import mentioned_in
-from .onehot import check_all_flags
+from .onehot import are_mostly_flags, check_all_flags
 from .options import Options
 
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
@@ -108,32 +108,27 @@ class Typed:
 def select_typed(table: Typed, offset: int, options: Options, source: Source) -> Selection:
     name = table.database.name
     names, types = table.names, table.types
-    keys, items, times, skipped = (
-        find_columns(columns, names, len(names), name)
-        for columns in (options.transaction, options.item, options.time, options.skip_columns)
-    )
-    named = {*keys, *times, *skipped}
+    chosen = Chosen.find(options, names, len(names), name)
+    keys, items, times, _ = chosen
     free = [
-        place
-        for place, each in enumerate(names)
-        if place not in named and not each.startswith(_PANDAS_INDEX)
+        place for place in chosen.others(len(names)) if not names[place].startswith(_PANDAS_INDEX)
     ]
     shape = options.format or "long"
     if shape == "onehot" or not (items or options.format):
         flags = table.flags(items or free)
-        if shape == "onehot" or (2 * len(flags) >= len(free) and len(flags) > (len(free) > 1)):
+        if shape == "onehot" or are_mostly_flags(flags, free):
             check_all_flags(names, flags, items or free, name)
             shape, items, keys = "onehot", flags, []
     if not items:
         lists = [place for place in free if types[place].endswith("]")]
         items = free if shape == "basket" or len(free) == 1 else lists if len(lists) == 1 else []
     if not items:
-        raise unnamed_columns(names, name, transaction=[*options.transaction], time=[*options.time])
+        raise unnamed_columns(names, name, options)
     if shape != "onehot" and len(items) == 1 and not types[items[0]].endswith("]"):
         if types[items[0]] == "VARCHAR" and options.item_separator is None:
             check_for_lists(table.first_cells(items[0]), name)
         if not (keys or times or options.item_separator or options.format) and len(names) > 1:
-            raise unnamed_columns(names, name, item=[*options.item])
+            raise unnamed_columns(names, name, options)
 
     integers = shape != "onehot" and table.are_integers(items)
     cells = [
