@@ -42,22 +42,43 @@ static int64_t take_digits(htk_cell *cell, size_t least, size_t most) {
     return count < least || number > HTK_MAX_TIME ? -1 : (int64_t)number;
 }
 
-/* In ten-millionths. */
+/* In millionths. */
 static int64_t take_fraction(htk_cell *cell) {
     int64_t fraction = 0;
     if (take(cell, '.'))
-        for (int64_t unit = MILLION; at_digit(cell); unit /= 10)
+        for (int64_t unit = MILLION / 10; at_digit(cell); unit /= 10)
             fraction += unit * take_digits(cell, 1, 1);
     return fraction;
 }
 
+static htk_cell take_run(htk_cell *cell) {
+    htk_cell digits = {cell->at, 0};
+    for (; at_digit(cell); digits.size++) cell->at++, cell->size--;
+    return digits;
+}
+
+/* Also with an exponent, as R writes 100000. */
 static htk_text_fault number_time(htk_cell cell, int microseconds, int64_t *time) {
     int negative = take(&cell, '-');
-    int64_t whole = take_digits(&cell, 1, 19), millionths = (take_fraction(&cell) + 5) / 10;
-    if (whole < 0 || cell.size) return HTK_TEXT_BAD_TIME;
-    if (!microseconds && millionths) return HTK_TEXT_FRACTION;
-    if (microseconds && whole >= HTK_MAX_TIME / MILLION) return HTK_TEXT_BAD_TIME;
-    *time = (microseconds ? whole * MILLION + millionths : whole) * (negative ? -1 : 1);
+    htk_cell whole = take_run(&cell), fraction = {cell.at, 0};
+    if (take(&cell, '.')) fraction = take_run(&cell);
+    int64_t point = (int64_t)whole.size + (microseconds ? 6 : 0), ticks = 0;
+    if (take(&cell, 'e') || take(&cell, 'E')) {
+        int shrinks = !take(&cell, '+') && take(&cell, '-');
+        int64_t exponent = take_digits(&cell, 1, 2);
+        if (exponent < 0) return HTK_TEXT_BAD_TIME;
+        point += shrinks ? -exponent : exponent;
+    }
+    if (!whole.size || cell.size) return HTK_TEXT_BAD_TIME;
+
+    int64_t before = (int64_t)whole.size, count = before + (int64_t)fraction.size;
+    for (int64_t i = 0; i < HTK_MAX(count, point); i++) {
+        int digit = i >= count ? 0 : (i < before ? whole.at[i] : fraction.at[i - before]) - '0';
+        if (i < point && ticks >= HTK_MAX_TIME / 10) return HTK_TEXT_BAD_TIME;
+        if (i >= point && digit && !microseconds) return HTK_TEXT_FRACTION;
+        ticks = i < point ? 10 * ticks + digit : ticks + (i == point && digit >= 5);
+    }
+    *time = negative ? -ticks : ticks;
     return HTK_TEXT_FINE;
 }
 
@@ -87,7 +108,7 @@ static htk_text_fault date_time(htk_cell cell, int zoned, int64_t *time) {
     if (take(&cell, 'T') || take(&cell, ' ')) {
         minutes = take_minutes(&cell);
         if (take(&cell, ':')) seconds = take_digits(&cell, 2, 2);
-        millionths = take_fraction(&cell) / 10;
+        millionths = take_fraction(&cell);
     }
     int west = 0;
     if (zoned && !take(&cell, 'Z'))

@@ -117,6 +117,8 @@ def test_day_and_month_either_way_round():
 def test_numbers_that_stand_for_dates():
     assert mine(long("1,a,20240229", "2,a,20240301", time="time"))[0].regularity == timedelta(1)
     assert mine(long("1,a,0.5", "2,a,2", time="time"))[0].regularity == 1.5
+    with pytest.raises(InputError, match="time_format='excel'"):
+        mine(long("1,a,45352", header="id,item,OrderDate", time=3))
     for time, advice in (45352, "excel"), (1709251200000, "milliseconds"):
         with pytest.raises(InputError, match=f"time_format='{advice}'"):
             mine(long(f"1,a,{time}", time="time"), max_gap="7d")

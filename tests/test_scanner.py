@@ -5,6 +5,7 @@ import io
 import random
 import re
 from datetime import UTC, datetime, timedelta, timezone
+from decimal import Decimal
 
 import pytest
 from hypothesis import given, settings
@@ -141,6 +142,13 @@ def test_iso_dates(moment, offset, gap):
         first = first.replace(tzinfo=UTC)
     content = f"{first.isoformat()},a\n{moment.isoformat(gap)},a\n"
     assert mine(text(content, format="pami"))[0].regularity == moment - first
+
+
+@given(st.integers(-(10**9), 10**9), st.sampled_from([0, 2, 6]), st.sampled_from("feE"))
+def test_numeric_times(digits, places, style):
+    time = Decimal(digits).scaleb(-places)
+    result = mine(text(f"{time:{style}},a\n", format="pami"), start=-(10**9))
+    assert result[0].regularity == float(time + (10**9))
 
 
 @pytest.mark.parametrize("threads", [1, 3])

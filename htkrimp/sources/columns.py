@@ -8,7 +8,7 @@ from ..errors import InputError
 from .options import Column, Options, advice, listing
 
 # Patterns are left as text, as compiling them would slow the start of runs that need none.
-NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
+NUMBER = r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]\d+)?"
 MOMENT = (
     r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{4}|\d\d)"
     r"|(?:\d\d?[- ][A-Za-z]{3,9}[- ]|[A-Za-z]{3,9} \d\d?,? )\d{2,4})(?:[ T].*)?"

@@ -141,7 +141,7 @@ class Grouping:
             if len(columns) > 1:
                 time = " || ' ' || ".join(f"CAST({column} AS VARCHAR)" for column in columns)
                 time, type = f"({time})", "VARCHAR"
-            times = reader.read(time, type, options.time_format)
+            times = reader.read(time, type, options.time_format, selection.time[0])
             self._source.tell(f"in order of {' and '.join(selection.time)}")
             if times.manner:
                 self._source.tell(times.manner)

@@ -7,6 +7,7 @@ from ..clock import Clock, Kind
 from ..core.scanner import FIELD_END
 from ..errors import InputError
 from ..settings import Meaning
+from .columns import words_in
 from .database import Database, literal
 from .dates import ORDERS, read_days
 
@@ -40,8 +41,8 @@ class TimeReader:
         self._in_seconds = any(isinstance(setting, timedelta) for setting in meaning)
         self._tables = 0
 
-    def read(self, column: str, type: str, format: str | None) -> Times:
-        """`column` is SQL of this type."""
+    def read(self, column: str, type: str, format: str | None, name: str = "") -> Times:
+        """`column` is SQL of this type, and `name` what the user calls it."""
         if type.startswith(("TIMESTAMP", "DATE")):
             kind: Kind = "aware" if "ZONE" in type else "naive"
             return Times(f"epoch_us({column})", Clock(kind))
@@ -57,7 +58,7 @@ class TimeReader:
         )
         if filled and iso == filled:
             return Times(f"epoch_us(TRY_CAST({text} AS TIMESTAMP))", Clock("naive"))
-        if format not in ORDERS and (numbers := self._numbers(text, filled, format)):
+        if format not in ORDERS and (numbers := self._numbers(text, filled, format, name)):
             return numbers
         return self._spelled(text, format)
 
@@ -70,7 +71,7 @@ class TimeReader:
         ticks = f"CASE WHEN abs({ticks}) < {limit} THEN CAST({ticks} AS BIGINT) END"
         return Times(ticks, Clock("naive" if format == "excel" else "aware"))
 
-    def _numbers(self, text: str, filled: int, format: str | None) -> Times | None:
+    def _numbers(self, text: str, filled: int, format: str | None, name: str) -> Times | None:
         number = f"CASE WHEN regexp_full_match({text}, {_NUMBER}) THEN {text} END"
         count, low, high, fractions, days = self._database.row(
             f"SELECT count(n), min(n), max(n), bool_or(n <> floor(n)), bool_and(n BETWEEN 19000101"
@@ -79,13 +80,13 @@ class TimeReader:
         )
         if not format and (2 * count < filled or (days and not fractions)):
             return None
-        if count and self._in_seconds and not format:
+        if count and not format and (self._in_seconds or "date" in words_in(name)):
             unit = "excel" if 20_000 < low <= high < 80_000 else "milliseconds" * (low > 10**11)
             if unit:
                 looks = "a spreadsheet's day numbers" if unit == "excel" else unit
                 raise InputError(
-                    f"a duration needs times in seconds, but {low:.15g} to {high:.15g} look like"
-                    f" {looks}: give time_format={unit!r}, or time_format='number' for seconds",
+                    f"the times, {low:.15g} to {high:.15g}, look like {looks}: give"
+                    f" time_format={unit!r}, or time_format='number' to take them as they are",
                     self._database.name,
                 )
         type = "DECIMAL(18, 6)" if fractions else "BIGINT"
