@@ -151,6 +151,23 @@ def test_numeric_times(digits, places, style):
     assert result[0].regularity == float(time + (10**9))
 
 
+@given(
+    st.lists(st.tuples(st.lists(st.sampled_from(["a", "b", " c", ""]), max_size=3), LINE_ENDS)),
+    st.sampled_from(" \t,"),
+    st.sampled_from(["", "\n"]),  # a blank line makes it go row by row
+)
+def test_lines_that_open_with_a_time(lines, delimiter, blank):
+    rows = [(time * time, items) for time, (items, _) in enumerate(lines)]
+    content = blank + "".join(
+        delimiter.join([str(time), *items]) + end
+        for (time, items), (_, end) in zip(rows, lines, strict=True)
+    )
+    pairs = [(time, {item.strip() for item in items} - {""}) for time, items in rows]
+    source = text(content, format="pami", delimiter=delimiter, header=False)
+    result, expected = mine(source), mine(pairs, timed=True)
+    assert (list(result), result.transactions) == (list(expected), len(rows))
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 def test_times_across_blocks(monkeypatch, threads):
     """Late rows and the first fraction come well into the text, with other blocks in flight."""
