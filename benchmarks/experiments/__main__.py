@@ -15,5 +15,5 @@ if __name__ == "__main__":
     add("--file", type=Path, help="a FIMI file to use instead; implies --print-only")
     add("--gap", type=float, action="append", help="with --file: a percentage; repeat for more")
     add("--support", type=int, default=10, help="for kdci (10)")
-    add("--patience", type=float, default=12, help="scalability skips longer runs (12 seconds)")
+    add("--patience", type=float, default=20, help="scalability skips longer runs (20 seconds)")
     report.main(parser, SECTIONS, report.DOCS / "experiments.md", WORDS[::-1])
