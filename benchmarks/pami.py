@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from .reference import Answer, check, plain
 from .report import Report, duration, ratio
 from .timing import race, run
 
-PATIENCE = 8  # seconds
+LEAST_PATIENCE, MOST_PATIENCE = 8, 60  # seconds
 RUNNER = """
 import gc, json, signal, sys, time
 from PAMI.periodicFrequentPattern.basic.PFECLAT import PFECLAT
@@ -50,7 +51,7 @@ def _interpreter() -> str:
 
 def _pami(python: str, *arguments: object) -> tuple[float, Answer] | None:
     """None if it ran out of patience."""
-    command = [python, "-c", RUNNER, *map(str, arguments), str(PATIENCE)]
+    command = [python, "-c", RUNNER, *map(str, arguments)]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if done.returncode == -signal.SIGALRM:
         return None
@@ -78,23 +79,26 @@ def compare(report: Report) -> None:
     heads = [head for miner in speedups for head in (miner, "speed-up", "answer")]
     report.table("data", "k", "htkrimp", *heads)
     for name, gap in list(WHOLE_SETS.items())[: 1 if report.quick else None]:
-        path, given_up = saved_as(public(name), "pami"), set()
+        path, waited = saved_as(public(name), "pami"), dict.fromkeys(speedups, 0)
         source = partial(htkrimp.read, path, format="pami")
         for k in 100, 1000:
             truth = _question(public(name), k, gap)
             check(plain(htkrimp.mine(source(), k, gap, start=0)), public(name), k, gap)
             [ours] = race(partial(mine_and_read, source(), k, gap, start=0), seconds=0.2)
+            # Long enough that a run which is stopped has settled the verdict.
+            patience = min(max(LEAST_PATIENCE, ceil(100 * ours)), MOST_PATIENCE)
             cells: list[Any] = []
             for miner, bound, wanted in ("TopkPFP", k, k), ("PFECLAT", truth[-1][1], len(truth)):
-                outcome = None if miner in given_up else _pami(python, miner, path, bound, gap)
-                theirs = outcome[0] if outcome else PATIENCE
+                hopeless = waited[miner] >= patience
+                outcome = None if hopeless else _pami(python, miner, path, bound, gap, patience)
+                theirs = outcome[0] if outcome else patience
                 speedups[miner][f"{name} at k = {k:,}"] = theirs / ours
                 if outcome:
                     verdict = _difference(outcome[1], truth, wanted)
                     cells += duration(theirs), ratio(theirs / ours), verdict
                 else:
-                    given_up.add(miner)
-                    cells += f"> {PATIENCE} s", f"> {ratio(theirs / ours)}", ""
+                    waited[miner] = patience
+                    cells += f"> {patience} s", f"> {ratio(theirs / ours)}", ""
             report.row(name, k, duration(ours), *cells)
     for miner, found in speedups.items():
         least, case = min((speedup, case) for case, speedup in found.items())

@@ -4,6 +4,7 @@ import os
 import random
 import signal
 import time
+from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import accumulate, pairwise
 
@@ -169,6 +170,21 @@ def test_miners_stay_where_they_are_and_go_when_closed(client, tmp_path):
         time.sleep(0.05)
     with pytest.raises(ValueError, match="closed"):
         miner.top()
+
+
+def test_a_worker_that_dies_while_a_bag_is_read(client, tmp_path):
+    def die_once(rows):
+        with suppress(FileExistsError):
+            (tmp_path / "died").touch(exist_ok=False)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return rows
+
+    rng = random.Random(6)
+    rows = baskets(rng, 40)
+    bag = bag_of(*cut(rng, rows, 4)).map_partitions(die_once)
+    assert mine(bag, 50, 12, client=client) == oracle.top(rows, 50, 12)
+    assert (tmp_path / "died").exists()
+    client.wait_for_workers(2, timeout=30)
 
 
 def test_a_worker_killed_in_mid_search(client, tmp_path, monkeypatch):

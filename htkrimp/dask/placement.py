@@ -75,9 +75,9 @@ class Placement:
 
     def gather(self, futures: Iterable[Any]) -> list[Any]:
         """Dask would wait for ever for a task that is pinned to a worker that has gone."""
-        client = self._client
+        client, futures = self._client, list(futures)
         gathering = asyncio.run_coroutine_threadsafe(
-            client.gather(list(futures), asynchronous=True), client.loop.asyncio_loop
+            client.gather(futures, asynchronous=True), client.loop.asyncio_loop
         )
         try:
             while not wait([gathering], POLL_SECONDS).done:
@@ -85,7 +85,8 @@ class Placement:
                     raise _WorkerLost
             return list(gathering.result())
         finally:
-            gathering.cancel()
+            if not gathering.done():
+                client.cancel(futures)
 
     def _place(self) -> None:
         """Gives each shard that has no living worker to the least busy one."""
