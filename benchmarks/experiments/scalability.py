@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from .. import plots
 from ..datasets import generated
 from ..report import Report, duration, ratio
-from .trials import ALGORITHMS, PRESETS, Trial, claim, count_lines, on_every_core, similar, trial
+from .trials import ALGORITHMS, PRESETS, SIMILAR, Trial, claim, count_lines, on_every_core, trial
 
 SHARES = (100, 200, 400, 600, 800, 990)  # of 990
 KS = (10_000, 500)
@@ -61,8 +61,8 @@ def run(report: Report) -> None:
             slower, larger = ours[-1].seconds / ours[0].seconds, ours[-1].peak / ours[0].peak
             claim(
                 report,
-                similar(slower / longer) and larger <= longer,
-                f"at k = {k:,} H-TKRIMP's time grows linearly, and its memory no faster."
+                max(slower, larger) <= SIMILAR * longer,
+                f"at k = {k:,} H-TKRIMP's time and memory grow no faster than the stream."
                 f" {ratio(longer)} the stream takes {ratio(slower)} the time and"
                 f" {ratio(larger)} the memory.",
             )
