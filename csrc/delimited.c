@@ -9,9 +9,7 @@ static htk_status intern_item(htk_scanner *scanner, htk_cell item, uint32_t *id)
     if (scanner->dialect.number_tag) {
         /* The text goes on to a line end at least, where strtoll stops. */
         uint64_t number = (uint64_t)strtoll(item.at, NULL, 10);
-        item = (htk_cell){key, number >> 48 ? 9 : 7};
-        memcpy(key, &number, sizeof number);
-        key[item.size - 1] = (char)scanner->dialect.number_tag;
+        item = (htk_cell){key, htk_number_label(key, number, scanner->dialect.number_tag)};
     }
     return htk_dictionary_intern(scanner->dictionary, item.at, item.size, scanner->admit, id);
 }

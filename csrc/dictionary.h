@@ -10,6 +10,7 @@
 #include "budget.h"
 
 #define HTK_SHORT_LABEL 7
+#define HTK_SHORT_NUMBER (HTK_SHORT_LABEL - 1)
 #define HTK_EMPTY_SLOT UINT64_MAX
 /* The key of no label. It maps to HTK_END, so a scanner can look up line ends like any token. */
 #define HTK_END_KEY 0
@@ -54,6 +55,14 @@ static inline uint64_t htk_load_word(const char *bytes) {
     uint64_t word;
     memcpy(&word, bytes, sizeof word);
     return word;
+}
+
+/* Writes a number's label, as htk_miner_intern_numbers describes it, and returns its size. */
+static inline size_t htk_number_label(char label[9], uint64_t number, uint8_t tag) {
+    size_t size = number >> 8 * HTK_SHORT_NUMBER ? sizeof number : HTK_SHORT_NUMBER;
+    memcpy(label, &number, sizeof number);
+    label[size] = (char)tag;
+    return size + 1;
 }
 
 /* The two halves of a 128-bit product, folded: every bit of the result depends on all of a and b.

@@ -61,15 +61,18 @@ TARGET static uint32_t NAME(filter_count)(const int32_t *tids, size_t count, con
 
 TARGET static uint32_t NAME(extract)(int32_t *out, const uint64_t *bits, size_t words) {
     size_t count = 0;
-    /* Finding the words that hold bits 64 at a time keeps sparse bitmaps free of mispredictions. */
-    for (size_t group = 0; group < words; group += 64) {
-        uint64_t occupied = 0;
-        for (size_t i = 0; i < 64 && group + i < words; i += LANES)
-            occupied |= (uint64_t)NAME(nonzero_lanes)(NAME(load)(bits + group + i)) << i;
-        for (; occupied; occupied &= occupied - 1) {
-            size_t word = group + (size_t)__builtin_ctzll(occupied);
-            count += NAME(put_positions)(out + count, bits[word], (int32_t)(word * 64));
+    /* The words that hold bits are listed first, so that a sparse bitmap costs one wrong guess. */
+    for (size_t chunk = 0; chunk < words; chunk += 512) {
+        int32_t occupied[512 + HTK_SLACK];
+        size_t found = 0, end = HTK_MIN(chunk + 512, words);
+        for (size_t group = chunk; group < end; group += 64) {
+            uint64_t lanes = 0;
+            for (size_t i = 0; i < HTK_MIN(64, end - group); i += LANES)
+                lanes |= (uint64_t)NAME(nonzero_lanes)(NAME(load)(bits + group + i)) << i;
+            found += NAME(put_positions)(occupied + found, lanes, (int32_t)group);
         }
+        for (size_t i = 0; i < found; i++)
+            count += NAME(put_positions)(out + count, bits[occupied[i]], occupied[i] * 64);
     }
     return (uint32_t)count;
 }

@@ -2,7 +2,6 @@
 #include "miner.h"
 
 #define FEWEST_LABELS_TO_SWEEP 1024
-#define SHORT_NUMBER_BYTES 6
 
 htk_status htk_miner_cover_labels(htk_miner *miner) {
     size_t ids = miner->dictionary.record_of.size, covered = miner->items.size;
@@ -92,16 +91,13 @@ htk_status htk_miner_intern_numbers(htk_miner *miner, const int64_t *numbers, si
     if (!tag) return HTK_INVALID;
     for (size_t i = 0; i < count; i++) {
         uint64_t number = (uint64_t)numbers[i];
-        size_t size = number >> 8 * SHORT_NUMBER_BYTES ? sizeof number : SHORT_NUMBER_BYTES;
-        if (size == SHORT_NUMBER_BYTES) {
-            uint64_t key = number | (uint64_t)tag << 8 * SHORT_NUMBER_BYTES;
-            out->ids[i] = htk_table_find(miner->dictionary.table, key);
+        if (!(number >> 8 * HTK_SHORT_NUMBER)) {
+            out->ids[i] = htk_table_find(miner->dictionary.table,
+                                         number | (uint64_t)tag << 8 * HTK_SHORT_NUMBER);
             if (out->ids[i] != HTK_IGNORED) continue;
         }
-        uint8_t label[sizeof number + 1];
-        memcpy(label, &number, sizeof number);
-        label[size] = tag;
-        HTK_TRY(intern_slowly(miner, (const char *)label, size + 1, admit, out, i));
+        char label[9];
+        HTK_TRY(intern_slowly(miner, label, htk_number_label(label, number, tag), admit, out, i));
     }
     return htk_miner_cover_labels(miner);
 }

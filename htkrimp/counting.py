@@ -2,16 +2,14 @@
 
 from array import array
 from contextlib import ExitStack
+from itertools import pairwise
 from time import perf_counter
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from .core.binding import Pointer
 from .core.search import Batch, Counter, Memo, join_tallies
 from .core.store import Span, Store
-from .machine import thread_pool
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+from .threads import ThreadPool
 
 TIDS_PER_THREAD = 32_768
 THREADS_FROM_TIDS = 1_000_000
@@ -34,9 +32,9 @@ class Counting:
         self.tally_limit = store.budget.limit // (80 * self._threads)
         """Words, so that all the threads' tallies take a tenth of the budget."""
         self._stack = ExitStack()
-        self._threads_stack = ExitStack()
+
         self._counters: list[Counter] = []
-        self._pool: Executor | None = None
+        self._pool = ThreadPool(self._threads - 1)
         self._seconds = 0.0
         self._stopped = False
 
@@ -45,8 +43,8 @@ class Counting:
 
     def __exit__(self, *exception: object) -> None:
         self._stopped = True
-        with self._stack:  # the counters go only after their threads
-            self._threads_stack.close()
+        self._pool.__exit__()
+        self._stack.close()  # the counters go only after their threads
 
     def __call__(self, batch: Batch) -> Pointer:
         """The tally, which is valid until the next call."""
@@ -76,15 +74,12 @@ class Counting:
             self._store.boundary_near(after + tids * part // parts) for part in range(1, parts)
         )
         cuts = [after, *sorted({cut for cut in inner if after < cut < last}), last]
-        futures = []
-        for part in range(1, len(cuts) - 1):
-            self._pool = self._pool or self._threads_stack.enter_context(
-                thread_pool(self._threads - 1)
-            )
-            arguments = batch, cuts[part], cuts[part + 1], known, self._go_on
-            futures.append(self._pool.submit(self._counters[part].count, *arguments))
+        tasks = [
+            self._pool.submit(counter.count, batch, begin, end, known, self._go_on)
+            for counter, (begin, end) in zip(self._counters[1:], pairwise(cuts[1:]), strict=False)
+        ]
         tally = self._counters[0].count(batch, after, cuts[1], known, self._go_on)
-        for future in futures:
-            join_tallies(batch, tally, future.result())
+        for task in tasks:
+            join_tallies(batch, tally, task.result())
         self._seconds += perf_counter() - began
         return tally

@@ -1,14 +1,9 @@
-"""What this process may use of the machine, and a pool of threads that is safe to interrupt."""
+"""What this process may use of the machine."""
 
 import os
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 
 DEFAULT_MEMORY_LIMIT = 2**30
 
@@ -38,39 +33,3 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-@contextmanager
-def thread_pool(threads: int) -> Iterator["Executor"]:
-    """No task outlives the block, even after a second Ctrl-C: it would be using freed memory.
-
-    Joining is not enough. Ctrl-C in Thread.start hides the thread from its pool, and in Thread.join
-    it marks the thread as ended.
-    """
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    running: list[None] = []
-    over = False
-
-    def run(task: Callable[[], Any]) -> Any:
-        running.append(None)
-        try:
-            return None if over else task()
-        finally:
-            running.pop()
-
-    class Pool(ThreadPoolExecutor):
-        def submit(self, task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-            return super().submit(run, partial(task, *args, **kwargs))
-
-    pool = Pool(threads, thread_name_prefix="htkrimp")
-    try:
-        yield pool
-    finally:
-        over = True
-        while running:
-            try:  # noqa: SIM105 (suppress could itself be interrupted)
-                time.sleep(0.001)
-            except KeyboardInterrupt:
-                pass
-        pool.shutdown()

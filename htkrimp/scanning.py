@@ -3,19 +3,15 @@
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING
 
 from .clock import Clock
 from .core.scanner import Fault, Report, Scanner
-from .machine import thread_pool
 from .parameters import SECOND
 from .sources.base import Text
 from .sources.blocks import SMALLEST_BLOCK, Blocks
 from .sources.faults import describe
 from .stream import Stream
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
+from .threads import Task, ThreadPool
 
 LARGEST_BLOCK = 4 << 20
 MEMORY_PER_BYTE = 24  # a block in flight takes about 6 times its size, and all may take a quarter
@@ -93,13 +89,13 @@ class _Scan:
         with ExitStack() as stack:
             # One more than the threads, so that none is idle while this one reads and commits.
             idle = [stack.enter_context(self._scanner(False)) for _ in range(self._threads + 1)]
-            pool = stack.enter_context(thread_pool(self._threads))
-            busy: deque[tuple[Scanner, int, Future[Report]]] = deque()
+            pool = stack.enter_context(ThreadPool(self._threads))
+            busy: deque[tuple[Scanner, int, Task[Report]]] = deque()
 
             def commit_oldest() -> None:
-                scanner, size, future = busy.popleft()
+                scanner, size, task = busy.popleft()
                 try:
-                    self._commit(scanner, size, future.result())
+                    self._commit(scanner, size, task.result())
                 except _Fraction:
                     for later, later_size, _ in reversed(busy):
                         self._blocks.put_back(bytes(later.buffer[:later_size]))

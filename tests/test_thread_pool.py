@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from htkrimp.machine import thread_pool
+from htkrimp.threads import ThreadPool
 
 
 def test_no_task_outlives_a_pool_whose_thread_was_just_starting(monkeypatch):
@@ -18,7 +18,7 @@ def test_no_task_outlives_a_pool_whose_thread_was_just_starting(monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(threading.Thread, "start", start_and_interrupt)
-    with pytest.raises(KeyboardInterrupt), thread_pool(1) as pool:
+    with pytest.raises(KeyboardInterrupt), ThreadPool(1) as pool:
         pool.submit(lambda: (working.set(), time.sleep(0.05), finished.append(True)))
     assert finished
 
@@ -35,7 +35,7 @@ def test_no_task_outlives_a_pool_after_a_second_interrupt():
 
     before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
     try:
-        with pytest.raises(KeyboardInterrupt), thread_pool(1) as pool:
+        with pytest.raises(KeyboardInterrupt), ThreadPool(1) as pool:
             pool.submit(task)
             working.wait(60)
             raise KeyboardInterrupt

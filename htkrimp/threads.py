@@ -1,0 +1,73 @@
+"""A pool of threads whose tasks work on C objects, and so must not outlive it.
+
+concurrent.futures does not promise that after a Ctrl-C, and takes longer to import than a file of a
+few megabytes takes to mine.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import Any, Generic, Self, TypeVar
+
+Outcome = TypeVar("Outcome")
+
+
+class Task(Generic[Outcome]):
+    def __init__(self, call: Callable[..., Outcome], arguments: tuple[Any, ...]) -> None:
+        self._call, self._arguments = call, arguments
+        self._error: BaseException | None = None
+        self._unfinished = threading.Lock()
+        self._unfinished.acquire()
+
+    def run(self) -> None:
+        try:
+            self._outcome = self._call(*self._arguments)
+        except BaseException as error:
+            self._error = error
+        self._unfinished.release()
+
+    def result(self) -> Outcome:
+        with self._unfinished:
+            if self._error:
+                raise self._error
+            return self._outcome
+
+
+class ThreadPool:
+    """Threads start with the first tasks. Tasks that are waiting when the block ends never run."""
+
+    def __init__(self, threads: int) -> None:
+        self._threads, self._started = threads, 0
+        self._tasks: SimpleQueue[Task[Any] | None] = SimpleQueue()
+        self._running: list[None] = []
+        self._over = False
+
+    def submit(self, call: Callable[..., Outcome], *arguments: Any) -> Task[Outcome]:
+        task = Task(call, arguments)
+        self._tasks.put(task)
+        if self._started < self._threads:
+            self._started += 1
+            threading.Thread(target=self._work, name="htkrimp", daemon=True).start()
+        return task
+
+    def _work(self) -> None:
+        while task := self._tasks.get():
+            self._running.append(None)
+            if not self._over:
+                task.run()
+            self._running.pop()
+        self._tasks.put(None)  # for the next thread
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._over = True
+        self._tasks.put(None)
+        # Not by joining: Ctrl-C in Thread.join marks a thread as ended while it still runs.
+        while self._running:
+            try:  # noqa: SIM105 (suppress could itself be interrupted)
+                time.sleep(0.0001)
+            except KeyboardInterrupt:
+                pass
