@@ -149,7 +149,8 @@ def test_sigkill_during_a_save_leaves_one_whole_file_or_the_other(saved):
 
 
 @pytest.mark.parametrize("flag", ["-o", "--state"])
-def test_the_command_line_on_a_full_disk(tmp_path, flag):
+def test_the_command_line_on_a_full_disk(tmp_path, monkeypatch, flag):
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)  # it could not write its file
     (tmp_path / "rows.dat").write_text(as_text(ROWS))
     (tmp_path / "first.dat").write_text("a b\n")
     target = tmp_path / "out.csv"
