@@ -10,6 +10,12 @@ PLAIN_TYPES = frozenset({list, tuple, set, frozenset})
 _TIMED_HINT = "for (time, items) pairs, pass timed=True, or call add(items, time=...)"
 
 
+def is_table(source: object) -> bool:
+    """By its type alone: iterating over a data frame gives its column names, or its columns."""
+    found = (getattr(type(source), name, None) for name in ("columns", "schema"))
+    return any(each is not None and not callable(each) for each in found)
+
+
 def _is_time(value: object) -> bool:
     return isinstance(value, date) or (hasattr(value, "__float__") and not isinstance(value, bool))
 
@@ -26,6 +32,11 @@ def _looks_timed(row: tuple[Any, ...]) -> bool:
 def copy_transaction(items: Any) -> tuple[Hashable, ...]:
     """A copy, as generators re-use their lists. Feeding loops do the common case themselves."""
     if type(items) not in PLAIN_TYPES:
+        if is_table(items):
+            raise TypeError(
+                f"a {type(items).__name__} is not a transaction: join the tables into one, or"
+                " pass each to Miner.update"
+            )
         shown = reprlib.repr(items)
         if isinstance(items, os.PathLike) or (isinstance(items, str) and os.path.isfile(items)):
             raise TypeError(f"{shown} is a file, not a transaction: for several, use read([...])")

@@ -134,9 +134,26 @@ def test_typed_samples_are_taken_as_they_are(content):
     assert transactions(text(content)) == sets(*content.replace(",", " ").splitlines())
 
 
+@pytest.mark.parametrize("format", [None, "basket"])
+@pytest.mark.parametrize("column", [1, "1"])
+def test_skipping_the_index_that_pandas_writes(column, format):
+    content = ",0,1,2,3\n" + table(beside(range(30), PADDED))
+    assert transactions(text(content, skip_columns=column, format=format)) == EXPECTED
+
+
 def test_the_format_settles_doubts():
     content = table(beside(range(30), BASKETS))
     assert transactions(text(content, format="basket"))[7] == {"7", *BASKETS[7]}
+
+
+@pytest.mark.parametrize(
+    "stamp", ["2024-03-01 09:30:00", "2024-03-01 09:30:00,123", "[2024-03-01 09:30:00]"]
+)
+def test_a_log_s_date_and_time_of_day_are_no_items(stamp):
+    content = table(beside([stamp] * 30, NUMBERS), " ")
+    with pytest.raises(InputError, match=r"time=\[1, 2\] if it is the time"):
+        mine(text(content))
+    assert advised(content)[0] == list(map(set, NUMBERS))
 
 
 def test_spaces_in_a_csv_file_without_commas(tmp_path):
@@ -211,6 +228,18 @@ def test_json_lines():
     source = text(content, time="at", item="tags", skip_bad_rows=True)
     assert mine(source)[0] == (("a",), 2, timedelta(hours=1))
     assert "2 bad rows" in source.summary()
+
+
+def test_json_times_that_are_no_seconds():
+    pytest.importorskip("duckdb")
+
+    def source(*times):
+        return text("".join(f'{{"t": {time}, "items": ["a"]}}\n' for time in times), time="t")
+
+    with pytest.raises(InputError, match="time_format='milliseconds'"):
+        mine(source(1709251200000, 1709251300000), max_gap="1h")
+    assert mine(source(1709251200000, 1709251300000))[0].regularity == 100_000
+    assert mine(source(20240229, 20240301), max_gap="7d")[0].regularity == timedelta(1)
 
 
 def test_a_later_file_without_delimiters_is_read_like_the_first():

@@ -114,6 +114,24 @@ def test_day_and_month_either_way_round():
     assert "dates day first" in source.summary()
 
 
+@pytest.mark.parametrize(
+    ("times", "pattern"),
+    [
+        (("20240229093000", "20240301093000"), "%Y%m%d%H%M%S"),
+        (("202402290930", "202403010930"), "%Y%m%d%H%M"),
+        (("240229", "240301"), "%y%m%d"),
+        (("29022024", "01032024"), "%d%m%Y"),
+    ],
+)
+def test_dates_without_separators_are_no_seconds(times, pattern):
+    rows = [f"{id},a,{time}" for id, time in enumerate(times)]
+    options = {"header": "id,item,date", "time": "date"}
+    with pytest.raises(InputError, match=f"time_format='{pattern}'"):
+        mine(long(*rows, **options), max_gap="7d")
+    result = mine(long(*rows, **options, time_format=pattern), max_gap="7d")
+    assert result[0].regularity == timedelta(1)
+
+
 def test_numbers_that_stand_for_dates():
     assert mine(long("1,a,20240229", "2,a,20240301", time="time"))[0].regularity == timedelta(1)
     assert mine(long("1,a,0.5", "2,a,2", time="time"))[0].regularity == 1.5
@@ -286,3 +304,12 @@ def test_pandas_columns_of_sets_arrays_and_periods():
         frame = pandas.DataFrame({"of": [kind(["a", "b"]), kind(["c"])], "month": months})
         assert transactions(read(frame, time="month")) == sets("c", "a b")
         assert type(frame["of"][0]) is type(kind([]))
+
+
+@pytest.mark.parametrize("container", [list, lambda chunks: chunks])
+@pytest.mark.parametrize("take", [mine, read])
+def test_several_frames_are_not_mined_as_their_column_names(take, container):
+    pandas = pytest.importorskip("pandas")
+    chunks = pandas.read_csv(io.StringIO("id,item\n1,a\n2,b\n"), chunksize=1)
+    with chunks, pytest.raises(TypeError, match="join the"):
+        take(container(chunks))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..settings import Meaning, Resources
+from ..transactions import is_table
 from .base import Parts, Rows, Source
 from .files import Files
 from .opening import is_file
@@ -20,12 +21,6 @@ class _Iterated(Source):
 
     def parts(self, meaning: Meaning, resources: Resources) -> Parts:
         yield self._rows
-
-
-def _is_table(source: object) -> bool:
-    """By its type alone: iterating over a data frame gives its column names, or its columns."""
-    found = (getattr(type(source), name, None) for name in ("columns", "schema"))
-    return any(each is not None and not callable(each) for each in found)
 
 
 def _check_array(source: Any) -> None:
@@ -109,13 +104,15 @@ def read(
         bool(allow_late),
         bool(skip_bad_rows),
     ).checked()
-    if _is_table(source) and not more:
+    if is_table(source) and not more:
         from .frames import Frame
 
         return Frame(source, options)
     several = isinstance(source, Iterable) and not is_file(source)
     files = []
     for file in (*source, *more) if several else (source, *more):
+        if is_table(file):
+            raise TypeError("read takes one table at a time: join them, or pass their files")
         if not is_file(file):
             raise TypeError(
                 f"read takes paths, open files or one table, not a {type(file).__name__}:"
@@ -131,7 +128,7 @@ def as_source(source: Any, timed: bool = False) -> Source:
     if type(source) is list:
         if source and isinstance(source[0], os.PathLike):
             source = read(source)
-    elif is_file(source) or _is_table(source):
+    elif is_file(source) or is_table(source):
         source = read(source)
     if isinstance(source, Source):
         if timed:

@@ -123,7 +123,11 @@ def check_columns(layout: Layout, places: Sequence[int], sample: Sample) -> None
             0, f"{advice(transaction=called(place), item=called(1 - place))} for a row per item"
         )
     elif "dates" in doubt:
-        ways.append(f"{advice(format='basket', time=called(place))} if it is the time")
+        time = [called(place)]
+        of_day = [":" in "".join(layout.rows[0].cells[at : at + 1]) for at in (place, place + 1)]
+        if doubts.get(place + 1) == doubt and of_day == [False, True]:
+            time.append(called(place + 1))
+        ways.append(f"{advice(format='basket', time=time)} if it is the time")
     elif not place and "upward" in doubt and are_numbers(column):
         ways.append(f"{advice(format='pami')} if it is the time")
     raise sample.error(

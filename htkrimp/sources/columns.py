@@ -10,9 +10,9 @@ from .options import Column, Options, advice, listing
 # Patterns are left as text, as compiling them would slow the start of runs that need none.
 NUMBER = r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]\d+)?"
 MOMENT = (
-    r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{4}|\d\d)"
-    r"|(?:\d\d?[- ][A-Za-z]{3,9}[- ]|[A-Za-z]{3,9} \d\d?,? )\d{2,4})(?:[ T].*)?"
-    r"|\d\d?:\d\d:\d\d(?:\.\d+)?|[0-2]\d:[0-5]\d"
+    r"\[?(?:(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{4}|\d\d)"
+    r"|(?:\d\d?[-/ ][A-Za-z]{3,9}[-/ ]|[A-Za-z]{3,9} \d\d?,? )\d{2,4})(?:[ T:].*)?"
+    r"|\d\d?:\d\d:\d\d(?:[.,]\d+)?|[0-2]\d:[0-5]\d)\]?"
 )
 
 # The words in column names, best first, that suggest each option.
@@ -92,7 +92,11 @@ class Chosen(NamedTuple):
 
     @classmethod
     def find(cls, options: Options, names: Sequence[str], width: int, source: str) -> "Chosen":
-        given = (getattr(options, option) for option in cls._fields)
+        # pandas heads its index with nothing and the other columns with 0, 1, 2. A command line
+        # has only text, but "1" then means the index, which has no other name.
+        unnamed = {str(place): place for place, name in enumerate(names, 1) if not name}
+        skipped = tuple(unnamed.get(str(column), column) for column in options.skip_columns)
+        given = (options.transaction, options.item, options.time, skipped)
         return cls(*(find_columns(columns, names, width, source) for columns in given))
 
     def others(self, width: int) -> list[int]:

@@ -29,7 +29,7 @@ class Files(Source):
         self._files = files
         self._options = options
 
-    def _read_text(self, input: Input) -> "Text | Table | None":
+    def _read_text(self, input: Input, meaning: Meaning) -> "Text | Table | None":
         options = self._options
         if text := self._read_plain(input):
             return text
@@ -58,7 +58,7 @@ class Files(Source):
         if format == "jsonl":
             from .jsonl import read_jsonl
 
-            return read_jsonl(sample, options, self)
+            return read_jsonl(sample, options, self, meaning)
         from .delimited import read_delimited
 
         return read_delimited(sample, options, self)
@@ -86,7 +86,7 @@ class Files(Source):
         with ExitStack() as stack:
             for file, size in zip(self._files, sizes, strict=True):
                 with open_input(file, size, self._options.encoding, self.advance) as input:
-                    part = input if input.is_parquet else self._read_text(input)
+                    part = input if input.is_parquet else self._read_text(input, meaning)
                     if part is None:
                         continue
                     if grouping if isinstance(part, Text) else streamed:

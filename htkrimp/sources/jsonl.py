@@ -3,12 +3,15 @@
 Each line is written again as one that the scanner reads, so both count the same lines."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from typing import Any
 
 from ..clock import Clock
 from ..core.scanner import FIELD, ITEM, JOINT, TIME, Dialect
 from ..errors import InputError
+from ..settings import Meaning
 from .base import Source, Text
 from .blocks import LONG_LINE, LONGEST_LINE
 from .columns import find_columns, unnamed_columns
@@ -23,6 +26,7 @@ from .sample import Sample
 # Numbers stay as they are written, since labels from a file are text.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
+_NO_SECONDS = r"\d{12,}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d"  # milliseconds, or 20240301
 _BAD_ROW = "?"  # it has no joint, so the scanner skips and counts it
 
 
@@ -108,7 +112,9 @@ def _rewritten(sample: Sample, row: Callable[[Any], str], options: Options) -> I
             raise sample.error(cause, index)
 
 
-def read_jsonl(sample: Sample, options: Options, source: Source) -> Text | Table | None:
+def read_jsonl(
+    sample: Sample, options: Options, source: Source, meaning: Meaning
+) -> Text | Table | None:
     index, line = next(((i, line) for i, line in enumerate(sample.lines) if line.strip()), (0, ""))
     if not line:
         return None
@@ -140,7 +146,9 @@ def read_jsonl(sample: Sample, options: Options, source: Source) -> Text | Table
         row = _object_rows(fields, items)
         source.tell(f"items from {' and '.join(items)}")
         if options.time:
-            clock = clock_for(str(first[fields[-1]]))
+            time = str(first[fields[-1]])
+            in_seconds = any(isinstance(setting, timedelta) for setting in meaning)
+            clock = None if in_seconds and re.fullmatch(_NO_SECONDS, time) else clock_for(time)
     elif options.columns:
         raise sample.error("the lines are lists, which have no named fields", index)
 

@@ -79,6 +79,8 @@ def _delimiter_by_names(sample: Sample, options: Options) -> str | None:
 
 def _guess_delimiter(sample: Sample, options: Options, earlier: str | None) -> str:
     text = "".join(sample.lines).replace("\r", "\n")
+    if ":" in text:  # Python's logging puts a comma before the milliseconds
+        text = re.sub(r"(?<=\d\d:\d\d:\d\d),(?=\d{3}\]? )", ".", text)
     lines = [line for line in re.sub(r'"[^"]*"', '"', text).split("\n") if line.strip()]
     counts = {mark: sum(mark in line for line in lines) for mark in DELIMITERS if mark in text}
     counts.pop(options.item_separator or "", None)

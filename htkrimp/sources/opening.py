@@ -94,7 +94,8 @@ def is_path(file: object) -> bool:
 
 
 def is_file(file: object) -> bool:
-    return is_path(file) or callable(getattr(file, "read", None))
+    chunked = hasattr(type(file), "get_chunk")  # pandas' reader, whose `read` gives a frame
+    return is_path(file) or (callable(getattr(file, "read", None)) and not chunked)
 
 
 def size_of(file: Any) -> int | None:

@@ -1,5 +1,6 @@
 """SQL that turns a column of times into the scanner's: microseconds for dates, else numbers."""
 
+import re
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from .dates import ORDERS, read_days
 MOST_DAYS = 100_000
 _NUMBER = r"'[-+]?\d+(\.\d+)?([eE][-+]?\d+)?'"
 _ISO = r"'\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?'"
+_RUN_TOGETHER = r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d([0-5]\d){1,2}"  # 20240301093000
 _PIECES = (
     r"'(?i)^(.*?)(?:[\s T,:_]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?[\s\x{a0}\x{202f}]*"
     r"(?:([ap])\.?m\.?)? ?(Z|UTC|GMT)?(?:([+-])(\d\d?):?(\d\d)?)?)?$',"
@@ -80,20 +82,33 @@ class TimeReader:
         )
         if not format and (2 * count < filled or (days and not fractions)):
             return None
-        if count and not format and (self._in_seconds or "date" in words_in(name)):
-            unit = "excel" if 20_000 < low <= high < 80_000 else "milliseconds" * (low > 10**11)
-            if unit:
-                looks = "a spreadsheet's day numbers" if unit == "excel" else unit
-                raise InputError(
-                    f"the times, {low:.15g} to {high:.15g}, look like {looks}: give"
-                    f" time_format={unit!r}, or time_format='number' to take them as they are",
-                    self._database.name,
-                )
+        named_as_date = "date" in words_in(name)
+        if count and not format and (self._in_seconds or named_as_date):
+            self._check_plain(low, high, named_as_date)
         type = "DECIMAL(18, 6)" if fractions else "BIGINT"
         return Times(
             f"TRY_CAST({number} AS {type})",
             Clock("number", 10**6 if fractions else 1),
             "times as numbers",
+        )
+
+    def _check_plain(self, low: float, high: float, named_as_date: bool) -> None:
+        """Raises if numbers in this range are more likely dates than seconds."""
+        if all(re.fullmatch(_RUN_TOGETHER, f"{number:.0f}") for number in (low, high)):
+            looks, format = "dates and times", "%Y%m%d%H%M" + "%S" * (low > 10**13)
+        elif low > 10**11:
+            looks = format = "milliseconds"
+        elif 20_000 < low <= high < 80_000:
+            looks, format = "a spreadsheet's day numbers", "excel"
+        elif named_as_date and self._in_seconds and 10_000 < low <= high < 10**8:
+            looks = "dates, whose order the pattern must match"
+            format = "%y%m%d" if high < 10**6 else "%d%m%Y"
+        else:
+            return
+        raise InputError(
+            f"the times, {low:.15g} to {high:.15g}, look like {looks}: give"
+            f" time_format={format!r}, or time_format='number' to take them as they are",
+            self._database.name,
         )
 
     def _spelled(self, text: str, order: str | None) -> Times:
