@@ -156,10 +156,12 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
         htk_tidset set;
         HTK_TRY(htk_workbench_intersect(bench, prefix, (uint32_t)group->members[node->member],
                                         &counter->node_room, &set));
-        if (node->floor != HTK_VERIFIED || early_stop) {
+        if (node->floor != HTK_VERIFIED) {
             htk_summary_join(summary, htk_tidset_summarize(bench->kernels, set, bench->view.clock,
                                                            summary->longest));
             check_ends(counter, summary);
+        } else if (early_stop) {
+            summary->support += set.count; /* no gaps: direct counting leaves partitions out */
         }
         if (!set.count || !is_wanted(counter, group, i)) continue;
         for (int64_t j = 0; j < node->extensions; j++) {

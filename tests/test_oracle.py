@@ -2,11 +2,12 @@
 
 import oracle
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from strategies import LABELS, constraints, engines, gaps, rising_times, streams
+from strategies import LABELS, constraints, engines, gaps, generated_rows, rising_times, streams
 
 from htkrimp import Miner, mine, read
+from htkrimp.engines import Engine
 
 ks = st.sampled_from([1, 2, 5, 17, 60, 300])
 more = settings(max_examples=max(settings().max_examples, 250))
@@ -24,6 +25,7 @@ def test_any_mix_of_constraints(rows, k, gap, engine, limits):
     assert mine(rows, k, gap, algorithm=engine, **limits) == oracle.top(rows, k, gap, **limits)
 
 
+@example(generated_rows(17156, 700), 17, 1, Engine(1, 7, early_stop=True))  # with direct counting
 @given(streams, ks, st.integers(1, 100), engines)
 def test_shares(rows, k, percent, engine):
     result = mine(rows, k, f"{percent}%", algorithm=engine)
