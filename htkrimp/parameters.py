@@ -90,7 +90,11 @@ def _duration(microseconds: int, name: str, value: object) -> timedelta:
     return microseconds * MICROSECOND
 
 
-def _parse_any_amount(value: object, name: str) -> Amount | None:
+def _parse_any_amount(value: Any, name: str) -> Amount | None:
+    if type(value).__name__ == "timedelta64":
+        value = value.astype("timedelta64[us]").item()
+    elif type(value).__name__ == "float32":
+        value = float(str(value))  # the decimal that it was written as
     if isinstance(value, timedelta):
         return _duration(value // MICROSECOND, name, value)
     if isinstance(value, float):

@@ -1,5 +1,6 @@
 """A query from start to end: seeds, rounds, result. Who does the counting is left open."""
 
+from datetime import timedelta
 from time import perf_counter
 from typing import Any
 
@@ -82,12 +83,15 @@ def _answer(subject: Subject, query: Query) -> Result[Any]:
             subject.meaning, clock, query, extent, everything, items, summaries, subject.closed_at
         )
         shortfall = explain_shortfall(budget, survey, found)
+    max_gap = None if extent.max_gap == NO_GAP_LIMIT else clock.gap(extent.max_gap)
+    if isinstance(asked := query.max_gap or subject.meaning.max_gap, timedelta) and not clock.timed:
+        max_gap = asked  # an empty stream has no clock to resolve it by
     return Result(
         columns,
         seeds.labels,
         clock,
         transactions=extent.transactions,
-        max_gap=None if extent.max_gap == NO_GAP_LIMIT else clock.gap(extent.max_gap),
+        max_gap=max_gap,
         stats=stats,
         shortfall=shortfall,
         overdue_at=extent.end if query.overdue else None,

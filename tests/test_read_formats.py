@@ -269,3 +269,18 @@ def test_rows_padded_with_a_word_for_nothing():
 def test_what_is_no_basket_file(content, cause):
     with pytest.raises(InputError, match=cause):
         mine(text(content))
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("Mar 01 08:00:{:02} login search", r"skip_columns=\[1, 2, 3\]"),
+        ("17092800{:02} login search", "counts upward"),
+        ("login {}2024-03-01", "ends in a date"),
+    ],
+)
+def test_times_in_logs_are_not_mined(tmp_path, line, words):
+    fill = (lambda row: "cart " * row) if "{}" in line else (lambda row: row // 2)
+    (tmp_path / "log").write_text("".join(line.format(fill(row)) + "\n" for row in range(12)))
+    with pytest.raises(InputError, match=words):
+        mine(tmp_path / "log")

@@ -96,6 +96,16 @@ def test_a_bad_time_changes_nothing(time, error, words):
     assert miner.top(9) == [(("a",), 2, DAY)]
 
 
+def test_an_empty_stream_keeps_its_duration():
+    assert mine([], max_gap="7d").max_gap == 7 * DAY
+
+
+def test_numpy_gaps():
+    numpy = pytest.importorskip("numpy")
+    assert mine(SALES, 1, numpy.timedelta64(5, "D"), timed=True).max_gap == 5 * DAY
+    assert mine([["a"]] * 100, 1, numpy.float32(0.29)).max_gap == 29
+
+
 def test_a_count_is_no_gap_between_datetimes():
     with pytest.raises(ValueError, match="must be a duration such as 7s or 7d"):
         mine(SALES, 1, 7, timed=True)

@@ -16,6 +16,10 @@ _FLAGS = frozenset(("TRUE", "FALSE", "True", "False", "true", "false"))
 _NOTHING = ("NA", "NaN", "nan", "None", "NULL", "null", "N/A", "#N/A")
 
 
+EPOCH_TIMES = 10**9
+SYSLOG_TIME = r"[A-Z][a-z][a-z] \d\d? \d\d:\d\d:\d\d"
+
+
 def _counts_upward(column: Sequence[str], rest: Collection[str]) -> bool:
     if len(set(column)) < len(column):
         return False
@@ -26,7 +30,9 @@ def _counts_upward(column: Sequence[str], rest: Collection[str]) -> bool:
     stem = matches[0][1]
     alike = any(cell.startswith(stem) and cell[len(stem) :].isdigit() for cell in rest)
     enough = len(column) >= (ENOUGH_ROWS if alike else FEW_ROWS)
-    return enough and all(int(one[2]) < int(other[2]) for one, other in pairwise(matches))
+    numbers = [int(match[2]) for match in matches]
+    step = numbers[0] < EPOCH_TIMES or len(set(numbers)) < FEW_ROWS  # such times may be equal
+    return enough and all(one + step <= other for one, other in pairwise(numbers))
 
 
 def _are_words(rows: list[list[str]]) -> bool:
@@ -42,7 +48,11 @@ def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
     column = [row[place] for row in rows if place < len(row) and row[place]]
     if len(column) < max(0.8 * len(rows), 1):
         return None
-    if are_moments(column):
+    if are_moments(column) or (
+        place < 2
+        and all(len(row) > 2 and row[2][2:3] == ":" for row in rows)
+        and all(re.fullmatch(SYSLOG_TIME, " ".join(row[:3])) for row in rows)
+    ):
         return "holds dates or times"
     if not layout.names and places.index(place) > 1:
         return None
@@ -107,6 +117,13 @@ def check_columns(layout: Layout, places: Sequence[int], sample: Sample) -> None
         if doubt := _doubt(layout, place, [other for other in places if other not in doubts]):
             doubts[place] = doubt
     if not doubts:
+        rows = [cells for row in layout.rows if (cells := list(filter(None, row.cells)))]
+        last = [row[-1] for row in rows if len(row) - 1 in places]
+        if len(last) == len(rows) >= FEW_ROWS and are_moments(last):
+            raise sample.error(
+                "each row ends in a date or time: move it to the front of the row,"
+                f" or give {advice(format='basket')} if it is an item"
+            )
         return
 
     def called(place: int) -> Column:
