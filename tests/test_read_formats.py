@@ -275,7 +275,7 @@ def test_what_is_no_basket_file(content, cause):
     ("line", "words"),
     [
         ("Mar 01 08:00:{:02} login search", r"skip_columns=\[1, 2, 3\]"),
-        ("17092800{:02} login search", "counts upward"),
+        ("17092800{:02} 5 7", "counts upward"),
         ("login {}2024-03-01", "ends in a date"),
     ],
 )

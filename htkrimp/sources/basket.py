@@ -9,19 +9,17 @@ from ..errors import InputError
 from .columns import are_moments, are_numbers, is_column_name, words_in
 from .layout import ENOUGH_ROWS, Layout
 from .options import WHITESPACE, Column, advice, separator_name
+from .plain import EPOCH_DIGITS
 from .sample import Sample
 
 FEW_ROWS = 3  # enough for a pattern where numbers stand beside words
 _FLAGS = frozenset(("TRUE", "FALSE", "True", "False", "true", "false"))
 _NOTHING = ("NA", "NaN", "nan", "None", "NULL", "null", "N/A", "#N/A")
-
-
-EPOCH_TIMES = 10**9
 SYSLOG_TIME = r"[A-Z][a-z][a-z] \d\d? \d\d:\d\d:\d\d"
 
 
 def _counts_upward(column: Sequence[str], rest: Collection[str]) -> bool:
-    if len(set(column)) < len(column):
+    if len(set(column)) < len(column) and len(column[0]) < EPOCH_DIGITS:
         return False
     found = [re.fullmatch(r"(\D*)(\d{1,30})", cell) for cell in column]
     matches = [match for match in found if match]
@@ -31,7 +29,9 @@ def _counts_upward(column: Sequence[str], rest: Collection[str]) -> bool:
     alike = any(cell.startswith(stem) and cell[len(stem) :].isdigit() for cell in rest)
     enough = len(column) >= (ENOUGH_ROWS if alike else FEW_ROWS)
     numbers = [int(match[2]) for match in matches]
-    step = numbers[0] < EPOCH_TIMES or len(set(numbers)) < FEW_ROWS  # such times may be equal
+    step = (
+        len(matches[0][2]) < EPOCH_DIGITS or len(set(numbers)) < FEW_ROWS
+    )  # such times may be equal
     return enough and all(one + step <= other for one, other in pairwise(numbers))
 
 

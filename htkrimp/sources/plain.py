@@ -4,6 +4,7 @@ microseconds, so this imports nothing and reads no further than it must."""
 from .options import WHITESPACE
 
 ROWS = 20
+EPOCH_DIGITS = 10  # a first column this long may be times, which rise but can be equal
 
 
 def plain_delimiter(head: bytes, trusted: bool) -> str | None:
@@ -24,7 +25,8 @@ def plain_delimiter(head: bytes, trusted: bool) -> str | None:
     previous = b""
     for line in head.split(b"\n", ROWS)[:ROWS] if b"\n" in head else head.splitlines():
         if cells := line.split():
-            rising = rising and (len(cells[0]), cells[0]) > (len(previous), previous)
+            tied = cells[0] == previous and len(previous) >= EPOCH_DIGITS
+            rising = rising and (tied or (len(cells[0]), cells[0]) > (len(previous), previous))
             counting = counting and cells[0] == b"%d" % (len(cells) - 1)
             paired = paired and len(cells) == 2
             flags = flags and (not previous or {b"0", b"1"}.issuperset(cells))
