@@ -31,6 +31,8 @@ def feed(miner, block):
 
 
 def measure(result):
+    for thread in set(threading.enumerate()) - {threading.current_thread()}:
+        thread.join(1)  # a pool's threads end just after its work does
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     return {
         "resident MB": pages * os.sysconf("SC_PAGE_SIZE") / 1e6,

@@ -10,6 +10,7 @@ import gc
 import io
 import pickle
 import random
+import threading
 from collections import Counter
 from itertools import count
 
@@ -23,6 +24,15 @@ from htkrimp.core.binding import Budget, lib
 from htkrimp.engines import ALGORITHMS, Engine
 
 ONCE, FOR_GOOD = 1, 2**62
+
+
+def let_go():
+    """A pool's threads end soon after it, and an exception's frames may be in a cycle."""
+    for thread in threading.enumerate():
+        if thread.name == "htkrimp":
+            thread.join(60)
+    gc.collect()
+    gc.collect()  # for what the first one's finalizers held
 
 
 class Faults:
@@ -73,7 +83,7 @@ class Faults:
                 self._charged.clear()
                 trial()
                 if self._leaked():
-                    gc.collect()  # an exception's frames may be in a cycle
+                    let_go()
                 assert not self._leaked(), f"after a fault in allocation {after + 1}"
                 if not self._refused:
                     break
