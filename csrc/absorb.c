@@ -49,18 +49,35 @@ static htk_status add_companions(htk_search *search, const visited *node) {
     return HTK_OK;
 }
 
+/* Lists the supports in [least, most], and counts the irregular ones. */
+static uint32_t list_between(const int64_t *supports, uint32_t count, int64_t least, int64_t most,
+                             uint32_t *kept, uint32_t *irregular) {
+    uint32_t size = *irregular = 0;
+    for (size_t from = 0; from < count; from += 8) {
+        if (from + 8 <= count) { /* on sparse data nearly all are too low, eight at a time */
+            uint64_t signs = 0;
+            for (size_t i = from; i < from + 8; i++)
+                signs |= ((uint64_t)least - 1 - (uint64_t)supports[i]) | (uint64_t)supports[i];
+            if (!(signs >> 63)) continue;
+        }
+        for (size_t i = from; i < HTK_MIN(from + 8, count); i++) {
+            kept[size] = (uint32_t)i;
+            size += (supports[i] >= least) & (supports[i] <= most);
+            *irregular += supports[i] < 0;
+        }
+    }
+    return size;
+}
+
 static htk_status make_family(htk_search *search, const visited *node, const uint32_t *items,
                               uint32_t length) {
     const htk_query *query = &search->query;
     int64_t support = node->summary->support, threshold = htk_search_threshold(search);
     /* An extension that costs no transaction is in the closure, and makes nothing minimal. */
     int64_t most = support - (query->closed || query->overdue);
-    uint32_t *kept = search->superset, size = 0, irregular = 0;
-    for (uint32_t i = 0; i < node->extensions; i++) {
-        kept[size] = i;
-        size += (node->supports[i] >= threshold) & (node->supports[i] <= most);
-        irregular += node->supports[i] < 0;
-    }
+    uint32_t *kept = search->superset, irregular;
+    uint32_t size =
+        list_between(node->supports, node->extensions, threshold, most, kept, &irregular);
     search->stats.pruned_by_gap += irregular;
     search->stats.pruned_by_support += node->extensions - size - irregular;
     if (!size || length >= query->max_length || (uint64_t)length + size < query->min_length)

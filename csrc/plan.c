@@ -8,7 +8,7 @@
 #define FEWEST_VISITS 16
 #define MOST_VISITS 65536
 #define SMALL_TALLY (1 << 17)
-#define FIRST_LARGE_TALLY (1 << 19)
+#define FIRST_LARGE_TALLY (1 << 20)
 
 /* The first member with as much support as this one. */
 static uint32_t start_of_run(const htk_family *family, uint32_t index) {
@@ -113,7 +113,7 @@ static double visit_cost(const htk_search *search, const htk_family *family, int
     if (family->depth) return 200 + 3 * bitmap + intersecting;
     /* Counting pairs directly is mostly a pass over the stream, so one round should do them all. */
     return 200 +
-           HTK_MIN(intersecting, (double)words / 2 + (double)support * search->row_length / 4);
+           HTK_MIN(intersecting, (double)words / 2 + (double)support * search->row_length / 16);
 }
 
 static int is_over(const htk_search *search) {
