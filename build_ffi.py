@@ -15,8 +15,8 @@ ffibuilder.cdef(header[header.index("/* cdef begin */") : header.index("/* cdef 
 ffibuilder.set_source(
     "htkrimp._native",
     '#include "htkrimp.h"',
-    sources=sorted(map(str, CORE.glob("*.c"))),
-    depends=sorted(map(str, CORE.glob("*.h"))),
+    sources=sorted(map(str, CORE.rglob("*.c"))),
+    depends=sorted(map(str, CORE.rglob("*.h"))),
     include_dirs=[str(CORE)],
     extra_compile_args=["-std=c99", "-O3", "-fvisibility=hidden", *FLAGS],
     extra_link_args=FLAGS,

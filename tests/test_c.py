@@ -22,7 +22,7 @@ COMPILE = [
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("c")
-    subprocess.run([*COMPILE, "-c", *ROOT.glob("csrc/*.c")], cwd=folder, check=True)
+    subprocess.run([*COMPILE, "-c", *ROOT.glob("csrc/*/*.c")], cwd=folder, check=True)
 
     def build_and_run(source):
         program = folder / source.stem

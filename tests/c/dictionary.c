@@ -1,5 +1,5 @@
 /* The hash table against a plain list, and against labels that are built to collide. */
-#include "dictionary.h"
+#include "base/dictionary.h"
 #include "plain.h"
 
 #define LABELS 1500

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tidset.h"
+#include "store/tidset.h"
 
 #define CHECK(condition)                                                                           \
     do {                                                                                           \

@@ -1,5 +1,5 @@
 /* The top-k list against sorting everything that it was offered. */
-#include "toplist.h"
+#include "search/toplist.h"
 #include "plain.h"
 
 #define OFFERS 400

@@ -1,0 +1,174 @@
+#define _DEFAULT_SOURCE
+
+#include "base/budget.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+struct htk_budget {
+    size_t limit, overdraft, used, peak;
+    uint64_t draws, refuse_after, refuse_count; /* draws are counted only while some are to fail */
+};
+
+/* Each block starts with its size, padded so that the rest keeps malloc's alignment. */
+#define HEADER 16
+#define LARGEST_TO_MOVE ((size_t)8 << 20)
+
+htk_budget *htk_budget_new(size_t limit) {
+    htk_budget *budget = calloc(1, sizeof *budget);
+    if (budget) budget->limit = limit;
+    return budget;
+}
+
+void htk_budget_free(htk_budget *budget) { free(budget); }
+
+void htk_budget_overdraft(htk_budget *budget, size_t bytes) { budget->overdraft = bytes; }
+
+size_t htk_budget_limit(const htk_budget *budget) { return budget->limit; }
+
+size_t htk_budget_used(const htk_budget *budget) {
+    return __atomic_load_n(&budget->used, __ATOMIC_RELAXED);
+}
+
+size_t htk_budget_peak(const htk_budget *budget) {
+    return __atomic_load_n(&budget->peak, __ATOMIC_RELAXED);
+}
+
+static void give_back(htk_budget *budget, size_t bytes) {
+    __atomic_sub_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
+}
+
+uint64_t htk_budget_refuse(htk_budget *budget, uint64_t after, uint64_t count) {
+    uint64_t past = budget->draws - HTK_MIN(budget->draws, budget->refuse_after);
+    uint64_t refused = HTK_MIN(past, budget->refuse_count);
+    budget->draws = 0;
+    budget->refuse_after = after;
+    budget->refuse_count = count;
+    return refused;
+}
+
+static int is_refused(htk_budget *budget) {
+    if (!budget->refuse_count) return 0;
+    uint64_t before = __atomic_fetch_add(&budget->draws, 1, __ATOMIC_RELAXED);
+    return before >= budget->refuse_after && before - budget->refuse_after < budget->refuse_count;
+}
+
+static int draw(htk_budget *budget, size_t bytes) {
+    size_t most = budget->limit + budget->overdraft;
+    if (bytes > most || is_refused(budget)) return 0;
+    size_t used = __atomic_add_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
+    if (used > most) {
+        give_back(budget, bytes);
+        return 0;
+    }
+    size_t peak = htk_budget_peak(budget);
+    while (used > peak && !__atomic_compare_exchange_n(&budget->peak, &peak, used, 1,
+                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+    return 1;
+}
+
+htk_status htk_budget_charge(htk_budget *budget, int64_t bytes) {
+    if (bytes >= 0) return draw(budget, (size_t)bytes) ? HTK_OK : HTK_NO_MEMORY;
+    give_back(budget, (size_t)-bytes);
+    return HTK_OK;
+}
+
+static size_t *block_of(void *memory) { return (size_t *)(void *)((char *)memory - HEADER); }
+
+#ifdef MADV_HUGEPAGE
+/* Touching fresh memory for the first time can take longer than the work that is done in it, and in
+ * huge pages it takes a tenth. They waste the rest of the last, so a block gets them only if that
+ * is a small part of it or the budget has plenty to spare. Returns NULL for no. */
+static size_t *take_huge_pages(htk_budget *budget, size_t bytes) {
+    const size_t page = (size_t)2 << 20, total = HTK_ROUND_UP(bytes, page);
+    int roomy = htk_budget_used(budget) + total < budget->limit / 8;
+    void *block;
+    if (bytes < page / 4 || !(roomy || total - bytes < bytes / 8) || !draw(budget, total))
+        return NULL;
+    if (posix_memalign(&block, page, total)) {
+        give_back(budget, total);
+        return NULL;
+    }
+    madvise(block, total, MADV_HUGEPAGE); /* only a hint */
+    *(size_t *)block = total;
+    return block;
+}
+#else
+#define take_huge_pages(budget, bytes) NULL
+#endif
+
+static void *enlarge(htk_budget *budget, void *memory, size_t bytes) {
+    size_t *old = memory ? block_of(memory) : NULL;
+    size_t total = bytes + HEADER, held = old ? *old : 0;
+    if (bytes > budget->limit) return NULL;
+    if (total <= held) return memory;
+    /* To move a large block would take more time, and for a moment more memory, than it saves. */
+    size_t *block = held <= LARGEST_TO_MOVE ? take_huge_pages(budget, total) : NULL;
+    if (block) {
+        if (old) memcpy((char *)block + HEADER, memory, held - HEADER);
+        htk_release(budget, memory);
+        return (char *)block + HEADER;
+    }
+    if (!draw(budget, total - held)) return NULL;
+    if (!(block = realloc(old, total))) {
+        give_back(budget, total - held);
+        return NULL;
+    }
+    *block = total;
+    return (char *)block + HEADER;
+}
+
+void *htk_allocate(htk_budget *budget, size_t bytes) { return enlarge(budget, NULL, bytes); }
+
+void *htk_allocate_zeroed(htk_budget *budget, size_t bytes) {
+    void *memory = htk_allocate(budget, bytes);
+    return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+void htk_release(htk_budget *budget, void *memory) {
+    if (!memory) return;
+    give_back(budget, *block_of(memory));
+    free(block_of(memory));
+}
+
+void *htk_grow(htk_budget *budget, void *memory, size_t *capacity, size_t wanted, size_t unit) {
+    if (wanted > SIZE_MAX / 2 / unit) return memory;
+    size_t roomy = HTK_MAX(wanted + wanted / 16, *capacity + *capacity / 2);
+#ifdef HTK_EXACT_GROWTH /* for fuzzing, where spare room would hide an overrun */
+    roomy = wanted;
+#endif
+    void *grown = enlarge(budget, memory, roomy * unit);
+    if (!grown) return memory;
+    *capacity = roomy;
+    return grown;
+}
+
+void *htk_arena_take(htk_budget *budget, htk_arena *arena, size_t bytes) {
+    bytes = HTK_ROUND_UP(bytes, sizeof(int64_t));
+    if (bytes > arena->left) {
+        size_t most = HTK_MIN(budget->limit / 32, (size_t)2 << 20) - 2 * HEADER; /* a huge page */
+        size_t size = HTK_MAX(bytes, HTK_MIN(16384 + arena->total, most));
+        void **block = htk_allocate(budget, HEADER + size);
+        if (!block) return NULL;
+        *block = arena->blocks;
+        arena->blocks = block;
+        arena->next = (char *)block + HEADER;
+        arena->left = size;
+        arena->total += size;
+    }
+    void *memory = arena->next;
+    arena->next += bytes;
+    arena->left -= bytes;
+    return memory;
+}
+
+void htk_arena_release(htk_budget *budget, htk_arena *arena) {
+    while (arena->blocks) {
+        void **block = arena->blocks;
+        arena->blocks = *block;
+        htk_release(budget, block);
+    }
+    memset(arena, 0, sizeof *arena);
+}

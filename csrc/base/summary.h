@@ -1,0 +1,43 @@
+/* Gap summaries. Joining them is associative, which is what lets partitions, threads and shards
+ * be counted apart. */
+#ifndef HTK_SUMMARY_H
+#define HTK_SUMMARY_H
+
+#include "base/budget.h"
+
+/* Maps a partition's local tids, from 1, to times. */
+typedef struct {
+    int64_t base;
+    const int64_t *times; /* NULL in an untimed stream */
+} htk_clock;
+
+static inline int64_t htk_clock_time(htk_clock clock, int64_t tid) {
+    return clock.times ? clock.times[tid - 1] : clock.base + tid;
+}
+
+static inline void htk_summary_join(htk_summary *into, htk_summary later) {
+    into->longest = HTK_MAX(into->longest, later.longest);
+    if (!later.support) return;
+    if (into->support)
+        into->longest = HTK_MAX(into->longest, later.first - into->last);
+    else
+        into->first = later.first;
+    into->last = later.last;
+    into->support += later.support;
+}
+
+static inline void htk_summary_add(htk_summary *summary, int64_t time) {
+    /* As htk_summary_join, but with no branch: first occurrences come too often to predict. */
+    int64_t seen = -(int64_t)(summary->support++ != 0), gap = (time - summary->last) & seen;
+    summary->longest = HTK_MAX(summary->longest, gap);
+    summary->first = (summary->first & seen) | (time & ~seen);
+    summary->last = time;
+}
+
+static inline htk_summary htk_summary_shifted(htk_summary summary, int64_t shift) {
+    summary.first += shift;
+    summary.last += shift;
+    return summary;
+}
+
+#endif

@@ -1,0 +1,71 @@
+/* Intersections within one partition at a time. It finds the tidsets of the items that are asked
+ * for, makes bitmaps of those that are used enough, and picks the cheapest way to intersect. */
+#ifndef HTK_WORKBENCH_H
+#define HTK_WORKBENCH_H
+
+#include "store/miner.h"
+
+typedef struct {
+    htk_tidset stored;
+    const uint64_t *bitmap; /* the stored one, or one made for this partition, or NULL */
+} htk_operand;
+
+/* Where an intersection puts its result. All zero is an empty one. */
+typedef HTK_VECTOR(char) htk_scratch;
+
+typedef struct {
+    const htk_miner *miner;
+    const htk_kernels *kernels;
+    const uint32_t *ids;       /* by item: its id in the miner */
+    htk_operand *operands;     /* by item */
+    uint32_t *wanted;          /* by id: its item + 1, or 0 */
+    HTK_VECTOR(uint32_t) used; /* the wanted items, in the order in which they were asked for */
+    uint32_t *place;           /* by item: where it is in `used` + 1, or 0 */
+
+    htk_view view;
+    htk_tidset range; /* the tids that count; the tidset of the empty itemset */
+    int32_t range_room[2];
+    size_t words;        /* of a bitmap in this partition */
+    uint32_t dense_from; /* from this count on a set is faster as a bitmap */
+    size_t used_tids;    /* in the tidsets of all the used items */
+
+    HTK_VECTOR(char) bitmaps; /* the first is a spare, for when the rest are taken */
+    size_t bitmaps_made, bitmap_room;
+} htk_workbench;
+
+/* Items are indexes into `ids`, which must outlive the workbench. */
+htk_status htk_workbench_init(htk_workbench *bench, const htk_miner *miner, const uint32_t *ids,
+                              size_t count);
+void htk_workbench_release(htk_workbench *bench);
+
+void htk_workbench_forget_items(htk_workbench *bench);
+static inline void htk_workbench_use(htk_workbench *bench, uint32_t item) {
+    if (bench->place[item]) return;
+    bench->used.at[bench->used.size++] = item;
+    bench->place[item] = (uint32_t)bench->used.size;
+    if (bench->ids[item] != HTK_IGNORED) bench->wanted[bench->ids[item]] = item + 1;
+}
+
+/* Moves to the part of a partition that lies in (from, to]. */
+htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partition, int64_t from,
+                              int64_t to);
+
+/* The result may point into `room`, or into the partition. */
+htk_status htk_workbench_intersect(htk_workbench *bench, htk_tidset set, uint32_t item,
+                                   htk_scratch *room, htk_tidset *result);
+uint32_t htk_workbench_count_slowly(htk_workbench *bench, htk_tidset set, uint32_t item);
+
+static inline uint32_t htk_workbench_count(htk_workbench *bench, htk_tidset set, uint32_t item) {
+    const uint64_t *bitmap = bench->operands[item].bitmap;
+    if (bitmap && set.form == HTK_BITMAP)
+        return bench->kernels->and_count(set.data, bitmap, bench->words);
+    if (bitmap && set.form == HTK_NORMAL)
+        return bench->kernels->filter_count(set.data, set.size, bitmap);
+    return htk_workbench_count_slowly(bench, set, item);
+}
+
+/* The set as a list of tids, in `room` if need be. */
+htk_status htk_workbench_list(const htk_workbench *bench, htk_tidset set, htk_scratch *room,
+                              const int32_t **tids);
+
+#endif

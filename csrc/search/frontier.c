@@ -1,0 +1,173 @@
+#include "search/frontier.h"
+
+#include <string.h>
+
+#define FEW_MEMBERS 24
+
+/* A family in the heap, keyed by its next member: its support, then the length of the shortest
+ * answer that it can lead to (in the top byte, as far as that fits), then its first items. */
+typedef struct htk_waiting {
+    uint64_t major, minor;
+    htk_family *family;
+} waiting;
+
+void htk_frontier_release(htk_frontier *frontier) {
+    htk_arena_release(frontier->budget, &frontier->arena);
+    HTK_DISCARD(frontier->budget, frontier->heap);
+    HTK_DISCARD(frontier->budget, frontier->sorting);
+}
+
+htk_family *htk_family_new(htk_frontier *frontier, uint32_t length, uint32_t size) {
+    size_t head = HTK_ROUND_UP(sizeof(htk_family) + length * sizeof(uint32_t), sizeof(int64_t));
+    htk_family *family =
+        htk_arena_take(frontier->budget, &frontier->arena, head + size * sizeof(htk_member));
+    if (!family) return NULL;
+    *family = (htk_family){
+        .members = (htk_member *)(void *)((char *)family + head), .size = size, .length = length};
+    return family;
+}
+
+static uint32_t reach_of(const htk_frontier *frontier, const htk_family *family) {
+    return HTK_MAX(family->length + 1, frontier->min_length);
+}
+
+static waiting key_for(const htk_frontier *frontier, htk_family *family, htk_member member) {
+    uint32_t *items = frontier->itemsets[0];
+    uint32_t length =
+        htk_insert_item(items, family->items, HTK_MIN(family->length, 64), member.item);
+    family->waiting_item = member.item;
+    return (waiting){~(uint64_t)member.support,
+                     htk_pack_rank(reach_of(frontier, family), items, length, frontier->item_bits),
+                     family};
+}
+
+static int before_in_full(const htk_frontier *frontier, const htk_family *a, const htk_family *b) {
+    if (reach_of(frontier, a) != reach_of(frontier, b))
+        return reach_of(frontier, a) < reach_of(frontier, b);
+    uint32_t *left = frontier->itemsets[0], *right = frontier->itemsets[1];
+    uint32_t left_length = htk_insert_item(left, a->items, a->length, a->waiting_item);
+    uint32_t right_length = htk_insert_item(right, b->items, b->length, b->waiting_item);
+    for (uint32_t i = 0; i < HTK_MIN(left_length, right_length); i++)
+        if (left[i] != right[i]) return left[i] < right[i];
+    return left_length < right_length;
+}
+
+/* Among equal supports under a min_length this is depth first, so an answer is reached at once. */
+static inline int comes_before(const htk_frontier *frontier, const waiting *a, const waiting *b) {
+    if (__builtin_expect(((a->major ^ b->major) | (a->minor ^ b->minor)) == 0, 0))
+        return before_in_full(frontier, a->family, b->family);
+    return (a->major < b->major) | ((a->major == b->major) & (a->minor < b->minor));
+}
+
+static void sift_up(htk_frontier *frontier, size_t at, waiting entry) {
+    waiting *heap = frontier->heap.at;
+    for (; at && comes_before(frontier, &entry, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = entry;
+}
+
+/* The entry usually belongs near the bottom, so go there with no branch to guess, and then up. */
+static void replace_top(htk_frontier *frontier, waiting entry) {
+    waiting *heap = frontier->heap.at;
+    size_t at = 0, size = frontier->heap.size;
+    for (size_t child = 1; child < size; at = child, child = 2 * at + 1) {
+        if (child + 1 < size)
+            child += (size_t)comes_before(frontier, &heap[child + 1], &heap[child]);
+        heap[at] = heap[child];
+    }
+    sift_up(frontier, at, entry);
+}
+
+htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family) {
+    if (!family->size) return HTK_OK;
+    if (frontier->by_level) {
+        *(frontier->first ? &frontier->last->behind : &frontier->first) = family;
+        frontier->last = family;
+        return HTK_OK;
+    }
+    HTK_TRY(HTK_RESERVE(frontier->budget, frontier->heap, frontier->heap.size + 1));
+    htk_member best = family->members[0];
+    for (uint32_t i = 1; i < family->size; i++) {
+        htk_member member = family->members[i];
+        if (member.support > best.support ||
+            (member.support == best.support && member.item < best.item))
+            best = member;
+    }
+    sift_up(frontier, frontier->heap.size++, key_for(frontier, family, best));
+    return HTK_OK;
+}
+
+int64_t htk_frontier_support(const htk_frontier *frontier) {
+    return frontier->heap.size ? (int64_t)~frontier->heap.at[0].major : 0;
+}
+
+htk_family *htk_frontier_peek(const htk_frontier *frontier) {
+    return frontier->heap.size ? frontier->heap.at[0].family : frontier->first;
+}
+
+/* Sorts the best of the members that are not yet in order, and forgets those below `threshold`. */
+static htk_status sort_more(htk_frontier *frontier, htk_family *family, int64_t threshold) {
+    htk_member *rest = family->members + family->sorted;
+    uint32_t count = family->size - family->sorted, chosen = 0, left = 0;
+    int64_t least = 0;
+    if (count > FEW_MEMBERS && !frontier->by_level) {
+        for (uint32_t i = 0; i < count; i++) least = HTK_MAX(least, rest[i].support);
+        least -= least / 3;
+    }
+    least = HTK_MAX(least, threshold);
+    HTK_TRY(HTK_RESERVE(frontier->budget, frontier->sorting, 2 * (size_t)count));
+    htk_keyed *records = frontier->sorting.at;
+    for (uint32_t i = 0; i < count; i++) {
+        htk_member member = rest[left] = rest[i];
+        records[chosen] = (htk_keyed){~(uint64_t)member.support,
+                                      ~((uint64_t)member.item << 32 | member.flags), NULL};
+        chosen += member.support >= least;
+        left += (member.support < least) & (member.support >= threshold);
+    }
+    htk_sort(records, records + chosen, chosen);
+    if (left) memmove(rest + chosen, rest, left * sizeof *rest);
+    for (uint32_t i = 0; i < chosen; i++)
+        rest[i] = (htk_member){(int64_t)~records[i].major, (uint32_t)(~records[i].minor >> 32),
+                               (uint32_t)~records[i].minor};
+    family->sorted += chosen;
+    family->size = family->sorted + left;
+    return HTK_OK;
+}
+
+static void start_run(htk_family *family) {
+    family->run_begin = family->run_end++;
+    while (family->run_end < family->sorted &&
+           family->members[family->run_end].support == family->members[family->run_begin].support)
+        family->run_end++;
+    family->next = family->run_end - 1;
+}
+
+htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_family **out,
+                             uint32_t *member) {
+    htk_family *family = *out = htk_frontier_peek(frontier);
+    if (!family->run_end) {
+        int64_t best = htk_frontier_support(frontier);
+        family->sorted = family->size == 1;
+        if (!family->sorted) HTK_TRY(sort_more(frontier, family, HTK_MIN(threshold, best)));
+        start_run(family);
+    }
+    *member = family->next;
+    if (family->next == family->run_begin && family->run_end == family->sorted &&
+        family->sorted < family->size)
+        HTK_TRY(sort_more(frontier, family, threshold));
+    if (family->next > family->run_begin) {
+        family->next--;
+    } else if (family->run_end < family->sorted &&
+               family->members[family->run_end].support >= threshold) {
+        start_run(family);
+    } else {
+        if (frontier->by_level)
+            frontier->first = family->behind;
+        else
+            replace_top(frontier, frontier->heap.at[--frontier->heap.size]);
+        return HTK_OK;
+    }
+    if (!frontier->by_level)
+        replace_top(frontier, key_for(frontier, family, family->members[family->next]));
+    return HTK_OK;
+}

@@ -1,0 +1,105 @@
+/* The itemsets that are still to be visited, best first.
+ *
+ * They are kept by family: an itemset that has been visited, and its members, the items that it was
+ * found to go with often enough. Visiting a member counts it with each member before it, which is
+ * the thesis's join of two itemsets with one prefix, and makes the next family. */
+#ifndef HTK_FRONTIER_H
+#define HTK_FRONTIER_H
+
+#include "search/toplist.h"
+
+typedef enum {
+    HTK_LISTED = 1,   /* already offered to the top-k list */
+    HTK_USELESS = 2,  /* no superset of it is an answer */
+    HTK_SUBSUMED = 4, /* a later member has the same transactions, so it leads to nothing closed */
+    HTK_ACCOUNTED =
+        8 /* closed search: it is a companion of the earlier members that it goes with */
+} htk_member_flag;
+
+typedef struct {
+    int64_t support;
+    uint32_t item, flags;
+} htk_member;
+
+/* A later member, and the support that it has together with an earlier one (at most UINT32_MAX). */
+typedef struct htk_companion {
+    const struct htk_companion *next;
+    uint32_t item, support;
+} htk_companion;
+
+/* One member's, listed by the size of that support, so that the many rare ones can be passed over.
+ */
+#define HTK_COMPANION_CLASSES 6
+typedef struct {
+    const htk_companion *by_class[HTK_COMPANION_CLASSES];
+} htk_companions;
+
+static inline int htk_companion_class(int64_t support) {
+    return HTK_MIN(63 - __builtin_clzll((uint64_t)support | 1), HTK_COMPANION_CLASSES - 1);
+}
+
+typedef struct htk_family {
+    struct htk_family *parent;
+    uint32_t origin; /* the parent's member that it came from */
+    uint32_t depth;  /* how many parents it has */
+    htk_summary summary;
+    struct htk_family *behind; /* in the queue */
+    uint64_t group;            /* the search's: where it is in the batch */
+
+    /* By falling support, and equals by falling item. Each run of equals is visited from its end,
+     * so that ties are met in the order in which they rank. Most are never visited, so only
+     * the first `sorted` are in order; the rest have less support than those. */
+    htk_member *members;
+    uint32_t size, sorted;
+    uint32_t next, run_begin, run_end;
+    uint32_t waiting_item; /* of the member that is visited next */
+
+    /* Closed search: each member's companions, or NULL; and the first member not yet accounted for.
+     */
+    htk_companions *companions;
+    uint32_t unaccounted;
+
+    uint32_t length;
+    uint32_t items[]; /* ascending */
+} htk_family;
+
+typedef struct {
+    htk_budget *budget;
+    int by_level; /* visit shorter itemsets first, whatever their support */
+    uint32_t min_length;
+    unsigned item_bits;
+
+    htk_arena arena;
+    HTK_VECTOR(struct htk_waiting) heap;
+    htk_family *first, *last; /* by level, a queue takes the heap's place */
+    htk_keyed_vector sorting;
+    uint32_t *itemsets[2]; /* the caller's room for two of the longest itemset */
+} htk_frontier;
+
+void htk_frontier_release(htk_frontier *frontier);
+
+/* A family with room for its items and members, which the caller fills in and then adds. */
+htk_family *htk_family_new(htk_frontier *frontier, uint32_t length, uint32_t size);
+htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family);
+
+/* The highest support that is waiting, or 0, as it always is by level. */
+int64_t htk_frontier_support(const htk_frontier *frontier);
+/* The family whose member is next, or NULL. */
+htk_family *htk_frontier_peek(const htk_frontier *frontier);
+/* Takes the next member. Those with less than `threshold` support may be forgotten. */
+htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_family **family,
+                             uint32_t *member);
+
+/* Writes `items` with `item` put in its place, and returns the new length. May work in place. */
+static inline uint32_t htk_insert_item(uint32_t *out, const uint32_t *items, uint32_t length,
+                                       uint32_t item) {
+    for (uint32_t i = 0; i < length; i++) {
+        uint32_t here = items[i];
+        out[i] = HTK_MIN(here, item);
+        item = HTK_MAX(here, item);
+    }
+    out[length] = item;
+    return length + 1;
+}
+
+#endif

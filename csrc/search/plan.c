@@ -1,0 +1,314 @@
+/* Planning a round: which members to visit, and the batch that says so. */
+#include "search/search.h"
+
+#include <string.h>
+
+/* A round may cost this much however little has been done, as one takes some time by itself. */
+#define LEAST_ROUND_COST 30000.0
+#define FEWEST_VISITS 16
+#define MOST_VISITS 65536
+#define SMALL_TALLY (1 << 17)
+#define FIRST_LARGE_TALLY (1 << 20)
+
+/* The first member with as much support as this one. */
+static uint32_t start_of_run(const htk_family *family, uint32_t index) {
+    for (uint32_t step = index; step; step /= 2)
+        while (step <= index &&
+               family->members[index - step].support == family->members[index].support)
+            index -= step;
+    return index;
+}
+
+/* Whether the list would admit the best that the member could lead to, `extra` items longer. */
+static int can_enter(htk_search *search, const htk_family *family, uint32_t index, uint32_t extra) {
+    const htk_member *member = &family->members[index];
+    const htk_answer *kth = search->answers.kth;
+    uint32_t length = family->length + 1 + extra;
+    if (extra > index || length > search->query.max_length) return 0;
+    if (!kth || member->support != kth->support) return !kth || member->support > kth->support;
+    if (search->query.ties || length != kth->length)
+        return search->query.ties || length < kth->length;
+
+    /* A tie with the k-th answer: the labels decide, and the best case has the lowest that are
+     * left. */
+    uint32_t *lowest = search->superset, found = 0;
+    for (uint32_t i = index; extra && i--;) {
+        if (found < extra || family->members[i].item < lowest[found - 1]) {
+            found = htk_insert_item(lowest, lowest, found, family->members[i].item);
+            found = HTK_MIN(found, extra);
+        } else {
+            i = start_of_run(family, i); /* the rest of the run is higher still */
+        }
+    }
+    uint32_t *items = search->itemset;
+    length = htk_insert_item(items, family->items, family->length, member->item);
+    for (uint32_t i = 0; i < found; i++) length = htk_insert_item(items, items, length, lowest[i]);
+    return htk_toplist_admits(&search->answers, (htk_rank){member->support, length, items});
+}
+
+static htk_status add_visit(htk_search *search, htk_family *family, uint32_t member, int expand) {
+    HTK_TRY(HTK_RESERVE(search->budget, search->visits, search->visits.size + 1));
+    size_t visit = search->visits.size++;
+    search->visits.at[visit] = (htk_visit){member, (uint32_t)expand, SIZE_MAX};
+    if (family->group >= search->groups.size || search->groups.at[family->group].family != family) {
+        HTK_TRY(HTK_RESERVE(search->budget, search->groups, search->groups.size + 1));
+        family->group = search->groups.size++;
+        search->groups.at[family->group] = (htk_planned_group){family, visit, visit, 1, 0, 0};
+        return HTK_OK;
+    }
+    htk_planned_group *group = &search->groups.at[family->group];
+    group->last_visit = search->visits.at[group->last_visit].next = visit;
+    group->visits++;
+    return HTK_OK;
+}
+
+/* Visits a member if it, or what it leads to, can be an answer. Gives the words of tally needed. */
+static htk_status consider(htk_search *search, htk_family *family, uint32_t index, size_t *words) {
+    const htk_query *query = &search->query;
+    uint32_t flags = family->members[index].flags, length = family->length + 1;
+    uint32_t lacking = query->min_length > length ? query->min_length - length : 0;
+    int expand = 0, visit = 0;
+    if (flags & (HTK_USELESS | HTK_SUBSUMED)) {
+    } else if (query->closed) {
+        /* Its extensions are counted even at max_length: they show whether it is closed. */
+        visit = expand = can_enter(search, family, index, lacking);
+        /* It is earlier than any member that leads somewhere, so it is no one's guard. */
+        if (index < lacking) family->members[index].flags |= HTK_ACCOUNTED;
+    } else {
+        expand = can_enter(search, family, index, HTK_MAX(lacking, 1));
+        visit =
+            expand || (!lacking && !(flags & HTK_LISTED) && can_enter(search, family, index, 0));
+    }
+    if (!expand) search->stats.pruned_by_bound += index;
+    *words = visit ? HTK_WORDS(htk_summary) + (expand ? index : 0) : 0;
+    if (visit && family->depth) *words += search->guards_per_node;
+    return visit ? add_visit(search, family, index, expand) : HTK_OK;
+}
+
+/* Rounds grow with the work that has brought the search forward, so few are needed, and little is
+ * spent on itemsets that a strictly best-first search would not have visited. */
+static double round_cost_limit(htk_search *search) {
+    if (search->frontier.by_level) return 1e300;
+    int64_t support = htk_frontier_support(&search->frontier);
+    if (support != search->last_support) search->spent_on_progress = search->spent;
+    search->last_support = support;
+    double unsettled = (double)(search->answers.size - search->answers.settled);
+    return LEAST_ROUND_COST + search->pass_cost + search->spent_on_progress / 3 + 8 * unsettled;
+}
+
+/* No more than it should take to fill the list, going by how many visits an answer has taken. */
+static size_t round_visit_limit(const htk_search *search) {
+    if (search->frontier.by_level) return MOST_VISITS;
+    double wanted = HTK_MAX((double)search->query.k, (double)search->answers.size); /* with ties */
+    double lacking = wanted - (double)search->answers.settled;
+    double visits =
+        lacking * HTK_MAX(1, (double)search->stats.verified / (double)(search->offered + 1));
+    return (size_t)HTK_MIN(MOST_VISITS, HTK_MAX(visits, FEWEST_VISITS));
+}
+
+static double visit_cost(const htk_search *search, const htk_family *family, int64_t support,
+                         size_t words) {
+    double bitmap = 16 + (double)search->query.transactions / 256;
+    double intersecting = (double)words * HTK_MIN(bitmap, 16 + (double)support);
+    if (family->depth) return 200 + 3 * bitmap + intersecting;
+    /* Counting pairs directly is mostly a pass over the stream, so one round should do them all. */
+    return 200 +
+           HTK_MIN(intersecting, (double)words / 2 + (double)support * search->row_length / 16);
+}
+
+static int is_over(const htk_search *search) {
+    if (!htk_frontier_peek(&search->frontier)) return 1;
+    if (search->frontier.by_level) return 0;
+    return htk_frontier_support(&search->frontier) < htk_search_threshold(search) ||
+           search->answers.settled >= (uint64_t)search->query.k;
+}
+
+static htk_status choose_visits(htk_search *search) {
+    htk_frontier *frontier = &search->frontier;
+    double cost_limit = round_cost_limit(search), cost = 0;
+    size_t visit_limit = round_visit_limit(search), tally = 0;
+    /* A tally that outgrows the cache pays only if it saves passes over a long stream. */
+    double worth =
+        HTK_MIN(search->pass_cost / 2, (double)(FIRST_LARGE_TALLY + 2 * search->stats.counted));
+    size_t tally_limit = HTK_MIN(search->query.tally_limit, SMALL_TALLY + (size_t)worth);
+    while (!is_over(search)) {
+        if (search->visits.size) {
+            if (cost >= cost_limit || search->visits.size >= visit_limit || tally >= tally_limit)
+                break;
+            if (frontier->by_level &&
+                htk_frontier_peek(frontier)->depth != search->groups.at[0].family->depth)
+                break;
+        }
+        htk_family *family;
+        uint32_t index;
+        size_t words;
+        HTK_TRY(htk_frontier_take(frontier, htk_search_threshold(search), &family, &index));
+        HTK_TRY(consider(search, family, index, &words));
+        if (words) cost += visit_cost(search, family, family->members[index].support, words);
+        tally += words;
+    }
+    search->spent += cost;
+    return HTK_OK;
+}
+
+/* The items whose intersection gives the family's transactions: those that were chosen on the way
+ * to it, without any that a closure added. */
+static uint32_t write_prefix(const htk_search *search, const htk_family *family, uint32_t *prefix) {
+    uint32_t length = search->query.include_count + family->depth;
+    for (uint32_t at = length; family->parent; family = family->parent)
+        prefix[--at] = family->parent->members[family->origin].item;
+    for (uint32_t i = 0; i < search->query.include_count; i++) prefix[i] = search->include[i];
+    return length;
+}
+
+/* Groups that start alike go together, so that the counter can share their intersections. */
+static htk_status order_groups(htk_search *search) {
+    size_t count = search->groups.size, skipped = search->query.include_count;
+    HTK_TRY(HTK_RESERVE(search->budget, search->order, 2 * count));
+    for (size_t i = 0; i < count; i++) {
+        uint32_t length = (uint32_t)skipped; /* level by level they come in order */
+        if (!search->frontier.by_level)
+            length = write_prefix(search, search->groups.at[i].family, search->itemset);
+        uint64_t key =
+            htk_pack_items(search->itemset + skipped, length - skipped, search->frontier.item_bits);
+        search->order.at[i] = (htk_keyed){key, 0, &search->groups.at[i]};
+    }
+    htk_sort(search->order.at, search->order.at + count, count);
+    search->order.size = count;
+    return HTK_OK;
+}
+
+/* The items that were passed over on the way to a family. If one of them is in all of a member's
+ * transactions, the member and all that it leads to are not closed. */
+static uint32_t write_guards(const htk_family *family, int64_t support, int64_t *guards) {
+    const uint32_t settled = HTK_USELESS | HTK_SUBSUMED | HTK_ACCOUNTED;
+    uint32_t count = 0, least = (uint32_t)HTK_MIN(support, UINT32_MAX);
+    for (; family->parent; family = family->parent) {
+        htk_family *parent = family->parent;
+        for (int size = htk_companion_class(support);
+             parent->companions && size < HTK_COMPANION_CLASSES; size++) {
+            const htk_companion *companion = parent->companions[family->origin].by_class[size];
+            for (; companion; companion = companion->next)
+                if (companion->support >= least) guards[count++] = companion->item;
+        }
+        const htk_member *members = parent->members;
+        while (parent->unaccounted < parent->sorted && members[parent->unaccounted].flags & settled)
+            parent->unaccounted++;
+        for (uint32_t i = HTK_MAX(family->origin + 1, parent->unaccounted);
+             i < parent->sorted && members[i].support >= support; i++)
+            if (!(members[i].flags & settled)) guards[count++] = members[i].item;
+    }
+    return count;
+}
+
+static htk_status write_group(htk_search *search, htk_planned_group *group, htk_batch *batch) {
+    const htk_family *family = group->family;
+    const htk_visit *visits = search->visits.at;
+    uint32_t last = 0;
+    for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next)
+        last = HTK_MAX(last, visits[i].member);
+    uint32_t length = write_prefix(search, family, search->itemset);
+    size_t most = HTK_WORDS(htk_group_header) + length +
+                  (search->query.closed ? search->seed_count : last + 1) +
+                  group->visits * HTK_WORDS(htk_node);
+    HTK_TRY(HTK_RESERVE(search->budget, search->batch, search->batch.size + most));
+    HTK_TRY(HTK_RESERVE(search->budget, search->places, search->places.size + last + 1));
+
+    int64_t *header = search->batch.at + search->batch.size,
+            *prefix = header + HTK_WORDS(htk_group_header);
+    int64_t *members = prefix + length;
+    for (uint32_t i = 0; i < length; i++) prefix[i] = search->itemset[i];
+    if (search->query.closed)
+        group->guards = write_guards(family, family->members[last].support, members);
+    uint32_t count = group->guards, *in_batch = search->superset;
+    group->first_place = search->places.size;
+    for (uint32_t i = 0; i <= last; i++) {
+        if (family->members[i].flags & HTK_USELESS) continue;
+        search->places.at[search->places.size++] = i;
+        in_batch[i] = count;
+        members[count++] = family->members[i].item;
+    }
+
+    htk_batch_header *totals = (htk_batch_header *)search->batch.at;
+    htk_node *node = (htk_node *)(members + count);
+    for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next, node++) {
+        htk_member member = family->members[visits[i].member];
+        int64_t place = in_batch[visits[i].member];
+        int64_t floor = HTK_MAX(family->summary.longest, search->seeds[member.item].longest);
+        if (search->query.overdue) floor = 0; /* there an inner gap differs from a last one */
+        if (htk_known_summary(search, family, member)) floor = HTK_VERIFIED;
+        *node = (htk_node){place, visits[i].expand ? place : 0, member.support,
+                           member.support - htk_search_threshold(search), floor};
+        totals->extensions += node->extensions;
+    }
+    *(htk_group_header *)header =
+        (htk_group_header){length, count, group->visits, family->summary.support};
+    totals->nodes += group->visits;
+    search->guards_per_node += (size_t)group->guards * group->visits;
+    batch->level = HTK_MAX(batch->level, length + 2);
+    search->batch.size = (size_t)((int64_t *)node - search->batch.at);
+    return HTK_OK;
+}
+
+/* One node, the included items, with every seed as an extension. */
+static htk_status write_included(htk_search *search, htk_batch *batch) {
+    uint32_t length = search->query.include_count - 1, count = search->seed_count;
+    size_t words =
+        search->batch.size + HTK_WORDS(htk_group_header) + length + count + 1 + HTK_WORDS(htk_node);
+    HTK_TRY(HTK_RESERVE(search->budget, search->batch, words));
+    int64_t *out = search->batch.at + search->batch.size;
+    int64_t support = search->seeds[search->include[length]].support;
+    *(htk_group_header *)out = (htk_group_header){length, count + 1, 1, search->query.transactions};
+    out += HTK_WORDS(htk_group_header);
+    for (uint32_t i = 0; i < length; i++) *out++ = search->include[i];
+    for (uint32_t item = 0; item < count; item++) *out++ = item;
+    *out++ = search->include[length];
+    *(htk_node *)out = (htk_node){count, count, support, support, 0};
+    *(htk_batch_header *)search->batch.at = (htk_batch_header){1, 1, count, search->query.max_gap};
+    search->batch.size = words;
+    batch->level = length + 2;
+    return HTK_OK;
+}
+
+static htk_status finish(htk_search *search) {
+    HTK_TRY(htk_toplist_merge(&search->answers));
+    if (search->query.overdue) {
+        if (search->answers.settled < (uint64_t)search->query.k)
+            htk_toplist_settle(&search->answers, 0, 1);
+        htk_toplist_cut(&search->answers, (size_t)search->query.k);
+    }
+    search->stats.answers = (int64_t)search->answers.size;
+    search->stats.answer_items = (int64_t)search->answers.items;
+    return HTK_OK;
+}
+
+htk_status htk_search_next(htk_search *search, htk_batch *batch) {
+    memset(batch, 0, sizeof *batch);
+    search->visits.size = search->groups.size = search->places.size = 0;
+    HTK_TRY(HTK_RESERVE(search->budget, search->batch, HTK_WORDS(htk_batch_header)));
+    search->batch.size = HTK_WORDS(htk_batch_header);
+    if (!search->started) {
+        HTK_TRY(write_included(search, batch));
+    } else {
+        if (!search->frontier.by_level) {
+            HTK_TRY(htk_toplist_merge(&search->answers));
+            htk_toplist_settle(&search->answers, htk_frontier_support(&search->frontier),
+                               search->query.overdue);
+        }
+        HTK_TRY(choose_visits(search));
+        if (!search->visits.size) return finish(search);
+        HTK_TRY(order_groups(search));
+        int64_t max_gap = search->query.overdue ? INT64_MAX : search->query.max_gap;
+        *(htk_batch_header *)search->batch.at =
+            (htk_batch_header){(int64_t)search->groups.size, 0, 0, max_gap};
+        search->guards_per_node = 0;
+        for (size_t i = 0; i < search->order.size; i++)
+            HTK_TRY(write_group(search, search->order.at[i].value, batch));
+        search->guards_per_node /= search->visits.size;
+    }
+    batch->words = search->batch.at;
+    batch->size = search->batch.size;
+    batch->tally_size = htk_tally_words(batch->words);
+    search->stats.rounds++;
+    return HTK_OK;
+}

@@ -1,0 +1,161 @@
+/* The start and the end of a search. */
+#include "search/search.h"
+
+#include <string.h>
+
+/* Matches the builder's choice between arrays and bitmaps closely enough for an estimate. */
+#define ARRAY_DENSITY 48
+
+htk_status htk_search_offer(htk_search *search, const uint32_t *items, uint32_t length,
+                            const htk_summary *summary) {
+    const htk_query *query = &search->query;
+    if (length < query->min_length || length > query->max_length) return HTK_OK;
+    search->offered++;
+    return htk_toplist_offer(&search->answers, (htk_rank){summary->support, length, items},
+                             htk_summary_regularity(summary, query->start, query->end));
+}
+
+/* Single items are known in full, so they enter the list at once, as in the thesis. */
+static htk_status list_single_items(htk_search *search, htk_family *root) {
+    const htk_query *query = &search->query;
+    for (uint32_t i = 0; i < root->size; i++) {
+        htk_member *member = &root->members[i];
+        const htk_summary *summary = &search->seeds[member->item];
+        member->flags = HTK_LISTED;
+        if (htk_judge(query, summary) != HTK_WANTED) continue;
+        if (query->overdue) member->flags |= HTK_USELESS;
+        HTK_TRY(htk_search_offer(search, &member->item, 1, summary));
+    }
+    return query->k == HTK_ALL ? HTK_OK : htk_toplist_merge(&search->answers);
+}
+
+htk_status htk_search_start(htk_search *search, const htk_summary *summary,
+                            const int64_t *supports) {
+    const htk_query *query = &search->query;
+    search->started = 1;
+    htk_family *root = htk_family_new(&search->frontier, search->seed_count, search->seed_count);
+    if (!root) return HTK_NO_MEMORY;
+    root->summary = *summary;
+    root->length = root->size = 0;
+    for (uint32_t item = 0, included = 0; item < search->seed_count; item++) {
+        int is_included = included < query->include_count && search->include[included] == item;
+        included += (uint32_t)is_included;
+        if (is_included || (query->closed && supports[item] == summary->support))
+            root->items[root->length++] = item;
+        else if (supports[item] >= query->min_support)
+            root->members[root->size++] = (htk_member){supports[item], item, 0};
+    }
+    if (root->length) HTK_TRY(htk_search_offer(search, root->items, root->length, summary));
+    if (!query->closed && !query->include_count) HTK_TRY(list_single_items(search, root));
+    return root->length < query->max_length ? htk_frontier_add(&search->frontier, root) : HTK_OK;
+}
+
+/* Without included items the first family is that of the empty itemset. */
+static htk_status start_from_nothing(htk_search *search) {
+    htk_summary everything = {search->query.transactions, 0, 0, 0};
+    int64_t *supports = htk_allocate(search->budget, search->seed_count * sizeof *supports);
+    if (!supports) return HTK_NO_MEMORY;
+    for (uint32_t item = 0; item < search->seed_count; item++) {
+        const htk_summary *seed = &search->seeds[item];
+        supports[item] = htk_judge(&search->query, seed) == HTK_REJECTED ? -1 : seed->support;
+        if (supports[item] == everything.support && !search->query.overdue) everything = *seed;
+    }
+    htk_status status = htk_search_start(search, &everything, supports);
+    htk_release(search->budget, supports);
+    return status;
+}
+
+static void estimate_costs(htk_search *search) {
+    double transactions = (double)HTK_MAX(search->query.transactions, 1);
+    for (uint32_t item = 0; item < search->seed_count; item++) {
+        double support = (double)search->seeds[item].support;
+        search->row_length += support / transactions;
+        search->pass_cost +=
+            support * ARRAY_DENSITY < transactions ? 4 * support : transactions / 256;
+    }
+}
+
+static htk_status initialize(htk_search *search, const htk_query *query, const htk_summary *seeds,
+                             uint32_t count) {
+    htk_budget *budget = search->budget;
+    for (uint32_t i = 0; i < query->include_count; i++)
+        if (query->include[i] >= count || (i && query->include[i] <= query->include[i - 1]))
+            return HTK_INVALID;
+    if (query->k < 0 || query->max_gap < 0 || count == UINT32_MAX) return HTK_INVALID;
+    if (query->overdue &&
+        (query->closed || query->include_count || query->min_length > 1 || !query->k))
+        return HTK_INVALID;
+
+    size_t room = (size_t)count + 1;
+    search->seeds = htk_allocate(budget, room * (sizeof *seeds + 5 * sizeof(uint32_t)));
+    if (!search->seeds) return HTK_NO_MEMORY;
+    search->include = (uint32_t *)(search->seeds + room);
+    search->itemset = search->include + room;
+    search->superset = search->itemset + room;
+    search->seed_count = count;
+    for (uint32_t i = 0; i < count; i++) search->seeds[i] = seeds[i];
+    for (uint32_t i = 0; i < query->include_count; i++) search->include[i] = query->include[i];
+    search->query = *query;
+    search->query.include = search->include;
+    search->query.min_support = htk_least_support(query);
+    search->query.min_length = HTK_MAX(query->min_length, 1);
+
+    unsigned item_bits = 64 - (unsigned)__builtin_clzll(room);
+    /* Overdue answers may still be taken out, so none is evicted before the end. */
+    size_t k = query->k == HTK_ALL || query->overdue ? SIZE_MAX : (size_t)query->k;
+    search->answers =
+        (htk_toplist){.budget = budget, .k = k, .ties = query->ties, .item_bits = item_bits};
+    search->frontier =
+        (htk_frontier){.budget = budget,
+                       .by_level = query->k == HTK_ALL,
+                       .min_length = query->min_length,
+                       .item_bits = item_bits,
+                       .itemsets = {search->superset + room, search->superset + 2 * room}};
+    estimate_costs(search);
+    return query->include_count ? HTK_OK : start_from_nothing(search);
+}
+
+htk_status htk_search_new(htk_budget *budget, const htk_query *query, const htk_summary *seeds,
+                          uint32_t count, htk_search **out) {
+    htk_search *search = *out = htk_allocate_zeroed(budget, sizeof *search);
+    if (!search) return HTK_NO_MEMORY;
+    search->budget = budget;
+    htk_status status = initialize(search, query, seeds, count);
+    if (status != HTK_OK) {
+        htk_search_free(search);
+        *out = NULL;
+    }
+    return status;
+}
+
+void htk_search_free(htk_search *search) {
+    if (!search) return;
+    htk_budget *budget = search->budget;
+    htk_toplist_release(&search->answers);
+    htk_frontier_release(&search->frontier);
+    htk_release(budget, search->seeds);
+    HTK_DISCARD(budget, search->visits);
+    HTK_DISCARD(budget, search->groups);
+    HTK_DISCARD(budget, search->order);
+    HTK_DISCARD(budget, search->places);
+    HTK_DISCARD(budget, search->batch);
+    htk_release(budget, search);
+}
+
+const htk_search_stats *htk_search_progress(const htk_search *search) { return &search->stats; }
+
+void htk_search_answers(const htk_search *search, int64_t *supports, int64_t *regularities,
+                        int64_t *bounds, uint32_t *items) {
+    const htk_toplist *list = &search->answers;
+    size_t ahead = 12;
+    *bounds = 0;
+    for (const htk_answer *answer = list->first; answer; answer = answer->next) {
+        /* After a level-wise search one merge made the list, so what comes next is known. */
+        if (ahead < list->merged) __builtin_prefetch(list->offers.at[ahead++].value);
+        *supports++ = answer->support;
+        *regularities++ = answer->regularity;
+        for (uint32_t i = 0; i < answer->length; i++) *items++ = answer->items[i];
+        bounds[1] = bounds[0] + answer->length;
+        bounds++;
+    }
+}

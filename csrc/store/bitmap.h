@@ -1,0 +1,23 @@
+/* The bitmap container: bit t stands for the local tid t, so bit 0 is never set. */
+#ifndef HTK_BITMAP_H
+#define HTK_BITMAP_H
+
+#include "base/kernels.h"
+#include "base/summary.h"
+
+static inline size_t htk_bitmap_words(size_t length) {
+    return HTK_ROUND_UP(length / 64 + 1, HTK_WORD_GROUP);
+}
+
+static inline void htk_bitmap_set(uint64_t *bits, uint32_t tid) {
+    bits[tid >> 6] |= UINT64_C(1) << (tid & 63);
+}
+
+void htk_bitmap_set_range(uint64_t *bits, uint32_t first, uint32_t last);
+/* The number of runs of consecutive tids; counting stops once it passes `enough`. */
+size_t htk_bitmap_runs(const uint64_t *bits, size_t words, size_t enough);
+/* Of a bitmap with `count` > 0 tids. Gaps up to `floor` are not looked for. */
+htk_summary htk_bitmap_summarize(const htk_kernels *kernels, const uint64_t *bits, size_t words,
+                                 uint32_t count, htk_clock clock, int64_t floor);
+
+#endif

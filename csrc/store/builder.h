@@ -1,0 +1,50 @@
+/* Turns rows into a partition: transposes them, summarizes each item and picks its container.
+ * It changes no miner, so each thread can run its own. */
+#ifndef HTK_BUILDER_H
+#define HTK_BUILDER_H
+
+#include "store/partition.h"
+
+/* Transactions end to end, each closed by HTK_END, so that a loop over them has no branch to
+ * mispredict. An id may be repeated in a row. */
+typedef struct {
+    HTK_VECTOR(uint32_t) ids;
+    HTK_VECTOR(int64_t) times; /* empty in an untimed stream */
+    size_t count;
+} htk_rows;
+
+typedef struct {
+    const uint32_t *ids;
+    size_t id_count, rows;
+    const int64_t *times;
+    uint32_t id_limit; /* every id is below this */
+    uint32_t forms;
+    int64_t max_gap;       /* an item with a longer gap gets no tidset; 0 keeps all */
+    const htk_item *items; /* what is known of them so far, or NULL */
+} htk_blueprint;
+
+/* One item of the partition that was built last. */
+typedef struct {
+    uint32_t id;
+    int dropped;
+    htk_summary summary; /* untimed tids are local */
+    htk_tidset set;
+    htk_form form; /* in which it is stored */
+} htk_column;
+
+typedef struct {
+    htk_budget *budget;
+    const htk_kernels *kernels;
+    HTK_VECTOR(htk_column) columns;
+    HTK_VECTOR(uint32_t) cursors; /* by id; all zero between builds */
+    HTK_VECTOR(uint32_t) present;
+    HTK_VECTOR(char) transposed;
+    HTK_VECTOR(int32_t) list;
+} htk_builder;
+
+/* Of at least one row. The partition still has to be placed. */
+htk_status htk_builder_build(htk_builder *builder, const htk_blueprint *blueprint,
+                             htk_partition *partition);
+void htk_builder_release(htk_builder *builder);
+
+#endif

@@ -1,0 +1,311 @@
+/* The miner's life, and how transactions pass through its open rows into partitions. */
+#include "store/miner.h"
+
+/* Long enough to hide the cost of visiting a partition, short enough for its bitmaps to stay in
+ * cache. One less than a power of two, as bit 0 is not used. */
+#define DEFAULT_LENGTH 32767
+#define SHORTEST_WINDOW_PARTITION 1023
+#define SHORT_ROW 16
+#define MOST_OPEN_IDS ((size_t)1 << 21)
+
+htk_status htk_miner_configure(htk_miner *miner, const htk_engine *engine,
+                               const htk_stream *stream) {
+    const htk_kernels *kernels = htk_kernels_for(engine->isa);
+    if (!kernels || miner->state.transactions || !(engine->forms & HTK_ARRAYS) ||
+        engine->partition_length > HTK_MAX_PARTITION_LENGTH)
+        return HTK_INVALID;
+    if ((stream->max_gap | stream->window_rows | stream->window_time | stream->every) < 0 ||
+        (!stream->timed && (stream->window_time || stream->every)))
+        return HTK_INVALID;
+    miner->kernels = miner->builder.kernels = kernels;
+    miner->engine = *engine;
+    miner->stream = *stream;
+    /* A window forgives a lapse. Buckets are few, and joining them needs their rows whole. */
+    if (stream->window_rows || stream->window_time || stream->every) miner->stream.max_gap = 0;
+    return HTK_OK;
+}
+
+htk_status htk_miner_new(htk_budget *budget, const htk_engine *engine, htk_miner **out) {
+    htk_miner *miner = *out = htk_allocate_zeroed(budget, sizeof *miner);
+    if (!miner) return HTK_NO_MEMORY;
+    miner->budget = miner->store.budget = miner->builder.budget = budget;
+    miner->store.descriptor = -1;
+    htk_status status = htk_dictionary_init(&miner->dictionary, budget, engine->hash_seed);
+    if (status == HTK_OK) status = htk_miner_configure(miner, engine, &(htk_stream){0});
+    if (status == HTK_OK) status = htk_miner_cover_labels(miner);
+    if (status != HTK_OK) {
+        htk_miner_free(miner);
+        *out = NULL;
+    }
+    return status;
+}
+
+void htk_miner_free(htk_miner *miner) {
+    if (!miner) return;
+    htk_budget *budget = miner->budget;
+    htk_dictionary_release(&miner->dictionary);
+    htk_store_release(&miner->store);
+    htk_builder_release(&miner->builder);
+    htk_partition_release(budget, &miner->snapshot);
+    HTK_DISCARD(budget, miner->items);
+    HTK_DISCARD(budget, miner->open.ids);
+    HTK_DISCARD(budget, miner->open.times);
+    htk_release(budget, miner);
+}
+
+const htk_state *htk_miner_state(const htk_miner *miner) { return &miner->state; }
+
+void htk_miner_spill_to(htk_miner *miner, int descriptor) { miner->store.descriptor = descriptor; }
+
+/* ---- Appending ---- */
+
+static int64_t bucket_of(const htk_miner *miner, int64_t time) {
+    int64_t every = miner->stream.every;
+    if (!every) return time;
+    return time - (time % every + (time % every < 0 ? every : 0));
+}
+
+static htk_status check_rows(const htk_miner *miner, const uint32_t *ids, size_t id_count,
+                             const uint32_t *lengths, const int64_t *times, size_t rows) {
+    size_t total = 0;
+    uint32_t ends = 0, unknown = 0, limit = miner->state.ids;
+    if (id_count > UINT32_MAX) return HTK_NO_MEMORY;
+    for (size_t i = 0; i < id_count; i++) {
+        ends += ids[i] == HTK_END;
+        unknown |= ids[i] >= limit;
+    }
+    for (size_t i = 0; lengths && i < rows; i++) total += lengths[i];
+    int shaped =
+        lengths ? !ends && total == id_count : ends == rows && ids[id_count - 1] == HTK_END;
+    if (!shaped || unknown || !times != !miner->stream.timed) return HTK_INVALID;
+
+    int64_t newest = miner->state.transactions ? miner->state.newest : INT64_MIN;
+    for (size_t i = 0; times && i < rows; i++) {
+        if (times[i] > HTK_MAX_TIME || times[i] < -HTK_MAX_TIME) return HTK_INVALID;
+        if (bucket_of(miner, times[i]) < -HTK_MAX_TIME) return HTK_INVALID;
+        if (times[i] < newest) return HTK_TIME_BACKWARDS;
+        newest = times[i];
+    }
+    return HTK_OK;
+}
+
+/* A bucket may gather any number of events, so it must not keep their repeats. */
+static void thin_newest_row(htk_miner *miner, uint8_t *seen) {
+    uint32_t *ids = miner->open.ids.at;
+    size_t kept = miner->newest_row;
+    for (size_t i = kept; i < miner->open.ids.size; i++) {
+        uint32_t id = ids[i];
+        ids[kept] = id;
+        kept += !seen[id];
+        seen[id] = 1;
+    }
+    miner->open.ids.size = kept;
+}
+
+static htk_status make_room(htk_miner *miner, size_t id_count, size_t rows) {
+    htk_rows *open = &miner->open;
+    if (miner->stream.every && open->ids.size - miner->newest_row > 2 * (size_t)miner->state.ids) {
+        uint8_t *seen = htk_allocate_zeroed(miner->budget, miner->state.ids);
+        if (!seen) return HTK_NO_MEMORY;
+        thin_newest_row(miner, seen);
+        htk_release(miner->budget, seen);
+    }
+    HTK_TRY(HTK_RESERVE(miner->budget, open->ids, open->ids.size + id_count + rows + SHORT_ROW));
+    return HTK_RESERVE(miner->budget, open->times, miner->stream.timed ? open->count + rows : 0);
+}
+
+htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_count,
+                            const uint32_t *lengths, const int64_t *times, size_t rows) {
+    if (!rows) return id_count ? HTK_INVALID : HTK_OK;
+    HTK_TRY(check_rows(miner, ids, id_count, lengths, times, rows));
+    HTK_TRY(make_room(miner, id_count, rows));
+    htk_partition_release(miner->budget, &miner->snapshot);
+
+    htk_rows *open = &miner->open;
+    uint32_t *out = open->ids.at;
+    size_t size = open->ids.size, at = 0;
+    for (size_t row = 0; row < rows; row++) {
+        int64_t time = times ? bucket_of(miner, times[row]) : 0;
+        if (miner->stream.every && open->count && time == open->times.at[open->count - 1]) {
+            size--; /* the bucket goes on: take back its end */
+        } else {
+            if (times) open->times.at[open->times.size++] = time;
+            miner->newest_row = size;
+            open->count++;
+        }
+        size_t length = lengths ? lengths[row] : 0;
+        while (!lengths && ids[at + length] != HTK_END) length++;
+        if (length <= SHORT_ROW && at + SHORT_ROW <= id_count) /* a fixed size needs no branch */
+            memcpy(out + size, ids + at, SHORT_ROW * sizeof *ids);
+        else if (length)
+            memcpy(out + size, ids + at, length * sizeof *ids);
+        size += length;
+        at += length + !lengths;
+        out[size++] = HTK_END;
+    }
+    htk_state *state = &miner->state;
+    if (times && !state->transactions) state->origin = open->times.at[0];
+    state->open_ids = open->ids.size = size;
+    state->transactions = state->finalized + (int64_t)open->count;
+    state->newest = times ? times[rows - 1] : state->transactions;
+    state->appends++;
+    return HTK_OK;
+}
+
+/* ---- Finalizing ---- */
+
+htk_blueprint htk_miner_blueprint(const htk_miner *miner, const htk_rows *rows) {
+    return (htk_blueprint){.ids = rows->ids.at,
+                           .id_count = rows->ids.size,
+                           .rows = rows->count,
+                           .times = miner->stream.timed ? rows->times.at : NULL,
+                           .forms = miner->engine.forms,
+                           .max_gap = miner->stream.max_gap};
+}
+
+static void add_columns(htk_miner *miner, const htk_partition *partition,
+                        const htk_builder *builder) {
+    int64_t shift = miner->stream.timed ? 0 : partition->base;
+    for (size_t i = 0; i < builder->columns.size; i++) {
+        const htk_column *column = &builder->columns.at[i];
+        if (column->id == HTK_IGNORED) continue;
+        htk_item *item = &miner->items.at[column->id];
+        htk_summary summary = item->summary;
+        htk_summary_join(&summary, htk_summary_shifted(column->summary, shift));
+        item->summary.support = summary.support;
+        item->summary.first = summary.first;
+        item->summary.last = summary.last;
+        /* Scanners on other threads read this one field. */
+        __atomic_store_n(&item->summary.longest, summary.longest, __ATOMIC_RELAXED);
+        if (column->dropped && item->tracking == HTK_TRACKED) {
+            item->tracking = HTK_DROPPED;
+            item->since = partition->first_time;
+        }
+    }
+}
+
+/* Records a partition whose place in the store is reserved. */
+static void commit(htk_miner *miner, htk_partition *partition, const htk_builder *builder) {
+    htk_state *state = &miner->state;
+    htk_partition_place(partition, state->finalized);
+    if (builder) add_columns(miner, partition, builder);
+    miner->store.partitions.at[miner->store.partitions.size++] = *partition;
+    partition->memory = NULL;
+    state->partitions = miner->store.partitions.size;
+    state->finalized += partition->header.length;
+}
+
+/* A label that first comes later than max_gap into the stream can never be regular. */
+static void close_if_late(htk_miner *miner) {
+    const htk_state *state = &miner->state;
+    if (miner->stream.max_gap && state->newest - state->origin > miner->stream.max_gap)
+        htk_miner_stop_admitting(miner);
+}
+
+static htk_status reserve_partition(htk_miner *miner) {
+    htk_partition_release(miner->budget, &miner->snapshot);
+    return HTK_RESERVE(miner->budget, miner->store.partitions, miner->store.partitions.size + 1);
+}
+
+htk_status htk_miner_adopt(htk_miner *miner, htk_partition *partition, const htk_builder *builder) {
+    HTK_TRY(reserve_partition(miner));
+    htk_state *state = &miner->state;
+    commit(miner, partition, builder);
+    if (miner->stream.timed && !state->transactions) state->origin = partition->first_time;
+    state->transactions = state->finalized;
+    state->newest = partition->last_time;
+    state->appends++;
+    close_if_late(miner);
+    return HTK_OK;
+}
+
+/* Makes partitions of up to `length` open rows, and of about `most_ids`, while `left` rows stay. */
+static htk_status finalize(htk_miner *miner, size_t length, size_t most_ids, size_t left) {
+    htk_rows *open = &miner->open;
+    htk_blueprint rest = htk_miner_blueprint(miner, open);
+    rest.id_limit = miner->state.ids;
+    rest.items = miner->items.at;
+    htk_status status = HTK_OK;
+    while (rest.rows > left && (rest.rows - left >= length || rest.id_count >= most_ids)) {
+        htk_blueprint part = rest;
+        part.rows = HTK_MIN(length, rest.rows - left);
+        /* Usually the cut is near the end, so look for it from there. */
+        if (2 * part.rows > rest.rows)
+            for (size_t after = rest.rows - part.rows; after;)
+                after -= part.ids[--part.id_count - 1] == HTK_END;
+        else
+            for (size_t rows = part.id_count = 0; rows < part.rows;)
+                rows += part.ids[part.id_count++] == HTK_END;
+
+        htk_partition partition;
+        status = reserve_partition(miner);
+        if (status == HTK_OK) status = htk_builder_build(&miner->builder, &part, &partition);
+        if (status != HTK_OK) break;
+        commit(miner, &partition, &miner->builder);
+        close_if_late(miner);
+        rest.ids += part.id_count;
+        rest.id_count -= part.id_count;
+        rest.rows -= part.rows;
+        if (rest.times) rest.times += part.rows;
+    }
+    if (rest.rows < open->count) {
+        miner->newest_row -= HTK_MIN(miner->newest_row, open->ids.size - rest.id_count);
+        memmove(open->ids.at, rest.ids, rest.id_count * sizeof *rest.ids);
+        if (rest.times) memmove(open->times.at, rest.times, rest.rows * sizeof *rest.times);
+        miner->state.open_ids = open->ids.size = rest.id_count;
+        open->count = rest.rows;
+        open->times.size = rest.times ? rest.rows : 0;
+    }
+    return status;
+}
+
+htk_status htk_miner_finalize_open(htk_miner *miner) {
+    return finalize(miner, HTK_MAX_PARTITION_LENGTH, 0, 0);
+}
+
+static htk_status finalize_full(htk_miner *miner) {
+    size_t length = miner->engine.partition_length, most_ids = SIZE_MAX;
+    if (!length) {
+        /* Each query transposes the open rows, so under a small window they must be few. */
+        int64_t window = miner->stream.window_rows;
+        length = miner->stream.window_time ? DEFAULT_LENGTH / 4 : DEFAULT_LENGTH;
+        if (window && window / 4 < DEFAULT_LENGTH)
+            length = (size_t)HTK_MAX(window / 4, SHORTEST_WINDOW_PARTITION);
+        most_ids = HTK_MIN(MOST_OPEN_IDS, htk_budget_limit(miner->budget) / 128);
+    }
+    return finalize(miner, length, most_ids, miner->stream.every != 0);
+}
+
+static htk_status expire(htk_miner *miner) {
+    const htk_stream *stream = &miner->stream;
+    htk_state *state = &miner->state;
+    int64_t newest = bucket_of(miner, state->newest), expired = state->expired;
+    size_t count = 0;
+    for (; count < miner->store.partitions.size; count++) {
+        const htk_partition *partition = &miner->store.partitions.at[count];
+        int64_t end = partition->base + partition->header.length;
+        if (!(stream->window_rows && state->transactions - end >= stream->window_rows) &&
+            !(stream->window_time && newest - partition->last_time >= stream->window_time))
+            break;
+        expired = end;
+    }
+    HTK_TRY(htk_store_expire(&miner->store, count));
+    state->expired = expired;
+    state->partitions = miner->store.partitions.size;
+    state->sweep_due = expired && miner->dictionary.labels > miner->sweep_at;
+    return HTK_OK;
+}
+
+static htk_status spill(htk_miner *miner) {
+    htk_status status = htk_store_spill(&miner->store, htk_budget_limit(miner->budget) / 2);
+    miner->state.spilled = (uint64_t)miner->store.file_size;
+    return status;
+}
+
+htk_status htk_miner_settle(htk_miner *miner) {
+    HTK_TRY(expire(miner));
+    HTK_TRY(spill(miner)); /* first, as finalizing may need the room */
+    HTK_TRY(finalize_full(miner));
+    HTK_TRY(expire(miner));
+    return spill(miner);
+}

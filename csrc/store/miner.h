@@ -1,0 +1,47 @@
+/* The miner's insides, for the parts of the core that feed or read it. */
+#ifndef HTK_MINER_H
+#define HTK_MINER_H
+
+#include "base/dictionary.h"
+#include "store/builder.h"
+#include "store/store.h"
+
+struct htk_miner {
+    htk_budget *budget;
+    const htk_kernels *kernels;
+    htk_engine engine;
+    htk_stream stream; /* its max_gap is 0 unless items are dropped */
+    htk_state state;
+
+    htk_dictionary dictionary;
+    HTK_VECTOR(htk_item) items;
+    size_t sweep_at; /* the number of labels at which a sweep pays */
+
+    htk_store store;
+    htk_rows open;
+    size_t newest_row; /* where the last open row starts; kept only under `every` */
+    htk_builder builder;
+    htk_partition snapshot; /* of the open rows, with its columns in `builder`; or no memory */
+};
+
+/* Makes room for the items of labels that the dictionary has gained. */
+htk_status htk_miner_cover_labels(htk_miner *miner);
+
+/* How to build `rows` for this miner. */
+htk_blueprint htk_miner_blueprint(const htk_miner *miner, const htk_rows *rows);
+/* Makes a partition of the open rows, however few. */
+htk_status htk_miner_finalize_open(htk_miner *miner);
+/* Takes over a partition that follows every transaction so far, of which none may be open. The
+ * builder, if given, has the columns to add to the items. After a failure it is still the caller's.
+ */
+htk_status htk_miner_adopt(htk_miner *miner, htk_partition *partition, const htk_builder *builder);
+
+/* The finalized partitions, then the snapshot; NULL after that. */
+const htk_partition *htk_miner_partition(const htk_miner *miner, size_t index);
+/* The index of the partition that holds the tid after `from`. */
+size_t htk_miner_partition_after(const htk_miner *miner, int64_t from);
+/* The part of (from, to] that lies in a partition, in `room`. */
+htk_tidset htk_partition_range(const htk_partition *partition, int64_t from, int64_t to,
+                               int32_t room[2]);
+
+#endif

@@ -1,0 +1,63 @@
+#include "store/partition.h"
+
+#include <string.h>
+
+htk_status htk_partition_allocate(htk_budget *budget, htk_partition *partition, size_t bytes) {
+    memset(partition, 0, sizeof *partition);
+    if (bytes / sizeof(int32_t) > UINT32_MAX) return HTK_NO_MEMORY;
+    partition->bytes = bytes;
+    partition->memory = htk_allocate(budget, bytes + HTK_CACHE_LINE);
+    return partition->memory ? HTK_OK : HTK_NO_MEMORY;
+}
+
+void htk_partition_release(htk_budget *budget, htk_partition *partition) {
+    htk_release(budget, partition->memory);
+    partition->memory = NULL;
+}
+
+void htk_partition_place(htk_partition *partition, int64_t base) {
+    char *block = htk_partition_block(partition);
+    htk_clock clock = {base, htk_block_times(block, partition->header)};
+    partition->base = base;
+    partition->first_time = htk_clock_time(clock, 1);
+    partition->last_time = htk_clock_time(clock, partition->header.length);
+
+    htk_storage storage = {0, 0, 0};
+    const htk_entry *directory = htk_block_directory(block);
+    for (size_t i = 0; i < partition->header.entries; i++) {
+        if (directory[i].id < HTK_FIRST_ID) continue;
+        htk_tidset set = htk_block_tidset(block, directory[i]);
+        storage.normal_ints += set.form == HTK_NORMAL ? set.size : 0;
+        storage.interval_ints += set.form == HTK_INTERVAL ? set.size : 0;
+        storage.bitmap_bytes += set.form == HTK_BITMAP ? htk_tidset_bytes(set) : 0;
+    }
+    partition->storage = storage;
+}
+
+static int times_valid(const int64_t *times, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        if (times[i] < times[i - 1]) return 0;
+    return times[0] >= -HTK_MAX_TIME && times[count - 1] <= HTK_MAX_TIME;
+}
+
+int htk_partition_valid(const htk_kernels *kernels, htk_partition *partition, uint32_t ids) {
+    char *block = htk_partition_block(partition);
+    htk_partition_header header;
+    if (partition->bytes < sizeof header) return 0;
+    memcpy(&header, block, sizeof header);
+    size_t end = htk_partition_head_bytes(header);
+    if (!header.length || header.length > HTK_MAX_PARTITION_LENGTH || header.timed > 1) return 0;
+    if (end > partition->bytes) return 0;
+    if (header.timed && !times_valid(htk_block_times(block, header), header.length)) return 0;
+
+    const htk_entry *directory = htk_block_directory(block);
+    for (size_t i = 0; i < header.entries; i++) {
+        if (directory[i].id >= ids || directory[i].offset * sizeof(int32_t) != end) return 0;
+        htk_tidset set = htk_block_tidset(block, directory[i]);
+        if (set.form == HTK_BITMAP && end % HTK_CACHE_LINE) return 0;
+        end += htk_tidset_bytes(set);
+        if (end > partition->bytes || !htk_tidset_valid(kernels, set, header.length)) return 0;
+    }
+    partition->header = header;
+    return end == partition->bytes;
+}

@@ -1,0 +1,41 @@
+/* The finalized partitions, oldest first, in memory or in the spill file. */
+#ifndef HTK_STORE_H
+#define HTK_STORE_H
+
+#include "store/partition.h"
+
+typedef struct {
+    int64_t offset, size;
+} htk_extent;
+
+typedef struct {
+    htk_budget *budget;
+    HTK_VECTOR(htk_partition) partitions;
+    size_t spilled; /* this many of the oldest are in the file */
+    int descriptor; /* -1 until there is a file */
+    int64_t file_size;
+    HTK_VECTOR(htk_extent) holes; /* left in the file by expired partitions; in order */
+} htk_store;
+
+void htk_store_release(htk_store *store);
+/* Moves the oldest partitions to the file until no more than `used` bytes of budget are in use. */
+htk_status htk_store_spill(htk_store *store, size_t used);
+htk_status htk_store_expire(htk_store *store, size_t count);
+/* Copies part of a partition's block, wherever it is. */
+htk_status htk_store_read(const htk_store *store, const htk_partition *partition, size_t offset,
+                          size_t bytes, char *out);
+
+/* A partition that is ready to be read. Threads each have their own. All zero is a closed one. */
+typedef struct {
+    char *block;
+    const htk_entry *directory;
+    uint32_t entries, length;
+    htk_clock clock;
+    HTK_VECTOR(char) buffer;
+} htk_view;
+
+/* Of a spilled partition, only the tidsets whose `wanted[id]` is not zero are read; NULL is all. */
+htk_status htk_view_open(htk_view *view, const htk_store *store, const htk_partition *partition,
+                         const uint32_t *wanted);
+
+#endif

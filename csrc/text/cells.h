@@ -1,0 +1,92 @@
+/* Splits text into cells. Vector code marks the stops, the bytes at which a cell may end, a strip
+ * at a time; only a cell with a quote or a space at its edge is looked at byte by byte. */
+#ifndef HTK_CELLS_H
+#define HTK_CELLS_H
+
+#include <string.h>
+
+#include "base/budget.h"
+#include "base/kernels.h"
+
+#define HTK_STRIP_WORDS 64
+#define HTK_STRIP_BYTES (64 * HTK_STRIP_WORDS)
+
+/* Eight bytes from `at` on are readable. */
+typedef struct {
+    const char *at;
+    size_t size;
+} htk_cell;
+
+typedef struct {
+    htk_budget *budget;
+    const htk_kernels *kernels;
+    int words, quotes;
+    uint8_t delimiter;
+    uint8_t rough_edge[256]; /* whether a cell that starts or ends in this byte needs work */
+
+    const char *text;
+    size_t size;
+    size_t at;                  /* where the next cell starts */
+    int64_t lines;              /* before `at` */
+    int row_ended;              /* with the last cell */
+    HTK_VECTOR(char) rewritten; /* the row's cells that differ from their text */
+
+    size_t strip, strip_end;
+    size_t next_stop, stop_count;
+    int32_t stops[HTK_STRIP_BYTES + HTK_SLACK]; /* counted from `strip` */
+} htk_cells;
+
+/* Ends the text with a line end, puts spaces and a zero byte after that, and returns its new size.
+ */
+size_t htk_text_pad(char *text, size_t size);
+
+/* On zeroed memory. */
+void htk_cells_init(htk_cells *cells, htk_budget *budget, const htk_kernels *kernels,
+                    const htk_dialect *dialect);
+/* The text is padded, and ends where a row does. */
+void htk_cells_start(htk_cells *cells, const char *text, size_t size);
+/* Makes sure of a stop to take. There is one while `at` is below `size`. */
+void htk_cells_mark(htk_cells *cells);
+/* For htk_cells_next: trims and unquotes a cell, which may move its end to a later stop. */
+htk_status htk_cells_smooth(htk_cells *cells, htk_cell *cell, size_t *end);
+
+htk_cell htk_cell_trimmed(htk_cell cell);
+
+/* The ASCII characters that Python's str.split and str.strip take for spaces. */
+static inline int htk_is_space(char byte) {
+    return (byte >= '\t' && byte <= '\r') || (byte >= 0x1c && byte <= ' ');
+}
+
+static inline int htk_is_line_end(char byte) { return (byte == '\n') | (byte == '\r'); }
+
+static inline size_t htk_stop_size(const char *stop) { return 1 + !memcmp(stop, "\r\n", 2); }
+
+/* To the start of a cell. */
+static inline void htk_cells_seek(htk_cells *cells, size_t at) {
+    cells->at = cells->strip = cells->strip_end = at;
+    cells->next_stop = cells->stop_count = 0;
+}
+
+static inline size_t htk_cells_take_stop(htk_cells *cells) {
+    if (cells->next_stop == cells->stop_count) htk_cells_mark(cells);
+    return cells->strip + (size_t)cells->stops[cells->next_stop++];
+}
+
+static inline int htk_cell_is_rough(const htk_cells *cells, htk_cell cell) {
+    const uint8_t *bytes = (const uint8_t *)cell.at;
+    return cells->rough_edge[bytes[0]] | cells->rough_edge[bytes[cell.size - (cell.size != 0)]];
+}
+
+/* HTK_BAD_TEXT is a quote that is not closed. A cell is valid until the next row begins. */
+static inline htk_status htk_cells_next(htk_cells *cells, htk_cell *cell) {
+    size_t end = htk_cells_take_stop(cells);
+    if (cells->row_ended) cells->rewritten.size = 0;
+    *cell = (htk_cell){cells->text + cells->at, end - cells->at};
+    if (htk_cell_is_rough(cells, *cell)) HTK_TRY(htk_cells_smooth(cells, cell, &end));
+    cells->row_ended = htk_is_line_end(cells->text[end]);
+    cells->lines += cells->row_ended;
+    cells->at = end + htk_stop_size(cells->text + end);
+    return HTK_OK;
+}
+
+#endif

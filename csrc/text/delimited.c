@@ -1,0 +1,106 @@
+/* From records to ids, row by row, unless a block can go one of the faster ways. */
+#include <stdlib.h>
+
+#include "text/scanner.h"
+#include "text/values.h"
+
+static htk_status intern_item(htk_scanner *scanner, htk_cell item, uint32_t *id) {
+    char key[16] = {0};
+    if (scanner->dialect.number_tag) {
+        /* The text goes on to a line end at least, where strtoll stops. */
+        uint64_t number = (uint64_t)strtoll(item.at, NULL, 10);
+        item = (htk_cell){key, htk_number_label(key, number, scanner->dialect.number_tag)};
+    }
+    return htk_dictionary_intern(scanner->dictionary, item.at, item.size, scanner->admit, id);
+}
+
+static htk_status add_time(htk_scanner *scanner, int64_t time, int64_t lines_before) {
+    htk_rows *rows = &scanner->rows;
+    HTK_TRY(HTK_RESERVE(scanner->miner->budget, rows->times, rows->times.size + 1));
+    HTK_TRY(HTK_RESERVE(scanner->miner->budget, scanner->row_lines, rows->times.size + 1));
+    scanner->row_lines.at[rows->times.size] = (uint32_t)lines_before;
+    rows->times.at[rows->times.size++] = time;
+    return HTK_OK;
+}
+
+static htk_status add_record(htk_scanner *scanner) {
+    const htk_records *records = scanner->records;
+    htk_budget *budget = scanner->miner->budget;
+    htk_rows *rows = &scanner->rows;
+    HTK_TRY(HTK_RESERVE(budget, rows->ids, rows->ids.size + records->items.size + 1));
+    for (size_t i = 0; i < records->items.size; i++, rows->ids.size++)
+        HTK_TRY(intern_item(scanner, records->items.at[i], &rows->ids.at[rows->ids.size]));
+    if (scanner->dialect.times) HTK_TRY(add_time(scanner, records->time, records->lines_before));
+    rows->ids.at[rows->ids.size++] = HTK_END;
+    rows->count++;
+    return HTK_OK;
+}
+
+/* Whether each row is a time and then plain items. */
+static int opens_with_time(const htk_records *records) {
+    htk_dialect rest = records->dialect;
+    if (!rest.times || rest.columns != 1 || rest.roles[0] != HTK_ROLE_TIME) return 0;
+    rest.times = HTK_NO_TIMES;
+    rest.columns = 0;
+    const htk_cells *cells = &records->cells;
+    return htk_only_items(&rest) && !records->zero_byte &&
+           !(cells->quotes && memchr(cells->text, '"', cells->size));
+}
+
+/* Takes each line's time, and blanks it out in `copy`. Takes none if any line is out of the
+ * ordinary. */
+static htk_status lift_times(htk_scanner *scanner, char *copy, size_t size) {
+    const htk_cells *cells = &scanner->records->cells;
+    const char blank = cells->words ? ' ' : (char)cells->delimiter;
+    int returns = memchr(copy, '\r', size) != NULL;
+    for (char *line = copy, *end; line < copy + size; line = end + 1) {
+        end = memchr(line, '\n', (size_t)(copy + size - line));
+        char *stop = line,
+             *first_return = end && returns ? memchr(line, '\r', (size_t)(end - line)) : NULL;
+        while (*stop != blank && !(cells->words ? htk_is_space(*stop) : htk_is_line_end(*stop)))
+            stop++;
+        int64_t time;
+        if (!end || (first_return && first_return + 1 < end) ||
+            htk_cell_time((htk_cell){line, (size_t)(stop - line)}, &scanner->dialect, &time)) {
+            scanner->rows.times.size = 0;
+            break;
+        }
+        HTK_TRY(add_time(scanner, time, (int64_t)scanner->rows.times.size));
+        memset(line, blank, (size_t)(stop - line));
+    }
+    return HTK_OK;
+}
+
+/* Without their times, the lines are baskets. Reads all of the text, or none of it. */
+static htk_status scan_timed_baskets(htk_scanner *scanner, htk_scan_report *report) {
+    htk_cells *cells = &scanner->records->cells;
+    size_t size = cells->size;
+    HTK_TRY(HTK_RESERVE(cells->budget, cells->rewritten, size + HTK_TEXT_PADDING));
+    char *copy = memcpy(cells->rewritten.at, cells->text, size); /* no quotes, so it is unused */
+    htk_text_pad(copy, size);
+    HTK_TRY(lift_times(scanner, copy, size));
+    if (!scanner->rows.times.size) return HTK_OK;
+
+    htk_cells_start(cells, copy, size);
+    scanner->dialect.keep_blank = 1; /* a time alone is an empty transaction */
+    htk_status status = cells->words ? htk_scan_words(scanner, copy, size, report)
+                                     : htk_scan_baskets(scanner, report);
+    scanner->rows.times.size = scanner->rows.count;
+    cells->at = size;
+    cells->lines = report->lines;
+    return status;
+}
+
+htk_status htk_scan_cells(htk_scanner *scanner, const char *text, size_t size,
+                          htk_scan_report *report) {
+    htk_records_start(scanner->records, text, size);
+    if (scanner->dialect.syntax == HTK_CSV && htk_only_items(&scanner->dialect) &&
+        !htk_records_may_repeat_header(scanner->records))
+        HTK_TRY(htk_scan_baskets(scanner, report));
+    if (opens_with_time(scanner->records)) HTK_TRY(scan_timed_baskets(scanner, report));
+    for (int found;;) {
+        HTK_TRY(htk_records_next(scanner->records, report, &found));
+        if (!found) return HTK_OK;
+        HTK_TRY(add_record(scanner));
+    }
+}

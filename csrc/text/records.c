@@ -1,0 +1,263 @@
+#include "text/records.h"
+
+#include "text/values.h"
+
+#define NAME_MARK "@ITEM="
+
+int htk_only_items(const htk_dialect *dialect) {
+    for (size_t i = 0; i < dialect->columns; i++)
+        if (dialect->roles[i] != HTK_ROLE_ITEM || !dialect->names) return 0;
+    return (dialect->syntax == HTK_WORDS || dialect->syntax == HTK_CSV) &&
+           !dialect->item_separator && !dialect->times && !dialect->number_tag &&
+           !dialect->rectangular;
+}
+
+int htk_records_may_repeat_header(const htk_records *records) {
+    if (!records->names.size) return 0;
+    const char *name = records->names.at[records->names.size - 1].at;
+    /* A name with a quote is written in another way. */
+    return strchr(name, '"') || strstr(records->cells.text, name);
+}
+
+static inline htk_status push(htk_budget *budget, htk_cell_list *list, htk_cell cell) {
+    HTK_TRY(HTK_RESERVE(budget, *list, list->size + 1));
+    list->at[list->size++] = cell;
+    return HTK_OK;
+}
+
+static htk_status set_up(htk_records *records, uint64_t hash_seed) {
+    const htk_dialect *dialect = &records->dialect;
+    htk_budget *budget = records->cells.budget;
+    uint8_t delimiter = dialect->delimiter;
+    if (dialect->syntax == HTK_CSV &&
+        (!delimiter || delimiter > 127 || delimiter == '"' || htk_is_line_end((char)delimiter)))
+        return HTK_INVALID;
+    const char *name = dialect->names;
+    for (size_t i = 0; i < dialect->columns; i++) {
+        if (!name && dialect->roles[i] & HTK_ROLE_FLAG) return HTK_INVALID;
+        if (!name) continue;
+        HTK_TRY(push(budget, &records->names, (htk_cell){name, strlen(name)}));
+        name += records->names.at[i].size + 1;
+    }
+    if (dialect->syntax != HTK_SPMF) return HTK_OK;
+    HTK_TRY(htk_dictionary_init(&records->codes, budget, hash_seed));
+    return htk_dictionary_init(&records->titles, budget, hash_seed);
+}
+
+htk_status htk_records_new(htk_budget *budget, const htk_kernels *kernels,
+                           const htk_dialect *dialect, uint64_t hash_seed, htk_records **out) {
+    htk_records *records = *out = htk_allocate_zeroed(budget, sizeof *records);
+    if (!records) return HTK_NO_MEMORY;
+    records->dialect = *dialect;
+    records->codes.budget = records->titles.budget = budget;
+    htk_cells_init(&records->cells, budget, kernels, dialect);
+    htk_status status = set_up(records, hash_seed);
+    if (status != HTK_OK) {
+        htk_records_free(records);
+        *out = NULL;
+    }
+    return status;
+}
+
+void htk_records_free(htk_records *records) {
+    if (!records) return;
+    htk_budget *budget = records->cells.budget;
+    htk_dictionary_release(&records->codes);
+    htk_dictionary_release(&records->titles);
+    HTK_DISCARD(budget, records->title_of);
+    HTK_DISCARD(budget, records->names);
+    HTK_DISCARD(budget, records->row);
+    HTK_DISCARD(budget, records->items);
+    HTK_DISCARD(budget, records->cells.rewritten);
+    htk_release(budget, records);
+}
+
+void htk_records_start(htk_records *records, const char *text, size_t size) {
+    const char *zero = memchr(text, 0, size);
+    records->zero_byte = zero != NULL;
+    if (zero) size = htk_text_cut(&records->dialect, text, (size_t)(zero - text) + 1);
+    htk_cells_start(&records->cells, text, size);
+}
+
+static htk_status blame(htk_scan_report *report, htk_text_fault fault, size_t column,
+                        htk_cell cell) {
+    size_t size = HTK_MIN(cell.size, sizeof report->value - 1);
+    memcpy(report->value, cell.at, size);
+    report->value[size] = 0;
+    report->fault = fault;
+    report->column = column;
+    return HTK_BAD_TEXT;
+}
+
+static const htk_cell NOTHING = {"\0\0\0\0\0\0\0", 0};
+
+static htk_cell between(const char *from, const char *to) {
+    return (htk_cell){from, (size_t)(to - from)};
+}
+
+static inline htk_status add_item(htk_records *records, htk_cell item, htk_scan_report *report) {
+    if (item.size > HTK_MAX_LABEL) return blame(report, HTK_TEXT_LONG_LABEL, 0, item);
+    return item.size ? push(records->cells.budget, &records->items, item) : HTK_OK;
+}
+
+static htk_status read_time(htk_records *records, htk_cell cell, htk_scan_report *report) {
+    htk_text_fault fault = htk_cell_time(cell, &records->dialect, &records->time);
+    return fault ? blame(report, fault, 0, cell) : HTK_OK;
+}
+
+/* ---- SPMF ---- */
+
+static htk_status find_code(htk_records *records, htk_cell code, uint32_t **title,
+                            htk_scan_report *report) {
+    uint32_t id;
+    if (code.size > HTK_MAX_LABEL) return blame(report, HTK_TEXT_LONG_LABEL, 0, code);
+    HTK_TRY(htk_dictionary_intern(&records->codes, code.at, code.size, 1, &id));
+    HTK_TRY(HTK_RESERVE(records->cells.budget, records->title_of, id + 1));
+    while (records->title_of.size <= id) records->title_of.at[records->title_of.size++] = HTK_END;
+    *title = &records->title_of.at[id]; /* HTK_END while it has been neither named nor used */
+    return HTK_OK;
+}
+
+static htk_status learn_name(htk_records *records, htk_cell line, htk_scan_report *report) {
+    const char *code = line.at + strlen(NAME_MARK), *end = line.at + line.size;
+    const char *equals = memchr(code, '=', (size_t)(end - code));
+    htk_cell name = equals ? htk_cell_trimmed(between(equals + 1, end)) : NOTHING;
+    if (!name.size) return HTK_OK;
+    if (name.size > HTK_MAX_LABEL) return blame(report, HTK_TEXT_LONG_LABEL, 0, name);
+    uint32_t *title;
+    HTK_TRY(find_code(records, htk_cell_trimmed(between(code, equals)), &title, report));
+    if (*title == HTK_IGNORED) return blame(report, HTK_TEXT_LATE_NAME, 0, between(code, equals));
+    return htk_dictionary_intern(&records->titles, name.at, name.size, 1, title);
+}
+
+static htk_status read_spmf(htk_records *records, htk_scan_report *report, int *found) {
+    const htk_cell *row = records->row.at, last = row[records->row.size - 1];
+    htk_cell line = between(row->at, last.at + last.size);
+    if (line.size > strlen(NAME_MARK) && !memcmp(line.at, NAME_MARK, strlen(NAME_MARK)))
+        return learn_name(records, line, report);
+    if (*line.at == '#' || *line.at == '%' || *line.at == '@') return HTK_OK;
+
+    const char *end = line.at + line.size, *bar = memchr(line.at, '|', line.size);
+    if (records->dialect.times)
+        HTK_TRY(
+            read_time(records, bar ? htk_cell_trimmed(between(bar + 1, end)) : NOTHING, report));
+    if (bar) end = bar;
+    const char *colon = memchr(line.at, ':', (size_t)(end - line.at));
+    if (colon) end = colon;
+    for (size_t i = 0; i < records->row.size && row[i].at < end; i++) {
+        htk_cell item = between(row[i].at, HTK_MIN(row[i].at + row[i].size, end));
+        uint32_t *title, size;
+        HTK_TRY(find_code(records, item, &title, report));
+        if (*title >= HTK_FIRST_ID) {
+            item.at = htk_dictionary_label(&records->titles, *title, &size);
+            item.size = size;
+        } else {
+            *title = HTK_IGNORED;
+        }
+        HTK_TRY(add_item(records, item, report));
+    }
+    *found = 1;
+    return HTK_OK;
+}
+
+/* ---- Columns ---- */
+
+/* Also a list as Python or JSON writes it: ['milk', 'jam, red']. */
+static htk_status add_list(htk_records *records, htk_cell list, htk_scan_report *report) {
+    const char *at = list.at, *end = at + list.size;
+    int bracketed =
+        list.size > 1 && ((*at == '[' && end[-1] == ']') || (*at == '{' && end[-1] == '}'));
+    for (at += bracketed, end -= bracketed; at < end;) {
+        while (bracketed && at < end && *at == ' ') at++;
+        const char *closing = NULL;
+        if (bracketed && at < end && (*at == '\'' || *at == '"'))
+            closing = memchr(at + 1, *at, (size_t)(end - at - 1));
+        const char *stop = closing ? closing : at;
+        stop = memchr(stop, records->dialect.item_separator, (size_t)(end - stop));
+        htk_cell item = htk_cell_trimmed(between(at, stop ? stop : end));
+        if (closing && item.size > 1 && item.at[item.size - 1] == *item.at)
+            item = htk_cell_trimmed((htk_cell){item.at + 1, item.size - 2});
+        HTK_TRY(add_item(records, item, report));
+        at = stop ? stop + 1 : end;
+    }
+    return HTK_OK;
+}
+
+static int repeats_header(const htk_records *records) {
+    const htk_cell *row = records->row.at, *names = records->names.at;
+    if (!records->names.size || records->row.size < records->names.size) return 0;
+    for (size_t i = 0; i < records->names.size; i++)
+        if (row[i].size != names[i].size || memcmp(row[i].at, names[i].at, row[i].size)) return 0;
+    return 1;
+}
+
+/* `filled` is the row's length without the empty cells at its end. */
+static htk_status read_columns(htk_records *records, size_t filled, htk_scan_report *report) {
+    const htk_dialect *dialect = &records->dialect;
+    const htk_cell *row = records->row.at;
+    size_t length = records->row.size;
+    if (dialect->rectangular && filled && (length < dialect->columns || filled > dialect->columns))
+        return blame(report, HTK_TEXT_RAGGED, HTK_MIN(length, HTK_MAX(filled, dialect->columns)),
+                     NOTHING);
+    htk_cell time = NOTHING;
+    for (size_t i = 0; i < filled; i++) {
+        uint8_t role = i < dialect->columns ? dialect->roles[i] : HTK_ROLE_ITEM;
+        if (role & HTK_ROLE_TIME) time = row[i];
+        if (role & HTK_ROLE_ITEM)
+            HTK_TRY(dialect->item_separator ? add_list(records, row[i], report)
+                                            : add_item(records, row[i], report));
+        if (role & HTK_ROLE_FLAG) {
+            int flag;
+            if (htk_cell_flag(row[i], &flag)) return blame(report, HTK_TEXT_BAD_FLAG, i, row[i]);
+            if (flag) HTK_TRY(add_item(records, records->names.at[i], report));
+        }
+    }
+    return dialect->times ? read_time(records, time, report) : HTK_OK;
+}
+
+static htk_status read_row(htk_records *records, htk_scan_report *report, int *found) {
+    const htk_dialect *dialect = &records->dialect;
+    htk_cells *cells = &records->cells;
+    size_t filled = records->row.size = records->items.size = 0;
+    int runs = cells->words || cells->delimiter == ' '; /* of delimiters count as one */
+    do {
+        htk_cell cell;
+        htk_status status = htk_cells_next(cells, &cell);
+        if (status == HTK_BAD_TEXT) return blame(report, HTK_TEXT_OPEN_QUOTE, 0, NOTHING);
+        HTK_TRY(status);
+        if (runs && !cell.size) continue;
+        HTK_TRY(push(cells->budget, &records->row, cell));
+        filled = cell.size ? records->row.size : filled;
+    } while (!cells->row_ended);
+
+    int blank = !filled && (dialect->syntax != HTK_JOINED || records->row.size == 1);
+    if (blank && (!dialect->keep_blank || dialect->times)) {
+        report->blank_lines++;
+    } else if (!blank && dialect->syntax == HTK_JOINED && records->row.size == 1) {
+        return blame(report, HTK_TEXT_RAGGED, 1, NOTHING);
+    } else if (!blank && dialect->syntax == HTK_SPMF) {
+        return read_spmf(records, report, found);
+    } else if (!blank && repeats_header(records)) {
+        report->headers++;
+    } else {
+        HTK_TRY(read_columns(records, filled, report));
+        *found = 1;
+    }
+    return HTK_OK;
+}
+
+htk_status htk_records_next(htk_records *records, htk_scan_report *report, int *found) {
+    htk_cells *cells = &records->cells;
+    for (*found = 0; !*found;) {
+        report->lines = records->lines_before = cells->lines;
+        report->offset = cells->at;
+        if (cells->at == cells->size)
+            return records->zero_byte ? blame(report, HTK_TEXT_ZERO_BYTE, 0, NOTHING) : HTK_OK;
+        htk_status status = read_row(records, report, found);
+        if (status == HTK_OK) continue;
+        if (report->fault < HTK_TEXT_RAGGED || !records->dialect.skip_bad_rows) return status;
+        report->fault = HTK_TEXT_FINE;
+        report->bad_rows++;
+    }
+    return HTK_OK;
+}

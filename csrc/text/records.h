@@ -1,0 +1,38 @@
+/* Reads a text's rows by the roles of their columns: each becomes a time and a list of items. */
+#ifndef HTK_RECORDS_H
+#define HTK_RECORDS_H
+
+#include "base/dictionary.h"
+#include "text/cells.h"
+
+typedef HTK_VECTOR(htk_cell) htk_cell_list;
+
+typedef struct {
+    htk_dialect dialect;
+    htk_cell_list names;
+
+    /* SPMF's items, and for each the id of its name in `titles`, or HTK_IGNORED. */
+    htk_dictionary codes, titles;
+    HTK_VECTOR(uint32_t) title_of;
+
+    /* The row that was read last. */
+    htk_cell_list row, items;
+    int64_t time, lines_before;
+
+    int zero_byte; /* the row after the text has one */
+    htk_cells cells;
+} htk_records;
+
+/* Whether every cell that is not empty is one item, as it is written, but for a header's. */
+int htk_only_items(const htk_dialect *dialect);
+
+htk_status htk_records_new(htk_budget *budget, const htk_kernels *kernels,
+                           const htk_dialect *dialect, uint64_t hash_seed, htk_records **records);
+void htk_records_free(htk_records *records);
+/* On padded text. */
+void htk_records_start(htk_records *records, const char *text, size_t size);
+int htk_records_may_repeat_header(const htk_records *records);
+/* Reads up to the next transaction, and counts what it skips. `*found` is 0 at the end. */
+htk_status htk_records_next(htk_records *records, htk_scan_report *report, int *found);
+
+#endif

@@ -1,0 +1,185 @@
+/* From a block of text to the miner: the part that threads do side by side, and the part in turn.
+ */
+#include "text/scanner.h"
+
+/* A block with fewer rows and fewer ids than these joins the miner's open rows. */
+#define OWN_PARTITION_ROWS 8192
+#define OWN_PARTITION_IDS 65536
+
+htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alone,
+                           htk_scanner **out) {
+    *out = NULL;
+    HTK_TRY(htk_miner_cover_labels(miner));
+    htk_scanner *scanner = htk_allocate_zeroed(miner->budget, sizeof *scanner);
+    if (!scanner) return HTK_NO_MEMORY;
+    scanner->miner = miner;
+    scanner->dialect = *dialect;
+    scanner->alone = alone;
+    scanner->builder.budget = scanner->private.budget = miner->budget;
+    scanner->builder.kernels = miner->kernels;
+    scanner->admit = !miner->state.closed;
+    scanner->dictionary = alone || !scanner->admit ? &miner->dictionary : &scanner->private;
+    uint64_t seed = miner->engine.hash_seed;
+    htk_status status = !dialect->times == !miner->stream.timed ? HTK_OK : HTK_INVALID;
+    if (status == HTK_OK && scanner->dictionary == &scanner->private)
+        status = htk_dictionary_init(&scanner->private, miner->budget, seed);
+    if (status == HTK_OK &&
+        (dialect->syntax != HTK_WORDS || dialect->columns || !htk_only_items(dialect)))
+        status = htk_records_new(miner->budget, miner->kernels, dialect, seed, &scanner->records);
+    if (status == HTK_OK)
+        *out = scanner;
+    else
+        htk_scanner_free(scanner);
+    return status;
+}
+
+void htk_scanner_free(htk_scanner *scanner) {
+    if (!scanner) return;
+    htk_budget *budget = scanner->builder.budget;
+    htk_dictionary_release(&scanner->private);
+    htk_builder_release(&scanner->builder);
+    htk_partition_release(budget, &scanner->draft);
+    htk_records_free(scanner->records);
+    HTK_DISCARD(budget, scanner->translation);
+    HTK_DISCARD(budget, scanner->row_lines);
+    HTK_DISCARD(budget, scanner->rows.ids);
+    HTK_DISCARD(budget, scanner->rows.times);
+    htk_release(budget, scanner);
+}
+
+/* Takes the blank lines out of a strip's ids, and returns how many ids are left. */
+static size_t drop_blank_lines(uint32_t *ids, size_t count, uint32_t previous) {
+    uint32_t any = count && (previous | ids[0]) == HTK_END;
+    for (size_t i = 1; i < count; i++) any |= (ids[i - 1] | ids[i]) == HTK_END;
+    if (!any) return count;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id = ids[kept] = ids[i];
+        kept += (previous | id) != HTK_END;
+        previous = id;
+    }
+    return kept;
+}
+
+void htk_scanner_add_lines(htk_scanner *scanner, size_t count, size_t line_ends,
+                           htk_scan_report *report) {
+    htk_rows *rows = &scanner->rows;
+    uint32_t *ids = rows->ids.at + rows->ids.size;
+    size_t kept = count;
+    if (!scanner->dialect.keep_blank)
+        kept = drop_blank_lines(ids, count, rows->ids.size ? ids[-1] : HTK_END);
+    rows->ids.size += kept;
+    rows->count += line_ends - (count - kept);
+    report->lines += (int64_t)line_ends;
+    report->blank_lines += (int64_t)(count - kept);
+}
+
+static htk_status draft_partition(htk_scanner *scanner) {
+    htk_miner *miner = scanner->miner;
+    const htk_rows *rows = &scanner->rows;
+    int shared = scanner->dictionary == &miner->dictionary;
+    if (shared && scanner->admit) HTK_TRY(htk_miner_cover_labels(miner));
+    if (miner->engine.partition_length || miner->stream.every) return HTK_OK;
+    if (rows->count < OWN_PARTITION_ROWS && rows->ids.size < OWN_PARTITION_IDS) return HTK_OK;
+    for (size_t i = 1; i < rows->times.size; i++)
+        if (rows->times.at[i] < rows->times.at[i - 1]) return HTK_OK;
+
+    htk_blueprint blueprint = htk_miner_blueprint(miner, rows);
+    blueprint.id_limit = (uint32_t)scanner->dictionary->record_of.size;
+    blueprint.items = shared ? miner->items.at : NULL;
+    return htk_builder_build(&scanner->builder, &blueprint, &scanner->draft);
+}
+
+htk_status htk_scanner_read(htk_scanner *scanner, char *text, size_t size,
+                            htk_scan_report *report) {
+    htk_rows *rows = &scanner->rows;
+    rows->count = rows->ids.size = rows->times.size = 0;
+    htk_partition_release(scanner->builder.budget, &scanner->draft);
+    if (scanner->dictionary == &scanner->private) htk_dictionary_clear(&scanner->private);
+    memset(report, 0, sizeof *report);
+
+    size = htk_text_pad(text, size);
+    htk_status status =
+        (scanner->records ? htk_scan_cells : htk_scan_words)(scanner, text, size, report);
+    while (rows->ids.size && rows->ids.at[rows->ids.size - 1] != HTK_END) rows->ids.size--;
+    report->rows = (int64_t)rows->count;
+    if (rows->times.size) report->time = rows->times.at[0];
+    if (status == HTK_OK || status == HTK_BAD_TEXT) HTK_TRY(draft_partition(scanner));
+    return status;
+}
+
+static int64_t newest_time(const htk_miner *miner) {
+    return miner->state.transactions ? miner->state.newest : INT64_MIN;
+}
+
+static void keep_first_rows(htk_rows *rows, size_t count) {
+    rows->times.size = rows->count = count;
+    for (rows->ids.size = 0; count;) count -= rows->ids.at[rows->ids.size++] == HTK_END;
+}
+
+htk_status htk_scanner_order(htk_scanner *scanner, htk_scan_report *report) {
+    htk_rows *rows = &scanner->rows;
+    int64_t newest = newest_time(scanner->miner), *times = rows->times.at;
+    for (size_t i = 0; i < rows->times.size; newest = times[i++]) {
+        if (times[i] >= newest) continue;
+        htk_partition_release(scanner->builder.budget, &scanner->draft);
+        if (!scanner->dialect.allow_late) {
+            report->fault = HTK_TEXT_BACKWARDS;
+            report->time = times[i];
+            report->lines = scanner->row_lines.at[i];
+            report->rows = (int64_t)i;
+            keep_first_rows(rows, i);
+            return HTK_BAD_TEXT;
+        }
+        times[i] = newest;
+        report->late_rows++;
+    }
+    return HTK_OK;
+}
+
+static htk_status translate_labels(htk_scanner *scanner) {
+    htk_miner *miner = scanner->miner;
+    size_t count = scanner->private.record_of.size;
+    HTK_TRY(HTK_RESERVE(miner->budget, scanner->translation, count));
+    uint32_t *ids = scanner->translation.at;
+    ids[HTK_END] = HTK_END;
+    ids[HTK_IGNORED] = HTK_IGNORED;
+    for (uint32_t id = HTK_FIRST_ID, size; id < count; id++) {
+        const char *label = htk_dictionary_label(&scanner->private, id, &size);
+        HTK_TRY(
+            htk_dictionary_intern(&miner->dictionary, label, size, !miner->state.closed, &ids[id]));
+    }
+    HTK_TRY(htk_miner_cover_labels(miner));
+
+    if (!scanner->draft.memory) {
+        for (size_t i = 0; i < scanner->rows.ids.size; i++)
+            scanner->rows.ids.at[i] = ids[scanner->rows.ids.at[i]];
+        return HTK_OK;
+    }
+    htk_entry *directory = htk_block_directory(htk_partition_block(&scanner->draft));
+    for (size_t i = 0; i < scanner->draft.header.entries; i++)
+        directory[i].id = ids[directory[i].id];
+    for (size_t i = 0; i < scanner->builder.columns.size; i++)
+        scanner->builder.columns.at[i].id = ids[scanner->builder.columns.at[i].id];
+    return HTK_OK;
+}
+
+htk_status htk_scanner_take(htk_scanner *scanner) {
+    htk_miner *miner = scanner->miner;
+    const htk_rows *rows = &scanner->rows;
+    if (rows->times.size && rows->times.at[0] < newest_time(miner)) return HTK_TIME_BACKWARDS;
+    if (scanner->dictionary == &scanner->private) HTK_TRY(translate_labels(scanner));
+    if (scanner->draft.memory) {
+        HTK_TRY(htk_miner_finalize_open(miner));
+        HTK_TRY(htk_miner_adopt(miner, &scanner->draft, &scanner->builder));
+    } else {
+        HTK_TRY(htk_miner_append(miner, rows->ids.at, rows->ids.size, NULL,
+                                 miner->stream.timed ? rows->times.at : NULL, rows->count));
+    }
+    if (miner->state.closed && scanner->admit) {
+        scanner->admit = 0;
+        scanner->dictionary = &miner->dictionary;
+        htk_dictionary_release(&scanner->private);
+    }
+    return HTK_OK;
+}

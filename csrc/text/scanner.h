@@ -1,0 +1,42 @@
+/* The scanner's insides, shared with the code that splits each kind of text. */
+#ifndef HTK_SCANNER_H
+#define HTK_SCANNER_H
+
+#include "store/miner.h"
+#include "text/records.h"
+
+struct htk_scanner {
+    htk_miner *miner;
+    htk_dialect dialect;
+    int alone;
+
+    /* The miner's own, unless that could change under us: then labels get ids in `private`, which
+     * htk_scanner_take translates. A closed dictionary no longer changes. */
+    htk_dictionary *dictionary;
+    htk_dictionary private;
+    int admit;
+    HTK_VECTOR(uint32_t) translation;
+
+    htk_records *records; /* NULL for plain words */
+
+    htk_rows rows;
+    HTK_VECTOR(uint32_t) row_lines; /* of rows with times: the lines before each, in its block */
+    htk_builder builder;
+    htk_partition draft; /* of `rows`, if they are enough for a partition of their own */
+};
+
+/* Takes in `count` ids that were written after the rows' own, with HTK_END for each line end. */
+void htk_scanner_add_lines(htk_scanner *scanner, size_t count, size_t line_ends,
+                           htk_scan_report *report);
+
+/* Splits whitespace-separated lines into scanner->rows. The text ends in a line end, and spaces
+ * follow it. */
+htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
+                          htk_scan_report *report);
+/* For htk_scan_cells: reads all of scanner->records' text, if every cell is an item. */
+htk_status htk_scan_baskets(htk_scanner *scanner, htk_scan_report *report);
+/* The same for every other dialect. */
+htk_status htk_scan_cells(htk_scanner *scanner, const char *text, size_t size,
+                          htk_scan_report *report);
+
+#endif

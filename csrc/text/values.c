@@ -1,0 +1,126 @@
+#include "text/values.h"
+
+#define MILLION 1000000
+
+/* Compared as whole words. Spreadsheets write TRUE and FALSE in their own language. */
+static const char SPELLINGS[][2][8] = {
+    {"false", "true"}, {"0.0", "1.0"},     {"no", "yes"},     {"f", "t"},      {"n", "y"},
+    {"", "x"},         {"0.00", "1.00"},   {"0,0", "1,0"},    {"?", "t"},      {"falsch", "wahr"},
+    {"faux", "vrai"},  {"onwaar", "waar"}, {"falso", "vero"}, {"0,00", "1,00"}};
+
+htk_text_fault htk_cell_flag(htk_cell cell, int *flag) {
+    *flag = cell.at[0] == '1';
+    if (cell.size == 1 && (cell.at[0] | 1) == '1') return HTK_TEXT_FINE;
+    if (cell.size >= 8) return HTK_TEXT_BAD_FLAG;
+    uint64_t word;
+    memcpy(&word, cell.at, sizeof word);
+    word &= ~(UINT64_MAX << 8 * cell.size);
+    word |= (word & UINT64_C(0x4040404040404040)) >> 1; /* letters to lower case */
+    for (size_t i = 0; i < sizeof SPELLINGS / sizeof *SPELLINGS; i++) {
+        *flag = !memcmp(&word, SPELLINGS[i][1], sizeof word);
+        if (*flag | !memcmp(&word, SPELLINGS[i][0], sizeof word)) return HTK_TEXT_FINE;
+    }
+    return HTK_TEXT_BAD_FLAG;
+}
+
+/* ---- Times. Each of these takes what it reads off the front of the cell. ---- */
+
+static int take(htk_cell *cell, char byte) {
+    if (!cell->size || *cell->at != byte) return 0;
+    cell->at++, cell->size--;
+    return 1;
+}
+
+static int at_digit(const htk_cell *cell) { return cell->size && (uint8_t)(*cell->at - '0') < 10; }
+
+/* From `least` to `most` (up to 19) digits, or -1. */
+static int64_t take_digits(htk_cell *cell, size_t least, size_t most) {
+    uint64_t number = 0;
+    size_t count = 0;
+    for (; count < most && at_digit(cell); count++, cell->size--)
+        number = 10 * number + (uint64_t)(*cell->at++ - '0');
+    return count < least || number > HTK_MAX_TIME ? -1 : (int64_t)number;
+}
+
+/* In millionths. */
+static int64_t take_fraction(htk_cell *cell) {
+    int64_t fraction = 0;
+    if (take(cell, '.'))
+        for (int64_t unit = MILLION / 10; at_digit(cell); unit /= 10)
+            fraction += unit * take_digits(cell, 1, 1);
+    return fraction;
+}
+
+static htk_cell take_run(htk_cell *cell) {
+    htk_cell digits = {cell->at, 0};
+    for (; at_digit(cell); digits.size++) cell->at++, cell->size--;
+    return digits;
+}
+
+/* Also with an exponent, as R writes 100000. */
+static htk_text_fault number_time(htk_cell cell, int microseconds, int64_t *time) {
+    int negative = take(&cell, '-');
+    htk_cell whole = take_run(&cell), fraction = {cell.at, 0};
+    if (take(&cell, '.')) fraction = take_run(&cell);
+    int64_t point = (int64_t)whole.size + (microseconds ? 6 : 0), ticks = 0;
+    if (take(&cell, 'e') || take(&cell, 'E')) {
+        int shrinks = !take(&cell, '+') && take(&cell, '-');
+        int64_t exponent = take_digits(&cell, 1, 2);
+        if (exponent < 0) return HTK_TEXT_BAD_TIME;
+        point += shrinks ? -exponent : exponent;
+    }
+    if (!whole.size || cell.size) return HTK_TEXT_BAD_TIME;
+
+    int64_t before = (int64_t)whole.size, count = before + (int64_t)fraction.size;
+    for (int64_t i = 0; i < HTK_MAX(count, point); i++) {
+        int digit = i >= count ? 0 : (i < before ? whole.at[i] : fraction.at[i - before]) - '0';
+        if (i < point && ticks >= HTK_MAX_TIME / 10) return HTK_TEXT_BAD_TIME;
+        if (i >= point && digit && !microseconds) return HTK_TEXT_FRACTION;
+        ticks = i < point ? 10 * ticks + digit : ticks + (i == point && digit >= 5);
+    }
+    *time = negative ? -ticks : ticks;
+    return HTK_TEXT_FINE;
+}
+
+/* Days since 1970, or INT64_MIN. */
+static int64_t take_date(htk_cell *cell) {
+    static const int before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+    int64_t year = take_digits(cell, 4, 4);
+    int64_t month = take(cell, '-') || take(cell, '/') ? take_digits(cell, 1, 2) : -1;
+    int64_t day = take(cell, '-') || take(cell, '/') ? take_digits(cell, 1, 2) : -1;
+    int leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    if (year < 1 || month < 1 || month > 12 || day < 1 ||
+        day > before[month] - before[month - 1] + (leap && month == 2))
+        return INT64_MIN;
+    int64_t past = year - 1, days = 365 * past + past / 4 - past / 100 + past / 400;
+    return days + before[month - 1] + (leap && month > 2) + day - 719163;
+}
+
+/* Hours, then perhaps minutes, as minutes; or -1. */
+static int64_t take_minutes(htk_cell *cell) {
+    int64_t hours = take_digits(cell, 1, 2);
+    int64_t minutes = take(cell, ':') || at_digit(cell) ? take_digits(cell, 2, 2) : 0;
+    return hours < 0 || hours > 23 || minutes < 0 || minutes > 59 ? -1 : 60 * hours + minutes;
+}
+
+static htk_text_fault date_time(htk_cell cell, int zoned, int64_t *time) {
+    int64_t days = take_date(&cell), minutes = 0, seconds = 0, millionths = 0, offset = 0;
+    if (take(&cell, 'T') || take(&cell, ' ')) {
+        minutes = take_minutes(&cell);
+        if (take(&cell, ':')) seconds = take_digits(&cell, 2, 2);
+        millionths = take_fraction(&cell);
+    }
+    int west = 0;
+    if (zoned && !take(&cell, 'Z'))
+        offset = take(&cell, '+') || (west = take(&cell, '-')) ? take_minutes(&cell) : -1;
+    if (cell.size || days == INT64_MIN || minutes < 0 || seconds < 0 || seconds > 59 || offset < 0)
+        return HTK_TEXT_BAD_TIME;
+    minutes += 24 * 60 * days + (west ? offset : -offset);
+    *time = (60 * minutes + seconds) * MILLION + millionths;
+    return HTK_TEXT_FINE;
+}
+
+htk_text_fault htk_cell_time(htk_cell cell, const htk_dialect *dialect, int64_t *time) {
+    if (dialect->times == HTK_NUMBERS) return number_time(cell, dialect->microseconds, time);
+    return date_time(cell, dialect->times == HTK_ZONED_DATES, time);
+}
