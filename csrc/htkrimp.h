@@ -405,6 +405,11 @@ const htk_search_stats *htk_search_progress(const htk_search *search);
 void htk_search_answers(const htk_search *search, int64_t *supports, int64_t *regularities,
                         int64_t *bounds, uint32_t *items);
 
+/* For the first `count` of those answers: which one is the same less its last item (from 1, or 0
+ * for the empty itemset), and that item. HTK_INVALID if some answer's is not among them. */
+htk_status htk_answers_link(htk_budget *budget, const int64_t *bounds, const uint32_t *items,
+                            uint32_t count, uint32_t *stems, uint32_t *tips);
+
 /* ---- Counting ---- */
 
 typedef struct htk_counter htk_counter;

@@ -13,7 +13,8 @@ from .threads import ThreadPool
 
 TIDS_PER_THREAD = 32_768
 THREADS_FROM_TIDS = 1_000_000
-THREADS_FROM_SECONDS = 0.01  # of counting so far; a short query is over before threads would pay
+THREADS_FROM_WORDS = 3_000  # of tally
+THREADS_FROM_SECONDS = 0.0005  # of counting so far; a short query is over before threads would pay
 MEMORY_PER_THREAD = 16 * 10**6
 
 
@@ -65,7 +66,8 @@ class Counting:
 
     def _count(self, batch: Batch, after: int, last: int, known: Pointer = None) -> Pointer:
         began, tids, parts = perf_counter(), last - after, 1
-        if tids >= THREADS_FROM_TIDS or self._seconds >= THREADS_FROM_SECONDS:
+        large = tids >= THREADS_FROM_TIDS or batch.tally_size >= THREADS_FROM_WORDS
+        if large or self._seconds >= THREADS_FROM_SECONDS:
             parts = max(1, min(self._threads, tids // TIDS_PER_THREAD))
         while len(self._counters) < parts:
             self._counters.append(self._stack.enter_context(Counter(self._store, self._ids)))

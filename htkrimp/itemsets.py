@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise, repeat, starmap
-from operator import getitem, itemgetter, sub
+from operator import add, getitem, itemgetter, sub
 from typing import Any, NamedTuple
 
 from .clock import Clock, Gap, Time
@@ -35,6 +35,8 @@ class Columns(NamedTuple):
     regularities: "array[int]"
     bounds: "array[int]"
     items: "array[int]"
+    links: "tuple[array[int], array[int]] | None" = None
+    """If each itemset of the first chunk is an earlier one and an item: which, from 1, and that."""
 
 
 class Listing:
@@ -55,17 +57,25 @@ class Listing:
     def __len__(self) -> int:
         return len(self.columns.supports)
 
+    def _items(self, start: int, stop: int, labels: Sequence[Any]) -> Iterable[tuple[Any, ...]]:
+        """Each itemgetter gets two indexes more, as it gives a tuple only for several."""
+        _, _, bounds, items, links = self.columns
+        if links and (start, stop) == (0, CHUNK):  # in a third of the time that slices take
+            made: list[tuple[Any, ...]] = [()]
+            tips = zip(itemgetter(*links[1], 0, 0)(labels))
+            made.extend(map(add, map(made.__getitem__, links[0]), tips))
+            return made[1:]
+        ends = bounds[start : stop + 1]
+        flat: Any = itemgetter(*items[ends[0] : ends[-1]], 0, 0)(labels) if labels else ()
+        offsets = map(sub, ends, repeat(ends[0])) if start else ends
+        return map(getitem, repeat(flat), starmap(slice, pairwise(offsets)))
+
     def fields(self, start: int, stop: int, labels: Sequence[Any]) -> list[Iterable[Any]]:
         """The values of each field for some rows, with `labels` standing in for the real ones."""
-        supports, ticks, bounds, items = self.columns
-        ends = bounds[start : stop + 1]
-        # Two indexes more, as itemgetter gives a tuple only for several.
-        flat = itemgetter(*items[ends[0] : ends[-1]], 0, 0)(labels) if labels else ()
-        offsets = map(sub, ends, repeat(ends[0])) if start else ends
-        gaps = ticks[start:stop]
+        gaps = self.columns.regularities[start:stop]
         fields: list[Iterable[Any]] = [
-            map(getitem, repeat(flat), starmap(slice, pairwise(offsets))),
-            supports[start:stop],
+            self._items(start, stop, labels),
+            self.columns.supports[start:stop],
             gaps if self.clock.gaps_are_ticks else map(self.clock.gap, gaps),
         ]
         if self._overdue_at is not None:

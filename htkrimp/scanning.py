@@ -15,7 +15,7 @@ from .threads import Task, ThreadPool
 
 LARGEST_BLOCK = 4 << 20
 MEMORY_PER_BYTE = 24  # a block in flight takes about 6 times its size, and all may take a quarter
-THREADS_FROM = 8 << 20  # bytes; starting threads costs more than they save on less
+THREADS_FROM = 1 << 20  # bytes; starting threads costs more than they save on less
 
 
 class _Fraction(Exception):

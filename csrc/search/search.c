@@ -1,7 +1,7 @@
 /* The start and the end of a search. */
 #include "search/search.h"
 
-#include <string.h>
+#include "base/dictionary.h"
 
 /* Matches the builder's choice between arrays and bitmaps closely enough for an estimate. */
 #define ARRAY_DENSITY 48
@@ -158,4 +158,32 @@ void htk_search_answers(const htk_search *search, int64_t *supports, int64_t *re
         bounds[1] = bounds[0] + answer->length;
         bounds++;
     }
+}
+
+htk_status htk_answers_link(htk_budget *budget, const int64_t *bounds, const uint32_t *items,
+                            uint32_t count, uint32_t *stems, uint32_t *tips) {
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    int shift = __builtin_clzll(4 * (uint64_t)count + 1);
+    size_t mask = UINT64_MAX >> shift;
+    uint32_t *table = htk_allocate_zeroed(budget, (mask + 1) * sizeof *table), linked = 0;
+    if (!table) return HTK_NO_MEMORY;
+    for (; linked < count; linked++) {
+        const uint32_t *first = items + bounds[linked];
+        size_t length = (size_t)(bounds[linked + 1] - bounds[linked]) - 1;
+        uint64_t hash = 0;
+        for (size_t i = 0; i < length; i++) hash = htk_mix(hash + first[i] + 1, odd);
+        uint32_t stem = 0;
+        for (size_t at = hash & mask; length && (stem = table[at]); at = (at + 1) & mask)
+            if ((size_t)(bounds[stem] - bounds[stem - 1]) == length &&
+                !memcmp(items + bounds[stem - 1], first, length * sizeof *first))
+                break;
+        if (length && !stem) break;
+        stems[linked] = stem;
+        tips[linked] = first[length];
+        size_t at = htk_mix(hash + first[length] + 1, odd) & mask;
+        while (table[at]) at = (at + 1) & mask;
+        table[at] = linked + 1;
+    }
+    htk_release(budget, table);
+    return linked == count ? HTK_OK : HTK_INVALID;
 }

@@ -4,8 +4,8 @@ from array import array
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from ..itemsets import CHUNK, Columns
 from ..query import Extent, Query
-from ..results import Columns
 from .binding import Budget, Bytes, Handle, Pointer, ffi, ints, lib, zeros
 from .store import Span, Store, Summary
 
@@ -139,7 +139,11 @@ class Search(Handle):
             columns = Columns(
                 zeros("q", count), zeros("q", count), zeros("q", count + 1), zeros("I", items)
             )
-            lib.htk_search_answers(self.pointer, *map(ints, columns))
+            lib.htk_search_answers(self.pointer, *map(ints, columns[:4]))
+        links = zeros("I", min(count, CHUNK)), zeros("I", min(count, CHUNK))
+        arguments = ints(columns.bounds), ints(columns.items), len(links[0]), *map(ints, links)
+        if count and lib.htk_answers_link(self._budget.pointer, *arguments) == lib.HTK_OK:
+            return columns._replace(links=links)
         return columns
 
 

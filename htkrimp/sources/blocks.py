@@ -3,7 +3,7 @@
 from ..core.scanner import Reader
 from .base import Text
 
-FIRST_BLOCK = 1 << 20
+FIRST_BLOCK = 1 << 19
 SMALLEST_BLOCK = 1 << 15
 BLOCK_ROWS = 32_000  # a block becomes a partition, so it aims at this many rows
 LONGEST_LINE = 64 << 20
@@ -16,6 +16,7 @@ class Blocks:
         self._rest = b""
         self._drained = False
         self._largest = largest
+        self._done = 0
         self._size = min(FIRST_BLOCK, largest)
         if text.size:  # one byte more shows the end, and a small file needs no large buffer
             self._size = min(self._size, text.size + 1)
@@ -50,4 +51,7 @@ class Blocks:
 
     def adapt(self, size: int, rows: int) -> None:
         fitting = size * BLOCK_ROWS // max(rows, 1)
-        self._size = min(max(fitting, SMALLEST_BLOCK), self._largest)
+        # Blocks grow with the input: a short one is quicker in small buffers, and evenly shared.
+        self._done += size
+        largest = min(self._largest, max(FIRST_BLOCK, self._done // 4))
+        self._size = min(max(fitting, SMALLEST_BLOCK), largest)
