@@ -120,7 +120,8 @@ TARGET static inline unsigned nonzero_lanes_avx512(vector_avx512 x) {
 TARGET static inline size_t put_positions_avx512(int32_t *out, uint64_t word, int32_t base) {
     vector_avx512 lanes = {0, 1, 2, 3, 4, 5, 6, 7};
     __m512i counting = (__m512i)(lanes * BYTES(8) + UINT64_C(0x0706050403020100));
-    __m512i positions = _mm512_maskz_compress_epi8(word, counting);
+    /* Not the zeroing form: on Zen it waits for whatever its register held before. */
+    __m512i positions = _mm512_mask_compress_epi8(counting, word, counting);
     size_t count = (size_t)__builtin_popcountll(word), done = 0;
     do {
         __m512i sixteen = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(positions));
@@ -187,7 +188,7 @@ TARGET static size_t probe_tokens_avx512(htk_table table, const char *text, cons
             __m256i indexes = _mm256_add_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
                                                _mm256_set1_epi32((int32_t)(chunk + i)));
             _mm256_storeu_si256((void *)(open + left),
-                                _mm256_maskz_compress_epi32((__mmask8)unsettled, indexes));
+                                _mm256_mask_compress_epi32(indexes, (__mmask8)unsettled, indexes));
             left += (size_t)__builtin_popcount(unsettled);
         }
     }
