@@ -36,10 +36,14 @@ class Meaning(NamedTuple):
     def absolute_gap(self) -> Amount | None:
         return None if isinstance(self.max_gap, Share) else self.max_gap
 
+    @property
+    def in_seconds(self) -> bool:
+        """Whether a duration among the settings says that numeric times are seconds."""
+        return any(isinstance(setting, timedelta) for setting in self)
+
     def clock_for(self, clock: Clock) -> Clock:
         """The clock for a stream whose first time needs `clock`, or an error if there is none."""
-        in_seconds = any(isinstance(setting, timedelta) for setting in self)
-        if clock.kind == "number" and (in_seconds or isinstance(self.start, float)):
+        if clock.kind == "number" and (self.in_seconds or isinstance(self.start, float)):
             clock = Clock("number", SECOND)
         if not clock.timed and (self.every is not None or self.start is not None):
             name = "start" if self.every is None else "every"

@@ -54,7 +54,7 @@ class Files(Source):
         if format == "pami":
             from .pami import read_pami
 
-            return read_pami(sample, options, self)
+            return read_pami(sample, options, self, meaning)
         if format == "jsonl":
             from .jsonl import read_jsonl
 

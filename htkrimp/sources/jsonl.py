@@ -3,9 +3,7 @@
 Each line is written again as one that the scanner reads, so both count the same lines."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
-from datetime import timedelta
 from typing import Any
 
 from ..clock import Clock
@@ -26,7 +24,6 @@ from .sample import Sample
 # Numbers stay as they are written, since labels from a file are text.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
-_NO_SECONDS = r"\d{12,}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d"  # milliseconds, or 20240301
 _BAD_ROW = "?"  # it has no joint, so the scanner skips and counts it
 
 
@@ -146,9 +143,7 @@ def read_jsonl(
         row = _object_rows(fields, items)
         source.tell(f"items from {' and '.join(items)}")
         if options.time:
-            time = str(first[fields[-1]])
-            in_seconds = any(isinstance(setting, timedelta) for setting in meaning)
-            clock = None if in_seconds and re.fullmatch(_NO_SECONDS, time) else clock_for(time)
+            clock = clock_for(str(first[fields[-1]]), meaning)
     elif options.columns:
         raise sample.error("the lines are lists, which have no named fields", index)
 

@@ -1,33 +1,39 @@
 """A time, then the items."""
 
+import re
+
 from ..clock import Clock, plain_time
 from ..core.scanner import ITEM, TIME
+from ..settings import Meaning
 from .base import Source, Text
 from .columns import are_moments, are_numbers, find_columns
 from .layout import find_layout
 from .options import Options, advice
 from .sample import Sample
 
+_NO_SECONDS = r"\d{12,}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d"  # milliseconds, or 20240301
 
-def clock_for(time: str) -> Clock | None:
+
+def clock_for(time: str, meaning: Meaning) -> Clock | None:
     """The clock for a stream that starts with this time, if the scanner can read it."""
     if are_numbers([time]):
-        return Clock("number")
+        return None if meaning.in_seconds and re.fullmatch(_NO_SECONDS, time) else Clock("number")
     try:
         return Clock.for_time(plain_time(time.replace("/", "-")))
     except ValueError:
         return None
 
 
-def read_pami(sample: Sample, options: Options, source: Source) -> Text | None:
+def read_pami(sample: Sample, options: Options, source: Source, meaning: Meaning) -> Text | None:
     layout = find_layout(sample, options, source)
     if not layout.rows:
         return None
     first = layout.rows[0].cells
-    clock, split = clock_for(first[0]), len(first) > 1 and are_moments(first[:2])
+    clock, split = clock_for(first[0], meaning), len(first) > 1 and are_moments(first[:2])
     if clock is None or split:
+        kinds = "seconds" if meaning.in_seconds else "numbers"
         raise sample.error(
-            f"the first cell, {first[0][:60]!r}, is not a whole time as a number or in ISO 8601:"
+            f"the first cell, {first[0][:60]!r}, is not a whole time in {kinds} or in ISO 8601:"
             f" for other dates, give {advice(format='basket', time=[1, 2] if split else 1)}",
             0,
         )

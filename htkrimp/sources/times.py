@@ -1,7 +1,6 @@
 """SQL that turns a column of times into the scanner's: microseconds for dates, else numbers."""
 
 import re
-from datetime import timedelta
 from typing import NamedTuple
 
 from ..clock import Clock, Kind
@@ -40,7 +39,7 @@ class TimeReader:
     def __init__(self, database: Database, relation: str, meaning: Meaning) -> None:
         self._database = database
         self._relation = relation
-        self._in_seconds = any(isinstance(setting, timedelta) for setting in meaning)
+        self._in_seconds = meaning.in_seconds
         self._tables = 0
 
     def read(self, column: str, type: str, format: str | None, name: str = "") -> Times:
