@@ -60,7 +60,8 @@ class Listing:
     def _items(self, start: int, stop: int, labels: Sequence[Any]) -> Iterable[tuple[Any, ...]]:
         """Each itemgetter gets two indexes more, as it gives a tuple only for several."""
         _, _, bounds, items, links = self.columns
-        if links and (start, stop) == (0, CHUNK):  # in a third of the time that slices take
+        # In a third of the time that slices take.
+        if links and not start and min(stop, len(self)) == len(links[0]):
             made: list[tuple[Any, ...]] = [()]
             tips = zip(itemgetter(*links[1], 0, 0)(labels))
             made.extend(map(add, map(made.__getitem__, links[0]), tips))

@@ -292,3 +292,14 @@ def test_run_together_dates_in_a_pami_file_are_not_taken_for_seconds(tmp_path):
         mine(read(tmp_path / "days", format="pami"), max_gap="7d")
     advised = read(tmp_path / "days", format="basket", time=1)
     assert mine(advised, max_gap="7d")[0].regularity.days == 1
+
+
+def test_items_that_spell_flags_make_no_header(tmp_path):
+    (tmp_path / "log").write_text("x 1 a b\n" + "x 1 c d\nx 1 a e f\n" * 10)
+    assert mine(tmp_path / "log").transactions == 21
+
+
+@pytest.mark.parametrize("line", ["item1 item2 item3", "user,order,page"])
+def test_one_basket_repeated_is_no_header(tmp_path, line):
+    (tmp_path / "log").write_text(f"{line}\n" * 30)
+    assert mine(tmp_path / "log")[0].support == 30

@@ -155,12 +155,15 @@ def _names_attributes(columns: list[list[str]]) -> bool:
     return apart and any(3 * len(set(column)) <= len(column) for column in columns)
 
 
-def _is_header(row: Row, below: list[Row]) -> bool | None:
+def _is_header(row: Row, below: list[Row], baskets: bool) -> bool | None:
     """None where it may be one."""
     cells = row.cells
     body = [other.cells for other in below if other.cells != cells]
     seen = set().union(*body)
-    if flag_columns(cells, below):
+    # A header may come again where files were joined, but not at once, nor in most rows.
+    if below and (below[0].cells == cells or 2 * len(body) < len(below)):
+        return False
+    if not baskets and flag_columns(cells, below):
         return True
     if (verdict := _numbers_places(row, below, seen)) is not False:
         return verdict
@@ -190,7 +193,7 @@ def _find_header(sample: Sample, rows: list[Row], options: Options) -> int | Non
     for index, row in enumerate(rows[: MOST_TITLE_ROWS if options.skip_rows is None else 1]):
         narrow = len(row.cells) <= 2 < widest or len(row.cells) < 2 <= widest
         set_apart = index + 1 < len(rows) and rows[index + 1].start > row.end
-        verdict = _is_header(row, rows[index + 1 :])
+        verdict = _is_header(row, rows[index + 1 :], options.format == "basket")
         # Below the first row, only a row of several names is sure enough to drop those above it.
         if verdict and (not index or (len(rows) > index + 1 and (not narrow or widest <= 2))):
             return index

@@ -24,10 +24,13 @@ def flag_columns(names: Sequence[str], rows: Sequence[Row]) -> list[int]:
     if all(name.lower() in _PLAIN for name in names) or (few and all(map(str.isdigit, names))):
         return []
     flags, used = [], 0
-    for place in range(len(names)):
-        if all(row.cells[place].lower() in spellings for row in rows if place < len(row.cells)):
+    numbered = list(filter(None, names)) == list(map(str, range(sum(map(bool, names)))))
+    for place, name in enumerate(names):
+        cells = {row.cells[place].lower() for row in rows if place < len(row.cells)}
+        # A name that recurs below it is an item, such as x or 1, unless pandas numbered them.
+        if cells <= spellings and (numbered or not name or name.lower() not in cells):
             flags.append(place)
-            used += any(place < len(row.cells) and row.cells[place] for row in rows)
+            used += any(cells)
     others = len(names) - len(flags)
     return flags if used >= 2 and used >= others and others <= 4 else []
 
