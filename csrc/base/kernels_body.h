@@ -92,7 +92,7 @@ TARGET static inline unsigned NAME(lanes_with_hole)(const uint64_t *bits, unsign
 
 TARGET static size_t NAME(skip_to_hole)(const uint64_t *bits, size_t from, size_t to,
                                         unsigned length) {
-    if (to < LANES) return from;
+    if (to < LANES) return LANES > 2 ? skip_to_hole_portable(bits, from, to, length) : from;
     while (from < to) {
         size_t at = from + LANES <= to ? from : to - LANES;
         unsigned lanes = NAME(lanes_with_hole)(bits + at, length) >> (from - at);

@@ -12,7 +12,5 @@ void htk_summaries_pick(htk_summary *into, const htk_summary *from, const uint32
 }
 
 int64_t htk_summary_regularity(const htk_summary *summary, int64_t start, int64_t end) {
-    if (!summary->support) return end - start;
-    int64_t ends = HTK_MAX(summary->first - start, end - summary->last);
-    return HTK_MAX(ends, summary->longest);
+    return htk_regularity(summary, start, end);
 }

@@ -34,6 +34,12 @@ static inline void htk_summary_add(htk_summary *summary, int64_t time) {
     summary->last = time;
 }
 
+static inline int64_t htk_regularity(const htk_summary *summary, int64_t start, int64_t end) {
+    if (!summary->support) return end - start;
+    int64_t ends = HTK_MAX(summary->first - start, end - summary->last);
+    return HTK_MAX(ends, summary->longest);
+}
+
 static inline htk_summary htk_summary_shifted(htk_summary summary, int64_t shift) {
     summary.first += shift;
     summary.last += shift;

@@ -129,7 +129,7 @@ static int is_wanted(const htk_counter *counter, const htk_group *group, int64_t
 
 /* A silence at either end of what has been counted is a gap too, however the stream goes on. */
 static void check_ends(const htk_counter *counter, htk_summary *summary) {
-    int64_t regularity = htk_summary_regularity(summary, counter->first_time, counter->last_time);
+    int64_t regularity = htk_regularity(summary, counter->first_time, counter->last_time);
     if (regularity > htk_batch_header_of(counter->batch)->max_gap) summary->longest = regularity;
 }
 

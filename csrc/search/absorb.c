@@ -88,6 +88,10 @@ static htk_status make_family(htk_search *search, const visited *node, const uin
     family->parent = node->family;
     family->origin = node->index;
     family->depth = node->family->depth + 1;
+    unsigned used = family->depth * search->frontier.item_bits;
+    uint64_t item = node->family->members[node->index].item + UINT64_C(1);
+    family->path =
+        node->family->path | (family->depth <= 64 && used <= 64 ? item << (64 - used) : 0);
     family->summary = *node->summary;
 
     for (uint32_t i = 0; i < length; i++) family->items[i] = items[i];

@@ -44,7 +44,8 @@ typedef struct htk_family {
     uint32_t depth;  /* how many parents it has */
     htk_summary summary;
     struct htk_family *behind; /* in the queue */
-    uint64_t group;            /* the search's: where it is in the batch */
+    uint64_t path;  /* the first items that were chosen on the way to it, as by htk_pack_items */
+    uint64_t group; /* the search's: where it is in the batch */
 
     /* By falling support, and equals by falling item. Each run of equals is visited from its end,
      * so that ties are met in the order in which they rank. Most are never visited, so only

@@ -92,7 +92,8 @@ static double round_cost_limit(htk_search *search) {
     int64_t support = htk_frontier_support(&search->frontier);
     if (support != search->last_support) search->spent_on_progress = search->spent;
     search->last_support = support;
-    double unsettled = (double)(search->answers.size - search->answers.settled);
+    double unsettled =
+        (double)(search->answers.size + search->answers.offers.size - search->certain);
     return LEAST_ROUND_COST + search->pass_cost + search->spent_on_progress / 3 + 8 * unsettled;
 }
 
@@ -100,7 +101,7 @@ static double round_cost_limit(htk_search *search) {
 static size_t round_visit_limit(const htk_search *search) {
     if (search->frontier.by_level) return MOST_VISITS;
     double wanted = HTK_MAX((double)search->query.k, (double)search->answers.size); /* with ties */
-    double lacking = wanted - (double)search->answers.settled;
+    double lacking = wanted - (double)search->certain;
     double visits =
         lacking * HTK_MAX(1, (double)search->stats.verified / (double)(search->offered + 1));
     return (size_t)HTK_MIN(MOST_VISITS, HTK_MAX(visits, FEWEST_VISITS));
@@ -163,14 +164,10 @@ static uint32_t write_prefix(const htk_search *search, const htk_family *family,
 
 /* Groups that start alike go together, so that the counter can share their intersections. */
 static htk_status order_groups(htk_search *search) {
-    size_t count = search->groups.size, skipped = search->query.include_count;
+    size_t count = search->groups.size;
     HTK_TRY(HTK_RESERVE(search->budget, search->order, 2 * count));
-    for (size_t i = 0; i < count; i++) {
-        uint32_t length = (uint32_t)skipped; /* level by level they come in order */
-        if (!search->frontier.by_level)
-            length = write_prefix(search, search->groups.at[i].family, search->itemset);
-        uint64_t key =
-            htk_pack_items(search->itemset + skipped, length - skipped, search->frontier.item_bits);
+    for (size_t i = 0; i < count; i++) { /* level by level they come in order */
+        uint64_t key = search->frontier.by_level ? 0 : search->groups.at[i].family->path;
         search->order.at[i] = (htk_keyed){key, 0, &search->groups.at[i]};
     }
     htk_sort(search->order.at, search->order.at + count, count);
@@ -270,6 +267,18 @@ static htk_status write_included(htk_search *search, htk_batch *batch) {
     return HTK_OK;
 }
 
+/* Until the list is full it prunes nothing, and one late merge takes less time than many. */
+static htk_status update_answers(htk_search *search) {
+    htk_toplist *list = &search->answers;
+    int64_t support = htk_frontier_support(&search->frontier);
+    if (search->query.overdue || list->size + list->offers.size >= list->k) {
+        HTK_TRY(htk_toplist_merge(list));
+        htk_toplist_settle(list, support, search->query.overdue);
+    }
+    search->certain = htk_toplist_above(list, support);
+    return HTK_OK;
+}
+
 static htk_status finish(htk_search *search) {
     HTK_TRY(htk_toplist_merge(&search->answers));
     if (search->query.overdue) {
@@ -291,9 +300,7 @@ htk_status htk_search_next(htk_search *search, htk_batch *batch) {
         HTK_TRY(write_included(search, batch));
     } else {
         if (!search->frontier.by_level) {
-            HTK_TRY(htk_toplist_merge(&search->answers));
-            htk_toplist_settle(&search->answers, htk_frontier_support(&search->frontier),
-                               search->query.overdue);
+            HTK_TRY(update_answers(search));
         }
         HTK_TRY(choose_visits(search));
         if (!search->visits.size) return finish(search);

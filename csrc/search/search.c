@@ -12,7 +12,7 @@ htk_status htk_search_offer(htk_search *search, const uint32_t *items, uint32_t 
     if (length < query->min_length || length > query->max_length) return HTK_OK;
     search->offered++;
     return htk_toplist_offer(&search->answers, (htk_rank){summary->support, length, items},
-                             htk_summary_regularity(summary, query->start, query->end));
+                             htk_regularity(summary, query->start, query->end));
 }
 
 /* Single items are known in full, so they enter the list at once, as in the thesis. */
@@ -26,7 +26,7 @@ static htk_status list_single_items(htk_search *search, htk_family *root) {
         if (query->overdue) member->flags |= HTK_USELESS;
         HTK_TRY(htk_search_offer(search, &member->item, 1, summary));
     }
-    return query->k == HTK_ALL ? HTK_OK : htk_toplist_merge(&search->answers);
+    return HTK_OK;
 }
 
 htk_status htk_search_start(htk_search *search, const htk_summary *summary,

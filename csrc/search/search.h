@@ -50,6 +50,7 @@ struct htk_search {
     double spent, spent_on_progress;
     size_t guards_per_node; /* in the last round */
     int64_t last_support;
+    size_t certain;  /* answers that nothing in the frontier can displace */
     int64_t offered; /* itemsets that met the constraints */
 };
 

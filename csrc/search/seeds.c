@@ -3,7 +3,7 @@
 
 htk_verdict htk_judge(const htk_query *query, const htk_summary *summary) {
     if (summary->support < HTK_MAX(query->min_support, 1)) return HTK_REJECTED;
-    int regular = htk_summary_regularity(summary, query->start, query->end) <= query->max_gap;
+    int regular = htk_regularity(summary, query->start, query->end) <= query->max_gap;
     if (!query->overdue) return regular ? HTK_WANTED : HTK_REJECTED;
     if (summary->first - query->start > query->max_gap) return HTK_REJECTED;
     /* After a lapse it is not overdue, but a superset that never came back may be. */
@@ -45,7 +45,7 @@ htk_status htk_survey_items(htk_budget *budget, const htk_query *query, const ht
     *gap = *occurring = *irregular = 0;
     for (size_t i = 0; i < count; i++) {
         if (items[i].support < HTK_MAX(query->min_support, 1)) continue;
-        regularities[*occurring] = htk_summary_regularity(&items[i], query->start, query->end);
+        regularities[*occurring] = htk_regularity(&items[i], query->start, query->end);
         *irregular += regularities[(*occurring)++] > query->max_gap;
     }
     int64_t k = query->k == HTK_ALL ? *occurring : HTK_MIN(query->k, *occurring);

@@ -141,3 +141,10 @@ void htk_toplist_settle(htk_toplist *list, int64_t support, int minimal) {
         }
     }
 }
+
+size_t htk_toplist_above(const htk_toplist *list, int64_t support) {
+    size_t count = list->settled;
+    for (size_t i = 0; i < list->offers.size; i++)
+        count += list->offers.at[i].major < ~(uint64_t)support;
+    return count;
+}

@@ -50,6 +50,9 @@ htk_status htk_toplist_merge(htk_toplist *list);
 /* Declares that no later offer has more support than this. With `minimal`, an answer that is
  * thereby settled is taken out if a subset of it is in the list. */
 void htk_toplist_settle(htk_toplist *list, int64_t support, int minimal);
+/* How many answers and waiting offers have more support than this, of the answers only those
+ * settled. */
+size_t htk_toplist_above(const htk_toplist *list, int64_t support);
 void htk_toplist_cut(htk_toplist *list, size_t k);
 
 /* The first items of an ascending list in the top bits of a word, so that words compare as the

@@ -149,10 +149,10 @@ static void summarize(const htk_builder *builder, const htk_blueprint *blueprint
     if (blueprint->items)
         known = __atomic_load_n(&blueprint->items[column->id].summary.longest, __ATOMIC_RELAXED);
     column->summary = htk_tidset_summarize(builder->kernels, column->set, clock, known);
-    column->dropped = blueprint->max_gap &&
-                      htk_summary_regularity(&column->summary, htk_clock_time(clock, 1),
-                                             htk_clock_time(clock, (int64_t)blueprint->rows)) >
-                          blueprint->max_gap;
+    column->dropped =
+        blueprint->max_gap &&
+        htk_regularity(&column->summary, htk_clock_time(clock, 1),
+                       htk_clock_time(clock, (int64_t)blueprint->rows)) > blueprint->max_gap;
 }
 
 static void write_block(const htk_builder *builder, const htk_blueprint *blueprint,

@@ -18,8 +18,8 @@ class Blocks:
         self._largest = largest
         self._done = 0
         self._size = min(FIRST_BLOCK, largest)
-        if text.size:  # one byte more shows the end, and a small file needs no large buffer
-            self._size = min(self._size, text.size + 1)
+        if text.size and text.size < min(2 * FIRST_BLOCK, largest):
+            self._size = text.size + 1  # all of it, and one byte more to show the end
         self.too_long = LONG_LINE + ", or a quote is not closed" * (text.dialect.syntax == "csv")
 
     @property
@@ -53,5 +53,5 @@ class Blocks:
         fitting = size * BLOCK_ROWS // max(rows, 1)
         # Blocks grow with the input: a short one is quicker in small buffers, and evenly shared.
         self._done += size
-        largest = min(self._largest, max(FIRST_BLOCK, self._done // 4))
+        largest = min(self._largest, max(FIRST_BLOCK, self._done // 4, fitting // 4))
         self._size = min(max(fitting, SMALLEST_BLOCK), largest)
