@@ -68,7 +68,8 @@ def feeding(report: Report) -> None:
 
 def large_files(report: Report) -> None:
     k, gap, shares, gains = 1000, 100_000, {}, {}
-    report.table("data", "size", "two threads", "one thread", "`wc -w`", "its time")
+    heads = "`wc -w`", "its time", "`mine`, two threads", "`mine`, one"
+    report.table("data", "size", "two threads", "one thread", *heads)
     for shape, rows in ROWS_IN_400_MB.items():
         path = generated(shape, report.size(rows))
         command = mine_command(path, k=k, max_gap=gap)
@@ -79,9 +80,15 @@ def large_files(report: Report) -> None:
             partial(run, "wc", "-w", path, env=os.environ | {"LC_ALL": "C"}),
             seconds=report.seconds(2),
         )
-        shares[shape], gains[shape] = ours / words, alone / ours
+        calls = race(
+            *(partial(htkrimp.mine, path, k, gap, threads=threads) for threads in (2, 1)),
+            seconds=report.seconds(2),
+        )
+        shares[shape], gains[f"{shape}, the whole command"] = ours / words, alone / ours
+        gains[f"{shape}, `mine` in Python"] = calls[1] / calls[0]
         times = map(duration, (ours, alone, words))
-        report.row(shape, megabytes(path.stat().st_size), *times, ratio(shares[shape]))
+        size = megabytes(path.stat().st_size)
+        report.row(shape, size, *times, ratio(shares[shape]), *map(duration, calls))
     for shape, most, target in ("dense", 0.5, "half the time of"), ("sparse", 1, "no slower than"):
         report.verdict(
             shares[shape] <= most, f"{shape}: {target} `wc -w`. It takes {ratio(shares[shape])}."
