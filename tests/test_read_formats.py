@@ -303,3 +303,8 @@ def test_items_that_spell_flags_make_no_header(tmp_path):
 def test_one_basket_repeated_is_no_header(tmp_path, line):
     (tmp_path / "log").write_text(f"{line}\n" * 30)
     assert mine(tmp_path / "log")[0].support == 30
+
+
+def test_a_no_break_space_parts_words(tmp_path):
+    (tmp_path / "pasted").write_text("tea\xa0café\ntea café\xa0\n", encoding="utf-8")
+    assert mine(tmp_path / "pasted")[-1] == (("café", "tea"), 2, 1)

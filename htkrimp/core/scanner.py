@@ -124,6 +124,9 @@ class Reader(Handle):
                 str(ffi.buffer(text, size), "utf-8")
             except UnicodeDecodeError as error:
                 undecodable, size = error.object[error.start : error.end], self.cut(error.start + 1)
+            if self._dialect.syntax == lib.HTK_WORDS:
+                # A no-break space, as text pasted from a page has, parts words as in str.split.
+                self.buffer[:size] = self.buffer[:size].replace("\xa0".encode(), b"  ")
         report = self._checked(self._read(text, size))
         if undecodable and not report.fault:
             return report._replace(fault=Fault.NOT_UTF8, value=undecodable.hex(" "))
