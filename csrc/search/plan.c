@@ -67,14 +67,13 @@ static htk_status consider(htk_search *search, htk_family *family, uint32_t inde
     const htk_query *query = &search->query;
     uint32_t flags = family->members[index].flags, length = family->length + 1;
     uint32_t lacking = query->min_length > length ? query->min_length - length : 0;
-    int expand = 0, visit = 0;
-    if (flags & (HTK_USELESS | HTK_SUBSUMED)) {
-    } else if (query->closed) {
+    int expand = 0, visit = 0, leads_on = !(flags & (HTK_USELESS | HTK_SUBSUMED));
+    if (leads_on && query->closed) {
         /* Its extensions are counted even at max_length: they show whether it is closed. */
         visit = expand = can_enter(search, family, index, lacking);
         /* It is earlier than any member that leads somewhere, so it is no one's guard. */
         if (index < lacking) family->members[index].flags |= HTK_ACCOUNTED;
-    } else {
+    } else if (leads_on) {
         expand = can_enter(search, family, index, HTK_MAX(lacking, 1));
         visit =
             expand || (!lacking && !(flags & HTK_LISTED) && can_enter(search, family, index, 0));
@@ -299,9 +298,7 @@ htk_status htk_search_next(htk_search *search, htk_batch *batch) {
     if (!search->started) {
         HTK_TRY(write_included(search, batch));
     } else {
-        if (!search->frontier.by_level) {
-            HTK_TRY(update_answers(search));
-        }
+        if (!search->frontier.by_level) HTK_TRY(update_answers(search));
         HTK_TRY(choose_visits(search));
         if (!search->visits.size) return finish(search);
         HTK_TRY(order_groups(search));

@@ -2,9 +2,7 @@
 #include "search/search.h"
 
 #include "base/dictionary.h"
-
-/* Matches the builder's choice between arrays and bitmaps closely enough for an estimate. */
-#define ARRAY_DENSITY 48
+#include "store/bitmap.h"
 
 htk_status htk_search_offer(htk_search *search, const uint32_t *items, uint32_t length,
                             const htk_summary *summary) {
@@ -15,7 +13,7 @@ htk_status htk_search_offer(htk_search *search, const uint32_t *items, uint32_t 
                              htk_regularity(summary, query->start, query->end));
 }
 
-/* Single items are known in full, so they enter the list at once, as in the thesis. */
+/* Single items are known in full, so they are offered at the start, as in the thesis. */
 static htk_status list_single_items(htk_search *search, htk_family *root) {
     const htk_query *query = &search->query;
     for (uint32_t i = 0; i < root->size; i++) {
@@ -71,7 +69,7 @@ static void estimate_costs(htk_search *search) {
         double support = (double)search->seeds[item].support;
         search->row_length += support / transactions;
         search->pass_cost +=
-            support * ARRAY_DENSITY < transactions ? 4 * support : transactions / 256;
+            support * HTK_BITMAP_DENSITY < transactions ? 4 * support : transactions / 256;
     }
 }
 

@@ -5,6 +5,10 @@
 #include "base/kernels.h"
 #include "base/summary.h"
 
+/* An item in at least one row of this many gets a bitmap. At 32 it is as large as the array, but
+ * it is faster well beyond that. */
+#define HTK_BITMAP_DENSITY 48
+
 static inline size_t htk_bitmap_words(size_t length) {
     return HTK_ROUND_UP(length / 64 + 1, HTK_WORD_GROUP);
 }

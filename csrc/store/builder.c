@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-/* An item in at least one row of this many gets a bitmap. At 32 it is as large as the array, but
- * it is faster well beyond that. */
-#define BITMAP_DENSITY 48
-
 static void add_column(htk_builder *builder, uint32_t id, htk_tidset set) {
     htk_column *column = &builder->columns.at[builder->columns.size++];
     column->id = id;
@@ -115,7 +111,7 @@ static htk_status transpose_by_sorting(htk_builder *builder, const htk_blueprint
 static int deserves_bitmap(const htk_blueprint *blueprint, htk_tidset set) {
     size_t words = htk_bitmap_words(blueprint->rows), few_runs = words / 8;
     if (!(blueprint->forms & HTK_BITMAP)) return 0;
-    if ((size_t)set.count * BITMAP_DENSITY < words * 64) return 0;
+    if ((size_t)set.count * HTK_BITMAP_DENSITY < words * 64) return 0;
     if (!(blueprint->forms & HTK_INTERVAL)) return 1;
     if (set.form == HTK_BITMAP) return htk_bitmap_runs(set.data, words, few_runs) > few_runs;
     const int32_t *tids = set.data;
