@@ -110,7 +110,7 @@ htk_status htk_toplist_merge(htk_toplist *list) {
     htk_answer *previous = list->last_settled, *next = previous ? previous->next : list->first;
     for (size_t i = 0; i < list->offers.size; i++) {
         htk_answer *answer = list->offers.at[i].value;
-        if (i + 8 < list->offers.size) __builtin_prefetch(list->offers.at[i + 8].value);
+        if (i + 32 < list->offers.size) htk_answer_prefetch(list->offers.at[i + 32].value);
         for (; next && !ranks_before(rank_of(answer), next); next = next->next) previous = next;
         link_after(list, previous, answer);
         previous = answer;

@@ -18,6 +18,12 @@ typedef struct htk_answer {
     uint32_t items[];
 } htk_answer;
 
+/* Most lie across two cache lines. */
+static inline void htk_answer_prefetch(const htk_answer *answer) {
+    __builtin_prefetch(answer);
+    __builtin_prefetch(answer->items + 1);
+}
+
 typedef struct {
     htk_budget *budget;
     size_t k; /* SIZE_MAX keeps all */
