@@ -11,6 +11,7 @@ class Engine(NamedTuple):
     partitions: Literal["default", "gap", "none"] | int = "default"
     direct_length: int = BY_COST  # itemsets up to this length are counted directly
     early_stop: bool = False
+    always_project: bool = False  # for tests: otherwise that too goes by cost
     isa: str | None = None  # None asks HTKRIMP_ISA, and then the processor
 
 

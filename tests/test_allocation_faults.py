@@ -267,6 +267,12 @@ def test_each_algorithm_can_be_asked_again(faults, algorithm):
     sweep_query(faults, lambda: fed(rows, max_gap=100, algorithm=algorithm), QUERIES["top"])
 
 
+@pytest.mark.parametrize("method", [{"always_project": True}, {"direct_length": 9}], ids=str)
+def test_counting_from_sheets_can_be_asked_again(faults, method):
+    rows, engine = with_times(baskets(300)), SHORT_PARTITIONS._replace(**method)
+    sweep_query(faults, lambda: fed(rows, algorithm=engine), QUERIES["all"])
+
+
 def test_a_repeated_query_recalls_nothing_that_was_cut_short(faults, monkeypatch):
     monkeypatch.setattr(subject, "MEMO_FROM_TIDS", 0)
     rows = baskets(400)

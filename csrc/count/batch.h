@@ -13,17 +13,25 @@
 
 #define HTK_WORDS(type) (sizeof(type) / sizeof(int64_t))
 
+/* The most that a sheet has: enough to hide the cost of visiting it, few enough to stay in the last
+ * cache. A stream with fewer is turned into rows only once, however many rounds there are. */
+#define HTK_SHEET_CELLS ((size_t)1 << 21)
+
 /* In place of a support: the itemset was seen to be irregular. It stays negative when added to. */
 #define HTK_IRREGULAR (INT64_MIN / 2)
 
 typedef struct {
     int64_t groups, nodes, extensions;
     int64_t max_gap; /* counting a node stops once it has a longer gap */
+    /* For estimates only. */
+    int64_t transactions;
+    int64_t occurrences; /* of its items, or somewhat more */
+    int64_t irregular;   /* the percentage of the last round's nodes that were */
 } htk_batch_header;
 
 typedef struct {
-    int64_t prefix_length, members, nodes;
-    int64_t support; /* of the prefix */
+    int64_t prefix_length, members, nodes, extensions;
+    int64_t support, lead_support; /* of the prefix, and of its first item */
 } htk_group_header;
 
 typedef struct {
@@ -42,9 +50,9 @@ typedef struct {
     htk_group_header header;
     const int64_t *prefix, *members;
     const htk_node *nodes;
+    size_t index;
     size_t first_node;  /* the index of its first summary */
     size_t first_count; /* the tally word at which its supports start */
-    size_t counts;
     int64_t groups_left;
     const int64_t *next;
 } htk_group;
@@ -61,7 +69,8 @@ static inline size_t htk_tally_words(const int64_t *batch) {
 /* The cursor before the first group. */
 static inline htk_group htk_batch_groups(const int64_t *batch) {
     const htk_batch_header *header = htk_batch_header_of(batch);
-    return (htk_group){.first_count = (size_t)header->nodes * HTK_WORDS(htk_summary),
+    return (htk_group){.index = SIZE_MAX,
+                       .first_count = (size_t)header->nodes * HTK_WORDS(htk_summary),
                        .groups_left = header->groups,
                        .next = batch + HTK_WORDS(htk_batch_header)};
 }
@@ -70,16 +79,29 @@ static inline int htk_group_next(htk_group *group) {
     if (!group->groups_left) return 0;
     group->groups_left--;
     group->first_node += (size_t)group->header.nodes;
-    group->first_count += group->counts;
+    group->index++;
+    group->first_count += (size_t)group->header.extensions;
     group->header = *(const htk_group_header *)group->next;
     group->prefix = group->next + HTK_WORDS(htk_group_header);
     group->members = group->prefix + group->header.prefix_length;
     group->nodes = (const htk_node *)(group->members + group->header.members);
     group->next = (const int64_t *)(group->nodes + group->header.nodes);
-    group->counts = 0;
-    for (int64_t i = 0; i < group->header.nodes; i++)
-        group->counts += (size_t)group->nodes[i].extensions;
     return 1;
+}
+
+/* The first item of the prefix. Neighbouring groups with the same lead are a run. */
+#define HTK_NO_LEAD (-1)
+
+static inline int64_t htk_group_lead(const htk_group *group) {
+    return group->header.prefix_length ? *group->prefix : HTK_NO_LEAD;
+}
+
+/* Stays where it is at the end of a run. */
+static inline int htk_group_next_in_run(htk_group *group) {
+    if (!group->groups_left) return 0;
+    htk_group next = {.header = *(const htk_group_header *)group->next,
+                      .prefix = group->next + HTK_WORDS(htk_group_header)};
+    return htk_group_lead(&next) == htk_group_lead(group) && htk_group_next(group);
 }
 
 #endif

@@ -1,12 +1,10 @@
-/* The one primitive: the tally of a batch over a range of tids, partition by partition. */
+/* The one primitive: the tally of a batch over a range of tids. It goes partition by partition for
+ * the groups that intersect stored tidsets, and sheet by sheet for the rest. */
 #include "count/direct.h"
+#include "count/method.h"
+#include "count/projection.h"
 
-/* Costs are in the time that it takes to look up one tid in a bitmap, about half a nanosecond. */
-#define COST_PER_STEP 4e7
-#define CALL_COST 8.0
-#define MERGE_COST 4.0      /* for each tid of either array */
-#define ROW_MAKING_COST 4.0 /* for each tid of the used items */
-#define ROW_VISIT_COST 40.0
+#define COST_PER_STEP 4e7 /* see method.h */
 
 typedef struct {
     htk_tidset set;
@@ -15,8 +13,10 @@ typedef struct {
 
 struct htk_counter {
     htk_workbench bench;
-    htk_direct direct;
+    htk_sheet sheet;
+    htk_projection projection;
     HTK_VECTOR(int64_t) tally;
+    HTK_VECTOR(htk_choice) choices; /* by group */
     HTK_VECTOR(htk_matrix_row) matrix;
     htk_scratch node_room;
 
@@ -26,14 +26,15 @@ struct htk_counter {
     const int64_t *prefix;
     size_t prefix_length;
 
-    const int64_t *batch;
-    const uint8_t *known;
-    int64_t from, to, first_time, last_time;
-    size_t next_partition;
-    htk_group group; /* where the last step stopped in the open partition */
+    htk_job job;
+    htk_needs needs;
+    int64_t from, to;
+    int64_t first_time, last_time; /* of what the workbench has been on */
     int opened_any;
-    double cost;    /* of this step so far */
-    double forgone; /* what direct counting would have saved in this partition, had it rows */
+    size_t next_partition;
+    enum { NO_SHEET, FILLING_SHEET, SHEET_READY, ON_SHEET } stage;
+    htk_group group; /* where the last step stopped in the open partition, or in the sheet */
+    double cost;     /* of this step so far */
 };
 
 htk_status htk_counter_new(const htk_miner *miner, const uint32_t *ids, uint32_t count,
@@ -52,22 +53,30 @@ void htk_counter_free(htk_counter *counter) {
     if (!counter) return;
     htk_budget *budget = counter->bench.miner->budget;
     htk_workbench_release(&counter->bench);
-    htk_direct_release(budget, &counter->direct);
+    htk_sheet_release(budget, &counter->sheet);
+    htk_projection_release(budget, &counter->projection);
     for (size_t i = 0; i < counter->levels.size; i++)
         HTK_DISCARD(budget, counter->levels.at[i].room);
     HTK_DISCARD(budget, counter->levels);
     HTK_DISCARD(budget, counter->tally);
+    HTK_DISCARD(budget, counter->choices);
     HTK_DISCARD(budget, counter->matrix);
     HTK_DISCARD(budget, counter->node_room);
     htk_release(budget, counter);
 }
 
-static htk_summary *summaries_of(const htk_counter *counter, const htk_group *group) {
-    return (htk_summary *)counter->tally.at + group->first_node;
-}
-
-static int is_known(const htk_counter *counter, const htk_group *group, int64_t node) {
-    return counter->known && counter->known[group->first_node + (size_t)node];
+/* Chooses how to count from the tid after `from` on, which is where a sheet would start. */
+static htk_status choose_methods(htk_counter *counter, int64_t from) {
+    htk_workbench *bench = &counter->bench;
+    htk_sheet *sheet = &counter->sheet;
+    htk_needs needs = counter->needs =
+        htk_choose_methods(&counter->job, bench, sheet, from, counter->to, counter->choices.at);
+    counter->stage = needs.new_sheet ? FILLING_SHEET : needs.from_sheet ? SHEET_READY : NO_SHEET;
+    if (!needs.new_sheet) return HTK_OK;
+    /* With the last sheet's items too, this one is more likely to serve later rounds. */
+    for (size_t i = 0; needs.sheet_room && i < sheet->items.size; i++)
+        htk_workbench_use(bench, sheet->items.at[i]);
+    return htk_sheet_start(sheet, bench, needs.sheet_cells);
 }
 
 htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const uint8_t *known,
@@ -78,19 +87,19 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const u
     if (words > counter->tally.capacity) HTK_DISCARD(budget, counter->tally); /* nothing to copy */
     HTK_TRY(HTK_RESERVE(budget, counter->tally, words));
     memset(counter->tally.at, 0, words * sizeof *counter->tally.at);
-    counter->batch = batch;
-    counter->known = known;
+    counter->job = (htk_job){batch, known, counter->tally.at};
     counter->from = from;
     counter->to = to;
     counter->next_partition = htk_miner_partition_after(bench->miner, from);
     counter->group.groups_left = counter->opened_any = 0;
+    counter->stage = NO_SHEET;
 
     htk_workbench_forget_items(bench);
     for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);) {
         int64_t wanted = 0;
         for (int64_t i = 0; i < group.header.nodes; i++) {
-            summaries_of(counter, &group)[i].longest = HTK_MAX(group.nodes[i].floor, 0);
-            wanted += !is_known(counter, &group, i);
+            htk_job_summaries(&counter->job, &group)[i].longest = HTK_MAX(group.nodes[i].floor, 0);
+            wanted += htk_job_wants(&counter->job, &group, i);
         }
         if (!wanted) continue;
         for (const int64_t *item = group.prefix; item < group.members + group.header.members;
@@ -99,11 +108,12 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const u
         longest_prefix = HTK_MAX(longest_prefix, (size_t)group.header.prefix_length);
         most_members = HTK_MAX(most_members, (size_t)group.header.members);
     }
+    HTK_TRY(HTK_RESERVE(budget, counter->choices, htk_batch_header_of(batch)->groups));
     HTK_TRY(HTK_RESERVE(budget, counter->matrix, most_members));
     HTK_TRY(HTK_RESERVE(budget, counter->levels, longest_prefix + 1));
     while (counter->levels.size <= longest_prefix)
         memset(&counter->levels.at[counter->levels.size++], 0, sizeof(prefix_level));
-    return HTK_OK;
+    return from < to ? choose_methods(counter, from) : HTK_OK;
 }
 
 static htk_status intersect_prefix(htk_counter *counter, const htk_group *group, htk_tidset *set) {
@@ -121,25 +131,20 @@ static htk_status intersect_prefix(htk_counter *counter, const htk_group *group,
     return HTK_OK;
 }
 
-static int is_wanted(const htk_counter *counter, const htk_group *group, int64_t node) {
-    return summaries_of(counter, group)[node].longest <=
-               htk_batch_header_of(counter->batch)->max_gap &&
-           !is_known(counter, group, node);
-}
-
 /* A silence at either end of what has been counted is a gap too, however the stream goes on. */
 static void check_ends(const htk_counter *counter, htk_summary *summary) {
     int64_t regularity = htk_regularity(summary, counter->first_time, counter->last_time);
-    if (regularity > htk_batch_header_of(counter->batch)->max_gap) summary->longest = regularity;
+    if (regularity > htk_batch_header_of(counter->job.batch)->max_gap)
+        summary->longest = regularity;
 }
 
-/* Whether an itemset that is absent from this partition must be irregular. */
+/* Whether an itemset that is absent from what is on the workbench must be irregular. */
 static int absence_is_fatal(const htk_counter *counter) {
     const htk_workbench *bench = &counter->bench;
     int32_t first = bench->range_room[0];
     int64_t silence = counter->last_time - htk_clock_time(bench->view.clock, first);
     if (!bench->view.clock.times) silence += 1 + (counter->last_time < counter->to);
-    return silence > htk_batch_header_of(counter->batch)->max_gap;
+    return silence > htk_batch_header_of(counter->job.batch)->max_gap;
 }
 
 static htk_status count_by_intersecting(htk_counter *counter, const htk_group *group,
@@ -149,9 +154,9 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
     int64_t if_absent = absence_is_fatal(counter) ? HTK_IRREGULAR : 0;
     int64_t *supports = counter->tally.at + group->first_count;
     for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].extensions) {
-        if (!is_wanted(counter, group, i)) continue;
+        if (!htk_job_wants(&counter->job, group, i)) continue;
         const htk_node *node = &group->nodes[i];
-        htk_summary *summary = &summaries_of(counter, group)[i];
+        htk_summary *summary = &htk_job_summaries(&counter->job, group)[i];
         int64_t needed = early_stop ? HTK_MAX(summary->support - node->slack, 0) : 0;
         htk_tidset set;
         HTK_TRY(htk_workbench_intersect(bench, prefix, (uint32_t)group->members[node->member],
@@ -163,7 +168,7 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
         } else if (early_stop) {
             summary->support += set.count; /* no gaps: direct counting leaves partitions out */
         }
-        if (!set.count || !is_wanted(counter, group, i)) continue;
+        if (!set.count || !htk_job_wants(&counter->job, group, i)) continue;
         for (int64_t j = 0; j < node->extensions; j++) {
             if (supports[j] < needed) continue;
             uint32_t count = htk_workbench_count(bench, set, (uint32_t)group->members[j]);
@@ -175,96 +180,140 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
 
 static htk_status count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
     htk_matrix_row *matrix = counter->matrix.at;
-    htk_summary *summaries = summaries_of(counter, group);
+    htk_summary *summaries = htk_job_summaries(&counter->job, group);
     int64_t *supports = counter->tally.at + group->first_count;
     memset(matrix, 0, (size_t)group->header.members * sizeof *matrix);
     for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].extensions)
-        if (is_wanted(counter, group, i))
+        if (htk_job_wants(&counter->job, group, i))
             matrix[group->nodes[i].member] =
                 (htk_matrix_row){group->nodes[i].floor == HTK_VERIFIED ? NULL : &summaries[i],
                                  group->nodes[i].extensions ? supports : NULL};
-    HTK_TRY(htk_direct_count(&counter->direct, &counter->bench, group, prefix, matrix));
+    const uint32_t *rows;
+    for (int64_t i = 0; i < group->header.extensions; i += 8)
+        __builtin_prefetch(counter->tally.at + group->first_count + i, 1, 2);
+    HTK_TRY(htk_projection_rows(&counter->projection, &counter->bench, prefix, &rows));
+    htk_direct_count(&counter->sheet, group, rows, prefix.count, matrix);
     for (int64_t i = 0; i < group->header.nodes; i++)
         if (matrix[group->nodes[i].member].summary) check_ends(counter, &summaries[i]);
     return HTK_OK;
 }
 
-static double intersection_cost(const htk_workbench *bench, double count) {
-    if (bench->miner->engine.forms & HTK_BITMAP)
-        return CALL_COST + HTK_MIN(count, bench->dense_from);
-    return CALL_COST + MERGE_COST * (count + (double)bench->used_tids / (double)bench->used.size);
-}
-
-/* Also adds the cost of the way that it picks to this step's. */
-static int prefers_direct(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
-    const htk_workbench *bench = &counter->bench;
-    double row_length = (double)bench->used_tids / bench->view.length;
-    double share = prefix.count / (double)HTK_MAX(group->header.support, 1);
-    double intersecting = 0,
-           direct = prefix.count *
-                    (group->header.prefix_length ? ROW_VISIT_COST + 2 * row_length : CALL_COST);
-    for (int64_t i = 0; i < group->header.nodes; i++) {
-        if (!is_wanted(counter, group, i)) continue;
-        double count = (double)group->nodes[i].support * share;
-        double extensions = (double)group->nodes[i].extensions;
-        intersecting += 2 * intersection_cost(bench, prefix.count) +
-                        extensions * intersection_cost(bench, count);
-        direct += count * (CALL_COST / 2 + HTK_MIN(extensions, row_length));
-    }
-    int direct_length = bench->miner->engine.direct_length;
-    int chosen = group->header.prefix_length + 2 <= direct_length;
-    if (direct_length == HTK_DIRECT_BY_COST && direct < intersecting) {
-        /* Rent or buy: make the rows once going without has cost as much as they do. */
-        counter->forgone += intersecting - direct;
-        chosen = counter->forgone > ROW_MAKING_COST * (double)bench->used_tids;
-    }
-    counter->cost += chosen ? direct : intersecting;
-    return chosen;
-}
-
 static htk_status count_group(htk_counter *counter, const htk_group *group) {
     int64_t node = 0;
-    while (node < group->header.nodes && !is_wanted(counter, group, node)) node++;
-    counter->cost += (double)node;
+    while (node < group->header.nodes && !htk_job_wants(&counter->job, group, node)) node++;
     if (node == group->header.nodes) return HTK_OK;
     htk_tidset prefix;
     HTK_TRY(intersect_prefix(counter, group, &prefix));
-    return prefers_direct(counter, group, prefix) ? count_directly(counter, group, prefix)
-                                                  : count_by_intersecting(counter, group, prefix);
+    return counter->choices.at[group->index].method == HTK_DIRECT
+               ? count_directly(counter, group, prefix)
+               : count_by_intersecting(counter, group, prefix);
 }
 
-static htk_status open_partition(htk_counter *counter, const htk_partition *partition) {
-    htk_workbench *bench = &counter->bench;
-    HTK_TRY(htk_workbench_open(bench, partition, counter->from, counter->to));
+/* After the workbench has moved on. */
+static void arrive(htk_counter *counter) {
+    const htk_workbench *bench = &counter->bench;
     int64_t first = bench->range_room[0];
     if (!counter->opened_any) counter->first_time = htk_clock_time(bench->view.clock, first);
     counter->last_time = htk_clock_time(bench->view.clock, first + bench->range.count - 1);
     counter->opened_any = 1;
     counter->levels.at[0].set = bench->range;
     counter->prefix_length = 0;
-    counter->direct.has_rows = 0;
-    counter->forgone = 0;
-    counter->cost += (double)(bench->used_tids + bench->used.size + bench->view.entries);
-    counter->group = htk_batch_groups(counter->batch);
+}
+
+static int is_from_sheet(const htk_counter *counter, const htk_group *group) {
+    return counter->choices.at[group->index].method >= HTK_DIRECT;
+}
+
+/* Makes members of the items that the rest of the run intersects. */
+static void choose_projected_items(htk_counter *counter, htk_group group) {
+    htk_sheet *sheet = &counter->sheet;
+    htk_sheet_forget_members(sheet);
+    do {
+        if (!is_from_sheet(counter, &group)) continue;
+        const int64_t *end = group.members;
+        if (counter->choices.at[group.index].method == HTK_PROJECTED) end += group.header.members;
+        for (const int64_t *item = group.prefix + (group.header.prefix_length > 0); item < end;
+             item++)
+            if (!htk_sheet_has_member(sheet, (uint32_t)*item))
+                htk_sheet_add_member(sheet, (uint32_t)*item);
+    } while (htk_group_next_in_run(&group));
+}
+
+/* Counts the groups from the present one to the end of its run, and stops at that. */
+static htk_status count_run(htk_counter *counter) {
+    htk_sheet *sheet = &counter->sheet;
+    const htk_group first = counter->group;
+    HTK_TRY(htk_projection_begin(&counter->projection, counter->bench.miner->budget, sheet,
+                                 htk_group_lead(&first)));
+    while (htk_projection_has_more(&counter->projection)) {
+        choose_projected_items(counter, first);
+        HTK_TRY(htk_projection_open(&counter->projection, sheet, &counter->bench));
+        arrive(counter);
+        htk_group group = first;
+        do {
+            if (is_from_sheet(counter, &group)) HTK_TRY(count_group(counter, &group));
+        } while (htk_group_next_in_run(&group));
+    }
+    do {
+        if (is_from_sheet(counter, &counter->group))
+            counter->cost += (double)counter->choices.at[counter->group.index].cost * sheet->length;
+    } while (htk_group_next_in_run(&counter->group));
+    return HTK_OK;
+}
+
+static htk_status count_present_group(htk_counter *counter) {
+    htk_choice choice = counter->choices.at[counter->group.index];
+    counter->cost++;
+    if (counter->stage == ON_SHEET)
+        return is_from_sheet(counter, &counter->group) ? count_run(counter) : HTK_OK;
+    if (choice.method != HTK_STORED) return HTK_OK;
+    counter->cost += (double)choice.cost * counter->bench.range.count;
+    return count_group(counter, &counter->group);
+}
+
+static htk_status open_partition(htk_counter *counter, const htk_partition *partition) {
+    htk_workbench *bench = &counter->bench;
+    HTK_TRY(htk_workbench_open(bench, partition, counter->from, counter->to));
+    arrive(counter);
+    counter->next_partition++;
+    counter->cost += (double)(4 * bench->used_tids + bench->used.size + bench->view.entries);
+    if (counter->needs.stored) counter->group = htk_batch_groups(counter->job.batch);
+    return counter->stage == FILLING_SHEET ? htk_sheet_append(&counter->sheet, bench) : HTK_OK;
+}
+
+/* Starts the next pass over the groups, if there is one to make. */
+static htk_status move_on(htk_counter *counter, int *done) {
+    const htk_miner *miner = counter->bench.miner;
+    const htk_sheet *sheet = &counter->sheet;
+    const htk_partition *next = htk_miner_partition(miner, counter->next_partition);
+    if (next && HTK_MAX(next->base, counter->from) >= counter->to) next = NULL;
+    int to_sheet = 0;
+    switch (counter->stage) {
+    case NO_SHEET:
+        *done = !next || !counter->needs.stored;
+        break;
+    case FILLING_SHEET:
+        to_sheet = !next || htk_sheet_size(sheet) > counter->needs.sheet_room;
+        break;
+    case SHEET_READY:
+        to_sheet = !next || !counter->needs.stored;
+        break;
+    case ON_SHEET: /* nodes may have turned out irregular, so the choices are made anew */
+        *done = sheet->to == counter->to;
+        return *done ? HTK_OK : choose_methods(counter, sheet->to);
+    }
+    if (!to_sheet) return *done ? HTK_OK : open_partition(counter, next);
+    counter->stage = ON_SHEET;
+    counter->group = htk_batch_groups(counter->job.batch);
     return HTK_OK;
 }
 
 htk_status htk_counter_step(htk_counter *counter, int64_t **tally) {
-    *tally = NULL;
-    for (counter->cost = 0; counter->cost < COST_PER_STEP;) {
-        if (htk_group_next(&counter->group)) {
-            HTK_TRY(count_group(counter, &counter->group));
-            continue;
-        }
-        const htk_partition *next =
-            htk_miner_partition(counter->bench.miner, counter->next_partition);
-        if (!next || HTK_MAX(next->base, counter->from) >= counter->to) {
-            *tally = counter->tally.at;
-            break;
-        }
-        HTK_TRY(open_partition(counter, next));
-        counter->next_partition++;
-    }
+    int done = 0;
+    for (counter->cost = 0; !done && counter->cost < COST_PER_STEP;)
+        HTK_TRY(htk_group_next(&counter->group) ? count_present_group(counter)
+                                                : move_on(counter, &done));
+    *tally = done ? counter->tally.at : NULL;
     return HTK_OK;
 }
 

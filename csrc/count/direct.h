@@ -6,7 +6,7 @@
 #define HTK_DIRECT_H
 
 #include "count/batch.h"
-#include "count/workbench.h"
+#include "count/sheet.h"
 
 /* One member's row of the matrix. Each is NULL if it is not wanted. */
 typedef struct {
@@ -14,20 +14,8 @@ typedef struct {
     int64_t *supports;
 } htk_matrix_row;
 
-/* All zero is an empty one. */
-typedef struct {
-    int has_rows;                /* for the workbench's present partition */
-    HTK_VECTOR(uint32_t) starts; /* by tid, into `items` */
-    HTK_VECTOR(uint32_t) items;
-    HTK_VECTOR(uint32_t) member_of; /* by place in `used`: that in the group + 1, or 0 */
-    uint32_t last_member;           /* the last place in `used` that is a member's */
-    HTK_VECTOR(uint32_t) pruned;    /* rows cut down to members; in its second half, their tids */
-    htk_scratch list;
-} htk_direct;
-
-/* `tids` holds the prefix's transactions, and `matrix` a row for each member. */
-htk_status htk_direct_count(htk_direct *direct, const htk_workbench *bench, const htk_group *group,
-                            htk_tidset tids, const htk_matrix_row *matrix);
-void htk_direct_release(htk_budget *budget, htk_direct *direct);
+/* `rows` are the sheet's that hold the prefix, and `matrix` has a row for each member. */
+void htk_direct_count(htk_sheet *sheet, const htk_group *group, const uint32_t *rows, size_t count,
+                      const htk_matrix_row *matrix);
 
 #endif

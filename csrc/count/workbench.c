@@ -9,6 +9,7 @@ htk_status htk_workbench_init(htk_workbench *bench, const htk_miner *miner, cons
     bench->miner = miner;
     bench->kernels = miner->kernels;
     bench->ids = ids;
+    bench->item_count = count;
     for (size_t i = 0; i < count; i++)
         if (ids[i] >= miner->state.ids) return HTK_INVALID;
     bench->operands = htk_allocate(budget, count * sizeof *bench->operands);
@@ -36,14 +37,39 @@ void htk_workbench_forget_items(htk_workbench *bench) {
     }
 }
 
+size_t htk_workbench_bitmap_bytes(const htk_workbench *bench) {
+    return HTK_MIN(MOST_BITMAP_BYTES, htk_budget_limit(bench->miner->budget) / 32);
+}
+
+static void fit_to_view(htk_workbench *bench) {
+    bench->words = htk_bitmap_words(bench->view.length);
+    bench->dense_from = (uint32_t)((double)bench->words * bench->kernels->word_cost) + 1;
+    bench->bitmaps_made = bench->bitmap_room = 0;
+}
+
+static htk_status reserve_bitmaps(htk_workbench *bench, size_t count) {
+    return HTK_RESERVE(bench->miner->budget, bench->bitmaps,
+                       (count + 1) * bench->words * sizeof(uint64_t) + HTK_CACHE_LINE);
+}
+
+htk_status htk_workbench_open_blank(htk_workbench *bench, uint32_t length, const int64_t *times,
+                                    size_t count, uint64_t **bitmaps) {
+    bench->view.length = length;
+    bench->view.clock = (htk_clock){0, times};
+    bench->range = htk_tidset_range(bench->range_room, 0, length);
+    fit_to_view(bench);
+    HTK_TRY(reserve_bitmaps(bench, count));
+    *bitmaps = (uint64_t *)htk_aligned(bench->bitmaps.at) + bench->words;
+    return HTK_OK;
+}
+
 htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partition, int64_t from,
                               int64_t to) {
     const htk_miner *miner = bench->miner;
     htk_view *view = &bench->view;
     HTK_TRY(htk_view_open(view, &miner->store, partition, bench->wanted));
     bench->range = htk_partition_range(partition, from, to, bench->range_room);
-    bench->words = htk_bitmap_words(view->length);
-    bench->dense_from = (uint32_t)((double)bench->words * bench->kernels->word_cost) + 1;
+    fit_to_view(bench);
 
     for (size_t i = 0; i < bench->used.size; i++)
         bench->operands[bench->used.at[i]] = (htk_operand){HTK_EMPTY_TIDSET, NULL};
@@ -58,12 +84,9 @@ htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partiti
         arrays += set.form != HTK_BITMAP;
     }
 
-    size_t each = bench->words * sizeof(uint64_t);
-    size_t most = HTK_MIN(MOST_BITMAP_BYTES, htk_budget_limit(miner->budget) / 32) / each;
-    bench->bitmaps_made = 0;
-    bench->bitmap_room = miner->engine.forms & HTK_BITMAP ? HTK_MIN(arrays, most) : 0;
-    return HTK_RESERVE(miner->budget, bench->bitmaps,
-                       (bench->bitmap_room + 1) * each + HTK_CACHE_LINE);
+    size_t most = htk_workbench_bitmap_bytes(bench) / (bench->words * sizeof(uint64_t));
+    if (miner->engine.forms & HTK_BITMAP) bench->bitmap_room = HTK_MIN(arrays, most);
+    return reserve_bitmaps(bench, bench->bitmap_room);
 }
 
 /* Once there is no room to keep it, the bitmap lasts only until the next one is made. */
@@ -152,14 +175,5 @@ htk_status htk_workbench_intersect(htk_workbench *bench, htk_tidset set, uint32_
     } else {
         *result = htk_tidset_intersect(set, other, bench->miner->engine.forms, tids);
     }
-    return HTK_OK;
-}
-
-htk_status htk_workbench_list(const htk_workbench *bench, htk_tidset set, htk_scratch *room,
-                              const int32_t **tids) {
-    if (set.form != HTK_NORMAL)
-        HTK_TRY(
-            HTK_RESERVE(bench->miner->budget, *room, (set.count + HTK_SLACK) * sizeof(int32_t)));
-    *tids = htk_tidset_list(bench->kernels, set, (int32_t *)(void *)room->at);
     return HTK_OK;
 }

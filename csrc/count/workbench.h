@@ -16,6 +16,7 @@ typedef HTK_VECTOR(char) htk_scratch;
 typedef struct {
     const htk_miner *miner;
     const htk_kernels *kernels;
+    size_t item_count;
     const uint32_t *ids;       /* by item: its id in the miner */
     htk_operand *operands;     /* by item */
     uint32_t *wanted;          /* by id: its item + 1, or 0 */
@@ -50,6 +51,13 @@ static inline void htk_workbench_use(htk_workbench *bench, uint32_t item) {
 htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partition, int64_t from,
                               int64_t to);
 
+/* How many the bitmaps that it makes may take. */
+size_t htk_workbench_bitmap_bytes(const htk_workbench *bench);
+/* Moves to `length` transactions with these times. The caller sets the operands, and gets room for
+ * `count` bitmaps. */
+htk_status htk_workbench_open_blank(htk_workbench *bench, uint32_t length, const int64_t *times,
+                                    size_t count, uint64_t **bitmaps);
+
 /* The result may point into `room`, or into the partition. */
 htk_status htk_workbench_intersect(htk_workbench *bench, htk_tidset set, uint32_t item,
                                    htk_scratch *room, htk_tidset *result);
@@ -63,9 +71,5 @@ static inline uint32_t htk_workbench_count(htk_workbench *bench, htk_tidset set,
         return bench->kernels->filter_count(set.data, set.size, bitmap);
     return htk_workbench_count_slowly(bench, set, item);
 }
-
-/* The set as a list of tids, in `room` if need be. */
-htk_status htk_workbench_list(const htk_workbench *bench, htk_tidset set, htk_scratch *room,
-                              const int32_t **tids);
 
 #endif

@@ -145,6 +145,10 @@ htk_status htk_search_absorb(htk_search *search, const int64_t *tally) {
         return htk_search_start(search, summaries, tally + HTK_WORDS(htk_summary));
     }
 
+    int64_t irregular = 0;
+    for (int64_t i = 0; i < header->nodes; i++) irregular += summaries[i].longest > header->max_gap;
+    search->irregular = 100 * irregular / header->nodes;
+
     const htk_keyed *order = search->order.at;
     for (htk_group group = htk_batch_groups(search->batch.at); htk_group_next(&group); order++) {
         const htk_planned_group *plan = order->value;

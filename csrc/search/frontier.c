@@ -15,6 +15,7 @@ void htk_frontier_release(htk_frontier *frontier) {
     htk_arena_release(frontier->budget, &frontier->arena);
     HTK_DISCARD(frontier->budget, frontier->heap);
     HTK_DISCARD(frontier->budget, frontier->sorting);
+    frontier->first = NULL;
 }
 
 htk_family *htk_family_new(htk_frontier *frontier, uint32_t length, uint32_t size) {

@@ -7,6 +7,7 @@
 #define LEAST_ROUND_COST 30000.0
 #define FEWEST_VISITS 16
 #define MOST_VISITS 65536
+#define MANY_SINGLE_ITEMS 1000
 #define SMALL_TALLY (1 << 17)
 #define FIRST_LARGE_TALLY (1 << 20)
 
@@ -123,6 +124,13 @@ static int is_over(const htk_search *search) {
            search->answers.settled >= (uint64_t)search->query.k;
 }
 
+/* Past the pairs, level by level, each round reads only its own leads' rows of a lasting sheet. */
+static int rounds_are_free(const htk_search *search) {
+    const htk_family *next = search->frontier.first;
+    return next && next->depth &&
+           (size_t)(search->occurrences + search->query.transactions) < HTK_SHEET_CELLS;
+}
+
 static htk_status choose_visits(htk_search *search) {
     htk_frontier *frontier = &search->frontier;
     double cost_limit = round_cost_limit(search), cost = 0;
@@ -130,6 +138,10 @@ static htk_status choose_visits(htk_search *search) {
     /* A tally that outgrows the cache pays only if it saves passes over a long stream. */
     double worth =
         HTK_MIN(search->pass_cost / 2, (double)(FIRST_LARGE_TALLY + 2 * search->stats.counted));
+    if (rounds_are_free(search)) {
+        worth = SMALL_TALLY;
+        visit_limit = MOST_VISITS / 4;
+    }
     size_t tally_limit = HTK_MIN(search->query.tally_limit, SMALL_TALLY + (size_t)worth);
     while (!is_over(search)) {
         if (search->visits.size) {
@@ -155,8 +167,12 @@ static htk_status choose_visits(htk_search *search) {
  * to it, without any that a closure added. */
 static uint32_t write_prefix(const htk_search *search, const htk_family *family, uint32_t *prefix) {
     uint32_t length = search->query.include_count + family->depth;
-    for (uint32_t at = length; family->parent; family = family->parent)
-        prefix[--at] = family->parent->members[family->origin].item;
+    uint32_t *chosen = prefix + search->query.include_count, bits = search->frontier.item_bits;
+    /* The path has the first few, and saves a visit to parents that have left the cache. */
+    for (; (uint64_t)family->depth * bits > 64; family = family->parent)
+        chosen[family->depth - 1] = family->parent->members[family->origin].item;
+    for (uint32_t i = 0; i < family->depth; i++)
+        chosen[i] = (uint32_t)(family->path << i * bits >> (64 - bits)) - 1;
     for (uint32_t i = 0; i < search->query.include_count; i++) prefix[i] = search->include[i];
     return length;
 }
@@ -197,12 +213,21 @@ static uint32_t write_guards(const htk_family *family, int64_t support, int64_t 
     return count;
 }
 
+/* Every item of every batch has been in the first family's group. */
+static void note_occurrences(htk_search *search, const int64_t *items, size_t count) {
+    int64_t occurrences = 0;
+    for (size_t i = 0; i < count; i++) occurrences += search->seeds[items[i]].support;
+    search->occurrences = HTK_MAX(search->occurrences, occurrences);
+}
+
 static htk_status write_group(htk_search *search, htk_planned_group *group, htk_batch *batch) {
     const htk_family *family = group->family;
     const htk_visit *visits = search->visits.at;
     uint32_t last = 0;
     for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next)
         last = HTK_MAX(last, visits[i].member);
+    /* The pairs of so many take several rounds, which one sheet serves if it has the next too. */
+    if (!family->depth && last >= MANY_SINGLE_ITEMS) last = family->sorted - 1;
     uint32_t length = write_prefix(search, family, search->itemset);
     size_t most = HTK_WORDS(htk_group_header) + length +
                   (search->query.closed ? search->seed_count : last + 1) +
@@ -227,6 +252,7 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
 
     htk_batch_header *totals = (htk_batch_header *)search->batch.at;
     htk_node *node = (htk_node *)(members + count);
+    int64_t extensions = 0;
     for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next, node++) {
         htk_member member = family->members[visits[i].member];
         int64_t place = in_batch[visits[i].member];
@@ -235,10 +261,18 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
         if (htk_known_summary(search, family, member)) floor = HTK_VERIFIED;
         *node = (htk_node){place, visits[i].expand ? place : 0, member.support,
                            member.support - htk_search_threshold(search), floor};
-        totals->extensions += node->extensions;
+        extensions += node->extensions;
     }
     *(htk_group_header *)header =
-        (htk_group_header){length, count, group->visits, family->summary.support};
+        (htk_group_header){length,
+                           count,
+                           group->visits,
+                           extensions,
+                           family->summary.support,
+                           length ? search->seeds[*prefix].support : search->query.transactions};
+    if (!family->depth) note_occurrences(search, prefix, length + count);
+    totals->extensions += extensions;
+    totals->groups++;
     totals->nodes += group->visits;
     search->guards_per_node += (size_t)group->guards * group->visits;
     batch->level = HTK_MAX(batch->level, length + 2);
@@ -254,13 +288,17 @@ static htk_status write_included(htk_search *search, htk_batch *batch) {
     HTK_TRY(HTK_RESERVE(search->budget, search->batch, words));
     int64_t *out = search->batch.at + search->batch.size;
     int64_t support = search->seeds[search->include[length]].support;
-    *(htk_group_header *)out = (htk_group_header){length, count + 1, 1, search->query.transactions};
+    int64_t lead = length ? search->seeds[*search->include].support : search->query.transactions;
+    *(htk_group_header *)out = (htk_group_header){length, count + 1, 1, count, lead, lead};
     out += HTK_WORDS(htk_group_header);
     for (uint32_t i = 0; i < length; i++) *out++ = search->include[i];
     for (uint32_t item = 0; item < count; item++) *out++ = item;
     *out++ = search->include[length];
     *(htk_node *)out = (htk_node){count, count, support, support, 0};
-    *(htk_batch_header *)search->batch.at = (htk_batch_header){1, 1, count, search->query.max_gap};
+    note_occurrences(search, out - count - 1, count);
+    htk_batch_header *totals = (htk_batch_header *)search->batch.at;
+    totals->groups = totals->nodes = 1;
+    totals->extensions = count;
     search->batch.size = words;
     batch->level = length + 2;
     return HTK_OK;
@@ -279,6 +317,7 @@ static htk_status update_answers(htk_search *search) {
 }
 
 static htk_status finish(htk_search *search) {
+    htk_frontier_release(&search->frontier); /* the last merge and the result can use its memory */
     HTK_TRY(htk_toplist_merge(&search->answers));
     if (search->query.overdue) {
         if (search->answers.settled < (uint64_t)search->query.k)
@@ -295,6 +334,10 @@ htk_status htk_search_next(htk_search *search, htk_batch *batch) {
     search->visits.size = search->groups.size = search->places.size = 0;
     HTK_TRY(HTK_RESERVE(search->budget, search->batch, HTK_WORDS(htk_batch_header)));
     search->batch.size = HTK_WORDS(htk_batch_header);
+    *(htk_batch_header *)search->batch.at =
+        (htk_batch_header){.max_gap = search->query.overdue ? INT64_MAX : search->query.max_gap,
+                           .transactions = search->query.transactions,
+                           .irregular = search->irregular};
     if (!search->started) {
         HTK_TRY(write_included(search, batch));
     } else {
@@ -302,14 +345,12 @@ htk_status htk_search_next(htk_search *search, htk_batch *batch) {
         HTK_TRY(choose_visits(search));
         if (!search->visits.size) return finish(search);
         HTK_TRY(order_groups(search));
-        int64_t max_gap = search->query.overdue ? INT64_MAX : search->query.max_gap;
-        *(htk_batch_header *)search->batch.at =
-            (htk_batch_header){(int64_t)search->groups.size, 0, 0, max_gap};
         search->guards_per_node = 0;
         for (size_t i = 0; i < search->order.size; i++)
             HTK_TRY(write_group(search, search->order.at[i].value, batch));
         search->guards_per_node /= search->visits.size;
     }
+    ((htk_batch_header *)search->batch.at)->occurrences = search->occurrences;
     batch->words = search->batch.at;
     batch->size = search->batch.size;
     batch->tally_size = htk_tally_words(batch->words);

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* To list so few of a bitmap's tids is quicker than to leap over it in search of gaps. */
+#define FEW_TIDS 256
+
 /* Walks either array form as runs of consecutive tids. */
 typedef struct {
     const int32_t *next, *end;
@@ -30,14 +33,24 @@ htk_summary htk_tidset_summarize(const htk_kernels *kernels, htk_tidset set, htk
                                  int64_t floor) {
     htk_summary summary = {0, 0, 0, floor};
     if (!set.count) return summary;
-    if (set.form == HTK_BITMAP)
-        return htk_bitmap_summarize(kernels, set.data, set.size, set.count, clock, floor);
+    int32_t room[FEW_TIDS + HTK_SLACK];
+    if (set.form == HTK_BITMAP) {
+        if (set.count > FEW_TIDS)
+            return htk_bitmap_summarize(kernels, set.data, set.size, set.count, clock, floor);
+        set = htk_tidset_normal(htk_tidset_list(kernels, set, room), set.count);
+    }
 
     const int32_t *tids = set.data;
     if (set.form == HTK_NORMAL && !clock.times) {
         int32_t largest = set.count > 1 ? kernels->largest_step(tids, set.count) : 0;
         return (htk_summary){set.count, clock.base + tids[0], clock.base + tids[set.count - 1],
                              HTK_MAX(floor, largest)};
+    }
+    if (set.form == HTK_NORMAL) {
+        const int64_t *times = clock.times;
+        for (size_t i = 1; i < set.count; i++)
+            floor = HTK_MAX(floor, times[tids[i] - 1] - times[tids[i - 1] - 1]);
+        return (htk_summary){set.count, times[tids[0] - 1], times[tids[set.count - 1] - 1], floor};
     }
     for (run_walk run = walk_runs(set); next_run(&run);) {
         if (clock.times)

@@ -54,6 +54,7 @@ class Store(Handle):
         self._engine.isa = ISAS[isa] if isa else lib.HTK_ISA_BEST
         self._engine.forms = engine.forms
         self._engine.direct_length = engine.direct_length
+        self._engine.always_project = engine.always_project
         self._engine.early_stop = engine.early_stop
         self._engine.hash_seed = self.seed
         self._create("miner", budget, budget.pointer, self._engine, needed=budget)

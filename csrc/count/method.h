@@ -1,0 +1,52 @@
+/* How each group of a batch is best counted, by estimated cost. */
+#ifndef HTK_METHOD_H
+#define HTK_METHOD_H
+
+#include "count/batch.h"
+#include "count/sheet.h"
+
+/* A batch that is being counted. */
+typedef struct {
+    const int64_t *batch;
+    const uint8_t *known; /* by node: whether the memo has it; or NULL */
+    int64_t *tally;
+} htk_job;
+
+static inline htk_summary *htk_job_summaries(const htk_job *job, const htk_group *group) {
+    return (htk_summary *)job->tally + group->first_node;
+}
+
+/* Whether a node is still to be counted. */
+static inline int htk_job_wants(const htk_job *job, const htk_group *group, int64_t node) {
+    return htk_job_summaries(job, group)[node].longest <=
+               htk_batch_header_of(job->batch)->max_gap &&
+           !(job->known && job->known[group->first_node + (size_t)node]);
+}
+
+typedef enum {
+    HTK_UNWANTED,
+    HTK_STORED,   /* by intersecting the stored tidsets, partition by partition */
+    HTK_DIRECT,   /* from a sheet: see direct.h */
+    HTK_PROJECTED /* from a sheet, by intersecting: see projection.h */
+} htk_method;
+
+/* Costs are in the time that it takes to look up one tid in a bitmap, about half a nanosecond. */
+typedef struct {
+    float cost; /* for each transaction */
+    uint8_t method;
+    uint8_t unprojected; /* the method in case its lead is not worth a projection */
+} htk_choice;
+
+/* What the choices call for. */
+typedef struct {
+    int stored, from_sheet; /* whether any group is counted so */
+    int new_sheet;
+    size_t sheet_room;  /* the size at which that is full; with 0 it is one partition */
+    size_t sheet_cells; /* about how many it will get */
+} htk_needs;
+
+/* Makes a choice for each group, for the tids (from, to]. `sheet` is the one that was last made. */
+htk_needs htk_choose_methods(const htk_job *job, const htk_workbench *bench, const htk_sheet *sheet,
+                             int64_t from, int64_t to, htk_choice *choices);
+
+#endif
