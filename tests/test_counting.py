@@ -60,3 +60,19 @@ def test_sheets(monkeypatch, engine, timed, window, settings):
     assert max(len(itemset.items) for itemset in answers[0]) >= 6
     with fed(stream(timed), window=window, algorithm=ENGINES[engine], **settings) as miner:
         assert [list(miner.top(**query)) for query in QUERIES] == answers
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_stream_whose_rows_change_in_length(engine):
+    rows = [row[:2] if tid // 3000 % 2 else row for tid, row in enumerate(wide_rows())]
+    with fed(rows, algorithm=ENGINES[engine]) as miner, fed(rows, algorithm="mtkpp") as plain:
+        for query in QUERIES:
+            assert miner.top(**query) == plain.top(**query)
+
+
+def test_spilled_partitions_make_sheets_too():
+    rows = wide_rows() * 16
+    with fed(rows, memory_limit="8MB") as miner, fed(rows, algorithm="mtkpp") as plain:
+        result = miner.top(2000)
+        assert result.stats.spilled_bytes > 0
+        assert result == plain.top(2000)

@@ -13,8 +13,9 @@
 
 #define HTK_WORDS(type) (sizeof(type) / sizeof(int64_t))
 
-/* The most that a sheet has: enough to hide the cost of visiting it, few enough to stay in the last
- * cache. A stream with fewer is turned into rows only once, however many rounds there are. */
+/* How many cells and rows a sheet of several partitions may have: enough to hide the cost of
+ * visiting it, few enough to stay in the last cache. A stream with fewer is turned into rows only
+ * once. */
 #define HTK_SHEET_CELLS ((size_t)1 << 21)
 
 /* In place of a support: the itemset was seen to be irregular. It stays negative when added to. */
@@ -25,8 +26,7 @@ typedef struct {
     int64_t max_gap; /* counting a node stops once it has a longer gap */
     /* For estimates only. */
     int64_t transactions;
-    int64_t occurrences; /* of its items, or somewhat more */
-    int64_t irregular;   /* the percentage of the last round's nodes that were */
+    int64_t irregular; /* of the last round's nodes, the percentage that were irregular */
 } htk_batch_header;
 
 typedef struct {

@@ -1,10 +1,11 @@
-/* The one primitive: the tally of a batch over a range of tids. It goes partition by partition for
- * the groups that intersect stored tidsets, and sheet by sheet for the rest. */
+/* The one primitive: the tally of a batch over a range of tids. It takes the range a stretch at a
+ * time: partition by partition for the groups that intersect stored tidsets, then as a sheet. */
 #include "count/direct.h"
 #include "count/method.h"
 #include "count/projection.h"
 
 #define COST_PER_STEP 4e7 /* see method.h */
+#define NODE_COST 40      /* the least, for each look at one */
 
 typedef struct {
     htk_tidset set;
@@ -13,6 +14,7 @@ typedef struct {
 
 struct htk_counter {
     htk_workbench bench;
+    htk_stretch stretch;
     htk_sheet sheet;
     htk_projection projection;
     HTK_VECTOR(int64_t) tally;
@@ -27,14 +29,20 @@ struct htk_counter {
     size_t prefix_length;
 
     htk_job job;
-    htk_needs needs;
     int64_t from, to;
-    int64_t first_time, last_time; /* of what the workbench has been on */
+    int64_t reached; /* the tid up to which the workbench has been through the partitions */
+    int64_t first_time, last_time; /* of what it has been on */
     int opened_any;
-    size_t next_partition;
+    int one_stretch; /* the last range was one, so a sheet of it can serve the next round too */
+
+    /* Where the last step stopped. */
+    htk_needs needs; /* of this stretch */
+    int merging;     /* whether it makes one sheet, and not one of each partition */
     enum { NO_SHEET, FILLING_SHEET, SHEET_READY, ON_SHEET } stage;
-    htk_group group; /* where the last step stopped in the open partition, or in the sheet */
-    double cost;     /* of this step so far */
+    htk_group group;
+    htk_group run; /* the first group of the run that is projected */
+    int in_run;
+    double cost; /* of this step so far */
 };
 
 htk_status htk_counter_new(const htk_miner *miner, const uint32_t *ids, uint32_t count,
@@ -53,6 +61,7 @@ void htk_counter_free(htk_counter *counter) {
     if (!counter) return;
     htk_budget *budget = counter->bench.miner->budget;
     htk_workbench_release(&counter->bench);
+    htk_stretch_release(budget, &counter->stretch);
     htk_sheet_release(budget, &counter->sheet);
     htk_projection_release(budget, &counter->projection);
     for (size_t i = 0; i < counter->levels.size; i++)
@@ -63,20 +72,6 @@ void htk_counter_free(htk_counter *counter) {
     HTK_DISCARD(budget, counter->matrix);
     HTK_DISCARD(budget, counter->node_room);
     htk_release(budget, counter);
-}
-
-/* Chooses how to count from the tid after `from` on, which is where a sheet would start. */
-static htk_status choose_methods(htk_counter *counter, int64_t from) {
-    htk_workbench *bench = &counter->bench;
-    htk_sheet *sheet = &counter->sheet;
-    htk_needs needs = counter->needs =
-        htk_choose_methods(&counter->job, bench, sheet, from, counter->to, counter->choices.at);
-    counter->stage = needs.new_sheet ? FILLING_SHEET : needs.from_sheet ? SHEET_READY : NO_SHEET;
-    if (!needs.new_sheet) return HTK_OK;
-    /* With the last sheet's items too, this one is more likely to serve later rounds. */
-    for (size_t i = 0; needs.sheet_room && i < sheet->items.size; i++)
-        htk_workbench_use(bench, sheet->items.at[i]);
-    return htk_sheet_start(sheet, bench, needs.sheet_cells);
 }
 
 htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const uint8_t *known,
@@ -90,30 +85,31 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const u
     counter->job = (htk_job){batch, known, counter->tally.at};
     counter->from = from;
     counter->to = to;
-    counter->next_partition = htk_miner_partition_after(bench->miner, from);
-    counter->group.groups_left = counter->opened_any = 0;
+    counter->reached = counter->stretch.to = from;
+    counter->group.groups_left = counter->opened_any = counter->in_run = 0;
     counter->stage = NO_SHEET;
 
     htk_workbench_forget_items(bench);
     for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);) {
-        int64_t wanted = 0;
-        for (int64_t i = 0; i < group.header.nodes; i++) {
+        for (int64_t i = 0; i < group.header.nodes; i++)
             htk_job_summaries(&counter->job, &group)[i].longest = HTK_MAX(group.nodes[i].floor, 0);
-            wanted += htk_job_wants(&counter->job, &group, i);
-        }
-        if (!wanted) continue;
+        if (!htk_job_wants_any(&counter->job, &group)) continue;
         for (const int64_t *item = group.prefix; item < group.members + group.header.members;
              item++)
             htk_workbench_use(bench, (uint32_t)*item);
         longest_prefix = HTK_MAX(longest_prefix, (size_t)group.header.prefix_length);
         most_members = HTK_MAX(most_members, (size_t)group.header.members);
     }
+    if (!bench->used.size) counter->to = from; /* nothing is wanted */
+    /* With the last sheet's items too, a new one is more likely to serve later rounds. */
+    for (size_t i = 0; counter->one_stretch && i < counter->sheet.items.size; i++)
+        htk_workbench_use(bench, counter->sheet.items.at[i]);
     HTK_TRY(HTK_RESERVE(budget, counter->choices, htk_batch_header_of(batch)->groups));
     HTK_TRY(HTK_RESERVE(budget, counter->matrix, most_members));
     HTK_TRY(HTK_RESERVE(budget, counter->levels, longest_prefix + 1));
     while (counter->levels.size <= longest_prefix)
         memset(&counter->levels.at[counter->levels.size++], 0, sizeof(prefix_level));
-    return from < to ? choose_methods(counter, from) : HTK_OK;
+    return HTK_OK;
 }
 
 static htk_status intersect_prefix(htk_counter *counter, const htk_group *group, htk_tidset *set) {
@@ -199,9 +195,12 @@ static htk_status count_directly(htk_counter *counter, const htk_group *group, h
 }
 
 static htk_status count_group(htk_counter *counter, const htk_group *group) {
-    int64_t node = 0;
-    while (node < group->header.nodes && !htk_job_wants(&counter->job, group, node)) node++;
-    if (node == group->header.nodes) return HTK_OK;
+    const htk_workbench *bench = &counter->bench;
+    htk_tidset lead =
+        group->header.prefix_length ? bench->operands[*group->prefix].stored : bench->range;
+    counter->cost += (double)group->header.nodes * NODE_COST;
+    if (!htk_job_wants_any(&counter->job, group)) return HTK_OK;
+    counter->cost += (double)counter->choices.at[group->index].cost * lead.count;
     htk_tidset prefix;
     HTK_TRY(intersect_prefix(counter, group, &prefix));
     return counter->choices.at[group->index].method == HTK_DIRECT
@@ -239,81 +238,127 @@ static void choose_projected_items(htk_counter *counter, htk_group group) {
     } while (htk_group_next_in_run(&group));
 }
 
-/* Counts the groups from the present one to the end of its run, and stops at that. */
-static htk_status count_run(htk_counter *counter) {
-    htk_sheet *sheet = &counter->sheet;
-    const htk_group first = counter->group;
-    HTK_TRY(htk_projection_begin(&counter->projection, counter->bench.miner->budget, sheet,
-                                 htk_group_lead(&first)));
-    while (htk_projection_has_more(&counter->projection)) {
-        choose_projected_items(counter, first);
-        HTK_TRY(htk_projection_open(&counter->projection, sheet, &counter->bench));
-        arrive(counter);
-        htk_group group = first;
-        do {
-            if (is_from_sheet(counter, &group)) HTK_TRY(count_group(counter, &group));
-        } while (htk_group_next_in_run(&group));
+/* Projects the next piece of the run's rows and starts on its groups again, or leaves the run. */
+static htk_status project_more(htk_counter *counter) {
+    counter->in_run = htk_projection_has_more(&counter->projection);
+    if (!counter->in_run) {
+        while (htk_group_next_in_run(&counter->group)) counter->cost++;
+        return HTK_OK;
     }
-    do {
-        if (is_from_sheet(counter, &counter->group))
-            counter->cost += (double)counter->choices.at[counter->group.index].cost * sheet->length;
-    } while (htk_group_next_in_run(&counter->group));
-    return HTK_OK;
-}
-
-static htk_status count_present_group(htk_counter *counter) {
-    htk_choice choice = counter->choices.at[counter->group.index];
-    counter->cost++;
-    if (counter->stage == ON_SHEET)
-        return is_from_sheet(counter, &counter->group) ? count_run(counter) : HTK_OK;
-    if (choice.method != HTK_STORED) return HTK_OK;
-    counter->cost += (double)choice.cost * counter->bench.range.count;
+    counter->group = counter->run;
+    choose_projected_items(counter, counter->run);
+    HTK_TRY(htk_projection_open(&counter->projection, &counter->sheet, &counter->bench));
+    arrive(counter);
     return count_group(counter, &counter->group);
 }
 
-static htk_status open_partition(htk_counter *counter, const htk_partition *partition) {
+static htk_status visit_group(htk_counter *counter) {
+    const htk_group *group = &counter->group;
+    counter->cost++;
+    if (counter->stage != ON_SHEET)
+        return counter->choices.at[group->index].method == HTK_STORED ? count_group(counter, group)
+                                                                      : HTK_OK;
+    if (!is_from_sheet(counter, group)) return HTK_OK;
+    if (counter->in_run) return count_group(counter, group);
+    counter->run = *group;
+    HTK_TRY(htk_projection_begin(&counter->projection, counter->bench.miner->budget,
+                                 &counter->sheet, htk_group_lead(group)));
+    return project_more(counter);
+}
+
+static htk_status open_partition(htk_counter *counter) {
     htk_workbench *bench = &counter->bench;
-    HTK_TRY(htk_workbench_open(bench, partition, counter->from, counter->to));
+    HTK_TRY(htk_stretch_open(&counter->stretch, bench, counter->reached));
     arrive(counter);
-    counter->next_partition++;
+    counter->reached += bench->range.count;
     counter->cost += (double)(4 * bench->used_tids + bench->used.size + bench->view.entries);
     if (counter->needs.stored) counter->group = htk_batch_groups(counter->job.batch);
     return counter->stage == FILLING_SHEET ? htk_sheet_append(&counter->sheet, bench) : HTK_OK;
 }
 
-/* Starts the next pass over the groups, if there is one to make. */
-static htk_status move_on(htk_counter *counter, int *done) {
+/* This counter's part of the memory that is free below `ceiling`, or that its sheet has. Each
+ * thread gets as much as it has of the stream. */
+static size_t free_memory(const htk_counter *counter, size_t ceiling) {
     const htk_miner *miner = counter->bench.miner;
+    size_t used = htk_budget_used(miner->budget) - htk_sheet_bytes(&counter->sheet);
+    double stream = (double)(miner->state.transactions - miner->state.expired);
+    return (size_t)((double)(ceiling - HTK_MIN(ceiling, used)) *
+                    (double)(counter->to - counter->from) / stream);
+}
+
+static htk_status start_sheet(htk_counter *counter) {
+    const htk_stretch *stretch = &counter->stretch;
+    counter->stage = FILLING_SHEET;
+    return htk_sheet_start(&counter->sheet, &counter->bench,
+                           counter->merging ? stretch->cells : stretch->most_cells);
+}
+
+static htk_status start_stretch(htk_counter *counter) {
+    const htk_workbench *bench = &counter->bench;
     const htk_sheet *sheet = &counter->sheet;
-    const htk_partition *next = htk_miner_partition(miner, counter->next_partition);
-    if (next && HTK_MAX(next->base, counter->from) >= counter->to) next = NULL;
-    int to_sheet = 0;
-    switch (counter->stage) {
-    case NO_SHEET:
-        *done = !next || !counter->needs.stored;
-        break;
-    case FILLING_SHEET:
-        to_sheet = !next || htk_sheet_size(sheet) > counter->needs.sheet_room;
-        break;
-    case SHEET_READY:
-        to_sheet = !next || !counter->needs.stored;
-        break;
-    case ON_SHEET: /* nodes may have turned out irregular, so the choices are made anew */
-        *done = sheet->to == counter->to;
-        return *done ? HTK_OK : choose_methods(counter, sheet->to);
-    }
-    if (!to_sheet) return *done ? HTK_OK : open_partition(counter, next);
+    htk_stretch *stretch = &counter->stretch;
+    const htk_budget *budget = bench->miner->budget;
+    size_t limit = htk_budget_limit(budget);
+    int64_t from = counter->reached;
+    int at_hand = htk_sheet_holds(sheet, bench, from, counter->to);
+    size_t room = free_memory(counter, limit / 3) / htk_sheet_bytes_for(1, 0) / 2;
+    HTK_TRY(htk_stretch_survey(stretch, bench, from, counter->to,
+                               at_hand ? SIZE_MAX : HTK_MIN(room, HTK_SHEET_CELLS)));
+    at_hand = at_hand && stretch->to == counter->to;
+    int fits = htk_budget_used(budget) - htk_sheet_bytes(sheet) +
+                   htk_sheet_bytes_for(stretch->cells, stretch->rows) <
+               limit;
+    counter->needs = htk_choose_methods(&counter->job, bench, stretch,
+                                        at_hand ? HTK_SHEET_AT_HAND
+                                        : fits  ? HTK_SHEET_TO_MAKE
+                                                : HTK_SHEET_TOO_LARGE,
+                                        counter->choices.at);
+    counter->cost += (double)htk_batch_header_of(counter->job.batch)->nodes * NODE_COST;
+
+    /* Pairs alone are counted fastest a partition at a time. But if an earlier round made a sheet
+     * too, more are likely to, and one of the whole range may serve them. */
+    counter->one_stretch = from == counter->from && stretch->to == counter->to;
+    counter->merging = counter->needs.by_lead || (counter->one_stretch && sheet->length);
+    counter->stage = counter->needs.from_sheet ? SHEET_READY : NO_SHEET;
+    if (counter->needs.from_sheet && !at_hand) return start_sheet(counter);
+    if (!counter->needs.stored) counter->reached = stretch->to;
+    return HTK_OK;
+}
+
+/* Starts the next pass over the groups, or prepares for it. */
+static htk_status move_on(htk_counter *counter) {
+    int at_end = counter->reached == counter->stretch.to;
+    if (counter->stage == NO_SHEET)
+        return at_end ? start_stretch(counter) : open_partition(counter);
+    if (counter->stage == ON_SHEET) return at_end ? start_stretch(counter) : start_sheet(counter);
+    int full = counter->stage == FILLING_SHEET && !counter->merging && counter->sheet.length;
+    if (!at_end && !full) return open_partition(counter);
     counter->stage = ON_SHEET;
     counter->group = htk_batch_groups(counter->job.batch);
     return HTK_OK;
 }
 
+static int is_done(const htk_counter *counter) {
+    return counter->reached >= counter->to && !counter->group.groups_left && !counter->in_run &&
+           (counter->stage == NO_SHEET || counter->stage == ON_SHEET);
+}
+
 htk_status htk_counter_step(htk_counter *counter, int64_t **tally) {
-    int done = 0;
-    for (counter->cost = 0; !done && counter->cost < COST_PER_STEP;)
-        HTK_TRY(htk_group_next(&counter->group) ? count_present_group(counter)
-                                                : move_on(counter, &done));
-    *tally = done ? counter->tally.at : NULL;
+    *tally = NULL;
+    for (counter->cost = 0; !is_done(counter);) {
+        if (counter->cost >= COST_PER_STEP) return HTK_OK;
+        if (counter->in_run)
+            HTK_TRY(htk_group_next_in_run(&counter->group) ? visit_group(counter)
+                                                           : project_more(counter));
+        else
+            HTK_TRY(htk_group_next(&counter->group) ? visit_group(counter) : move_on(counter));
+    }
+    htk_budget *budget = counter->bench.miner->budget;
+    if (htk_budget_used(budget) > htk_budget_limit(budget) / 2) { /* the search may need the room */
+        htk_sheet_release(budget, &counter->sheet);
+        htk_projection_release(budget, &counter->projection);
+    }
+    *tally = counter->tally.at;
     return HTK_OK;
 }
 

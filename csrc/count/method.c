@@ -2,95 +2,123 @@
 
 #define CALL_COST 8.0
 #define VISIT_COST 40.0   /* of a group or a node, in each partition or projection */
-#define MATRIX_COST 5.0   /* for each member, in each sheet */
-#define DIRECT_COST 320.0 /* to start on a group, in each sheet */
+#define DIRECT_COST 320.0 /* to start on a group */
+#define MATRIX_COST 5.0   /* for each member */
 #define MERGE_COST 4.0    /* for each tid of either array */
 #define GAP_COST 3.0      /* for each tid of a list */
 #define LEAP_COST 2.0     /* for each word of a bitmap whose gaps are sought */
 #define TIMED_LEAP_COST 40.0
 #define CELL_COST 5.0      /* to make one of a sheet */
 #define ROW_COST 12.0      /* to find a row in a sheet; to prune it costs 1 for each cell */
-#define IRREGULAR_LIFE 0.2 /* the share of a range after which an irregular node is given up */
-
-/* Where tidsets are intersected: in `parts` parts. The others are the most that it costs to go
- * through an itemset's bitmaps, and to find its gaps. */
-typedef struct {
-    double parts, bitmap, gaps;
-} terrain;
+#define IRREGULAR_LIFE 0.2 /* the share of the stream after which an irregular node is given up */
 
 typedef struct {
     const htk_job *job;
     const htk_workbench *bench;
-    double transactions, share; /* in the range, and how much of the stream that is */
-    double row_length, sheets;
-    terrain stored;
-    double lasting; /* the share of work left by giving up nodes before the end of a sheet */
+    const htk_stretch *stretch;
+    double row_length;
+    double lasting; /* the share of work left by giving up nodes before the stretch ends */
 } estimator;
 
-static terrain terrain_of(const estimator *by, double transactions, double parts, int timed) {
-    double words = HTK_MAX(transactions / 64, parts * HTK_WORD_GROUP);
-    return (terrain){parts, words * by->bench->kernels->word_cost,
-                     words * (timed ? TIMED_LEAP_COST : LEAP_COST)};
+/* Where an item's tidsets are intersected: what it costs to visit all the parts, to make a call in
+ * each that has it, and at most to go through its bitmaps and to find their gaps. */
+typedef struct {
+    double visits, calls, bitmap, gaps;
+} terrain;
+
+/* The lead of a run. */
+typedef struct {
+    double rows, share; /* in the stretch, and how much of its support that is */
+    terrain stored, projected;
+} lead_estimate;
+
+static terrain stored_terrain(const estimator *by, htk_presence item) {
+    double spread =
+        item.count ? item.count * item.count / item.crowding : 0; /* over so many rows */
+    double words = HTK_MAX(spread / 64, item.partitions * HTK_WORD_GROUP);
+    return (terrain){(double)by->stretch->partitions * VISIT_COST, item.partitions * CALL_COST,
+                     words * by->bench->kernels->word_cost,
+                     words * (by->bench->miner->stream.timed ? TIMED_LEAP_COST : LEAP_COST)};
 }
 
-static inline double intersection_cost(const estimator *by, terrain where, double support) {
-    double count = support * by->share, calls = where.parts * CALL_COST;
-    if (by->bench->miner->engine.forms & HTK_BITMAP) return calls + HTK_MIN(count, where.bitmap);
-    double other = by->row_length * by->transactions / (double)by->bench->used.size;
-    return calls + MERGE_COST * (count + other);
+static lead_estimate estimate_lead(const estimator *by, const htk_group *group) {
+    double rows = (double)by->stretch->rows;
+    htk_presence lead = {rows, (double)by->stretch->partitions, rows};
+    if (group->header.prefix_length)
+        lead = htk_stretch_presence(by->stretch, by->bench, htk_group_lead(group));
+    double words = HTK_MAX(lead.count / 64, HTK_WORD_GROUP);
+    /* A projection's rows are not neighbours, so it always has times. */
+    return (lead_estimate){
+        lead.count,
+        lead.count / (double)HTK_MAX(group->header.lead_support, 1),
+        stored_terrain(by, lead),
+        {VISIT_COST, CALL_COST, words * by->bench->kernels->word_cost, words * TIMED_LEAP_COST}};
 }
 
-static double pruning_cost(const estimator *by, int64_t support) {
-    return (double)support * by->share * (ROW_COST + by->row_length);
+static inline double intersection_cost(const estimator *by, terrain where, double count) {
+    if (by->bench->miner->engine.forms & HTK_BITMAP)
+        return where.calls + HTK_MIN(count, where.bitmap);
+    return where.calls +
+           MERGE_COST * (count + (double)by->stretch->cells / (double)by->bench->used.size);
 }
 
-static double prefix_cost(const estimator *by, terrain where, const htk_group_header *header) {
-    double last = 2 * intersection_cost(by, where, (double)header->lead_support);
-    return where.parts * VISIT_COST + (header->prefix_length > 1 ? last : 0);
+static inline double node_cost(const estimator *by, terrain where, const htk_node *node,
+                               double prefix_rows, double count) {
+    return where.visits + 2 * intersection_cost(by, where, prefix_rows) +
+           (node->floor == HTK_VERIFIED ? 0 : HTK_MIN(GAP_COST * count, where.gaps)) +
+           (double)node->extensions * intersection_cost(by, where, count);
 }
 
-static inline double node_cost(const estimator *by, terrain where, const htk_group_header *header,
-                               const htk_node *node) {
-    double support = (double)node->support;
-    return where.parts * VISIT_COST + 2 * intersection_cost(by, where, (double)header->support) +
-           (node->floor == HTK_VERIFIED ? 0 : HTK_MIN(GAP_COST * support * by->share, where.gaps)) +
-           (double)node->extensions * intersection_cost(by, where, support);
+static double prefix_cost(const estimator *by, terrain where, const htk_group *group,
+                          double lead_rows) {
+    return where.visits +
+           (group->header.prefix_length > 1 ? 2 * intersection_cost(by, where, lead_rows) : 0);
 }
 
-/* Of a pruned row every pair is looked at, however few are nodes'. No member is rarer than they. */
-static double all_pairs(const estimator *by, const htk_group *group) {
-    double rows = (double)HTK_MAX(group->header.support, 1);
-    double cells =
-        (double)group->header.members * (double)group->nodes[group->header.nodes - 1].support;
-    double length = HTK_MIN(cells / rows, by->row_length);
-    return rows * length * length;
+/* The cells that a prefix's rows are sure to have, as no member is rarer than the last node. That
+ * shows up long rows among short ones. */
+static double member_cells(const htk_group *group, const lead_estimate *lead) {
+    if (!group->header.prefix_length) return 0;
+    const htk_node *last = &group->nodes[group->header.nodes - 1];
+    return (double)group->header.members * (double)last->support * lead->share;
 }
 
-/* Fills in the cost of each method, less that of making the sheet and the projection. Returns
- * whether anything is wanted. */
-static int estimate(const estimator *by, const htk_group *group, double *costs) {
+static double pruning_cost(const estimator *by, double rows, double least_cells) {
+    return rows * ROW_COST + HTK_MAX(rows * by->row_length, least_cells);
+}
+
+/* Fills in the cost of each method, less that of making the sheet and the projection. */
+static void estimate(const estimator *by, const htk_group *group, const lead_estimate *lead,
+                     double *costs) {
     const htk_group_header *header = &group->header;
-    terrain projected = terrain_of(by, (double)header->lead_support * by->share, by->sheets, 1);
-    costs[HTK_STORED] = prefix_cost(by, by->stored, header);
-    costs[HTK_PROJECTED] = costs[HTK_DIRECT] = prefix_cost(by, projected, header);
-    costs[HTK_DIRECT] += by->sheets * (DIRECT_COST + MATRIX_COST * (double)header->members);
-    double pairs = 0;
-    int wanted = 0;
+    double rows = (double)header->support * lead->share, pairs = 0;
+    costs[HTK_STORED] = prefix_cost(by, lead->stored, group, lead->rows);
+    costs[HTK_PROJECTED] = prefix_cost(by, lead->projected, group, lead->rows);
+    costs[HTK_DIRECT] = costs[HTK_PROJECTED] + DIRECT_COST + MATRIX_COST * (double)header->members;
     for (int64_t i = 0; i < header->nodes; i++) {
         if (!htk_job_wants(by->job, group, i)) continue;
         const htk_node *node = &group->nodes[i];
-        wanted = 1;
-        costs[HTK_STORED] += node_cost(by, by->stored, header, node);
-        costs[HTK_PROJECTED] += node_cost(by, projected, header, node);
-        pairs +=
-            (double)node->support * (GAP_COST + HTK_MIN((double)node->extensions, by->row_length));
+        double count = (double)node->support * lead->share;
+        terrain stored = lead->stored;
+        if (!header->prefix_length) {
+            htk_presence item =
+                htk_stretch_presence(by->stretch, by->bench, group->members[node->member]);
+            count = item.count;
+            stored = stored_terrain(by, item);
+        }
+        costs[HTK_STORED] += node_cost(by, stored, node, rows, count);
+        costs[HTK_PROJECTED] += node_cost(by, lead->projected, node, rows, count);
+        pairs += count * (GAP_COST + HTK_MIN((double)node->extensions, by->row_length));
     }
     costs[HTK_STORED] *= by->lasting;
-    costs[HTK_DIRECT] +=
-        header->prefix_length
-            ? pruning_cost(by, header->support) + HTK_MAX(pairs, all_pairs(by, group)) * by->share
-            : by->transactions * CALL_COST + pairs * by->share;
-    return wanted;
+    if (header->prefix_length) {
+        /* Of a pruned row every pair is looked at, however few are a node's. */
+        double cells = member_cells(group, lead);
+        costs[HTK_DIRECT] +=
+            pruning_cost(by, rows, cells) + HTK_MAX(pairs, cells * cells / HTK_MAX(rows, 1));
+    } else {
+        costs[HTK_DIRECT] += rows * CALL_COST + pairs;
+    }
 }
 
 /* The method that the engine insists on, if any. */
@@ -117,63 +145,52 @@ static htk_method choose(const htk_engine *engine, const htk_group *group, const
 static double choose_for_run(const estimator *by, htk_group *group, htk_choice *choices) {
     const htk_engine *engine = &by->bench->miner->engine;
     size_t first = group->index;
-    double stored = 0, without = 0, with = pruning_cost(by, group->header.lead_support);
+    lead_estimate lead = {.share = -1};
+    double stored = 0, without = 0, with = 0, least_cells = 0;
     do {
-        double costs[HTK_PROJECTED + 1];
         htk_choice *choice = &choices[group->index];
         *choice = (htk_choice){0, HTK_UNWANTED, HTK_UNWANTED};
-        if (!estimate(by, group, costs)) continue;
+        if (!htk_job_wants_any(by->job, group)) continue;
+        if (lead.share < 0) lead = estimate_lead(by, group);
+        double costs[HTK_PROJECTED + 1];
+        estimate(by, group, &lead, costs);
         choice->method = choose(engine, group, costs, 1);
         choice->unprojected = choose(engine, group, costs, 0);
-        choice->cost = (float)(costs[choice->unprojected] / by->transactions);
+        choice->cost = (float)(costs[choice->unprojected] / HTK_MAX(lead.rows, 1));
         stored += costs[HTK_STORED];
         with += costs[choice->method];
         without += costs[choice->unprojected];
+        least_cells = HTK_MAX(least_cells, member_cells(group, &lead));
     } while (htk_group_next_in_run(group));
+    with += pruning_cost(by, lead.rows, least_cells);
     for (size_t i = first; without <= with && i <= group->index; i++)
         choices[i].method = choices[i].unprojected;
     return stored - HTK_MIN(with, without);
 }
 
-htk_needs htk_choose_methods(const htk_job *job, const htk_workbench *bench, const htk_sheet *sheet,
-                             int64_t from, int64_t to, htk_choice *choices) {
+htk_needs htk_choose_methods(const htk_job *job, const htk_workbench *bench,
+                             const htk_stretch *stretch, htk_sheet_supply supply,
+                             htk_choice *choices) {
     const htk_batch_header *header = htk_batch_header_of(job->batch);
-    const htk_miner *miner = bench->miner;
-    double stream = (double)HTK_MAX(header->transactions, 1), transactions = (double)(to - from);
-    double partitions = (double)(htk_miner_partition_after(miner, to - 1) -
-                                 htk_miner_partition_after(miner, from) + 1);
-    estimator by = {.job = job,
-                    .bench = bench,
-                    .transactions = transactions,
-                    .share = transactions / stream,
-                    .row_length = (double)header->occurrences / stream};
-    double cells = by.row_length * transactions;
-    size_t room = htk_sheet_room(sheet, miner, to - from);
-    double size = cells + transactions + partitions * (double)bench->used.size;
-    by.sheets = HTK_MIN(1 + (double)(size_t)(size / (double)(room + 1)), partitions);
-    by.stored = terrain_of(&by, transactions, partitions, miner->stream.timed);
-    double life = HTK_MIN(by.sheets * HTK_MAX(IRREGULAR_LIFE, 1 / partitions), 1);
-    by.lasting = 1 - (1 - life) * (double)header->irregular / 100;
-
-    int has_sheet = htk_sheet_holds(sheet, bench, from, to);
-    double saving = has_sheet ? 0 : -CELL_COST * (cells + transactions);
+    double rows = (double)stretch->rows, cells = (double)stretch->cells;
+    double life = HTK_MAX(IRREGULAR_LIFE * (double)header->transactions / rows,
+                          1 / (double)stretch->partitions);
+    estimator by = {job, bench, stretch, cells / rows,
+                    1 - (1 - HTK_MIN(life, 1)) * (double)header->irregular / 100};
+    double saving = supply == HTK_SHEET_AT_HAND ? 0 : -CELL_COST * (cells + rows);
     for (htk_group group = htk_batch_groups(job->batch); htk_group_next(&group);)
         saving += choose_for_run(&by, &group, choices);
 
-    /* Pairs alone are counted fastest a partition at a time. But if an earlier round made a sheet
-     * too, more are likely to, and one of the whole range may serve them. */
-    int merge = sheet->length && sheet->to != from && size < (double)room;
-    htk_needs needs = {0};
+    int sheet_pays = saving > 0 && supply != HTK_SHEET_TOO_LARGE;
+    htk_needs needs = {0, 0, 0};
     for (htk_group group = htk_batch_groups(job->batch); htk_group_next(&group);) {
         htk_choice *choice = &choices[group.index];
         if (choice->method == HTK_UNWANTED) continue;
-        if (saving <= 0 && !forced_method(&miner->engine, &group)) choice->method = HTK_STORED;
+        if (!sheet_pays && !forced_method(&bench->miner->engine, &group))
+            choice->method = HTK_STORED;
         needs.stored |= choice->method == HTK_STORED;
         needs.from_sheet |= choice->method != HTK_STORED;
-        merge |= choice->method != HTK_STORED && group.header.prefix_length;
+        needs.by_lead |= choice->method != HTK_STORED && group.header.prefix_length;
     }
-    needs.new_sheet = needs.from_sheet && !has_sheet;
-    needs.sheet_room = merge ? room : 0;
-    needs.sheet_cells = (size_t)HTK_MIN(cells, (double)needs.sheet_room);
     return needs;
 }

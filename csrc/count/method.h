@@ -3,7 +3,7 @@
 #define HTK_METHOD_H
 
 #include "count/batch.h"
-#include "count/sheet.h"
+#include "count/stretch.h"
 
 /* A batch that is being counted. */
 typedef struct {
@@ -23,6 +23,12 @@ static inline int htk_job_wants(const htk_job *job, const htk_group *group, int6
            !(job->known && job->known[group->first_node + (size_t)node]);
 }
 
+static inline int htk_job_wants_any(const htk_job *job, const htk_group *group) {
+    for (int64_t node = 0; node < group->header.nodes; node++)
+        if (htk_job_wants(job, group, node)) return 1;
+    return 0;
+}
+
 typedef enum {
     HTK_UNWANTED,
     HTK_STORED,   /* by intersecting the stored tidsets, partition by partition */
@@ -32,21 +38,22 @@ typedef enum {
 
 /* Costs are in the time that it takes to look up one tid in a bitmap, about half a nanosecond. */
 typedef struct {
-    float cost; /* for each transaction */
+    float cost; /* for each transaction that holds its lead */
     uint8_t method;
     uint8_t unprojected; /* the method in case its lead is not worth a projection */
 } htk_choice;
 
-/* What the choices call for. */
+typedef enum { HTK_SHEET_AT_HAND, HTK_SHEET_TO_MAKE, HTK_SHEET_TOO_LARGE } htk_sheet_supply;
+
+/* Whether any group is counted in each way. */
 typedef struct {
-    int stored, from_sheet; /* whether any group is counted so */
-    int new_sheet;
-    size_t sheet_room;  /* the size at which that is full; with 0 it is one partition */
-    size_t sheet_cells; /* about how many it will get */
+    int stored, from_sheet;
+    int by_lead; /* from a sheet, and has a prefix */
 } htk_needs;
 
-/* Makes a choice for each group, for the tids (from, to]. `sheet` is the one that was last made. */
-htk_needs htk_choose_methods(const htk_job *job, const htk_workbench *bench, const htk_sheet *sheet,
-                             int64_t from, int64_t to, htk_choice *choices);
+/* Makes a choice for each group. */
+htk_needs htk_choose_methods(const htk_job *job, const htk_workbench *bench,
+                             const htk_stretch *stretch, htk_sheet_supply supply,
+                             htk_choice *choices);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "count/batch.h"
 
-#define MOST_BYTES_PER_CELL 16
 #define PRUNED_CELLS 16384
 #define ROWS_AHEAD 24 /* whose cells are fetched; their starts are from twice as far */
 
@@ -19,6 +18,7 @@ void htk_sheet_release(htk_budget *budget, htk_sheet *sheet) {
     HTK_DISCARD(budget, sheet->members);
     HTK_DISCARD(budget, sheet->member_of);
     HTK_DISCARD(budget, sheet->pruned);
+    memset(sheet, 0, sizeof *sheet);
 }
 
 static htk_status extend_with_zeros(htk_budget *budget, htk_indexes *indexes, size_t size) {
@@ -27,18 +27,7 @@ static htk_status extend_with_zeros(htk_budget *budget, htk_indexes *indexes, si
     return HTK_OK;
 }
 
-size_t htk_sheet_room(const htk_sheet *sheet, const htk_miner *miner, int64_t transactions) {
-    size_t own = (sheet->cells.capacity + sheet->lists.capacity) * sizeof(uint32_t);
-    size_t plenty = htk_budget_limit(miner->budget) / 3,
-           used = htk_budget_used(miner->budget) - own;
-    /* Each thread gets as much of the spare memory as it has of the stream. */
-    double share =
-        (double)transactions / (double)(miner->state.transactions - miner->state.expired);
-    size_t spare = (size_t)((double)(plenty - HTK_MIN(plenty, used)) * share);
-    return HTK_MIN(HTK_SHEET_CELLS, spare / MOST_BYTES_PER_CELL);
-}
-
-htk_status htk_sheet_start(htk_sheet *sheet, const htk_workbench *bench, size_t expected_cells) {
+htk_status htk_sheet_start(htk_sheet *sheet, const htk_workbench *bench, size_t cells) {
     htk_budget *budget = bench->miner->budget;
     size_t columns = bench->used.size;
     htk_sheet_forget_members(sheet);
@@ -52,8 +41,8 @@ htk_status htk_sheet_start(htk_sheet *sheet, const htk_workbench *bench, size_t 
     HTK_TRY(HTK_RESERVE(budget, sheet->members, columns + 1));
     HTK_TRY(
         HTK_RESERVE(budget, sheet->pruned, HTK_MOST_PRUNED_ROWS + 1 + 3 * pruned_room(columns)));
-    HTK_TRY(HTK_RESERVE(budget, sheet->cells, expected_cells));
-    HTK_TRY(HTK_RESERVE(budget, sheet->lists, expected_cells));
+    HTK_TRY(HTK_RESERVE(budget, sheet->cells, cells + HTK_SLACK));
+    HTK_TRY(HTK_RESERVE(budget, sheet->lists, cells + HTK_SLACK));
     for (size_t i = 0; i < columns; i++) {
         sheet->items.at[sheet->items.size++] = bench->used.at[i];
         sheet->column_of.at[bench->used.at[i]] = (uint32_t)sheet->items.size;

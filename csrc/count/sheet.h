@@ -37,16 +37,18 @@ typedef struct {
 
 void htk_sheet_release(htk_budget *budget, htk_sheet *sheet);
 
-/* The size to which a sheet may grow while so many transactions are counted. Past one partition it
- * takes only memory that is not likely to be missed. */
-size_t htk_sheet_room(const htk_sheet *sheet, const htk_miner *miner, int64_t transactions);
+/* About how much memory a sheet takes, with a projection of it. */
+static inline size_t htk_sheet_bytes_for(size_t cells, size_t rows) {
+    return 9 * cells + 24 * rows;
+}
 
-static inline size_t htk_sheet_size(const htk_sheet *sheet) {
-    return sheet->cells.size + sheet->list_ends.size + sheet->length;
+/* The bytes of its largest arrays. */
+static inline size_t htk_sheet_bytes(const htk_sheet *sheet) {
+    return (sheet->cells.capacity + sheet->lists.capacity) * sizeof(uint32_t);
 }
 
 /* Empties it, and gives it a column for each item that the workbench uses, in that order. */
-htk_status htk_sheet_start(htk_sheet *sheet, const htk_workbench *bench, size_t expected_cells);
+htk_status htk_sheet_start(htk_sheet *sheet, const htk_workbench *bench, size_t cells);
 /* Adds the workbench's present partition, which follows the last. */
 htk_status htk_sheet_append(htk_sheet *sheet, const htk_workbench *bench);
 
@@ -62,7 +64,7 @@ htk_status htk_sheet_list(const htk_sheet *sheet, htk_budget *budget, int64_t it
                           htk_indexes *rows);
 
 void htk_sheet_forget_members(htk_sheet *sheet);
-/* An item that is added again has the later number. There is room for one such. */
+/* One item may be added twice, as the last of a query's `include` is. It has the later number. */
 static inline void htk_sheet_add_member(htk_sheet *sheet, uint32_t item) {
     uint32_t column = sheet->column_of.at[item] - 1;
     sheet->members.at[sheet->members.size++] = item;

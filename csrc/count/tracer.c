@@ -46,7 +46,7 @@ static htk_status list_tids(htk_tracer *tracer, size_t index, htk_tids *tids) {
     *tids = (htk_tids){-1, NULL, 0};
     if (!partition || partition->base + partition->header.length <= tracer->span.from)
         return HTK_OK;
-    HTK_TRY(htk_workbench_open(bench, partition, tracer->span.from, tracer->span.to));
+    HTK_TRY(htk_workbench_open(bench, partition, tracer->span.from, tracer->span.to, NULL, 0));
     htk_tidset set = bench->range;
     for (uint32_t i = 0; i < tracer->count; i++) {
         HTK_TRY(htk_workbench_intersect(bench, set, i, &tracer->rooms[i % 2], &set));

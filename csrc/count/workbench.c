@@ -64,7 +64,7 @@ htk_status htk_workbench_open_blank(htk_workbench *bench, uint32_t length, const
 }
 
 htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partition, int64_t from,
-                              int64_t to) {
+                              int64_t to, const htk_entry *entries, size_t count) {
     const htk_miner *miner = bench->miner;
     htk_view *view = &bench->view;
     HTK_TRY(htk_view_open(view, &miner->store, partition, bench->wanted));
@@ -75,10 +75,11 @@ htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partiti
         bench->operands[bench->used.at[i]] = (htk_operand){HTK_EMPTY_TIDSET, NULL};
     size_t arrays = 0;
     bench->used_tids = 0;
-    for (size_t i = 0; i < view->entries; i++) {
-        uint32_t place = bench->wanted[view->directory[i].id];
+    if (!entries) entries = view->directory, count = view->entries;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t place = bench->wanted[entries[i].id];
         if (!place) continue;
-        htk_tidset set = htk_block_tidset(view->block, view->directory[i]);
+        htk_tidset set = htk_block_tidset(view->block, entries[i]);
         bench->operands[place - 1] = (htk_operand){set, set.form == HTK_BITMAP ? set.data : NULL};
         bench->used_tids += set.count;
         arrays += set.form != HTK_BITMAP;

@@ -47,11 +47,12 @@ static inline void htk_workbench_use(htk_workbench *bench, uint32_t item) {
     if (bench->ids[item] != HTK_IGNORED) bench->wanted[bench->ids[item]] = item + 1;
 }
 
-/* Moves to the part of a partition that lies in (from, to]. */
+/* Moves to the part of a partition that lies in (from, to]. `entries` are enough of its directory
+ * for the used items, or NULL for all of it. */
 htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partition, int64_t from,
-                              int64_t to);
+                              int64_t to, const htk_entry *entries, size_t count);
 
-/* How many the bitmaps that it makes may take. */
+/* The most memory that it spends on bitmaps of its own. */
 size_t htk_workbench_bitmap_bytes(const htk_workbench *bench);
 /* Moves to `length` transactions with these times. The caller sets the operands, and gets room for
  * `count` bitmaps. */

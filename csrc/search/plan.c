@@ -128,7 +128,7 @@ static int is_over(const htk_search *search) {
 static int rounds_are_free(const htk_search *search) {
     const htk_family *next = search->frontier.first;
     return next && next->depth &&
-           (size_t)(search->occurrences + search->query.transactions) < HTK_SHEET_CELLS;
+           (search->row_length + 1) * (double)search->query.transactions < HTK_SHEET_CELLS;
 }
 
 static htk_status choose_visits(htk_search *search) {
@@ -213,13 +213,6 @@ static uint32_t write_guards(const htk_family *family, int64_t support, int64_t 
     return count;
 }
 
-/* Every item of every batch has been in the first family's group. */
-static void note_occurrences(htk_search *search, const int64_t *items, size_t count) {
-    int64_t occurrences = 0;
-    for (size_t i = 0; i < count; i++) occurrences += search->seeds[items[i]].support;
-    search->occurrences = HTK_MAX(search->occurrences, occurrences);
-}
-
 static htk_status write_group(htk_search *search, htk_planned_group *group, htk_batch *batch) {
     const htk_family *family = group->family;
     const htk_visit *visits = search->visits.at;
@@ -270,7 +263,6 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
                            extensions,
                            family->summary.support,
                            length ? search->seeds[*prefix].support : search->query.transactions};
-    if (!family->depth) note_occurrences(search, prefix, length + count);
     totals->extensions += extensions;
     totals->groups++;
     totals->nodes += group->visits;
@@ -295,7 +287,6 @@ static htk_status write_included(htk_search *search, htk_batch *batch) {
     for (uint32_t item = 0; item < count; item++) *out++ = item;
     *out++ = search->include[length];
     *(htk_node *)out = (htk_node){count, count, support, support, 0};
-    note_occurrences(search, out - count - 1, count);
     htk_batch_header *totals = (htk_batch_header *)search->batch.at;
     totals->groups = totals->nodes = 1;
     totals->extensions = count;
@@ -350,7 +341,6 @@ htk_status htk_search_next(htk_search *search, htk_batch *batch) {
             HTK_TRY(write_group(search, search->order.at[i].value, batch));
         search->guards_per_node /= search->visits.size;
     }
-    ((htk_batch_header *)search->batch.at)->occurrences = search->occurrences;
     batch->words = search->batch.at;
     batch->size = search->batch.size;
     batch->tally_size = htk_tally_words(batch->words);

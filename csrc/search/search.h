@@ -49,8 +49,7 @@ struct htk_search {
     double pass_cost, row_length;
     double spent, spent_on_progress;
     size_t guards_per_node; /* in the last round */
-    int64_t occurrences;    /* of the items that have been in a batch */
-    int64_t irregular;      /* the percentage of the last round's nodes that were */
+    int64_t irregular;      /* for the next batch's header */
     int64_t last_support;
     size_t certain;  /* answers that nothing in the frontier can displace */
     int64_t offered; /* itemsets that met the constraints */

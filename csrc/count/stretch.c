@@ -1,0 +1,103 @@
+#include "count/stretch.h"
+
+static htk_status read_directory(htk_stretch *stretch, const htk_miner *miner,
+                                 const htk_partition *partition, const htk_entry **directory) {
+    if (partition->memory) {
+        *directory = htk_block_directory(htk_partition_block(partition));
+        return HTK_OK;
+    }
+    size_t bytes = sizeof partition->header + partition->header.entries * sizeof **directory;
+    HTK_TRY(HTK_RESERVE(miner->budget, stretch->head, bytes));
+    *directory = htk_block_directory(stretch->head.at);
+    return htk_store_read(&miner->store, partition, 0, bytes, stretch->head.at);
+}
+
+/* Appends the used items' entries, and adds up their counts. */
+static htk_status pick_entries(htk_stretch *stretch, const htk_workbench *bench,
+                               const htk_partition *partition, size_t *cells) {
+    const htk_entry *directory;
+    HTK_TRY(read_directory(stretch, bench->miner, partition, &directory));
+    size_t first = stretch->entries.size, size = first, count = partition->header.entries;
+    size_t most = first + HTK_MIN(count, bench->used.size);
+    HTK_TRY(HTK_RESERVE(bench->miner->budget, stretch->entries, most + 1));
+    htk_entry *picked = stretch->entries.at;
+    for (size_t i = 0; i < count && size < most; i++) {
+        picked[size] = directory[i];
+        size += bench->wanted[directory[i].id] != 0;
+    }
+    stretch->entries.size = size;
+    for (*cells = 0; first < size; first++) *cells += picked[first].count;
+    return HTK_OK;
+}
+
+static size_t size_with(const htk_stretch *stretch, size_t rows, size_t cells) {
+    size_t lists = (stretch->partitions + 1) * stretch->presences.size;
+    return stretch->rows + rows + stretch->cells + cells + lists;
+}
+
+static int is_alike(const htk_stretch *stretch, size_t rows, size_t cells) {
+    double length = 1 + (double)cells / (double)rows;
+    double so_far = 1 + (double)stretch->cells / (double)stretch->rows;
+    return length < 2 * so_far && so_far < 2 * length;
+}
+
+/* Takes in the entries that were last picked. */
+static void add_partition(htk_stretch *stretch, const htk_workbench *bench, size_t rows,
+                          size_t cells) {
+    double each = 1 / (double)rows;
+    for (size_t i = stretch->entry_starts.at[stretch->partitions]; i < stretch->entries.size; i++) {
+        htk_entry entry = stretch->entries.at[i];
+        htk_presence *presence =
+            &stretch->presences.at[bench->place[bench->wanted[entry.id] - 1] - 1];
+        presence->count += entry.count;
+        presence->partitions++;
+        presence->crowding += each * entry.count * entry.count;
+    }
+    stretch->entry_starts.at[++stretch->partitions] = stretch->entries.size;
+    stretch->rows += rows;
+    stretch->cells += cells;
+    stretch->most_cells = HTK_MAX(stretch->most_cells, cells);
+}
+
+htk_status htk_stretch_survey(htk_stretch *stretch, const htk_workbench *bench, int64_t from,
+                              int64_t to, size_t room) {
+    const htk_miner *miner = bench->miner;
+    HTK_TRY(HTK_RESERVE(miner->budget, stretch->presences, bench->used.size));
+    for (stretch->presences.size = 0; stretch->presences.size < bench->used.size;)
+        stretch->presences.at[stretch->presences.size++] = (htk_presence){0, 0, 0};
+    stretch->partitions = stretch->rows = stretch->cells = stretch->most_cells = 0;
+    stretch->entries.size = 0;
+    stretch->first_partition = htk_miner_partition_after(miner, from);
+
+    for (stretch->to = from; stretch->to < to;) {
+        const htk_partition *partition =
+            htk_miner_partition(miner, stretch->first_partition + stretch->partitions);
+        if (!partition) return HTK_INVALID;
+        size_t rows = partition->header.length, cells;
+        /* It is likely to be as large as any so far, which can be told without reading it. */
+        if (stretch->partitions && size_with(stretch, rows, stretch->most_cells) > room) break;
+        HTK_TRY(HTK_RESERVE(miner->budget, stretch->entry_starts, stretch->partitions + 2));
+        stretch->entry_starts.at[0] = 0;
+        HTK_TRY(pick_entries(stretch, bench, partition, &cells));
+        if (stretch->partitions &&
+            (size_with(stretch, rows, cells) > room || !is_alike(stretch, rows, cells)))
+            break;
+        add_partition(stretch, bench, rows, cells);
+        stretch->to = HTK_MIN(partition->base + (int64_t)rows, to);
+    }
+    return HTK_OK;
+}
+
+htk_status htk_stretch_open(const htk_stretch *stretch, htk_workbench *bench, int64_t from) {
+    size_t index = htk_miner_partition_after(bench->miner, from);
+    const size_t *starts = stretch->entry_starts.at + (index - stretch->first_partition);
+    return htk_workbench_open(bench, htk_miner_partition(bench->miner, index), from, stretch->to,
+                              stretch->entries.at + starts[0], starts[1] - starts[0]);
+}
+
+void htk_stretch_release(htk_budget *budget, htk_stretch *stretch) {
+    HTK_DISCARD(budget, stretch->presences);
+    HTK_DISCARD(budget, stretch->entries);
+    HTK_DISCARD(budget, stretch->entry_starts);
+    HTK_DISCARD(budget, stretch->head);
+}
