@@ -1,49 +1,8 @@
 /* The one primitive: the tally of a batch over a range of tids. It takes the range a stretch at a
  * time: partition by partition for the groups that intersect stored tidsets, then as a sheet. */
-#include "count/direct.h"
-#include "count/method.h"
-#include "count/projection.h"
+#include "count/counter.h"
 
 #define COST_PER_STEP 4e7 /* see method.h */
-#define NODE_COST 40      /* the least, for each look at one */
-
-typedef struct {
-    htk_tidset set;
-    htk_scratch room;
-} prefix_level;
-
-struct htk_counter {
-    htk_workbench bench;
-    htk_stretch stretch;
-    htk_sheet sheet;
-    htk_projection projection;
-    HTK_VECTOR(int64_t) tally;
-    HTK_VECTOR(htk_choice) choices; /* by group */
-    HTK_VECTOR(htk_matrix_row) matrix;
-    htk_scratch node_room;
-
-    /* One tidset for each length of the last prefix, so that the next can start from what they
-     * have in common. */
-    HTK_VECTOR(prefix_level) levels;
-    const int64_t *prefix;
-    size_t prefix_length;
-
-    htk_job job;
-    int64_t from, to;
-    int64_t reached; /* the tid up to which the workbench has been through the partitions */
-    int64_t first_time, last_time; /* of what it has been on */
-    int opened_any;
-    int one_stretch; /* the last range was one, so a sheet of it can serve the next round too */
-
-    /* Where the last step stopped. */
-    htk_needs needs; /* of this stretch */
-    int merging;     /* whether it makes one sheet, and not one of each partition */
-    enum { NO_SHEET, FILLING_SHEET, SHEET_READY, ON_SHEET } stage;
-    htk_group group;
-    htk_group run; /* the first group of the run that is projected */
-    int in_run;
-    double cost; /* of this step so far */
-};
 
 htk_status htk_counter_new(const htk_miner *miner, const uint32_t *ids, uint32_t count,
                            htk_counter **out) {
@@ -108,115 +67,8 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const u
     HTK_TRY(HTK_RESERVE(budget, counter->matrix, most_members));
     HTK_TRY(HTK_RESERVE(budget, counter->levels, longest_prefix + 1));
     while (counter->levels.size <= longest_prefix)
-        memset(&counter->levels.at[counter->levels.size++], 0, sizeof(prefix_level));
+        memset(&counter->levels.at[counter->levels.size++], 0, sizeof(htk_prefix_level));
     return HTK_OK;
-}
-
-static htk_status intersect_prefix(htk_counter *counter, const htk_group *group, htk_tidset *set) {
-    size_t length = (size_t)group->header.prefix_length, shared = 0;
-    while (shared < HTK_MIN(length, counter->prefix_length) &&
-           counter->prefix[shared] == group->prefix[shared])
-        shared++;
-    prefix_level *levels = counter->levels.at;
-    for (size_t i = shared; i < length; i++)
-        HTK_TRY(htk_workbench_intersect(&counter->bench, levels[i].set, (uint32_t)group->prefix[i],
-                                        &levels[i + 1].room, &levels[i + 1].set));
-    counter->prefix = group->prefix;
-    counter->prefix_length = length;
-    *set = levels[length].set;
-    return HTK_OK;
-}
-
-/* A silence at either end of what has been counted is a gap too, however the stream goes on. */
-static void check_ends(const htk_counter *counter, htk_summary *summary) {
-    int64_t regularity = htk_regularity(summary, counter->first_time, counter->last_time);
-    if (regularity > htk_batch_header_of(counter->job.batch)->max_gap)
-        summary->longest = regularity;
-}
-
-/* Whether an itemset that is absent from what is on the workbench must be irregular. */
-static int absence_is_fatal(const htk_counter *counter) {
-    const htk_workbench *bench = &counter->bench;
-    int32_t first = bench->range_room[0];
-    int64_t silence = counter->last_time - htk_clock_time(bench->view.clock, first);
-    if (!bench->view.clock.times) silence += 1 + (counter->last_time < counter->to);
-    return silence > htk_batch_header_of(counter->job.batch)->max_gap;
-}
-
-static htk_status count_by_intersecting(htk_counter *counter, const htk_group *group,
-                                        htk_tidset prefix) {
-    htk_workbench *bench = &counter->bench;
-    int early_stop = bench->miner->engine.early_stop;
-    int64_t if_absent = absence_is_fatal(counter) ? HTK_IRREGULAR : 0;
-    int64_t *supports = counter->tally.at + group->first_count;
-    for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].extensions) {
-        if (!htk_job_wants(&counter->job, group, i)) continue;
-        const htk_node *node = &group->nodes[i];
-        htk_summary *summary = &htk_job_summaries(&counter->job, group)[i];
-        int64_t needed = early_stop ? HTK_MAX(summary->support - node->slack, 0) : 0;
-        htk_tidset set;
-        HTK_TRY(htk_workbench_intersect(bench, prefix, (uint32_t)group->members[node->member],
-                                        &counter->node_room, &set));
-        if (node->floor != HTK_VERIFIED) {
-            htk_summary_join(summary, htk_tidset_summarize(bench->kernels, set, bench->view.clock,
-                                                           summary->longest));
-            check_ends(counter, summary);
-        } else if (early_stop) {
-            summary->support += set.count; /* no gaps: direct counting leaves partitions out */
-        }
-        if (!set.count || !htk_job_wants(&counter->job, group, i)) continue;
-        for (int64_t j = 0; j < node->extensions; j++) {
-            if (supports[j] < needed) continue;
-            uint32_t count = htk_workbench_count(bench, set, (uint32_t)group->members[j]);
-            supports[j] += count ? count : if_absent;
-        }
-    }
-    return HTK_OK;
-}
-
-static htk_status count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
-    htk_matrix_row *matrix = counter->matrix.at;
-    htk_summary *summaries = htk_job_summaries(&counter->job, group);
-    int64_t *supports = counter->tally.at + group->first_count;
-    memset(matrix, 0, (size_t)group->header.members * sizeof *matrix);
-    for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].extensions)
-        if (htk_job_wants(&counter->job, group, i))
-            matrix[group->nodes[i].member] =
-                (htk_matrix_row){group->nodes[i].floor == HTK_VERIFIED ? NULL : &summaries[i],
-                                 group->nodes[i].extensions ? supports : NULL};
-    const uint32_t *rows;
-    for (int64_t i = 0; i < group->header.extensions; i += 8)
-        __builtin_prefetch(counter->tally.at + group->first_count + i, 1, 2);
-    HTK_TRY(htk_projection_rows(&counter->projection, &counter->bench, prefix, &rows));
-    htk_direct_count(&counter->sheet, group, rows, prefix.count, matrix);
-    for (int64_t i = 0; i < group->header.nodes; i++)
-        if (matrix[group->nodes[i].member].summary) check_ends(counter, &summaries[i]);
-    return HTK_OK;
-}
-
-static htk_status count_group(htk_counter *counter, const htk_group *group) {
-    const htk_workbench *bench = &counter->bench;
-    htk_tidset lead =
-        group->header.prefix_length ? bench->operands[*group->prefix].stored : bench->range;
-    counter->cost += (double)group->header.nodes * NODE_COST;
-    if (!htk_job_wants_any(&counter->job, group)) return HTK_OK;
-    counter->cost += (double)counter->choices.at[group->index].cost * lead.count;
-    htk_tidset prefix;
-    HTK_TRY(intersect_prefix(counter, group, &prefix));
-    return counter->choices.at[group->index].method == HTK_DIRECT
-               ? count_directly(counter, group, prefix)
-               : count_by_intersecting(counter, group, prefix);
-}
-
-/* After the workbench has moved on. */
-static void arrive(htk_counter *counter) {
-    const htk_workbench *bench = &counter->bench;
-    int64_t first = bench->range_room[0];
-    if (!counter->opened_any) counter->first_time = htk_clock_time(bench->view.clock, first);
-    counter->last_time = htk_clock_time(bench->view.clock, first + bench->range.count - 1);
-    counter->opened_any = 1;
-    counter->levels.at[0].set = bench->range;
-    counter->prefix_length = 0;
 }
 
 static int is_from_sheet(const htk_counter *counter, const htk_group *group) {
@@ -248,18 +100,19 @@ static htk_status project_more(htk_counter *counter) {
     counter->group = counter->run;
     choose_projected_items(counter, counter->run);
     HTK_TRY(htk_projection_open(&counter->projection, &counter->sheet, &counter->bench));
-    arrive(counter);
-    return count_group(counter, &counter->group);
+    htk_counter_arrive(counter);
+    return htk_count_group(counter, &counter->group);
 }
 
 static htk_status visit_group(htk_counter *counter) {
     const htk_group *group = &counter->group;
     counter->cost++;
     if (counter->stage != ON_SHEET)
-        return counter->choices.at[group->index].method == HTK_STORED ? count_group(counter, group)
-                                                                      : HTK_OK;
+        return counter->choices.at[group->index].method == HTK_STORED
+                   ? htk_count_group(counter, group)
+                   : HTK_OK;
     if (!is_from_sheet(counter, group)) return HTK_OK;
-    if (counter->in_run) return count_group(counter, group);
+    if (counter->in_run) return htk_count_group(counter, group);
     counter->run = *group;
     HTK_TRY(htk_projection_begin(&counter->projection, counter->bench.miner->budget,
                                  &counter->sheet, htk_group_lead(group)));
@@ -269,7 +122,7 @@ static htk_status visit_group(htk_counter *counter) {
 static htk_status open_partition(htk_counter *counter) {
     htk_workbench *bench = &counter->bench;
     HTK_TRY(htk_stretch_open(&counter->stretch, bench, counter->reached));
-    arrive(counter);
+    htk_counter_arrive(counter);
     counter->reached += bench->range.count;
     counter->cost += (double)(4 * bench->used_tids + bench->used.size + bench->view.entries);
     if (counter->needs.stored) counter->group = htk_batch_groups(counter->job.batch);
@@ -313,7 +166,7 @@ static htk_status start_stretch(htk_counter *counter) {
                                         : fits  ? HTK_SHEET_TO_MAKE
                                                 : HTK_SHEET_TOO_LARGE,
                                         counter->choices.at);
-    counter->cost += (double)htk_batch_header_of(counter->job.batch)->nodes * NODE_COST;
+    counter->cost += (double)htk_batch_header_of(counter->job.batch)->nodes * HTK_NODE_COST;
 
     /* Pairs alone are counted fastest a partition at a time. But if an earlier round made a sheet
      * too, more are likely to, and one of the whole range may serve them. */
