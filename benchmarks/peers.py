@@ -94,26 +94,48 @@ def lists(report: Report) -> None:
         )
 
 
-def all_frequent(report: Report) -> None:
-    path, support = public("T10I4D100K"), 10
+def _check_all_frequent(path: Path, support: int) -> int:
+    """Returns how many itemsets there are."""
     result = htkrimp.mine(path, None, min_support=support)
-    theirs = fim.fpgrowth(read_lists(path), supp=-support)
-    same(
-        sorted((items, count) for items, count, _ in plain(result)),
+    rows = read_lists(path)
+    theirs = fim.fpgrowth(rows, supp=-support)
+    same(  # pyfim leaves out an itemset that is in every row
+        sorted((items, count) for items, count, _ in plain(result) if count < len(rows)),
         sorted((tuple(sorted(map(int, items))), count) for items, count in theirs),
         "all frequent itemsets",
     )
-    del theirs
-    mined, read, *peers = race(
-        partial(htkrimp.mine, path, None, min_support=support),
-        partial(mine_and_read, path, None, None, min_support=support),
-        *pyfim_on_file(path, support),
-        seconds=report.seconds(1.5),
+    return len(result)
+
+
+def all_frequent(report: Report) -> None:
+    cases = [
+        ("T10I4D100K", 10),
+        ("T10I4D100K", 50),
+        ("retail", 10),
+        ("fruithut", 10),
+        ("mushroom", 800),
+        ("chess", 1900),
+    ]
+    heads = "`mine`", "on one thread", "with every itemset read", "pyfim", "`mine` / pyfim"
+    report.table("data", "support", "itemsets", *heads)
+    shares = []
+    for name, support in cases[:1] if report.quick else cases:
+        path = public(name)
+        itemsets = _check_all_frequent(path, support)
+        mined, alone, read, *peers = race(
+            partial(htkrimp.mine, path, None, min_support=support),
+            partial(htkrimp.mine, path, None, min_support=support, threads=1),
+            partial(mine_and_read, path, None, None, min_support=support),
+            *pyfim_on_file(path, support),
+            seconds=report.seconds(1.5),
+        )
+        shares.append(mined / min(peers))
+        times = map(duration, (mined, alone, read, min(peers)))
+        report.row(name, support, itemsets, *times, f"{shares[-1]:.0%}")
+    report.verdict(
+        shares[0] <= 0.5,
+        f"`mine` in half of pyfim's time on T10I4D100K at support 10. It takes {shares[0]:.0%}.",
     )
-    report.table("itemsets", "`mine`", "with every itemset read", "pyfim", labels=0)
-    report.row(len(result), *map(duration, (mined, read, min(peers))))
-    share = mined / min(peers)
-    report.verdict(share <= 0.5, f"`mine` in half of pyfim's time. It takes {share:.0%}.")
 
 
 def constraints(report: Report) -> None:
