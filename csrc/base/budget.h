@@ -2,6 +2,8 @@
 #ifndef HTK_BUDGET_H
 #define HTK_BUDGET_H
 
+#include <string.h>
+
 #include "htkrimp.h"
 
 #define HTK_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -44,6 +46,19 @@ void *htk_grow(htk_budget *budget, void *memory, size_t *capacity, size_t wanted
                                      sizeof *(vector).at),                                         \
               (vector).capacity >= (size_t)(wanted))                                               \
          ? HTK_OK                                                                                  \
+         : HTK_NO_MEMORY)
+
+static inline htk_status htk_zero_up_to(void *memory, size_t *size, size_t wanted, size_t unit) {
+    if (*size >= wanted) return HTK_OK;
+    memset((char *)memory + *size * unit, 0, (wanted - *size) * unit);
+    *size = wanted;
+    return HTK_OK;
+}
+
+/* Appends zeros until it has at least `wanted` elements. */
+#define HTK_EXTEND(budget, vector, wanted)                                                         \
+    (HTK_RESERVE(budget, vector, wanted) == HTK_OK                                                 \
+         ? htk_zero_up_to((vector).at, &(vector).size, (size_t)(wanted), sizeof *(vector).at)      \
          : HTK_NO_MEMORY)
 
 #define HTK_DISCARD(budget, vector)                                                                \

@@ -65,10 +65,7 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const u
         htk_workbench_use(bench, counter->sheet.items.at[i]);
     HTK_TRY(HTK_RESERVE(budget, counter->choices, htk_batch_header_of(batch)->groups));
     HTK_TRY(HTK_RESERVE(budget, counter->matrix, most_members));
-    HTK_TRY(HTK_RESERVE(budget, counter->levels, longest_prefix + 1));
-    while (counter->levels.size <= longest_prefix)
-        memset(&counter->levels.at[counter->levels.size++], 0, sizeof(htk_prefix_level));
-    return HTK_OK;
+    return HTK_EXTEND(budget, counter->levels, longest_prefix + 1);
 }
 
 static int is_from_sheet(const htk_counter *counter, const htk_group *group) {

@@ -21,12 +21,6 @@ void htk_sheet_release(htk_budget *budget, htk_sheet *sheet) {
     memset(sheet, 0, sizeof *sheet);
 }
 
-static htk_status extend_with_zeros(htk_budget *budget, htk_indexes *indexes, size_t size) {
-    HTK_TRY(HTK_RESERVE(budget, *indexes, size));
-    while (indexes->size < size) indexes->at[indexes->size++] = 0;
-    return HTK_OK;
-}
-
 htk_status htk_sheet_start(htk_sheet *sheet, const htk_workbench *bench, size_t cells) {
     htk_budget *budget = bench->miner->budget;
     size_t columns = bench->used.size;
@@ -35,8 +29,8 @@ htk_status htk_sheet_start(htk_sheet *sheet, const htk_workbench *bench, size_t 
     sheet->from = sheet->to = sheet->length = 0;
     sheet->cells.size = sheet->times.size = sheet->lists.size = sheet->list_ends.size = 0;
 
-    HTK_TRY(extend_with_zeros(budget, &sheet->column_of, bench->item_count));
-    HTK_TRY(extend_with_zeros(budget, &sheet->member_of, columns));
+    HTK_TRY(HTK_EXTEND(budget, sheet->column_of, bench->item_count));
+    HTK_TRY(HTK_EXTEND(budget, sheet->member_of, columns));
     HTK_TRY(HTK_RESERVE(budget, sheet->items, columns));
     HTK_TRY(HTK_RESERVE(budget, sheet->members, columns + 1));
     HTK_TRY(

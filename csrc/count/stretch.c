@@ -1,22 +1,10 @@
 #include "count/stretch.h"
 
-static htk_status read_directory(htk_stretch *stretch, const htk_miner *miner,
-                                 const htk_partition *partition, const htk_entry **directory) {
-    if (partition->memory) {
-        *directory = htk_block_directory(htk_partition_block(partition));
-        return HTK_OK;
-    }
-    size_t bytes = sizeof partition->header + partition->header.entries * sizeof **directory;
-    HTK_TRY(HTK_RESERVE(miner->budget, stretch->head, bytes));
-    *directory = htk_block_directory(stretch->head.at);
-    return htk_store_read(&miner->store, partition, 0, bytes, stretch->head.at);
-}
-
 /* Appends the used items' entries, and adds up their counts. */
 static htk_status pick_entries(htk_stretch *stretch, const htk_workbench *bench,
                                const htk_partition *partition, size_t *cells) {
     const htk_entry *directory;
-    HTK_TRY(read_directory(stretch, bench->miner, partition, &directory));
+    HTK_TRY(htk_store_directory(&bench->miner->store, partition, &stretch->directory, &directory));
     size_t first = stretch->entries.size, size = first, count = partition->header.entries;
     size_t most = first + HTK_MIN(count, bench->used.size);
     HTK_TRY(HTK_RESERVE(bench->miner->budget, stretch->entries, most + 1));
@@ -62,11 +50,9 @@ static void add_partition(htk_stretch *stretch, const htk_workbench *bench, size
 htk_status htk_stretch_survey(htk_stretch *stretch, const htk_workbench *bench, int64_t from,
                               int64_t to, size_t room) {
     const htk_miner *miner = bench->miner;
-    HTK_TRY(HTK_RESERVE(miner->budget, stretch->presences, bench->used.size));
-    for (stretch->presences.size = 0; stretch->presences.size < bench->used.size;)
-        stretch->presences.at[stretch->presences.size++] = (htk_presence){0, 0, 0};
+    stretch->presences.size = stretch->entries.size = 0;
+    HTK_TRY(HTK_EXTEND(miner->budget, stretch->presences, bench->used.size));
     stretch->partitions = stretch->rows = stretch->cells = stretch->most_cells = 0;
-    stretch->entries.size = 0;
     stretch->first_partition = htk_miner_partition_after(miner, from);
 
     for (stretch->to = from; stretch->to < to;) {
@@ -76,8 +62,7 @@ htk_status htk_stretch_survey(htk_stretch *stretch, const htk_workbench *bench, 
         size_t rows = partition->header.length, cells;
         /* It is likely to be as large as any so far, which can be told without reading it. */
         if (stretch->partitions && size_with(stretch, rows, stretch->most_cells) > room) break;
-        HTK_TRY(HTK_RESERVE(miner->budget, stretch->entry_starts, stretch->partitions + 2));
-        stretch->entry_starts.at[0] = 0;
+        HTK_TRY(HTK_EXTEND(miner->budget, stretch->entry_starts, stretch->partitions + 2));
         HTK_TRY(pick_entries(stretch, bench, partition, &cells));
         if (stretch->partitions &&
             (size_with(stretch, rows, cells) > room || !is_alike(stretch, rows, cells)))
@@ -99,5 +84,5 @@ void htk_stretch_release(htk_budget *budget, htk_stretch *stretch) {
     HTK_DISCARD(budget, stretch->presences);
     HTK_DISCARD(budget, stretch->entries);
     HTK_DISCARD(budget, stretch->entry_starts);
-    HTK_DISCARD(budget, stretch->head);
+    HTK_DISCARD(budget, stretch->directory);
 }

@@ -18,10 +18,10 @@ typedef struct {
     size_t most_cells;                  /* in one partition */
     HTK_VECTOR(htk_presence) presences; /* by place in the workbench's `used` */
     /* The used items' entries, so that a directory of many items is gone through only once. */
-    HTK_VECTOR(htk_entry) entries;
+    htk_entries entries;
     HTK_VECTOR(size_t) entry_starts; /* by partition, and one more */
     size_t first_partition;
-    htk_scratch head;
+    htk_entries directory; /* room for a spilled one */
 } htk_stretch;
 
 /* Starts at the tid after `from`. It ends at `to`, or before a partition whose rows have quite

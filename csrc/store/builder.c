@@ -54,8 +54,7 @@ static htk_status transpose_by_sorting(htk_builder *builder, const htk_blueprint
     if (id_count > UINT32_MAX) return HTK_NO_MEMORY;
     HTK_TRY(HTK_RESERVE(budget, builder->transposed, id_count * sizeof(int32_t)));
     HTK_TRY(HTK_RESERVE(budget, builder->present, HTK_MIN(id_count, limit) + 1));
-    HTK_TRY(HTK_RESERVE(budget, builder->cursors, limit));
-    while (builder->cursors.size < limit) builder->cursors.at[builder->cursors.size++] = 0;
+    HTK_TRY(HTK_EXTEND(budget, builder->cursors, limit));
 
     const uint32_t *ids = blueprint->ids;
     uint32_t *cursors = builder->cursors.at, *present = builder->present.at;

@@ -4,11 +4,9 @@
 #define FEWEST_LABELS_TO_SWEEP 1024
 
 htk_status htk_miner_cover_labels(htk_miner *miner) {
-    size_t ids = miner->dictionary.record_of.size, covered = miner->items.size;
-    if (ids == covered) return HTK_OK;
-    HTK_TRY(HTK_RESERVE(miner->budget, miner->items, ids));
-    memset(miner->items.at + covered, 0, (ids - covered) * sizeof *miner->items.at);
-    miner->items.size = ids;
+    size_t ids = miner->dictionary.record_of.size;
+    if (ids == miner->items.size) return HTK_OK;
+    HTK_TRY(HTK_EXTEND(miner->budget, miner->items, ids));
     miner->state.ids = (uint32_t)ids;
     return HTK_OK;
 }
@@ -118,18 +116,16 @@ size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t coun
 
 static htk_status mark_held(const htk_miner *miner, uint8_t *held) {
     for (size_t i = 0; i < miner->open.ids.size; i++) held[miner->open.ids.at[i]] = 1;
-    HTK_VECTOR(htk_entry) directory = {0};
+    htk_entries room = {0};
     htk_status status = HTK_OK;
     for (size_t i = 0; i < miner->store.partitions.size && status == HTK_OK; i++) {
         const htk_partition *partition = &miner->store.partitions.at[i];
-        size_t entries = partition->header.entries;
-        status = HTK_RESERVE(miner->budget, directory, entries + 1);
-        if (status == HTK_OK)
-            status = htk_store_read(&miner->store, partition, sizeof partition->header,
-                                    entries * sizeof(htk_entry), (char *)directory.at);
-        while (status == HTK_OK && entries) held[directory.at[--entries].id] = 1;
+        const htk_entry *directory;
+        status = htk_store_directory(&miner->store, partition, &room, &directory);
+        for (size_t j = 0; status == HTK_OK && j < partition->header.entries; j++)
+            held[directory[j].id] = 1;
     }
-    HTK_DISCARD(miner->budget, directory);
+    HTK_DISCARD(miner->budget, room);
     return status;
 }
 

@@ -96,6 +96,18 @@ htk_status htk_store_read(const htk_store *store, const htk_partition *partition
     return HTK_OK;
 }
 
+htk_status htk_store_directory(const htk_store *store, const htk_partition *partition,
+                               htk_entries *room, const htk_entry **directory) {
+    if (partition->memory) {
+        *directory = htk_block_directory(htk_partition_block(partition));
+        return HTK_OK;
+    }
+    HTK_TRY(HTK_RESERVE(store->budget, *room, partition->header.entries));
+    *directory = room->at;
+    return htk_store_read(store, partition, sizeof partition->header,
+                          partition->header.entries * sizeof **directory, (char *)room->at);
+}
+
 static htk_status read_wanted(const htk_store *store, const htk_partition *partition,
                               const uint32_t *wanted, char *block) {
     size_t begin = htk_partition_head_bytes(partition->header), end = begin;

@@ -25,6 +25,12 @@ htk_status htk_store_expire(htk_store *store, size_t count);
 htk_status htk_store_read(const htk_store *store, const htk_partition *partition, size_t offset,
                           size_t bytes, char *out);
 
+typedef HTK_VECTOR(htk_entry) htk_entries;
+
+/* A partition's directory: its own, or if it is spilled a copy in `room`. */
+htk_status htk_store_directory(const htk_store *store, const htk_partition *partition,
+                               htk_entries *room, const htk_entry **directory);
+
 /* A partition that is ready to be read. Threads each have their own. All zero is a closed one. */
 typedef struct {
     char *block;

@@ -112,9 +112,8 @@ static htk_status find_code(htk_records *records, htk_cell code, uint32_t **titl
     uint32_t id;
     if (code.size > HTK_MAX_LABEL) return blame(report, HTK_TEXT_LONG_LABEL, 0, code);
     HTK_TRY(htk_dictionary_intern(&records->codes, code.at, code.size, 1, &id));
-    HTK_TRY(HTK_RESERVE(records->cells.budget, records->title_of, id + 1));
-    while (records->title_of.size <= id) records->title_of.at[records->title_of.size++] = HTK_END;
-    *title = &records->title_of.at[id]; /* HTK_END while it has been neither named nor used */
+    HTK_TRY(HTK_EXTEND(records->cells.budget, records->title_of, id + 1));
+    *title = &records->title_of.at[id]; /* 0 while it has been neither named nor used */
     return HTK_OK;
 }
 
