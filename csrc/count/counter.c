@@ -126,14 +126,20 @@ static htk_status open_partition(htk_counter *counter) {
     return counter->stage == FILLING_SHEET ? htk_sheet_append(&counter->sheet, bench) : HTK_OK;
 }
 
-/* This counter's part of the memory that is free below `ceiling`, or that its sheet has. Each
- * thread gets as much as it has of the stream. */
-static size_t free_memory(const htk_counter *counter, size_t ceiling) {
+/* A new sheet would take the place of the last. */
+static size_t used_but_for_sheet(const htk_counter *counter) {
+    return htk_budget_used(counter->bench.miner->budget) - htk_sheet_bytes(&counter->sheet);
+}
+
+/* The cells and rows that a stretch may have. Sheets get half of what is free in the first third of
+ * the budget, and each thread as much of that as it has of the stream. */
+static size_t stretch_room(const htk_counter *counter) {
     const htk_miner *miner = counter->bench.miner;
-    size_t used = htk_budget_used(miner->budget) - htk_sheet_bytes(&counter->sheet);
+    size_t third = htk_budget_limit(miner->budget) / 3, used = used_but_for_sheet(counter);
     double stream = (double)(miner->state.transactions - miner->state.expired);
-    return (size_t)((double)(ceiling - HTK_MIN(ceiling, used)) *
-                    (double)(counter->to - counter->from) / stream);
+    size_t bytes = (size_t)((double)(third - HTK_MIN(third, used)) *
+                            (double)(counter->to - counter->from) / stream);
+    return HTK_MIN(bytes / 2 / htk_sheet_bytes_for(1, 0), HTK_SHEET_CELLS);
 }
 
 static htk_status start_sheet(htk_counter *counter) {
@@ -147,22 +153,16 @@ static htk_status start_stretch(htk_counter *counter) {
     const htk_workbench *bench = &counter->bench;
     const htk_sheet *sheet = &counter->sheet;
     htk_stretch *stretch = &counter->stretch;
-    const htk_budget *budget = bench->miner->budget;
-    size_t limit = htk_budget_limit(budget);
     int64_t from = counter->reached;
     int at_hand = htk_sheet_holds(sheet, bench, from, counter->to);
-    size_t room = free_memory(counter, limit / 3) / htk_sheet_bytes_for(1, 0) / 2;
     HTK_TRY(htk_stretch_survey(stretch, bench, from, counter->to,
-                               at_hand ? SIZE_MAX : HTK_MIN(room, HTK_SHEET_CELLS)));
-    at_hand = at_hand && stretch->to == counter->to;
-    int fits = htk_budget_used(budget) - htk_sheet_bytes(sheet) +
-                   htk_sheet_bytes_for(stretch->cells, stretch->rows) <
-               limit;
-    counter->needs = htk_choose_methods(&counter->job, bench, stretch,
-                                        at_hand ? HTK_SHEET_AT_HAND
-                                        : fits  ? HTK_SHEET_TO_MAKE
-                                                : HTK_SHEET_TOO_LARGE,
-                                        counter->choices.at);
+                               at_hand ? SIZE_MAX : stretch_room(counter)));
+    size_t needed =
+        used_but_for_sheet(counter) + htk_sheet_bytes_for(stretch->cells, stretch->rows);
+    htk_sheet_supply supply =
+        needed < htk_budget_limit(bench->miner->budget) ? HTK_SHEET_TO_MAKE : HTK_SHEET_TOO_LARGE;
+    if (at_hand && stretch->to == counter->to) supply = HTK_SHEET_AT_HAND;
+    counter->needs = htk_choose_methods(&counter->job, bench, stretch, supply, counter->choices.at);
     counter->cost += (double)htk_batch_header_of(counter->job.batch)->nodes * HTK_NODE_COST;
 
     /* Pairs alone are counted fastest a partition at a time. But if an earlier round made a sheet
@@ -170,7 +170,7 @@ static htk_status start_stretch(htk_counter *counter) {
     counter->one_stretch = from == counter->from && stretch->to == counter->to;
     counter->merging = counter->needs.by_lead || (counter->one_stretch && sheet->length);
     counter->stage = counter->needs.from_sheet ? SHEET_READY : NO_SHEET;
-    if (counter->needs.from_sheet && !at_hand) return start_sheet(counter);
+    if (counter->needs.from_sheet && supply != HTK_SHEET_AT_HAND) return start_sheet(counter);
     if (!counter->needs.stored) counter->reached = stretch->to;
     return HTK_OK;
 }

@@ -27,7 +27,7 @@ htk_status htk_sheet_start(htk_sheet *sheet, const htk_workbench *bench, size_t 
     htk_sheet_forget_members(sheet);
     while (sheet->items.size) sheet->column_of.at[sheet->items.at[--sheet->items.size]] = 0;
     sheet->from = sheet->to = sheet->length = 0;
-    sheet->cells.size = sheet->times.size = sheet->lists.size = sheet->list_ends.size = 0;
+    sheet->times.size = sheet->lists.size = sheet->list_ends.size = 0;
 
     HTK_TRY(HTK_EXTEND(budget, sheet->column_of, bench->item_count));
     HTK_TRY(HTK_EXTEND(budget, sheet->member_of, columns));
@@ -47,7 +47,7 @@ htk_status htk_sheet_start(htk_sheet *sheet, const htk_workbench *bench, size_t 
 static htk_status make_room(htk_sheet *sheet, const htk_workbench *bench) {
     htk_budget *budget = bench->miner->budget;
     size_t length = (size_t)sheet->length + bench->view.length;
-    size_t cells = sheet->cells.size + bench->used_tids;
+    size_t cells = sheet->lists.size + bench->used_tids;
     if (cells > UINT32_MAX) return HTK_NO_MEMORY;
     HTK_TRY(HTK_RESERVE(budget, sheet->starts, length + 2));
     HTK_TRY(HTK_RESERVE(budget, sheet->cells, cells + HTK_SLACK));
@@ -96,7 +96,6 @@ htk_status htk_sheet_append(htk_sheet *sheet, const htk_workbench *bench) {
         memcpy(sheet->times.at + before, clock.times, added * sizeof *clock.times);
         sheet->times.size += added;
     }
-    sheet->cells.size = at;
     sheet->length += added;
     sheet->to = from + bench->range.count;
     return HTK_OK;

@@ -145,7 +145,7 @@ const htk_search_stats *htk_search_progress(const htk_search *search) { return &
 void htk_search_answers(const htk_search *search, int64_t *supports, int64_t *regularities,
                         int64_t *bounds, uint32_t *items) {
     const htk_toplist *list = &search->answers;
-    size_t ahead = 32;
+    size_t ahead = HTK_ANSWERS_AHEAD;
     *bounds = 0;
     for (const htk_answer *answer = list->first; answer; answer = answer->next) {
         /* After a level-wise search one merge made the list, so what comes next is known. */

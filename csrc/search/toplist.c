@@ -110,7 +110,8 @@ htk_status htk_toplist_merge(htk_toplist *list) {
     htk_answer *previous = list->last_settled, *next = previous ? previous->next : list->first;
     for (size_t i = 0; i < list->offers.size; i++) {
         htk_answer *answer = list->offers.at[i].value;
-        if (i + 32 < list->offers.size) htk_answer_prefetch(list->offers.at[i + 32].value);
+        if (i + HTK_ANSWERS_AHEAD < list->offers.size)
+            htk_answer_prefetch(list->offers.at[i + HTK_ANSWERS_AHEAD].value);
         for (; next && !ranks_before(rank_of(answer), next); next = next->next) previous = next;
         link_after(list, previous, answer);
         previous = answer;

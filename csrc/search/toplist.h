@@ -18,6 +18,8 @@ typedef struct htk_answer {
     uint32_t items[];
 } htk_answer;
 
+#define HTK_ANSWERS_AHEAD 32 /* how far ahead of a walk they are fetched */
+
 /* Most lie across two cache lines. */
 static inline void htk_answer_prefetch(const htk_answer *answer) {
     __builtin_prefetch(answer);

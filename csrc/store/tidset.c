@@ -40,17 +40,17 @@ htk_summary htk_tidset_summarize(const htk_kernels *kernels, htk_tidset set, htk
         set = htk_tidset_normal(htk_tidset_list(kernels, set, room), set.count);
     }
 
-    const int32_t *tids = set.data;
-    if (set.form == HTK_NORMAL && !clock.times) {
-        int32_t largest = set.count > 1 ? kernels->largest_step(tids, set.count) : 0;
-        return (htk_summary){set.count, clock.base + tids[0], clock.base + tids[set.count - 1],
-                             HTK_MAX(floor, largest)};
-    }
     if (set.form == HTK_NORMAL) {
-        const int64_t *times = clock.times;
-        for (size_t i = 1; i < set.count; i++)
-            floor = HTK_MAX(floor, times[tids[i] - 1] - times[tids[i - 1] - 1]);
-        return (htk_summary){set.count, times[tids[0] - 1], times[tids[set.count - 1] - 1], floor};
+        const int32_t *tids = set.data;
+        if (clock.times)
+            for (size_t i = 1; i < set.count; i++)
+                floor = HTK_MAX(floor, clock.times[tids[i] - 1] - clock.times[tids[i - 1] - 1]);
+        else if (set.count > 1) {
+            int32_t largest = kernels->largest_step(tids, set.count);
+            floor = HTK_MAX(floor, largest);
+        }
+        return (htk_summary){set.count, htk_clock_time(clock, tids[0]),
+                             htk_clock_time(clock, tids[set.count - 1]), floor};
     }
     for (run_walk run = walk_runs(set); next_run(&run);) {
         if (clock.times)
