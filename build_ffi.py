@@ -1,6 +1,7 @@
 """Describes the extension module `htkrimp._native`. setup.py builds it: `pip install .`"""
 
 import os
+import re
 from pathlib import Path
 
 from cffi import FFI
@@ -9,9 +10,9 @@ CORE = Path("csrc")  # relative, as setuptools wants its sources
 # For sanitizers and the like. Unlike CFLAGS, these come after our own and so overrule them.
 FLAGS = os.environ.get("HTKRIMP_CFLAGS", "").split()
 
-header = (CORE / "htkrimp.h").read_text()
+parts = re.findall(r'#include "(.*)"', (CORE / "htkrimp.h").read_text())
 ffibuilder = FFI()
-ffibuilder.cdef(header[header.index("/* cdef begin */") : header.index("/* cdef end */")])
+ffibuilder.cdef("".join((CORE / part).read_text() for part in parts))
 ffibuilder.set_source(
     "htkrimp._native",
     '#include "htkrimp.h"',

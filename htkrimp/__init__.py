@@ -1,9 +1,9 @@
 """The k itemsets that occur most often and never stay away longer than a given gap."""
 
-from .errors import InputError
-from .explaining import Absence, Explanation
 from .miner import Miner, mine
-from .results import Itemset, Overdue, Result, Stats
+from .model.errors import InputError
+from .output.results import Itemset, Overdue, Result, Stats
+from .search.explaining import Absence, Explanation
 from .sources import read
 
 __version__ = "0.1.0"

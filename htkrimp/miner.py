@@ -4,22 +4,22 @@ import os
 from collections.abc import Hashable, Iterable
 from typing import Any, Never, Self
 
-from .clock import Time
 from .core.labels import IGNORED
 from .core.store import Tracer
 from .core.transfer import Piece
-from .explaining import Explanation, explain
-from .feeding import add_slowly, feed
-from .guard import Guard
-from .parameters import AmountLike, format_amount, parse_count
-from .query import Query, parse_labels
-from .results import Itemset, Overdue, Result
-from .searching import answer
-from .settings import Meaning, Resources
+from .model.clock import Time
+from .model.parameters import AmountLike, format_amount, parse_count
+from .model.query import Query, parse_labels
+from .model.settings import Meaning, Resources
+from .model.transactions import copy_transaction
+from .output.results import Itemset, Overdue, Result
+from .search.explaining import Explanation, explain
+from .search.searching import answer
+from .search.subject import Local
 from .sources import as_source, read
-from .stream import BATCH_ITEMS, ROW_WEIGHT, Stream
-from .subject import Local
-from .transactions import copy_transaction
+from .stream.feeding import add_slowly, feed
+from .stream.guard import Guard
+from .stream.stream import BATCH_ITEMS, ROW_WEIGHT, Stream
 
 Path = str | os.PathLike[str]
 Labels = Iterable[Hashable]
@@ -112,7 +112,7 @@ class Miner:
 
     def extend(self, later: "Miner") -> None:
         """Adds another miner's transactions, as if they had followed. That miner is unchanged."""
-        from . import storing
+        from .stream import storing
 
         if not isinstance(later, Miner):
             raise TypeError(f"extend takes a Miner, not a {type(later).__name__}: use update")
@@ -256,7 +256,7 @@ class Miner:
 
     def save(self, path: Path) -> None:
         """Writes a checkpoint. The file is replaced only once the new one is whole."""
-        from . import storing
+        from .stream import storing
 
         with self._guard as stream:
             storing.save(stream, path)
@@ -273,20 +273,20 @@ class Miner:
         progress: bool = False,
     ) -> Self:
         """The miner that `save` wrote. It runs no code from the file."""
-        from . import storing
+        from .stream import storing
 
         options = memory_limit, spill_dir, threads, algorithm, progress
         return cls._of(storing.load(path, Resources.parse(*options)), options)
 
     def __getstate__(self) -> dict[str, Any]:
-        from . import checkpoint, storing
+        from .stream import checkpoint, storing
 
         with self._guard as stream:
             pieces = [tuple(piece) for piece in storing.pieces_of(stream)]
         return {"version": checkpoint.VERSION, "options": self._options, "pieces": pieces}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        from . import checkpoint, storing
+        from .stream import checkpoint, storing
 
         if state["version"] > checkpoint.VERSION:
             raise ValueError("this miner was pickled by a newer htkrimp")
@@ -298,7 +298,7 @@ class Miner:
         self._guard = Guard(storing.restore(pieces, Resources.parse(*self._options)))
 
     def __copy__(self) -> Self:
-        from . import storing
+        from .stream import storing
 
         with self._guard as stream:
             return self._of(

@@ -12,13 +12,13 @@ from datetime import datetime
 from importlib.util import find_spec
 from typing import Any
 
-from .clock import Time
-from .display import plural, show_items, show_length
-from .explaining import Explanation
-from .files import atomic_write
-from .itemsets import Itemset, Overdue
 from .miner import Miner
-from .parameters import parse_count
+from .model.clock import Time
+from .model.itemsets import Itemset, Overdue
+from .model.parameters import parse_count
+from .output.display import plural, show_items, show_length
+from .search.explaining import Explanation
+from .util.files import atomic_write
 
 PICTURE_FORMATS = ("png", "svg", "pdf")
 ROWS = 30

@@ -49,7 +49,7 @@ def users_of(package):
 def test_imports_form_no_cycle():
     graph = {module: {source for source, _ in imports(module)} for module in MODULES}
     order = list(TopologicalSorter(graph).static_order())
-    layers = ["htkrimp.parameters", "htkrimp.core.binding", "htkrimp.miner", "htkrimp"]
+    layers = ["htkrimp.model.parameters", "htkrimp.core.binding", "htkrimp.miner", "htkrimp"]
     assert [module for module in order if module in layers] == layers
 
 

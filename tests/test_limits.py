@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from htkrimp import Miner
-from htkrimp.engines import Engine
+from htkrimp.model.engines import Engine
 
 SHARD = 2**22
 

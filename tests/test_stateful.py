@@ -19,7 +19,8 @@ from strategies import (
     short_streams,
 )
 
-from htkrimp import Miner, counting, seeding, subject
+from htkrimp import Miner
+from htkrimp.search import counting, seeding, subject
 
 LIMIT = 16 * 2**20
 batches = short_streams | st.builds(

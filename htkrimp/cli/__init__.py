@@ -5,8 +5,9 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ..model.errors import spelling
 from .commands import prepare
-from .messages import UsageError, describe, is_about_a_flag, tell
+from .messages import AS_FLAGS, UsageError, describe, is_about_a_flag, tell
 from .parser import parse
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
@@ -43,7 +44,8 @@ def _flush_or_drop_output() -> None:
 def main(words: Sequence[str] | None = None) -> int:
     """Runs a command, by default the one in `sys.argv`, and returns its exit status."""
     try:
-        return _run(sys.argv[1:] if words is None else words)
+        with spelling(AS_FLAGS):
+            return _run(sys.argv[1:] if words is None else words)
     except KeyboardInterrupt:
         tell("htkrimp: interrupted")
         return INTERRUPTED

@@ -7,14 +7,14 @@ from contextlib import suppress
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
-from ..clock import plain_time
-from ..display import plural, show_label
-from ..exports import choose_format
 from ..miner import Miner
-from ..parameters import parse_amount
-from ..query import Query
-from ..results import Result
-from ..settings import Meaning, Resources
+from ..model.clock import plain_time
+from ..model.parameters import parse_amount
+from ..model.query import Query
+from ..model.settings import Meaning, Resources
+from ..output.display import plural, show_label
+from ..output.exports import choose_format
+from ..output.results import Result
 from . import reports
 from .messages import UsageError, tell, with_flags
 from .outputs import check_targets, deliver

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..errors import InputError
+from ..model.errors import InputError
 
 SAMPLE = 1 << 16  # bytes from each end stand for an input's content, so that it is read just once
 

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Collection
 from contextlib import suppress
 
-from ..display import printable
-from ..errors import InputError
+from ..model.errors import InputError, OptionError, Spelling
+from ..output.display import printable
 
 _QUOTED = r"""(?<!\w)'(?:[^'\\]|\\.)*'|(?<!\w)"(?:[^"\\]|\\.)*\""""
 _VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[^\]])*\]|\.\.\.|[\w%-]+(?:\.\d+)?"
@@ -31,6 +31,18 @@ def tell(*lines: str) -> None:
 
 def flag_for(keyword: str) -> str:
     return "-k" if keyword == "k" else "--" + keyword.replace("_", "-")
+
+
+def _flag_with_value(keyword: str, value: object) -> str:
+    if isinstance(value, bool):
+        return flag_for(keyword if value else f"no_{keyword}")
+    if value is None:
+        value = "all" if keyword == "k" else "none"
+    values = value if isinstance(value, list | tuple) else [value]
+    return " ".join(f"{flag_for(keyword)} {shlex.quote(str(each))}" for each in values)
+
+
+AS_FLAGS = Spelling(flag_for, _flag_with_value)
 
 
 def _with_value(keyword: str, value: str | None, flags: Collection[str]) -> str:
@@ -71,6 +83,8 @@ def with_flags(message: str, flags: Collection[str]) -> str:
 
 def is_about_a_flag(error: Exception, flags: Collection[str]) -> bool:
     """Some flags turn out wrong only once there is data, as a duration does if it has no times."""
+    if isinstance(error, OptionError):
+        return True
     return type(error) is ValueError and with_flags(str(error), flags) != str(error)
 
 

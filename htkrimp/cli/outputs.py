@@ -49,7 +49,7 @@ def deliver(write: Callable[[TextIO], object], path: str | None) -> bool:
     """Writes to a file or to standard output. False if the reader left early, as `head` does."""
     try:
         if path is not None:
-            from ..files import atomic_write
+            from ..util.files import atomic_write
 
             with atomic_write(path) as binary:
                 text = io.TextIOWrapper(binary, "utf-8", newline="")

@@ -13,8 +13,8 @@ from functools import partial
 from typing import NamedTuple, NoReturn
 
 from .. import __version__
-from ..engines import ALGORITHMS
-from ..exports import FORMATS
+from ..model.engines import ALGORITHMS
+from ..output.exports import FORMATS
 from .messages import UsageError
 from .source_flags import add_source_flags
 

@@ -3,12 +3,12 @@
 from datetime import timedelta
 from typing import Any
 
-from ..clock import Gap
-from ..display import plural, show_items, show_label, show_length, show_time
-from ..explaining import Explanation
-from ..exports import to_json
-from ..parameters import Amount, Share, format_amount
-from ..results import Result, Stats
+from ..model.clock import Gap
+from ..model.parameters import Amount, Share, format_amount
+from ..output.display import plural, show_items, show_label, show_length, show_time
+from ..output.exports import to_json
+from ..output.results import Result, Stats
+from ..search.explaining import Explanation
 
 
 def _aligned(rows: list[tuple[str, str]]) -> list[str]:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from ..display import plural
 from ..miner import Miner
-from ..parameters import format_amount
-from ..settings import Meaning
+from ..model.parameters import format_amount
+from ..model.settings import Meaning
+from ..output.display import plural
 from .ledger import Ledger
 from .messages import UsageError, flag_for
 

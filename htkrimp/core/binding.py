@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, Self
 
-from ..parameters import format_size
+from ..model.parameters import format_size
 
 try:
     _native = import_module("htkrimp._native")

@@ -14,7 +14,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import accumulate, chain, islice
 from typing import Any
 
-from ..order import whole_number
+from ..model.order import whole_number
 from .binding import Budget, Pointer, ffi, ints, lib, zeros
 
 IGNORED: int = lib.HTK_IGNORED

@@ -4,8 +4,8 @@ from array import array
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ..itemsets import CHUNK, Columns
-from ..query import Extent, Query
+from ..model.itemsets import CHUNK, Columns
+from ..model.query import Extent, Query
 from .binding import Budget, Bytes, Handle, Pointer, ffi, ints, lib, zeros
 from .store import Span, Store, Summary
 

@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Callable, Iterator
 from typing import IO, Any, NamedTuple
 
-from ..engines import Engine
+from ..model.engines import Engine
 from .binding import Budget, Handle, ffi, ints, lib
 from .labels import Labels
 

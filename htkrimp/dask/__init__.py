@@ -12,12 +12,12 @@ except ImportError as error:
         'a cluster needs Dask: run `pip install ".[dask]"` in htkrimp\'s folder'
     ) from error
 
-from ..clock import Time
-from ..parameters import AmountLike, parse_count
-from ..query import Query
-from ..results import Itemset, Result
-from ..searching import answer
-from ..settings import Meaning, Resources
+from ..model.clock import Time
+from ..model.parameters import AmountLike, parse_count
+from ..model.query import Query
+from ..model.settings import Meaning, Resources
+from ..output.results import Itemset, Result
+from ..search.searching import answer
 from ..sources import Source, as_source
 from .placement import Placement
 from .subject import Sharded

@@ -6,14 +6,14 @@ from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
-from ..clock import KIND_NAMES, Clock
 from ..core.binding import Budget, Pointer
 from ..core.labels import FIRST_ID
 from ..core.search import SUMMARY_BYTES, Batch, Summaries, join_tallies, words_from, words_to_bytes
 from ..core.store import Store
-from ..engines import Engine
-from ..query import Extent, Query
-from ..settings import Meaning, Resources
+from ..model.clock import KIND_NAMES, Clock
+from ..model.engines import Engine
+from ..model.query import Extent, Query
+from ..model.settings import Meaning, Resources
 from . import worker
 from .placement import Placement, Shard
 from .worker import STREAM_ID, Outline

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 from distributed import get_worker
 
-from ..clock import Clock
 from ..core.labels import FIRST_ID
 from ..core.search import Batch, words_from, words_to_bytes
 from ..core.store import Span, Tracer
-from ..machine import default_memory_limit
 from ..miner import Miner
-from ..query import Query
-from ..settings import LEAST_MEMORY_LIMIT
-from ..subject import Local
+from ..model.clock import Clock
+from ..model.query import Query
+from ..model.settings import LEAST_MEMORY_LIMIT
+from ..search.subject import Local
+from ..util.machine import default_memory_limit
 
 STREAM_ID = 0  # of the item that every transaction holds
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from ..settings import Meaning, Resources
-from ..transactions import is_table
+from ..model.settings import Meaning, Resources
+from ..model.transactions import is_table
 from .base import Parts, Rows, Source
 from .files import Files
 from .opening import is_file

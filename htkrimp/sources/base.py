@@ -3,10 +3,10 @@
 from collections.abc import Generator, Iterable
 from typing import Any, NamedTuple, Protocol
 
-from ..clock import Clock
 from ..core.scanner import Dialect, Report
-from ..errors import InputError
-from ..settings import Meaning, Resources
+from ..model.clock import Clock
+from ..model.errors import InputError
+from ..model.settings import Meaning, Resources
 
 
 class Readable(Protocol):

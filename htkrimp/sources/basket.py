@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import groupby, islice, pairwise, zip_longest
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .columns import are_moments, are_numbers, is_column_name, words_in
 from .layout import ENOUGH_ROWS, Layout
 from .options import WHITESPACE, Column, advice, separator_name

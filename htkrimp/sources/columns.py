@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .options import Column, Options, advice, listing
 
 # Patterns are left as text, as compiling them would slow the start of runs that need none.

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from ..core.scanner import Dialect
-from ..errors import InputError
-from ..settings import Meaning, Resources
+from ..model.errors import InputError
+from ..model.settings import Meaning, Resources
 from .base import Parts, Source, Text
 from .opening import HEAD, Input, open_input, size_of
 from .options import WHITESPACE, Options, separator_name

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .columns import are_moments
 from .database import Database, identifier
 from .times import TimeReader

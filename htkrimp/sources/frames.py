@@ -5,7 +5,7 @@ from itertools import pairwise, starmap
 from operator import methodcaller
 from typing import Any
 
-from ..settings import Meaning, Resources
+from ..model.settings import Meaning, Resources
 from .base import Parts, Rows, Source
 from .columns import Chosen, places_named
 from .onehot import are_mostly_flags, check_all_flags

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import BinaryIO
 
-from ..clock import Clock
 from ..core.binding import Budget
 from ..core.scanner import FIELD_END, JOINT, TIME, Dialect
-from ..errors import InputError
-from ..settings import Meaning, Resources
+from ..model.clock import Clock
+from ..model.errors import InputError
+from ..model.settings import Meaning, Resources
 from .base import Parts, Source, Text
 from .compression import CHUNK
 from .database import Database, literal, scratch_folder

@@ -6,10 +6,10 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..clock import Clock
 from ..core.scanner import FIELD, ITEM, JOINT, TIME, Dialect
-from ..errors import InputError
-from ..settings import Meaning
+from ..model.clock import Clock
+from ..model.errors import InputError
+from ..model.settings import Meaning
 from .base import Source, Text
 from .blocks import LONG_LINE, LONGEST_LINE
 from .columns import find_columns, unnamed_columns

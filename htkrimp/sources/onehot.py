@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .options import Column, advice
 from .sample import Row
 

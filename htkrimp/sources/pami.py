@@ -2,9 +2,9 @@
 
 import re
 
-from ..clock import Clock, plain_time
 from ..core.scanner import ITEM, TIME
-from ..settings import Meaning
+from ..model.clock import Clock, plain_time
+from ..model.settings import Meaning
 from .base import Source, Text
 from .columns import are_moments, are_numbers, find_columns
 from .layout import find_layout

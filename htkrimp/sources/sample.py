@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from ..clock import Clock
 from ..core.scanner import Dialect
-from ..errors import InputError
+from ..model.clock import Clock
+from ..model.errors import InputError
 from .base import Text
 from .faults import undecodable
 from .opening import HEAD, Input

@@ -2,8 +2,8 @@
 
 import re
 
-from ..clock import Clock
 from ..core.scanner import Dialect
+from ..model.clock import Clock
 from .base import Source, Text
 from .options import Options
 from .sample import Sample

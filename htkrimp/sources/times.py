@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from ..clock import Clock, Kind
 from ..core.scanner import FIELD_END
-from ..errors import InputError
-from ..settings import Meaning
+from ..model.clock import Clock, Kind
+from ..model.errors import InputError
+from ..model.settings import Meaning
 from .columns import words_in
 from .database import Database, literal
 from .dates import ORDERS, read_days

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..core.scanner import JOINT
-from ..errors import InputError
+from ..model.errors import InputError
 from .base import Source
 from .basket import check_for_lists
 from .columns import Chosen, unnamed_columns

@@ -1,0 +1,47 @@
+/* Statuses, limits, memory and summaries. */
+
+typedef enum {
+    HTK_OK,
+    HTK_NO_MEMORY,      /* the budget or the machine ran out */
+    HTK_IO_ERROR,       /* the spill file failed; errno says why */
+    HTK_INVALID,        /* the input breaks the function's contract */
+    HTK_NEEDS_SPILL,    /* call htk_miner_spill_to, then repeat the call */
+    HTK_TIME_BACKWARDS, /* a time is earlier than the one before it */
+    HTK_BAD_TEXT        /* see htk_scan_report */
+} htk_status;
+
+#define HTK_MAX_TIME 4611686018427387903 /* 2^62 - 1 either way, so that differences fit */
+#define HTK_MAX_LABEL 1048576            /* bytes */
+
+/* ---- Memory. Every handle draws on a budget, which must outlive it. ---- */
+
+typedef struct htk_budget htk_budget;
+
+htk_budget *htk_budget_new(size_t limit);
+void htk_budget_free(htk_budget *budget);
+/* Counts memory that the caller holds against the limit; a negative size gives it back. */
+htk_status htk_budget_charge(htk_budget *budget, int64_t bytes);
+/* Lets requests pass the limit by this much, until the next call. Spilling goes on as before. */
+void htk_budget_overdraft(htk_budget *budget, size_t bytes);
+size_t htk_budget_used(const htk_budget *budget);
+size_t htk_budget_peak(const htk_budget *budget);
+/* For testing what happens when memory runs out: grants `after` more requests, then refuses `count`
+ * of them. Returns how many were refused since the last call. */
+uint64_t htk_budget_refuse(htk_budget *budget, uint64_t after, uint64_t count);
+
+/* ---- Summaries ---- */
+
+/* The occurrences of an itemset in a stretch of the stream. */
+typedef struct {
+    int64_t support;
+    int64_t first, last; /* times; meaningless while support is 0 */
+    int64_t longest;     /* the longest gap between two occurrences */
+} htk_summary;
+
+/* Appends later[i] to into[places[i]]. An untimed shard's tids are moved up by `shift`. */
+void htk_summaries_join(htk_summary *into, const uint32_t *places, const htk_summary *later,
+                        size_t count, int64_t shift);
+/* Sets into[i] to from[places[i]]. */
+void htk_summaries_pick(htk_summary *into, const htk_summary *from, const uint32_t *places,
+                        size_t count);
+int64_t htk_summary_regularity(const htk_summary *summary, int64_t start, int64_t end);

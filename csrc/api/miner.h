@@ -1,0 +1,132 @@
+/* The miner: feeding it, and moving its content into another. */
+
+typedef enum { HTK_ISA_BEST, HTK_ISA_PORTABLE, HTK_ISA_AVX2, HTK_ISA_AVX512 } htk_isa;
+typedef enum { HTK_NORMAL = 1, HTK_INTERVAL = 2, HTK_BITMAP = 4 } htk_form;
+
+#define HTK_DIRECT_BY_COST -1
+
+/* How the work is done. No answer depends on it. */
+typedef struct {
+    htk_isa isa;
+    uint32_t forms;            /* the htk_form values allowed, or-ed; at least one array form */
+    uint32_t partition_length; /* 0 lets the miner choose */
+    int direct_length;         /* itemsets up to this length are counted directly, or by cost */
+    int early_stop;            /* stop counting a candidate that cannot reach the k-th support */
+    uint64_t hash_seed;        /* random, so that labels cannot be built to collide */
+    int always_project;        /* for tests: intersect only within projections */
+} htk_engine;
+
+/* What the stream means. A zero switches the setting off. */
+typedef struct {
+    int timed;
+    int64_t max_gap;     /* items with a longer gap are dropped; ignored under a window or every */
+    int64_t window_rows; /* only this many of the newest transactions count */
+    int64_t window_time; /* only transactions less than this much older than the newest count */
+    int64_t every;       /* times are floored to multiples, and equal ones are one transaction */
+} htk_stream;
+
+typedef struct {
+    int64_t transactions;
+    int64_t finalized; /* transactions up to here are in partitions, the rest in the open one */
+    int64_t expired;   /* transactions up to here have left the window and are forgotten */
+    int64_t origin;    /* the first transaction's time, or 0 in an untimed stream */
+    int64_t newest;    /* the last transaction's time */
+    int64_t closed_at; /* when `closed`: the time after which new labels were ignored */
+    int closed;
+    int sweep_due;       /* see htk_miner_sweep */
+    uint32_t ids;        /* every id is below this */
+    uint64_t appends;    /* calls that added transactions */
+    uint64_t partitions; /* finalized ones that are held */
+    uint64_t spilled;    /* bytes in the spill file */
+    uint64_t open_ids;   /* the length of htk_miner_open_rows */
+} htk_state;
+
+/* Two ids belong to no label. HTK_END closes each row, so its summary is the stream's own. */
+#define HTK_END 0
+#define HTK_IGNORED 1
+#define HTK_FIRST_ID 2
+
+typedef enum {
+    HTK_TRACKED,
+    HTK_DROPPED, /* its tidsets are incomplete from `since` on, but its summary is exact */
+    HTK_UNKNOWN  /* a joined shard ignored it from `since` on: its summary is incomplete too */
+} htk_tracking;
+
+typedef struct {
+    htk_summary summary; /* over the finalized partitions */
+    int64_t since;
+    int64_t tracking; /* an htk_tracking */
+} htk_item;
+
+typedef struct htk_miner htk_miner;
+
+int htk_isa_supported(htk_isa isa);
+
+htk_status htk_miner_new(htk_budget *budget, const htk_engine *engine, htk_miner **miner);
+void htk_miner_free(htk_miner *miner);
+/* Only before the first transaction. */
+htk_status htk_miner_configure(htk_miner *miner, const htk_engine *engine,
+                               const htk_stream *stream);
+/* Valid, and kept up to date, for the miner's lifetime. */
+const htk_state *htk_miner_state(const htk_miner *miner);
+
+/* Where htk_miner_intern puts its output. Both arrays have room for every label. */
+typedef struct {
+    uint32_t *ids;   /* HTK_IGNORED for a label that is unknown and was not admitted */
+    uint32_t *fresh; /* the positions of the labels that got a new id, also after a failure */
+    size_t fresh_count;
+} htk_interned;
+
+/* Labels are byte strings, end to end in `text`, with HTK_TEXT_PADDING readable bytes after it.
+ * Without `sizes` each ends in a zero byte. With `admit` zero, labels are only looked up. */
+htk_status htk_miner_intern(htk_miner *miner, const char *text, size_t size, const uint32_t *sizes,
+                            size_t count, int admit, htk_interned *out);
+/* A number's label is its 6 low bytes (8 unless 0 <= number < 2^48), lowest first, then `tag`. */
+htk_status htk_miner_intern_numbers(htk_miner *miner, const int64_t *numbers, size_t count,
+                                    uint8_t tag, int admit, htk_interned *out);
+/* Returns the labels' total size. Unless NULL, `text` gets them, each followed by a zero byte, and
+ * `sizes` their sizes, with UINT32_MAX for an id that is not in use. */
+size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t count, char *text,
+                        uint32_t *sizes);
+/* From now on unknown labels are ignored. */
+void htk_miner_stop_admitting(htk_miner *miner);
+
+/* Adds all of the rows or none. `ids` holds them end to end, `lengths` their lengths; without
+ * `lengths` each row ends in HTK_END. `times` is NULL exactly when the stream is untimed. */
+htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_count,
+                            const uint32_t *lengths, const int64_t *times, size_t rows);
+/* Finalizes full partitions, forgets those that left the window, and spills while more than half
+ * of the budget is in use. Call it after feeding and between rounds. A failure loses nothing. */
+htk_status htk_miner_settle(htk_miner *miner);
+/* Hands over an empty file, which the caller closes after htk_miner_free. */
+void htk_miner_spill_to(htk_miner *miner, int descriptor);
+/* Frees the ids of labels that left the window and lists them in `released` (state.ids slots).
+ * Call it when state.sweep_due is set and no id is on its way to htk_miner_append. */
+htk_status htk_miner_sweep(htk_miner *miner, uint32_t *released, size_t *count);
+
+/* ---- Moving one miner's content into another: shards and checkpoints ---- */
+
+/* state.ids of them, until the miner is next changed. */
+const htk_item *htk_miner_items(const htk_miner *miner);
+/* state.open_ids ids, each row ending in HTK_END, and the rows' times. */
+const uint32_t *htk_miner_open_rows(const htk_miner *miner, const int64_t **times);
+size_t htk_miner_partition_size(const htk_miner *miner, size_t index);
+htk_status htk_miner_partition_copy(const htk_miner *miner, size_t index, void *bytes);
+
+typedef struct {
+    htk_state later;     /* the state of the miner that is read */
+    const uint32_t *ids; /* for each of its ids, ours */
+    int64_t time_scale;  /* its times are multiplied by this */
+    int64_t shift;       /* set by htk_join_begin */
+} htk_join;
+
+/* Intern the later miner's labels, then call these in order: begin, items (ids `first` onwards),
+ * each partition, and rows. Nothing that is passed in is trusted. After a failure the miner may
+ * only be freed. */
+htk_status htk_join_begin(htk_miner *miner, htk_join *join);
+htk_status htk_join_items(htk_miner *miner, const htk_join *join, const htk_item *items,
+                          uint32_t first, uint32_t count);
+htk_status htk_join_partition(htk_miner *miner, const htk_join *join, const void *bytes,
+                              size_t size);
+htk_status htk_join_rows(htk_miner *miner, const htk_join *join, const uint32_t *ids,
+                         size_t id_count, const int64_t *times, size_t rows);

@@ -1,0 +1,99 @@
+/* Reading text into a miner. */
+
+#define HTK_TEXT_PADDING 128
+
+typedef enum {
+    HTK_WORDS, /* cells are parted by runs of whitespace */
+    HTK_CSV,   /* by `delimiter`; they may be quoted, are trimmed, and a line break reads as " " */
+    HTK_SPMF,  /* words, with comments, @ITEM names, and "|time" or ":utilities" after the items */
+    HTK_JOINED /* each ends in HTK_JOINT, so a line without one is blank or bad. No quotes */
+} htk_syntax;
+
+#define HTK_JOINT 30
+#define HTK_FIELD_END 31
+
+/* What a column holds. A column with no role is skipped. */
+typedef enum {
+    HTK_ROLE_ITEM = 1,
+    HTK_ROLE_FLAG = 2, /* true or false: whether the column's name is an item of the row */
+    HTK_ROLE_TIME = 4,
+    HTK_ROLE_FIELD = 8 /* see htk_stager */
+} htk_role;
+
+typedef enum { HTK_NO_TIMES, HTK_NUMBERS, HTK_NAIVE_DATES, HTK_ZONED_DATES } htk_times;
+
+/* All zero is whitespace-separated items. What it points to must outlive whatever is given it. */
+typedef struct {
+    int keep_blank; /* a blank line is an empty transaction */
+    htk_syntax syntax;
+    uint8_t delimiter;
+    uint8_t item_separator; /* unless 0, an item cell is a list */
+    const uint8_t *roles;   /* for the first `columns` cells; later ones are items */
+    size_t columns;
+    /* NULL, or `columns` names, each ending in a zero byte, then 8 readable bytes. Needed for
+     * flags. A row that repeats them is skipped. */
+    const char *names;
+    int rectangular;    /* a row with fewer cells, or more that are not empty, is bad */
+    int skip_bad_rows;  /* count a bad row, and go on */
+    htk_times times;    /* dates are ISO 8601, and become microseconds */
+    int microseconds;   /* numeric times are multiplied by a million, and may have fractions */
+    int allow_late;     /* see htk_scanner_order */
+    uint8_t number_tag; /* unless 0, items are integers, keyed as by htk_miner_intern_numbers */
+} htk_dialect;
+
+typedef enum {
+    HTK_TEXT_FINE,
+    HTK_TEXT_ZERO_BYTE,
+    HTK_TEXT_LONG_LABEL,
+    HTK_TEXT_OPEN_QUOTE,
+    HTK_TEXT_LATE_NAME, /* an @ITEM line for an item that is already in use */
+    HTK_TEXT_FRACTION,  /* read on from `offset` with `microseconds` */
+    HTK_TEXT_BACKWARDS,
+    HTK_TEXT_RAGGED, /* this one and those after it are bad rows */
+    HTK_TEXT_BAD_FLAG,
+    HTK_TEXT_BAD_TIME
+} htk_text_fault;
+
+typedef struct {
+    int64_t lines; /* read in full; a fault is on the next one */
+    int64_t rows;
+    int64_t blank_lines, bad_rows, headers; /* that were skipped */
+    int64_t late_rows;
+    htk_text_fault fault;
+    size_t offset;  /* where the faulty row starts */
+    size_t column;  /* the faulty cell's index, or a ragged row's length */
+    char value[48]; /* the start of the faulty cell */
+    int64_t time;   /* the one that steps back, or else the first */
+} htk_scan_report;
+
+/* The size of the whole rows that `text` starts with. A last carriage return ends no row. */
+size_t htk_text_cut(const htk_dialect *dialect, const char *text, size_t size);
+int htk_text_is_ascii(const char *text, size_t size);
+
+typedef struct htk_scanner htk_scanner;
+
+/* With `alone` zero, htk_scanner_read may run while other scanners read or are taken from. SPMF
+ * names are known only to the scanner that read them. */
+htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alone,
+                           htk_scanner **scanner);
+void htk_scanner_free(htk_scanner *scanner);
+/* Reads whole lines. The scanner may overwrite `text` and the HTK_TEXT_PADDING bytes after it.
+ * After HTK_BAD_TEXT the rows before the fault can still be taken. */
+htk_status htk_scanner_read(htk_scanner *scanner, char *text, size_t size, htk_scan_report *report);
+/* For rows with times, just before htk_scanner_take. A time that steps back becomes the newest one
+ * under `allow_late`; else it is HTK_BAD_TEXT, and only the rows before it are left to take. */
+htk_status htk_scanner_order(htk_scanner *scanner, htk_scan_report *report);
+/* Adds what was read to the miner, all of it or nothing. One scanner at a time, in stream order. */
+htk_status htk_scanner_take(htk_scanner *scanner);
+
+/* Rewrites a table for a database to sort, a line for each row: its line number and its fields,
+ * each ending in HTK_FIELD_END, then its items, each ending in HTK_JOINT. With `merge`, neighbours
+ * that have the same fields share a line. */
+typedef struct htk_stager htk_stager;
+
+htk_status htk_stager_new(htk_budget *budget, const htk_dialect *dialect, int merge,
+                          htk_stager **stager);
+void htk_stager_free(htk_stager *stager);
+/* Takes `text` as htk_scanner_read does. `*staged` is valid until the next call. */
+htk_status htk_stager_read(htk_stager *stager, char *text, size_t size, int64_t first_line,
+                           htk_scan_report *report, const char **staged, size_t *staged_size);

@@ -1,0 +1,1 @@
+"""What users say, checked: amounts, times, settings, queries, and the rows that they get back."""

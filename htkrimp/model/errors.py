@@ -1,0 +1,67 @@
+"""Our own exceptions, and how a message names an option: as a keyword, or as its flag."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+
+class Spelling(NamedTuple):
+    """How the user types an option, and one with its value."""
+
+    option: Callable[[str], str]
+    setting: Callable[[str, Any], str]
+
+
+def _as_keyword(name: str, value: Any) -> str:
+    return f"{name}={value!r}"
+
+
+_KEYWORDS = Spelling(str, _as_keyword)
+_spelling = ContextVar("spelling", default=_KEYWORDS)
+
+
+@contextmanager
+def spelling(chosen: Spelling) -> Iterator[None]:
+    """Messages that are made inside the block name options in this way."""
+    token = _spelling.set(chosen)
+    try:
+        yield
+    finally:
+        _spelling.reset(token)
+
+
+def option(name: str) -> str:
+    """`max_gap`, or on the command line `--max-gap`."""
+    return _spelling.get().option(name)
+
+
+def advice(**settings: Any) -> str:
+    """`history=True`, or on the command line `--history`."""
+    return " ".join(_spelling.get().setting(name, value) for name, value in settings.items())
+
+
+class OptionError(ValueError):
+    """An option that is wrong, by itself or for this data. The message starts with its name."""
+
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(name, problem)
+        self.option = name
+        self._message = f"{option(name)} {problem}"
+
+    def __str__(self) -> str:
+        return self._message
+
+
+class InputError(ValueError):
+    """Bad data. The message names the file, the line and the cause."""
+
+    def __init__(self, cause: str, file: str | None = None, line: int | None = None) -> None:
+        super().__init__(cause, file, line)
+        self.cause = cause
+        self.file = file
+        self.line = line
+
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else None]))
+        return f"{place}: {self.cause}" if place else self.cause

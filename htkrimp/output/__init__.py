@@ -1,0 +1,1 @@
+"""Results, and the tables, files and frames that they become."""

@@ -1,0 +1,63 @@
+"""Labels and figures as text for people. Whatever a label holds, it stays text."""
+
+from datetime import datetime, timedelta
+
+from ..model.clock import Gap, Time
+
+# Controls, which a terminal obeys, and the marks that break a line or reverse its direction.
+_OBEYED = (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+_ESCAPES = {code: repr(chr(code))[1:-1] for code in _OBEYED}
+
+
+def printable(label: object) -> str:
+    r"""A label's text, with control characters and lone surrogates written as escapes.
+
+    >>> print(printable("\x1b[2Jcafé"))
+    \x1b[2Jcafé
+    """
+    text = str(label)
+    if text.isprintable():
+        return text
+    return text.translate(_ESCAPES).encode("utf-8", "backslashreplace").decode()
+
+
+def quoted(text: str) -> str:
+    """Text as one entry of a comma-separated list, in CSV's quotes if it needs them."""
+    if text and "," not in text and text[0] != '"' and text == text.strip():
+        return text
+    return '"' + text.replace('"', '""') + '"'
+
+
+def show_label(label: object) -> str:
+    return quoted(printable(label))
+
+
+def show_items(items: tuple[object, ...]) -> str:
+    return ", ".join(map(show_label, items))
+
+
+def show_gap(gap: Gap) -> str:
+    """Exactly, so that a gap just over a limit never looks equal to it.
+
+    >>> show_gap(timedelta(days=2, minutes=5)), show_gap(timedelta(days=7)), show_gap(1500)
+    ('2d 00:05:00', '7d', '1500')
+    """
+    if not isinstance(gap, timedelta):
+        return str(gap)
+    rest = gap - timedelta(gap.days)
+    if not gap.days:
+        return str(rest)
+    return f"{gap.days}d {'0' * (rest.seconds < 36_000)}{rest}" if rest else f"{gap.days}d"
+
+
+def show_length(gap: Gap) -> str:
+    """As `show_gap`, but for running text, where thousands are set apart."""
+    return show_gap(gap) if isinstance(gap, timedelta) else f"{gap:,}"
+
+
+def show_time(time: Time) -> str:
+    return time.isoformat(" ") if isinstance(time, datetime) else str(time)
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

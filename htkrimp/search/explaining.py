@@ -1,0 +1,105 @@
+"""The full account of one itemset."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+from ..core.labels import IGNORED
+from ..core.store import Tracer
+from ..model.clock import Gap, Time
+from ..model.order import label_key
+from ..model.query import NO_GAP_LIMIT, Query
+from .subject import Local
+
+
+class Absence(NamedTuple):
+    """A gap: from an occurrence, or the stream's start, to the next one, or the stream's end."""
+
+    length: Gap
+    start: Time
+    end: Time
+
+
+class Explanation(NamedTuple):
+    """Places are times, or tids where there are none. A figure that is not known is None."""
+
+    items: tuple[Any, ...]
+    transactions: int
+    regular: bool
+    support: int | None = None
+    regularity: Gap | None = None
+    lift: float | None = None
+    """The support, over what it would be if the items were independent."""
+    mean_gap: Gap | None = None
+    first: Time | None = None
+    last: Time | None = None
+    gaps: tuple[Absence, ...] = ()
+    """The longest, longest first."""
+    untracked: tuple[tuple[Any, Time], ...] = ()
+    """Each item that the miner stopped following, with the place from which it has not."""
+    timeline: tuple[int, ...] = ()
+    """Occurrences in equal stretches from `start` to `end`, if they were asked for."""
+    start: Time = 0
+    end: Time = 0
+    max_gap: Gap | None = None
+    timed: bool = False
+
+    def __repr__(self) -> str:
+        hidden = ("timeline", "start", "end", "timed")
+        fields = self._asdict().items()
+        shown = [
+            f"{name}={value!r}" for name, value in fields if name not in hidden and value != ()
+        ]
+        return "Explanation(\n    " + ",\n    ".join(shown) + ",\n)"
+
+
+def explain(
+    local: Local, labels: Sequence[Hashable], query: Query, gaps: int, bins: int
+) -> Explanation:
+    clock, store = local.clock, local.store
+    labels = sorted(labels, key=label_key)
+    ids = local.find(labels)
+    transactions, start, end, max_gap = local.extent(query)
+    items = local.summaries()
+    since = zip(labels, map(store.untracked_since, ids), strict=True)
+    untracked = tuple((label, clock.time(ticks)) for label, ticks in since if ticks is not None)
+    # An item is only ever dropped for a lapse, so nothing that holds it is regular.
+    known = Explanation(
+        tuple(labels),
+        transactions,
+        False,
+        untracked=untracked,
+        start=clock.time(start),
+        end=clock.time(end),
+        max_gap=None if max_gap == NO_GAP_LIMIT else clock.gap(max_gap),
+        timed=clock.timed,
+    )
+
+    if not untracked:
+        with Tracer(store, local.span, ids) as tracer:
+            summary, longest, timeline = tracer.follow(start, end, gaps, bins)
+        longest.append((summary.last if summary.support else start, end))
+        longest.sort(key=lambda gap: gap[0] - gap[1])
+        absences = [
+            Absence(clock.gap(b - a), clock.time(a), clock.time(b)) for a, b in longest if a < b
+        ]
+        known = known._replace(gaps=tuple(absences[:gaps]), timeline=tuple(timeline))
+    elif len(ids) == 1 and ids[0] != IGNORED and items[ids[0]].support:
+        summary = items[ids[0]]  # a dropped item's own summary stays exact
+    else:
+        return known
+
+    if not summary.support:
+        return known._replace(support=0, regularity=clock.gap(end - start))
+    regularity = summary.regularity(start, end)
+    lift = summary.support / transactions
+    for id in ids:
+        lift *= transactions / max(items[id].support, 1)
+    return known._replace(
+        regular=regularity <= max_gap,
+        support=summary.support,
+        regularity=clock.gap(regularity),
+        lift=lift,
+        mean_gap=clock.gap(end - start) / (summary.support + 1),
+        first=clock.time(summary.first),
+        last=clock.time(summary.last),
+    )

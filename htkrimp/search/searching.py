@@ -1,0 +1,105 @@
+"""A query from start to end: seeds, rounds, result. Who does the counting is left open."""
+
+from datetime import timedelta
+from time import perf_counter
+from typing import Any
+
+from ..core.binding import OverBudget
+from ..core.search import Search, Summaries
+from ..model.itemsets import Columns
+from ..model.query import NO_GAP_LIMIT, Extent, Query
+from ..output.results import Level, Result, Stats
+from ..util.progress import Progress
+from .seeding import Seeds, attempts, choose_seeds
+from .shortfall import Survey, explain_shortfall
+from .subject import Subject, Tallier
+
+
+def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Level, ...]:
+    levels: dict[int, Level] = {}
+    stats, counted, began = search.stats, 0, perf_counter()
+    while batch := search.next_batch():
+        search.absorb(count(batch))
+        progress.reach(stats.counted)
+        now = perf_counter()
+        _, candidates, seconds = levels.get(batch.level) or (0, 0, 0.0)
+        levels[batch.level] = Level(
+            batch.level, candidates + stats.counted - counted, seconds + now - began
+        )
+        counted, began = stats.counted, now
+    return tuple(levels.values())
+
+
+def _way_out(query: Query) -> str:
+    if query.k is None or query.overdue:
+        return "raise min_support or memory_limit, or set max_length"
+    if query.ties or query.min_length > 1:
+        loosened = "leave out ties" if query.ties else "lower min_length"
+        return f"lower k, {loosened}, set min_support, or raise memory_limit"
+    return "lower k, or raise memory_limit"
+
+
+def _search(
+    subject: Subject, items: Summaries, seeds: Seeds, query: Query, extent: Extent, began: float
+) -> tuple[Columns, Stats]:
+    budget, counting = subject.budget, subject.counting(seeds.ids, query)
+    summaries = items.pick(seeds.ids)
+    with Search(budget, query, extent, summaries, seeds.include, counting.tally_limit) as search:
+        with counting, Progress(subject.resources.progress, "searching", " itemsets") as bar:
+            levels = _run_rounds(search, counting, bar)
+        done = search.stats
+        return search.answers(), Stats(
+            str(subject.resources.algorithm),
+            *(done.rounds, done.counted, done.verified),
+            *(done.pruned_by_support, done.pruned_by_gap, done.pruned_by_bound),
+            *subject.storage(),
+            budget.peak,
+            subject.seconds_reading,
+            perf_counter() - began,
+            levels if query.k is None else (),
+        )
+
+
+def _answer(subject: Subject, query: Query) -> Result[Any]:
+    began = perf_counter()
+    budget, clock = subject.budget, subject.clock
+    extent = subject.extent(query)
+    items = subject.summaries()
+    everything = items.pop(0)
+    for id in subject.find(query.exclude):
+        items.pop(id)
+
+    with budget.holding(len(items.data)):
+        for attempt in attempts(subject, items, query, extent):
+            seeds = choose_seeds(subject, items, attempt, extent)
+            columns, stats = _search(subject, items, seeds, attempt, extent, began)
+            if len(columns.supports) >= (query.k or 0):
+                break
+
+    shortfall, found = None, len(columns.supports)
+    if found < (query.k or 1) and not query.overdue:
+        summaries = [items[id] for id in subject.find(query.include)]
+        survey = Survey(
+            subject.meaning, clock, query, extent, everything, items, summaries, subject.closed_at
+        )
+        shortfall = explain_shortfall(budget, survey, found)
+    max_gap = None if extent.max_gap == NO_GAP_LIMIT else clock.gap(extent.max_gap)
+    if isinstance(asked := query.max_gap or subject.meaning.max_gap, timedelta) and not clock.timed:
+        max_gap = asked  # an empty stream has no clock to resolve it by
+    return Result(
+        columns,
+        seeds.labels,
+        clock,
+        transactions=extent.transactions,
+        max_gap=max_gap,
+        stats=stats,
+        shortfall=shortfall,
+        overdue_at=extent.end if query.overdue else None,
+    )
+
+
+def answer(subject: Subject, query: Query) -> Result[Any]:
+    try:
+        return _answer(subject, query)
+    except OverBudget as error:
+        raise MemoryError(f"{error.args[0]} while searching: {_way_out(query)}") from None

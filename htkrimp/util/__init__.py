@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of itemsets: threads, files, progress, the machine."""

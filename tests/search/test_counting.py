@@ -1,0 +1,78 @@
+"""Counting from sheets, on streams too large for brute force, against the plainest engine."""
+
+import random
+from functools import cache
+
+import pytest
+from streams import fed, with_times
+
+from htkrimp.model.engines import Engine
+from htkrimp.search import counting
+
+ENGINES = {
+    "by cost": Engine(partitions=1000),
+    "projected": Engine(partitions=1000, always_project=True),
+    "direct": Engine(partitions=1000, direct_length=9),
+}
+QUERIES = [
+    {"k": None, "min_support": 12},
+    {"k": None, "min_support": 12, "max_gap": 2500},
+    {"k": None, "min_support": 12, "closed": True},
+    {"k": 3000},
+    {"k": 500, "include": [0, 1]},
+]
+
+
+@cache
+def wide_rows():
+    """Two common items, patterns, and noise. Some rows are empty, and some long."""
+    pick = random.Random(0)
+    patterns = [pick.sample(range(2, 500), pick.randint(2, 5)) for _ in range(150)]
+    rows = []
+    for _ in range(12_000):
+        noise = pick.sample(range(2, 500), pick.choice([0, 1, 2, 3, 3, 3] * 20 + [16, 32, 50]))
+        common = [item for item in (0, 1) if pick.random() < 0.6]
+        rows.append(common + noise + pick.choice([[], *patterns]))
+    return rows
+
+
+@cache
+def stream(timed):
+    return with_times(wide_rows()) if timed else wide_rows()
+
+
+@cache
+def expected(timed, window):
+    with fed(stream(timed), window=window, algorithm="mtkpp") as miner:
+        return [list(miner.top(**query)) for query in QUERIES]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(("timed", "window"), [(False, None), (True, None), (False, 10_500)])
+@pytest.mark.parametrize(
+    "settings",
+    [{"threads": 1}, {"threads": 3}, {"memory_limit": "8MB"}],
+    ids=["one lasting sheet", "a sheet for each thread", "many sheets, projected in pieces"],
+)
+def test_sheets(monkeypatch, engine, timed, window, settings):
+    monkeypatch.setattr(counting, "TIDS_PER_THREAD", 1000)
+    answers = expected(timed, window)
+    assert max(len(itemset.items) for itemset in answers[0]) >= 6
+    with fed(stream(timed), window=window, algorithm=ENGINES[engine], **settings) as miner:
+        assert [list(miner.top(**query)) for query in QUERIES] == answers
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_stream_whose_rows_change_in_length(engine):
+    rows = [row[:2] if tid // 3000 % 2 else row for tid, row in enumerate(wide_rows())]
+    with fed(rows, algorithm=ENGINES[engine]) as miner, fed(rows, algorithm="mtkpp") as plain:
+        for query in QUERIES:
+            assert miner.top(**query) == plain.top(**query)
+
+
+def test_spilled_partitions_make_sheets_too():
+    rows = wide_rows() * 16
+    with fed(rows, memory_limit="8MB") as miner, fed(rows, algorithm="mtkpp") as plain:
+        result = miner.top(2000)
+        assert result.stats.spilled_bytes > 0
+        assert result == plain.top(2000)

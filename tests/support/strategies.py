@@ -1,0 +1,72 @@
+"""Random streams, engines and constraints."""
+
+import random
+
+from hypothesis import strategies as st
+
+from htkrimp.core.store import supported_isas
+from htkrimp.model.engines import ALGORITHMS, BY_COST, Engine
+
+LABELS = ["a", "b", "c", 1, 2, "2", "10", "007"]
+
+engines = st.sampled_from(list(ALGORITHMS)) | st.builds(
+    Engine,
+    forms=st.sampled_from([1, 2, 3, 5, 6, 7]),
+    partitions=st.sampled_from([1, 2, 3, 7, 64, 300, 511, 512, "default", "gap"]),
+    direct_length=st.sampled_from([BY_COST, 0, 2, 3, 9]),
+    early_stop=st.booleans(),
+    always_project=st.booleans(),
+    isa=st.sampled_from(supported_isas()),
+)
+
+
+def generated_rows(seed, length):
+    """Items that are rare, common, bursty or tied to another: long enough for every container."""
+    dice = random.Random(seed)
+    columns = []
+    for _ in LABELS:
+        density = dice.choice([0.01, 0.05, 0.3, 0.6, 0.95, 1])
+        inertia, present, column = dice.choice([0, 0, 0.9, 0.99]), True, []
+        for _ in range(length):
+            present = present if dice.random() < inertia else dice.random() < density
+            column.append(present)
+        if columns and dice.random() < 0.25:
+            column = [
+                a and (b or seed % 2) for a, b in zip(dice.choice(columns), column, strict=True)
+            ]
+        columns.append(column)
+    return [
+        [label for label, column in zip(LABELS, columns, strict=True) if column[row]]
+        for row in range(length)
+    ]
+
+
+short_streams = st.lists(st.lists(st.sampled_from(LABELS), max_size=7), max_size=25)
+long_streams = st.builds(
+    generated_rows, st.integers(0, 10**6), st.sampled_from([30, 130, 700, 1500])
+)
+streams = short_streams | long_streams
+gaps = st.none() | st.sampled_from([1, 2, 3, 5, 9, 20, 70, 200, 600])
+
+
+@st.composite
+def constraints(draw):
+    labels = draw(st.permutations([*LABELS, "absent"]))
+    include = labels[: draw(st.sampled_from([0, 0, 1, 2]))]
+    min_length = draw(st.sampled_from([1, 1, 2, 3, 5]))
+    return {
+        "include": include,
+        "exclude": labels[5 : 5 + draw(st.sampled_from([0, 0, 1, 3]))],
+        "min_length": min_length,
+        "max_length": draw(st.none() | st.integers(max(min_length, len(include)), 6)),
+        "min_support": draw(st.sampled_from([1, 1, 2, 10])),
+        "closed": draw(st.booleans()),
+        "ties": draw(st.booleans()),
+    }
+
+
+def rising_times(seed, count, steps=(0, 1, 1, 2, 9), first=-5):
+    dice, times = random.Random(seed), []
+    for _ in range(count):
+        times.append((times[-1] if times else first) + dice.choice(steps))
+    return times
