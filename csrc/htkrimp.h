@@ -34,6 +34,7 @@ extern "C" {
 #include "api/span.h"
 #include "api/search.h"
 #include "api/count.h"
+#include "api/rhythm.h"
 /* clang-format on */
 
 #ifdef __cplusplus
