@@ -10,12 +10,12 @@ from .core.transfer import Piece
 from .model.clock import Time
 from .model.parameters import AmountLike, format_amount, parse_count
 from .model.query import Query, parse_labels
-from .model.settings import Meaning, Resources
+from .model.settings import Resources, Settings
 from .model.transactions import copy_transaction
 from .output.results import Itemset, Overdue, Result
 from .search.explaining import Explanation, explain
 from .search.searching import answer
-from .search.subject import Local
+from .search.view import LocalView
 from .sources import as_source, read
 from .stream.feeding import add_slowly, feed
 from .stream.guard import Guard
@@ -62,9 +62,9 @@ class Miner:
         algorithm: str = "auto",
         progress: bool = False,
     ) -> None:
-        meaning = Meaning.parse(max_gap, window, every, start, history)
+        settings = Settings.parse(max_gap, window, every, start, history)
         self._options = memory_limit, spill_dir, threads, algorithm, progress
-        self._guard = Guard(Stream(meaning, Resources.parse(*self._options)))
+        self._guard = Guard(Stream(settings, Resources.parse(*self._options)))
         self._room = BATCH_ITEMS
 
     @classmethod
@@ -105,7 +105,7 @@ class Miner:
     def _watch(self, labels: Labels) -> None:
         """Admits these labels and no others, which saves time when only they are asked about."""
         with self._guard as stream:
-            if not stream.meaning.window:  # which frees labels, and could not admit them again
+            if not stream.settings.window:  # which frees labels, and could not admit them again
                 watched = parse_labels(labels, "items")
                 stream.store.labels.intern([watched], len(watched))
                 stream.store.stop_admitting()
@@ -131,15 +131,15 @@ class Miner:
     def transactions(self) -> int:
         """How many have been fed, including any that have left the window."""
         with self._guard as stream:
-            if stream.meaning.every:
+            if stream.settings.every:
                 stream.flush()
             return int(stream.store.state.transactions) + len(stream.waiting)
 
     @property
-    def settings(self) -> Meaning:
+    def settings(self) -> Settings:
         """max_gap, window, every, start and history, as they were understood."""
         with self._guard as stream:
-            return stream.meaning
+            return stream.settings
 
     @property
     def notes(self) -> dict[str, Any]:
@@ -184,7 +184,7 @@ class Miner:
 
     def _answer(self, query: Query, remember: bool = False) -> Result[Any]:
         with self._guard as stream:
-            return answer(Local(stream, query.end, remember), query)
+            return answer(LocalView(stream, query.end, remember), query)
 
     def overdue(
         self,
@@ -205,15 +205,17 @@ class Miner:
             parse_count(k, "k"), max_gap, min_support, None, max_length, None, exclude, end=now
         )
         with self._guard as stream:
-            meaning = stream.meaning
-            if not (query.max_gap or meaning.max_gap):
+            settings = stream.settings
+            if not (query.max_gap or settings.max_gap):
                 raise ValueError("overdue needs a max_gap: without one nothing is ever late")
-            if meaning.absolute_gap and not (meaning.window or meaning.every or meaning.history):
+            if settings.absolute_gap and not (
+                settings.window or settings.every or settings.history
+            ):
                 raise ValueError(
                     "overdue needs the items that have lapsed, which this miner drops:"
                     " make it with a window, or with history=True"
                 )
-            return answer(Local(stream, query.end), query._replace(overdue=True))
+            return answer(LocalView(stream, query.end), query._replace(overdue=True))
 
     def explain(
         self,
@@ -233,7 +235,7 @@ class Miner:
         query = Query.parse(1, max_gap, end=end)
         gaps, bins = parse_count(gaps, "gaps", 0, 1000), parse_count(bins, "bins", 0, 10**6)
         with self._guard as stream:
-            return explain(Local(stream, query.end), labels, query, gaps, bins)
+            return explain(LocalView(stream, query.end), labels, query, gaps, bins)
 
     def tidsets(self, items: Labels) -> list[list[int]]:
         """An itemset's tids in the thesis's hybrid form, a list for each partition.
@@ -242,7 +244,7 @@ class Miner:
         """
         labels = parse_labels(items, "items")
         with self._guard as stream:
-            local = Local(stream)
+            local = LocalView(stream)
             ids = local.find(labels)
             for label, id in zip(labels, ids, strict=True):
                 if stream.store.untracked_since(id) is not None:
@@ -322,9 +324,9 @@ class Miner:
 
     def __repr__(self) -> str:
         try:
-            meaning = self.settings._asdict().items()
+            chosen = self.settings._asdict().items()
             settings = "".join(
-                f", {name} {format_amount(value)}" for name, value in meaning if value
+                f", {name} {format_amount(value)}" for name, value in chosen if value
             )
             return f"<Miner: {self.transactions:,} transactions{settings}>"
         except (ValueError, RuntimeError) as refusal:
@@ -372,7 +374,7 @@ def mine(
     query = Query.parse(k, None, *limits, closed, ties, end)  # before a long read, not after it
     options = memory_limit, spill_dir, threads, algorithm, progress
     stream = Stream(
-        Meaning.parse(max_gap, window, every, start, history), Resources.parse(*options)
+        Settings.parse(max_gap, window, every, start, history), Resources.parse(*options)
     )
     with Miner._of(stream, options) as miner:
         miner.update(source, timed=timed)

@@ -20,7 +20,7 @@ from strategies import (
 )
 
 from htkrimp import Miner
-from htkrimp.search import counting, seeding, subject
+from htkrimp.search import counting, seeding, view
 
 LIMIT = 16 * 2**20
 batches = short_streams | st.builds(
@@ -41,7 +41,7 @@ class Life(RuleBasedStateMachine):
     def start(self, gap, timed, window, every, engine, spilling):
         # What only long streams get by default, so that short ones test it.
         self.patches = pytest.MonkeyPatch()
-        self.patches.setattr(subject, "MEMO_FROM_TIDS", 0)
+        self.patches.setattr(view, "MEMO_FROM_TIDS", 0)
         self.patches.setattr(seeding, "MANY_SEEDS", 1)
         self.patches.setattr(counting, "THREADS_FROM_TIDS", 0)
         self.patches.setattr(counting, "TIDS_PER_THREAD", 50)

@@ -11,7 +11,7 @@ from ..miner import Miner
 from ..model.clock import plain_time
 from ..model.parameters import parse_amount
 from ..model.query import Query
-from ..model.settings import Meaning, Resources
+from ..model.settings import Resources, Settings
 from ..output.display import plural, show_label
 from ..output.exports import choose_format
 from ..output.results import Result
@@ -68,8 +68,8 @@ class Job:
             given.output = None
         if (given.max_gap or "").lower() == "none":
             given.max_gap = None
-        self.settings = self._pick("max_gap", "window", "every", "start", "history")
-        self.meaning = Meaning.parse(**self.settings)
+        self.given_settings = self._pick("max_gap", "window", "every", "start", "history")
+        self.settings = Settings.parse(**self.given_settings)
         self.query_gap = parse_amount(given.query_gap, "query_gap")
         self.resources = self._pick("memory_limit", "spill_dir", "threads", "algorithm")
         self.resources["progress"] = given.progress
@@ -95,8 +95,8 @@ class Job:
         raise NotImplementedError
 
     def new_miner(self) -> Miner:
-        self.settings["history"] |= self.needs_history
-        return Miner(**self.settings, **self.resources)
+        self.given_settings["history"] |= self.needs_history
+        return Miner(**self.given_settings, **self.resources)
 
     def _open(self) -> tuple[Miner, "State | None"]:
         given = self.arguments
@@ -105,7 +105,7 @@ class Job:
         from .state import State
 
         new_miner = self.new_miner if given.files else None
-        state = State(given.state, self.meaning, self.resources, new_miner, given.again)
+        state = State(given.state, self.settings, self.resources, new_miner, given.again)
         given.files = list(filter(None, map(state.ledger.admit, given.files)))
         self.source = source_from(given) if given.files else None
         return state.miner, state

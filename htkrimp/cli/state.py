@@ -6,7 +6,7 @@ from typing import Any
 
 from ..miner import Miner
 from ..model.parameters import format_amount
-from ..model.settings import Meaning
+from ..model.settings import Settings
 from ..output.display import plural
 from .ledger import Ledger
 from .messages import UsageError, flag_for
@@ -20,9 +20,9 @@ def _version(path: str) -> tuple[int, int] | None:
     return status.st_ino, status.st_mtime_ns
 
 
-def _check_settings(path: str, asked: Meaning, saved: Meaning) -> None:
+def _check_settings(path: str, asked: Settings, saved: Settings) -> None:
     """A setting that is not given is the file's. One that is must agree with it."""
-    for name, given, held in zip(Meaning._fields, asked, saved, strict=True):
+    for name, given, held in zip(Settings._fields, asked, saved, strict=True):
         if given is None or given is False or given == held:
             continue
         flag = flag_for(name)
@@ -39,7 +39,7 @@ class State:
     def __init__(
         self,
         path: str,
-        asked: Meaning,
+        asked: Settings,
         resources: dict[str, Any],
         new_miner: Callable[[], Miner] | None,
         again: bool,

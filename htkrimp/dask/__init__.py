@@ -15,12 +15,12 @@ except ImportError as error:
 from ..model.clock import Time
 from ..model.parameters import AmountLike, parse_count
 from ..model.query import Query
-from ..model.settings import Meaning, Resources
+from ..model.settings import Resources, Settings
 from ..output.results import Itemset, Result
 from ..search.searching import answer
 from ..sources import Source, as_source
 from .placement import Placement
-from .subject import Sharded
+from .view import ShardedView
 
 __all__ = ["ShardedMiner", "mine"]
 
@@ -84,7 +84,7 @@ class ShardedMiner:
         algorithm: str = "auto",
         progress: bool = False,
     ) -> None:
-        self._meaning = Meaning.parse(max_gap, window, every, start, False)
+        self._settings = Settings.parse(max_gap, window, every, start, False)
         self._resources = Resources.parse(memory_limit, None, threads, algorithm, progress)
         settings = {"max_gap": max_gap, "window": window, "every": every, "start": start}
         settings |= {"memory_limit": memory_limit, "threads": threads, "algorithm": algorithm}
@@ -97,19 +97,19 @@ class ShardedMiner:
         )
         began, self._seconds_reading = perf_counter(), 0.0
         try:
-            self._placement.surviving(self._subject)  # which checks that the shards fit together
+            self._placement.surviving(self._view)  # which checks that the shards fit together
         except BaseException:
             self.close()
             raise
         self._seconds_reading = perf_counter() - began
 
-    def _subject(self) -> Sharded:
-        return Sharded(self._placement, self._meaning, self._resources, self._seconds_reading)
+    def _view(self) -> ShardedView:
+        return ShardedView(self._placement, self._settings, self._resources, self._seconds_reading)
 
     def top(self, k: int | None = 10, **constraints: Any) -> Result[Itemset]:
         """The k best regular itemsets of the whole stream. It takes the keywords of `Miner.top`."""
         query = Query.parse(k, **constraints)
-        return self._placement.surviving(lambda: answer(self._subject(), query))
+        return self._placement.surviving(lambda: answer(self._view(), query))
 
     def close(self) -> None:
         """Frees the miners on the workers. Results stay valid."""

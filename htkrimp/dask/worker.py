@@ -16,7 +16,7 @@ from ..miner import Miner
 from ..model.clock import Clock
 from ..model.query import Query
 from ..model.settings import LEAST_MEMORY_LIMIT
-from ..search.subject import Local
+from ..search.view import LocalView
 from ..util.machine import default_memory_limit
 
 STREAM_ID = 0  # of the item that every transaction holds
@@ -50,12 +50,12 @@ def feed(miner: Miner, source: Any, timed: bool) -> Miner:
 
 
 @contextmanager
-def _seen(miner: Miner, clock: Clock | None, after: int = 0) -> Iterator[Local]:
+def _seen(miner: Miner, clock: Clock | None, after: int = 0) -> Iterator[LocalView]:
     """The shard's tids past `after`, on the clock that all shards have in common."""
     with miner._guard as stream:
         if clock and not stream.empty:
             stream.use_clock(clock)
-        local = Local(stream)
+        local = LocalView(stream)
         local.span = local.span._replace(after=max(local.span.after, after))
         yield local
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ..output.results import Itemset, Overdue
 from .clock import Clock, Time, plain_time
 from .parameters import MAX_COUNT, Amount, Share, format_amount, parse_amount, parse_count
-from .settings import Meaning
+from .settings import Settings
 
 MOST_K = 2**31 - 1
 NO_LENGTH_LIMIT = 2**32 - 1
@@ -103,13 +103,19 @@ class Query(NamedTuple):
         return self.min_support
 
     def extent(
-        self, meaning: Meaning, clock: Clock, transactions: int, first: int, last: int, whole: bool
+        self,
+        settings: Settings,
+        clock: Clock,
+        transactions: int,
+        first: int,
+        last: int,
+        whole: bool,
     ) -> Extent:
         """Resolves this against transactions from `first` to `last`: the `whole` stream, or not."""
-        every = clock.gap_ticks(meaning.every, "every") if meaning.every and transactions else 1
+        every = clock.gap_ticks(settings.every, "every") if settings.every and transactions else 1
         start, end = first, last
-        if transactions and meaning.start is not None and whole:
-            start = clock.ticks(meaning.start, "start") // every * every
+        if transactions and settings.start is not None and whole:
+            start = clock.ticks(settings.start, "start") // every * every
         if transactions and self.end is not None:
             name = "now" if self.overdue else "end"
             end = clock.ticks(self.end, name) // every * every
@@ -118,11 +124,11 @@ class Query(NamedTuple):
                     f"{name} ({self.end}) is before the last transaction ({clock.time(last)})"
                 )
 
-        amount = self.max_gap or meaning.max_gap
+        amount = self.max_gap or settings.max_gap
         if amount is None or not (transactions or isinstance(amount, int | Share)):
             return Extent(transactions, start, end, NO_GAP_LIMIT)
         gap = clock.gap_ticks(amount, "max_gap", end - start)
-        limit = meaning.absolute_gap
+        limit = settings.absolute_gap
         comparable = transactions or isinstance(limit, int)
         if limit is not None and comparable and gap > clock.gap_ticks(limit, "max_gap"):
             raise ValueError(

@@ -13,7 +13,7 @@ LEAST_MEMORY_LIMIT = 2 * 10**6
 MOST_THREADS = 1024
 
 
-class Meaning(NamedTuple):
+class Settings(NamedTuple):
     """The settings that decide the answers. A checkpoint holds them."""
 
     max_gap: Amount | None
@@ -23,7 +23,7 @@ class Meaning(NamedTuple):
     history: bool
 
     @classmethod
-    def parse(cls, max_gap: Any, window: Any, every: Any, start: Any, history: Any) -> "Meaning":
+    def parse(cls, max_gap: Any, window: Any, every: Any, start: Any, history: Any) -> "Settings":
         return cls(
             parse_amount(max_gap, "max_gap"),
             parse_amount(window, "window", shares=False),

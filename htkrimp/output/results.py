@@ -128,9 +128,9 @@ class Result(Sequence[Row], Generic[Row]):
 
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each itemset, and its fields as the columns."""
-        from . import frames
+        from . import dataframes
 
-        return frames.to_pandas(self._listing)
+        return dataframes.to_pandas(self._listing)
 
     def to_mlxtend(self) -> Any:
         """A DataFrame for mlxtend's `association_rules`: `support` as a share, and `itemsets`.
@@ -138,9 +138,9 @@ class Result(Sequence[Row], Generic[Row]):
         Rules need the support of every subset, which a result has unless it was asked for with
         `min_length`, `include` or `closed`.
         """
-        from . import frames
+        from . import dataframes
 
-        return frames.to_mlxtend(self._listing, self.transactions)
+        return dataframes.to_mlxtend(self._listing, self.transactions)
 
     # ---- Showing ----
 
@@ -158,7 +158,7 @@ class Result(Sequence[Row], Generic[Row]):
         return "<Result: " + "\n  ".join(lines) + ">"
 
     def _repr_html_(self) -> str:
-        from . import frames
+        from . import dataframes
 
         notes = [*self._footnotes(SHOWN_IN_NOTEBOOK), self._heading()]
-        return frames.to_html(self._listing, SHOWN_IN_NOTEBOOK, notes)
+        return dataframes.to_html(self._listing, SHOWN_IN_NOTEBOOK, notes)

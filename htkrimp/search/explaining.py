@@ -8,7 +8,7 @@ from ..core.store import Tracer
 from ..model.clock import Gap, Time
 from ..model.order import label_key
 from ..model.query import NO_GAP_LIMIT, Query
-from .subject import Local
+from .view import LocalView
 
 
 class Absence(NamedTuple):
@@ -53,7 +53,7 @@ class Explanation(NamedTuple):
 
 
 def explain(
-    local: Local, labels: Sequence[Hashable], query: Query, gaps: int, bins: int
+    local: LocalView, labels: Sequence[Hashable], query: Query, gaps: int, bins: int
 ) -> Explanation:
     clock, store = local.clock, local.store
     labels = sorted(labels, key=label_key)

@@ -12,7 +12,7 @@ from ..output.results import Level, Result, Stats
 from ..util.progress import Progress
 from .seeding import Seeds, attempts, choose_seeds
 from .shortfall import Survey, explain_shortfall
-from .subject import Subject, Tallier
+from .view import StreamView, Tallier
 
 
 def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Level, ...]:
@@ -40,51 +40,51 @@ def _way_out(query: Query) -> str:
 
 
 def _search(
-    subject: Subject, items: Summaries, seeds: Seeds, query: Query, extent: Extent, began: float
+    view: StreamView, items: Summaries, seeds: Seeds, query: Query, extent: Extent, began: float
 ) -> tuple[Columns, Stats]:
-    budget, counting = subject.budget, subject.counting(seeds.ids, query)
+    budget, counting = view.budget, view.counting(seeds.ids, query)
     summaries = items.pick(seeds.ids)
     with Search(budget, query, extent, summaries, seeds.include, counting.tally_limit) as search:
-        with counting, Progress(subject.resources.progress, "searching", " itemsets") as bar:
+        with counting, Progress(view.resources.progress, "searching", " itemsets") as bar:
             levels = _run_rounds(search, counting, bar)
         done = search.stats
         return search.answers(), Stats(
-            str(subject.resources.algorithm),
+            str(view.resources.algorithm),
             *(done.rounds, done.counted, done.verified),
             *(done.pruned_by_support, done.pruned_by_gap, done.pruned_by_bound),
-            *subject.storage(),
+            *view.storage(),
             budget.peak,
-            subject.seconds_reading,
+            view.seconds_reading,
             perf_counter() - began,
             levels if query.k is None else (),
         )
 
 
-def _answer(subject: Subject, query: Query) -> Result[Any]:
+def _answer(view: StreamView, query: Query) -> Result[Any]:
     began = perf_counter()
-    budget, clock = subject.budget, subject.clock
-    extent = subject.extent(query)
-    items = subject.summaries()
+    budget, clock = view.budget, view.clock
+    extent = view.extent(query)
+    items = view.summaries()
     everything = items.pop(0)
-    for id in subject.find(query.exclude):
+    for id in view.find(query.exclude):
         items.pop(id)
 
     with budget.holding(len(items.data)):
-        for attempt in attempts(subject, items, query, extent):
-            seeds = choose_seeds(subject, items, attempt, extent)
-            columns, stats = _search(subject, items, seeds, attempt, extent, began)
+        for attempt in attempts(view, items, query, extent):
+            seeds = choose_seeds(view, items, attempt, extent)
+            columns, stats = _search(view, items, seeds, attempt, extent, began)
             if len(columns.supports) >= (query.k or 0):
                 break
 
     shortfall, found = None, len(columns.supports)
     if found < (query.k or 1) and not query.overdue:
-        summaries = [items[id] for id in subject.find(query.include)]
+        summaries = [items[id] for id in view.find(query.include)]
         survey = Survey(
-            subject.meaning, clock, query, extent, everything, items, summaries, subject.closed_at
+            view.settings, clock, query, extent, everything, items, summaries, view.closed_at
         )
         shortfall = explain_shortfall(budget, survey, found)
     max_gap = None if extent.max_gap == NO_GAP_LIMIT else clock.gap(extent.max_gap)
-    if isinstance(asked := query.max_gap or subject.meaning.max_gap, timedelta) and not clock.timed:
+    if isinstance(asked := query.max_gap or view.settings.max_gap, timedelta) and not clock.timed:
         max_gap = asked  # an empty stream has no clock to resolve it by
     return Result(
         columns,
@@ -98,8 +98,8 @@ def _answer(subject: Subject, query: Query) -> Result[Any]:
     )
 
 
-def answer(subject: Subject, query: Query) -> Result[Any]:
+def answer(view: StreamView, query: Query) -> Result[Any]:
     try:
-        return _answer(subject, query)
+        return _answer(view, query)
     except OverBudget as error:
         raise MemoryError(f"{error.args[0]} while searching: {_way_out(query)}") from None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..core.search import Summaries
 from ..model.order import label_order
 from ..model.query import Extent, Query
-from .subject import Subject
+from .view import StreamView
 
 MANY_SEEDS = 20_000  # past this, to decode and sort them takes longer than most searches
 
@@ -18,48 +18,48 @@ class Seeds(NamedTuple):
     include: list[int]  # places in `ids`
 
 
-def _in_label_order(subject: Subject, ids: "array[int]") -> tuple["array[int]", list[Any]]:
-    labels = subject.decode(ids)
+def _in_label_order(view: StreamView, ids: "array[int]") -> tuple["array[int]", list[Any]]:
+    labels = view.decode(ids)
     order = label_order(labels)
     return array("I", list(map(ids.__getitem__, order))), list(map(labels.__getitem__, order))
 
 
-def _best(subject: Subject, items: Summaries, ids: "array[int]", k: int) -> "array[int]":
+def _best(view: StreamView, items: Summaries, ids: "array[int]", k: int) -> "array[int]":
     """The first k in rank order, of any number that tie: a session id in each row, say."""
     best, step = array("I"), max(k, MANY_SEEDS)
     for start in range(0, len(ids), step):
-        ordered, _ = _in_label_order(subject, best + ids[start : start + step])
+        ordered, _ = _in_label_order(view, best + ids[start : start + step])
         best = array("I", sorted(ordered, key=items.supports.__getitem__, reverse=True)[:k])
     return best
 
 
-def choose_seeds(subject: Subject, items: Summaries, query: Query, extent: Extent) -> Seeds:
-    ids = items.seeds(subject.budget, query, extent)
-    included = set(subject.find(query.include))
+def choose_seeds(view: StreamView, items: Summaries, query: Query, extent: Extent) -> Seeds:
+    ids = items.seeds(view.budget, query, extent)
+    included = set(view.find(query.include))
     if included and not included.issubset(ids):
         return Seeds(array("I"), [], [])
     if query.k and query.items_are_answers and not query.ties and len(ids) > query.k + MANY_SEEDS:
-        ids = _best(subject, items, ids, query.k)
-    ids, labels = _in_label_order(subject, ids)
+        ids = _best(view, items, ids, query.k)
+    ids, labels = _in_label_order(view, ids)
     return Seeds(
         ids, labels, [at for at, id in enumerate(ids) if id in included] if included else []
     )
 
 
-def attempts(subject: Subject, items: Summaries, query: Query, extent: Extent) -> Iterator[Query]:
+def attempts(view: StreamView, items: Summaries, query: Query, extent: Extent) -> Iterator[Query]:
     """Queries with ever lower min_support, the last being `query`. Any that finds k has its answer.
 
     Under constraints every regular item is a seed, but most are rare and seldom matter.
     """
     if query.k and not query.items_are_answers and items.count > 2 * MANY_SEEDS:
-        regular = len(items.seeds(subject.budget, query, extent))
+        regular = len(items.seeds(view.budget, query, extent))
         count, least, floors = (
             max(MANY_SEEDS, query.k),
             query.least_support(extent.transactions),
             [],
         )
         while 2 * count < regular:
-            commonest = items.seeds(subject.budget, Query(count, min_support=least), extent)
+            commonest = items.seeds(view.budget, Query(count, min_support=least), extent)
             floor = min(map(items.supports.__getitem__, commonest), default=least) + 1
             if floor not in floors:
                 floors.append(floor)

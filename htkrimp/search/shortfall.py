@@ -10,7 +10,7 @@ from ..core.store import Summary
 from ..model.clock import Clock
 from ..model.parameters import DURATION_UNITS, format_amount
 from ..model.query import Extent, Query
-from ..model.settings import Meaning
+from ..model.settings import Settings
 from ..output.results import Shortfall
 
 CONSTRAINTS = ("min_support", "min_length", "max_length", "include", "exclude", "closed")
@@ -38,7 +38,7 @@ def _count(number: int, noun: str) -> str:
 class Survey(NamedTuple):
     """What a query saw, apart from its answers."""
 
-    meaning: Meaning
+    settings: Settings
     clock: Clock
     query: Query
     extent: Extent
@@ -51,7 +51,7 @@ class Survey(NamedTuple):
         return format_amount(self.clock.gap(ticks))
 
     def typeable(self, ticks: int) -> int | str:
-        in_seconds = isinstance(self.query.max_gap or self.meaning.max_gap, timedelta)
+        in_seconds = isinstance(self.query.max_gap or self.settings.max_gap, timedelta)
         return _typeable_gap(ticks, self.clock, in_seconds or self.clock.kind in ("naive", "aware"))
 
     def regularity(self, summary: Summary) -> int:
@@ -119,6 +119,6 @@ def explain_shortfall(budget: Budget, survey: Survey, found: int) -> Shortfall:
         suggestion, promised = survey.typeable(needed_gap), min(query.k or occurring, occurring)
         verb = "is" if promised == 1 else "are"
         sentences.append(f"At a gap of {suggestion}, {promised:,} of them {verb} regular.")
-    if irregular and survey.meaning.window is None and silence <= extent.max_gap:
+    if irregular and survey.settings.window is None and silence <= extent.max_gap:
         sentences.append("A window would forgive old lapses and admit late items.")
     return Shortfall(" ".join(sentences), suggestion)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from ..model.settings import Meaning, Resources
+from ..model.settings import Resources, Settings
 from ..model.transactions import is_table
 from .base import Parts, Rows, Source
 from .files import Files
@@ -19,7 +19,7 @@ class _Iterated(Source):
         super().__init__()
         self._rows = Rows(rows, timed)
 
-    def parts(self, meaning: Meaning, resources: Resources) -> Parts:
+    def parts(self, settings: Settings, resources: Resources) -> Parts:
         yield self._rows
 
 

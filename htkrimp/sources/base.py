@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from ..core.scanner import Dialect, Report
 from ..model.clock import Clock
 from ..model.errors import InputError
-from ..model.settings import Meaning, Resources
+from ..model.settings import Resources, Settings
 
 
 class Readable(Protocol):
@@ -50,7 +50,7 @@ class Source:
         self._manners: dict[str, None] = {}
         self._counts: dict[tuple[str, str], int] = {}
 
-    def parts(self, meaning: Meaning, resources: Resources) -> Parts:
+    def parts(self, settings: Settings, resources: Resources) -> Parts:
         raise NotImplementedError
 
     def advance(self, size: int) -> None:

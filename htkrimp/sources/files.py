@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.scanner import Dialect
 from ..model.errors import InputError
-from ..model.settings import Meaning, Resources
+from ..model.settings import Resources, Settings
 from .base import Parts, Source, Text
 from .opening import HEAD, Input, open_input, size_of
 from .options import WHITESPACE, Options, separator_name
@@ -29,7 +29,7 @@ class Files(Source):
         self._files = files
         self._options = options
 
-    def _read_text(self, input: Input, meaning: Meaning) -> "Text | Table | None":
+    def _read_text(self, input: Input, settings: Settings) -> "Text | Table | None":
         options = self._options
         if text := self._read_plain(input):
             return text
@@ -54,11 +54,11 @@ class Files(Source):
         if format == "pami":
             from .pami import read_pami
 
-            return read_pami(sample, options, self, meaning)
+            return read_pami(sample, options, self, settings)
         if format == "jsonl":
             from .jsonl import read_jsonl
 
-            return read_jsonl(sample, options, self, meaning)
+            return read_jsonl(sample, options, self, settings)
         from .delimited import read_delimited
 
         return read_delimited(sample, options, self)
@@ -77,7 +77,7 @@ class Files(Source):
             dialect = Dialect(options.keep_blank, "csv", delimiter)
         return Text(input.name, input, dialect, size=input.size)
 
-    def parts(self, meaning: Meaning, resources: Resources) -> Parts:
+    def parts(self, settings: Settings, resources: Resources) -> Parts:
         self.restart()
         sizes = list(map(size_of, self._files))
         self.size = None if None in sizes else sum(filter(None, sizes))
@@ -86,7 +86,7 @@ class Files(Source):
         with ExitStack() as stack:
             for file, size in zip(self._files, sizes, strict=True):
                 with open_input(file, size, self._options.encoding, self.advance) as input:
-                    part = input if input.is_parquet else self._read_text(input, meaning)
+                    part = input if input.is_parquet else self._read_text(input, settings)
                     if part is None:
                         continue
                     if grouping if isinstance(part, Text) else streamed:
@@ -98,7 +98,7 @@ class Files(Source):
                     if grouping is None:
                         from .grouping import open_grouping
 
-                        opened = open_grouping(self, self._options, meaning, resources)
+                        opened = open_grouping(self, self._options, settings, resources)
                         grouping = stack.enter_context(opened)
                     if isinstance(part, Input):
                         grouping.add_parquet(part)

@@ -5,7 +5,7 @@ from itertools import pairwise, starmap
 from operator import methodcaller
 from typing import Any
 
-from ..model.settings import Meaning, Resources
+from ..model.settings import Resources, Settings
 from .base import Parts, Rows, Source
 from .columns import Chosen, places_named
 from .onehot import are_mostly_flags, check_all_flags
@@ -126,7 +126,7 @@ class Frame(Source):
         labels = frame.columns[places].tolist()
         return _onehot_rows(labels, [columns[place] for place in places], len(frame))
 
-    def parts(self, meaning: Meaning, resources: Resources) -> Parts:
+    def parts(self, settings: Settings, resources: Resources) -> Parts:
         self.restart()
         frame = self._frame
         if type(frame).__name__ == "LazyFrame":
@@ -139,7 +139,7 @@ class Frame(Source):
             frame = _for_duckdb(frame)
         from .grouping import open_grouping
 
-        with open_grouping(self, self._options, meaning, resources) as grouping:
+        with open_grouping(self, self._options, settings, resources) as grouping:
             names = frame.columns if hasattr(frame, "dtypes") else frame.schema.names
             grouping.add_frame(frame, list(map(str, names)), NAME)
             yield from grouping.parts()

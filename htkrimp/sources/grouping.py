@@ -12,7 +12,7 @@ from ..core.binding import Budget
 from ..core.scanner import FIELD_END, JOINT, TIME, Dialect
 from ..model.clock import Clock
 from ..model.errors import InputError
-from ..model.settings import Meaning, Resources
+from ..model.settings import Resources, Settings
 from .base import Parts, Source, Text
 from .compression import CHUNK
 from .database import Database, literal, scratch_folder
@@ -38,12 +38,17 @@ def _append(path: str, data: bytes) -> None:
 
 class Grouping:
     def __init__(
-        self, folder: str, source: Source, options: Options, meaning: Meaning, resources: Resources
+        self,
+        folder: str,
+        source: Source,
+        options: Options,
+        settings: Settings,
+        resources: Resources,
     ) -> None:
         self._folder = folder
         self._source = source
         self._options = options
-        self._meaning = meaning
+        self._settings = settings
         self._budget = Budget(resources.memory_limit // 2)
         self._database = Database(folder, resources)
         self._names: list[str] = []
@@ -66,7 +71,7 @@ class Grouping:
         offset = self._begin(table.text.name)
         shape = repr((table.transaction, table.time, table.filtered))
         path = os.path.join(self._folder, f"rows{len(self._staged)}")
-        merge = bool(table.transaction or self._meaning.every)
+        merge = bool(table.transaction or self._settings.every)
         path = self._staged.setdefault(shape, (path, table))[0]
         for block in stage(table.text, offset, merge, self._budget, self._source):
             self._longest_line = max(self._longest_line, len(block))
@@ -133,7 +138,7 @@ class Grouping:
     def _keep_rows(self, selection: Selection) -> Clock:
         """Makes the table `kept`, of place, items, ticks and the keys."""
         database, options = self._database, self._options
-        reader = TimeReader(database, "source", self._meaning)
+        reader = TimeReader(database, "source", self._settings)
         columns = [f"time{index}" for index in range(len(selection.time))]
         times, time = Times("0", Clock()), "NULL"
         if columns:
@@ -262,10 +267,10 @@ class Grouping:
 
 @contextmanager
 def open_grouping(
-    source: Source, options: Options, meaning: Meaning, resources: Resources
+    source: Source, options: Options, settings: Settings, resources: Resources
 ) -> Iterator[Grouping]:
     with (
         scratch_folder(resources.spill_dir) as folder,
-        closing(Grouping(folder, source, options, meaning, resources)) as grouping,
+        closing(Grouping(folder, source, options, settings, resources)) as grouping,
     ):
         yield grouping

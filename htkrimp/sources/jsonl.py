@@ -9,7 +9,7 @@ from typing import Any
 from ..core.scanner import FIELD, ITEM, JOINT, TIME, Dialect
 from ..model.clock import Clock
 from ..model.errors import InputError
-from ..model.settings import Meaning
+from ..model.settings import Settings
 from .base import Source, Text
 from .blocks import LONG_LINE, LONGEST_LINE
 from .columns import find_columns, unnamed_columns
@@ -110,7 +110,7 @@ def _rewritten(sample: Sample, row: Callable[[Any], str], options: Options) -> I
 
 
 def read_jsonl(
-    sample: Sample, options: Options, source: Source, meaning: Meaning
+    sample: Sample, options: Options, source: Source, settings: Settings
 ) -> Text | Table | None:
     index, line = next(((i, line) for i, line in enumerate(sample.lines) if line.strip()), (0, ""))
     if not line:
@@ -143,7 +143,7 @@ def read_jsonl(
         row = _object_rows(fields, items)
         source.tell(f"items from {' and '.join(items)}")
         if options.time:
-            clock = clock_for(str(first[fields[-1]]), meaning)
+            clock = clock_for(str(first[fields[-1]]), settings)
     elif options.columns:
         raise sample.error("the lines are lists, which have no named fields", index)
 

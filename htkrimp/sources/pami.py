@@ -4,7 +4,7 @@ import re
 
 from ..core.scanner import ITEM, TIME
 from ..model.clock import Clock, plain_time
-from ..model.settings import Meaning
+from ..model.settings import Settings
 from .base import Source, Text
 from .columns import are_moments, are_numbers, find_columns
 from .layout import find_layout
@@ -14,24 +14,24 @@ from .sample import Sample
 _NO_SECONDS = r"\d{12,}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d"  # milliseconds, or 20240301
 
 
-def clock_for(time: str, meaning: Meaning) -> Clock | None:
+def clock_for(time: str, settings: Settings) -> Clock | None:
     """The clock for a stream that starts with this time, if the scanner can read it."""
     if are_numbers([time]):
-        return None if meaning.in_seconds and re.fullmatch(_NO_SECONDS, time) else Clock("number")
+        return None if settings.in_seconds and re.fullmatch(_NO_SECONDS, time) else Clock("number")
     try:
         return Clock.for_time(plain_time(time.replace("/", "-")))
     except ValueError:
         return None
 
 
-def read_pami(sample: Sample, options: Options, source: Source, meaning: Meaning) -> Text | None:
+def read_pami(sample: Sample, options: Options, source: Source, settings: Settings) -> Text | None:
     layout = find_layout(sample, options, source)
     if not layout.rows:
         return None
     first = layout.rows[0].cells
-    clock, split = clock_for(first[0], meaning), len(first) > 1 and are_moments(first[:2])
+    clock, split = clock_for(first[0], settings), len(first) > 1 and are_moments(first[:2])
     if clock is None or split:
-        kinds = "seconds" if meaning.in_seconds else "numbers"
+        kinds = "seconds" if settings.in_seconds else "numbers"
         raise sample.error(
             f"the first cell, {first[0][:60]!r}, is not a whole time in {kinds} or in ISO 8601:"
             f" for other dates, give {advice(format='basket', time=[1, 2] if split else 1)}",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..core.scanner import FIELD_END
 from ..model.clock import Clock, Kind
 from ..model.errors import InputError
-from ..model.settings import Meaning
+from ..model.settings import Settings
 from .columns import words_in
 from .database import Database, literal
 from .dates import ORDERS, read_days
@@ -36,10 +36,10 @@ class Times(NamedTuple):
 class TimeReader:
     """Looks at whole columns of one relation."""
 
-    def __init__(self, database: Database, relation: str, meaning: Meaning) -> None:
+    def __init__(self, database: Database, relation: str, settings: Settings) -> None:
         self._database = database
         self._relation = relation
-        self._in_seconds = meaning.in_seconds
+        self._in_seconds = settings.in_seconds
         self._tables = 0
 
     def read(self, column: str, type: str, format: str | None, name: str = "") -> Times:

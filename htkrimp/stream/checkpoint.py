@@ -13,7 +13,7 @@ from ..core.binding import InvalidData
 from ..core.transfer import Piece
 from ..model.clock import KIND_NAMES, Clock
 from ..model.parameters import MICROSECOND, SECOND, Amount, Share
-from ..model.settings import Meaning
+from ..model.settings import Settings
 
 MAGIC = b"\x89htkrimp"
 VERSION = 1
@@ -89,17 +89,17 @@ def _amount_to_json(amount: Amount | None) -> int | str | None:
     return f"{amount // MICROSECOND}us" if isinstance(amount, timedelta) else amount
 
 
-def settings_piece(meaning: Meaning, clock: Clock) -> Piece:
-    start = meaning.start.isoformat() if isinstance(meaning.start, datetime) else meaning.start
+def settings_piece(settings: Settings, clock: Clock) -> Piece:
+    start = settings.start.isoformat() if isinstance(settings.start, datetime) else settings.start
     amounts = {
-        name: _amount_to_json(getattr(meaning, name)) for name in ("max_gap", "window", "every")
+        name: _amount_to_json(getattr(settings, name)) for name in ("max_gap", "window", "every")
     }
     return Piece(
-        "settings", amounts | {"start": start, "history": meaning.history, "clock": list(clock)}
+        "settings", amounts | {"start": start, "history": settings.history, "clock": list(clock)}
     )
 
 
-def read_settings(piece: Piece | None) -> tuple[Meaning, Clock]:
+def read_settings(piece: Piece | None) -> tuple[Settings, Clock]:
     if piece is None or piece.kind != "settings":
         raise InvalidData("the settings are missing")
     content = dict(piece.content)
@@ -108,7 +108,7 @@ def read_settings(piece: Piece | None) -> tuple[Meaning, Clock]:
         (1, SECOND) if clock.kind == "number" else (1,)
     ):
         raise InvalidData("the clock is unknown")
-    return Meaning.parse(**content), clock
+    return Settings.parse(**content), clock
 
 
 def write(file: BinaryIO, pieces: Iterable[Piece]) -> None:

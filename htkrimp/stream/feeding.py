@@ -105,8 +105,8 @@ def feed(guard: Guard, source: Source) -> None:
     began = perf_counter()
     with guard as stream:
         stream.flush()
-        meaning, resources, seconds = stream.meaning, stream.resources, stream.seconds_reading
-    with closing(source.parts(meaning, resources)) as parts:
+        settings, resources, seconds = stream.settings, stream.resources, stream.seconds_reading
+    with closing(source.parts(settings, resources)) as parts:
         part = next(parts, None)  # by now a source knows its size
         unit = " rows" if isinstance(part, Rows) and not source.size else "B"
         with Progress(resources.progress, "reading", unit, source.size) as progress:

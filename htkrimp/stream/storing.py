@@ -8,7 +8,7 @@ from copy import deepcopy
 
 from ..core.transfer import Join, Piece, export
 from ..model.parameters import format_amount
-from ..model.settings import Meaning, Resources
+from ..model.settings import Resources, Settings
 from ..util.files import atomic_write
 from . import checkpoint
 from .stream import Stream
@@ -17,7 +17,7 @@ from .stream import Stream
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 
-def check_same_meaning(ours: Meaning, theirs: Meaning, what: str) -> None:
+def check_same_settings(ours: Settings, theirs: Settings, what: str) -> None:
     for name in ("max_gap", "window", "every"):
         here, there = getattr(ours, name), getattr(theirs, name)
         if here != there:
@@ -30,13 +30,13 @@ def check_same_meaning(ours: Meaning, theirs: Meaning, what: str) -> None:
 
 
 def extend(stream: Stream, later: Stream) -> None:
-    check_same_meaning(stream.meaning, later.meaning, "extend")
+    check_same_settings(stream.settings, later.settings, "extend")
     later.flush()
     if later.empty:
         return
     stream.flush()
     stream.use_clock(later.clock)
-    clock, every = stream.clock, stream.meaning.every
+    clock, every = stream.clock, stream.settings.every
     if clock.timed:
         first = later.store.state.origin * (clock.scale // later.clock.scale)
         stream.check_next(first, clock.gap_ticks(every, "every") if every else 1)
@@ -54,15 +54,15 @@ def extend(stream: Stream, later: Stream) -> None:
 def pieces_of(stream: Stream) -> Iterator[Piece]:
     with stream.budget.overdrawn():  # a full miner can still be saved, and loaded with more room
         stream.flush()
-    yield checkpoint.settings_piece(stream.meaning, stream.clock)
+    yield checkpoint.settings_piece(stream.settings, stream.clock)
     yield Piece("notes", deepcopy(stream.notes))
     yield from export(stream.store)
 
 
 def restore(pieces: Iterable[Piece], resources: Resources) -> Stream:
     remaining = iter(pieces)
-    meaning, clock = checkpoint.read_settings(next(remaining, None))
-    stream = Stream(meaning, resources)
+    settings, clock = checkpoint.read_settings(next(remaining, None))
+    stream = Stream(settings, resources)
     notes = next(remaining, None)
     if notes is None or notes.kind != "notes" or not isinstance(notes.content, dict):
         raise ValueError("the notes are missing")

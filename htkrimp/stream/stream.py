@@ -10,7 +10,7 @@ from ..core.store import Store
 from ..core.transfer import Join, export
 from ..model.clock import KIND_NAMES, Clock, Time, kind_of
 from ..model.engines import engine_for
-from ..model.settings import Meaning, Resources
+from ..model.settings import Resources, Settings
 
 BATCH_ITEMS = 16_384
 """A call into C costs as much as 20 items do, and a larger batch than this leaves the cache."""
@@ -21,8 +21,8 @@ ROW_WEIGHT = 26
 class Stream:
     """Its miner's lock guards it, but for appends to `waiting` while there are no times."""
 
-    def __init__(self, meaning: Meaning, resources: Resources) -> None:
-        self.meaning = meaning
+    def __init__(self, settings: Settings, resources: Resources) -> None:
+        self.settings = settings
         self.resources = resources
         self.budget = Budget(resources.memory_limit)
         self.store = self._new_store()
@@ -45,8 +45,8 @@ class Stream:
     def use_clock(self, needed: Clock) -> None:
         """Makes the clock able to hold times that need that one. The first transaction decides."""
         if self.empty:
-            clock = self.meaning.clock_for(needed)
-            self.store.configure(self.meaning.in_ticks(clock))
+            clock = self.settings.clock_for(needed)
+            self.store.configure(self.settings.in_ticks(clock))
             self.clock = clock
         elif needed.kind != self.clock.kind:
             raise ValueError(
@@ -62,7 +62,7 @@ class Stream:
         for ticks in (self.store.state.origin, self.store.state.newest):
             clock.ticks(self.clock.time(ticks))
         store = self._new_store()
-        store.configure(self.meaning.in_ticks(clock))
+        store.configure(self.settings.in_ticks(clock))
         Join(store, clock.scale // self.clock.scale).run(export(self.store))
         old, self.store, self.clock, self.memo = self.store, store, clock, None
         old.close()
@@ -70,7 +70,7 @@ class Stream:
     def check_next(self, ticks: int, bucket: int = 1) -> None:
         """Raises unless a transaction at this time may come next."""
         if self.empty:
-            start = self.meaning.start
+            start = self.settings.start
             if start is not None and ticks < self.clock.ticks(start) // bucket * bucket:
                 raise ValueError(
                     f"start ({start}) is after the first time, {self.clock.time(ticks)}"

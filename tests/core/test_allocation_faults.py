@@ -22,7 +22,7 @@ import htkrimp
 from htkrimp import Miner
 from htkrimp.core.binding import Budget, lib
 from htkrimp.model.engines import ALGORITHMS, Engine
-from htkrimp.search import counting, subject
+from htkrimp.search import counting
 from htkrimp.stream import scanning
 
 ONCE, FOR_GOOD = 1, 2**62
@@ -276,7 +276,7 @@ def test_counting_from_sheets_can_be_asked_again(faults, method):
 
 
 def test_a_repeated_query_recalls_nothing_that_was_cut_short(faults, monkeypatch):
-    monkeypatch.setattr(subject, "MEMO_FROM_TIDS", 0)
+    monkeypatch.setattr("htkrimp.search.view.MEMO_FROM_TIDS", 0)
     rows = baskets(400)
     expected = viewer(rows)
 

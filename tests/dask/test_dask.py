@@ -17,7 +17,7 @@ distributed = pytest.importorskip("distributed")
 
 import dask.bag  # noqa: E402
 
-from htkrimp.dask import ShardedMiner, mine, subject  # noqa: E402
+from htkrimp.dask import ShardedMiner, mine, view  # noqa: E402
 
 
 @pytest.fixture(scope="module")
@@ -191,7 +191,7 @@ def test_a_worker_killed_in_mid_search(client, tmp_path, monkeypatch):
     rng = random.Random(5)
     paths, rows = write_files(tmp_path, cut(rng, baskets(rng, 60, "abcdefgh"), 4))
     address, process = client.run(os.getpid).popitem()
-    count, rounds = subject.ShardCounting.__call__, []
+    count, rounds = view.ShardCounting.__call__, []
 
     def count_and_kill(self, batch):
         rounds.append(batch.level)
@@ -199,7 +199,7 @@ def test_a_worker_killed_in_mid_search(client, tmp_path, monkeypatch):
             os.kill(process, signal.SIGKILL)
         return count(self, batch)
 
-    monkeypatch.setattr(subject.ShardCounting, "__call__", count_and_kill)
+    monkeypatch.setattr(view.ShardCounting, "__call__", count_and_kill)
     result = mine(paths, 200, 30, client=client, shards=4)
     assert result == oracle.top(rows, 200, 30)
     assert len(rounds) == result.stats.rounds + 2

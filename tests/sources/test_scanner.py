@@ -31,7 +31,7 @@ class Unsniffed(Source):
         super().__init__()
         self.text = Text("sample", io.BytesIO(content.encode()), dialect)
 
-    def parts(self, meaning, resources):
+    def parts(self, settings, resources):
         yield self.text
 
 

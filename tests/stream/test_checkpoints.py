@@ -61,7 +61,7 @@ def test_other_labels_need_pickle(tmp_path):
 def test_settings_survive(tmp_path, gap):
     miner = Miner(gap, window=5, every="90s", start=0.5, history=True)
     miner.save(tmp_path / "state")
-    assert Miner.load(tmp_path / "state")._guard._stream.meaning == miner._guard._stream.meaning
+    assert Miner.load(tmp_path / "state")._guard._stream.settings == miner._guard._stream.settings
 
 
 def test_any_damage_is_a_value_error(tmp_path):

@@ -13,7 +13,6 @@ from streams import as_text, baskets, fed, view, viewer, with_times
 
 from htkrimp import Miner
 from htkrimp.model.engines import Engine
-from htkrimp.search import subject
 
 TINY_PARTITIONS = Engine(partitions=4)
 ROWS = baskets(12, rare=3)
@@ -100,7 +99,7 @@ def test_reading_a_file_keeps_a_prefix(tmp_path):
 
 
 def test_a_query_can_be_asked_again(monkeypatch):
-    monkeypatch.setattr(subject, "MEMO_FROM_TIDS", 0)
+    monkeypatch.setattr("htkrimp.search.view.MEMO_FROM_TIDS", 0)
     expected = viewer(ROWS)
 
     def trial(attempt):

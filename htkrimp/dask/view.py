@@ -13,7 +13,7 @@ from ..core.store import Store
 from ..model.clock import KIND_NAMES, Clock
 from ..model.engines import Engine
 from ..model.query import Extent, Query
-from ..model.settings import Meaning, Resources
+from ..model.settings import Resources, Settings
 from . import worker
 from .placement import Placement, Shard
 from .worker import STREAM_ID, Outline
@@ -31,11 +31,11 @@ class Part(NamedTuple):
 class ShardCounting:
     """Sends each batch to every shard."""
 
-    def __init__(self, subject: "Sharded", seeds: list[Any]) -> None:
-        self._placement, self._parts, self._clock = subject.placement, subject.parts, subject.clock
+    def __init__(self, view: "ShardedView", seeds: list[Any]) -> None:
+        self._placement, self._parts, self._clock = view.placement, view.parts, view.clock
         self._seeds = [self._placement.submit(p.shard, partial(list, seeds)) for p in self._parts]
         # The tallies of a round arrive together, and get a quarter of this process's budget.
-        here = subject.budget.limit // (32 * max(len(self._parts), 1))
+        here = view.budget.limit // (32 * max(len(self._parts), 1))
         self.tally_limit = min([here, *(part.outline.tally_limit for part in self._parts)])
 
     def __enter__(self) -> Self:
@@ -59,14 +59,14 @@ class ShardCounting:
         return total
 
 
-class Sharded:
-    """A Subject. Its ids are those of a dictionary of every shard's labels, which it keeps."""
+class ShardedView:
+    """A StreamView. Its ids are those of a dictionary of every shard's labels, which it keeps."""
 
     def __init__(
-        self, placement: Placement, meaning: Meaning, resources: Resources, seconds_reading: float
+        self, placement: Placement, settings: Settings, resources: Resources, seconds_reading: float
     ) -> None:
         self.placement = placement
-        self.meaning, self.resources, self.seconds_reading = meaning, resources, seconds_reading
+        self.settings, self.resources, self.seconds_reading = settings, resources, seconds_reading
         self.budget = Budget(resources.memory_limit)
         self._dictionary = Store(self.budget, Engine(), None)
 
@@ -114,7 +114,7 @@ class Sharded:
                     f"times must not decrease, but {name} starts at {time(later.origin)},"
                     f" and what is before it ends at {time(earlier.span.end)}"
                 )
-            if self.meaning.every and later.origin == earlier.span.end:
+            if self.settings.every and later.origin == earlier.span.end:
                 raise ValueError(
                     f"two shards cannot share a bucket of `every`, but {name} and what is before it"
                     f" both have the bucket {time(later.origin)}: cut the stream between buckets,"
@@ -123,7 +123,7 @@ class Sharded:
 
     def _window_start(self, outlines: dict[Shard, Outline], before: list[int]) -> int:
         """How many transactions have left the window."""
-        window = self.meaning.window
+        window = self.settings.window
         if window is None or not outlines:
             return 0
         if isinstance(window, int):
@@ -171,7 +171,7 @@ class Sharded:
         if self.clock.timed:
             _, first, last, _ = self._items[STREAM_ID]
         seen = self._last - self._after
-        return query.extent(self.meaning, self.clock, seen, first, last, whole=not self._after)
+        return query.extent(self.settings, self.clock, seen, first, last, whole=not self._after)
 
     def find(self, labels: Sequence[Hashable]) -> "array[int]":
         return self._dictionary.labels.find(labels)

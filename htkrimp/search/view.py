@@ -8,7 +8,7 @@ from ..core.binding import Budget, Pointer
 from ..core.search import SUMMARY_BYTES, Batch, Memo, Summaries
 from ..model.clock import Clock, Time
 from ..model.query import Extent, Query
-from ..model.settings import Meaning, Resources
+from ..model.settings import Resources, Settings
 from ..stream.stream import Stream
 from .counting import Counting
 
@@ -28,11 +28,11 @@ class Tallier(Protocol):
     def __call__(self, batch: Batch) -> Pointer: ...
 
 
-class Subject(Protocol):
+class StreamView(Protocol):
     """The transactions that a query is asked of: one stream, or shards of one."""
 
     budget: Budget
-    meaning: Meaning
+    settings: Settings
     resources: Resources
     clock: Clock
     closed_at: int | None
@@ -54,8 +54,8 @@ class Subject(Protocol):
         """Normal ints, interval ints, bitmap bytes and spilled bytes."""
 
 
-class Local:
-    """One stream as a Subject. It must not be fed while this is in use."""
+class LocalView:
+    """One stream as a StreamView. It must not be fed while this is in use."""
 
     def __init__(self, stream: Stream, end: Time | None = None, remember: bool = False) -> None:
         stream.flush()
@@ -66,7 +66,7 @@ class Local:
         self.store = store = stream.store
         self.span = store.prepare()
         self.budget, self.clock = stream.budget, stream.clock
-        self.meaning, self.resources = stream.meaning, stream.resources
+        self.settings, self.resources = stream.settings, stream.resources
         self.closed_at: int | None = store.state.closed_at if store.state.closed else None
         self.seconds_reading = stream.seconds_reading
 
@@ -75,7 +75,7 @@ class Local:
 
     def extent(self, query: Query) -> Extent:
         after, last, start, end = self.span
-        return query.extent(self.meaning, self.clock, last - after, start, end, whole=not after)
+        return query.extent(self.settings, self.clock, last - after, start, end, whole=not after)
 
     def summaries(self) -> Summaries:
         with self.budget.holding(self.store.state.ids * SUMMARY_BYTES):
@@ -88,7 +88,7 @@ class Local:
     def counting(self, ids: "array[int]", query: Query) -> Counting:
         stream, memo = self._stream, None
         # A tally holds for good only while the stream just grows, and nothing was left uncounted.
-        lasting = not (self.meaning.window or self.meaning.every or query.overdue)
+        lasting = not (self.settings.window or self.settings.every or query.overdue)
         if self._remember and lasting and self.resources.algorithm == "auto":
             if self.span.last >= MEMO_FROM_TIDS:
                 stream.memo = stream.memo or Memo(
