@@ -6,10 +6,10 @@ from typing import Any
 
 from ..model.settings import Resources, Settings
 from ..model.transactions import is_table
-from .base import Parts, Rows, Source
-from .files import Files
-from .opening import is_file
-from .options import Columns, Options, parse_columns, parse_encoding, parse_separator
+from .base import Objects, Parts, Source
+from .file_source import FileSource
+from .io.opening import is_file
+from .options import ColumnChoice, Options, parse_columns, parse_encoding, parse_separator
 
 __all__ = ["Source", "as_source", "read"]
 
@@ -17,7 +17,7 @@ __all__ = ["Source", "as_source", "read"]
 class _Iterated(Source):
     def __init__(self, rows: Iterable[Any], timed: bool) -> None:
         super().__init__()
-        self._rows = Rows(rows, timed)
+        self._rows = Objects(rows, timed)
 
     def parts(self, settings: Settings, resources: Resources) -> Parts:
         yield self._rows
@@ -50,11 +50,11 @@ def read(
     delimiter: str | None = None,
     header: bool | None = None,
     skip_rows: int | None = None,
-    skip_columns: Columns = None,
+    skip_columns: ColumnChoice = None,
     item_separator: str | None = None,
-    transaction: Columns = None,
-    item: Columns = None,
-    time: Columns = None,
+    transaction: ColumnChoice = None,
+    item: ColumnChoice = None,
+    time: ColumnChoice = None,
     time_format: str | None = None,
     where: str | None = None,
     encoding: str | None = None,
@@ -69,12 +69,12 @@ def read(
 
     Args:
         source: A path, "-" for standard input, an open file, or several of these as one stream;
-            or a pandas, Polars or Arrow table. Files may be gzip, bzip2, xz or zstd.
+            or a pandas, Polars or Arrow table. FileSource may be gzip, bzip2, xz or zstd.
         format: "basket", "spmf", "pami", "long", "onehot" or "jsonl".
         delimiter: A character, or "whitespace", "comma", "semicolon", "tab" or "pipe".
         header: Whether the first row names the columns.
         skip_rows: Lines to pass over at the top of each file.
-        skip_columns: Columns that hold no items.
+        skip_columns: ColumnChoice that hold no items.
         item_separator: What parts the items of a list inside one cell, or "none".
         transaction: The columns that together identify a transaction.
         item: The columns that hold items.
@@ -105,9 +105,9 @@ def read(
         bool(skip_bad_rows),
     ).checked()
     if is_table(source) and not more:
-        from .frames import Frame
+        from .tables.frame_source import FrameSource
 
-        return Frame(source, options)
+        return FrameSource(source, options)
     several = isinstance(source, Iterable) and not is_file(source)
     files = []
     for file in (*source, *more) if several else (source, *more):
@@ -121,7 +121,7 @@ def read(
         files.append(file)
     if not files:
         raise ValueError("read was given no files")
-    return Files(files, options)
+    return FileSource(files, options)
 
 
 def as_source(source: Any, timed: bool = False) -> Source:

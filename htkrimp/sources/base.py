@@ -25,12 +25,12 @@ class Text(NamedTuple):
         return InputError(cause, self.name, self.first_line and self.first_line + lines_before)
 
 
-class Rows(NamedTuple):
+class Objects(NamedTuple):
     rows: Iterable[Any]  # transactions, or (time, items) pairs if `timed`
     timed: bool = False
 
 
-Parts = Generator[Text | Rows, None, None]
+Parts = Generator[Text | Objects, None, None]
 
 
 class Source:

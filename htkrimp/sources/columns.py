@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..model.errors import InputError
-from .options import Column, Options, advice, listing
+from ..model.errors import InputError, advice
+from .options import Column, Options, as_typed, listing
 
 # Patterns are left as text, as compiling them would slow the start of runs that need none.
 NUMBER = r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]\d+)?"
@@ -136,7 +136,7 @@ def unnamed_columns(names: Sequence[str], source: str, options: Options) -> Inpu
     known = {name: [*getattr(options, name)] for name in _SUGGESTIVE if getattr(options, name)}
     taken = find_columns(options.columns, names, len(names), source)
     guess = _suggest_columns(names, taken) | known
-    ordered = {option: guess[option] for option in _SUGGESTIVE if option in guess}
+    ordered = {option: as_typed(guess[option]) for option in _SUGGESTIVE if option in guess}
     return InputError(
         f"this is a table with the columns {listing(names)}. Say which are which, such as"
         f" {advice(**ordered)}; or, if every cell is an item, give format='basket'",

@@ -18,7 +18,7 @@ _SEPARATOR_SPELLINGS = {**SEPARATOR_NAMES, "space": WHITESPACE, "\\t": "\t"}
 
 Column = str | int
 """A name, or a place counted from 1."""
-Columns = Column | Iterable[Column] | None
+ColumnChoice = Column | Iterable[Column] | None
 
 
 class Options(NamedTuple):
@@ -125,14 +125,11 @@ def separator_name(separator: str) -> str:
     return next((name for name, it in SEPARATOR_NAMES.items() if it == separator), separator)
 
 
-def advice(**keywords: Any) -> str:
-    """Keywords of `read` as they are typed. The command line turns them into its flags."""
-    return " ".join(
-        f"{name}={value[0] if isinstance(value, list) and len(value) == 1 else value!r}"
-        for name, value in keywords.items()
-    )
-
-
 def listing(names: Sequence[object], most: int = 30) -> str:
     shown = ", ".join(repr(str(name)[:60]) for name in names[:most])
     return shown + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def as_typed(columns: Sequence[Column]) -> Column | list[Column]:
+    """For advice: one column needs no list."""
+    return columns[0] if len(columns) == 1 else list(columns)

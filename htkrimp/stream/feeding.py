@@ -9,7 +9,7 @@ from typing import Any
 from ..core.scanner import Report
 from ..model.clock import Clock, plain_time
 from ..model.transactions import PLAIN_TYPES, copy_transaction, split_timed
-from ..sources.base import Rows, Source
+from ..sources.base import Objects, Source
 from ..util.progress import Progress
 from .guard import Guard
 from .scanning import scan
@@ -108,11 +108,11 @@ def feed(guard: Guard, source: Source) -> None:
         settings, resources, seconds = stream.settings, stream.resources, stream.seconds_reading
     with closing(source.parts(settings, resources)) as parts:
         part = next(parts, None)  # by now a source knows its size
-        unit = " rows" if isinstance(part, Rows) and not source.size else "B"
+        unit = " rows" if isinstance(part, Objects) and not source.size else "B"
         with Progress(resources.progress, "reading", unit, source.size) as progress:
             feeder = _Feed(guard, progress, source)
             while part is not None:
-                if not isinstance(part, Rows):
+                if not isinstance(part, Objects):
                     with guard as stream:
                         scan(stream, part, source.size, feeder.note)
                 elif part.timed:

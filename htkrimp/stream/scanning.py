@@ -8,8 +8,8 @@ from ..core.scanner import Fault, Report, Scanner
 from ..model.clock import Clock
 from ..model.parameters import SECOND
 from ..sources.base import Text
-from ..sources.blocks import SMALLEST_BLOCK, Blocks
-from ..sources.faults import describe
+from ..sources.io.blocks import SMALLEST_BLOCK, Blocks
+from ..sources.io.faults import describe
 from ..util.threads import Task, ThreadPool
 from .stream import Stream
 

@@ -14,8 +14,8 @@ import pytest
 from reading import held, sets, text, transactions
 
 from htkrimp import InputError, Miner, mine, read
-from htkrimp.sources.blocks import LONGEST_LINE
-from htkrimp.sources.compression import CHUNK
+from htkrimp.sources.io.blocks import LONGEST_LINE
+from htkrimp.sources.io.compression import CHUNK
 
 if sys.version_info >= (3, 14):
     from compression import zstd

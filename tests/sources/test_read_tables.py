@@ -10,7 +10,7 @@ import pytest
 from reading import sets, text, transactions
 
 from htkrimp import InputError, mine, read
-from htkrimp.sources.database import PREFIX, scratch_folder
+from htkrimp.sources.tables.database import PREFIX, scratch_folder
 
 pytest.importorskip("duckdb")
 COLUMNS = {"transaction": "id", "item": "item"}

@@ -11,7 +11,7 @@ from reading import transactions
 
 from htkrimp import InputError, read
 from htkrimp.cli import main
-from htkrimp.sources.plain import plain_delimiter
+from htkrimp.sources.detect.plain import plain_delimiter
 
 CASES = 12
 

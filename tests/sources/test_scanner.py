@@ -15,8 +15,8 @@ from reading import held, text
 from htkrimp import InputError, Miner, mine
 from htkrimp.core.scanner import ITEM, Dialect
 from htkrimp.core.store import supported_isas
-from htkrimp.sources import blocks
 from htkrimp.sources.base import Source, Text
+from htkrimp.sources.io import blocks
 from htkrimp.stream import scanning
 
 WORDS = [Dialect(), Dialect(roles=bytes([ITEM]))]  # the fast path, and row by row

@@ -2,11 +2,11 @@
 
 import re
 
-from ..core.scanner import Dialect
-from ..model.clock import Clock
-from .base import Source, Text
-from .options import Options
-from .sample import Sample
+from ...core.scanner import Dialect
+from ...model.clock import Clock
+from ..base import Source, Text
+from ..detect.sample import Sample
+from ..options import Options
 
 _MARKS = (b"#", b"%", b"@")
 

@@ -1,7 +1,7 @@
 """The short cut for the most common input, rows of numbers. Such a file may be mined in
 microseconds, so this imports nothing and reads no further than it must."""
 
-from .options import WHITESPACE
+from ..options import WHITESPACE
 
 ROWS = 20
 EPOCH_DIGITS = 10  # a first column this long may be times, which rise but can be equal

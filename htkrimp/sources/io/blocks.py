@@ -1,7 +1,7 @@
 """Cuts text into blocks of whole rows."""
 
-from ..core.scanner import Reader
-from .base import Text
+from ...core.scanner import Reader
+from ..base import Text
 
 FIRST_BLOCK = 1 << 19
 SMALLEST_BLOCK = 1 << 15

@@ -4,12 +4,13 @@ import re
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from ..core.scanner import Dialect
-from .base import Source
-from .columns import are_moments, are_numbers, is_column_name, is_place, places_named, words_in
+from ...core.scanner import Dialect
+from ...model.errors import advice
+from ..base import Source
+from ..columns import are_moments, are_numbers, is_column_name, is_place, places_named, words_in
+from ..options import WHITESPACE, Options, separator_name
 from .onehot import flag_columns
-from .options import WHITESPACE, Options, advice, separator_name
-from .sample import Row, Sample
+from .sample import Sample, SampleRow
 
 DELIMITERS = "\t;|,"  # on a tie, the one that is least often part of a label
 MOST_TITLE_ROWS = 12
@@ -17,11 +18,11 @@ ENOUGH_ROWS = 10  # for a pattern not to be chance
 _LONE_NAMES = {"item", "items", "product", "products", "basket", "transaction", "transactions"}
 
 
-class Layout(NamedTuple):
+class Grid(NamedTuple):
     delimiter: str
     quotes: bool
     names: list[str]  # of the header, if there is one
-    rows: list[Row]  # the first few after it
+    rows: list[SampleRow]  # the first few after it
 
     @property
     def width(self) -> int:
@@ -111,7 +112,7 @@ def _guess_delimiter(sample: Sample, options: Options, earlier: str | None) -> s
     )
 
 
-def _row_with_names(rows: list[Row], options: Options) -> int | None:
+def _row_with_names(rows: list[SampleRow], options: Options) -> int | None:
     names = [column for column in options.columns if not is_place(column)]
     for index, row in enumerate(rows[:MOST_TITLE_ROWS] if names else ()):
         if all(places_named(name, row.cells) for name in names):
@@ -134,7 +135,7 @@ def _numbering(names: list[str]) -> str | None:
     return None
 
 
-def _numbers_places(row: Row, below: list[Row], seen: set[str]) -> bool | None:
+def _numbers_places(row: SampleRow, below: list[SampleRow], seen: set[str]) -> bool | None:
     """Whether the row is a header like `Item 1, Item 2`, or the `0, 1, 2` that pandas writes."""
     cells, stem = row.cells, _numbering(row.cells)
     if stem is None or any(len(other.cells) > len(cells) for other in below):
@@ -155,7 +156,7 @@ def _names_attributes(columns: list[list[str]]) -> bool:
     return apart and any(3 * len(set(column)) <= len(column) for column in columns)
 
 
-def _is_header(row: Row, below: list[Row], baskets: bool) -> bool | None:
+def _is_header(row: SampleRow, below: list[SampleRow], baskets: bool) -> bool | None:
     """None where it may be one."""
     cells = row.cells
     body = [other.cells for other in below if other.cells != cells]
@@ -171,7 +172,7 @@ def _is_header(row: Row, below: list[Row], baskets: bool) -> bool | None:
         return False
     if 2 * sum(map(is_column_name, cells)) >= len(cells):
         return len(cells) > 1 or not _LONE_NAMES.isdisjoint(words_in(cells[0]))
-    fits = len(cells) > 1 and Layout("", True, cells, below).rectangular
+    fits = len(cells) > 1 and Grid("", True, cells, below).rectangular
     columns = [list(filter(None, column)) for column in islice(zip_longest(*body), 50)]
     for name, column in zip(cells if fits else cells[:1], columns, strict=False):
         if column[1:] and any(
@@ -182,7 +183,7 @@ def _is_header(row: Row, below: list[Row], baskets: bool) -> bool | None:
     return None if fits and unique and _names_attributes(columns) else False
 
 
-def _find_header(sample: Sample, rows: list[Row], options: Options) -> int | None:
+def _find_header(sample: Sample, rows: list[SampleRow], options: Options) -> int | None:
     """The header's index. The rows before it are a title."""
     if options.header is False or not rows:
         return None
@@ -214,7 +215,7 @@ def _find_header(sample: Sample, rows: list[Row], options: Options) -> int | Non
     return None
 
 
-def _title_rows(rows: list[Row]) -> int:
+def _title_rows(rows: list[SampleRow]) -> int:
     """How many opening rows look like a title above baskets."""
     wordy = [index for index, row in enumerate(rows) if not are_numbers(filter(None, row.cells))]
     if wordy and len(wordy) == wordy[-1] + 1 <= min(5, len(rows) - ENOUGH_ROWS):
@@ -232,7 +233,7 @@ def _title_rows(rows: list[Row]) -> int:
     )
 
 
-def find_layout(sample: Sample, options: Options, source: Source) -> Layout:
+def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
     """Takes what stands above the data off the input."""
     declared = _declared_delimiter(sample)
     delimiter = options.delimiter or declared
@@ -254,4 +255,4 @@ def find_layout(sample: Sample, options: Options, source: Source) -> Layout:
         sample.skip(rows[index].end)
         source.count(index, "title line")
         rows = [row for row in rows[index + 1 :] if row.cells != names]
-    return Layout(delimiter, quotes, names, rows)
+    return Grid(delimiter, quotes, names, rows)

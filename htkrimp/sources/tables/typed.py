@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from ..core.scanner import JOINT
-from ..model.errors import InputError
-from .base import Source
-from .basket import check_for_lists
-from .columns import Chosen, unnamed_columns
+from ...core.scanner import JOINT
+from ...model.errors import InputError
+from ..base import Source
+from ..columns import Chosen, unnamed_columns
+from ..detect.baskets import check_for_lists
+from ..detect.onehot import are_mostly_flags, check_all_flags
+from ..options import Options
 from .database import Database, identifier, literal
 from .long import mentioned_in
-from .onehot import are_mostly_flags, check_all_flags
-from .options import Options
 
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
 _NUMBERS = (*_INTEGERS, "UBIGINT", "HUGEINT", "FLOAT", "DOUBLE", "DECIMAL")

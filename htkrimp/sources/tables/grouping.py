@@ -8,19 +8,19 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import BinaryIO
 
-from ..core.binding import Budget
-from ..core.scanner import FIELD_END, JOINT, TIME, Dialect
-from ..model.clock import Clock
-from ..model.errors import InputError
-from ..model.settings import Resources, Settings
-from .base import Parts, Source, Text
-from .compression import CHUNK
+from ...core.binding import Budget
+from ...core.scanner import FIELD_END, JOINT, TIME, Dialect
+from ...model.clock import Clock
+from ...model.errors import InputError
+from ...model.settings import Resources, Settings
+from ..base import Parts, Source, Text
+from ..io.compression import CHUNK
+from ..io.faults import SKIP
+from ..io.opening import Input
+from ..options import Options
 from .database import Database, literal, scratch_folder
-from .faults import SKIP
 from .filtering import Filter
 from .long import Table, stage
-from .opening import Input
-from .options import Options
 from .times import TimeReader, Times
 from .typed import Selection, Typed, select_typed
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from ..model.errors import InputError
-from .options import Column, advice
-from .sample import Row
+from ...model.errors import InputError, advice
+from ..options import Column, as_typed
+from .sample import SampleRow
 
 # The spellings that give a file away. The scanner knows a few more, such as x, y and t.
 _PLAIN = frozenset(
@@ -14,7 +14,7 @@ _TERSE = _PLAIN | frozenset(["x", "y", "n", "t", "f", "?"])
 _ENOUGH_ROWS = 8
 
 
-def flag_columns(names: Sequence[str], rows: Sequence[Row]) -> list[int]:
+def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
     """The places of the true-or-false columns, if this looks like a one-hot table."""
     rows = [row for row in rows if row.cells != names]
     if not rows or 5 * sum(row.width < len(names) for row in rows) > len(rows):
@@ -49,6 +49,7 @@ def check_all_flags(
         option = "transaction" if len(others) == 1 else "skip_columns"
         raise InputError(
             f"this looks like a one-hot table, but column {others[0]!r} is not true or false:"
-            f" give {advice(format='onehot', **{option: others})}, or turn counts into flags first",
+            f" give {advice(format='onehot', **{option: as_typed(others)})},"
+            " or turn counts into flags first",
             source,
         )

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from ..model.errors import InputError
-from .columns import are_moments
+from ...model.errors import InputError
+from ..columns import are_moments
 from .database import Database, identifier
 from .times import TimeReader
 

@@ -3,13 +3,13 @@
 import re
 from typing import NamedTuple
 
-from ..core.scanner import Dialect
-from ..model.clock import Clock
-from ..model.errors import InputError
-from .base import Text
-from .faults import undecodable
-from .opening import HEAD, Input
-from .options import WHITESPACE
+from ...core.scanner import Dialect
+from ...model.clock import Clock
+from ...model.errors import InputError
+from ..base import Text
+from ..io.faults import undecodable
+from ..io.opening import HEAD, Input
+from ..options import WHITESPACE
 
 LINES = 64
 USUAL_BYTES = 1 << 16
@@ -17,7 +17,7 @@ LONGEST_HEADER = 8 << 20
 SPACES = " \t\r\n\v\f\x1c\x1d\x1e\x1f\xa0"  # as the scanner trims them
 
 
-class Row(NamedTuple):
+class SampleRow(NamedTuple):
     cells: list[str]  # without the empty ones at the end
     width: int  # with them
     start: int  # the index of its first line
@@ -94,7 +94,7 @@ class Sample:
         input = self.input
         return Text(input.name, input, dialect, self.first_line, clock or Clock(), input.size)
 
-    def rows(self, delimiter: str) -> list[Row]:
+    def rows(self, delimiter: str) -> list[SampleRow]:
         """Those that are not blank."""
         lines, rows, start = self.lines, [], 0
         for cells, end in _split(lines, delimiter):
@@ -102,7 +102,7 @@ class Sample:
             while cells and not cells[-1]:
                 del cells[-1]
             if cells:
-                rows.append(Row(cells, width, start, end))
+                rows.append(SampleRow(cells, width, start, end))
             start = end
         return rows
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..model.errors import InputError
+from ...model.errors import InputError
 
 CHUNK = 1 << 18
 MAGIC = {

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..core.binding import Budget
-from ..core.scanner import Stager
-from .base import Source, Text
-from .blocks import Blocks
-from .faults import describe
+from ...core.binding import Budget
+from ...core.scanner import Stager
+from ..base import Source, Text
+from ..io.blocks import Blocks
+from ..io.faults import describe
 
 BLOCK = 1 << 18  # stays in cache between reading and staging
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from ..model.errors import InputError
+from ...model.errors import InputError
 from .compression import CHUNK, ENDINGS, compression_of, decompress
 
 HEAD = 4096

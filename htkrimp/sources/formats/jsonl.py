@@ -6,20 +6,20 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..core.scanner import FIELD, ITEM, JOINT, TIME, Dialect
-from ..model.clock import Clock
-from ..model.errors import InputError
-from ..model.settings import Settings
-from .base import Source, Text
-from .blocks import LONG_LINE, LONGEST_LINE
-from .columns import find_columns, unnamed_columns
-from .compression import CHUNK
-from .faults import SKIP, undecodable
-from .long import Table
-from .opening import Input
-from .options import Options
+from ...core.scanner import FIELD, ITEM, JOINT, TIME, Dialect
+from ...model.clock import Clock
+from ...model.errors import InputError
+from ...model.settings import Settings
+from ..base import Source, Text
+from ..columns import find_columns, unnamed_columns
+from ..detect.sample import Sample
+from ..io.blocks import LONG_LINE, LONGEST_LINE
+from ..io.compression import CHUNK
+from ..io.faults import SKIP, undecodable
+from ..io.opening import Input
+from ..options import Options
+from ..tables.long import Table
 from .pami import clock_for
-from .sample import Sample
 
 # Numbers stay as they are written, since labels from a file are text.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)

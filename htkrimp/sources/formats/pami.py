@@ -2,14 +2,15 @@
 
 import re
 
-from ..core.scanner import ITEM, TIME
-from ..model.clock import Clock, plain_time
-from ..model.settings import Settings
-from .base import Source, Text
-from .columns import are_moments, are_numbers, find_columns
-from .layout import find_layout
-from .options import Options, advice
-from .sample import Sample
+from ...core.scanner import ITEM, TIME
+from ...model.clock import Clock, plain_time
+from ...model.errors import advice
+from ...model.settings import Settings
+from ..base import Source, Text
+from ..columns import are_moments, are_numbers, find_columns
+from ..detect.grid import find_grid
+from ..detect.sample import Sample
+from ..options import Options
 
 _NO_SECONDS = r"\d{12,}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d"  # milliseconds, or 20240301
 
@@ -25,10 +26,10 @@ def clock_for(time: str, settings: Settings) -> Clock | None:
 
 
 def read_pami(sample: Sample, options: Options, source: Source, settings: Settings) -> Text | None:
-    layout = find_layout(sample, options, source)
-    if not layout.rows:
+    grid = find_grid(sample, options, source)
+    if not grid.rows:
         return None
-    first = layout.rows[0].cells
+    first = grid.rows[0].cells
     clock, split = clock_for(first[0], settings), len(first) > 1 and are_moments(first[:2])
     if clock is None or split:
         kinds = "seconds" if settings.in_seconds else "numbers"
@@ -37,9 +38,9 @@ def read_pami(sample: Sample, options: Options, source: Source, settings: Settin
             f" for other dates, give {advice(format='basket', time=[1, 2] if split else 1)}",
             0,
         )
-    skipped = find_columns(options.skip_columns, layout.names, layout.width, sample.input.name)
+    skipped = find_columns(options.skip_columns, grid.names, grid.width, sample.input.name)
     roles = [0 if place in skipped else ITEM for place in range(max([0, *skipped]) + 1)]
-    dialect = layout.dialect(options, bytes([TIME, *roles[1:]]))
+    dialect = grid.dialect(options, bytes([TIME, *roles[1:]]))
     dialect = dialect._replace(times=clock.kind, allow_late=options.allow_late)
-    source.tell(f"read as {layout.manner} times and items")
+    source.tell(f"read as {grid.manner} times and items")
     return sample.text(dialect, clock)

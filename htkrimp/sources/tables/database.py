@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ..model.errors import InputError
-from ..model.parameters import format_size
-from ..model.settings import Resources
+from ...model.errors import InputError
+from ...model.parameters import format_size
+from ...model.settings import Resources
 
 LEAST_MEMORY_LIMIT = 256 * 10**6
 MEMORY_PER_THREAD = 60 * 10**6

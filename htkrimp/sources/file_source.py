@@ -7,13 +7,13 @@ from ..core.scanner import Dialect
 from ..model.errors import InputError
 from ..model.settings import Resources, Settings
 from .base import Parts, Source, Text
-from .opening import HEAD, Input, open_input, size_of
+from .detect.plain import plain_delimiter
+from .io.opening import HEAD, Input, open_input, size_of
 from .options import WHITESPACE, Options, separator_name
-from .plain import plain_delimiter
 
 if TYPE_CHECKING:
-    from .grouping import Grouping
-    from .long import Table
+    from .tables.grouping import Grouping
+    from .tables.long import Table
 
 
 def _is_json(head: bytes) -> bool:
@@ -23,7 +23,7 @@ def _is_json(head: bytes) -> bool:
     return numbers or line in (b"[", b"{") or line.startswith((b'{"', b'["', b"[[", b"[{", b"[]"))
 
 
-class Files(Source):
+class FileSource(Source):
     def __init__(self, files: list[Any], options: Options) -> None:
         super().__init__()
         self._files = files
@@ -34,8 +34,8 @@ class Files(Source):
         if text := self._read_plain(input):
             return text
 
-        from .sample import Sample
-        from .spmf import looks_like_spmf, read_spmf
+        from .detect.sample import Sample
+        from .formats.spmf import looks_like_spmf, read_spmf
 
         sample = Sample(input)
         sample.skip(options.skip_rows or 0, check=False)
@@ -52,14 +52,14 @@ class Files(Source):
         if format == "spmf":
             return read_spmf(sample, options, self)
         if format == "pami":
-            from .pami import read_pami
+            from .formats.pami import read_pami
 
             return read_pami(sample, options, self, settings)
         if format == "jsonl":
-            from .jsonl import read_jsonl
+            from .formats.jsonl import read_jsonl
 
             return read_jsonl(sample, options, self, settings)
-        from .delimited import read_delimited
+        from .formats.delimited import read_delimited
 
         return read_delimited(sample, options, self)
 
@@ -96,7 +96,7 @@ class Files(Source):
                         yield part
                         continue
                     if grouping is None:
-                        from .grouping import open_grouping
+                        from .tables.grouping import open_grouping
 
                         opened = open_grouping(self, self._options, settings, resources)
                         grouping = stack.enter_context(opened)

@@ -1,14 +1,14 @@
-"""A transaction a line. Columns that look like anything but items are refused, not mined."""
+"""A transaction a line. ColumnChoice that look like anything but items are refused, not mined."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import groupby, islice, pairwise, zip_longest
 
-from ..model.errors import InputError
-from .columns import are_moments, are_numbers, is_column_name, words_in
-from .layout import ENOUGH_ROWS, Layout
-from .options import WHITESPACE, Column, advice, separator_name
+from ...model.errors import InputError, advice
+from ..columns import are_moments, are_numbers, is_column_name, words_in
+from ..options import WHITESPACE, Column, as_typed, separator_name
+from .grid import ENOUGH_ROWS, Grid
 from .plain import EPOCH_DIGITS
 from .sample import Sample
 
@@ -42,9 +42,9 @@ def _are_words(rows: list[list[str]]) -> bool:
     return len(cells) > max(1, 10 * sum(are_numbers([cell]) for cell in cells))
 
 
-def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
+def _doubt(grid: Grid, place: int, places: Sequence[int]) -> str | None:
     """Why this column may not hold items."""
-    rows = [row.cells for row in layout.rows]
+    rows = [row.cells for row in grid.rows]
     column = [row[place] for row in rows if place < len(row) and row[place]]
     if len(column) < max(0.8 * len(rows), 1):
         return None
@@ -54,7 +54,7 @@ def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
         and all(re.fullmatch(SYSLOG_TIME, " ".join(row[:3])) for row in rows)
     ):
         return "holds dates or times"
-    if not layout.names and places.index(place) > 1:
+    if not grid.names and places.index(place) > 1:
         return None
     items = [
         [row[other] for other in places if other < len(row) and other != place] for row in rows
@@ -66,15 +66,15 @@ def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
         return "counts upward, like an id or a time"
     if len(set(column)) > 1 and are_numbers(column):
         # Typed samples mix words and numbers freely, and those are parted by spaces.
-        typed = layout.delimiter == WHITESPACE
+        typed = grid.delimiter == WHITESPACE
         enough = len(column) >= (ENOUGH_ROWS if typed else FEW_ROWS)
-        leading = layout.names or not typed or place == places[0]
+        leading = grid.names or not typed or place == places[0]
         if enough and leading and _are_words(items):
             return "holds numbers, while the items are words"
         sizes = [str(sum(map(bool, row))) for row in items]
         if len(column) >= ENOUGH_ROWS and column == sizes:
             return "holds the number of items in each row"
-    name = layout.names[place] if place < len(layout.names) else ""
+    name = grid.names[place] if place < len(grid.names) else ""
     words = set(words_in(name)) if is_column_name(name) else set()
     if words & {"id", "tid", "no", "number"} and not words & {"item", "product"}:
         return "is named like an id"
@@ -85,9 +85,9 @@ def _doubt(layout: Layout, place: int, places: Sequence[int]) -> str | None:
     return None
 
 
-def _check_cells(layout: Layout, sample: Sample) -> None:
+def _check_cells(grid: Grid, sample: Sample) -> None:
     """Raises if cells that are no items stand in any column."""
-    rows, insist = [row.cells for row in layout.rows], advice(format="basket")
+    rows, insist = [row.cells for row in grid.rows], advice(format="basket")
     for row in rows:
         if row[-1] in _NOTHING and row[-2:-1] == row[-1:]:
             raise sample.error(
@@ -101,23 +101,23 @@ def _check_cells(layout: Layout, sample: Sample) -> None:
             f" or give {insist} if the cells are items"
         )
     tags = {row[0].partition(": ")[0] for row in rows if ": " in row[0]}
-    if len(tags) == len(rows) >= FEW_ROWS and layout.delimiter != ":":
-        split = advice(delimiter=":", skip_columns=1, item_separator=layout.delimiter)
+    if len(tags) == len(rows) >= FEW_ROWS and grid.delimiter != ":":
+        split = advice(delimiter=":", skip_columns=1, item_separator=grid.delimiter)
         raise sample.error(
             f"each row opens with an id and a colon: give {split}, or {insist} if those are items"
         )
 
 
-def check_columns(layout: Layout, places: Sequence[int], sample: Sample) -> None:
+def check_columns(grid: Grid, places: Sequence[int], sample: Sample) -> None:
     """Raises if any of these columns may not hold items."""
-    _check_cells(layout, sample)
-    shortest = sorted(len(row.cells) for row in layout.rows)[len(layout.rows) // 5 :][:1]
+    _check_cells(grid, sample)
+    shortest = sorted(len(row.cells) for row in grid.rows)[len(grid.rows) // 5 :][:1]
     doubts: dict[int, str] = {}
     for place in [place for place in places if [place] < shortest][:20]:
-        if doubt := _doubt(layout, place, [other for other in places if other not in doubts]):
+        if doubt := _doubt(grid, place, [other for other in places if other not in doubts]):
             doubts[place] = doubt
     if not doubts:
-        rows = [cells for row in layout.rows if (cells := list(filter(None, row.cells)))]
+        rows = [cells for row in grid.rows if (cells := list(filter(None, row.cells)))]
         last = [row[-1] for row in rows if len(row) - 1 in places]
         if len(last) == len(rows) >= FEW_ROWS and are_moments(last):
             raise sample.error(
@@ -127,21 +127,21 @@ def check_columns(layout: Layout, places: Sequence[int], sample: Sample) -> None
         return
 
     def called(place: int) -> Column:
-        return (layout.names[place] if place < len(layout.names) else "") or place + 1
+        return (grid.names[place] if place < len(grid.names) else "") or place + 1
 
     place, doubt = next(iter(doubts.items()))
     skipped = [
-        called(other) for other in range(layout.width) if other in doubts or other not in places
+        called(other) for other in range(grid.width) if other in doubts or other not in places
     ]
-    ways = [f"{advice(skip_columns=skipped)} to leave it out"]
-    column = [row.cells[place] for row in layout.rows if place < len(row.cells)]
-    if len(set(column)) < len(column) and all(len(row.cells) == 2 for row in layout.rows):
+    ways = [f"{advice(skip_columns=as_typed(skipped))} to leave it out"]
+    column = [row.cells[place] for row in grid.rows if place < len(row.cells)]
+    if len(set(column)) < len(column) and all(len(row.cells) == 2 for row in grid.rows):
         ways.insert(
             0, f"{advice(transaction=called(place), item=called(1 - place))} for a row per item"
         )
     elif "dates" in doubt:
         time = [called(place)]
-        of_day = [":" in "".join(layout.rows[0].cells[at : at + 1]) for at in (place, place + 1)]
+        of_day = [":" in "".join(grid.rows[0].cells[at : at + 1]) for at in (place, place + 1)]
         if doubts.get(place + 1) == doubt and of_day == [False, True]:
             time.append(called(place + 1))
         ways.append(f"{advice(format='basket', time=time)} if it is the time")

@@ -5,11 +5,11 @@ from itertools import pairwise, starmap
 from operator import methodcaller
 from typing import Any
 
-from ..model.settings import Resources, Settings
-from .base import Parts, Rows, Source
-from .columns import Chosen, places_named
-from .onehot import are_mostly_flags, check_all_flags
-from .options import Column, Options
+from ...model.settings import Resources, Settings
+from ..base import Objects, Parts, Source
+from ..columns import Chosen, places_named
+from ..detect.onehot import are_mostly_flags, check_all_flags
+from ..options import Column, Options
 
 NAME = "the table"
 CHUNK_CELLS = 1 << 24
@@ -43,7 +43,7 @@ def _true_rows(column: Any, start: int, end: int) -> Any:
     return places[first:last][column.array.sp_values[first:last] == 1] - start
 
 
-def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator[Rows]:
+def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator[Objects]:
     """Column by column, so that a sparse frame costs only what it holds."""
     import numpy
 
@@ -60,7 +60,7 @@ def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator
         order = rows.argsort(kind="stable")
         items = table.repeat(list(map(len, found)))[order].tolist()
         bounds = [0, *numpy.bincount(rows, minlength=end - start).cumsum().tolist()]
-        yield Rows(list(map(items.__getitem__, starmap(slice, pairwise(bounds)))))
+        yield Objects(list(map(items.__getitem__, starmap(slice, pairwise(bounds)))))
 
 
 def _for_duckdb(frame: Any) -> Any:
@@ -79,7 +79,7 @@ def _for_duckdb(frame: Any) -> Any:
     return frame
 
 
-class Frame(Source):
+class FrameSource(Source):
     def __init__(self, frame: Any, options: Options) -> None:
         super().__init__()
         options.check_typed()
@@ -108,7 +108,7 @@ class Frame(Source):
         ]
         return frame.reset_index(levels) if levels else frame
 
-    def _onehot(self, frame: Any) -> Iterator[Rows] | None:
+    def _onehot(self, frame: Any) -> Iterator[Objects] | None:
         """The rows of a one-hot pandas frame that needs no sorting, with its labels as they are."""
         options, names = self._options, list(map(str, frame.columns))
         if options.time or options.where or options.format not in (None, "onehot"):

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from ..core.scanner import FIELD_END
-from ..model.clock import Clock, Kind
-from ..model.errors import InputError
-from ..model.settings import Settings
-from .columns import words_in
+from ...core.scanner import FIELD_END
+from ...model.clock import Clock, Kind
+from ...model.errors import InputError
+from ...model.settings import Settings
+from ..columns import words_in
 from .database import Database, literal
 from .dates import ORDERS, read_days
 

@@ -1,6 +1,6 @@
 """What to say about text that cannot be read."""
 
-from ..core.scanner import LONGEST_LABEL, Dialect, Fault, Report
+from ...core.scanner import LONGEST_LABEL, Dialect, Fault, Report
 
 SKIP = "skip_bad_rows=True skips such rows"
 _TIMES = {

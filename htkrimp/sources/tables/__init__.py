@@ -1,0 +1,1 @@
+"""Rows that have to be grouped, sorted or filtered, and typed tables."""
