@@ -30,16 +30,12 @@ void htk_budget_overdraft(htk_budget *budget, size_t bytes) { budget->overdraft 
 
 size_t htk_budget_limit(const htk_budget *budget) { return budget->limit; }
 
-size_t htk_budget_used(const htk_budget *budget) {
-    return __atomic_load_n(&budget->used, __ATOMIC_RELAXED);
-}
+size_t htk_budget_used(const htk_budget *budget) { return HTK_ATOMIC_LOAD(&budget->used); }
 
-size_t htk_budget_peak(const htk_budget *budget) {
-    return __atomic_load_n(&budget->peak, __ATOMIC_RELAXED);
-}
+size_t htk_budget_peak(const htk_budget *budget) { return HTK_ATOMIC_LOAD(&budget->peak); }
 
 static void give_back(htk_budget *budget, size_t bytes) {
-    __atomic_sub_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
+    HTK_ATOMIC_SUBTRACT(&budget->used, bytes);
 }
 
 uint64_t htk_budget_refuse(htk_budget *budget, uint64_t after, uint64_t count) {
@@ -53,21 +49,20 @@ uint64_t htk_budget_refuse(htk_budget *budget, uint64_t after, uint64_t count) {
 
 static int is_refused(htk_budget *budget) {
     if (!budget->refuse_count) return 0;
-    uint64_t before = __atomic_fetch_add(&budget->draws, 1, __ATOMIC_RELAXED);
+    uint64_t before = HTK_ATOMIC_ADD(&budget->draws, 1) - 1;
     return before >= budget->refuse_after && before - budget->refuse_after < budget->refuse_count;
 }
 
 static int draw(htk_budget *budget, size_t bytes) {
     size_t most = budget->limit + budget->overdraft;
     if (bytes > most || is_refused(budget)) return 0;
-    size_t used = __atomic_add_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
+    size_t used = HTK_ATOMIC_ADD(&budget->used, bytes);
     if (used > most) {
         give_back(budget, bytes);
         return 0;
     }
     size_t peak = htk_budget_peak(budget);
-    while (used > peak && !__atomic_compare_exchange_n(&budget->peak, &peak, used, 1,
-                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    while (used > peak && !HTK_ATOMIC_REPLACE(&budget->peak, &peak, used)) {
     }
     return 1;
 }
@@ -99,7 +94,7 @@ static size_t *take_huge_pages(htk_budget *budget, size_t bytes) {
     const size_t page = (size_t)2 << 20, total = HTK_ROUND_UP(bytes, page);
     int roomy = htk_budget_used(budget) + total < budget->limit / 8;
     void *block;
-    if (__atomic_load_n(&budget->huge_pages_are_slow, __ATOMIC_RELAXED)) return NULL;
+    if (HTK_ATOMIC_LOAD(&budget->huge_pages_are_slow)) return NULL;
     if (bytes < page / 4 || !(roomy || total - bytes < bytes / 8) || !draw(budget, total))
         return NULL;
     if (posix_memalign(&block, page, total)) {
@@ -109,8 +104,7 @@ static size_t *take_huge_pages(htk_budget *budget, size_t bytes) {
     madvise(block, total, MADV_HUGEPAGE); /* only a hint */
     double before = seconds();
     *(volatile size_t *)block = total;
-    if (seconds() - before > SLOW_PAGE_SECONDS)
-        __atomic_store_n(&budget->huge_pages_are_slow, 1, __ATOMIC_RELAXED);
+    if (seconds() - before > SLOW_PAGE_SECONDS) HTK_ATOMIC_STORE(&budget->huge_pages_are_slow, 1);
     return block;
 }
 #else

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/portability.h"
 #include "htkrimp.h"
 
 #define HTK_MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -68,7 +68,7 @@ static inline size_t htk_number_label(char label[9], uint64_t number, uint8_t ta
 /* The two halves of a 128-bit product, folded: every bit of the result depends on all of a and b.
  */
 static inline uint64_t htk_mix(uint64_t a, uint64_t b) {
-    __extension__ unsigned __int128 product = (unsigned __int128)a * b;
+    htk_uint128 product = (htk_uint128)a * b;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
@@ -81,7 +81,7 @@ static inline size_t htk_table_home(htk_table table, uint64_t key) { return HTK_
 /* The id of a short label, given as a word that is padded with zero bytes, or HTK_IGNORED. */
 static inline uint32_t htk_table_find(htk_table table, uint64_t key) {
     size_t index = htk_table_home(table, key);
-    while (__builtin_expect(table.slots[index].key != key, 0)) {
+    while (HTK_UNLIKELY(table.slots[index].key != key)) {
         if (table.slots[index].key == HTK_EMPTY_SLOT) return HTK_IGNORED;
         index = (index + 1) & UINT64_MAX >> table.shift;
     }

@@ -9,7 +9,7 @@
 static inline size_t put_positions_scalar(int32_t *out, uint64_t word, int32_t base, size_t count) {
     for (size_t done = 0; done < count; done += 4)
         for (size_t i = 0; i < 4; i++) {
-            out[done + i] = base + __builtin_ctzll(word | UINT64_C(1) << 63);
+            out[done + i] = base + HTK_TRAILING_ZEROS(word | UINT64_C(1) << 63);
             word &= word - 1;
         }
     return count;
@@ -17,7 +17,7 @@ static inline size_t put_positions_scalar(int32_t *out, uint64_t word, int32_t b
 
 /* ---- Portable: two words a vector, which compilers map to SSE2 or NEON ---- */
 
-typedef uint64_t vector_portable __attribute__((vector_size(16)));
+typedef uint64_t vector_portable HTK_LANES_OF_BYTES(16);
 
 static inline vector_portable popcounts_portable(vector_portable x) {
 #if defined(__x86_64__) && !defined(__POPCNT__) /* where the builtin is a library call */
@@ -28,8 +28,7 @@ static inline vector_portable popcounts_portable(vector_portable x) {
     x += x >> 16;
     return (x + (x >> 32)) & 0x7f;
 #else
-    return (vector_portable){(uint64_t)__builtin_popcountll(x[0]),
-                             (uint64_t)__builtin_popcountll(x[1])};
+    return (vector_portable){(uint64_t)HTK_POPCOUNT(x[0]), (uint64_t)HTK_POPCOUNT(x[1])};
 #endif
 }
 
@@ -42,7 +41,7 @@ static inline size_t put_positions_portable(int32_t *out, uint64_t word, int32_t
 }
 
 static inline uint64_t mark_64_portable(const char *text, uint8_t low, uint8_t high) {
-    typedef uint8_t bytes __attribute__((vector_size(16)));
+    typedef uint8_t bytes HTK_LANES_OF_BYTES(16);
     uint64_t marks = 0;
     for (int i = 0; i < 64; i += 16) {
         bytes chunk;
@@ -65,8 +64,9 @@ static inline uint64_t mark_64_portable(const char *text, uint8_t low, uint8_t h
 
 /* ---- AVX2 ---- */
 
-#define TARGET __attribute__((target("avx2,bmi,bmi2,popcnt")))
-typedef uint64_t vector_avx2 __attribute__((vector_size(32)));
+#define AVX2_FEATURES(X) X("avx2") X("bmi") X("bmi2") X("popcnt")
+#define TARGET HTK_USING(AVX2_FEATURES)
+typedef uint64_t vector_avx2 HTK_LANES_OF_BYTES(32);
 
 TARGET static inline vector_avx2 popcounts_avx2(vector_avx2 x) {
     __m256i of_nibble =
@@ -81,11 +81,11 @@ TARGET static inline unsigned nonzero_lanes_avx2(vector_avx2 x) {
 }
 
 TARGET static inline size_t put_positions_avx2(int32_t *out, uint64_t word, int32_t base) {
-    return put_positions_scalar(out, word, base, (size_t)__builtin_popcountll(word));
+    return put_positions_scalar(out, word, base, (size_t)HTK_POPCOUNT(word));
 }
 
 TARGET static inline uint64_t mark_64_avx2(const char *text, uint8_t low, uint8_t high) {
-    typedef uint8_t bytes __attribute__((vector_size(32)));
+    typedef uint8_t bytes HTK_LANES_OF_BYTES(32);
     uint64_t marks = 0;
     for (int i = 0; i < 64; i += 32) {
         bytes chunk;
@@ -103,11 +103,12 @@ TARGET static inline uint64_t mark_64_avx2(const char *text, uint8_t low, uint8_
 
 /* ---- AVX-512, as in Ice Lake, Zen 4 and later ---- */
 
-#define TARGET                                                                                     \
-    __attribute__((target(                                                                         \
-        "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq,bmi,bmi2,"      \
-        "popcnt")))
-typedef uint64_t vector_avx512 __attribute__((vector_size(64)));
+/* clang-format off */
+#define AVX512_FEATURES(X) AVX2_FEATURES(X) X("avx512f") X("avx512bw") X("avx512dq") X("avx512vl") \
+    X("avx512vbmi") X("avx512vbmi2") X("avx512vpopcntdq")
+/* clang-format on */
+#define TARGET HTK_USING(AVX512_FEATURES)
+typedef uint64_t vector_avx512 HTK_LANES_OF_BYTES(64);
 
 TARGET static inline vector_avx512 popcounts_avx512(vector_avx512 x) {
     return (vector_avx512)_mm512_popcnt_epi64((__m512i)x);
@@ -122,7 +123,7 @@ TARGET static inline size_t put_positions_avx512(int32_t *out, uint64_t word, in
     __m512i counting = (__m512i)(lanes * BYTES(8) + UINT64_C(0x0706050403020100));
     /* Not the zeroing form: on Zen it waits for whatever its register held before. */
     __m512i positions = _mm512_mask_compress_epi8(counting, word, counting);
-    size_t count = (size_t)__builtin_popcountll(word), done = 0;
+    size_t count = (size_t)HTK_POPCOUNT(word), done = 0;
     do {
         __m512i sixteen = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(positions));
         _mm512_storeu_si512(out + done, _mm512_add_epi32(sixteen, _mm512_set1_epi32(base)));
@@ -189,7 +190,7 @@ TARGET static size_t probe_tokens_avx512(htk_table table, const char *text, cons
                                                _mm256_set1_epi32((int32_t)(chunk + i)));
             _mm256_storeu_si256((void *)(open + left),
                                 _mm256_mask_compress_epi32(indexes, (__mmask8)unsettled, indexes));
-            left += (size_t)__builtin_popcount(unsettled);
+            left += (size_t)HTK_POPCOUNT(unsettled);
         }
     }
     return left;
@@ -203,9 +204,7 @@ TARGET static size_t probe_tokens_avx512(htk_table table, const char *text, cons
 
 const htk_kernels *htk_kernels_for(htk_isa isa) {
 #ifdef __x86_64__
-    int avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-    int avx512 = avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
-                 __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vpopcntdq");
+    int avx2 = HTK_PROCESSOR_HAS(AVX2_FEATURES), avx512 = HTK_PROCESSOR_HAS(AVX512_FEATURES);
     if (avx512 && (isa == HTK_ISA_BEST || isa == HTK_ISA_AVX512)) return &kernels_avx512;
     if (avx2 && (isa == HTK_ISA_BEST || isa == HTK_ISA_AVX2)) return &kernels_avx2;
 #endif

@@ -4,10 +4,6 @@
 
 #include "base/dictionary.h"
 
-#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __SIZEOF_POINTER__ != 8
-#error "htkrimp needs a 64-bit little-endian machine"
-#endif
-
 /* Every bitmap has a multiple of this many words. */
 #define HTK_WORD_GROUP 8
 /* `extract` and `filter` may write this many ints past their result. */

@@ -96,7 +96,7 @@ TARGET static size_t NAME(skip_to_hole)(const uint64_t *bits, size_t from, size_
     while (from < to) {
         size_t at = from + LANES <= to ? from : to - LANES;
         unsigned lanes = NAME(lanes_with_hole)(bits + at, length) >> (from - at);
-        if (lanes) return from + (size_t)__builtin_ctz(lanes);
+        if (lanes) return from + (size_t)HTK_TRAILING_ZEROS(lanes);
         from = at + LANES;
     }
     return to;
@@ -105,7 +105,7 @@ TARGET static size_t NAME(skip_to_hole)(const uint64_t *bits, size_t from, size_
 /* Most lists are short, so the ends overlap or repeat: a loop for the rest would be mispredicted.
  */
 TARGET static int32_t NAME(largest_step)(const int32_t *tids, size_t count) {
-    typedef int32_t eight __attribute__((vector_size(32)));
+    typedef int32_t eight HTK_LANES_OF_BYTES(32);
     int32_t largest = 0;
     if (count <= 8) {
         for (size_t i = 1; i < 8; i++) {
@@ -141,7 +141,7 @@ TARGET static size_t NAME(probe_tokens)(htk_table table, const char *text, const
         uint64_t key = word & (stops ^ (stops - 1)) >> 8;
         const htk_slot *slot = &table.slots[htk_table_home(table, key)];
         ids[i] = slot->id;
-        if (__builtin_expect(stops && slot->key == key, 1)) continue;
+        if (HTK_LIKELY(stops && slot->key == key)) continue;
         ids[i] = HTK_IGNORED;
         open[left] = (int32_t)i;
         left += !(stops && settle_absent && slot->key == HTK_EMPTY_SLOT);

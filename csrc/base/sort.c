@@ -34,8 +34,8 @@ void htk_sort(htk_keyed *records, htk_keyed *spare, size_t count) {
     }
     if (low == high) return;
 
-    int bits = HTK_MIN(64 - __builtin_clzll(count), MOST_RADIX_BITS);
-    int shift = HTK_MAX(64 - __builtin_clzll(high - low) - bits, 0);
+    int bits = HTK_MIN(HTK_BIT_WIDTH(count), MOST_RADIX_BITS);
+    int shift = HTK_MAX(HTK_BIT_WIDTH(high - low) - bits, 0);
     size_t buckets = ((high - low) >> shift) + 1;
     uint32_t ends[1 << MOST_RADIX_BITS];
     memset(ends, 0, buckets * sizeof *ends);

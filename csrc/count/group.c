@@ -79,7 +79,7 @@ static htk_status count_directly(htk_counter *counter, const htk_group *group, h
     int64_t cells = group->header.extensions;
     if (cells <= HTK_MIN(CACHED_CELLS, 64 * (int64_t)prefix.count))
         for (int64_t i = 0; i < cells; i += HTK_CACHE_LINE / sizeof *supports)
-            __builtin_prefetch(counter->tally.at + group->first_count + i, 1, 2);
+            HTK_PREFETCH_TO_WRITE(counter->tally.at + group->first_count + i);
     const uint32_t *rows;
     HTK_TRY(htk_projection_rows(&counter->projection, &counter->bench, prefix, &rows));
     htk_direct_count(&counter->sheet, group, rows, prefix.count, matrix);

@@ -141,7 +141,7 @@ void htk_sheet_forget_members(htk_sheet *sheet) {
  * rows take one turn of the loop, where one for each cell would be mispredicted for each row. */
 static inline uint32_t copy_row(const uint32_t *cells, int32_t length, int32_t last, uint32_t owner,
                                 uint32_t *out, uint32_t *owners) {
-    typedef int32_t four __attribute__((vector_size(16)));
+    typedef int32_t four HTK_LANES_OF_BYTES(16);
     for (int32_t done = 0;; done += HTK_SLACK) {
         four inside = {0}, same = inside + (int32_t)owner, some;
         for (int32_t i = 0; i < HTK_SLACK; i += 4) {
@@ -164,12 +164,11 @@ htk_pruned htk_sheet_prune(htk_sheet *sheet, const uint32_t *rows, size_t count)
     uint32_t taken = 0, size = starts[0] = 0, kept = 0;
     int32_t last = (int32_t)sheet->last_member;
     for (; taken < HTK_MIN(count, HTK_MOST_PRUNED_ROWS) && size < PRUNED_CELLS; taken++) {
-        if (taken + 2 * ROWS_AHEAD < count)
-            __builtin_prefetch(&row_starts[rows[taken + 2 * ROWS_AHEAD]]);
+        if (taken + 2 * ROWS_AHEAD < count) HTK_PREFETCH(&row_starts[rows[taken + 2 * ROWS_AHEAD]]);
         if (taken + ROWS_AHEAD < count) {
             const uint32_t *ahead = cells + row_starts[rows[taken + ROWS_AHEAD] - 1];
-            __builtin_prefetch(ahead);
-            __builtin_prefetch(ahead + HTK_SLACK - 1);
+            HTK_PREFETCH(ahead);
+            HTK_PREFETCH(ahead + HTK_SLACK - 1);
         }
         uint32_t start = row_starts[rows[taken] - 1];
         starts[taken + 1] = size +=

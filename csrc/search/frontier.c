@@ -55,7 +55,7 @@ static int before_in_full(const htk_frontier *frontier, const htk_family *a, con
 
 /* Among equal supports under a min_length this is depth first, so an answer is reached at once. */
 static inline int comes_before(const htk_frontier *frontier, const waiting *a, const waiting *b) {
-    if (__builtin_expect(((a->major ^ b->major) | (a->minor ^ b->minor)) == 0, 0))
+    if (HTK_UNLIKELY(((a->major ^ b->major) | (a->minor ^ b->minor)) == 0))
         return before_in_full(frontier, a->family, b->family);
     return (a->major < b->major) | ((a->major == b->major) & (a->minor < b->minor));
 }

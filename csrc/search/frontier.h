@@ -35,7 +35,7 @@ typedef struct {
 } htk_companions;
 
 static inline int htk_companion_class(int64_t support) {
-    return HTK_MIN(63 - __builtin_clzll((uint64_t)support | 1), HTK_COMPANION_CLASSES - 1);
+    return HTK_MIN(HTK_BIT_WIDTH((uint64_t)support | 1) - 1, HTK_COMPANION_CLASSES - 1);
 }
 
 typedef struct htk_family {

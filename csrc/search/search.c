@@ -98,7 +98,7 @@ static htk_status initialize(htk_search *search, const htk_query *query, const h
     search->query.min_support = htk_least_support(query);
     search->query.min_length = HTK_MAX(query->min_length, 1);
 
-    unsigned item_bits = 64 - (unsigned)__builtin_clzll(room);
+    unsigned item_bits = (unsigned)HTK_BIT_WIDTH(room);
     /* Overdue answers may still be taken out, so none is evicted before the end. */
     size_t k = query->k == HTK_ALL || query->overdue ? SIZE_MAX : (size_t)query->k;
     search->answers =
@@ -161,7 +161,7 @@ void htk_search_answers(const htk_search *search, int64_t *supports, int64_t *re
 htk_status htk_answers_link(htk_budget *budget, const int64_t *bounds, const uint32_t *items,
                             uint32_t count, uint32_t *stems, uint32_t *tips) {
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    int shift = __builtin_clzll(4 * (uint64_t)count + 1);
+    int shift = HTK_LEADING_ZEROS(4 * (uint64_t)count + 1);
     size_t mask = UINT64_MAX >> shift;
     uint32_t *table = htk_allocate_zeroed(budget, (mask + 1) * sizeof *table), linked = 0;
     if (!table) return HTK_NO_MEMORY;

@@ -22,8 +22,8 @@ typedef struct htk_answer {
 
 /* Most lie across two cache lines. */
 static inline void htk_answer_prefetch(const htk_answer *answer) {
-    __builtin_prefetch(answer);
-    __builtin_prefetch(answer->items + 1);
+    HTK_PREFETCH(answer);
+    HTK_PREFETCH(answer->items + 1);
 }
 
 typedef struct {

@@ -27,19 +27,19 @@ size_t htk_bitmap_runs(const uint64_t *bits, size_t words, size_t enough) {
 static inline int64_t one_below(const uint64_t *bits, int64_t position) {
     int64_t word = position >> 6;
     uint64_t rest = bits[word] << (63 - (position & 63));
-    if (rest) return position - __builtin_clzll(rest);
+    if (rest) return position - HTK_LEADING_ZEROS(rest);
     while (!bits[--word]) {
     }
-    return word * 64 + 63 - __builtin_clzll(bits[word]);
+    return word * 64 + 63 - HTK_LEADING_ZEROS(bits[word]);
 }
 
 static inline int64_t one_above(const uint64_t *bits, int64_t position) {
     int64_t word = position >> 6;
     uint64_t rest = bits[word] >> (position & 63);
-    if (rest) return position + __builtin_ctzll(rest);
+    if (rest) return position + HTK_TRAILING_ZEROS(rest);
     while (!bits[++word]) {
     }
-    return word * 64 + __builtin_ctzll(bits[word]);
+    return word * 64 + HTK_TRAILING_ZEROS(bits[word]);
 }
 
 /* Only a gap that beats the longest so far matters. So look that far ahead and step back to a set

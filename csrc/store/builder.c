@@ -141,8 +141,7 @@ static void summarize(const htk_builder *builder, const htk_blueprint *blueprint
                       htk_column *column) {
     htk_clock clock = {0, blueprint->times};
     int64_t known = 0; /* another thread may be raising it, and any value that it had will do */
-    if (blueprint->items)
-        known = __atomic_load_n(&blueprint->items[column->id].summary.longest, __ATOMIC_RELAXED);
+    if (blueprint->items) known = HTK_ATOMIC_LOAD(&blueprint->items[column->id].summary.longest);
     column->summary = htk_tidset_summarize(builder->kernels, column->set, clock, known);
     column->dropped =
         blueprint->max_gap &&

@@ -176,7 +176,7 @@ static void add_columns(htk_miner *miner, const htk_partition *partition,
         item->summary.first = summary.first;
         item->summary.last = summary.last;
         /* Scanners on other threads read this one field. */
-        __atomic_store_n(&item->summary.longest, summary.longest, __ATOMIC_RELAXED);
+        HTK_ATOMIC_STORE(&item->summary.longest, summary.longest);
         if (column->dropped && item->tracking == HTK_TRACKED) {
             item->tracking = HTK_DROPPED;
             item->since = partition->first_time;

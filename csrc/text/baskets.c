@@ -69,7 +69,7 @@ static htk_status read_clean_strip(htk_scanner *scanner, clean_strip *found, uin
         uint64_t stops;
         size_t size = 0;
         while (!(stops = htk_stops_in(htk_load_word(item + size), ' '))) size += 8;
-        size += (size_t)__builtin_ctzll(stops) / 8;
+        size += (size_t)HTK_TRAILING_ZEROS(stops) / 8;
         uint32_t *id = &ids[found->open[i]];
         *id = HTK_END;
         if (size)

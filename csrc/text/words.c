@@ -55,7 +55,7 @@ static htk_status look_up_slowly(htk_scanner *scanner, const char *token, htk_sc
     for (;; size++) {
         uint64_t stops;
         while (!(stops = htk_stops_in(htk_load_word(token + size), ' ' + 1))) size += 8;
-        size += (size_t)__builtin_ctzll(stops) / 8;
+        size += (size_t)HTK_TRAILING_ZEROS(stops) / 8;
         if (htk_is_space(token[size])) break;
         if (!token[size]) report->fault = HTK_TEXT_ZERO_BYTE;
     }

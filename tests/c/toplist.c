@@ -49,7 +49,7 @@ static void check_content(const htk_toplist *list, size_t count) {
 static void check_one_list(htk_budget *budget) {
     uint32_t shared = below(3) ? below(4) : below(2) ? below(40) : 245 + below(20);
     uint32_t step = 4u << below(20), spread = 1u << below(7);
-    unsigned item_bits = 64 - (unsigned)__builtin_clzll(shared + 5 * step + 1);
+    unsigned item_bits = (unsigned)HTK_BIT_WIDTH(shared + 5 * step + 1);
     htk_toplist list = {.budget = budget, .ties = (int)below(2), .item_bits = item_bits};
     list.k = below(5) ? 1 + below(2u << below(8)) : SIZE_MAX;
 
