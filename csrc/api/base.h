@@ -7,7 +7,8 @@ typedef enum {
     HTK_INVALID,        /* the input breaks the function's contract */
     HTK_NEEDS_SPILL,    /* call htk_miner_spill_to, then repeat the call */
     HTK_TIME_BACKWARDS, /* a time is earlier than the one before it */
-    HTK_BAD_TEXT        /* see htk_scan_report */
+    HTK_BAD_TEXT,       /* see htk_scan_report */
+    HTK_MIXED_ZONES     /* a time's offset puts it in a bucket that has ended */
 } htk_status;
 
 #define HTK_MAX_TIME 4611686018427387903 /* 2^62 - 1 either way, so that differences fit */
@@ -28,6 +29,29 @@ size_t htk_budget_peak(const htk_budget *budget);
 /* For testing what happens when memory runs out: grants `after` more requests, then refuses `count`
  * of them. Returns how many were refused since the last call. */
 uint64_t htk_budget_refuse(htk_budget *budget, uint64_t after, uint64_t count);
+
+/* ---- Calendars. Times that have offsets are microseconds. ---- */
+
+/* From this time on, local clocks are `offset` seconds ahead of UTC. A table's first one holds for
+ * earlier times too. */
+typedef struct {
+    int64_t from;
+    int32_t offset;
+    int32_t days_back; /* unless 0, zones are mixed: a time here was this many local days behind */
+} htk_shift;
+
+/* Steps of equal length, in the local time that `shifts` give. Step 0 starts at `anchor`. */
+typedef struct {
+    int64_t step, anchor;
+    const htk_shift *shifts;
+    size_t shift_count;
+} htk_calendar;
+
+/* The number of the step that holds a time. */
+int64_t htk_calendar_step(const htk_calendar *calendar, int64_t time);
+/* Gives each of `count` times its offset. */
+void htk_shifts_apply(const htk_shift *shifts, size_t shift_count, const int64_t *times,
+                      int32_t *offsets, size_t count);
 
 /* ---- Summaries ---- */
 

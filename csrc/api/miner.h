@@ -23,6 +23,8 @@ typedef struct {
     int64_t window_rows; /* only this many of the newest transactions count */
     int64_t window_time; /* only transactions less than this much older than the newest count */
     int64_t every;       /* times are floored to multiples, and equal ones are one transaction */
+    int64_t anchor;      /* the multiples are counted from here */
+    int local;           /* of the local time, in which buckets are then stored: see htk_shift */
 } htk_stream;
 
 typedef struct {
@@ -30,7 +32,8 @@ typedef struct {
     int64_t finalized; /* transactions up to here are in partitions, the rest in the open one */
     int64_t expired;   /* transactions up to here have left the window and are forgotten */
     int64_t origin;    /* the first transaction's time, or 0 in an untimed stream */
-    int64_t newest;    /* the last transaction's time */
+    int64_t newest;    /* the last time, as it was given */
+    int64_t last;      /* the last transaction's time: under `every`, its bucket */
     int64_t closed_at; /* when `closed`: the time after which new labels were ignored */
     int closed;
     int sweep_due;       /* see htk_miner_sweep */
@@ -95,6 +98,13 @@ void htk_miner_stop_admitting(htk_miner *miner);
  * `lengths` each row ends in HTK_END. `times` is NULL exactly when the stream is untimed. */
 htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_count,
                             const uint32_t *lengths, const int64_t *times, size_t rows);
+/* The same for times that are each `offsets` seconds ahead of UTC. */
+htk_status htk_miner_append_zoned(htk_miner *miner, const uint32_t *ids, size_t id_count,
+                                  const uint32_t *lengths, const int64_t *times,
+                                  const int32_t *offsets, size_t rows);
+/* The offsets that were appended, for a calendar of the stored times, unless those are `local`.
+ * Valid until the miner is next changed. */
+const htk_shift *htk_miner_shifts(const htk_miner *miner, size_t *count);
 /* Finalizes full partitions, forgets those that left the window, and spills while more than half
  * of the budget is in use. Call it after feeding and between rounds. A failure loses nothing. */
 htk_status htk_miner_settle(htk_miner *miner);
@@ -120,9 +130,10 @@ typedef struct {
     int64_t shift;       /* set by htk_join_begin */
 } htk_join;
 
-/* Intern the later miner's labels, then call these in order: begin, items (ids `first` onwards),
- * each partition, and rows. Nothing that is passed in is trusted. After a failure the miner may
- * only be freed. */
+/* Intern the later miner's labels, then call these in order: shifts, begin, items (ids `first`
+ * onwards), each partition, and rows. Nothing that is passed in is trusted. After a failure the
+ * miner may only be freed. */
+htk_status htk_join_shifts(htk_miner *miner, const htk_shift *shifts, size_t count);
 htk_status htk_join_begin(htk_miner *miner, htk_join *join);
 htk_status htk_join_items(htk_miner *miner, const htk_join *join, const htk_item *items,
                           uint32_t first, uint32_t count);

@@ -20,7 +20,13 @@ typedef enum {
     HTK_ROLE_FIELD = 8 /* see htk_stager */
 } htk_role;
 
-typedef enum { HTK_NO_TIMES, HTK_NUMBERS, HTK_NAIVE_DATES, HTK_ZONED_DATES } htk_times;
+typedef enum {
+    HTK_NO_TIMES,
+    HTK_NUMBERS,
+    HTK_NAIVE_DATES,
+    HTK_ZONED_DATES,
+    HTK_ZONED_NUMBERS /* microseconds, "@", and the seconds by which local time is ahead of UTC */
+} htk_times;
 
 /* All zero is whitespace-separated items. What it points to must outlive whatever is given it. */
 typedef struct {
@@ -49,6 +55,7 @@ typedef enum {
     HTK_TEXT_LATE_NAME, /* an @ITEM line for an item that is already in use */
     HTK_TEXT_FRACTION,  /* read on from `offset` with `microseconds` */
     HTK_TEXT_BACKWARDS,
+    HTK_TEXT_MIXED_ZONES,
     HTK_TEXT_RAGGED, /* this one and those after it are bad rows */
     HTK_TEXT_BAD_FLAG,
     HTK_TEXT_BAD_TIME
@@ -80,6 +87,8 @@ void htk_scanner_free(htk_scanner *scanner);
 /* Reads whole lines. The scanner may overwrite `text` and the HTK_TEXT_PADDING bytes after it.
  * After HTK_BAD_TEXT the rows before the fault can still be taken. */
 htk_status htk_scanner_read(htk_scanner *scanner, char *text, size_t size, htk_scan_report *report);
+/* The times that were read, and their offsets, which may be changed before htk_scanner_order. */
+size_t htk_scanner_times(htk_scanner *scanner, const int64_t **times, int32_t **offsets);
 /* For rows with times, just before htk_scanner_take. A time that steps back becomes the newest one
  * under `allow_late`; else it is HTK_BAD_TEXT, and only the rows before it are left to take. */
 htk_status htk_scanner_order(htk_scanner *scanner, htk_scan_report *report);

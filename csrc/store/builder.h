@@ -9,7 +9,8 @@
  * mispredict. An id may be repeated in a row. */
 typedef struct {
     HTK_VECTOR(uint32_t) ids;
-    HTK_VECTOR(int64_t) times; /* empty in an untimed stream */
+    HTK_VECTOR(int64_t) times;   /* empty in an untimed stream */
+    HTK_VECTOR(int32_t) offsets; /* a scanner's: one for each time, whatever its `size` says */
     size_t count;
 } htk_rows;
 

@@ -75,10 +75,10 @@ htk_status htk_join_begin(htk_miner *miner, htk_join *join) {
     int shared_bucket = 0;
     if (miner->stream.timed && later->transactions) {
         if (miner->stream.every && miner->open.count) {
-            state->newest = miner->open.times.at[miner->open.count - 1];
+            state->newest = state->last; /* the later miner's rows come as their buckets */
             shared_bucket = state->newest == origin;
         }
-        if (!state->transactions) state->origin = state->newest = origin;
+        if (!state->transactions) state->origin = state->newest = state->last = origin;
         if (origin < state->newest) return HTK_TIME_BACKWARDS;
     }
     if (later->closed) {
@@ -202,7 +202,9 @@ htk_status htk_join_rows(htk_miner *miner, const htk_join *join, const uint32_t 
         return HTK_INVALID;
     if (!miner->stream.every || !join->later.transactions) return HTK_OK;
     /* Rows hold floored times, but the next one is checked against the last as it was given. */
-    if (!convert_time(miner, join, &newest) || newest < state->newest || !rows) return HTK_INVALID;
+    if (!convert_time(miner, join, &newest) || !rows ||
+        newest < state->last - (miner->stream.local ? HTK_DAY : 0))
+        return HTK_INVALID;
     state->newest = newest;
     return HTK_OK;
 }

@@ -15,7 +15,8 @@ htk_status htk_miner_configure(htk_miner *miner, const htk_engine *engine,
         engine->partition_length > HTK_MAX_PARTITION_LENGTH)
         return HTK_INVALID;
     if ((stream->max_gap | stream->window_rows | stream->window_time | stream->every) < 0 ||
-        (!stream->timed && (stream->window_time || stream->every)))
+        (!stream->timed && (stream->window_time || stream->every)) ||
+        stream->anchor < -7 * HTK_DAY || stream->anchor > 7 * HTK_DAY)
         return HTK_INVALID;
     miner->kernels = miner->builder.kernels = kernels;
     miner->engine = *engine;
@@ -48,6 +49,7 @@ void htk_miner_free(htk_miner *miner) {
     htk_builder_release(&miner->builder);
     htk_partition_release(budget, &miner->snapshot);
     HTK_DISCARD(budget, miner->items);
+    HTK_DISCARD(budget, miner->shifts);
     HTK_DISCARD(budget, miner->open.ids);
     HTK_DISCARD(budget, miner->open.times);
     htk_release(budget, miner);
@@ -58,12 +60,6 @@ const htk_state *htk_miner_state(const htk_miner *miner) { return &miner->state;
 void htk_miner_spill_to(htk_miner *miner, int descriptor) { miner->store.descriptor = descriptor; }
 
 /* ---- Appending ---- */
-
-static int64_t bucket_of(const htk_miner *miner, int64_t time) {
-    int64_t every = miner->stream.every;
-    if (!every) return time;
-    return time - (time % every + (time % every < 0 ? every : 0));
-}
 
 static htk_status check_rows(const htk_miner *miner, const uint32_t *ids, size_t id_count,
                              const uint32_t *lengths, const int64_t *times, size_t rows) {
@@ -77,14 +73,22 @@ static htk_status check_rows(const htk_miner *miner, const uint32_t *ids, size_t
     for (size_t i = 0; lengths && i < rows; i++) total += lengths[i];
     int shaped =
         lengths ? !ends && total == id_count : ends == rows && ids[id_count - 1] == HTK_END;
-    if (!shaped || unknown || !times != !miner->stream.timed) return HTK_INVALID;
+    return !shaped || unknown || !times != !miner->stream.timed ? HTK_INVALID : HTK_OK;
+}
 
+static htk_status check_times(const htk_miner *miner, const int64_t *times, const int32_t *offsets,
+                              size_t rows) {
     int64_t newest = miner->state.transactions ? miner->state.newest : INT64_MIN;
-    for (size_t i = 0; times && i < rows; i++) {
-        if (times[i] > HTK_MAX_TIME || times[i] < -HTK_MAX_TIME) return HTK_INVALID;
-        if (bucket_of(miner, times[i]) < -HTK_MAX_TIME) return HTK_INVALID;
+    int64_t last = miner->state.transactions ? miner->state.last : INT64_MIN;
+    for (size_t i = 0; i < rows; i++) {
+        int32_t offset = offsets ? offsets[i] : 0;
+        if (!htk_time_fits(times[i]) || !htk_offset_fits(offset)) return HTK_INVALID;
+        int64_t stored = htk_miner_stored_time(miner, times[i], offset);
+        if (!htk_time_fits(stored)) return HTK_INVALID;
         if (times[i] < newest) return HTK_TIME_BACKWARDS;
+        if (stored < last) return HTK_MIXED_ZONES;
         newest = times[i];
+        last = stored;
     }
     return HTK_OK;
 }
@@ -116,16 +120,25 @@ static htk_status make_room(htk_miner *miner, size_t id_count, size_t rows) {
 
 htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_count,
                             const uint32_t *lengths, const int64_t *times, size_t rows) {
+    return htk_miner_append_zoned(miner, ids, id_count, lengths, times, NULL, rows);
+}
+
+htk_status htk_miner_append_zoned(htk_miner *miner, const uint32_t *ids, size_t id_count,
+                                  const uint32_t *lengths, const int64_t *times,
+                                  const int32_t *offsets, size_t rows) {
     if (!rows) return id_count ? HTK_INVALID : HTK_OK;
     HTK_TRY(check_rows(miner, ids, id_count, lengths, times, rows));
+    if (times) HTK_TRY(check_times(miner, times, offsets, rows));
     HTK_TRY(make_room(miner, id_count, rows));
+    if (times) HTK_TRY(htk_miner_note_offsets(miner, times, offsets, rows));
     htk_partition_release(miner->budget, &miner->snapshot);
 
     htk_rows *open = &miner->open;
     uint32_t *out = open->ids.at;
     size_t size = open->ids.size, at = 0;
     for (size_t row = 0; row < rows; row++) {
-        int64_t time = times ? bucket_of(miner, times[row]) : 0;
+        int64_t time =
+            times ? htk_miner_stored_time(miner, times[row], offsets ? offsets[row] : 0) : 0;
         if (miner->stream.every && open->count && time == open->times.at[open->count - 1]) {
             size--; /* the bucket goes on: take back its end */
         } else {
@@ -148,6 +161,7 @@ htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_cou
     state->open_ids = open->ids.size = size;
     state->transactions = state->finalized + (int64_t)open->count;
     state->newest = times ? times[rows - 1] : state->transactions;
+    state->last = times ? open->times.at[open->count - 1] : state->transactions;
     state->appends++;
     return HTK_OK;
 }
@@ -213,7 +227,7 @@ htk_status htk_miner_adopt(htk_miner *miner, htk_partition *partition, const htk
     commit(miner, partition, builder);
     if (miner->stream.timed && !state->transactions) state->origin = partition->first_time;
     state->transactions = state->finalized;
-    state->newest = partition->last_time;
+    state->newest = state->last = partition->last_time;
     state->appends++;
     close_if_late(miner);
     return HTK_OK;
@@ -279,13 +293,13 @@ static htk_status finalize_full(htk_miner *miner) {
 static htk_status expire(htk_miner *miner) {
     const htk_stream *stream = &miner->stream;
     htk_state *state = &miner->state;
-    int64_t newest = bucket_of(miner, state->newest), expired = state->expired;
+    int64_t expired = state->expired;
     size_t count = 0;
     for (; count < miner->store.partitions.size; count++) {
         const htk_partition *partition = &miner->store.partitions.at[count];
         int64_t end = partition->base + partition->header.length;
         if (!(stream->window_rows && state->transactions - end >= stream->window_rows) &&
-            !(stream->window_time && newest - partition->last_time >= stream->window_time))
+            !(stream->window_time && state->last - partition->last_time >= stream->window_time))
             break;
         expired = end;
     }

@@ -2,6 +2,7 @@
 #ifndef HTK_MINER_H
 #define HTK_MINER_H
 
+#include "base/calendar.h"
 #include "base/dictionary.h"
 #include "store/builder.h"
 #include "store/store.h"
@@ -17,6 +18,7 @@ struct htk_miner {
     HTK_VECTOR(htk_item) items;
     size_t sweep_at; /* the number of labels at which a sweep pays */
 
+    HTK_VECTOR(htk_shift) shifts;
     htk_store store;
     htk_rows open;
     size_t newest_row; /* where the last open row starts; kept only under `every` */
@@ -26,6 +28,24 @@ struct htk_miner {
 
 /* Makes room for the items of labels that the dictionary has gained. */
 htk_status htk_miner_cover_labels(htk_miner *miner);
+
+static inline int htk_time_fits(int64_t time) {
+    return time >= -HTK_MAX_TIME && time <= HTK_MAX_TIME;
+}
+
+static inline int htk_offset_fits(int32_t offset) { return offset > -86400 && offset < 86400; }
+
+/* The time itself or, under `every`, the start of its bucket. */
+static inline int64_t htk_miner_stored_time(const htk_miner *miner, int64_t time, int32_t offset) {
+    const htk_stream *stream = &miner->stream;
+    if (!stream->every) return time;
+    int64_t wall = htk_wall_time(time, stream->local ? offset : 0);
+    return htk_floor_divide(wall - stream->anchor, stream->every) * stream->every + stream->anchor;
+}
+
+/* For rows that are about to be added. A failure notes none. */
+htk_status htk_miner_note_offsets(htk_miner *miner, const int64_t *times, const int32_t *offsets,
+                                  size_t rows);
 
 /* How to build `rows` for this miner. */
 htk_blueprint htk_miner_blueprint(const htk_miner *miner, const htk_rows *rows);

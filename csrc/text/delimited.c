@@ -14,10 +14,13 @@ static htk_status intern_item(htk_scanner *scanner, htk_cell item, uint32_t *id)
     return htk_dictionary_intern(scanner->dictionary, item.at, item.size, scanner->admit, id);
 }
 
-static htk_status add_time(htk_scanner *scanner, int64_t time, int64_t lines_before) {
+static htk_status add_time(htk_scanner *scanner, int64_t time, int32_t offset,
+                           int64_t lines_before) {
     htk_rows *rows = &scanner->rows;
     HTK_TRY(HTK_RESERVE(scanner->miner->budget, rows->times, rows->times.size + 1));
     HTK_TRY(HTK_RESERVE(scanner->miner->budget, scanner->row_lines, rows->times.size + 1));
+    HTK_TRY(HTK_RESERVE(scanner->miner->budget, rows->offsets, rows->times.size + 1));
+    rows->offsets.at[rows->times.size] = offset;
     scanner->row_lines.at[rows->times.size] = (uint32_t)lines_before;
     rows->times.at[rows->times.size++] = time;
     return HTK_OK;
@@ -30,7 +33,8 @@ static htk_status add_record(htk_scanner *scanner) {
     HTK_TRY(HTK_RESERVE(budget, rows->ids, rows->ids.size + records->items.size + 1));
     for (size_t i = 0; i < records->items.size; i++, rows->ids.size++)
         HTK_TRY(intern_item(scanner, records->items.at[i], &rows->ids.at[rows->ids.size]));
-    if (scanner->dialect.times) HTK_TRY(add_time(scanner, records->time, records->lines_before));
+    if (scanner->dialect.times)
+        HTK_TRY(add_time(scanner, records->time, records->offset, records->lines_before));
     rows->ids.at[rows->ids.size++] = HTK_END;
     rows->count++;
     return HTK_OK;
@@ -60,12 +64,14 @@ static htk_status lift_times(htk_scanner *scanner, char *copy, size_t size) {
         while (*stop != blank && !(cells->words ? htk_is_space(*stop) : htk_is_line_end(*stop)))
             stop++;
         int64_t time;
+        int32_t offset;
         if (!end || (first_return && first_return + 1 < end) ||
-            htk_cell_time((htk_cell){line, (size_t)(stop - line)}, &scanner->dialect, &time)) {
+            htk_cell_time((htk_cell){line, (size_t)(stop - line)}, &scanner->dialect, &time,
+                          &offset)) {
             scanner->rows.times.size = 0;
             break;
         }
-        HTK_TRY(add_time(scanner, time, (int64_t)scanner->rows.times.size));
+        HTK_TRY(add_time(scanner, time, offset, (int64_t)scanner->rows.times.size));
         memset(line, blank, (size_t)(stop - line));
     }
     return HTK_OK;

@@ -101,7 +101,7 @@ static inline htk_status add_item(htk_records *records, htk_cell item, htk_scan_
 }
 
 static htk_status read_time(htk_records *records, htk_cell cell, htk_scan_report *report) {
-    htk_text_fault fault = htk_cell_time(cell, &records->dialect, &records->time);
+    htk_text_fault fault = htk_cell_time(cell, &records->dialect, &records->time, &records->offset);
     return fault ? blame(report, fault, 0, cell) : HTK_OK;
 }
 

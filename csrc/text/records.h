@@ -18,6 +18,7 @@ typedef struct {
     /* The row that was read last. */
     htk_cell_list row, items;
     int64_t time, lines_before;
+    int32_t offset;
 
     int zero_byte; /* the row after the text has one */
     htk_cells cells;

@@ -44,6 +44,7 @@ void htk_scanner_free(htk_scanner *scanner) {
     HTK_DISCARD(budget, scanner->row_lines);
     HTK_DISCARD(budget, scanner->rows.ids);
     HTK_DISCARD(budget, scanner->rows.times);
+    HTK_DISCARD(budget, scanner->rows.offsets);
     htk_release(budget, scanner);
 }
 
@@ -117,22 +118,42 @@ static void keep_first_rows(htk_rows *rows, size_t count) {
     for (rows->ids.size = 0; count;) count -= rows->ids.at[rows->ids.size++] == HTK_END;
 }
 
+size_t htk_scanner_times(htk_scanner *scanner, const int64_t **times, int32_t **offsets) {
+    *times = scanner->rows.times.at;
+    *offsets = scanner->rows.offsets.at;
+    return scanner->rows.times.size;
+}
+
+static htk_status refuse_row(htk_scanner *scanner, size_t row, htk_text_fault fault,
+                             htk_scan_report *report) {
+    report->fault = fault;
+    report->time = scanner->rows.times.at[row];
+    report->lines = scanner->row_lines.at[row];
+    report->rows = (int64_t)row;
+    keep_first_rows(&scanner->rows, row);
+    return HTK_BAD_TEXT;
+}
+
 htk_status htk_scanner_order(htk_scanner *scanner, htk_scan_report *report) {
+    const htk_miner *miner = scanner->miner;
     htk_rows *rows = &scanner->rows;
-    int64_t newest = newest_time(scanner->miner), *times = rows->times.at;
-    for (size_t i = 0; i < rows->times.size; newest = times[i++]) {
-        if (times[i] >= newest) continue;
-        htk_partition_release(scanner->builder.budget, &scanner->draft);
-        if (!scanner->dialect.allow_late) {
-            report->fault = HTK_TEXT_BACKWARDS;
-            report->time = times[i];
-            report->lines = scanner->row_lines.at[i];
-            report->rows = (int64_t)i;
-            keep_first_rows(rows, i);
-            return HTK_BAD_TEXT;
+    int64_t newest = newest_time(miner), *times = rows->times.at;
+    int64_t last = miner->state.transactions ? miner->state.last : INT64_MIN;
+    int32_t *offsets = rows->offsets.at;
+    int32_t offset = htk_offset_at(miner->shifts.at, miner->shifts.size, newest);
+    for (size_t i = 0; i < rows->times.size; newest = times[i], offset = offsets[i++]) {
+        if (times[i] < newest) {
+            htk_partition_release(scanner->builder.budget, &scanner->draft);
+            if (!scanner->dialect.allow_late)
+                return refuse_row(scanner, i, HTK_TEXT_BACKWARDS, report);
+            times[i] = newest;
+            offsets[i] = offset;
+            report->late_rows++;
         }
-        times[i] = newest;
-        report->late_rows++;
+        if (!miner->stream.local) continue;
+        int64_t bucket = htk_miner_stored_time(miner, times[i], offsets[i]);
+        if (bucket < last) return refuse_row(scanner, i, HTK_TEXT_MIXED_ZONES, report);
+        last = bucket;
     }
     return HTK_OK;
 }
@@ -171,10 +192,15 @@ htk_status htk_scanner_take(htk_scanner *scanner) {
     if (scanner->dictionary == &scanner->private) HTK_TRY(translate_labels(scanner));
     if (scanner->draft.memory) {
         HTK_TRY(htk_miner_finalize_open(miner));
-        HTK_TRY(htk_miner_adopt(miner, &scanner->draft, &scanner->builder));
+        size_t shifts = miner->shifts.size;
+        HTK_TRY(htk_miner_note_offsets(miner, rows->times.at, rows->offsets.at, rows->times.size));
+        htk_status status = htk_miner_adopt(miner, &scanner->draft, &scanner->builder);
+        if (status != HTK_OK) miner->shifts.size = shifts;
+        HTK_TRY(status);
     } else {
-        HTK_TRY(htk_miner_append(miner, rows->ids.at, rows->ids.size, NULL,
-                                 miner->stream.timed ? rows->times.at : NULL, rows->count));
+        HTK_TRY(htk_miner_append_zoned(miner, rows->ids.at, rows->ids.size, NULL,
+                                       miner->stream.timed ? rows->times.at : NULL,
+                                       rows->offsets.at, rows->count));
     }
     if (miner->state.closed && scanner->admit) {
         scanner->admit = 0;

@@ -103,7 +103,7 @@ static int64_t take_minutes(htk_cell *cell) {
     return hours < 0 || hours > 23 || minutes < 0 || minutes > 59 ? -1 : 60 * hours + minutes;
 }
 
-static htk_text_fault date_time(htk_cell cell, int zoned, int64_t *time) {
+static htk_text_fault date_time(htk_cell cell, int zoned, int64_t *time, int32_t *ahead) {
     int64_t days = take_date(&cell), minutes = 0, seconds = 0, millionths = 0, offset = 0;
     if (take(&cell, 'T') || take(&cell, ' ')) {
         minutes = take_minutes(&cell);
@@ -115,12 +115,27 @@ static htk_text_fault date_time(htk_cell cell, int zoned, int64_t *time) {
         offset = take(&cell, '+') || (west = take(&cell, '-')) ? take_minutes(&cell) : -1;
     if (cell.size || days == INT64_MIN || minutes < 0 || seconds < 0 || seconds > 59 || offset < 0)
         return HTK_TEXT_BAD_TIME;
-    minutes += 24 * 60 * days + (west ? offset : -offset);
-    *time = (60 * minutes + seconds) * MILLION + millionths;
+    *ahead = (int32_t)(60 * (west ? -offset : offset));
+    *time = (60 * (24 * 60 * days + minutes) + seconds - *ahead) * MILLION + millionths;
     return HTK_TEXT_FINE;
 }
 
-htk_text_fault htk_cell_time(htk_cell cell, const htk_dialect *dialect, int64_t *time) {
+static htk_text_fault zoned_number(htk_cell cell, int64_t *time, int32_t *ahead) {
+    int negative = take(&cell, '-');
+    int64_t ticks = take_digits(&cell, 1, 18);
+    int marked = take(&cell, '@'), west = take(&cell, '-');
+    int64_t offset = take_digits(&cell, 1, 5);
+    if (ticks < 0 || !marked || offset < 0 || offset >= 86400 || cell.size)
+        return HTK_TEXT_BAD_TIME;
+    *time = negative ? -ticks : ticks;
+    *ahead = (int32_t)(west ? -offset : offset);
+    return HTK_TEXT_FINE;
+}
+
+htk_text_fault htk_cell_time(htk_cell cell, const htk_dialect *dialect, int64_t *time,
+                             int32_t *offset) {
+    *offset = 0;
+    if (dialect->times == HTK_ZONED_NUMBERS) return zoned_number(cell, time, offset);
     if (dialect->times == HTK_NUMBERS) return number_time(cell, dialect->microseconds, time);
-    return date_time(cell, dialect->times == HTK_ZONED_DATES, time);
+    return date_time(cell, dialect->times == HTK_ZONED_DATES, time, offset);
 }

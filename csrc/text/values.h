@@ -5,7 +5,8 @@
 #include "text/cells.h"
 
 htk_text_fault htk_cell_flag(htk_cell cell, int *flag);
-/* In the dialect's ticks. */
-htk_text_fault htk_cell_time(htk_cell cell, const htk_dialect *dialect, int64_t *time);
+/* In the dialect's ticks, and the seconds by which its zone is ahead of UTC. */
+htk_text_fault htk_cell_time(htk_cell cell, const htk_dialect *dialect, int64_t *time,
+                             int32_t *offset);
 
 #endif

@@ -25,6 +25,7 @@ lib: Any = _native.lib
 
 Pointer = Any
 Bytes = bytes | bytearray | memoryview
+_ARRAYS = {"I": "uint32_t[]", "i": "int32_t[]", "q": "int64_t[]"}
 
 
 class InvalidData(ValueError):
@@ -43,7 +44,7 @@ class OverBudget(MemoryError):
 
 
 def ints(values: "array[int]") -> Pointer:
-    return ffi.from_buffer({"I": "uint32_t[]", "q": "int64_t[]"}[values.typecode], values)
+    return ffi.from_buffer(_ARRAYS[values.typecode], values)
 
 
 def zeros(typecode: str, count: int) -> "array[int]":

@@ -1,8 +1,10 @@
 """The core's readers of text, each with the buffer that it reads from."""
 
+from datetime import tzinfo
 from typing import NamedTuple
 
 from .binding import Budget, Handle, Pointer, ffi, lib
+from .calendar import set_offsets
 from .labels import INT_TAG
 from .store import Store
 
@@ -25,6 +27,7 @@ _TIMES = {
     "number": lib.HTK_NUMBERS,
     "naive": lib.HTK_NAIVE_DATES,
     "aware": lib.HTK_ZONED_DATES,
+    "zoned number": lib.HTK_ZONED_NUMBERS,
 }
 
 
@@ -37,6 +40,7 @@ class Fault:
     LATE_NAME: int = lib.HTK_TEXT_LATE_NAME
     FRACTION: int = lib.HTK_TEXT_FRACTION
     BACKWARDS: int = lib.HTK_TEXT_BACKWARDS
+    MIXED_ZONES: int = lib.HTK_TEXT_MIXED_ZONES
     RAGGED: int = lib.HTK_TEXT_RAGGED
     BAD_FLAG: int = lib.HTK_TEXT_BAD_FLAG
     BAD_TIME: int = lib.HTK_TEXT_BAD_TIME
@@ -54,7 +58,7 @@ class Dialect(NamedTuple):
     names: tuple[str, ...] = ()
     rectangular: bool = False
     skip_bad_rows: bool = False
-    times: str = "count"  # a kind of clock
+    times: str = "count"  # a kind of clock, or "zoned number"
     microseconds: bool = False
     allow_late: bool = False
     integers: bool = False
@@ -158,6 +162,12 @@ class Scanner(Reader):
 
     def _read(self, text: Pointer, size: int) -> int:
         return int(lib.htk_scanner_read(self.pointer, text, size, self._report))
+
+    def put_in(self, zone: tzinfo) -> None:
+        """Gives the times that were read this zone's offsets, in place of their own."""
+        times, offsets = ffi.new("int64_t **"), ffi.new("int32_t **")
+        count = lib.htk_scanner_times(self.pointer, times, offsets)
+        set_offsets(zone, times[0], offsets[0], count)
 
     def order(self, report: Report) -> Report:
         """Checks the times that were read against the store's, and updates their report."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any, NamedTuple
 
 from ..model.engines import Engine
+from ..model.zones import Shift
 from .binding import Budget, Handle, ffi, ints, lib
 from .labels import Labels
 
@@ -88,13 +89,26 @@ class Store(Handle):
     def stop_admitting(self) -> None:
         lib.htk_miner_stop_admitting(self.pointer)
 
-    def append(self, ids: "array[int]", lengths: "array[int]", times: "array[int] | None") -> None:
-        clock = ffi.NULL if times is None else ints(times)
+    def append(
+        self,
+        ids: "array[int]",
+        lengths: "array[int]",
+        times: "array[int] | None" = None,
+        offsets: "array[int] | None" = None,
+    ) -> None:
+        clock = (ffi.NULL if given is None else ints(given) for given in (times, offsets))
         self.budget.check(
-            lib.htk_miner_append(
-                self.pointer, ints(ids), len(ids), ints(lengths), clock, len(lengths)
+            lib.htk_miner_append_zoned(
+                self.pointer, ints(ids), len(ids), ints(lengths), *clock, len(lengths)
             )
         )
+
+    def shifts(self) -> list[Shift]:
+        """The offsets from UTC that the times had."""
+        count = ffi.new("size_t *")
+        held = lib.htk_miner_shifts(self.pointer, count)
+        shifts = (held[index] for index in range(count[0]))
+        return [Shift(getattr(shift, "from"), shift.offset, shift.days_back) for shift in shifts]
 
     def settle(self) -> None:
         status = lib.htk_miner_settle(self.pointer)

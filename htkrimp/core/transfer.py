@@ -25,7 +25,8 @@ class Piece(NamedTuple):
 
 def export(store: Store) -> Iterator[Piece]:
     state = store.state
-    yield Piece("state", {name: getattr(state, name) for name in STATE_FIELDS})
+    fields = {name: getattr(state, name) for name in STATE_FIELDS}
+    yield Piece("state", fields | {"shifts": list(map(tuple, store.shifts()))})
     chunks = [
         range(id, min(id + IDS_IN_PIECE, state.ids)) for id in range(0, state.ids, IDS_IN_PIECE)
     ]
@@ -79,7 +80,9 @@ class Join:
         ids[lib.HTK_END] = lib.HTK_END
         join.ids = _pinned = ints(ids)
 
+        shifts = ffi.new("htk_shift[]", state.get("shifts", []))
         self.begun = True
+        store.budget.check(lib.htk_join_shifts(store.pointer, shifts, len(shifts)))
         store.budget.check(lib.htk_join_begin(store.pointer, join))
         for first in range(0, later.ids, IDS_IN_PIECE):
             items = ffi.from_buffer("htk_item[]", take("items"))

@@ -7,13 +7,16 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
 from ..core.binding import Budget, Pointer
+from ..core.calendar import Calendar
 from ..core.labels import FIRST_ID
 from ..core.search import SUMMARY_BYTES, Batch, Summaries, join_tallies, words_from, words_to_bytes
 from ..core.store import Store
 from ..model.clock import KIND_NAMES, Clock
 from ..model.engines import Engine
+from ..model.parameters import Amount
 from ..model.query import Extent, Query
 from ..model.settings import Resources, Settings
+from ..model.zones import mixed_zones
 from . import worker
 from .placement import Placement, Shard
 from .worker import STREAM_ID, Outline
@@ -74,6 +77,8 @@ class ShardedView:
         self.clock = self._common_clock(outlines)
         if any(outline.clock != self.clock for outline in outlines.values()):
             outlines = self._outlines(self.clock)
+        self._shifts = [shift for outline in outlines.values() for shift in outline.shifts]
+        self.clock = settings.stored_clock(self.clock, self._shifts)
         self._check_order(outlines)
 
         self._storage = [outline.storage for outline in outlines.values()]
@@ -110,6 +115,10 @@ class ShardedView:
         for (_, earlier), (shard, later) in pairwise(outlines.items()) if self.clock.timed else ():
             name, time = self.placement.name(shard.first), self.clock.time
             if later.origin < earlier.span.end:
+                if self.clock.local:
+                    (since, offset, _), last = later.shifts[0], earlier.shifts[-1]
+                    if since >= last.since and offset < last.offset:
+                        raise mixed_zones(time(later.origin), "every")
                 raise ValueError(
                     f"times must not decrease, but {name} starts at {time(later.origin)},"
                     f" and what is before it ends at {time(earlier.span.end)}"
@@ -172,6 +181,14 @@ class ShardedView:
             _, first, last, _ = self._items[STREAM_ID]
         seen = self._last - self._after
         return query.extent(self.settings, self.clock, seen, first, last, whole=not self._after)
+
+    def calendar(self, step: Amount, name: str) -> Calendar:
+        since = self._items[STREAM_ID].first
+        calendar = Calendar.of(self.settings, self.clock, self._shifts, since, step, name)
+        for earlier, later in pairwise(part.outline.span for part in self.parts):
+            if calendar.step_of(later.start) < calendar.step_of(earlier.end):
+                raise mixed_zones(self.clock.time(later.start), name)
+        return calendar
 
     def find(self, labels: Sequence[Hashable]) -> "array[int]":
         return self._dictionary.labels.find(labels)

@@ -16,6 +16,7 @@ from ..miner import Miner
 from ..model.clock import Clock
 from ..model.query import Query
 from ..model.settings import LEAST_MEMORY_LIMIT
+from ..model.zones import Shift
 from ..search.view import LocalView
 from ..util.machine import default_memory_limit
 
@@ -31,6 +32,7 @@ class Outline(NamedTuple):
     closed_at: int | None
     storage: tuple[int, int, int, int]
     tally_limit: int
+    shifts: list[Shift]
 
 
 def new_miner(settings: dict[str, Any], neighbours: int) -> Miner:
@@ -63,10 +65,9 @@ def _seen(miner: Miner, clock: Clock | None, after: int = 0) -> Iterator[LocalVi
 def outline(miner: Miner, clock: Clock | None) -> Outline:
     with _seen(miner, clock) as local:
         tally_limit = local.counting(array("I"), Query()).tally_limit
-        origin = local.store.state.origin
-        return Outline(
-            local.clock, local.span, origin, local.closed_at, local.storage(), tally_limit
-        )
+        given, store = local.clock._replace(local=None), local.store
+        figures = store.state.origin, local.closed_at, local.storage(), tally_limit
+        return Outline(given, local.span, *figures, store.shifts())
 
 
 def last_tid_at(miner: Miner, clock: Clock, time: int) -> int:

@@ -1,10 +1,11 @@
 """Users' times and gaps, to and from the core's whole-number ticks."""
 
 import operator
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from .parameters import MAX_COUNT, MICROSECOND, SECOND, Amount, Share, format_amount
+from .zones import EPOCH, LocalTime, offset_of
 
 Time = int | float | datetime
 Gap = int | float | timedelta
@@ -17,7 +18,7 @@ KIND_NAMES: dict[Kind, str] = {
     "aware": "datetimes with a time zone",
 }
 _TIME_NAMES = {"number": "a number", "naive": "a date with no zone", "aware": "a date with a zone"}
-_EPOCHS = {"naive": datetime(1970, 1, 1), "aware": datetime(1970, 1, 1, tzinfo=UTC)}
+_EPOCHS = {"naive": datetime(1970, 1, 1), "aware": EPOCH}
 
 
 def plain_time(time: Any, name: str = "time") -> Time:
@@ -50,11 +51,23 @@ def kind_of(time: Time) -> Kind:
     return "number"
 
 
+class Steps(NamedTuple):
+    """Time cut into equal steps of ticks, one of which starts at `anchor`."""
+
+    length: int = 1
+    anchor: int = 0
+    local: bool = False  # whether it is local time that is cut
+
+    def floor(self, ticks: int) -> int:
+        return ticks - (ticks - self.anchor) % self.length
+
+
 class Clock(NamedTuple):
     """What a stream's ticks mean. Without times they are tids, and for datetimes microseconds."""
 
     kind: Kind = "count"
     scale: int = 1  # ticks in one unit of a numeric time
+    local: LocalTime | None = None  # if the ticks are local times, as a calendar's buckets are
 
     @classmethod
     def for_time(cls, time: Time) -> "Clock":
@@ -65,6 +78,10 @@ class Clock(NamedTuple):
         return self.kind != "count"
 
     def ticks(self, time: Time, name: str = "time") -> int:
+        ticks = self._instant(time, name)
+        return self.local.of(ticks, offset_of(time)) if self.local else ticks
+
+    def _instant(self, time: Time, name: str) -> int:
         if (kind := kind_of(time)) != self.kind:
             example = f": write {time}+00:00" if (kind, self.kind) == ("naive", "aware") else ""
             raise ValueError(
@@ -83,6 +100,9 @@ class Clock(NamedTuple):
         return round(time * self.scale)
 
     def time(self, ticks: int) -> Time:
+        if self.local:
+            time = (EPOCH + ticks * MICROSECOND).replace(tzinfo=self.local.zone_at(ticks))
+            return time if self.kind == "aware" else self._number((time - EPOCH) // MICROSECOND)
         if self.kind in _EPOCHS:
             return _EPOCHS[self.kind] + ticks * MICROSECOND
         return self._number(ticks)

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 MAX_COUNT = 2**62 - 1
 MICROSECOND = timedelta(microseconds=1)
 SECOND = 10**6
+DAY = 86_400 * SECOND
 DURATION_UNITS = {
-    "w": 7 * 86_400 * SECOND,
-    "d": 86_400 * SECOND,
+    "w": 7 * DAY,
+    "d": DAY,
     "h": 3_600 * SECOND,
     "m": 60 * SECOND,
     "s": SECOND,

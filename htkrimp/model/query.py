@@ -112,13 +112,13 @@ class Query(NamedTuple):
         whole: bool,
     ) -> Extent:
         """Resolves this against transactions from `first` to `last`: the `whole` stream, or not."""
-        every = clock.gap_ticks(settings.every, "every") if settings.every and transactions else 1
+        buckets = settings.buckets(clock)
         start, end = first, last
         if transactions and settings.start is not None and whole:
-            start = clock.ticks(settings.start, "start") // every * every
+            start = min(buckets.floor(clock.ticks(settings.start, "start")), first)
         if transactions and self.end is not None:
             name = "now" if self.overdue else "end"
-            end = clock.ticks(self.end, name) // every * every
+            end = buckets.floor(clock.ticks(self.end, name))
             if end < last:
                 raise ValueError(
                     f"{name} ({self.end}) is before the last transaction ({clock.time(last)})"

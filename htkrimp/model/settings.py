@@ -1,16 +1,20 @@
 """A miner's settings, checked."""
 
 import os
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import timedelta, tzinfo
 from typing import Any, NamedTuple
 
 from ..util.machine import default_memory_limit, usable_cores
-from .clock import Clock, Time, plain_time
+from .clock import Clock, Steps, Time, plain_time
 from .engines import Engine, engine_for
+from .errors import OptionError
 from .parameters import SECOND, Amount, Share, format_size, parse_amount, parse_count, parse_size
+from .zones import LocalTime, Shift
 
 LEAST_MEMORY_LIMIT = 2 * 10**6
 MOST_THREADS = 1024
+MONDAY = -3  # in days from 1 January 1970
 
 
 class Settings(NamedTuple):
@@ -21,6 +25,9 @@ class Settings(NamedTuple):
     every: Amount | None
     start: Time | None
     history: bool
+    timezone: tzinfo | None = None
+    epoch_buckets: bool = False
+    """Steps are plain multiples, with UTC days and weeks from Thursday, as in format 1."""
 
     @classmethod
     def parse(cls, max_gap: Any, window: Any, every: Any, start: Any, history: Any) -> "Settings":
@@ -38,16 +45,34 @@ class Settings(NamedTuple):
 
     @property
     def in_seconds(self) -> bool:
-        """Whether a duration among the settings says that numeric times are seconds."""
-        return any(isinstance(setting, timedelta) for setting in self)
+        """Whether a duration or a zone among the settings says that numeric times are seconds."""
+        return any(isinstance(setting, timedelta | tzinfo) for setting in self)
+
+    def steps(self, clock: Clock, step: Amount, name: str) -> Steps:
+        """Those of a day or more follow the local calendar, if the times tell days."""
+        length = clock.gap_ticks(step, name)
+        if self.epoch_buckets or not (isinstance(step, timedelta) or self.timezone):
+            return Steps(length)
+        if length < (day := clock.gap_ticks(timedelta(days=1), name)):
+            return Steps(length)
+        zoned = clock.kind == "aware" or (clock.kind == "number" and self.timezone is not None)
+        return Steps(length, 0 if length % (7 * day) else MONDAY * day, zoned)
+
+    def buckets(self, clock: Clock) -> Steps:
+        return self.steps(clock, self.every, "every") if self.every and clock.timed else Steps()
+
+    def stored_clock(self, clock: Clock, shifts: Sequence[Shift]) -> Clock:
+        """What the stored times mean, if they were given on `clock` with these offsets."""
+        local = self.buckets(clock).local
+        return clock._replace(local=LocalTime(self.timezone, tuple(shifts))) if local else clock
 
     def clock_for(self, clock: Clock) -> Clock:
         """The clock for a stream whose first time needs `clock`, or an error if there is none."""
         if clock.kind == "number" and (self.in_seconds or isinstance(self.start, float)):
             clock = Clock("number", SECOND)
-        if not clock.timed and (self.every is not None or self.start is not None):
-            name = "start" if self.every is None else "every"
-            raise ValueError(f"{name} needs times, but the transactions have none")
+        for name in () if clock.timed else ("every", "start", "timezone"):
+            if getattr(self, name) is not None:
+                raise OptionError(name, "needs times, but the transactions have none")
         self.in_ticks(clock)
         if self.start is not None:
             clock.ticks(self.start, "start")
@@ -64,7 +89,7 @@ class Settings(NamedTuple):
         elif self.window is not None:
             stream["window_time"] = clock.gap_ticks(self.window, "window")
         if self.every is not None:
-            stream["every"] = clock.gap_ticks(self.every, "every")
+            stream["every"], stream["anchor"], stream["local"] = self.buckets(clock)
         return stream
 
 

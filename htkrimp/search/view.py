@@ -5,8 +5,10 @@ from collections.abc import Hashable, Sequence
 from typing import Any, Protocol
 
 from ..core.binding import Budget, Pointer
+from ..core.calendar import Calendar
 from ..core.search import SUMMARY_BYTES, Batch, Memo, Summaries
 from ..model.clock import Clock, Time
+from ..model.parameters import Amount
 from ..model.query import Extent, Query
 from ..model.settings import Resources, Settings
 from ..stream.stream import Stream
@@ -41,6 +43,9 @@ class StreamView(Protocol):
 
     def extent(self, query: Query) -> Extent: ...
 
+    def calendar(self, step: Amount, name: str) -> Calendar:
+        """Cuts the stored times as `every` would. `name` is the option that gave the step."""
+
     def summaries(self) -> Summaries:
         """By id, with the stream's own at 0, and none at IGNORED. The caller may change them."""
 
@@ -65,7 +70,7 @@ class LocalView:
         self._remember = remember
         self.store = store = stream.store
         self.span = store.prepare()
-        self.budget, self.clock = stream.budget, stream.clock
+        self.budget, self.clock = stream.budget, stream.stored_clock
         self.settings, self.resources = stream.settings, stream.resources
         self.closed_at: int | None = store.state.closed_at if store.state.closed else None
         self.seconds_reading = stream.seconds_reading
@@ -76,6 +81,10 @@ class LocalView:
     def extent(self, query: Query) -> Extent:
         after, last, start, end = self.span
         return query.extent(self.settings, self.clock, last - after, start, end, whole=not after)
+
+    def calendar(self, step: Amount, name: str) -> Calendar:
+        shifts = self.store.shifts()
+        return Calendar.of(self.settings, self.clock, shifts, self.span.start, step, name)
 
     def summaries(self) -> Summaries:
         with self.budget.holding(self.store.state.ids * SUMMARY_BYTES):

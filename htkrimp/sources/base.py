@@ -1,6 +1,7 @@
 """What every source gives a miner: parts that are either text for the C scanner, or Python rows."""
 
 from collections.abc import Generator, Iterable
+from datetime import tzinfo
 from typing import Any, NamedTuple, Protocol
 
 from ..core.scanner import Dialect, Report
@@ -20,6 +21,7 @@ class Text(NamedTuple):
     first_line: int | None = 1  # None if its lines are not those of the user's file
     clock: Clock = Clock()
     size: int | None = None
+    zone: tzinfo | None = None  # that of its times, if they do not carry their offsets
 
     def error(self, cause: str, lines_before: int) -> InputError:
         return InputError(cause, self.name, self.first_line and self.first_line + lines_before)

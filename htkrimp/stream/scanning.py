@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from ..core.scanner import Fault, Report, Scanner
 from ..model.clock import Clock
 from ..model.parameters import SECOND
+from ..model.zones import mixed_zones
 from ..sources.base import Text
 from ..sources.io.blocks import SMALLEST_BLOCK, Blocks
 from ..sources.io.faults import describe
@@ -62,6 +63,8 @@ class _Scan:
         if self._text.clock.timed and report.rows:
             if self._stream.empty:
                 self._check_time(report.time, self._lines)
+            if zone := self._stream.zone or self._text.zone:
+                scanner.put_in(zone)
             report = scanner.order(report)
         scanner.take()
         self._lines += report.lines
@@ -71,6 +74,9 @@ class _Scan:
         if report.fault == Fault.BACKWARDS:
             hint = ": allow_late=True gives such rows the newest time"
             self._check_time(report.time, self._lines, hint)
+        if report.fault == Fault.MIXED_ZONES:
+            cause = mixed_zones(self._stream.clock.time(report.time), "every")
+            raise self._text.error(str(cause), self._lines)
         if report.fault == Fault.FRACTION and self._text.dialect.syntax != "spmf":
             raise _Fraction(bytes(scanner.buffer[report.offset : size]))
         if report.fault:

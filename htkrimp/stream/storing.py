@@ -36,12 +36,9 @@ def extend(stream: Stream, later: Stream) -> None:
         return
     stream.flush()
     stream.use_clock(later.clock)
-    clock, every = stream.clock, stream.settings.every
-    if clock.timed:
-        first = later.store.state.origin * (clock.scale // later.clock.scale)
-        stream.check_next(first, clock.gap_ticks(every, "every") if every else 1)
-        clock.ticks(later.clock.time(later.store.state.newest))
-    join = Join(stream.store, clock.scale // later.clock.scale)
+    if stream.clock.timed:
+        stream.check_followed_by(later)
+    join = Join(stream.store, stream.clock.scale // later.clock.scale)
     try:
         join.run(export(later.store))
     finally:

@@ -1,0 +1,113 @@
+"""Time zones: as the user names one, and as the instants at which its offset from UTC changes."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import Any, NamedTuple
+
+from .errors import OptionError, advice, option
+from .parameters import DAY, MICROSECOND, SECOND
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_STRIDE = 3 * DAY  # no zone has changed twice within this
+_EARLIEST = (datetime(1800, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND  # before any change
+_LATEST = (datetime(9999, 12, 20, tzinfo=UTC) - EPOCH) // MICROSECOND
+
+
+class Shift(NamedTuple):
+    """See htk_shift."""
+
+    since: int
+    offset: int
+    days_back: int = 0
+
+
+def parse_zone(value: Any, name: str = "timezone") -> tzinfo:
+    """From a name, an offset or a tzinfo. `str` of the zone gives text that is read back as it."""
+    if isinstance(value, timezone):
+        value = value.utcoffset(None)
+    elif isinstance(value, tzinfo):  # zoneinfo's and pytz's know their names
+        value = getattr(value, "key", None) or getattr(value, "zone", None) or value
+    if isinstance(value, timedelta):
+        value = str(timezone(value))
+    if not isinstance(value, str):
+        raise TypeError(
+            f"{option(name)} must be a name such as 'Europe/London' or an offset such as '+10:00',"
+            f" not {value!r}"
+        )
+    if value.upper() in ("UTC", "Z"):
+        return UTC
+    if match := re.fullmatch(r"(?:UTC)?([-+])([01]?\d|2[0-3])(?::?([0-5]\d))?", value, re.A):
+        offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
+        return timezone(-offset if match[1] == "-" else offset)
+    from zoneinfo import ZoneInfo
+
+    try:
+        if value != "localtime":  # a file on some machines, which holds that machine's zone
+            return ZoneInfo(value)
+    except (LookupError, ValueError, OSError):
+        pass
+    raise OptionError(
+        name, f"must be a name such as Europe/London or an offset such as +10:00, not {value!r}"
+    )
+
+
+def mixed_zones(time: object, name: str) -> ValueError:
+    return ValueError(
+        f"the times are in several zones, and that of {time} puts it in a step of {option(name)}"
+        f" that has ended: choose one calendar, as with {advice(timezone='UTC')}"
+    )
+
+
+def offset_of(time: object) -> int:
+    """In seconds ahead of UTC; 0 without a zone."""
+    offset = time.utcoffset() if isinstance(time, datetime) else None
+    return offset // timedelta(seconds=1) if offset else 0
+
+
+def offset_at(zone: tzinfo, ticks: int) -> int:
+    instant = EPOCH + min(max(ticks, _EARLIEST), _LATEST) * MICROSECOND
+    return offset_of(instant.astimezone(zone))
+
+
+def zone_shifts(zone: tzinfo, first: int, last: int) -> list[Shift]:
+    """A zone's offsets from `first` to `last`. A tzinfo does not list them, so it is asked."""
+    since = max(first - DAY, _EARLIEST) // SECOND * SECOND
+    shifts = [Shift(since, offset_at(zone, since))]
+    if isinstance(zone, timezone):
+        return shifts
+    for start in range(since, min(last, _LATEST) + 1, _STRIDE):
+        before, after = shifts[-1].offset, offset_at(zone, start + _STRIDE)
+        if before != after:
+            seconds = range(start, start + _STRIDE + 1, SECOND)
+            change = seconds[bisect_left(seconds, True, key=lambda t: offset_at(zone, t) == after)]
+            # A few zones have put the clock back just after midnight. The day that began stays.
+            midnight = (change - 1 + before * SECOND) // DAY * DAY
+            shifts.append(Shift(max(change, midnight - after * SECOND), after))
+    return shifts
+
+
+class LocalTime(NamedTuple):
+    """Between instants and what local clocks show: those of `zone`, or else the stream's own."""
+
+    zone: tzinfo | None
+    shifts: tuple[Shift, ...]
+
+    def of(self, ticks: int, own_offset: int = 0) -> int:
+        """A time in UTC says nothing of the place, so it gets the stream's offset."""
+        if self.zone:
+            offset = offset_at(self.zone, ticks)
+        else:
+            offset = own_offset or self._last_offset(ticks, lambda shift: shift.since)
+        return ticks + offset * SECOND
+
+    def zone_at(self, local: int) -> tzinfo:
+        if self.zone:
+            return self.zone
+        offset = self._last_offset(local, lambda shift: shift.since + shift.offset * SECOND)
+        return timezone(timedelta(seconds=offset))
+
+    def _last_offset(self, ticks: int, start: Callable[[Shift], int]) -> int:
+        place = bisect_right(self.shifts, ticks, key=start)
+        return self.shifts[max(place - 1, 0)].offset if self.shifts else 0
