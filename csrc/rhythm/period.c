@@ -1,5 +1,7 @@
 #include "rhythm/period.h"
 
+#define FEW_GAPS 10
+
 __extension__ typedef __int128 wide;
 
 /* The shortest gap such that those up to its length add up to `need`, which is from 1 to their
@@ -31,27 +33,35 @@ static int64_t gap_reaching(int64_t *gaps, size_t count, int64_t need) {
     }
 }
 
+/* The gap that is left out of the life, or 0. It need not be taken out of the search for the
+ * period: half of the life is reached without it. */
+static int64_t outage_of(int64_t longest, int64_t above_zero) {
+    return above_zero > FEW_GAPS ? longest : 0;
+}
+
 static int is_steady(int64_t gap, int64_t period) {
     return (gap - period <= period / 5) & (period - gap <= period / 5);
 }
 
+static int64_t steady_sum(const int64_t *gaps, size_t count, int64_t period) {
+    int64_t sum = 0;
+    for (size_t i = 0; i < count; i++) sum += is_steady(gaps[i], period) ? gaps[i] : 0;
+    return sum;
+}
+
 htk_rhythm htk_rhythm_of(int64_t *gaps, size_t count) {
     htk_rhythm rhythm = {0, 0, 0};
-    int64_t longest = 0;
-    size_t above_zero = 0;
+    int64_t longest = 0, above_zero = 0;
     for (size_t i = 0; i < count; i++) {
         rhythm.life += gaps[i];
         longest = HTK_MAX(longest, gaps[i]);
         above_zero += gaps[i] != 0;
     }
     if (!above_zero) return rhythm;
-    /* The outage can stay in the array: half of the life is reached without it. */
-    int64_t outage = above_zero > HTK_FEW_GAPS ? longest : 0;
+    int64_t outage = outage_of(longest, above_zero);
     rhythm.life -= outage;
     rhythm.period = gap_reaching(gaps, count, rhythm.life - rhythm.life / 2);
-    for (size_t i = 0; i < count; i++)
-        rhythm.steady += is_steady(gaps[i], rhythm.period) ? gaps[i] : 0;
-    if (is_steady(outage, rhythm.period)) rhythm.steady -= outage;
+    rhythm.steady = steady_sum(gaps, count, rhythm.period) - steady_sum(&outage, 1, rhythm.period);
     return rhythm;
 }
 
@@ -63,4 +73,59 @@ int64_t htk_rhythm_limit(htk_rhythm rhythm, const htk_patience *patience) {
     if ((wide)rhythm.steady * patience->steadiness[1] < (wide)rhythm.life * patience->steadiness[0])
         return 0;
     return (int64_t)(limit / unit);
+}
+
+int64_t htk_least_limit(const htk_summary *summary, const htk_patience *patience) {
+    if (!patience->periods[0]) return patience->gap;
+    /* Half of the life is in gaps no longer than the period. */
+    int64_t life = summary->last - summary->first - summary->longest;
+    int64_t period = HTK_MAX(life / 2 / (summary->support - 1), 1);
+    wide limit = (wide)patience->periods[0] * period / patience->periods[1];
+    return (int64_t)HTK_MIN(limit, INT64_MAX);
+}
+
+static void narrow_to(htk_sieve *sieve, int64_t low, int64_t high) {
+    sieve->low = low;
+    sieve->high = high;
+    for (sieve->shift = 0; (high - low) >> sieve->shift >> HTK_SIEVE_BITS;) sieve->shift++;
+    memset(sieve->sums, 0, sizeof sieve->sums);
+}
+
+void htk_sieve_begin(htk_sieve *sieve, const htk_summary *summary) {
+    sieve->rhythm = (htk_rhythm){summary->last - summary->first, 0, 0};
+    sieve->longest = summary->longest;
+    sieve->outage = sieve->above_zero = sieve->below = 0;
+    narrow_to(sieve, 1, summary->longest);
+}
+
+void htk_sieve_add(htk_sieve *sieve, const int64_t *gaps, size_t count) {
+    if (sieve->rhythm.period) {
+        sieve->rhythm.steady += steady_sum(gaps, count, sieve->rhythm.period);
+        return;
+    }
+    int64_t low = sieve->low, high = sieve->high, above_zero = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t gap = gaps[i];
+        above_zero += gap != 0;
+        if (gap >= low && gap <= high) sieve->sums[(gap - low) >> sieve->shift] += gap;
+    }
+    sieve->above_zero += above_zero;
+}
+
+int htk_sieve_end_pass(htk_sieve *sieve) {
+    htk_rhythm *rhythm = &sieve->rhythm;
+    if (rhythm->period) {
+        rhythm->life -= sieve->outage;
+        rhythm->steady -= steady_sum(&sieve->outage, 1, rhythm->period);
+        return 1;
+    }
+    sieve->outage = outage_of(sieve->longest, sieve->above_zero);
+    sieve->above_zero = 0;
+    int64_t life = rhythm->life - sieve->outage, part = 0;
+    while (sieve->below + sieve->sums[part] < life - life / 2) sieve->below += sieve->sums[part++];
+    int64_t low = sieve->low + (part << sieve->shift);
+    int64_t width = HTK_MIN(sieve->high - low, ((int64_t)1 << sieve->shift) - 1);
+    narrow_to(sieve, low, low + width);
+    if (!width) rhythm->period = low;
+    return 0;
 }

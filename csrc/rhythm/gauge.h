@@ -1,0 +1,42 @@
+/* Measures the summaries and rhythms of given itemsets, many in each pass over the partitions. */
+#ifndef HTK_GAUGE_H
+#define HTK_GAUGE_H
+
+#include "count/workbench.h"
+#include "rhythm/period.h"
+
+/* Where one itemset's gaps go: all into an array or, if memory is short, through a sieve. */
+typedef struct {
+    htk_recurrence *itemset;
+    int64_t previous, seen; /* in this pass: the last time, and how many */
+    int64_t *gaps;
+    htk_sieve *sieve;
+} htk_probe;
+
+/* All zero but for the miner and the span is a new one. */
+typedef struct {
+    const htk_miner *miner;
+    htk_span span;
+    HTK_VECTOR(htk_probe) probes;
+    HTK_VECTOR(int64_t) store; /* of their gaps and sieves */
+    HTK_VECTOR(int32_t) tids;
+
+    /* Single items are read straight from each partition's directory. */
+    htk_view view;
+    HTK_VECTOR(uint32_t) probe_of; /* by id: from 1, or 0 */
+
+    /* Longer itemsets are intersected. The workbench's items are the ids themselves. */
+    htk_workbench bench;
+    HTK_VECTOR(uint32_t) ids;
+    htk_scratch rooms[3];
+} htk_gauge;
+
+void htk_gauge_release(htk_gauge *gauge);
+
+/* In both of these the itemsets are distinct and of one length. Neighbours that differ only in
+ * their last item share the work for the rest. */
+htk_status htk_gauge_summaries(htk_gauge *gauge, htk_recurrence *itemsets, size_t count);
+/* Their summaries must be known. */
+htk_status htk_gauge_rhythms(htk_gauge *gauge, htk_recurrence *const *itemsets, size_t count);
+
+#endif
