@@ -1,8 +1,8 @@
 #include "rhythm/period.h"
 
-#define FEW_GAPS 10
+#include "base/portability.h"
 
-__extension__ typedef __int128 wide;
+#define FEW_GAPS 10
 
 /* The shortest gap such that those up to its length add up to `need`, which is from 1 to their
  * sum. Halving the range of values, not of places, bounds the passes whatever the order. */
@@ -67,10 +67,12 @@ htk_rhythm htk_rhythm_of(int64_t *gaps, size_t count) {
 
 int64_t htk_rhythm_limit(htk_rhythm rhythm, const htk_patience *patience) {
     /* The limit is limit / unit. */
-    wide unit = patience->periods[0] ? patience->periods[1] : 1;
-    wide limit = patience->periods[0] ? (wide)patience->periods[0] * rhythm.period : patience->gap;
+    htk_int128 unit = patience->periods[0] ? patience->periods[1] : 1;
+    htk_int128 limit =
+        patience->periods[0] ? (htk_int128)patience->periods[0] * rhythm.period : patience->gap;
     if (limit < rhythm.period * unit || limit > rhythm.life * unit) return 0;
-    if ((wide)rhythm.steady * patience->steadiness[1] < (wide)rhythm.life * patience->steadiness[0])
+    if ((htk_int128)rhythm.steady * patience->steadiness[1] <
+        (htk_int128)rhythm.life * patience->steadiness[0])
         return 0;
     return (int64_t)(limit / unit);
 }
@@ -80,7 +82,7 @@ int64_t htk_least_limit(const htk_summary *summary, const htk_patience *patience
     /* Half of the life is in gaps no longer than the period. */
     int64_t life = summary->last - summary->first - summary->longest;
     int64_t period = HTK_MAX(life / 2 / (summary->support - 1), 1);
-    wide limit = (wide)patience->periods[0] * period / patience->periods[1];
+    htk_int128 limit = (htk_int128)patience->periods[0] * period / patience->periods[1];
     return (int64_t)HTK_MIN(limit, INT64_MAX);
 }
 
