@@ -1,6 +1,7 @@
 """The k itemsets that occur most often and never stay away longer than a given gap."""
 
-from .miner import Miner, mine
+from .calls import mine
+from .miner import Miner
 from .model.errors import InputError
 from .output.results import Itemset, Overdue, Result, Stats
 from .search.explaining import Absence, Explanation

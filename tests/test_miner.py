@@ -20,7 +20,7 @@ ROWS = [["milk", "bread"], ["milk"], ["bread", "jam", "milk"], [], ["milk", "mil
         ({"k": 2.5}, TypeError, "k must be a whole number"),
         ({"k": True}, TypeError, "k must be a whole number"),
         ({"k": 10**12}, ValueError, "k must be at most"),
-        ({"k": None}, ValueError, "needs min_support"),
+        ({"k": None}, ValueError, "min_support is needed"),
         ({"max_gap": 0}, ValueError, "max_gap must be at least 1"),
         ({"max_gap": "0%"}, ValueError, "max_gap as a share"),
         ({"max_gap": "101%"}, ValueError, "max_gap as a share"),
@@ -36,7 +36,7 @@ ROWS = [["milk", "bread"], ["milk"], ["bread", "jam", "milk"], [], ["milk", "mil
         ({"min_support": "3d"}, ValueError, "min_support must be"),
         ({"min_length": 3, "max_length": 2}, ValueError, "min_length"),
         ({"include": "milk"}, TypeError, r"write \['milk'\]"),
-        ({"include": ["jam"], "exclude": ["jam"]}, ValueError, "both include and exclude"),
+        ({"include": ["jam"], "exclude": ["jam"]}, ValueError, "include and exclude both"),
         ({"memory_limit": "lots"}, ValueError, "memory_limit must be a size"),
         ({"memory_limit": 100}, ValueError, "memory_limit must be at least"),
         ({"threads": 0}, ValueError, "threads"),
@@ -255,7 +255,7 @@ def test_overdue_names_each_dead_service_once():
 
 
 def test_overdue_needs_a_gap_and_history():
-    with pytest.raises(ValueError, match="needs a max_gap"):
+    with pytest.raises(ValueError, match="max_gap is needed"):
         Miner().overdue()
     with pytest.raises(ValueError, match="history=True"):
         Miner(5).overdue()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ..model.errors import spelling
-from .commands import prepare
+from .commands import COMMANDS
 from .messages import AS_FLAGS, UsageError, describe, is_about_a_flag, tell
 from .parser import parse
 
@@ -18,7 +18,7 @@ def _run(words: Sequence[str]) -> int:
     running = False
     try:
         arguments, flags = parse(words)
-        job = prepare(arguments, flags)
+        job = COMMANDS[arguments.command].job(arguments, flags)
         running = True
         job.run()
     except Exception as error:

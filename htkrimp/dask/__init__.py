@@ -2,7 +2,7 @@
 
 import os
 from time import perf_counter
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 try:
     from dask.bag import Bag
@@ -12,22 +12,19 @@ except ImportError as error:
         'a cluster needs Dask: run `pip install ".[dask]"` in htkrimp\'s folder'
     ) from error
 
-from ..model.clock import Time
+from ..calls import MineKeywords
+from ..model.keywords import takes
 from ..model.parameters import AmountLike, parse_count
 from ..model.query import Query
-from ..model.settings import Resources, Settings
+from ..model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
 from ..output.results import Itemset, Result
-from ..search.searching import answer
+from ..search.question import Answer, Question
+from ..search.top import TOP, TopKeywords
 from ..sources import Source, as_source
 from .placement import Placement
 from .view import ShardedView
 
 __all__ = ["ShardedMiner", "mine"]
-
-_SETTINGS = (
-    *("client", "shards", "timed", "window", "every", "start"),
-    *("memory_limit", "spill_dir", "threads", "algorithm", "progress"),
-)
 
 
 def _pieces(sources: Any, timed: bool) -> list[Any]:
@@ -67,6 +64,7 @@ class ShardedMiner:
     The rest is as in `Miner`.
     """
 
+    @takes(SETTINGS, RESOURCES)
     def __init__(
         self,
         sources: Any,
@@ -75,24 +73,16 @@ class ShardedMiner:
         client: Client | None = None,
         shards: int | None = None,
         timed: bool = False,
-        window: AmountLike | None = None,
-        every: AmountLike | None = None,
-        start: Time | str | None = None,
-        memory_limit: int | str | None = None,
-        spill_dir: str | os.PathLike[str] | None = None,
-        threads: int | None = None,
-        algorithm: str = "auto",
-        progress: bool = False,
+        **keywords: Unpack[MinerKeywords],
     ) -> None:
-        self._settings = Settings.parse(max_gap, window, every, start, False)
-        self._resources = Resources.parse(memory_limit, None, threads, algorithm, progress)
-        settings = {"max_gap": max_gap, "window": window, "every": every, "start": start}
-        settings |= {"memory_limit": memory_limit, "threads": threads, "algorithm": algorithm}
+        given = {"max_gap": max_gap, **keywords, "progress": False}
+        self._settings = Settings.parse(**given)
+        self._resources = Resources.parse(**{**keywords, "spill_dir": None})  # it is the workers'
         self._placement = Placement(
             client or default_client(),  # type: ignore[no-untyped-call]
             _pieces(sources, timed),
             None if shards is None else parse_count(shards, "shards"),
-            settings | {"spill_dir": spill_dir},
+            given,
             timed,
         )
         began, self._seconds_reading = perf_counter(), 0.0
@@ -106,10 +96,20 @@ class ShardedMiner:
     def _view(self) -> ShardedView:
         return ShardedView(self._placement, self._settings, self._resources, self._seconds_reading)
 
-    def top(self, k: int | None = 10, **constraints: Any) -> Result[Itemset]:
-        """The k best regular itemsets of the whole stream. It takes the keywords of `Miner.top`."""
-        query = Query.parse(k, **constraints)
-        return self._placement.surviving(lambda: answer(self._view(), query))
+    def ask(self, question: Question[Answer], query: Query) -> Answer:
+        """What the methods below and the functions of this module come down to."""
+        return self._placement.surviving(lambda: question.ask(self._view(), query))
+
+    @takes(TOP.keywords)
+    def top(
+        self,
+        k: int | None = 10,
+        *,
+        max_gap: AmountLike | None = None,
+        **keywords: Unpack[TopKeywords],
+    ) -> Result[Itemset]:
+        """The k best regular itemsets of the whole stream, as in `Miner.top`."""
+        return self.ask(TOP, TOP.parse(k=k, max_gap=max_gap, **keywords))
 
     def close(self) -> None:
         """Frees the miners on the workers. Results stay valid."""
@@ -122,11 +122,30 @@ class ShardedMiner:
         self.close()
 
 
+def _ask_once(
+    question: Question[Answer],
+    sources: Any,
+    client: Client | None,
+    shards: int | None,
+    timed: bool,
+    **given: Any,
+) -> Answer:
+    query = question.parse(**given)  # before a long read, not after it
+    keywords = question.settings(given) | RESOURCES.pick(given)
+    with ShardedMiner(sources, client=client, shards=shards, timed=timed, **keywords) as miner:
+        return miner.ask(question, query)
+
+
+@takes(TOP.keywords, SETTINGS, RESOURCES)
 def mine(
-    sources: Any, k: int | None = 10, max_gap: AmountLike | None = None, **options: Any
+    sources: Any,
+    k: int | None = 10,
+    max_gap: AmountLike | None = None,
+    *,
+    client: Client | None = None,
+    shards: int | None = None,
+    timed: bool = False,
+    **keywords: Unpack[MineKeywords],
 ) -> Result[Itemset]:
-    """`htkrimp.mine` on a cluster. It takes the keywords of `ShardedMiner` and of its `top`."""
-    settings = {name: options.pop(name) for name in _SETTINGS if name in options}
-    Query.parse(k, **options)  # before a long read, not after it
-    with ShardedMiner(sources, max_gap, **settings) as miner:
-        return miner.top(k, **options)
+    """`htkrimp.mine` on a cluster. `sources`, `client` and `shards` are as in `ShardedMiner`."""
+    return _ask_once(TOP, sources, client, shards, timed, k=k, max_gap=max_gap, **keywords)

@@ -40,7 +40,7 @@ def new_miner(settings: dict[str, Any], neighbours: int) -> Miner:
     here = get_worker()
     room = min(default_memory_limit(), (here.memory_manager.memory_limit or 2**62) // 4)
     defaults: dict[str, Any] = {"memory_limit": max(room // neighbours, LEAST_MEMORY_LIMIT)}
-    if settings["algorithm"] == "auto":
+    if settings.get("algorithm", "auto") == "auto":
         defaults["threads"] = max(here.state.nthreads // neighbours, 1)
     chosen = {name: value for name, value in settings.items() if value is not None}
     return Miner(**defaults | chosen)

@@ -1,6 +1,8 @@
 """The algorithms: each is a row of settings for the one engine."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from .parameters import parse_choice
 
 NORMAL, INTERVAL, BITMAP = 1, 2, 4
 BY_COST = -1
@@ -26,9 +28,9 @@ ALGORITHMS = {
 }
 
 
+def parse_algorithm(algorithm: Any, name: str) -> str | Engine:
+    return algorithm if isinstance(algorithm, Engine) else parse_choice(algorithm, name, ALGORITHMS)
+
+
 def engine_for(algorithm: str | Engine) -> Engine:
-    if isinstance(algorithm, Engine):
-        return algorithm
-    if algorithm not in ALGORITHMS:
-        raise ValueError(f"algorithm must be one of {', '.join(ALGORITHMS)}, not {algorithm!r}")
-    return ALGORITHMS[algorithm]
+    return algorithm if isinstance(algorithm, Engine) else ALGORITHMS[algorithm]

@@ -2,8 +2,11 @@
 
 import operator
 import re
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Any, NamedTuple
+
+from .errors import OptionError, option
 
 MAX_COUNT = 2**62 - 1
 MICROSECOND = timedelta(microseconds=1)
@@ -63,20 +66,27 @@ def _split_number(text: str) -> tuple[int, int, str] | None:
 
 def parse_count(value: Any, name: str, least: int = 1, most: int = MAX_COUNT) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
+        raise TypeError(f"{option(name)} must be a whole number, not {value!r}")
     count = operator.index(value)
     if count < least:
-        raise ValueError(f"{name} must be at least {least}, not {count}")
+        raise OptionError(name, f"must be at least {least}, not {count}")
     if count > most:
-        raise ValueError(f"{name} must be at most {most:,}")
+        raise OptionError(name, f"must be at most {most:,}")
     return count
+
+
+def parse_choice(value: Any, name: str, choices: Collection[str]) -> str:
+    if not (isinstance(value, str) and value in choices):
+        raise OptionError(name, f"must be one of {', '.join(choices)}, not {value!r}")
+    return value
 
 
 def _share(numerator: int, denominator: int, name: str, value: object) -> Share:
     if not 0 < numerator <= denominator:
-        raise ValueError(
-            f"{name} as a share must be above 0 and at most 100%, not {value!r}"
-            " (a count is a whole number)"
+        raise OptionError(
+            name,
+            f"as a share must be above 0 and at most 100%, not {value!r}"
+            " (a count is a whole number)",
         )
     while numerator % 10 == denominator % 10 == 0:  # so that equal shares compare equal
         numerator, denominator = numerator // 10, denominator // 10
@@ -85,8 +95,8 @@ def _share(numerator: int, denominator: int, name: str, value: object) -> Share:
 
 def _duration(microseconds: int, name: str, value: object) -> timedelta:
     if not 0 < microseconds <= MAX_COUNT:
-        raise ValueError(
-            f"{name} as a duration must be from a microsecond to 100,000 years, not {value!r}"
+        raise OptionError(
+            name, f"as a duration must be from a microsecond to 100,000 years, not {value!r}"
         )
     return microseconds * MICROSECOND
 
@@ -125,14 +135,14 @@ def parse_amount(
     if value is None:
         return None
     forms = ["a count (500)"] + shares * ["a share (6%)"] + durations * ["a duration (90s, 7d)"]
-    message = f"{name} must be {' or '.join(forms)}, not {value!r}"
+    problem = f"must be {' or '.join(forms)}, not {value!r}"
     try:
         amount = _parse_any_amount(value, name)
     except TypeError:
-        raise TypeError(message) from None
+        raise TypeError(f"{option(name)} {problem}") from None
     allowed = shares if isinstance(amount, Share) else durations or isinstance(amount, int)
     if amount is None or not allowed:
-        raise ValueError(message)
+        raise OptionError(name, problem)
     return amount
 
 
@@ -143,7 +153,7 @@ def parse_size(value: object, name: str) -> int:
     parts = _split_number(value)
     unit = parts and _SIZE_UNITS.get(parts[2].lower().removesuffix("b"))
     if not parts or not unit:
-        raise ValueError(f"{name} must be a size such as 256MB or 2GiB, not {value!r}")
+        raise OptionError(name, f"must be a size such as 256MB or 2GiB, not {value!r}")
     return parse_count(parts[0] * unit // parts[1], name)
 
 

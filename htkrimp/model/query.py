@@ -1,29 +1,74 @@
 """A query's arguments, checked, and resolved against the stream that it is asked of."""
 
-from collections.abc import Hashable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Mapping
+from functools import partial
+from typing import Annotated, Any, NamedTuple, TypedDict
 
-from ..output.results import Itemset, Overdue
-from .clock import Clock, Time, plain_time
+from .clock import Clock, Time
+from .errors import OptionError, option
+from .itemsets import Itemset, Overdue
+from .keywords import Keywords, Option, number_or_text
 from .parameters import MAX_COUNT, Amount, Share, format_amount, parse_amount, parse_count
-from .settings import Settings
+from .settings import Settings, time_option
 
 MOST_K = 2**31 - 1
 NO_LENGTH_LIMIT = 2**32 - 1
 NO_GAP_LIMIT = 2 * MAX_COUNT
 
+Items = Iterable[Hashable]
+
 
 def parse_labels(labels: Any, name: str) -> tuple[Hashable, ...]:
-    if labels is None:
-        return ()
     if isinstance(labels, Itemset | Overdue):
         return labels.items
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
-        raise TypeError(f"{name} must be a list of items: write [{labels!r}]")
+        raise TypeError(f"{option(name)} must be a list of items: write [{labels!r}]")
     try:
         return tuple(dict.fromkeys(labels))
     except TypeError as error:
-        raise TypeError(f"{name} must hold hashable items ({error})") from None
+        raise TypeError(f"{option(name)} must hold hashable items ({error})") from None
+
+
+def count_option(
+    help: str, default: int | None = None, least: int = 1, most: int = NO_LENGTH_LIMIT
+) -> Option:
+    parse = partial(parse_count, least=least, most=most)
+    return Option(parse, help, "N", default, number_or_text)
+
+
+def items_option(help: str) -> Option:
+    return Option(parse_labels, help, "ITEM", repeated=True, verbatim=True)
+
+
+K = count_option("how many rows; default: 10", 10, most=MOST_K)._replace(
+    metavar="K", from_text=lambda text: None if text.lower() == "all" else number_or_text(text)
+)
+
+
+class LimitKeywords(TypedDict, total=False):
+    """What every search takes."""
+
+    min_support: Annotated[
+        int | float | str | None,
+        Option(
+            partial(parse_amount, durations=False),
+            "the least support: a count, or a share (0.5%)",
+            "N",
+        ),
+    ]
+    max_length: Annotated[int | None, count_option("the most items in an itemset")]
+    exclude: Annotated[Items | None, items_option("items to leave out")]
+
+
+class IncludeKeywords(TypedDict, total=False):
+    include: Annotated[Items | None, items_option("items that every itemset must hold")]
+
+
+class EndKeywords(TypedDict, total=False):
+    end: Annotated[
+        Time | str | None,
+        time_option("the time to which the last gap runs; default: the last transaction's"),
+    ]
 
 
 class Extent(NamedTuple):
@@ -36,6 +81,8 @@ class Extent(NamedTuple):
 
 
 class Query(NamedTuple):
+    """A question's keywords, checked. One that is None has the value that it has here."""
+
     k: int | None = None
     max_gap: Amount | None = None
     min_support: int | Share = 1
@@ -47,50 +94,26 @@ class Query(NamedTuple):
     ties: bool = False
     end: Time | None = None
     overdue: bool = False
+    own: Mapping[str, Any] = {}
+    """The keywords that have no field here, as only their question reads them."""
 
     @classmethod
-    def parse(
-        cls,
-        k: Any,
-        max_gap: Any = None,
-        min_support: Any = None,
-        min_length: Any = None,
-        max_length: Any = None,
-        include: Any = None,
-        exclude: Any = None,
-        closed: Any = False,
-        ties: Any = False,
-        end: Any = None,
-    ) -> "Query":
-        if k is None and min_support is None:
-            raise ValueError("k=None asks for all frequent itemsets, so it needs min_support")
-        least_support: Any = parse_amount(min_support, "min_support", durations=False)
-        shortest, longest = (
-            default if length is None else parse_count(length, name, most=NO_LENGTH_LIMIT)
-            for length, name, default in (
-                (min_length, "min_length", 1),
-                (max_length, "max_length", NO_LENGTH_LIMIT),
-            )
-        )
-        query = cls(
-            None if k is None else parse_count(k, "k", most=MOST_K),
-            parse_amount(max_gap, "max_gap"),
-            least_support or 1,
-            shortest,
-            longest,
-            parse_labels(include, "include"),
-            parse_labels(exclude, "exclude"),
-            bool(closed),
-            bool(ties),
-            None if end is None else plain_time(end, "end"),
-        )
-        if shortest > longest:
-            raise ValueError(f"min_length ({shortest}) is above max_length ({longest})")
-        if len(query.include) > longest:
-            raise ValueError(f"include has {len(query.include)} items, but max_length is {longest}")
-        if both := [label for label in query.include if label in set(query.exclude)]:
-            raise ValueError(f"{both[0]!r} is in both include and exclude")
+    def parse(cls, keywords: Keywords, given: Mapping[str, Any]) -> "Query":
+        own = keywords.parse(given)
+        query = cls(**{name: own.pop(name) for name in cls._fields if name in own}, own=own)
+        if query.min_length > query.max_length:
+            limit = f"{option('max_length')} ({query.max_length})"
+            raise OptionError("min_length", f"({query.min_length}) is above {limit}")
+        if len(query.include) > query.max_length:
+            limit = f"{option('max_length')} is {query.max_length}"
+            raise OptionError("include", f"has {len(query.include)} items, but {limit}")
+        query.check_labels()
         return query
+
+    def check_labels(self) -> None:
+        excluded = set(self.exclude)
+        for label in filter(excluded.__contains__, self.include):
+            raise OptionError("include", f"and {option('exclude')} both have {label!r}")
 
     @property
     def items_are_answers(self) -> bool:
@@ -120,8 +143,8 @@ class Query(NamedTuple):
             name = "now" if self.overdue else "end"
             end = buckets.floor(clock.ticks(self.end, name))
             if end < last:
-                raise ValueError(
-                    f"{name} ({self.end}) is before the last transaction ({clock.time(last)})"
+                raise OptionError(
+                    name, f"({self.end}) is before the last transaction ({clock.time(last)})"
                 )
 
         amount = self.max_gap or settings.max_gap
@@ -131,8 +154,9 @@ class Query(NamedTuple):
         limit = settings.absolute_gap
         comparable = transactions or isinstance(limit, int)
         if limit is not None and comparable and gap > clock.gap_ticks(limit, "max_gap"):
-            raise ValueError(
-                f"this query's max_gap ({format_amount(clock.gap(gap))}) is above the miner's"
-                f" ({format_amount(limit)}); make the miner with the larger one"
+            raise OptionError(
+                "max_gap",
+                f"({format_amount(clock.gap(gap))}) is above the miner's"
+                f" ({format_amount(limit)}); make the miner with the larger one",
             )
         return Extent(transactions, start, end, gap)

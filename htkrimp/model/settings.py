@@ -3,41 +3,82 @@
 import os
 from collections.abc import Sequence
 from datetime import timedelta, tzinfo
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Annotated, Any, NamedTuple, TypedDict
 
 from ..util.machine import default_memory_limit, usable_cores
 from .clock import Clock, Steps, Time, plain_time
-from .engines import Engine, engine_for
-from .errors import OptionError
-from .parameters import SECOND, Amount, Share, format_size, parse_amount, parse_count, parse_size
+from .engines import ALGORITHMS, Engine, parse_algorithm
+from .errors import OptionError, option
+from .keywords import Keywords, Option, number_or_text, switch
+from .parameters import (
+    SECOND,
+    Amount,
+    AmountLike,
+    Share,
+    format_size,
+    parse_amount,
+    parse_count,
+    parse_size,
+)
 from .zones import LocalTime, Shift
 
 LEAST_MEMORY_LIMIT = 2 * 10**6
 MOST_THREADS = 1024
 MONDAY = -3  # in days from 1 January 1970
 
+Path = str | os.PathLike[str]
+
+MAX_GAP = Option(
+    parse_amount,
+    "the longest that an itemset may stay away: transactions (500), a share of the stream (6%)"
+    " or a duration (90s, 15m, 12h, 7d, 2w); default: no limit",
+    "GAP",
+)
+_parse_length = partial(parse_amount, shares=False)
+
+
+def time_option(help: str) -> Option:
+    return Option(plain_time, help, "TIME", from_text=number_or_text)
+
+
+class SettingKeywords(TypedDict, total=False):
+    window: Annotated[
+        AmountLike | None,
+        Option(_parse_length, "mine only the newest transactions: a count or a duration", "SIZE"),
+    ]
+    every: Annotated[
+        AmountLike | None,
+        Option(_parse_length, "make one transaction of each such stretch of time (1d)", "STEP"),
+    ]
+    start: Annotated[
+        Time | str | None,
+        time_option("the time from which the first gap runs; default: the first transaction's"),
+    ]
+    history: Annotated[
+        bool, switch("keep items that can no longer be regular, for a later explain or overdue")
+    ]
+
+
+SETTINGS = Keywords(SettingKeywords, max_gap=MAX_GAP)
+
 
 class Settings(NamedTuple):
-    """The settings that decide the answers. A checkpoint holds them."""
+    """The settings that decide the answers, checked. A checkpoint holds them."""
 
-    max_gap: Amount | None
-    window: Amount | None
-    every: Amount | None
-    start: Time | None
-    history: bool
+    max_gap: Amount | None = None
+    window: Amount | None = None
+    every: Amount | None = None
+    start: Time | None = None
+    history: bool = False
     timezone: tzinfo | None = None
     epoch_buckets: bool = False
     """Steps are plain multiples, with UTC days and weeks from Thursday, as in format 1."""
 
     @classmethod
-    def parse(cls, max_gap: Any, window: Any, every: Any, start: Any, history: Any) -> "Settings":
-        return cls(
-            parse_amount(max_gap, "max_gap"),
-            parse_amount(window, "window", shares=False),
-            parse_amount(every, "every", shares=False),
-            None if start is None else plain_time(start, "start"),
-            bool(history),
-        )
+    def parse(cls, epoch_buckets: bool = False, **given: Any) -> "Settings":
+        """Takes those of the keywords that are settings."""
+        return cls(**SETTINGS.parse(given), epoch_buckets=bool(epoch_buckets))
 
     @property
     def absolute_gap(self) -> Amount | None:
@@ -70,9 +111,9 @@ class Settings(NamedTuple):
         """The clock for a stream whose first time needs `clock`, or an error if there is none."""
         if clock.kind == "number" and (self.in_seconds or isinstance(self.start, float)):
             clock = Clock("number", SECOND)
-        for name in () if clock.timed else ("every", "start", "timezone"):
-            if getattr(self, name) is not None:
-                raise OptionError(name, "needs times, but the transactions have none")
+        if not clock.timed and (self.every is not None or self.start is not None):
+            name = "start" if self.every is None else "every"
+            raise OptionError(name, "needs times, but the transactions have none")
         self.in_ticks(clock)
         if self.start is not None:
             clock.ticks(self.start, "start")
@@ -93,33 +134,67 @@ class Settings(NamedTuple):
         return stream
 
 
+def _parse_memory_limit(value: Any, name: str) -> int:
+    if (limit := parse_size(value, name)) < LEAST_MEMORY_LIMIT:
+        raise OptionError(
+            name, f"must be at least {format_size(LEAST_MEMORY_LIMIT)}, not {limit:,} bytes"
+        )
+    return limit
+
+
+def _parse_folder(value: Any, name: str) -> str:
+    if not os.path.isdir(folder := os.path.abspath(os.fsdecode(value))):
+        raise NotADirectoryError(f"{option(name)} {folder!r} is not a folder")
+    return folder
+
+
+class ResourceKeywords(TypedDict, total=False):
+    memory_limit: Annotated[
+        int | str | None,
+        Option(_parse_memory_limit, "such as 256MB; default: 1GiB, or half the memory", "SIZE"),
+    ]
+    spill_dir: Annotated[
+        Path | None,
+        Option(_parse_folder, "where data goes past the limit; default: TMPDIR", "DIR"),
+    ]
+    threads: Annotated[
+        int | None,
+        Option(
+            partial(parse_count, most=MOST_THREADS),
+            "default: all cores, or one for a preset algorithm",
+            "N",
+            from_text=number_or_text,
+        ),
+    ]
+    algorithm: Annotated[str, Option(parse_algorithm, ", ".join(ALGORITHMS), "NAME", "auto")]
+    progress: Annotated[
+        bool,
+        switch("show a bar for work that takes over half a second")._replace(negatable=True),
+    ]
+
+
+RESOURCES = Keywords(ResourceKeywords)
+
+
 class Resources(NamedTuple):
-    """The settings that decide how the work is done."""
+    """The settings that decide how the work is done, checked."""
 
     memory_limit: int
-    spill_dir: str | None
     threads: int
-    algorithm: str | Engine
-    progress: bool
+    spill_dir: str | None = None
+    algorithm: str | Engine = "auto"
+    progress: bool = False
 
     @classmethod
-    def parse(
-        cls, memory_limit: Any, spill_dir: Any, threads: Any, algorithm: Any, progress: Any
-    ) -> "Resources":
-        engine_for(algorithm)
-        limit = default_memory_limit()
-        if memory_limit is not None:
-            limit = parse_size(memory_limit, "memory_limit")
-        if limit < LEAST_MEMORY_LIMIT:
-            raise ValueError(
-                f"memory_limit must be at least {format_size(LEAST_MEMORY_LIMIT)},"
-                f" not {limit:,} bytes"
-            )
-        if spill_dir is not None:
-            spill_dir = os.path.abspath(os.fsdecode(spill_dir))
-            if not os.path.isdir(spill_dir):
-                raise NotADirectoryError(f"spill_dir {spill_dir!r} is not a folder")
-        if threads is None:
-            threads = usable_cores() if algorithm == "auto" else 1
-        threads = parse_count(threads, "threads", most=MOST_THREADS)
-        return cls(limit, spill_dir, threads, algorithm, bool(progress))
+    def parse(cls, **given: Any) -> "Resources":
+        """Takes those of the keywords that are resources."""
+        found = RESOURCES.parse(given)
+        if "memory_limit" not in found:
+            found["memory_limit"] = default_memory_limit()
+        if "threads" not in found:
+            found["threads"] = usable_cores() if found.get("algorithm", "auto") == "auto" else 1
+        return cls(**found)
+
+
+class MinerKeywords(SettingKeywords, ResourceKeywords, total=False):
+    pass

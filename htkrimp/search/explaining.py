@@ -1,14 +1,23 @@
 """The full account of one itemset."""
 
-from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple, cast
 
 from ..core.labels import IGNORED
 from ..core.store import Tracer
 from ..model.clock import Gap, Time
+from ..model.errors import OptionError
+from ..model.keywords import Keywords
 from ..model.order import label_key
-from ..model.query import NO_GAP_LIMIT, Query
-from .view import LocalView
+from ..model.query import NO_GAP_LIMIT, EndKeywords, Query, count_option, items_option
+from ..model.settings import MAX_GAP, SETTINGS
+from .question import Question
+from .view import LocalView, StreamView
+
+
+class ExplainKeywords(EndKeywords, total=False):
+    gaps: Annotated[int, count_option("list its N longest gaps; default: 3", 3, 0, 1000)]
+    bins: Annotated[int, count_option("count it in N equal stretches of the stream", 0, 0, 10**6)]
 
 
 class Absence(NamedTuple):
@@ -52,11 +61,17 @@ class Explanation(NamedTuple):
         return "Explanation(\n    " + ",\n    ".join(shown) + ",\n)"
 
 
-def explain(
-    local: LocalView, labels: Sequence[Hashable], query: Query, gaps: int, bins: int
-) -> Explanation:
+def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
+    if not query.own.get("items"):
+        raise OptionError("items", "must name at least one item")
+    return query._replace(include=query.own["items"])
+
+
+def _explain(view: StreamView, query: Query) -> Explanation:
+    local = cast(LocalView, view)
     clock, store = local.clock, local.store
-    labels = sorted(labels, key=label_key)
+    gaps, bins = query.own.get("gaps", 0), query.own.get("bins", 0)
+    labels = sorted(query.include, key=label_key)
     ids = local.find(labels)
     transactions, start, end, max_gap = local.extent(query)
     items = local.summaries()
@@ -103,3 +118,11 @@ def explain(
         first=clock.time(summary.first),
         last=clock.time(summary.last),
     )
+
+
+EXPLAIN = Question(
+    Keywords(ExplainKeywords, items=items_option("the itemset"), max_gap=MAX_GAP),
+    _explain,
+    _prepare,
+    lambda given: SETTINGS.pick(given) | {"history": True},
+)

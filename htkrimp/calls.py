@@ -1,0 +1,58 @@
+"""Each question in one call, which reads a source, answers, and keeps nothing."""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any, Unpack
+
+from .model.keywords import Function, takes
+from .model.parameters import AmountLike
+from .model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
+from .output.results import Itemset, Result
+from .search.question import Answer, Question
+from .search.top import TOP, TopKeywords
+from .search.view import LocalView
+from .sources import as_source
+from .sources.options import Options
+from .stream.feeding import feed
+from .stream.guard import Guard
+from .stream.stream import Stream
+
+
+def _point_to_read(function: str, keyword: str) -> str:
+    return f": write {function}(read(source, {keyword}=...))" if keyword in Options._fields else ""
+
+
+def _asks(question: Question[Any]) -> Callable[[Function], Function]:
+    return takes(question.keywords, SETTINGS, RESOURCES, hint=_point_to_read)
+
+
+def _ask_once(question: Question[Answer], source: Any, timed: bool, **given: Any) -> Answer:
+    query = question.parse(**given)  # before a long read, not after it
+    stream = Stream(Settings.parse(**question.settings(given)), Resources.parse(**given))
+    with closing(Guard(stream)) as guard:
+        feed(guard, as_source(source, timed))
+        with guard:
+            return question.ask(LocalView(stream, query.end), query)
+
+
+class MineKeywords(TopKeywords, MinerKeywords, total=False):
+    pass
+
+
+@_asks(TOP)
+def mine(
+    source: Any,
+    k: int | None = 10,
+    max_gap: AmountLike | None = None,
+    *,
+    timed: bool = False,
+    **keywords: Unpack[MineKeywords],
+) -> Result[Itemset]:
+    """The k most frequent itemsets that never stay away longer than `max_gap`.
+
+    >>> mine([["a", "b"], ["a"], ["a", "b"]], k=3, max_gap=2)[2]
+    Itemset(items=('a', 'b'), support=2, regularity=2)
+
+    `source` and `timed` are as in `Miner.update`. k=None is all, and needs `min_support`.
+    """
+    return _ask_once(TOP, source, timed, k=k, max_gap=max_gap, **keywords)

@@ -1,0 +1,244 @@
+"""What a command does: it checks its arguments, feeds a miner, asks it, and reports."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, suppress
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
+
+from ..miner import Miner
+from ..model.errors import spelling
+from ..model.keywords import Keywords
+from ..model.settings import MAX_GAP, RESOURCES, SETTINGS, Resources, Settings
+from ..output.display import plural, show_label
+from ..output.exports import FORMATS, choose_format
+from ..output.results import Result
+from ..search.explaining import EXPLAIN
+from ..search.question import Question
+from . import reports
+from .flags import add_flags
+from .messages import AS_FLAGS, UsageError, flag_for, tell, with_flags
+from .outputs import check_targets, deliver
+from .source_flags import add_source_flags, source_from
+
+if TYPE_CHECKING:
+    from .state import State
+
+_QUERY_GAP = Keywords(
+    query_gap=MAX_GAP._replace(help="with --state: a smaller gap for this answer alone")
+)
+
+
+class Answer(NamedTuple):
+    write: Callable[[TextIO], object]
+    itemsets: Result[Any] | list[tuple[Hashable, ...]]
+    summary: str
+    advice: str = ""
+
+
+def _spellings(texts: list[str] | None) -> list[Hashable]:
+    """What is typed is text, but the 7 in a Parquet or state file may be a number."""
+    labels: list[Hashable] = []
+    for text in texts or ():
+        labels.append(text)
+        with suppress(ValueError):
+            labels += [int(text)] * (str(int(text)) == text)
+    return labels
+
+
+def _label(miner: Miner, text: str) -> Hashable:
+    """The spelling that occurs."""
+    known = list(filter(miner._knows, _spellings([text])))
+    if len(known) > 1:
+        return max(known, key=lambda label: miner.explain([label]).support or 0)
+    return known[0] if known else text
+
+
+def _on_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+class Job:
+    """Making one checks all that can be checked without the data, which may take hours to read."""
+
+    question: ClassVar[Question[Any]]
+    formats: ClassVar[tuple[str, ...]] = tuple(FORMATS)
+
+    @classmethod
+    def add_flags(cls, parser: ArgumentParser) -> None:
+        asked = cls.question.keywords
+        add_flags(parser.add_argument_group("the question"), asked)
+        add_source_flags(parser)
+
+        stream = parser.add_argument_group("the stream")
+        add_flags(stream, {name: each for name, each in SETTINGS.items() if name not in asked})
+        add = stream.add_argument
+        add(
+            "--state",
+            metavar="FILE",
+            help="resume from this checkpoint if it exists, feed it the files that it has not had,"
+            " and save it again; without files, only ask it",
+        )
+        add("--again", action="store_true", help="with --state: feed even files that it has had")
+        add_flags(stream, _QUERY_GAP)
+
+        add = parser.add_argument_group("output").add_argument
+        add("-o", "--output", metavar="FILE", help="write the result there, whole or not at all")
+        add(
+            "--output-format",
+            metavar="NAME",
+            choices=cls.formats,
+            help=f"{', '.join(cls.formats)}; default: by the extension of -o, or table",
+        )
+        add("--plot", metavar="FILE", help="draw a picture (.png, .svg, .pdf); needs matplotlib")
+        add("-q", "--quiet", action="store_true", help="no summary and no progress")
+        cls.add_output_flags(add)
+        add_flags(parser.add_argument_group("resources (no answer depends on them)"), RESOURCES)
+
+    @classmethod
+    def add_output_flags(cls, add: Callable[..., object]) -> None:
+        pass
+
+    def __init__(self, arguments: Namespace, flags: frozenset[str]) -> None:
+        self.arguments = given = arguments
+        self.flags = flags
+        if given.output in ("-", "/dev/stdout"):
+            given.output = None
+        keywords = vars(given)
+        self.new_settings = self.question.settings(keywords)
+        self.settings = Settings.parse(**self.new_settings | {"history": keywords.get("history")})
+        self.resources = RESOURCES.pick(keywords)
+        self.resources.setdefault("progress", _on_terminal() and not given.quiet)
+        Resources.parse(**self.resources)
+        self.keywords = self.question.keywords.pick(keywords)
+        self.gap_flag = "query_gap" if keywords.get("query_gap") else "max_gap"
+        self.keywords["max_gap"] = keywords.get(self.gap_flag)
+        with self._spelling():
+            self.query = self.question.parse(**self.keywords)
+        self.output_format = choose_format(given.output_format, given.output)
+        if self.output_format not in self.formats:
+            raise UsageError(
+                f"{given.command} writes {' or '.join(self.formats)}, not {self.output_format}"
+            )
+        check_targets(given)
+        if given.plot:
+            from ..plot import picture_format
+
+            picture_format(given.plot)
+        self.source = source_from(given) if given.files else None
+
+    def _spelling(self) -> AbstractContextManager[None]:
+        """In a message about the query, its gap is the flag that gave it."""
+        renamed = {"max_gap": self.gap_flag}
+        return spelling(AS_FLAGS._replace(option=lambda name: flag_for(renamed.get(name, name))))
+
+    def ask(self, miner: Miner) -> Answer:
+        raise NotImplementedError
+
+    def new_miner(self) -> Miner:
+        return Miner(**self.new_settings, **self.resources)
+
+    def _open(self) -> tuple[Miner, "State | None"]:
+        given = self.arguments
+        if given.state is None:
+            return self.new_miner(), None
+        from .state import State
+
+        new_miner = self.new_miner if given.files else None
+        state = State(given.state, self.settings, self.resources, new_miner, given.again)
+        given.files = list(filter(None, map(state.ledger.admit, given.files)))
+        self.source = source_from(given) if given.files else None
+        return state.miner, state
+
+    def run(self) -> None:
+        began, given = perf_counter(), self.arguments
+        miner, state = self._open()
+        with miner:
+            if self.source:
+                miner.update(self.source)
+            if state:
+                state.ledger.check_pipes()
+            with self._spelling():
+                answer = self.ask(miner)
+            if given.plot:
+                self._plot(miner, answer)
+            wanted = deliver(answer.write, given.output)
+            if state and self.source:  # last, so that a run that fails can simply be run again
+                state.save()
+            notes = [self.source.summary()] if self.source else []
+            notes += [state.summary()] if state else []
+        if wanted and not given.quiet:
+            opening = f"{answer.summary}, in {perf_counter() - began:.2f} s"
+            self._summarize("; ".join(filter(None, [opening, *notes])), answer.advice)
+        if wanted and isinstance(answer.itemsets, Result) and given.stats:
+            tell(*reports.stats_lines(answer.itemsets.stats))
+
+    def _plot(self, miner: Miner, answer: Answer) -> None:
+        from ..plot import Timeline
+
+        given = self.arguments
+        timeline = Timeline(miner, answer.itemsets, end=self.query.end)
+        if not given.state:
+            miner.close()  # matplotlib needs the memory
+        timeline.save(given.plot)
+
+    def _summarize(self, summary: str, advice: str) -> None:
+        if advice and _on_terminal():
+            from textwrap import wrap
+
+            tell(summary, *wrap(advice, 80, break_on_hyphens=False))
+        else:
+            tell(f"{summary}. {advice}" if advice else summary)
+
+
+class ListingJob(Job):
+    """A command whose answer is a Result."""
+
+    method: ClassVar[str]
+    """The Miner's that asks the question."""
+    noun: ClassVar[str] = "itemset"
+
+    @classmethod
+    def add_output_flags(cls, add: Callable[..., object]) -> None:
+        add("--stats", action="store_true", help="say what the search cost")
+
+    def ask(self, miner: Miner) -> Answer:
+        keywords = self.keywords
+        keywords["exclude"] = _spellings(keywords.get("exclude"))
+        if "include" in keywords:
+            keywords["include"] = [_label(miner, text) for text in keywords["include"]]
+        result = getattr(miner, self.method)(**keywords)
+        advice = with_flags(result.why, self.flags) if result.why else ""
+        if result.suggested_gap and self.gap_flag == "max_gap":
+            fixed = " with a new --state file" * bool(self.arguments.state)
+            advice += f" Try --max-gap {result.suggested_gap}{fixed}."
+        summary = reports.found(result, self.noun, self.query.max_gap or miner.settings.max_gap)
+        return Answer(lambda file: result.write(file, self.output_format), result, summary, advice)
+
+
+class ExplainJob(Job):
+    question = EXPLAIN
+    formats = ("table", "jsonl")
+
+    def new_miner(self) -> Miner:
+        miner = super().new_miner()
+        if not self.arguments.state:
+            miner.follow_only(_spellings(self.arguments.items))
+        return miner
+
+    def ask(self, miner: Miner) -> Answer:
+        labels = [_label(miner, text) for text in self.arguments.items]
+        self.keywords["items"] = labels
+        account = miner.explain(**self.keywords)
+        text = (
+            reports.explanation_json(account)
+            if self.output_format == "jsonl"
+            else reports.explanation_text(account)
+        )
+        advice = ""
+        if account.support == 0:
+            absent = [label for label in labels if miner.explain([label]).support == 0]
+            advice = " ".join(f"No transaction holds {show_label(label)}." for label in absent)
+        summary = f"1 itemset followed through {plural(account.transactions, 'transaction')}"
+        return Answer(lambda file: file.write(text), [account.items], summary, advice)

@@ -1,0 +1,120 @@
+"""How an option is declared once, for functions, their help, and the command line.
+
+A TypedDict is a group of options, each `name: Annotated[its type, Option(...)]`. Editors read the
+types through `**keywords: Unpack[Group]`, and `Keywords` and `takes` read the rest.
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def number_or_text(text: str) -> int | float | str:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text
+
+
+class Option(NamedTuple):
+    parse: Callable[[Any, str], Any]
+    """Checks a value, given the option's name, and returns it as it is kept. Never given None."""
+    help: str
+    metavar: str | None = None
+    """What the flag takes, as its help shows it. None makes it a switch."""
+    default: Any = None
+    from_text: Callable[[str], Any] = str
+    """Makes what a Python user would pass of what follows the flag."""
+    repeated: bool = False
+    """The flag is repeated for a list."""
+    verbatim: bool = False
+    """After the flag, `none` is text like any other, not None."""
+    negatable: bool = False
+    """The switch also has a --no- form."""
+    type: Any = Any
+    """Filled in from the annotation."""
+
+
+def switch(help: str) -> Option:
+    return Option(lambda value, _: bool(value), help, default=False)
+
+
+class Keywords(dict[str, Option]):
+    """The options of some groups, by name. `single` ones come first, and replace a group's."""
+
+    def __init__(self, *groups: Any, **single: Option) -> None:
+        super().__init__(single)
+        for group in groups:
+            for name, annotation in group.__annotations__.items():
+                option = single.get(name) or annotation.__metadata__[0]
+                self[name] = option._replace(type=annotation.__origin__)
+
+    def pick(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in given.items() if name in self}
+
+    def parse(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """These options' checked values, or their defaults. Those that are None are left out."""
+        return {
+            name: option.parse(value, name)
+            for name, option in self.items()
+            if (value := given.get(name, option.default)) is not None
+        }
+
+
+class _Described:
+    """Gives `inspect` a function's full signature, so that importing us need not import it."""
+
+    def __init__(self, function: Callable[..., Any], options: Mapping[str, Option]) -> None:
+        self.__wrapped__ = function
+        self._options = options
+
+    @property
+    def __signature__(self) -> Any:
+        from inspect import Parameter, signature
+
+        written = signature(self.__wrapped__)
+        *explicit, _ = written.parameters.values()
+        more = (
+            Parameter(name, Parameter.KEYWORD_ONLY, default=option.default, annotation=option.type)
+            for name, option in self._options.items()
+            if name not in written.parameters
+        )
+        return written.replace(parameters=[*explicit, *more])
+
+
+def takes(
+    *groups: Keywords, hint: Callable[[str, str], str] | None = None
+) -> Callable[[Function], Function]:
+    """Shows a function's `**keywords` in its signature and its help, and refuses any other.
+
+    `hint` may add to that refusal, given the function's name and the keyword.
+    """
+    options = {name: option for group in groups for name, option in group.items()}
+
+    def decorate(function: Function) -> Function:
+        code, title = function.__code__, function.__qualname__.removesuffix(".__init__")
+        known = {*options, *code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]}
+
+        @wraps(function)
+        def checked(*arguments: Any, **keywords: Any) -> Any:
+            for name in keywords:
+                if name not in known:
+                    more = hint(title, name) if hint else ""
+                    raise TypeError(f"{title} has no keyword {name!r}{more}")
+            return function(*arguments, **keywords)
+
+        checked.__wrapped__ = cast(Any, _Described(function, options))
+        checked.__doc__ = _documented(function.__doc__ or "", options)
+        return cast(Function, checked)
+
+    return decorate
+
+
+def _documented(doc: str, options: Mapping[str, Option]) -> str:
+    last = doc.rpartition("\n")[2]
+    indent = last if last.isspace() else ""  # that of the closing quotes
+    lines = ["Keywords:", *(f"    {name}: {option.help}" for name, option in options.items())]
+    return doc.rstrip() + "\n" + "".join(f"\n{indent}{line}" for line in lines)

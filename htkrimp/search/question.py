@@ -1,0 +1,27 @@
+"""What a kind of question consists of. A miner, a cluster and a command each ask any of them."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from ..model.keywords import Keywords
+from ..model.query import Query
+from ..model.settings import SETTINGS
+from .view import StreamView
+
+Answer = TypeVar("Answer")
+
+
+class Question(NamedTuple, Generic[Answer]):
+    keywords: Keywords
+    answer: Callable[[StreamView, Query], Answer]
+    prepare: Callable[[Query, Mapping[str, Any]], Query] = lambda query, given: query
+    """Checks and completes a query, before any data is read."""
+    settings: Callable[[Mapping[str, Any]], dict[str, Any]] = SETTINGS.pick
+    """Of the keywords of a single call, the settings of a miner that can answer it."""
+
+    def parse(self, **given: Any) -> Query:
+        """Takes those of the keywords that are this question's."""
+        return self.prepare(Query.parse(self.keywords, given), given)
+
+    def ask(self, view: StreamView, query: Query) -> Answer:
+        return self.answer(view, query)

@@ -1,0 +1,27 @@
+"""The first question: which regular itemsets are the most frequent?"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from ..model.errors import OptionError, advice
+from ..model.keywords import Keywords, switch
+from ..model.query import EndKeywords, IncludeKeywords, K, LimitKeywords, Query, count_option
+from ..model.settings import MAX_GAP
+from .question import Question
+from .searching import answer
+
+
+class TopKeywords(LimitKeywords, IncludeKeywords, EndKeywords, total=False):
+    min_length: Annotated[int | None, count_option("the fewest items in an itemset")]
+    closed: Annotated[bool, switch("leave out itemsets with an equally common superset")]
+    ties: Annotated[bool, switch("also return all that have the k-th support")]
+
+
+def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
+    if query.k is None and given.get("min_support") is None:
+        raise OptionError("min_support", f"is needed, as {advice(k=None)} asks for all itemsets")
+    return query
+
+
+_K = K._replace(help="how many itemsets; default: 10, or as a command all, given a least support")
+TOP = Question(Keywords(TopKeywords, k=_K, max_gap=MAX_GAP), answer, _prepare)
