@@ -15,10 +15,18 @@ typedef enum {
 /* What a column holds. A column with no role is skipped. */
 typedef enum {
     HTK_ROLE_ITEM = 1,
-    HTK_ROLE_FLAG = 2, /* true or false: whether the column's name is an item of the row */
+    HTK_ROLE_FLAG =
+        2, /* true, or a number above zero, if the column's name is an item of the row */
     HTK_ROLE_TIME = 4,
-    HTK_ROLE_FIELD = 8 /* see htk_stager */
+    HTK_ROLE_FIELD = 8,     /* see htk_stager */
+    HTK_ROLE_ATTRIBUTE = 16 /* the item is NAME=CELL, with the column's number if it has no name */
 } htk_role;
+
+typedef enum {
+    HTK_QUOTES_TRUSTED,
+    HTK_QUOTES_DOUBTED, /* a quoted cell that seems to hold whole rows is a fault */
+    HTK_QUOTES_AS_TEXT
+} htk_quotes;
 
 typedef enum {
     HTK_NO_TIMES,
@@ -45,11 +53,12 @@ typedef struct {
     int microseconds;   /* numeric times are multiplied by a million, and may have fractions */
     int allow_late;     /* see htk_scanner_order */
     uint8_t number_tag; /* unless 0, items are integers, keyed as by htk_miner_intern_numbers */
+    htk_quotes quotes;
+    int respelled; /* labels are replaced on their way in: see htk_scanner_take */
 } htk_dialect;
 
 typedef enum {
     HTK_TEXT_FINE,
-    HTK_TEXT_ZERO_BYTE,
     HTK_TEXT_LONG_LABEL,
     HTK_TEXT_OPEN_QUOTE,
     HTK_TEXT_LATE_NAME, /* an @ITEM line for an item that is already in use */
@@ -57,6 +66,7 @@ typedef enum {
     HTK_TEXT_BACKWARDS,
     HTK_TEXT_MIXED_ZONES,
     HTK_TEXT_RAGGED, /* this one and those after it are bad rows */
+    HTK_TEXT_ZERO_BYTE,
     HTK_TEXT_BAD_FLAG,
     HTK_TEXT_BAD_TIME
 } htk_text_fault;
@@ -68,14 +78,18 @@ typedef struct {
     int64_t late_rows;
     htk_text_fault fault;
     size_t offset;  /* where the faulty row starts */
-    size_t column;  /* the faulty cell's index, or a ragged row's length */
+    size_t column;  /* the faulty cell's index, a ragged row's length, or the lines in a quote */
     char value[48]; /* the start of the faulty cell */
     int64_t time;   /* the one that steps back, or else the first */
 } htk_scan_report;
 
 /* The size of the whole rows that `text` starts with. A last carriage return ends no row. */
 size_t htk_text_cut(const htk_dialect *dialect, const char *text, size_t size);
-int htk_text_is_ascii(const char *text, size_t size);
+/* Whether it is sure to be UTF-8 in NFC, with no no-break space. */
+int htk_text_is_settled(const char *text, size_t size);
+/* The labels from id `first` on that are text, and may change if case and spacing are folded.
+ * Returns their total size. Unless NULL, `text` gets them, each followed by a zero byte. */
+size_t htk_miner_foldable_labels(const htk_miner *miner, uint32_t first, char *text);
 
 typedef struct htk_scanner htk_scanner;
 
@@ -92,8 +106,11 @@ size_t htk_scanner_times(htk_scanner *scanner, const int64_t **times, int32_t **
 /* For rows with times, just before htk_scanner_take. A time that steps back becomes the newest one
  * under `allow_late`; else it is HTK_BAD_TEXT, and only the rows before it are left to take. */
 htk_status htk_scanner_order(htk_scanner *scanner, htk_scan_report *report);
-/* Adds what was read to the miner, all of it or nothing. One scanner at a time, in stream order. */
-htk_status htk_scanner_take(htk_scanner *scanner);
+/* If they are `respelled`, the labels that were read, given as by htk_miner_foldable_labels. */
+size_t htk_scanner_labels(const htk_scanner *scanner, char *text);
+/* Adds what was read to the miner, all of it or nothing. One scanner at a time, in stream order.
+ * `spellings` is NULL, or what stands for each of those labels, and then 8 readable bytes. */
+htk_status htk_scanner_take(htk_scanner *scanner, const char *spellings);
 
 /* Rewrites a table for a database to sort, a line for each row: its line number and its fields,
  * each ending in HTK_FIELD_END, then its items, each ending in HTK_JOINT. With `merge`, neighbours

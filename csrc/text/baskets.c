@@ -10,16 +10,10 @@ typedef struct {
     size_t count, line_ends;
 } clean_strip;
 
-/* Returns whether the text has the last byte of a no-break space. */
-static int copy_without_delimiters(char *restrict out, const char *restrict text, size_t size,
-                                   char delimiter) {
-    char suspect = 0;
-    for (size_t i = 0; i < size; i++) {
-        out[i] = text[i] == delimiter ? 0 : text[i];
-        suspect |= text[i] == '\xa0';
-    }
+static void copy_without_delimiters(char *restrict out, const char *restrict text, size_t size,
+                                    char delimiter) {
+    for (size_t i = 0; i < size; i++) out[i] = text[i] == delimiter ? 0 : text[i];
     memset(out + size, 0, HTK_TEXT_PADDING);
-    return suspect;
 }
 
 /* Returns whether the strip at cells->at is clean, and holds a whole cell. */
@@ -30,7 +24,8 @@ static int find_clean_strip(const htk_cells *cells, clean_strip *found) {
     if (memchr(text, '"', size)) return 0;
     while (size && (uint8_t)text[size - 1] != cells->delimiter && !htk_is_line_end(text[size - 1]))
         size--;
-    if (!size || copy_without_delimiters(found->text, text, size, (char)cells->delimiter)) return 0;
+    if (!size) return 0;
+    copy_without_delimiters(found->text, text, size, (char)cells->delimiter);
 
     uint64_t stops[HTK_STRIP_WORDS], feeds[HTK_STRIP_WORDS], returns[HTK_STRIP_WORDS];
     uint64_t spaces[HTK_STRIP_WORDS], tokens[HTK_STRIP_WORDS];
@@ -120,7 +115,10 @@ static htk_status look_up_any(htk_scanner *scanner, htk_cells *cells, uint32_t *
     cells->row_ended = 1; /* no earlier cell is needed */
     cells->lines = 0;
     htk_status status = htk_cells_next(cells, &cell);
-    if (status == HTK_BAD_TEXT) report->fault = HTK_TEXT_OPEN_QUOTE;
+    if (status == HTK_BAD_TEXT) {
+        report->fault = HTK_TEXT_OPEN_QUOTE;
+        report->column = cells->swallowed;
+    }
     HTK_TRY(status);
     if (cell.size > HTK_MAX_LABEL) {
         report->fault = HTK_TEXT_LONG_LABEL;

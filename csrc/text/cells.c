@@ -1,6 +1,5 @@
 #include "text/cells.h"
 
-#define NO_BREAK_SPACE "\xc2\xa0" /* what text pasted from a web page has around it */
 #define CUT_TAIL 8192
 
 size_t htk_text_pad(char *text, size_t size) {
@@ -10,20 +9,11 @@ size_t htk_text_pad(char *text, size_t size) {
     return size;
 }
 
-int htk_text_is_ascii(const char *text, size_t size) {
-    uint64_t any[8] = {0}, word;
-    size_t at = 0;
-    for (; at + sizeof any <= size; at += sizeof any)
-        for (size_t i = 0; i < 8; i++) {
-            memcpy(&word, text + at + 8 * i, sizeof word);
-            any[i] |= word;
-        }
-    for (word = 0; at < size; at++) word |= (uint8_t)text[at];
-    for (size_t i = 0; i < 8; i++) word |= any[i];
-    return !(word & UINT64_C(0x8080808080808080));
-}
-
 /* ---- Quotes ---- */
+
+static int has_quotes(const htk_dialect *dialect) {
+    return dialect->syntax == HTK_CSV && dialect->quotes != HTK_QUOTES_AS_TEXT;
+}
 
 /* Only spaces and tabs may stand between a cell's start and its opening quote. */
 static int opens_cell(const char *text, const char *quote, uint8_t delimiter) {
@@ -62,7 +52,7 @@ static const char *last_cut(const char *text, const char *from, const char *end,
 
 size_t htk_text_cut(const htk_dialect *dialect, const char *text, size_t size) {
     const char *end = text + size - (size && text[size - 1] == '\r'), *cut = text;
-    if (dialect->syntax != HTK_CSV) return (size_t)(after_line_end(text, end, text) - text);
+    if (!has_quotes(dialect)) return (size_t)(after_line_end(text, end, text) - text);
     /* No quotes are open after a lone one that opens no cell, which saves going through them all.
      */
     const char *quote = size > CUT_TAIL ? end - CUT_TAIL / 2 : end;
@@ -76,13 +66,8 @@ size_t htk_text_cut(const htk_dialect *dialect, const char *text, size_t size) {
 }
 
 htk_cell htk_cell_trimmed(htk_cell cell) {
-    for (size_t before = cell.size + 1; cell.size && cell.size < before;) {
-        before = cell.size;
-        if (htk_is_space(cell.at[0])) cell.at++, cell.size--;
-        if (cell.size && htk_is_space(cell.at[cell.size - 1])) cell.size--;
-        if (cell.size > 1 && !memcmp(cell.at, NO_BREAK_SPACE, 2)) cell.at += 2, cell.size -= 2;
-        if (cell.size > 1 && !memcmp(cell.at + cell.size - 2, NO_BREAK_SPACE, 2)) cell.size -= 2;
-    }
+    while (cell.size && htk_is_space(cell.at[0])) cell.at++, cell.size--;
+    while (cell.size && htk_is_space(cell.at[cell.size - 1])) cell.size--;
     return cell;
 }
 
@@ -103,6 +88,18 @@ static htk_status rewrite(htk_cells *cells, htk_cell *cell) {
     return HTK_OK;
 }
 
+/* Whether a quoted cell with line breaks looks like rows between two stray quotes. */
+static int swallows_rows(htk_cells *cells, htk_cell cell) {
+    size_t breaks = 0, delimiters = 0, usual = cells->row_delimiters;
+    for (const char *at = cell.at; at < cell.at + cell.size; at += htk_stop_size(at)) {
+        breaks += (size_t)htk_is_line_end(*at);
+        delimiters += (uint8_t)*at == cells->delimiter;
+    }
+    if (usual ? 4 * delimiters < 3 * breaks * usual : breaks < 2 && !delimiters) return 0;
+    cells->swallowed = breaks + 1;
+    return 1;
+}
+
 static htk_status unquote(htk_cells *cells, const char *opening, htk_cell *cell, size_t *end) {
     const char *text = cells->text, *closing = closing_quote(opening, text + cells->size);
     if (!closing) return HTK_BAD_TEXT;
@@ -119,6 +116,7 @@ static htk_status unquote(htk_cells *cells, const char *opening, htk_cell *cell,
         return breaks ? HTK_BAD_TEXT : HTK_OK;
     }
     *cell = (htk_cell){opening + 1, (size_t)(closing - opening - 1)};
+    if (breaks && cells->doubts_quotes && swallows_rows(cells, *cell)) return HTK_BAD_TEXT;
     return breaks || doubled ? rewrite(cells, cell) : HTK_OK;
 }
 
@@ -137,13 +135,15 @@ void htk_cells_init(htk_cells *cells, htk_budget *budget, const htk_kernels *ker
     cells->budget = budget;
     cells->kernels = kernels;
     cells->words = dialect->syntax == HTK_WORDS || dialect->syntax == HTK_SPMF;
-    cells->quotes = dialect->syntax == HTK_CSV;
-    cells->delimiter = cells->quotes ? dialect->delimiter : HTK_JOINT;
+    cells->quotes = has_quotes(dialect);
+    cells->doubts_quotes = dialect->quotes == HTK_QUOTES_DOUBTED;
+    cells->row_delimiters = dialect->rectangular && dialect->columns ? dialect->columns - 1 : 0;
+    cells->delimiter = dialect->syntax == HTK_CSV ? dialect->delimiter : HTK_JOINT;
     if (cells->words) return;
     uint8_t *rough = cells->rough_edge;
     for (char byte = 0; byte <= ' '; byte++)
         rough[(uint8_t)byte] = htk_is_space(byte) && !htk_is_line_end(byte);
-    rough['"'] = rough[(uint8_t)NO_BREAK_SPACE[0]] = rough[(uint8_t)NO_BREAK_SPACE[1]] = 1;
+    rough['"'] = (uint8_t)cells->quotes;
     rough[cells->delimiter] = 0;
 }
 

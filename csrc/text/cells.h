@@ -20,7 +20,9 @@ typedef struct {
 typedef struct {
     htk_budget *budget;
     const htk_kernels *kernels;
-    int words, quotes;
+    int words, quotes, doubts_quotes;
+    size_t row_delimiters; /* that every row has, or 0 */
+    size_t swallowed;      /* the lines in a quote that was doubted */
     uint8_t delimiter;
     uint8_t rough_edge[256]; /* whether a cell that starts or ends in this byte needs work */
 
@@ -77,7 +79,8 @@ static inline int htk_cell_is_rough(const htk_cells *cells, htk_cell cell) {
     return cells->rough_edge[bytes[0]] | cells->rough_edge[bytes[cell.size - (cell.size != 0)]];
 }
 
-/* HTK_BAD_TEXT is a quote that is not closed. A cell is valid until the next row begins. */
+/* HTK_BAD_TEXT is a quote that is not closed, or is doubted. A cell is valid until the next row
+ * begins. */
 static inline htk_status htk_cells_next(htk_cells *cells, htk_cell *cell) {
     size_t end = htk_cells_take_stop(cells);
     if (cells->row_ended) cells->rewritten.size = 0;

@@ -40,6 +40,12 @@ static htk_status add_record(htk_scanner *scanner) {
     return HTK_OK;
 }
 
+static htk_status scan_items(htk_scanner *scanner, const char *text, size_t size,
+                             htk_scan_report *report) {
+    return scanner->records->cells.words ? htk_scan_words(scanner, text, size, report)
+                                         : htk_scan_baskets(scanner, report);
+}
+
 /* Whether each row is a time and then plain items. */
 static int opens_with_time(const htk_records *records) {
     htk_dialect rest = records->dialect;
@@ -89,8 +95,7 @@ static htk_status scan_timed_baskets(htk_scanner *scanner, htk_scan_report *repo
 
     htk_cells_start(cells, copy, size);
     scanner->dialect.keep_blank = 1; /* a time alone is an empty transaction */
-    htk_status status = cells->words ? htk_scan_words(scanner, copy, size, report)
-                                     : htk_scan_baskets(scanner, report);
+    htk_status status = scan_items(scanner, copy, size, report);
     scanner->rows.times.size = scanner->rows.count;
     cells->at = size;
     cells->lines = report->lines;
@@ -100,9 +105,9 @@ static htk_status scan_timed_baskets(htk_scanner *scanner, htk_scan_report *repo
 htk_status htk_scan_cells(htk_scanner *scanner, const char *text, size_t size,
                           htk_scan_report *report) {
     htk_records_start(scanner->records, text, size);
-    if (scanner->dialect.syntax == HTK_CSV && htk_only_items(&scanner->dialect) &&
+    if (htk_only_items(&scanner->dialect) && !scanner->records->zero_byte &&
         !htk_records_may_repeat_header(scanner->records))
-        HTK_TRY(htk_scan_baskets(scanner, report));
+        return scan_items(scanner, text, size, report);
     if (opens_with_time(scanner->records)) HTK_TRY(scan_timed_baskets(scanner, report));
     for (int found;;) {
         HTK_TRY(htk_records_next(scanner->records, report, &found));

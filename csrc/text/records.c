@@ -1,8 +1,11 @@
 #include "text/records.h"
 
+#include <stdio.h>
+
 #include "text/values.h"
 
 #define NAME_MARK "@ITEM="
+#define NUMBER_ROOM 32 /* for a column's number, "=", and the bytes that are read past a cell */
 
 int htk_only_items(const htk_dialect *dialect) {
     for (size_t i = 0; i < dialect->columns; i++)
@@ -68,14 +71,13 @@ void htk_records_free(htk_records *records) {
     HTK_DISCARD(budget, records->names);
     HTK_DISCARD(budget, records->row);
     HTK_DISCARD(budget, records->items);
+    HTK_DISCARD(budget, records->attributes);
     HTK_DISCARD(budget, records->cells.rewritten);
     htk_release(budget, records);
 }
 
 void htk_records_start(htk_records *records, const char *text, size_t size) {
-    const char *zero = memchr(text, 0, size);
-    records->zero_byte = zero != NULL;
-    if (zero) size = htk_text_cut(&records->dialect, text, (size_t)(zero - text) + 1);
+    records->zero_byte = memchr(text, 0, size) != NULL;
     htk_cells_start(&records->cells, text, size);
 }
 
@@ -165,7 +167,8 @@ static htk_status read_spmf(htk_records *records, htk_scan_report *report, int *
 static htk_status add_list(htk_records *records, htk_cell list, htk_scan_report *report) {
     const char *at = list.at, *end = at + list.size;
     int bracketed =
-        list.size > 1 && ((*at == '[' && end[-1] == ']') || (*at == '{' && end[-1] == '}'));
+        list.size > 1 && ((*at == '[' && end[-1] == ']') || (*at == '{' && end[-1] == '}') ||
+                          (*at == '(' && end[-1] == ')' && (at[1] == '\'' || at[1] == '"')));
     for (at += bracketed, end -= bracketed; at < end;) {
         while (bracketed && at < end && *at == ' ') at++;
         const char *closing = NULL;
@@ -178,6 +181,28 @@ static htk_status add_list(htk_records *records, htk_cell list, htk_scan_report 
             item = htk_cell_trimmed((htk_cell){item.at + 1, item.size - 2});
         HTK_TRY(add_item(records, item, report));
         at = stop ? stop + 1 : end;
+    }
+    return HTK_OK;
+}
+
+static htk_status add_attributes(htk_records *records, size_t count, htk_scan_report *report) {
+    const htk_cell *row = records->row.at, *names = records->names.at;
+    size_t room = 0; /* for all at once, as those that are written must not move */
+    for (size_t i = 0; i < count; i++)
+        room += (names ? names[i].size : 0) + row[i].size + NUMBER_ROOM;
+    HTK_TRY(HTK_RESERVE(records->cells.budget, records->attributes, room));
+    char *out = records->attributes.at;
+    for (size_t i = 0; i < count; i++) {
+        if (!(records->dialect.roles[i] & HTK_ROLE_ATTRIBUTE) || !row[i].size) continue;
+        char *start = out;
+        if (names && names[i].size)
+            out = (char *)memcpy(out, names[i].at, names[i].size) + names[i].size;
+        else
+            out += snprintf(out, NUMBER_ROOM, "%zu", i + 1);
+        *out++ = '=';
+        out = (char *)memcpy(out, row[i].at, row[i].size) + row[i].size;
+        memset(out, 0, 8);
+        HTK_TRY(add_item(records, between(start, out), report));
     }
     return HTK_OK;
 }
@@ -199,8 +224,10 @@ static htk_status read_columns(htk_records *records, size_t filled, htk_scan_rep
         return blame(report, HTK_TEXT_RAGGED, HTK_MIN(length, HTK_MAX(filled, dialect->columns)),
                      NOTHING);
     htk_cell time = NOTHING;
+    uint8_t roles = 0;
     for (size_t i = 0; i < filled; i++) {
         uint8_t role = i < dialect->columns ? dialect->roles[i] : HTK_ROLE_ITEM;
+        roles |= role;
         if (role & HTK_ROLE_TIME) time = row[i];
         if (role & HTK_ROLE_ITEM)
             HTK_TRY(dialect->item_separator ? add_list(records, row[i], report)
@@ -211,6 +238,8 @@ static htk_status read_columns(htk_records *records, size_t filled, htk_scan_rep
             if (flag) HTK_TRY(add_item(records, records->names.at[i], report));
         }
     }
+    if (roles & HTK_ROLE_ATTRIBUTE)
+        HTK_TRY(add_attributes(records, HTK_MIN(filled, dialect->columns), report));
     return dialect->times ? read_time(records, time, report) : HTK_OK;
 }
 
@@ -222,13 +251,16 @@ static htk_status read_row(htk_records *records, htk_scan_report *report, int *f
     do {
         htk_cell cell;
         htk_status status = htk_cells_next(cells, &cell);
-        if (status == HTK_BAD_TEXT) return blame(report, HTK_TEXT_OPEN_QUOTE, 0, NOTHING);
+        if (status == HTK_BAD_TEXT)
+            return blame(report, HTK_TEXT_OPEN_QUOTE, cells->swallowed, NOTHING);
         HTK_TRY(status);
         if (runs && !cell.size) continue;
         HTK_TRY(push(cells->budget, &records->row, cell));
         filled = cell.size ? records->row.size : filled;
     } while (!cells->row_ended);
 
+    if (records->zero_byte && memchr(cells->text + report->offset, 0, cells->at - report->offset))
+        return blame(report, HTK_TEXT_ZERO_BYTE, 0, NOTHING);
     int blank = !filled && (dialect->syntax != HTK_JOINED || records->row.size == 1);
     if (blank && (!dialect->keep_blank || dialect->times)) {
         report->blank_lines++;
@@ -250,8 +282,7 @@ htk_status htk_records_next(htk_records *records, htk_scan_report *report, int *
     for (*found = 0; !*found;) {
         report->lines = records->lines_before = cells->lines;
         report->offset = cells->at;
-        if (cells->at == cells->size)
-            return records->zero_byte ? blame(report, HTK_TEXT_ZERO_BYTE, 0, NOTHING) : HTK_OK;
+        if (cells->at == cells->size) return HTK_OK;
         htk_status status = read_row(records, report, found);
         if (status == HTK_OK) continue;
         if (report->fault < HTK_TEXT_RAGGED || !records->dialect.skip_bad_rows) return status;

@@ -20,7 +20,9 @@ typedef struct {
     int64_t time, lines_before;
     int32_t offset;
 
-    int zero_byte; /* the row after the text has one */
+    HTK_VECTOR(char) attributes; /* the text of its items that are NAME=CELL */
+
+    int zero_byte; /* somewhere in the text */
     htk_cells cells;
 } htk_records;
 

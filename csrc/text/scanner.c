@@ -17,14 +17,15 @@ htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alo
     scanner->alone = alone;
     scanner->builder.budget = scanner->private.budget = miner->budget;
     scanner->builder.kernels = miner->kernels;
-    scanner->admit = !miner->state.closed;
-    scanner->dictionary = alone || !scanner->admit ? &miner->dictionary : &scanner->private;
+    scanner->admit = !miner->state.closed || dialect->respelled;
+    int direct = (alone || !scanner->admit) && !dialect->respelled;
+    scanner->dictionary = direct ? &miner->dictionary : &scanner->private;
     uint64_t seed = miner->engine.hash_seed;
     htk_status status = !dialect->times == !miner->stream.timed ? HTK_OK : HTK_INVALID;
     if (status == HTK_OK && scanner->dictionary == &scanner->private)
         status = htk_dictionary_init(&scanner->private, miner->budget, seed);
-    if (status == HTK_OK &&
-        (dialect->syntax != HTK_WORDS || dialect->columns || !htk_only_items(dialect)))
+    if (status == HTK_OK && (dialect->syntax != HTK_WORDS || dialect->columns ||
+                             dialect->skip_bad_rows || !htk_only_items(dialect)))
         status = htk_records_new(miner->budget, miner->kernels, dialect, seed, &scanner->records);
     if (status == HTK_OK)
         *out = scanner;
@@ -81,6 +82,7 @@ static htk_status draft_partition(htk_scanner *scanner) {
     int shared = scanner->dictionary == &miner->dictionary;
     if (shared && scanner->admit) HTK_TRY(htk_miner_cover_labels(miner));
     if (miner->engine.partition_length || miner->stream.every) return HTK_OK;
+    if (scanner->dialect.respelled) return HTK_OK; /* two labels may yet become one */
     if (rows->count < OWN_PARTITION_ROWS && rows->ids.size < OWN_PARTITION_IDS) return HTK_OK;
     for (size_t i = 1; i < rows->times.size; i++)
         if (rows->times.at[i] < rows->times.at[i - 1]) return HTK_OK;
@@ -158,7 +160,7 @@ htk_status htk_scanner_order(htk_scanner *scanner, htk_scan_report *report) {
     return HTK_OK;
 }
 
-static htk_status translate_labels(htk_scanner *scanner) {
+static htk_status translate_labels(htk_scanner *scanner, const char *spellings) {
     htk_miner *miner = scanner->miner;
     size_t count = scanner->private.record_of.size;
     HTK_TRY(HTK_RESERVE(miner->budget, scanner->translation, count));
@@ -167,6 +169,10 @@ static htk_status translate_labels(htk_scanner *scanner) {
     ids[HTK_IGNORED] = HTK_IGNORED;
     for (uint32_t id = HTK_FIRST_ID, size; id < count; id++) {
         const char *label = htk_dictionary_label(&scanner->private, id, &size);
+        if (spellings) {
+            size = (uint32_t)strlen(label = spellings);
+            spellings += size + 1;
+        }
         HTK_TRY(
             htk_dictionary_intern(&miner->dictionary, label, size, !miner->state.closed, &ids[id]));
     }
@@ -185,11 +191,11 @@ static htk_status translate_labels(htk_scanner *scanner) {
     return HTK_OK;
 }
 
-htk_status htk_scanner_take(htk_scanner *scanner) {
+htk_status htk_scanner_take(htk_scanner *scanner, const char *spellings) {
     htk_miner *miner = scanner->miner;
     const htk_rows *rows = &scanner->rows;
     if (rows->times.size && rows->times.at[0] < newest_time(miner)) return HTK_TIME_BACKWARDS;
-    if (scanner->dictionary == &scanner->private) HTK_TRY(translate_labels(scanner));
+    if (scanner->dictionary == &scanner->private) HTK_TRY(translate_labels(scanner, spellings));
     if (scanner->draft.memory) {
         HTK_TRY(htk_miner_finalize_open(miner));
         size_t shifts = miner->shifts.size;
@@ -202,7 +208,7 @@ htk_status htk_scanner_take(htk_scanner *scanner) {
                                        miner->stream.timed ? rows->times.at : NULL,
                                        rows->offsets.at, rows->count));
     }
-    if (miner->state.closed && scanner->admit) {
+    if (miner->state.closed && scanner->admit && !scanner->dialect.respelled) {
         scanner->admit = 0;
         scanner->dictionary = &miner->dictionary;
         htk_dictionary_release(&scanner->private);

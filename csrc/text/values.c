@@ -2,15 +2,39 @@
 
 #define MILLION 1000000
 
+/* Each function that is named take... takes what it reads off the front of the cell. */
+
+static int take(htk_cell *cell, char byte) {
+    if (!cell->size || *cell->at != byte) return 0;
+    cell->at++, cell->size--;
+    return 1;
+}
+
+static int at_digit(const htk_cell *cell) { return cell->size && (uint8_t)(*cell->at - '0') < 10; }
+
+/* ---- Flags ---- */
+
 /* Compared as whole words. Spreadsheets write TRUE and FALSE in their own language. */
-static const char SPELLINGS[][2][8] = {
-    {"false", "true"}, {"0.0", "1.0"},     {"no", "yes"},     {"f", "t"},      {"n", "y"},
-    {"", "x"},         {"0.00", "1.00"},   {"0,0", "1,0"},    {"?", "t"},      {"falsch", "wahr"},
-    {"faux", "vrai"},  {"onwaar", "waar"}, {"falso", "vero"}, {"0,00", "1,00"}};
+static const char SPELLINGS[][2][8] = {{"false", "true"}, {"no", "yes"},      {"f", "t"},
+                                       {"n", "y"},        {"", "x"},          {"?", "t"},
+                                       {"na", "t"},       {"nan", "t"},       {"falsch", "wahr"},
+                                       {"faux", "vrai"},  {"onwaar", "waar"}, {"falso", "vero"}};
+
+static htk_text_fault count_flag(htk_cell cell, int *flag) {
+    int negative = take(&cell, '-'), zero = 1;
+    if (!at_digit(&cell)) return HTK_TEXT_BAD_FLAG;
+    for (int points = 0; at_digit(&cell) || (!points++ && (take(&cell, '.') || take(&cell, ',')));)
+        for (; at_digit(&cell); cell.size--) zero &= *cell.at++ == '0';
+    if ((take(&cell, 'e') || take(&cell, 'E')) && (take(&cell, '+') || take(&cell, '-')))
+        while (at_digit(&cell)) cell.at++, cell.size--;
+    *flag = !negative && !zero;
+    return cell.size ? HTK_TEXT_BAD_FLAG : HTK_TEXT_FINE;
+}
 
 htk_text_fault htk_cell_flag(htk_cell cell, int *flag) {
     *flag = cell.at[0] == '1';
     if (cell.size == 1 && (cell.at[0] | 1) == '1') return HTK_TEXT_FINE;
+    if (at_digit(&cell) || cell.at[0] == '-') return count_flag(cell, flag);
     if (cell.size >= 8) return HTK_TEXT_BAD_FLAG;
     uint64_t word;
     memcpy(&word, cell.at, sizeof word);
@@ -23,15 +47,7 @@ htk_text_fault htk_cell_flag(htk_cell cell, int *flag) {
     return HTK_TEXT_BAD_FLAG;
 }
 
-/* ---- Times. Each of these takes what it reads off the front of the cell. ---- */
-
-static int take(htk_cell *cell, char byte) {
-    if (!cell->size || *cell->at != byte) return 0;
-    cell->at++, cell->size--;
-    return 1;
-}
-
-static int at_digit(const htk_cell *cell) { return cell->size && (uint8_t)(*cell->at - '0') < 10; }
+/* ---- Times ---- */
 
 /* From `least` to `most` (up to 19) digits, or -1. */
 static int64_t take_digits(htk_cell *cell, size_t least, size_t most) {

@@ -1,11 +1,14 @@
 """The core's readers of text, each with the buffer that it reads from."""
 
+import re
 from datetime import tzinfo
+from functools import partial
 from typing import NamedTuple
 
 from .binding import Budget, Handle, Pointer, ffi, lib
 from .calendar import set_offsets
 from .labels import INT_TAG
+from .spelling import composed, folded, listed
 from .store import Store
 
 PADDING: int = lib.HTK_TEXT_PADDING
@@ -15,12 +18,18 @@ ITEM: int = lib.HTK_ROLE_ITEM
 FLAG: int = lib.HTK_ROLE_FLAG
 TIME: int = lib.HTK_ROLE_TIME
 FIELD: int = lib.HTK_ROLE_FIELD
+ATTRIBUTE: int = lib.HTK_ROLE_ATTRIBUTE
 
 _SYNTAXES = {
     "words": lib.HTK_WORDS,
     "csv": lib.HTK_CSV,
     "spmf": lib.HTK_SPMF,
     "joined": lib.HTK_JOINED,
+}
+_QUOTES = {
+    True: lib.HTK_QUOTES_TRUSTED,
+    None: lib.HTK_QUOTES_DOUBTED,
+    False: lib.HTK_QUOTES_AS_TEXT,
 }
 _TIMES = {
     "count": lib.HTK_NO_TIMES,
@@ -32,7 +41,7 @@ _TIMES = {
 
 
 class Fault:
-    """The values of htk_text_fault, and one that is found here."""
+    """The values of htk_text_fault, and two that are found here."""
 
     ZERO_BYTE: int = lib.HTK_TEXT_ZERO_BYTE
     LONG_LABEL: int = lib.HTK_TEXT_LONG_LABEL
@@ -45,6 +54,7 @@ class Fault:
     BAD_FLAG: int = lib.HTK_TEXT_BAD_FLAG
     BAD_TIME: int = lib.HTK_TEXT_BAD_TIME
     NOT_UTF8 = -1
+    OTHER_DELIMITER = -2
 
 
 class Dialect(NamedTuple):
@@ -62,6 +72,11 @@ class Dialect(NamedTuple):
     microseconds: bool = False
     allow_late: bool = False
     integers: bool = False
+    quotes: bool | None = True  # None doubts those that seem to hold whole rows
+    fold: bool = False
+    verbatim: bool = False  # its labels are not from a text file, and keep their Unicode form
+    rivals: tuple[tuple[str, str], ...] = ()
+    """Delimiters that it was guessed not to have, each with a pattern that shows otherwise."""
 
 
 class Report(NamedTuple):
@@ -89,11 +104,13 @@ class Reader(Handle):
         self._dialect = settings = ffi.new("htk_dialect *")
         settings.keep_blank = dialect.keep_blank
         self._arrays: list[Pointer] = []
-        if dialect[1:] == Dialect()[1:]:
+        self._verbatim, self._rivals = dialect.verbatim, dialect.rivals
+        if dialect._replace(keep_blank=False, rivals=()) == Dialect():
             return
         settings.syntax, settings.times = _SYNTAXES[dialect.syntax], _TIMES[dialect.times]
         settings.delimiter = ord(dialect.delimiter or "\0")
         settings.item_separator = ord(dialect.item_separator or "\0")
+        settings.quotes = _QUOTES[dialect.quotes]
         settings.number_tag = INT_TAG * dialect.integers
         for name in ("rectangular", "skip_bad_rows", "microseconds", "allow_late"):
             setattr(settings, name, getattr(dialect, name))
@@ -119,22 +136,43 @@ class Reader(Handle):
     def _read(self, text: Pointer, size: int) -> int:
         raise NotImplementedError
 
+    def _rival(self, size: int) -> tuple[str, int] | None:
+        """A delimiter that takes over in the block, and where."""
+        for mark, pattern in self._rivals:
+            if (start := self.buffer.find(ord(mark), 0, size)) >= 0 and (
+                found := re.compile(pattern.encode()).search(self.buffer, start, size)
+            ):
+                return mark, found.start()
+        return None
+
+    def _read_composed(self, text: str) -> Report:
+        """From a copy, as the buffer's own rows may have to be read again."""
+        # NFC would turn Greek's question mark into a semicolon, which may be the delimiter.
+        copy = bytearray("\u037e".join(map(composed, text.split("\u037e"))).encode())
+        copy += bytes(PADDING)
+        report = self._checked(self._read(ffi.from_buffer(copy), len(copy) - PADDING))
+        if report.fault != Fault.FRACTION:
+            return report
+        return report._replace(offset=sum(map(len, self.buffer.splitlines(True)[: report.lines])))
+
     def read(self, size: int) -> Report:
         """Reads the buffer's first `size` bytes, or the rows before a fault."""
         assert size + PADDING <= len(self.buffer)
-        text, undecodable = ffi.from_buffer(self.buffer), b""
-        if not lib.htk_text_is_ascii(text, size):
+        block, fault, value, text = ffi.from_buffer(self.buffer), 0, "", ""
+        if rival := self._rival(size):
+            fault, value, size = Fault.OTHER_DELIMITER, rival[0], self.cut(rival[1] + 1)
+        if not lib.htk_text_is_settled(block, size):
             try:
-                str(ffi.buffer(text, size), "utf-8")
+                text = str(ffi.buffer(block, size), "utf-8")
             except UnicodeDecodeError as error:
-                undecodable, size = error.object[error.start : error.end], self.cut(error.start + 1)
-            if self._dialect.syntax == lib.HTK_WORDS:
-                # A no-break space, as text pasted from a page has, parts words as in str.split.
-                self.buffer[:size] = self.buffer[:size].replace("\xa0".encode(), b"  ")
-        report = self._checked(self._read(text, size))
-        if undecodable and not report.fault:
-            return report._replace(fault=Fault.NOT_UTF8, value=undecodable.hex(" "))
-        return report
+                fault, value = Fault.NOT_UTF8, error.object[error.start : error.end].hex(" ")
+                size = self.cut(error.start + 1)
+                text = str(ffi.buffer(block, size), "utf-8")
+        if text and not self._verbatim:
+            report = self._read_composed(text)
+        else:
+            report = self._checked(self._read(block, size))
+        return report._replace(fault=fault, value=value) if fault and not report.fault else report
 
     def _checked(self, status: int) -> Report:
         if status != lib.HTK_BAD_TEXT:
@@ -157,6 +195,9 @@ class Scanner(Reader):
 
     def __init__(self, store: Store, dialect: Dialect, alone: bool) -> None:
         super().__init__(store.budget, dialect)
+        self._fold = dialect.fold
+        self._stored = {} if dialect.verbatim else store.spellings.as_stored()
+        self._dialect.respelled = bool(self._fold or self._stored) and not dialect.integers
         needed = store, self._arrays
         self._create("scanner", store.budget, store.pointer, self._dialect, alone, needed=needed)
 
@@ -176,7 +217,13 @@ class Scanner(Reader):
 
     def take(self) -> None:
         """Adds the rows that were read to the store."""
-        self._budget.check(lib.htk_scanner_take(self.pointer))
+        spellings = ffi.NULL
+        if self._dialect.respelled:
+            labels = listed(partial(lib.htk_scanner_labels, self.pointer))
+            labels = list(map(folded, labels)) if self._fold else labels
+            text = "\0".join(map(self._stored.get, labels, labels))
+            spellings = text.encode("utf-8", "surrogatepass") + bytes(8)
+        self._budget.check(lib.htk_scanner_take(self.pointer, spellings))
 
 
 class Stager(Reader):

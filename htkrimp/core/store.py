@@ -9,6 +9,7 @@ from ..model.engines import Engine
 from ..model.zones import Shift
 from .binding import Budget, Handle, ffi, ints, lib
 from .labels import Labels
+from .spelling import Spellings
 
 NO_PARTITIONS = 2**28
 ISAS = {"portable": lib.HTK_ISA_PORTABLE, "avx2": lib.HTK_ISA_AVX2, "avx512": lib.HTK_ISA_AVX512}
@@ -61,6 +62,7 @@ class Store(Handle):
         self._create("miner", budget, budget.pointer, self._engine, needed=budget)
         self.state: Any = lib.htk_miner_state(self.pointer)
         self.labels = Labels(self.pointer, budget)
+        self.spellings = Spellings(self.pointer, self.labels)
         self._spill_dir = spill_dir
         self._spill_file: IO[bytes] | None = None
         self._process = 0

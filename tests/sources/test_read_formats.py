@@ -174,10 +174,10 @@ def test_blank_lines_and_the_summary():
 
 
 def test_bad_one_hot_rows():
-    content = "a,b\n1,0\n0,0\n1\n1,2\n0,1\n"
+    content = "a,b\n1,0\n0,0\n1\n1,2x\n0,1\n"
     with pytest.raises(InputError, match="line 4: the row is cut short, with 1 of 2 cells"):
         mine(text(content, format="onehot"))
-    with pytest.raises(InputError, match="line 4: column 'b' holds '2'"):
+    with pytest.raises(InputError, match="line 4: column 'b' holds '2x'"):
         mine(text(content.replace("\n1\n", "\n"), format="onehot"))
     source = text(content, format="onehot", skip_bad_rows=True)
     assert transactions(source) == sets("a", "", "b")
