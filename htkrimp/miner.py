@@ -1,11 +1,9 @@
 """The incremental API."""
 
-import os
 from typing import Any, Self, Unpack
 
 from .core.labels import IGNORED
 from .core.store import Tracer
-from .core.transfer import Piece
 from .model.clock import Time
 from .model.errors import advice
 from .model.keywords import takes
@@ -212,24 +210,15 @@ class Miner:
         return cls.__new__(cls)._hold(storing.load(path, Resources.parse(**keywords)), {**keywords})
 
     def __getstate__(self) -> dict[str, Any]:
-        from .stream import checkpoint, storing
+        from .stream import storing
 
         with self._guard as stream:
-            pieces = [tuple(piece) for piece in storing.pieces_of(stream)]
-        options = tuple(self._resources.get(name) for name in RESOURCES)
-        return {"version": checkpoint.VERSION, "options": options, "pieces": pieces}
+            return storing.to_pickle(stream, self._resources)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        from .stream import checkpoint, storing
+        from .stream import storing
 
-        if state["version"] > checkpoint.VERSION:
-            raise ValueError("this miner was pickled by a newer htkrimp")
-        limit, spill_dir, *rest = state["options"]
-        if spill_dir is not None and not os.path.isdir(spill_dir):  # it was another machine's
-            spill_dir = None
-        resources = dict(zip(RESOURCES, (limit, spill_dir, *rest), strict=True))
-        pieces = map(Piece._make, state["pieces"])
-        self._hold(storing.restore(pieces, Resources.parse(**resources)), resources)
+        self._hold(*storing.from_pickle(state))
 
     def __copy__(self) -> Self:
         from .stream import storing

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -23,4 +24,13 @@ def shared():
     folder = Path(os.environ.get("HTKRIMP_DATA", Path(__file__).parents[2] / "shared"))
     if not (folder / "expected").is_dir():
         pytest.skip(f"no data sets in {folder}: set HTKRIMP_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """A folder of what 0.1.0 saved: see support/released_miners.py."""
+    folder = tmp_path_factory.mktemp("released")
+    archive = Path(__file__).parent / "released" / "miners.tar.xz"
+    shutil.unpack_archive(archive, folder, filter="data")
     return folder

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from .binding import Bytes, InvalidData, ffi, ints, lib
@@ -13,7 +14,6 @@ STATE_FIELDS = (
     *("transactions", "finalized", "expired", "origin", "newest"),
     *("closed_at", "closed", "ids", "partitions"),
 )
-ITEM_BYTES: int = ffi.sizeof("htk_item")
 
 
 class Piece(NamedTuple):
@@ -21,6 +21,14 @@ class Piece(NamedTuple):
 
     kind: str
     content: Any
+
+
+def take(pieces: Iterator[Piece], kind: str) -> Any:
+    """The content of the next piece, which must be of this kind."""
+    piece = next(pieces, None)
+    if piece is None or piece.kind != kind:
+        raise InvalidData(f"a part is missing: {kind}")
+    return piece.content
 
 
 def export(store: Store) -> Iterator[Piece]:
@@ -34,8 +42,9 @@ def export(store: Store) -> Iterator[Piece]:
         ids = store.labels.in_use(chunk)
         yield Piece("labels", list(zip(ids, store.labels.decode(ids), strict=True)))
     for chunk in chunks:
-        items = lib.htk_miner_items(store.pointer) + chunk.start
-        yield Piece("items", ffi.buffer(items, len(chunk) * ITEM_BYTES)[:])
+        words = ffi.new("int64_t[]", len(chunk) * lib.HTK_ITEM_WORDS)
+        lib.htk_miner_items_copy(store.pointer, chunk.start, len(chunk), words)
+        yield Piece("items", ffi.buffer(words)[:])
     for index in range(state.partitions):
         block = bytearray(lib.htk_miner_partition_size(store.pointer, index))
         store.budget.check(
@@ -60,20 +69,14 @@ class Join:
 
     def run(self, pieces: Iterable[Piece]) -> None:
         remaining = iter(pieces)
-
-        def take(kind: str) -> Any:
-            piece = next(remaining, None)
-            if piece is None or piece.kind != kind:
-                raise InvalidData(f"a part is missing: {kind}")
-            return piece.content
-
+        expect = partial(take, remaining)
         store, join, later = self._store, self._join, self._join.later
-        state = take("state")
+        state = expect("state")
         for name in STATE_FIELDS:
             setattr(later, name, state[name])
         ids = array("I")
         for first in range(0, later.ids, IDS_IN_PIECE):
-            ids += self._intern(first, min(IDS_IN_PIECE, later.ids - first), take("labels"))
+            ids += self._intern(first, min(IDS_IN_PIECE, later.ids - first), expect("labels"))
             store.settle()
         if len(ids) < FIRST_ID:
             raise InvalidData("the labels are missing")
@@ -85,13 +88,16 @@ class Join:
         store.budget.check(lib.htk_join_shifts(store.pointer, shifts, len(shifts)))
         store.budget.check(lib.htk_join_begin(store.pointer, join))
         for first in range(0, later.ids, IDS_IN_PIECE):
-            items = ffi.from_buffer("htk_item[]", take("items"))
-            store.budget.check(lib.htk_join_items(store.pointer, join, items, first, len(items)))
+            words = ffi.from_buffer("int64_t[]", expect("items"))
+            count = min(IDS_IN_PIECE, later.ids - first)
+            if len(words) != count * lib.HTK_ITEM_WORDS:
+                raise InvalidData("the items do not match the labels")
+            store.budget.check(lib.htk_join_items(store.pointer, join, words, first, count))
         for _ in range(later.partitions):
-            block = ffi.from_buffer(take("partition"))
+            block = ffi.from_buffer(expect("partition"))
             store.budget.check(lib.htk_join_partition(store.pointer, join, block, len(block)))
             store.settle()
-        self._add_rows(take("rows"), take("times"), later.transactions - later.finalized)
+        self._add_rows(expect("rows"), expect("times"), later.transactions - later.finalized)
         if next(remaining, None) is not None:
             raise InvalidData("there is more after the last part")
         self.begun = False

@@ -1,36 +1,43 @@
 """A stream's content going somewhere else: into an earlier shard, a pickle or a checkpoint."""
 
 import os
-import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import deepcopy
+from datetime import timedelta
+from functools import partial
+from typing import Any
 
-from ..core.transfer import Join, Piece, export
-from ..model.parameters import format_amount
+from ..core.transfer import Join, Piece, export, take
+from ..model.clock import KIND_NAMES, Clock
+from ..model.errors import advice, option
+from ..model.parameters import MICROSECOND, SECOND, Share, format_amount
 from ..model.settings import Resources, Settings
-from ..util.files import atomic_write
 from . import checkpoint
+from .migrations import VERSION, migrate, migrate_resources
 from .stream import Stream
 
-# What reading well-formed JSON with the wrong content can raise.
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+HOLDER = "Miner"
 
 
-def check_same_settings(ours: Settings, theirs: Settings, what: str) -> None:
-    for name in ("max_gap", "window", "every"):
-        here, there = getattr(ours, name), getattr(theirs, name)
-        if here != there:
+def _check_same_settings(ours: Settings, theirs: Settings) -> None:
+    if ours.every == theirs.every and ours.epoch_buckets != theirs.epoch_buckets:
+        raise ValueError(
+            "extend needs the same calendar, but one of the miners was begun by htkrimp 0.1.0,"
+            " and so has UTC days and weeks from Thursday: feed it with update"
+        )
+    for name, here, there in zip(Settings._fields, ours, theirs, strict=True):
+        if here != there and name not in ("start", "history"):
             raise ValueError(
-                f"{what} needs the same {name}, but they are"
+                f"extend needs the same {option(name)}, but they are"
                 f" {format_amount(here)} and {format_amount(there)}"
             )
     if ours.history and not theirs.history:
-        raise ValueError(f"{what} needs history=True on both")
+        raise ValueError(f"extend needs {advice(history=True)} on both")
 
 
 def extend(stream: Stream, later: Stream) -> None:
-    check_same_settings(stream.settings, later.settings, "extend")
+    _check_same_settings(stream.settings, later.settings)
     later.flush()
     if later.empty:
         return
@@ -48,29 +55,65 @@ def extend(stream: Stream, later: Stream) -> None:
         stream.store.tidy()
 
 
+def _as_typed(setting: object) -> object:
+    """A setting in a form that JSON holds and `Settings.parse` takes."""
+    if isinstance(setting, Share):  # whose denominator is a power of ten
+        return f"{setting.numerator}e{3 - len(str(setting.denominator))}%"
+    if isinstance(setting, timedelta):
+        return f"{setting // MICROSECOND}us"
+    return setting if isinstance(setting, int | float) else str(setting)
+
+
+def _refuse_unknown(names: Iterable[str]) -> None:
+    if unknown := sorted(names):
+        raise checkpoint.TooNew(f"it uses {', '.join(unknown)}")
+
+
+def _extras_of(stream: Stream) -> dict[str, Any]:
+    """What the stream holds beside its store, by name. Leave out what is not in use."""
+    return {}
+
+
+def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
+    """Each is popped, so what is left over is a later release's."""
+    _refuse_unknown(extras)
+
+
 def pieces_of(stream: Stream) -> Iterator[Piece]:
     with stream.budget.overdrawn():  # a full miner can still be saved, and loaded with more room
         stream.flush()
-    yield checkpoint.settings_piece(stream.settings, stream.clock)
+    settings = stream.settings._asdict().items()
+    yield Piece(
+        "settings",
+        {
+            name: _as_typed(held)
+            for name, held in settings
+            if held is not None and held is not False
+        },
+    )
+    yield Piece("clock", [stream.clock.kind, stream.clock.scale])
+    yield Piece("extras", _extras_of(stream))
     yield Piece("notes", deepcopy(stream.notes))
     yield from export(stream.store)
 
 
-def restore(pieces: Iterable[Piece], resources: Resources) -> Stream:
-    remaining = iter(pieces)
-    settings, clock = checkpoint.read_settings(next(remaining, None))
-    stream = Stream(settings, resources)
-    notes = next(remaining, None)
-    if notes is None or notes.kind != "notes" or not isinstance(notes.content, dict):
-        raise ValueError("the notes are missing")
-    stream.notes = notes.content
+def restore(pieces: Iterator[Piece], resources: Resources) -> Stream:
+    settings = take(pieces, "settings")
+    _refuse_unknown(settings.keys() - Settings._fields)
+    stream = Stream(Settings.parse(**settings), resources)
+    kind, scale = take(pieces, "clock")
+    if kind not in KIND_NAMES or scale not in ((1, SECOND) if kind == "number" else (1,)):
+        raise ValueError("the clock is unknown")
+    clock = Clock(kind, scale)
     # An empty stream has not chosen its clock, so settings that need times may stand without one.
     needs_times = False
     try:
         stream.use_clock(clock)
     except ValueError:
         needs_times = True
-    Join(stream.store).run(remaining)
+    _restore_extras(stream, dict(take(pieces, "extras")))
+    stream.notes = {**take(pieces, "notes")}
+    Join(stream.store).run(pieces)
     if not stream.empty and (needs_times or stream.clock != clock):
         raise ValueError("the settings do not fit the times")
     stream.store.tidy()
@@ -78,17 +121,28 @@ def restore(pieces: Iterable[Piece], resources: Resources) -> Stream:
 
 
 def save(stream: Stream, path: str | os.PathLike[str]) -> None:
-    with atomic_write(path) as file:
-        checkpoint.write(file, pieces_of(stream))
+    checkpoint.save(path, HOLDER, pieces_of(stream))
 
 
 def load(path: str | os.PathLike[str], resources: Resources) -> Stream:
-    name = os.fspath(path)
-    with open(name, "rb") as file:
-        checkpoint.check_head(file, name)
-        status = os.fstat(file.fileno())
-        size = status.st_size if stat.S_ISREG(status.st_mode) else None
-        try:
-            return restore(checkpoint.read(file, size), resources)
-        except _MALFORMED as error:
-            raise ValueError(f"the checkpoint {name} is damaged: {error}") from None
+    return checkpoint.load(path, HOLDER, partial(restore, resources=resources))
+
+
+def to_pickle(stream: Stream, resources: dict[str, Any]) -> dict[str, Any]:
+    """Only built-in types, so that no class of ours has to stay where it is.
+
+    The resources are as they were given, so that another machine chooses its own defaults.
+    """
+    pieces = [("holder", HOLDER), *map(tuple, pieces_of(stream))]
+    return {"version": VERSION, "options": resources, "pieces": pieces}
+
+
+def from_pickle(state: dict[str, Any]) -> tuple[Stream, dict[str, Any]]:
+    if (version := state["version"]) > VERSION:
+        raise ValueError("this miner was pickled by a newer htkrimp")
+    resources = migrate_resources(state["options"], version)
+    if not os.path.isdir(resources.get("spill_dir") or ""):  # it was another machine's
+        resources["spill_dir"] = None
+    pieces = migrate(map(Piece._make, state["pieces"]), version)
+    take(pieces, "holder")
+    return restore(pieces, Resources.parse(**resources)), resources

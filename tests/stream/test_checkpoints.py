@@ -5,12 +5,15 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import oracle
 import pytest
 
 from htkrimp import Miner
+from htkrimp.core.transfer import Piece, take
 from htkrimp.model.engines import Engine
+from htkrimp.stream import checkpoint
 
 VERSION_1 = Path(__file__).parents[1] / "released" / "version1.htk"
 START = datetime(2024, 1, 1)
@@ -38,8 +41,16 @@ def test_version_1_still_opens():
 
 
 def test_every_kind_of_label_that_save_takes(tmp_path):
-    labels = ["\ud83d\ude00", "😀", "", b"\xff", True, -5, 2**20000, 0.1, float("inf"), 1j]
-    labels += [Fraction(1, 3), Decimal("2.50"), (), ("a", (1, b""))]
+    labels = ["\ud83d\ude00", "😀", b"\xff", True, -5, 2**20000, 0.1, float("inf"), 1j]
+    labels += [
+        Fraction(1, 3),
+        Decimal("2.50"),
+        (),
+        ("a", (1, b"", None)),
+        START,
+        START.date(),
+        HOUR,
+    ]
     miner = Miner()
     miner.add(labels)
     miner.save(tmp_path / "state")
@@ -78,9 +89,29 @@ def test_any_damage_is_a_value_error(tmp_path):
 
 def test_a_newer_version_is_refused(tmp_path):
     whole = VERSION_1.read_bytes()
-    (tmp_path / "state").write_bytes(whole[:8] + b"\2" + whole[9:])
-    with pytest.raises(ValueError, match=r"version 2.*newer htkrimp"):
+    (tmp_path / "state").write_bytes(whole[:8] + b"\3" + whole[9:])
+    with pytest.raises(ValueError, match=r"version 3.*newer htkrimp"):
         Miner.load(tmp_path / "state")
+
+
+@pytest.mark.parametrize("kind", ["settings", "extras"])
+def test_what_a_later_release_added_is_refused_by_name(tmp_path, kind):
+    Miner().save(path := tmp_path / "state")
+    pieces = dict(checkpoint.load(path, "Miner", list))
+    pieces[kind]["moon_phase"] = 3
+    checkpoint.save(path, "Miner", map(Piece._make, pieces.items()))
+    with pytest.raises(ValueError, match="needs a newer htkrimp: it uses moon_phase"):
+        Miner.load(path)
+
+
+def test_the_file_can_hold_something_else(tmp_path):
+    second = datetime(2024, 10, 27, 1, 30, fold=1, tzinfo=ZoneInfo("Europe/London"))
+    content = {"seen": {("db1", 7): (second, None)}, "gaps": b"\0\1"}
+    checkpoint.save(path := tmp_path / "state", "Diary", [Piece("extras", content)])
+    loaded = checkpoint.load(path, "Diary", lambda pieces: take(pieces, "extras"))
+    assert repr(loaded) == repr(content)
+    with pytest.raises(ValueError, match="holds a Diary, not a Miner"):
+        Miner.load(path)
 
 
 @pytest.mark.parametrize("settings", [{"max_gap": 4}, {"max_gap": 3, "window": 9}])
