@@ -16,11 +16,12 @@ from ..output.exports import FORMATS, choose_format
 from ..output.results import Result
 from ..search.explaining import EXPLAIN
 from ..search.question import Question
+from ..sources import read
+from ..sources.options import READING
 from . import reports
 from .flags import add_flags
 from .messages import AS_FLAGS, UsageError, flag_for, tell, with_flags
 from .outputs import check_targets, deliver
-from .source_flags import add_source_flags, source_from
 
 if TYPE_CHECKING:
     from .state import State
@@ -69,7 +70,9 @@ class Job:
     def add_flags(cls, parser: ArgumentParser) -> None:
         asked = cls.question.keywords
         add_flags(parser.add_argument_group("the question"), asked)
-        add_source_flags(parser)
+        add_flags(
+            parser.add_argument_group("reading", "A COLUMN is a name, or a number from 1."), READING
+        )
 
         stream = parser.add_argument_group("the stream")
         add_flags(stream, {name: each for name, each in SETTINGS.items() if name not in asked})
@@ -126,7 +129,7 @@ class Job:
             from ..plot import picture_format
 
             picture_format(given.plot)
-        self.source = source_from(given) if given.files else None
+        self.source = read(given.files, **READING.pick(vars(given))) if given.files else None
 
     def _spelling(self) -> AbstractContextManager[None]:
         """In a message about the query, its gap is the flag that gave it."""
@@ -148,7 +151,7 @@ class Job:
         new_miner = self.new_miner if given.files else None
         state = State(given.state, self.settings, self.resources, new_miner, given.again)
         given.files = list(filter(None, map(state.ledger.admit, given.files)))
-        self.source = source_from(given) if given.files else None
+        self.source = read(given.files, **READING.pick(vars(given))) if given.files else None
         return state.miner, state
 
     def run(self) -> None:

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Unpack
 
+from ..model.keywords import takes
 from ..model.settings import Resources, Settings
 from ..model.transactions import is_table
 from .base import Objects, Parts, Source
 from .file_source import FileSource
 from .io.opening import is_file
-from .options import ColumnChoice, Options, parse_columns, parse_encoding, parse_separator
+from .options import READING, Options, ReadKeywords
 
 __all__ = ["Source", "as_source", "read"]
 
@@ -43,25 +44,8 @@ def _check_array(source: Any) -> None:
         )
 
 
-def read(
-    source: Any,
-    *more: Any,
-    format: str | None = None,
-    delimiter: str | None = None,
-    header: bool | None = None,
-    skip_rows: int | None = None,
-    skip_columns: ColumnChoice = None,
-    item_separator: str | None = None,
-    transaction: ColumnChoice = None,
-    item: ColumnChoice = None,
-    time: ColumnChoice = None,
-    time_format: str | None = None,
-    where: str | None = None,
-    encoding: str | None = None,
-    keep_blank: bool = False,
-    allow_late: bool = False,
-    skip_bad_rows: bool = False,
-) -> Source:
+@takes(READING)
+def read(source: Any, *more: Any, **keywords: Unpack[ReadKeywords]) -> Source:
     """Describes files or a table for `mine` or `Miner.update`. Nothing is read until then.
 
     What is not given is worked out from the opening rows, and where those are ambiguous, an
@@ -69,41 +53,9 @@ def read(
 
     Args:
         source: A path, "-" for standard input, an open file, or several of these as one stream;
-            or a pandas, Polars or Arrow table. FileSource may be gzip, bzip2, xz or zstd.
-        format: "basket", "spmf", "pami", "long", "onehot" or "jsonl".
-        delimiter: A character, or "whitespace", "comma", "semicolon", "tab" or "pipe".
-        header: Whether the first row names the columns.
-        skip_rows: Lines to pass over at the top of each file.
-        skip_columns: ColumnChoice that hold no items.
-        item_separator: What parts the items of a list inside one cell, or "none".
-        transaction: The columns that together identify a transaction.
-        item: The columns that hold items.
-        time: The column with the time, or a date's and a time of day's.
-        time_format: "dmy", "mdy" or "ymd"; "seconds", "milliseconds" or "excel" for numbers that
-            stand for dates; "number" for those that don't; or a strptime pattern.
-        where: An SQL condition that a table's rows must meet, such as "Quantity > 0".
-        encoding: Of the text, if it is not UTF-8.
-        keep_blank: Count a blank line as an empty transaction.
-        allow_late: Give a time that steps back the newest time so far.
-        skip_bad_rows: Skip and count rows that are cut short or whose time cannot be read.
+            or a pandas, Polars or Arrow table. Files may be gzip, bzip2, xz or zstd.
     """
-    options = Options(
-        format,
-        parse_separator(delimiter, "delimiter"),
-        header,
-        skip_rows,
-        parse_columns(skip_columns, "skip_columns"),
-        parse_separator(item_separator, "item_separator"),
-        parse_columns(transaction, "transaction"),
-        parse_columns(item, "item"),
-        parse_columns(time, "time"),
-        time_format,
-        where,
-        parse_encoding(encoding),
-        bool(keep_blank),
-        bool(allow_late),
-        bool(skip_bad_rows),
-    ).checked()
+    options = Options(**READING.parse(keywords)).checked()
     if is_table(source) and not more:
         from .tables.frame_source import FrameSource
 

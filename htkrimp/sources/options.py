@@ -2,7 +2,10 @@
 
 import codecs
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypedDict
+
+from ..model.errors import OptionError, advice, option
+from ..model.keywords import Keywords, Option, number_or_text, switch
 
 FORMATS = ("basket", "spmf", "pami", "long", "onehot", "jsonl")
 TIME_FORMATS = ("dmy", "mdy", "ymd", "seconds", "milliseconds", "excel", "number")
@@ -21,7 +24,134 @@ Column = str | int
 ColumnChoice = Column | Iterable[Column] | None
 
 
+def _parse_text(text: Any, name: str) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"{option(name)} must be text, not {text!r}")
+    return text
+
+
+def _parse_format(format: Any, name: str) -> str:
+    if format not in FORMATS:
+        raise OptionError(name, f"must be one of {', '.join(FORMATS)}, not {format!r}")
+    return str(format)
+
+
+def _parse_time_format(format: Any, name: str) -> str:
+    if "%" not in _parse_text(format, name) and format not in TIME_FORMATS:
+        raise OptionError(
+            name,
+            f"must be one of {', '.join(TIME_FORMATS)} or a pattern such as '%d/%m/%Y %H:%M',"
+            f" not {format!r}",
+        )
+    return str(format)
+
+
+def _parse_truth(value: Any, name: str) -> bool:
+    if not isinstance(value, bool):
+        raise TypeError(f"{option(name)} must be True or False, not {value!r}")
+    return value
+
+
+def _parse_lines(count: Any, name: str) -> int:
+    if type(count) is not int or count < 0:
+        raise OptionError(name, f"must be a number of lines, not {count!r}")
+    return count
+
+
+def _parse_columns(columns: Any, name: str) -> tuple[Column, ...]:
+    several = isinstance(columns, Iterable) and not isinstance(columns, str | bytes)
+    found = tuple(columns) if several else (columns,)
+    if not all(isinstance(column, str) or type(column) is int for column in found):
+        raise TypeError(f"{option(name)} must be a column's name or number, or a list of them")
+    return found
+
+
+def _parse_separator(text: Any, name: str) -> str:
+    if name == "item_separator" and text in ("", "none"):
+        return ""
+    if isinstance(text, str):
+        found = _SEPARATOR_SPELLINGS.get(text.lower(), text.strip(" ") or text)
+        if len(found) == 1 and found.isascii() and found not in '"\r\n\0':
+            return found
+    names = ", ".join(SEPARATOR_NAMES)
+    raise OptionError(name, f"must be one ASCII character or one of {names}, not {text!r}")
+
+
+def _parse_encoding(encoding: Any, name: str) -> str | None:
+    """None for UTF-8, which needs no work."""
+    try:
+        "".encode(_parse_text(encoding, name))
+    except LookupError:
+        raise OptionError(name, f"{encoding!r} is not one that Python knows") from None
+    return None if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig") else encoding
+
+
+def _columns(help: str) -> Option:
+    return Option(_parse_columns, help, "COLUMN", repeated=True, verbatim=True)
+
+
+class ReadKeywords(TypedDict, total=False):
+    """Each has a field in Options."""
+
+    format: Annotated[
+        str | None,
+        Option(_parse_format, f"{', '.join(FORMATS)}; default: by the opening rows", "FORMAT"),
+    ]
+    transaction: Annotated[ColumnChoice, _columns("the column that identifies a transaction")]
+    item: Annotated[ColumnChoice, _columns("the column that holds the items")]
+    time: Annotated[ColumnChoice, _columns("the column that holds the time")]
+    time_format: Annotated[
+        str | None,
+        Option(
+            _parse_time_format, f"{', '.join(TIME_FORMATS)}, or a pattern like %d/%m/%Y", "FORMAT"
+        ),
+    ]
+    where: Annotated[
+        str | None,
+        Option(_parse_text, "keep only a table's rows that meet this: 'Quantity > 0'", "SQL"),
+    ]
+    delimiter: Annotated[
+        str | None,
+        Option(
+            _parse_separator,
+            "what parts cells, or whitespace, comma, semicolon, tab or pipe",
+            "TEXT",
+        ),
+    ]
+    item_separator: Annotated[
+        str | None,
+        Option(
+            _parse_separator, "what parts a list inside one cell, or none", "CHAR", verbatim=True
+        ),
+    ]
+    header: Annotated[
+        bool | None, Option(_parse_truth, "whether the first row names the columns", negatable=True)
+    ]
+    skip_rows: Annotated[
+        int | None,
+        Option(
+            _parse_lines,
+            "lines to pass over at the top of each file",
+            "N",
+            from_text=number_or_text,
+        ),
+    ]
+    skip_columns: Annotated[ColumnChoice, _columns("a column that holds no items")]
+    encoding: Annotated[
+        str | None,
+        Option(_parse_encoding, "of text that is not UTF-8, such as cp1252 or utf-16", "NAME"),
+    ]
+    keep_blank: Annotated[bool, switch("count a blank line as an empty transaction")]
+    allow_late: Annotated[bool, switch("give a time that steps back the newest time")]
+    skip_bad_rows: Annotated[bool, switch("skip and count rows that cannot be read")]
+
+
+READING = Keywords(ReadKeywords)
+
+
 class Options(NamedTuple):
+    """The keywords of `read`, checked."""
+
     format: str | None = None
     delimiter: str | None = None
     header: bool | None = None
@@ -43,38 +173,25 @@ class Options(NamedTuple):
         return self.transaction + self.item + self.time + self.skip_columns
 
     def checked(self) -> "Options":
-        if self.format is not None and self.format not in FORMATS:
-            raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {self.format!r}")
-        if self.header is not None and not isinstance(self.header, bool):
-            raise TypeError(f"header must be True or False, not {self.header!r}: see skip_rows")
-        if self.skip_rows is not None and (type(self.skip_rows) is not int or self.skip_rows < 0):
-            raise ValueError(f"skip_rows must be a number of lines, not {self.skip_rows!r}")
-        for name in ("time_format", "where", "encoding"):
-            if not isinstance(getattr(self, name), str | None):
-                raise TypeError(f"{name} must be text, not {getattr(self, name)!r}")
+        """Raises if some do not go together."""
         if self.time_format and not self.time:
-            raise ValueError("time_format needs time=, the column that it describes")
-        if (
-            self.time_format
-            and "%" not in self.time_format
-            and self.time_format not in TIME_FORMATS
-        ):
-            raise ValueError(
-                f"time_format must be one of {', '.join(TIME_FORMATS)} or a pattern such as"
-                f" '%d/%m/%Y %H:%M', not {self.time_format!r}"
+            raise OptionError(
+                "time_format", f"needs {option('time')}, the column that it describes"
             )
         for name in _UNUSED.get(self.format, ()):
             if getattr(self, name):
-                raise ValueError(f"{name}= does not go with format={self.format!r}")
+                raise OptionError(name, f"does not go with {advice(format=self.format)}")
         return self
 
     def check_typed(self) -> None:
         """For Parquet and data frames."""
         for name in ("delimiter", "header", "skip_rows", "encoding"):
             if getattr(self, name) is not None:
-                raise ValueError(f"{name}= is for text, not for Parquet or a data frame")
+                raise OptionError(name, "is for text, not for Parquet or a data frame")
         if self.format in ("spmf", "pami", "jsonl"):
-            raise ValueError(f"format={self.format!r} is for text, not for Parquet or a data frame")
+            raise OptionError(
+                "format", f"{self.format!r} is for text, not for Parquet or a data frame"
+            )
 
 
 _TABLE_OPTIONS = ("transaction", "item", "time", "where")
@@ -84,41 +201,6 @@ _UNUSED: dict[str | None, tuple[str, ...]] = {
     "onehot": ("item_separator",),
     "jsonl": ("header", "skip_columns", "delimiter", "where"),
 }
-
-
-def parse_columns(columns: Any, name: str) -> tuple[Column, ...]:
-    if columns is None:
-        return ()
-    several = isinstance(columns, Iterable) and not isinstance(columns, str | bytes)
-    found = tuple(columns) if several else (columns,)
-    if not all(isinstance(column, str) or type(column) is int for column in found):
-        raise TypeError(f"{name} must be a column's name or number, or a list of them")
-    return found
-
-
-def parse_separator(text: Any, name: str) -> str | None:
-    if text is None:
-        return None
-    if name == "item_separator" and text in ("", "none"):
-        return ""
-    if isinstance(text, str):
-        found = _SEPARATOR_SPELLINGS.get(text.lower(), text.strip(" ") or text)
-        if len(found) == 1 and found.isascii() and found not in '"\r\n\0':
-            return found
-    raise ValueError(
-        f"{name} must be one ASCII character or one of {', '.join(SEPARATOR_NAMES)}, not {text!r}"
-    )
-
-
-def parse_encoding(encoding: str | None) -> str | None:
-    """None for UTF-8, which needs no work."""
-    if encoding is None:
-        return None
-    try:
-        "".encode(encoding)
-    except LookupError:
-        raise ValueError(f"encoding {encoding!r} is not one that Python knows") from None
-    return None if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig") else encoding
 
 
 def separator_name(separator: str) -> str:
