@@ -1,40 +1,128 @@
 """Writing a file so that it is either whole or as it was."""
 
+import fcntl
 import os
+import re
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
 from typing import BinaryIO
+
+_TEMPORARY = re.compile(r"\.htkrimp-[0-9a-f]{12}\.tmp")
+_pending: ContextVar[ExitStack | None] = ContextVar("pending", default=None)
+
+
+@contextmanager
+def blaming(name: str, helper: str) -> Iterator[None]:
+    """An error about a file of ours names the user's."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename in (None, helper):
+            raise OSError(error.errno, error.strerror, name) from None
+        raise
+
+
+@cache
+def _remove_leftovers(folder: str) -> None:
+    """Those of killed writers: a living one holds a lock on its file. Once for each folder."""
+    with suppress(OSError):
+        for name in filter(_TEMPORARY.fullmatch, os.listdir(folder)):
+            path = os.path.join(folder, name)
+            with suppress(OSError), open(path, "rb", opener=_without_waiting) as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                os.unlink(path)
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NONBLOCK | os.O_NOFOLLOW)
+
+
+def _create_locked(path: str, mode: int) -> BinaryIO:
+    while True:
+        file = open(path, "xb", opener=lambda path, flags: os.open(path, flags, mode))  # noqa: SIM115
+        with suppress(OSError):  # where files cannot be locked, none is taken for a leftover
+            fcntl.flock(file, fcntl.LOCK_EX)
+        if os.path.exists(path):  # else it was taken for one, just before the lock
+            return file
+        file.close()
+
+
+def _inherit(descriptor: int, path: str, model: str) -> None:
+    """Gives a file another's owner, group and permissions, as far as we may."""
+    from shutil import copystat
+
+    status = os.stat(model)
+    for owner, group in (-1, status.st_gid), (status.st_uid, -1):
+        with suppress(OSError):
+            os.fchown(descriptor, owner, group)
+    with suppress(PermissionError):  # a file system that has no permissions
+        copystat(model, path)  # with its access control list
+        os.utime(descriptor)
+    if os.fstat(descriptor).st_gid != status.st_gid:  # our group gets no more than anybody did
+        mode = stat.S_IMODE(status.st_mode)
+        os.fchmod(descriptor, mode & ~stat.S_IRWXG | mode & (mode & stat.S_IRWXO) << 3)
+
+
+def _sync(folder: str) -> None:
+    """Not every file system can, and by now the file is in place."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def _replacement(name: str) -> Iterator[BinaryIO]:
+    """A file beside `name`, which takes its place unless the block fails."""
+    target = os.path.realpath(name)
+    folder, exists = os.path.dirname(target), os.path.exists(target)
+    _remove_leftovers(folder)
+    temporary = os.path.join(folder, f".htkrimp-{os.urandom(6).hex()}.tmp")
+    try:
+        with (
+            blaming(name, temporary),
+            _create_locked(temporary, 0o600 if exists else 0o666) as file,
+        ):
+            if exists:
+                _inherit(file.fileno(), temporary, target)
+            yield file
+            os.replace(temporary, target)
+        _sync(folder)
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary)
 
 
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Writes beside `path`, and moves the file into place once it is safely on disk."""
     name = os.fspath(path)
-    existing = os.stat(name) if os.path.exists(name) else None
     # A device, a pipe, or a file that the shell opened for us, is not ours to replace.
-    if existing and (
-        not stat.S_ISREG(existing.st_mode) or name.startswith(("/dev/std", "/dev/fd/"))
+    if os.path.exists(name) and (
+        not os.path.isfile(name) or name.startswith(("/dev/std", "/dev/fd/"))
     ):
         with open(name, "ab") as file:
             yield file
         return
+    with ExitStack() as stack:
+        yield (replacement := stack.enter_context(_replacement(name)))
+        replacement.flush()
+        os.fsync(replacement.fileno())
+        if pending := _pending.get():
+            pending.push(stack.pop_all())
 
-    target = os.path.realpath(name)
-    temporary = os.path.join(os.path.dirname(target), f".htkrimp-{os.urandom(6).hex()}.tmp")
-    mode = stat.S_IMODE(existing.st_mode) if existing else 0o666
-    try:
-        with open(temporary, "xb", opener=lambda file, flags: os.open(file, flags, mode)) as file:
-            yield file
-            file.flush()
-            if existing:
-                os.fchmod(file.fileno(), mode)
-            os.fsync(file.fileno())
-        os.replace(temporary, target)
-    except OSError as error:
-        if error.errno and error.filename in (None, temporary):
-            raise OSError(error.errno, error.strerror, name) from None
-        raise
-    finally:
-        with suppress(OSError):
-            os.unlink(temporary)
+
+@contextmanager
+def written_together() -> Iterator[None]:
+    """Each `atomic_write` in the block waits until all are on disk. Then the last moves first."""
+    with ExitStack() as pending:
+        token = _pending.set(pending)
+        try:
+            yield
+        finally:
+            _pending.reset(token)

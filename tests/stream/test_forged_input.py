@@ -35,7 +35,7 @@ def test_the_seeds_are_valid(seeds):
 
 
 def forged_parts(part):
-    if part[4:5] in (b"{", b"["):
+    if part[4:5] in (b"{", b"[", b'"'):
         for number in re.finditer(rb"\d+|null", part):
             for value in VALUES:
                 yield part[: number.start()] + value + part[number.end() :]
