@@ -1,9 +1,11 @@
 """The k itemsets that occur most often and never stay away longer than a given gap."""
 
+from . import released
 from .calls import mine
 from .miner import Miner
 from .model.errors import InputError
-from .output.results import Itemset, Overdue, Result, Stats
+from .model.rows import Itemset, Overdue
+from .output.results import Level, Result, Stats
 from .search.explaining import Absence, Explanation
 from .sources import read
 
@@ -13,6 +15,7 @@ __all__ = [
     "Explanation",
     "InputError",
     "Itemset",
+    "Level",
     "Miner",
     "Overdue",
     "Result",
@@ -20,3 +23,9 @@ __all__ = [
     "mine",
     "read",
 ]
+
+# Pickles name what a query returns by its public name, so its module is free to move.
+for _public in map(globals().get, __all__):
+    if isinstance(_public, type) and issubclass(_public, tuple | Result):
+        _public.__module__ = __name__
+released.stand_in()

@@ -6,8 +6,9 @@ from typing import Any, Unpack
 
 from .model.keywords import Function, takes
 from .model.parameters import AmountLike
+from .model.rows import Itemset
 from .model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
-from .output.results import Itemset, Result
+from .output.results import Result
 from .search.question import Answer, Question
 from .search.top import TOP, TopKeywords
 from .search.view import LocalView

@@ -9,6 +9,7 @@ from .model.errors import advice
 from .model.keywords import takes
 from .model.parameters import AmountLike, format_amount
 from .model.query import Items, parse_labels
+from .model.rows import Itemset, Overdue
 from .model.settings import (
     RESOURCES,
     SETTINGS,
@@ -19,7 +20,7 @@ from .model.settings import (
     Settings,
 )
 from .model.transactions import copy_transaction
-from .output.results import Itemset, Overdue, Result
+from .output.results import Result
 from .search.explaining import EXPLAIN, ExplainKeywords, Explanation
 from .search.overdue import OVERDUE, OverdueKeywords
 from .search.question import Answer, Question

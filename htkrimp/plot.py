@@ -7,15 +7,16 @@ transactions takes no more memory or ink than one of a thousand.
 import io
 import os
 import warnings
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from importlib.util import find_spec
 from typing import Any
 
 from .miner import Miner
 from .model.clock import Time
-from .model.itemsets import Itemset, Overdue
+from .model.errors import OptionError
 from .model.parameters import parse_count
+from .model.query import parse_labels
 from .output.display import plural, show_items, show_length
 from .search.explaining import Explanation
 from .util.files import atomic_write
@@ -33,8 +34,6 @@ LEGEND = (
     " Right: support / longest gap."
 )
 
-Itemsets = Sequence[Itemset | Overdue | Iterable[Hashable]]
-
 
 def _need_matplotlib() -> None:
     if find_spec("matplotlib") is None:
@@ -47,7 +46,9 @@ def picture_format(path: str | os.PathLike[str]) -> str:
     """The format that a file's name asks for, if it can be drawn."""
     extension = os.path.splitext(path)[1].lower().removeprefix(".")
     if extension not in PICTURE_FORMATS:
-        raise ValueError(f"plot needs a name that ends in .png, .svg or .pdf, not {str(path)!r}")
+        raise OptionError(
+            "plot", f"needs a name that ends in .png, .svg or .pdf, not {str(path)!r}"
+        )
     _need_matplotlib()
     return extension
 
@@ -123,12 +124,15 @@ class Timeline:
     """
 
     def __init__(
-        self, miner: Miner, itemsets: Itemsets, *, rows: int = ROWS, end: Time | str | None = None
+        self,
+        miner: Miner,
+        itemsets: Sequence[Iterable[Any]],
+        *,
+        rows: int = ROWS,
+        end: Time | str | None = None,
     ) -> None:
-        shown = [
-            itemset.items if isinstance(itemset, Itemset | Overdue) else itemset
-            for itemset in itemsets[: parse_count(rows, "rows", most=MOST_ROWS)]
-        ]
+        first = itemsets[: parse_count(rows, "rows", most=MOST_ROWS)]
+        shown = [parse_labels(itemset, "itemsets") for itemset in first]
         bins = BINS
         if shown and not (sample := miner.explain(shown[0], end=end, gaps=0)).timed:
             bins = max(min(sample.transactions, BINS), 1)  # or empty stretches would look like gaps

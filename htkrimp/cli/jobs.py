@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
 
@@ -64,7 +65,7 @@ class Job:
     """Making one checks all that can be checked without the data, which may take hours to read."""
 
     question: ClassVar[Question[Any]]
-    formats: ClassVar[tuple[str, ...]] = tuple(FORMATS)
+    formats: ClassVar[tuple[str, ...]] = FORMATS
 
     @classmethod
     def add_flags(cls, parser: ArgumentParser) -> None:
@@ -92,7 +93,8 @@ class Job:
             "--output-format",
             metavar="NAME",
             choices=cls.formats,
-            help=f"{', '.join(cls.formats)}; default: by the extension of -o, or table",
+            help=f"{', '.join(cls.formats)}; default: by the extension of -o, or table."
+            " In all but the table, durations are seconds",
         )
         add("--plot", metavar="FILE", help="draw a picture (.png, .svg, .pdf); needs matplotlib")
         add("-q", "--quiet", action="store_true", help="no summary and no progress")
@@ -204,6 +206,7 @@ class ListingJob(Job):
 
     @classmethod
     def add_output_flags(cls, add: Callable[..., object]) -> None:
+        add("--column", metavar="NAME", action="append", default=[], help="also write this: lift")
         add("--stats", action="store_true", help="say what the search cost")
 
     def ask(self, miner: Miner) -> Answer:
@@ -217,7 +220,10 @@ class ListingJob(Job):
             fixed = " with a new --state file" * bool(self.arguments.state)
             advice += f" Try --max-gap {result.suggested_gap}{fixed}."
         summary = reports.found(result, self.noun, self.query.max_gap or miner.settings.max_gap)
-        return Answer(lambda file: result.write(file, self.output_format), result, summary, advice)
+        write = partial(
+            result.write, output_format=self.output_format, columns=self.arguments.column
+        )
+        return Answer(write, result, summary, advice)
 
 
 class ExplainJob(Job):

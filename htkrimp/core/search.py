@@ -4,7 +4,6 @@ from array import array
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ..model.itemsets import CHUNK, Columns
 from ..model.query import Extent, Query
 from .binding import Budget, Bytes, Handle, Pointer, ffi, ints, lib, zeros
 from .store import Span, Store, Summary
@@ -17,6 +16,15 @@ class Batch(NamedTuple):
     size: int
     tally_size: int
     level: int
+
+
+class Answers(NamedTuple):
+    """Itemset i has the seeds at items[bounds[i]:bounds[i + 1]]. Regularities are in ticks."""
+
+    supports: "array[int]"
+    regularities: "array[int]"
+    bounds: "array[int]"
+    items: "array[int]"
 
 
 def words_from(data: Bytes) -> Pointer:
@@ -133,17 +141,13 @@ class Search(Handle):
     def absorb(self, tally: Pointer) -> None:
         self._budget.check(lib.htk_search_absorb(self.pointer, tally))
 
-    def answers(self) -> Columns:
+    def answers(self) -> Answers:
         count, items = self.stats.answers, self.stats.answer_items
         with self._budget.holding(24 * count + 4 * items):
-            columns = Columns(
+            columns = Answers(
                 zeros("q", count), zeros("q", count), zeros("q", count + 1), zeros("I", items)
             )
             lib.htk_search_answers(self.pointer, *map(ints, columns[:4]))
-        links = zeros("I", min(count, CHUNK)), zeros("I", min(count, CHUNK))
-        arguments = ints(columns.bounds), ints(columns.items), len(links[0]), *map(ints, links)
-        if count and lib.htk_answers_link(self._budget.pointer, *arguments) == lib.HTK_OK:
-            return columns._replace(links=links)
         return columns
 
 

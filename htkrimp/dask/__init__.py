@@ -16,8 +16,9 @@ from ..calls import MineKeywords
 from ..model.keywords import takes
 from ..model.parameters import AmountLike, parse_count
 from ..model.query import Query
+from ..model.rows import Itemset
 from ..model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
-from ..output.results import Itemset, Result
+from ..output.results import Result
 from ..search.question import Answer, Question
 from ..search.top import TOP, TopKeywords
 from ..sources import Source, as_source

@@ -6,7 +6,6 @@ from typing import Annotated, Any, NamedTuple, TypedDict
 
 from .clock import Clock, Time
 from .errors import OptionError, option
-from .itemsets import Itemset, Overdue
 from .keywords import Keywords, Option, number_or_text
 from .parameters import MAX_COUNT, Amount, Share, format_amount, parse_amount, parse_count
 from .settings import Settings, time_option
@@ -19,8 +18,8 @@ Items = Iterable[Hashable]
 
 
 def parse_labels(labels: Any, name: str) -> tuple[Hashable, ...]:
-    if isinstance(labels, Itemset | Overdue):
-        return labels.items
+    if isinstance(labels, tuple) and hasattr(labels, "items"):  # a result's row
+        return tuple(labels.items)
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
         raise TypeError(f"{option(name)} must be a list of items: write [{labels!r}]")
     try:

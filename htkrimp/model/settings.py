@@ -76,7 +76,7 @@ class Settings(NamedTuple):
     """Steps are plain multiples, with UTC days and weeks from Thursday, as in format 1."""
 
     @classmethod
-    def parse(cls, epoch_buckets: bool = False, **given: Any) -> "Settings":
+    def parse(cls, epoch_buckets: Any = False, **given: Any) -> "Settings":
         """Takes those of the keywords that are settings."""
         return cls(**SETTINGS.parse(given), epoch_buckets=bool(epoch_buckets))
 

@@ -1,59 +1,54 @@
-"""Itemsets for notebooks: as DataFrames, and as HTML."""
+"""A result for notebooks: as DataFrames, and as HTML."""
 
 from html import escape
-from importlib import import_module
-from itertools import chain
 from typing import Any
 
-from ..model.itemsets import Listing
-from .display import printable, show_gap, show_items, show_time
+from ..util.extras import need
+from .cells import FOR_PEOPLE
+from .columns import Column, Figures, Table
+from .display import printable
 
 
-def _pandas() -> Any:
-    try:
-        return import_module("pandas")
-    except ImportError:
-        raise ImportError("a DataFrame needs pandas: run `pip install pandas`") from None
+def _series(pandas: Any, table: Table, column: Column) -> Any:
+    if not isinstance(column, Figures):
+        return pandas.Series(list(table.values(column)), dtype=object)
+    kind, numbers, clock = column
+    series = pandas.Series(need("numpy", "a DataFrame").array(numbers))
+    if column.are_integers or kind in ("share", "ratio"):
+        return series
+    if kind == "gap":
+        dates = clock.kind in ("naive", "aware")
+        return series.astype("timedelta64[us]") if dates else series / clock.scale
+    return pandas.Series(list(table.values(column)))
 
 
-def to_pandas(listing: Listing) -> Any:
-    pandas, clock = _pandas(), listing.clock
-    items = chain.from_iterable(fields[0] for fields in listing.chunks(listing.labels))
-    supports, ticks = (pandas.Series(column, dtype="int64") for column in listing.columns[:2])
-    if clock.kind in ("naive", "aware"):
-        gaps = ticks.astype("timedelta64[us]")
-    else:
-        gaps = ticks if clock.gaps_are_ticks else ticks / clock.scale
-    columns = {"items": pandas.Series(list(items), dtype=object), "support": supports}
-    frame = pandas.DataFrame(columns | {"regularity": gaps})
-    if "last_seen" in listing.row_type._fields:
-        frame["last_seen"] = [row.last_seen for row in listing]
-    return frame
+def to_pandas(table: Table) -> Any:
+    pandas = need("pandas", "a DataFrame")
+    return pandas.DataFrame({name: _series(pandas, table, c) for name, c in table.columns.items()})
 
 
-def to_mlxtend(listing: Listing, transactions: int) -> Any:
-    frame = to_pandas(listing)
+def to_mlxtend(table: Table, transactions: int) -> Any:
+    frame = to_pandas(table)
     frame["support"] /= max(transactions, 1)
     frame.insert(1, "itemsets", frame.pop("items").map(frozenset))
     return frame
 
 
-def to_html(listing: Listing, shown: int, notes: list[str]) -> str:
-    def line(tag: str, cells: list[str]) -> str:
-        items, *figures = map(escape, cells)
-        rest = "".join(f"<{tag}>{figure}</{tag}>" for figure in figures)
-        return f'<tr><{tag} style="text-align: left">{items}</{tag}>{rest}</tr>'
+def to_html(table: Table, shown: int, notes: list[str]) -> str:
+    columns = table.columns.values()
+    styles = ["" if isinstance(each, Figures) else ' style="text-align: left"' for each in columns]
 
-    rows = (
-        line("td", [show_items(items), f"{support:,}", show_gap(gap), *map(show_time, seen)])
-        for items, support, gap, *seen in listing.rows(0, shown)
-    )
+    def line(tag: str, cells: Any) -> str:
+        pairs = zip(styles, map(escape, map(str, cells)), strict=True)
+        return f"<tr>{''.join(f'<{tag}{style}>{cell}</{tag}>' for style, cell in pairs)}</tr>"
+
+    rows = zip(*(FOR_PEOPLE.cells(column)(0, shown) for column in columns), strict=True)
     return "\n".join(
         [
             # The classes keep a notebook's MathJax from reading $...$ in a label as a formula.
             '<div class="tex2jax_ignore mathjax_ignore"><table>',
-            f"<thead>{line('th', listing.row_type._fields)}</thead><tbody>",
-            *rows,
+            f"<thead>{line('th', map(table.heading, table.columns))}</thead><tbody>",
+            *(line("td", row) for row in rows),
             "</tbody></table>",
             *(f"<p>{escape(printable(note))}</p>" for note in notes),
             "</div>",

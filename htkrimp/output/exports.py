@@ -1,17 +1,24 @@
-"""Itemsets as lines of text. A label is escaped once, however many itemsets hold it."""
+"""A result as a file. Each format serves any table, by the kinds of its columns."""
 
+import io
 import os
+import re
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from ..model.itemsets import Listing, Overdue
-from .display import printable, quoted, show_gap, show_label, show_time
+from ..model.errors import OptionError
+from ..model.parameters import parse_choice
+from ..util.extras import need
+from .cells import FOR_PEOPLE, Cells, Style, nested_cells
+from .columns import Column, Figures, Groups, Itemsets, Nested, Table
+from .display import printable, quoted
 
+MEASURED_ROWS = 1000  # that decide how wide a table's columns are
+WIDEST_PADDING = 48
 FORMULA_STARTS = ("=", "+", "-", "@")
-EXTENSIONS = {".ndjson": "jsonl"} | {f".{name}": name for name in ("csv", "jsonl", "spmf", "pami")}
 # Programs would take a file with such a name for what it is not.
-MISLEADING = (".json", ".tsv", ".xls", ".xlsx", ".parquet", ".html", ".gz", ".bz2", ".xz", ".zst")
+MISLEADING = (".json", ".tsv", ".xls", ".xlsx", ".html", ".gz", ".bz2", ".xz", ".zst")
 
 
 def plain(value: Any) -> Any:
@@ -49,90 +56,154 @@ def to_json(value: Any) -> str:
     return text if text.isprintable() else json.dumps(ready)
 
 
-class Layout(NamedTuple):
-    """`line` is a %-template for the joined items, the support, the gap and the time last seen."""
+class Lines(NamedTuple):
+    """`line` is a %-template that takes one of each of `cells`."""
 
     head: str
     line: str
-    separator: str
-    label: Callable[[Any], str]
-    gap: Callable[[Any], Any] = plain
-    time: Callable[[Any], Any] | None = None  # None leaves out when it was last seen
-    items_last: bool = False
+    cells: list[Cells]
 
 
-def _table(listing: Listing) -> Layout:
-    if not listing:
-        return Layout("", "", "", str)
-    clock, ticks = listing.clock, listing.columns.regularities
-    support = max(len("support"), len(str(listing.columns.supports[0])))
-    gaps = [max(ticks)] if clock.gaps_are_ticks else ticks[:1000]
-    gap = max(len("regularity"), *(len(show_gap(clock.gap(length))) for length in gaps))
-    line = f"%{support}s  %{gap}s  "
-    names = ["support", "regularity"]
-    if listing.row_type is Overdue:
-        seen = max(len("last seen"), *(len(show_time(row[3])) for row in listing.rows(0, 1000)))
-        line, names = f"{line}%{seen}s  ", ["support", "silent for", "last seen"]
-    line += "%s\n"
-    return Layout(line % (*names, "items"), line, ", ", show_label, show_gap, show_time, True)
+def _named(table: Table, kind: type) -> list[str]:
+    return [name for name, column in table.columns.items() if isinstance(column, kind)]
 
 
-def _csv_label(label: Any) -> str:
+def _joined(separator: str, parts: list[Cells]) -> Cells:
+    """Several itemsets in a row read from left to right, as a rule's do."""
+    if len(parts) == 1:
+        return parts[0]
+    return lambda *rows: map(separator.join, zip(*(part(*rows) for part in parts), strict=True))
+
+
+def _table(table: Table) -> Lines:
+    if not table.size:
+        return Lines("", "", [])
+    cells = {name: FOR_PEOPLE.cells(column) for name, column in table.columns.items()}
+    itemsets = _named(table, Itemsets)
+    cells[arrow := " → ".join(itemsets)] = _joined(" → ", [cells[name] for name in itemsets])
+    names = [*_named(table, Groups), *_named(table, Figures), arrow, *_named(table, Nested)]
+
+    def padded(name: str) -> str:
+        column, sample = table.columns.get(name), cells[name](0, MEASURED_ROWS)
+        if isinstance(column, Figures) and column.are_integers:
+            sample = [*sample, max(column.numbers)]
+        width = max(len(table.heading(name)), *map(len, map(str, sample)))
+        return f"%{width}s" if isinstance(column, Figures) else f"%-{min(width, WIDEST_PADDING)}s"
+
+    line = "  ".join([*map(padded, names[:-1]), "%s\n"])
+    return Lines(line % tuple(map(table.heading, names)), line, [cells[name] for name in names])
+
+
+def _json_objects(column: Nested) -> Cells:
+    fields = ", ".join(f'"{name}": %({name})s' for name in column.inner.columns)
+    return nested_cells(column, _JSON, f"{{{fields}}}".__mod__, ", ")
+
+
+_KINDS = ("gap", "time", "flag", "share", "ratio")
+_JSON = Style(to_json, ", ", dict.fromkeys(_KINDS, to_json) | {"gap": plain}, _json_objects)
+_PLAIN = dict.fromkeys(_KINDS, plain) | {"flag": ("false", "true").__getitem__}
+
+
+def _jsonl(table: Table) -> Lines:
+    fields = (
+        f'"{name}": ' + ("[%s]" if isinstance(column, Itemsets | Nested) else "%s")
+        for name, column in table.columns.items()
+    )
+    return Lines("", f"{{{', '.join(fields)}}}\n", list(map(_JSON.cells, table.columns.values())))
+
+
+def _csv_text(label: Any, opens_line: bool) -> str:
     text = printable(label)
-    guard = "'" * text.lstrip().startswith(FORMULA_STARTS)
-    return quoted(guard + text).replace('"', '""')
+    if not opens_line:  # elsewhere, a spreadsheet that splits at semicolons ignores the quotes
+        text = re.sub(r';(?=[\s"]*[-=+@])', ";'", text)
+    return "'" * text.lstrip().startswith(FORMULA_STARTS) + text
 
 
-def _csv(listing: Listing) -> Layout:
-    # The items come first and in quotes, so that they stay one cell even for a spreadsheet that
-    # splits at semicolons, where the rest of a label could otherwise start a formula.
-    names = listing.row_type._fields
-    line = '"%s"' + ",%s" * (len(names) - 1) + "\n"
-    return Layout(",".join(names) + "\n", line, ", ", _csv_label, time=plain)
+def _csv_cells(column: Column, opens_line: bool) -> Cells:
+    def label(value: Any) -> str:
+        text = _csv_text(value, opens_line)
+        return (quoted(text) if isinstance(column, Itemsets) else text).replace('"', '""')
+
+    def as_json(nested: Nested) -> Cells:
+        cells = _json_objects(nested)
+        return lambda *rows: ("[" + text.replace('"', '""') + "]" for text in cells(*rows))
+
+    return Style(label, ", ", _PLAIN, as_json).cells(column)
 
 
-def _jsonl(listing: Listing) -> Layout:
-    figures = "".join(f', "{name}": %s' for name in listing.row_type._fields[1:])
-    return Layout("", '{"items": [%s]' + figures + "}\n", ", ", to_json, time=to_json)
+def _csv(table: Table) -> Lines:
+    columns = table.columns.values()
+    line = ",".join("%s" if isinstance(column, Figures) else '"%s"' for column in columns)
+    cells = [_csv_cells(column, not place) for place, column in enumerate(columns)]
+    return Lines(",".join(table.columns) + "\n", line + "\n", cells)
 
 
-def _spmf(listing: Listing) -> Layout:
+def _as_peers_do(
+    table: Table, label: Callable[[Any], str], separator: str, arrow: str
+) -> tuple[list[str], list[Cells]]:
+    """The measures' names; and the cells of the items, then theirs. Peers' files hold no times."""
+    cells = Style(label, separator, _PLAIN, _json_objects).cells
+    measures = {
+        name: cells(column)
+        for name, column in table.columns.items()
+        if isinstance(column, Groups) or (isinstance(column, Figures) and column.kind != "time")
+    }
+    items = _joined(arrow, [cells(table.columns[name]) for name in _named(table, Itemsets)])
+    return list(measures), [items, *measures.values()]
+
+
+def _spmf(table: Table) -> Lines:
     def one_word(label: Any) -> str:
         return "_".join(printable(label).split()) or "_"
 
-    return Layout("", "%s #SUP: %s #MAXPER: %s\n", " ", one_word)
+    names, cells = _as_peers_do(table, one_word, " ", " ==> ")
+    tags = {"support": "SUP", "regularity": "MAXPER", "confidence": "CONF"}
+    measures = "".join(f" #{tags.get(name, name.upper())}: %s" for name in names)
+    return Lines("", f"%s{measures}\n", cells)
 
 
-def _pami(listing: Listing) -> Layout:
-    return Layout("", "%s:%s:%s \n", "\t", printable)
+def _pami(table: Table) -> Lines:
+    _, cells = _as_peers_do(table, printable, "\t", "->")
+    return Lines("", ":".join(["%s"] * len(cells)) + " \n", cells)
 
 
-FORMATS = {"table": _table, "csv": _csv, "jsonl": _jsonl, "spmf": _spmf, "pami": _pami}
+TEXT_FORMATS = {"table": _table, "csv": _csv, "jsonl": _jsonl, "spmf": _spmf, "pami": _pami}
+FORMATS = (*TEXT_FORMATS, "parquet")
+EXTENSIONS = {".ndjson": "jsonl"} | {f".{name}": name for name in FORMATS}
 
 
 def choose_format(output_format: str | None, path: str | None) -> str:
     """The format that was asked for, or else the one that a file's name stands for."""
-    if output_format is not None and output_format not in FORMATS:
-        raise ValueError(
-            f"output_format must be one of {', '.join(FORMATS)}, not {output_format!r}"
-        )
     extension = os.path.splitext(path or "")[1].lower()
     if output_format is None and extension in MISLEADING:
-        raise ValueError(
-            f"htkrimp writes no {extension} files: end the name in .csv, .jsonl or .txt,"
-            " or set output_format"
+        raise OptionError(
+            "output_format",
+            f"is needed, as htkrimp writes no {extension} files:"
+            " or end the name in .csv, .jsonl, .parquet or .txt",
         )
-    return output_format or EXTENSIONS.get(extension, "table")
+    chosen = EXTENSIONS.get(extension, "table") if output_format is None else output_format
+    if parse_choice(chosen, "output_format", FORMATS) == "parquet":
+        need("pyarrow", "a Parquet file")
+    return chosen
 
 
-def export(listing: Listing, output_format: str) -> Iterator[str]:
-    """The text, some thousands of lines at a time."""
-    layout = FORMATS[output_format](listing)
-    yield layout.head
-    for items, supports, gaps, *seen in listing.chunks(list(map(layout.label, listing.labels))):
-        figures = [supports, gaps if listing.clock.gaps_are_ticks else map(layout.gap, gaps)]
-        if seen and layout.time:
-            figures.append(map(layout.time, *seen))
-        joined = map(layout.separator.join, items)
-        fields = [*figures, joined] if layout.items_last else [joined, *figures]
-        yield "".join(map(layout.line.__mod__, zip(*fields, strict=True)))
+def _text(table: Table, output_format: str) -> Iterator[str]:
+    head, line, cells = TEXT_FORMATS[output_format](table)
+    yield head
+    for chunk in table.chunks():
+        yield "".join(map(line.__mod__, zip(*(each(*chunk) for each in cells), strict=True)))
+
+
+def export(table: Table, output_format: str, file: Any) -> None:
+    """Writes to a text or a binary file, some thousands of rows at a time."""
+    binary = isinstance(file, io.BufferedIOBase | io.RawIOBase)
+    if output_format in TEXT_FORMATS:
+        chunks = _text(table, output_format)
+        file.writelines(map(str.encode, chunks) if binary else chunks)
+        return
+    if not binary and (not hasattr(file, "buffer") or file.isatty()):
+        raise OptionError("output_format", "parquet is not text: write it to a file")
+    from .arrow import write_parquet
+
+    file.flush()
+    write_parquet(table, file if binary else file.buffer)

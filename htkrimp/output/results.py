@@ -1,16 +1,16 @@
 """What a query returns."""
 
 import os
-from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, Generic, NamedTuple, TextIO, TypeVar, overload
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, starmap
+from typing import IO, Any, NamedTuple, TypeVar, overload
 
-from ..model.clock import Clock, Gap
-from ..model.itemsets import Columns, Itemset, Listing, Overdue
+from ..model.clock import Gap
 from ..model.parameters import format_amount
+from .columns import Table
 from .display import plural
 
-__all__ = ["Columns", "Itemset", "Level", "Overdue", "Result", "Shortfall", "Stats"]
-
+PICKLE_VERSION = 2
 SHOWN = 10  # itemsets in a repr
 SHOWN_IN_NOTEBOOK = 25
 
@@ -50,25 +50,24 @@ class Shortfall(NamedTuple):
     suggested_gap: int | str | None = None
 
 
-Row = TypeVar("Row", Itemset, Overdue)
+Row = TypeVar("Row", bound=tuple[Any, ...])
 
 
-class Result(Sequence[Row], Generic[Row]):
-    """Itemsets in rank order. It owns its data, so it outlives its miner."""
+class Result(Sequence[Row]):
+    """Rows in rank order. It owns its data, so it outlives its miner."""
+
+    # An attribute that is added needs a default here, for the pickles that lack it.
 
     def __init__(
         self,
-        columns: Columns,
-        labels: Sequence[Hashable],
-        clock: Clock,
+        table: Table,
         *,
         transactions: int,
         max_gap: Gap | None,
         stats: Stats,
         shortfall: Shortfall | None = None,
-        overdue_at: int | None = None,
     ) -> None:
-        self._listing = Listing(columns, labels, clock, overdue_at)
+        self._table = table
         self.transactions = transactions
         """How many transactions were mined."""
         self.max_gap = max_gap
@@ -80,10 +79,10 @@ class Result(Sequence[Row], Generic[Row]):
         """If a larger gap would give more: one to pass as max_gap."""
 
     def __len__(self) -> int:
-        return len(self._listing)
+        return self._table.size
 
     def __iter__(self) -> Iterator[Row]:
-        return iter(self._listing)
+        return chain.from_iterable(starmap(self._table.rows, self._table.chunks()))
 
     @overload
     def __getitem__(self, index: int) -> Row: ...
@@ -93,12 +92,12 @@ class Result(Sequence[Row], Generic[Row]):
         try:
             places = range(len(self))[index]
         except IndexError:
-            raise IndexError(f"the result has {plural(len(self), 'itemset')}") from None
+            raise IndexError(f"the result has {self._count()}") from None
         if isinstance(places, int):
             return self[places : places + 1][0]
         if places and abs(places.step) == 1:
             first, last = sorted((places[0], places[-1]))
-            return list(self._listing.rows(first, last + 1))[:: places.step]
+            return list(self._table.rows(first, last + 1))[:: places.step]
         return [self[place] for place in places]
 
     def __eq__(self, other: object) -> bool:
@@ -106,31 +105,64 @@ class Result(Sequence[Row], Generic[Row]):
             return NotImplemented
         return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=True))
 
-    # ---- Exports ----
+    def __getstate__(self) -> dict[str, Any]:
+        from .pickling import to_plain
+
+        return vars(self) | {"version": PICKLE_VERSION, "_table": to_plain(self._table)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from .pickling import from_plain
+
+        if state.pop("version") > PICKLE_VERSION:
+            raise ValueError("this result was pickled by a newer htkrimp")
+        vars(self).update(state, _table=from_plain(state["_table"]))
+
+    # ---- Columns and exports ----
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names that `column` takes."""
+        return (*self._table.columns, *self._table.derived)
+
+    def column(self, name: str) -> list[Any]:
+        """A value for each row: of a field, a measure that the query used, or one like "lift"."""
+        return list(self._table.values(self._table.column(name)))
 
     def write(
-        self, file: str | os.PathLike[str] | TextIO, output_format: str | None = None
+        self,
+        file: str | os.PathLike[str] | IO[Any],
+        output_format: str | None = None,
+        *,
+        columns: Iterable[str] = (),
     ) -> None:
-        """Writes to an open text file, or to a path, which is replaced only once all is written.
+        """Writes to an open file, or to a path, which is replaced only once all is written.
 
-        The format is "table", "csv", "jsonl", "spmf" or "pami". By default a path's extension
-        picks it, and anything else gets a table.
+        The format is "table", "csv", "jsonl", "spmf", "pami" or "parquet". By default a path's
+        extension picks it, and anything else gets a table. But for the table, a duration is
+        written as a number of seconds. `columns` are written besides the usual ones.
         """
         from ..util.files import atomic_write
         from .exports import choose_format, export
 
+        table = self._table.with_columns(columns)
         if isinstance(file, str | os.PathLike):
-            chunks = export(self._listing, choose_format(output_format, os.fspath(file)))
+            chosen = choose_format(output_format, os.fspath(file))
             with atomic_write(file) as binary:
-                binary.writelines(map(str.encode, chunks))
+                export(table, chosen, binary)
         else:
-            file.writelines(export(self._listing, choose_format(output_format, None)))
+            export(table, choose_format(output_format, None), file)
 
-    def to_pandas(self) -> Any:
-        """A DataFrame with a row for each itemset, and its fields as the columns."""
+    def to_pandas(self, *, columns: Iterable[str] = ()) -> Any:
+        """A DataFrame with the usual columns, and these besides."""
         from . import dataframes
 
-        return dataframes.to_pandas(self._listing)
+        return dataframes.to_pandas(self._table.with_columns(columns))
+
+    def to_arrow(self, *, columns: Iterable[str] = ()) -> Any:
+        """A pyarrow Table with the usual columns, and these besides. It copies next to nothing."""
+        from . import arrow
+
+        return arrow.to_arrow(self._table.with_columns(columns))
 
     def to_mlxtend(self) -> Any:
         """A DataFrame for mlxtend's `association_rules`: `support` as a share, and `itemsets`.
@@ -140,13 +172,16 @@ class Result(Sequence[Row], Generic[Row]):
         """
         from . import dataframes
 
-        return dataframes.to_mlxtend(self._listing, self.transactions)
+        return dataframes.to_mlxtend(self._table, self.transactions)
 
     # ---- Showing ----
 
+    def _count(self) -> str:
+        return plural(len(self), self._table.noun)
+
     def _heading(self) -> str:
         gap = "none" if self.max_gap is None else format_amount(self.max_gap)
-        found = plural(len(self), "itemset")
+        found = self._count()
         return f"{found} of {plural(self.transactions, 'transaction')}, max_gap {gap}"
 
     def _footnotes(self, shown: int) -> list[str]:
@@ -161,4 +196,4 @@ class Result(Sequence[Row], Generic[Row]):
         from . import dataframes
 
         notes = [*self._footnotes(SHOWN_IN_NOTEBOOK), self._heading()]
-        return dataframes.to_html(self._listing, SHOWN_IN_NOTEBOOK, notes)
+        return dataframes.to_html(self._table, SHOWN_IN_NOTEBOOK, notes)

@@ -1,17 +1,20 @@
 """A query from start to end: seeds, rounds, result. Who does the counting is left open."""
 
+from array import array
 from datetime import timedelta
 from time import perf_counter
 from typing import Any
 
 from ..core.binding import OverBudget
-from ..core.search import Search, Summaries
-from ..model.itemsets import Columns
+from ..core.search import Answers, Search, Summaries
 from ..model.query import NO_GAP_LIMIT, Extent, Query
+from ..model.rows import Overdue
+from ..output.columns import Figures
 from ..output.results import Level, Result, Stats
 from ..util.progress import Progress
 from .seeding import Seeds, attempts, choose_seeds
 from .shortfall import Survey, explain_shortfall
+from .tabling import itemset_table
 from .view import StreamView, Tallier
 
 
@@ -41,7 +44,7 @@ def _way_out(query: Query) -> str:
 
 def _search(
     view: StreamView, items: Summaries, seeds: Seeds, query: Query, extent: Extent, began: float
-) -> tuple[Columns, Stats]:
+) -> tuple[Answers, Stats]:
     budget, counting = view.budget, view.counting(seeds.ids, query)
     summaries = items.pick(seeds.ids)
     with Search(budget, query, extent, summaries, seeds.include, counting.tally_limit) as search:
@@ -86,15 +89,23 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     max_gap = None if extent.max_gap == NO_GAP_LIMIT else clock.gap(extent.max_gap)
     if isinstance(asked := query.max_gap or view.settings.max_gap, timedelta) and not clock.timed:
         max_gap = asked  # an empty stream has no clock to resolve it by
+    supports = items.pick(seeds.ids).supports
+    table = itemset_table(columns, seeds.labels, supports, clock, extent.transactions)
+    if query.overdue:
+        seen = Figures(
+            "time", array("q", [extent.end - gap for gap in columns.regularities]), clock
+        )
+        table = table._replace(
+            row_type=Overdue,
+            columns={**table.columns, "last_seen": seen},
+            headings={"regularity": "silent for"},
+        )
     return Result(
-        columns,
-        seeds.labels,
-        clock,
+        table,
         transactions=extent.transactions,
         max_gap=max_gap,
         stats=stats,
         shortfall=shortfall,
-        overdue_at=extent.end if query.overdue else None,
     )
 
 

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 
 import htkrimp
 from htkrimp import plot
-from htkrimp.model import itemsets
-from htkrimp.output.exports import FORMATS
+from htkrimp.output import columns
+from htkrimp.output.exports import TEXT_FORMATS as FORMATS
 
 BASKETS = [["tea", "whole milk"], ["tea"], ["tea", "whole milk"]]
 NOON = datetime(2024, 3, 1, 12)
@@ -84,7 +84,7 @@ def test_durations_are_seconds_in_files():
 def test_rows_and_lines_agree_across_chunks(monkeypatch):
     result = htkrimp.mine([list("abcdef"), list("abc")], 50)
     rows, text = list(result), text_of(result, "csv")
-    monkeypatch.setattr(itemsets, "CHUNK", 7)
+    monkeypatch.setattr(columns, "CHUNK", 7)
     assert (list(result), text_of(result, "csv")) == (rows, text)
     assert (result[-1], result[9:23], result[::-9]) == (rows[-1], rows[9:23], rows[::-9])
     assert (result[20:3:-1], result[5:5]) == (rows[20:3:-1], [])

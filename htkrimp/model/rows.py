@@ -1,0 +1,22 @@
+"""The rows of results. Programs unpack them, so a further measure is a column, never a field."""
+
+from typing import Any, NamedTuple
+
+from .clock import Gap, Time
+
+
+class Itemset(NamedTuple):
+    """Items in label order, how many transactions hold them all, and their longest absence."""
+
+    items: tuple[Any, ...]
+    support: int
+    regularity: Gap
+
+
+class Overdue(NamedTuple):
+    """An itemset that was regular until `last_seen`. Its regularity is its present silence."""
+
+    items: tuple[Any, ...]
+    support: int
+    regularity: Gap
+    last_seen: Time

@@ -1,0 +1,115 @@
+"""What a result holds: named columns of a few kinds, in compact arrays.
+
+Exporters know the kinds, and nothing of any question. Pickles hold a column as its kind and its
+fields, so a field is only ever added, at the end and with a default.
+"""
+
+from array import array
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any, Literal, NamedTuple
+
+from ..model.clock import Clock
+from ..model.errors import OptionError
+from .objects import cut, make_rows, make_tuples
+
+CHUNK = 16_384  # rows that are made at a time
+
+
+class Figures(NamedTuple):
+    """A number for each row: int64 counts, ticks or flags, or shares and ratios as doubles."""
+
+    kind: Literal["count", "gap", "time", "flag", "share", "ratio"]
+    numbers: "array[Any]"
+    clock: Clock = Clock()
+
+    @property
+    def are_integers(self) -> bool:
+        """Whether users see the numbers as they are."""
+        if self.kind == "time" and self.clock.local:
+            return False
+        return self.kind == "count" or (self.kind in ("gap", "time") and self.clock.gaps_are_ticks)
+
+    def values(self, start: int, stop: int) -> Iterable[Any]:
+        numbers = self.numbers[start:stop]
+        if self.are_integers or self.kind in ("share", "ratio"):
+            return numbers
+        if self.kind == "flag":
+            return map(bool, numbers)
+        return map(self.clock.gap if self.kind == "gap" else self.clock.time, numbers)
+
+
+class Itemsets(NamedTuple):
+    """Row i has the labels at items[bounds[i]:bounds[i + 1]]. Bounds are int64, items uint32."""
+
+    bounds: "array[int]"
+    items: "array[int]"
+    labels: Sequence[Hashable]
+
+    def values(self, start: int, stop: int) -> Iterable[Any]:
+        return make_tuples(self.bounds[start : stop + 1], self.items, self.labels)
+
+
+class Groups(NamedTuple):
+    """Row i has the one label at places[i], which are uint32."""
+
+    places: "array[int]"
+    labels: Sequence[Hashable]
+
+    def values(self, start: int, stop: int) -> Iterable[Any]:
+        return map(self.labels.__getitem__, self.places[start:stop])
+
+
+class Nested(NamedTuple):
+    """Row i has a tuple of the inner rows from bounds[i] to bounds[i + 1]."""
+
+    bounds: "array[int]"
+    inner: "Table"
+    template: str
+    """How people read an inner row, such as "{start} to {end}"."""
+
+    def values(self, start: int, stop: int) -> Iterable[Any]:
+        ends = self.bounds[start : stop + 1]
+        return cut(tuple(self.inner.rows(ends[0], ends[-1])), ends)
+
+
+Column = Figures | Itemsets | Groups | Nested
+
+
+class Table(NamedTuple):
+    row_type: Any
+    """A NamedTuple that the package exports. Each of its fields is a column."""
+    size: int
+    columns: Mapping[str, Column]
+    """Those that every output has, in order."""
+    derived: Mapping[str, Callable[[], Column]] = {}
+    """Those that are worked out only if they are asked for."""
+    headings: Mapping[str, str] = {}
+    """What people see over a column, where its name would mislead."""
+    noun: str = "itemset"
+    """What people call a row."""
+
+    def column(self, name: str) -> Column:
+        if name in self.columns:
+            return self.columns[name]
+        if name in self.derived:
+            return self.derived[name]()
+        known = ", ".join([*self.columns, *self.derived])
+        raise OptionError("column", f"must be one of {known}, not {name!r}")
+
+    def with_columns(self, names: Iterable[str]) -> "Table":
+        more = {name: self.column(name) for name in ([names] if isinstance(names, str) else names)}
+        return self._replace(columns={**self.columns, **more})
+
+    def heading(self, name: str) -> str:
+        return self.headings.get(name, name.replace("_", " "))
+
+    def chunks(self) -> Iterator[tuple[int, int]]:
+        return ((start, start + CHUNK) for start in range(0, self.size, CHUNK))
+
+    def values(self, column: Column) -> Iterator[Any]:
+        return chain.from_iterable(column.values(*chunk) for chunk in self.chunks())
+
+    def rows(self, start: int, stop: int) -> Iterable[Any]:
+        fields = [self.columns[name].values(start, stop) for name in self.row_type._fields]
+        return make_rows(self.row_type, fields)

@@ -1,0 +1,49 @@
+"""Opens results that version 0.1.0 pickled, by standing in for the modules that they name."""
+
+import sys
+from array import array
+from typing import Any, NamedTuple
+
+from .model.clock import Clock
+from .model.rows import Itemset, Overdue
+from .output import results
+from .output.columns import Column, Figures, Itemsets, Table
+from .output.results import Level, Stats
+from .search.explaining import Absence, Explanation
+
+__all__ = ["Absence", "Clock", "Explanation", "Itemset", "Level", "Overdue", "Stats"]
+
+
+class Columns(NamedTuple):
+    supports: Any
+    regularities: Any
+    bounds: Any
+    items: Any
+    links: Any
+
+
+class Listing:
+    """It only holds what the pickle gives it."""
+
+
+class Result(results.Result[Any]):
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        old = vars(state.pop("_listing"))
+        supports, gaps, bounds, items, _ = old["columns"]
+        columns: dict[str, Column] = {
+            "items": Itemsets(bounds, items, old["labels"]),
+            "support": Figures("count", supports),
+            "regularity": Figures("gap", gaps, old["clock"]),
+        }
+        table = Table(old["row_type"], len(supports), columns)
+        if (now := old["_overdue_at"]) is not None:
+            seen = array("q", [now - gap for gap in gaps])
+            columns["last_seen"] = Figures("time", seen, old["clock"])
+            table = table._replace(headings={"regularity": "silent for"})
+        vars(self).update(state, _table=table)
+        self.__class__ = results.Result  # type: ignore[assignment]
+
+
+def stand_in() -> None:
+    for module in ("results", "itemsets", "clock", "explaining"):
+        sys.modules[f"htkrimp.{module}"] = sys.modules[__name__]

@@ -1,0 +1,37 @@
+"""The search's arrays as a table of itemsets, to which a question may add columns."""
+
+from array import array
+from collections.abc import Hashable, Sequence
+from functools import partial
+from math import prod
+from operator import mul
+
+from ..core.search import Answers
+from ..model.clock import Clock
+from ..model.rows import Itemset
+from ..output.columns import Column, Figures, Itemsets, Table
+
+
+def _lifts(table: Table, found: Answers, item_supports: Sequence[int], whole: int) -> Figures:
+    rarities = [whole / support for support in item_supports]
+    chances = map(prod, table.values(Itemsets(found.bounds, found.items, rarities)))
+    shares = map(whole.__rtruediv__, found.supports)
+    return Figures("ratio", array("d", map(mul, shares, chances)))
+
+
+def itemset_table(
+    found: Answers,
+    labels: Sequence[Hashable],
+    item_supports: Sequence[int],
+    clock: Clock,
+    transactions: int,
+) -> Table:
+    """`labels` and `item_supports` are those of the seeds."""
+    columns: dict[str, Column] = {
+        "items": Itemsets(found.bounds, found.items, labels),
+        "support": Figures("count", found.supports),
+        "regularity": Figures("gap", found.regularities, clock),
+    }
+    table = Table(Itemset, len(found.supports), columns)
+    lifts = partial(_lifts, table, found, item_supports, transactions)
+    return table._replace(derived={"lift": lifts})
