@@ -31,6 +31,7 @@ extern "C" {
 #include "api/base.h"
 #include "api/miner.h"
 #include "api/text.h"
+#include "api/json.h"
 #include "api/span.h"
 #include "api/search.h"
 #include "api/count.h"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from itertools import chain, islice
 from typing import Any, Unpack
 
 from ..model.keywords import takes
@@ -13,6 +14,14 @@ from .io.opening import is_file
 from .options import READING, Options, ReadKeywords
 
 __all__ = ["Source", "as_source", "read"]
+
+
+def _peek(elements: Iterable[Any]) -> tuple[Any, Iterable[Any]]:
+    """The first, or None, and all of them."""
+    if isinstance(elements, list | tuple):
+        return next(iter(elements), None), elements
+    first = list(islice(rest := iter(elements), 1))
+    return next(iter(first), None), chain(first, rest)
 
 
 class _Iterated(Source):
@@ -53,21 +62,22 @@ def read(source: Any, *more: Any, **keywords: Unpack[ReadKeywords]) -> Source:
 
     Args:
         source: A path, "-" for standard input, an open file, or several of these as one stream;
-            or a pandas, Polars or Arrow table. Files may be gzip, bzip2, xz or zstd.
+            or a pandas, Polars, Arrow or DuckDB table, or an iterable of its chunks. Files may be
+            gzip, bzip2, xz or zstd.
     """
     options = Options(**READING.parse(keywords)).checked()
-    if is_table(source) and not more:
+    several = isinstance(source, Iterable) and not (is_file(source) or is_table(source))
+    given = source if several else [source]
+    first, given = _peek([*given, *more] if more else given)
+    if is_table(first):
         from .tables.frame_source import FrameSource
 
-        return FrameSource(source, options)
-    several = isinstance(source, Iterable) and not is_file(source)
+        return FrameSource(given, options)
     files = []
-    for file in (*source, *more) if several else (source, *more):
-        if is_table(file):
-            raise TypeError("read takes one table at a time: join them, or pass their files")
+    for file in given:
         if not is_file(file):
             raise TypeError(
-                f"read takes paths, open files or one table, not a {type(file).__name__}:"
+                f"read takes paths, open files or tables, not a {type(file).__name__}:"
                 " pass transactions straight to mine or update"
             )
         files.append(file)
@@ -94,4 +104,5 @@ def as_source(source: Any, timed: bool = False) -> Source:
     _check_array(source)
     if hasattr(source, "to_pylist"):  # Arrow's own scalars would become the labels
         source = source.to_pylist()
-    return _Iterated(source, timed)
+    first, rows = _peek(source)
+    return as_source(read(rows), timed) if is_table(first) else _Iterated(rows, timed)

@@ -1,6 +1,6 @@
 """What every source gives a miner: parts that are either text for the C scanner, or Python rows."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Hashable, Iterable
 from datetime import tzinfo
 from typing import Any, NamedTuple, Protocol
 
@@ -49,6 +49,8 @@ class Source:
         """The bytes read so far."""
         self.delimiter: str | None = None
         """That of the last file."""
+        self.names: dict[Hashable, str] = {}
+        """What the `name` column calls each item."""
         self._manners: dict[str, None] = {}
         self._counts: dict[tuple[str, str], int] = {}
 

@@ -101,8 +101,8 @@ class FileSource(Source):
                         opened = open_grouping(self, self._options, settings, resources)
                         grouping = stack.enter_context(opened)
                     if isinstance(part, Input):
-                        grouping.add_parquet(part)
+                        grouping.inputs.add_parquet(part, {})
                     else:
-                        grouping.add_text(part)
+                        grouping.inputs.add_text(part)
             if grouping:
                 yield from grouping.parts()

@@ -8,7 +8,11 @@ from ..model.errors import OptionError, advice, option
 from ..model.keywords import Keywords, Option, number_or_text, switch
 
 FORMATS = ("basket", "spmf", "pami", "long", "onehot", "jsonl")
-TIME_FORMATS = ("dmy", "mdy", "ymd", "seconds", "milliseconds", "excel", "number")
+TIME_FORMATS = (
+    *("dmy", "mdy", "ymd"),
+    *("seconds", "milliseconds", "microseconds", "nanoseconds", "excel", "number"),
+)
+COLUMN_OPTIONS = ("transaction", "item", "name", "time", "skip_columns")
 WHITESPACE = " "
 SEPARATOR_NAMES = {
     "whitespace": WHITESPACE,
@@ -99,6 +103,15 @@ class ReadKeywords(TypedDict, total=False):
     ]
     transaction: Annotated[ColumnChoice, _columns("the column that identifies a transaction")]
     item: Annotated[ColumnChoice, _columns("the column that holds the items")]
+    name: Annotated[
+        Column | None,
+        Option(
+            _parse_columns,
+            "the column with the names to show for the items",
+            "COLUMN",
+            verbatim=True,
+        ),
+    ]
     time: Annotated[ColumnChoice, _columns("the column that holds the time")]
     time_format: Annotated[
         str | None,
@@ -109,6 +122,10 @@ class ReadKeywords(TypedDict, total=False):
     where: Annotated[
         str | None,
         Option(_parse_text, "keep only a table's rows that meet this: 'Quantity > 0'", "SQL"),
+    ]
+    fill_ids: Annotated[bool, switch("give a row without an id the id above it")]
+    daily_ids: Annotated[
+        bool | None, Option(_parse_truth, "whether ids start again each day", negatable=True)
     ]
     delimiter: Annotated[
         str | None,
@@ -167,14 +184,27 @@ class Options(NamedTuple):
     keep_blank: bool = False
     allow_late: bool = False
     skip_bad_rows: bool = False
+    name: tuple[Column, ...] = ()
+    fill_ids: bool = False
+    daily_ids: bool | None = None
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return self.transaction + self.item + self.time + self.skip_columns
+        return tuple(column for role in COLUMN_OPTIONS for column in getattr(self, role))
 
     def checked(self) -> "Options":
         """Raises if some do not go together."""
-        if self.time_format and not self.time:
+        for name, needed in _NEEDS:
+            if getattr(self, name) and not getattr(self, needed):
+                raise OptionError(name, f"needs {option(needed)}")
+        one_item = not (
+            self.item[1:] or self.item_separator or self.format in ("onehot", "attributes")
+        )
+        if self.name and (self.name[1:] or not one_item):
+            raise OptionError(
+                "name", f"is one column, beside one item a row: see {option('names')}"
+            )
+        if self.time_format and not (self.time or self.where):
             raise OptionError(
                 "time_format", f"needs {option('time')}, the column that it describes"
             )
@@ -194,12 +224,18 @@ class Options(NamedTuple):
             )
 
 
+_NEEDS = (
+    ("name", "item"),
+    ("fill_ids", "transaction"),
+    ("daily_ids", "transaction"),
+    ("daily_ids", "time"),
+)
 _TABLE_OPTIONS = ("transaction", "item", "time", "where")
 _UNUSED: dict[str | None, tuple[str, ...]] = {
     "spmf": (*_TABLE_OPTIONS, "header", "skip_columns", "item_separator", "delimiter"),
     "pami": _TABLE_OPTIONS,
     "onehot": ("item_separator",),
-    "jsonl": ("header", "skip_columns", "delimiter", "where"),
+    "jsonl": ("header", "skip_columns", "delimiter"),
 }
 
 

@@ -307,9 +307,11 @@ def test_pandas_columns_of_sets_arrays_and_periods():
 
 
 @pytest.mark.parametrize("container", [list, lambda chunks: chunks])
-@pytest.mark.parametrize("take", [mine, read])
-def test_several_frames_are_not_mined_as_their_column_names(take, container):
+def test_chunks_are_one_table(container):
     pandas = pytest.importorskip("pandas")
-    chunks = pandas.read_csv(io.StringIO("id,item\n1,a\n2,b\n"), chunksize=1)
-    with chunks, pytest.raises(TypeError, match="join the"):
-        take(container(chunks))
+    content = "id,item\n1,7\n2,8\n3,\n1,9\nA,7.5\n2,7\n"  # so each chunk has other types
+    with pandas.read_csv(io.StringIO(content), chunksize=2) as chunks:
+        assert transactions(read(container(chunks), **COLUMNS)) == sets("7 9", "8 7", "", "7.5")
+    chunks = pandas.read_csv(io.StringIO(content), chunksize=2)
+    with chunks, pytest.raises(InputError, match="transaction="):
+        mine(container(chunks))

@@ -3,7 +3,7 @@
 from ...core.scanner import FIELD, FLAG, ITEM, Dialect
 from ...model.errors import advice
 from ..base import Source, Text
-from ..columns import Chosen, unnamed_columns
+from ..columns import Chosen, find_columns, unnamed_columns
 from ..detect.baskets import are_bracketed, check_columns, check_for_lists
 from ..detect.grid import Grid, find_grid
 from ..detect.onehot import check_all_flags, flag_columns
@@ -80,7 +80,8 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | T
 
     keys = [] if shape == "onehot" else chosen.transaction
     filtered = mentioned_in(options.where, names)
-    fields = sorted({*keys, *chosen.time, *filtered})
+    named = find_columns(options.name, names, grid.width, sample.input.name)
+    fields = sorted({*keys, *chosen.time, *filtered, *named})
     ragged = shape == "basket" and not options.item  # then cells past the roles are items
     columns = len(names) or (0 if ragged else len(grid.rows[0].cells))
     columns = max([columns, *(place + 1 for places in chosen for place in places)])
@@ -98,4 +99,5 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | T
         list(map(fields.index, keys)),
         list(map(fields.index, chosen.time)),
         {names[place]: fields.index(place) for place in filtered},
+        list(map(fields.index, named)),
     )

@@ -1,112 +1,173 @@
-"""JSON Lines: a list of items a line, or an object with named fields.
+"""JSON Lines: a list of items a line, or an object with named fields, which may be nested.
 
-Each line is written again as one that the scanner reads, so both count the same lines."""
+The core writes each line again as one that the scanner reads, so both count the same lines."""
 
 import json
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from ...core.scanner import FIELD, ITEM, JOINT, TIME, Dialect
+from ...core.json_lines import ITEMS, SINGLE, STEPPED, Rewriter, Rewritten
+from ...core.scanner import FIELD, ITEM, TIME, Dialect
 from ...model.clock import Clock
-from ...model.errors import InputError
+from ...model.errors import InputError, advice
 from ...model.settings import Settings
 from ..base import Source, Text
 from ..columns import find_columns, unnamed_columns
 from ..detect.sample import Sample
 from ..io.blocks import LONG_LINE, LONGEST_LINE
-from ..io.compression import CHUNK
-from ..io.faults import SKIP, undecodable
 from ..io.opening import Input
-from ..options import Options
-from ..tables.long import Table
+from ..options import Column, Options
+from ..tables.long import Table, mentioned_in
 from .pami import clock_for
 
-# Numbers stay as they are written, since labels from a file are text.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
-
-_BAD_ROW = "?"  # it has no joint, so the scanner skips and counts it
+BLOCK = 1 << 17  # stays in cache between reading and rewriting
 
 
-def _decode(line: str) -> Any:
-    """JSONDecoder.decode spends as long on the spaces around a short line as on the line."""
-    value, end = _DECODER.raw_decode(line := line.strip())
-    if end < len(line):
-        raise json.JSONDecodeError("Extra data", line, end)
-    return value
+class _Field(NamedTuple):
+    example: Any
+    within: str | None  # the path of the list that it lies in
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, list | dict):
-        raise ValueError(f"expected text or a number, not {json.dumps(value)[:60]}")
-    text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
-    return text.replace("\r\n", " ").replace("\r", " ").replace("\n", " ").replace(JOINT, " ")
+def _decoded(line: str) -> Any:
+    """With numbers as they are written."""
+    return json.loads(line, parse_int=str, parse_float=str)
 
 
-def _joined(values: list[Any]) -> str:
-    try:
-        text = JOINT.join(values)
-        if "\n" not in text and "\r" not in text and text.count(JOINT) < len(values):
-            return text + JOINT
-    except TypeError:
-        pass
-    return JOINT.join(map(_cell, values)) + JOINT
+def _leaves(value: Any, path: str = "", within: str | None = None) -> Iterator[tuple[str, _Field]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _leaves(inner, f"{path}.{key}" if path else key, within)
+    elif isinstance(value, list):
+        for inner in value or [None]:
+            yield from _leaves(inner, path, within or path)
+    elif path:
+        yield path, _Field(value, within)
 
 
-def _list_row(value: Any) -> str:
-    if not isinstance(value, list):
-        raise ValueError("expected a list of items, as on the first line")
-    return _joined(value)
+def _fields(lines: Sequence[str]) -> dict[str, _Field]:
+    """Of the opening lines, by path."""
+    fields: dict[str, _Field] = {}
+    for line in lines:
+        with suppress(ValueError, RecursionError):
+            for path, field in _leaves(_decoded(line)):
+                known = fields.setdefault(path, field)
+                fields[path] = _Field(known.example or field.example, known.within or field.within)
+    parents = {path.rpartition(".")[0] for path in fields}
+    return {path: it for path, it in fields.items() if it.example or path not in parents}
 
 
-def _object_rows(fields: list[str], items: list[str]) -> Callable[[Any], str]:
-    def row(value: Any) -> str:
-        if not isinstance(value, dict):
-            raise ValueError("expected an object, as on the first line")
-        try:
-            cells = [value[field] for field in fields]
-            for field in items:
-                cells += value[field] if isinstance(value[field], list) else [value[field]]
-        except KeyError as error:
-            raise ValueError(f"the field {error} is missing") from None
-        return _joined(cells)
-
-    return row
-
-
-def _lines(input: Input, first_line: int) -> Iterator[list[bytes]]:
+def _blocks(input: Input) -> Iterator[bytes]:
+    """Of whole lines. An empty one stands for a line that is too long."""
     rest = b""
-    while chunk := input.read(max(CHUNK, len(rest) // 2)):
-        *lines, rest = (rest + chunk).splitlines(keepends=True)
-        first_line += len(lines)
-        yield lines
+    while chunk := input.read(max(BLOCK, len(rest) // 2)):
+        rest += chunk
+        if end := max(rest.rfind(b"\n"), rest.rfind(b"\r", 0, -1)) + 1:
+            yield rest[:end]
+            rest = rest[end:]
         if len(rest) > LONGEST_LINE:
-            raise InputError(LONG_LINE, input.name, first_line)
-    yield [rest] if rest else []
+            yield b""
+    if rest:
+        yield rest + b"\n"
 
 
-def _rewritten(sample: Sample, row: Callable[[Any], str], options: Options) -> Iterator[bytes]:
+def _cause(done: Rewritten, line: bytes) -> str:
+    match done.fault:
+        case "unlike":
+            return (
+                f"expected {'an object' if done.path else 'a list of items'}, as on the first line"
+            )
+        case "missing":
+            return f"the field {done.path!r} is missing"
+        case "nested":
+            holder = f"the field {done.path!r}" if done.path else "the list"
+            return f"{holder} holds a list or an object where text or a number belongs"
+    try:
+        _decoded(line.decode(errors="replace"))
+    except json.JSONDecodeError as error:
+        return f"not valid JSON ({error.msg})"
+    except RecursionError:
+        pass
+    return "the JSON is nested too deeply"
+
+
+def _rewritten(sample: Sample, rewriter: Rewriter) -> Iterator[bytes]:
     index = 0
-    for lines in _lines(sample.input, sample.first_line):
-        rows, cause = [], None
-        for line in lines:
-            try:
-                rows.append(row(_decode(line.decode())) if line.strip() else "")
-            except UnicodeDecodeError as error:
-                cause = undecodable(line[error.start :][:1].hex())
-            except (ValueError, RecursionError) as error:
-                reason = (
-                    f"not valid JSON ({error.msg})"
-                    if isinstance(error, json.JSONDecodeError)
-                    else error
-                )
-                cause = None if options.skip_bad_rows else f"{reason}: {SKIP}"
-                rows += [_BAD_ROW] * options.skip_bad_rows
-            if cause:
-                break
-        index += len(rows)
-        yield "\n".join([*rows, ""]).encode(errors="surrogatepass")
-        if cause:
-            raise sample.error(cause, index)
+    for block in _blocks(sample.input):
+        if not block:
+            raise sample.error(LONG_LINE, index)
+        done = rewriter.rewrite(block)
+        index += done.lines
+        yield done.text
+        if done.fault:
+            cause = _cause(done, block.splitlines()[done.lines])
+            raise sample.error(f"{cause}: {advice(skip_bad_rows=True)} skips such rows", index)
+
+
+def _text(sample: Sample, options: Options, plan: list[tuple[int, str]], roles: list[int]) -> Text:
+    # A line that `where` drops may well lack the fields of those that it keeps.
+    rewriter = Rewriter(
+        plan, bool(options.where or options.fill_ids or options.name), options.skip_bad_rows
+    )
+    dialect = Dialect(
+        options.keep_blank,
+        "joined",
+        item_separator=options.item_separator or "",
+        roles=bytes(roles),
+        skip_bad_rows=options.skip_bad_rows,
+    )
+    name = sample.input.name
+    return Text(
+        name, Input.of_chunks(name, _rewritten(sample, rewriter)), dialect, sample.first_line
+    )
+
+
+def _read_objects(
+    sample: Sample, options: Options, source: Source, settings: Settings
+) -> Text | Table:
+    name, fields = sample.input.name, _fields(sample.lines)
+    paths = list(fields)
+
+    def find(columns: Sequence[Column]) -> list[str]:
+        return [paths[place] for place in find_columns(columns, paths, len(paths), name)]
+
+    items = find(options.item) or [path for path in paths if fields[path].within == path]
+    if not options.item and len(items) != 1:
+        raise unnamed_columns(paths, name, options)
+    source.tell(f"items from {' and '.join(items)}")
+    keys, times, named = find(options.transaction), find(options.time), find(options.name)
+    filtered = [paths[place] for place in mentioned_in(options.where, paths)]
+    listed = [(ITEMS, path) for path in items]
+    clock: Clock | None = None if keys or named or options.where or options.time_format else Clock()
+    if clock and times:
+        clock = None if times[1:] else clock_for(str(fields[times[0]].example), settings)
+    if clock:
+        text = _text(
+            sample, options, [(SINGLE, path) for path in times] + listed, [TIME if times else ITEM]
+        )
+        dialect = text.dialect._replace(times=clock.kind, allow_late=options.allow_late)
+        return text._replace(dialect=dialect, clock=clock)
+
+    # What lies in the items' own list, such as lines.qty beside lines.sku, goes in step with them.
+    within = None if items[1:] else fields[items[0]].within
+    stepped = [path for path in filtered if within and fields[path].within == within]
+    stepped += [path for path in named if within]
+    if stepped and not fields[stepped[-1]].within:
+        raise InputError(f"{named[0]!r} has one name for a list of items", name)
+    stepped = (
+        [*dict.fromkeys(path for path in stepped if path != items[0]), *items] if stepped else []
+    )
+    used = list(dict.fromkeys([*keys, *times, *named, *filtered, *stepped]))
+    plan = [(STEPPED if path in stepped else SINGLE, path) for path in used]
+    return Table(
+        _text(sample, options, plan if stepped else plan + listed, [FIELD] * len(used)),
+        used,
+        list(map(used.index, keys)),
+        list(map(used.index, times)),
+        {path: used.index(path) for path in filtered},
+        list(map(used.index, named)),
+        list(map(used.index, stepped)),
+    )
 
 
 def read_jsonl(
@@ -115,56 +176,20 @@ def read_jsonl(
     index, line = next(((i, line) for i, line in enumerate(sample.lines) if line.strip()), (0, ""))
     if not line:
         return None
-    name = sample.input.name
     try:
-        first = _decode(line)
+        first = _decoded(line)
     except (ValueError, RecursionError):
         first = None
     nested = isinstance(first, list) and any(isinstance(each, list | dict) for each in first)
     if nested or not isinstance(first, list | dict):
         raise sample.error(
             "JSON Lines has one list of items, or one object, on each line. Rewrite a JSON array"
-            " with jq -c '.[]'; if this is not JSON, give format='basket'",
+            f" with jq -c '.[]'; if this is not JSON, give {advice(format='basket')}",
             index,
         )
     source.tell("read as JSON Lines")
-    row: Callable[[Any], str] = _list_row
-    fields: list[str] = []
-    clock: Clock | None = Clock()
     if isinstance(first, dict):
-        keys = list(first)
-        lists = [key for key in keys if isinstance(first[key], list)]
-        if not options.item and len(lists) != 1:
-            raise unnamed_columns(keys, name, options)
-        fields, items = (
-            [keys[place] for place in find_columns(columns, keys, len(keys), name)]
-            for columns in (options.transaction + options.time, options.item or lists)
-        )
-        row = _object_rows(fields, items)
-        source.tell(f"items from {' and '.join(items)}")
-        if options.time:
-            clock = clock_for(str(first[fields[-1]]), settings)
-    elif options.columns:
+        return _read_objects(sample, options, source, settings)
+    if options.columns or options.where:
         raise sample.error("the lines are lists, which have no named fields", index)
-
-    stream = Input.of_chunks(name, _rewritten(sample, row, options))
-    dialect = Dialect(
-        options.keep_blank,
-        "joined",
-        item_separator=options.item_separator or "",
-        skip_bad_rows=options.skip_bad_rows,
-    )
-    if clock is None or options.transaction or options.time_format or len(fields) > 1:
-        text = Text(
-            name, stream, dialect._replace(roles=bytes([FIELD] * len(fields))), sample.first_line
-        )
-        places = list(range(len(fields)))
-        return Table(
-            text, fields, places[: len(options.transaction)], places[len(options.transaction) :], {}
-        )
-    dialect = dialect._replace(
-        roles=bytes([TIME if clock.timed else ITEM]),
-        times=clock.kind,
-        allow_late=options.allow_late,
-    )
-    return Text(name, stream, dialect, sample.first_line, clock)
+    return _text(sample, options, [(ITEMS, "")], [ITEM])

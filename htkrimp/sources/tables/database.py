@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ...model.errors import InputError
+from ...model.errors import InputError, OptionError, option
 from ...model.parameters import format_size
 from ...model.settings import Resources
 
@@ -58,6 +58,15 @@ def scratch_folder(parent: str | None) -> Iterator[str]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def append(path: str, data: bytes) -> None:
+    """To a scratch file."""
+    try:
+        with open(path, "ab") as file:
+            file.write(data)
+    except OSError as error:
+        raise OSError(error.errno, f"{error.strerror} (see {option('spill_dir')})", path) from None
+
+
 class Database:
     def __init__(self, folder: str, resources: Resources) -> None:
         try:
@@ -69,11 +78,12 @@ class Database:
             ) from None
         self._limit = resources.memory_limit
         if self._limit < LEAST_MEMORY_LIMIT:
-            raise ValueError(
-                f"memory_limit must be at least {format_size(LEAST_MEMORY_LIMIT)} to read a table,"
-                f" not {format_size(self._limit)}"
+            raise OptionError(
+                "memory_limit",
+                f"must be at least {format_size(LEAST_MEMORY_LIMIT)} to read a table,"
+                f" not {format_size(self._limit)}",
             )
-        memory = self._limit // 2  # the miner may hold the other half
+        self.memory = memory = self._limit // 2  # the miner may hold the other half
         self.name = "the table"
         self._duckdb = duckdb
         self._connection = duckdb.connect(
@@ -86,7 +96,21 @@ class Database:
                 "python_enable_replacements": False,
             }
         )
-        self.run("SET enable_progress_bar = false")
+        self.folder = folder
+        # The last two would be the machine's. Our own objects are text: see frames.py.
+        self.run(
+            "SET enable_progress_bar = false; SET pandas_analyze_sample = 0;"
+            " SET TimeZone = 'UTC'; SET Calendar = 'gregorian'"
+        )
+
+    def confine(self) -> None:
+        """From now on, SQL reaches no file but those in the scratch folder, or linked from it."""
+        links = [os.path.realpath(entry) for entry in os.scandir(self.folder) if entry.is_symlink()]
+        self.run(
+            f"SET allowed_directories = [{literal(self.folder)}];"
+            f" SET allowed_paths = [{', '.join(map(literal, links))}];"
+            " SET enable_external_access = false; SET lock_configuration = true"
+        )
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -101,10 +125,12 @@ class Database:
             if isinstance(error, duckdb.OutOfMemoryException):
                 raise MemoryError(
                     f"the table cannot be sorted within {format_size(self._limit)}:"
-                    f" raise memory_limit, or free some room in spill_dir ({cause})"
+                    f" raise {option('memory_limit')}, or free some room in"
+                    f" {option('spill_dir')} ({cause})"
                 ) from None
             if isinstance(error, duckdb.IOException):
-                raise OSError(f"{self.name}: {cause} (scratch files go to spill_dir)") from None
+                hint = f"scratch files go to {option('spill_dir')}"
+                raise OSError(f"{self.name}: {cause} ({hint})") from None
             raise InputError(cause, self.name) from None
 
     def run(self, query: str) -> list[tuple[Any, ...]]:
@@ -115,9 +141,9 @@ class Database:
         """The first row, or an empty one."""
         return next(iter(self.run(query)), ())
 
-    def columns(self, relation: str) -> list[tuple[str, str]]:
-        """Their names and types."""
-        return [row[:2] for row in self.run(f"DESCRIBE SELECT * FROM {relation}")]
+    def columns(self, relation: str) -> dict[str, str]:
+        """Their types, by name."""
+        return dict(row[:2] for row in self.run(f"DESCRIBE SELECT * FROM {relation}"))
 
     def register(self, name: str, table: object) -> None:
         with self._errors():

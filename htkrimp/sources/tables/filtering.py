@@ -1,14 +1,23 @@
-"""The user's `where`, over cells that were read as text."""
+"""The user's `where`, over cells that may have been read as text."""
 
 import re
-from collections.abc import Callable
 
-from ...model.errors import InputError
-from ..columns import are_moments
+from ...model.errors import InputError, OptionError, option
+from ...model.settings import Settings
+from ..dates import ORDERS, has_zone, is_date
+from ..options import Options
 from .database import Database, identifier
-from .times import TimeReader
+from .inputs import Rows
+from .places import Places
+from .selection import Field
+from .times import TimeReader, Times, typed_times
 
 _MISSING = "('NA', 'N/A', 'NAN', 'NULL', '#N/A')"
+_COMPARED = r"([=<>!]+|between|(not\s+)?in\s*\()\s*"
+_QUOTED = "'[^']*'|\"[^\"]*\""
+_INSTANTS = (
+    r"(?i)\b(timestamptz|time\s+zone|timezone|to_timestamp|epoch\w*|now|current_timestamp)\b"
+)
 
 
 def _is_number(text: str, point: str, thousands: str = "") -> str:
@@ -17,30 +26,75 @@ def _is_number(text: str, point: str, thousands: str = "") -> str:
     return f"(regexp_full_match({text}, '{pattern}') AND regexp_matches({text}, '^[^eE]*\\d'))"
 
 
+def _filled(field: Field) -> str:
+    return f"upper({field.text}) NOT IN {_MISSING}"
+
+
+def _rewritten(where: str, names: list[str]) -> str:
+    """With zoned times as duckdb always takes them, and nested fields' names in quotes."""
+
+    def spelled(found: re.Match[str]) -> str:
+        if found[0][0] == "'":
+            return re.sub(r"([T ]\d\d:\d\d)(?=(Z|[+-][\d:]+)'$)", r"\1:00", found[0])
+        return found[0] if found[0][0] == '"' else identifier(found[0])
+
+    nested = [rf"(?<![\w.]){re.escape(name)}(?![\w.])" for name in names if "." in name]
+    return re.sub("|".join([_QUOTED, *nested]), spelled, where, flags=re.IGNORECASE)
+
+
 class Filter:
     """Over the view `source`, whose columns filter0... are those that the condition mentions."""
 
     def __init__(
         self,
         database: Database,
-        where: str,
+        places: Places,
         times: TimeReader,
-        error_at: Callable[[int, str], InputError],
+        options: Options,
+        settings: Settings,
     ) -> None:
         self._database = database
-        self._where = where
+        self._places = places
         self._times = times
-        self._error_at = error_at
+        self._options = options
+        self._where = options.where or ""
+        self._timezone = settings.timezone
 
     def _used_with(self, name: str, pattern: str) -> bool:
         return bool(re.search(rf'(?i)(?<!\w){re.escape(name)}"?\s*({pattern})', self._where))
 
-    def _as_dates(self, column: str, time_format: str | None) -> str | None:
-        found = self._database.run(f"SELECT {column} FROM source WHERE {column} NOT NULL LIMIT 10")
-        cells = [cell for (cell,) in found]
-        if not cells or not are_moments(cells) or ":" in cells[0][:3]:
+    def _as_dates(self, field: Field, is_the_time: bool) -> Times | None:
+        if field.type.startswith(("TIMESTAMP", "DATE")) and not field.type.endswith("]"):
+            return typed_times(field.cell, field.type, field.zone)
+        format = self._options.time_format
+        format = format if is_the_time or format in ORDERS or not self._options.time else None
+        if not (is_the_time and self._used_with(field.name, rf"{_COMPARED}\w*\s*'\d{{4}}-")):
+            if field.type != "VARCHAR":
+                return None
+            found = self._database.run(
+                f"SELECT {field.cell} FROM source WHERE {_filled(field)} LIMIT 10"
+            )
+            if 2 * sum(is_date(cell) for (cell,) in found) <= len(found):
+                return None
+        times = self._times.read(f"({field.text})", format)
+        if times.clock.kind == "number":
             return None
-        return f"make_timestamp({self._times.read(column, 'VARCHAR', time_format).ticks})"
+        unread = not self._options.skip_bad_rows and self._database.row(
+            f"SELECT place, {field.text} FROM source WHERE {times.ticks} IS NULL"
+            f" AND {_filled(field)} ORDER BY place LIMIT 1"
+        )
+        if unread:
+            cause = f"{unread[1][:60]!r} in column {field.name!r} is not a date like the others"
+            raise self._places.error(unread[0], cause)
+        return times
+
+    def _number_type(self, cells: str, plain: str) -> str:
+        """Whole numbers stay exact: a double holds 15 digits, and an id may have 19."""
+        whole, longest = self._database.row(
+            rf"SELECT bool_and(regexp_full_match(translate(cell, {plain}), '[-+]?\d+(\.0*)?')),"
+            f" max(strlen(cell)) FROM {cells}"
+        )
+        return "HUGEINT" if whole and 15 < longest <= 38 else "DOUBLE"
 
     def _as_numbers(self, column: str, name: str) -> str | None:
         text = (
@@ -55,53 +109,72 @@ class Filter:
         )
         best = misfits.index(min(misfits))
         if misfits[best]:
-            if not self._used_with(name, r"([=<>!]+|between|(not\s+)?in\s*\()\s*[-+.]?\d"):
+            if not self._used_with(name, rf"{_COMPARED}[-+.]?\d"):
                 return None
             doubtful, flaw = f"NOT {tests[best]}", "is not a number like the others"
         elif commas and not misfits[2] and best == 1:
             doubtful, flaw = "contains(cell, ',')", "may have a decimal comma or be in thousands"
         else:
             point, thousands = styles[best]
-            return f"CAST(translate({text}, '{point}{thousands}', '.') AS DOUBLE)"
+            plain = f"'{point}{thousands}', '.'"
+            return f"CAST(translate({text}, {plain}) AS {self._number_type(cells, plain)})"
         place, cell = self._database.row(f"FROM {cells} WHERE {doubtful} ORDER BY place LIMIT 1")
-        raise self._error_at(
+        raise self._places.error(
             place,
-            f"{cell[:60]!r} in column {name!r} {flaw}: mend it, or convert it in where=,"
+            f"{cell[:60]!r} in column {name!r} {flaw}: mend it, or convert it in {option('where')},"
             f" as in TRY_CAST(trim({identifier(name)}) AS DOUBLE)",
         )
 
-    def _typed(self, column: str, name: str, time_format: str | None) -> str:
-        """The column as dates or numbers, if all of it is that and it is not used as text."""
-        if self._used_with(name, r"(not\s+)?(i?like|similar|glob)\b"):
-            return column
-        if dates := self._as_dates(column, time_format):
-            return dates
-        if self._used_with(name, r"([=<>!]+|between|(not\s+)?in\s*\()\s*'"):
-            return column
-        return self._as_numbers(column, name) or column
+    def _typed(self, rows: Rows) -> dict[str, str]:
+        """Each column as dates or numbers, if all of it is that and it is not used as text."""
+        typed, dates, time_names = {}, {}, [field.name for field in rows.fields["time"]]
+        for field in rows.fields["filter"]:
+            name = field.name
+            typed[name] = field.cell
+            if self._used_with(name, r"(not\s+)?(i?like|similar|glob)\b"):
+                continue
+            if times := self._as_dates(field, [name] == time_names):
+                dates[name] = times
+            elif field.type == "VARCHAR" and not self._used_with(name, f"{_COMPARED}'"):
+                typed[name] = self._as_numbers(field.cell, name) or field.cell
 
-    def query(self, names: list[str], time_formats: dict[str, str | None]) -> str:
+        zoned = [times for times in dates.values() if times.clock.kind == "aware"]
+        instants = [it for it in re.findall("'([^']*)'", self._where) if has_zone(it)]
+        if instants and dates and not zoned:
+            raise OptionError(
+                "where",
+                f"has {instants[0]!r}, but column {min(dates)!r} has no time zone:"
+                " leave the zone out",
+            )
+        # Beside a date without an offset, a time is what the clock on its own wall showed.
+        local = len(zoned) == 1 and not instants and not re.search(_INSTANTS, self._where)
+        for name, times in dates.items():
+            if times.clock.kind == "naive" or local:
+                typed[name] = (
+                    f"make_timestamp({times.local(times.ticks, times.east, self._timezone)})"
+                )
+            else:
+                typed[name] = f"make_timestamptz({times.ticks})"
+        return typed
+
+    def query(self, rows: Rows) -> str:
         """For the rows that meet the condition."""
-        types = dict(self._database.columns("source"))
-        columns = {name: f"filter{index}" for index, name in enumerate(names)}
-        typed = columns | {
-            name: self._typed(column, name, time_formats.get(name))
-            for name, column in columns.items()
-            if types[column] == "VARCHAR"
-        }
+        columns = {field.name: field.cell for field in rows.fields["filter"]}
+        typed, where = self._typed(rows), _rewritten(self._where, list(columns))
         # Our own columns are packed away, so that the condition sees only the user's.
-        packed = ", ".join(f"{name} := {name}" for name in types if not name.startswith("filter"))
+        ours = [name for name in self._database.columns("source") if name not in columns.values()]
+        packed = ", ".join(f"{name} := {name}" for name in ours)
         causes = []
         # A function such as length() needs the text: of one column, or of all.
-        for choice in (typed, *(typed | {name: columns[name]} for name in names), columns):
+        for choice in (typed, *(typed | {name: columns[name]} for name in columns), columns):
             shown = "".join(f", {column} AS {identifier(name)}" for name, column in choice.items())
             query = (
                 f'SELECT unnest("our row") FROM (SELECT struct_pack({packed}) AS "our row"{shown}'
-                f" FROM source) WHERE ({self._where}\n)"
+                f" FROM source) WHERE ({where}\n)"
             )
             try:
                 self._database.run(f"DESCRIBE {query}")
                 return query
             except InputError as error:
                 causes.append(error.cause)
-        raise ValueError(f"where must be an SQL condition on the table's columns: {causes[0]}")
+        raise OptionError("where", f"must be an SQL condition on the table's columns: {causes[0]}")

@@ -1,15 +1,15 @@
 """Tables in memory: pandas, Polars and Arrow. None of those is imported here."""
 
-from collections.abc import Iterator
-from itertools import pairwise, starmap
-from operator import methodcaller
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise, starmap
 from typing import Any
 
 from ...model.settings import Resources, Settings
 from ..base import Objects, Parts, Source
 from ..columns import Chosen, places_named
 from ..detect.onehot import are_mostly_flags, check_all_flags
-from ..options import Column, Options
+from ..options import COLUMN_OPTIONS, Options
+from .long import mentioned_in
 
 NAME = "the table"
 CHUNK_CELLS = 1 << 24
@@ -22,16 +22,19 @@ def _is_sparse(column: Any) -> bool:
     return bool(fill != fill or not fill)
 
 
-def _is_flag(column: Any) -> bool:
+def _is_flag(column: Any, counts: bool) -> bool:
+    """With `counts`, any number from 0 up is one."""
     if column.dtype.kind == "b":
         return True
-    if _is_sparse(column):
-        values = column.array.sp_values
-        return bool(((values == 0) | (values == 1) | (values != values)).all())
     first = column.head(9)  # which spares a pass over a column of text or lists
     if column.dtype.kind not in "iufO" or any(hasattr(cell, "__len__") for cell in first):
         return False
-    return bool((column.isin([0, 1]) | column.isna()).all())
+    values = column.array.sp_values if _is_sparse(column) else column.dropna().to_numpy()
+    try:
+        fitting = values >= 0 if counts else (values == 0) | (values == 1)
+    except TypeError:
+        return False
+    return bool((fitting | (values != values)).all())
 
 
 def _true_rows(column: Any, start: int, end: int) -> Any:
@@ -40,7 +43,7 @@ def _true_rows(column: Any, start: int, end: int) -> Any:
         return column.iloc[start:end].to_numpy(dtype=bool, na_value=False).nonzero()[0]
     places = column.array.sp_index.to_int_index().indices
     first, last = places.searchsorted([start, end])
-    return places[first:last][column.array.sp_values[first:last] == 1] - start
+    return places[first:last][column.array.sp_values[first:last] > 0] - start
 
 
 def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator[Objects]:
@@ -63,44 +66,36 @@ def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator
         yield Objects(list(map(items.__getitem__, starmap(slice, pairwise(bounds)))))
 
 
-def _for_duckdb(frame: Any) -> Any:
-    """With the kinds of pandas column that duckdb refuses, or takes for text, converted."""
-    frame = frame.copy(deep=False)
-    for place, (_, column) in enumerate(list(frame.items())):
-        if hasattr(column.dtype, "fill_value"):
-            frame.isetitem(place, column.sparse.to_dense())
-        elif column.dtype.name.startswith("period"):
-            frame.isetitem(place, column.dt.to_timestamp())
-        elif column.dtype == object and len(first := column.head(1000).dropna()):
-            if isinstance(first.iloc[0], set | frozenset):
-                frame.isetitem(place, column.map(list, na_action="ignore"))
-            elif getattr(first.iloc[0], "ndim", 0):
-                frame.isetitem(place, column.map(methodcaller("tolist"), na_action="ignore"))
-    return frame
-
-
 class FrameSource(Source):
-    def __init__(self, frame: Any, options: Options) -> None:
+    """One table, or several that follow each other, such as chunks or batches."""
+
+    def __init__(self, frames: Iterable[Any], options: Options) -> None:
         super().__init__()
         options.check_typed()
-        if hasattr(frame, "iloc"):  # pandas may label columns with numbers, and those come first
-
-            def named(columns: tuple[Column, ...]) -> tuple[Column, ...]:
-                return tuple(str(each) if each in frame.columns else each for each in columns)
-
-            options = options._replace(
-                transaction=named(options.transaction),
-                item=named(options.item),
-                time=named(options.time),
-                skip_columns=named(options.skip_columns),
-            )
-        self._frame = frame
+        self._frames = frames
         self._options = options
+
+    def _name_numbered_columns(self, frame: Any) -> None:
+        """pandas may label columns with numbers, and those come before places."""
+        named: dict[str, Any] = {
+            role: tuple(
+                str(it) if it in frame.columns else it for it in getattr(self._options, role)
+            )
+            for role in COLUMN_OPTIONS
+        }
+        self._options = self._options._replace(**named)
 
     def _with_index(self, frame: Any) -> Any:
         """A level of the index that is asked for becomes a column."""
+        if not hasattr(frame, "iloc"):
+            return frame
         names = list(map(str, frame.columns))
         absent = [column for column in self._options.columns if not places_named(column, names)]
+        absent += [
+            str(level)
+            for level in frame.index.names
+            if level not in frame.columns and mentioned_in(self._options.where, [str(level)])
+        ]
         levels = [
             level
             for level in frame.index.names
@@ -118,7 +113,7 @@ class FrameSource(Source):
         chosen = Chosen.find(options, names, len(names), NAME)
         places = chosen.item or chosen.others(len(names))
         columns = [column for _, column in frame.items()]
-        flags = {place for place in places if _is_flag(columns[place])}
+        flags = {place for place in places if _is_flag(columns[place], bool(options.format))}
         if not places or not (options.format or are_mostly_flags(flags, places)):
             return None
         check_all_flags(names, flags, places, NAME)
@@ -128,18 +123,15 @@ class FrameSource(Source):
 
     def parts(self, settings: Settings, resources: Resources) -> Parts:
         self.restart()
-        frame = self._frame
-        if type(frame).__name__ == "LazyFrame":
-            frame = frame.collect()
-        if hasattr(frame, "iloc"):
-            frame = self._with_index(frame)
-            if (rows := self._onehot(frame)) is not None:
+        frames = iter(self._frames)
+        opening = list(islice(frames, 2))
+        if opening and hasattr(opening[0], "iloc"):
+            self._name_numbered_columns(opening[0])
+            if len(opening) == 1 and (rows := self._onehot(self._with_index(opening[0]))):
                 yield from rows
                 return
-            frame = _for_duckdb(frame)
         from .grouping import open_grouping
 
         with open_grouping(self, self._options, settings, resources) as grouping:
-            names = frame.columns if hasattr(frame, "dtypes") else frame.schema.names
-            grouping.add_frame(frame, list(map(str, names)), NAME)
+            grouping.inputs.add_frames(map(self._with_index, chain(opening, frames)), NAME)
             yield from grouping.parts()

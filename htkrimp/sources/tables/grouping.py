@@ -1,233 +1,226 @@
 """From a table's rows, in any order, to its transactions in theirs, by way of duckdb.
 
-Every input becomes part of one view, `source`. Its transactions are written to a scratch file as
-text for the scanner, and the database is closed before mining starts."""
+The view `source` (inputs.py) becomes the table `kept`, of the rows that count, with their times
+read. Its transactions go to a scratch file as text for the scanner, and the database is closed
+before mining starts."""
 
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import BinaryIO
 
-from ...core.binding import Budget
-from ...core.scanner import FIELD_END, JOINT, TIME, Dialect
+from ...core.scanner import JOINT, TIME, Dialect
+from ...core.spelling import composed
 from ...model.clock import Clock
-from ...model.errors import InputError
+from ...model.errors import InputError, advice, option
+from ...model.parameters import DAY
 from ...model.settings import Resources, Settings
 from ..base import Parts, Source, Text
 from ..io.compression import CHUNK
-from ..io.faults import SKIP
 from ..io.opening import Input
 from ..options import Options
 from .database import Database, literal, scratch_folder
 from .filtering import Filter
-from .long import Table, stage
-from .times import TimeReader, Times
-from .typed import Selection, Typed, select_typed
+from .inputs import Inputs, Rows
+from .names import item_names
+from .places import PLACES
+from .times import TimeReader, Times, typed_times
 
-PLACES = 1 << 40  # a row's place is its input's index times this, plus its line
-USUAL_LINE = 1 << 20
-
-
-def _append(path: str, data: bytes) -> None:
-    try:
-        with open(path, "ab") as file:
-            file.write(data)
-    except OSError as error:
-        raise OSError(error.errno, f"{error.strerror} (see spill_dir)", path) from None
+# Texts that are being joined can't go to disk, and take this much while they grow.
+MEMORY_PER_ROW, MEMORY_PER_BYTE = 200, 8
 
 
 class Grouping:
     def __init__(
         self,
-        folder: str,
+        database: Database,
         source: Source,
         options: Options,
         settings: Settings,
         resources: Resources,
     ) -> None:
-        self._folder = folder
+        self.inputs = Inputs(database, source, options, settings, resources)
+        self._database = database
         self._source = source
         self._options = options
         self._settings = settings
-        self._budget = Budget(resources.memory_limit // 2)
-        self._database = Database(folder, resources)
-        self._names: list[str] = []
-        self._typed: list[Selection] = []
-        self._staged: dict[str, tuple[str, Table]] = {}  # by shape, as files may differ in theirs
-        self._longest_line = USUAL_LINE
+        self._reader = TimeReader(database, self.inputs.places, settings)
+        self._times = Times("0", Clock())
 
-    def close(self) -> None:
-        self._database.close()
+    # ---- The rows that count ----
 
-    # ---- Inputs ----
-
-    def _begin(self, name: str) -> int:
-        """Gives the new input's first place."""
-        self._names.append(name)
-        self._database.name = name
-        return (len(self._names) - 1) * PLACES
-
-    def add_text(self, table: Table) -> None:
-        offset = self._begin(table.text.name)
-        shape = repr((table.transaction, table.time, table.filtered))
-        path = os.path.join(self._folder, f"rows{len(self._staged)}")
-        merge = bool(table.transaction or self._settings.every)
-        path = self._staged.setdefault(shape, (path, table))[0]
-        for block in stage(table.text, offset, merge, self._budget, self._source):
-            self._longest_line = max(self._longest_line, len(block))
-            _append(path, block)
-
-    def _add_typed(self, relation: str, names: list[str], offset: int) -> None:
-        table = Typed(self._database, relation, names)
-        self._typed.append(select_typed(table, offset, self._options, self._source))
-
-    def add_parquet(self, input: Input) -> None:
-        self._options.check_typed()
-        offset = self._begin(input.name)
-        path = os.path.join(self._folder, f"table{len(self._names)}")
-        if input.path:  # under a plain name, as duckdb takes * and [ for patterns
-            os.symlink(os.path.abspath(input.path), path)
-        else:
-            for chunk in iter(lambda: input.read(CHUNK), b""):
-                _append(path, chunk)
-        schema = self._database.run(f"SELECT name FROM parquet_schema({literal(path)})")
-        relation = f"read_parquet({literal(path)}, hive_partitioning = false)"
-        self._add_typed(relation, [name for (name,) in schema[1:]], offset)
-
-    def add_frame(self, frame: object, columns: list[str], name: str) -> None:
-        offset = self._begin(name)
-        self._database.register("frame", frame)
-        if not hasattr(frame, "__len__"):  # a stream of batches, which can be read only once
-            self._database.run("CREATE TABLE batches AS SELECT * FROM frame")
-        self._add_typed("frame" if hasattr(frame, "__len__") else "batches", columns, offset)
-
-    def _select_staged(self, path: str, table: Table) -> Selection:
-        fields = "".join(f"field{place}: 'VARCHAR', " for place in range(len(table.fields)))
-        names = sorted(table.filtered, key=str.casefold)
-        selected = ["place", f"coalesce(items, {literal(JOINT)}) AS items"]
-        for stem, places in (
-            ("key", table.transaction),
-            ("time", table.time),
-            ("filter", [table.filtered[name] for name in names]),
-        ):
-            selected += [f"field{place} AS {stem}{index}" for index, place in enumerate(places)]
-        return Selection(
-            f"SELECT {', '.join(selected)} FROM read_csv({literal(path)}, auto_detect = false,"
-            f" delim = {literal(FIELD_END)}, quote = '', escape = '', header = false,"
-            f" hive_partitioning = false, max_line_size = {self._longest_line},"
-            f" buffer_size = {4 * self._longest_line},"
-            f" columns = {{place: 'BIGINT', {fields}items: 'VARCHAR'}})",
-            [table.fields[place] for place in table.transaction],
-            [table.fields[place] for place in table.time],
-            names,
+    def _fill_ids(self, rows: Rows) -> None:
+        """A row without an id goes on with the transaction above it, and so takes its other
+        cells too, in the columns that are written only beside an id."""
+        database, keys = self._database, [field.cell for field in rows.fields["key"]]
+        goes_on = f"({' OR '.join(f'{key} IS NULL' for key in keys)})"
+        others = [field.cell for role in ("time", "filter") for field in rows.fields[role]]
+        tests = "".join(f", bool_and({cell} IS NULL) FILTER ({goes_on})" for cell in others)
+        _, *unwritten = database.row(f"SELECT count(*){tests} FROM source")
+        filled = [f"last_value({key} IGNORE NULLS) OVER above AS {key}" for key in keys]
+        filled += [
+            f"(last_value(CASE WHEN NOT {goes_on} THEN [{cell}] END IGNORE NULLS) OVER above)[1]"
+            f" AS {cell}"
+            for cell, blank in zip(others, unwritten, strict=True)
+            if blank
+        ]
+        database.run(
+            f"CREATE TABLE filled AS SELECT * REPLACE ({', '.join(filled)}) FROM source"
+            f" WINDOW above AS (PARTITION BY place // {PLACES} ORDER BY place"
+            " ROWS UNBOUNDED PRECEDING); CREATE OR REPLACE VIEW source AS FROM filled"
         )
+
+    def _read_times(self, rows: Rows) -> str:
+        """Gives SQL for the time as it is written."""
+        if not (fields := rows.fields["time"]):
+            return "NULL"
+        first, text = fields[0], " || ' ' || ".join(field.text for field in fields)
+        if len(fields) == 1 and first.type.startswith(("TIMESTAMP", "DATE")):
+            self._times, text = typed_times(first.cell, first.type, first.zone), first.cell
+        else:
+            self._times = self._reader.read(f"({text})", self._options.time_format, first.name)
+        self._source.tell(f"in order of {' and '.join(field.name for field in fields)}")
+        if self._times.manner:
+            self._source.tell(self._times.manner)
+        return text
+
+    def _keep_rows(self, rows: Rows) -> None:
+        """Makes the table `kept`, of place, items, ticks, east, unread, the keys and the name."""
+        options, relation = self._options, "source"
+        time = self._read_times(rows)
+        if options.where:
+            self._database.confine()
+            filter = Filter(
+                self._database, self.inputs.places, self._reader, options, self._settings
+            )
+            relation = f"({filter.query(rows)})"
+            self._source.tell(f"only where {options.where}")
+        columns = [field.cell for field in rows.fields["key"]]
+        columns += [f"{field.text} AS name" for field in rows.fields["name"]]
+        self._database.run(
+            f"CREATE TABLE kept AS SELECT {', '.join(['place, items, ticks, east', *columns])},"
+            f" CASE WHEN ticks IS NULL THEN CAST({time} AS VARCHAR) END AS unread FROM (SELECT *,"
+            f" {self._times.ticks} AS ticks, {self._times.east}::INT AS east FROM {relation})"
+        )
+
+    def _check_rows(self, rows: Rows) -> None:
+        database, keys = self._database, rows.fields["key"]
+        empty = [f"{key.cell} IS NULL" for key in keys]
+        bad = " OR ".join(["ticks IS NULL", *empty])
+        found = database.row(
+            f"SELECT {', '.join(['place, unread', *empty])} FROM kept WHERE {bad}"
+            " ORDER BY place LIMIT 1"
+        )
+        if not found:
+            return
+        place, unread, *missing = found
+        (some_good,) = database.row(f"SELECT bool_or(NOT ({bad})) FROM kept")
+        if self._options.skip_bad_rows and some_good:
+            self._source.count(database.row(f"DELETE FROM kept WHERE {bad}")[0], "bad row")
+            return
+        ways = [f"{advice(skip_bad_rows=True)} skips such rows"] * some_good
+        if any(missing):
+            cause = f"column {keys[missing.index(True)].name!r} is empty"
+            if some_good and not self._options.fill_ids:
+                ways.insert(0, f"{advice(fill_ids=True)} gives such rows the id above them")
+        elif unread is None:
+            cause = "the time is missing"
+        else:
+            flaw, way = self._reader.doubt(
+                unread, self._options.time_format, self._times, some_good
+            )
+            cause, ways = f"{unread[:60]!r} {flaw}", [*filter(None, [way]), *ways]
+        cause += ", and no row is good" * (not some_good and not ways)
+        raise self.inputs.places.error(place, ": ".join(filter(None, [cause, ", and ".join(ways)])))
 
     # ---- From rows to transactions ----
 
-    def _gather(self) -> Selection:
-        """Makes the view `source`."""
-        selections = self._typed + [self._select_staged(*each) for each in self._staged.values()]
-        others = len(self._names) - 1
-        self._database.name = self._names[0] + f" and {others:,} more" * bool(others)
-        if len({tuple(map(str.casefold, each.filtered)) for each in selections}) > 1:
-            raise InputError("some lack a column that where= mentions", self._database.name)
-        union = " UNION ALL ".join(each.query for each in selections)
-        self._database.run(f"CREATE VIEW source AS {union}")
-        return selections[0]._replace(integers=all(each.integers for each in selections))
+    def _day(self, ticks: str, east: str) -> str | None:
+        """SQL for the local day's number, where times are dates or seconds."""
+        if self._times.clock.kind in ("naive", "aware"):
+            return f"floor({self._times.local(ticks, east, self._settings.timezone)} / {DAY})"
+        if self._times.clock.timed and self._settings.in_seconds:
+            return f"floor({ticks} / 86400)"
+        return None
 
-    def _keep_rows(self, selection: Selection) -> Clock:
-        """Makes the table `kept`, of place, items, ticks and the keys."""
-        database, options = self._database, self._options
-        reader = TimeReader(database, "source", self._settings)
-        columns = [f"time{index}" for index in range(len(selection.time))]
-        times, time = Times("0", Clock()), "NULL"
-        if columns:
-            time, type = columns[0], dict(database.columns("source"))[columns[0]]
-            if len(columns) > 1:
-                time = " || ' ' || ".join(f"CAST({column} AS VARCHAR)" for column in columns)
-                time, type = f"({time})", "VARCHAR"
-            times = reader.read(time, type, options.time_format, selection.time[0])
-            self._source.tell(f"in order of {' and '.join(selection.time)}")
-            if times.manner:
-                self._source.tell(times.manner)
-        rows = "source"
-        if options.where:
-            formats: dict[str, str | None] = dict.fromkeys(selection.time, options.time_format)
-            filter = Filter(database, options.where, reader, self._error_at)
-            rows = f"({filter.query(selection.filtered, formats)})"
-            self._source.tell(f"only where {options.where}")
-        keys = "".join(f", key{index}" for index in range(len(selection.transaction)))
-        database.run(
-            f"CREATE TABLE kept AS SELECT place, items, ticks{keys},"
-            f" CASE WHEN ticks IS NULL THEN CAST({time} AS VARCHAR) END AS unread"
-            f" FROM (SELECT *, {times.ticks} AS ticks FROM {rows})"
-        )
-        return times.clock
-
-    def _error_at(self, place: int, cause: str) -> InputError:
-        name, line = self._names[place // PLACES], place % PLACES
-        if self._typed:
-            return InputError(f"in row {line:,}, {cause}", name)
-        return InputError(cause, name, line)
-
-    def _check_rows(self, selection: Selection) -> None:
-        keys = [f"key{index}" for index in range(len(selection.transaction))]
-        bad = " OR ".join(f"{column} IS NULL" for column in ["ticks", *keys])
-        if self._options.skip_bad_rows:
-            self._source.count(self._database.row(f"DELETE FROM kept WHERE {bad}")[0], "bad row")
+    def _check_days(self, rows: Rows) -> None:
+        """Tills start their numbers again. A visit that runs past midnight is no sign of that."""
+        first, last = self._day("ticks", "east"), self._day("latest", "east")
+        if first is None or self._options.daily_ids is not None:
             return
-        empty = "".join(f", {key} IS NULL" for key in keys)
-        query = f"SELECT place, unread{empty} FROM kept WHERE {bad} ORDER BY place LIMIT 1"
-        if found := self._database.row(query):
-            place, unread, *missing = found
-            if any(missing):
-                cause = f"column {selection.transaction[missing.index(True)]!r} is empty"
-            elif unread is None:
-                cause = "the time is missing"
-            else:
-                cause = (
-                    f"{unread[:60]!r} is not a time like the others, with a day, a month and a"
-                    " year (time_format= takes a pattern such as '%d/%m/%Y %H:%M')"
-                )
-            raise self._error_at(place, f"{cause}: {SKIP}")
+        half_a_day = 43_200 if self._times.clock.kind == "number" else DAY // 2
+        keys = rows.fields["key"]
+        count, place, id = self._database.row(
+            f"SELECT count(*), min(closing), arg_min({keys[0].text}, closing) FROM groups"
+            f" WHERE CASE WHEN latest - ticks >= {half_a_day} THEN {first} <> {last} END"
+        )
+        if count > 1:
+            raise self.inputs.places.error(
+                place,
+                f"{id!r} in {advice(transaction=keys[0].name)} is one of {count:,} ids that come"
+                f" on several days: give {advice(daily_ids=True)} if the numbers start again, or"
+                f" {advice(daily_ids=False)} if all of an id's rows are one transaction",
+            )
+        self._source.count(count, "id", "on several days taken as one transaction")
 
-    def _transactions(self, selection: Selection, timed: bool) -> str:
-        """A query for pieces of text, in order. A transaction's last ends in a carriage return."""
-        keys = [f"key{index}" for index in range(len(selection.transaction))]
-        if keys:
-            self._source.tell(f"grouped by {' and '.join(selection.transaction)}")
+    def _pieces(self, opens: str = "true", closes: str = "true") -> str:
+        """SQL for a row's text. A transaction's last ends in a carriage return."""
+        times, joint = self._times, literal(JOINT)
+        time = "ticks" if times.east == "0" else "ticks || '@' || 60 * east"
+        time = f"CASE WHEN {opens} THEN {time} || {joint} END, " * times.clock.timed
+        return f"SELECT concat({time}items, {joint}, CASE WHEN {closes} THEN chr(13) END)"
 
-        def pieces(opens: str, closes: str) -> str:
-            time = f"CASE WHEN {opens} THEN ticks || {literal(JOINT)} ELSE '' END || " * timed
-            return f"SELECT {time}items || CASE WHEN {closes} THEN chr(13) ELSE '' END"
+    def _transactions(self, rows: Rows) -> str:
+        """A query for pieces of text, in order."""
+        database, order = self._database, "ticks, " * self._times.clock.timed
+        keys = [field.cell for field in rows.fields["key"]]
+        if not keys:
+            return f"{self._pieces()} FROM kept ORDER BY {order}place"
+        names = [field.name for field in rows.fields["key"]]
+        if self._options.daily_ids:
+            if (day := self._day("ticks", "east")) is None:
+                raise InputError(f"{option('daily_ids')} needs times that are dates", database.name)
+            database.run(f"ALTER TABLE kept ADD day DOUBLE; UPDATE kept SET day = {day}")
+            keys, names = [*keys, "day"], [*names, "day"]
+        self._source.tell(f"grouped by {' and '.join(names)}")
+
+        def group(more: str) -> int:
+            east = "arg_min(east, ticks)" if self._times.east != "0" else "0"
+            (groups,) = database.row(
+                f"CREATE TABLE groups AS SELECT {', '.join(keys)}, min(ticks) AS ticks,"
+                f" max(ticks) AS latest, {east} AS east, min(place) AS opening,"
+                f" max(place) AS closing, {more} FROM kept GROUP BY {', '.join(keys)}"
+            )
+            self._check_days(rows)
+            return int(groups)
+
+        count, size = database.row("SELECT count(*), sum(strlen(items)) FROM kept")
+        if count * MEMORY_PER_ROW + (size or 0) * MEMORY_PER_BYTE < database.memory:
+            group(f"string_agg(items, {literal(JOINT)}) AS items")
+            return f"{self._pieces()} FROM groups ORDER BY {order}opening"
 
         def differs(neighbour: str) -> str:
             return " OR ".join(f"{key} IS DISTINCT FROM {neighbour}({key}) OVER ()" for key in keys)
 
-        if not keys:
-            return f"{pieces('true', 'true')} FROM kept ORDER BY {'ticks, ' * timed}place"
-        streamed = f"{pieces(differs('lag'), differs('lead'))} FROM kept"
+        streamed = f"{self._pieces(differs('lag'), differs('lead'))} FROM kept"
         # Most exports are in order already, and ids that rise show that none of them comes back.
         size = "strlen(CAST(key0 AS VARCHAR))"
-        runs, ordered, rising = self._database.row(
-            "SELECT count(*) FILTER (opens), bool_and(follows), bool_and(rises)"
-            f" FROM (SELECT {differs('lag')} AS opens,"
-            " place > lag(place) OVER () AND ticks >= lag(ticks) OVER () AS follows,"
-            f" CASE {size} WHEN lag({size}) OVER () THEN key0 >= lag(key0) OVER ()"
-            f" ELSE {size} > lag({size}) OVER () END AS rises FROM kept)"
+        runs, ordered, plain = database.row(
+            "SELECT count(*) FILTER (opens), bool_and(step >= 0 AND follows),"
+            " bool_and(rises AND (opens OR step = 0))"
+            f" FROM (SELECT {differs('lag')} AS opens, ticks - lag(ticks) OVER () AS step,"
+            f" place >= lag(place) OVER () AS follows, CASE {size} WHEN lag({size}) OVER ()"
+            f" THEN key0 >= lag(key0) OVER () ELSE {size} > lag({size}) OVER () END AS rises"
+            " FROM kept)"
         )
-        if ordered and rising and len(keys) == 1:
+        if ordered and plain and len(keys) == 1:
             return streamed
-        (groups,) = self._database.row(
-            "CREATE TABLE groups AS SELECT min(ticks) AS ticks, min(place) AS opening,"
-            f" max(place) AS closing, {', '.join(keys)} FROM kept GROUP BY ALL"
-        )
-        if ordered and runs == groups:
+        if group("min(rowid) AS first_row, max(rowid) AS last_row") == runs and ordered:
             return streamed
         return (
-            f"{pieces('place = opening', 'place = closing')}"
-            f" FROM (SELECT * EXCLUDE (ticks) FROM kept) JOIN groups USING ({', '.join(keys)})"
-            f" ORDER BY {'ticks, ' * timed}opening, place"
+            f"{self._pieces('row = first_row', 'row = last_row')}"
+            f" FROM (SELECT rowid AS row, items, {', '.join(keys)} FROM kept)"
+            f" JOIN groups USING ({', '.join(keys)}) ORDER BY {order}opening, row"
         )
 
     def _unbroken(self, file: BinaryIO) -> Iterator[bytes]:
@@ -237,32 +230,44 @@ class Grouping:
             yield chunk.replace(b"\n", b"")
 
     def parts(self) -> Parts:
-        selection = self._gather()
-        clock = self._keep_rows(selection)
-        for path, _ in self._staged.values():
-            os.unlink(path)
-        self._check_rows(selection)
-        path = os.path.join(self._folder, "transactions")
-        (pieces,) = self._database.row(
-            f"COPY ({self._transactions(selection, clock.timed)}) TO {literal(path)}"
+        database, options = self._database, self._options
+        if (rows := self.inputs.gather()) is None:
+            return
+        if options.fill_ids:
+            self._fill_ids(rows)
+        self._keep_rows(rows)
+        self.inputs.discard()
+        self._check_rows(rows)
+        if rows.fields["name"]:
+            label = int if rows.integers else str if rows.verbatim else composed
+            self._source.names.update(item_names(database, label))
+        path = os.path.join(database.folder, "transactions")
+        (pieces,) = database.row(
+            f"COPY ({self._transactions(rows)}) TO {literal(path)}"
             " (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')"
         )
-        self.close()
+        database.close()
         if not pieces:
             return
+        clock = self._times.clock
         dialect = Dialect(
             syntax="joined",
-            item_separator=(self._typed and self._options.item_separator) or "",
+            item_separator=(rows.typed and options.item_separator) or "",
             roles=bytes([TIME] * clock.timed),
-            times="number" if clock.timed else "count",
-            allow_late=self._options.allow_late,
-            integers=selection.integers,
+            times="zoned number"
+            if self._times.east != "0"
+            else "number"
+            if clock.timed
+            else "count",
+            allow_late=options.allow_late,
+            integers=rows.integers,
+            verbatim=rows.verbatim,
         )
         size = os.path.getsize(path)
         self._source.position, self._source.size = 0, size
         with open(path, "rb", buffering=0) as file:
-            stream = Input.of_chunks(self._database.name, self._unbroken(file))
-            yield Text(self._database.name, stream, dialect, None, clock, size)
+            stream = Input.of_chunks(database.name, self._unbroken(file))
+            yield Text(database.name, stream, dialect, None, clock, size, self._times.zone)
 
 
 @contextmanager
@@ -271,6 +276,6 @@ def open_grouping(
 ) -> Iterator[Grouping]:
     with (
         scratch_folder(resources.spill_dir) as folder,
-        closing(Grouping(folder, source, options, settings, resources)) as grouping,
+        closing(Database(folder, resources)) as database,
     ):
-        yield grouping
+        yield Grouping(database, source, options, settings, resources)

@@ -19,6 +19,9 @@ class Table(NamedTuple):
     transaction: list[int]  # places in `fields`
     time: list[int]
     filtered: dict[str, int]  # by name, those that `where` mentions
+    name: Sequence[int] = ()
+    stepped: Sequence[int] = ()
+    """Fields that hold a value for each item, parted by STEP. The last holds those items."""
 
 
 def mentioned_in(where: str | None, names: Sequence[str]) -> list[int]:
@@ -27,7 +30,7 @@ def mentioned_in(where: str | None, names: Sequence[str]) -> list[int]:
     return [
         place
         for place, name in enumerate(names if code else ())
-        if name and re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", code)
+        if name and re.search(rf"(?i)(?<![\w.]){re.escape(name)}(?!\w)", code)
     ]
 
 

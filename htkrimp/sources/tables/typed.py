@@ -1,30 +1,51 @@
-"""A table whose columns have types, from Parquet or a data frame, as rows for grouping.py."""
+"""A table whose columns have types, from Parquet or a data frame, as a selection."""
 
+from collections.abc import Sequence
+from datetime import tzinfo
 from typing import NamedTuple
 
 from ...core.scanner import JOINT
-from ...model.errors import InputError
+from ...model.errors import InputError, option
 from ..base import Source
-from ..columns import Chosen, unnamed_columns
+from ..columns import Chosen, find_columns, unnamed_columns
 from ..detect.baskets import check_for_lists
 from ..detect.onehot import are_mostly_flags, check_all_flags
 from ..options import Options
-from .database import Database, identifier, literal
+from .database import Database, literal
 from .long import mentioned_in
+from .selection import FLOATS, Field, Selection, is_whole
+from .times import ZONED, zone_of
 
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
-_NUMBERS = (*_INTEGERS, "UBIGINT", "HUGEINT", "FLOAT", "DOUBLE", "DECIMAL")
+_WIDE = (*FLOATS, "UBIGINT", "HUGEINT", "DECIMAL(38,0)")  # the last is a HUGEINT out of Arrow
+_NUMBERS = (*_INTEGERS, *_WIDE, "DECIMAL")
 _PANDAS_INDEX = "__index_level_"
 
 
-class Selection(NamedTuple):
-    """SQL for rows of place, items, key0..., time0..., and filter0..."""
+class Piece(NamedTuple):
+    """A Parquet file, a frame or a batch, cut down to the columns that may be needed."""
 
-    query: str
-    transaction: list[str]  # the names of those columns
-    time: list[str]
-    filtered: list[str]
-    integers: bool = False
+    names: Sequence[str]  # of all its columns
+    columns: dict[int, str]  # SQL by place, for those that are needed
+    zones: dict[int, tzinfo | str | None]
+
+
+def needed_places(options: Options, names: Sequence[str], source: str) -> list[int]:
+    """No other column is looked at, so it may be of any type."""
+    chosen = Chosen.find(options, names, len(names), source)
+    named = find_columns(options.name, names, len(names), source)
+    items = chosen.item or chosen.others(len(names))
+    filtered = mentioned_in(options.where, names)
+    return sorted({*chosen.transaction, *chosen.time, *items, *named, *filtered})
+
+
+def plain(column: str, type: str) -> str:
+    """SQL that leaves fewer types to tell apart."""
+    if type.startswith("ENUM") and not type.endswith("]"):
+        return f"CAST({column} AS VARCHAR)"
+    if type.startswith("TIMESTAMP") and not type.endswith("]"):
+        return f"CAST({column} AS {ZONED if 'Z' in type else 'TIMESTAMP'})"
+    return column
 
 
 def _one_line(text: str) -> str:
@@ -37,117 +58,139 @@ def _element(type: str) -> str:
     return type[: type.rindex("[")] if type.endswith("]") else type
 
 
+def _filled(value: str, type: str) -> str:
+    """With text trimmed, and NULL for whatever is missing."""
+    if type in FLOATS:
+        return f"nullif({value}, 'NaN')"
+    return f"nullif(trim({value}), '')" if type == "VARCHAR" else value
+
+
 class Typed:
-    def __init__(self, database: Database, relation: str, names: list[str]) -> None:
-        """`names` are the columns' own, as duckdb renames those that differ only in case."""
+    """A relation with the column `place`, and c0, c1... for the piece's needed columns."""
+
+    def __init__(self, database: Database, relation: str, piece: Piece) -> None:
         self.database = database
         self.relation = relation
-        columns = database.columns(relation)
-        self._columns = [name for name, _ in columns]
-        self.names = names if len(names) == len(columns) else self._columns
-        self.types = [type for _, type in columns]
+        self.names = piece.names
+        types = database.columns(relation)
+        self.types = [types.get(f"c{place}", "") for place in range(len(piece.names))]
+        self._zones = {
+            place: zone_of(piece.zones.get(place))
+            for place, type in enumerate(self.types)
+            if type == ZONED
+        }
 
-    def _column(self, place: int) -> str:
-        return identifier(self._columns[place])
+    def is_list(self, place: int) -> bool:
+        return self.types[place].endswith("]")
+
+    def _is_number(self, place: int) -> bool:
+        return self.types[place].startswith(_NUMBERS) and not self.is_list(place)
 
     def _holds_for_all(self, conditions: dict[int, str]) -> list[int]:
         tests = ", ".join(f"bool_and({condition})" for condition in conditions.values())
         found = self.database.row(f"SELECT {tests} FROM {self.relation}") if tests else ()
         return [place for place, holds in zip(conditions, found, strict=True) if holds is not False]
 
-    def flags(self, places: list[int]) -> list[int]:
-        numbers = [
-            place
-            for place in places
-            if self.types[place].startswith(_NUMBERS) and self.types[place][-1] != "]"
-        ]
-        binary = self._holds_for_all(
-            {place: f"{self._column(place)} IN (0, 1)" for place in numbers}
-        )
-        return sorted({*binary, *(place for place in places if self.types[place] == "BOOLEAN")})
+    def field(self, place: int) -> Field:
+        type = self.types[place]
+        return Field(self.names[place], _filled(f"c{place}", type), type, self._zones.get(place))
+
+    def flags(self, places: list[int], counts: bool) -> list[int]:
+        """Those that are true or false, or 0 or 1; with `counts`, any number from 0 up."""
+        test = ">= 0" if counts else "IN (0, 1)"
+        numbers = {at: f"{self.field(at).cell} {test}" for at in places if self._is_number(at)}
+        booleans = [place for place in places if self.types[place] == "BOOLEAN"]
+        return sorted(self._holds_for_all(numbers) + booleans)
 
     def are_integers(self, places: list[int]) -> bool:
         """Also floats without fractions, which is what pandas makes of integers with gaps."""
-        others = [place for place in places if _element(self.types[place]) not in _INTEGERS]
-        if any(self.types[place] not in ("FLOAT", "DOUBLE", "UBIGINT") for place in others):
-            return False
-        whole = "isnan({0}) OR ({0} = floor({0}) AND abs({0}) < 9e18)"
-        return others == self._holds_for_all({p: whole.format(self._column(p)) for p in others})
+        tests = {}
+        for place in places:
+            if (type := _element(self.types[place])) in _INTEGERS or type == '"NULL"':
+                continue
+            if type not in _WIDE:
+                return False
+            tests[place] = is_whole(_filled(f"c{place}", type))
+            if self.is_list(place):
+                tests[place] = f"list_bool_and([{is_whole(_filled('x', type))} FOR x IN c{place}])"
+        return list(tests) == self._holds_for_all(tests)
 
-    def cell(self, place: int) -> str:
-        """With text trimmed, and NULL where it is empty."""
-        column, type = self._column(place), self.types[place]
-        if type in ("FLOAT", "DOUBLE"):
-            return f"nullif({column}, 'NaN')"
-        return f"nullif(trim({column}), '')" if type == "VARCHAR" else column
-
-    def items(self, place: int, integers: bool) -> str:
-        column, type = self._column(place), self.types[place]
-        if _element(type).startswith(("STRUCT", "MAP", "UNION")) or _element(type).endswith("]"):
-            cause = f"column {self.names[place]!r} holds {type}, not items or lists of items"
-            raise InputError(cause, self.database.name)
-        value = "x" if type.endswith("]") else column if type == "VARCHAR" else self.cell(place)
-        text = (
-            f"CAST(CAST({value} AS BIGINT) AS VARCHAR)"
-            if integers
-            else _one_line(f"CAST({value} AS VARCHAR)")
-        )
-        if type.endswith("]"):
-            return f"array_to_string([{text} FOR x IN {column}], {literal(JOINT)})"
+    def items(self, place: int, prefix: str = "") -> str:
+        """SQL for the cell's item or items, each after the prefix."""
+        type, value = _element(self.types[place]), "x" if self.is_list(place) else f"c{place}"
+        if type.startswith(("STRUCT", "MAP", "UNION")) or type.endswith("]"):
+            cause = f"holds {self.types[place]}, not items or lists of items"
+            raise InputError(f"column {self.names[place]!r} {cause}", self.database.name)
+        if prefix or type != "VARCHAR":  # else the scanner trims it
+            value = Field("", _filled(value, type), type, self._zones.get(place)).text
+        text = f"{literal(prefix)} || {value}" if prefix else value
+        text = text if type in _INTEGERS and not prefix else _one_line(text)
+        if self.is_list(place):
+            return f"array_to_string([{text} FOR x IN c{place}], {literal(JOINT)})"
         return text
 
     def flag(self, place: int) -> str:
         name = _one_line(literal(self.names[place]))
-        return f"CASE WHEN CAST({self.cell(place)} AS BOOLEAN) THEN {name} END"
+        return f"CASE WHEN CAST({self.field(place).cell} AS BOOLEAN) THEN {name} END"
 
     def first_cells(self, place: int) -> list[str]:
-        rows = self.database.run(f"SELECT {self._column(place)} FROM {self.relation} LIMIT 100")
+        rows = self.database.run(f"SELECT c{place} FROM {self.relation} LIMIT 100")
         return [cell for (cell,) in rows]
 
 
-def select_typed(table: Typed, offset: int, options: Options, source: Source) -> Selection:
+def select_typed(table: Typed, options: Options, source: Source) -> Selection:
     name = table.database.name
     names, types = table.names, table.types
     chosen = Chosen.find(options, names, len(names), name)
-    keys, items, times, _ = chosen
+    keys, items, times = chosen.transaction, chosen.item, chosen.time
+    named = find_columns(options.name, names, len(names), name)
     free = [
-        place for place in chosen.others(len(names)) if not names[place].startswith(_PANDAS_INDEX)
+        place
+        for place in chosen.others(len(names))
+        if not names[place].startswith(_PANDAS_INDEX) and place not in named
     ]
     shape = options.format or "long"
     if shape == "onehot" or not (items or options.format):
-        flags = table.flags(items or free)
+        flags = table.flags(items or free, shape == "onehot")
         if shape == "onehot" or are_mostly_flags(flags, free):
             check_all_flags(names, flags, items or free, name)
             shape, items, keys = "onehot", flags, []
     if not items:
-        lists = [place for place in free if types[place].endswith("]")]
-        items = free if shape == "basket" or len(free) == 1 else lists if len(lists) == 1 else []
+        lists = list(filter(table.is_list, free))
+        items = (
+            free
+            if shape in ("basket", "attributes") or len(free) == 1
+            else lists
+            if len(lists) == 1
+            else []
+        )
     if not items:
         raise unnamed_columns(names, name, options)
-    if shape != "onehot" and len(items) == 1 and not types[items[0]].endswith("]"):
+    if shape != "onehot" and len(items) == 1 and not table.is_list(items[0]):
         if types[items[0]] == "VARCHAR" and options.item_separator is None:
             check_for_lists(table.first_cells(items[0]), name)
         if not (keys or times or options.item_separator or options.format) and len(names) > 1:
             raise unnamed_columns(names, name, options)
 
-    integers = shape != "onehot" and table.are_integers(items)
-    cells = [
-        table.flag(place) if shape == "onehot" else table.items(place, integers) for place in items
-    ]
-    filtered = mentioned_in(options.where, names)
-    selected = [
-        f"{offset} + row_number() OVER () AS place",
-        f"concat_ws({literal(JOINT)}, {', '.join(cells)}, '') || {literal(JOINT)} AS items",
-    ]
-    for stem, places in ("key", keys), ("time", times), ("filter", filtered):
-        selected += [f"{table.cell(place)} AS {stem}{i}" for i, place in enumerate(places)]
-    source.tell("read as one-hot rows" if shape == "onehot" else "read as table rows")
+    if named and table.is_list(items[0]):
+        cause = f"{option('name')} needs a row for each item: for lists, give {option('names')}"
+        raise InputError(cause, name)
+    if shape == "onehot":
+        cells = list(map(table.flag, items))
+    else:
+        cells = [table.items(at, f"{names[at]}=" * (shape == "attributes")) for at in items]
+    source.tell({"onehot": "read as one-hot rows"}.get(shape, "read as table rows"))
     if not options.item and shape == "long":
         source.tell(f"items from {names[items[0]]}")
+    roles = {
+        "key": keys,
+        "time": times,
+        "filter": mentioned_in(options.where, names),
+        "name": named,
+    }
     return Selection(
-        f"SELECT {', '.join(selected)} FROM {table.relation}",
-        [names[place] for place in keys],
-        [names[place] for place in times],
-        [names[place] for place in filtered],
-        integers,
+        table.relation,
+        f"concat_ws({literal(JOINT)}, {', '.join(cells)})" if cells[1:] else cells[0],
+        {role: list(map(table.field, places)) for role, places in roles.items()},
+        shape not in ("onehot", "attributes") and table.are_integers(items),
     )

@@ -1,7 +1,7 @@
 """A column of dates, one a line: each is read or passed over, or the column is called ambiguous."""
 
 from htkrimp import InputError
-from htkrimp.sources.tables.dates import read_days
+from htkrimp.sources.dates import read_days
 
 
 def seeds():

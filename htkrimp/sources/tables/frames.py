@@ -1,0 +1,158 @@
+"""pandas, Polars, Arrow and DuckDB tables, as batches that duckdb takes without a guess.
+
+None of those libraries is imported before the user's table shows that it is in use."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from ...core.scanner import JOINT
+from .database import literal
+from .typed import Piece
+
+Choose = Callable[[Sequence[str]], list[int]]
+"""From the names of the columns to the places of those that are needed."""
+
+_LISTS = (list, tuple, set, frozenset)
+_BATCH_ROWS = 1 << 18
+
+
+def _library(frame: object) -> str:
+    homes = [kind.__module__.partition(".")[0].lstrip("_") for kind in type(frame).__mro__]
+    return next((it for it in ("pandas", "polars", "duckdb", "pyarrow") if it in homes), "")
+
+
+def _is_list(cell: object) -> bool:
+    return isinstance(cell, _LISTS) or bool(getattr(cell, "ndim", 0))
+
+
+def _texts(values: Iterable[Any]) -> list[str | None]:
+    from pandas import isna
+
+    def text(value: Any) -> str | None:
+        if isna(value) is True:
+            return None
+        whole = hasattr(value, "is_integer") and not isinstance(value, int) and value.is_integer()
+        return str(int(value) if whole else value)
+
+    return [value if type(value) is str else text(value) for value in values]
+
+
+def _are_integers(values: Iterable[Any]) -> bool:
+    """Or missing. 7.0 is one, and "7" is not."""
+    from pandas import isna
+
+    def is_integer(value: Any) -> bool:
+        number = hasattr(value, "is_integer") or hasattr(value, "__index__")
+        return bool(number and type(value) is not bool and abs(value) < 9e18 and value % 1 == 0)
+
+    return all(is_integer(value) or isna(value) is True for value in values)
+
+
+def _objects(column: Any) -> tuple[Any, str]:
+    """A column of Python's objects, and SQL that gives its type back, with {} for the column.
+
+    duckdb would go by a sample of the cells, and cast the rest."""
+    import pandas
+
+    kind = pandas.api.types.infer_dtype(column)
+    if kind in ("string", "empty"):
+        return column, "CAST({} AS VARCHAR)"
+    if kind == "boolean":
+        return column.astype("boolean"), "{}"
+    cells, sql = column.tolist(), "CAST({} AS VARCHAR)"
+    if kind in ("mixed", "mixed-integer") and any(map(_is_list, cells)):
+        lists = [list(cell) if _is_list(cell) else [cell] for cell in cells]
+        type = "BIGINT" if _are_integers(item for each in lists for item in each) else "VARCHAR"
+        sql = f"CAST([x FOR x IN string_split({sql}, {literal(JOINT)}) IF x <> ''] AS {type}[])"
+        cells = [
+            JOINT.join([text.replace(JOINT, " ") for text in _texts(each) if text])
+            for each in lists
+        ]
+    elif _are_integers(cells):
+        sql = "CAST({} AS BIGINT)"
+    return pandas.Series(_texts(cells), dtype=object), sql
+
+
+def _pandas_column(column: Any) -> tuple[Any, str]:
+    dtype = column.dtype
+    if hasattr(dtype, "fill_value"):
+        return _pandas_column(column.sparse.to_dense())
+    if dtype.name == "category":
+        return (
+            (column, "{}")
+            if dtype.categories.inferred_type == "string"
+            else _objects(column.astype(object))
+        )
+    if dtype.name.startswith("period"):
+        return column.dt.to_timestamp(), "{}"
+    if dtype.name == "float16":
+        return column.astype(float), "{}"
+    if dtype.name.startswith(("object", "interval", "complex")):
+        return _objects(column.astype(object))
+    return column, "{}"
+
+
+def _pandas_batch(frame: Any, choose: Choose) -> tuple[Any, Piece]:
+    import pandas
+
+    names = list(map(str, frame.columns))
+    arrays, piece = {}, Piece(names, {}, {})
+    for place in choose(names):
+        column, sql = _pandas_column(frame.iloc[:, place])
+        # The copy is contiguous: duckdb 1 misreads a slice with a step.
+        arrays[f"c{place}"] = column.reset_index(drop=True).copy()
+        piece.columns[place] = sql.format(f"c{place}")
+        piece.zones[place] = getattr(
+            getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None
+        )
+    return pandas.DataFrame(arrays, copy=False), piece
+
+
+def _piece(names: Sequence[str], places: list[int], zones: Sequence[str | None]) -> Piece:
+    """For a table that holds just those places, in that order."""
+    return Piece(
+        names,
+        {place: f"#{index}" for index, place in enumerate(places, 1)},
+        {place: zones[place] for place in places if zones},
+    )
+
+
+def _polars_batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Piece]]:
+    import polars
+
+    schema = frame.collect_schema()
+    places = choose(names := schema.names())
+    piece = _piece(names, places, [getattr(it, "time_zone", None) for it in schema.dtypes()])
+    frame = frame.select(polars.nth(places))
+    if hasattr(frame, "collect_batches"):
+        frames = frame.collect_batches(chunk_size=_BATCH_ROWS)
+    else:
+        frames = [frame.collect() if isinstance(frame, polars.LazyFrame) else frame]
+    for each in frames:
+        yield each.__arrow_c_stream__(None), piece  # for the frame itself, duckdb needs pyarrow
+
+
+def batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Piece]]:
+    """Each is to be registered with duckdb, and read once."""
+    match _library(frame):
+        case "pandas":
+            yield _pandas_batch(frame, choose)
+        case "polars":
+            yield from _polars_batches(frame, choose)
+        case "duckdb":  # whose zone is the machine's, and so not the table's own
+            places = choose(frame.columns)
+            chosen = frame.project(", ".join(f"#{place + 1} AS c{place}" for place in places))
+            yield chosen.__arrow_c_stream__(), _piece(frame.columns, places, ())
+        case "pyarrow":
+            places = choose(names := frame.schema.names)
+            piece = _piece(names, places, [getattr(it, "tz", None) for it in frame.schema.types])
+            if hasattr(frame, "scanner"):  # a data set
+                yield frame.scanner(columns=[names[place] for place in places]), piece
+            else:
+                for batch in [frame] if hasattr(frame, "select") else frame:
+                    yield batch.select(places), piece
+        case _:
+            raise TypeError(
+                f"a {type(frame).__name__} is not a table that can be read:"
+                " pass one of pandas, Polars, Arrow or DuckDB"
+            )

@@ -1,0 +1,202 @@
+"""Gathers text, Parquet files and frames into one view, `source`, with a row for each of theirs."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ...core.binding import Budget
+from ...core.json_lines import STEP
+from ...core.scanner import FIELD_END
+from ...model.errors import InputError, option
+from ...model.settings import Resources, Settings
+from ..base import Source
+from ..io.compression import CHUNK
+from ..io.opening import Input
+from ..options import Options
+from .database import Database, append, literal
+from .long import Table, stage
+from .parquet import column_names, column_zones
+from .places import Places
+from .selection import Field, Selection
+from .typed import Piece, Typed, needed_places, plain, select_typed
+
+USUAL_LINE = 1 << 20
+
+
+class Rows(NamedTuple):
+    """The view `source` has place, items, and for each role's fields key0, key1 and so on."""
+
+    fields: dict[str, list[Field]]
+    integers: bool
+    typed: bool  # some came from Parquet or a frame
+    verbatim: bool  # all did, so their labels stay as they are
+
+
+def _unite(selections: list[Selection]) -> tuple[str, dict[str, list[Field]]]:
+    """A field that differs in its type is text in all, or duckdb would cast one to the other."""
+    selected = [["place", f"{each.items} AS items"] for each in selections]
+    united: dict[str, list[Field]] = {role: [] for role in selections[0].fields}
+    for role in united:
+        for index, fields in enumerate(zip(*(it.fields[role] for it in selections), strict=True)):
+            column, alike = f"{role}{index}", len({(it.type, it.zone) for it in fields}) == 1
+            for columns, field in zip(selected, fields, strict=True):
+                columns.append(f"{field.cell if alike else field.text} AS {column}")
+            first = fields[0]
+            united[role].append(first._replace(cell=column) if alike else Field(first.name, column))
+    queries = (
+        f"SELECT {', '.join(columns)} FROM {each.relation}"
+        for columns, each in zip(selected, selections, strict=True)
+    )
+    return " UNION ALL ".join(queries), united
+
+
+class Inputs:
+    def __init__(
+        self,
+        database: Database,
+        source: Source,
+        options: Options,
+        settings: Settings,
+        resources: Resources,
+    ) -> None:
+        self.places = Places()
+        self._database = database
+        self._source = source
+        self._options = options
+        self._settings = settings
+        self._budget = Budget(resources.memory_limit // 2)
+        # Both are by shape, as inputs may differ in theirs.
+        self._staged: dict[str, tuple[str, Table]] = {}
+        self._typed: dict[str, tuple[str, Piece, str]] = {}
+        self._longest_line = USUAL_LINE
+
+    def _begin(self, name: str, lined: bool = False) -> int:
+        self._database.name = name
+        return self.places.begin(name, lined)
+
+    # ---- Text ----
+
+    def add_text(self, table: Table) -> None:
+        offset = self._begin(table.text.name, lined=True)
+        path = os.path.join(self._database.folder, f"rows{len(self._staged)}")
+        path = self._staged.setdefault(repr(table[2:]), (path, table))[0]
+        # Rows that are merged here can't be counted, or named, one by one.
+        apart = self._options.skip_bad_rows or self._options.fill_ids or table.name or table.stepped
+        merge = bool(table.transaction or self._settings.every) and not apart
+        for block in stage(table.text, offset, merge, self._budget, self._source):
+            self._longest_line = max(self._longest_line, len(block))
+            append(path, block)
+
+    def _select_staged(self, path: str, table: Table) -> Selection:
+        columns = "".join(f"field{place}: 'VARCHAR', " for place in range(len(table.fields)))
+        relation = (
+            f"read_csv({literal(path)}, auto_detect = false, delim = {literal(FIELD_END)},"
+            " quote = '', escape = '', header = false, hive_partitioning = false,"
+            f" max_line_size = {self._longest_line}, buffer_size = {4 * self._longest_line},"
+            f" columns = {{place: 'BIGINT', {columns}items: 'VARCHAR'}})"
+        )
+        fields = [Field(name, f"field{place}") for place, name in enumerate(table.fields)]
+        items = "items"
+        if table.stepped:
+            split = ", ".join(
+                f"nullif(trim(unnest(string_split(concat(field{place}), {literal(STEP)}))), '')"
+                f" AS field{place}"
+                for place in table.stepped
+            )
+            relation, items = (
+                f"(SELECT * REPLACE ({split}) FROM {relation})",
+                fields[table.stepped[-1]].cell,
+            )
+        roles = {"key": table.transaction, "time": table.time, "name": table.name}
+        roles["filter"] = list(table.filtered.values())
+        chosen = {role: [fields[place] for place in places] for role, places in roles.items()}
+        if table.stepped and not table.transaction:
+            chosen["key"] = [Field("line", "place", "BIGINT")]
+        return Selection(relation, items, chosen)
+
+    # ---- Tables with types ----
+
+    def _add_typed(self, relation: str, piece: Piece, offset: int, copy: bool = True) -> int:
+        """Gives the number of rows that were copied into the database."""
+        database = self._database
+        cells = ", ".join(f"{cell} AS c{place}" for place, cell in piece.columns.items())
+        relation = f"(SELECT {cells} FROM {relation})"
+        types = database.columns(relation)
+        cells = ", ".join(f"{plain(column, type)} AS {column}" for column, type in types.items())
+        query = f"SELECT {offset} + row_number() OVER () AS place, {cells} FROM {relation}"
+        if not copy:
+            self._typed[""] = f"({query})", piece, database.name
+            return 0
+        shape = repr((piece.names, piece.zones, [it.partition("('")[0] for it in types.values()]))
+        verb = "INSERT INTO {}" if shape in self._typed else "CREATE TABLE {} AS"
+        table = self._typed.setdefault(shape, (f"typed{len(self._typed)}", piece, database.name))[0]
+        return int(database.row(f"{verb.format(table)} {query}")[0])
+
+    def add_parquet(self, input: Input, partition: Mapping[str, str | None]) -> None:
+        """`partition` holds further columns, each with one value."""
+        self._options.check_typed()
+        database, offset = self._database, self._begin(input.name)
+        path = os.path.join(database.folder, f"table{len(self.places.inputs)}")
+        if input.path:  # under a plain name, as duckdb takes * and [ for patterns
+            os.symlink(os.path.abspath(input.path), path)
+        else:
+            for chunk in iter(lambda: input.read(CHUNK), b""):
+                append(path, chunk)
+        own, zones = column_names(database, path), column_zones(database, path)
+        extra = {name: value for name, value in partition.items() if name not in own}
+        cells = [f"#{number}" for number in range(1, len(own) + 1)]
+        cells += [f"nullif({literal(value or '')}, '')" for value in extra.values()]
+        names = [*own, *extra]
+        places = needed_places(self._options, names, input.name)
+        piece = Piece(
+            names,
+            {place: cells[place] for place in places},
+            {place: zones.get(names[place]) for place in places},
+        )
+        # A query over thousands of files would be too deep, so only the first stays where it is.
+        relation = f"read_parquet({literal(path)}, hive_partitioning = false)"
+        self._add_typed(relation, piece, offset, copy=bool(offset))
+        if offset:
+            os.unlink(path)
+
+    def add_frames(self, frames: Any, name: str) -> None:
+        """Tables that follow each other, as one input."""
+        from .frames import batches
+
+        offset = self._begin(name)
+        for frame in frames:
+            for batch, piece in batches(frame, lambda it: needed_places(self._options, it, name)):
+                self._database.register("batch", batch)
+                offset += self._add_typed("batch", piece, offset)
+
+    # ---- All together ----
+
+    def gather(self) -> Rows | None:
+        """Makes the view `source`, unless there was no input."""
+        database, selections = self._database, []
+        for relation, piece, database.name in self._typed.values():
+            table = Typed(database, relation, piece)
+            selections.append(select_typed(table, self._options, self._source))
+        selections += [self._select_staged(*each) for each in self._staged.values()]
+        if not selections:
+            return None
+        database.name = self.places.name
+        for each in selections:
+            each.fields["filter"].sort(key=lambda field: field.name.casefold())
+        if (
+            len({tuple(it.name.casefold() for it in each.fields["filter"]) for each in selections})
+            > 1
+        ):
+            raise InputError(f"some lack a column that {option('where')} mentions", database.name)
+        query, fields = _unite(selections)
+        database.run(f"CREATE VIEW source AS {query}")
+        integers = all(each.integers for each in selections)
+        return Rows(fields, integers, bool(self._typed), not self._staged)
+
+    def discard(self) -> None:
+        """Frees the room that `source` takes."""
+        for path, _ in self._staged.values():
+            os.unlink(path)
+        for shape, (table, *_) in self._typed.items():
+            if shape:
+                self._database.run(f"DROP TABLE {table}")
