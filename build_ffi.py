@@ -11,11 +11,12 @@ CORE = Path("csrc")  # relative, as setuptools wants its sources
 FLAGS = os.environ.get("HTKRIMP_CFLAGS", "").split()
 
 parts = re.findall(r'#include "(.*)"', (CORE / "htkrimp.h").read_text())
+parts.append("testing.h")
 ffibuilder = FFI()
 ffibuilder.cdef("".join((CORE / part).read_text() for part in parts))
 ffibuilder.set_source(
     "htkrimp._native",
-    '#include "htkrimp.h"',
+    '#include "htkrimp.h"\n#include "testing.h"',
     sources=sorted(map(str, CORE.rglob("*.c"))),
     depends=sorted(map(str, CORE.rglob("*.h"))),
     include_dirs=[str(CORE)],

@@ -3,7 +3,7 @@
  *
  * Feed a miner (htk_miner_append, or a scanner for text), then query it:
  *
- *   htk_miner_summarize   every item's summary
+ *   htk_miner_tally       every item's tally, under a criterion
  *   htk_select_seeds      the items that can be part of an answer; put them in label order
  *   htk_search_next       a batch of candidates       \
  *   htk_counter_*         its tally over a tid range   > repeat until no batch is left
@@ -29,6 +29,7 @@ extern "C" {
 /* In order: each part builds on those before it. CFFI reads them too, so they hold no #if. */
 /* clang-format off */
 #include "api/base.h"
+#include "api/criterion.h"
 #include "api/miner.h"
 #include "api/text.h"
 #include "api/json.h"

@@ -7,7 +7,7 @@
 
 #include "htkrimp.h"
 
-enum { K = 5, MAX_GAP = 3, ITEMS = 4, ROWS = 8, IDS = HTK_FIRST_ID + ITEMS };
+enum { K = 5, MAX_GAP = 3, ITEMS = 4, ROWS = 8 };
 
 /* Umbrellas sell more often than jam, but all at once. */
 enum { BREAD, JAM, MILK, UMBRELLA };
@@ -55,7 +55,7 @@ static void run_rounds(htk_search *search, htk_counter *counter, htk_span span) 
 static void print_answers(const htk_search *search, const uint32_t *item_of_seed) {
     int64_t supports[K], regularities[K], bounds[K + 1];
     uint32_t seeds[K * ITEMS];
-    htk_search_answers(search, supports, regularities, bounds, seeds);
+    htk_search_answers(search, supports, regularities, NULL, bounds, seeds);
     for (int64_t i = 0; i < htk_search_progress(search)->answers; i++) {
         for (int64_t j = bounds[i]; j < bounds[i + 1]; j++)
             printf("%s ", NAMES[item_of_seed[seeds[j]]]);
@@ -66,22 +66,23 @@ static void print_answers(const htk_search *search, const uint32_t *item_of_seed
 
 static void ask(htk_budget *budget, htk_miner *miner, const uint32_t id_of[ITEMS]) {
     htk_span span;
-    htk_summary by_id[IDS], by_item[ITEMS], by_seed[ITEMS];
     check(htk_miner_prepare(miner, &span));
-    check(htk_miner_summarize(miner, &span, by_id));
-    htk_summaries_pick(by_item, by_id, id_of, ITEMS); /* in label order, which breaks ties */
-
-    htk_query query = {.k = K,
+    htk_query query = {.criterion = htk_strict(span.start, span.end, MAX_GAP),
+                       .k = K,
                        .transactions = span.to - span.from,
-                       .start = span.start,
-                       .end = span.end,
-                       .max_gap = MAX_GAP,
                        .max_length = ITEMS,
                        .tally_limit = 1 << 16};
+    const htk_criterion *criterion = &query.criterion;
+    size_t width = htk_tally_width(criterion), seeds;
+    int64_t by_id[htk_miner_state(miner)->ids * width], by_item[ITEMS * width],
+        by_seed[ITEMS * width];
+    check(htk_miner_tally(miner, &span, criterion, by_id));
+    /* In label order, which breaks ties. */
+    htk_tallies_pick(criterion, by_item, by_id, id_of, ITEMS);
+
     uint32_t item_of_seed[ITEMS], id_of_seed[ITEMS];
-    size_t seeds;
-    check(htk_select_seeds(budget, &query, by_item, ITEMS, item_of_seed, &seeds));
-    htk_summaries_pick(by_seed, by_item, item_of_seed, seeds);
+    check(htk_select_seeds(budget, &query, K, by_item, ITEMS, item_of_seed, &seeds));
+    htk_tallies_pick(criterion, by_seed, by_item, item_of_seed, seeds);
     for (size_t i = 0; i < seeds; i++) id_of_seed[i] = id_of[item_of_seed[i]];
 
     htk_search *search;

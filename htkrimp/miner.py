@@ -3,7 +3,7 @@
 from typing import Any, Self, Unpack
 
 from .core.labels import IGNORED
-from .core.store import Tracer
+from .core.tracer import Tracer
 from .model.clock import Time
 from .model.errors import advice
 from .model.keywords import takes

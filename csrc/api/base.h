@@ -26,9 +26,6 @@ htk_status htk_budget_charge(htk_budget *budget, int64_t bytes);
 void htk_budget_overdraft(htk_budget *budget, size_t bytes);
 size_t htk_budget_used(const htk_budget *budget);
 size_t htk_budget_peak(const htk_budget *budget);
-/* For testing what happens when memory runs out: grants `after` more requests, then refuses `count`
- * of them. Returns how many were refused since the last call. */
-uint64_t htk_budget_refuse(htk_budget *budget, uint64_t after, uint64_t count);
 
 /* ---- Calendars. Times that have offsets are microseconds. ---- */
 
@@ -61,11 +58,3 @@ typedef struct {
     int64_t first, last; /* times; meaningless while support is 0 */
     int64_t longest;     /* the longest gap between two occurrences */
 } htk_summary;
-
-/* Appends later[i] to into[places[i]]. An untimed shard's tids are moved up by `shift`. */
-void htk_summaries_join(htk_summary *into, const uint32_t *places, const htk_summary *later,
-                        size_t count, int64_t shift);
-/* Sets into[i] to from[places[i]]. */
-void htk_summaries_pick(htk_summary *into, const htk_summary *from, const uint32_t *places,
-                        size_t count);
-int64_t htk_summary_regularity(const htk_summary *summary, int64_t start, int64_t end);

@@ -13,8 +13,15 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const u
 /* Counts for some milliseconds. `*tally` is NULL until the range is done, then valid until the
  * next htk_counter_begin. */
 htk_status htk_counter_step(htk_counter *counter, int64_t **tally);
-/* Makes `into` the tally of its own range and the next. `shift` is as in htk_summaries_join. */
-void htk_tally_join(const int64_t *batch, int64_t *into, const int64_t *later, int64_t shift);
+/* Makes `into` the tally of its own range and the next. `shift` is as in htk_tallies_join. */
+void htk_batch_join(const int64_t *batch, int64_t *into, const int64_t *later, int64_t shift);
+
+/* A batch that needs no search: its tally is those of the given itemsets, in order. Each is one or
+ * more distinct seeds, whose `supports` serve for estimates. Neighbours that start alike share
+ * work. `words` has htk_batch_room of them. */
+size_t htk_batch_room(const htk_itemsets *itemsets);
+htk_batch htk_batch_of(const htk_criterion *criterion, int64_t transactions,
+                       const htk_itemsets *itemsets, const int64_t *supports, int64_t *words);
 
 /* Tallies from the last query on a stream without a window, so that the next counts only what is
  * new. It keeps what fits in `room` bytes. */
@@ -23,7 +30,7 @@ typedef struct htk_memo htk_memo;
 htk_status htk_memo_new(htk_budget *budget, size_t room, uint64_t hash_seed, htk_memo **memo);
 void htk_memo_free(htk_memo *memo);
 /* Starts a query on tids up to `to`, and returns the tid up to which tallies can be recalled. */
-int64_t htk_memo_begin(htk_memo *memo, int64_t to);
+int64_t htk_memo_begin(htk_memo *memo, const htk_criterion *criterion, int64_t to);
 /* Gives the tally of what is known, and marks that for htk_counter_begin. Both are valid until the
  * next recall. `*missing` is how much is still to count over the recalled range. */
 htk_status htk_memo_recall(htk_memo *memo, const int64_t *batch, const uint32_t *ids,

@@ -47,9 +47,9 @@ typedef struct {
 
 typedef struct htk_rhythms htk_rhythms;
 
-/* `items` are the miner's summaries, and must outlive it. Zero one's support to exclude it. */
+/* `items` are the miner's strict tallies, and must outlive it. Zero one to exclude it. */
 htk_status htk_rhythms_new(const htk_miner *miner, const htk_span *span,
-                           const htk_rhythm_query *query, const htk_summary *items,
+                           const htk_rhythm_query *query, const int64_t *items,
                            htk_rhythms **rhythms);
 void htk_rhythms_free(htk_rhythms *rhythms);
 /* Judges some more candidates. After a failure it may only be freed. */

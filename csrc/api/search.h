@@ -3,24 +3,27 @@
 #define HTK_ALL 0
 
 typedef struct {
+    htk_criterion criterion;
     int64_t k; /* or HTK_ALL, which goes level by level */
-    int64_t transactions, start, end;
-    int64_t max_gap, min_support;
+    int64_t transactions;
+    int64_t min_support; /* for the score */
     uint32_t min_length, max_length;
     const uint32_t *include; /* seeds, ascending */
     uint32_t include_count;
     int closed, ties;
-    int overdue;        /* find the minimal overdue itemsets instead of the regular ones */
+    int by_regularity;  /* the lowest ranks first, and the score only breaks its ties */
     size_t tally_limit; /* words that a round's tally should stay under */
 } htk_query;
 
-/* Lists the indexes of the summaries that can be part of an answer. Zero an item's support to
- * exclude it. Of `include`, only the count is read. */
-htk_status htk_select_seeds(htk_budget *budget, const htk_query *query, const htk_summary *items,
-                            size_t count, uint32_t *seeds, size_t *seed_count);
+/* Lists the indexes of the items' tallies that can be part of an answer. Zero one to exclude it.
+ * Unless `best` is HTK_ALL, only those are listed that tie with the best so many or outrank them:
+ * pass k where each item is itself an answer. `include` is not read. */
+htk_status htk_select_seeds(htk_budget *budget, const htk_query *query, int64_t best,
+                            const int64_t *items, size_t count, uint32_t *seeds,
+                            size_t *seed_count);
 /* The k-th smallest regularity among the items that occur (the largest, if there are fewer), how
  * many occur, and how many of those are not regular. */
-htk_status htk_survey_items(htk_budget *budget, const htk_query *query, const htk_summary *items,
+htk_status htk_survey_items(htk_budget *budget, const htk_query *query, const int64_t *items,
                             size_t count, int64_t *gap, int64_t *occurring, int64_t *irregular);
 
 /* A batch is a flat array of words that can be sent to another process, and so is its tally. */
@@ -38,7 +41,8 @@ typedef struct {
 
 typedef struct htk_search htk_search;
 
-htk_status htk_search_new(htk_budget *budget, const htk_query *query, const htk_summary *seeds,
+/* `seeds` are their tallies. */
+htk_status htk_search_new(htk_budget *budget, const htk_query *query, const int64_t *seeds,
                           uint32_t count, htk_search **search);
 void htk_search_free(htk_search *search);
 /* After a failure in either of these the search may only be freed. */
@@ -46,9 +50,10 @@ htk_status htk_search_next(htk_search *search, htk_batch *batch);
 htk_status htk_search_absorb(htk_search *search, const int64_t *tally);
 const htk_search_stats *htk_search_progress(const htk_search *search);
 /* Once it is over: stats.answers itemsets in rank order. Itemset i is items[bounds[i]] up to
- * items[bounds[i + 1]], and there are stats.answer_items in all. */
-void htk_search_answers(const htk_search *search, int64_t *supports, int64_t *regularities,
-                        int64_t *bounds, uint32_t *items);
+ * items[bounds[i + 1]], and there are stats.answer_items in all. Unless the criterion is strict,
+ * `measures` gets HTK_MEASURES for each. */
+void htk_search_answers(const htk_search *search, int64_t *scores, int64_t *regularities,
+                        int64_t *measures, int64_t *bounds, uint32_t *items);
 
 /* For the first `count` of those answers: which one is the same less its last item (from 1, or 0
  * for the empty itemset), and that item. HTK_INVALID if some answer's is not among them. */

@@ -9,8 +9,17 @@ typedef struct {
 /* Makes the open partition countable. Every function below needs this call, and no feeding since.
  */
 htk_status htk_miner_prepare(htk_miner *miner, htk_span *span);
-/* Fills state.ids summaries. An HTK_UNKNOWN item, which cannot be regular, gets support 0. */
-htk_status htk_miner_summarize(const htk_miner *miner, const htk_span *span, htk_summary *items);
+/* Of a tid in a stream with times. */
+htk_status htk_miner_time_of(const htk_miner *miner, int64_t tid, int64_t *time);
+/* Until the next htk_miner_prepare, a transaction's time is its step's number times the step. The
+ * steps that hold one of the span's are numbered from `*number` + 1, and it ends as the last one's.
+ * The calendar must last as long. */
+htk_status htk_miner_skip_idle(htk_miner *miner, const htk_span *span, const htk_calendar *calendar,
+                               int64_t *number);
+/* Fills state.ids tallies. An item that is not tracked well enough for the criterion is given up,
+ * with support 0. */
+htk_status htk_miner_tally(const htk_miner *miner, const htk_span *span,
+                           const htk_criterion *criterion, int64_t *items);
 
 /* The nearest tid at which a partition ends: where threads do best to split a range. */
 int64_t htk_miner_boundary_near(const htk_miner *miner, int64_t tid);
@@ -21,6 +30,13 @@ typedef struct {
 
 void htk_miner_storage(const htk_miner *miner, htk_storage *storage);
 
+/* Itemset i is items[bounds[i]] up to items[bounds[i + 1]]. */
+typedef struct {
+    size_t count;
+    const int64_t *bounds;
+    const uint32_t *items;
+} htk_itemsets;
+
 /* One itemset's tids in one partition (there are state.partitions, then the open one). */
 typedef struct {
     int64_t base; /* a local tid plus this is the stream's */
@@ -29,25 +45,39 @@ typedef struct {
     size_t size;
 } htk_tids;
 
+/* A gap's length is in times, and its ends are dates. The two differ only if idle time is skipped.
+ */
 typedef struct {
-    int64_t begin, end;
+    int64_t length, begin, end;
 } htk_gap;
 
-/* What htk_tracer_follow gathers, partition by partition. Zero it, then set what is wanted. */
+/* What htk_tracer_follow gathers, partition by partition and shard by shard. */
 typedef struct {
-    int64_t start, end; /* the times between which gaps and bins lie */
-    htk_summary summary;
-    htk_gap *gaps; /* the longest before the last occurrence: longest first, then earliest */
-    size_t gap_room, gap_count;
-    int64_t *bins; /* occurrences in equal stretches of time */
-    size_t bin_count;
+    int64_t start, end;           /* the dates between which the bins lie */
+    int64_t last_time, last_date; /* of the last occurrence; at first, the stream's start */
+    int64_t first_date, support;
+    int64_t gap_room, gap_count, bin_count;
 } htk_trace;
+
+typedef struct {
+    int64_t start, end, count; /* its first and last dates, and its occurrences */
+    int64_t first_time, last_time;
+} htk_spell;
 
 typedef struct htk_tracer htk_tracer;
 
+/* It follows itemsets of these distinct ids. An untimed shard's tids are moved up by `shift`. */
 htk_status htk_tracer_new(const htk_miner *miner, const htk_span *span, const uint32_t *ids,
-                          size_t count, htk_tracer **tracer);
+                          size_t count, int64_t shift, htk_tracer **tracer);
 void htk_tracer_free(htk_tracer *tracer);
-/* `tids` is left empty, with base -1, for a partition that is outside the span. */
+/* Of the itemset of all its ids. Outside the span, `tids` is left empty, with base -1. */
 htk_status htk_tracer_tids(htk_tracer *tracer, size_t partition, htk_tids *tids);
-htk_status htk_tracer_follow(htk_tracer *tracer, size_t partition, htk_trace *trace);
+/* Of the same. `gaps` gets the longest before its last occurrence, longest and then earliest first,
+ * and `bins` its occurrences in equal stretches of time. */
+htk_status htk_tracer_follow(htk_tracer *tracer, size_t partition, htk_trace *trace, htk_gap *gaps,
+                             int64_t *bins);
+/* Lists the spells of itemset i from spells[next[i]] up to spells[ends[i]], and moves next[i] on.
+ * Start with zeroed spells, as many as the criterion's tally counted. */
+htk_status htk_tracer_spells(htk_tracer *tracer, size_t partition, const htk_criterion *criterion,
+                             const htk_itemsets *itemsets, htk_spell *spells, int64_t *next,
+                             const int64_t *ends);

@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "testing.h"
+
 struct htk_budget {
     size_t limit, overdraft, used, peak;
     int huge_pages_are_slow;

@@ -1,5 +1,4 @@
-/* Gap summaries. Joining them is associative, which is what lets partitions, threads and shards
- * be counted apart. */
+/* Gap summaries: what is stored of each item, and what every tally starts with. */
 #ifndef HTK_SUMMARY_H
 #define HTK_SUMMARY_H
 

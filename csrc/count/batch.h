@@ -1,32 +1,31 @@
 /* The layout of a batch and of its tally, which is all that search and counting share.
  *
  * A batch is a header, then groups. A group is a prefix itemset and its members: items that may be
- * added to it. Some members are nodes. The tally has, for each node, the summary of prefix + node,
+ * added to it. Some members are nodes. The tally has, for each node, that of prefix + node,
  * and the support of prefix + node + m for each of the first `extensions` members m.
  *
  *   batch:  header, then for each group: group header, prefix, members, nodes
- *   tally:  the summaries of all nodes, then the supports of all their extensions */
+ *   tally:  the tallies of all nodes, then the supports of all their extensions */
 #ifndef HTK_BATCH_H
 #define HTK_BATCH_H
 
-#include "base/summary.h"
-
-#define HTK_WORDS(type) (sizeof(type) / sizeof(int64_t))
+#include "base/criterion.h"
 
 /* How many cells and rows a sheet of several partitions may have: enough to hide the cost of
  * visiting it, few enough to stay in the last cache. A stream with fewer is turned into rows only
  * once. */
 #define HTK_SHEET_CELLS ((size_t)1 << 21)
 
-/* In place of a support: the itemset was seen to be irregular. It stays negative when added to. */
-#define HTK_IRREGULAR (INT64_MIN / 2)
+/* In place of an extension's support: it was given up. This stays negative when added to. */
+#define HTK_GIVEN_UP (INT64_MIN / 2)
 
 typedef struct {
+    htk_criterion criterion;
+    int64_t width; /* of a node's tally */
     int64_t groups, nodes, extensions;
-    int64_t max_gap; /* counting a node stops once it has a longer gap */
     /* For estimates only. */
     int64_t transactions;
-    int64_t irregular; /* of the last round's nodes, the percentage that were irregular */
+    int64_t given_up; /* the percentage of the last round's nodes */
 } htk_batch_header;
 
 typedef struct {
@@ -35,15 +34,13 @@ typedef struct {
 } htk_group_header;
 
 typedef struct {
-    int64_t member;
+    uint32_t member;
+    uint32_t measured;  /* if not, the search has its figures, and wants only its extensions */
     int64_t extensions; /* 0, or all the members before it */
     int64_t support;
     int64_t slack; /* how many of its transactions an extension can lack and still matter */
     int64_t floor; /* its regularity is at least this, so shorter gaps need not be found */
 } htk_node;
-
-/* As a node's floor: the search has its summary already, so only its extensions are wanted. */
-#define HTK_VERIFIED (-1)
 
 /* A cursor over a batch's groups, and their part of a tally. */
 typedef struct {
@@ -51,7 +48,7 @@ typedef struct {
     const int64_t *prefix, *members;
     const htk_node *nodes;
     size_t index;
-    size_t first_node;  /* the index of its first summary */
+    size_t first_node;  /* the index of its first node's tally */
     size_t first_count; /* the tally word at which its supports start */
     int64_t groups_left;
     const int64_t *next;
@@ -61,16 +58,23 @@ static inline const htk_batch_header *htk_batch_header_of(const int64_t *batch) 
     return (const htk_batch_header *)batch;
 }
 
-static inline size_t htk_tally_words(const int64_t *batch) {
+static inline size_t htk_batch_tally_words(const int64_t *batch) {
     const htk_batch_header *header = htk_batch_header_of(batch);
-    return (size_t)header->nodes * HTK_WORDS(htk_summary) + (size_t)header->extensions;
+    return (size_t)(header->nodes * header->width + header->extensions);
+}
+
+static inline htk_batch_header htk_empty_batch(const htk_criterion *criterion,
+                                               int64_t transactions) {
+    return (htk_batch_header){.criterion = *criterion,
+                              .width = (int64_t)htk_tally_width(criterion),
+                              .transactions = transactions};
 }
 
 /* The cursor before the first group. */
 static inline htk_group htk_batch_groups(const int64_t *batch) {
     const htk_batch_header *header = htk_batch_header_of(batch);
     return (htk_group){.index = SIZE_MAX,
-                       .first_count = (size_t)header->nodes * HTK_WORDS(htk_summary),
+                       .first_count = (size_t)(header->nodes * header->width),
                        .groups_left = header->groups,
                        .next = batch + HTK_WORDS(htk_batch_header)};
 }

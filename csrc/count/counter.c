@@ -1,6 +1,13 @@
 /* The one primitive: the tally of a batch over a range of tids. It takes the range a stretch at a
- * time: partition by partition for the groups that intersect stored tidsets, then as a sheet. */
+ * time. A step may stop between any two turns of these loops, so they are written as phases:
+ *
+ *   for each stretch
+ *     for each partition: count the groups that intersect stored tidsets, and add it to the sheet
+ *     for each run of the other groups, which have one lead
+ *       for each projection of the sheet on that lead: count the run's groups */
 #include "count/counter.h"
+
+#include "testing.h"
 
 #define COST_PER_STEP 4e7 /* see method.h */
 
@@ -33,25 +40,29 @@ void htk_counter_free(htk_counter *counter) {
     htk_release(budget, counter);
 }
 
+htk_method_counts htk_counter_methods(const htk_counter *counter) {
+    const uint64_t *by = counter->counted_by;
+    return (htk_method_counts){by[HTK_STORED], by[HTK_DIRECT], by[HTK_PROJECTED]};
+}
+
 htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const uint8_t *known,
                              int64_t from, int64_t to) {
     htk_workbench *bench = &counter->bench;
     htk_budget *budget = bench->miner->budget;
-    size_t words = htk_tally_words(batch), longest_prefix = 0, most_members = 0;
+    size_t words = htk_batch_tally_words(batch), longest_prefix = 0, most_members = 0;
     if (words > counter->tally.capacity) HTK_DISCARD(budget, counter->tally); /* nothing to copy */
     HTK_TRY(HTK_RESERVE(budget, counter->tally, words));
     memset(counter->tally.at, 0, words * sizeof *counter->tally.at);
-    counter->job = (htk_job){batch, known, counter->tally.at};
+    const htk_batch_header *header = htk_batch_header_of(batch);
+    counter->job =
+        (htk_job){batch, &header->criterion, (size_t)header->width, known, counter->tally.at};
     counter->from = from;
     counter->to = to;
-    counter->reached = counter->stretch.to = from;
-    counter->group.groups_left = counter->opened_any = counter->in_run = 0;
-    counter->stage = NO_SHEET;
+    counter->reached = from;
+    counter->opened_any = 0;
 
     htk_workbench_forget_items(bench);
     for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);) {
-        for (int64_t i = 0; i < group.header.nodes; i++)
-            htk_job_summaries(&counter->job, &group)[i].longest = HTK_MAX(group.nodes[i].floor, 0);
         if (!htk_job_wants_any(&counter->job, &group)) continue;
         for (const int64_t *item = group.prefix; item < group.members + group.header.members;
              item++)
@@ -59,11 +70,11 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const u
         longest_prefix = HTK_MAX(longest_prefix, (size_t)group.header.prefix_length);
         most_members = HTK_MAX(most_members, (size_t)group.header.members);
     }
-    if (!bench->used.size) counter->to = from; /* nothing is wanted */
+    counter->phase = bench->used.size && from < to ? HTK_NEXT_STRETCH : HTK_DONE;
     /* With the last sheet's items too, a new one is more likely to serve later rounds. */
     for (size_t i = 0; counter->one_stretch && i < counter->sheet.items.size; i++)
         htk_workbench_use(bench, counter->sheet.items.at[i]);
-    HTK_TRY(HTK_RESERVE(budget, counter->choices, htk_batch_header_of(batch)->groups));
+    HTK_TRY(HTK_RESERVE(budget, counter->choices, header->groups));
     HTK_TRY(HTK_RESERVE(budget, counter->matrix, most_members));
     return HTK_EXTEND(budget, counter->levels, longest_prefix + 1);
 }
@@ -87,45 +98,6 @@ static void choose_projected_items(htk_counter *counter, htk_group group) {
     } while (htk_group_next_in_run(&group));
 }
 
-/* Projects the next piece of the run's rows and starts on its groups again, or leaves the run. */
-static htk_status project_more(htk_counter *counter) {
-    counter->in_run = htk_projection_has_more(&counter->projection);
-    if (!counter->in_run) {
-        while (htk_group_next_in_run(&counter->group)) counter->cost++;
-        return HTK_OK;
-    }
-    counter->group = counter->run;
-    choose_projected_items(counter, counter->run);
-    HTK_TRY(htk_projection_open(&counter->projection, &counter->sheet, &counter->bench));
-    htk_counter_arrive(counter);
-    return htk_count_group(counter, &counter->group);
-}
-
-static htk_status visit_group(htk_counter *counter) {
-    const htk_group *group = &counter->group;
-    counter->cost++;
-    if (counter->stage != ON_SHEET)
-        return counter->choices.at[group->index].method == HTK_STORED
-                   ? htk_count_group(counter, group)
-                   : HTK_OK;
-    if (!is_from_sheet(counter, group)) return HTK_OK;
-    if (counter->in_run) return htk_count_group(counter, group);
-    counter->run = *group;
-    HTK_TRY(htk_projection_begin(&counter->projection, counter->bench.miner->budget,
-                                 &counter->sheet, htk_group_lead(group)));
-    return project_more(counter);
-}
-
-static htk_status open_partition(htk_counter *counter) {
-    htk_workbench *bench = &counter->bench;
-    HTK_TRY(htk_stretch_open(&counter->stretch, bench, counter->reached));
-    htk_counter_arrive(counter);
-    counter->reached += bench->range.count;
-    counter->cost += (double)(4 * bench->used_tids + bench->used.size + bench->view.entries);
-    if (counter->needs.stored) counter->group = htk_batch_groups(counter->job.batch);
-    return counter->stage == FILLING_SHEET ? htk_sheet_append(&counter->sheet, bench) : HTK_OK;
-}
-
 /* A new sheet would take the place of the last. */
 static size_t used_but_for_sheet(const htk_counter *counter) {
     return htk_budget_used(counter->bench.miner->budget) - htk_sheet_bytes(&counter->sheet);
@@ -144,12 +116,38 @@ static size_t stretch_room(const htk_counter *counter) {
 
 static htk_status start_sheet(htk_counter *counter) {
     const htk_stretch *stretch = &counter->stretch;
-    counter->stage = FILLING_SHEET;
     return htk_sheet_start(&counter->sheet, &counter->bench,
                            counter->merging ? stretch->cells : stretch->most_cells);
 }
 
-static htk_status start_stretch(htk_counter *counter) {
+static htk_status enter(htk_counter *counter, htk_phase phase) {
+    counter->phase = phase;
+    return HTK_OK;
+}
+
+static htk_status go_through_groups(htk_counter *counter, htk_phase phase) {
+    counter->group = htk_batch_groups(counter->job.batch);
+    return enter(counter, phase);
+}
+
+static htk_status leave_stretch(htk_counter *counter) {
+    return enter(counter, counter->reached < counter->to ? HTK_NEXT_STRETCH : HTK_DONE);
+}
+
+static htk_status leave_partition(htk_counter *counter) {
+    int at_end = counter->reached == counter->stretch.to;
+    if (counter->needs.from_sheet && (at_end || (counter->filling && !counter->merging)))
+        return go_through_groups(counter, HTK_NEXT_RUN);
+    return at_end ? leave_stretch(counter) : enter(counter, HTK_NEXT_PARTITION);
+}
+
+static htk_status leave_sheet(htk_counter *counter) {
+    if (counter->reached == counter->stretch.to) return leave_stretch(counter);
+    HTK_TRY(start_sheet(counter));
+    return enter(counter, HTK_NEXT_PARTITION);
+}
+
+static htk_status next_stretch(htk_counter *counter) {
     const htk_workbench *bench = &counter->bench;
     const htk_sheet *sheet = &counter->sheet;
     htk_stretch *stretch = &counter->stretch;
@@ -169,39 +167,70 @@ static htk_status start_stretch(htk_counter *counter) {
      * too, more are likely to, and one of the whole range may serve them. */
     counter->one_stretch = from == counter->from && stretch->to == counter->to;
     counter->merging = counter->needs.by_lead || (counter->one_stretch && sheet->length);
-    counter->stage = counter->needs.from_sheet ? SHEET_READY : NO_SHEET;
-    if (counter->needs.from_sheet && supply != HTK_SHEET_AT_HAND) return start_sheet(counter);
-    if (!counter->needs.stored) counter->reached = stretch->to;
-    return HTK_OK;
+    counter->filling = counter->needs.from_sheet && supply != HTK_SHEET_AT_HAND;
+    if (counter->filling) HTK_TRY(start_sheet(counter));
+    if (counter->filling || counter->needs.stored) return enter(counter, HTK_NEXT_PARTITION);
+    counter->reached = stretch->to;
+    return leave_partition(counter);
 }
 
-/* Starts the next pass over the groups, or prepares for it. */
-static htk_status move_on(htk_counter *counter) {
-    int at_end = counter->reached == counter->stretch.to;
-    if (counter->stage == NO_SHEET)
-        return at_end ? start_stretch(counter) : open_partition(counter);
-    if (counter->stage == ON_SHEET) return at_end ? start_stretch(counter) : start_sheet(counter);
-    int full = counter->stage == FILLING_SHEET && !counter->merging && counter->sheet.length;
-    if (!at_end && !full) return open_partition(counter);
-    counter->stage = ON_SHEET;
-    counter->group = htk_batch_groups(counter->job.batch);
-    return HTK_OK;
+static htk_status next_partition(htk_counter *counter) {
+    htk_workbench *bench = &counter->bench;
+    HTK_TRY(htk_stretch_open(&counter->stretch, bench, counter->reached));
+    htk_counter_arrive(counter);
+    counter->reached += bench->range.count;
+    counter->cost += (double)(4 * bench->used_tids + bench->used.size + bench->view.entries);
+    if (counter->filling) HTK_TRY(htk_sheet_append(&counter->sheet, bench));
+    return counter->needs.stored ? go_through_groups(counter, HTK_NEXT_STORED_GROUP)
+                                 : leave_partition(counter);
 }
 
-static int is_done(const htk_counter *counter) {
-    return counter->reached >= counter->to && !counter->group.groups_left && !counter->in_run &&
-           (counter->stage == NO_SHEET || counter->stage == ON_SHEET);
+static htk_status next_stored_group(htk_counter *counter) {
+    if (!htk_group_next(&counter->group)) return leave_partition(counter);
+    if (counter->choices.at[counter->group.index].method != HTK_STORED) return HTK_OK;
+    return htk_count_group(counter, &counter->group);
+}
+
+static htk_status next_run(htk_counter *counter) {
+    if (!htk_group_next(&counter->group)) return leave_sheet(counter);
+    if (!is_from_sheet(counter, &counter->group)) return HTK_OK;
+    counter->run = counter->group;
+    HTK_TRY(htk_projection_begin(&counter->projection, counter->bench.miner->budget,
+                                 &counter->sheet, htk_group_lead(&counter->run)));
+    return enter(counter, HTK_NEXT_PROJECTION);
+}
+
+static htk_status next_projection(htk_counter *counter) {
+    if (!htk_projection_has_more(&counter->projection)) {
+        while (htk_group_next_in_run(&counter->group)) counter->cost++;
+        return enter(counter, HTK_NEXT_RUN);
+    }
+    counter->group = counter->run;
+    choose_projected_items(counter, counter->run);
+    HTK_TRY(htk_projection_open(&counter->projection, &counter->sheet, &counter->bench));
+    htk_counter_arrive(counter);
+    HTK_TRY(htk_count_group(counter, &counter->group));
+    return enter(counter, HTK_NEXT_PROJECTED_GROUP);
+}
+
+static htk_status next_projected_group(htk_counter *counter) {
+    if (!htk_group_next_in_run(&counter->group)) return enter(counter, HTK_NEXT_PROJECTION);
+    if (!is_from_sheet(counter, &counter->group)) return HTK_OK;
+    return htk_count_group(counter, &counter->group);
 }
 
 htk_status htk_counter_step(htk_counter *counter, int64_t **tally) {
+    static htk_status (*const PHASES[])(htk_counter *) = {
+        [HTK_NEXT_STRETCH] = next_stretch,
+        [HTK_NEXT_PARTITION] = next_partition,
+        [HTK_NEXT_STORED_GROUP] = next_stored_group,
+        [HTK_NEXT_RUN] = next_run,
+        [HTK_NEXT_PROJECTION] = next_projection,
+        [HTK_NEXT_PROJECTED_GROUP] = next_projected_group};
     *tally = NULL;
-    for (counter->cost = 0; !is_done(counter);) {
+    for (counter->cost = 0; counter->phase != HTK_DONE; counter->cost++) {
         if (counter->cost >= COST_PER_STEP) return HTK_OK;
-        if (counter->in_run)
-            HTK_TRY(htk_group_next_in_run(&counter->group) ? visit_group(counter)
-                                                           : project_more(counter));
-        else
-            HTK_TRY(htk_group_next(&counter->group) ? visit_group(counter) : move_on(counter));
+        HTK_TRY(PHASES[counter->phase](counter));
     }
     htk_budget *budget = counter->bench.miner->budget;
     if (htk_budget_used(budget) > htk_budget_limit(budget) / 2) { /* the search may need the room */
@@ -210,13 +239,4 @@ htk_status htk_counter_step(htk_counter *counter, int64_t **tally) {
     }
     *tally = counter->tally.at;
     return HTK_OK;
-}
-
-void htk_tally_join(const int64_t *batch, int64_t *into, const int64_t *later, int64_t shift) {
-    size_t nodes = (size_t)htk_batch_header_of(batch)->nodes;
-    for (size_t i = 0; i < nodes; i++)
-        htk_summary_join((htk_summary *)into + i,
-                         htk_summary_shifted(((const htk_summary *)later)[i], shift));
-    for (size_t i = nodes * HTK_WORDS(htk_summary), end = htk_tally_words(batch); i < end; i++)
-        into[i] = (into[i] | later[i]) < 0 ? HTK_IRREGULAR : into[i] + later[i];
 }

@@ -13,6 +13,17 @@ typedef struct {
     htk_scratch room;
 } htk_prefix_level;
 
+/* What the counter does next. counter.c has a function for each. */
+typedef enum {
+    HTK_NEXT_STRETCH,
+    HTK_NEXT_PARTITION,
+    HTK_NEXT_STORED_GROUP,
+    HTK_NEXT_RUN,
+    HTK_NEXT_PROJECTION,
+    HTK_NEXT_PROJECTED_GROUP,
+    HTK_DONE
+} htk_phase;
+
 struct htk_counter {
     htk_workbench bench;
     htk_stretch stretch;
@@ -37,13 +48,15 @@ struct htk_counter {
     int one_stretch; /* the last range was one, so a sheet of it can serve the next round too */
 
     /* Where the last step stopped. */
+    htk_phase phase;
     htk_needs needs; /* of this stretch */
-    int merging;     /* whether it makes one sheet, and not one of each partition */
-    enum { NO_SHEET, FILLING_SHEET, SHEET_READY, ON_SHEET } stage;
+    int filling;     /* whether its partitions go on a sheet, which is not at hand */
+    int merging;     /* whether they make one sheet, and not one each */
     htk_group group;
     htk_group run; /* the first group of the run that is projected */
-    int in_run;
-    double cost; /* of this step so far */
+    double cost;   /* of this step so far */
+
+    uint64_t counted_by[HTK_PROJECTED + 1]; /* groups, by method */
 };
 
 /* Must follow each move of the workbench. */

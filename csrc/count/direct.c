@@ -49,8 +49,8 @@ static inline void count_pairs(const htk_matrix_row *matrix, htk_pruned rows,
     }
 }
 
-static void count_pruned(htk_sheet *sheet, const htk_group *group, const uint32_t *rows,
-                         size_t count, const htk_matrix_row *matrix) {
+static void count_pruned(htk_sheet *sheet, const htk_criterion *criterion, const htk_group *group,
+                         const uint32_t *rows, size_t count, const htk_matrix_row *matrix) {
     htk_clock clock = htk_sheet_clock(sheet);
     htk_sheet_forget_members(sheet);
     for (int64_t i = 0; i < group->header.members; i++)
@@ -58,25 +58,26 @@ static void count_pruned(htk_sheet *sheet, const htk_group *group, const uint32_
     for (const uint32_t *end = rows + count; rows < end;) {
         htk_pruned pruned = htk_sheet_prune(sheet, rows, (size_t)(end - rows));
         for (size_t i = 0, cells = pruned.starts[pruned.count]; i < cells; i++) {
-            htk_summary *summary = matrix[pruned.members[i]].summary;
-            if (summary) htk_summary_add(summary, htk_clock_time(clock, rows[pruned.owners[i]]));
+            htk_tally *tally = matrix[pruned.members[i]].tally;
+            if (tally)
+                htk_tally_add(criterion, tally, htk_clock_time(clock, rows[pruned.owners[i]]));
         }
         count_pairs(matrix, pruned, NULL);
         rows += pruned.count;
     }
 }
 
-void htk_direct_count(htk_sheet *sheet, const htk_group *group, const uint32_t *rows, size_t count,
-                      const htk_matrix_row *matrix) {
+void htk_direct_count(htk_sheet *sheet, const htk_criterion *criterion, const htk_group *group,
+                      const uint32_t *rows, size_t count, const htk_matrix_row *matrix) {
     /* For the pairs of single items, the sheet's columns are usually the members as they are. */
     node_range nodes = {(uint32_t)group->header.members, (uint32_t)group->header.members};
     int rows_fit = !group->header.prefix_length;
     for (uint32_t i = nodes.end; rows_fit && i--;) {
         if (matrix[i].supports) nodes.first = i;
-        rows_fit = !matrix[i].summary && sheet->column_of.at[group->members[i]] == i + 1;
+        rows_fit = !matrix[i].tally && sheet->column_of.at[group->members[i]] == i + 1;
     }
     if (!rows_fit) {
-        count_pruned(sheet, group, rows, count, matrix);
+        count_pruned(sheet, criterion, group, rows, count, matrix);
         return;
     }
     for (size_t done = 0; done < count; done += HTK_MOST_PRUNED_ROWS) {

@@ -10,12 +10,12 @@
 
 /* One member's row of the matrix. Each is NULL if it is not wanted. */
 typedef struct {
-    htk_summary *summary;
+    htk_tally *tally;
     int64_t *supports;
 } htk_matrix_row;
 
 /* `rows` are the sheet's that hold the prefix, and `matrix` has a row for each member. */
-void htk_direct_count(htk_sheet *sheet, const htk_group *group, const uint32_t *rows, size_t count,
-                      const htk_matrix_row *matrix);
+void htk_direct_count(htk_sheet *sheet, const htk_criterion *criterion, const htk_group *group,
+                      const uint32_t *rows, size_t count, const htk_matrix_row *matrix);
 
 #endif

@@ -1,5 +1,6 @@
 /* Counting one group over the transactions that are on the workbench. */
 #include "count/counter.h"
+#include "store/measure.h"
 
 #define CACHED_CELLS (1 << 17)
 
@@ -18,42 +19,39 @@ static htk_status intersect_prefix(htk_counter *counter, const htk_group *group,
     return HTK_OK;
 }
 
-/* A silence at either end of what has been counted is a gap too, however the stream goes on. */
-static void check_ends(const htk_counter *counter, htk_summary *summary) {
-    int64_t regularity = htk_regularity(summary, counter->first_time, counter->last_time);
-    if (regularity > htk_batch_header_of(counter->job.batch)->max_gap)
-        summary->longest = regularity;
+static void check_ends(const htk_counter *counter, htk_tally *tally) {
+    htk_tally_check(counter->job.criterion, tally, counter->first_time, counter->last_time);
 }
 
-/* Whether an itemset that is absent from what is on the workbench must be irregular. */
+/* Whether an itemset that is absent from what is on the workbench must fail. */
 static int absence_is_fatal(const htk_counter *counter) {
     const htk_workbench *bench = &counter->bench;
     int32_t first = bench->range_room[0];
     int64_t silence = counter->last_time - htk_clock_time(bench->view.clock, first);
     if (!bench->view.clock.times) silence += 1 + (counter->last_time < counter->to);
-    return silence > htk_batch_header_of(counter->job.batch)->max_gap;
+    return htk_silence_is_fatal(counter->job.criterion, silence);
 }
 
 static htk_status count_by_intersecting(htk_counter *counter, const htk_group *group,
                                         htk_tidset prefix) {
     htk_workbench *bench = &counter->bench;
     int early_stop = bench->miner->engine.early_stop;
-    int64_t if_absent = absence_is_fatal(counter) ? HTK_IRREGULAR : 0;
+    int64_t if_absent = absence_is_fatal(counter) ? HTK_GIVEN_UP : 0;
     int64_t *supports = counter->tally.at + group->first_count;
     for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].extensions) {
         if (!htk_job_wants(&counter->job, group, i)) continue;
         const htk_node *node = &group->nodes[i];
-        htk_summary *summary = &htk_job_summaries(&counter->job, group)[i];
-        int64_t needed = early_stop ? HTK_MAX(summary->support - node->slack, 0) : 0;
+        htk_tally *tally = htk_job_tally(&counter->job, group, i);
+        int64_t needed = early_stop ? HTK_MAX(tally->seen.support - node->slack, 0) : 0;
         htk_tidset set;
         HTK_TRY(htk_workbench_intersect(bench, prefix, (uint32_t)group->members[node->member],
                                         &counter->node_room, &set));
-        if (node->floor != HTK_VERIFIED) {
-            htk_summary_join(summary, htk_tidset_summarize(bench->kernels, set, bench->view.clock,
-                                                           summary->longest));
-            check_ends(counter, summary);
+        if (node->measured) {
+            htk_measure(bench->kernels, counter->job.criterion, tally, set, bench->view.clock,
+                        node->floor);
+            check_ends(counter, tally);
         } else if (early_stop) {
-            summary->support += set.count; /* no gaps: direct counting leaves partitions out */
+            tally->seen.support += set.count; /* no gaps: direct counting leaves partitions out */
         }
         if (!set.count || !htk_job_wants(&counter->job, group, i)) continue;
         for (int64_t j = 0; j < node->extensions; j++) {
@@ -67,14 +65,13 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
 
 static htk_status count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
     htk_matrix_row *matrix = counter->matrix.at;
-    htk_summary *summaries = htk_job_summaries(&counter->job, group);
     int64_t *supports = counter->tally.at + group->first_count;
     memset(matrix, 0, (size_t)group->header.members * sizeof *matrix);
     for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].extensions)
         if (htk_job_wants(&counter->job, group, i))
-            matrix[group->nodes[i].member] =
-                (htk_matrix_row){group->nodes[i].floor == HTK_VERIFIED ? NULL : &summaries[i],
-                                 group->nodes[i].extensions ? supports : NULL};
+            matrix[group->nodes[i].member] = (htk_matrix_row){
+                group->nodes[i].measured ? htk_job_tally(&counter->job, group, i) : NULL,
+                group->nodes[i].extensions ? supports : NULL};
     /* Cells are hit in no order. To fetch them all first pays if they fit and most will be hit. */
     int64_t cells = group->header.extensions;
     if (cells <= HTK_MIN(CACHED_CELLS, 64 * (int64_t)prefix.count))
@@ -82,9 +79,11 @@ static htk_status count_directly(htk_counter *counter, const htk_group *group, h
             HTK_PREFETCH_TO_WRITE(counter->tally.at + group->first_count + i);
     const uint32_t *rows;
     HTK_TRY(htk_projection_rows(&counter->projection, &counter->bench, prefix, &rows));
-    htk_direct_count(&counter->sheet, group, rows, prefix.count, matrix);
-    for (int64_t i = 0; i < group->header.nodes; i++)
-        if (matrix[group->nodes[i].member].summary) check_ends(counter, &summaries[i]);
+    htk_direct_count(&counter->sheet, counter->job.criterion, group, rows, prefix.count, matrix);
+    for (int64_t i = 0; i < group->header.nodes; i++) {
+        htk_tally *tally = matrix[group->nodes[i].member].tally;
+        if (tally) check_ends(counter, tally);
+    }
     return HTK_OK;
 }
 
@@ -95,6 +94,7 @@ htk_status htk_count_group(htk_counter *counter, const htk_group *group) {
     counter->cost += (double)group->header.nodes * HTK_NODE_COST;
     if (!htk_job_wants_any(&counter->job, group)) return HTK_OK;
     counter->cost += (double)counter->choices.at[group->index].cost * lead.count;
+    counter->counted_by[counter->choices.at[group->index].method]++;
     htk_tidset prefix;
     HTK_TRY(intersect_prefix(counter, group, &prefix));
     return counter->choices.at[group->index].method == HTK_DIRECT

@@ -2,20 +2,22 @@
 #include "base/dictionary.h"
 #include "count/batch.h"
 
-/* An entry, its key and its share of the table, which may have just grown. */
-#define BYTES_PER_ENTRY 256
+/* An entry's key, and its share of the table, which may have just grown. */
+#define BYTES_PER_KEY 184
 #define LONGEST_ITEMSET 64
 
 typedef struct {
-    htk_summary summary; /* of an extension, only the support */
-    int64_t to;          /* the tid up to which it was counted */
-    int64_t max_gap;     /* if counting stopped early: the gap that it was seen to exceed */
+    int64_t to;        /* the tid up to which it was counted */
+    htk_limits limits; /* under which it was */
+    int64_t words[];   /* a node's tally, or an extension's support */
 } memo_entry;
 
 struct htk_memo {
     htk_dictionary keys;
-    HTK_VECTOR(memo_entry) entries;
-    size_t room; /* entries */
+    htk_criterion criterion;
+    HTK_VECTOR(int64_t) entries;
+    size_t width, entry_words;
+    size_t bytes, room; /* that it may take, and the entries that fit in them */
     int64_t recalled_to, to;
     HTK_VECTOR(int64_t) tally;
     HTK_VECTOR(uint8_t) known;
@@ -24,7 +26,7 @@ struct htk_memo {
 htk_status htk_memo_new(htk_budget *budget, size_t room, uint64_t hash_seed, htk_memo **out) {
     htk_memo *memo = *out = htk_allocate_zeroed(budget, sizeof *memo);
     if (!memo) return HTK_NO_MEMORY;
-    memo->room = room / BYTES_PER_ENTRY;
+    memo->bytes = room;
     if (htk_dictionary_init(&memo->keys, budget, hash_seed) == HTK_OK) return HTK_OK;
     htk_memo_free(memo);
     *out = NULL;
@@ -41,8 +43,13 @@ void htk_memo_free(htk_memo *memo) {
     htk_release(budget, memo);
 }
 
-int64_t htk_memo_begin(htk_memo *memo, int64_t to) {
-    if (memo->keys.labels >= memo->room) htk_dictionary_clear(&memo->keys);
+int64_t htk_memo_begin(htk_memo *memo, const htk_criterion *criterion, int64_t to) {
+    if (memo->keys.labels >= memo->room || !htk_tallies_alike(criterion, &memo->criterion))
+        htk_dictionary_clear(&memo->keys);
+    memo->criterion = *criterion;
+    memo->width = htk_tally_width(criterion);
+    memo->entry_words = HTK_WORDS(memo_entry) + memo->width;
+    memo->room = memo->bytes / (BYTES_PER_KEY + memo->entry_words * sizeof(int64_t));
     memo->recalled_to = memo->keys.labels ? memo->to : 0;
     memo->to = to;
     return memo->recalled_to;
@@ -64,42 +71,44 @@ static memo_entry *find(htk_memo *memo, const htk_group *group, const uint32_t *
         key[at] = item;
     }
     add = add && memo->keys.labels < memo->room &&
-          HTK_RESERVE(memo->keys.budget, memo->entries, memo->keys.record_of.size + 1) == HTK_OK;
+          HTK_RESERVE(memo->keys.budget, memo->entries,
+                      (memo->keys.record_of.size + 1) * memo->entry_words) == HTK_OK;
     size_t size = length * sizeof *key + (extension < 0); /* a node's key has a zero byte more */
     if (htk_dictionary_intern(&memo->keys, (const char *)key, size, add, &id) != HTK_OK)
         return NULL;
-    return id == HTK_IGNORED ? NULL : &memo->entries.at[id];
+    return id == HTK_IGNORED ? NULL : (memo_entry *)(memo->entries.at + id * memo->entry_words);
 }
 
-static int usable(const htk_memo *memo, const memo_entry *entry, int64_t max_gap) {
-    return entry && entry->to == memo->recalled_to && max_gap <= entry->max_gap;
+static int is_given_up(const int64_t *tally) { return ((const htk_tally *)tally)->given_up != 0; }
+
+static int usable(const htk_memo *memo, const memo_entry *entry, int given_up, htk_limits limits) {
+    return entry->to == memo->recalled_to &&
+           (!given_up || htk_limits_within(limits, entry->limits));
 }
 
 static int recall_node(htk_memo *memo, const htk_group *group, const uint32_t *ids,
-                       const htk_node *node, int64_t max_gap, htk_summary *summary,
-                       int64_t *supports) {
-    const memo_entry nothing = {{0, 0, 0, 0}, memo->recalled_to, INT64_MAX};
-    const memo_entry *entry =
-        node->floor == HTK_VERIFIED ? &nothing : find(memo, group, ids, node, -1, 0);
-    if (!usable(memo, entry, max_gap)) return 0;
-    for (int64_t i = 0; i < node->extensions && entry->summary.longest <= max_gap; i++) {
+                       const htk_node *node, htk_limits limits, int64_t *tally, int64_t *supports) {
+    const memo_entry *entry = node->measured ? find(memo, group, ids, node, -1, 0) : NULL;
+    int given_up = entry && is_given_up(entry->words);
+    if (node->measured && !(entry && usable(memo, entry, given_up, limits))) return 0;
+    for (int64_t i = 0; i < node->extensions && !given_up; i++) {
         const memo_entry *extension = find(memo, group, ids, node, i, 0);
-        if (!usable(memo, extension, max_gap)) {
+        if (!extension || !usable(memo, extension, *extension->words < 0, limits)) {
             memset(supports, 0, (size_t)i * sizeof *supports);
             return 0;
         }
-        supports[i] = extension->summary.support;
+        supports[i] = *extension->words;
     }
-    *summary = entry->summary;
+    if (entry) memcpy(tally, entry->words, memo->width * sizeof *tally);
     return 1;
 }
 
 htk_status htk_memo_recall(htk_memo *memo, const int64_t *batch, const uint32_t *ids,
                            int64_t **tally, const uint8_t **known, size_t *missing) {
     const htk_batch_header *header = htk_batch_header_of(batch);
-    HTK_TRY(HTK_RESERVE(memo->keys.budget, memo->tally, htk_tally_words(batch)));
+    HTK_TRY(HTK_RESERVE(memo->keys.budget, memo->tally, htk_batch_tally_words(batch)));
     HTK_TRY(HTK_RESERVE(memo->keys.budget, memo->known, header->nodes));
-    *tally = memset(memo->tally.at, 0, htk_tally_words(batch) * sizeof **tally);
+    *tally = memset(memo->tally.at, 0, htk_batch_tally_words(batch) * sizeof **tally);
     *known = memo->known.at;
     *missing = 0;
     for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);) {
@@ -108,34 +117,36 @@ htk_status htk_memo_recall(htk_memo *memo, const int64_t *batch, const uint32_t 
              supports += group.nodes[i++].extensions) {
             size_t node = group.first_node + i;
             memo->known.at[node] =
-                (uint8_t)recall_node(memo, &group, ids, &group.nodes[i], header->max_gap,
-                                     (htk_summary *)*tally + node, supports);
+                (uint8_t)recall_node(memo, &group, ids, &group.nodes[i], header->criterion.limits,
+                                     *tally + node * memo->width, supports);
             *missing += !memo->known.at[node];
         }
     }
     return HTK_OK;
 }
 
+static void keep(const htk_memo *memo, memo_entry *entry, htk_limits limits, const int64_t *words,
+                 size_t count) {
+    if (!entry) return;
+    entry->to = memo->to;
+    entry->limits = limits;
+    memcpy(entry->words, words, count * sizeof *words);
+}
+
 void htk_memo_remember(htk_memo *memo, const int64_t *batch, const uint32_t *ids,
                        const int64_t *tally) {
-    int64_t max_gap = htk_batch_header_of(batch)->max_gap;
-    if (htk_tally_words(batch) > 2 * memo->room) return;
+    htk_limits limits = htk_batch_header_of(batch)->criterion.limits;
+    if (htk_batch_tally_words(batch) > 2 * memo->room) return;
     for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);) {
         const int64_t *supports = tally + group.first_count;
         for (size_t i = 0; i < (size_t)group.header.nodes;
              supports += group.nodes[i++].extensions) {
-            htk_summary summary = ((const htk_summary *)tally)[group.first_node + i];
-            int stopped = summary.longest > max_gap;
-            memo_entry *entry = group.nodes[i].floor == HTK_VERIFIED
-                                    ? NULL
-                                    : find(memo, &group, ids, &group.nodes[i], -1, 1);
-            if (entry)
-                *entry = (memo_entry){summary, memo->to, stopped ? summary.longest - 1 : INT64_MAX};
-            for (int64_t j = 0; j < group.nodes[i].extensions && !stopped; j++) {
-                if (!(entry = find(memo, &group, ids, &group.nodes[i], j, 1))) break;
-                *entry = (memo_entry){
-                    {supports[j], 0, 0, 0}, memo->to, supports[j] < 0 ? max_gap : INT64_MAX};
-            }
+            const htk_node *node = &group.nodes[i];
+            const int64_t *own = tally + (group.first_node + i) * memo->width;
+            if (node->measured)
+                keep(memo, find(memo, &group, ids, node, -1, 1), limits, own, memo->width);
+            for (int64_t j = 0; j < node->extensions && !is_given_up(own); j++)
+                keep(memo, find(memo, &group, ids, node, j, 1), limits, supports + j, 1);
         }
     }
 }

@@ -1,5 +1,7 @@
 #include "count/method.h"
 
+#include "testing.h"
+
 #define CALL_COST 8.0
 #define VISIT_COST 40.0   /* of a group or a node, in each partition or projection */
 #define DIRECT_COST 320.0 /* to start on a group */
@@ -65,7 +67,7 @@ static inline double intersection_cost(const estimator *by, terrain where, doubl
 static inline double node_cost(const estimator *by, terrain where, const htk_node *node,
                                double prefix_rows, double count) {
     return where.visits + 2 * intersection_cost(by, where, prefix_rows) +
-           (node->floor == HTK_VERIFIED ? 0 : HTK_MIN(GAP_COST * count, where.gaps)) +
+           (node->measured ? HTK_MIN(GAP_COST * count, where.gaps) : 0) +
            (double)node->extensions * intersection_cost(by, where, count);
 }
 
@@ -121,16 +123,19 @@ static void estimate(const estimator *by, const htk_group *group, const lead_est
     }
 }
 
-/* The method that the engine insists on, if any. */
-static htk_method forced_method(const htk_engine *engine, const htk_group *group) {
-    if (group->header.prefix_length + 2 <= engine->direct_length) return HTK_DIRECT;
-    return engine->always_project ? HTK_PROJECTED : HTK_UNWANTED;
+void htk_miner_always_project(htk_miner *miner) { miner->always_project = 1; }
+
+/* The method that the miner insists on, if any. */
+static htk_method forced_method(const htk_miner *miner, const htk_group *group) {
+    if (group->header.prefix_length + 2 <= miner->engine.direct_length) return HTK_DIRECT;
+    return miner->always_project ? HTK_PROJECTED : HTK_UNWANTED;
 }
 
 /* The cheapest method that the engine allows. */
-static htk_method choose(const htk_engine *engine, const htk_group *group, const double *costs,
+static htk_method choose(const htk_miner *miner, const htk_group *group, const double *costs,
                          int projected) {
-    if (forced_method(engine, group)) return forced_method(engine, group);
+    const htk_engine *engine = &miner->engine;
+    if (forced_method(miner, group)) return forced_method(miner, group);
     htk_method best = HTK_STORED;
     if (projected && engine->forms & HTK_BITMAP && costs[HTK_PROJECTED] < costs[best])
         best = HTK_PROJECTED;
@@ -143,7 +148,7 @@ static htk_method choose(const htk_engine *engine, const htk_group *group, const
 /* Chooses for the groups with one lead, which share a projection. Leaves `group` at the last of
  * them, and returns how much they save by a sheet. */
 static double choose_for_run(const estimator *by, htk_group *group, htk_choice *choices) {
-    const htk_engine *engine = &by->bench->miner->engine;
+    const htk_miner *miner = by->bench->miner;
     size_t first = group->index;
     lead_estimate lead = {.share = -1};
     double stored = 0, without = 0, with = 0, least_cells = 0;
@@ -154,8 +159,8 @@ static double choose_for_run(const estimator *by, htk_group *group, htk_choice *
         if (lead.share < 0) lead = estimate_lead(by, group);
         double costs[HTK_PROJECTED + 1];
         estimate(by, group, &lead, costs);
-        choice->method = choose(engine, group, costs, 1);
-        choice->unprojected = choose(engine, group, costs, 0);
+        choice->method = choose(miner, group, costs, 1);
+        choice->unprojected = choose(miner, group, costs, 0);
         choice->cost = (float)(costs[choice->unprojected] / HTK_MAX(lead.rows, 1));
         stored += costs[HTK_STORED];
         with += costs[choice->method];
@@ -176,7 +181,7 @@ htk_needs htk_choose_methods(const htk_job *job, const htk_workbench *bench,
     double life = HTK_MAX(IRREGULAR_LIFE * (double)header->transactions / rows,
                           1 / (double)stretch->partitions);
     estimator by = {job, bench, stretch, cells / rows,
-                    1 - (1 - HTK_MIN(life, 1)) * (double)header->irregular / 100};
+                    1 - (1 - HTK_MIN(life, 1)) * (double)header->given_up / 100};
     double saving = supply == HTK_SHEET_AT_HAND ? 0 : -CELL_COST * (cells + rows);
     for (htk_group group = htk_batch_groups(job->batch); htk_group_next(&group);)
         saving += choose_for_run(&by, &group, choices);
@@ -186,8 +191,7 @@ htk_needs htk_choose_methods(const htk_job *job, const htk_workbench *bench,
     for (htk_group group = htk_batch_groups(job->batch); htk_group_next(&group);) {
         htk_choice *choice = &choices[group.index];
         if (choice->method == HTK_UNWANTED) continue;
-        if (!sheet_pays && !forced_method(&bench->miner->engine, &group))
-            choice->method = HTK_STORED;
+        if (!sheet_pays && !forced_method(bench->miner, &group)) choice->method = HTK_STORED;
         needs.stored |= choice->method == HTK_STORED;
         needs.from_sheet |= choice->method != HTK_STORED;
         needs.by_lead |= choice->method != HTK_STORED && group.header.prefix_length;

@@ -8,18 +8,19 @@
 /* A batch that is being counted. */
 typedef struct {
     const int64_t *batch;
+    const htk_criterion *criterion;
+    size_t width;
     const uint8_t *known; /* by node: whether the memo has it; or NULL */
     int64_t *tally;
 } htk_job;
 
-static inline htk_summary *htk_job_summaries(const htk_job *job, const htk_group *group) {
-    return (htk_summary *)job->tally + group->first_node;
+static inline htk_tally *htk_job_tally(const htk_job *job, const htk_group *group, int64_t node) {
+    return htk_tally_at(job->tally, job->width, group->first_node + (size_t)node);
 }
 
 /* Whether a node is still to be counted. */
 static inline int htk_job_wants(const htk_job *job, const htk_group *group, int64_t node) {
-    return htk_job_summaries(job, group)[node].longest <=
-               htk_batch_header_of(job->batch)->max_gap &&
+    return !htk_job_tally(job, group, node)->given_up &&
            !(job->known && job->known[group->first_node + (size_t)node]);
 }
 

@@ -1,20 +1,23 @@
-/* Follows one itemset through the stream: for explanations, pictures, and a look at its tidsets. */
+/* Follows itemsets through the stream: for explanations, pictures, spells and tidsets. */
 #include "count/workbench.h"
+#include "store/measure.h"
 
 struct htk_tracer {
     htk_workbench bench;
     htk_span span;
+    int64_t shift;
     size_t count;
     htk_scratch rooms[2], list;
     uint32_t ids[];
 };
 
 htk_status htk_tracer_new(const htk_miner *miner, const htk_span *span, const uint32_t *ids,
-                          size_t count, htk_tracer **out) {
+                          size_t count, int64_t shift, htk_tracer **out) {
     htk_tracer *tracer = *out =
         htk_allocate_zeroed(miner->budget, sizeof *tracer + count * sizeof *ids);
     if (!tracer) return HTK_NO_MEMORY;
     tracer->span = *span;
+    tracer->shift = shift;
     tracer->count = count;
     for (size_t i = 0; i < count; i++) tracer->ids[i] = ids[i];
     htk_status status = htk_workbench_init(&tracer->bench, miner, tracer->ids, count);
@@ -39,18 +42,38 @@ void htk_tracer_free(htk_tracer *tracer) {
     htk_release(budget, tracer);
 }
 
-/* Leaves the itemset's tids in tracer->list, as a plain list. */
+static int is_in_span(const htk_tracer *tracer, const htk_partition *partition) {
+    return partition && partition->base + partition->header.length > tracer->span.from &&
+           partition->base < tracer->span.to;
+}
+
+static htk_status open_partition(htk_tracer *tracer, const htk_partition *partition) {
+    htk_workbench *bench = &tracer->bench;
+    HTK_TRY(htk_workbench_open(bench, partition, tracer->span.from, tracer->span.to, NULL, 0));
+    bench->view.clock.base += tracer->shift;
+    bench->view.dates.base += tracer->shift;
+    return HTK_OK;
+}
+
+/* `items` is NULL for the first `length`. */
+static htk_status intersect(htk_tracer *tracer, const uint32_t *items, size_t length,
+                            htk_tidset *set) {
+    *set = tracer->bench.range;
+    for (uint32_t i = 0; i < length; i++)
+        HTK_TRY(htk_workbench_intersect(&tracer->bench, *set, items ? items[i] : i,
+                                        &tracer->rooms[i % 2], set));
+    return HTK_OK;
+}
+
+/* Leaves the tids of the itemset of all ids in tracer->list, as a plain list. */
 static htk_status list_tids(htk_tracer *tracer, size_t index, htk_tids *tids) {
     htk_workbench *bench = &tracer->bench;
     const htk_partition *partition = htk_miner_partition(bench->miner, index);
     *tids = (htk_tids){-1, NULL, 0};
-    if (!partition || partition->base + partition->header.length <= tracer->span.from)
-        return HTK_OK;
-    HTK_TRY(htk_workbench_open(bench, partition, tracer->span.from, tracer->span.to, NULL, 0));
-    htk_tidset set = bench->range;
-    for (uint32_t i = 0; i < tracer->count; i++) {
-        HTK_TRY(htk_workbench_intersect(bench, set, i, &tracer->rooms[i % 2], &set));
-    }
+    if (!is_in_span(tracer, partition)) return HTK_OK;
+    htk_tidset set;
+    HTK_TRY(open_partition(tracer, partition));
+    HTK_TRY(intersect(tracer, NULL, tracer->count, &set));
     HTK_TRY(
         HTK_RESERVE(bench->miner->budget, tracer->list, (set.count + HTK_SLACK) * sizeof(int32_t)));
     int32_t *room = (int32_t *)(void *)tracer->list.at;
@@ -67,28 +90,70 @@ htk_status htk_tracer_tids(htk_tracer *tracer, size_t partition, htk_tids *tids)
     return HTK_OK;
 }
 
-static inline void note_gap(htk_trace *trace, htk_gap gap) {
-    size_t at = trace->gap_count;
-    for (; at && trace->gaps[at - 1].end - trace->gaps[at - 1].begin < gap.end - gap.begin; at--)
-        if (at < trace->gap_room) trace->gaps[at] = trace->gaps[at - 1];
-    if (at < trace->gap_room) trace->gaps[at] = gap;
+static inline void note_gap(htk_trace *trace, htk_gap *gaps, htk_gap gap) {
+    int64_t at = trace->gap_count;
+    for (; at && gaps[at - 1].length < gap.length; at--)
+        if (at < trace->gap_room) gaps[at] = gaps[at - 1];
+    if (at < trace->gap_room) gaps[at] = gap;
     trace->gap_count += trace->gap_count < trace->gap_room;
 }
 
-htk_status htk_tracer_follow(htk_tracer *tracer, size_t partition, htk_trace *trace) {
+htk_status htk_tracer_follow(htk_tracer *tracer, size_t partition, htk_trace *trace, htk_gap *gaps,
+                             int64_t *bins) {
+    const htk_view *view = &tracer->bench.view;
     htk_tids tids;
     HTK_TRY(list_tids(tracer, partition, &tids));
     double ticks = (double)HTK_MAX(trace->end - trace->start, 1);
     for (size_t i = 0; i < tids.size; i++) {
-        int64_t time = htk_clock_time(tracer->bench.view.clock, tids.tids[i]);
-        if (time < trace->start || time > trace->end) return HTK_INVALID;
-        note_gap(trace,
-                 (htk_gap){trace->summary.support ? trace->summary.last : trace->start, time});
-        htk_summary_add(&trace->summary, time);
-        double before =
-            (double)HTK_MAX(time - trace->start - 1, 0); /* a bin leaves out its start */
-        size_t bin = (size_t)(before * (double)trace->bin_count / ticks);
-        if (trace->bin_count) trace->bins[HTK_MIN(bin, trace->bin_count - 1)]++;
+        int64_t time = htk_clock_time(view->clock, tids.tids[i]);
+        int64_t date = htk_clock_time(view->dates, tids.tids[i]);
+        if (date < trace->start || date > trace->end) return HTK_INVALID;
+        note_gap(trace, gaps, (htk_gap){time - trace->last_time, trace->last_date, date});
+        if (!trace->support++) trace->first_date = date;
+        trace->last_time = time;
+        trace->last_date = date;
+        double before = (double)HTK_MAX(date - trace->start - 1, 0); /* a bin lacks its start */
+        int64_t bin = (int64_t)(before * (double)trace->bin_count / ticks);
+        if (trace->bin_count) bins[HTK_MIN(bin, trace->bin_count - 1)]++;
+    }
+    return HTK_OK;
+}
+
+/* The run that is under way is kept in the next spell's place, and stays there if it is one. */
+static htk_spell *add_to_spells(const htk_view *view, const htk_criterion *criterion,
+                                htk_pieces pieces, htk_spell *run, const htk_spell *end) {
+    while (run < end && htk_next_piece(&pieces)) {
+        int64_t time = htk_clock_time(view->clock, pieces.first);
+        if (!run->count || time - run->last_time > criterion->max_gap) {
+            run += htk_is_spell(criterion, run->count, run->last_time - run->first_time);
+            if (run == end) break;
+            *run =
+                (htk_spell){.start = htk_clock_time(view->dates, pieces.first), .first_time = time};
+        }
+        run->end = htk_clock_time(view->dates, pieces.last);
+        run->last_time = htk_clock_time(view->clock, pieces.last);
+        run->count += pieces.count;
+    }
+    return run;
+}
+
+htk_status htk_tracer_spells(htk_tracer *tracer, size_t index, const htk_criterion *criterion,
+                             const htk_itemsets *itemsets, htk_spell *spells, int64_t *next,
+                             const int64_t *ends) {
+    const htk_workbench *bench = &tracer->bench;
+    const htk_partition *partition = htk_miner_partition(bench->miner, index);
+    if (!is_in_span(tracer, partition)) return HTK_OK;
+    HTK_TRY(open_partition(tracer, partition));
+    for (size_t i = 0; i < itemsets->count; i++) {
+        if (next[i] == ends[i]) continue;
+        htk_tidset set;
+        HTK_TRY(intersect(tracer, itemsets->items + itemsets->bounds[i],
+                          (size_t)(itemsets->bounds[i + 1] - itemsets->bounds[i]), &set));
+        htk_pieces pieces =
+            htk_pieces_of(bench->kernels, set, bench->view.clock, criterion->max_gap);
+        next[i] =
+            add_to_spells(&bench->view, criterion, pieces, spells + next[i], spells + ends[i]) -
+            spells;
     }
     return HTK_OK;
 }

@@ -46,8 +46,7 @@ static htk_status show(htk_gauge *gauge, htk_probe *probe, const htk_partition *
     if (tids == end) return HTK_OK;
     if (probe->seen + (end - tids) > summary->support) return HTK_INVALID;
 
-    htk_clock as_fed = {partition->base, htk_block_times(view->block, partition->header)};
-    probe->itemset->last_seen = htk_clock_time(as_fed, end[-1]);
+    probe->itemset->last_seen = htk_clock_time(view->dates, end[-1]);
     if (probe->gaps) {
         take_gaps(probe, view->clock, tids, (size_t)(end - tids), probe->gaps + probe->seen);
         return HTK_OK;

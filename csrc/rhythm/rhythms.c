@@ -4,6 +4,7 @@
  * itemsets whose subsets are all stems. A stem is no answer, and has less support than any of its
  * subsets: an item that costs no transaction changes no rhythm, so no answer holds one. Within a
  * level the commonest go first, and it ends where they can no longer reach the k-th answer. */
+#include "base/criterion.h"
 #include "base/sort.h"
 #include "rhythm/gauge.h"
 
@@ -36,7 +37,7 @@ typedef struct {
 struct htk_rhythms {
     htk_budget *budget;
     htk_rhythm_query query;
-    const htk_summary *items;
+    const int64_t *items;
     htk_gauge gauge;
     htk_rhythm_progress progress;
     int64_t least_support; /* which rises to the k-th answer's */
@@ -77,6 +78,10 @@ static void release_level(htk_rhythms *self, level *level) {
     htk_arena_release(self->budget, &level->arena);
 }
 
+static const htk_summary *item_summary(const htk_rhythms *self, size_t id) {
+    return &((const htk_tally *)(self->items + id * HTK_WORDS(htk_tally)))->seen;
+}
+
 /* Whether the summary leaves it open that the itemset is an answer. */
 static int is_hopeful(const htk_rhythms *self, const htk_summary *summary) {
     if (summary->support < self->least_support) return 0;
@@ -106,7 +111,7 @@ static htk_status queue_items(htk_rhythms *self) {
         patience->periods[0] ? (patience->periods[0] - 1) / patience->periods[1] : 0;
     self->least_support = HTK_MAX(self->query.min_support, 2 + HTK_MIN(whole_periods, 2));
     for (uint32_t id = HTK_FIRST_ID; id < self->gauge.miner->state.ids; id++) {
-        const htk_summary *item = &self->items[id];
+        const htk_summary *item = item_summary(self, id);
         if (is_hopeful(self, item) || may_grow(self, item))
             HTK_TRY(push(self, &self->queue, (htk_keyed){descending(item->support), id, NULL}));
     }
@@ -114,8 +119,7 @@ static htk_status queue_items(htk_rhythms *self) {
 }
 
 htk_status htk_rhythms_new(const htk_miner *miner, const htk_span *span,
-                           const htk_rhythm_query *query, const htk_summary *items,
-                           htk_rhythms **out) {
+                           const htk_rhythm_query *query, const int64_t *items, htk_rhythms **out) {
     htk_rhythms *self = *out = htk_allocate(miner->budget, sizeof *self);
     if (!self) return HTK_NO_MEMORY;
     *self = (htk_rhythms){.budget = miner->budget, .query = *query, .items = items};
@@ -177,9 +181,9 @@ static htk_status batch_items(htk_rhythms *self) {
     HTK_TRY(empty_batch(self, room));
     for (; self->batch.size < room; self->next++) {
         uint32_t id = (uint32_t)self->queue.at[self->next].minor;
-        if (self->items[id].support < self->least_support) break;
+        if (item_summary(self, id)->support < self->least_support) break;
         *next_items(self) = id;
-        add_candidate(self, (origin){id, INT64_MAX})->summary = self->items[id];
+        add_candidate(self, (origin){id, INT64_MAX})->summary = *item_summary(self, id);
     }
     return HTK_OK;
 }

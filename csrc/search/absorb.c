@@ -5,7 +5,7 @@
 typedef struct {
     htk_family *family;
     uint32_t index; /* among the family's members */
-    const htk_summary *summary;
+    const htk_figures *figures;
     const int64_t *supports;
     const uint32_t *places; /* each extension's index among the family's members */
     uint32_t extensions;
@@ -14,9 +14,9 @@ typedef struct {
 /* Adds to an itemset the extensions that are in all of its transactions. */
 static uint32_t close_itemset(const visited *node, uint32_t *items, uint32_t length) {
     for (uint32_t i = 0; i < node->extensions; i++) {
-        if (node->supports[i] != node->summary->support) continue;
+        if (node->supports[i] != node->figures->support) continue;
         htk_member *member = &node->family->members[node->places[i]];
-        if (member->support == node->summary->support) member->flags |= HTK_SUBSUMED;
+        if (member->support == node->figures->support) member->flags |= HTK_SUBSUMED;
         length = htk_insert_item(items, items, length, member->item);
     }
     return length;
@@ -49,10 +49,10 @@ static htk_status add_companions(htk_search *search, const visited *node) {
     return HTK_OK;
 }
 
-/* Lists the supports in [least, most], and counts the irregular ones. */
+/* Lists the supports in [least, most], and counts those that were given up. */
 static uint32_t list_between(const int64_t *supports, uint32_t count, int64_t least, int64_t most,
-                             uint32_t *kept, uint32_t *irregular) {
-    uint32_t size = *irregular = 0;
+                             uint32_t *kept, uint32_t *given_up) {
+    uint32_t size = *given_up = 0;
     for (size_t from = 0; from < count; from += 8) {
         if (from + 8 <= count) { /* on sparse data nearly all are too low, eight at a time */
             uint64_t signs = 0;
@@ -63,7 +63,7 @@ static uint32_t list_between(const int64_t *supports, uint32_t count, int64_t le
         for (size_t i = from; i < HTK_MIN(from + 8, count); i++) {
             kept[size] = (uint32_t)i;
             size += (supports[i] >= least) & (supports[i] <= most);
-            *irregular += supports[i] < 0;
+            *given_up += supports[i] < 0;
         }
     }
     return size;
@@ -72,14 +72,14 @@ static uint32_t list_between(const int64_t *supports, uint32_t count, int64_t le
 static htk_status make_family(htk_search *search, const visited *node, const uint32_t *items,
                               uint32_t length) {
     const htk_query *query = &search->query;
-    int64_t support = node->summary->support, threshold = htk_search_threshold(search);
+    int64_t support = node->figures->support, threshold = htk_search_threshold(search);
     /* An extension that costs no transaction is in the closure, and makes nothing minimal. */
-    int64_t most = support - (query->closed || query->overdue);
-    uint32_t *kept = search->superset, irregular;
+    int64_t most = support - (query->closed || OVERDUE(search));
+    uint32_t *kept = search->kept, given_up;
     uint32_t size =
-        list_between(node->supports, node->extensions, threshold, most, kept, &irregular);
-    search->stats.pruned_by_gap += irregular;
-    search->stats.pruned_by_support += node->extensions - size - irregular;
+        list_between(node->supports, node->extensions, threshold, most, kept, &given_up);
+    search->stats.pruned_by_gap += given_up;
+    search->stats.pruned_by_support += node->extensions - size - given_up;
     if (!size || length >= query->max_length || (uint64_t)length + size < query->min_length)
         return HTK_OK;
 
@@ -92,7 +92,7 @@ static htk_status make_family(htk_search *search, const visited *node, const uin
     uint64_t item = node->family->members[node->index].item + UINT64_C(1);
     family->path =
         node->family->path | (family->depth <= 64 && used <= 64 ? item << (64 - used) : 0);
-    family->summary = *node->summary;
+    family->figures = *node->figures;
 
     for (uint32_t i = 0; i < length; i++) family->items[i] = items[i];
     for (uint32_t i = 0; i < size; i++)
@@ -104,16 +104,17 @@ static htk_status make_family(htk_search *search, const visited *node, const uin
     for (uint32_t i = 0; i < size; i++) {
         if (family->members[i].support != support) continue;
         family->members[i].flags = HTK_LISTED;
-        htk_insert_item(search->superset, items, length, family->members[i].item);
-        HTK_TRY(htk_search_offer(search, search->superset, length + 1, node->summary));
+        htk_insert_item(search->extended, items, length, family->members[i].item);
+        HTK_TRY(htk_search_offer(search, search->extended, length + 1, node->figures));
     }
     return htk_frontier_add(&search->frontier, family);
 }
 
 static htk_status absorb_node(htk_search *search, const visited *node, int guarded) {
     htk_member *member = &node->family->members[node->index];
-    htk_verdict verdict = htk_judge(&search->query, node->summary);
-    if (verdict == HTK_REJECTED) {
+    const htk_figures *figures = node->figures;
+    if (figures->verdict == HTK_REJECTED ||
+        !htk_search_may_want(search, figures->score, figures->regularity)) {
         search->stats.pruned_by_gap++;
         member->flags |= HTK_USELESS;
         return HTK_OK;
@@ -125,9 +126,8 @@ static htk_status absorb_node(htk_search *search, const visited *node, int guard
     uint32_t length =
         htk_insert_item(items, node->family->items, node->family->length, member->item);
     if (search->query.closed) length = close_itemset(node, items, length);
-    if (verdict == HTK_WANTED && !(member->flags & HTK_LISTED))
-        HTK_TRY(htk_search_offer(search, items, length, node->summary));
-    if (verdict == HTK_WANTED && search->query.overdue) {
+    if (!(member->flags & HTK_LISTED)) HTK_TRY(htk_search_offer(search, items, length, figures));
+    if (figures->verdict == HTK_WANTED && OVERDUE(search)) {
         member->flags |= HTK_USELESS;
         return HTK_OK;
     }
@@ -136,19 +136,18 @@ static htk_status absorb_node(htk_search *search, const visited *node, int guard
 
 htk_status htk_search_absorb(htk_search *search, const int64_t *tally) {
     const htk_batch_header *header = htk_batch_header_of(search->batch.at);
-    const htk_summary *summaries = (const htk_summary *)tally;
+    size_t width = (size_t)header->width;
     search->stats.verified += header->nodes;
     search->stats.counted += header->extensions;
     if (!search->started) {
         search->started = 1;
-        if (htk_judge(&search->query, summaries) == HTK_REJECTED) return HTK_OK;
-        return htk_search_start(search, summaries, tally + HTK_WORDS(htk_summary));
+        htk_figures figures = htk_judge(&header->criterion, tally);
+        if (figures.verdict == HTK_REJECTED || figures.score < search->query.min_support)
+            return HTK_OK;
+        return htk_search_start(search, &figures, tally + width);
     }
 
-    int64_t irregular = 0;
-    for (int64_t i = 0; i < header->nodes; i++) irregular += summaries[i].longest > header->max_gap;
-    search->irregular = 100 * irregular / header->nodes;
-
+    int64_t given_up = 0;
     const htk_keyed *order = search->order.at;
     for (htk_group group = htk_batch_groups(search->batch.at); htk_group_next(&group); order++) {
         const htk_planned_group *plan = order->value;
@@ -157,17 +156,21 @@ htk_status htk_search_absorb(htk_search *search, const int64_t *tally) {
         for (size_t i = 0; i < (size_t)group.header.nodes;
              supports += group.nodes[i++].extensions) {
             uint32_t index = places[group.nodes[i].member - plan->guards];
-            const htk_summary *summary =
-                htk_known_summary(search, plan->family, plan->family->members[index]);
-            if (!summary) summary = &summaries[group.first_node + i];
+            const int64_t *own = tally + (group.first_node + i) * width;
+            given_up += ((const htk_tally *)own)->given_up;
+            htk_figures figures =
+                group.nodes[i].measured
+                    ? htk_judge(&header->criterion, own)
+                    : *htk_known_figures(search, plan->family, plan->family->members[index]);
             int guarded = 0;
             for (uint32_t guard = 0; guard < plan->guards; guard++)
-                guarded |= supports[guard] == summary->support;
+                guarded |= supports[guard] == figures.support;
             visited node = {plan->family, index,
-                            summary,      supports + plan->guards,
+                            &figures,     supports + plan->guards,
                             places,       (uint32_t)group.nodes[i].extensions - plan->guards};
             HTK_TRY(absorb_node(search, &node, guarded));
         }
     }
+    search->given_up = 100 * given_up / header->nodes;
     return HTK_OK;
 }

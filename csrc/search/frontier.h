@@ -42,7 +42,7 @@ typedef struct htk_family {
     struct htk_family *parent;
     uint32_t origin; /* the parent's member that it came from */
     uint32_t depth;  /* how many parents it has */
-    htk_summary summary;
+    htk_figures figures;
     struct htk_family *behind; /* in the queue */
     uint64_t path;  /* the first items that were chosen on the way to it, as by htk_pack_items */
     uint64_t group; /* the search's: where it is in the batch */

@@ -23,16 +23,17 @@ static uint32_t start_of_run(const htk_family *family, uint32_t index) {
 /* Whether the list would admit the best that the member could lead to, `extra` items longer. */
 static int can_enter(htk_search *search, const htk_family *family, uint32_t index, uint32_t extra) {
     const htk_member *member = &family->members[index];
-    const htk_answer *kth = search->answers.kth;
+    const htk_toplist *list = &search->answers;
+    htk_rank best = htk_best_case(search, family, *member);
     uint32_t length = family->length + 1 + extra;
     if (extra > index || length > search->query.max_length) return 0;
-    if (!kth || member->support != kth->support) return !kth || member->support > kth->support;
-    if (search->query.ties || length != kth->length)
-        return search->query.ties || length < kth->length;
+    int chance = htk_toplist_chance(list, best.score, best.regularity);
+    if (chance) return chance > 0;
+    if (length != list->kth->length) return length < list->kth->length;
 
     /* A tie with the k-th answer: the labels decide, and the best case has the lowest that are
      * left. */
-    uint32_t *lowest = search->superset, found = 0;
+    uint32_t *lowest = search->lowest, found = 0;
     for (uint32_t i = index; extra && i--;) {
         if (found < extra || family->members[i].item < lowest[found - 1]) {
             found = htk_insert_item(lowest, lowest, found, family->members[i].item);
@@ -44,7 +45,7 @@ static int can_enter(htk_search *search, const htk_family *family, uint32_t inde
     uint32_t *items = search->itemset;
     length = htk_insert_item(items, family->items, family->length, member->item);
     for (uint32_t i = 0; i < found; i++) length = htk_insert_item(items, items, length, lowest[i]);
-    return htk_toplist_admits(&search->answers, (htk_rank){member->support, length, items});
+    return htk_toplist_admits(list, (htk_rank){best.score, best.regularity, length, items});
 }
 
 static htk_status add_visit(htk_search *search, htk_family *family, uint32_t member, int expand) {
@@ -66,6 +67,9 @@ static htk_status add_visit(htk_search *search, htk_family *family, uint32_t mem
 /* Visits a member if it, or what it leads to, can be an answer. Gives the words of tally needed. */
 static htk_status consider(htk_search *search, htk_family *family, uint32_t index, size_t *words) {
     const htk_query *query = &search->query;
+    htk_rank best = htk_best_case(search, family, family->members[index]);
+    if (!htk_search_may_want(search, best.score, best.regularity))
+        family->members[index].flags |= HTK_USELESS;
     uint32_t flags = family->members[index].flags, length = family->length + 1;
     uint32_t lacking = query->min_length > length ? query->min_length - length : 0;
     int expand = 0, visit = 0, leads_on = !(flags & (HTK_USELESS | HTK_SUBSUMED));
@@ -80,7 +84,7 @@ static htk_status consider(htk_search *search, htk_family *family, uint32_t inde
             expand || (!lacking && !(flags & HTK_LISTED) && can_enter(search, family, index, 0));
     }
     if (!expand) search->stats.pruned_by_bound += index;
-    *words = visit ? HTK_WORDS(htk_summary) + (expand ? index : 0) : 0;
+    *words = visit ? htk_tally_width(&query->criterion) + (expand ? index : 0) : 0;
     if (visit && family->depth) *words += search->guards_per_node;
     return visit ? add_visit(search, family, index, expand) : HTK_OK;
 }
@@ -221,7 +225,7 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
         last = HTK_MAX(last, visits[i].member);
     /* The pairs of so many take several rounds, which one sheet serves if it has the next too. */
     if (!family->depth && last >= MANY_SINGLE_ITEMS) last = family->sorted - 1;
-    uint32_t length = write_prefix(search, family, search->itemset);
+    uint32_t length = write_prefix(search, family, search->prefix);
     size_t most = HTK_WORDS(htk_group_header) + length +
                   (search->query.closed ? search->seed_count : last + 1) +
                   group->visits * HTK_WORDS(htk_node);
@@ -231,15 +235,15 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     int64_t *header = search->batch.at + search->batch.size,
             *prefix = header + HTK_WORDS(htk_group_header);
     int64_t *members = prefix + length;
-    for (uint32_t i = 0; i < length; i++) prefix[i] = search->itemset[i];
+    for (uint32_t i = 0; i < length; i++) prefix[i] = search->prefix[i];
     if (search->query.closed)
         group->guards = write_guards(family, family->members[last].support, members);
-    uint32_t count = group->guards, *in_batch = search->superset;
+    uint32_t count = group->guards, *places = search->place_in_group;
     group->first_place = search->places.size;
     for (uint32_t i = 0; i <= last; i++) {
         if (family->members[i].flags & HTK_USELESS) continue;
         search->places.at[search->places.size++] = i;
-        in_batch[i] = count;
+        places[i] = count;
         members[count++] = family->members[i].item;
     }
 
@@ -248,12 +252,14 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     int64_t extensions = 0;
     for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next, node++) {
         htk_member member = family->members[visits[i].member];
-        int64_t place = in_batch[visits[i].member];
-        int64_t floor = HTK_MAX(family->summary.longest, search->seeds[member.item].longest);
-        if (search->query.overdue) floor = 0; /* there an inner gap differs from a last one */
-        if (htk_known_summary(search, family, member)) floor = HTK_VERIFIED;
-        *node = (htk_node){place, visits[i].expand ? place : 0, member.support,
-                           member.support - htk_search_threshold(search), floor};
+        uint32_t place = places[visits[i].member];
+        *node = (htk_node){
+            .member = place,
+            .measured = !htk_known_figures(search, family, member),
+            .extensions = visits[i].expand ? place : 0,
+            .support = member.support,
+            .slack = member.support - htk_search_threshold(search),
+            .floor = OVERDUE(search) ? 0 : htk_best_case(search, family, member).regularity};
         extensions += node->extensions;
     }
     *(htk_group_header *)header =
@@ -261,7 +267,7 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
                            count,
                            group->visits,
                            extensions,
-                           family->summary.support,
+                           family->figures.support,
                            length ? search->seeds[*prefix].support : search->query.transactions};
     totals->extensions += extensions;
     totals->groups++;
@@ -286,7 +292,7 @@ static htk_status write_included(htk_search *search, htk_batch *batch) {
     for (uint32_t i = 0; i < length; i++) *out++ = search->include[i];
     for (uint32_t item = 0; item < count; item++) *out++ = item;
     *out++ = search->include[length];
-    *(htk_node *)out = (htk_node){count, count, support, support, 0};
+    *(htk_node *)out = (htk_node){count, 1, count, support, support, 0};
     htk_batch_header *totals = (htk_batch_header *)search->batch.at;
     totals->groups = totals->nodes = 1;
     totals->extensions = count;
@@ -299,9 +305,13 @@ static htk_status write_included(htk_search *search, htk_batch *batch) {
 static htk_status update_answers(htk_search *search) {
     htk_toplist *list = &search->answers;
     int64_t support = htk_frontier_support(&search->frontier);
-    if (search->query.overdue || list->size + list->offers.size >= list->k) {
+    if (OVERDUE(search) || list->size + list->offers.size >= list->k) {
         HTK_TRY(htk_toplist_merge(list));
-        htk_toplist_settle(list, support, search->query.overdue);
+        htk_toplist_settle(list, support, OVERDUE(search));
+    }
+    if (list->by_regularity && list->kth) {
+        search->query.criterion.limits.gap = list->kth->regularity;
+        search->query.min_support = htk_query_least_score(&search->query);
     }
     search->certain = htk_toplist_above(list, support);
     return HTK_OK;
@@ -310,7 +320,7 @@ static htk_status update_answers(htk_search *search) {
 static htk_status finish(htk_search *search) {
     htk_frontier_release(&search->frontier); /* the last merge and the result can use its memory */
     HTK_TRY(htk_toplist_merge(&search->answers));
-    if (search->query.overdue) {
+    if (OVERDUE(search)) {
         if (search->answers.settled < (uint64_t)search->query.k)
             htk_toplist_settle(&search->answers, 0, 1);
         htk_toplist_cut(&search->answers, (size_t)search->query.k);
@@ -325,14 +335,13 @@ htk_status htk_search_next(htk_search *search, htk_batch *batch) {
     search->visits.size = search->groups.size = search->places.size = 0;
     HTK_TRY(HTK_RESERVE(search->budget, search->batch, HTK_WORDS(htk_batch_header)));
     search->batch.size = HTK_WORDS(htk_batch_header);
-    *(htk_batch_header *)search->batch.at =
-        (htk_batch_header){.max_gap = search->query.overdue ? INT64_MAX : search->query.max_gap,
-                           .transactions = search->query.transactions,
-                           .irregular = search->irregular};
+    if (search->started && !search->frontier.by_level) HTK_TRY(update_answers(search));
+    htk_batch_header *header = (htk_batch_header *)search->batch.at;
+    *header = htk_empty_batch(&search->query.criterion, search->query.transactions);
+    header->given_up = search->given_up;
     if (!search->started) {
         HTK_TRY(write_included(search, batch));
     } else {
-        if (!search->frontier.by_level) HTK_TRY(update_answers(search));
         HTK_TRY(choose_visits(search));
         if (!search->visits.size) return finish(search);
         HTK_TRY(order_groups(search));
@@ -343,7 +352,7 @@ htk_status htk_search_next(htk_search *search, htk_batch *batch) {
     }
     batch->words = search->batch.at;
     batch->size = search->batch.size;
-    batch->tally_size = htk_tally_words(batch->words);
+    batch->tally_size = htk_batch_tally_words(batch->words);
     search->stats.rounds++;
     return HTK_OK;
 }

@@ -5,58 +5,61 @@
 #include "store/bitmap.h"
 
 htk_status htk_search_offer(htk_search *search, const uint32_t *items, uint32_t length,
-                            const htk_summary *summary) {
+                            const htk_figures *figures) {
     const htk_query *query = &search->query;
-    if (length < query->min_length || length > query->max_length) return HTK_OK;
+    if (figures->verdict != HTK_WANTED || length < query->min_length || length > query->max_length)
+        return HTK_OK;
     search->offered++;
-    return htk_toplist_offer(&search->answers, (htk_rank){summary->support, length, items},
-                             htk_regularity(summary, query->start, query->end));
+    return htk_toplist_offer(&search->answers,
+                             (htk_rank){figures->score, figures->regularity, length, items},
+                             figures->measures);
 }
 
 /* Single items are known in full, so they are offered at the start, as in the thesis. */
 static htk_status list_single_items(htk_search *search, htk_family *root) {
-    const htk_query *query = &search->query;
     for (uint32_t i = 0; i < root->size; i++) {
         htk_member *member = &root->members[i];
-        const htk_summary *summary = &search->seeds[member->item];
+        const htk_figures *figures = &search->seeds[member->item];
         member->flags = HTK_LISTED;
-        if (htk_judge(query, summary) != HTK_WANTED) continue;
-        if (query->overdue) member->flags |= HTK_USELESS;
-        HTK_TRY(htk_search_offer(search, &member->item, 1, summary));
+        if (OVERDUE(search) && figures->verdict == HTK_WANTED) member->flags |= HTK_USELESS;
+        HTK_TRY(htk_search_offer(search, &member->item, 1, figures));
     }
     return HTK_OK;
 }
 
-htk_status htk_search_start(htk_search *search, const htk_summary *summary,
+htk_status htk_search_start(htk_search *search, const htk_figures *figures,
                             const int64_t *supports) {
     const htk_query *query = &search->query;
     search->started = 1;
     htk_family *root = htk_family_new(&search->frontier, search->seed_count, search->seed_count);
     if (!root) return HTK_NO_MEMORY;
-    root->summary = *summary;
+    root->figures = *figures;
     root->length = root->size = 0;
     for (uint32_t item = 0, included = 0; item < search->seed_count; item++) {
         int is_included = included < query->include_count && search->include[included] == item;
         included += (uint32_t)is_included;
-        if (is_included || (query->closed && supports[item] == summary->support))
+        if (is_included || (query->closed && supports[item] == figures->support))
             root->items[root->length++] = item;
         else if (supports[item] >= query->min_support)
             root->members[root->size++] = (htk_member){supports[item], item, 0};
     }
-    if (root->length) HTK_TRY(htk_search_offer(search, root->items, root->length, summary));
+    if (root->length) HTK_TRY(htk_search_offer(search, root->items, root->length, figures));
     if (!query->closed && !query->include_count) HTK_TRY(list_single_items(search, root));
     return root->length < query->max_length ? htk_frontier_add(&search->frontier, root) : HTK_OK;
 }
 
 /* Without included items the first family is that of the empty itemset. */
 static htk_status start_from_nothing(htk_search *search) {
-    htk_summary everything = {search->query.transactions, 0, 0, 0};
+    int64_t transactions = search->query.transactions;
+    htk_figures everything = {
+        .support = transactions, .score = transactions, .verdict = HTK_ON_THE_WAY};
     int64_t *supports = htk_allocate(search->budget, search->seed_count * sizeof *supports);
     if (!supports) return HTK_NO_MEMORY;
     for (uint32_t item = 0; item < search->seed_count; item++) {
-        const htk_summary *seed = &search->seeds[item];
-        supports[item] = htk_judge(&search->query, seed) == HTK_REJECTED ? -1 : seed->support;
-        if (supports[item] == everything.support && !search->query.overdue) everything = *seed;
+        const htk_figures *seed = &search->seeds[item];
+        int passes = seed->verdict != HTK_REJECTED && seed->score >= search->query.min_support;
+        supports[item] = passes ? seed->support : -1;
+        if (supports[item] == transactions && !OVERDUE(search)) everything = *seed;
     }
     htk_status status = htk_search_start(search, &everything, supports);
     htk_release(search->budget, supports);
@@ -73,47 +76,58 @@ static void estimate_costs(htk_search *search) {
     }
 }
 
-static htk_status initialize(htk_search *search, const htk_query *query, const htk_summary *seeds,
+static htk_status initialize(htk_search *search, const htk_query *query, const int64_t *seeds,
                              uint32_t count) {
     htk_budget *budget = search->budget;
     for (uint32_t i = 0; i < query->include_count; i++)
         if (query->include[i] >= count || (i && query->include[i] <= query->include[i - 1]))
             return HTK_INVALID;
-    if (query->k < 0 || query->max_gap < 0 || count == UINT32_MAX) return HTK_INVALID;
-    if (query->overdue &&
-        (query->closed || query->include_count || query->min_length > 1 || !query->k))
-        return HTK_INVALID;
+    if (query->k < 0 || query->criterion.max_gap < 0 || count == UINT32_MAX) return HTK_INVALID;
 
-    size_t room = (size_t)count + 1;
-    search->seeds = htk_allocate(budget, room * (sizeof *seeds + 5 * sizeof(uint32_t)));
-    if (!search->seeds) return HTK_NO_MEMORY;
-    search->include = (uint32_t *)(search->seeds + room);
-    search->itemset = search->include + room;
-    search->superset = search->itemset + room;
-    search->seed_count = count;
-    for (uint32_t i = 0; i < count; i++) search->seeds[i] = seeds[i];
-    for (uint32_t i = 0; i < query->include_count; i++) search->include[i] = query->include[i];
+    size_t room = (size_t)count + 1, width = htk_tally_width(&query->criterion);
     search->query = *query;
-    search->query.include = search->include;
-    search->query.min_support = htk_least_support(query);
-    search->query.min_length = HTK_MAX(query->min_length, 1);
-
-    unsigned item_bits = (unsigned)HTK_BIT_WIDTH(room);
     /* Overdue answers may still be taken out, so none is evicted before the end. */
-    size_t k = query->k == HTK_ALL || query->overdue ? SIZE_MAX : (size_t)query->k;
-    search->answers =
-        (htk_toplist){.budget = budget, .k = k, .ties = query->ties, .item_bits = item_bits};
-    search->frontier =
-        (htk_frontier){.budget = budget,
-                       .by_level = query->k == HTK_ALL,
-                       .min_length = query->min_length,
-                       .item_bits = item_bits,
-                       .itemsets = {search->superset + room, search->superset + 2 * room}};
+    size_t k = query->k == HTK_ALL || OVERDUE(search) ? SIZE_MAX : (size_t)query->k;
+    unsigned item_bits = (unsigned)HTK_BIT_WIDTH(room);
+    search->answers = (htk_toplist){.budget = budget,
+                                    .k = k,
+                                    .ties = query->ties,
+                                    .by_regularity = query->by_regularity,
+                                    .measures = htk_measure_count(&query->criterion),
+                                    .item_bits = item_bits};
+    search->frontier = (htk_frontier){.budget = budget,
+                                      .by_level = query->k == HTK_ALL,
+                                      .min_length = query->min_length,
+                                      .item_bits = item_bits};
+
+    uint32_t **arrays[] = {&search->include,
+                           &search->itemset,
+                           &search->extended,
+                           &search->lowest,
+                           &search->prefix,
+                           &search->place_in_group,
+                           &search->kept,
+                           &search->frontier.itemsets[0],
+                           &search->frontier.itemsets[1]};
+    size_t array_count = sizeof arrays / sizeof *arrays;
+    search->seeds =
+        htk_allocate(budget, room * (sizeof *search->seeds + array_count * sizeof(uint32_t)));
+    if (!search->seeds) return HTK_NO_MEMORY;
+    for (size_t i = 0; i < array_count; i++)
+        *arrays[i] = (uint32_t *)(search->seeds + room) + i * room;
+
+    search->seed_count = count;
+    for (uint32_t i = 0; i < count; i++)
+        search->seeds[i] = htk_judge(&query->criterion, seeds + i * width);
+    for (uint32_t i = 0; i < query->include_count; i++) search->include[i] = query->include[i];
+    search->query.include = search->include;
+    search->query.min_support = htk_query_least_score(query);
+    search->query.min_length = HTK_MAX(query->min_length, 1);
     estimate_costs(search);
     return query->include_count ? HTK_OK : start_from_nothing(search);
 }
 
-htk_status htk_search_new(htk_budget *budget, const htk_query *query, const htk_summary *seeds,
+htk_status htk_search_new(htk_budget *budget, const htk_query *query, const int64_t *seeds,
                           uint32_t count, htk_search **out) {
     htk_search *search = *out = htk_allocate_zeroed(budget, sizeof *search);
     if (!search) return HTK_NO_MEMORY;
@@ -142,17 +156,21 @@ void htk_search_free(htk_search *search) {
 
 const htk_search_stats *htk_search_progress(const htk_search *search) { return &search->stats; }
 
-void htk_search_answers(const htk_search *search, int64_t *supports, int64_t *regularities,
-                        int64_t *bounds, uint32_t *items) {
+void htk_search_answers(const htk_search *search, int64_t *scores, int64_t *regularities,
+                        int64_t *measures, int64_t *bounds, uint32_t *items) {
     const htk_toplist *list = &search->answers;
     size_t ahead = HTK_ANSWERS_AHEAD;
     *bounds = 0;
     for (const htk_answer *answer = list->first; answer; answer = answer->next) {
         /* After a level-wise search one merge made the list, so what comes next is known. */
         if (ahead < list->merged) htk_answer_prefetch(list->offers.at[ahead++].value);
-        *supports++ = answer->support;
+        *scores++ = answer->score;
         *regularities++ = answer->regularity;
         for (uint32_t i = 0; i < answer->length; i++) *items++ = answer->items[i];
+        if (list->measures) {
+            memcpy(measures, answer->items + answer->length, list->measures * sizeof *measures);
+            measures += list->measures;
+        }
         bounds[1] = bounds[0] + answer->length;
         bounds++;
     }

@@ -28,11 +28,17 @@ typedef struct {
 
 struct htk_search {
     htk_budget *budget;
-    htk_query query; /* with min_support raised to what regularity needs */
-    htk_summary *seeds;
+    htk_query query; /* its min_support and its criterion's limits tighten as answers are found */
+    htk_figures *seeds;
     uint32_t seed_count;
     uint32_t *include;
-    uint32_t *itemset, *superset; /* room for one each */
+
+    /* Each has room for every seed, and holds nothing from one use to the next. */
+    uint32_t *itemset, *extended; /* a member's items, and those with one more */
+    uint32_t *lowest;             /* plan.c: the lowest items that could be added to it */
+    uint32_t *prefix;             /* plan.c: a group's */
+    uint32_t *place_in_group;     /* plan.c: by member */
+    uint32_t *kept;               /* absorb.c: the extensions that become members */
 
     htk_toplist answers;
     htk_frontier frontier;
@@ -49,40 +55,52 @@ struct htk_search {
     double pass_cost, row_length;
     double spent, spent_on_progress;
     size_t guards_per_node; /* in the last round */
-    int64_t irregular;      /* for the next batch's header */
+    int64_t given_up;       /* for the next batch's header */
     int64_t last_support;
     size_t certain;  /* answers that nothing in the frontier can displace */
     int64_t offered; /* itemsets that met the constraints */
 };
+
+#define OVERDUE(search) ((search)->query.criterion.kind == HTK_LAPSED)
 
 /* The least support that can still matter. */
 static inline int64_t htk_search_threshold(const htk_search *search) {
     return HTK_MAX(search->query.min_support, htk_toplist_threshold(&search->answers));
 }
 
-/* A member's summary, if that needs no counting: it is one item, or costs its family nothing. */
-static inline const htk_summary *htk_known_summary(const htk_search *search,
-                                                   const htk_family *family, htk_member member) {
-    if (!family->depth && !search->query.include_count) return &search->seeds[member.item];
-    return member.support == family->summary.support ? &family->summary : NULL;
+/* The query's min_support, or more if a lower score could not pass its criterion. */
+static inline int64_t htk_query_least_score(const htk_query *query) {
+    int64_t least = htk_least_score(&query->criterion);
+    return HTK_MAX(query->min_support, least);
 }
 
-typedef enum {
-    HTK_REJECTED, /* and so is every superset */
-    HTK_WANTED,
-    HTK_ON_THE_WAY /* not an answer, but a superset may be */
-} htk_verdict;
+/* A member's figures, if they need no counting: it is one item, or costs its family nothing. */
+static inline const htk_figures *htk_known_figures(const htk_search *search,
+                                                   const htk_family *family, htk_member member) {
+    if (!family->depth && !search->query.include_count) return &search->seeds[member.item];
+    return member.support == family->figures.support ? &family->figures : NULL;
+}
 
-htk_verdict htk_judge(const htk_query *query, const htk_summary *summary);
-/* The query's min_support, or more if fewer occurrences could not be regular. */
-int64_t htk_least_support(const htk_query *query);
+/* The best score and regularity that a member, or any superset of it, can have. */
+static inline htk_rank htk_best_case(const htk_search *search, const htk_family *family,
+                                     htk_member member) {
+    const htk_figures *own = &search->seeds[member.item], *parent = &family->figures;
+    return (htk_rank){.score = HTK_MIN(member.support, HTK_MIN(own->score, parent->score)),
+                      .regularity = HTK_MAX(own->regularity, parent->regularity)};
+}
 
-/* Offers an itemset as an answer if its length is allowed. */
+/* Whether an itemset with no better figures than these can still be an answer. */
+static inline int htk_search_may_want(const htk_search *search, int64_t score, int64_t regularity) {
+    return score >= search->query.min_support &&
+           htk_toplist_chance(&search->answers, score, regularity) >= 0;
+}
+
+/* Offers an itemset as an answer if it is wanted, and its length is allowed. */
 htk_status htk_search_offer(htk_search *search, const uint32_t *items, uint32_t length,
-                            const htk_summary *summary);
-/* Makes the first family: that of the included items, which have `summary`, and with which each
+                            const htk_figures *figures);
+/* Makes the first family: that of the included items, which have these figures, and with which each
  * seed has the given support. */
-htk_status htk_search_start(htk_search *search, const htk_summary *summary,
+htk_status htk_search_start(htk_search *search, const htk_figures *figures,
                             const int64_t *supports);
 
 #endif

@@ -1,52 +1,48 @@
-/* What a query makes of a summary, and so of the single items from which its search starts. */
+/* The single items from which a search starts. */
 #include "search/search.h"
 
-htk_verdict htk_judge(const htk_query *query, const htk_summary *summary) {
-    if (summary->support < HTK_MAX(query->min_support, 1)) return HTK_REJECTED;
-    int regular = htk_regularity(summary, query->start, query->end) <= query->max_gap;
-    if (!query->overdue) return regular ? HTK_WANTED : HTK_REJECTED;
-    if (summary->first - query->start > query->max_gap) return HTK_REJECTED;
-    /* After a lapse it is not overdue, but a superset that never came back may be. */
-    return !regular && summary->longest <= query->max_gap ? HTK_WANTED : HTK_ON_THE_WAY;
+/* What ranks first: the lowest is the best. */
+static int64_t grade_of(const htk_query *query, const int64_t *tally) {
+    htk_figures figures = htk_judge(&query->criterion, tally);
+    return query->by_regularity ? figures.regularity : -figures.score;
 }
 
-int64_t htk_least_support(const htk_query *query) {
-    int64_t least = HTK_MAX(query->min_support, 1), span = query->end - query->start;
-    if (query->overdue || query->max_gap < 1 || span < 1) return least;
-    return HTK_MAX(least, (span - 1) / query->max_gap); /* s occurrences leave s + 1 gaps */
-}
-
-htk_status htk_select_seeds(htk_budget *budget, const htk_query *query, const htk_summary *items,
-                            size_t count, uint32_t *seeds, size_t *seed_count) {
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++)
-        if (htk_judge(query, &items[i]) != HTK_REJECTED) seeds[found++] = (uint32_t)i;
+htk_status htk_select_seeds(htk_budget *budget, const htk_query *query, int64_t best,
+                            const int64_t *items, size_t count, uint32_t *seeds,
+                            size_t *seed_count) {
+    size_t found = 0, width = htk_tally_width(&query->criterion);
+    int64_t least = htk_query_least_score(query);
+    for (size_t i = 0; i < count; i++) {
+        if (items[i * width] < least) continue;
+        htk_figures figures = htk_judge(&query->criterion, items + i * width);
+        if (figures.verdict != HTK_REJECTED && figures.score >= least) seeds[found++] = (uint32_t)i;
+    }
     *seed_count = found;
+    if (best == HTK_ALL || found <= (uint64_t)best) return HTK_OK;
 
-    /* Where every seed is itself an answer, one that k others outrank cannot be part of any. */
-    int all_answers =
-        query->min_length <= 1 && !query->include_count && !query->closed && !query->overdue;
-    if (!all_answers || query->k == HTK_ALL || found <= (uint64_t)query->k) return HTK_OK;
-    int64_t *supports = htk_allocate(budget, found * sizeof *supports);
-    if (!supports) return HTK_NO_MEMORY;
-    for (size_t i = 0; i < found; i++) supports[i] = items[seeds[i]].support;
-    int64_t kth = htk_select(supports, found, found - (size_t)query->k);
-    htk_release(budget, supports);
+    int64_t *grades = htk_allocate(budget, 2 * found * sizeof *grades);
+    if (!grades) return HTK_NO_MEMORY;
+    for (size_t i = 0; i < found; i++)
+        grades[i] = grades[found + i] = grade_of(query, items + seeds[i] * width);
+    int64_t worst = htk_select(grades + found, found, (size_t)best - 1);
     *seed_count = 0;
     for (size_t i = 0; i < found; i++)
-        if (items[seeds[i]].support >= kth) seeds[(*seed_count)++] = seeds[i];
+        if (grades[i] <= worst) seeds[(*seed_count)++] = seeds[i];
+    htk_release(budget, grades);
     return HTK_OK;
 }
 
-htk_status htk_survey_items(htk_budget *budget, const htk_query *query, const htk_summary *items,
+htk_status htk_survey_items(htk_budget *budget, const htk_query *query, const int64_t *items,
                             size_t count, int64_t *gap, int64_t *occurring, int64_t *irregular) {
     int64_t *regularities = htk_allocate(budget, count * sizeof *regularities);
     if (!regularities) return HTK_NO_MEMORY;
     *gap = *occurring = *irregular = 0;
     for (size_t i = 0; i < count; i++) {
-        if (items[i].support < HTK_MAX(query->min_support, 1)) continue;
-        regularities[*occurring] = htk_regularity(&items[i], query->start, query->end);
-        *irregular += regularities[(*occurring)++] > query->max_gap;
+        htk_figures figures =
+            htk_judge(&query->criterion, items + i * htk_tally_width(&query->criterion));
+        if (figures.support < HTK_MAX(query->min_support, 1)) continue;
+        regularities[(*occurring)++] = figures.regularity;
+        *irregular += figures.verdict == HTK_REJECTED;
     }
     int64_t k = query->k == HTK_ALL ? *occurring : HTK_MIN(query->k, *occurring);
     if (k) *gap = htk_select(regularities, (size_t)*occurring, (size_t)k - 1);

@@ -4,18 +4,19 @@
 
 #include "base/sort.h"
 
-/* What an itemset is ranked by: higher support, then fewer items, then the lower items. */
+/* What an itemset is ranked by: a higher score, then fewer items, then the lower items. A list by
+ * regularity puts a lower regularity before all of that. */
 typedef struct {
-    int64_t support;
+    int64_t score, regularity;
     uint32_t length;
     const uint32_t *items; /* ascending */
 } htk_rank;
 
 typedef struct htk_answer {
     struct htk_answer *next, *previous;
-    int64_t support, regularity;
+    int64_t score, regularity;
     uint32_t length;
-    uint32_t items[];
+    uint32_t items[]; /* and after them its measures, which may not be aligned */
 } htk_answer;
 
 #define HTK_ANSWERS_AHEAD 32 /* how far ahead of a walk they are fetched */
@@ -29,7 +30,8 @@ static inline void htk_answer_prefetch(const htk_answer *answer) {
 typedef struct {
     htk_budget *budget;
     size_t k; /* SIZE_MAX keeps all */
-    int ties;
+    int ties, by_regularity;
+    size_t measures;    /* of each answer */
     unsigned item_bits; /* enough for any item + 1 */
 
     htk_answer *first, *last;
@@ -45,22 +47,31 @@ typedef struct {
 
 void htk_toplist_release(htk_toplist *list);
 
-/* The least support that can still enter. */
+/* The least score that can still enter. */
 static inline int64_t htk_toplist_threshold(const htk_toplist *list) {
-    return list->kth ? list->kth->support : 0;
+    return list->kth && !list->by_regularity ? list->kth->score : 0;
+}
+
+/* Above 0 if these figures are sure to enter, and below if they cannot. At 0, the items decide. */
+static inline int htk_toplist_chance(const htk_toplist *list, int64_t score, int64_t regularity) {
+    const htk_answer *kth = list->kth;
+    if (!kth) return 1;
+    if (list->by_regularity && (regularity != kth->regularity || list->ties))
+        return regularity <= kth->regularity ? 1 : -1;
+    return score == kth->score ? list->ties : score > kth->score ? 1 : -1;
 }
 
 int htk_toplist_admits(const htk_toplist *list, htk_rank rank);
 /* Holds on to an itemset, if the list admits it, until the next merge. */
-htk_status htk_toplist_offer(htk_toplist *list, htk_rank rank, int64_t regularity);
+htk_status htk_toplist_offer(htk_toplist *list, htk_rank rank, const int64_t *measures);
 /* Sorts the offers, links them in with one walk, and evicts what is past the k-th. */
 htk_status htk_toplist_merge(htk_toplist *list);
-/* Declares that no later offer has more support than this. With `minimal`, an answer that is
+/* Declares that no later offer has a higher score than this. With `minimal`, an answer that is
  * thereby settled is taken out if a subset of it is in the list. */
-void htk_toplist_settle(htk_toplist *list, int64_t support, int minimal);
-/* How many answers and waiting offers have more support than this, of the answers only those
+void htk_toplist_settle(htk_toplist *list, int64_t score, int minimal);
+/* How many answers and waiting offers have a higher score than this, of the answers only those
  * settled. */
-size_t htk_toplist_above(const htk_toplist *list, int64_t support);
+size_t htk_toplist_above(const htk_toplist *list, int64_t score);
 void htk_toplist_cut(htk_toplist *list, size_t k);
 
 /* The first items of an ascending list in the top bits of a word, so that words compare as the

@@ -23,74 +23,69 @@ size_t htk_bitmap_runs(const uint64_t *bits, size_t words, size_t enough) {
     return runs;
 }
 
-/* The nearest set bit at or below `position`, and at or above it. One must exist. */
-static inline int64_t one_below(const uint64_t *bits, int64_t position) {
-    int64_t word = position >> 6;
-    uint64_t rest = bits[word] << (63 - (position & 63));
-    if (rest) return position - HTK_LEADING_ZEROS(rest);
-    while (!bits[--word]) {
-    }
-    return word * 64 + 63 - HTK_LEADING_ZEROS(bits[word]);
+uint32_t htk_bitmap_count(const htk_kernels *kernels, const uint64_t *bits, int64_t first,
+                          int64_t last) {
+    size_t word = (size_t)first >> 6, end = (size_t)last >> 6;
+    size_t in_groups = (end - word) / HTK_WORD_GROUP * HTK_WORD_GROUP;
+    int count = HTK_POPCOUNT(bits[end] << (63 - (last & 63))) -
+                HTK_POPCOUNT(bits[word] & ~(UINT64_MAX << (first & 63)));
+    if (in_groups) count += (int)kernels->and_count(bits + word, bits + word, in_groups);
+    for (word += in_groups; word < end; word++) count += HTK_POPCOUNT(bits[word]);
+    return (uint32_t)count;
 }
 
-static inline int64_t one_above(const uint64_t *bits, int64_t position) {
-    int64_t word = position >> 6;
-    uint64_t rest = bits[word] >> (position & 63);
-    if (rest) return position + HTK_TRAILING_ZEROS(rest);
-    while (!bits[++word]) {
-    }
-    return word * 64 + HTK_TRAILING_ZEROS(bits[word]);
-}
-
-/* Only a gap that beats the longest so far matters. So look that far ahead and step back to a set
- * bit: unless this lands where it started, everything in between is skipped. */
-static int64_t longest_in_tids(const htk_kernels *kernels, const uint64_t *bits, int64_t tid,
-                               int64_t last, int64_t longest) {
-    if (tid < last) longest = HTK_MAX(longest, 1);
-    while (last - tid > longest) {
+/* Look as far ahead as a gap may be long, and step back to a set bit: unless this lands where it
+ * started, everything in between is skipped. */
+static int64_t find_gap_in_tids(const htk_kernels *kernels, const uint64_t *bits, int64_t tid,
+                                int64_t last, int64_t length) {
+    while (last - tid > length) {
         int64_t stop = last;
-        if (longest < LEAPING_GAP) {
+        if (length < LEAPING_GAP) {
             int64_t word = (int64_t)kernels->skip_to_hole(bits, (size_t)tid >> 6, (size_t)last >> 6,
-                                                          (unsigned)HTK_MIN(longest, 64));
-            if (word * 64 > tid) tid = one_below(bits, word * 64);
+                                                          (unsigned)HTK_MIN(length, 64));
+            if (word * 64 > tid) tid = htk_bitmap_below(bits, word * 64);
             stop = word * 64 + 64;
         }
-        while (tid < stop && last - tid > longest) {
-            int64_t next = one_below(bits, tid + longest);
-            if (next == tid) {
-                next = one_above(bits, tid + longest + 1);
-                longest = next - tid;
-            }
-            tid = next;
-        }
+        for (int64_t next; tid < stop && last - tid > length; tid = next)
+            if ((next = htk_bitmap_below(bits, tid + length)) == tid) return tid;
     }
-    return longest;
+    return last;
 }
 
 /* The same with times, where how far to look ahead is guessed, and corrected as it goes. */
-static int64_t longest_in_times(const uint64_t *bits, htk_clock clock, int64_t tid, int64_t last,
-                                int64_t longest) {
+static int64_t find_gap_in_times(const uint64_t *bits, const int64_t *times, int64_t tid,
+                                 int64_t last, int64_t length) {
     int64_t reach = 64;
     while (tid < last) {
-        int64_t time = clock.times[tid - 1], ahead = HTK_MIN(tid + reach, last);
-        int64_t elapsed = clock.times[ahead - 1] - time;
-        if (elapsed > longest && reach > 1) {
+        int64_t time = times[tid - 1], ahead = HTK_MIN(tid + reach, last);
+        int64_t elapsed = times[ahead - 1] - time;
+        if (elapsed > length && reach > 1) {
             reach /= 2;
             continue;
         }
-        if (elapsed < longest / 2) reach = HTK_MIN(2 * reach, last);
-        int64_t next = one_below(bits, ahead);
-        if (next == tid) next = one_above(bits, ahead);
-        longest = HTK_MAX(longest, clock.times[next - 1] - time);
+        if (elapsed <= length / 2) reach = HTK_MIN(2 * reach, last);
+        int64_t next = htk_bitmap_below(bits, ahead);
+        if (next == tid) next = htk_bitmap_above(bits, ahead);
+        if (times[next - 1] - time > length) return tid;
         tid = next;
     }
-    return longest;
+    return last;
+}
+
+int64_t htk_bitmap_find_gap(const htk_kernels *kernels, const uint64_t *bits, htk_clock clock,
+                            int64_t tid, int64_t last, int64_t length) {
+    if (clock.times) return find_gap_in_times(bits, clock.times, tid, last, length);
+    return length < 1 ? tid : find_gap_in_tids(kernels, bits, tid, last, length);
 }
 
 htk_summary htk_bitmap_summarize(const htk_kernels *kernels, const uint64_t *bits, size_t words,
                                  uint32_t count, htk_clock clock, int64_t floor) {
-    int64_t first = one_above(bits, 0), last = one_below(bits, (int64_t)words * 64 - 1);
-    int64_t longest = clock.times ? longest_in_times(bits, clock, first, last, floor)
-                                  : longest_in_tids(kernels, bits, first, last, floor);
-    return (htk_summary){count, htk_clock_time(clock, first), htk_clock_time(clock, last), longest};
+    int64_t tid = htk_bitmap_above(bits, 0), last = htk_bitmap_below(bits, (int64_t)words * 64 - 1);
+    htk_summary summary = {count, htk_clock_time(clock, tid), htk_clock_time(clock, last), floor};
+    while ((tid = htk_bitmap_find_gap(kernels, bits, clock, tid, last, summary.longest)) < last) {
+        int64_t time = htk_clock_time(clock, tid);
+        tid = htk_bitmap_above(bits, tid + 1);
+        summary.longest = htk_clock_time(clock, tid) - time;
+    }
+    return summary;
 }

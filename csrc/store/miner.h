@@ -11,7 +11,8 @@ struct htk_miner {
     htk_budget *budget;
     const htk_kernels *kernels;
     htk_engine engine;
-    htk_stream stream; /* its max_gap is 0 unless items are dropped */
+    int always_project; /* see testing.h */
+    htk_stream stream;  /* its max_gap is 0 unless items are dropped */
     htk_state state;
 
     htk_dictionary dictionary;

@@ -1,4 +1,6 @@
 /* What a query sees of a miner: the span of transactions, their partitions, and the items. */
+#include "base/calendar.h"
+#include "store/measure.h"
 #include "store/miner.h"
 
 const htk_partition *htk_miner_partition(const htk_miner *miner, size_t index) {
@@ -45,56 +47,86 @@ static htk_status take_snapshot(htk_miner *miner) {
     return HTK_OK;
 }
 
-static htk_status time_of(const htk_miner *miner, int64_t tid, int64_t *time) {
+static htk_status read_times(const htk_miner *miner, int64_t tid, size_t count, int64_t *times) {
     const htk_partition *partition =
         htk_miner_partition(miner, htk_miner_partition_after(miner, tid - 1));
     size_t offset = sizeof partition->header + partition->header.entries * sizeof(htk_entry) +
-                    (size_t)(tid - partition->base - 1) * sizeof *time;
-    return htk_store_read(&miner->store, partition, offset, sizeof *time, (char *)time);
+                    (size_t)(tid - partition->base - 1) * sizeof *times;
+    return htk_store_read(&miner->store, partition, offset, count * sizeof *times, (char *)times);
+}
+
+htk_status htk_miner_time_of(const htk_miner *miner, int64_t tid, int64_t *time) {
+    return read_times(miner, tid, 1, time);
 }
 
 htk_status htk_miner_prepare(htk_miner *miner, htk_span *span) {
     HTK_TRY(htk_miner_cover_labels(miner));
     HTK_TRY(take_snapshot(miner));
+    miner->store.steps.calendar = NULL;
     const htk_stream *stream = &miner->stream;
     int64_t from = miner->state.expired, to = miner->state.transactions;
     if (stream->window_rows) from = HTK_MAX(from, to - stream->window_rows);
     *span = (htk_span){from, to, from, to};
     if (!stream->timed || from == to) return HTK_OK;
 
-    HTK_TRY(time_of(miner, to, &span->end));
+    HTK_TRY(htk_miner_time_of(miner, to, &span->end));
     for (int64_t inside = to - 1; stream->window_time && span->from < inside;) {
         int64_t middle = span->from + (inside - span->from) / 2, time;
-        HTK_TRY(time_of(miner, middle + 1, &time));
+        HTK_TRY(htk_miner_time_of(miner, middle + 1, &time));
         if (span->end - time >= stream->window_time)
             span->from = middle + 1;
         else
             inside = middle;
     }
-    return time_of(miner, span->from + 1, &span->start);
+    return htk_miner_time_of(miner, span->from + 1, &span->start);
 }
 
-/* Adds a partition's part of the span to every item's summary. */
-static void summarize_view(const htk_miner *miner, const htk_view *view, htk_tidset range,
-                           int32_t *room, htk_summary *items) {
+htk_status htk_miner_skip_idle(htk_miner *miner, const htk_span *span, const htk_calendar *calendar,
+                               int64_t *number) {
+    if (!miner->stream.timed || calendar->step < 1) return HTK_INVALID;
+    htk_steps steps = {calendar, span->from};
+    HTK_VECTOR(int64_t) dates = {0};
+    htk_status status = HTK_OK;
+    htk_partition *partition;
+    for (size_t first = htk_miner_partition_after(miner, span->from), i = first;
+         (partition = (htk_partition *)htk_miner_partition(miner, i)); i++) {
+        status = HTK_RESERVE(miner->budget, dates, partition->header.length);
+        if (status == HTK_OK)
+            status = read_times(miner, partition->base + 1, partition->header.length, dates.at);
+        if (status != HTK_OK) break;
+        int goes_on =
+            i > first && htk_step_of(calendar, partition->first_time) ==
+                             htk_step_of(calendar, htk_miner_partition(miner, i - 1)->last_time);
+        partition->first_step = *number + !goes_on;
+        *number = htk_number_steps(steps, partition, dates.at, NULL);
+    }
+    HTK_DISCARD(miner->budget, dates);
+    if (status == HTK_OK && *number > HTK_NO_LIMIT / calendar->step) return HTK_INVALID;
+    if (status == HTK_OK) miner->store.steps = steps;
+    return status;
+}
+
+/* Adds a partition's part of the span to every item's tally. */
+static void measure_view(const htk_miner *miner, const htk_criterion *criterion,
+                         const htk_view *view, htk_tidset range, int32_t *room, int64_t *items) {
     int32_t first = *(const int32_t *)range.data;
+    size_t width = htk_tally_width(criterion);
     for (size_t i = 0; i < view->entries; i++) {
+        htk_tally *item = htk_tally_at(items, width, view->directory[i].id);
         htk_tidset set = htk_block_tidset(view->block, view->directory[i]);
+        if (item->given_up) continue;
         if (range.count < view->length) {
             const int32_t *tids = htk_tidset_list(miner->kernels, set, room);
             size_t skipped = 0;
             while (skipped < set.count && tids[skipped] < first) skipped++;
             set = htk_tidset_normal(tids + skipped, set.count - skipped);
         }
-        htk_summary *item = &items[view->directory[i].id];
-        htk_summary_join(item,
-                         htk_tidset_summarize(miner->kernels, set, view->clock, item->longest));
+        htk_measure(miner->kernels, criterion, item, set, view->clock, 0);
     }
 }
 
-/* A window's start moves, and a summary cannot be cut, so they are made anew. */
-static htk_status summarize_window(const htk_miner *miner, const htk_span *span,
-                                   htk_summary *items) {
+static htk_status measure_items(const htk_miner *miner, const htk_span *span,
+                                const htk_criterion *criterion, int64_t *items) {
     htk_view view = {0};
     HTK_VECTOR(int32_t) room = {0};
     htk_status status = HTK_OK;
@@ -106,28 +138,42 @@ static htk_status summarize_window(const htk_miner *miner, const htk_span *span,
         status = htk_view_open(&view, &miner->store, partition, NULL);
         if (status == HTK_OK && range.count < view.length)
             status = HTK_RESERVE(miner->budget, room, view.length + HTK_SLACK);
-        if (status == HTK_OK && range.count) summarize_view(miner, &view, range, room.at, items);
+        if (status == HTK_OK && range.count)
+            measure_view(miner, criterion, &view, range, room.at, items);
     }
     HTK_DISCARD(miner->budget, view.buffer);
     HTK_DISCARD(miner->budget, room);
     return status;
 }
 
-htk_status htk_miner_summarize(const htk_miner *miner, const htk_span *span, htk_summary *items) {
-    if (span->from) {
-        memset(items, 0, miner->state.ids * sizeof *items);
-        HTK_TRY(summarize_window(miner, span, items));
-    } else {
-        for (size_t id = 0; id < miner->state.ids; id++) items[id] = miner->items.at[id].summary;
-        int64_t shift = miner->stream.timed ? 0 : miner->state.finalized;
-        for (size_t i = 0; miner->snapshot.memory && i < miner->builder.columns.size; i++) {
-            const htk_column *column = &miner->builder.columns.at[i];
-            htk_summary_join(&items[column->id], htk_summary_shifted(column->summary, shift));
-        }
-        for (size_t id = 0; id < miner->state.ids; id++)
-            if (miner->items.at[id].tracking == HTK_UNKNOWN) items[id].support = 0;
+static void copy_summaries(const htk_miner *miner, size_t width, int64_t *items) {
+    for (size_t id = 0; id < miner->state.ids; id++)
+        htk_tally_at(items, width, id)->seen = miner->items.at[id].summary;
+    int64_t shift = miner->stream.timed ? 0 : miner->state.finalized;
+    for (size_t i = 0; miner->snapshot.memory && i < miner->builder.columns.size; i++) {
+        const htk_column *column = &miner->builder.columns.at[i];
+        htk_summary_join(&htk_tally_at(items, width, column->id)->seen,
+                         htk_summary_shifted(column->summary, shift));
     }
-    items[HTK_IGNORED] = (htk_summary){0, 0, 0, 0};
+}
+
+htk_status htk_miner_tally(const htk_miner *miner, const htk_span *span,
+                           const htk_criterion *criterion, int64_t *items) {
+    size_t width = htk_tally_width(criterion), bytes = width * sizeof *items;
+    memset(items, 0, miner->state.ids * bytes);
+    /* A stored summary cannot be cut at a window's start, and knows no lapses or idle steps. */
+    int stored = !span->from && !miner->store.steps.calendar && !htk_minds_lapses(criterion);
+    if (stored)
+        copy_summaries(miner, width, items);
+    else
+        HTK_TRY(measure_items(miner, span, criterion, items));
+    for (size_t id = 0; id < miner->state.ids; id++) {
+        int64_t tracking = miner->items.at[id].tracking;
+        if (id == HTK_IGNORED || (tracking != HTK_TRACKED && !stored) || tracking == HTK_UNKNOWN) {
+            memset(items + id * width, 0, bytes);
+            htk_tally_at(items, width, id)->given_up = 1;
+        }
+    }
     return HTK_OK;
 }
 

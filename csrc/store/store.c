@@ -127,16 +127,21 @@ static htk_status read_wanted(const htk_store *store, const htk_partition *parti
 
 htk_status htk_view_open(htk_view *view, const htk_store *store, const htk_partition *partition,
                          const uint32_t *wanted) {
-    if (partition->memory) {
-        view->block = htk_partition_block(partition);
-    } else {
-        HTK_TRY(HTK_RESERVE(store->budget, view->buffer, partition->bytes + HTK_CACHE_LINE));
-        view->block = htk_aligned(view->buffer.at);
-        HTK_TRY(read_wanted(store, partition, wanted, view->block));
-    }
+    size_t block = partition->memory ? 0 : HTK_ROUND_UP(partition->bytes, sizeof(int64_t));
+    size_t times = store->steps.calendar ? partition->header.length * sizeof(int64_t) : 0;
+    if (block || times)
+        HTK_TRY(HTK_RESERVE(store->budget, view->buffer, block + times + HTK_CACHE_LINE));
+    view->block = block ? htk_aligned(view->buffer.at) : htk_partition_block(partition);
+    if (block) HTK_TRY(read_wanted(store, partition, wanted, view->block));
     view->directory = htk_block_directory(view->block);
     view->entries = partition->header.entries;
     view->length = partition->header.length;
-    view->clock = (htk_clock){partition->base, htk_block_times(view->block, partition->header)};
+    view->clock = view->dates =
+        (htk_clock){partition->base, htk_block_times(view->block, partition->header)};
+    if (times) {
+        int64_t *numbered = (int64_t *)htk_aligned(view->buffer.at) + block / sizeof(int64_t);
+        htk_number_steps(store->steps, partition, view->dates.times, numbered);
+        view->clock.times = numbered;
+    }
     return HTK_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef HTK_STORE_H
 #define HTK_STORE_H
 
-#include "store/partition.h"
+#include "store/steps.h"
 
 typedef struct {
     int64_t offset, size;
@@ -15,6 +15,7 @@ typedef struct {
     int descriptor; /* -1 until there is a file */
     int64_t file_size;
     HTK_VECTOR(htk_extent) holes; /* left in the file by expired partitions; in order */
+    htk_steps steps;              /* of the query under way */
 } htk_store;
 
 void htk_store_release(htk_store *store);
@@ -36,7 +37,8 @@ typedef struct {
     char *block;
     const htk_entry *directory;
     uint32_t entries, length;
-    htk_clock clock;
+    htk_clock clock; /* that gaps are measured by */
+    htk_clock dates; /* the transactions' own times */
     HTK_VECTOR(char) buffer;
 } htk_view;
 

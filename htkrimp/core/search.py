@@ -1,14 +1,15 @@
 """The core's search, which makes batches, and its counters, which tally them."""
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ..model.query import Extent, Query
+from ..model.extent import Extent
+from ..model.query import Query
 from .binding import Budget, Bytes, Handle, Pointer, ffi, ints, lib, zeros
-from .store import Span, Store, Summary
-
-SUMMARY_BYTES: int = ffi.sizeof("htk_summary")
+from .criterion import MEASURES, Criterion, Tallies
+from .store import Store
 
 
 class Batch(NamedTuple):
@@ -25,6 +26,8 @@ class Answers(NamedTuple):
     regularities: "array[int]"
     bounds: "array[int]"
     items: "array[int]"
+    measures: Sequence["array[int]"] = ()
+    """Those of the criterion, by their number."""
 
 
 def words_from(data: Bytes) -> Pointer:
@@ -37,76 +40,58 @@ def words_to_bytes(words: Pointer, size: int) -> bytes:
 
 
 def join_tallies(batch: Batch, into: Pointer, later: Pointer, shift: int = 0) -> None:
-    lib.htk_tally_join(batch.words, into, later, shift)
+    lib.htk_batch_join(batch.words, into, later, shift)
 
 
-def _c_query(query: Query, extent: Extent) -> Any:
+@contextmanager
+def batch_of(
+    budget: Budget,
+    criterion: Criterion,
+    transactions: int,
+    itemsets: Pointer,
+    supports: "array[int]",
+) -> Iterator[Batch]:
+    """One whose tally is those of the itemsets."""
+    room = lib.htk_batch_room(itemsets)
+    with budget.holding(8 * room):
+        words = ffi.new("int64_t[]", room)
+        made = lib.htk_batch_of(criterion.pointer, transactions, itemsets, ints(supports), words)
+        yield Batch(words, made.size, made.tally_size, made.level)
+
+
+def c_query(query: Query, extent: Extent, criterion: Criterion) -> Any:
+    """An htk_query, less its included seeds and its limit on tallies."""
     fields = {
+        "criterion": criterion.pointer[0],
         "k": query.k or lib.HTK_ALL,
+        "transactions": extent.transactions,
         "min_support": query.least_support(extent.transactions),
         "min_length": query.min_length,
         "max_length": query.max_length,
-        "include_count": len(query.include),
         "closed": query.closed,
         "ties": query.ties,
-        "overdue": query.overdue,
+        "by_regularity": query.rank == "regularity",
     }
-    return ffi.new("htk_query *", fields | extent._asdict())
+    return ffi.new("htk_query *", fields)
 
 
-class Summaries:
-    """An array of item summaries. A store's is indexed by id, and has the stream's own at 0."""
+def select_seeds(budget: Budget, items: Tallies, query: Query, extent: Extent) -> "array[int]":
+    """The indexes of the items that can be part of an answer."""
+    found, count = zeros("I", len(items)), ffi.new("size_t *")
+    best = (query.items_are_answers and query.k) or lib.HTK_ALL
+    arguments = c_query(query, extent, items.criterion), best, items.pointer, len(items)
+    budget.check(lib.htk_select_seeds(budget.pointer, *arguments, ints(found), count))
+    return found[: count[0]]
 
-    def __init__(self, count: int) -> None:
-        self.data = bytearray(count * SUMMARY_BYTES)
-        self.count = count
 
-    @property
-    def pointer(self) -> Pointer:
-        return ffi.from_buffer("htk_summary[]", self.data)
-
-    @property
-    def supports(self) -> memoryview:
-        return memoryview(self.data).cast("q")[:: SUMMARY_BYTES // 8]
-
-    @classmethod
-    def of(cls, store: Store, span: Span) -> "Summaries":
-        summaries = cls(store.state.ids)
-        c_span = ffi.new("htk_span *", span)
-        store.budget.check(lib.htk_miner_summarize(store.pointer, c_span, summaries.pointer))
-        return summaries
-
-    def __getitem__(self, index: int) -> Summary:
-        return Summary(*array("q", self.data[index * SUMMARY_BYTES : (index + 1) * SUMMARY_BYTES]))
-
-    def pop(self, index: int) -> Summary:
-        """Returns a summary, and leaves it as that of an item that never occurs."""
-        summary = self[index]
-        self.data[index * SUMMARY_BYTES : (index + 1) * SUMMARY_BYTES] = bytes(SUMMARY_BYTES)
-        return summary
-
-    def pick(self, indexes: "array[int]") -> "Summaries":
-        picked = Summaries(len(indexes))
-        lib.htk_summaries_pick(picked.pointer, self.pointer, ints(indexes), len(indexes))
-        return picked
-
-    def join(self, places: "array[int]", later: "Summaries", shift: int) -> None:
-        """Appends later[i] to the summary at places[i]."""
-        lib.htk_summaries_join(self.pointer, ints(places), later.pointer, later.count, shift)
-
-    def seeds(self, budget: Budget, query: Query, extent: Extent) -> "array[int]":
-        """The indexes of the items that can be part of an answer."""
-        found, count = zeros("I", self.count), ffi.new("size_t *")
-        arguments = budget.pointer, _c_query(query, extent), self.pointer, self.count
-        budget.check(lib.htk_select_seeds(*arguments, ints(found), count))
-        return found[: count[0]]
-
-    def survey(self, budget: Budget, query: Query, extent: Extent) -> tuple[int, int, int]:
-        """The gap that k items meet, how many have enough support, and how many of them lapse."""
-        out = ffi.new("int64_t[3]")
-        arguments = budget.pointer, _c_query(query, extent), self.pointer, self.count
-        budget.check(lib.htk_survey_items(*arguments, out, out + 1, out + 2))
-        return out[0], out[1], out[2]
+def survey_items(
+    budget: Budget, items: Tallies, query: Query, extent: Extent
+) -> tuple[int, int, int]:
+    """The gap that k items meet, how many have enough support, and how many of them lapse."""
+    out = ffi.new("int64_t[3]")
+    arguments = budget.pointer, c_query(query, extent, items.criterion), items.pointer, len(items)
+    budget.check(lib.htk_survey_items(*arguments, out, out + 1, out + 2))
+    return out[0], out[1], out[2]
 
 
 class Search(Handle):
@@ -115,16 +100,16 @@ class Search(Handle):
         budget: Budget,
         query: Query,
         extent: Extent,
-        seeds: Summaries,
+        seeds: Tallies,
         include: Sequence[int],
         tally_limit: int,
     ) -> None:
         self._budget = budget
-        c_query = _c_query(query, extent)
-        c_query.include = _pinned = ffi.new("uint32_t[]", sorted(include))
-        c_query.include_count = len(include)
-        c_query.tally_limit = tally_limit
-        arguments = budget.pointer, c_query, seeds.pointer, seeds.count
+        self._measures = MEASURES * seeds.criterion.has_measures
+        asked = c_query(query, extent, seeds.criterion)
+        asked.include = _pinned = ffi.new("uint32_t[]", sorted(include))
+        asked.include_count, asked.tally_limit = len(include), tally_limit
+        arguments = budget.pointer, asked, seeds.pointer, len(seeds)
         self._create("search", budget, *arguments, needed=budget)
         self._batch = ffi.new("htk_batch *")
 
@@ -142,13 +127,15 @@ class Search(Handle):
         self._budget.check(lib.htk_search_absorb(self.pointer, tally))
 
     def answers(self) -> Answers:
-        count, items = self.stats.answers, self.stats.answer_items
-        with self._budget.holding(24 * count + 4 * items):
-            columns = Answers(
-                zeros("q", count), zeros("q", count), zeros("q", count + 1), zeros("I", items)
+        count, items, width = self.stats.answers, self.stats.answer_items, self._measures
+        with self._budget.holding(8 * (3 + 2 * width) * count + 4 * items):
+            figures = zeros("q", count), zeros("q", count)
+            measures, itemsets = (
+                zeros("q", width * count),
+                (zeros("q", count + 1), zeros("I", items)),
             )
-            lib.htk_search_answers(self.pointer, *map(ints, columns[:4]))
-        return columns
+            lib.htk_search_answers(self.pointer, *map(ints, (*figures, measures, *itemsets)))
+            return Answers(*figures, *itemsets, [measures[at::width] for at in range(width)])
 
 
 class Counter(Handle):
@@ -159,6 +146,11 @@ class Counter(Handle):
             "counter", store.budget, store.pointer, pinned, len(ids), needed=(store, pinned)
         )
         self._tally = ffi.new("int64_t **")
+
+    def methods(self) -> dict[str, int]:
+        """For tests: how many times it has counted a group in each way."""
+        counts = lib.htk_counter_methods(self.pointer)
+        return {name: getattr(counts, name) for name in dir(counts)}
 
     def count(
         self, batch: Batch, after: int, last: int, known: Pointer, go_on: Callable[[], bool]
@@ -180,9 +172,9 @@ class Memo(Handle):
             "memo", store.budget, store.budget.pointer, room, store.seed, needed=store.budget
         )
 
-    def begin(self, last: int) -> int:
+    def begin(self, criterion: Criterion, last: int) -> int:
         """Starts a query, and returns the tid up to which tallies can be recalled."""
-        return int(lib.htk_memo_begin(self.pointer, last))
+        return int(lib.htk_memo_begin(self.pointer, criterion.pointer, last))
 
     def recall(self, batch: Batch, ids: "array[int]") -> tuple[Pointer, Pointer, int]:
         """The tally of what is known, which nodes that is, and how many are missing."""

@@ -2,12 +2,13 @@
 
 import os
 from array import array
-from collections.abc import Callable, Iterator
 from typing import IO, Any, NamedTuple
 
 from ..model.engines import Engine
 from ..model.zones import Shift
 from .binding import Budget, Handle, ffi, ints, lib
+from .calendar import Calendar
+from .criterion import Criterion, Tallies
 from .labels import Labels
 from .spelling import Spellings
 
@@ -28,22 +29,6 @@ class Span(NamedTuple):
     end: int
 
 
-class Summary(NamedTuple):
-    support: int
-    first: int
-    last: int
-    longest: int
-
-    def regularity(self, start: int, end: int) -> int:
-        return int(lib.htk_summary_regularity(ffi.new("htk_summary *", self), start, end))
-
-
-class Trace(NamedTuple):
-    summary: Summary
-    gaps: list[tuple[int, int]]
-    bins: list[int]
-
-
 class Store(Handle):
     def __init__(self, budget: Budget, engine: Engine, spill_dir: str | None) -> None:
         isa = engine.isa or os.environ.get("HTKRIMP_ISA")
@@ -56,10 +41,11 @@ class Store(Handle):
         self._engine.isa = ISAS[isa] if isa else lib.HTK_ISA_BEST
         self._engine.forms = engine.forms
         self._engine.direct_length = engine.direct_length
-        self._engine.always_project = engine.always_project
         self._engine.early_stop = engine.early_stop
         self._engine.hash_seed = self.seed
         self._create("miner", budget, budget.pointer, self._engine, needed=budget)
+        if engine.always_project:
+            lib.htk_miner_always_project(self.pointer)
         self.state: Any = lib.htk_miner_state(self.pointer)
         self.labels = Labels(self.pointer, budget)
         self.spellings = Spellings(self.pointer, self.labels)
@@ -137,6 +123,25 @@ class Store(Handle):
         self.budget.check(lib.htk_miner_prepare(self.pointer, span))
         return Span(getattr(span, "from"), span.to, span.start, span.end)
 
+    def time_of(self, tid: int) -> int:
+        time = ffi.new("int64_t *")
+        self.budget.check(lib.htk_miner_time_of(self.pointer, tid, time))
+        return int(time[0])
+
+    def skip_idle(self, span: Span, calendar: Calendar, before: int = 0) -> int:
+        """Stops the clock in empty steps, until the next `prepare`. Gives the last one's number."""
+        self._calendar, number = calendar, ffi.new("int64_t *", before)  # the core points to it
+        arguments = ffi.new("htk_span *", span), calendar.pointer, number
+        self.budget.check(lib.htk_miner_skip_idle(self.pointer, *arguments))
+        return int(number[0])
+
+    def tallies(self, span: Span, criterion: Criterion) -> Tallies:
+        with self.budget.holding(8 * criterion.width * self.state.ids):
+            tallies = Tallies(criterion, self.state.ids)
+            arguments = ffi.new("htk_span *", span), criterion.pointer, tallies.pointer
+            self.budget.check(lib.htk_miner_tally(self.pointer, *arguments))
+            return tallies
+
     def boundary_near(self, tid: int) -> int:
         return int(lib.htk_miner_boundary_near(self.pointer, tid))
 
@@ -151,39 +156,3 @@ class Store(Handle):
             return self.state.closed_at if self.state.closed else None
         item = lib.htk_miner_items(self.pointer)[id]
         return item.since if item.tracking != lib.HTK_TRACKED else None
-
-
-class Tracer(Handle):
-    """Follows one itemset through a prepared store."""
-
-    def __init__(self, store: Store, span: Span, ids: "array[int]") -> None:
-        self._store = store
-        self._partitions = range(store.state.partitions + 1)
-        arguments = store.pointer, ffi.new("htk_span *", span), ints(ids), len(ids)
-        self._create("tracer", store.budget, *arguments, needed=store)
-
-    def _each_partition(self, call: Callable[..., int], out: Any) -> Iterator[None]:
-        for partition in self._partitions:
-            self._store.budget.check(call(self.pointer, partition, out))
-            yield
-
-    def tidsets(self) -> list[list[int]]:
-        tids = ffi.new("htk_tids *")
-        return [
-            [tid + tids.base if tid > 0 else tid for tid in ffi.unpack(tids.tids, tids.size)]
-            for _ in self._each_partition(lib.htk_tracer_tids, tids)
-            if tids.base >= 0
-        ]
-
-    def follow(self, start: int, end: int, gaps: int, bins: int) -> Trace:
-        found, counts = ffi.new("htk_gap[]", gaps), ffi.new("int64_t[]", bins)
-        trace = ffi.new("htk_trace *", {"start": start, "end": end})
-        trace.gaps, trace.gap_room, trace.bins, trace.bin_count = found, gaps, counts, bins
-        for _ in self._each_partition(lib.htk_tracer_follow, trace):
-            pass
-        summary = trace.summary
-        return Trace(
-            Summary(summary.support, summary.first, summary.last, summary.longest),
-            [(gap.begin, gap.end) for gap in found[0 : trace.gap_count]],
-            list(counts),
-        )

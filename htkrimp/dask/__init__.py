@@ -15,10 +15,11 @@ except ImportError as error:
 from ..calls import MineKeywords
 from ..model.keywords import takes
 from ..model.parameters import AmountLike, parse_count
-from ..model.query import Query
+from ..model.query import Items, Query
 from ..model.rows import Itemset
 from ..model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
 from ..output.results import Result
+from ..search.explaining import EXPLAIN, ExplainKeywords, Explanation
 from ..search.question import Answer, Question
 from ..search.top import TOP, TopKeywords
 from ..sources import Source, as_source
@@ -111,6 +112,17 @@ class ShardedMiner:
     ) -> Result[Itemset]:
         """The k best regular itemsets of the whole stream, as in `Miner.top`."""
         return self.ask(TOP, TOP.parse(k=k, max_gap=max_gap, **keywords))
+
+    @takes(EXPLAIN.keywords)
+    def explain(
+        self,
+        items: Items,
+        *,
+        max_gap: AmountLike | None = None,
+        **keywords: Unpack[ExplainKeywords],
+    ) -> Explanation:
+        """Everything about one itemset, as in `Miner.explain`."""
+        return self.ask(EXPLAIN, EXPLAIN.parse(items=items, max_gap=max_gap, **keywords))
 
     def close(self) -> None:
         """Frees the miners on the workers. Results stay valid."""

@@ -1,33 +1,36 @@
-"""Shards as one stream to the search: their summaries and tallies are joined in stream order."""
+"""Shards as one stream to the search: their tallies are joined in stream order."""
 
 from array import array
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
 from ..core.binding import Budget, Pointer
 from ..core.calendar import Calendar
-from ..core.labels import FIRST_ID
-from ..core.search import SUMMARY_BYTES, Batch, Summaries, join_tallies, words_from, words_to_bytes
+from ..core.criterion import Criterion, Tallies
+from ..core.labels import FIRST_ID, IGNORED
+from ..core.search import Batch, join_tallies, words_from, words_to_bytes
 from ..core.store import Store
 from ..model.clock import KIND_NAMES, Clock
 from ..model.engines import Engine
+from ..model.extent import Extent, resolve
 from ..model.parameters import Amount
-from ..model.query import Extent, Query
+from ..model.query import Query
 from ..model.settings import Resources, Settings
 from ..model.zones import mixed_zones
+from ..search.view import Gathered
 from . import worker
 from .placement import Placement, Shard
-from .worker import STREAM_ID, Outline
+from .worker import STREAM_ID, Outline, Sight
 
 
 class Part(NamedTuple):
-    """A shard of which a query sees the tids past `after`."""
+    """A shard of which a query sees some transactions."""
 
     shard: Shard
     outline: Outline
-    after: int
+    sight: Sight
     shift: int  # from its times to the stream's
 
 
@@ -35,7 +38,7 @@ class ShardCounting:
     """Sends each batch to every shard."""
 
     def __init__(self, view: "ShardedView", seeds: list[Any]) -> None:
-        self._placement, self._parts, self._clock = view.placement, view.parts, view.clock
+        self._placement, self._parts = view.placement, view.parts
         self._seeds = [self._placement.submit(p.shard, partial(list, seeds)) for p in self._parts]
         # The tallies of a round arrive together, and get a quarter of this process's budget.
         here = view.budget.limit // (32 * max(len(self._parts), 1))
@@ -49,10 +52,10 @@ class ShardCounting:
 
     def __call__(self, batch: Batch) -> Pointer:
         sent = batch._replace(words=words_to_bytes(batch.words, batch.size))
-        count = partial(worker.tally, clock=self._clock, batch=sent)
+        count = partial(worker.tally, batch=sent)
         tallies = self._placement.gather(
             self._placement.submit(
-                part.shard, partial(count, after=part.after), part.shard.miner, seeds
+                part.shard, partial(count, sight=part.sight), part.shard.miner, seeds
             )
             for part, seeds in zip(self._parts, self._seeds, strict=True)
         )
@@ -85,7 +88,12 @@ class ShardedView:
         *before, self._last = accumulate((o.span.last for o in outlines.values()), initial=0)
         self._after = self._window_start(outlines, before)
         self.parts = [
-            Part(shard, outline, max(self._after - tids, 0), 0 if self.clock.timed else tids)
+            Part(
+                shard,
+                outline,
+                Sight(self.clock, max(self._after - tids, 0)),
+                0 if self.clock.timed else tids,
+            )
             for (shard, outline), tids in zip(outlines.items(), before, strict=True)
             if tids + outline.span.last > self._after
         ]
@@ -144,47 +152,55 @@ class ShardedView:
             for (shard, outline), tids in zip(outlines.items(), before, strict=True)
             if outline.span.end > too_old
         )
-        cut = partial(worker.last_tid_at, clock=self.clock, time=too_old)
+        cut = partial(worker.last_tid_at, sight=Sight(self.clock), time=too_old)
         return tids + int(*self.placement.gather([self.placement.submit(shard, cut, shard.miner)]))
 
-    def summaries(self) -> Summaries:
-        return self._items.pick(array("I", range(self._items.count)))
+    def _submit(self, part: Part, task: Callable[..., Any], **arguments: Any) -> Any:
+        call = partial(task, sight=part.sight, **arguments)
+        return self.placement.submit(part.shard, call, part.shard.miner)
 
-    @cached_property
-    def _items(self) -> Summaries:
-        placement, items = self.placement, partial(worker.items, clock=self.clock)
-        futures = [
-            placement.submit(part.shard, partial(items, after=part.after), part.shard.miner)
-            for part in self.parts
-        ]
-        joined = Summaries(FIRST_ID)
+    def _call(self, part: Part, task: Callable[..., Any], **arguments: Any) -> Any:
+        return self.placement.gather([self._submit(part, task, **arguments)])[0]
+
+    def tallies(self, criterion: Criterion) -> Tallies:
+        futures = [self._submit(part, worker.items, criterion=criterion) for part in self.parts]
+        joined = Tallies(criterion, FIRST_ID)
         known: set[int] | None = None
         for part in self.parts:
-            [(labels, data)] = placement.gather([futures.pop(0)])  # one at a time: they are large
+            [(labels, later)] = self.placement.gather([futures.pop(0)])  # singly: they are large
             places = array("I", [STREAM_ID]) + self._dictionary.labels.intern([labels], len(labels))
-            more = max(max(places) + 1 - joined.count, 0)
-            joined.data += bytes(more * SUMMARY_BYTES)
-            joined.count += more
-            later = Summaries(len(places))
-            later.data[:] = data
             joined.join(places, later, part.shift)
             if part.outline.closed_at is not None:
                 known = set(places) if known is None else known.intersection(places)
         # A label that came after a shard stopped admitting is irregular, and its count is short.
-        for id in set(range(joined.count)) - known if known else ():
-            joined.pop(id)
+        for id in set(range(len(joined))) - known if known else ():
+            joined.clear(id)
         return joined
 
+    @cached_property
+    def _times(self) -> tuple[int, int]:
+        """Of the first and the last transaction, as in a Span."""
+        if not (self.clock.timed and self.parts):
+            return self._after, self._last
+        return self._call(self.parts[0], worker.first_time), self.parts[-1].outline.span.end
+
     def extent(self, query: Query) -> Extent:
-        first, last = self._after, self._last
-        if self.clock.timed:
-            _, first, last, _ = self._items[STREAM_ID]
-        seen = self._last - self._after
-        return query.extent(self.settings, self.clock, seen, first, last, whole=not self._after)
+        tids = self._after, self._last
+        return resolve(query, self.settings, self.clock, tids, self._times, self._skip_idle)
+
+    def _skip_idle(self, step: Amount) -> int:
+        calendar, steps, last_step = self.calendar(step, "skip_idle"), 0, None
+        tasks = [self._submit(part, worker.count_steps, calendar=calendar) for part in self.parts]
+        for at, count in enumerate(self.placement.gather(tasks)):
+            part = self.parts[at]
+            steps -= calendar.step_of(part.outline.span.start) == last_step
+            sight = part.sight._replace(calendar=calendar, steps_before=steps)
+            self.parts[at] = part._replace(sight=sight)
+            steps, last_step = steps + count, calendar.step_of(part.outline.span.end)
+        return steps * calendar.step
 
     def calendar(self, step: Amount, name: str) -> Calendar:
-        since = self._items[STREAM_ID].first
-        calendar = Calendar.of(self.settings, self.clock, self._shifts, since, step, name)
+        calendar = Calendar.of(self.settings, self.clock, self._shifts, self._times[0], step, name)
         for earlier, later in pairwise(part.outline.span for part in self.parts):
             if calendar.step_of(later.start) < calendar.step_of(earlier.end):
                 raise mixed_zones(self.clock.time(later.start), name)
@@ -196,8 +212,24 @@ class ShardedView:
     def decode(self, ids: "array[int]") -> list[Any]:
         return self._dictionary.labels.decode(ids)
 
-    def counting(self, ids: "array[int]", query: Query) -> ShardCounting:
+    def untracked_since(self, id: int) -> int | None:
+        if id == IGNORED:
+            return self.closed_at
+        (label,) = self.decode(array("I", [id]))
+        tasks = [self._submit(part, worker.untracked_since, label=label) for part in self.parts]
+        found = zip(self.placement.gather(tasks), self.parts, strict=True)
+        return next((since + part.shift for since, part in found if since is not None), None)
+
+    def counting(self, ids: "array[int]", lasting: Criterion | None = None) -> ShardCounting:
         return ShardCounting(self, self.decode(ids))
+
+    def follow(self, ids: "array[int]", follower: Gathered) -> Gathered:
+        labels = self.decode(ids)
+        for part in self.parts:
+            follower = self._call(
+                part, worker.follow, labels=labels, follower=follower, shift=part.shift
+            )
+        return follower
 
     def storage(self) -> tuple[int, int, int, int]:
         normal, interval, bitmap, spilled = map(sum, zip((0, 0, 0, 0), *self._storage, strict=True))

@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 
 from distributed import get_worker
 
+from ..core.calendar import Calendar
+from ..core.criterion import Criterion, Tallies
 from ..core.labels import FIRST_ID
 from ..core.search import Batch, words_from, words_to_bytes
-from ..core.store import Span, Tracer
+from ..core.store import Span
 from ..miner import Miner
 from ..model.clock import Clock
-from ..model.query import Query
 from ..model.settings import LEAST_MEMORY_LIMIT
 from ..model.zones import Shift
-from ..search.view import LocalView
+from ..search.view import Gathered, LocalView
 from ..util.machine import default_memory_limit
 
 STREAM_ID = 0  # of the item that every transaction holds
@@ -51,43 +52,69 @@ def feed(miner: Miner, source: Any, timed: bool) -> Miner:
     return miner
 
 
+class Sight(NamedTuple):
+    """How a query sees a shard: its tids past `after`, on the clock that all have in common."""
+
+    clock: Clock | None = None
+    after: int = 0
+    calendar: Calendar | None = None  # of the steps that are skipped if they are idle
+    steps_before: int = 0
+
+
 @contextmanager
-def _seen(miner: Miner, clock: Clock | None, after: int = 0) -> Iterator[LocalView]:
-    """The shard's tids past `after`, on the clock that all shards have in common."""
+def _seen(miner: Miner, sight: Sight) -> Iterator[LocalView]:
     with miner._guard as stream:
-        if clock and not stream.empty:
-            stream.use_clock(clock)
+        if sight.clock and not stream.empty:
+            stream.use_clock(sight.clock)
         local = LocalView(stream)
-        local.span = local.span._replace(after=max(local.span.after, after))
+        local.span = local.span._replace(after=max(local.span.after, sight.after))
+        if sight.calendar:
+            local.store.skip_idle(local.span, sight.calendar, sight.steps_before)
         yield local
 
 
 def outline(miner: Miner, clock: Clock | None) -> Outline:
-    with _seen(miner, clock) as local:
-        tally_limit = local.counting(array("I"), Query()).tally_limit
+    with _seen(miner, Sight(clock)) as local:
+        tally_limit = local.counting(array("I")).tally_limit
         given, store = local.clock._replace(local=None), local.store
         figures = store.state.origin, local.closed_at, local.storage(), tally_limit
         return Outline(given, local.span, *figures, store.shifts())
 
 
-def last_tid_at(miner: Miner, clock: Clock, time: int) -> int:
+def last_tid_at(miner: Miner, sight: Sight, time: int) -> int:
     """Of the transactions no later than this time."""
-    with _seen(miner, clock) as local:
-        after, last, start, end = local.span
-
-        def time_of(tid: int) -> int:
-            one = Span(tid - 1, tid, start, end)
-            with Tracer(local.store, one, array("I", [STREAM_ID])) as tracer:
-                return tracer.follow(start, end, 0, 0).summary.first
-
-        return after + bisect_right(range(after + 1, last + 1), time, key=time_of)
+    with _seen(miner, sight) as local:
+        after, last, _, _ = local.span
+        return after + bisect_right(range(after + 1, last + 1), time, key=local.store.time_of)
 
 
-def items(miner: Miner, clock: Clock, after: int) -> tuple[list[Any], bytearray]:
-    """The labels; and the stream's own summary, then theirs."""
-    with _seen(miner, clock, after) as local:
-        summaries = local.summaries()
-        ids = local.store.labels.in_use(range(FIRST_ID, summaries.count))
+def first_time(miner: Miner, sight: Sight) -> int:
+    with _seen(miner, sight) as local:
+        return local.store.time_of(local.span.after + 1)
+
+
+def count_steps(miner: Miner, sight: Sight, calendar: Calendar) -> int:
+    with _seen(miner, sight) as local:
+        return local.store.skip_idle(local.span, calendar)
+
+
+def untracked_since(miner: Miner, sight: Sight, label: Any) -> int | None:
+    with _seen(miner, sight) as local:
+        return local.untracked_since(*local.find([label]))
+
+
+def follow(
+    miner: Miner, sight: Sight, labels: list[Any], follower: Gathered, shift: int
+) -> Gathered:
+    with _seen(miner, sight) as local:
+        return local.follow(local.find(labels), follower, shift)
+
+
+def items(miner: Miner, sight: Sight, criterion: Criterion) -> tuple[list[Any], Tallies]:
+    """The labels; and the stream's own tally, then theirs."""
+    with _seen(miner, sight) as local:
+        tallies = local.tallies(criterion)
+        ids = local.store.labels.in_use(range(FIRST_ID, len(tallies)))
         labels = local.decode(ids)
     for label in labels if set(map(type, labels)) - {str, int} else ():
         if deepcopy(label) != label:
@@ -95,13 +122,13 @@ def items(miner: Miner, clock: Clock, after: int) -> tuple[list[Any], bytearray]
                 f"the label {label!r} does not equal a copy of itself,"
                 " so it cannot be matched between workers"
             )
-    return labels, summaries.pick(array("I", [STREAM_ID]) + ids).data
+    return labels, tallies.pick(array("I", [STREAM_ID]) + ids)
 
 
-def tally(miner: Miner, seeds: list[Any], clock: Clock, after: int, batch: Batch) -> bytes:
+def tally(miner: Miner, seeds: list[Any], sight: Sight, batch: Batch) -> bytes:
     """The batch's words come as bytes."""
-    with _seen(miner, clock, after) as local:
-        counting = local.counting(local.find(seeds), Query())
+    with _seen(miner, sight) as local:
+        counting = local.counting(local.find(seeds))
         with counting:
             words = counting(batch._replace(words=words_from(batch.words)))
             return words_to_bytes(words, batch.tally_size)

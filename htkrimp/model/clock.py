@@ -4,6 +4,7 @@ import operator
 from datetime import date, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
+from .errors import OptionError
 from .parameters import MAX_COUNT, MICROSECOND, SECOND, Amount, Share, format_amount
 from .zones import EPOCH, LocalTime, offset_of
 
@@ -76,6 +77,10 @@ class Clock(NamedTuple):
     @property
     def timed(self) -> bool:
         return self.kind != "count"
+
+    def need_times(self, name: str) -> None:
+        if not self.timed:
+            raise OptionError(name, "needs times, but the transactions have none")
 
     def ticks(self, time: Time, name: str = "time") -> int:
         ticks = self._instant(time, name)

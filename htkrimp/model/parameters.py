@@ -4,9 +4,11 @@ import operator
 import re
 from collections.abc import Collection
 from datetime import timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
 from .errors import OptionError, option
+from .keywords import Option, number_or_text
 
 MAX_COUNT = 2**62 - 1
 MICROSECOND = timedelta(microseconds=1)
@@ -75,17 +77,23 @@ def parse_count(value: Any, name: str, least: int = 1, most: int = MAX_COUNT) ->
     return count
 
 
+def count_option(
+    help: str, default: int | None = None, least: int = 1, most: int = MAX_COUNT
+) -> Option:
+    return Option(partial(parse_count, least=least, most=most), help, "N", default, number_or_text)
+
+
 def parse_choice(value: Any, name: str, choices: Collection[str]) -> str:
     if not (isinstance(value, str) and value in choices):
         raise OptionError(name, f"must be one of {', '.join(choices)}, not {value!r}")
     return value
 
 
-def _share(numerator: int, denominator: int, name: str, value: object) -> Share:
-    if not 0 < numerator <= denominator:
+def _share(numerator: int, denominator: int, name: str, value: object, least: int) -> Share:
+    if not least <= numerator <= denominator:
         raise OptionError(
             name,
-            f"as a share must be above 0 and at most 100%, not {value!r}"
+            f"as a share must be {'above 0 and ' * least}at most 100%, not {value!r}"
             " (a count is a whole number)",
         )
     while numerator % 10 == denominator % 10 == 0:  # so that equal shares compare equal
@@ -93,55 +101,72 @@ def _share(numerator: int, denominator: int, name: str, value: object) -> Share:
     return Share(numerator, denominator)
 
 
-def _duration(microseconds: int, name: str, value: object) -> timedelta:
-    if not 0 < microseconds <= MAX_COUNT:
+def _duration(microseconds: int, name: str, value: object, least: int) -> timedelta:
+    if not least <= microseconds <= MAX_COUNT:
         raise OptionError(
             name, f"as a duration must be from a microsecond to 100,000 years, not {value!r}"
         )
     return microseconds * MICROSECOND
 
 
-def _parse_any_amount(value: Any, name: str) -> Amount | None:
+def _parse_any_amount(value: Any, name: str, least: int) -> Amount | None:
+    """`least` is 0 or 1."""
     if type(value).__name__ == "timedelta64":
         value = value.astype("timedelta64[us]").item()
     elif type(value).__name__ == "float32":
         value = float(str(value))  # the decimal that it was written as
     if isinstance(value, timedelta):
-        return _duration(value // MICROSECOND, name, value)
+        return _duration(value // MICROSECOND, name, value, least)
     if isinstance(value, float):
-        numerator, denominator, _ = _split_number(float.__repr__(value)) or (0, 1, "")
-        return _share(numerator, denominator, name, value)
+        numerator, denominator, _ = _split_number(float.__repr__(value)) or (-1, 1, "")
+        return _share(numerator, denominator, name, value, least)
     if not isinstance(value, str):
-        return parse_count(value, name)
+        return parse_count(value, name, least)
     if not (parts := _split_number(value)):
         return None
     numerator, denominator, unit = parts
     if unit == "%":
-        return _share(numerator, 100 * denominator, name, value)
+        return _share(numerator, 100 * denominator, name, value, least)
     if not unit and "." not in value and denominator == 1:
-        return parse_count(numerator, name)
+        return parse_count(numerator, name, least)
     if not unit:
-        return _share(numerator, denominator, name, value)
+        return _share(numerator, denominator, name, value, least)
     if unit != "M":  # which people write for months
         unit = _UNIT_WORDS.get(unit.lower().removesuffix("s"), unit.lower())
     if unit not in DURATION_UNITS:
         return None
-    return _duration(numerator * DURATION_UNITS[unit] // denominator, name, value)
+    return _duration(numerator * DURATION_UNITS[unit] // denominator, name, value, least)
 
 
 def parse_amount(
-    value: object, name: str, *, shares: bool = True, durations: bool = True
+    value: object, name: str, *, shares: bool = True, durations: bool = True, zero: bool = False
 ) -> Amount | None:
     if value is None:
         return None
     forms = ["a count (500)"] + shares * ["a share (6%)"] + durations * ["a duration (90s, 7d)"]
     problem = f"must be {' or '.join(forms)}, not {value!r}"
     try:
-        amount = _parse_any_amount(value, name)
+        amount = _parse_any_amount(value, name, int(not zero))
     except TypeError:
         raise TypeError(f"{option(name)} {problem}") from None
     allowed = shares if isinstance(amount, Share) else durations or isinstance(amount, int)
     if amount is None or not allowed:
+        raise OptionError(name, problem)
+    return amount
+
+
+def parse_fraction(value: object, name: str) -> Share:
+    """A threshold that can only be a share, so that 0 and 1 are shares too."""
+    problem = f"must be a share from 0 to 100%, such as 95% or 0.95, not {value!r}"
+    try:
+        amount = _parse_any_amount(value, name, 0)
+    except TypeError:
+        raise TypeError(f"{option(name)} {problem}") from None
+    except OptionError:
+        amount = None
+    if isinstance(amount, int) and amount <= 1:
+        return Share(amount, 1)
+    if not isinstance(amount, Share):
         raise OptionError(name, problem)
     return amount
 

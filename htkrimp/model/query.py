@@ -4,15 +4,15 @@ from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 from typing import Annotated, Any, NamedTuple, TypedDict
 
-from .clock import Clock, Time
-from .errors import OptionError, option
+from .clock import Time
+from .errors import OptionError, advice, option
 from .keywords import Keywords, Option, number_or_text
-from .parameters import MAX_COUNT, Amount, Share, format_amount, parse_amount, parse_count
+from .parameters import Amount, Share, count_option, parse_amount
+from .regularity import TOLERANCES, SpellLimits, check_regularity, tolerances
 from .settings import Settings, time_option
 
 MOST_K = 2**31 - 1
 NO_LENGTH_LIMIT = 2**32 - 1
-NO_GAP_LIMIT = 2 * MAX_COUNT
 
 Items = Iterable[Hashable]
 
@@ -26,13 +26,6 @@ def parse_labels(labels: Any, name: str) -> tuple[Hashable, ...]:
         return tuple(dict.fromkeys(labels))
     except TypeError as error:
         raise TypeError(f"{option(name)} must hold hashable items ({error})") from None
-
-
-def count_option(
-    help: str, default: int | None = None, least: int = 1, most: int = NO_LENGTH_LIMIT
-) -> Option:
-    parse = partial(parse_count, least=least, most=most)
-    return Option(parse, help, "N", default, number_or_text)
 
 
 def items_option(help: str) -> Option:
@@ -55,7 +48,9 @@ class LimitKeywords(TypedDict, total=False):
             "N",
         ),
     ]
-    max_length: Annotated[int | None, count_option("the most items in an itemset")]
+    max_length: Annotated[
+        int | None, count_option("the most items in an itemset", most=NO_LENGTH_LIMIT)
+    ]
     exclude: Annotated[Items | None, items_option("items to leave out")]
 
 
@@ -68,15 +63,6 @@ class EndKeywords(TypedDict, total=False):
         Time | str | None,
         time_option("the time to which the last gap runs; default: the last transaction's"),
     ]
-
-
-class Extent(NamedTuple):
-    """The transactions that a query sees, and its gap, in ticks."""
-
-    transactions: int
-    start: int
-    end: int
-    max_gap: int  # NO_GAP_LIMIT if there is none
 
 
 class Query(NamedTuple):
@@ -92,6 +78,13 @@ class Query(NamedTuple):
     closed: bool = False
     ties: bool = False
     end: Time | None = None
+    rank: str = "support"
+    skip_idle: Amount | None = None
+    min_coverage: Share | None = None
+    slack: Amount | None = None
+    min_on_time: int | None = None
+    spells: SpellLimits | None = None
+    """If it is about spells."""
     overdue: bool = False
     own: Mapping[str, Any] = {}
     """The keywords that have no field here, as only their question reads them."""
@@ -117,45 +110,40 @@ class Query(NamedTuple):
     @property
     def items_are_answers(self) -> bool:
         """Whether every item that can be part of an answer is one itself."""
-        return self.min_length == 1 and not (self.include or self.closed or self.overdue)
+        return self.min_length == 1 and not (
+            self.include or self.closed or self.spells or self.overdue
+        )
 
     def least_support(self, transactions: int) -> int:
         if isinstance(self.min_support, Share):
             return max(self.min_support.ceil(transactions), 1)
         return self.min_support
 
-    def extent(
-        self,
-        settings: Settings,
-        clock: Clock,
-        transactions: int,
-        first: int,
-        last: int,
-        whole: bool,
-    ) -> Extent:
-        """Resolves this against transactions from `first` to `last`: the `whole` stream, or not."""
-        buckets = settings.buckets(clock)
-        start, end = first, last
-        if transactions and settings.start is not None and whole:
-            start = min(buckets.floor(clock.ticks(settings.start, "start")), first)
-        if transactions and self.end is not None:
-            name = "now" if self.overdue else "end"
-            end = buckets.floor(clock.ticks(self.end, name))
-            if end < last:
-                raise OptionError(
-                    name, f"({self.end}) is before the last transaction ({clock.time(last)})"
-                )
+    def under(self, settings: Settings) -> "Query":
+        """With the miner's idle step and tolerance, where it has none of its own."""
+        names = ("skip_idle",) if self.spells else ("skip_idle", *TOLERANCES)
+        taken = {name: getattr(settings, name) for name in names if getattr(self, name) is None}
+        query = self._replace(**taken)
+        ends = {"start": settings.start, "now" if self.overdue else "end": self.end}
+        check_regularity(query._replace(max_gap=self.max_gap or settings.max_gap), **ends)
+        return query
 
-        amount = self.max_gap or settings.max_gap
-        if amount is None or not (transactions or isinstance(amount, int | Share)):
-            return Extent(transactions, start, end, NO_GAP_LIMIT)
-        gap = clock.gap_ticks(amount, "max_gap", end - start)
-        limit = settings.absolute_gap
-        comparable = transactions or isinstance(limit, int)
-        if limit is not None and comparable and gap > clock.gap_ticks(limit, "max_gap"):
+    def check_kept(self, settings: Settings) -> None:
+        """Refuses it if the miner may have dropped an item that it needs."""
+        forgiving = tolerances(self)
+        gap = settings.max_gap if isinstance(self.max_gap, Share | None) else self.max_gap
+        if self.spells or self.skip_idle or (forgiving and self.slack is None):
+            kept = settings.keeps()
+        else:
+            kept = not self.slack or settings.keeps(gap, self.slack)
+        if not kept:
+            asker = (
+                "spells"
+                if self.spells
+                else option("skip_idle" if self.skip_idle else forgiving[-1])
+            )
             raise OptionError(
                 "max_gap",
-                f"({format_amount(clock.gap(gap))}) is above the miner's"
-                f" ({format_amount(limit)}); make the miner with the larger one",
+                f"makes this miner drop items that lapse, which {asker} needs:"
+                f" make it with {advice(history=True)}",
             )
-        return Extent(transactions, start, end, gap)

@@ -20,3 +20,19 @@ class Overdue(NamedTuple):
     support: int
     regularity: Gap
     last_seen: Time
+
+
+class Spell(NamedTuple):
+    """A run of occurrences with no lapse: the first and the last, and how many there are."""
+
+    start: Time
+    end: Time
+    count: int  # type: ignore[assignment]
+
+
+class Recurring(NamedTuple):
+    """An itemset that is regular in spells. Its support is that of those spells."""
+
+    items: tuple[Any, ...]
+    support: int
+    spells: tuple[Spell, ...]

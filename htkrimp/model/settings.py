@@ -21,6 +21,7 @@ from .parameters import (
     parse_count,
     parse_size,
 )
+from .regularity import RegularKeywords, check_regularity, microseconds, tolerances
 from .zones import LocalTime, Shift
 
 LEAST_MEMORY_LIMIT = 2 * 10**6
@@ -42,7 +43,7 @@ def time_option(help: str) -> Option:
     return Option(plain_time, help, "TIME", from_text=number_or_text)
 
 
-class SettingKeywords(TypedDict, total=False):
+class SettingKeywords(RegularKeywords, total=False):
     window: Annotated[
         AmountLike | None,
         Option(_parse_length, "mine only the newest transactions: a count or a duration", "SIZE"),
@@ -72,17 +73,36 @@ class Settings(NamedTuple):
     start: Time | None = None
     history: bool = False
     timezone: tzinfo | None = None
+    skip_idle: Amount | None = None
+    min_coverage: Share | None = None
+    slack: Amount | None = None
+    min_on_time: int | None = None
     epoch_buckets: bool = False
     """Steps are plain multiples, with UTC days and weeks from Thursday, as in format 1."""
 
     @classmethod
     def parse(cls, epoch_buckets: Any = False, **given: Any) -> "Settings":
         """Takes those of the keywords that are settings."""
-        return cls(**SETTINGS.parse(given), epoch_buckets=bool(epoch_buckets))
+        settings = cls(**SETTINGS.parse(given), epoch_buckets=bool(epoch_buckets))
+        check_regularity(settings, start=settings.start)
+        return settings
 
     @property
     def absolute_gap(self) -> Amount | None:
         return None if isinstance(self.max_gap, Share) else self.max_gap
+
+    @property
+    def drops_items(self) -> bool:
+        """Whether one gap, of max_gap and the slack, rules an item out for good."""
+        forgiving = self.skip_idle or self.window or self.every or self.history
+        bounded = self.slack is not None or not tolerances(self)
+        return self.absolute_gap is not None and bounded and not forgiving
+
+    def keeps(self, *lengths: Amount | None) -> bool:
+        """Whether it has every item with no gap above their sum. With none given: every item."""
+        if not self.drops_items:
+            return True
+        return bool(lengths) and microseconds(*lengths) <= microseconds(self.max_gap, self.slack)
 
     @property
     def in_seconds(self) -> bool:
@@ -111,9 +131,9 @@ class Settings(NamedTuple):
         """The clock for a stream whose first time needs `clock`, or an error if there is none."""
         if clock.kind == "number" and (self.in_seconds or isinstance(self.start, float)):
             clock = Clock("number", SECOND)
-        if not clock.timed and (self.every is not None or self.start is not None):
-            name = "start" if self.every is None else "every"
-            raise OptionError(name, "needs times, but the transactions have none")
+        for name in ("every", "start", "skip_idle"):
+            if getattr(self, name) is not None:
+                clock.need_times(name)
         self.in_ticks(clock)
         if self.start is not None:
             clock.ticks(self.start, "start")
@@ -124,7 +144,10 @@ class Settings(NamedTuple):
         stream = {"timed": int(clock.timed)}
         if self.absolute_gap is not None:
             gap = clock.gap_ticks(self.absolute_gap, "max_gap")
-            stream["max_gap"] = 0 if self.history else gap
+            gap += clock.gap_ticks(self.slack, "slack") if self.slack else 0
+            stream["max_gap"] = gap if self.drops_items else 0
+        if self.skip_idle is not None:
+            clock.gap_ticks(self.skip_idle, "skip_idle")
         if isinstance(self.window, int):
             stream["window_rows"] = self.window
         elif self.window is not None:

@@ -22,13 +22,20 @@ class Counting:
     """Counts one query's batches, whose seeds have these ids in a prepared store."""
 
     def __init__(
-        self, store: Store, span: Span, ids: "array[int]", threads: int, memo: Memo | None = None
+        self,
+        store: Store,
+        span: Span,
+        ids: "array[int]",
+        threads: int,
+        memo: Memo | None = None,
+        recalled: int = 0,
     ) -> None:
+        """The memo has tallies up to the tid `recalled`."""
         self._store = store
         self._span = span
         self._ids = ids
         self._memo = memo
-        self._recalled = memo.begin(span.last) if memo else 0
+        self._recalled = recalled
         self._threads = max(1, min(threads, store.budget.limit // MEMORY_PER_THREAD))
         self.tally_limit = store.budget.limit // (80 * self._threads)
         """Words, so that all the threads' tallies take a tenth of the budget."""

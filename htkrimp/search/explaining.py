@@ -1,21 +1,27 @@
 """The full account of one itemset."""
 
+from array import array
 from collections.abc import Mapping
-from typing import Annotated, Any, NamedTuple, cast
+from typing import Annotated, Any, NamedTuple
 
-from ..core.labels import IGNORED
-from ..core.store import Tracer
-from ..model.clock import Gap, Time
+from ..core.criterion import LATENESS, ON_TIME, OVERTIME, SPELLS, Criterion, Judged, Tallies
+from ..core.tracer import GivenItemsets, SpellList, Trace
+from ..model.clock import Clock, Gap, Time
 from ..model.errors import OptionError
+from ..model.extent import NO_LIMIT, Extent
 from ..model.keywords import Keywords
 from ..model.order import label_key
-from ..model.query import NO_GAP_LIMIT, EndKeywords, Query, count_option, items_option
+from ..model.parameters import count_option
+from ..model.query import EndKeywords, Query, items_option
+from ..model.regularity import RegularKeywords, SpellKeywords, SpellLimits
+from ..model.rows import Spell
 from ..model.settings import MAX_GAP, SETTINGS
+from .given import count_itemsets
 from .question import Question
-from .view import LocalView, StreamView
+from .view import Gathered, StreamView
 
 
-class ExplainKeywords(EndKeywords, total=False):
+class ExplainKeywords(EndKeywords, RegularKeywords, SpellKeywords, total=False):
     gaps: Annotated[int, count_option("list its N longest gaps; default: 3", 3, 0, 1000)]
     bins: Annotated[int, count_option("count it in N equal stretches of the stream", 0, 0, 10**6)]
 
@@ -51,6 +57,11 @@ class Explanation(NamedTuple):
     end: Time = 0
     max_gap: Gap | None = None
     timed: bool = False
+    coverage: float | None = None
+    """This and the next three need a `max_gap`."""
+    lateness: Gap | None = None
+    on_time: int | None = None
+    spells: tuple[Spell, ...] = ()
 
     def __repr__(self) -> str:
         hidden = ("timeline", "start", "end", "timed")
@@ -67,57 +78,89 @@ def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
     return query._replace(include=query.own["items"])
 
 
+class _Account:
+    """Of one itemset whose occurrences are all stored."""
+
+    def __init__(self, view: StreamView, ids: "array[int]", supports: "array[int]") -> None:
+        self._view, self._ids, self._supports = view, ids, supports
+        self._itemset = GivenItemsets.one(len(ids))
+
+    def figures(self, extent: Extent) -> Judged:
+        if not all(self._supports):
+            return Tallies(Criterion.of(extent), 1)[0]
+        counted = extent.transactions, self._ids, self._supports, self._itemset
+        return count_itemsets(self._view, Criterion.of(extent), *counted)[0]
+
+    def _follow(self, follower: Gathered) -> Gathered:
+        return self._view.follow(self._ids, follower) if all(self._supports) else follower
+
+    def places(self, extent: Extent, gaps: int, bins: int) -> dict[str, Any]:
+        trace, clock = self._follow(Trace(extent, gaps, bins)), self._view.clock
+        absences = (Absence(clock.gap(gap), *map(clock.time, ends)) for gap, *ends in trace.gaps())
+        ends = zip(("first", "last"), map(clock.time, trace.ends), strict=False)
+        return {"gaps": tuple(absences), "timeline": tuple(trace.bins), **dict(ends)}
+
+    def spells(self, extent: Extent) -> tuple[Spell, ...]:
+        count = array("q", [self.figures(extent).measures[SPELLS]])
+        listed = SpellList(Criterion.of(extent), self._itemset, count)
+        found, time = self._follow(listed), self._view.clock.time
+        starts, ends = map(time, found.field("start")), map(time, found.field("end"))
+        return tuple(map(Spell, starts, ends, found.field("count")))
+
+
+def _measures(figures: Judged, extent: Extent, clock: Clock) -> dict[str, Any]:
+    return {
+        "coverage": extent.coverage(figures.measures[OVERTIME]),
+        "lateness": clock.gap(figures.measures[LATENESS]),
+        "on_time": figures.measures[ON_TIME],
+    }
+
+
 def _explain(view: StreamView, query: Query) -> Explanation:
-    local = cast(LocalView, view)
-    clock, store = local.clock, local.store
-    gaps, bins = query.own.get("gaps", 0), query.own.get("bins", 0)
+    query.check_kept(view.settings)
+    clock, extent = view.clock, view.extent(query)
+    items = view.tallies(Criterion.plain(extent))
     labels = sorted(query.include, key=label_key)
-    ids = local.find(labels)
-    transactions, start, end, max_gap = local.extent(query)
-    items = local.summaries()
-    since = zip(labels, map(store.untracked_since, ids), strict=True)
+    ids = view.find(labels)
+    supports = array("q", map(items.supports.__getitem__, ids))
+    since = zip(labels, map(view.untracked_since, ids), strict=True)
     untracked = tuple((label, clock.time(ticks)) for label, ticks in since if ticks is not None)
     # An item is only ever dropped for a lapse, so nothing that holds it is regular.
-    known = Explanation(
+    told = Explanation(
         tuple(labels),
-        transactions,
-        False,
+        extent.transactions,
+        regular=False,
         untracked=untracked,
-        start=clock.time(start),
-        end=clock.time(end),
-        max_gap=None if max_gap == NO_GAP_LIMIT else clock.gap(max_gap),
+        start=clock.time(extent.dates[0]),
+        end=clock.time(extent.dates[1]),
+        max_gap=None if extent.max_gap == NO_LIMIT else clock.gap(extent.max_gap),
         timed=clock.timed,
     )
 
     if not untracked:
-        with Tracer(store, local.span, ids) as tracer:
-            summary, longest, timeline = tracer.follow(start, end, gaps, bins)
-        longest.append((summary.last if summary.support else start, end))
-        longest.sort(key=lambda gap: gap[0] - gap[1])
-        absences = [
-            Absence(clock.gap(b - a), clock.time(a), clock.time(b)) for a, b in longest if a < b
-        ]
-        known = known._replace(gaps=tuple(absences[:gaps]), timeline=tuple(timeline))
-    elif len(ids) == 1 and ids[0] != IGNORED and items[ids[0]].support:
-        summary = items[ids[0]]  # a dropped item's own summary stays exact
+        account, own = _Account(view, ids, supports), query.own
+        # To forgive nothing is to be strict, but gives the measures too.
+        figures = account.figures(extent._replace(tolerance=extent.tolerance or (0, 0, 0)))
+        places = account.places(extent, own.get("gaps", 0), own.get("bins", 0))
+        told = told._replace(regular=figures.wanted, **places)
+        if told.max_gap is not None:
+            limits = SpellLimits(own.get("min_count", 1), own.get("min_duration"))
+            spells = account.spells(extent.with_spells(limits, clock))
+            told = told._replace(spells=spells, **_measures(figures, extent, clock))
+    elif len(ids) == 1 and supports[0]:
+        figures = items[ids[0]]  # a dropped item's own summary stays exact
+        first, last = map(clock.time, items.ends(ids[0]))
+        told = told._replace(first=first, last=last)
     else:
-        return known
+        return told
 
-    if not summary.support:
-        return known._replace(support=0, regularity=clock.gap(end - start))
-    regularity = summary.regularity(start, end)
-    lift = summary.support / transactions
-    for id in ids:
-        lift *= transactions / max(items[id].support, 1)
-    return known._replace(
-        regular=regularity <= max_gap,
-        support=summary.support,
-        regularity=clock.gap(regularity),
-        lift=lift,
-        mean_gap=clock.gap(end - start) / (summary.support + 1),
-        first=clock.time(summary.first),
-        last=clock.time(summary.last),
-    )
+    told = told._replace(support=figures.support, regularity=clock.gap(figures.regularity))
+    if not figures.support:
+        return told
+    lift = figures.support / extent.transactions
+    for support in supports:
+        lift *= extent.transactions / support
+    return told._replace(lift=lift, mean_gap=clock.gap(extent.span) / (figures.support + 1))
 
 
 EXPLAIN = Question(

@@ -24,4 +24,4 @@ class Question(NamedTuple, Generic[Answer]):
         return self.prepare(Query.parse(self.keywords, given), given)
 
     def ask(self, view: StreamView, query: Query) -> Answer:
-        return self.answer(view, query)
+        return self.answer(view, query.under(view.settings))

@@ -6,8 +6,10 @@ from time import perf_counter
 from typing import Any
 
 from ..core.binding import OverBudget
-from ..core.search import Answers, Search, Summaries
-from ..model.query import NO_GAP_LIMIT, Extent, Query
+from ..core.criterion import Criterion, Tallies
+from ..core.search import Answers, Search
+from ..model.extent import NO_LIMIT, Extent
+from ..model.query import Query
 from ..model.rows import Overdue
 from ..output.columns import Figures
 from ..output.results import Level, Result, Stats
@@ -43,9 +45,11 @@ def _way_out(query: Query) -> str:
 
 
 def _search(
-    view: StreamView, items: Summaries, seeds: Seeds, query: Query, extent: Extent, began: float
+    view: StreamView, items: Tallies, seeds: Seeds, query: Query, extent: Extent, began: float
 ) -> tuple[Answers, Stats]:
-    budget, counting = view.budget, view.counting(seeds.ids, query)
+    # Tallies depend on these, which the next query may not share.
+    lasting = None if query.end is not None or query.skip_idle or query.overdue else items.criterion
+    budget, counting = view.budget, view.counting(seeds.ids, lasting)
     summaries = items.pick(seeds.ids)
     with Search(budget, query, extent, summaries, seeds.include, counting.tally_limit) as search:
         with counting, Progress(view.resources.progress, "searching", " itemsets") as bar:
@@ -66,11 +70,13 @@ def _search(
 def _answer(view: StreamView, query: Query) -> Result[Any]:
     began = perf_counter()
     budget, clock = view.budget, view.clock
+    query.check_kept(view.settings)
     extent = view.extent(query)
-    items = view.summaries()
-    everything = items.pop(0)
-    for id in view.find(query.exclude):
-        items.pop(id)
+    criterion = Criterion.of(extent)
+    items = view.tallies(criterion.lapsed() if query.overdue else criterion)
+    everything = items[0]
+    for id in (0, *view.find(query.exclude)):
+        items.clear(id)
 
     with budget.holding(len(items.data)):
         for attempt in attempts(view, items, query, extent):
@@ -86,7 +92,7 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
             view.settings, clock, query, extent, everything, items, summaries, view.closed_at
         )
         shortfall = explain_shortfall(budget, survey, found)
-    max_gap = None if extent.max_gap == NO_GAP_LIMIT else clock.gap(extent.max_gap)
+    max_gap = None if extent.max_gap == NO_LIMIT else clock.gap(extent.max_gap)
     if isinstance(asked := query.max_gap or view.settings.max_gap, timedelta) and not clock.timed:
         max_gap = asked  # an empty stream has no clock to resolve it by
     supports = items.pick(seeds.ids).supports

@@ -4,9 +4,11 @@ from array import array
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..core.search import Summaries
+from ..core.criterion import Tallies
+from ..core.search import select_seeds
+from ..model.extent import Extent
 from ..model.order import label_order
-from ..model.query import Extent, Query
+from ..model.query import Query
 from .view import StreamView
 
 MANY_SEEDS = 20_000  # past this, to decode and sort them takes longer than most searches
@@ -24,7 +26,7 @@ def _in_label_order(view: StreamView, ids: "array[int]") -> tuple["array[int]", 
     return array("I", list(map(ids.__getitem__, order))), list(map(labels.__getitem__, order))
 
 
-def _best(view: StreamView, items: Summaries, ids: "array[int]", k: int) -> "array[int]":
+def _best(view: StreamView, items: Tallies, ids: "array[int]", k: int) -> "array[int]":
     """The first k in rank order, of any number that tie: a session id in each row, say."""
     best, step = array("I"), max(k, MANY_SEEDS)
     for start in range(0, len(ids), step):
@@ -33,12 +35,13 @@ def _best(view: StreamView, items: Summaries, ids: "array[int]", k: int) -> "arr
     return best
 
 
-def choose_seeds(view: StreamView, items: Summaries, query: Query, extent: Extent) -> Seeds:
-    ids = items.seeds(view.budget, query, extent)
+def choose_seeds(view: StreamView, items: Tallies, query: Query, extent: Extent) -> Seeds:
+    ids = select_seeds(view.budget, items, query, extent)
     included = set(view.find(query.include))
     if included and not included.issubset(ids):
         return Seeds(array("I"), [], [])
-    if query.k and query.items_are_answers and not query.ties and len(ids) > query.k + MANY_SEEDS:
+    exactly_k = query.items_are_answers and query.rank == "support" and not query.ties
+    if query.k and exactly_k and len(ids) > query.k + MANY_SEEDS:
         ids = _best(view, items, ids, query.k)
     ids, labels = _in_label_order(view, ids)
     return Seeds(
@@ -46,20 +49,21 @@ def choose_seeds(view: StreamView, items: Summaries, query: Query, extent: Exten
     )
 
 
-def attempts(view: StreamView, items: Summaries, query: Query, extent: Extent) -> Iterator[Query]:
+def attempts(view: StreamView, items: Tallies, query: Query, extent: Extent) -> Iterator[Query]:
     """Queries with ever lower min_support, the last being `query`. Any that finds k has its answer.
 
     Under constraints every regular item is a seed, but most are rare and seldom matter.
     """
-    if query.k and not query.items_are_answers and items.count > 2 * MANY_SEEDS:
-        regular = len(items.seeds(view.budget, query, extent))
+    by_support = query.rank == "support"
+    if query.k and by_support and not query.items_are_answers and len(items) > 2 * MANY_SEEDS:
+        regular = len(select_seeds(view.budget, items, query, extent))
         count, least, floors = (
             max(MANY_SEEDS, query.k),
             query.least_support(extent.transactions),
             [],
         )
         while 2 * count < regular:
-            commonest = items.seeds(view.budget, Query(count, min_support=least), extent)
+            commonest = select_seeds(view.budget, items, Query(count, min_support=least), extent)
             floor = min(map(items.supports.__getitem__, commonest), default=least) + 1
             if floor not in floors:
                 floors.append(floor)

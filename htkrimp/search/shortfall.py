@@ -5,11 +5,12 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ..core.binding import Budget
-from ..core.search import Summaries
-from ..core.store import Summary
+from ..core.criterion import Judged, Tallies
+from ..core.search import survey_items
 from ..model.clock import Clock
+from ..model.extent import Extent
 from ..model.parameters import DURATION_UNITS, format_amount
-from ..model.query import Extent, Query
+from ..model.query import Query
 from ..model.settings import Settings
 from ..output.results import Shortfall
 
@@ -42,9 +43,9 @@ class Survey(NamedTuple):
     clock: Clock
     query: Query
     extent: Extent
-    everything: Summary  # the stream's own
-    items: Summaries
-    included: list[Summary]  # of each item of `include`
+    everything: Judged  # the stream's own
+    items: Tallies
+    included: list[Judged]  # of each item of `include`
     closed_at: int | None  # the time after which new labels were ignored
 
     def shown(self, ticks: int) -> str:
@@ -53,9 +54,6 @@ class Survey(NamedTuple):
     def typeable(self, ticks: int) -> int | str:
         in_seconds = isinstance(self.query.max_gap or self.settings.max_gap, timedelta)
         return _typeable_gap(ticks, self.clock, in_seconds or self.clock.kind in ("naive", "aware"))
-
-    def regularity(self, summary: Summary) -> int:
-        return summary.regularity(self.extent.start, self.extent.end)
 
     @property
     def untracked_after(self) -> str:
@@ -75,7 +73,7 @@ def _blame_included(survey: Survey) -> Shortfall | None:
         if summary.support < least:
             return Shortfall(f"{label!r} has a support of only {summary.support:,}.")
     label, gap = max(
-        zip(survey.query.include, map(survey.regularity, survey.included), strict=True),
+        zip(survey.query.include, (item.regularity for item in survey.included), strict=True),
         key=itemgetter(1),
         default=(None, 0),
     )
@@ -93,7 +91,7 @@ def explain_shortfall(budget: Budget, survey: Survey, found: int) -> Shortfall:
         return Shortfall("There are no transactions.")
     if blamed := _blame_included(survey):
         return blamed
-    needed_gap, occurring, irregular = survey.items.survey(budget, query, extent)
+    needed_gap, occurring, irregular = survey_items(budget, survey.items, query, extent)
     constraints = [
         name for name in CONSTRAINTS if getattr(query, name) != Query._field_defaults[name]
     ]
@@ -104,7 +102,7 @@ def explain_shortfall(budget: Budget, survey: Survey, found: int) -> Shortfall:
 
     regular = f"{'is' if found < 2 else 'are'} regular at a gap of {survey.shown(extent.max_gap)}"
     sentences = [f"{opening} {regular}{meeting and ' and'}{meeting}."]
-    silence = survey.regularity(survey.everything)
+    silence = survey.everything.regularity
     if silence > extent.max_gap:
         sentences.append(f"The stream itself is silent for {survey.shown(silence)} at its longest.")
     if irregular:

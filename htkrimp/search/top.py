@@ -1,20 +1,37 @@
 """The first question: which regular itemsets are the most frequent?"""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from ..model.errors import OptionError, advice
-from ..model.keywords import Keywords, switch
-from ..model.query import EndKeywords, IncludeKeywords, K, LimitKeywords, Query, count_option
+from ..model.keywords import Keywords, Option, switch
+from ..model.parameters import count_option, parse_choice
+from ..model.query import NO_LENGTH_LIMIT, EndKeywords, IncludeKeywords, K, LimitKeywords, Query
+from ..model.regularity import RegularKeywords
 from ..model.settings import MAX_GAP
 from .question import Question
 from .searching import answer
 
 
-class TopKeywords(LimitKeywords, IncludeKeywords, EndKeywords, total=False):
-    min_length: Annotated[int | None, count_option("the fewest items in an itemset")]
+class ConstraintKeywords(LimitKeywords, IncludeKeywords, EndKeywords, total=False):
+    min_length: Annotated[
+        int | None, count_option("the fewest items in an itemset", most=NO_LENGTH_LIMIT)
+    ]
     closed: Annotated[bool, switch("leave out itemsets with an equally common superset")]
     ties: Annotated[bool, switch("also return all that have the k-th support")]
+
+
+class TopKeywords(ConstraintKeywords, RegularKeywords, total=False):
+    rank: Annotated[
+        str,
+        Option(
+            partial(parse_choice, choices=("support", "regularity")),
+            "support, the default; or regularity, for the shortest longest gap first",
+            "NAME",
+            "support",
+        ),
+    ]
 
 
 def _prepare(query: Query, given: Mapping[str, Any]) -> Query:

@@ -2,20 +2,25 @@
 
 from array import array
 from collections.abc import Hashable, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from ..core.binding import Budget, Pointer
 from ..core.calendar import Calendar
-from ..core.search import SUMMARY_BYTES, Batch, Memo, Summaries
+from ..core.criterion import Criterion, Tallies
+from ..core.search import Batch, Memo
+from ..core.tracer import Follower, Tracer
 from ..model.clock import Clock, Time
+from ..model.extent import Extent, resolve
 from ..model.parameters import Amount
-from ..model.query import Extent, Query
+from ..model.query import Query
 from ..model.settings import Resources, Settings
 from ..stream.stream import Stream
 from .counting import Counting
 
 SEED_BYTES = 200  # what Python holds for a seed, besides its text, while they are sorted
 MEMO_FROM_TIDS = 200_000
+
+Gathered = TypeVar("Gathered", bound=Follower)
 
 
 class Tallier(Protocol):
@@ -41,19 +46,27 @@ class StreamView(Protocol):
     """The time after which new labels were ignored, if any."""
     seconds_reading: float
 
-    def extent(self, query: Query) -> Extent: ...
+    def extent(self, query: Query) -> Extent:
+        """Call this first: it also sets the clock that the rest measures gaps by."""
 
     def calendar(self, step: Amount, name: str) -> Calendar:
         """Cuts the stored times as `every` would. `name` is the option that gave the step."""
 
-    def summaries(self) -> Summaries:
-        """By id, with the stream's own at 0, and none at IGNORED. The caller may change them."""
+    def tallies(self, criterion: Criterion) -> Tallies:
+        """By id, with the stream's own at 0, and none at IGNORED."""
 
     def find(self, labels: Sequence[Hashable]) -> "array[int]": ...
 
     def decode(self, ids: "array[int]") -> list[Any]: ...
 
-    def counting(self, ids: "array[int]", query: Query) -> Tallier: ...
+    def untracked_since(self, id: int) -> int | None:
+        """The date from which an item's occurrences are not all stored, if there is one."""
+
+    def counting(self, ids: "array[int]", lasting: Criterion | None = None) -> Tallier:
+        """Tallies under a `lasting` criterion may be kept for the next query."""
+
+    def follow(self, ids: "array[int]", follower: Gathered) -> Gathered:
+        """Leads it through the transactions. What comes back may be a copy."""
 
     def storage(self) -> tuple[int, int, int, int]:
         """Normal ints, interval ints, bitmap bytes and spilled bytes."""
@@ -80,31 +93,44 @@ class LocalView:
 
     def extent(self, query: Query) -> Extent:
         after, last, start, end = self.span
-        return query.extent(self.settings, self.clock, last - after, start, end, whole=not after)
+        return resolve(
+            query, self.settings, self.clock, (after, last), (start, end), self._skip_idle
+        )
+
+    def _skip_idle(self, step: Amount) -> int:
+        calendar = self.calendar(step, "skip_idle")
+        return self.store.skip_idle(self.span, calendar) * calendar.step
 
     def calendar(self, step: Amount, name: str) -> Calendar:
         shifts = self.store.shifts()
         return Calendar.of(self.settings, self.clock, shifts, self.span.start, step, name)
 
-    def summaries(self) -> Summaries:
-        with self.budget.holding(self.store.state.ids * SUMMARY_BYTES):
-            return Summaries.of(self.store, self.span)
+    def tallies(self, criterion: Criterion) -> Tallies:
+        return self.store.tallies(self.span, criterion)
+
+    def untracked_since(self, id: int) -> int | None:
+        return self.store.untracked_since(id)
 
     def decode(self, ids: "array[int]") -> list[Any]:
         with self.budget.holding(2 * self.store.labels.text_size(ids) + SEED_BYTES * len(ids)):
             return self.store.labels.decode(ids)
 
-    def counting(self, ids: "array[int]", query: Query) -> Counting:
-        stream, memo = self._stream, None
-        # A tally holds for good only while the stream just grows, and nothing was left uncounted.
-        lasting = not (self.settings.window or self.settings.every or query.overdue)
-        if self._remember and lasting and self.resources.algorithm == "auto":
-            if self.span.last >= MEMO_FROM_TIDS:
-                stream.memo = stream.memo or Memo(
-                    self.store, min(self.budget.limit // 16, 32 << 20)
-                )
-            memo = stream.memo
-        return Counting(self.store, self.span, ids, self.resources.threads, memo)
+    def counting(self, ids: "array[int]", lasting: Criterion | None = None) -> Counting:
+        stream, threads = self._stream, self.resources.threads
+        # A tally holds for good only while the stream just grows.
+        grows = not (self.settings.window or self.settings.every)
+        pays = self.resources.algorithm == "auto" and self.span.last >= MEMO_FROM_TIDS
+        if not (lasting and self._remember and grows and pays):
+            return Counting(self.store, self.span, ids, threads)
+        stream.memo = memo = stream.memo or Memo(self.store, min(self.budget.limit // 16, 32 << 20))
+        return Counting(
+            self.store, self.span, ids, threads, memo, memo.begin(lasting, self.span.last)
+        )
+
+    def follow(self, ids: "array[int]", follower: Gathered, shift: int = 0) -> Gathered:
+        with Tracer(self.store, self.span, ids, shift) as tracer:
+            tracer.lead(follower)
+        return follower
 
     def storage(self) -> tuple[int, int, int, int]:
         return *self.store.storage(), self.store.state.spilled

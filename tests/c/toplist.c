@@ -39,7 +39,7 @@ static void check_content(const htk_toplist *list, size_t count) {
     const htk_answer *answer = list->first, *previous = NULL;
     for (size_t i = 0; i < kept; i++, previous = answer, answer = answer->next) {
         CHECK(answer && answer->previous == previous);
-        CHECK(answer->support == offered[i].support && answer->regularity == offered[i].serial);
+        CHECK(answer->score == offered[i].support && answer->regularity == offered[i].serial);
         CHECK(answer->length == offered[i].length);
         CHECK(!memcmp(answer->items, offered[i].items, answer->length * sizeof *answer->items));
     }
@@ -61,8 +61,8 @@ static void check_one_list(htk_budget *budget) {
         while (compare(&offered[twin], itemset)) twin++;
         if (twin < count) continue;
         itemset->serial = (int64_t)count++;
-        htk_rank rank = {itemset->support, itemset->length, itemset->items};
-        CHECK(htk_toplist_offer(&list, rank, itemset->serial) == HTK_OK);
+        htk_rank rank = {itemset->support, itemset->serial, itemset->length, itemset->items};
+        CHECK(htk_toplist_offer(&list, rank, NULL) == HTK_OK);
         if (below(50) && count < OFFERS) continue;
 
         CHECK(htk_toplist_merge(&list) == HTK_OK);

@@ -1,6 +1,7 @@
 """The definitions, by brute force. It shares no code with the product."""
 
-from itertools import combinations, pairwise
+from fractions import Fraction
+from itertools import accumulate, combinations, pairwise
 
 
 def label_key(label):
@@ -36,6 +37,65 @@ def ranked(answers):
     return sorted(answers, key=lambda row: (-row[1], len(row[0]), list(map(label_key, row[0]))))
 
 
+def stepped(times, step):
+    """Each time as its step's number, among the steps that have one, times the step."""
+    numbers = {each: at for at, each in enumerate(sorted({time // step for time in times}), 1)}
+    return [numbers[time // step] * step for time in times]
+
+
+def clock(rows, times, start, end, skip_idle):
+    """The times that gaps are measured in, with the start and the end."""
+    if skip_idle and rows:
+        times = stepped(times, skip_idle)
+        return times, 0, times[-1]
+    return times, *ends(rows, times, start, end)
+
+
+def measures(places, start, end, max_gap):
+    lengths = gaps(places, start, end)
+    overtime = sum(max(0, gap - max_gap) for gap in lengths)
+    return {
+        "coverage": 1 - Fraction(overtime, end - start or 1),
+        "lateness": max(accumulate(lengths, lambda by, gap: max(0, by + gap - max_gap), initial=0)),
+        "on_time": sum(gap <= max_gap for gap in lengths[1:-1]),
+    }
+
+
+def is_regular(places, start, end, max_gap, min_coverage=None, slack=None, min_on_time=None):
+    if min_coverage is None and slack is None and min_on_time is None:
+        return max_gap is None or max(gaps(places, start, end)) <= max_gap
+    found = measures(places, start, end, max_gap)
+    return (
+        (min_coverage is None or found["coverage"] >= Fraction(str(min_coverage)))
+        and (slack is None or found["lateness"] <= slack)
+        and (min_on_time is None or found["on_time"] >= min_on_time)
+    )
+
+
+def constrained(rows, times, min_length=1, max_length=None, include=(), exclude=(), closed=False):
+    """The occurrences of the itemsets that these allow."""
+    found = occurrences([set(row) - set(exclude) for row in rows], times)
+    unclosed = {
+        itemset[:i] + itemset[i + 1 :]
+        for itemset, places in found.items()
+        for i in range(len(itemset) if closed else 0)
+        if len(found.get(itemset[:i] + itemset[i + 1 :], ())) == len(places)
+    }
+    return {
+        itemset: places
+        for itemset, places in found.items()
+        if min_length <= len(itemset) <= (max_length or len(itemset))
+        and set(include) <= set(itemset)
+        and itemset not in unclosed
+    }
+
+
+def first(answers, k, ties, field=1):
+    if ties and k:
+        return answers[:k] + [row for row in answers[k:] if row[field] == answers[k - 1][field]]
+    return answers[:k]
+
+
 def top(
     rows,
     k,
@@ -44,35 +104,73 @@ def top(
     times=None,
     start=None,
     end=None,
+    skip_idle=None,
+    min_coverage=None,
+    slack=None,
+    min_on_time=None,
     min_support=1,
-    min_length=1,
-    max_length=None,
-    include=(),
-    exclude=(),
-    closed=False,
     ties=False,
+    rank="support",
+    **constraints,
 ):
     """(items, support, regularity) in rank order. `max_gap` is absolute."""
-    start, end = ends(rows, times, start, end)
-    found = occurrences([set(row) - set(exclude) for row in rows], times)
-    unclosed = {
-        itemset[:i] + itemset[i + 1 :]
-        for itemset, places in found.items()
-        for i in range(len(itemset) if closed else 0)
-        if len(found.get(itemset[:i] + itemset[i + 1 :], ())) == len(places)
-    }
+    times, start, end = clock(rows, times, start, end, skip_idle)
     answers = ranked(
         (itemset, len(places), max(gaps(places, start, end)))
-        for itemset, places in found.items()
-        if (max_gap is None or max(gaps(places, start, end)) <= max_gap)
-        and len(places) >= min_support
-        and min_length <= len(itemset) <= (max_length or len(itemset))
-        and set(include) <= set(itemset)
-        and itemset not in unclosed
+        for itemset, places in constrained(rows, times, **constraints).items()
+        if len(places) >= min_support
+        and is_regular(places, start, end, max_gap, min_coverage, slack, min_on_time)
     )
-    if ties and k and len(answers) > k:
-        return [answer for answer in answers if answer[1] >= answers[k - 1][1]]
-    return answers[:k]
+    if rank == "regularity":
+        return first(sorted(answers, key=lambda row: row[2]), k, ties, 2)
+    return first(answers, k, ties)
+
+
+def spells_of(tids, times, dates, max_gap, min_count=2, min_duration=None):
+    """((start, end, count), duration) of each qualifying spell."""
+    runs = []
+    for tid in tids:
+        if not runs or times[tid - 1] - times[runs[-1][-1]] > max_gap:
+            runs.append([])
+        runs[-1].append(tid - 1)
+    return [
+        ((dates[run[0]], dates[run[-1]], len(run)), duration)
+        for run in runs
+        if (duration := times[run[-1]] - times[run[0]])
+        >= (7 * max_gap if min_duration is None else min_duration)
+        and len(run) >= min_count
+    ]
+
+
+def spells(
+    rows,
+    k,
+    max_gap,
+    *,
+    times=None,
+    start=None,
+    end=None,
+    skip_idle=None,
+    min_count=2,
+    min_duration=None,
+    min_spells=1,
+    max_share=0.5,
+    min_support=1,
+    ties=False,
+    **constraints,
+):
+    """(items, support, spells) in rank order."""
+    dates = times or range(1, len(rows) + 1)
+    times, start, end = clock(rows, times, start, end, skip_idle)
+    most = Fraction(str(1 if max_share is None else max_share)) * (end - start)
+    answers = []
+    for itemset, tids in constrained(rows, None, **{"max_length": 1} | constraints).items():
+        found = spells_of(tids, times or dates, dates, max_gap, min_count, min_duration)
+        support = sum(spell[2] for spell, _ in found)
+        short = sum(duration for _, duration in found) <= most
+        if len(found) >= min_spells and support >= min_support and short:
+            answers.append((itemset, support, tuple(spell for spell, _ in found)))
+    return first(ranked(answers), k, ties)
 
 
 def overdue(rows, k, max_gap, *, times=None, start=None, now=None, min_support=1, max_length=None):

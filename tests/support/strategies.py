@@ -65,6 +65,23 @@ def constraints(draw):
     }
 
 
+def _some_of(**values):
+    return st.fixed_dictionaries({}, optional={n: st.sampled_from(v) for n, v in values.items()})
+
+
+tolerances = _some_of(
+    min_coverage=[0, 0.5, 0.9, 0.99, 1], slack=[0, 1, 4, 30, 300], min_on_time=[0, 1, 5, 50, 400]
+)
+spell_limits = _some_of(
+    min_count=[1, 2, 3, 20],
+    min_duration=[0, 0, 1, 4, 50],
+    min_spells=[1, 2, 5],
+    max_share=[None, None, 0, 0.3, 0.9],
+)
+idle_steps = st.sampled_from([None, None, 1, 3, 10])
+ranks = st.sampled_from(["support", "regularity"])
+
+
 def rising_times(seed, count, steps=(0, 1, 1, 2, 9), first=-5):
     dice, times = random.Random(seed), []
     for _ in range(count):

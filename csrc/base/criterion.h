@@ -1,0 +1,90 @@
+/* Tallies: what they hold, how they join, and when one is hopeless. Joining is associative, which
+ * is what lets partitions, threads and shards be counted apart.
+ *
+ * All that depends on the kind of criterion is here and in criterion.c. */
+#ifndef HTK_CRITERION_H
+#define HTK_CRITERION_H
+
+#include "base/summary.h"
+
+typedef struct {
+    /* Its `longest` may be a gap that the itemset is known to have elsewhere. */
+    htk_summary seen;
+    int64_t given_up; /* it was seen to be past a limit, so the rest may be incomplete */
+    int64_t more[];   /* by kind; see criterion.c */
+} htk_tally;
+
+#define HTK_WORDS(type) (sizeof(type) / sizeof(int64_t))
+
+static inline htk_tally *htk_tally_at(int64_t *tallies, size_t width, size_t index) {
+    return (htk_tally *)(tallies + index * width);
+}
+
+/* Whether a tally needs the occurrences cut at each lapse. If not, their summary is enough. */
+static inline int htk_minds_lapses(const htk_criterion *criterion) {
+    return criterion->kind == HTK_TOLERANT || criterion->kind == HTK_IN_SPELLS;
+}
+
+static inline size_t htk_measure_count(const htk_criterion *criterion) {
+    return htk_minds_lapses(criterion) ? HTK_MEASURES : 0;
+}
+
+void htk_tally_join_run(const htk_criterion *criterion, htk_tally *tally, htk_summary run);
+
+/* Appends occurrences. Where the criterion minds lapses, they must have none between them. */
+static inline void htk_tally_add_run(const htk_criterion *criterion, htk_tally *tally,
+                                     htk_summary run) {
+    if (htk_minds_lapses(criterion))
+        htk_tally_join_run(criterion, tally, run);
+    else
+        htk_summary_join(&tally->seen, run);
+}
+
+static inline void htk_tally_add(const htk_criterion *criterion, htk_tally *tally, int64_t time) {
+    if (htk_minds_lapses(criterion))
+        htk_tally_join_run(criterion, tally, (htk_summary){1, time, time, 0});
+    else
+        htk_summary_add(&tally->seen, time);
+}
+
+void htk_tally_join(const htk_criterion *criterion, htk_tally *into, const htk_tally *later,
+                    int64_t shift);
+
+/* Gaps up to this length need not be found, given that the regularity is at least `floor`. */
+static inline int64_t htk_tally_floor(const htk_tally *tally, int64_t floor) {
+    return HTK_MAX(tally->seen.longest, floor);
+}
+
+static inline int htk_silence_is_fatal(const htk_criterion *criterion, int64_t silence) {
+    return silence > criterion->limits.gap;
+}
+
+int htk_tally_is_too_late(const htk_criterion *criterion, const htk_tally *tally, int64_t from,
+                          int64_t to);
+
+/* Gives up on a tally of the times from `from` to `to` if it is past a limit. A silence at either
+ * end is a gap too, however the stream goes on. */
+static inline void htk_tally_check(const htk_criterion *criterion, htk_tally *tally, int64_t from,
+                                   int64_t to) {
+    tally->given_up |=
+        htk_silence_is_fatal(criterion, htk_regularity(&tally->seen, from, to)) ||
+        (criterion->kind == HTK_TOLERANT && htk_tally_is_too_late(criterion, tally, from, to));
+}
+
+/* Whether what was given up under `before` would be under `now`. */
+static inline int htk_limits_within(htk_limits now, htk_limits before) {
+    return now.gap <= before.gap && now.overtime <= before.overtime &&
+           now.lateness <= before.lateness;
+}
+
+/* Whether a tally that was made under one is also the other's, unless it was given up. */
+int htk_tallies_alike(const htk_criterion *a, const htk_criterion *b);
+
+/* An itemset with a lower score cannot pass. */
+int64_t htk_least_score(const htk_criterion *criterion);
+
+static inline int htk_is_spell(const htk_criterion *criterion, int64_t count, int64_t duration) {
+    return count >= criterion->min_count && duration >= criterion->min_duration;
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* A tidset's gaps, as a criterion needs them: summarized, or cut at each lapse. */
+#ifndef HTK_MEASURE_H
+#define HTK_MEASURE_H
+
+#include "base/criterion.h"
+#include "store/tidset.h"
+
+/* Goes through a tidset in pieces that hold no lapse. Two of them need not have one between. */
+typedef struct {
+    const htk_kernels *kernels;
+    htk_tidset set;
+    htk_clock clock;
+    int64_t max_gap;
+
+    int64_t first, last; /* the piece's local tids */
+    uint32_t count;
+
+    uint32_t passed;  /* tids, with the piece's */
+    int64_t end;      /* the last tid of the bitmap, or of the interval that the piece is in */
+    size_t ints_read; /* of an interval array */
+} htk_pieces;
+
+static inline htk_pieces htk_pieces_of(const htk_kernels *kernels, htk_tidset set, htk_clock clock,
+                                       int64_t max_gap) {
+    return (htk_pieces){.kernels = kernels, .set = set, .clock = clock, .max_gap = max_gap};
+}
+
+int htk_next_piece(htk_pieces *pieces);
+
+void htk_measure_lapses(const htk_kernels *kernels, const htk_criterion *criterion,
+                        htk_tally *tally, htk_tidset set, htk_clock clock, int64_t floor);
+
+/* Appends a tidset to the tally of an itemset whose regularity is at least `floor`. */
+static inline void htk_measure(const htk_kernels *kernels, const htk_criterion *criterion,
+                               htk_tally *tally, htk_tidset set, htk_clock clock, int64_t floor) {
+    floor = htk_tally_floor(tally, floor);
+    if (htk_minds_lapses(criterion))
+        htk_measure_lapses(kernels, criterion, tally, set, clock, floor);
+    else
+        htk_tally_add_run(criterion, tally, htk_tidset_summarize(kernels, set, clock, floor));
+}
+
+#endif

@@ -1,0 +1,30 @@
+#include "store/steps.h"
+
+#include "base/calendar.h"
+
+/* The row after the last that is in the same step as this one. */
+static size_t end_of_step(const htk_calendar *calendar, const int64_t *dates, size_t row,
+                          size_t length) {
+    int64_t step = htk_step_of(calendar, dates[row]);
+    size_t stride = 1;
+    for (; row + stride < length && htk_step_of(calendar, dates[row + stride]) == step; stride *= 2)
+        row += stride;
+    while (stride /= 2)
+        if (row + stride < length && htk_step_of(calendar, dates[row + stride]) == step)
+            row += stride;
+    return row + 1;
+}
+
+int64_t htk_number_steps(htk_steps steps, const htk_partition *partition, const int64_t *dates,
+                         int64_t *times) {
+    size_t length = partition->header.length;
+    size_t row = (size_t)HTK_MAX(steps.from - partition->base, 0);
+    if (times) memset(times, 0, row * sizeof *times);
+    int64_t number = partition->first_step - 1;
+    for (size_t end; row < length; row = end) {
+        end = end_of_step(steps.calendar, dates, row, length);
+        number++;
+        for (size_t i = row; times && i < end; i++) times[i] = number * steps.calendar->step;
+    }
+    return number;
+}

@@ -1,0 +1,15 @@
+/* Hooks for the project's own tests. The extension module has them; htkrimp.h does not. */
+
+/* Grants `after` more requests for memory, then refuses `count` of them. Returns how many were
+ * refused since the last call. */
+uint64_t htk_budget_refuse(htk_budget *budget, uint64_t after, uint64_t count);
+
+/* Makes its counters intersect only within projections, whatever that costs. */
+void htk_miner_always_project(htk_miner *miner);
+
+/* How many times it has counted a group in each way. */
+typedef struct {
+    uint64_t stored, direct, projected;
+} htk_method_counts;
+
+htk_method_counts htk_counter_methods(const htk_counter *counter);

@@ -1,0 +1,120 @@
+"""Following itemsets through a store. What is gathered can go on from one shard to the next."""
+
+from array import array
+from itertools import accumulate
+from typing import Any, NamedTuple, Protocol
+
+from ..model.extent import Extent
+from .binding import Handle, Pointer, ffi, ints, lib, zeros
+from .criterion import Criterion
+from .store import Span, Store
+
+
+class GivenItemsets(NamedTuple):
+    """Itemset i is items[bounds[i]:bounds[i + 1]], as places in a list of ids."""
+
+    bounds: "array[int]"
+    items: "array[int]"
+
+    @classmethod
+    def one(cls, length: int) -> "GivenItemsets":
+        return cls(array("q", [0, length]), array("I", range(length)))
+
+    @property
+    def size(self) -> int:
+        return len(self.bounds) - 1
+
+    def pointer(self, start: int, stop: int) -> Pointer:
+        """To some of them. It is valid while this lives."""
+        return ffi.new(
+            "htk_itemsets *", (stop - start, ints(self.bounds) + start, ints(self.items))
+        )
+
+
+def _structs(name: str, data: bytearray) -> Any:
+    return ffi.from_buffer(f"{name}[]", data)
+
+
+class Follower(Protocol):
+    def take(self, tracer: Pointer, partition: int) -> int:
+        """Gathers what is in one partition, and returns the core's status."""
+
+
+class Trace:
+    """The first and last dates, the longest gaps and the timeline of the itemset of all ids."""
+
+    def __init__(self, extent: Extent, gaps: int = 0, bins: int = 0) -> None:
+        self._extent = extent
+        self._state = bytearray(ffi.sizeof("htk_trace"))
+        self._gaps = bytearray(gaps * ffi.sizeof("htk_gap"))
+        self.bins = zeros("q", bins)
+        start, end = extent.dates
+        _structs("htk_trace", self._state)[0] = {
+            **{"start": start, "end": end, "last_time": extent.start, "last_date": start},
+            **{"gap_room": gaps, "bin_count": bins},
+        }
+
+    def take(self, tracer: Pointer, partition: int) -> int:
+        state, gaps = _structs("htk_trace", self._state), _structs("htk_gap", self._gaps)
+        return int(lib.htk_tracer_follow(tracer, partition, state, gaps, ints(self.bins)))
+
+    @property
+    def ends(self) -> tuple[int, ...]:
+        """None, if it never occurs."""
+        state = _structs("htk_trace", self._state)[0]
+        return (state.first_date, state.last_date) if state.support else ()
+
+    def gaps(self) -> list[tuple[int, int, int]]:
+        """Each one's length and dates, longest first."""
+        state, extent = _structs("htk_trace", self._state)[0], self._extent
+        found = _structs("htk_gap", self._gaps)[0 : state.gap_count]
+        gaps = [(gap.length, gap.begin, gap.end) for gap in found]
+        gaps.append((extent.end - state.last_time, state.last_date, extent.dates[1]))
+        return sorted((gap for gap in gaps if gap[0]), key=lambda gap: -gap[0])[: state.gap_room]
+
+
+class SpellList:
+    """The spells of some itemsets. Those of itemset i are from bounds[i] up to bounds[i + 1]."""
+
+    _WORDS = ffi.sizeof("htk_spell") // 8
+
+    def __init__(self, criterion: Criterion, itemsets: GivenItemsets, counts: "array[int]") -> None:
+        self._criterion, self._itemsets = criterion, itemsets
+        self.bounds = array("q", accumulate(counts, initial=0))
+        self._next = self.bounds[:-1]
+        self._spells = zeros("q", self._WORDS * self.bounds[-1])
+
+    def take(self, tracer: Pointer, partition: int) -> int:
+        itemsets = self._itemsets.pointer(0, self._itemsets.size)
+        spells = ffi.from_buffer("htk_spell[]", self._spells)
+        lists = spells, ints(self._next), ints(self.bounds) + 1
+        return int(
+            lib.htk_tracer_spells(tracer, partition, self._criterion.pointer, itemsets, *lists)
+        )
+
+    def field(self, name: str) -> "array[int]":
+        """One of htk_spell's, for every spell."""
+        return self._spells[ffi.offsetof("htk_spell", name) // 8 :: self._WORDS]
+
+
+class Tracer(Handle):
+    """It needs a prepared store. An untimed shard's tids are moved up by `shift`."""
+
+    def __init__(self, store: Store, span: Span, ids: "array[int]", shift: int = 0) -> None:
+        self._budget = store.budget
+        self._partitions = range(store.state.partitions + 1)
+        arguments = store.pointer, ffi.new("htk_span *", span), ints(ids), len(ids), shift
+        self._create("tracer", store.budget, *arguments, needed=store)
+
+    def lead(self, follower: Follower) -> None:
+        for partition in self._partitions:
+            self._budget.check(follower.take(self.pointer, partition))
+
+    def tidsets(self) -> list[list[int]]:
+        tids, found = ffi.new("htk_tids *"), []
+        for partition in self._partitions:
+            self._budget.check(lib.htk_tracer_tids(self.pointer, partition, tids))
+            if tids.base >= 0:
+                local = ffi.unpack(tids.tids, tids.size)
+                found.append([tid + tids.base if tid > 0 else tid for tid in local])
+        return found

@@ -1,0 +1,111 @@
+"""A query's times and gaps, resolved against the transactions that it is asked of."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .clock import Clock
+from .errors import OptionError
+from .parameters import Amount, Share, format_amount
+from .query import Query
+from .regularity import SPELL_GAPS, SpellLimits, tolerances
+from .settings import Settings
+
+NO_LIMIT = 2**63 - 1
+
+
+class Extent(NamedTuple):
+    """In ticks. Gaps lie between `start` and `end`: the `dates`, unless time is skipped."""
+
+    transactions: int
+    start: int
+    end: int
+    dates: tuple[int, int]
+    max_gap: int = NO_LIMIT
+    tolerance: tuple[int, int, int] | None = None
+    """As htk_tolerant takes it: the overtime, the slack and min_on_time."""
+    spells: tuple[int, int, int, int] | None = None
+    """As htk_in_spells takes them: min_count, min_duration, min_spells and the most in all."""
+
+    @property
+    def span(self) -> int:
+        return self.end - self.start
+
+    def coverage(self, overtime: int) -> float:
+        return (self.span - overtime) / self.span if self.span else 1.0
+
+    def with_gap(self, gap: int, query: Query, clock: Clock) -> "Extent":
+        """With all that depends on the gap."""
+        extent = self._replace(max_gap=gap)
+        if query.spells:
+            return extent.with_spells(query.spells, clock)
+        if not tolerances(query):
+            return extent
+        coverage = query.min_coverage
+        overtime = NO_LIMIT if coverage is None else self.span - coverage.ceil(self.span)
+        slack = NO_LIMIT if query.slack is None else self._ticks(query.slack, "slack", clock)
+        return extent._replace(tolerance=(overtime, slack, query.min_on_time or 0))
+
+    def with_spells(self, limits: SpellLimits, clock: Clock) -> "Extent":
+        shortest = min(SPELL_GAPS * self.max_gap, NO_LIMIT)
+        if isinstance(limits.min_duration, Share):
+            shortest = limits.min_duration.ceil(self.span)
+        elif limits.min_duration is not None:
+            shortest = self._ticks(limits.min_duration, "min_duration", clock)
+        most = NO_LIMIT if limits.max_share is None else limits.max_share.floor(self.span)
+        return self._replace(spells=(limits.min_count, shortest, limits.min_spells, most))
+
+    def _ticks(self, length: Amount, name: str, clock: Clock) -> int:
+        """Zero needs no unit, and an empty stream has none yet."""
+        return clock.gap_ticks(length, name) if length and self.transactions else 0
+
+
+def _dates(query: Query, settings: Settings, clock: Clock, seen: Extent, whole: bool) -> Extent:
+    buckets, (start, end) = settings.buckets(clock), seen.dates
+    if settings.start is not None and whole:
+        start = min(buckets.floor(clock.ticks(settings.start, "start")), start)
+    if query.end is not None:
+        name = "now" if query.overdue else "end"
+        end = buckets.floor(clock.ticks(query.end, name))
+        if end < seen.end:
+            raise OptionError(
+                name, f"({query.end}) is before the last transaction ({clock.time(seen.end)})"
+            )
+    return seen._replace(start=start, end=end, dates=(start, end))
+
+
+def _gap(query: Query, settings: Settings, clock: Clock, extent: Extent) -> int:
+    amount = query.max_gap or settings.max_gap
+    if amount is None or not (extent.transactions or isinstance(amount, int | Share)):
+        return NO_LIMIT
+    gap = clock.gap_ticks(amount, "max_gap", extent.span)
+    limit = settings.absolute_gap
+    comparable = extent.transactions or isinstance(limit, int)
+    if limit is not None and comparable and gap > clock.gap_ticks(limit, "max_gap"):
+        raise OptionError(
+            "max_gap",
+            f"({format_amount(clock.gap(gap))}) is above the miner's"
+            f" ({format_amount(limit)}); make the miner with the larger one",
+        )
+    return gap
+
+
+def resolve(
+    query: Query,
+    settings: Settings,
+    clock: Clock,
+    tids: tuple[int, int],
+    times: tuple[int, int],
+    skip_idle: Callable[[Amount], int],
+) -> Extent:
+    """For the tids (after, last], at these first and last times.
+
+    `skip_idle` stops the clock in empty steps of that length, and gives the time that is left.
+    """
+    after, last = tids
+    extent = Extent(last - after, *times, times)
+    if extent.transactions and query.skip_idle:
+        clock.need_times("skip_idle")
+        extent = extent._replace(start=0, end=skip_idle(query.skip_idle))
+    elif extent.transactions:
+        extent = _dates(query, settings, clock, extent, whole=not after)
+    return extent.with_gap(_gap(query, settings, clock, extent), query, clock)

@@ -1,0 +1,98 @@
+"""The ways to be regular besides `max_gap`: idle time, tolerance and spells."""
+
+from datetime import timedelta
+from functools import partial
+from typing import Annotated, Any, NamedTuple, TypedDict
+
+from .errors import OptionError, option
+from .keywords import Option
+from .parameters import (
+    MICROSECOND,
+    SECOND,
+    Amount,
+    AmountLike,
+    Share,
+    count_option,
+    parse_amount,
+    parse_fraction,
+)
+
+TOLERANCES = ("min_coverage", "slack", "min_on_time")
+SPELL_GAPS = 7  # how many of its gaps a spell lasts at least, by default
+
+
+class IdleKeywords(TypedDict, total=False):
+    skip_idle: Annotated[
+        AmountLike | None,
+        Option(
+            partial(parse_amount, shares=False),
+            "count only the steps of this length (1d) in which something happened",
+            "STEP",
+        ),
+    ]
+
+
+parse_length = partial(parse_amount, shares=False, zero=True)
+
+
+class RegularKeywords(IdleKeywords, total=False):
+    """They are settings of a miner, and a query may give its own."""
+
+    min_coverage: Annotated[
+        int | float | str | None,
+        Option(parse_fraction, "forgive lapses, if it is on time this much of the time", "SHARE"),
+    ]
+    slack: Annotated[
+        AmountLike | None,
+        Option(parse_length, "forgive being this late, if shorter gaps make up for it", "GAP"),
+    ]
+    min_on_time: Annotated[
+        int | None, count_option("forgive lapses, if this many of its gaps are none", least=0)
+    ]
+
+
+class SpellKeywords(TypedDict, total=False):
+    min_count: Annotated[int, count_option("the fewest occurrences in a spell; default: 2", 2)]
+    min_duration: Annotated[
+        AmountLike | None,
+        Option(
+            partial(parse_amount, zero=True),
+            f"the shortest spell; default: {SPELL_GAPS} times the max gap",
+            "GAP",
+        ),
+    ]
+
+
+class SpellLimits(NamedTuple):
+    min_count: int = 1
+    min_duration: Amount | None = None
+    min_spells: int = 1
+    max_share: Share | None = None
+
+
+def tolerances(asked: Any) -> list[str]:
+    """Those that settings or a query have."""
+    return [name for name in TOLERANCES if getattr(asked, name) is not None]
+
+
+def check_regularity(asked: Any, **ends: object) -> None:
+    """Refuses settings or a query whose keywords do not go together, or with these."""
+    if asked.max_gap is None:
+        for name in tolerances(asked):
+            raise OptionError(name, f"forgives gaps over {option('max_gap')}, so it needs one")
+    for name, time in ends.items():
+        if time is not None and asked.skip_idle is not None:
+            raise OptionError(
+                name,
+                f"cannot go with {option('skip_idle')}, whose clock runs from the first step that"
+                " has a transaction to the last",
+            )
+
+
+def microseconds(*lengths: Amount | None) -> int:
+    """Their sum, for comparing lengths before there are times. A count is taken as seconds."""
+    return sum(
+        length // MICROSECOND if isinstance(length, timedelta) else length * SECOND
+        for length in lengths
+        if isinstance(length, int | timedelta)
+    )
