@@ -1,10 +1,10 @@
 """The k itemsets that occur most often and never stay away longer than a given gap."""
 
 from . import released
-from .calls import mine
+from .calls import mine, spells
 from .miner import Miner
 from .model.errors import InputError
-from .model.rows import Itemset, Overdue
+from .model.rows import Itemset, Overdue, Recurring, Spell
 from .output.results import Level, Result, Stats
 from .search.explaining import Absence, Explanation
 from .sources import read
@@ -18,10 +18,13 @@ __all__ = [
     "Level",
     "Miner",
     "Overdue",
+    "Recurring",
     "Result",
+    "Spell",
     "Stats",
     "mine",
     "read",
+    "spells",
 ]
 
 # Pickles name what a query returns by its public name, so its module is free to move.

@@ -6,10 +6,11 @@ from typing import Any, Unpack
 
 from .model.keywords import Function, takes
 from .model.parameters import AmountLike
-from .model.rows import Itemset
+from .model.rows import Itemset, Recurring
 from .model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
 from .output.results import Result
 from .search.question import Answer, Question
+from .search.spells import SPELLS, SpellsKeywords
 from .search.top import TOP, TopKeywords
 from .search.view import LocalView
 from .sources import as_source
@@ -57,3 +58,24 @@ def mine(
     `source` and `timed` are as in `Miner.update`. k=None is all, and needs `min_support`.
     """
     return _ask_once(TOP, source, timed, k=k, max_gap=max_gap, **keywords)
+
+
+class SpellsCallKeywords(SpellsKeywords, MinerKeywords, total=False):
+    pass
+
+
+@_asks(SPELLS)
+def spells(
+    source: Any,
+    k: int | None = 10,
+    max_gap: AmountLike | None = None,
+    *,
+    timed: bool = False,
+    **keywords: Unpack[SpellsCallKeywords],
+) -> Result[Recurring]:
+    """The k most frequent itemsets that were regular for a while, with the dates of those spells.
+
+    >>> spells([["ice"]] * 3 + [["tea"]] * 9, max_gap=1, min_duration=2)[0]
+    Recurring(items=('ice',), support=3, spells=(Spell(start=1, end=3, count=3),))
+    """
+    return _ask_once(SPELLS, source, timed, k=k, max_gap=max_gap, **keywords)

@@ -9,7 +9,7 @@ from .model.errors import advice
 from .model.keywords import takes
 from .model.parameters import AmountLike, format_amount
 from .model.query import Items, parse_labels
-from .model.rows import Itemset, Overdue
+from .model.rows import Itemset, Overdue, Recurring
 from .model.settings import (
     RESOURCES,
     SETTINGS,
@@ -24,6 +24,7 @@ from .output.results import Result
 from .search.explaining import EXPLAIN, ExplainKeywords, Explanation
 from .search.overdue import OVERDUE, OverdueKeywords
 from .search.question import Answer, Question
+from .search.spells import SPELLS, SpellsKeywords
 from .search.top import TOP, TopKeywords
 from .search.view import LocalView
 from .sources import as_source
@@ -151,6 +152,17 @@ class Miner:
         larger than the miner's if that is absolute.
         """
         return self._ask(TOP, k=k, max_gap=max_gap, **keywords)
+
+    @takes(SPELLS.keywords)
+    def spells(
+        self,
+        k: int | None = 10,
+        *,
+        max_gap: AmountLike | None = None,
+        **keywords: Unpack[SpellsKeywords],
+    ) -> Result[Recurring]:
+        """The k best itemsets that were regular for a while, with the dates of those spells."""
+        return self._ask(SPELLS, k=k, max_gap=max_gap, **keywords)
 
     @takes(OVERDUE.keywords)
     def overdue(

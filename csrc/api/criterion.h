@@ -51,8 +51,8 @@ typedef enum {
 } htk_verdict;
 
 #define HTK_MEASURES 3
-enum { HTK_OVERTIME, HTK_LATENESS, HTK_ON_TIME };         /* under tolerance */
-enum { HTK_SPELLS, HTK_SPELL_DURATION, HTK_OCCURRENCES }; /* in spells */
+enum { HTK_OVERTIME, HTK_LATENESS, HTK_ON_TIME };              /* under tolerance */
+enum { HTK_SPELL_COUNT, HTK_SPELL_DURATION, HTK_OCCURRENCES }; /* in spells */
 
 /* What a tally of the whole stream comes to. No superset has a better score or regularity. */
 typedef struct {

@@ -106,7 +106,7 @@ static void judge_spells(const htk_criterion *criterion, const htk_tally *tally,
     close_run(criterion, &all, all.head);
     if (all.head.count < tally->seen.support) close_run(criterion, &all, all.tail);
     figures->score = all.in_spells.count;
-    figures->measures[HTK_SPELLS] = all.spells;
+    figures->measures[HTK_SPELL_COUNT] = all.spells;
     figures->measures[HTK_SPELL_DURATION] = all.in_spells.duration;
     figures->measures[HTK_OCCURRENCES] = tally->seen.support;
     if (figures->score < htk_least_score(criterion))

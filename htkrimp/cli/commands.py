@@ -4,6 +4,7 @@ from argparse import Namespace
 from typing import NamedTuple
 
 from ..search.overdue import OVERDUE
+from ..search.spells import SPELLS
 from ..search.top import TOP
 from .jobs import ExplainJob, Job, ListingJob
 
@@ -22,6 +23,10 @@ class MineJob(ListingJob):
         if getattr(arguments, "min_support", None) and "k" not in arguments:
             arguments.k = None
         super().__init__(arguments, flags)
+
+
+class SpellsJob(MineJob):
+    question, method = SPELLS, "spells"
 
 
 class OverdueJob(ListingJob):
@@ -48,6 +53,15 @@ COMMANDS = {
         """\
   htkrimp explain baskets.txt --items milk bread --max-gap 6%
   htkrimp explain baskets.txt --items milk --gaps 10 --output-format jsonl""",
+    ),
+    "spells": Command(
+        SpellsJob,
+        "List what was regular for a while: seasons, launches, ended lines.",
+        "FILE... --max-gap GAP [-k K] [options]",
+        """\
+  htkrimp spells baskets.txt --max-gap 100 --min-count 20
+  htkrimp spells sales.csv --transaction Invoice --item Product --time Date \\
+      --skip-idle 1d --max-gap 2d --plot seasons.png""",
     ),
     "overdue": Command(
         OverdueJob,

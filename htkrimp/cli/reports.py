@@ -5,7 +5,7 @@ from typing import Any
 
 from ..model.clock import Gap
 from ..model.parameters import Amount, Share, format_amount
-from ..output.display import plural, show_items, show_label, show_length, show_time
+from ..output.display import plural, show_items, show_label, show_length, show_share, show_time
 from ..output.exports import to_json
 from ..output.results import Result, Stats
 from ..search.explaining import Explanation
@@ -71,6 +71,13 @@ def explanation_text(account: Explanation) -> str:
         ("regularity", account.regularity, show_length),
         ("lift", account.lift if len(account.items) > 1 else None, _lift),
         ("mean gap", account.mean_gap, _rounded),
+        (
+            "coverage",
+            account.coverage,
+            lambda share: f"on time for {show_share(share)} of the time",
+        ),
+        ("lateness", account.lateness, show_length),
+        ("on time", account.on_time, lambda count: plural(count, "gap")),
         ("first seen", account.first, place),
         ("last seen", account.last, place),
     ]
@@ -81,6 +88,10 @@ def explanation_text(account: Explanation) -> str:
         rows.append(
             ("" if rank else "longest gaps", f"{show_length(length)}, from {since} to {until}")
         )
+    rows += (
+        ("" if rank else "spells", f"{count:,} times, from {place(start)} to {place(end)}")
+        for rank, (start, end, count) in enumerate(account.spells)
+    )
     if account.timeline:
         rows.append(("timeline", " ".join(map(str, account.timeline))))
     rows += (
@@ -93,6 +104,7 @@ def explanation_text(account: Explanation) -> str:
 def explanation_json(account: Explanation) -> str:
     fields = account._asdict() | {
         "gaps": [gap._asdict() for gap in account.gaps],
+        "spells": [spell._asdict() for spell in account.spells],
         "untracked": [{"item": label, "since": since} for label, since in account.untracked],
     }
     return to_json(fields) + "\n"

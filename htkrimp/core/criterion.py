@@ -8,7 +8,7 @@ from .binding import Pointer, ffi, ints, lib
 
 MEASURES: int = lib.HTK_MEASURES
 OVERTIME, LATENESS, ON_TIME = lib.HTK_OVERTIME, lib.HTK_LATENESS, lib.HTK_ON_TIME
-SPELLS, OCCURRENCES = lib.HTK_SPELLS, lib.HTK_OCCURRENCES
+SPELL_COUNT, OCCURRENCES = lib.HTK_SPELL_COUNT, lib.HTK_OCCURRENCES
 
 
 class Judged(NamedTuple):

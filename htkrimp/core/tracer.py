@@ -76,13 +76,17 @@ class Trace:
 class SpellList:
     """The spells of some itemsets. Those of itemset i are from bounds[i] up to bounds[i + 1]."""
 
-    _WORDS = ffi.sizeof("htk_spell") // 8
+    _WORDS: int = ffi.sizeof("htk_spell") // 8
 
     def __init__(self, criterion: Criterion, itemsets: GivenItemsets, counts: "array[int]") -> None:
         self._criterion, self._itemsets = criterion, itemsets
         self.bounds = array("q", accumulate(counts, initial=0))
         self._next = self.bounds[:-1]
         self._spells = zeros("q", self._WORDS * self.bounds[-1])
+
+    @classmethod
+    def size_for(cls, counts: "array[int]") -> int:
+        return 8 * cls._WORDS * sum(counts)
 
     def take(self, tracer: Pointer, partition: int) -> int:
         itemsets = self._itemsets.pointer(0, self._itemsets.size)

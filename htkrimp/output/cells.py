@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .columns import Column, Figures, Groups, Itemsets, Nested
-from .display import show_gap, show_label, show_time
+from .display import show_gap, show_label, show_share, show_time
 from .objects import cut
 
 Cells = Callable[[int, int], Iterable[Any]]
@@ -53,7 +53,7 @@ FOR_PEOPLE: Style = Style(
         "gap": show_gap,
         "time": show_time,
         "flag": ("no", "yes").__getitem__,
-        "share": "{:.1%}".format,
+        "share": show_share,
         "ratio": "{:.3f}".format,
     },
     lambda column: nested_cells(column, FOR_PEOPLE, column.template.format_map, "; "),

@@ -55,6 +55,10 @@ def show_length(gap: Gap) -> str:
     return show_gap(gap) if isinstance(gap, timedelta) else f"{gap:,}"
 
 
+def show_share(share: float) -> str:
+    return f"{share:.1%}"
+
+
 def show_time(time: Time) -> str:
     return time.isoformat(" ") if isinstance(time, datetime) else str(time)
 

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
-from ..core.criterion import LATENESS, ON_TIME, OVERTIME, SPELLS, Criterion, Judged, Tallies
+from ..core.criterion import LATENESS, ON_TIME, OVERTIME, SPELL_COUNT, Criterion, Judged, Tallies
 from ..core.tracer import GivenItemsets, SpellList, Trace
 from ..model.clock import Clock, Gap, Time
 from ..model.errors import OptionError
@@ -101,7 +101,7 @@ class _Account:
         return {"gaps": tuple(absences), "timeline": tuple(trace.bins), **dict(ends)}
 
     def spells(self, extent: Extent) -> tuple[Spell, ...]:
-        count = array("q", [self.figures(extent).measures[SPELLS]])
+        count = array("q", [self.figures(extent).measures[SPELL_COUNT]])
         listed = SpellList(Criterion.of(extent), self._itemset, count)
         found, time = self._follow(listed), self._view.clock.time
         starts, ends = map(time, found.field("start")), map(time, found.field("end"))

@@ -3,15 +3,16 @@
 from array import array
 from datetime import timedelta
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.binding import OverBudget
 from ..core.criterion import Criterion, Tallies
 from ..core.search import Answers, Search
+from ..model.clock import Clock
 from ..model.extent import NO_LIMIT, Extent
 from ..model.query import Query
 from ..model.rows import Overdue
-from ..output.columns import Figures
+from ..output.columns import Figures, Table
 from ..output.results import Level, Result, Stats
 from ..util.progress import Progress
 from .seeding import Seeds, attempts, choose_seeds
@@ -44,6 +45,23 @@ def _way_out(query: Query) -> str:
     return "lower k, or raise memory_limit"
 
 
+class Found(NamedTuple):
+    """What a search found, and what it started from."""
+
+    answers: Answers
+    seeds: Seeds
+    items: Tallies
+    """By id. The stream's own, and those that are excluded, are cleared."""
+    extent: Extent
+    stats: Stats
+
+    def table(self, clock: Clock) -> Table:
+        supports = self.items.pick(self.seeds.ids).supports
+        return itemset_table(
+            self.answers, self.seeds.labels, supports, clock, self.extent.transactions
+        )
+
+
 def _search(
     view: StreamView, items: Tallies, seeds: Seeds, query: Query, extent: Extent, began: float
 ) -> tuple[Answers, Stats]:
@@ -67,56 +85,57 @@ def _search(
         )
 
 
-def _answer(view: StreamView, query: Query) -> Result[Any]:
-    began = perf_counter()
-    budget, clock = view.budget, view.clock
-    query.check_kept(view.settings)
-    extent = view.extent(query)
-    criterion = Criterion.of(extent)
+def _find(view: StreamView, query: Query, extent: Extent) -> Found:
+    began, criterion = perf_counter(), Criterion.of(extent)
     items = view.tallies(criterion.lapsed() if query.overdue else criterion)
-    everything = items[0]
     for id in (0, *view.find(query.exclude)):
         items.clear(id)
-
-    with budget.holding(len(items.data)):
+    with view.budget.holding(len(items.data)):
         for attempt in attempts(view, items, query, extent):
             seeds = choose_seeds(view, items, attempt, extent)
-            columns, stats = _search(view, items, seeds, attempt, extent, began)
-            if len(columns.supports) >= (query.k or 0):
+            answers, stats = _search(view, items, seeds, attempt, extent, began)
+            if len(answers.supports) >= (query.k or 0):
                 break
+    return Found(answers, seeds, items, extent, stats)
 
-    shortfall, found = None, len(columns.supports)
-    if found < (query.k or 1) and not query.overdue:
-        summaries = [items[id] for id in view.find(query.include)]
+
+def find(view: StreamView, query: Query, extent: Extent | None = None) -> Found:
+    """The best itemsets, by default in the query's own extent."""
+    query.check_kept(view.settings)
+    try:
+        return _find(view, query, extent or view.extent(query))
+    except OverBudget as error:
+        raise MemoryError(f"{error.args[0]} while searching: {_way_out(query)}") from None
+
+
+def result_of(view: StreamView, query: Query, found: Found, table: Table) -> Result[Any]:
+    clock, extent, shortfall = view.clock, found.extent, None
+    if table.size < (query.k or 1) and not (query.overdue or query.spells):
+        included = [found.items[id] for id in view.find(query.include)]
+        everything = view.tallies(Criterion.plain(extent))[0]
         survey = Survey(
-            view.settings, clock, query, extent, everything, items, summaries, view.closed_at
+            view.settings, clock, query, extent, everything, found.items, included, view.closed_at
         )
-        shortfall = explain_shortfall(budget, survey, found)
+        shortfall = explain_shortfall(view.budget, survey, table.size)
     max_gap = None if extent.max_gap == NO_LIMIT else clock.gap(extent.max_gap)
     if isinstance(asked := query.max_gap or view.settings.max_gap, timedelta) and not clock.timed:
         max_gap = asked  # an empty stream has no clock to resolve it by
-    supports = items.pick(seeds.ids).supports
-    table = itemset_table(columns, seeds.labels, supports, clock, extent.transactions)
-    if query.overdue:
-        seen = Figures(
-            "time", array("q", [extent.end - gap for gap in columns.regularities]), clock
-        )
-        table = table._replace(
-            row_type=Overdue,
-            columns={**table.columns, "last_seen": seen},
-            headings={"regularity": "silent for"},
-        )
     return Result(
         table,
         transactions=extent.transactions,
         max_gap=max_gap,
-        stats=stats,
+        stats=found.stats,
         shortfall=shortfall,
     )
 
 
 def answer(view: StreamView, query: Query) -> Result[Any]:
-    try:
-        return _answer(view, query)
-    except OverBudget as error:
-        raise MemoryError(f"{error.args[0]} while searching: {_way_out(query)}") from None
+    found = find(view, query)
+    gaps, table = found.answers.regularities, found.table(view.clock)
+    seen = Figures("time", array("q", [found.extent.end - gap for gap in gaps]), view.clock)
+    table = table._replace(
+        row_type=Overdue,
+        columns={**table.columns, "last_seen": seen},
+        headings={"regularity": "silent for"},
+    )
+    return result_of(view, query, found, table)

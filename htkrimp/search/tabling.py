@@ -6,8 +6,11 @@ from functools import partial
 from math import prod
 from operator import mul
 
+from ..core.criterion import LATENESS, ON_TIME, OVERTIME
 from ..core.search import Answers
 from ..model.clock import Clock
+from ..model.extent import Extent
+from ..model.query import Query
 from ..model.rows import Itemset
 from ..output.columns import Column, Figures, Itemsets, Table
 
@@ -35,3 +38,17 @@ def itemset_table(
     table = Table(Itemset, len(found.supports), columns)
     lifts = partial(_lifts, table, found, item_supports, transactions)
     return table._replace(derived={"lift": lifts})
+
+
+def tolerance_columns(
+    measures: Sequence["array[int]"], query: Query, extent: Extent, clock: Clock
+) -> dict[str, Column]:
+    """The measures that the query tests."""
+    columns: dict[str, Column] = {}
+    if query.min_coverage is not None:
+        columns["coverage"] = Figures("share", array("d", map(extent.coverage, measures[OVERTIME])))
+    if query.slack is not None:
+        columns["lateness"] = Figures("gap", measures[LATENESS], clock)
+    if query.min_on_time is not None:
+        columns["on_time"] = Figures("count", measures[ON_TIME])
+    return columns

@@ -10,8 +10,11 @@ from ..model.parameters import count_option, parse_choice
 from ..model.query import NO_LENGTH_LIMIT, EndKeywords, IncludeKeywords, K, LimitKeywords, Query
 from ..model.regularity import RegularKeywords
 from ..model.settings import MAX_GAP
+from ..output.results import Result
 from .question import Question
-from .searching import answer
+from .searching import find, result_of
+from .tabling import tolerance_columns
+from .view import StreamView
 
 
 class ConstraintKeywords(LimitKeywords, IncludeKeywords, EndKeywords, total=False):
@@ -34,11 +37,18 @@ class TopKeywords(ConstraintKeywords, RegularKeywords, total=False):
     ]
 
 
-def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
+def check_k(query: Query, given: Mapping[str, Any]) -> Query:
     if query.k is None and given.get("min_support") is None:
         raise OptionError("min_support", f"is needed, as {advice(k=None)} asks for all itemsets")
     return query
 
 
+def _answer(view: StreamView, query: Query) -> Result[Any]:
+    found = find(view, query)
+    table = found.table(view.clock)
+    measures = tolerance_columns(found.answers.measures, query, found.extent, view.clock)
+    return result_of(view, query, found, table._replace(columns={**table.columns, **measures}))
+
+
 _K = K._replace(help="how many itemsets; default: 10, or as a command all, given a least support")
-TOP = Question(Keywords(TopKeywords, k=_K, max_gap=MAX_GAP), answer, _prepare)
+TOP = Question(Keywords(TopKeywords, k=_K, max_gap=MAX_GAP), _answer, check_k)

@@ -1,0 +1,94 @@
+"""When was an itemset regular? Seasons, launches and discontinued lines."""
+
+from array import array
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from ..core.criterion import OCCURRENCES, SPELL_COUNT
+from ..core.tracer import GivenItemsets, SpellList
+from ..model.errors import OptionError
+from ..model.keywords import Keywords, Option
+from ..model.parameters import count_option, parse_fraction
+from ..model.query import NO_LENGTH_LIMIT, K, Query
+from ..model.regularity import TOLERANCES, IdleKeywords, SpellKeywords, SpellLimits
+from ..model.rows import Recurring, Spell
+from ..model.settings import MAX_GAP, SETTINGS
+from ..output.columns import Column, Figures, Nested, Table
+from ..output.results import Result
+from .question import Question
+from .searching import Found, find, result_of
+from .top import ConstraintKeywords, check_k
+from .view import StreamView
+
+
+class SpellsKeywords(ConstraintKeywords, IdleKeywords, SpellKeywords, total=False):
+    min_spells: Annotated[int, count_option("the fewest spells; default: 1", 1)]
+    max_share: Annotated[
+        int | float | str | None,
+        Option(
+            parse_fraction,
+            "leave out what is in its spells for more of the time than this; default: 50%",
+            "SHARE",
+            "50%",
+        ),
+    ]
+
+
+def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
+    return check_k(query._replace(spells=SpellLimits(**query.own)), given)
+
+
+def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
+    _need_gap(given.get("max_gap") or given.get("state"))
+    for name in TOLERANCES:
+        if given.get(name) is not None:
+            raise OptionError(name, "does not apply to spells, which any lapse ends")
+    return SETTINGS.pick(given) | {"history": True}
+
+
+def _need_gap(gap: object) -> None:
+    if gap is None:
+        raise OptionError("max_gap", "is needed: a spell ends at a gap that is longer")
+
+
+def _columns(view: StreamView, found: Found) -> dict[str, Column]:
+    answers, extent, clock = found.answers, found.extent, view.clock
+    itemsets = GivenItemsets(answers.bounds, answers.items)
+    with view.budget.holding(SpellList.size_for(answers.measures[SPELL_COUNT])):
+        listed = SpellList(found.items.criterion, itemsets, answers.measures[SPELL_COUNT])
+        listed = view.follow(found.seeds.ids, listed) if itemsets.size else listed
+    fields: dict[str, Column] = {
+        "start": Figures("time", listed.field("start"), clock),
+        "end": Figures("time", listed.field("end"), clock),
+        "count": Figures("count", listed.field("count")),
+    }
+    last, lapsed = listed.field("last_time"), extent.end - extent.max_gap
+    return {
+        "spells": Nested(
+            listed.bounds, Table(Spell, listed.bounds[-1], fields), "{start} to {end}"
+        ),
+        "running": Figures(
+            "flag", array("q", [last[end - 1] >= lapsed for end in listed.bounds[1:]])
+        ),
+    }
+
+
+def _answer(view: StreamView, query: Query) -> Result[Any]:
+    _need_gap(query.max_gap or view.settings.max_gap)
+    found = find(view, query)
+    usual = found.table(view.clock)
+    whole = found.answers._replace(supports=found.answers.measures[OCCURRENCES])
+    table = usual._replace(
+        row_type=Recurring,
+        columns={name: usual.columns[name] for name in ("items", "support")}
+        | _columns(view, found),
+        derived=found._replace(answers=whole).table(view.clock).derived,
+    )
+    return result_of(view, query, found, table)
+
+
+_LENGTH = count_option("the most items in an itemset; default: 1", 1, most=NO_LENGTH_LIMIT)
+_GAP = MAX_GAP._replace(help="the longest gap inside a spell: transactions, a share or a duration")
+SPELLS = Question(
+    Keywords(SpellsKeywords, k=K, max_gap=_GAP, max_length=_LENGTH), _answer, _prepare, _settings
+)
