@@ -14,9 +14,30 @@ MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in ROOT.glob("htkrimp/**/*.py")
 }
+# A part imports only from those in the lines above its own.
+LAYERS = [
+    "util",
+    "model",
+    "core",
+    "sources output",
+    "stream",
+    "search",
+    "miner monitor calls released",
+    "plot dask",
+    "cli",
+    "__main__",
+]
 SLOW_TO_IMPORT = {
     *("numpy", "pandas", "polars", "pyarrow", "duckdb", "matplotlib", "dask", "distributed"),
-    *("tqdm", "cffi", "importlib.metadata", "dataclasses", "logging", "concurrent.futures"),
+    *(
+        "tqdm",
+        "cffi",
+        "importlib.metadata",
+        "dataclasses",
+        "inspect",
+        "logging",
+        "concurrent.futures",
+    ),
 }
 
 
@@ -51,6 +72,32 @@ def test_imports_form_no_cycle():
     order = list(TopologicalSorter(graph).static_order())
     layers = ["htkrimp.model.parameters", "htkrimp.core.binding", "htkrimp.miner", "htkrimp"]
     assert [module for module in order if module in layers] == layers
+
+
+def part_of(module):
+    return module.split(".")[1]
+
+
+def test_imports_go_in_one_direction():
+    level = {part: height for height, parts in enumerate(LAYERS) for part in parts.split()}
+    inner = [module for module in MODULES if module != "htkrimp"]
+    wrong = {
+        (module, source)
+        for module in inner
+        for source, _ in imports(module)
+        if source in inner
+        and part_of(source) != part_of(module)
+        and level[part_of(source)] >= level[part_of(module)]
+    }
+    assert not wrong
+
+
+def test_the_binding_knows_no_rows():
+    assert "core" not in map(part_of, users_of("htkrimp.model.rows") - {"htkrimp"})
+
+
+def test_few_modules_are_at_the_top():
+    assert len(list(ROOT.glob("htkrimp/*.py"))) <= 8
 
 
 def test_nothing_builds_on_the_command_line():

@@ -24,7 +24,7 @@ def _run(words: Sequence[str]) -> int:
     except Exception as error:
         if sys.flags.dev_mode:  # python -X dev -m htkrimp shows the traceback
             raise
-        tell(f"htkrimp: error: {describe(error, flags)}")
+        tell(*f"htkrimp: error: {describe(error, flags)}".split("\n"))
         refused = not running and isinstance(error, ValueError | TypeError)
         misused = refused or isinstance(error, UsageError) or is_about_a_flag(error, flags)
         return BAD_USAGE if misused else FAILED

@@ -89,10 +89,16 @@ def is_about_a_flag(error: Exception, flags: Collection[str]) -> bool:
 
 
 def describe(error: Exception, flags: Collection[str]) -> str:
+    """One line, unless it is about bad data: that may show the rows."""
+    if isinstance(error, InputError):
+        file = error.file and printable(error.file)
+        return str(InputError(with_flags(error.cause, flags), file, error.line))
+    return printable(_describe(error, flags))
+
+
+def _describe(error: Exception, flags: Collection[str]) -> str:
     if isinstance(error, UsageError):
         return str(error)
-    if isinstance(error, InputError):
-        return str(InputError(with_flags(error.cause, flags), error.file, error.line))
     if isinstance(error, OSError) and error.strerror:
         cause = with_flags(error.strerror, flags)
         return cause if error.filename is None else f"{error.filename}: {cause}"

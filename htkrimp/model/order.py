@@ -22,6 +22,15 @@ def _is_numeral(text: str) -> bool:
     return text.isdigit() and text.isascii() and (text[0] != "0" or text == "0")
 
 
+def twin_of(label: Hashable) -> Hashable:
+    """The text of a whole number, or the number that text spells. Any other label is its own."""
+    if isinstance(label, str):
+        spelled = len(label) < 100 and _is_numeral(label.removeprefix("-")) and label != "-0"
+        return int(label) if spelled else label
+    number = whole_number(label)
+    return label if number is None or abs(number) >= 10**99 else str(number)
+
+
 def _other_key(label: Any) -> Key:
     """By kind, then by content; never by hash, or by the order in which a set gave them."""
     if isinstance(label, bytes):

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..model.clock import Clock
 from ..model.errors import OptionError
+from ..model.names import Names, names_of, told_apart
 from .objects import cut, make_rows, make_tuples
 
 CHUNK = 16_384  # rows that are made at a time
@@ -76,6 +77,10 @@ class Nested(NamedTuple):
 Column = Figures | Itemsets | Groups | Nested
 
 
+def _names_column(itemsets: str) -> str:
+    return "names" if itemsets == "items" else f"{itemsets}_names"
+
+
 class Table(NamedTuple):
     row_type: Any
     """A NamedTuple that the package exports. Each of its fields is a column."""
@@ -88,6 +93,31 @@ class Table(NamedTuple):
     """What people see over a column, where its name would mislead."""
     noun: str = "itemset"
     """What people call a row."""
+    names: Names = {}
+    """Of the items that have one."""
+    shown: Names = {}
+    """The same, but with its id where a name is also another item's."""
+
+    def named(self, names: Names) -> "Table":
+        itemsets = (column for column in self.columns.values() if isinstance(column, Itemsets))
+        labels = (column.labels[place] for column in itemsets for place in set(column.items))
+        found = names_of(labels, names)
+        columns: dict[str, Column] = {}
+        for name, column in self.columns.items():
+            columns[name] = column
+            if isinstance(column, Itemsets):
+                texts = [found.get(label) or str(label) for label in column.labels]
+                columns[_names_column(name)] = column._replace(labels=texts)
+        return self._replace(columns=columns, names=found, shown=told_apart(found, names))
+
+    def for_people(self) -> "Table":
+        """Programs get ids and names side by side. People get the names in the ids' place."""
+        columns = dict(self.columns)
+        for name, column in self.columns.items():
+            if isinstance(column, Itemsets) and columns.pop(_names_column(name), None):
+                shown = [self.shown.get(label, label) for label in column.labels]
+                columns[name] = column._replace(labels=shown)
+        return self._replace(columns=columns)
 
     def column(self, name: str) -> Column:
         if name in self.columns:

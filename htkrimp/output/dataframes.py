@@ -35,6 +35,7 @@ def to_mlxtend(table: Table, transactions: int) -> Any:
 
 
 def to_html(table: Table, shown: int, notes: list[str]) -> str:
+    table = table.for_people()
     columns = table.columns.values()
     styles = ["" if isinstance(each, Figures) else ' style="text-align: left"' for each in columns]
 

@@ -1,5 +1,6 @@
 """Labels and figures as text for people. Whatever a label holds, it stays text."""
 
+from collections.abc import Hashable, Mapping
 from datetime import datetime, timedelta
 
 from ..model.clock import Gap, Time
@@ -65,3 +66,16 @@ def show_time(time: Time) -> str:
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def unmatched_note(unmatched: Mapping[Hashable, tuple[Hashable, ...]], most: int = 5) -> str:
+    """
+    >>> unmatched_note({"none": ("NONE",), 7: ()})
+    "No item matches 'none' (did you mean 'NONE'?), 7."
+    """
+    parts = [
+        repr(label) + f" (did you mean {' or '.join(map(repr, near[:3]))}?)" * bool(near)
+        for label, near in sorted(unmatched.items(), key=lambda pair: not pair[1])[:most]
+    ]
+    more = f" or {len(unmatched) - most:,} more" * (len(unmatched) > most)
+    return f"No item matches {', '.join(parts)}{more}." if parts else ""

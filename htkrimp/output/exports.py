@@ -78,6 +78,7 @@ def _joined(separator: str, parts: list[Cells]) -> Cells:
 def _table(table: Table) -> Lines:
     if not table.size:
         return Lines("", "", [])
+    table = table.for_people()
     cells = {name: FOR_PEOPLE.cells(column) for name, column in table.columns.items()}
     itemsets = _named(table, Itemsets)
     cells[arrow := " → ".join(itemsets)] = _joined(" → ", [cells[name] for name in itemsets])
@@ -142,6 +143,7 @@ def _as_peers_do(
     table: Table, label: Callable[[Any], str], separator: str, arrow: str
 ) -> tuple[list[str], list[Cells]]:
     """The measures' names; and the cells of the items, then theirs. Peers' files hold no times."""
+    table = table.for_people()
     cells = Style(label, separator, _PLAIN, _json_objects).cells
     measures = {
         name: cells(column)

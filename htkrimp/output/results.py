@@ -1,14 +1,15 @@
 """What a query returns."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, starmap
 from typing import IO, Any, NamedTuple, TypeVar, overload
 
 from ..model.clock import Gap
+from ..model.names import Names
 from ..model.parameters import format_amount
 from .columns import Table
-from .display import plural
+from .display import plural, show_items, unmatched_note
 
 PICKLE_VERSION = 2
 SHOWN = 10  # itemsets in a repr
@@ -57,6 +58,8 @@ class Result(Sequence[Row]):
     """Rows in rank order. It owns its data, so it outlives its miner."""
 
     # An attribute that is added needs a default here, for the pickles that lack it.
+    unmatched: Mapping[Hashable, tuple[Hashable, ...]] = {}
+    """Each item of the query that the stream lacks, with those that are nearly it."""
 
     def __init__(
         self,
@@ -118,6 +121,16 @@ class Result(Sequence[Row]):
         vars(self).update(state, _table=from_plain(state["_table"]))
 
     # ---- Columns and exports ----
+
+    @property
+    def names(self) -> Names:
+        """By item, the names that outputs show. Rows hold the items themselves."""
+        return dict(self._table.names)
+
+    def show_by(self, names: Names) -> None:
+        """Gives a result that has no names these, by item."""
+        if names:
+            self._table = self._table.named(names)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -186,10 +199,15 @@ class Result(Sequence[Row]):
 
     def _footnotes(self, shown: int) -> list[str]:
         more: list[str] = [f"... and {len(self) - shown:,} more"] if len(self) > shown else []
-        return [*more, self.why] if self.why else more
+        return list(filter(None, [*more, unmatched_note(self.unmatched), self.why]))
+
+    def _show(self, row: Any) -> str:
+        if not (shown := self._table.shown):
+            return repr(row)
+        return f"{row!r}  # {show_items(tuple(shown.get(item, item) for item in row.items))}"
 
     def __repr__(self) -> str:
-        lines = [self._heading(), *map(repr, self[:SHOWN]), *self._footnotes(SHOWN)]
+        lines = [self._heading(), *map(self._show, self[:SHOWN]), *self._footnotes(SHOWN)]
         return "<Result: " + "\n  ".join(lines) + ">"
 
     def _repr_html_(self) -> str:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 
 from ..core.scanner import Fault, Report, Scanner
 from ..model.clock import Clock
+from ..model.errors import advice
 from ..model.parameters import SECOND
 from ..model.zones import mixed_zones
 from ..sources.base import Text
@@ -72,7 +73,7 @@ class _Scan:
         self._note(report)
         self._stream.store.tidy()
         if report.fault == Fault.BACKWARDS:
-            hint = ": allow_late=True gives such rows the newest time"
+            hint = f": {advice(allow_late=True)} gives such rows the newest time"
             self._check_time(report.time, self._lines, hint)
         if report.fault == Fault.MIXED_ZONES:
             cause = mixed_zones(self._stream.clock.time(report.time), "every")

@@ -1,0 +1,103 @@
+"""The names to show for items that are mined by id."""
+
+import os
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Annotated, Any, TypedDict
+
+from ..util.extras import need
+from .errors import InputError, option
+from .keywords import Option
+from .order import twin_of
+from .transactions import is_table
+
+Names = Mapping[Hashable, str]
+
+
+def _lines(path: str) -> list[str]:
+    try:
+        with open(path, encoding="utf-8-sig", newline="") as file:
+            return list(file)
+    except UnicodeDecodeError:
+        raise InputError(f"the file of {option('names')} must be UTF-8 text", path) from None
+
+
+def _text_pairs(path: str) -> Iterable[Any]:
+    import csv
+
+    lines = _lines(path)
+    opening = list(filter(str.strip, lines[:100]))
+    marks = [mark for mark in "\t,;|" if all(mark in line for line in opening)]
+    rows: Iterable[list[str]] = (line.split(None, 1) for line in lines)
+    if marks and opening:
+        rows = csv.reader(lines, delimiter=min(marks, key=opening[0].index), strict=True)
+    try:
+        return [(row[0].strip(), row[1]) for row in rows if len(row) > 1]
+    except csv.Error as error:
+        raise InputError(f"the file of {option('names')} is not CSV: {error}", path) from None
+
+
+def _table_pairs(table: Any) -> Iterable[Any]:
+    first_two = list(getattr(table, "column_names", table.columns))[:2]
+    columns = [table[name] for name in first_two]
+    lists = [each.to_pylist() if hasattr(each, "to_pylist") else list(each) for each in columns]
+    return zip(*lists, strict=True) if len(lists) == 2 else ()
+
+
+def _file_pairs(path: str) -> Iterable[Any]:
+    if path.lower().endswith(".parquet"):
+        return _table_pairs(need("pyarrow.parquet", "a Parquet file of names").read_table(path))
+    if not path.lower().endswith(".json"):
+        return _text_pairs(path)
+    import json
+
+    try:
+        return list(json.loads("".join(_lines(path))).items())
+    except (json.JSONDecodeError, AttributeError):
+        raise InputError(f"JSON for {option('names')} must be one object of ids", path) from None
+
+
+def parse_names(given: Any, name: str) -> Names:
+    """From a mapping; or from the first two columns of a table or a file, an id and its name."""
+    if is_file := isinstance(given, str | os.PathLike):
+        pairs = _file_pairs(os.fspath(given))
+    elif is_table(given):
+        pairs = _table_pairs(given)
+    elif callable(getattr(given, "items", None)):  # a pandas Series is no Mapping
+        pairs = given.items()
+    else:
+        raise TypeError(f"{option(name)} must be a mapping, a table or a path, not {given!r:.60}")
+    texts = ((label, str(text)) for label, text in pairs if not _is_missing(text))
+    names = {label: tidy for label, text in texts if (tidy := " ".join(text.split()))}
+    if not names and (is_file or is_table(given)):
+        cause = f"{option(name)} needs two columns: ids, and their names"
+        raise InputError(cause, os.fspath(given) if is_file else None)
+    return names
+
+
+def _is_missing(name: Any) -> bool:
+    return name is None or type(name).__name__ == "NAType" or name != name
+
+
+class NameKeywords(TypedDict, total=False):
+    names: Annotated[
+        Any,
+        Option(
+            parse_names,
+            "a look-up table of the names to show for items: ids in its first column, and names"
+            " in its second",
+            "FILE",
+        ),
+    ]
+
+
+def names_of(labels: Iterable[Hashable], names: Names) -> Names:
+    """Of those that have one. A file's id 7 is text, and also names the number."""
+    found = ((label, names.get(label) or names.get(twin_of(label))) for label in labels)
+    return {label: name for label, name in found if name}
+
+
+def told_apart(names: Names, among: Names) -> Names:
+    """With its id after each name that several of `among` have."""
+    uses = Counter(among.values())
+    return {label: name + f" ({label})" * (uses[name] > 1) for label, name in names.items()}
