@@ -93,9 +93,9 @@ class Table(NamedTuple):
     """What people see over a column, where its name would mislead."""
     noun: str = "itemset"
     """What people call a row."""
-    names: Names = {}
+    names: Mapping[Hashable, str] = {}
     """Of the items that have one."""
-    shown: Names = {}
+    shown: Mapping[Hashable, str] = {}
     """The same, but with its id where a name is also another item's."""
 
     def named(self, names: Names) -> "Table":
@@ -114,7 +114,8 @@ class Table(NamedTuple):
         """Programs get ids and names side by side. People get the names in the ids' place."""
         columns = dict(self.columns)
         for name, column in self.columns.items():
-            if isinstance(column, Itemsets) and columns.pop(_names_column(name), None):
+            if isinstance(column, Itemsets) and _names_column(name) in columns:
+                del columns[_names_column(name)]
                 shown = [self.shown.get(label, label) for label in column.labels]
                 columns[name] = column._replace(labels=shown)
         return self._replace(columns=columns)
