@@ -37,6 +37,8 @@ extern "C" {
 #include "api/search.h"
 #include "api/count.h"
 #include "api/rhythm.h"
+#include "api/order.h"
+#include "api/watch.h"
 /* clang-format on */
 
 #ifdef __cplusplus

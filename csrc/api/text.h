@@ -18,8 +18,9 @@ typedef enum {
     HTK_ROLE_FLAG =
         2, /* true, or a number above zero, if the column's name is an item of the row */
     HTK_ROLE_TIME = 4,
-    HTK_ROLE_FIELD = 8,     /* see htk_stager */
-    HTK_ROLE_ATTRIBUTE = 16 /* the item is NAME=CELL, with the column's number if it has no name */
+    HTK_ROLE_FIELD = 8,      /* see htk_stager */
+    HTK_ROLE_ATTRIBUTE = 16, /* the item is NAME=CELL, with the column's number if it has no name */
+    HTK_ROLE_GROUP = 32      /* a row in which it is empty is skipped */
 } htk_role;
 
 typedef enum {
@@ -74,7 +75,7 @@ typedef enum {
 typedef struct {
     int64_t lines; /* read in full; a fault is on the next one */
     int64_t rows;
-    int64_t blank_lines, bad_rows, headers; /* that were skipped */
+    int64_t blank_lines, bad_rows, headers, ungrouped; /* that were skipped */
     int64_t late_rows;
     htk_text_fault fault;
     size_t offset;  /* where the faulty row starts */

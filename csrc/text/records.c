@@ -38,6 +38,7 @@ static htk_status set_up(htk_records *records, uint64_t hash_seed) {
     const char *name = dialect->names;
     for (size_t i = 0; i < dialect->columns; i++) {
         if (!name && dialect->roles[i] & HTK_ROLE_FLAG) return HTK_INVALID;
+        records->grouped |= dialect->roles[i] & HTK_ROLE_GROUP;
         if (!name) continue;
         HTK_TRY(push(budget, &records->names, (htk_cell){name, strlen(name)}));
         name += records->names.at[i].size + 1;
@@ -223,12 +224,13 @@ static htk_status read_columns(htk_records *records, size_t filled, htk_scan_rep
     if (dialect->rectangular && filled && (length < dialect->columns || filled > dialect->columns))
         return blame(report, HTK_TEXT_RAGGED, HTK_MIN(length, HTK_MAX(filled, dialect->columns)),
                      NOTHING);
-    htk_cell time = NOTHING;
+    htk_cell time = records->group = NOTHING;
     uint8_t roles = 0;
     for (size_t i = 0; i < filled; i++) {
         uint8_t role = i < dialect->columns ? dialect->roles[i] : HTK_ROLE_ITEM;
         roles |= role;
         if (role & HTK_ROLE_TIME) time = row[i];
+        if (role & HTK_ROLE_GROUP) records->group = row[i];
         if (role & HTK_ROLE_ITEM)
             HTK_TRY(dialect->item_separator ? add_list(records, row[i], report)
                                             : add_item(records, row[i], report));
@@ -272,7 +274,8 @@ static htk_status read_row(htk_records *records, htk_scan_report *report, int *f
         report->headers++;
     } else {
         HTK_TRY(read_columns(records, filled, report));
-        *found = 1;
+        *found = !records->grouped || records->group.size;
+        report->ungrouped += !*found;
     }
     return HTK_OK;
 }

@@ -10,6 +10,7 @@ typedef HTK_VECTOR(htk_cell) htk_cell_list;
 typedef struct {
     htk_dialect dialect;
     htk_cell_list names;
+    int grouped; /* a column has that role */
 
     /* SPMF's items, and for each the id of its name in `titles`, or HTK_IGNORED. */
     htk_dictionary codes, titles;
@@ -17,6 +18,7 @@ typedef struct {
 
     /* The row that was read last. */
     htk_cell_list row, items;
+    htk_cell group;
     int64_t time, lines_before;
     int32_t offset;
 

@@ -19,6 +19,7 @@ FLAG: int = lib.HTK_ROLE_FLAG
 TIME: int = lib.HTK_ROLE_TIME
 FIELD: int = lib.HTK_ROLE_FIELD
 ATTRIBUTE: int = lib.HTK_ROLE_ATTRIBUTE
+GROUP: int = lib.HTK_ROLE_GROUP
 
 _SYNTAXES = {
     "words": lib.HTK_WORDS,
@@ -93,6 +94,7 @@ class Report(NamedTuple):
     column: int
     value: str
     time: int
+    ungrouped: int = 0
 
 
 class Reader(Handle):
@@ -180,9 +182,8 @@ class Reader(Handle):
         found = self._report
         value = ffi.string(found.value).decode(errors="ignore") if found.fault else ""
         counts = found.lines, found.rows, found.blank_lines, found.bad_rows, found.headers
-        return Report(
-            *counts, found.late_rows, found.fault, found.offset, found.column, value, found.time
-        )
+        place = found.fault, found.offset, found.column, value, found.time
+        return Report(*counts, found.late_rows, *place, found.ungrouped)
 
     def __exit__(self, *exception: object) -> None:
         super().__exit__()

@@ -1,0 +1,53 @@
+/* A monitor: which items have fallen silent, and which are back. See docs/watching.md. */
+
+#define HTK_RECENT_GAPS 64          /* that an item's rhythm comes from */
+#define HTK_RECENT_STREAM_GAPS 1024 /* a busy stream has many in a short time */
+
+/* A zero switches the setting off. */
+typedef struct {
+    htk_patience patience;
+    int64_t window_rows, window_time; /* as in htk_stream; a gap counts if it began in the window */
+    int64_t forget_after;
+    int64_t idle_step, idle_anchor; /* steps with no row take no time */
+    int local_steps;                /* they are cut in each row's local time */
+} htk_watch_rules;
+
+typedef struct {
+    int back; /* else it has fallen silent */
+    int64_t time, offset, last_seen, period;
+    const char *label; /* the group, HTK_JOINT and the item; NULL for the whole stream */
+    uint32_t size;
+} htk_event;
+
+/* How many items are in each state. */
+typedef struct {
+    int64_t watched, silent; /* the first includes the second */
+    int64_t too_new;         /* no period yet, or a life that is shorter than the limit */
+    int64_t unsteady;
+    int64_t too_slow; /* the period is longer than the limit */
+} htk_census;
+
+typedef struct htk_monitor htk_monitor;
+
+/* Rows reach it through `hold`, which must outlive it. */
+htk_status htk_monitor_new(htk_budget *budget, const htk_watch_rules *rules, htk_hold *hold,
+                           uint64_t hash_seed, htk_monitor **monitor);
+void htk_monitor_free(htk_monitor *monitor);
+/* Puts the rows in the hold, and follows those that are ready. With no rows it does the second
+ * alone, as is needed after htk_hold_wait or htk_hold_flush. No row is lost by a failure after it
+ * was put, and a row that is added twice changes nothing. */
+htk_status htk_monitor_add(htk_monitor *monitor, const htk_timed_rows *rows);
+/* Gives the events since they were last cleared. Labels are valid until the monitor changes. */
+size_t htk_monitor_events(htk_monitor *monitor, const htk_event **events);
+/* Clears all but the first `count` of them. */
+void htk_monitor_keep_events(htk_monitor *monitor, size_t count);
+/* Appends again the events of the silences that still stand. */
+htk_status htk_monitor_list_silent(htk_monitor *monitor);
+htk_census htk_monitor_census(const htk_monitor *monitor);
+/* Forgets the item with this label, or with `whole_group` all whose labels start so. Eight bytes
+ * after the label must be readable. Returns how many there were. */
+size_t htk_monitor_forget(htk_monitor *monitor, const char *label, size_t size, int whole_group);
+
+/* As for a hold. Neither the hold nor the events are part of it. */
+size_t htk_monitor_export(htk_monitor *monitor, int64_t *words);
+htk_status htk_monitor_import(htk_monitor *monitor, const int64_t *words, size_t count);

@@ -1,0 +1,258 @@
+#include "order/hold.h"
+
+#include "order/words.h"
+
+#define FAR 10 /* times the longest of the clock's recent steps */
+#define SPELL_STEPS 32
+
+htk_status htk_hold_new(htk_budget *budget, const htk_hold_rules *rules, htk_hold **out) {
+    htk_hold *hold = *out = htk_allocate_zeroed(budget, sizeof *hold);
+    if (!hold) return HTK_NO_MEMORY;
+    hold->budget = budget;
+    hold->rules = *rules;
+    hold->state.clock = hold->state.doubted = HTK_NEVER;
+    hold->now = hold->ready_until = hold->let_go = HTK_NEVER;
+    return HTK_OK;
+}
+
+void htk_hold_free(htk_hold *hold) {
+    if (!hold) return;
+    HTK_DISCARD(hold->budget, hold->heap);
+    HTK_DISCARD(hold->budget, hold->text);
+    HTK_DISCARD(hold->budget, hold->lines);
+    htk_release(hold->budget, hold);
+}
+
+htk_hold_rules *htk_hold_rules_of(htk_hold *hold) { return &hold->rules; }
+
+const htk_hold_state *htk_hold_state_of(const htk_hold *hold) { return &hold->state; }
+
+static int has_doubt(const htk_hold *hold) { return hold->state.doubted != HTK_NEVER; }
+
+/* ---- The rows' text, and their heap ---- */
+
+static void move_text(htk_hold_entry *entry, const char *from, char *to, size_t *size) {
+    memcpy(to + *size, from + entry->at, entry->size);
+    entry->at = *size;
+    *size += entry->size;
+}
+
+/* For one more row, and the doubted one. Full text moves to a block twice the size of what is still
+ * in use, which leaves behind that of the rows that have gone. */
+static htk_status make_room(htk_hold *hold, size_t size) {
+    HTK_TRY(HTK_RESERVE(hold->budget, hold->heap, hold->heap.size + 2));
+    if (!hold->text_in_use && !hold->heap.size && !has_doubt(hold)) hold->text.size = 0;
+    if (hold->text.size + size < hold->text.capacity) return HTK_OK;
+    size_t capacity = 2 * (hold->text_in_use + size) + hold->heap.size + 4096, moved = 0;
+    char *text = htk_allocate(hold->budget, capacity);
+    if (!text) return HTK_NO_MEMORY;
+    for (size_t i = 0; i < hold->heap.size; i++)
+        move_text(&hold->heap.at[i], hold->text.at, text, &moved);
+    if (has_doubt(hold)) move_text(&hold->doubted, hold->text.at, text, &moved);
+    htk_release(hold->budget, hold->text.at);
+    hold->text.at = text;
+    hold->text.size = moved;
+    hold->text.capacity = capacity;
+    return HTK_OK;
+}
+
+static void keep_text(htk_hold *hold, htk_hold_entry *entry, const char *text) {
+    entry->at = hold->text.size;
+    if (entry->size) memcpy(hold->text.at + entry->at, text, entry->size);
+    hold->text.size += entry->size;
+    hold->text_in_use += entry->size;
+}
+
+static int is_before(const htk_hold_entry *a, const htk_hold_entry *b) {
+    return a->time < b->time || (a->time == b->time && a->number < b->number);
+}
+
+static void push(htk_hold *hold, htk_hold_entry entry) {
+    htk_hold_entry *heap = hold->heap.at;
+    size_t place = hold->heap.size++;
+    for (; place && is_before(&entry, &heap[(place - 1) / 2]); place = (place - 1) / 2)
+        heap[place] = heap[(place - 1) / 2];
+    heap[place] = entry;
+}
+
+const htk_held_row *htk_hold_peek(htk_hold *hold) {
+    const htk_hold_entry *first = hold->heap.at;
+    if (!hold->heap.size || first->time > hold->ready_until) return NULL;
+    hold->first = (htk_held_row){first->time, first->offset, first->number,
+                                 hold->text.at + first->at, first->size};
+    return &hold->first;
+}
+
+void htk_hold_pop(htk_hold *hold) {
+    htk_hold_entry *heap = hold->heap.at;
+    hold->let_go = heap->time;
+    hold->text_in_use -= heap->size;
+    size_t size = --hold->heap.size, place = 0;
+    for (size_t child; (child = 2 * place + 1) < size; place = child) {
+        child += child + 1 < size && is_before(&heap[child + 1], &heap[child]);
+        if (!is_before(&heap[child], &heap[size])) break;
+        heap[place] = heap[child];
+    }
+    heap[place] = heap[size];
+}
+
+/* ---- The clock ---- */
+
+static int64_t usual_step(const htk_hold *hold) {
+    return HTK_MAX(hold->longest_step[0], hold->longest_step[1]);
+}
+
+static int is_far(const htk_hold *hold, int64_t distance, int64_t step) {
+    return distance > hold->rules.delay && (distance - 1) / FAR >= step;
+}
+
+static int64_t less_delay(const htk_hold *hold, int64_t time) {
+    return HTK_MAX(time - hold->rules.delay, HTK_NEVER);
+}
+
+static void believe(htk_hold *hold, htk_hold_entry entry) {
+    push(hold, entry);
+    if (entry.time <= hold->state.clock) return;
+    if (hold->state.clock != HTK_NEVER) {
+        int64_t step = HTK_MIN(entry.time - hold->state.clock, HTK_MAX_TIME);
+        hold->longest_step[0] = HTK_MAX(hold->longest_step[0], step);
+        if (++hold->steps == SPELL_STEPS) {
+            hold->longest_step[1] = hold->longest_step[0];
+            hold->longest_step[0] = hold->steps = 0;
+        }
+    }
+    hold->state.clock = entry.time;
+    hold->clock_offset = entry.offset;
+    hold->now = HTK_NEVER;
+    hold->ready_until = less_delay(hold, entry.time);
+}
+
+static htk_hold_entry at_clock(const htk_hold *hold, htk_hold_entry entry) {
+    entry.time = hold->state.clock;
+    entry.offset = hold->clock_offset;
+    return entry;
+}
+
+static htk_hold_entry end_doubt(htk_hold *hold) {
+    hold->state.doubted = HTK_NEVER;
+    return hold->doubted;
+}
+
+/* The doubted time is alone if the next one keeps to the clock, far behind it. One from before the
+ * clock shows no pace of its own, and leaves that open. */
+static void judge_doubt(htk_hold *hold, int64_t next) {
+    int64_t step = usual_step(hold), ahead = next - hold->state.clock;
+    if (ahead > step || !step) step = HTK_MAX(ahead, -ahead);
+    if (!is_far(hold, hold->state.doubted - next, step) || !(step || hold->rules.delay)) {
+        believe(hold, end_doubt(hold));
+    } else if (ahead >= 0) {
+        believe(hold, at_clock(hold, end_doubt(hold)));
+        hold->state.lone_rows++;
+    }
+}
+
+htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char *text,
+                        size_t size) {
+    HTK_TRY(make_room(hold, size));
+    if (has_doubt(hold)) judge_doubt(hold, time);
+    htk_hold_state *state = &hold->state;
+    htk_hold_entry entry = {time, offset, state->rows, 0, size};
+    int late = time < HTK_MAX(less_delay(hold, state->clock), hold->let_go);
+    if (late && hold->rules.late == HTK_LATE_REFUSED) return HTK_TIME_BACKWARDS;
+    state->rows++;
+    state->late_rows += late;
+    if (late && hold->rules.late == HTK_LATE_SKIPPED) {
+        /* A doubted row among late ones is as old as they are: the input is being read again. */
+        if (hold->after_late && has_doubt(hold)) {
+            hold->text_in_use -= end_doubt(hold).size;
+            state->late_rows++;
+        }
+        hold->after_late = 1;
+        return HTK_OK;
+    }
+    keep_text(hold, &entry, text);
+    if (hold->rules.wary && state->clock != HTK_NEVER &&
+        is_far(hold, time - HTK_MAX(state->clock, hold->now), usual_step(hold))) {
+        hold->doubted = entry;
+        state->doubted = time;
+    } else {
+        believe(hold, late ? at_clock(hold, entry) : entry);
+        hold->after_late = 0;
+    }
+    return HTK_OK;
+}
+
+htk_status htk_hold_put_row(htk_hold *hold, const htk_timed_rows *rows, size_t place) {
+    size_t start = place ? rows->ends[place - 1] : 0;
+    return htk_hold_put(hold, rows->times[place], rows->offsets[place], rows->text + start,
+                        rows->ends[place] - start);
+}
+
+void htk_hold_wait(htk_hold *hold, int64_t now) {
+    if (has_doubt(hold) && !is_far(hold, hold->state.doubted - now, usual_step(hold)))
+        believe(hold, end_doubt(hold));
+    hold->now = now;
+    hold->ready_until = less_delay(hold, HTK_MAX(hold->state.clock, now));
+}
+
+void htk_hold_flush(htk_hold *hold) {
+    if (has_doubt(hold)) believe(hold, end_doubt(hold));
+    hold->ready_until = HTK_MAX(hold->ready_until, hold->state.clock);
+}
+
+/* ---- Saving ---- */
+
+static htk_status pass_entry(htk_hold *hold, htk_words *words, htk_hold_entry *entry, int64_t least,
+                             int64_t most) {
+    const char *text = words->in ? NULL : hold->text.at + entry->at;
+    HTK_TRY(htk_pass_word(words, &entry->time, HTK_MAX(least, -HTK_MAX_TIME), most));
+    HTK_TRY(htk_pass_offset(words, &entry->offset));
+    HTK_TRY(htk_pass_word(words, &entry->number, 0, hold->state.rows - 1));
+    HTK_TRY(htk_pass_text(words, &text, &entry->size));
+    if (!words->in) return HTK_OK;
+    HTK_TRY(make_room(hold, entry->size));
+    keep_text(hold, entry, text);
+    return HTK_OK;
+}
+
+static htk_status pass_hold(htk_hold *hold, htk_words *words) {
+    htk_hold_state *state = &hold->state;
+    int64_t count = (int64_t)hold->heap.size, doubts = has_doubt(hold);
+    int64_t *amounts[] = {&state->rows,
+                          &state->late_rows,
+                          &state->lone_rows,
+                          &hold->longest_step[0],
+                          &hold->longest_step[1],
+                          &hold->steps,
+                          &hold->after_late,
+                          &count,
+                          &doubts};
+    for (size_t i = 0; i < sizeof amounts / sizeof *amounts; i++)
+        HTK_TRY(htk_pass_amount(words, amounts[i]));
+    HTK_TRY(htk_pass_time(words, &state->clock));
+    HTK_TRY(htk_pass_offset(words, &hold->clock_offset));
+    HTK_TRY(htk_pass_word(words, &hold->let_go, HTK_NEVER, state->clock));
+    HTK_TRY(htk_pass_time(words, &hold->now));
+    HTK_TRY(htk_pass_time(words, &hold->ready_until));
+    for (int64_t i = 0; i < count; i++) {
+        htk_hold_entry entry = words->in ? (htk_hold_entry){0} : hold->heap.at[i];
+        HTK_TRY(pass_entry(hold, words, &entry, hold->let_go, state->clock));
+        if (words->in) push(hold, entry);
+    }
+    if (!doubts) return HTK_OK;
+    HTK_TRY(pass_entry(hold, words, &hold->doubted, state->clock, HTK_MAX_TIME));
+    state->doubted = hold->doubted.time;
+    return state->clock == HTK_NEVER ? HTK_INVALID : HTK_OK;
+}
+
+size_t htk_hold_export(htk_hold *hold, int64_t *out) {
+    htk_words words = {.out = out};
+    pass_hold(hold, &words);
+    return words.done;
+}
+
+htk_status htk_hold_import(htk_hold *hold, const int64_t *in, size_t count) {
+    htk_words words = {.in = in, .count = count};
+    HTK_TRY(pass_hold(hold, &words));
+    return words.done == count ? HTK_OK : HTK_INVALID;
+}

@@ -1,0 +1,330 @@
+#include "watch/monitor.h"
+
+#include "base/calendar.h"
+#include "order/hold.h"
+
+#define STREAM_PERIODS 3 /* of silence, after which it is the stream that is to blame */
+#define FIRST_SWEEP 1024
+
+htk_status htk_monitor_new(htk_budget *budget, const htk_watch_rules *rules, htk_hold *hold,
+                           uint64_t hash_seed, htk_monitor **out) {
+    htk_monitor *monitor = *out = htk_allocate_zeroed(budget, sizeof *monitor);
+    if (!monitor) return HTK_NO_MEMORY;
+    monitor->budget = budget;
+    monitor->rules = *rules;
+    monitor->hold = hold;
+    monitor->sweep_at = FIRST_SWEEP;
+    htk_status status = htk_dictionary_init(&monitor->labels, budget, hash_seed);
+    if (status != HTK_OK) {
+        htk_monitor_free(monitor);
+        *out = NULL;
+    }
+    return status;
+}
+
+void htk_monitor_free(htk_monitor *monitor) {
+    if (!monitor) return;
+    htk_budget *budget = monitor->budget;
+    for (size_t id = 0; id < monitor->tracks.size; id++)
+        htk_release(budget, monitor->tracks.at[id].gaps);
+    htk_release(budget, monitor->stream.gaps);
+    htk_dictionary_release(&monitor->labels);
+    HTK_DISCARD(budget, monitor->tracks);
+    HTK_DISCARD(budget, monitor->heap);
+    HTK_DISCARD(budget, monitor->events);
+    HTK_DISCARD(budget, monitor->event_ids);
+    HTK_DISCARD(budget, monitor->label);
+    HTK_DISCARD(budget, monitor->row_ids);
+    htk_release(budget, monitor);
+}
+
+/* ---- Remembering and forgetting ---- */
+
+int htk_monitor_remembers(const htk_monitor *monitor, const htk_track *track) {
+    int64_t forget_after = monitor->rules.forget_after;
+    return track->known && (!forget_after || monitor->present - track->last < forget_after);
+}
+
+htk_status htk_monitor_admit(htk_monitor *monitor, const char *label, size_t size, uint32_t *id) {
+    size_t ids = monitor->labels.record_of.size + 1;
+    HTK_TRY(HTK_EXTEND(monitor->budget, monitor->tracks, ids));
+    HTK_TRY(HTK_RESERVE(monitor->budget, monitor->heap, ids));
+    return htk_dictionary_intern(&monitor->labels, label, size, 1, id);
+}
+
+static void forget(htk_monitor *monitor, uint32_t id) {
+    htk_track *track = &monitor->tracks.at[id];
+    htk_release(monitor->budget, track->gaps);
+    *track = (htk_track){.place = track->place};
+    htk_monitor_schedule(monitor, id);
+}
+
+size_t htk_monitor_forget(htk_monitor *monitor, const char *label, size_t size, int whole_group) {
+    uint32_t id = HTK_FIRST_ID, end = (uint32_t)monitor->tracks.size, count = 0;
+    if (!whole_group) {
+        htk_dictionary_intern(&monitor->labels, label, HTK_MIN(size, HTK_MAX_LABEL), 0, &id);
+        end = HTK_MIN(end, id + 1);
+    }
+    for (uint32_t its_size; id < end; id++) {
+        const char *its = htk_dictionary_label(&monitor->labels, id, &its_size);
+        if (!its || its_size < size || memcmp(its, label, size)) continue;
+        count += htk_monitor_remembers(monitor, &monitor->tracks.at[id]) != 0;
+        forget(monitor, id);
+    }
+    return count;
+}
+
+/* Frees the labels of forgotten items, whenever there are twice as many labels as it last left. */
+static htk_status sweep(htk_monitor *monitor) {
+    if (monitor->labels.labels < monitor->sweep_at) return HTK_OK;
+    size_t ids = monitor->labels.record_of.size, count;
+    uint32_t *released = htk_allocate_zeroed(monitor->budget, ids * (sizeof *released + 1));
+    if (!released) return HTK_NO_MEMORY;
+    uint8_t *keep = (uint8_t *)(released + ids);
+    for (uint32_t id = HTK_FIRST_ID; id < ids; id++) {
+        keep[id] = (uint8_t)htk_monitor_remembers(monitor, &monitor->tracks.at[id]);
+        if (!keep[id]) forget(monitor, id);
+    }
+    for (size_t i = 0; i < monitor->event_ids.size; i++) keep[monitor->event_ids.at[i]] = 1;
+    htk_status status = htk_dictionary_retain(&monitor->labels, keep, released, &count);
+    htk_release(monitor->budget, released);
+    monitor->sweep_at = HTK_MAX(2 * monitor->labels.labels, FIRST_SWEEP);
+    return status;
+}
+
+/* ---- Events ---- */
+
+static htk_status make_room_for_events(htk_monitor *monitor, size_t count) {
+    HTK_TRY(HTK_RESERVE(monitor->budget, monitor->events, monitor->events.size + count));
+    return HTK_RESERVE(monitor->budget, monitor->event_ids, monitor->events.size + count);
+}
+
+static htk_track *track_of(htk_monitor *monitor, uint32_t id) {
+    return id == HTK_END ? &monitor->stream : &monitor->tracks.at[id];
+}
+
+/* A silence, or with `row` its end. There is room. */
+static void report(htk_monitor *monitor, uint32_t id, const htk_held_row *row) {
+    const htk_track *track = track_of(monitor, id);
+    monitor->events.at[monitor->events.size++] = (htk_event){
+        .back = row != NULL,
+        .time = row ? row->time : track->silent_at,
+        .offset = row ? row->offset : track->offset,
+        .last_seen = track->last_seen,
+        .period = track->period,
+    };
+    monitor->event_ids.at[monitor->event_ids.size++] = id;
+}
+
+size_t htk_monitor_events(htk_monitor *monitor, const htk_event **events) {
+    for (size_t i = 0; i < monitor->events.size; i++) {
+        htk_event *event = &monitor->events.at[i];
+        event->label =
+            htk_dictionary_label(&monitor->labels, monitor->event_ids.at[i], &event->size);
+    }
+    *events = monitor->events.at;
+    return monitor->events.size;
+}
+
+void htk_monitor_keep_events(htk_monitor *monitor, size_t count) {
+    monitor->events.size = monitor->event_ids.size = HTK_MIN(count, monitor->events.size);
+}
+
+htk_status htk_monitor_list_silent(htk_monitor *monitor) {
+    size_t standing = (size_t)htk_monitor_census(monitor).silent;
+    HTK_TRY(make_room_for_events(monitor, standing + 1));
+    for (uint32_t id = 0; id < monitor->tracks.size; id++) {
+        const htk_track *track = track_of(monitor, id);
+        if (track->silent && htk_monitor_remembers(monitor, track)) report(monitor, id, NULL);
+    }
+    return HTK_OK;
+}
+
+htk_census htk_monitor_census(const htk_monitor *monitor) {
+    htk_census census = {0};
+    int64_t *counts[] = {&census.watched, &census.too_new, &census.unsteady, &census.too_slow};
+    for (size_t id = HTK_FIRST_ID; id < monitor->tracks.size; id++) {
+        const htk_track *track = &monitor->tracks.at[id];
+        if (!htk_monitor_remembers(monitor, track)) continue;
+        ++*counts[htk_track_standing(track, &monitor->rules.patience)];
+        census.silent += track->silent;
+    }
+    return census;
+}
+
+/* ---- Time passing ---- */
+
+static int64_t in_steps(const htk_monitor *monitor, int64_t time, int64_t offset) {
+    const htk_watch_rules *rules = &monitor->rules;
+    return htk_wall_time(time, rules->local_steps ? (int32_t)offset : 0) - rules->idle_anchor;
+}
+
+static int64_t step_of(const htk_monitor *monitor, int64_t time, int64_t offset) {
+    return htk_floor_divide(in_steps(monitor, time, offset), monitor->rules.idle_step);
+}
+
+/* How far into its step it was last seen. */
+static int64_t phase_of(const htk_monitor *monitor, const htk_track *track) {
+    int64_t step = monitor->rules.idle_step;
+    return step ? (in_steps(monitor, track->last_seen, track->offset) % step + step) % step : 0;
+}
+
+static int64_t clock_plus(const htk_monitor *monitor, htk_int128 elapsed) {
+    return (int64_t)HTK_MIN(monitor->stream.last + HTK_MAX(elapsed, 0), HTK_MAX_TIME);
+}
+
+/* Reports the stream if it has been silent for too long by `time`, on the monitor's clock. */
+static int blames_stream(htk_monitor *monitor, int64_t time) {
+    htk_track *stream = &monitor->stream;
+    if (time <= stream->last) return 0;
+    if (monitor->stream_is_stale)
+        stream->period = HTK_MIN(htk_track_rhythm(stream).period, HTK_MAX_TIME);
+    monitor->stream_is_stale = 0;
+    if (!stream->period || (time - stream->last) / STREAM_PERIODS < stream->period) return 0;
+    stream->silent = 1;
+    stream->silent_at = (int64_t)HTK_MIN(
+        stream->last_seen + (htk_int128)STREAM_PERIODS * stream->period, HTK_MAX_TIME);
+    monitor->present = stream->last;
+    report(monitor, HTK_END, NULL);
+    return 1;
+}
+
+static int is_due(const htk_monitor *monitor, int64_t time) {
+    return monitor->heap.size && monitor->heap.at->time < time;
+}
+
+/* Reports what falls due before the clock shows `time`, which is `real`. */
+static htk_status run_until(htk_monitor *monitor, int64_t time, int64_t real) {
+    const htk_track *stream = &monitor->stream;
+    while (!stream->silent && is_due(monitor, time)) {
+        HTK_TRY(make_room_for_events(monitor, 1));
+        htk_deadline due = *monitor->heap.at;
+        if (blames_stream(monitor, due.time)) break;
+        htk_track *track = &monitor->tracks.at[due.id];
+        htk_int128 at = (htk_int128)stream->last_seen - phase_of(monitor, stream) +
+                        (due.time - stream->last) + phase_of(monitor, track);
+        track->silent = 1;
+        track->silent_at = (int64_t)HTK_MAX(HTK_MIN(at, real), track->last_seen);
+        htk_monitor_schedule(monitor, due.id);
+        report(monitor, due.id, NULL);
+    }
+    if (!stream->silent) monitor->present = time;
+    return HTK_OK;
+}
+
+/* No row has come up to the real time `now`. */
+static htk_status wait_until(htk_monitor *monitor, int64_t now) {
+    const htk_track *stream = &monitor->stream;
+    if (!stream->known || stream->silent || now <= stream->last_seen) return HTK_OK;
+    if (!monitor->rules.idle_step)
+        return run_until(monitor, clock_plus(monitor, now - stream->last_seen), now);
+    /* These steps are idle so far, and count against no item. They do against the stream. */
+    htk_int128 steps = (htk_int128)step_of(monitor, now, stream->offset) - monitor->step;
+    int64_t time = clock_plus(monitor, steps * monitor->rules.idle_step);
+    HTK_TRY(make_room_for_events(monitor, 1));
+    if (is_due(monitor, time)) blames_stream(monitor, time - 1);
+    return HTK_OK;
+}
+
+/* ---- Rows ---- */
+
+/* Lists the ids of the row's items, each with room for a gap. */
+static htk_status admit_items(htk_monitor *monitor, const htk_held_row *row) {
+    const char *end = row->text + row->size, *joint = memchr(row->text, HTK_JOINT, row->size);
+    monitor->row_ids.size = 0;
+    if (!joint) return HTK_OK;
+    size_t group = (size_t)(joint + 1 - row->text);
+    HTK_TRY(HTK_RESERVE(monitor->budget, monitor->label, row->size + sizeof(uint64_t)));
+    memset(monitor->label.at + row->size, 0, sizeof(uint64_t));
+    memcpy(monitor->label.at, row->text, row->size);
+    for (const char *item = joint + 1; (joint = memchr(item, HTK_JOINT, (size_t)(end - item)));
+         item = joint + 1) {
+        size_t size = (size_t)(joint - item);
+        memcpy(monitor->label.at + group, item, size);
+        uint32_t id;
+        HTK_TRY(htk_monitor_admit(monitor, monitor->label.at, HTK_MIN(group + size, HTK_MAX_LABEL),
+                                  &id));
+        htk_track *track = &monitor->tracks.at[id];
+        if (!htk_monitor_remembers(monitor, track))
+            forget(monitor, id);
+        else
+            HTK_TRY(htk_track_make_room(monitor->budget, track, HTK_RECENT_GAPS));
+        HTK_TRY(HTK_RESERVE(monitor->budget, monitor->row_ids, monitor->row_ids.size + 1));
+        monitor->row_ids.at[monitor->row_ids.size++] = id;
+    }
+    return HTK_OK;
+}
+
+/* A row that comes again, as when a log is read again after a restart, ends no silence. */
+static int is_repeat(const htk_track *track, const htk_held_row *row) {
+    return track->known && track->last_seen == row->time;
+}
+
+static void mark_seen(htk_monitor *monitor, uint32_t id, const htk_held_row *row, int64_t number) {
+    htk_track *track = track_of(monitor, id);
+    track->last_row = number;
+    if (is_repeat(track, row)) return;
+    if (track->silent) report(monitor, id, row);
+    track->known = 1;
+    track->silent = 0;
+    track->last = monitor->present;
+    track->last_seen = row->time;
+    track->offset = row->offset;
+}
+
+/* All that can fail comes first, and can be done again. */
+static htk_status follow(htk_monitor *monitor, const htk_held_row *row) {
+    const htk_watch_rules *rules = &monitor->rules;
+    htk_track *stream = &monitor->stream;
+    int64_t step = rules->idle_step ? step_of(monitor, row->time, row->offset) : 0, gap = 0;
+    if (stream->known) {
+        gap = !rules->idle_step ? row->time - stream->last_seen
+                                : (step > monitor->step) * rules->idle_step;
+        step = HTK_MAX(step, monitor->step);
+    } else {
+        stream->last = row->time;
+    }
+    int64_t time = clock_plus(monitor, gap), number = stream->last_row + 1;
+    if (rules->idle_step && stream->silent && !is_repeat(stream, row)) { /* no time to take out */
+        HTK_TRY(make_room_for_events(monitor, 1));
+        report(monitor, HTK_END, row);
+        stream->silent = 0;
+    }
+    HTK_TRY(run_until(monitor, time, row->time));
+    HTK_TRY(sweep(monitor));
+    HTK_TRY(admit_items(monitor, row));
+    HTK_TRY(htk_track_make_room(monitor->budget, stream, HTK_RECENT_STREAM_GAPS));
+    HTK_TRY(make_room_for_events(monitor, monitor->row_ids.size + 1));
+
+    if (rules->idle_step) gap = time - stream->last;
+    htk_track_add_gap(stream, rules, HTK_RECENT_STREAM_GAPS, gap, monitor->present, number);
+    monitor->stream_is_stale |= gap != 0;
+    monitor->step = step;
+    mark_seen(monitor, HTK_END, row, number);
+    for (size_t i = 0; i < monitor->row_ids.size; i++) {
+        uint32_t id = monitor->row_ids.at[i];
+        htk_track *track = &monitor->tracks.at[id];
+        gap = track->known ? monitor->present - track->last : 0;
+        htk_track_add_gap(track, rules, HTK_RECENT_GAPS, gap, monitor->present, number);
+        mark_seen(monitor, id, row, number);
+        if (gap) htk_track_review(track, &rules->patience);
+        htk_monitor_schedule(monitor, id);
+    }
+    return HTK_OK;
+}
+
+static htk_status follow_ready(htk_monitor *monitor) {
+    htk_hold *hold = monitor->hold;
+    for (const htk_held_row *row; (row = htk_hold_peek(hold)); htk_hold_pop(hold))
+        HTK_TRY(follow(monitor, row));
+    return wait_until(monitor, hold->ready_until);
+}
+
+htk_status htk_monitor_add(htk_monitor *monitor, const htk_timed_rows *rows) {
+    HTK_TRY(follow_ready(monitor));
+    for (size_t i = 0; rows && i < rows->count; i++) {
+        HTK_TRY(htk_hold_put_row(monitor->hold, rows, i));
+        HTK_TRY(follow_ready(monitor));
+    }
+    return HTK_OK;
+}

@@ -1,0 +1,84 @@
+/* A monitor's insides. Its own clock stands still while the stream is silent or idle; a time that
+ * is not on that clock is called real. */
+#ifndef HTK_MONITOR_H
+#define HTK_MONITOR_H
+
+#include "base/dictionary.h"
+
+typedef struct {
+    int64_t length;
+    int64_t began; /* on the window's scale: a row's number, or the monitor's time */
+} htk_recent_gap;
+
+/* What is known of one item, or of the stream. All zero is one that has not been seen. */
+typedef struct {
+    int64_t known;
+    int64_t last, last_row;
+    int64_t last_seen, offset; /* real */
+    int64_t period, limit;     /* as they last qualified; a limit of 0 is not watched */
+    int64_t proven;            /* it has been watched with a long life, and so stays watched */
+    int64_t silent, silent_at;
+    int64_t older; /* the length of the gaps that have made way for recent ones */
+
+    htk_recent_gap *gaps; /* a ring, whose capacity is a power of two */
+    uint32_t first, count, capacity;
+    uint32_t place; /* in the heap of deadlines, from 1; or 0 */
+} htk_track;
+
+typedef struct {
+    int64_t time; /* a silence that outlasts it is reported */
+    uint32_t id;
+} htk_deadline;
+
+struct htk_monitor {
+    htk_budget *budget;
+    htk_watch_rules rules;
+    htk_hold *hold;
+
+    htk_track stream;    /* `last` is the clock. Its gaps are real, but for idle steps */
+    int stream_is_stale; /* its period has not been taken since its last gap */
+    int64_t step;        /* the number of the last row's, under idle steps */
+    int64_t present;     /* how far the clock is known to have got since then */
+
+    htk_dictionary labels;
+    HTK_VECTOR(htk_track) tracks; /* by id */
+    size_t sweep_at;              /* this many labels */
+    HTK_VECTOR(htk_deadline) heap;
+
+    HTK_VECTOR(htk_event) events;
+    HTK_VECTOR(uint32_t) event_ids; /* HTK_END for the stream */
+    HTK_VECTOR(char) label;
+    HTK_VECTOR(uint32_t) row_ids;
+};
+
+/* ---- track.c ---- */
+
+typedef enum { HTK_WATCHED, HTK_TOO_NEW, HTK_UNSTEADY, HTK_TOO_SLOW } htk_standing;
+
+static inline htk_recent_gap *htk_track_gap(const htk_track *track, uint32_t place) {
+    return &track->gaps[(track->first + place) & (track->capacity - 1)];
+}
+
+/* For one more gap, of the `most` that it keeps. */
+htk_status htk_track_make_room(htk_budget *budget, htk_track *track, uint32_t most);
+/* Adds the gap that ends at this time and row, if it is above 0, and drops the stale ones. */
+void htk_track_add_gap(htk_track *track, const htk_watch_rules *rules, uint32_t most,
+                       int64_t length, int64_t time, int64_t row);
+htk_rhythm htk_track_rhythm(const htk_track *track);
+/* Brings `period`, `limit` and `proven` up to date. */
+void htk_track_review(htk_track *track, const htk_patience *patience);
+htk_standing htk_track_standing(const htk_track *track, const htk_patience *patience);
+
+/* ---- deadlines.c ---- */
+
+/* Puts the item in the heap, moves it or takes it out, as its track says. There is room. */
+void htk_monitor_schedule(htk_monitor *monitor, uint32_t id);
+
+/* ---- monitor.c ---- */
+
+/* Whether it has been seen, and not forgotten since. */
+int htk_monitor_remembers(const htk_monitor *monitor, const htk_track *track);
+/* Gives a label's id, with a track and room for its deadline. */
+htk_status htk_monitor_admit(htk_monitor *monitor, const char *label, size_t size, uint32_t *id);
+
+#endif

@@ -1,0 +1,77 @@
+/* One item's recent gaps, and whether they make it worth watching. */
+#include "rhythm/period.h"
+#include "watch/monitor.h"
+
+#define PROVEN_PERIODS 10
+
+htk_status htk_track_make_room(htk_budget *budget, htk_track *track, uint32_t most) {
+    if (track->count < track->capacity || track->count == most) return HTK_OK;
+    uint32_t capacity = HTK_MAX(4 * track->capacity, 4);
+    htk_recent_gap *gaps = htk_allocate(budget, capacity * sizeof *gaps);
+    if (!gaps) return HTK_NO_MEMORY;
+    for (uint32_t i = 0; i < track->count; i++) gaps[i] = *htk_track_gap(track, i);
+    htk_release(budget, track->gaps);
+    track->gaps = gaps;
+    track->capacity = capacity;
+    track->first = 0;
+    return HTK_OK;
+}
+
+static int64_t drop_oldest(htk_track *track) {
+    track->count--;
+    return track->gaps[track->first++ & (track->capacity - 1)].length;
+}
+
+void htk_track_add_gap(htk_track *track, const htk_watch_rules *rules, uint32_t most,
+                       int64_t length, int64_t time, int64_t row) {
+    if (!length) return;
+    if (track->count == most) track->older += drop_oldest(track);
+    int64_t began = rules->window_rows ? track->last_row : track->last;
+    *htk_track_gap(track, track->count++) = (htk_recent_gap){length, began};
+    int64_t window = rules->window_rows + rules->window_time, now = rules->window_rows ? row : time;
+    while (window && track->count && now - htk_track_gap(track, 0)->began >= window) {
+        drop_oldest(track);
+        track->older = 0;
+    }
+}
+
+htk_rhythm htk_track_rhythm(const htk_track *track) {
+    int64_t lengths[HTK_RECENT_STREAM_GAPS];
+    for (uint32_t i = 0; i < track->count; i++) lengths[i] = htk_track_gap(track, i)->length;
+    return htk_rhythm_of(lengths, track->count);
+}
+
+/* The older gaps count toward the life, or a quick item would never reach a long limit. They have
+ * no say in the steadiness, so that is asked apart. */
+static htk_standing assess(const htk_track *track, const htk_patience *patience, htk_rhythm *rhythm,
+                           int64_t *limit) {
+    htk_patience only_steady = *patience, only_limit = *patience;
+    only_steady.periods[0] = only_steady.periods[1] = 1;
+    only_limit.steadiness[0] = 0;
+    *rhythm = htk_track_rhythm(track);
+    int steady = htk_rhythm_limit(*rhythm, &only_steady) != 0;
+    rhythm->life += track->older;
+    *limit = htk_rhythm_limit(*rhythm, &only_limit);
+    if (!rhythm->period) return HTK_TOO_NEW;
+    if (!steady) return track->count > 2 ? HTK_UNSTEADY : HTK_TOO_NEW;
+    if (*limit) return HTK_WATCHED;
+    return patience->gap && rhythm->period > patience->gap ? HTK_TOO_SLOW : HTK_TOO_NEW;
+}
+
+void htk_track_review(htk_track *track, const htk_patience *patience) {
+    htk_rhythm rhythm;
+    int64_t limit;
+    if (assess(track, patience, &rhythm, &limit) == HTK_WATCHED) {
+        track->limit = HTK_MIN(limit, HTK_MAX_TIME);
+        track->period = HTK_MIN(rhythm.period, HTK_MAX_TIME);
+        track->proven |= rhythm.life / PROVEN_PERIODS >= rhythm.period;
+    } else if (!track->proven) {
+        track->limit = 0;
+    }
+}
+
+htk_standing htk_track_standing(const htk_track *track, const htk_patience *patience) {
+    htk_rhythm rhythm;
+    int64_t limit;
+    return track->limit ? HTK_WATCHED : assess(track, patience, &rhythm, &limit);
+}
