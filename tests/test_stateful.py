@@ -5,7 +5,6 @@ import tempfile
 from pathlib import Path
 
 import oracle
-import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
@@ -20,7 +19,7 @@ from strategies import (
 )
 
 from htkrimp import Miner
-from htkrimp.search import counting, seeding, view
+from htkrimp.model.engines import engine_for
 
 LIMIT = 16 * 2**20
 batches = short_streams | st.builds(
@@ -40,12 +39,9 @@ class Life(RuleBasedStateMachine):
     )
     def start(self, gap, timed, window, every, engine, spilling):
         # What only long streams get by default, so that short ones test it.
-        self.patches = pytest.MonkeyPatch()
-        self.patches.setattr(view, "MEMO_FROM_TIDS", 0)
-        self.patches.setattr(seeding, "MANY_SEEDS", 1)
-        self.patches.setattr(counting, "THREADS_FROM_TIDS", 0)
-        self.patches.setattr(counting, "TIDS_PER_THREAD", 50)
-        self.patches.setattr(counting, "MEMORY_PER_THREAD", 1)
+        engine = engine_for(engine)._replace(
+            memo_from=0, many_seeds=1, count_threads_from=0, tids_per_thread=50, memory_per_thread=1
+        )
 
         self.timed, self.gap, self.spilling = timed, gap, spilling
         self.window = None if isinstance(window, str) and not timed else window
@@ -53,10 +49,6 @@ class Life(RuleBasedStateMachine):
         self.resources = {"algorithm": engine, "memory_limit": LIMIT, "threads": 3}
         self.rows, self.times = [], []
         self.use(self.new_miner())
-
-    def teardown(self):
-        if hasattr(self, "patches"):
-            self.patches.undo()
 
     def new_miner(self):
         return Miner(self.gap, window=self.window, every=self.every, **self.resources)

@@ -1,5 +1,6 @@
 """The algorithms: each is a row of settings for the one engine."""
 
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from .parameters import parse_choice
@@ -16,15 +17,25 @@ class Engine(NamedTuple):
     always_project: bool = False  # for tests: otherwise that too goes by cost
     isa: str | None = None  # None asks HTKRIMP_ISA, and then the processor
 
+    # From where a way of working pays. Tests lower these, so that short streams take it too.
+    scan_threads_from: int = 1 << 20  # bytes of text
+    largest_block: int = 4 << 20  # bytes of text
+    count_threads_from: int = 1_000_000  # tids
+    tids_per_thread: int = 32_768
+    memory_per_thread: int = 16 * 10**6
+    memo_from: int | None = 200_000  # tids; None never keeps a query's tallies for the next
+    many_seeds: int = 20_000  # past this, to decode and sort them takes longer than most searches
 
+
+_preset = partial(Engine, memo_from=None)
 ALGORITHMS = {
     "auto": Engine(),
-    "h-tkrimp": Engine(NORMAL | INTERVAL, "gap", direct_length=0),
-    "tkrimpe": Engine(NORMAL, "gap", direct_length=0, early_stop=True),
-    "tkrimit": Engine(INTERVAL, "none", direct_length=0),
-    "mtkpp": Engine(NORMAL, "none", direct_length=0),
-    "kdci": Engine(direct_length=3),
-    "kdci-dc2": Engine(direct_length=2),
+    "h-tkrimp": _preset(NORMAL | INTERVAL, "gap", direct_length=0),
+    "tkrimpe": _preset(NORMAL, "gap", direct_length=0, early_stop=True),
+    "tkrimit": _preset(INTERVAL, "none", direct_length=0),
+    "mtkpp": _preset(NORMAL, "none", direct_length=0),
+    "kdci": _preset(direct_length=3),
+    "kdci-dc2": _preset(direct_length=2),
 }
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, TypedDict
 
 from ..util.machine import default_memory_limit, usable_cores
 from .clock import Clock, Steps, Time, plain_time
-from .engines import ALGORITHMS, Engine, parse_algorithm
+from .engines import ALGORITHMS, Engine, engine_for, parse_algorithm
 from .errors import OptionError, option
 from .keywords import Keywords, Option, number_or_text, switch
 from .parameters import (
@@ -217,6 +217,10 @@ class Resources(NamedTuple):
         if "threads" not in found:
             found["threads"] = usable_cores() if found.get("algorithm", "auto") == "auto" else 1
         return cls(**found)
+
+    @property
+    def engine(self) -> Engine:
+        return engine_for(self.algorithm)
 
 
 class MinerKeywords(SettingKeywords, ResourceKeywords, total=False):

@@ -9,13 +9,11 @@ from typing import Self
 from ..core.binding import Pointer
 from ..core.search import Batch, Counter, Memo, join_tallies
 from ..core.store import Span, Store
+from ..model.settings import Resources
 from ..util.threads import ThreadPool
 
-TIDS_PER_THREAD = 32_768
-THREADS_FROM_TIDS = 1_000_000
 THREADS_FROM_WORDS = 3_000  # of tally
 THREADS_FROM_SECONDS = 0.0005  # of counting so far; a short query is over before threads would pay
-MEMORY_PER_THREAD = 16 * 10**6
 
 
 class Counting:
@@ -26,7 +24,7 @@ class Counting:
         store: Store,
         span: Span,
         ids: "array[int]",
-        threads: int,
+        resources: Resources,
         memo: Memo | None = None,
         recalled: int = 0,
     ) -> None:
@@ -36,7 +34,9 @@ class Counting:
         self._ids = ids
         self._memo = memo
         self._recalled = recalled
-        self._threads = max(1, min(threads, store.budget.limit // MEMORY_PER_THREAD))
+        self._engine = resources.engine
+        affordable = store.budget.limit // self._engine.memory_per_thread
+        self._threads = max(1, min(resources.threads, affordable))
         self.tally_limit = store.budget.limit // (80 * self._threads)
         """Words, so that all the threads' tallies take a tenth of the budget."""
         self._stack = ExitStack()
@@ -73,9 +73,9 @@ class Counting:
 
     def _count(self, batch: Batch, after: int, last: int, known: Pointer = None) -> Pointer:
         began, tids, parts = perf_counter(), last - after, 1
-        large = tids >= THREADS_FROM_TIDS or batch.tally_size >= THREADS_FROM_WORDS
+        large = tids >= self._engine.count_threads_from or batch.tally_size >= THREADS_FROM_WORDS
         if large or self._seconds >= THREADS_FROM_SECONDS:
-            parts = max(1, min(self._threads, tids // TIDS_PER_THREAD))
+            parts = max(1, min(self._threads, tids // self._engine.tids_per_thread))
         while len(self._counters) < parts:
             self._counters.append(self._stack.enter_context(Counter(self._store, self._ids)))
 

@@ -11,8 +11,6 @@ from ..model.order import label_order
 from ..model.query import Query
 from .view import StreamView
 
-MANY_SEEDS = 20_000  # past this, to decode and sort them takes longer than most searches
-
 
 class Seeds(NamedTuple):
     ids: "array[int]"
@@ -28,7 +26,7 @@ def _in_label_order(view: StreamView, ids: "array[int]") -> tuple["array[int]", 
 
 def _best(view: StreamView, items: Tallies, ids: "array[int]", k: int) -> "array[int]":
     """The first k in rank order, of any number that tie: a session id in each row, say."""
-    best, step = array("I"), max(k, MANY_SEEDS)
+    best, step = array("I"), max(k, view.resources.engine.many_seeds)
     for start in range(0, len(ids), step):
         ordered, _ = _in_label_order(view, best + ids[start : start + step])
         best = array("I", sorted(ordered, key=items.supports.__getitem__, reverse=True)[:k])
@@ -41,7 +39,7 @@ def choose_seeds(view: StreamView, items: Tallies, query: Query, extent: Extent)
     if included and not included.issubset(ids):
         return Seeds(array("I"), [], [])
     exactly_k = query.items_are_answers and query.rank == "support" and not query.ties
-    if query.k and exactly_k and len(ids) > query.k + MANY_SEEDS:
+    if query.k and exactly_k and len(ids) > query.k + view.resources.engine.many_seeds:
         ids = _best(view, items, ids, query.k)
     ids, labels = _in_label_order(view, ids)
     return Seeds(
@@ -54,11 +52,11 @@ def attempts(view: StreamView, items: Tallies, query: Query, extent: Extent) -> 
 
     Under constraints every regular item is a seed, but most are rare and seldom matter.
     """
-    by_support = query.rank == "support"
-    if query.k and by_support and not query.items_are_answers and len(items) > 2 * MANY_SEEDS:
+    by_support, many = query.rank == "support", view.resources.engine.many_seeds
+    if query.k and by_support and not query.items_are_answers and len(items) > 2 * many:
         regular = len(select_seeds(view.budget, items, query, extent))
         count, least, floors = (
-            max(MANY_SEEDS, query.k),
+            max(many, query.k),
             query.least_support(extent.transactions),
             [],
         )

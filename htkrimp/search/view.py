@@ -18,7 +18,6 @@ from ..stream.stream import Stream
 from .counting import Counting
 
 SEED_BYTES = 200  # what Python holds for a seed, besides its text, while they are sorted
-MEMO_FROM_TIDS = 200_000
 
 Gathered = TypeVar("Gathered", bound=Follower)
 
@@ -116,15 +115,15 @@ class LocalView:
             return self.store.labels.decode(ids)
 
     def counting(self, ids: "array[int]", lasting: Criterion | None = None) -> Counting:
-        stream, threads = self._stream, self.resources.threads
+        stream, memo_from = self._stream, self.resources.engine.memo_from
         # A tally holds for good only while the stream just grows.
         grows = not (self.settings.window or self.settings.every)
-        pays = self.resources.algorithm == "auto" and self.span.last >= MEMO_FROM_TIDS
+        pays = memo_from is not None and self.span.last >= memo_from
         if not (lasting and self._remember and grows and pays):
-            return Counting(self.store, self.span, ids, threads)
+            return Counting(self.store, self.span, ids, self.resources)
         stream.memo = memo = stream.memo or Memo(self.store, min(self.budget.limit // 16, 32 << 20))
         return Counting(
-            self.store, self.span, ids, threads, memo, memo.begin(lasting, self.span.last)
+            self.store, self.span, ids, self.resources, memo, memo.begin(lasting, self.span.last)
         )
 
     def follow(self, ids: "array[int]", follower: Gathered, shift: int = 0) -> Gathered:

@@ -15,9 +15,7 @@ from ..sources.io.faults import describe
 from ..util.threads import Task, ThreadPool
 from .stream import Stream
 
-LARGEST_BLOCK = 4 << 20
 MEMORY_PER_BYTE = 24  # a block in flight takes about 6 times its size, and all may take a quarter
-THREADS_FROM = 1 << 20  # bytes; starting threads costs more than they save on less
 
 
 class _Fraction(Exception):
@@ -35,13 +33,14 @@ class _Scan:
         if text.dialect.syntax == "spmf":  # a line may name an item for the lines after it
             self._threads = 1
         in_flight = self._threads + 1 if self._threads > 1 else 1
-        self._blocks = Blocks(text, min(LARGEST_BLOCK, limit // in_flight))
+        self._blocks = Blocks(text, min(stream.resources.engine.largest_block, limit // in_flight))
 
     def run(self, size: int | None) -> None:
-        large = (size or 0) >= THREADS_FROM * 2
+        threads_from = self._stream.resources.engine.scan_threads_from
+        large = (size or 0) >= threads_from * 2
         while not self._blocks.ended:
             try:
-                self._run_alone(None if self._threads < 2 else 0 if large else THREADS_FROM)
+                self._run_alone(None if self._threads < 2 else 0 if large else threads_from)
                 if not self._blocks.ended:
                     self._run_in_threads()
             except _Fraction as fraction:

@@ -22,8 +22,6 @@ import htkrimp
 from htkrimp import Miner
 from htkrimp.core.binding import Budget, lib
 from htkrimp.model.engines import ALGORITHMS, Engine
-from htkrimp.search import counting
-from htkrimp.stream import scanning
 
 ONCE, FOR_GOOD = 1, 2**62
 
@@ -193,8 +191,8 @@ def test_buckets_can_be_fed_again(faults):
     ],
     ids=["small", "one thread", "threads", "threads that stop admitting"],
 )
-def test_reading_a_file_keeps_a_prefix(faults, tmp_path, monkeypatch, size, settings):
-    monkeypatch.setattr(scanning, "THREADS_FROM", 0)
+def test_reading_a_file_keeps_a_prefix(faults, tmp_path, size, settings):
+    settings = settings | {"algorithm": Engine(scan_threads_from=0)}
     rows = baskets(size, lambda item: f"{item:0{8 if item == 9 else 1}}")
     (path := tmp_path / "rows.dat").write_text(as_text(rows))
     expected = viewer(rows, **settings)
@@ -275,13 +273,12 @@ def test_counting_from_sheets_can_be_asked_again(faults, method):
     sweep_query(faults, lambda: fed(rows, algorithm=engine), QUERIES["all"])
 
 
-def test_a_repeated_query_recalls_nothing_that_was_cut_short(faults, monkeypatch):
-    monkeypatch.setattr("htkrimp.search.view.MEMO_FROM_TIDS", 0)
+def test_a_repeated_query_recalls_nothing_that_was_cut_short(faults):
     rows = baskets(400)
     expected = viewer(rows)
 
     def trial():
-        with fed(rows[:200]) as miner:
+        with fed(rows[:200], algorithm=Engine(memo_from=0)) as miner:
             miner.top(20)
             miner.update(rows[200:300])
             assert faults.attempt(lambda: view(miner)) in (MemoryError, expected(300))
@@ -291,11 +288,10 @@ def test_a_repeated_query_recalls_nothing_that_was_cut_short(faults, monkeypatch
     faults.sweep(trial)
 
 
-def test_counting_on_threads(faults, monkeypatch):
-    monkeypatch.setattr(counting, "THREADS_FROM_TIDS", 0)
-    monkeypatch.setattr(counting, "TIDS_PER_THREAD", 50)
+def test_counting_on_threads(faults):
+    engine = SHORT_PARTITIONS._replace(count_threads_from=0, tids_per_thread=50)
     rows = baskets(400)
-    sweep_query(faults, lambda: fed(rows, threads=3, algorithm=SHORT_PARTITIONS), view)
+    sweep_query(faults, lambda: fed(rows, threads=3, algorithm=engine), view)
 
 
 @pytest.mark.parametrize("window", [None, 9000])

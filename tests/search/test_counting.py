@@ -6,8 +6,7 @@ from functools import cache
 import pytest
 from streams import fed, with_times
 
-from htkrimp.model.engines import Engine
-from htkrimp.search import counting
+from htkrimp.model.engines import Engine, engine_for
 
 ENGINES = {
     "by cost": Engine(partitions=1000),
@@ -54,11 +53,11 @@ def expected(timed, window):
     [{"threads": 1}, {"threads": 3}, {"memory_limit": "8MB"}],
     ids=["one lasting sheet", "a sheet for each thread", "many sheets, projected in pieces"],
 )
-def test_sheets(monkeypatch, engine, timed, window, settings):
-    monkeypatch.setattr(counting, "TIDS_PER_THREAD", 1000)
+def test_sheets(engine, timed, window, settings):
+    algorithm = engine_for(ENGINES[engine])._replace(tids_per_thread=1000)
     answers = expected(timed, window)
     assert max(len(itemset.items) for itemset in answers[0]) >= 6
-    with fed(stream(timed), window=window, algorithm=ENGINES[engine], **settings) as miner:
+    with fed(stream(timed), window=window, algorithm=algorithm, **settings) as miner:
         assert [list(miner.top(**query)) for query in QUERIES] == answers
 
 

@@ -15,9 +15,9 @@ from reading import held, text
 from htkrimp import InputError, Miner, mine
 from htkrimp.core.scanner import ITEM, Dialect
 from htkrimp.core.store import supported_isas
+from htkrimp.model.engines import Engine
 from htkrimp.sources.base import Source, Text
 from htkrimp.sources.io import blocks
-from htkrimp.stream import scanning
 
 WORDS = [Dialect(), Dialect(roles=bytes([ITEM]))]  # the fast path, and row by row
 CSV = [dialect._replace(syntax="csv", delimiter=",") for dialect in WORDS]
@@ -36,10 +36,10 @@ class Unsniffed(Source):
 
 
 def scanned(content, dialect, block=1 << 20, threads=1):
-    with pytest.MonkeyPatch.context() as patch, Miner(threads=threads) as miner:
+    miner = Miner(threads=threads, algorithm=Engine(scan_threads_from=0))
+    with pytest.MonkeyPatch.context() as patch, miner:
         patch.setattr(blocks, "FIRST_BLOCK", block)
         patch.setattr(blocks.Blocks, "adapt", lambda *_: None)
-        patch.setattr(scanning, "THREADS_FROM", 0)
         miner.update(Unsniffed(content, dialect))
         return held(miner)
 
@@ -170,17 +170,16 @@ def test_lines_that_open_with_a_time(lines, delimiter, blank):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_times_across_blocks(monkeypatch, threads):
+def test_times_across_blocks(threads):
     """Late rows and the first fraction come well into the text, with other blocks in flight."""
-    monkeypatch.setattr(scanning, "THREADS_FROM", 0)
-    monkeypatch.setattr(scanning, "LARGEST_BLOCK", 100_000)
+    engine = Engine(scan_threads_from=0, largest_block=100_000)
     chance = random.Random(2)
     times = list(range(60_000))
     times[30_000] += 0.25
     times[45_000] = 59_000
     rows = [(time, chance.sample("abcdefgh", 2)) for time in times]
     content = "".join(f"{time} {' '.join(items)}\n" for time, items in rows)
-    with Miner(threads=threads) as miner:
+    with Miner(threads=threads, algorithm=engine) as miner:
         with pytest.raises(InputError, match=r"line 45002: .* 45001 comes after 59000"):
             miner.update(text(content, format="pami"))
         assert list(miner.top(20)) == list(mine(rows[:45_001], 20, timed=True))

@@ -98,12 +98,11 @@ def test_reading_a_file_keeps_a_prefix(tmp_path):
     sweep(trial)
 
 
-def test_a_query_can_be_asked_again(monkeypatch):
-    monkeypatch.setattr("htkrimp.search.view.MEMO_FROM_TIDS", 0)
+def test_a_query_can_be_asked_again():
     expected = viewer(ROWS)
 
     def trial(attempt):
-        with fed(ROWS[:6]) as miner:
+        with fed(ROWS[:6], algorithm=Engine(memo_from=0)) as miner:
             miner.top(5)
             miner.update(ROWS[6:9])
             attempt(lambda: miner.top(60))

@@ -17,8 +17,7 @@ from streams import SHORT_PARTITIONS, as_text, baskets, fed, view, with_times
 
 import htkrimp
 from htkrimp import Miner
-from htkrimp.search import counting
-from htkrimp.stream import scanning
+from htkrimp.model.engines import Engine
 
 ROWS = baskets(400)
 
@@ -111,10 +110,9 @@ def test_closing_while_others_use_it(side_by_side):
     [{}, {"max_gap": 2000}, {"window": 30_000}],
     ids=["growing", "closed to new labels", "window"],
 )
-def test_reading_and_counting_on_threads(tmp_path, monkeypatch, settings):
-    monkeypatch.setattr(scanning, "THREADS_FROM", 0)
-    monkeypatch.setattr(counting, "THREADS_FROM_TIDS", 0)
-    monkeypatch.setattr(counting, "TIDS_PER_THREAD", 1000)
+def test_reading_and_counting_on_threads(tmp_path, settings):
+    engine = Engine(scan_threads_from=0, count_threads_from=0, tids_per_thread=1000)
+    settings = settings | {"algorithm": engine}
     (path := tmp_path / "rows.dat").write_text(as_text(baskets(10_000, rare=10**5)) * 30)
     alone = htkrimp.mine(path, 300, threads=1, **settings)
     assert list(htkrimp.mine(path, 300, threads=3, memory_limit="50MB", **settings)) == list(alone)
