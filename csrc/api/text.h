@@ -92,6 +92,18 @@ int htk_text_is_settled(const char *text, size_t size);
  * Returns their total size. Unless NULL, `text` gets them, each followed by a zero byte. */
 size_t htk_miner_foldable_labels(const htk_miner *miner, uint32_t first, char *text);
 
+/* A longer line is hashed as several. */
+#define HTK_HASHED_LINE 65536
+
+typedef struct {
+    uint64_t digest; /* of every line so far; start with 0 */
+    size_t size;     /* of the whole lines in the last text */
+} htk_hashed;
+
+/* Gives each whole line a hash, whether it ends in LF or CRLF, and returns how many there are.
+ * `text` has 8 readable bytes after it. */
+size_t htk_hash_lines(const char *text, size_t size, uint32_t *hashes, htk_hashed *hashed);
+
 typedef struct htk_scanner htk_scanner;
 
 /* With `alone` zero, htk_scanner_read may run while other scanners read or are taken from. SPMF

@@ -3,7 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Hashable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
@@ -19,6 +19,7 @@ from ..search.explaining import EXPLAIN
 from ..search.question import Question
 from ..sources import read
 from ..sources.options import READING
+from ..util.files import written_together
 from . import reports
 from .flags import add_flags
 from .messages import AS_FLAGS, UsageError, flag_for, tell, with_flags
@@ -84,7 +85,11 @@ class Job:
             help="resume from this checkpoint if it exists, feed it the files that it has not had,"
             " and save it again; without files, only ask it",
         )
-        add("--again", action="store_true", help="with --state: feed even files that it has had")
+        add(
+            "--again",
+            action="store_true",
+            help="feed even files that the state has had, or that are named twice",
+        )
         add_flags(stream, _QUERY_GAP)
 
         add = parser.add_argument_group("output").add_argument
@@ -144,33 +149,31 @@ class Job:
     def new_miner(self) -> Miner:
         return Miner(**self.new_settings, **self.resources)
 
-    def _open(self) -> tuple[Miner, "State | None"]:
+    def _feed(self, stack: ExitStack) -> tuple[Miner, "State | None"]:
         given = self.arguments
         if given.state is None:
-            return self.new_miner(), None
-        from .state import State
+            miner = stack.enter_context(self.new_miner())
+            miner.update(self.source)
+            return miner, None
+        from .state import open_state
 
-        new_miner = self.new_miner if given.files else None
-        state = State(given.state, self.settings, self.resources, new_miner, given.again)
-        given.files = list(filter(None, map(state.ledger.admit, given.files)))
-        self.source = read(given.files, **READING.pick(vars(given))) if given.files else None
+        opened = open_state(given, self.settings, self.resources, self.new_miner)
+        state = stack.enter_context(opened)
+        self.source = state.feed(given.files, READING.pick(vars(given)))
         return state.miner, state
 
     def run(self) -> None:
         began, given = perf_counter(), self.arguments
-        miner, state = self._open()
-        with miner:
-            if self.source:
-                miner.update(self.source)
-            if state:
-                state.ledger.check_pipes()
+        with ExitStack() as stack:
+            miner, state = self._feed(stack)
             with self._spelling():
                 answer = self.ask(miner)
-            if given.plot:
-                self._plot(miner, answer)
-            wanted = deliver(answer.write, given.output)
-            if state and self.source:  # last, so that a run that fails can simply be run again
-                state.save()
+            with written_together():
+                if given.plot:
+                    self._plot(miner, answer)
+                wanted = deliver(answer.write, given.output)
+                if state:
+                    state.save()
             notes = [self.source.summary()] if self.source else []
             notes += [state.summary()] if state else []
         if wanted and not given.quiet:

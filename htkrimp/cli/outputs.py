@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import TextIO
 
+from ..util.files import atomic_write
 from .messages import UsageError
 
 
@@ -29,7 +30,20 @@ def _check_writable(path: str) -> None:
         raise OSError(errno.EACCES, "its folder cannot be written to", path)
 
 
+def _check_named_once(paths: list[str]) -> None:
+    """As when two of the shell's patterns match one file."""
+    names: dict[tuple[int, int], str] = {}
+    for path in filter(os.path.isfile, paths):
+        status = os.stat(path)
+        if first := names.get(file := (status.st_dev, status.st_ino)):
+            alias = f", once as {first}" * (first != path)
+            raise UsageError(f"{path} is named twice{alias}: add --again to count it twice")
+        names[file] = path
+
+
 def check_targets(arguments: Namespace) -> None:
+    if not (arguments.state or arguments.again):  # a state skips what it has had
+        _check_named_once(arguments.files)
     taken = [("the input", path) for path in arguments.files if path != "-"]
     targets = {"--state": arguments.state, "-o": arguments.output, "--plot": arguments.plot}
     for flag, path in targets.items():
@@ -49,8 +63,6 @@ def deliver(write: Callable[[TextIO], object], path: str | None) -> bool:
     """Writes to a file or to standard output. False if the reader left early, as `head` does."""
     try:
         if path is not None:
-            from ..util.files import atomic_write
-
             with atomic_write(path) as binary:
                 text = io.TextIOWrapper(binary, "utf-8", newline="")
                 write(text)

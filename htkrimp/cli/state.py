@@ -1,23 +1,20 @@
 """--state: resume from a checkpoint, feed it what it has not had, and save it again."""
 
 import os
-from collections.abc import Callable
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from ..miner import Miner
 from ..model.parameters import format_amount
 from ..model.settings import Settings
 from ..output.display import plural
-from .ledger import Ledger
-from .messages import UsageError, flag_for
-
-
-def _version(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)
-    except FileNotFoundError:
-        return None
-    return status.st_ino, status.st_mtime_ns
+from ..sources import Source, read
+from ..sources.file_source import FileSource
+from ..util.locks import locked
+from .ledger import NOTE, Ledger
+from .messages import UsageError, flag_for, tell
 
 
 def _check_settings(path: str, asked: Settings, saved: Settings) -> None:
@@ -36,36 +33,54 @@ def _check_settings(path: str, asked: Settings, saved: Settings) -> None:
 
 
 class State:
-    def __init__(
-        self,
-        path: str,
-        asked: Settings,
-        resources: dict[str, Any],
-        new_miner: Callable[[], Miner] | None,
-        again: bool,
-    ) -> None:
-        """Without `new_miner`, the file must exist."""
+    def __init__(self, path: str, miner: Miner, ledger: Ledger) -> None:
+        self.miner = miner
         self._path = path
-        self._version = _version(path)
-        if new_miner and self._version is None:
-            self.miner = new_miner()
-        else:
-            self.miner = Miner.load(path, **resources)
-            _check_settings(path, asked, self.miner.settings)
-        self.ledger = Ledger(self.miner.notes.get("fed", ()), again)
-        self._before = self.miner.transactions
-        self._saved = False
+        self._ledger = ledger
+        self._before = miner.transactions
+        self._changed = False
+
+    def feed(self, paths: list[str], reading: dict[str, Any]) -> Source | None:
+        """Feeds what is new in the files, and returns the source if any had to be read."""
+        source = read(files, **reading) if (files := self._ledger.to_read(paths)) else None
+        if isinstance(source, FileSource):
+            source.gate = self._ledger.admit
+            self.miner.update(source)
+            self._ledger.check_pipes()
+        self._changed = bool(source) or self._ledger.entries.changed
+        return source
 
     def save(self) -> None:
-        if _version(self._path) != self._version:
-            raise OSError(f"another run saved {self._path!r} meanwhile: run this command again")
-        self.miner.notes["fed"] = self.ledger.entries
-        self.miner.save(self._path)
-        self._saved = True
+        if self._changed:
+            self.miner.notes[NOTE] = list(self._ledger.entries)
+            self.miner.save(self._path)
 
     def summary(self) -> str:
         added = plural(self.miner.transactions - self._before, "transaction")
-        text = f"{added} added to {self._path}" if self._saved else f"{self._path} is unchanged"
-        if self.ledger.skipped:
-            text += f", {plural(self.ledger.skipped, 'file')} skipped as fed before"
-        return text
+        parts = [
+            f"{added} added to {self._path}" if self._changed else f"{self._path} is unchanged"
+        ]
+        if resumed := self._ledger.resumed:
+            parts.append(f"only the new part of {plural(resumed, 'file')}")
+        if skipped := self._ledger.skipped:
+            parts.append(f"{plural(skipped, 'file')} skipped as fed before")
+        return ", ".join(parts)
+
+
+@contextmanager
+def open_state(
+    given: Namespace, asked: Settings, resources: dict[str, Any], new_miner: Callable[[], Miner]
+) -> Iterator[State]:
+    """A run that feeds has the file to itself. One that only asks needs no lock, but the file."""
+
+    def say_why() -> None:
+        if not given.quiet:
+            tell(f"htkrimp: waiting for another run to finish with {path}")
+
+    path = given.state
+    with locked(path, say_why) if given.files else nullcontext():
+        is_new = given.files and not os.path.exists(path)
+        with new_miner() if is_new else Miner.load(path, **resources) as miner:
+            _check_settings(path, asked, miner.settings)
+            timed = bool(getattr(given, "time", None))
+            yield State(path, miner, Ledger(miner.notes, given.again, timed))

@@ -1,5 +1,6 @@
 """Files, one after another as one stream. Each is given to the reader of its format."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +24,14 @@ def _is_json(head: bytes) -> bool:
     return numbers or line in (b"[", b"{") or line.startswith((b'{"', b'["', b"[[", b"[{", b"[]"))
 
 
+Gate = Callable[[Any, Input, str, int], bool]
+"""Whether to read a file, given its input below the header, its dialect's syntax or "binary", and
+the number of its next line. It may take lines off the input."""
+
+
 class FileSource(Source):
+    gate: Gate | None = None
+
     def __init__(self, files: list[Any], options: Options) -> None:
         super().__init__()
         self._files = files
@@ -77,6 +85,17 @@ class FileSource(Source):
             dialect = Dialect(options.keep_blank, "csv", delimiter)
         return Text(input.name, input, dialect, size=input.size)
 
+    def _gated(self, file: Any, input: Input, part: Any) -> Any:
+        if part is None or self.gate is None:
+            return part
+        if isinstance(part, Input):
+            return part if self.gate(file, input, "binary", 1) else None
+        text = part if isinstance(part, Text) else part.text
+        if not self.gate(file, input, text.dialect.syntax, text.first_line or 1):
+            return None
+        text = text._replace(first_line=text.first_line and text.first_line + input.passed_lines)
+        return text if isinstance(part, Text) else part._replace(text=text)
+
     def parts(self, settings: Settings, resources: Resources) -> Parts:
         self.restart()
         sizes = list(map(size_of, self._files))
@@ -87,7 +106,7 @@ class FileSource(Source):
             for file, size in zip(self._files, sizes, strict=True):
                 with open_input(file, size, self._options.encoding, self.advance) as input:
                     part = input if input.is_parquet else self._read_text(input, settings)
-                    if part is None:
+                    if (part := self._gated(file, input, part)) is None:
                         continue
                     if grouping if isinstance(part, Text) else streamed:
                         raise InputError("its format differs from the earlier files'", input.name)

@@ -10,7 +10,6 @@ from contextvars import ContextVar
 from functools import cache
 from typing import BinaryIO
 
-_TEMPORARY = re.compile(r"\.htkrimp-[0-9a-f]{12}\.tmp")
 _pending: ContextVar[ExitStack | None] = ContextVar("pending", default=None)
 
 
@@ -29,7 +28,9 @@ def blaming(name: str, helper: str) -> Iterator[None]:
 def _remove_leftovers(folder: str) -> None:
     """Those of killed writers: a living one holds a lock on its file. Once for each folder."""
     with suppress(OSError):
-        for name in filter(_TEMPORARY.fullmatch, os.listdir(folder)):
+        for name in filter(
+            re.compile(r"\.htkrimp-[0-9a-f]{12}\.tmp").fullmatch, os.listdir(folder)
+        ):
             path = os.path.join(folder, name)
             with suppress(OSError), open(path, "rb", opener=_without_waiting) as file:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 from pathlib import Path
@@ -68,15 +69,10 @@ def test_a_pipe_that_was_fed_is_refused():
     message, status = pipe(long)
     assert status == 1 and "standard input: it looks like a copy" in message
     assert "copy of" in run("mine long --state state").err
-    assert "from 100,000 transactions" in pipe(long[:-2] + b"y\n")[0]
+    assert "changed copy" in pipe(long[:-2] + b"y\n")[0]
+    assert "down to line 50,000" in pipe(long + b"b\n")[0]
+    assert "from 100,000 transactions" in pipe(long.replace(b"x", b"y"))[0]
     assert "from 150,000 transactions" in pipe(long, "--again")[0]
-
-
-def test_a_file_that_has_grown_is_refused(saved):
-    with open("monday", "a") as file:
-        file.write("c\n")
-    status, _, err = run("mine monday --state state")
-    assert status == 1 and f"tail -c +{len(DAYS['monday']) + 1}" in err
 
 
 @pytest.mark.parametrize(
@@ -106,18 +102,33 @@ def test_a_file_that_is_no_state_is_left_alone():
     assert run("mine --state missing").status == 1 and not Path("missing").exists()
 
 
-def test_a_run_that_was_overtaken_does_not_save(saved, monkeypatch):
-    update = htkrimp.Miner.update
+def test_overlapping_runs_take_turns(saved):
+    with start("mine", "-", "--state", "state") as slow:
+        slow.stdin.write(b"slow\n" * 100_000)  # more than a pipe holds, so it is being read
+        slow.stdin.flush()
+        with start("mine", "tuesday", "--state", "state") as quick:
+            waiting = quick.stderr.readline()
+            asked = run("mine --state state")
+            slow.communicate()
+    assert b"waiting for another run" in waiting and "from 3 transactions" in asked.err
+    assert (slow.returncode, quick.returncode) == (0, 0)
+    assert htkrimp.Miner.load("state").transactions == 100_005
+    assert sorted(os.listdir()) == sorted([*DAYS, "state"])
 
-    def overtaken(miner, source):
-        monkeypatch.setattr(htkrimp.Miner, "update", update)
-        assert run("mine wednesday --state state").status == 0
-        update(miner, source)
 
-    monkeypatch.setattr(htkrimp.Miner, "update", overtaken)
-    status, _, err = run("mine tuesday --state state")
-    assert status == 1 and "another run saved" in err
-    assert htkrimp.Miner.load("state").transactions == 6
+@pytest.mark.parametrize("step", ["fsync", "replace"])
+def test_a_failed_save_leaves_the_output_too(saved, monkeypatch, step):
+    def failing(*arguments):
+        if any(path.read_bytes().startswith(saved[:8]) for path in Path().glob(".*.tmp")):
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+        return real(*arguments)
+
+    Path("top.csv").write_text("yesterday's")
+    real = getattr(os, step)
+    monkeypatch.setattr(os, step, failing)
+    status, _, err = run("mine tuesday --state state -o top.csv")
+    assert status == 1 and "state: Input/output error" in err
+    assert (Path("top.csv").read_text(), Path("state").read_bytes()) == ("yesterday's", saved)
 
 
 def test_the_state_is_saved_though_the_reader_leaves():

@@ -92,7 +92,7 @@ def _cause(done: Rewritten, line: bytes) -> str:
 
 
 def _rewritten(sample: Sample, rewriter: Rewriter) -> Iterator[bytes]:
-    index = 0
+    index = sample.input.passed_lines
     for block in _blocks(sample.input):
         if not block:
             raise sample.error(LONG_LINE, index)

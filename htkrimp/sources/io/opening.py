@@ -26,9 +26,12 @@ class Input:
         self.name = name
         self.size = size
         self.path: str | None = None  # of a regular file that holds just these bytes
+        self.passed_lines = 0  # below the header, taken off as having been fed before
         self._fill = fill
         self._ahead = memoryview(b"")
         self._ended = False  # a terminal would be asked again
+        self._filled = 0
+        self._listener: Callable[[memoryview], None] | None = None
 
     @classmethod
     def of_chunks(cls, name: str, chunks: Iterator[bytes]) -> "Input":
@@ -56,9 +59,29 @@ class Input:
         )
 
     def _more(self, buffer: memoryview) -> int:
-        count = 0 if self._ended else self._fill(buffer)
+        if self._ended:
+            return 0
+        count = self._fill(buffer)
         self._ended = not count
+        self._filled += count
+        if self._listener:
+            self._listener(buffer[:count])
         return count
+
+    @property
+    def position(self) -> int:
+        return self._filled - len(self._ahead)
+
+    def tap(self, listener: Callable[[memoryview], None]) -> None:
+        """Shows the listener all that is still to be read, and at the end an empty chunk."""
+        self._listener, self.path = listener, None
+        if self._ahead:
+            listener(self._ahead)
+        if self._ended:
+            listener(memoryview(b""))
+
+    def put_back(self, data: bytes) -> None:
+        self._ahead = memoryview(data + self._ahead)
 
     def peek(self, size: int) -> bytes:
         """The next `size` bytes; fewer only at the end."""

@@ -1,0 +1,182 @@
+"""Which data a state file has been fed, so that none counts twice.
+
+An input is known by its content. Its name only tells a log that comes again, which is passed over
+as far as it was fed, from other data that is alike, which is for the user to settle.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ...model.errors import InputError
+from ...sources.io.opening import Input
+from . import passing, released
+from .entries import Entries, Entry, Facts, facts_of
+from .fingerprint import OPENING, Fingerprinter
+from .released import SampledPipe
+from .rotation import follows, uncompressed
+
+NOTE = "htkrimp.fed"
+
+
+class Start(NamedTuple):
+    """Data that was fed, and with which an input seems to start."""
+
+    size: int
+    same_log: bool
+    name: str
+    entry: Entry | None  # None if 0.1.0 was fed it
+    is_in: Callable[[Fingerprinter], bool]  # once that many bytes have been seen
+
+
+def _unsettled(name: str, relation: str, earlier: str) -> InputError:
+    return InputError(
+        f"it {relation} what the state has already had from {earlier!r}:"
+        " feed only what is new, or add --again if all of it is",
+        name,
+    )
+
+
+class Ledger:
+    """With `again`, it records inputs but lets all of them through."""
+
+    def __init__(self, notes: dict[str, Any], again: bool, timed: bool) -> None:
+        self.entries = Entries(notes.get(NOTE, ()))
+        self.skipped = self.resumed = 0
+        self._again, self._timed = again, timed
+        self._released = [] if again else released.released_entries(notes)
+        self._released_facts = {entry[1:] for entry in self._released}
+        self._facts: dict[str, Facts | None] = {}
+        self._pipes: list[SampledPipe] = []
+
+    def to_read(self, paths: list[str]) -> list[str | SampledPipe]:
+        """Without the files that were fed and have not been touched since."""
+        files: list[str | SampledPipe] = []
+        for path in paths:
+            facts = self._facts[path] = facts_of(path)
+            if self._released and not facts and (path != "-" or sys.stdin):
+                self._pipes.append(SampledPipe(path))
+                files.append(self._pipes[-1])
+            elif not self._skip_if_untouched(path, facts):
+                files.append(path)
+        return files
+
+    def _skip_if_untouched(self, path: str, facts: Facts | None) -> bool:
+        if self._again or not facts:
+            return False
+        entry = self.entries.by_facts.get(facts)
+        if entry and entry.name != (name := os.path.realpath(path)):
+            self.entries.add(entry._replace(name=name), entry)
+        untouched = bool(entry) or facts in self._released_facts
+        self.skipped += untouched
+        return untouched
+
+    def admit(self, file: Any, input: Input, syntax: str, first_line: int) -> bool:
+        """A FileSource's gate."""
+        facts = self._facts.get(file)
+        if self._skip_if_untouched(file, facts):  # it is named twice
+            return False
+        name = os.path.realpath(file) if facts else input.name
+        preamble = passing.take_spmf_preamble(input) if syntax == "spmf" else b""
+        if not (opening := input.peek(OPENING)):
+            return False
+        start = None if self._again else self._find_start(input, opening, name, bool(facts))
+        neighbours = [] if self._again or start else self._neighbours(name, bool(facts))
+        seen = Fingerprinter(opening, (run for each in neighbours for run in each.content.runs()))
+        names = b""
+        if start:
+            names = self._resume(input, start, seen, syntax, first_line)
+        elif syntax == "binary" and not self._again:
+            self._check_table_is_new(input, name)
+        input.passed_lines = seen.lines - names.count(b"\n")
+        rest = bool(input.peek(1))
+
+        def follow(chunk: memoryview) -> None:
+            seen.update(chunk)
+            if not chunk:
+                entry = Entry(name, facts, seen.so_far())
+                self._check_is_new(input, entry, seen, neighbours)
+                self.entries.add(entry, start.entry if start else None)
+
+        input.tap(follow)
+        input.put_back(preamble + names)
+        self.skipped += not rest
+        self.resumed += bool(start and rest)
+        return rest
+
+    def _is_same_log(self, earlier: str, name: str, entry: Entry | None) -> bool:
+        """Not if other data has had the name since, as one name may hold new data each day."""
+        current = self.entries.latest.get(earlier) == entry
+        return follows(earlier, name) and (current or earlier != name)
+
+    def _find_start(self, input: Input, opening: bytes, name: str, is_file: bool) -> Start | None:
+        starts = [
+            Start(
+                entry.content.size,
+                is_file and self._is_same_log(entry.name, name, entry),
+                entry.name,
+                entry,
+                entry.content.is_in,
+            )
+            for entry in self.entries.opening(opening, name)
+        ]
+        if not starts and is_file and self._released:
+            starts = self._released_starts(input, name)
+        return max(starts, key=lambda start: start[:2], default=None)
+
+    def _resume(
+        self, input: Input, start: Start, seen: Fingerprinter, syntax: str, first_line: int
+    ) -> bytes:
+        names = passing.pass_over(input, start.size, seen, syntax == "spmf")
+        if not start.is_in(seen) or (syntax == "binary" and input.peek(1)):
+            raise _unsettled(input.name, "looks like a changed copy of", start.name)
+        if not start.same_log:
+            more = f"starts, down to line {first_line + seen.lines - 1:,}, with"
+            relation = more if input.peek(1) else "looks like a copy of"
+            raise _unsettled(input.name, relation, start.name)
+        passing.finish_line(input, seen, first_line)
+        return names
+
+    def _neighbours(self, name: str, is_file: bool) -> list[Entry]:
+        """Those that an input is likeliest to overlap: the newest, and those of the same log."""
+        near = self.entries.near(name)
+        same_log = [entry for entry in near if is_file and follows(entry.name, name)]
+        return [*near[:1], *{entry.name: entry for entry in reversed(same_log)}.values()]
+
+    def _check_is_new(
+        self, input: Input, new: Entry, seen: Fingerprinter, neighbours: list[Entry]
+    ) -> None:
+        for old in neighbours:
+            # A run that comes several times belongs to a cycle, which any day may have.
+            overlaps = any(seen.found[run] == 1 for run in old.content.runs())
+            same_log = new.facts and follows(old.name, new.name)
+            if overlaps or (same_log and old.content.resembles(new.content)):
+                raise _unsettled(input.name, "looks like a changed copy of", old.name)
+
+    def _check_table_is_new(self, input: Input, name: str) -> None:
+        """Its bytes do not tell whether it has the earlier rows, but times would step back."""
+        if name in self.entries.latest and self.entries.latest[name].facts and not self._timed:
+            raise _unsettled(input.name, "has been written again, and may still hold", name)
+
+    # ---- What 0.1.0 was fed ----
+
+    def _released_starts(self, input: Input, name: str) -> list[Start]:
+        starts = []
+        for match in released.matches(name, self._released):
+            earlier = match.entry.name
+            same_log = bool(match.entry.inode) and self._is_same_log(earlier, name, None)
+            size = sys.maxsize if match.whole else match.entry.size - input.position
+            in_header = match.ending is None and input.position >= released.SAMPLE
+            if size > 0 and not in_header and (same_log or match.whole or not match.is_short):
+                starts.append(Start(size, same_log, earlier, None, match.is_in))
+        for entry in self._released if not starts and name not in self.entries.latest else ():
+            if entry.name != name == uncompressed(entry.name):
+                raise _unsettled(input.name, "may be an unpacked copy of", entry.name)
+        return starts
+
+    def check_pipes(self) -> None:
+        """Once they have been read."""
+        for pipe in self._pipes:
+            if twin := pipe.twin_among(self._released):
+                raise _unsettled(pipe.name, "looks like a copy of", twin.name)

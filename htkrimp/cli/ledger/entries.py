@@ -1,0 +1,80 @@
+"""The inputs that a state has had, as they are saved and as they are looked up."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from .fingerprint import Fingerprint, key_of
+from .released import SAMPLE, sample_of
+
+RECENT = 16
+
+Facts = tuple[int, int, int, str]
+"""A file's inode, time of change, size and sample. While these stay, it need not be read."""
+
+
+def facts_of(path: str) -> Facts | None:
+    """Unless it is a pipe or a device."""
+    if path == "-" or not stat.S_ISREG((status := os.stat(path)).st_mode):
+        return None
+    with open(path, "rb") as file:
+        head = file.read(min(SAMPLE, status.st_size))
+        file.seek(status.st_size - len(head))
+        sample = sample_of(head, file.read(len(head)))
+    return status.st_ino, status.st_mtime_ns, status.st_size, sample
+
+
+class Entry(NamedTuple):
+    name: str  # the real path at which it was last seen, unless it was a pipe
+    facts: Facts | None
+    content: Fingerprint
+
+
+class Entries:
+    """Indexed, as a state may have had a file an hour for years."""
+
+    def __init__(self, saved: Iterable[Any]) -> None:
+        self._all: dict[Entry, None] = {}
+        self._by_key: dict[str, list[Entry]] = defaultdict(list)
+        self.by_facts: dict[Facts | None, Entry] = {}
+        self.latest: dict[str, Entry] = {}
+        """For each name, the last that had it."""
+        for name, facts, content in saved:
+            self.add(Entry(name, facts and tuple(facts), Fingerprint(*content)))
+        self.changed = False
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._all)
+
+    def add(self, entry: Entry, instead_of: Entry | None = None) -> None:
+        for old in {entry, instead_of or entry} & self._all.keys():
+            del self._all[old]
+            self._by_key[old.content.key].remove(old)
+            self.by_facts.pop(old.facts, None)
+            if self.latest.get(old.name) == old:
+                del self.latest[old.name]
+        self._all[entry] = None
+        self._by_key[entry.content.key].append(entry)
+        self.by_facts[entry.facts] = self.latest[entry.name] = entry
+        self.changed = True
+
+    def near(self, name: str) -> list[Entry]:
+        """The newest first, and the last under this name."""
+        same_name = [self.latest[name]] if name in self.latest else []
+        return [*islice(reversed(self._all), RECENT), *same_name]
+
+    def opening(self, opening: bytes, name: str) -> list[Entry]:
+        """Those that an input with these first bytes may start with.
+
+        Any day may start as a quiet one did, so a short entry counts only if it is near, or equal.
+        """
+        candidates = [entry for entry in self.near(name) if entry.content.is_short]
+        candidates += [
+            entry
+            for entry in self._by_key.get(key_of(opening), ())
+            if not entry.content.is_short or entry.content.size >= len(opening)
+        ]
+        return [entry for entry in candidates if entry.content.may_open(opening)]

@@ -1,0 +1,118 @@
+"""What is remembered of an input's content, and how two inputs are found to share some of it."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ...core.binding import Bytes
+from ...core.lines import HASH_BYTES, LineHasher
+
+OPENING = 1 << 16  # bytes that are looked at before an input is read
+EDGE = 32 * HASH_BYTES  # the lines that are remembered at each end
+RUN_LINES = 8  # so many different lines in a row do not come again by chance
+RUN = RUN_LINES * HASH_BYTES
+_ENDING = 256
+_STEP = 1 << 16  # stays in cache
+
+
+class Fingerprint(NamedTuple):
+    """Of the decompressed text below the header. It holds none of the text."""
+
+    size: int
+    digest: str
+    opening: int  # the CRC of the first OPENING bytes
+    first: str  # the hashes of the lines at each end, in hexadecimal
+    last: str
+
+    @property
+    def key(self) -> str:
+        """The same as `key_of` any text that starts with this one, if its first line is whole."""
+        return self.first[: 2 * HASH_BYTES]
+
+    @property
+    def is_short(self) -> bool:
+        """Whether other data may well start in the same way."""
+        return len(self.first) < 2 * RUN
+
+    def may_open(self, opening: bytes) -> bool:
+        """Whether a text with these first bytes starts with this one, as far as they tell."""
+        return zlib.crc32(memoryview(opening)[: self.size]) == self.opening
+
+    def is_in(self, seen: "Fingerprinter") -> bool:
+        return seen.so_far() == self
+
+    def runs(self) -> list[bytes]:
+        """The lines at each end, if no other text would have them."""
+        ends = bytes.fromhex(self.first)[:RUN], bytes.fromhex(self.last)[-RUN:]
+        return [run for run in ends if len(set(_lines(run))) == RUN_LINES]
+
+    def resembles(self, other: "Fingerprint") -> bool:
+        """Whether one may be the other with lines removed, added or changed."""
+        ours, theirs = (
+            [_lines(bytes.fromhex(each.first)), _lines(bytes.fromhex(each.last))[::-1]]
+            for each in (self, other)
+        )
+        return any(map(_nearly_equal, ours, theirs))
+
+
+def _lines(hashes: bytes) -> list[int]:
+    return memoryview(hashes).cast("I").tolist()
+
+
+def _shared(one: list[int], other: list[int]) -> int:
+    """How many lines both have, in the same order."""
+    if set(one).isdisjoint(other):
+        return 0
+    from difflib import SequenceMatcher
+
+    return sum(block.size for block in SequenceMatcher(None, one, other).get_matching_blocks())
+
+
+def _nearly_equal(one: list[int], other: list[int]) -> bool:
+    """Lines that repeat are shared by chance, so where there are any it takes nearly all."""
+    length = min(len(one), len(other))
+    varied = all(len(set(lines)) == len(lines) for lines in (one, other))
+    if varied and _shared(one, other) >= max(3, length / 2):
+        return True
+    edits = (length > 2) + length // 16
+    return _shared(one[: length + 1], other[: length + 1]) >= max(length - edits, 1)
+
+
+def key_of(opening: bytes) -> str:
+    return LineHasher().update(opening.partition(b"\n")[0] + b"\n")[:HASH_BYTES].hex()
+
+
+class Fingerprinter:
+    """Follows a text as it is read, and counts the runs of other texts' lines that it has."""
+
+    def __init__(self, opening: bytes, sought: Iterable[bytes] = ()) -> None:
+        self.hasher = LineHasher()
+        self.found = Counter(dict.fromkeys(sought, 0))
+        self.size = self.lines = 0
+        self.ending = b""
+        self._opening = opening
+        self._first = self._last = b""
+
+    def update(self, chunk: Bytes) -> None:
+        self.size += len(chunk)
+        self.ending = (self.ending + chunk[-_ENDING:])[-_ENDING:]
+        for start in range(0, len(chunk), _STEP):
+            hashes = self.hasher.update(chunk[start : start + _STEP])
+            self.lines += len(hashes) // HASH_BYTES
+            self._first += hashes[: EDGE - len(self._first)]
+            searched = self._last[HASH_BYTES - RUN :] + hashes
+            for run in self.found:
+                self.found[run] += searched.count(run)
+            self._last = (self._last + hashes[-EDGE:])[-EDGE:]
+
+    def so_far(self) -> Fingerprint:
+        unfinished = self.hasher.unfinished
+        line = LineHasher().update(unfinished + b"\n") if unfinished else b""
+        return Fingerprint(
+            self.size,
+            f"{self.hasher.digest:016x}{line.hex()}",
+            zlib.crc32(self._opening[: self.size]),
+            (self._first + line)[:EDGE].hex(),
+            (self._last + line)[-EDGE:].hex(),
+        )

@@ -1,0 +1,108 @@
+"""What 0.1.0 remembered of an input: its size on disk, and the CRCs of 64 KiB at each end.
+
+That cannot be made into a fingerprint, so such entries are kept and checked as they are.
+"""
+
+import io
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from ...sources.io.compression import CHUNK, compression_of, decompress
+from ...sources.io.opening import Input
+from .fingerprint import RUN_LINES, Fingerprinter
+
+SAMPLE = 1 << 16
+
+
+class ReleasedEntry(NamedTuple):
+    name: str
+    inode: int  # 0 for a pipe
+    modified: int
+    size: int
+    sample: str
+
+
+class Match(NamedTuple):
+    """A file that starts as an entry did."""
+
+    entry: ReleasedEntry
+    ending: bytes | None  # the last bytes of that part, unless it has changed
+    whole: bool  # there is nothing after that part
+
+    @property
+    def is_short(self) -> bool:
+        return self.ending is not None and self.ending.count(b"\n") < RUN_LINES
+
+    def is_in(self, seen: Fingerprinter) -> bool:
+        """Whether the text that was passed over ends there. In another encoding it would not."""
+        return self.ending is not None and (self.whole or self.ending.endswith(seen.ending))
+
+
+def released_entries(notes: dict[str, Any]) -> list[ReleasedEntry]:
+    """A program may have a note of its own under this name."""
+    saved = notes.get("fed")
+    return [
+        ReleasedEntry(*entry)
+        for entry in (saved if isinstance(saved, list) else ())
+        if isinstance(entry, list) and list(map(type, entry)) == [str, int, int, int, str]
+    ]
+
+
+def sample_of(head: bytes, tail: bytes) -> str:
+    return f"{zlib.crc32(head):08x}{zlib.crc32(tail):08x}"
+
+
+def _matches(content: Input, entries: Iterable[ReleasedEntry]) -> Iterator[Match]:
+    head, tail, position, checked, crc = content.peek(SAMPLE), b"", 0, 0, 0
+    for entry in sorted(entries, key=lambda entry: entry.size):
+        crc, checked = zlib.crc32(head[checked : entry.size], crc), entry.size
+        if not entry.sample.startswith(f"{crc:08x}"):
+            continue
+        while chunk := content.read(min(CHUNK, entry.size - position)):
+            tail, position = (tail + chunk)[-SAMPLE:], position + len(chunk)
+        same = position == entry.size and sample_of(head[: entry.size], tail) == entry.sample
+        yield Match(entry, tail if same else None, not content.peek(1))
+
+
+def matches(path: str, entries: list[ReleasedEntry]) -> list[Match]:
+    """By the file's bytes, and by what they decompress to."""
+    with open(path, "rb") as file:
+        content = Input(path, file.readinto, None)
+        kind = compression_of(content.peek(SAMPLE))
+        found = list(_matches(content, entries))
+        if kind and not found:
+            file.seek(0)
+            found += _matches(Input.of_chunks(path, decompress(kind, file.read, path)), entries)
+    return found
+
+
+class SampledPipe(io.RawIOBase):
+    """An input that cannot be looked at beforehand, so it is sampled as it passes."""
+
+    def __init__(self, path: str) -> None:
+        self.name = "standard input" if path == "-" else path
+        self._path = path
+        self._file: Any = None
+        self._size = 0
+        self._head = self._tail = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self._file is None:  # not sooner: opening a named pipe waits for its writer
+            self._file = sys.stdin.buffer if self._path == "-" else io.FileIO(self._path)
+        count: int = self._file.readinto(buffer)
+        self._size += count
+        self._head += buffer[: min(count, SAMPLE - len(self._head))]
+        self._tail = (self._tail + buffer[max(count - SAMPLE, 0) : count])[-SAMPLE:]
+        return count
+
+    def twin_among(self, entries: Iterable[ReleasedEntry]) -> ReleasedEntry | None:
+        """Once it has been read."""
+        if isinstance(self._file, io.FileIO):
+            self._file.close()
+        seen = self._size, sample_of(self._head, self._tail)
+        return next((entry for entry in entries if (entry.size, entry.sample) == seen), None)

@@ -1,0 +1,29 @@
+"""Hashing the lines of a text that comes in chunks."""
+
+from .binding import Bytes, ffi, lib
+
+HASH_BYTES = 4
+_PADDING = bytes(8)
+
+
+class LineHasher:
+    def __init__(self) -> None:
+        self._hashed = ffi.new("htk_hashed *")
+        self._hashes = ffi.new("uint32_t[]", 0)
+        self.unfinished = b""
+        """The last line, while it has no end."""
+
+    @property
+    def digest(self) -> int:
+        """Of all the finished lines."""
+        return int(self._hashed.digest)
+
+    def update(self, chunk: Bytes) -> bytes:
+        """The hashes of the lines that this chunk finishes, end to end."""
+        text = b"".join([self.unfinished, chunk, _PADDING])
+        size = len(text) - len(_PADDING)
+        if len(self._hashes) <= len(chunk):
+            self._hashes = ffi.new("uint32_t[]", len(chunk) + 1)
+        count = lib.htk_hash_lines(text, size, self._hashes, self._hashed)
+        self.unfinished = text[self._hashed.size : size]
+        return bytes(ffi.buffer(self._hashes, count * HASH_BYTES))

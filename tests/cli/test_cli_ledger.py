@@ -1,0 +1,271 @@
+"""A state knows its inputs by their content, so that nothing counts twice and nothing is lost."""
+
+import bz2
+import gzip
+import os
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+from command_line import itemsets, run, start
+
+import htkrimp
+from htkrimp.cli.ledger.rotation import follows
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def lines(first, stop):
+    return [f"everything n{n % 7} a{n % 100} b{n // 100}\n" for n in range(first, stop)]
+
+
+def write(name, text, encoding="utf-8"):
+    pack = {".gz": gzip.compress, ".bz2": bz2.compress}.get(Path(name).suffix, bytes)
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_bytes(pack("".join(text).encode(encoding)))
+
+
+def fed(*words):
+    """How many transactions the state holds after this command."""
+    status, _, err = run("mine", *words, "--state state")
+    assert status == 0, err
+    return htkrimp.Miner.load("state").transactions
+
+
+def refused(*words):
+    before = Path("state").read_bytes()
+    status, out, err = run("mine", *words, "--state state")
+    assert (status, out, Path("state").read_bytes()) == (1, "", before)
+    return err
+
+
+@pytest.mark.parametrize("size", [1, 5, 4000])
+@pytest.mark.parametrize("growth", [0, 3])
+@pytest.mark.parametrize(
+    "name", ["app.log", "app.log.gz", "app.log.1", "app-2024-03-01.log.bz2", "old/app.log.2.gz"]
+)
+def test_a_log_feeds_only_its_new_part_under_any_of_its_names(size, growth, name):
+    write("app.log", lines(0, size))
+    assert fed("app.log") == size
+    os.remove("app.log")
+    write(name, lines(0, size + growth))
+    assert fed(name) == fed(name) == size + growth
+    assert itemsets("mine --state state -k 30") == itemsets("mine -k 30", name)
+
+
+def test_weeks_of_rotation_count_each_line_once():
+    pick, written, logs = random.Random(1), 0, [[]]
+    for _ in range(25):
+        for _ in range(pick.randrange(3)):
+            logs[0] += lines(written, written := written + pick.randrange(4))
+            logs[:0] = [[]] * (pick.random() < 0.4)
+        names = ["app.log", "app.log.1", *(f"app.log.{n}.gz" for n in range(2, len(logs)))]
+        for name, log in zip(names, logs, strict=False):
+            write(name, log)
+        assert fed(*pick.sample(names[: len(logs)], len(logs))) == written
+
+
+FORMS = {
+    "long.csv": ("id,item\n", "{0},milk\n{0},x{1}\n", "--transaction id --item item"),
+    "timed.csv": (
+        "at;items\n",
+        "2024-03-{0:02};milk,x{1}\n",
+        "--time at --item items --item-separator ,",
+    ),
+    "flags.csv": ("milk,jam,tea\n", "1,{1},0\n", ""),
+    "rows.jsonl": ("", '{{"id": {0}, "items": ["milk", "x{1}"]}}\n', ""),
+    "named.spmf": ("@CONVERTED_FROM_TEXT\n@ITEM=1=milk\n@ITEM=20=jam\n", "1 2{1} 10{0}\n", ""),
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", FORMS)
+def test_the_new_part_is_read_under_the_header(name, encoding):
+    header, row, flags = FORMS[name]
+    flags += " --encoding utf-16" * (encoding == "utf-16")
+    for days in 14, 15, 28:
+        write(name, [header, *(row.format(n + 1, n % 3 // 2) for n in range(days))], encoding)
+        assert fed(name, flags) == days
+    assert itemsets("mine --state state") == itemsets("mine", name, flags)
+
+
+def test_spmf_names_among_the_old_rows_still_hold():
+    write("a.spmf", text := "@ITEM=1=milk\n1\n@ITEM=2=jam\n1 2\n")
+    fed("a.spmf")
+    write("a.spmf", text + "2\n2\n")
+    fed("a.spmf")
+    assert itemsets("mine --state state -k 1") == [(("jam",), 3, 2)]
+
+
+def test_a_long_header_is_no_likeness():
+    names = [f"@ITEM={n}=name{n}\n" for n in range(9000)]
+    for day, rows in enumerate(["", "1 2\n3\n", "4\n5 6\n"]):
+        write("today.spmf", [*names, rows])
+        assert fed("today.spmf") == 2 * day
+
+
+@pytest.mark.parametrize(
+    ("text", "bad"), [("a b\nc\nd\n", "e \0\n"), ('["a"]\n["c"]\n["d"]\n', "[e\n")]
+)
+def test_an_error_in_the_new_part_names_the_files_line(text, bad):
+    write("app.log", text * 2000)
+    fed("app.log")
+    write("app.log", text * 2001 + bad)
+    assert "app.log, line 6004" in refused("app.log")
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "count"),
+    [("", "\n", 2), ("", "\r\nc\r\n", 3), ("\r", "\nc\r\n", 3), ("\r", "c\r", 3), ("", "\n\nc", 4)],
+)
+def test_a_last_line_may_get_its_end_later(first, then, count):
+    write("app.log", "a\nb" + first)
+    assert fed("app.log --keep-blank") == 2
+    write("app.log", "a\nb" + first + then)
+    assert fed("app.log --keep-blank") == count
+
+
+@pytest.mark.parametrize("text", ["milk br", "a\nmilk br"])
+def test_a_last_line_that_grows_is_an_error(text):
+    write("app.log", text)
+    line = fed("app.log")
+    write("app.log.1.gz", text + "ead\njam\n")
+    assert f"line {line}: the state was fed this line" in refused("app.log.1.gz")
+
+
+@pytest.mark.parametrize("size", [3, 10, 4000])
+@pytest.mark.parametrize("growth", [0, 50])
+@pytest.mark.parametrize("place", [0, 0.5, 1])
+def test_a_file_with_a_line_removed_is_refused(size, growth, place):
+    write("app.log", text := lines(0, size))
+    fed("app.log")
+    del text[int(place * (size - 1))]
+    write("app.log", text + lines(size, size + growth))
+    assert "changed copy" in refused("app.log")
+    assert fed("app.log --again") == 2 * size - 1 + growth
+
+
+@pytest.mark.parametrize("name", ["app.log", "export-2.txt"])
+def test_a_file_that_overlaps_the_last_is_refused(name):
+    write("app.log", lines(0, 4000))
+    fed("app.log")
+    write(name, lines(1500, 9000))
+    assert "changed copy" in refused(name)
+
+
+@pytest.mark.parametrize(("growth", "words"), [(0, "a copy of"), (2, "down to line 9")])
+def test_the_same_data_under_an_unrelated_name_is_refused(growth, words):
+    write("day-1.txt", lines(0, 9))
+    fed("day-1.txt")
+    write("day-2.txt.gz", lines(0, 9 + growth))
+    assert words in refused("day-2.txt.gz")
+
+
+@pytest.mark.parametrize("name", ["today.txt", "day-{}.txt"])
+def test_days_that_are_merely_alike_are_fed(name):
+    pick = random.Random(2)
+    for day in range(30):
+        rows = pick.choices(["milk\n", "milk bread\n", "jam\n", "tea\n"], [6, 2, 1, 1], k=200)
+        write(name.format(day), rows)
+        assert fed(name.format(day)) == 200 * (day + 1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("/l/syslog", "/l/syslog.1", True),
+        ("/l/syslog.1", "/l/syslog.2.gz", True),
+        ("/l/messages", "/l/messages-20240301.xz", True),
+        ("/l/a.log.gz", "/l/a.log", True),
+        ("/l/syslog.1", "/l/syslog", False),
+        ("/l/day1", "/l/day12", False),
+        ("/l/part-0001", "/l/part-0002", False),
+        ("/web1/a.log", "/web2/a.log", False),
+        ("/web/a.log", "/web2/a.log", False),
+    ],
+)
+def test_which_names_are_one_logs(old, new, expected):
+    assert follows(old, new) == expected
+
+
+def test_a_file_that_is_named_twice_counts_once():
+    write("a.txt", lines(0, 3))
+    write("a.txt.gz", lines(0, 3))
+    assert fed("a.txt ./a.txt a.txt.gz") == 3
+    status, _, err = run("mine a.txt ./a.txt")
+    assert status == 2 and "named twice" in err
+    assert "from 6 transactions" in run("mine a.txt a.txt --again").err
+
+
+def test_parquet_is_known_whole():
+    pandas = pytest.importorskip("pandas")
+
+    def export(ids):
+        pandas.DataFrame({"id": ids, "item": "milk"}).to_parquet("sales.parquet")
+
+    flags = "--transaction id --item item"
+    export([1, 2])
+    assert fed("sales.parquet", flags) == 2
+    export([1, 2])
+    assert fed("sales.parquet", flags) == 2
+    shutil.copy("sales.parquet", "other.parquet")
+    assert "a copy of" in refused("other.parquet", flags)
+    export([1, 2, 3])
+    assert "written again" in refused("sales.parquet", flags)
+    os.rename("sales.parquet", "other.parquet")
+    export([4])
+    assert fed("sales.parquet --again", flags) == 3
+
+
+def test_a_programs_own_notes_are_left_alone():
+    miner = htkrimp.Miner()
+    miner.notes["fed"] = ["shop.txt"]
+    miner.save("state")
+    write("a.txt", lines(0, 3))
+    assert fed("a.txt") == 3
+    assert htkrimp.Miner.load("state").notes["fed"] == ["shop.txt"]
+
+
+def test_the_hashes_that_states_hold_never_change():
+    write("a.txt", "milk bread and butter\r\njam")
+    fed("a.txt")
+    ((_, _, content),) = htkrimp.Miner.load("state").notes["htkrimp.fed"]
+    assert content == [26, "765420ee87fe5d3d5aa25910", 1494777424, *["47c47a4f5aa25910"] * 2]
+
+
+class TestAReleasedState:
+    """It has had old.log.gz, app.log, and "a d" from a pipe: 6 transactions."""
+
+    LOG = "a b\na\nb c\n"
+
+    @pytest.fixture(autouse=True)
+    def state(self, folder, released):
+        """The names that it holds are moved to this folder."""
+        miner = htkrimp.Miner.load(released / "ledger.state")
+        for entry in miner.notes["fed"][:2]:
+            entry[0] = os.path.realpath(os.path.basename(entry[0]))
+        miner.save("state")
+        shutil.copy(released / "old.log.gz", ".")
+
+    @pytest.mark.parametrize("name", ["app.log", "app.log.1.gz"])
+    @pytest.mark.parametrize("more", ["", "d\n"])
+    def test_its_logs_go_on(self, name, more):
+        write(name, self.LOG + more)
+        assert fed("old.log.gz", name) == 6 + len(more) // 2
+        write(name, self.LOG + more + "e\n")
+        assert fed("old.log.gz", name) == 7 + len(more) // 2
+
+    @pytest.mark.parametrize(("name", "text"), [("copy.gz", LOG), ("old.log", "a c\nc\n")])
+    def test_copies_are_refused(self, name, text):
+        write(name, text)
+        assert "copy of" in refused(name)
+
+    def test_its_pipe_is_known(self):
+        for data, status in (b"a d\n", 1), (b"a e\n", 0), (b"a e\n", 1):
+            with start("mine", "-", "--state", "state") as process:
+                process.communicate(data)
+            assert process.returncode == status
