@@ -11,16 +11,17 @@ CORE = Path("csrc")  # relative, as setuptools wants its sources
 FLAGS = os.environ.get("HTKRIMP_CFLAGS", "").split()
 
 parts = re.findall(r'#include "(.*)"', (CORE / "htkrimp.h").read_text())
-parts.append("testing.h")
+unpublished = ["testing.h", "python/install.h"]
 ffibuilder = FFI()
-ffibuilder.cdef("".join((CORE / part).read_text() for part in parts))
+ffibuilder.cdef("".join((CORE / part).read_text() for part in parts + unpublished))
 ffibuilder.set_source(
     "htkrimp._native",
-    '#include "htkrimp.h"\n#include "testing.h"',
+    "".join(f'#include "{header}"\n' for header in ["htkrimp.h", *unpublished]),
     sources=sorted(map(str, CORE.rglob("*.c"))),
     depends=sorted(map(str, CORE.rglob("*.h"))),
     include_dirs=[str(CORE)],
-    extra_compile_args=["-std=c99", "-O3", "-fvisibility=hidden", *FLAGS],
+    extra_compile_args=["-std=c99", "-O3", "-fvisibility=hidden", "-fno-plt", *FLAGS],
+    libraries=["m"],
     extra_link_args=FLAGS,
     py_limited_api=True,
 )

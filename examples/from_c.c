@@ -1,6 +1,6 @@
 // The core from C alone. In the project's folder:
 //
-//   cc -std=c99 -O2 -Icsrc examples/from_c.c csrc/*/*.c -o from_c && ./from_c
+//   cc -std=c99 -O2 -Icsrc examples/from_c.c csrc/[!p]*/*.c -o from_c && ./from_c
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>

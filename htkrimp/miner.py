@@ -19,7 +19,6 @@ from .model.settings import (
     Resources,
     Settings,
 )
-from .model.transactions import copy_transaction
 from .output.results import Result
 from .search.explaining import EXPLAIN, ExplainKeywords, Explanation
 from .search.overdue import OVERDUE, OverdueKeywords
@@ -30,7 +29,7 @@ from .search.view import LocalView
 from .sources import as_source
 from .stream.feeding import add_slowly, feed
 from .stream.guard import Guard
-from .stream.stream import BATCH_ITEMS, ROW_WEIGHT, Stream
+from .stream.stream import Stream
 
 
 class Miner:
@@ -51,29 +50,15 @@ class Miner:
 
     def _hold(self, stream: Stream, resources: dict[str, Any]) -> Self:
         """`resources` are as they were given, so that a pickle gets its new machine's defaults."""
-        self._guard, self._resources, self._room = Guard(stream), resources, BATCH_ITEMS
+        self._guard, self._resources = Guard(stream), resources
         return self
 
     # ---- Feeding ----
 
     def add(self, items: Items, time: Time | str | None = None) -> None:
         """Adds one transaction. If that fails, the miner is as it was."""
-        waiting = self._guard.untimed
-        if waiting is None or time is not None or self._room < 0:
-            flush = self._room < 0
-            size = add_slowly(self._guard, items, time, flush)
-            self._room = (BATCH_ITEMS if flush else self._room) - size
-            return
-        if type(items) is list:
-            row = tuple(items)
-            try:
-                hash(row)
-            except TypeError:
-                copy_transaction(row)  # which names the cause
-        else:
-            row = copy_transaction(items)
-        waiting.append(row)
-        self._room -= len(row) + ROW_WEIGHT
+        if handed_back := self._guard.add(items, time):
+            add_slowly(self._guard, *handed_back)
 
     def update(self, source: Any, *, timed: bool = False) -> None:
         """Adds transactions from an iterable, a path, an open file, or what `read` returns.
@@ -88,7 +73,7 @@ class Miner:
         with self._guard as stream:
             if not stream.settings.window:  # which frees labels, and could not admit them again
                 followed = parse_labels(items, "items")
-                stream.store.labels.intern([followed], len(followed))
+                stream.store.labels.intern(followed)
                 stream.store.stop_admitting()
 
     def extend(self, later: "Miner") -> None:
@@ -103,7 +88,6 @@ class Miner:
         # Always in the same order, so that two threads that extend each other's cannot deadlock.
         first, second = sorted((self._guard, later._guard), key=id)
         with first as one, second as other:
-            self._guard.untimed = None  # so that `add` finds out if this fails half way
             storing.extend(*((one, other) if first is self._guard else (other, one)))
 
     # ---- Asking ----
@@ -111,10 +95,7 @@ class Miner:
     @property
     def transactions(self) -> int:
         """How many have been fed, including any that have left the window."""
-        with self._guard as stream:
-            if stream.settings.every:
-                stream.flush()
-            return int(stream.store.state.transactions) + len(stream.waiting)
+        return self._guard.transactions
 
     @property
     def settings(self) -> Settings:

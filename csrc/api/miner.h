@@ -101,6 +101,8 @@ htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_cou
 htk_status htk_miner_append_zoned(htk_miner *miner, const uint32_t *ids, size_t id_count,
                                   const uint32_t *lengths, const int64_t *times,
                                   const int32_t *offsets, size_t rows);
+/* The time itself or, under `every`, the start of its bucket. */
+int64_t htk_miner_stored_time(const htk_miner *miner, int64_t time, int32_t offset);
 /* The offsets that were appended, for a calendar of the stored times, unless those are `local`.
  * Valid until the miner is next changed. */
 const htk_shift *htk_miner_shifts(const htk_miner *miner, size_t *count);

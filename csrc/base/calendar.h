@@ -11,6 +11,14 @@ static inline int64_t htk_floor_divide(int64_t number, int64_t divisor) {
     return number / divisor - (number % divisor < 0);
 }
 
+/* Of a valid date from the year 1 on. Its year is taken to start in March, so leap days come last.
+ */
+static inline int64_t htk_days_since_1970(int year, int month, int day) {
+    unsigned years = (unsigned)(year - (month < 3)), months = (unsigned)(month + 9) % 12;
+    unsigned days = 365 * years + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5;
+    return (int64_t)days + day - 719469;
+}
+
 /* What a clock that is `offset` seconds ahead of UTC shows at `time`. */
 static inline int64_t htk_wall_time(int64_t time, int32_t offset) {
     return time + offset * HTK_SECOND;

@@ -1,7 +1,7 @@
 /* The miner's labels: admitting them, reading them back, and freeing those that left the window. */
 #include "store/miner.h"
 
-#define FEWEST_LABELS_TO_SWEEP 1024
+#define FEWEST_WORDS_TO_SWEEP 2048
 
 htk_status htk_miner_cover_labels(htk_miner *miner) {
     size_t ids = miner->dictionary.record_of.size;
@@ -27,58 +27,15 @@ static htk_status intern_slowly(htk_miner *miner, const char *label, size_t size
     return HTK_OK;
 }
 
-static size_t count_zeros(const char *text, size_t size) {
-    size_t zeros = 0;
-    for (size_t block = 0; block < size; block += 240) { /* narrow sums vectorize best */
-        uint8_t in_block = 0;
-        for (size_t i = block, end = HTK_MIN(block + 240, size); i < end; i++)
-            in_block = (uint8_t)(in_block + !text[i]);
-        zeros += in_block;
-    }
-    return zeros;
-}
-
-/* A strip at a time, with the scanner's kernels. */
-static htk_status intern_terminated(htk_miner *miner, const char *text, size_t size, size_t count,
-                                    int admit, htk_interned *out) {
-    enum { WORDS = 32, BYTES = 64 * WORDS };
-    const htk_kernels *kernels = miner->kernels;
-    if (count_zeros(text, size) != count || (size && text[size - 1])) return HTK_INVALID;
-    uint64_t after_zero = 1;
-    for (size_t at = 0, done = 0; at < size; at += BYTES) {
-        uint64_t marks[WORDS] = {0};
-        int32_t starts[BYTES + HTK_SLACK], open[BYTES + HTK_SLACK];
-        uint32_t ids[BYTES + HTK_SLACK];
-        size_t words = HTK_MIN(WORDS, (size - at + 63) / 64);
-        kernels->mark_bytes(marks, text + at, words, 0, 0);
-        for (size_t i = 0; i < words; i++) {
-            uint64_t zeros = marks[i];
-            marks[i] = zeros << 1 | after_zero;
-            after_zero = zeros >> 63;
-        }
-        size_t found = kernels->extract(starts, marks, WORDS);
-        found = HTK_MIN(found, count - done); /* the padding holds no labels */
-        size_t left = kernels->probe_tokens(miner->dictionary.table, text + at, starts, found, 1,
-                                            !admit || miner->state.closed, ids, open);
-        size_t empty = 0; /* an empty label has the key of a line end */
-        for (size_t i = 0; i < found; i++) empty |= (out->ids[done + i] = ids[i]) == HTK_END;
-        for (size_t i = 0; empty && i < found; i++) open[i] = (int32_t)i;
-        for (size_t i = 0; i < (empty ? found : left); i++) {
-            const char *label = text + at + starts[open[i]];
-            HTK_TRY(intern_slowly(miner, label, strlen(label), admit, out, done + (size_t)open[i]));
-        }
-        done += found;
-    }
-    return HTK_OK;
-}
-
 htk_status htk_miner_intern(htk_miner *miner, const char *text, size_t size, const uint32_t *sizes,
                             size_t count, int admit, htk_interned *out) {
     out->fresh_count = 0;
-    if (!sizes) HTK_TRY(intern_terminated(miner, text, size, count, admit, out));
-    for (size_t i = 0, at = 0; sizes && i < count; at += sizes[i++]) {
-        if (sizes[i] > size - at) return HTK_INVALID;
-        HTK_TRY(intern_slowly(miner, text + at, sizes[i], admit, out, i));
+    for (size_t i = 0, at = 0; i < count; i++) {
+        const char *zero = sizes ? NULL : memchr(text + at, 0, size - at);
+        if (sizes ? sizes[i] > size - at : !zero) return HTK_INVALID;
+        size_t length = sizes ? sizes[i] : (size_t)(zero - text) - at;
+        HTK_TRY(intern_slowly(miner, text + at, length, admit, out, i));
+        at += length + !sizes;
     }
     return htk_miner_cover_labels(miner);
 }
@@ -139,8 +96,7 @@ htk_status htk_miner_sweep(htk_miner *miner, uint32_t *released, size_t *count) 
     htk_release(miner->budget, held);
     HTK_TRY(status);
     for (size_t i = 0; i < *count; i++) memset(&miner->items.at[released[i]], 0, sizeof(htk_item));
-    miner->sweep_at =
-        miner->dictionary.labels + miner->dictionary.labels / 2 + FEWEST_LABELS_TO_SWEEP;
+    miner->sweep_at = miner->dictionary.records.size / 2 * 3 + FEWEST_WORDS_TO_SWEEP;
     miner->state.sweep_due = 0;
     return HTK_OK;
 }

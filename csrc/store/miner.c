@@ -5,6 +5,7 @@
  * cache. One less than a power of two, as bit 0 is not used. */
 #define DEFAULT_LENGTH 32767
 #define SHORTEST_WINDOW_PARTITION 1023
+#define FEWEST_IDS_TO_EXPIRE 256
 #define SHORT_ROW 16
 #define MOST_OPEN_IDS ((size_t)1 << 21)
 
@@ -60,6 +61,13 @@ const htk_state *htk_miner_state(const htk_miner *miner) { return &miner->state;
 void htk_miner_spill_to(htk_miner *miner, int descriptor) { miner->store.descriptor = descriptor; }
 
 /* ---- Appending ---- */
+
+int64_t htk_miner_stored_time(const htk_miner *miner, int64_t time, int32_t offset) {
+    const htk_stream *stream = &miner->stream;
+    if (!stream->every) return time;
+    int64_t wall = htk_wall_time(time, stream->local ? offset : 0);
+    return htk_floor_divide(wall - stream->anchor, stream->every) * stream->every + stream->anchor;
+}
 
 static htk_status check_rows(const htk_miner *miner, const uint32_t *ids, size_t id_count,
                              const uint32_t *lengths, const int64_t *times, size_t rows) {
@@ -277,9 +285,29 @@ htk_status htk_miner_finalize_open(htk_miner *miner) {
     return finalize(miner, HTK_MAX_PARTITION_LENGTH, 0, 0);
 }
 
+/* Whether the transaction with this tid and time has left the window. */
+static int has_left(const htk_miner *miner, int64_t tid, int64_t time) {
+    const htk_stream *stream = &miner->stream;
+    return (stream->window_rows && miner->state.transactions - tid >= stream->window_rows) ||
+           (stream->window_time && miner->state.last - time >= stream->window_time);
+}
+
+/* Only a partition can expire. So if most open rows have left the window, they become one. */
+static htk_status finalize_departed(htk_miner *miner) {
+    const htk_rows *open = &miner->open;
+    size_t half = open->count / 2;
+    if (!half || open->ids.size < FEWEST_IDS_TO_EXPIRE) return HTK_OK;
+    size_t gone = half - 1;
+    while (has_left(miner, miner->state.finalized + (int64_t)gone + 1,
+                    miner->stream.timed ? open->times.at[gone] : 0))
+        gone++; /* but never past the newest */
+    return gone < half ? HTK_OK : finalize(miner, HTK_MAX_PARTITION_LENGTH, 0, open->count - gone);
+}
+
 static htk_status finalize_full(htk_miner *miner) {
     size_t length = miner->engine.partition_length, most_ids = SIZE_MAX;
     if (!length) {
+        HTK_TRY(finalize_departed(miner));
         /* Each query transposes the open rows, so under a small window they must be few. */
         int64_t window = miner->stream.window_rows;
         length = miner->stream.window_time ? DEFAULT_LENGTH / 4 : DEFAULT_LENGTH;
@@ -291,22 +319,19 @@ static htk_status finalize_full(htk_miner *miner) {
 }
 
 static htk_status expire(htk_miner *miner) {
-    const htk_stream *stream = &miner->stream;
     htk_state *state = &miner->state;
     int64_t expired = state->expired;
     size_t count = 0;
     for (; count < miner->store.partitions.size; count++) {
         const htk_partition *partition = &miner->store.partitions.at[count];
         int64_t end = partition->base + partition->header.length;
-        if (!(stream->window_rows && state->transactions - end >= stream->window_rows) &&
-            !(stream->window_time && state->last - partition->last_time >= stream->window_time))
-            break;
+        if (!has_left(miner, end, partition->last_time)) break;
         expired = end;
     }
     HTK_TRY(htk_store_expire(&miner->store, count));
     state->expired = expired;
     state->partitions = miner->store.partitions.size;
-    state->sweep_due = expired && miner->dictionary.labels > miner->sweep_at;
+    state->sweep_due = expired && miner->dictionary.records.size > miner->sweep_at;
     return HTK_OK;
 }
 

@@ -17,7 +17,7 @@ struct htk_miner {
 
     htk_dictionary dictionary;
     HTK_VECTOR(htk_item) items;
-    size_t sweep_at; /* the number of labels at which a sweep pays */
+    size_t sweep_at; /* the size of the dictionary's records at which a sweep pays */
 
     HTK_VECTOR(htk_shift) shifts;
     htk_store store;
@@ -35,14 +35,6 @@ static inline int htk_time_fits(int64_t time) {
 }
 
 static inline int htk_offset_fits(int32_t offset) { return offset > -86400 && offset < 86400; }
-
-/* The time itself or, under `every`, the start of its bucket. */
-static inline int64_t htk_miner_stored_time(const htk_miner *miner, int64_t time, int32_t offset) {
-    const htk_stream *stream = &miner->stream;
-    if (!stream->every) return time;
-    int64_t wall = htk_wall_time(time, stream->local ? offset : 0);
-    return htk_floor_divide(wall - stream->anchor, stream->every) * stream->every + stream->anchor;
-}
 
 /* For rows that are about to be added. A failure notes none. */
 htk_status htk_miner_note_offsets(htk_miner *miner, const int64_t *times, const int32_t *offsets,

@@ -1,5 +1,7 @@
 #include "text/values.h"
 
+#include "base/calendar.h"
+
 #define MILLION 1000000
 
 /* Each function that is named take... takes what it reads off the front of the cell. */
@@ -108,8 +110,7 @@ static int64_t take_date(htk_cell *cell) {
     if (year < 1 || month < 1 || month > 12 || day < 1 ||
         day > before[month] - before[month - 1] + (leap && month == 2))
         return INT64_MIN;
-    int64_t past = year - 1, days = 365 * past + past / 4 - past / 100 + past / 400;
-    return days + before[month - 1] + (leap && month > 2) + day - 719163;
+    return htk_days_since_1970((int)year, (int)month, (int)day);
 }
 
 /* Hours, then perhaps minutes, as minutes; or -1. */

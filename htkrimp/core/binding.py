@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, Self
 
+from ..model.errors import option
 from ..model.parameters import format_size
 
 try:
-    _native = import_module("htkrimp._native")
+    native: Any = import_module("htkrimp._native")
 except ModuleNotFoundError as error:
     if error.name != "htkrimp._native":
         raise
@@ -20,12 +21,14 @@ except ModuleNotFoundError as error:
         " Run `pip install -e .` there, or start Python in another folder."
     ) from None
 
-ffi: Any = _native.ffi
-lib: Any = _native.lib
+ffi: Any = native.ffi
+lib: Any = native.lib
+if not lib.htk_python_install(native.__name__.encode()):  # which adds csrc/python to `native`
+    raise ImportError("htkrimp's extension could not be set up")
 
 Pointer = Any
 Bytes = bytes | bytearray | memoryview
-_ARRAYS = {"I": "uint32_t[]", "i": "int32_t[]", "q": "int64_t[]"}
+_ARRAYS = {"I": "uint32_t[]", "q": "int64_t[]"}
 
 
 class InvalidData(ValueError):
@@ -33,14 +36,10 @@ class InvalidData(ValueError):
 
 
 class OverBudget(MemoryError):
-    """The memory limit, or the machine, ran out."""
+    """The memory limit, or the machine, ran out. It holds that news, and what may help."""
 
     def __str__(self) -> str:
-        return (
-            f"{self.args[0]} by what cannot be spilled, mostly distinct labels: raise memory_limit"
-            " (a saved miner can be loaded with more), or let the miner forget labels, with a"
-            " window or a max_gap that is not a share"
-        )
+        return "{} by what cannot be spilled, mostly distinct labels: {}".format(*self.args)
 
 
 def ints(values: "array[int]") -> Pointer:
@@ -78,7 +77,8 @@ class Handle:
 
 
 class Budget(Handle):
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, other_remedy: Callable[[], str] = str) -> None:
+        self._other_remedy = other_remedy
         self.limit = limit
         pointer = lib.htk_budget_new(limit)
         if pointer == ffi.NULL:
@@ -89,7 +89,11 @@ class Budget(Handle):
         if not status:
             return
         if status == lib.HTK_NO_MEMORY:
-            raise OverBudget(f"the memory limit of {format_size(self.limit)} was reached")
+            more = f"raise {option('memory_limit')} (a saved miner can be loaded with more)"
+            raise OverBudget(
+                f"the memory limit of {format_size(self.limit)} was reached",
+                ", or ".join(filter(None, [more, self._other_remedy()])),
+            )
         if status == lib.HTK_IO_ERROR:
             raise OSError(ffi.errno, f"{os.strerror(ffi.errno)} in the spill file (see spill_dir)")
         if status == lib.HTK_TIME_BACKWARDS:

@@ -1,12 +1,12 @@
 """The core's miner: a dictionary, the open rows, and the finalized partitions."""
 
 import os
-from array import array
+from collections.abc import Hashable
 from typing import IO, Any, NamedTuple
 
 from ..model.engines import Engine
 from ..model.zones import Shift
-from .binding import Budget, Handle, ffi, ints, lib
+from .binding import Budget, Handle, ffi, lib, native
 from .calendar import Calendar
 from .criterion import Criterion, Tallies
 from .labels import Labels
@@ -77,19 +77,11 @@ class Store(Handle):
     def stop_admitting(self) -> None:
         lib.htk_miner_stop_admitting(self.pointer)
 
-    def append(
-        self,
-        ids: "array[int]",
-        lengths: "array[int]",
-        times: "array[int] | None" = None,
-        offsets: "array[int] | None" = None,
-    ) -> None:
-        clock = (ffi.NULL if given is None else ints(given) for given in (times, offsets))
-        self.budget.check(
-            lib.htk_miner_append_zoned(
-                self.pointer, ints(ids), len(ids), ints(lengths), *clock, len(lengths)
-            )
-        )
+    def append(self, row: list[Hashable], ticks: int, offset: int) -> None:
+        self.budget.check(native.append(self.labels.vocabulary(), row, ticks, offset))
+
+    def is_in_past_bucket(self, ticks: int, offset: int) -> bool:
+        return bool(lib.htk_miner_stored_time(self.pointer, ticks, offset) < self.state.last)
 
     def shifts(self) -> list[Shift]:
         """The offsets from UTC that the times had."""

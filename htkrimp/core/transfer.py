@@ -105,9 +105,7 @@ class Join:
     def _intern(self, first: int, count: int, pairs: list[tuple[int, Any]]) -> "array[int]":
         ids = array("I", [IGNORED]) * count
         labels = [label for _, label in pairs]
-        for (theirs, _), ours in zip(
-            pairs, self._store.labels.intern([labels], len(labels)), strict=True
-        ):
+        for (theirs, _), ours in zip(pairs, self._store.labels.intern(labels), strict=True):
             if not first <= theirs < first + count:
                 raise InvalidData("a label is out of place")
             ids[theirs - first] = ours

@@ -168,7 +168,7 @@ class ShardedView:
         known: set[int] | None = None
         for part in self.parts:
             [(labels, later)] = self.placement.gather([futures.pop(0)])  # singly: they are large
-            places = array("I", [STREAM_ID]) + self._dictionary.labels.intern([labels], len(labels))
+            places = array("I", [STREAM_ID]) + self._dictionary.labels.intern(labels)
             joined.join(places, later, part.shift)
             if part.outline.closed_at is not None:
                 known = set(places) if known is None else known.intersection(places)

@@ -5,8 +5,10 @@ import reprlib
 from collections.abc import Hashable, Iterable, Mapping
 from datetime import date
 from typing import Any
+from weakref import WeakSet
 
-PLAIN_TYPES = frozenset({list, tuple, set, frozenset})
+_NO_TRANSACTIONS = str, bytes, bytearray, Mapping, os.PathLike
+_transaction_types: "WeakSet[type]" = WeakSet()  # that have passed
 _TIMED_HINT = "for (time, items) pairs, pass timed=True, or call add(items, time=...)"
 
 
@@ -29,29 +31,44 @@ def _looks_timed(row: tuple[Any, ...]) -> bool:
     )
 
 
-def copy_transaction(items: Any) -> tuple[Hashable, ...]:
-    """A copy, as generators re-use their lists. Feeding loops do the common case themselves."""
-    if type(items) not in PLAIN_TYPES:
-        if is_table(items):
-            raise TypeError(
-                f"a {type(items).__name__} is not a transaction: join the tables into one, or"
-                " pass each to Miner.update"
-            )
-        shown = reprlib.repr(items)
-        if isinstance(items, os.PathLike) or (isinstance(items, str) and os.path.isfile(items)):
-            raise TypeError(f"{shown} is a file, not a transaction: for several, use read([...])")
-        if isinstance(items, str | bytes | bytearray):
-            raise TypeError(
-                f"a transaction must be a list of items, and {shown} would be mined letter by"
-                f" letter: write [{shown}] for one item, or {shown}.split() for several"
-            )
-        if isinstance(items, Mapping):
-            raise TypeError(
-                f"a transaction must be a list of items, not the mapping {shown}:"
-                " pass its keys(), its values() or its items()"
-            )
-        if not isinstance(items, Iterable):
-            raise TypeError(f"a transaction must be a list of items: write [{shown}], not {shown}")
+def is_missing(label: Any) -> bool:
+    """None, "", and what does not equal itself: NaN, NaT, and NA, which will not even say."""
+    try:
+        return label is None or (not label if isinstance(label, str) else bool(label != label))
+    except TypeError:
+        return True
+
+
+def _refusal(items: object) -> str | None:
+    if is_table(items):
+        return (
+            f"a {type(items).__name__} is not a transaction: join the tables into one, or"
+            " pass each to Miner.update"
+        )
+    if isinstance(items, Iterable) and not isinstance(items, _NO_TRANSACTIONS):
+        return None
+    shown = reprlib.repr(items)
+    if isinstance(items, os.PathLike) or (isinstance(items, str) and os.path.isfile(items)):
+        return f"{shown} is a file, not a transaction: for several, use read([...])"
+    if isinstance(items, str | bytes | bytearray):
+        return (
+            f"a transaction must be a list of items, and {shown} would be mined letter by"
+            f" letter: write [{shown}] for one item, or {shown}.split() for several"
+        )
+    if isinstance(items, Mapping):
+        return (
+            f"a transaction must be a list of items, not the mapping {shown}:"
+            " pass its keys(), its values() or its items()"
+        )
+    return f"a transaction must be a list of items: write [{shown}], not {shown}"
+
+
+def copy_transaction(items: Any) -> list[Hashable]:
+    """Its items, or an error that names what is wrong with it."""
+    if type(items) not in _transaction_types:
+        if refusal := _refusal(items):
+            raise TypeError(refusal)
+        _transaction_types.add(type(items))
     row = tuple(items)
     try:
         hash(row)
@@ -65,7 +82,7 @@ def copy_transaction(items: Any) -> tuple[Hashable, ...]:
             f"{reprlib.repr(row)} looks like a time and its items: {_TIMED_HINT};"
             " if it is two items, pass it as a list"
         )
-    return row
+    return list(row)
 
 
 def split_timed(pair: Any) -> tuple[Any, Any]:

@@ -88,6 +88,22 @@ def zone_shifts(zone: tzinfo, first: int, last: int) -> list[Shift]:
     return shifts
 
 
+class Steady(NamedTuple):
+    """Times for which a zone has one offset."""
+
+    since: int
+    until: int
+    offset: int
+
+
+def steady_from(zone: tzinfo, ticks: int) -> Steady:
+    until = ticks + 30 * DAY
+    first, *later = zone_shifts(zone, ticks, until)
+    if later and later[0].since <= ticks:
+        first, *later = later
+    return Steady(ticks, min(later[0].since, until) if later else until, first.offset)
+
+
 class LocalTime(NamedTuple):
     """Between instants and what local clocks show: those of `zone`, or else the stream's own."""
 

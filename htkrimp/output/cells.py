@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from .columns import Column, Figures, Groups, Itemsets, Nested
+from .columns import Column, Figures, Groups, Itemsets, Nested, cut
 from .display import show_gap, show_label, show_share, show_time
-from .objects import cut
 
 Cells = Callable[[int, int], Iterable[Any]]
 """The cells of some rows. `%s` makes text of each."""

@@ -6,15 +6,22 @@ fields, so a field is only ever added, at the end and with a default.
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, pairwise, repeat, starmap
+from operator import getitem, sub
 from typing import Any, Literal, NamedTuple
 
+from ..core.rows import make_rows, make_tuples
 from ..model.clock import Clock
 from ..model.errors import OptionError
 from ..model.names import Names, names_of, told_apart
-from .objects import cut, make_rows, make_tuples
 
 CHUNK = 16_384  # rows that are made at a time
+
+
+def cut(flat: Sequence[Any], ends: "array[int]") -> Iterable[Any]:
+    """The slices of `flat` between neighbouring ends, the first of which stands for its start."""
+    offsets = map(sub, ends, repeat(ends[0])) if ends[0] else ends
+    return map(getitem, repeat(flat), starmap(slice, pairwise(offsets)))
 
 
 class Figures(NamedTuple):

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from copy import deepcopy
 from datetime import timedelta
 from functools import partial
@@ -38,21 +37,7 @@ def _check_same_settings(ours: Settings, theirs: Settings) -> None:
 
 def extend(stream: Stream, later: Stream) -> None:
     _check_same_settings(stream.settings, later.settings)
-    later.flush()
-    if later.empty:
-        return
-    stream.flush()
-    stream.use_clock(later.clock)
-    if stream.clock.timed:
-        stream.check_followed_by(later)
-    join = Join(stream.store, stream.clock.scale // later.clock.scale)
-    try:
-        join.run(export(later.store))
-    finally:
-        stream.torn = join.begun
-    # It is done, so an error would invite a retry that counts it twice. The next call tidies too.
-    with suppress(MemoryError, OSError):
-        stream.store.tidy()
+    stream.extend(later)
 
 
 def _as_typed(setting: object) -> object:
@@ -112,7 +97,7 @@ def restore(pieces: Iterator[Piece], resources: Resources) -> Stream:
     except ValueError:
         needs_times = True
     _restore_extras(stream, dict(take(pieces, "extras")))
-    stream.notes = {**take(pieces, "notes")}
+    stream.notes.update({**take(pieces, "notes")})
     Join(stream.store).run(pieces)
     if not stream.empty and (needs_times or stream.clock != clock):
         raise ValueError("the settings do not fit the times")

@@ -1,24 +1,29 @@
-"""A store with its clock, and the transactions that wait to cross into it in one batch."""
+"""A store with its clock: what a transaction must pass to get in."""
 
-from array import array
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
+from contextlib import suppress
 from datetime import tzinfo
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from ..core.binding import Budget
+from ..core.gate import Gate
 from ..core.search import Memo
 from ..core.store import Store
 from ..core.transfer import Join, export
-from ..model.clock import KIND_NAMES, Clock, Time, kind_of
+from ..model.clock import KIND_NAMES, Clock, Time
 from ..model.engines import engine_for
-from ..model.errors import OptionError
+from ..model.errors import OptionError, advice, option
 from ..model.settings import Resources, Settings
-from ..model.zones import mixed_zones, offset_at, offset_of
+from ..model.zones import Steady, mixed_zones, offset_of, steady_from
 
-BATCH_ITEMS = 16_384
-"""A call into C costs as much as 20 items do, and a larger batch than this leaves the cache."""
-ROW_WEIGHT = 26
-"""A row counts as this many items more, so a batch is gone before the collector looks at it."""
+
+class _Checked(NamedTuple):
+    """A transaction that may come next."""
+
+    row: list[Hashable]
+    ticks: int = 0
+    offset: int = 0
 
 
 def _backwards(time: Time, newest: Time) -> ValueError:
@@ -29,18 +34,30 @@ def _late_start(start: Time, first: Time) -> ValueError:
     return OptionError("start", f"({start}) is after the first time, {first}")
 
 
+def _how_to_forget(settings: Settings) -> str:
+    """What would let a miner with these settings hold fewer labels."""
+    if settings.window is not None:
+        return f"shorten the {option('window')}"
+    gap = ""
+    if settings.every is None:  # under which every label is kept
+        if settings.absolute_gap is None:
+            gap = f" or a {option('max_gap')} that is not a share"
+        else:
+            gap = f" or without {advice(history=True)}" * settings.history
+    return f"let the miner forget labels, with a {option('window')}{gap}"
+
+
 class Stream:
-    """Its miner's lock guards it, but for appends to `waiting` while there are no times."""
+    """Its guard's lock guards it."""
 
     def __init__(self, settings: Settings, resources: Resources) -> None:
         self.settings = settings
         self.resources = resources
-        self.budget = Budget(resources.memory_limit)
+        self.budget = Budget(resources.memory_limit, partial(_how_to_forget, settings))
         self.store = self._new_store()
         self.clock = Clock()
-        self.waiting: list[Sequence[Hashable]] = []
-        self.waiting_times: list[int] = []
-        self.waiting_offsets: list[int] = []
+        self._kept: _Checked | None = None
+        self._steady: Steady | None = None
         self.memo: Memo | None = None
         self.torn = False
         """A join failed half way, so the store is not to be used again."""
@@ -52,7 +69,13 @@ class Stream:
 
     @property
     def empty(self) -> bool:
-        return not (self.waiting or self.store.state.transactions)
+        return not (self._kept or self.store.state.transactions)
+
+    @property
+    def transactions(self) -> int:
+        if self.settings.every:  # one that was kept may or may not begin a bucket
+            self.flush()
+        return int(self.store.state.transactions) + bool(self._kept)
 
     @property
     def zone(self) -> tzinfo | None:
@@ -91,13 +114,13 @@ class Stream:
     def check_next(self, ticks: int) -> None:
         """Raises unless a transaction at this time may come next."""
         if not self.empty:
-            newest = self.waiting_times[-1] if self.waiting_times else self.store.state.newest
+            newest = self.store.state.newest
             if ticks < newest:
                 raise _backwards(self.clock.time(ticks), self.clock.time(newest))
         elif (start := self.settings.start) is not None and ticks < self.clock.ticks(start):
             raise _late_start(start, self.clock.time(ticks))
 
-    def check_followed_by(self, later: "Stream") -> None:
+    def _check_followed_by(self, later: "Stream") -> None:
         """Raises unless another stream's times, on this one's clock, may come next."""
         ours, theirs, state = self.stored_clock, later.stored_clock, later.store.state
         self.clock.ticks(later.clock.time(state.newest))  # which must be within range
@@ -113,58 +136,76 @@ class Stream:
             if first < self.settings.buckets(ours).floor(ours.ticks(start)):
                 raise _late_start(start, theirs.time(state.origin))
 
-    def add_timed(self, row: Sequence[Hashable], time: Time) -> None:
-        times, clock = self.waiting_times, self.clock
-        offsets, count = self.waiting_offsets, len(self.waiting)
-        del times[count:], offsets[count:]  # left by an interrupt among the last lines
-        # Most times follow another, and fit the clock as it is.
-        if not times or kind_of(time) != clock.kind or (type(time) is float and clock.scale == 1):
-            self.use_clock(Clock.for_time(time))
-        ticks = self.clock.ticks(time)
-        if not times or ticks < times[-1]:
-            self.check_next(ticks)
-        offset = offset_of(time)
-        if self.zone:
-            offset = offset_at(self.zone, ticks)
-        if offset != (offsets[-1] if offsets else None) and not self.empty:
-            self.flush()
-            buckets = self.settings.buckets(self.clock)
-            if buckets.local and ticks + offset * 10**6 < self.store.state.last:
-                raise mixed_zones(time, "every")
-        times.append(ticks)
-        offsets.append(offset)
-        self.waiting.append(row)
-
-    def flush(self) -> int:
-        """Passes the waiting transactions on, and returns how many items they had.
-
-        After any failure each is there or here, not both.
-        """
-        if not (rows := self.waiting[:]):
-            return 0
-        store = self.store
-        store.settle()
-        lengths = list(map(len, rows))
-        times = array("q", self.waiting_times[: len(rows)]) if self.clock.timed else None
-        offsets = array("i", self.waiting_offsets[: len(rows)]) if times else None
-        appends, taken = store.state.appends, slice(len(rows))
-        try:
-            ids = store.labels.intern(rows, sum(lengths))
-            store.append(ids, array("I", lengths), times, offsets)
-        finally:
-            if store.state.appends != appends:  # no call in here, where Ctrl-C could come between
-                del self.waiting[taken], self.waiting_times[taken], self.waiting_offsets[taken]
-        store.tidy()
-        return len(ids)
-
-    def append_alike(self, rows: Sequence[Any]) -> int | None:
-        """Takes untimed rows uncopied if they are all text or all ints, and gives their size."""
+    def extend(self, later: "Stream") -> None:
+        """Joins a stream that has the same settings."""
+        later.flush()
+        if later.empty:
+            return
         self.flush()
-        self.use_clock(Clock())
-        lengths = list(map(len, rows))
-        ids = self.store.labels.intern_alike(rows, sum(lengths))
-        if ids is None:
-            return None
-        self.store.append(ids, array("I", lengths), None)
+        self.use_clock(later.clock)
+        if self.clock.timed:
+            self._check_followed_by(later)
+        join = Join(self.store, self.clock.scale // later.clock.scale)
+        try:
+            join.run(export(later.store))
+        finally:
+            self.torn = join.begun
+        # It is done, so an error would invite a retry that counts it twice.
+        with suppress(MemoryError, OSError):
+            self.tidy()
+
+    # ---- Transactions from Python ----
+
+    def _checked(self, row: list[Hashable], time: Time | None) -> _Checked:
+        self.flush()
+        self.use_clock(Clock() if time is None else Clock.for_time(time))
+        if time is None:
+            return _Checked(row)
+        ticks, offset = self.clock.ticks(time), offset_of(time)
+        self.check_next(ticks)
+        if self.zone:
+            if not (self._steady and self._steady.since <= ticks < self._steady.until):
+                self._steady = steady_from(self.zone, ticks)
+            offset = self._steady.offset
+        if not self.empty and self.store.is_in_past_bucket(ticks, offset):
+            raise mixed_zones(time, "every")
+        return _Checked(row, ticks, offset)
+
+    def add(self, row: list[Hashable], time: Time | None) -> None:
+        """Adds a transaction, or leaves the stream as it was."""
+        checked = self._checked(row, time)  # which may change the store
+        self.store.append(*checked)
+
+    def add_or_keep(self, row: list[Hashable], time: Time | None) -> None:
+        """For one that its source cannot give again: if there is no room, it waits for `flush`."""
+        checked = self._checked(row, time)
+        try:
+            self.store.append(*checked)
+        except MemoryError:
+            self._kept = checked
+            raise
+
+    def flush(self) -> None:
+        """Adds the transaction that was kept, if any. It ends up there or here, not both."""
+        if self._kept:
+            store = self.store
+            store.tidy()
+            appends = store.state.appends
+            try:
+                store.append(*self._kept)
+            finally:
+                if store.state.appends != appends:  # no call in here, where Ctrl-C could come
+                    self._kept = None
+
+    def tidy(self) -> None:
+        self.flush()
         self.store.tidy()
-        return len(ids)
+
+    def open(self, gate: Gate[Any]) -> None:
+        """Lets the transactions that are like the one just added take the short cut."""
+        zone = (self._steady.offset, self._steady.until) if self._steady and self.zone else ()
+        kind = list(KIND_NAMES).index(self.clock.kind)
+        gate.open(self.store.labels.vocabulary(), kind, self.clock.scale, *zone)
+
+    def count_reading(self, seconds: float) -> None:
+        self.seconds_reading = seconds

@@ -368,14 +368,16 @@ def test_load_and_copy_give_a_whole_miner_or_none(faults, tmp_path, stream):
 
 
 def test_a_failed_save_leaves_the_earlier_file(faults, tmp_path):
-    rows, path = baskets(400), tmp_path / "miner.htk"
+    rows, path = [*baskets(399), [f"new {item}" for item in range(600)]], tmp_path / "miner.htk"
     expected = viewer(rows)
 
     def trial():
         with fed(rows[:10], algorithm=SHORT_PARTITIONS) as miner:
             miner.save(path)
-            for row in rows[10:]:
-                miner.add(row)
+            miner.update(rows[10:-1])
+            lib.htk_budget_refuse(miner._guard._stream.budget.pointer, 0, FOR_GOOD)
+            with pytest.raises(MemoryError):  # so the last row waits, and saving has to add it
+                miner.update(rows[-1:])
             failed = faults.attempt(lambda: miner.save(path)) is MemoryError
             assert view(miner) == expected(400)
         with Miner.load(path) as saved:

@@ -22,7 +22,8 @@ COMPILE = [
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("c")
-    subprocess.run([*COMPILE, "-c", *ROOT.glob("csrc/*/*.c")], cwd=folder, check=True)
+    core = [path for path in ROOT.glob("csrc/*/*.c") if path.parent.name != "python"]
+    subprocess.run([*COMPILE, "-c", *core], cwd=folder, check=True)
 
     def build_and_run(source):
         program = folder / source.stem

@@ -33,7 +33,6 @@ def singles(rows):
 ODD = [
     *(-(2**70), -(2**63), -1, 0, True, 2**48 - 1, 2**48, 2**63 - 1, 2**63),
     *(
-        "",
         "\0",
         "a\0",
         "a\0b",
@@ -45,7 +44,7 @@ ODD = [
         "x" * (2**20 + 1),
         Colour.RED,
     ),
-    *(0.5, Decimal("2.5"), b"a", ("a", 1), frozenset("ab"), None, date(2024, 1, 1), Point(1)),
+    *(0.5, Decimal("2.5"), b"a", ("a", 1), frozenset("ab"), date(2024, 1, 1), Point(1)),
 ]
 
 
@@ -89,7 +88,6 @@ def test_label_order():
         10,
         "10",
         "9" * 5000,
-        "",
         "-1",
         "007",
         "B",
@@ -114,7 +112,7 @@ def test_the_short_cut_for_text_keeps_the_order(labels):
 def test_order_does_not_depend_on_the_hash_seed():
     program = (
         "import htkrimp;"
-        "row = {frozenset('abc'), frozenset('abd'), frozenset('xb'), b'q', b'r', None, ('a',)};"
+        "row = {frozenset('abc'), frozenset('abd'), frozenset('xb'), b'q', b'r', ('a',)};"
         "print([sorted(i.items[0]) if type(i.items[0]) is frozenset else i.items"
         " for i in htkrimp.mine([row], 7)])"
     )

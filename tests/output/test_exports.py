@@ -92,7 +92,7 @@ def test_rows_and_lines_agree_across_chunks(monkeypatch):
 
 @given(st.lists(st.sampled_from(AWKWARD) | st.text() | st.integers(), min_size=1, max_size=3))
 def test_labels_stay_text(labels):
-    result = htkrimp.mine([labels])
+    result = htkrimp.mine([[label for label in labels if label != ""] or ["a"]])
     lines = text_of(result, "jsonl").split("\n")[:-1]
     assert [tuple(json.loads(line)["items"]) for line in lines] == [row.items for row in result]
     for name in FORMATS:
@@ -111,7 +111,8 @@ def test_labels_stay_text(labels):
 
 
 @pytest.mark.parametrize(
-    ("label", "value"), [((1, "a"), [1, "a"]), (None, None), (float("inf"), "inf"), (b"a", "b'a'")]
+    ("label", "value"),
+    [((1, "a"), [1, "a"]), ((None,), [None]), (float("inf"), "inf"), (b"a", "b'a'")],
 )
 def test_other_labels_give_valid_json(label, value):
     assert json.loads(text_of(htkrimp.mine([[label]]), "jsonl"))["items"] == [value]

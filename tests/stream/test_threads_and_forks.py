@@ -161,7 +161,7 @@ def test_a_label_that_calls_its_miner_is_refused(call):
     miner.add([label])
     label.armed = True
     with pytest.raises(RuntimeError, match="inside"):
-        miner.top()
+        miner.add([label])
     label.armed = False
     assert supports(miner) == {("a",): 1, (label,): 1}
 

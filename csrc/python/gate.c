@@ -1,0 +1,259 @@
+/* The way into a miner from Python: a lock, and beside it a short cut for ordinary transactions.
+ *
+ * Entering and leaving are C, as Ctrl-C can stop a Python function before its first line. The short
+ * cut is opened by the lock's holder, and shut whenever the lock is entered. It needs no lock while
+ * it runs no Python code, since nothing else runs then. What it cannot take it hands back. */
+#include "python/objects.h"
+
+#define ROOM                                                                                       \
+    32768 /* the weight of the rows between two returns to Python, to tidy and be stopped */
+#define ROW_WEIGHT 4
+
+typedef struct {
+    PyObject head;
+    PyThread_type_lock lock;
+    int held;
+    unsigned long holder;
+
+    PyObject *opening; /* the tuple that `vocabulary` borrows from; NULL while it is shut */
+    htk_vocabulary vocabulary;
+    int kind;
+    long long scale;
+    long long
+        zone_until; /* unless LLONG_MIN, earlier times get `zone_offset` and later ones wait */
+    int zone_offset;
+    long long room;
+    htk_known_offset known;
+} gate;
+
+/* ---- The lock ---- */
+
+static void hold(gate *self) {
+    self->held = 1;
+    self->holder = PyThread_get_thread_ident();
+}
+
+static int try_lock(gate *self) {
+    if (!PyThread_acquire_lock(self->lock, NOWAIT_LOCK)) return 0;
+    hold(self);
+    return 1;
+}
+
+static void unlock(gate *self) {
+    if (!self->held) return; /* a fork came between */
+    self->held = 0;
+    PyThread_release_lock(self->lock);
+}
+
+static PyObject *gate_enter(gate *self, PyObject *unused) {
+    (void)unused;
+    if (self->held && self->holder == PyThread_get_thread_ident())
+        return PyErr_Format(PyExc_RuntimeError,
+                            "the miner was called from inside one of its own calls");
+    for (int got = try_lock(self); !got;) {
+        if (PyErr_CheckSignals()) return NULL;
+        PyThreadState *state = PyEval_SaveThread();
+        got = PyThread_acquire_lock_timed(self->lock, -1, 1) == PY_LOCK_ACQUIRED;
+        PyEval_RestoreThread(state);
+        if (got) hold(self);
+    }
+    Py_CLEAR(self->opening);
+    PyObject *stream = PyObject_CallMethod(&self->head, "_admit", NULL);
+    if (!stream) unlock(self);
+    return stream;
+}
+
+static PyObject *gate_exit(gate *self, PyObject *exception) {
+    (void)exception;
+    unlock(self);
+    Py_RETURN_NONE;
+}
+
+/* For a forked process. The old lock may be held by a thread that is gone, so it is left. */
+static PyObject *gate_renew(gate *self, PyObject *unused) {
+    (void)unused;
+    PyThread_type_lock lock = PyThread_allocate_lock();
+    if (!lock) return PyErr_NoMemory();
+    int held = self->held;
+    self->lock = lock;
+    self->held = 0;
+    Py_CLEAR(self->opening);
+    return PyBool_FromLong(held);
+}
+
+/* ---- The short cut ---- */
+
+static PyObject *gate_open(gate *self, PyObject *arguments) {
+    PyObject *opening;
+    Py_CLEAR(self->opening);
+    self->zone_until = LLONG_MIN;
+    if (!PyArg_ParseTuple(arguments, "O!iL|iL", &PyTuple_Type, &opening, &self->kind, &self->scale,
+                          &self->zone_offset, &self->zone_until) ||
+        !htk_vocabulary_from(opening, &self->vocabulary))
+        return NULL;
+    self->opening = Py_NewRef(opening);
+    self->room = ROOM;
+    Py_RETURN_NONE;
+}
+
+static int is_open(const gate *self) { return self->opening && !self->held; }
+
+static PyObject *gate_is_open(gate *self, PyObject *unused) {
+    (void)unused;
+    return PyBool_FromLong(is_open(self));
+}
+
+/* The status of adding a row, which is HTK_INVALID if it has to go the long way. */
+static int pass(gate *self, PyObject *labels, const htk_moment *moment, int locked) {
+    htk_row row = {labels, moment->kind != HTK_NO_TIME, 0, moment->offset, 0};
+    if (!is_open(self) || self->room < 0 || (int)moment->kind != self->kind ||
+        !htk_moment_ticks(moment, self->scale, &row.time))
+        return HTK_INVALID;
+    if (self->zone_until != LLONG_MIN) {
+        if (row.time >= self->zone_until) return HTK_INVALID;
+        row.offset = self->zone_offset;
+    }
+    if (locked && !try_lock(self)) return HTK_INVALID;
+    PyObject *opening = Py_NewRef(self->opening);
+    int status = htk_row_append(&self->vocabulary, &row, locked);
+    self->room -= (long long)row.weight + ROW_WEIGHT;
+    Py_DECREF(opening);
+    if (locked) unlock(self);
+    return status;
+}
+
+/* Replaces `*object` by what one of the subclass's methods makes of it. */
+static int convert(gate *self, const char *method, PyObject **object) {
+    PyObject *made = PyObject_CallMethod(&self->head, method, "(O)", *object), *given = *object;
+    if (!made) return 0;
+    *object = made;
+    Py_DECREF(given);
+    return 1;
+}
+
+/* 1 if it was added, 0 if it has to go the long way, or HTK_RAISED. */
+static int take(gate *self, PyObject **items, PyObject **time, int timed) {
+    if (PyAnySet_CheckExact(*items)) {
+        PyObject *set = *items, *list = PySequence_List(set);
+        if (!list) return HTK_RAISED;
+        *items = list;
+        Py_DECREF(set);
+    } else if (!PyList_CheckExact(*items) && !PyTuple_CheckExact(*items)) {
+        if (!convert(self, "_copy", items)) return HTK_RAISED;
+    }
+    htk_moment moment = {HTK_NO_TIME, 0, 0, 0};
+    if (timed) {
+        int known = htk_moment_of(*time, &self->known, &moment);
+        if (!known)
+            known = convert(self, "_plain_time", time) ? htk_moment_of(*time, &self->known, &moment)
+                                                       : HTK_RAISED;
+        if (known != 1) return known;
+    }
+    int status = pass(self, *items, &moment, 0);
+    if (status == HTK_NEEDS_LOCK) {
+        int may_be_timed = PyTuple_CheckExact(*items) && Py_SIZE(*items) == 2;
+        if (may_be_timed && !convert(self, "_copy", items)) return HTK_RAISED;
+        status = pass(self, *items, &moment, 1);
+    }
+    if (status != HTK_RAISED) return status == HTK_OK;
+    if (!PyErr_ExceptionMatches(PyExc_TypeError) && !PyErr_ExceptionMatches(PyExc_MemoryError))
+        return HTK_RAISED;
+    PyErr_Clear(); /* the long way names an unhashable item, and keeps a row that has no room */
+    return 0;
+}
+
+/* None if it was added, and else (items, time) for the long way. It takes over both references. */
+static PyObject *take_or_hand_back(gate *self, PyObject *items, PyObject *time, int timed) {
+    int taken = take(self, &items, &time, timed);
+    PyObject *outcome = !taken      ? PyTuple_Pack(2, items, time)
+                        : taken > 0 ? Py_NewRef(Py_None)
+                                    : NULL;
+    Py_DECREF(items);
+    Py_DECREF(time);
+    return outcome;
+}
+
+static PyObject *gate_add(gate *self, PyObject *const *given, Py_ssize_t count) {
+    if (count != 2) return PyErr_Format(PyExc_TypeError, "add takes items and a time");
+    return take_or_hand_back(self, Py_NewRef(given[0]), Py_NewRef(given[1]), given[1] != Py_None);
+}
+
+static PyObject *take_pair(gate *self, PyObject *pair) {
+    int plain = PyTuple_CheckExact(pair) && Py_SIZE(pair) == 2;
+    PyObject *outcome = NULL;
+    if (plain || convert(self, "_split", &pair))
+        outcome = take_or_hand_back(self, Py_NewRef(PyTuple_GetItem(pair, 1)),
+                                    Py_NewRef(PyTuple_GetItem(pair, 0)), 1);
+    Py_DECREF(pair);
+    return outcome;
+}
+
+static PyObject *gate_pour(gate *self, PyObject *arguments) {
+    PyObject *iterator, *next;
+    int timed;
+    if (!PyArg_ParseTuple(arguments, "Op", &iterator, &timed)) return NULL;
+    if (!PyIter_Check(iterator)) return PyErr_Format(PyExc_TypeError, "pour takes an iterator");
+    while ((next = PyIter_Next(iterator))) {
+        PyObject *outcome =
+            timed ? take_pair(self, next) : take_or_hand_back(self, next, Py_NewRef(Py_None), 0);
+        if (outcome != Py_None) return outcome;
+        Py_DECREF(outcome);
+    }
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
+
+/* ---- The type ---- */
+
+static PyObject *gate_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    gate *self = (gate *)PyType_GenericNew(type, arguments, keywords);
+    if (!self || (self->lock = PyThread_allocate_lock())) return (PyObject *)self;
+    Py_DECREF(&self->head);
+    return PyErr_NoMemory();
+}
+
+static int gate_traverse(gate *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE(&self->head));
+    Py_VISIT(self->opening);
+    Py_VISIT(self->known.zone);
+    return 0;
+}
+
+static int gate_clear(gate *self) {
+    Py_CLEAR(self->opening);
+    Py_CLEAR(self->known.zone);
+    return 0;
+}
+
+static void gate_dealloc(gate *self) {
+    PyTypeObject *type = Py_TYPE(&self->head);
+    PyObject_GC_UnTrack(self);
+    gate_clear(self);
+    if (self->lock) PyThread_free_lock(self->lock);
+    PyObject_GC_Del(self);
+    Py_DECREF((PyObject *)type);
+}
+
+#define METHOD(name, function, flags)                                                              \
+    { name, (PyCFunction)(void (*)(void))function, flags, NULL }
+#define SLOT(name, function)                                                                       \
+    { name, (void *)(uintptr_t)function }
+
+int htk_gate_install(PyObject *module) {
+    static PyMethodDef methods[] = {
+        METHOD("__enter__", gate_enter, METH_NOARGS), METHOD("__exit__", gate_exit, METH_VARARGS),
+        METHOD("renew", gate_renew, METH_NOARGS),     METHOD("open", gate_open, METH_VARARGS),
+        METHOD("is_open", gate_is_open, METH_NOARGS), METHOD("add", gate_add, METH_FASTCALL),
+        METHOD("pour", gate_pour, METH_VARARGS),      {NULL, NULL, 0, NULL}};
+    PyType_Slot slots[] = {SLOT(Py_tp_new, gate_new),
+                           SLOT(Py_tp_dealloc, gate_dealloc),
+                           SLOT(Py_tp_traverse, gate_traverse),
+                           SLOT(Py_tp_clear, gate_clear),
+                           {Py_tp_methods, methods},
+                           {0, NULL}};
+    PyType_Spec spec = {"htkrimp._native.Gate", sizeof(gate), 0,
+                        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots};
+    PyObject *type = PyType_FromSpec(&spec);
+    int status = type ? PyModule_AddObjectRef(module, "Gate", type) : -1;
+    Py_XDECREF(type);
+    return status;
+}
