@@ -95,7 +95,9 @@ static int swallows_rows(htk_cells *cells, htk_cell cell) {
         breaks += (size_t)htk_is_line_end(*at);
         delimiters += (uint8_t)*at == cells->delimiter;
     }
-    if (usual ? 4 * delimiters < 3 * breaks * usual : breaks < 2 && !delimiters) return 0;
+    int like_rows = usual ? 4 * delimiters >= 3 * breaks * usual && breaks * usual > 1
+                          : breaks > 1 || delimiters;
+    if (!like_rows) return 0;
     cells->swallowed = breaks + 1;
     return 1;
 }

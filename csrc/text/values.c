@@ -63,7 +63,7 @@ static int64_t take_digits(htk_cell *cell, size_t least, size_t most) {
 /* In millionths. */
 static int64_t take_fraction(htk_cell *cell) {
     int64_t fraction = 0;
-    if (take(cell, '.'))
+    if (take(cell, '.') || take(cell, ','))
         for (int64_t unit = MILLION / 10; at_digit(cell); unit /= 10)
             fraction += unit * take_digits(cell, 1, 1);
     return fraction;

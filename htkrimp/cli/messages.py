@@ -92,7 +92,7 @@ def describe(error: Exception, flags: Collection[str]) -> str:
     """One line, unless it is about bad data: that may show the rows."""
     if isinstance(error, InputError):
         file = error.file and printable(error.file)
-        return str(InputError(with_flags(error.cause, flags), file, error.line))
+        return str(InputError(error.cause, file, error.line))
     return printable(_describe(error, flags))
 
 

@@ -152,10 +152,10 @@ class Reader(Handle):
         # NFC would turn Greek's question mark into a semicolon, which may be the delimiter.
         copy = bytearray("\u037e".join(map(composed, text.split("\u037e"))).encode())
         copy += bytes(PADDING)
-        report = self._checked(self._read(ffi.from_buffer(copy), len(copy) - PADDING))
-        if report.fault != Fault.FRACTION:
-            return report
-        return report._replace(offset=sum(map(len, self.buffer.splitlines(True)[: report.lines])))
+        status, found = self._read(ffi.from_buffer(copy), len(copy) - PADDING), self._report
+        if found.fault == Fault.FRACTION:
+            found.offset = sum(map(len, self.buffer.splitlines(True)[: found.lines]))
+        return self._checked(status)
 
     def read(self, size: int) -> Report:
         """Reads the buffer's first `size` bytes, or the rows before a fault."""

@@ -33,24 +33,10 @@ class _Iterated(Source):
         yield self._rows
 
 
-def _check_array(source: Any) -> None:
-    """The rows of a matrix of flags would be mined as the items 0 and 1."""
-    if len(getattr(source, "shape", ())) != 2 or not hasattr(source, "dtype"):
-        return
-    sparse = hasattr(source, "tocsr")
-    if (
-        sparse
-        or source.dtype.kind == "b"
-        or (
-            source.dtype.kind in "iuf"
-            and source.shape[1] > 2
-            and ((source == 0) | (source == 1)).all()
-        )
-    ):
-        make = "DataFrame.sparse.from_spmatrix" if sparse else "DataFrame"
-        raise TypeError(
-            f"a one-hot matrix has no names for items: pass pandas.{make}(matrix, columns=names)"
-        )
+def _is_matrix(source: Any) -> bool:
+    """Of numbers, from numpy or scipy."""
+    kind = getattr(getattr(source, "dtype", None), "kind", "O")
+    return kind in "biuf" and getattr(source, "ndim", 0) == 2
 
 
 @takes(READING)
@@ -66,6 +52,10 @@ def read(source: Any, *more: Any, **keywords: Unpack[ReadKeywords]) -> Source:
             gzip, bzip2, xz or zstd.
     """
     options = Options(**READING.parse(keywords)).checked()
+    if _is_matrix(source) and not more:
+        from .matrix_source import MatrixSource
+
+        return MatrixSource(source, options)
     several = isinstance(source, Iterable) and not (is_file(source) or is_table(source))
     given = source if several else [source]
     first, given = _peek([*given, *more] if more else given)
@@ -90,7 +80,7 @@ def as_source(source: Any, timed: bool = False) -> Source:
     if type(source) is list:
         if source and isinstance(source[0], os.PathLike):
             source = read(source)
-    elif is_file(source) or is_table(source):
+    elif is_file(source) or is_table(source) or (_is_matrix(source) and not timed):
         source = read(source)
     if isinstance(source, Source):
         if timed:
@@ -101,7 +91,6 @@ def as_source(source: Any, timed: bool = False) -> Source:
         return source
     if not isinstance(source, Iterable):
         raise TypeError(f"source must be transactions, a path or a file, not {source!r}")
-    _check_array(source)
     if hasattr(source, "to_pylist"):  # Arrow's own scalars would become the labels
         source = source.to_pylist()
     first, rows = _peek(source)

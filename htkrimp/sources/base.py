@@ -5,8 +5,9 @@ from datetime import tzinfo
 from typing import Any, NamedTuple, Protocol
 
 from ..core.scanner import Dialect, Report
+from ..model.account import Account
 from ..model.clock import Clock
-from ..model.errors import InputError
+from ..model.errors import InputError, option
 from ..model.settings import Resources, Settings
 
 
@@ -51,8 +52,8 @@ class Source:
         """That of the last file."""
         self.names: dict[Hashable, str] = {}
         """What the `name` column calls each item."""
-        self._manners: dict[str, None] = {}
-        self._counts: dict[tuple[str, str], int] = {}
+        self.account = Account()
+        self._scanned = 0  # rows
 
     def parts(self, settings: Settings, resources: Resources) -> Parts:
         raise NotImplementedError
@@ -62,23 +63,25 @@ class Source:
 
     def tell(self, manner: str) -> None:
         """Notes something about how it is read."""
-        self._manners[manner] = None
+        self.account.manners[manner] = None
 
     def count(self, number: int, thing: str, fate: str = "skipped") -> None:
-        if number:
-            self._counts[thing, fate] = self._counts.get((thing, fate), 0) + number
+        self.account.count(number, thing, fate)
 
     def note(self, report: Report) -> None:
         """Takes in what the scanner found in a block of text."""
+        self._scanned += report.rows
         self.count(report.blank_lines, "blank line")
         self.count(report.bad_rows, "bad row")
         self.count(report.headers, "repeated header")
         self.count(report.late_rows, "late row", "given the newest time")
 
+    def check_any_left(self, name: str) -> None:
+        """Raises if all rows of its text were bad ones."""
+        if (bad := self.account.counts.get(("bad row", "skipped"))) and not self._scanned:
+            cause = f"all {bad:,} rows are bad: leave out {option('skip_bad_rows')} to see why"
+            raise InputError(cause, name)
+
     def summary(self) -> str:
         """How it was read, and what was skipped or changed."""
-        counts = [
-            f"{number:,} {thing}{'s' * (number > 1)} {fate}"
-            for (thing, fate), number in self._counts.items()
-        ]
-        return ", ".join([*self._manners, *counts])
+        return str(self.account)

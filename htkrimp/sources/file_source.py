@@ -8,7 +8,7 @@ from ..core.scanner import Dialect
 from ..model.errors import InputError
 from ..model.settings import Resources, Settings
 from .base import Parts, Source, Text
-from .detect.plain import plain_delimiter
+from .detect.plain import plain_delimiter, rivals_of
 from .io.opening import HEAD, Input, open_input, size_of
 from .options import WHITESPACE, Options, separator_name
 
@@ -18,15 +18,25 @@ if TYPE_CHECKING:
 
 
 def _is_json(head: bytes) -> bool:
-    """Not `[sale] milk` or `{a, b}`."""
-    line = b"".join(head.lstrip().partition(b"\n")[0].split())
+    """Not `[sale] milk`, `{a, b}`, or numpy's `[1 2]`."""
+    words = head.lstrip().partition(b"\n")[0].split()
+    line = b"".join(words)
     numbers = line[:1] == b"[" and line[1:2].isdigit() and (line[-1:] == b"]" or b"]" not in line)
+    numbers = numbers and (b"," in line or len(words) == 1)
     return numbers or line in (b"[", b"{") or line.startswith((b'{"', b'["', b"[[", b"[{", b"[]"))
 
 
 Gate = Callable[[Any, Input, str, int], bool]
 """Whether to read a file, given its input below the header, its dialect's syntax or "binary", and
 the number of its next line. It may take lines off the input."""
+
+
+def _is_arff(input: Input) -> bool:
+    head = input.peek(HEAD)
+    if head.lstrip().startswith(b"%"):  # comments may go on for pages
+        head = input.peek(64 * HEAD)
+    lines = (line for line in map(bytes.strip, head.splitlines()) if line[:1] not in b"%")
+    return next(lines, b"").lower().startswith(b"@relation")
 
 
 class FileSource(Source):
@@ -50,8 +60,10 @@ class FileSource(Source):
         head, format = input.peek(HEAD), options.format
         if head.startswith(b"```"):
             raise sample.error("this is a Markdown fence: remove it and the closing one", 0)
-        if not format and b"\n@attribute " in head.lower():
-            raise sample.error("this is an ARFF file: save its data as CSV, under a header")
+        if format in (None, "onehot", "attributes") and _is_arff(input):
+            from .formats.arff import read_arff
+
+            return read_arff(sample, options, self)
         if not (format or options.delimiter):
             spmf = not options.columns and looks_like_spmf(head)
             json = input.extension in (".jsonl", ".ndjson", ".json") or _is_json(head)
@@ -76,13 +88,14 @@ class FileSource(Source):
         shaped = options.header or options.skip_rows or options.item_separator or options.where
         if shaped or options.columns or options.format not in (None, "basket"):
             return None
-        delimiter = plain_delimiter(input.peek(HEAD), trusted=bool(options.format))
+        delimiter = plain_delimiter(head := input.peek(HEAD), trusted=bool(options.format))
         if delimiter is None or options.delimiter not in (None, delimiter):
             return None
         self.tell(f"read as {separator_name(delimiter)}-separated baskets")
-        dialect = Dialect(options.keep_blank)
+        rivals = () if options.delimiter else rivals_of(delimiter, head.decode())
+        dialect = Dialect(options.keep_blank, skip_bad_rows=options.skip_bad_rows, rivals=rivals)
         if delimiter != WHITESPACE:
-            dialect = Dialect(options.keep_blank, "csv", delimiter)
+            dialect = dialect._replace(syntax="csv", delimiter=delimiter, quotes=options.quotes)
         return Text(input.name, input, dialect, size=input.size)
 
     def _gated(self, file: Any, input: Input, part: Any) -> Any:
@@ -112,7 +125,7 @@ class FileSource(Source):
                         raise InputError("its format differs from the earlier files'", input.name)
                     if isinstance(part, Text):
                         streamed = True
-                        yield part
+                        yield part._replace(dialect=part.dialect._replace(fold=self._options.fold))
                         continue
                     if grouping is None:
                         from .tables.grouping import open_grouping
@@ -125,3 +138,5 @@ class FileSource(Source):
                         grouping.inputs.add_text(part)
             if grouping:
                 yield from grouping.parts()
+            elif streamed:
+                self.check_any_left(input.name)

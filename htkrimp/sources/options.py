@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple, TypedDict
 from ..model.errors import OptionError, advice, option
 from ..model.keywords import Keywords, Option, number_or_text, switch
 
-FORMATS = ("basket", "spmf", "pami", "long", "onehot", "jsonl")
+FORMATS = ("basket", "spmf", "pami", "long", "onehot", "attributes", "jsonl")
 TIME_FORMATS = (
     *("dmy", "mdy", "ymd"),
     *("seconds", "milliseconds", "microseconds", "nanoseconds", "excel", "number"),
@@ -75,10 +75,12 @@ def _parse_separator(text: Any, name: str) -> str:
         return ""
     if isinstance(text, str):
         found = _SEPARATOR_SPELLINGS.get(text.lower(), text.strip(" ") or text)
-        if len(found) == 1 and found.isascii() and found not in '"\r\n\0':
+        fits = found and (name == "delimiter" or len(found.encode()) == 1)
+        if fits and {*found}.isdisjoint('"\r\n\0'):
             return found
     names = ", ".join(SEPARATOR_NAMES)
-    raise OptionError(name, f"must be one ASCII character or one of {names}, not {text!r}")
+    kind = "text without quotes or line ends" if name == "delimiter" else "one ASCII character"
+    raise OptionError(name, f"must be {kind} or one of {names}, not {text!r}")
 
 
 def _parse_encoding(encoding: Any, name: str) -> str | None:
@@ -158,6 +160,11 @@ class ReadKeywords(TypedDict, total=False):
         str | None,
         Option(_parse_encoding, "of text that is not UTF-8, such as cp1252 or utf-16", "NAME"),
     ]
+    quotes: Annotated[
+        bool | None,
+        Option(_parse_truth, "whether a quote opens a quoted cell, or is text", negatable=True),
+    ]
+    fold: Annotated[bool, switch("put labels in lower case with single spaces, to merge twins")]
     keep_blank: Annotated[bool, switch("count a blank line as an empty transaction")]
     allow_late: Annotated[bool, switch("give a time that steps back the newest time")]
     skip_bad_rows: Annotated[bool, switch("skip and count rows that cannot be read")]
@@ -187,6 +194,8 @@ class Options(NamedTuple):
     name: tuple[Column, ...] = ()
     fill_ids: bool = False
     daily_ids: bool | None = None
+    quotes: bool | None = None
+    fold: bool = False
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -215,7 +224,7 @@ class Options(NamedTuple):
 
     def check_typed(self) -> None:
         """For Parquet and data frames."""
-        for name in ("delimiter", "header", "skip_rows", "encoding"):
+        for name in ("delimiter", "header", "skip_rows", "encoding", "quotes"):
             if getattr(self, name) is not None:
                 raise OptionError(name, "is for text, not for Parquet or a data frame")
         if self.format in ("spmf", "pami", "jsonl"):
@@ -235,6 +244,7 @@ _UNUSED: dict[str | None, tuple[str, ...]] = {
     "spmf": (*_TABLE_OPTIONS, "header", "skip_columns", "item_separator", "delimiter"),
     "pami": _TABLE_OPTIONS,
     "onehot": ("item_separator",),
+    "attributes": ("item_separator",),
     "jsonl": ("header", "skip_columns", "delimiter"),
 }
 

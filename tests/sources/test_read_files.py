@@ -149,7 +149,7 @@ def test_a_huge_line_in_a_small_file_is_refused_without_reading_it(opening, fill
     ("options", "message"),
     [
         ({"format": "csv"}, "format must be one of"),
-        ({"delimiter": "::"}, "one ASCII character"),
+        ({"item_separator": "::"}, "one ASCII character"),
         ({"encoding": "klingon"}, "not one that Python knows"),
         ({"header": 0}, "True or False"),
         ({"format": "pami", "time": "t"}, "does not go with"),

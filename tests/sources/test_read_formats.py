@@ -1,12 +1,13 @@
 """Each text format that streams, as people save it, and the layouts that must not be guessed."""
 
-import ast
 import io
 import random
 import re
 from datetime import timedelta
+from functools import partial
 
 import pytest
+from advice import IDS, advised
 from reading import sets, text, transactions
 
 from htkrimp import InputError, mine, read
@@ -41,13 +42,15 @@ SAVED = {
     "pandas header": "0,1,2,3\n" + table(PADDED),
     "title": "Sales in March,,,\n,,,\nitem1,item2,item3,item4\n" + table(PADDED),
     "comments": "# Exported 2024-03-01\n" + table(BASKETS),
-    "lone header": "Items\n" + table(BASKETS),
     "one-hot": table([GOODS, *FLAGS]),
     "one-hot digits": table([GOODS], ";") + table(FLAGS, ";", cell="{:d}"),
     "one-hot marks": table([GOODS, *(["x" * flag for flag in row] for row in FLAGS)]),
     "one-hot with an index": table([["", *GOODS], *beside(range(30), FLAGS)]),
     "one-hot joined": table([GOODS, *FLAGS[:9], GOODS, *FLAGS[9:]]),
     "printed lists": table([basket] for basket in BASKETS),
+    "printed tuples": table([tuple(basket)] for basket in BASKETS),
+    "printed arrays": "items\n"
+    + table([repr(basket).replace("', '", "' '")] for basket in BASKETS),
     "printed sets": table(["{" + ",".join(basket) + "}"] for basket in BASKETS),
     "json": "".join(f"{basket}\n" for basket in BASKETS).replace("'", '"'),
     "json objects": "".join(f"{ {'id': 1, 'of': basket} }\n" for basket in BASKETS).replace(
@@ -74,34 +77,106 @@ AMBIGUOUS = {
     "title without a header": "Sales in March\n\n" + table(BASKETS),
     "lists in a cell": table([[",".join(basket)] for basket in BASKETS], cell='"{}"'),
     "python lists": table([["items"], *([basket] for basket in BASKETS)], cell='"{}"'),
-    "one-hot with ids": table([["Receipt", *GOODS], *beside(range(30), FLAGS)]),
-    "long": "Order,Product\n" + table((i, x) for i, basket in enumerate(BASKETS) for x in basket),
-    "long in german": "Bon;Ware\n" + table(((i, x) for i, b in enumerate(BASKETS) for x in b), ";"),
-    "long without a header": table((i, x) for i, basket in enumerate(BASKETS) for x in basket),
-    "ids and lists": "Order,Items\n" + table(enumerate(map("|".join, BASKETS))),
+    "lone header": "Items\n" + table(BASKETS),
+    "arrays in a cell": table([[repr(basket).replace(",", "")] for basket in BASKETS], cell='"{}"'),
 }
-
-
-def advised(content):
-    """Reads with the first options that each refusal suggests."""
-    options = {}
-    for refusals in range(3):
-        try:
-            return transactions(text(content, **options)), refusals
-        except InputError as error:
-            first = re.search(r"(\w+=(\[.*?\]|'.*?'|\w+) ?)+", error.cause)[0]
-            for name, value in re.findall(r"(\w+)=(\[.*?\]|'.*?'|\w+)", first):
-                options[name] = ast.literal_eval(value)
-    raise AssertionError(options)
+LONG = [(i, item) for i, basket in enumerate(BASKETS) for item in basket]
+TABLES = {
+    "long": ("Order,Product\n" + table(LONG), IDS, ()),
+    "long without a header": (table(LONG, "\t"), IDS, ()),
+    "long with words for ids": (
+        "Bon;Ware\n" + table(((chr(0x410 + i), x) for i, x in LONG), ";"),
+        IDS,
+        (1, 2),
+    ),
+    "long with times": (table((f"2024-03-{i + 1:02}", "09:30", i, x) for i, x in LONG), IDS, ()),
+    "long with line numbers": (table((i, n, x) for n, (i, x) in enumerate(LONG)), IDS, (1, 3)),
+    "long with few notes": (table((i, x, "gift" * (i == 3)) for i, x in LONG), IDS, (1, 2)),
+    "sorted by item": (table(sorted((x, i) for i, x in LONG)), IDS, (2, 1)),
+    "double colons": (table(LONG, "::"), IDS, ()),
+    "ids and lists": ("Order,Items\n" + table(enumerate(map("|".join, BASKETS))), IDS, (1, 2)),
+    "one-hot with ids": (table([["Receipt", *GOODS], *beside(range(30), FLAGS)]), "each item", ()),
+    "counts": (table([GOODS, *([3 * flag for flag in row] for row in FLAGS)]), "each item", ()),
+}
 
 
 @pytest.mark.parametrize("form", AMBIGUOUS)
 def test_is_refused_with_advice_that_works(form):
-    if form.startswith(("long", "ids and lists")):
-        pytest.importorskip("duckdb")
-    found, refusals = advised(AMBIGUOUS[form])
+    found, options = advised(partial(text, AMBIGUOUS[form]))
     assert found == EXPECTED
-    assert refusals
+    assert options
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_a_table_is_shown_with_advice_that_works(form):
+    """Only the blanks that are listed may be left for the user to fill in."""
+    pytest.importorskip("duckdb")
+    content, way, blanks = TABLES[form]
+    found, options = advised(partial(text, content), way, blanks)
+    assert sorted(map(sorted, found)) == sorted(map(sorted, EXPECTED))
+    assert options
+
+
+def test_how_a_table_is_shown():
+    with pytest.raises(InputError) as refusal:
+        mine(text("order,line,product\na1,1,milk\na1,2,\x1b[2J\na2,1,milk\na2,2,jam\n"))
+    assert refusal.value.cause.splitlines()[:7] == [
+        "this is a table, so say what its columns are (rows looked at: 4)",
+        "  column  name     distinct  first rows",
+        "       1  order           2  'a1', 'a1', 'a2'",
+        "       2  line            2  '1', '2', '1'",
+        "       3  product         3  'milk', '\\x1b[2J', 'milk'",
+        "A COLUMN is a name or a number, and skip_columns leaves one out. For",
+        "  rows that share an id: transaction=COLUMN item=COLUMN",
+    ]
+
+
+@pytest.mark.parametrize("content", ["a,b\nc,d\ne,f", "7\t2\n3\t9\n1\t2\n", "7;2;5\n3;;9\n1;2;4\n"])
+def test_full_rows_are_a_table_until_the_user_says_otherwise(content):
+    with pytest.raises(InputError, match="this is a table"):
+        mine(text(content))
+    expected = [set(re.findall(r"\w", line)) for line in content.splitlines()]
+    assert transactions(text(content, format="basket")) == expected
+
+
+@pytest.mark.parametrize(
+    ("opening", "later", "line"),
+    [("jam\n", "a,b\n", 9001), ("17 4\n4\n", "1;2\n", 18001), ("a,b\nc\n", "a;b\n", 18001)],
+)
+def test_a_delimiter_that_starts_late_is_named(opening, later, line):
+    content = opening * 9000 + later * 3
+    with pytest.raises(InputError, match=f"line {line}: .* seems to part the items"):
+        mine(text(content))
+    assert advised(partial(text, content))[0][-1] == set(re.findall(r"\w", later))
+
+
+def test_a_late_mark_in_a_label_is_no_delimiter():
+    assert transactions(text("a,b\nc\n" * 99 + "x; y\nc\nx; y,a\n"))[-1] == {"x; y", "a"}
+
+
+@pytest.mark.parametrize(
+    ("row", "options"), [("{}\na,b\n", {}), ("1,{},z\n", {"item": 2, "item_separator": "|"})]
+)
+def test_stray_quotes_do_not_swallow_rows(row, options):
+    content = "".join(map(row.format, ["a"] * 70 + ['"12 inch'] + ["a"] * 2000 + ['nail 3"']))
+    with pytest.raises(InputError, match=r"line (141|71): a quote opens here.*quotes=False"):
+        mine(text(content, skip_bad_rows=True, **options))
+    assert mine(text(content, quotes=False, **options)).transactions == content.count("\n")
+    assert mine(text(content, quotes=True, **options)).transactions < 150
+
+
+@pytest.mark.parametrize("delimiter", " ,")
+def test_a_zero_byte_spoils_only_its_row(delimiter):
+    content = "a b\nc\n\0a b\nd\n".replace(" ", delimiter)
+    with pytest.raises(InputError, match="line 3: the row holds a zero byte: skip_bad_rows"):
+        mine(text(content))
+    assert transactions(source := text(content, skip_bad_rows=True)) == sets("a b", "c", "d")
+    assert "1 bad row" in source.summary()
+
+
+def test_skipping_every_row_is_an_error():
+    with pytest.raises(InputError, match="all 2 rows are bad"):
+        mine(text("a,b\n1\n0\n", format="onehot", skip_bad_rows=True))
 
 
 @pytest.mark.parametrize("delimiter", " ,")
@@ -110,7 +185,8 @@ def test_is_refused_with_advice_that_works(form):
 )
 def test_numbers_that_are_no_items(delimiter, above, first):
     content = above + table(beside(first, NUMBERS) if first else NUMBERS, delimiter)
-    assert advised(content) == (list(map(set, NUMBERS)), 1)
+    found, options = advised(partial(text, content))
+    assert (found, len(options)) == (list(map(set, NUMBERS)), 1)
 
 
 @pytest.mark.parametrize(
@@ -119,10 +195,11 @@ def test_numbers_that_are_no_items(delimiter, above, first):
         "1 2\n2 3\n3 4",
         "0 1 2\n1 0\n0 1\n",
         "1,2,3\n1,2\n2,3\n",
-        "a,b\nc,d\ne,f",
+        "a,b\nc,d",
+        "user session\nlogin search\nlogin\n",
         "a b c\nx y\ny x\n",
         "milk,bread\n",
-        "date,fig\nplum,pear\nfig,date\n",
+        "date,fig\nplum,pear\nfig,date,plum\n",
         "item1 item2\nitem2 item3\nitem1\n",
         "#cats #dogs\n#cats\n",
         "@ann @bob\n@bob\n",
@@ -153,7 +230,7 @@ def test_a_log_s_date_and_time_of_day_are_no_items(stamp):
     content = table(beside([stamp] * 30, NUMBERS), " ")
     with pytest.raises(InputError, match=r"time=\[1, 2\] if it is the time"):
         mine(text(content))
-    assert advised(content)[0] == list(map(set, NUMBERS))
+    assert advised(partial(text, content))[0] == list(map(set, NUMBERS))
 
 
 def test_spaces_in_a_csv_file_without_commas(tmp_path):
@@ -249,7 +326,7 @@ def test_a_later_file_without_delimiters_is_read_like_the_first():
 
 def test_rows_padded_with_a_word_for_nothing():
     content = table([cell or "NA" for cell in row] for row in PADDED)
-    with pytest.raises(InputError, match="padded with 'NA'"):
+    with pytest.raises(InputError, match=r"format='basket'.* exclude=\['NA'\]"):
         mine(text(content))
     assert list(mine(text(content, format="basket"), exclude=["NA"])) == list(mine(BASKETS))
 
@@ -258,8 +335,8 @@ def test_rows_padded_with_a_word_for_nothing():
     ("content", "cause"),
     [
         (table(FLAGS, " ", cell="{:d}"), "one-hot"),
-        (table([["a"] * 6, *beside(range(30), FLAGS)], " "), "one-hot"),
-        ("@relation r\n@attribute a {t}\n@data\nt\n", "ARFF"),
+        (table([["a"] * 6, *beside(range(30), FLAGS)], " "), "onehot"),
+        ("@relation r\n@attribute a {t}\n", "ARFF file is cut short"),
         ("```csv\na,b\n```\n", "Markdown"),
         ('[\n  ["a"]\n]\n', "JSON array"),
         ("PK\x03\x04", "spreadsheet"),

@@ -191,7 +191,7 @@ def test_where_that_cannot_be_met():
 def test_columns_that_are_missing():
     with pytest.raises(InputError, match="no column 'sku': the columns are 'id', 'item', 'time'"):
         mine(long("1,a,1", item="sku"))
-    with pytest.raises(InputError, match="transaction='id' item='item'"):
+    with pytest.raises(InputError, match="transaction=COLUMN item='item'"):
         mine(long("1,a,1", transaction=None))
     assert transactions(long(time="time")) == []
 
@@ -240,7 +240,7 @@ def test_typed_long_tables(make):
     }
     source = read(make(**columns), **COLUMNS, time="time", where="count > 0")
     assert transactions(source) == [{"a", "007"}, {"b c"}, set()]
-    with pytest.raises(InputError, match="transaction='id' item='item' time='time'"):
+    with pytest.raises(InputError, match="transaction=COLUMN item=COLUMN time='time'"):
         mine(make(**columns))
 
 
@@ -248,7 +248,7 @@ def test_typed_lists_and_flags(make):
     assert transactions(make(id=[1, 2, 3], of=[["a", "b"], [], None])) == sets("a b", "", "")
     assert transactions(make(a=[True, False, None], b=[1, 0, 1])) == sets("a b", "", "b")
     columns = {"id": [5, 5], "a": [True, False], "b": [True, True]}
-    with pytest.raises(InputError, match="format='onehot' transaction='id'"):
+    with pytest.raises(InputError, match="format='onehot' skip_columns='id'"):
         mine(make(**columns))
     assert transactions(read(make(**columns), transaction="id")) == sets("a b", "b")
 
@@ -270,8 +270,6 @@ def test_one_hot_pandas_frames(sparse):
         {label for label, flag in zip(labels, row, strict=True) if flag} for row in flags.tolist()
     ]
     assert transactions(frame) == rows
-    with pytest.raises(TypeError, match="DataFrame"):
-        mine(flags)
 
 
 def test_a_pandas_index_may_be_named():
@@ -279,18 +277,13 @@ def test_a_pandas_index_may_be_named():
     index = pandas.DatetimeIndex(MOMENTS[::-1], name="at", tz="Europe/Paris")
     frame = pandas.DataFrame({"item": pandas.Categorical(list("abc"))}, index)
     assert transactions(read(frame, time="at")) == sets("c", "b", "a")
-    with pytest.raises(InputError, match="columns 'a', 'b'"):
+    with pytest.raises(InputError, match=r"1  a .*\n +2  b "):
         mine(pandas.DataFrame({"a": ["x"], "b": ["y"]}))
 
 
 def test_a_frame_s_own_numbers_name_its_columns():
     frame = pytest.importorskip("pandas").DataFrame([["x", "a"], ["x", "b"]])
     assert transactions(read(frame, transaction=0, item=1)) == sets("a b")
-
-
-def test_a_customer_alone_is_not_suggested_as_a_transaction():
-    with pytest.raises(InputError, match=r"transaction=\['Member', 'Date'\] item='Item'"):
-        mine(text("Member,Date,Item\n1,2024-03-01,a\n"))
 
 
 def test_names_that_differ_only_in_case(make):

@@ -2,11 +2,11 @@
 
 import csv
 import json
-import re
 import shlex
 from collections import defaultdict
 
 import pytest
+from advice import IDS, advised_command
 from reading import transactions
 
 from htkrimp import InputError, read
@@ -44,49 +44,36 @@ def test_expected_answers(shared, wild, capsys, index):
     assert f"{case['transactions']:,} transactions" in err
 
 
-def follow_advice(capsys, name, *flags):
-    """Adds the first flags that each refusal suggests, and gives them with the answer."""
-    refusals = []
-    while len(refusals) < 4:
-        status, found, err = run(capsys, name, *flags, "-k", 1)
-        if status == 0:
-            return list(flags), found[0], refusals
-        refusals.append(err)
-        advice = re.search(r"(--[a-z-]+( (?!skips|gives)('[^']*'|[\w-]+))? ?)+", err)
-        flags += tuple(shlex.split(advice[0]))
-    raise AssertionError(refusals)
-
-
 @pytest.mark.parametrize(
-    ("name", "flags", "item", "support"),
+    ("name", "way", "top", "count"),
     [
-        ("groceries_padded_with_count.csv", "--skip-columns Item(s)", "whole milk", 2513),
-        ("groceries_itemslist_quoted.csv", "--item-separator comma", "whole milk", 2363),
-        ("basket_analysis_onehot.csv", "--format onehot --transaction Id", "chocolate", 421),
-        (
-            "BreadBasket_DMS.csv",
-            "--transaction Transaction --item Item --time Date --time Time",
-            "Coffee",
-            4528,
-        ),
+        ("groceries_padded_with_count.csv", None, ["whole milk", 2513], 9835),
+        ("groceries_itemslist_quoted.csv", None, ["whole milk", 2363], 14963),
+        ("basket_analysis_onehot.csv", "each item", ["chocolate", 421], 999),
+        ("BreadBasket_DMS.csv", IDS, ["Coffee", 4528], 9531),
     ],
 )
-def test_the_advice_works(wild, capsys, name, flags, item, support):
-    if "--item " in flags:
-        pytest.importorskip("duckdb")
-    given, top, _ = follow_advice(capsys, name)
-    assert (given, top["items"], top["support"]) == (flags.split(), [item], support)
+@pytest.mark.parametrize("header", [True, False])
+def test_the_advice_works(wild, tmp_path, name, way, top, count, header):
+    pytest.importorskip("duckdb")
+    lines = (wild / name).read_bytes().splitlines(keepends=True)
+    (tmp_path / name).write_bytes(b"".join(lines if header or "onehot" in name else lines[1:]))
+    flags, outcome, _ = advised_command(tmp_path / name, way)
+    found = json.loads(outcome.out)
+    assert flags
+    assert [*found["items"], found["support"]] == top
+    assert f"{count:,} transactions" in outcome.err
 
 
-def test_a_table_that_ends_mid_row(wild, capsys):
+def test_a_table_that_ends_mid_row(wild):
     pytest.importorskip("duckdb")
     name = "OnlineRetail_latin1.csv"
-    flags, top, refusals = follow_advice(capsys, name)
+    flags, outcome, refusals = advised_command(name, IDS, ["InvoiceNo", "Description"])
     assert flags[-3:] == ["--encoding", "cp1252", "--skip-bad-rows"]
     with open(name, encoding="cp1252", newline="") as file:
         rows = list(csv.reader(file))
     assert f"line {len(rows)}: the row is cut short" in refusals[-1]
-    invoices = defaultdict(set)
+    invoices, top = defaultdict(set), json.loads(outcome.out)
     for row in rows[1:-1]:
         invoices[row[2].strip()].add(row[0])
     assert top["support"] == len(invoices[top["items"][0]]) == max(map(len, invoices.values()))

@@ -1,26 +1,21 @@
-"""A column for each item, which says whether the row holds it."""
+"""A column for each item, which says whether the row holds it, or how many of it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from ...model.errors import InputError, advice
-from ..options import Column, as_typed
-from .sample import SampleRow
+from ..columns import are_numbers
+from .sample import ENOUGH_ROWS, FEW_ROWS, SampleRow
 
-# The spellings that give a file away. The scanner knows a few more, such as x, y and t.
-_PLAIN = frozenset(
-    ["0", "1", "0.0", "1.0", "true", "false", "yes", "no", "wahr", "falsch", "vrai", "faux"]
-) | {""}
-_TERSE = _PLAIN | frozenset(["x", "y", "n", "t", "f", "?"])
-_ENOUGH_ROWS = 8
+# The scanner's spellings. In a few rows, the terse ones could as well be items.
+_PLAIN = {"", "0", "1", "0.0", "1.0", "true", "false", "yes", "no", "y", "n"}
+_PLAIN |= {"wahr", "falsch", "vrai", "faux", "waar", "onwaar", "vero", "falso"}
+_TERSE = _PLAIN | {"x", "t", "f", "?", "na", "nan"}
 
 
 def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
-    """The places of the true-or-false columns, if this looks like a one-hot table."""
-    rows = [row for row in rows if row.cells != names]
+    """The places of the true-or-false columns, if most are such."""
     if not rows or 5 * sum(row.width < len(names) for row in rows) > len(rows):
         return []
-    few = len(rows) < _ENOUGH_ROWS
-    spellings = _PLAIN if few else _TERSE
+    few = len(rows) < ENOUGH_ROWS
     if all(name.lower() in _PLAIN for name in names) or (few and all(map(str.isdigit, names))):
         return []
     flags, used = [], 0
@@ -28,28 +23,26 @@ def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
     for place, name in enumerate(names):
         cells = {row.cells[place].lower() for row in rows if place < len(row.cells)}
         # A name that recurs below it is an item, such as x or 1, unless pandas numbered them.
-        if cells <= spellings and (numbered or not name or name.lower() not in cells):
+        if cells <= (_PLAIN if few else _TERSE) and (numbered or name.lower() not in cells - {""}):
             flags.append(place)
             used += any(cells)
-    others = len(names) - len(flags)
-    return flags if used >= 2 and used >= others and others <= 4 else []
+    return flags if used >= max(2, len(names) - len(flags)) else []
 
 
-def are_mostly_flags(flags: Collection[int], places: Collection[int]) -> bool:
-    """Whether a typed table is meant as one-hot. One flag beside other columns is no sign."""
-    return 2 * len(flags) >= len(places) and len(flags) >= min(2, max(len(places), 1))
+def may_be_counts(cells: Sequence[str]) -> bool:
+    """Whether most are flags or numbers, and they are no ids."""
+    readable = sum(cell.lower() in _TERSE or are_numbers([cell]) for cell in cells)
+    return 2 * readable >= len(cells) and not ENOUGH_ROWS <= len(cells) == len(set(cells))
 
 
-def check_all_flags(
-    names: Sequence[str], flags: Collection[int], places: Collection[int], source: str
-) -> None:
-    """Raises unless each of `places` is a flag."""
-    others: list[Column] = [names[place] or place + 1 for place in places if place not in flags]
-    if others:
-        option = "transaction" if len(others) == 1 else "skip_columns"
-        raise InputError(
-            f"this looks like a one-hot table, but column {others[0]!r} is not true or false:"
-            f" give {advice(format='onehot', **{option: as_typed(others)})},"
-            " or turn counts into flags first",
-            source,
-        )
+def are_counts(cells: Sequence[str]) -> bool:
+    """Whether they are flags, or numbers of which a fair share say that there is none."""
+    return may_be_counts(cells) and 3 * sum(cell.lower() in _TERSE for cell in cells) > len(cells)
+
+
+def lacks_names(names: Sequence[str], rows: Sequence[SampleRow]) -> bool:
+    """Whether these are one-hot rows, perhaps beside an id, with no names of items above."""
+    if names:
+        return len(set(names)) < len(names) and all(may_be_counts([name]) for name in names)
+    width = max(row.width for row in rows)
+    return len(rows) >= FEW_ROWS and len(flag_columns(["name"] * width, rows)) >= max(3, width - 1)

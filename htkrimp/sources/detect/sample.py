@@ -1,20 +1,26 @@
 """The opening lines of a text, from which its layout is worked out."""
 
 import re
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from ...core.scanner import Dialect
+from ...core.spelling import composed
 from ...model.clock import Clock
 from ...model.errors import InputError
 from ..base import Text
 from ..io.faults import undecodable
 from ..io.opening import HEAD, Input
+from ..io.rewriting import rewritten
 from ..options import WHITESPACE
 
 LINES = 64
+ENOUGH_ROWS = 10  # for a pattern not to be chance
+FEW_ROWS = 3  # enough for one that chance seldom makes
 USUAL_BYTES = 1 << 16
 LONGEST_HEADER = 8 << 20
-SPACES = " \t\r\n\v\f\x1c\x1d\x1e\x1f\xa0"  # as the scanner trims them
+SPACES = " \t\r\n\v\f\x1c\x1d\x1e\x1f"  # as the scanner trims them
 
 
 class SampleRow(NamedTuple):
@@ -24,10 +30,22 @@ class SampleRow(NamedTuple):
     end: int
 
 
+def fit(rows: Sequence[SampleRow], width: int) -> bool:
+    """Whether they have so many columns, but for a few that may be damaged."""
+    return sum(not len(row.cells) <= width <= row.width for row in rows) <= len(rows) // 5
+
+
+def columns_of(rows: Sequence[SampleRow]) -> list[list[str]]:
+    """The first hundred, without their empty cells."""
+    columns = zip_longest(*(row.cells[:100] for row in rows))
+    return [list(filter(None, column)) for column in columns]
+
+
 class Sample:
     def __init__(self, input: Input) -> None:
         self.input = input
         self.first_line = 1
+        self.rewrite: Callable[[bytes], bytes] | None = None  # whole lines, before they are read
         self._lines: list[bytes] | None = None
         self._whole = True  # else its one line is only the start of a very long one
 
@@ -59,7 +77,10 @@ class Sample:
         raw = self.raw_lines
         first = next((index for index, line in enumerate(raw) if line.strip()), 0)
         self._check(first, first + 1)
-        return [line.decode(errors="replace") for line in raw[: first + LINES]]
+        raw = raw[: first + LINES]
+        if self.rewrite:
+            raw = self.rewrite(b"".join(raw)).splitlines(keepends=True)
+        return [composed(line.decode(errors="replace")) for line in raw]
 
     def error(self, cause: str, index: int | None = None) -> InputError:
         return InputError(
@@ -73,7 +94,7 @@ class Sample:
                 line.decode()
             except UnicodeDecodeError as error:
                 raise self.error(undecodable(line[error.start :][:1].hex()), index) from None
-            if b"\0" in line:
+            if 4 * line.count(0) > len(line) and bytes(4) not in line:
                 raise self.error(undecodable("00"), index)
 
     def skip(self, count: int, check: bool = True) -> None:
@@ -85,6 +106,8 @@ class Sample:
                 )
             if check:
                 self._check(0, count)
+                if zeroed := [index for index, line in enumerate(lines) if 0 in line]:
+                    raise self.error("the header holds a zero byte", zeroed[0])
             self.input.skip(sum(map(len, lines)))
             self.first_line += len(lines)
             self._lines, count = None, count - len(lines)
@@ -92,12 +115,14 @@ class Sample:
     def text(self, dialect: Dialect, clock: Clock | None = None) -> Text:
         """What is left of the input."""
         input = self.input
+        if self.rewrite:
+            input = Input.of_chunks(input.name, rewritten(input, self.rewrite))
         return Text(input.name, input, dialect, self.first_line, clock or Clock(), input.size)
 
-    def rows(self, delimiter: str) -> list[SampleRow]:
+    def rows(self, delimiter: str, quotes: bool = True) -> list[SampleRow]:
         """Those that are not blank."""
         lines, rows, start = self.lines, [], 0
-        for cells, end in _split(lines, delimiter):
+        for cells, end in _split(lines, delimiter, quotes):
             width = len(cells)
             while cells and not cells[-1]:
                 del cells[-1]
@@ -107,9 +132,9 @@ class Sample:
         return rows
 
 
-def _split(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
+def _split(lines: list[str], delimiter: str, quotes: bool) -> list[tuple[list[str], int]]:
     """Each row's cells, and the lines up to its end."""
-    if not any('"' in line for line in lines):
+    if not (quotes and any('"' in line for line in lines)):
         if delimiter == WHITESPACE:
             return [(line.split(), end) for end, line in enumerate(lines, 1)]
         return [

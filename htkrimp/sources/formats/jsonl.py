@@ -13,15 +13,16 @@ from ...model.clock import Clock
 from ...model.errors import InputError, advice
 from ...model.settings import Settings
 from ..base import Source, Text
-from ..columns import find_columns, unnamed_columns
+from ..columns import Chosen, find_columns
+from ..detect.preview import Preview
 from ..detect.sample import Sample
-from ..io.blocks import LONG_LINE, LONGEST_LINE
+from ..io.blocks import LONG_LINE
+from ..io.faults import skipping
 from ..io.opening import Input
+from ..io.rewriting import whole_lines
 from ..options import Column, Options
 from ..tables.long import Table, mentioned_in
 from .pami import clock_for
-
-BLOCK = 1 << 17  # stays in cache between reading and rewriting
 
 
 class _Field(NamedTuple):
@@ -57,18 +58,12 @@ def _fields(lines: Sequence[str]) -> dict[str, _Field]:
     return {path: it for path, it in fields.items() if it.example or path not in parents}
 
 
-def _blocks(input: Input) -> Iterator[bytes]:
-    """Of whole lines. An empty one stands for a line that is too long."""
-    rest = b""
-    while chunk := input.read(max(BLOCK, len(rest) // 2)):
-        rest += chunk
-        if end := max(rest.rfind(b"\n"), rest.rfind(b"\r", 0, -1)) + 1:
-            yield rest[:end]
-            rest = rest[end:]
-        if len(rest) > LONGEST_LINE:
-            yield b""
-    if rest:
-        yield rest + b"\n"
+def _preview(sample: Sample, paths: list[str]) -> Preview:
+    objects = filter(None, (_fields([line]) for line in sample.lines))
+    rows = [
+        [str((path in each and each[path].example) or "") for path in paths] for each in objects
+    ]
+    return Preview(sample.input.name, paths, rows)
 
 
 def _cause(done: Rewritten, line: bytes) -> str:
@@ -93,7 +88,7 @@ def _cause(done: Rewritten, line: bytes) -> str:
 
 def _rewritten(sample: Sample, rewriter: Rewriter) -> Iterator[bytes]:
     index = sample.input.passed_lines
-    for block in _blocks(sample.input):
+    for block in whole_lines(sample.input):
         if not block:
             raise sample.error(LONG_LINE, index)
         done = rewriter.rewrite(block)
@@ -101,7 +96,7 @@ def _rewritten(sample: Sample, rewriter: Rewriter) -> Iterator[bytes]:
         yield done.text
         if done.fault:
             cause = _cause(done, block.splitlines()[done.lines])
-            raise sample.error(f"{cause}: {advice(skip_bad_rows=True)} skips such rows", index)
+            raise sample.error(f"{cause}: {skipping()}", index)
 
 
 def _text(sample: Sample, options: Options, plan: list[tuple[int, str]], roles: list[int]) -> Text:
@@ -133,7 +128,9 @@ def _read_objects(
 
     items = find(options.item) or [path for path in paths if fields[path].within == path]
     if not options.item and len(items) != 1:
-        raise unnamed_columns(paths, name, options)
+        raise _preview(sample, paths).ask(
+            Chosen.find(options, paths, len(paths), name), formats=False
+        )
     source.tell(f"items from {' and '.join(items)}")
     keys, times, named = find(options.transaction), find(options.time), find(options.name)
     filtered = [paths[place] for place in mentioned_in(options.where, paths)]

@@ -27,6 +27,7 @@ def clock_for(time: str, settings: Settings) -> Clock | None:
 
 def read_pami(sample: Sample, options: Options, source: Source, settings: Settings) -> Text | None:
     grid = find_grid(sample, options, source)
+    grid.check_header(sample)
     if not grid.rows:
         return None
     first = grid.rows[0].cells

@@ -20,13 +20,14 @@ def looks_like_spmf(head: bytes) -> bool:
         for line in lines[: -1 if len(lines) > 20 else None]
         if line and not line.startswith(_MARKS)
     ]
+    if data and _is_sequence(data[0]):
+        return True
     if not data or b"".join(data).translate(None, b"0123456789 \t|:.-"):
         return False
     return (
         any(line.startswith(_MARKS) for line in lines)
-        or _is_sequence(data[0])
         or (
-            all(re.fullmatch(rb"[\d ]+:[-\d. ]+:[-\d. ]+", line) for line in data)
+            all(re.fullmatch(rb"[\d ]+(:[-\d. ]+){2,3}", line) for line in data)
             and b" " in b"".join(data)
         )
         or (
@@ -37,7 +38,7 @@ def looks_like_spmf(head: bytes) -> bool:
 
 
 def _is_sequence(line: bytes) -> bool:
-    return line.split()[-2:] == [b"-1", b"-2"]
+    return b" -1 -2 " in b" ".join([*line.split(), b""])
 
 
 def _first_row(sample: Sample) -> bytes:
@@ -55,7 +56,7 @@ def read_spmf(sample: Sample, options: Options, source: Source) -> Text | None:
     if not (row := _first_row(sample)):
         return None
     if _is_sequence(row):
-        raise sample.error("this is a database of sequences (its rows end in -1 -2), not of sets")
+        raise sample.error("this is a database of sequences (its rows hold -1 -2), not of sets")
     clock = Clock("number" if b"|" in row else "count")
     extras = " with timestamps" * clock.timed + " without their utilities" * (b":" in row)
     source.tell(f"read as SPMF transactions{extras}")

@@ -38,7 +38,8 @@ def _library(kind: str) -> tuple[Callable[[], Any], type[Exception]]:
         from compression import zstd
     else:
         from backports import zstd
-    return zstd.ZstdDecompressor, zstd.ZstdError
+    long = {int(zstd.DecompressionParameter.window_log_max): 31}  # for `zstd --long=31`
+    return lambda: zstd.ZstdDecompressor(options=long), zstd.ZstdError
 
 
 def decompress(kind: str, read: Callable[[int], bytes], name: str) -> Iterator[bytes]:

@@ -1,8 +1,9 @@
 """What to say about text that cannot be read."""
 
 from ...core.scanner import LONGEST_LABEL, Dialect, Fault, Report
+from ...model.errors import advice
+from ..options import WHITESPACE, separator_name
 
-SKIP = "skip_bad_rows=True skips such rows"
 _TIMES = {
     "number": "a number within range",
     "naive": "a date without a time zone, such as 2024-03-01T09:30",
@@ -10,38 +11,53 @@ _TIMES = {
 }
 
 
-def undecodable(found: str) -> str:
-    """`found` is the bytes, in hexadecimal."""
-    likely = "utf-16" if found in ("00", "ff", "fe") else "cp1252"
-    cause = "there is a zero byte, so this is not UTF-8 text"
-    if found != "00":
-        cause = "there are bytes that do not decode"
-    return f"{cause}: name the file's encoding, such as encoding={likely!r}"
+def skipping() -> str:
+    return f"{advice(skip_bad_rows=True)} skips such rows"
+
+
+def undecodable(found: str = "") -> str:
+    """`found` is the first byte that does not decode, in hexadecimal."""
+    likely = advice(encoding="utf-16" if found in ("00", "ff", "fe") else "cp1252")
+    return f"there are bytes that do not decode as text: name the file's encoding, such as {likely}"
 
 
 def describe(report: Report, dialect: Dialect) -> str:
     match report.fault:
-        case Fault.ZERO_BYTE | Fault.NOT_UTF8:
-            return undecodable(report.value or "00")
+        case Fault.NOT_UTF8:
+            return undecodable()
+        case Fault.ZERO_BYTE:
+            return f"the row holds a zero byte: {skipping()}"
+        case Fault.OTHER_DELIMITER:
+            ways = (report.value, dialect.delimiter or WHITESPACE)
+            return (
+                f"{report.value!r} seems to part the items here, but not in the opening rows: give"
+                f" {advice(delimiter=separator_name(ways[0]))} if it does, or else"
+                f" {advice(delimiter=separator_name(ways[1]))}"
+            )
+        case Fault.OPEN_QUOTE if report.column:
+            return (
+                f"a quote opens here, and takes {report.column:,} lines for one cell: give"
+                f" {advice(quotes=False)} if it is a stray one, or {advice(quotes=True)} if not"
+            )
         case Fault.LONG_LABEL:
             return f"an item is longer than the limit of {LONGEST_LABEL:,} bytes"
         case Fault.OPEN_QUOTE:
             return (
                 "a cell opens with a quote that does not close at its end:"
-                " the file is cut short, or the quote is a stray one"
+                f" the file is cut short, or else give {advice(quotes=False)} for a stray one"
             )
         case Fault.LATE_NAME:
             return f"item {report.value!r} is named after its first use: put the @ITEM lines first"
         case Fault.RAGGED:
             width = len(dialect.roles)
             flaw = "is cut short" if report.column < width else "is too long"
-            return f"the row {flaw}, with {report.column} of {width} cells: {SKIP}"
+            return f"the row {flaw}, with {report.column} of {width} cells: {skipping()}"
         case Fault.BAD_FLAG:
             name = dialect.names[report.column]
             return (
-                f"column {name!r} holds {report.value!r}, which is neither true nor false:"
-                f" leave it out with skip_columns={name!r}, or {SKIP}"
+                f"column {name!r} holds {report.value!r}, which is neither a flag nor a count:"
+                f" leave it out with {advice(skip_columns=name)}, or {skipping()}"
             )
     if not report.value:
-        return f"the time is missing: {SKIP}"
-    return f"the time {report.value!r} is not {_TIMES[dialect.times]}: {SKIP}"
+        return f"the time is missing: {skipping()}"
+    return f"the time {report.value!r} is not {_TIMES[dialect.times]}: {skipping()}"

@@ -7,7 +7,9 @@ from typing import Any
 from ...model.settings import Resources, Settings
 from ..base import Objects, Parts, Source
 from ..columns import Chosen, places_named
-from ..detect.onehot import are_mostly_flags, check_all_flags
+from ..detect.preview import Preview
+from ..detect.sample import LINES
+from ..detect.shape import choose_shape
 from ..options import COLUMN_OPTIONS, Options
 from .long import mentioned_in
 
@@ -23,7 +25,7 @@ def _is_sparse(column: Any) -> bool:
 
 
 def _is_flag(column: Any, counts: bool) -> bool:
-    """With `counts`, any number from 0 up is one."""
+    """With `counts`, any number is one."""
     if column.dtype.kind == "b":
         return True
     first = column.head(9)  # which spares a pass over a column of text or lists
@@ -31,7 +33,7 @@ def _is_flag(column: Any, counts: bool) -> bool:
         return False
     values = column.array.sp_values if _is_sparse(column) else column.dropna().to_numpy()
     try:
-        fitting = values >= 0 if counts else (values == 0) | (values == 1)
+        fitting = abs(values) >= 0 if counts else (values == 0) | (values == 1)
     except TypeError:
         return False
     return bool((fitting | (values != values)).all())
@@ -40,7 +42,9 @@ def _is_flag(column: Any, counts: bool) -> bool:
 def _true_rows(column: Any, start: int, end: int) -> Any:
     """Counted from `start`."""
     if not _is_sparse(column):
-        return column.iloc[start:end].to_numpy(dtype=bool, na_value=False).nonzero()[0]
+        part = column.iloc[start:end]
+        kind = bool if column.dtype.kind == "b" else float
+        return (part.to_numpy(dtype=kind, na_value=0) > 0).nonzero()[0]
     places = column.array.sp_index.to_int_index().indices
     first, last = places.searchsorted([start, end])
     return places[first:last][column.array.sp_values[first:last] > 0] - start
@@ -108,15 +112,17 @@ class FrameSource(Source):
         options, names = self._options, list(map(str, frame.columns))
         if options.time or options.where or options.format not in (None, "onehot"):
             return None
-        if options.item and not options.format:
+        if options.fold or (options.item and not options.format):
             return None
         chosen = Chosen.find(options, names, len(names), NAME)
         places = chosen.item or chosen.others(len(names))
         columns = [column for _, column in frame.items()]
-        flags = {place for place in places if _is_flag(columns[place], bool(options.format))}
-        if not places or not (options.format or are_mostly_flags(flags, places)):
-            return None
-        check_all_flags(names, flags, places, NAME)
+        if not places or not all(_is_flag(columns[place], False) for place in places):
+            if not options.format:
+                return None
+            counts = {place for place in places if _is_flag(columns[place], True)}
+            first = frame.head(LINES).to_numpy(object, na_value="").astype(str).tolist()
+            choose_shape(Preview(NAME, names, first), options, chosen, counts.intersection)
         self.tell("read as one-hot rows")
         labels = frame.columns[places].tolist()
         return _onehot_rows(labels, [columns[place] for place in places], len(frame))

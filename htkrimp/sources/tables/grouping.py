@@ -261,6 +261,7 @@ class Grouping:
             else "count",
             allow_late=options.allow_late,
             integers=rows.integers,
+            fold=options.fold,
             verbatim=rows.verbatim,
         )
         size = os.path.getsize(path)

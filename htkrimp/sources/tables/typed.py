@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import tzinfo
+from functools import partial
 from typing import NamedTuple
 
 from ...core.scanner import JOINT
 from ...model.errors import InputError, option
 from ..base import Source
-from ..columns import Chosen, find_columns, unnamed_columns
-from ..detect.baskets import check_for_lists
-from ..detect.onehot import are_mostly_flags, check_all_flags
+from ..columns import Chosen
+from ..detect.preview import Preview
+from ..detect.sample import LINES
+from ..detect.shape import choose_shape
 from ..options import Options
 from .database import Database, literal
 from .long import mentioned_in
@@ -19,7 +21,6 @@ from .times import ZONED, zone_of
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
 _WIDE = (*FLOATS, "UBIGINT", "HUGEINT", "DECIMAL(38,0)")  # the last is a HUGEINT out of Arrow
 _NUMBERS = (*_INTEGERS, *_WIDE, "DECIMAL")
-_PANDAS_INDEX = "__index_level_"
 
 
 class Piece(NamedTuple):
@@ -33,10 +34,9 @@ class Piece(NamedTuple):
 def needed_places(options: Options, names: Sequence[str], source: str) -> list[int]:
     """No other column is looked at, so it may be of any type."""
     chosen = Chosen.find(options, names, len(names), source)
-    named = find_columns(options.name, names, len(names), source)
     items = chosen.item or chosen.others(len(names))
     filtered = mentioned_in(options.where, names)
-    return sorted({*chosen.transaction, *chosen.time, *items, *named, *filtered})
+    return sorted({*chosen.transaction, *chosen.time, *items, *chosen.name, *filtered})
 
 
 def plain(column: str, type: str) -> str:
@@ -96,11 +96,14 @@ class Typed:
         return Field(self.names[place], _filled(f"c{place}", type), type, self._zones.get(place))
 
     def flags(self, places: list[int], counts: bool) -> list[int]:
-        """Those that are true or false, or 0 or 1; with `counts`, any number from 0 up."""
-        test = ">= 0" if counts else "IN (0, 1)"
-        numbers = {at: f"{self.field(at).cell} {test}" for at in places if self._is_number(at)}
+        """Those that are true or false, or 0 or 1; with `counts`, any number."""
+        numbers = list(filter(self._is_number, places))
+        if not counts:
+            numbers = self._holds_for_all(
+                {at: f"{self.field(at).cell} IN (0, 1)" for at in numbers}
+            )
         booleans = [place for place in places if self.types[place] == "BOOLEAN"]
-        return sorted(self._holds_for_all(numbers) + booleans)
+        return sorted(numbers + booleans)
 
     def are_integers(self, places: list[int]) -> bool:
         """Also floats without fractions, which is what pandas makes of integers with gaps."""
@@ -131,47 +134,22 @@ class Typed:
 
     def flag(self, place: int) -> str:
         name = _one_line(literal(self.names[place]))
-        return f"CASE WHEN CAST({self.field(place).cell} AS BOOLEAN) THEN {name} END"
+        return f"CASE WHEN CAST({self.field(place).cell} AS DOUBLE) > 0 THEN {name} END"
 
-    def first_cells(self, place: int) -> list[str]:
-        rows = self.database.run(f"SELECT c{place} FROM {self.relation} LIMIT 100")
-        return [cell for (cell,) in rows]
+    def preview(self) -> Preview:
+        """Columns that are not needed were not read, and show as empty."""
+        cells = [self.field(at).text if type else "NULL" for at, type in enumerate(self.types)]
+        rows = self.database.run(f"SELECT {', '.join(cells)} FROM {self.relation} LIMIT {LINES}")
+        return Preview(self.database.name, self.names, [[it or "" for it in row] for row in rows])
 
 
 def select_typed(table: Typed, options: Options, source: Source) -> Selection:
-    name = table.database.name
-    names, types = table.names, table.types
+    name, names = table.database.name, table.names
     chosen = Chosen.find(options, names, len(names), name)
-    keys, items, times = chosen.transaction, chosen.item, chosen.time
-    named = find_columns(options.name, names, len(names), name)
-    free = [
-        place
-        for place in chosen.others(len(names))
-        if not names[place].startswith(_PANDAS_INDEX) and place not in named
-    ]
-    shape = options.format or "long"
-    if shape == "onehot" or not (items or options.format):
-        flags = table.flags(items or free, shape == "onehot")
-        if shape == "onehot" or are_mostly_flags(flags, free):
-            check_all_flags(names, flags, items or free, name)
-            shape, items, keys = "onehot", flags, []
-    if not items:
-        lists = list(filter(table.is_list, free))
-        items = (
-            free
-            if shape in ("basket", "attributes") or len(free) == 1
-            else lists
-            if len(lists) == 1
-            else []
-        )
-    if not items:
-        raise unnamed_columns(names, name, options)
-    if shape != "onehot" and len(items) == 1 and not table.is_list(items[0]):
-        if types[items[0]] == "VARCHAR" and options.item_separator is None:
-            check_for_lists(table.first_cells(items[0]), name)
-        if not (keys or times or options.item_separator or options.format) and len(names) > 1:
-            raise unnamed_columns(names, name, options)
-
+    flags = partial(table.flags, counts=bool(options.format))
+    lists = list(filter(table.is_list, range(len(names))))
+    shape, items = choose_shape(table.preview(), options, chosen, flags, lists)
+    keys, times, named = [] if shape == "onehot" else chosen.transaction, chosen.time, chosen.name
     if named and table.is_list(items[0]):
         cause = f"{option('name')} needs a row for each item: for lists, give {option('names')}"
         raise InputError(cause, name)

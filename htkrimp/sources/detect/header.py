@@ -1,0 +1,132 @@
+"""Whether a text opens with a header, or a title. Only the shape of the rows tells."""
+
+import re
+from collections.abc import Sequence
+
+from ..columns import are_moments, are_numbers, is_place, places_named
+from ..options import Options
+from .onehot import flag_columns
+from .sample import ENOUGH_ROWS, FEW_ROWS, SampleRow, columns_of, fit
+
+MOST_TITLE_ROWS = 12
+
+
+def row_with_names(rows: Sequence[SampleRow], options: Options) -> int | None:
+    names = [column for column in options.columns if not is_place(column)]
+    for index, row in enumerate(rows[:MOST_TITLE_ROWS] if names else ()):
+        if all(places_named(name, row.cells) for name in names):
+            return index
+    return None
+
+
+def numbering(names: Sequence[str]) -> str | None:
+    """The stem of names that end in 0, 1, 2... or 1, 2, 3..., beside at most three others."""
+    numbers: dict[str, list[int]] = {}
+    for name in names:
+        stem = name.rstrip("0123456789")
+        if 0 < len(name) - len(stem) < 7:
+            numbers.setdefault(stem, []).append(int(name[len(stem) :]))
+    for stem, found in numbers.items():
+        found = sorted(found) if stem else found
+        counted = found[0] < 2 and found == list(range(found[0], found[0] + len(found)))
+        if counted and len(found) >= max(2, len(names) - 3):
+            return stem
+    return None
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
+
+
+def _is_header(row: SampleRow, below: Sequence[SampleRow]) -> bool | None:
+    """None where it may be one."""
+    cells = row.cells
+    body = [other for other in below if other.cells != cells]
+    # A header may come again where files were joined, but not at once, nor in most rows.
+    if not body or below[0].cells == cells or 2 * len(body) < len(below):
+        return False
+    if flag_columns(cells, body):
+        return True
+    seen = set().union(*(other.cells for other in body))
+    fits = len(cells) > 1 and fit(body, len(cells))
+    stem = numbering(cells)
+    if stem is not None and all(len(other.cells) <= len(cells) for other in body):
+        alike = sum(cell.startswith(stem) and cell[len(stem) :].isdigit() for cell in seen)
+        if not alike if stem else not cells[0] or 2 * alike < len(seen):
+            return True
+        if cells[0] == "0" and fits and len(body) >= ENOUGH_ROWS:  # pandas' header, or a basket
+            return None
+    columns = columns_of(body)
+    if any(cell in column for cell, column in zip(cells, columns, strict=False) if cell):
+        return False
+    # A word above numbers, dates or codes.
+    differs = [
+        bool(name) and not _has_digit(name) and all(map(_has_digit, column))
+        for name, column in zip(cells, columns, strict=False)
+        if 2 * len(column) > len(body)
+    ]
+    if fits and any(differs):
+        return len(body) > 1 or None
+    if not seen.isdisjoint(filter(None, cells)):
+        return False
+    if len(cells) == 1 and re.search(r"(?i)item|product|basket|transaction", cells[0]):
+        return None if not _has_digit(cells[0]) else False
+    return None if any(differs[:1]) and len(body) >= FEW_ROWS else False
+
+
+def _title_rows(rows: Sequence[SampleRow]) -> int:
+    """How many opening rows stand apart: words above numbers, or above the only blank line."""
+    wordy = [index for index, row in enumerate(rows) if not are_numbers(filter(None, row.cells))]
+    if wordy and len(wordy) == wordy[-1] + 1 <= min(5, len(rows) - ENOUGH_ROWS):
+        return len(wordy)
+    breaks = [index for index in range(1, len(rows)) if rows[index].start > rows[index - 1].end]
+    if len(breaks) != 1 or breaks[0] > min(3, len(rows) - FEW_ROWS):
+        return 0
+    above = [cell for row in rows[: breaks[0]] for cell in row.cells]
+    below = [cell for row in rows[breaks[0] :] for cell in row.cells]
+    phrases = len(above) > 2 or any(" " in cell for cell in above)
+    return breaks[0] * (phrases and set(above).isdisjoint(below) and len(set(below)) < len(below))
+
+
+def _stands_out(rows: Sequence[SampleRow]) -> bool | None:
+    """Whether the first row has none of the values that recur below it. None if few recur."""
+    cells, columns = rows[0].cells, columns_of(rows[1:])
+    if len(cells) < 2 or not columns or not fit(rows[1:], len(cells)):
+        return False
+    for cell, column in zip(cells, columns, strict=False):
+        if cell in column or are_numbers([cell]) or are_moments([cell]):
+            return False
+    full = [column for column in columns if len(column) >= max(ENOUGH_ROWS, 0.9 * len(rows))]
+    return any(3 * len(set(column)) <= len(column) for column in full[1:]) or None
+
+
+def find_header(rows: Sequence[SampleRow], options: Options) -> tuple[int | None, int]:
+    """The header's index, above which is a title. If there is none, how many rows may be either."""
+    if options.header is False or not rows:
+        return None, 0
+    if (named := row_with_names(rows, options)) is not None:
+        return named, 0
+    widest = max(len(row.cells) for row in rows)
+    unsure = 0
+    for index, row in enumerate(rows[: MOST_TITLE_ROWS if options.skip_rows is None else 1]):
+        below = rows[index + 1 :]
+        narrow = len(row.cells) <= 2 < widest or len(row.cells) < 2 <= widest
+        verdict = _is_header(row, below)
+        # Below the first row, only a row of several names is sure enough to drop those above it.
+        if verdict and (not index or not narrow):
+            return index, 0
+        unsure = index + 1 if verdict is None else unsure
+        set_apart = below and below[0].start > row.end
+        recurs = any(not set(row.cells).isdisjoint(other.cells) for other in below)
+        if not (narrow or set_apart) or (recurs and all(row.cells)):
+            break
+    headed = options.header or options.format == "onehot" or (options.format == "pami" and unsure)
+    if headed or not all(map(is_place, options.columns)):
+        return max(unsure - 1, 0), 0
+    if options.skip_rows is None and (unsure := _title_rows(rows) or unsure):
+        return None, unsure
+    verdict, attributes = _stands_out(rows), options.format == "attributes"
+    if verdict and attributes:
+        return 0, 0
+    tabular = attributes or options.item or options.transaction
+    return None, int(bool(verdict or (verdict is None and tabular)))

@@ -1,0 +1,92 @@
+"""The one decision of how a table is read, be it text, Parquet or a data frame."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+
+from ...model.errors import InputError, advice
+from ..columns import Chosen
+from ..options import WHITESPACE, Options, separator_name
+from .onehot import may_be_counts
+from .preview import Preview
+
+_PANDAS_INDEX = "__index_level_"
+
+
+def is_bracketed(cell: str) -> bool:
+    """As Python, numpy or R prints a list or a set."""
+    return cell[:1] + cell[-1:] in ("[]", "{}") or (cell[:2] + cell[-1:] in ("(')", '(")'))
+
+
+def _list_separator(cells: Sequence[str], row_each: bool) -> str | None:
+    """What parts these cells, if they look like lists. `row_each`: no transaction has two."""
+    distinct = set(cells) - {""}
+    bracketed = all(map(is_bracketed, distinct))
+    for separator in ",;|" + WHITESPACE:
+        lists = [cell.split(separator) for cell in distinct if separator in cell]
+        pieces = Counter(piece.strip() for cell in distinct for piece in cell.split(separator))
+        recurring = sum(count > 1 for count in pieces.values())
+        likely = 3 * len(lists) >= len(distinct) and 8 * recurring >= len(lists)
+        if separator == WHITESPACE:  # as most names of things have spaces, it takes more
+            alone = sum(distinct.issuperset(words) for words in lists)
+            varied = row_each and len(set(map(len, lists))) > 1 and 2 * len(distinct) > len(cells)
+            likely = likely and (varied or 2 * alone > len(lists) or len(pieces) < len(lists))
+        if lists and (bracketed or likely):
+            return separator
+    return None
+
+
+def check_for_lists(table: Preview, place: int, keys: Sequence[int] = ()) -> None:
+    """Raises if the cells of the only item column look like lists of items."""
+    cells = table.column(place)
+    row_each = len(set(zip(*map(table.column, keys), strict=True))) == len(cells)
+    if separator := _list_separator(cells, row_each):
+        example = next(cell for cell in cells if separator in cell)
+        raise InputError(
+            f"cells such as {example[:60]!r} look like lists: give"
+            f" {advice(item_separator=separator_name(separator))} to split them, or"
+            f" {advice(item_separator='none')} if each is one item",
+            table.source,
+        )
+
+
+def choose_shape(
+    table: Preview,
+    options: Options,
+    chosen: Chosen,
+    flags_among: Callable[[list[int]], Collection[int]],
+    lists: Collection[int] = (),
+) -> tuple[str, list[int]]:
+    """The format, and the columns that hold items. `lists` are those whose type is a list.
+
+    `flags_among` gives those that are true or false; or, where the format is one-hot, counts too.
+    """
+    names, format = table.names, options.format
+    free = [p for p in chosen.others(len(names)) if not names[p].startswith(_PANDAS_INDEX)]
+    # Under a header, a column without a name is the index that pandas writes.
+    named = chosen.item or [place for place in free if names[place] or not any(names)]
+    if format == "attributes":
+        return format, named
+    if format == "onehot":
+        readable = flags_among(named)
+        likely = chosen.item or [place for place in named if may_be_counts(table.column(place))]
+        if others := sorted({*named} - {*likely}.intersection(readable)):
+            raise InputError(
+                f"column {table.called(others[:1])!r} holds neither flags nor counts: give"
+                f" {advice(skip_columns=table.called(chosen.skip_columns + others))}",
+                table.source,
+            )
+        return format, named
+    if not (format or chosen.item) and named and len(flags_among(named)) == len(named):
+        return "onehot", named
+
+    listed = [place for place in free if place in lists]
+    items = chosen.item or (free if format == "basket" or len(free) == 1 else listed)
+    if not (chosen.item or format == "basket" or len(items) == 1):
+        raise table.ask(chosen)
+    if len(items) == 1 and items[0] not in lists:
+        if options.item_separator is None:
+            check_for_lists(table, items[0], chosen.transaction)
+        whole = chosen.transaction or chosen.time or options.item_separator or format == "basket"
+        if not whole and len(names) > 1:
+            raise table.ask(chosen)
+    return format or "long", items

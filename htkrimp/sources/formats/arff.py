@@ -1,0 +1,144 @@
+"""Weka's ARFF, dense or sparse. Each line is written again as one that the scanner reads."""
+
+import re
+from collections.abc import Iterator
+
+from ...core.scanner import JOINT, Dialect
+from ...model.errors import OptionError, advice
+from ..base import Source, Text
+from ..columns import Chosen, are_numbers
+from ..detect.sample import Sample
+from ..io.blocks import LONG_LINE
+from ..io.faults import skipping, undecodable
+from ..io.opening import Input
+from ..io.rewriting import whole_lines
+from ..options import Options, as_typed
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_TRUE, _FALSE = {"t", "true", "y", "yes", "1"}, {"f", "false", "n", "no", "0"}
+_BAD_ROW = "?"  # it has no joint, so the scanner skips and counts it
+
+
+def _unquoted(value: str) -> str:
+    value = value.strip()
+    return re.sub(r"\\(.)", r"\1", value[1:-1]) if re.fullmatch(_QUOTED, value) else value
+
+
+def _values(text: str) -> list[str]:
+    if "'" not in text and '"' not in text:
+        return text.split(",")
+    return re.findall(rf"(?:{_QUOTED}|[^,])++", text)
+
+
+class _Attribute(dict[str, str]):
+    """From a value as it is written to its item, which is empty if it has none."""
+
+    def __init__(self, name: str, kind: str) -> None:
+        self.name = name
+        self.nominal = list(map(_unquoted, _values(kind[1:-1]))) if kind[:1] == "{" else []
+        self.numeric = kind.lower() in ("numeric", "real", "integer")
+        self.binary = bool(self.nominal) and {*map(str.lower, self.nominal)} <= _TRUE | _FALSE
+        self.flag = self.binary and len(self.nominal) == 1
+
+    def __missing__(self, written: str) -> str:
+        value = _unquoted(written)
+        if written.strip() == "?":
+            item = ""
+        elif (
+            value not in self.nominal if self.nominal else self.numeric and not are_numbers([value])
+        ):
+            raise ValueError(f"{value[:60]!r} is not a value of the attribute {self.name!r}")
+        elif self.flag:
+            item = self.name * (float(value) > 0 if self.numeric else value.lower() in _TRUE)
+        else:
+            item = f"{self.name}={value}"
+        if len(self) < len(self.nominal) + 100:  # which holds all but the numbers and strings
+            self[written] = item
+        return item
+
+
+def _read_header(sample: Sample) -> list[_Attribute]:
+    attributes: list[_Attribute] = []
+    while lines := sample.raw_lines:
+        for index, line in enumerate(lines):
+            text = line.decode(errors="replace").strip()
+            if text.lower().startswith("@data"):
+                sample.skip(index + 1)
+                return attributes
+            if found := re.match(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*({{.*}}|\w+)", text):
+                attributes.append(_Attribute(_unquoted(found[1]), found[2]))
+            elif text and not text.lower().startswith(("%", "@relation")):
+                raise sample.error("an ARFF header has @relation and @attribute lines", index)
+        sample.skip(len(lines))
+    raise sample.error("the ARFF file is cut short: it has no @data line")
+
+
+class _Rows:
+    def __init__(self, attributes: list[_Attribute], places: list[int]) -> None:
+        self._width = len(attributes)
+        self._used = {place: attributes[place] for place in places}
+        # A sparse row leaves out each attribute's first value. Writers of flags mean "absent".
+        self._unwritten = {
+            place: each[each.nominal[0] if each.nominal else "0"]
+            for place, each in self._used.items()
+            if not each.flag
+        }
+
+    def items(self, line: str) -> list[str]:
+        if line[0] + line[-1] != "{}":
+            if len(values := _values(line)) != self._width:
+                raise ValueError(f"the row has {len(values)} of {self._width} values")
+            return [each[values[place]] for place, each in self._used.items()]
+        items = self._unwritten.copy()
+        for pair in _values(line[1:-1]) if line[1:-1].strip() else ():
+            if (
+                not (found := re.fullmatch(r"\s*(\d+)\s+(.+)", pair))
+                or int(found[1]) >= self._width
+            ):
+                raise ValueError(f"{pair[:60]!r} is not an attribute's index and its value")
+            if (place := int(found[1])) in self._used:
+                items[place] = self._used[place][found[2]]
+        return list(items.values())
+
+    def rewritten(self, sample: Sample, skip_bad_rows: bool) -> Iterator[bytes]:
+        index = sample.input.passed_lines
+        for chunk in whole_lines(sample.input):
+            if not chunk:
+                raise sample.error(LONG_LINE, index)
+            rows = []
+            for raw in chunk.splitlines():
+                try:
+                    line = raw.decode().strip()
+                    data = line and line[0] != "%"
+                    rows.append(JOINT.join([*self.items(line), "", ""]) if data else "")
+                except UnicodeDecodeError:
+                    raise sample.error(undecodable(), index) from None
+                except ValueError as error:
+                    if not skip_bad_rows:
+                        raise sample.error(f"{error}: {skipping()}", index) from None
+                    rows.append(_BAD_ROW)
+                index += 1
+            yield "\n".join([*rows, ""]).encode()
+
+
+def read_arff(sample: Sample, options: Options, source: Source) -> Text:
+    for name in ("transaction", "time", "where"):
+        if getattr(options, name):
+            raise OptionError(name, "does not go with ARFF, in which each row is a transaction")
+    attributes, name = _read_header(sample), sample.input.name
+    chosen = Chosen.find(options, [each.name for each in attributes], len(attributes), name)
+    places = chosen.item or chosen.others(len(attributes))
+    used = [attributes[place] for place in places]
+    if options.format or all(each.binary for each in used):
+        for each in used:
+            each.flag = options.format != "attributes" and (each.binary or each.numeric)
+    if not options.format and (numeric := [each.name for each in used if each.numeric]):
+        raise sample.error(
+            f"the attribute {numeric[0]!r} holds numbers: give {advice(format='onehot')} if they"
+            f" are counts, {advice(format='attributes')} for items such as {numeric[0] + '=3'!r},"
+            f" or {advice(skip_columns=as_typed([*options.skip_columns, *numeric][:30]))}"
+        )
+    source.tell("read as ARFF")
+    lines = _Rows(attributes, places).rewritten(sample, options.skip_bad_rows)
+    dialect = Dialect(syntax="joined", skip_bad_rows=options.skip_bad_rows)
+    return Text(name, Input.of_chunks(name, lines), dialect, sample.first_line)

@@ -1,0 +1,42 @@
+"""Text that has to be rewritten before the scanner can read it."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from ...model.errors import InputError
+from .blocks import LONG_LINE, LONGEST_LINE
+from .opening import Input
+
+BLOCK = 1 << 17  # stays in cache between reading and rewriting
+STAND_IN = "\x1f"  # ASCII's own separator of cells
+
+
+def whole_lines(input: Input) -> Iterator[bytes]:
+    """Blocks of them. An empty one stands for a line that is too long."""
+    rest = b""
+    while chunk := input.read(max(BLOCK, len(rest) // 2)):
+        rest += chunk
+        if end := max(rest.rfind(b"\n"), rest.rfind(b"\r", 0, -1)) + 1:
+            yield rest[:end]
+            rest = rest[end:]
+        if len(rest) > LONGEST_LINE:
+            yield b""
+    if rest:
+        yield rest + b"\n"
+
+
+def with_stand_in(delimiter: str, quotes: bool, lines: bytes) -> bytes:
+    """With STAND_IN for a delimiter of several bytes, but for those in a quoted cell."""
+    long, short = delimiter.encode(), STAND_IN.encode()
+    lines = lines.replace(short, b" ").replace(long, short)
+    if not (quotes and b'"' in lines):
+        return lines
+    quoted = rb'(?<![^\x1f\r\n]) *"(?:[^"\x1f]|"")*+\x1f(?:[^"]|"")*+"'
+    return re.sub(quoted, lambda cell: cell[0].replace(short, long), lines)
+
+
+def rewritten(input: Input, rewrite: Callable[[bytes], bytes]) -> Iterator[bytes]:
+    for lines in whole_lines(input):
+        if not lines:
+            raise InputError(LONG_LINE, input.name)
+        yield rewrite(lines)

@@ -1,0 +1,94 @@
+"""Labels that look alike: Unicode forms, no-break spaces, letter case and spacing."""
+
+import pickle
+import sys
+import unicodedata
+
+import pytest
+from reading import held, sets, text, transactions
+
+from htkrimp import Miner, mine
+from htkrimp.core.binding import lib
+from htkrimp.core.spelling import composed
+from htkrimp.stream import scanning
+
+ONE, TWO = "caf\xe9", "cafe\u0301"
+ROUTES = {
+    "words": ("{} jam\n{}\n", {}),
+    "cells": ('{},jam\n"{}"\n', {}),
+    "lists": ("['{}', 'jam']\n['{}']\n", {}),
+    "json": ('["{}", "jam"]\n["{}"]\n', {}),
+    "spmf": ("@ITEM=1={}\n@ITEM=2={}\n@ITEM=3=jam\n1 3\n2\n", {}),
+    "pami": ("1 {} jam\n2 {}\n", {"format": "pami"}),
+    "one-hot": ("{},{},jam\n1,0,1\n0,1,0\n", {}),
+    "arff": (
+        "@relation r\n@attribute {} {{t}}\n@attribute {} {{t}}\n"
+        "@attribute jam {{t}}\n@data\nt,?,t\n?,t,?",
+        {},
+    ),
+    "long": (f"{TWO},item\n1,{{}}\n1,jam\n2,{{}}\n", {"transaction": ONE, "item": "item"}),
+}
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize(("second", "fold"), [(TWO, False), ("CAFE\u0301", True)])
+def test_one_label_by_every_route(route, second, fold):
+    if route == "long":
+        pytest.importorskip("duckdb")
+    template, options = ROUTES[route]
+    source = text(template.format(ONE, second), fold=fold, **options)
+    assert transactions(source) == [{ONE, "jam"}, {ONE}]
+
+
+def test_no_break_spaces_are_plain_ones():
+    assert transactions(text("oat\xa0milk,\u202fjam\noat milk\n")) == [
+        {"oat milk", "jam"},
+        {"oat milk"},
+    ]
+    assert transactions(text('["a\\u00a0b", "e\\u0301"]\n')) == [{"a b", "\xe9"}]
+
+
+def test_what_the_core_calls_settled_is_so():
+    def settled(data):
+        return lib.htk_text_is_settled(data, len(data))
+
+    points = map(chr, range(min(sys.maxunicode, 0x10100)))
+    found = [each for each in points if settled(each.encode("utf-8", "surrogatepass"))]
+    assert {"a", "é", "я", "€", "中"} <= set(found)
+    assert not any(
+        unicodedata.category(each)[0] == "M" or unicodedata.combining(each) for each in found
+    )
+    assert composed(joined := "".join(found)) == joined
+    for bad in (b"\xc3", b"\xc3a", b"\xc1\xa9", b"\xe0\x83\xa9", b"\xa9", b"\xed\xa0\x80"):
+        assert not any(settled(b"a" * shift + bad + b"a" * 70) for shift in range(60, 70))
+
+
+def test_a_first_fraction_in_text_that_was_composed():
+    source = text(f"1 {TWO} {TWO}\n2 {TWO}\n2.5 {ONE}\n3 {TWO}\n", format="pami")
+    assert list(mine(source)) == [((ONE,), 4, 1)]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("max_gap", [None, 2])
+def test_new_text_meets_stored_labels_in_their_old_form(monkeypatch, threads, max_gap):
+    monkeypatch.setattr(scanning, "THREADS_FROM", 0)
+    monkeypatch.setattr(scanning, "LARGEST_BLOCK", 1 << 15)
+    with Miner(max_gap, threads=threads) as old:
+        old.update([[TWO, "oat\xa0milk"]] * 5)
+        miner = pickle.loads(pickle.dumps(old))
+    with miner:
+        miner.update(text(f"{ONE},oat milk\n{TWO},oat\xa0milk\n" * 5000, format="basket"))
+        assert miner.top(3)[2] == ((TWO, "oat\xa0milk"), 10_005, 1)
+
+
+def test_a_state_with_both_forms_keeps_both():
+    with Miner() as miner:
+        miner.update([[TWO], [ONE]])
+        miner.update(text(f"{TWO}\n"))
+        assert held(miner) == sets(TWO, ONE, ONE)
+
+
+def test_folding_leaves_times_and_headers_alone():
+    content = "2024-03-01T09:00Z,Tea\n2024-03-01T10:00Z,TEA\n"
+    assert mine(text(content, format="pami", fold=True))[0][:2] == (("tea",), 2)
+    assert transactions(text("A,B\n1,0\nA,B\n0,1\n", fold=True)) == sets("a", "b")
