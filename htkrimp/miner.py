@@ -2,7 +2,6 @@
 
 from typing import Any, Self, Unpack
 
-from .core.labels import IGNORED
 from .core.tracer import Tracer
 from .model.clock import Time
 from .model.errors import advice
@@ -21,6 +20,7 @@ from .model.settings import (
 )
 from .output.results import Result
 from .search.explaining import EXPLAIN, ExplainKeywords, Explanation
+from .search.matching import spellings
 from .search.overdue import OVERDUE, OverdueKeywords
 from .search.question import Answer, Question
 from .search.spells import SPELLS, SpellsKeywords
@@ -72,8 +72,8 @@ class Miner:
         """From now on admits no other new items, which saves time and memory for `explain`."""
         with self._guard as stream:
             if not stream.settings.window:  # which frees labels, and could not admit them again
-                followed = parse_labels(items, "items")
-                stream.store.labels.intern(followed)
+                followed = map(spellings, parse_labels(items, "items"))
+                stream.store.labels.intern([label for each in followed for label in each])
                 stream.store.stop_admitting()
 
     def extend(self, later: "Miner") -> None:
@@ -108,11 +108,6 @@ class Miner:
         """Yours to fill with anything that JSON can hold. It is saved with the miner."""
         with self._guard as stream:
             return stream.notes
-
-    def _knows(self, label: Any) -> bool:
-        with self._guard as stream:
-            stream.flush()
-            return stream.store.labels.find([label])[0] != IGNORED
 
     def _ask(self, question: Question[Answer], **given: Any) -> Answer:
         query = question.parse(**given)

@@ -15,6 +15,7 @@ from typing import Any
 from .miner import Miner
 from .model.clock import Time
 from .model.errors import OptionError
+from .model.names import Names, names_of, parse_names, told_apart
 from .model.parameters import parse_count
 from .model.query import parse_labels
 from .output.display import plural, show_items, show_length
@@ -53,8 +54,16 @@ def picture_format(path: str | os.PathLike[str]) -> str:
     return extension
 
 
-def _name(account: Explanation) -> str:
-    text = show_items(account.items)
+def _names(accounts: list[Explanation], given: Names) -> Names:
+    """As they are shown: those given, or else the miner's."""
+    pairs = (pair for each in accounts for pair in zip(each.items, each.names, strict=False))
+    names = {label: name for label, name in pairs if name}
+    names |= names_of((label for each in accounts for label in each.items), given)
+    return told_apart(names, names)
+
+
+def _name(account: Explanation, names: Names) -> str:
+    text = show_items(tuple(names.get(label, label) for label in account.items))
     half = NAME_LENGTH // 2  # long itemsets share their first items, and differ in their last
     return text if len(text) <= NAME_LENGTH else f"{text[:half]}…{text[1 - half :]}"
 
@@ -97,12 +106,12 @@ def _draw_rows(axes: Any, accounts: list[Explanation]) -> None:
     axes.set(xlim=(left, right + shift), ylim=(len(accounts) - 0.4, -0.6))
 
 
-def _label_axes(axes: Any, accounts: list[Explanation]) -> None:
+def _label_axes(axes: Any, accounts: list[Explanation], names: Names) -> None:
     from matplotlib.dates import ConciseDateFormatter
     from matplotlib.ticker import MaxNLocator
 
     rows = range(len(accounts))
-    axes.set_yticks(rows, list(map(_name, accounts)), parse_math=False, usetex=False)
+    axes.set_yticks(rows, [_name(each, names) for each in accounts], parse_math=False, usetex=False)
     figures = axes.secondary_yaxis("right")
     figures.set_yticks(rows, list(map(_figures, accounts)), color=NOTE)
     for side in (axes, figures):
@@ -120,7 +129,8 @@ def _label_axes(axes: Any, accounts: list[Explanation]) -> None:
 class Timeline:
     """A row for each of the first `rows` itemsets. It owns its data, so it outlives its miner.
 
-    `itemsets` is a result of `miner`, or a list of lists of items. `end` is as in `Miner.top`.
+    `itemsets` is a result of `miner`, or a list of lists of items. `end` and `names` are as in
+    `Miner.top`.
     """
 
     def __init__(
@@ -130,6 +140,7 @@ class Timeline:
         *,
         rows: int = ROWS,
         end: Time | str | None = None,
+        names: Any = None,
     ) -> None:
         first = itemsets[: parse_count(rows, "rows", most=MOST_ROWS)]
         shown = [parse_labels(itemset, "itemsets") for itemset in first]
@@ -137,6 +148,8 @@ class Timeline:
         if shown and not (sample := miner.explain(shown[0], end=end, gaps=0)).timed:
             bins = max(min(sample.transactions, BINS), 1)  # or empty stretches would look like gaps
         self._accounts = [miner.explain(items, end=end, gaps=1, bins=bins) for items in shown]
+        given = getattr(itemsets, "names", {}) if names is None else parse_names(names, "names")
+        self._names = _names(self._accounts, given)
         self._title = f"The first {len(shown)} of " * (len(shown) < len(itemsets))
         self._title += plural(len(itemsets), "itemset")
 
@@ -153,7 +166,7 @@ class Timeline:
             axes.text(0.5, 0.5, "No itemsets", ha="center", va="center")
             return figure
         _draw_rows(axes, accounts)
-        _label_axes(axes, accounts)
+        _label_axes(axes, accounts, self._names)
         whole = plural(accounts[0].transactions, "transaction")
         axes.set_title(f"{self._title} in {whole}", loc="left")
         figure.supxlabel(LEGEND, size="small", color=NOTE)

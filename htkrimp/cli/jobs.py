@@ -3,7 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Hashable
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
@@ -12,7 +12,7 @@ from ..miner import Miner
 from ..model.errors import spelling
 from ..model.keywords import Keywords
 from ..model.settings import MAX_GAP, RESOURCES, SETTINGS, Resources, Settings
-from ..output.display import plural, show_label
+from ..output.display import plural, show_label, unmatched_note
 from ..output.exports import FORMATS, choose_format
 from ..output.results import Result
 from ..search.explaining import EXPLAIN
@@ -38,24 +38,6 @@ class Answer(NamedTuple):
     itemsets: Result[Any] | list[tuple[Hashable, ...]]
     summary: str
     advice: str = ""
-
-
-def _spellings(texts: list[str] | None) -> list[Hashable]:
-    """What is typed is text, but the 7 in a Parquet or state file may be a number."""
-    labels: list[Hashable] = []
-    for text in texts or ():
-        labels.append(text)
-        with suppress(ValueError):
-            labels += [int(text)] * (str(int(text)) == text)
-    return labels
-
-
-def _label(miner: Miner, text: str) -> Hashable:
-    """The spelling that occurs."""
-    known = list(filter(miner._knows, _spellings([text])))
-    if len(known) > 1:
-        return max(known, key=lambda label: miner.explain([label]).support or 0)
-    return known[0] if known else text
 
 
 def _on_terminal() -> bool:
@@ -126,6 +108,8 @@ class Job:
         self.keywords["max_gap"] = keywords.get(self.gap_flag)
         with self._spelling():
             self.query = self.question.parse(**self.keywords)
+        if self.query.names:  # so that the file is read once
+            given.names = self.keywords["names"] = self.query.names
         self.output_format = choose_format(given.output_format, given.output)
         if self.output_format not in self.formats:
             raise UsageError(
@@ -186,7 +170,7 @@ class Job:
         from ..plot import Timeline
 
         given = self.arguments
-        timeline = Timeline(miner, answer.itemsets, end=self.query.end)
+        timeline = Timeline(miner, answer.itemsets, end=self.query.end, names=self.query.names)
         if not given.state:
             miner.close()  # matplotlib needs the memory
         timeline.save(given.plot)
@@ -213,11 +197,7 @@ class ListingJob(Job):
         add("--stats", action="store_true", help="say what the search cost")
 
     def ask(self, miner: Miner) -> Answer:
-        keywords = self.keywords
-        keywords["exclude"] = _spellings(keywords.get("exclude"))
-        if "include" in keywords:
-            keywords["include"] = [_label(miner, text) for text in keywords["include"]]
-        result = getattr(miner, self.method)(**keywords)
+        result = getattr(miner, self.method)(**self.keywords)
         advice = with_flags(result.why, self.flags) if result.why else ""
         if result.suggested_gap and self.gap_flag == "max_gap":
             fixed = " with a new --state file" * bool(self.arguments.state)
@@ -226,7 +206,9 @@ class ListingJob(Job):
         write = partial(
             result.write, output_format=self.output_format, columns=self.arguments.column
         )
-        return Answer(write, result, summary, advice)
+        return Answer(
+            write, result, summary, f"{unmatched_note(result.unmatched)} {advice}".strip()
+        )
 
 
 class ExplainJob(Job):
@@ -235,13 +217,12 @@ class ExplainJob(Job):
 
     def new_miner(self) -> Miner:
         miner = super().new_miner()
-        if not self.arguments.state:
-            miner.follow_only(_spellings(self.arguments.items))
+        given = self.arguments
+        if not (given.state or "name" in given or "names" in given):  # a name's id is not known yet
+            miner.follow_only(given.items)
         return miner
 
     def ask(self, miner: Miner) -> Answer:
-        labels = [_label(miner, text) for text in self.arguments.items]
-        self.keywords["items"] = labels
         account = miner.explain(**self.keywords)
         text = (
             reports.explanation_json(account)
@@ -250,7 +231,7 @@ class ExplainJob(Job):
         )
         advice = ""
         if account.support == 0:
-            absent = [label for label in labels if miner.explain([label]).support == 0]
+            absent = [label for label in account.items if miner.explain([label]).support == 0]
             advice = " ".join(f"No transaction holds {show_label(label)}." for label in absent)
         summary = f"1 itemset followed through {plural(account.transactions, 'transaction')}"
         return Answer(lambda file: file.write(text), [account.items], summary, advice)

@@ -1,6 +1,7 @@
 """The text around the itemsets: the summary, the statistics, and an explanation."""
 
 from datetime import timedelta
+from itertools import zip_longest
 from typing import Any
 
 from ..model.clock import Gap
@@ -62,7 +63,9 @@ def explanation_text(account: Explanation) -> str:
         verdict += ": there is no --max-gap"
     else:
         verdict += f", at a max gap of {show_length(account.max_gap)}"
-    rows = [("items", show_items(account.items)), ("regular", verdict)]
+    named = zip_longest(account.items, account.names)
+    items = tuple(f"{name} ({label})" if name else label for label, name in named)
+    rows = [("items", show_items(items)), ("regular", verdict)]
     if account.support is not None:
         share = account.support / max(account.transactions, 1)
         whole = plural(account.transactions, "transaction")

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
@@ -15,6 +15,7 @@ from ..core.store import Store
 from ..model.clock import KIND_NAMES, Clock
 from ..model.engines import Engine
 from ..model.extent import Extent, resolve
+from ..model.names import Names, merged
 from ..model.parameters import Amount
 from ..model.query import Query
 from ..model.settings import Resources, Settings
@@ -84,6 +85,7 @@ class ShardedView:
         self.clock = settings.stored_clock(self.clock, self._shifts)
         self._check_order(outlines)
 
+        self.names: Names = reduce(merged, (outline.names for outline in outlines.values()), {})
         self._storage = [outline.storage for outline in outlines.values()]
         *before, self._last = accumulate((o.span.last for o in outlines.values()), initial=0)
         self._after = self._window_start(outlines, before)
@@ -205,6 +207,12 @@ class ShardedView:
             if calendar.step_of(later.start) < calendar.step_of(earlier.end):
                 raise mixed_zones(self.clock.time(later.start), name)
         return calendar
+
+    @cached_property
+    def dictionary(self) -> Store:
+        for part in self.parts:
+            self._dictionary.labels.intern(self._call(part, worker.labels))
+        return self._dictionary
 
     def find(self, labels: Sequence[Hashable]) -> "array[int]":
         return self._dictionary.labels.find(labels)

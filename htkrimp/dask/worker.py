@@ -16,6 +16,7 @@ from ..core.search import Batch, words_from, words_to_bytes
 from ..core.store import Span
 from ..miner import Miner
 from ..model.clock import Clock
+from ..model.names import Names
 from ..model.settings import LEAST_MEMORY_LIMIT
 from ..model.zones import Shift
 from ..search.view import Gathered, LocalView
@@ -34,6 +35,7 @@ class Outline(NamedTuple):
     storage: tuple[int, int, int, int]
     tally_limit: int
     shifts: list[Shift]
+    names: Names
 
 
 def new_miner(settings: dict[str, Any], neighbours: int) -> Miner:
@@ -78,7 +80,7 @@ def outline(miner: Miner, clock: Clock | None) -> Outline:
         tally_limit = local.counting(array("I")).tally_limit
         given, store = local.clock._replace(local=None), local.store
         figures = store.state.origin, local.closed_at, local.storage(), tally_limit
-        return Outline(given, local.span, *figures, store.shifts())
+        return Outline(given, local.span, *figures, store.shifts(), local.names)
 
 
 def last_tid_at(miner: Miner, sight: Sight, time: int) -> int:
@@ -110,11 +112,20 @@ def follow(
         return local.follow(local.find(labels), follower, shift)
 
 
+def _ids(local: LocalView) -> "array[int]":
+    return local.store.labels.in_use(range(FIRST_ID, local.store.state.ids))
+
+
+def labels(miner: Miner, sight: Sight) -> list[Any]:
+    with _seen(miner, sight) as local:
+        return local.decode(_ids(local))
+
+
 def items(miner: Miner, sight: Sight, criterion: Criterion) -> tuple[list[Any], Tallies]:
     """The labels; and the stream's own tally, then theirs."""
     with _seen(miner, sight) as local:
         tallies = local.tallies(criterion)
-        ids = local.store.labels.in_use(range(FIRST_ID, len(tallies)))
+        ids = _ids(local)
         labels = local.decode(ids)
     for label in labels if set(map(type, labels)) - {str, int} else ():
         if deepcopy(label) != label:

@@ -91,6 +91,14 @@ class NameKeywords(TypedDict, total=False):
     ]
 
 
+def merged(earlier: Names, later: Names) -> Names:
+    """The later name wins, also over that of the id's twin."""
+    if not (earlier and later):
+        return earlier or later
+    kept = {label: name for label, name in earlier.items() if twin_of(label) not in later}
+    return kept | {**later}
+
+
 def names_of(labels: Iterable[Hashable], names: Names) -> Names:
     """Of those that have one. A file's id 7 is text, and also names the number."""
     found = ((label, names.get(label) or names.get(twin_of(label))) for label in labels)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple, TypedDict
 from .clock import Time
 from .errors import OptionError, advice, option
 from .keywords import Keywords, Option, number_or_text
+from .names import NameKeywords
 from .parameters import Amount, Share, count_option, parse_amount
 from .regularity import TOLERANCES, SpellLimits, check_regularity, tolerances
 from .settings import Settings, time_option
@@ -37,7 +38,7 @@ K = count_option("how many rows; default: 10", 10, most=MOST_K)._replace(
 )
 
 
-class LimitKeywords(TypedDict, total=False):
+class LimitKeywords(NameKeywords, total=False):
     """What every search takes."""
 
     min_support: Annotated[
@@ -86,6 +87,7 @@ class Query(NamedTuple):
     spells: SpellLimits | None = None
     """If it is about spells."""
     overdue: bool = False
+    names: Mapping[Hashable, str] = {}
     own: Mapping[str, Any] = {}
     """The keywords that have no field here, as only their question reads them."""
 

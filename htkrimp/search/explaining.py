@@ -10,6 +10,7 @@ from ..model.clock import Clock, Gap, Time
 from ..model.errors import OptionError
 from ..model.extent import NO_LIMIT, Extent
 from ..model.keywords import Keywords
+from ..model.names import NameKeywords, names_of
 from ..model.order import label_key
 from ..model.parameters import count_option
 from ..model.query import EndKeywords, Query, items_option
@@ -21,7 +22,7 @@ from .question import Question
 from .view import Gathered, StreamView
 
 
-class ExplainKeywords(EndKeywords, RegularKeywords, SpellKeywords, total=False):
+class ExplainKeywords(EndKeywords, NameKeywords, RegularKeywords, SpellKeywords, total=False):
     gaps: Annotated[int, count_option("list its N longest gaps; default: 3", 3, 0, 1000)]
     bins: Annotated[int, count_option("count it in N equal stretches of the stream", 0, 0, 10**6)]
 
@@ -62,6 +63,8 @@ class Explanation(NamedTuple):
     lateness: Gap | None = None
     on_time: int | None = None
     spells: tuple[Spell, ...] = ()
+    names: tuple[str | None, ...] = ()
+    """Of the items, if any has one."""
 
     def __repr__(self) -> str:
         hidden = ("timeline", "start", "end", "timed")
@@ -75,7 +78,7 @@ class Explanation(NamedTuple):
 def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
     if not query.own.get("items"):
         raise OptionError("items", "must name at least one item")
-    return query._replace(include=query.own["items"])
+    return query
 
 
 class _Account:
@@ -120,8 +123,8 @@ def _explain(view: StreamView, query: Query) -> Explanation:
     query.check_kept(view.settings)
     clock, extent = view.clock, view.extent(query)
     items = view.tallies(Criterion.plain(extent))
-    labels = sorted(query.include, key=label_key)
-    ids = view.find(labels)
+    labels = sorted(query.own["items"], key=label_key)
+    ids, names = view.find(labels), names_of(labels, query.names)
     supports = array("q", map(items.supports.__getitem__, ids))
     since = zip(labels, map(view.untracked_since, ids), strict=True)
     untracked = tuple((label, clock.time(ticks)) for label, ticks in since if ticks is not None)
@@ -135,6 +138,7 @@ def _explain(view: StreamView, query: Query) -> Explanation:
         end=clock.time(extent.dates[1]),
         max_gap=None if extent.max_gap == NO_LIMIT else clock.gap(extent.max_gap),
         timed=clock.timed,
+        names=tuple(map(names.get, labels)) if names else (),
     )
 
     if not untracked:

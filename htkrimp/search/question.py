@@ -4,8 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..model.keywords import Keywords
+from ..model.names import merged
 from ..model.query import Query
 from ..model.settings import SETTINGS
+from ..output.results import Result
+from .matching import match_labels
 from .view import StreamView
 
 Answer = TypeVar("Answer")
@@ -24,4 +27,10 @@ class Question(NamedTuple, Generic[Answer]):
         return self.prepare(Query.parse(self.keywords, given), given)
 
     def ask(self, view: StreamView, query: Query) -> Answer:
-        return self.answer(view, query.under(view.settings))
+        query = query.under(view.settings)._replace(names=merged(view.names, query.names))
+        query, unmatched = match_labels(view, query, self.keywords)
+        answer = self.answer(view, query)
+        if isinstance(answer, Result):
+            answer.show_by(query.names)
+            answer.unmatched = unmatched
+        return answer

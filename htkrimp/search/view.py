@@ -8,9 +8,11 @@ from ..core.binding import Budget, Pointer
 from ..core.calendar import Calendar
 from ..core.criterion import Criterion, Tallies
 from ..core.search import Batch, Memo
+from ..core.store import Store
 from ..core.tracer import Follower, Tracer
 from ..model.clock import Clock, Time
 from ..model.extent import Extent, resolve
+from ..model.names import Names
 from ..model.parameters import Amount
 from ..model.query import Query
 from ..model.settings import Resources, Settings
@@ -44,6 +46,14 @@ class StreamView(Protocol):
     closed_at: int | None
     """The time after which new labels were ignored, if any."""
     seconds_reading: float
+
+    @property
+    def names(self) -> Names:
+        """Those that came with the transactions."""
+
+    @property
+    def dictionary(self) -> Store:
+        """Holds every label under its id, even before there are tallies."""
 
     def extent(self, query: Query) -> Extent:
         """Call this first: it also sets the clock that the rest measures gaps by."""
@@ -80,12 +90,12 @@ class LocalView:
             stream.use_clock(Clock.for_time(end))
         self._stream = stream
         self._remember = remember
-        self.store = store = stream.store
+        self.store = self.dictionary = store = stream.store
         self.span = store.prepare()
         self.budget, self.clock = stream.budget, stream.stored_clock
         self.settings, self.resources = stream.settings, stream.resources
         self.closed_at: int | None = store.state.closed_at if store.state.closed else None
-        self.seconds_reading = stream.seconds_reading
+        self.seconds_reading, self.names = stream.seconds_reading, stream.names
 
     def find(self, labels: Sequence[Hashable]) -> "array[int]":
         return self.store.labels.find(labels)

@@ -38,6 +38,7 @@ def _check_same_settings(ours: Settings, theirs: Settings) -> None:
 def extend(stream: Stream, later: Stream) -> None:
     _check_same_settings(stream.settings, later.settings)
     stream.extend(later)
+    stream.learn_names(later.names)
 
 
 def _as_typed(setting: object) -> object:
@@ -56,11 +57,12 @@ def _refuse_unknown(names: Iterable[str]) -> None:
 
 def _extras_of(stream: Stream) -> dict[str, Any]:
     """What the stream holds beside its store, by name. Leave out what is not in use."""
-    return {}
+    return {"names": tuple(stream.names.items())} if stream.names else {}
 
 
 def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
     """Each is popped, so what is left over is a later release's."""
+    stream.learn_names(dict(extras.pop("names", ())))
     _refuse_unknown(extras)
 
 

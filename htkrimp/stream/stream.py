@@ -12,8 +12,8 @@ from ..core.search import Memo
 from ..core.store import Store
 from ..core.transfer import Join, export
 from ..model.clock import KIND_NAMES, Clock, Time
-from ..model.engines import engine_for
 from ..model.errors import OptionError, advice, option
+from ..model.names import Names, merged
 from ..model.settings import Resources, Settings
 from ..model.zones import Steady, mixed_zones, offset_of, steady_from
 
@@ -63,9 +63,13 @@ class Stream:
         """A join failed half way, so the store is not to be used again."""
         self.seconds_reading = 0.0
         self.notes: dict[str, Any] = {}
+        self.names: Names = {}
+
+    def learn_names(self, names: Names) -> None:
+        self.names = merged(self.names, dict(names))
 
     def _new_store(self) -> Store:
-        return Store(self.budget, engine_for(self.resources.algorithm), self.resources.spill_dir)
+        return Store(self.budget, self.resources.engine, self.resources.spill_dir)
 
     @property
     def empty(self) -> bool:

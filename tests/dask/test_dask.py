@@ -204,3 +204,14 @@ def test_a_worker_killed_in_mid_search(client, tmp_path, monkeypatch):
     assert result == oracle.top(rows, 200, 30)
     assert len(rounds) == result.stats.rounds + 2
     assert address not in client.nthreads()
+
+
+def test_names_and_twins(client, tmp_path):
+    pytest.importorskip("duckdb")
+    sources = []
+    for number, rows in enumerate(["1,7,Tea\n1,8,Jam\n", "2,7,Green tea\n2,9,Bun\n"]):
+        (path := tmp_path / f"{number}.csv").write_text("Receipt,Code,Title\n" + rows)
+        sources.append(htkrimp.read(path, transaction="Receipt", item="Code", name="Title"))
+    found = mine(sources, max_length=1, exclude=[8, "bun"], client=client)
+    assert found.column("names") == [("Green tea",), ("Bun",)]
+    assert found.unmatched == {"bun": ("Bun",)}
