@@ -55,11 +55,12 @@ class Job:
         asked = cls.question.keywords
         add_flags(parser.add_argument_group("the question"), asked)
         add_flags(
-            parser.add_argument_group("reading", "A COLUMN is a name, or a number from 1."), READING
+            parser.add_argument_group("reading", "A COLUMN is a name, or a number from 1."),
+            READING.without(asked),
         )
 
         stream = parser.add_argument_group("the stream")
-        add_flags(stream, {name: each for name, each in SETTINGS.items() if name not in asked})
+        add_flags(stream, SETTINGS.without(asked))
         add = stream.add_argument
         add(
             "--state",

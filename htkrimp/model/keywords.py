@@ -4,7 +4,7 @@ A TypedDict is a group of options, each `name: Annotated[its type, Option(...)]`
 types through `**keywords: Unpack[Group]`, and `Keywords` and `takes` read the rest.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar, cast
@@ -51,6 +51,9 @@ class Keywords(dict[str, Option]):
             for name, annotation in group.__annotations__.items():
                 option = single.get(name) or annotation.__metadata__[0]
                 self[name] = option._replace(type=annotation.__origin__)
+
+    def without(self, others: Container[str]) -> dict[str, Option]:
+        return {name: option for name, option in self.items() if name not in others}
 
     def pick(self, given: Mapping[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in given.items() if name in self}

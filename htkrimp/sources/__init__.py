@@ -52,6 +52,12 @@ def read(source: Any, *more: Any, **keywords: Unpack[ReadKeywords]) -> Source:
             gzip, bzip2, xz or zstd.
     """
     options = Options(**READING.parse(keywords)).checked()
+    described = _source_for(source, more, options)
+    described.look_up, described.folds = options.names, options.fold
+    return described
+
+
+def _source_for(source: Any, more: tuple[Any, ...], options: Options) -> Source:
     if _is_matrix(source) and not more:
         from .matrix_source import MatrixSource
 

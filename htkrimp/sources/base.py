@@ -5,9 +5,11 @@ from datetime import tzinfo
 from typing import Any, NamedTuple, Protocol
 
 from ..core.scanner import Dialect, Report
+from ..core.spelling import folded
 from ..model.account import Account
 from ..model.clock import Clock
 from ..model.errors import InputError, option
+from ..model.names import Names, merged
 from ..model.settings import Resources, Settings
 
 
@@ -41,8 +43,11 @@ class Source:
 
     size: int | None = None
     """How far `position` will go, where that is known."""
+    folds = False
 
     def __init__(self) -> None:
+        self.look_up: Names = {}
+        """The names that the user gave."""
         self.restart()
 
     def restart(self) -> None:
@@ -57,6 +62,13 @@ class Source:
 
     def parts(self, settings: Settings, resources: Resources) -> Parts:
         raise NotImplementedError
+
+    def item_names(self) -> Names:
+        """All that it knows once it has been read, by the labels that it gave."""
+        names = merged(self.names, self.look_up)
+        if not self.folds:
+            return names
+        return {folded(id) if isinstance(id, str) else id: name for id, name in names.items()}
 
     def advance(self, size: int) -> None:
         self.position += size

@@ -1,11 +1,12 @@
 """The keywords of `read`, checked, and how messages name them."""
 
 import codecs
-from collections.abc import Iterable, Sequence
-from typing import Annotated, Any, NamedTuple, TypedDict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Annotated, Any, NamedTuple
 
 from ..model.errors import OptionError, advice, option
 from ..model.keywords import Keywords, Option, number_or_text, switch
+from ..model.names import NameKeywords
 
 FORMATS = ("basket", "spmf", "pami", "long", "onehot", "attributes", "jsonl")
 TIME_FORMATS = (
@@ -96,7 +97,7 @@ def _columns(help: str) -> Option:
     return Option(_parse_columns, help, "COLUMN", repeated=True, verbatim=True)
 
 
-class ReadKeywords(TypedDict, total=False):
+class ReadKeywords(NameKeywords, total=False):
     """Each has a field in Options."""
 
     format: Annotated[
@@ -196,6 +197,7 @@ class Options(NamedTuple):
     daily_ids: bool | None = None
     quotes: bool | None = None
     fold: bool = False
+    names: Mapping[Hashable, str] = {}
 
     @property
     def columns(self) -> tuple[Column, ...]:

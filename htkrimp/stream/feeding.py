@@ -57,6 +57,6 @@ def feed(guard: Guard, source: Source) -> None:
                         scan(stream, part, source.size, note)
                 part = next(parts, None)
     with guard as stream:
-        stream.learn_names(source.names)
+        stream.learn_names(source.item_names())
         stream.tidy()
         stream.count_reading(seconds + perf_counter() - began)

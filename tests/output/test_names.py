@@ -100,13 +100,19 @@ def test_a_miner_keeps_the_names_that_it_read():
     Path("sales.csv").write_text(SALES)
     miner, later = htkrimp.Miner(), htkrimp.Miner()
     miner.update(htkrimp.read("sales.csv", transaction="Receipt", item="Code", name="Title"))
-    Path("more.csv").write_text("Receipt,Code,Title\n3,A1,Green tea\n")
-    later.update(htkrimp.read("more.csv", transaction="Receipt", item="Code", name="Title"))
+    Path("more").write_text("A1 C3\nA1\n")
+    later.update(htkrimp.read("more", names={"A1": "Green tea"}))
     miner.extend(later)
     miner.save("state")
     for each in (htkrimp.Miner.load("state"), pickle.loads(pickle.dumps(miner)), copy.copy(miner)):
         assert each.top().names == {"A1": "Green tea", "B2": "Jam"}
     assert miner.top(names={"B2": "Honey"}).names == {"A1": "Green tea", "B2": "Honey"}
+
+
+def test_names_follow_folded_ids():
+    pytest.importorskip("duckdb")
+    Path("sales.csv").write_text(SALES)
+    assert records("mine sales.csv --fold", COLUMNS)[0]["names"] == ["Tea"]
 
 
 def test_commands_show_names():
