@@ -55,6 +55,8 @@ class Source:
         """The bytes read so far."""
         self.delimiter: str | None = None
         """That of the last file."""
+        self.header: list[str] = []
+        """That of the last file that had one."""
         self.names: dict[Hashable, str] = {}
         """What the `name` column calls each item."""
         self.account = Account()

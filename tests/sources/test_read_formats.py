@@ -44,6 +44,7 @@ SAVED = {
     "comments": "# Exported 2024-03-01\n" + table(BASKETS),
     "one-hot": table([GOODS, *FLAGS]),
     "one-hot digits": table([GOODS], ";") + table(FLAGS, ";", cell="{:d}"),
+    "one-hot floats": table([GOODS]) + table(FLAGS, cell="{:.3e}"),
     "one-hot marks": table([GOODS, *(["x" * flag for flag in row] for row in FLAGS)]),
     "one-hot with an index": table([["", *GOODS], *beside(range(30), FLAGS)]),
     "one-hot joined": table([GOODS, *FLAGS[:9], GOODS, *FLAGS[9:]]),
@@ -322,6 +323,12 @@ def test_json_times_that_are_no_seconds():
 def test_a_later_file_without_delimiters_is_read_like_the_first():
     files = [io.StringIO("whole milk,jam\n"), io.StringIO("whole milk\n")]
     assert transactions(read(files)) == [{"whole milk", "jam"}, {"whole milk"}]
+
+
+def test_an_export_with_no_rows_is_only_its_header():
+    assert transactions(text("Item 1,Item 2\n")) == []
+    files = [io.StringIO("jam,tea\n1,0\n0,1\n"), io.StringIO("jam,tea\n")]
+    assert transactions(read(files)) == sets("jam", "tea")
 
 
 def test_rows_padded_with_a_word_for_nothing():

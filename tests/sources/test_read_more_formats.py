@@ -18,7 +18,8 @@ def test_attributes_keep_their_columns_apart():
 
 def test_a_header_of_words_above_attributes():
     content = "colour,shape\n" + "red,round\nred,flat\nblue,flat\n" * 5
-    assert mine(text(content, format="attributes"), 1)[0][:2] == (("colour=red",), 10)
+    for title in ("", "Report,\n", "Report\n\n"):
+        assert mine(text(title + content, format="attributes"), 1)[0][:2] == (("colour=red",), 10)
     with pytest.raises(InputError, match="header=True"):
         mine(text("colour,shape\nred,round\n", format="attributes"))
 

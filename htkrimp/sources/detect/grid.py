@@ -116,8 +116,10 @@ def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
     quotes = delimiter != WHITESPACE or (any(quoted) if options.quotes is None else options.quotes)
     rows, names = sample.rows(_as_scanned(delimiter), quotes and options.quotes is not False), []
     index, unsure = find_header(rows, options)
+    if index is None and rows and rows[0].cells == source.header:
+        index, unsure = 0, 0
     if index is not None:
-        names = rows[index].cells
+        names = source.header = rows[index].cells
         sample.skip(rows[index].end)
         source.count(index, "title line")
         rows = [row for row in rows[index + 1 :] if row.cells != names]

@@ -42,14 +42,16 @@ def _is_header(row: SampleRow, below: Sequence[SampleRow]) -> bool | None:
     """None where it may be one."""
     cells = row.cells
     body = [other for other in below if other.cells != cells]
+    stem = numbering(cells)
+    if not below:  # an export with no rows
+        return bool(stem and stem[-1] in " _")
     # A header may come again where files were joined, but not at once, nor in most rows.
-    if not body or below[0].cells == cells or 2 * len(body) < len(below):
+    if below[0].cells == cells or 2 * len(body) < len(below):
         return False
     if flag_columns(cells, body):
         return True
     seen = set().union(*(other.cells for other in body))
     fits = len(cells) > 1 and fit(body, len(cells))
-    stem = numbering(cells)
     if stem is not None and all(len(other.cells) <= len(cells) for other in body):
         alike = sum(cell.startswith(stem) and cell[len(stem) :].isdigit() for cell in seen)
         if not alike if stem else not cells[0] or 2 * alike < len(seen):
@@ -69,9 +71,9 @@ def _is_header(row: SampleRow, below: Sequence[SampleRow]) -> bool | None:
         return len(body) > 1 or None
     if not seen.isdisjoint(filter(None, cells)):
         return False
-    if len(cells) == 1 and re.search(r"(?i)item|product|basket|transaction", cells[0]):
-        return None if not _has_digit(cells[0]) else False
-    return None if any(differs[:1]) and len(body) >= FEW_ROWS else False
+    # Nothing tells a lone `Items` from a basket. The word is reason to ask, not to drop it.
+    lone = len(cells) == 1 and re.fullmatch(r"(?i)\D*(item|product|basket|transaction)\D*", *cells)
+    return None if lone or (any(differs[:1]) and len(body) >= FEW_ROWS) else False
 
 
 def _title_rows(rows: Sequence[SampleRow]) -> int:
@@ -120,13 +122,14 @@ def find_header(rows: Sequence[SampleRow], options: Options) -> tuple[int | None
         recurs = any(not set(row.cells).isdisjoint(other.cells) for other in below)
         if not (narrow or set_apart) or (recurs and all(row.cells)):
             break
+    attributes = options.format == "attributes"
+    verdict = _stands_out(rows[index:])
+    if verdict and (attributes or options.header):
+        return index, 0
     headed = options.header or options.format == "onehot" or (options.format == "pami" and unsure)
     if headed or not all(map(is_place, options.columns)):
         return max(unsure - 1, 0), 0
     if options.skip_rows is None and (unsure := _title_rows(rows) or unsure):
         return None, unsure
-    verdict, attributes = _stands_out(rows), options.format == "attributes"
-    if verdict and attributes:
-        return 0, 0
     tabular = attributes or options.item or options.transaction
-    return None, int(bool(verdict or (verdict is None and tabular)))
+    return None, max(index, 1) if verdict or (verdict is None and tabular) else index * attributes

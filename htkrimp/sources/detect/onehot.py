@@ -1,14 +1,22 @@
 """A column for each item, which says whether the row holds it, or how many of it."""
 
+import re
 from collections.abc import Sequence
 
 from ..columns import are_numbers
 from .sample import ENOUGH_ROWS, FEW_ROWS, SampleRow
 
 # The scanner's spellings. In a few rows, the terse ones could as well be items.
-_PLAIN = {"", "0", "1", "0.0", "1.0", "true", "false", "yes", "no", "y", "n"}
+_PLAIN = {"", "0", "1", "true", "false", "yes", "no", "y", "n"}
 _PLAIN |= {"wahr", "falsch", "vrai", "faux", "waar", "onwaar", "vero", "falso"}
 _TERSE = _PLAIN | {"x", "t", "f", "?", "na", "nan"}
+
+
+def _plainly(cell: str) -> str:
+    """With 1.00 or 0e+00 as its one digit."""
+    return (
+        cell[0] if cell[1:] and re.fullmatch(r"[01]([.,]0*)?([eE][-+]0+)?", cell) else cell.lower()
+    )
 
 
 def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
@@ -16,12 +24,12 @@ def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
     if not rows or 5 * sum(row.width < len(names) for row in rows) > len(rows):
         return []
     few = len(rows) < ENOUGH_ROWS
-    if all(name.lower() in _PLAIN for name in names) or (few and all(map(str.isdigit, names))):
+    if all(_plainly(name) in _PLAIN for name in names) or (few and all(map(str.isdigit, names))):
         return []
     flags, used = [], 0
     numbered = list(filter(None, names)) == list(map(str, range(sum(map(bool, names)))))
     for place, name in enumerate(names):
-        cells = {row.cells[place].lower() for row in rows if place < len(row.cells)}
+        cells = set(map(_plainly, {row.cells[place] for row in rows if place < len(row.cells)}))
         # A name that recurs below it is an item, such as x or 1, unless pandas numbered them.
         if cells <= (_PLAIN if few else _TERSE) and (numbered or name.lower() not in cells - {""}):
             flags.append(place)
@@ -37,7 +45,7 @@ def may_be_counts(cells: Sequence[str]) -> bool:
 
 def are_counts(cells: Sequence[str]) -> bool:
     """Whether they are flags, or numbers of which a fair share say that there is none."""
-    return may_be_counts(cells) and 3 * sum(cell.lower() in _TERSE for cell in cells) > len(cells)
+    return may_be_counts(cells) and 3 * sum(_plainly(cell) in _TERSE for cell in cells) > len(cells)
 
 
 def lacks_names(names: Sequence[str], rows: Sequence[SampleRow]) -> bool:

@@ -91,6 +91,8 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | T
         return None if options.columns or options.where else sample.text(grid.dialect(options))
     names = grid.names
     chosen = Chosen.find(options, names, grid.width, sample.input.name)
+    if not grid.rows:
+        return None
     shape, places = _shape(grid, options, chosen, sample)
     items = set(places)
 
