@@ -1,13 +1,13 @@
 """A pool of threads whose tasks work on C objects, and so must not outlive it.
 
 concurrent.futures does not promise that after a Ctrl-C, and takes longer to import than a file of a
-few megabytes takes to mine.
+few megabytes takes to mine. Even threading is imported only once there is a task.
 """
 
-import threading
 import time
 from collections.abc import Callable
-from queue import SimpleQueue
+from contextvars import copy_context
+from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 Outcome = TypeVar("Outcome")
@@ -15,14 +15,16 @@ Outcome = TypeVar("Outcome")
 
 class Task(Generic[Outcome]):
     def __init__(self, call: Callable[..., Outcome], arguments: tuple[Any, ...]) -> None:
-        self._call, self._arguments = call, arguments
+        import threading
+
+        self._call, self._arguments, self._context = call, arguments, copy_context()
         self._error: BaseException | None = None
         self._unfinished = threading.Lock()
         self._unfinished.acquire()
 
     def run(self) -> None:
         try:
-            self._outcome = self._call(*self._arguments)
+            self._outcome = self._context.run(self._call, *self._arguments)
         except BaseException as error:
             self._error = error
         self._unfinished.release()
@@ -39,11 +41,18 @@ class ThreadPool:
 
     def __init__(self, threads: int) -> None:
         self._threads, self._started = threads, 0
-        self._tasks: SimpleQueue[Task[Any] | None] = SimpleQueue()
         self._running: list[None] = []
         self._over = False
 
+    @cached_property
+    def _tasks(self) -> Any:
+        from queue import SimpleQueue
+
+        return SimpleQueue()
+
     def submit(self, call: Callable[..., Outcome], *arguments: Any) -> Task[Outcome]:
+        import threading
+
         task = Task(call, arguments)
         self._tasks.put(task)
         if self._started < self._threads:
@@ -64,7 +73,8 @@ class ThreadPool:
 
     def __exit__(self, *exception: object) -> None:
         self._over = True
-        self._tasks.put(None)
+        if self._started:
+            self._tasks.put(None)
         # Not by joining: Ctrl-C in Thread.join marks a thread as ended while it still runs.
         while self._running:
             try:  # noqa: SIM105 (suppress could itself be interrupted)
