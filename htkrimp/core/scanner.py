@@ -170,7 +170,7 @@ class Reader(Handle):
                 fault, value = Fault.NOT_UTF8, error.object[error.start : error.end].hex(" ")
                 size = self.cut(error.start + 1)
                 text = str(ffi.buffer(block, size), "utf-8")
-        if text and not self._verbatim:
+        if not self._verbatim and composed(text) != text:
             report = self._read_composed(text)
         else:
             report = self._checked(self._read(block, size))

@@ -92,7 +92,8 @@ def check_baskets(grid: Grid, table: Preview, chosen: Chosen) -> None:
     """Raises if anything but items may stand in the columns that are left."""
     places = chosen.others(grid.width)
     doubts: dict[int, str] = {}
-    for place in places[:20]:
+    reached = sorted(len(row.cells) for row in grid.rows)[len(grid.rows) // 5]  # by most rows
+    for place in [place for place in places if place < reached][:20]:
         others = [other for other in places if other != place and other not in doubts]
         if doubt := _doubt(grid, place, others):
             doubts[place] = doubt

@@ -14,9 +14,8 @@ _TERSE = _PLAIN | {"x", "t", "f", "?", "na", "nan"}
 
 def _plainly(cell: str) -> str:
     """With 1.00 or 0e+00 as its one digit."""
-    return (
-        cell[0] if cell[1:] and re.fullmatch(r"[01]([.,]0*)?([eE][-+]0+)?", cell) else cell.lower()
-    )
+    long = cell.startswith(("0", "1")) and re.fullmatch(r".([.,]0*)?([eE][-+]0+)?", cell)
+    return cell[0] if long else cell.lower()
 
 
 def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
@@ -26,12 +25,15 @@ def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
     few = len(rows) < ENOUGH_ROWS
     if all(_plainly(name) in _PLAIN for name in names) or (few and all(map(str.isdigit, names))):
         return []
+    spellings = _PLAIN if few else _TERSE
+    if 2 * sum(_plainly(cell) not in spellings for cell in rows[0].cells) > len(names):
+        return []
     flags, used = [], 0
     numbered = list(filter(None, names)) == list(map(str, range(sum(map(bool, names)))))
     for place, name in enumerate(names):
         cells = set(map(_plainly, {row.cells[place] for row in rows if place < len(row.cells)}))
         # A name that recurs below it is an item, such as x or 1, unless pandas numbered them.
-        if cells <= (_PLAIN if few else _TERSE) and (numbered or name.lower() not in cells - {""}):
+        if cells <= spellings and (numbered or name.lower() not in cells - {""}):
             flags.append(place)
             used += any(cells)
     return flags if used >= max(2, len(names) - len(flags)) else []
