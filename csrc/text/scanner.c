@@ -2,9 +2,13 @@
  */
 #include "text/scanner.h"
 
+#include <stdlib.h>
+
 /* A block with fewer rows and fewer ids than these joins the miner's open rows. */
 #define OWN_PARTITION_ROWS 8192
 #define OWN_PARTITION_IDS 65536
+/* A spelling of this byte and digits stands for that number, with the byte as its tag. */
+#define NUMBER_MARK 0xFF
 
 htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alone,
                            htk_scanner **out) {
@@ -169,9 +173,15 @@ static htk_status translate_labels(htk_scanner *scanner, const char *spellings) 
     ids[HTK_IGNORED] = HTK_IGNORED;
     for (uint32_t id = HTK_FIRST_ID, size; id < count; id++) {
         const char *label = htk_dictionary_label(&scanner->private, id, &size);
+        char key[16] = {0};
         if (spellings) {
             size = (uint32_t)strlen(label = spellings);
             spellings += size + 1;
+            if ((uint8_t)*label == NUMBER_MARK) {
+                uint64_t number = (uint64_t)strtoll(label + 1, NULL, 10);
+                size = (uint32_t)htk_number_label(key, number, NUMBER_MARK);
+                label = key;
+            }
         }
         HTK_TRY(
             htk_dictionary_intern(&miner->dictionary, label, size, !miner->state.closed, &ids[id]));

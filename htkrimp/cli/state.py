@@ -44,7 +44,7 @@ class State:
         """Feeds what is new in the files, and returns the source if any had to be read."""
         source = read(files, **reading) if (files := self._ledger.to_read(paths)) else None
         if isinstance(source, FileSource):
-            source.gate = self._ledger.admit
+            source.gate, source.loose_numbers = self._ledger.admit, True
             self.miner.update(source)
             self._ledger.check_pipes()
         self._changed = bool(source) or self._ledger.entries.changed

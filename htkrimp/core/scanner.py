@@ -1,6 +1,7 @@
 """The core's readers of text, each with the buffer that it reads from."""
 
 import re
+from collections.abc import Callable
 from datetime import tzinfo
 from functools import partial
 from typing import NamedTuple
@@ -76,6 +77,7 @@ class Dialect(NamedTuple):
     quotes: bool | None = True  # None doubts those that seem to hold whole rows
     fold: bool = False
     verbatim: bool = False  # its labels are not from a text file, and keep their Unicode form
+    loose_numbers: bool = False  # 7 and "7" are one label, whichever the store met first
     rivals: tuple[tuple[str, str], ...] = ()
     """Delimiters that it was guessed not to have, each with a pattern that shows otherwise."""
 
@@ -107,7 +109,7 @@ class Reader(Handle):
         settings.keep_blank = dialect.keep_blank
         self._arrays: list[Pointer] = []
         self._verbatim, self._rivals = dialect.verbatim, dialect.rivals
-        if dialect._replace(keep_blank=False, rivals=()) == Dialect():
+        if dialect._replace(keep_blank=False, loose_numbers=False, rivals=()) == Dialect():
             return
         settings.syntax, settings.times = _SYNTAXES[dialect.syntax], _TIMES[dialect.times]
         settings.delimiter = ord(dialect.delimiter or "\0")
@@ -199,6 +201,10 @@ class Scanner(Reader):
         self._fold = dialect.fold
         self._stored = {} if dialect.verbatim else store.spellings.as_stored()
         self._dialect.respelled = bool(self._fold or self._stored) and not dialect.integers
+        self._first_met: Callable[[list[str]], list[bytes]] | None = None
+        if dialect.loose_numbers and store.spellings.would_mix(dialect.integers):
+            self._first_met = partial(store.spellings.as_first_met, numbers=dialect.integers)
+            self._dialect.respelled, self._dialect.number_tag = True, 0
         needed = store, self._arrays
         self._create("scanner", store.budget, store.pointer, self._dialect, alone, needed=needed)
 
@@ -222,8 +228,11 @@ class Scanner(Reader):
         if self._dialect.respelled:
             labels = listed(partial(lib.htk_scanner_labels, self.pointer))
             labels = list(map(folded, labels)) if self._fold else labels
-            text = "\0".join(map(self._stored.get, labels, labels))
-            spellings = text.encode("utf-8", "surrogatepass") + bytes(8)
+            labels = list(map(self._stored.get, labels, labels))
+            if self._first_met:
+                spellings = b"\0".join(self._first_met(labels)) + bytes(8)
+            else:
+                spellings = "\0".join(labels).encode("utf-8", "surrogatepass") + bytes(8)
         self._budget.check(lib.htk_scanner_take(self.pointer, spellings))
 
 

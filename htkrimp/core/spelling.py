@@ -1,12 +1,13 @@
 """Labels that look alike: in two Unicode forms, or but for letter case and spacing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from .binding import Pointer, ffi, lib
-from .labels import IGNORED, Labels
+from .labels import FIRST_ID, IGNORED, INT_TAG, Labels
 
 MOST_COMPARED = 50_000  # labels; naming twins must not cost as much as reading them
+_UTF8 = "utf-8", "surrogatepass"
 
 
 def composed(text: str) -> str:
@@ -24,12 +25,19 @@ def folded(label: str) -> str:
     return " ".join(composed(label.casefold()).split()) or label
 
 
+def _is_number(text: str) -> bool:
+    """As Python writes one of 64 bits."""
+    digits = text.removeprefix("-")
+    plain = digits.isascii() and digits.isdigit() and len(digits) < 20
+    return plain and str(number := int(text)) == text and -(2**63) <= number < 2**63
+
+
 def listed(write: Callable[[Pointer], int], most: int = -1) -> list[str]:
     """The labels that a function of the core writes, each with a zero byte after it."""
     text = bytearray(write(ffi.NULL))
     if text:
         write(ffi.from_buffer(text))
-    return text.decode("utf-8", "surrogatepass").split("\0", most)[:-1]
+    return text.decode(*_UTF8).split("\0", most)[:-1]
 
 
 class Spellings:
@@ -40,8 +48,9 @@ class Spellings:
         self._labels = labels
         self._examined = 0
         self._stored: dict[str, str] = {}
+        self._types: set[type] | None = None
 
-    def _knows(self, labels: list[str]) -> list[bool]:
+    def _knows(self, labels: Sequence[str | int]) -> list[bool]:
         return [id != IGNORED for id in self._labels.find(labels)]
 
     def _foldable(self, first_id: int, most: int = -1) -> list[str]:
@@ -57,6 +66,25 @@ class Spellings:
                     self._stored.setdefault(form, label)
         self._examined = lib.htk_miner_state(self._miner).ids
         return self._stored
+
+    def would_mix(self, numbers: bool) -> bool:
+        """Whether labels of this kind would stand beside those of the other, numbers or text."""
+        if self._types is None:
+            ids = self._labels.in_use(range(FIRST_ID, lib.htk_miner_state(self._miner).ids))
+            self._types = set(map(type, self._labels.decode(ids)))
+        self._types.add(int if numbers else str)
+        return {int, str} <= self._types
+
+    def as_first_met(self, texts: list[str], numbers: bool) -> list[bytes]:
+        """Spellings for a scanner: 7 and "7" are whichever is known, or else as `numbers` says."""
+        twins = {text: int(text) for text in texts if _is_number(text)}
+        known = zip(twins, self._knows(list(twins)), self._knows(list(twins.values())), strict=True)
+        marked = {
+            text
+            for text, as_text, as_number in known
+            if (as_number if as_text != as_number else numbers)
+        }
+        return [bytes([INT_TAG]) * (text in marked) + text.encode(*_UTF8) for text in texts]
 
     def twins(self, first_id: int) -> list[list[str]]:
         """Groups of labels that fold to one, among those from this id on."""

@@ -44,6 +44,8 @@ class Source:
     size: int | None = None
     """How far `position` will go, where that is known."""
     folds = False
+    loose_numbers = False
+    """Its 7 is the miner's "7", and the other way round, as on the command line."""
 
     def __init__(self) -> None:
         self.look_up: Names = {}

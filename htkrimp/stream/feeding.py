@@ -53,8 +53,9 @@ def feed(guard: Guard, source: Source) -> None:
                 if isinstance(part, Objects):
                     _pour(guard, part, source, progress)
                 else:
+                    dialect = part.dialect._replace(loose_numbers=source.loose_numbers)
                     with guard as stream:
-                        scan(stream, part, source.size, note)
+                        scan(stream, part._replace(dialect=dialect), source.size, note)
                 part = next(parts, None)
     with guard as stream:
         stream.learn_names(source.item_names())

@@ -143,3 +143,17 @@ def test_all_commands_share_a_state():
     assert itemsets("overdue tuesday wednesday --state state") == [(("b",), 3, 4)]
     assert records("explain --items b c --state state")[0]["support"] == 1
     assert itemsets("mine --state state") == itemsets("mine", *DAYS, "--max-gap 2")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_number_and_its_text_are_one_item_as_it_first_came(order):
+    pandas = pytest.importorskip("pandas")
+    pandas.DataFrame({"id": [1, 2, 2, 2, 2], "item": [7, 7, -3, 2**62, 8]}).to_parquet("a.parquet")
+    Path("b.csv").write_text(f"id,item\n3,7\n3,-3\n3,007\n4,7\n4,{2**62}\n4,9\n")
+    files, flags = ["a.parquet", "b.csv"][::order], "--transaction id --item item --max-length 1"
+    for file in files:
+        found = itemsets("mine", file, flags, "--state state")
+    first = int if order == 1 else str
+    supports = {first(7): 4, first(-3): 2, first(2**62): 2, 8: 1, "9": 1, "007": 1}
+    assert {items[0]: support for items, support, _ in found} == supports
+    assert itemsets("mine", *files, flags, "-k 1") == [(("7",), 4, 1)]  # one table, of text
