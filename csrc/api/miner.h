@@ -35,6 +35,7 @@ typedef struct {
     int64_t last;      /* the last transaction's time: under `every`, its bucket */
     int64_t closed_at; /* when `closed`: the time after which new labels were ignored */
     int closed;
+    int fractions;       /* some time was no multiple of a million */
     int sweep_due;       /* see htk_miner_sweep */
     uint32_t ids;        /* every id is below this */
     uint64_t appends;    /* calls that added transactions */

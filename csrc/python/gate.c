@@ -26,6 +26,8 @@ typedef struct {
     htk_known_offset known;
 } gate;
 
+static PyObject *admit_name, *copy_name, *plain_time_name, *split_name; /* the subclass's methods */
+
 /* ---- The lock ---- */
 
 static void hold(gate *self) {
@@ -58,7 +60,7 @@ static PyObject *gate_enter(gate *self, PyObject *unused) {
         if (got) hold(self);
     }
     Py_CLEAR(self->opening);
-    PyObject *stream = PyObject_CallMethod(&self->head, "_admit", NULL);
+    PyObject *stream = PyObject_CallMethodObjArgs(&self->head, admit_name, NULL);
     if (!stream) unlock(self);
     return stream;
 }
@@ -123,8 +125,9 @@ static int pass(gate *self, PyObject *labels, const htk_moment *moment, int lock
 }
 
 /* Replaces `*object` by what one of the subclass's methods makes of it. */
-static int convert(gate *self, const char *method, PyObject **object) {
-    PyObject *made = PyObject_CallMethod(&self->head, method, "(O)", *object), *given = *object;
+static int convert(gate *self, PyObject *method, PyObject **object) {
+    PyObject *made = PyObject_CallMethodObjArgs(&self->head, method, *object, NULL),
+             *given = *object;
     if (!made) return 0;
     *object = made;
     Py_DECREF(given);
@@ -139,20 +142,21 @@ static int take(gate *self, PyObject **items, PyObject **time, int timed) {
         *items = list;
         Py_DECREF(set);
     } else if (!PyList_CheckExact(*items) && !PyTuple_CheckExact(*items)) {
-        if (!convert(self, "_copy", items)) return HTK_RAISED;
+        if (!convert(self, copy_name, items)) return HTK_RAISED;
     }
     htk_moment moment = {HTK_NO_TIME, 0, 0, 0};
     if (timed) {
         int known = htk_moment_of(*time, &self->known, &moment);
         if (!known)
-            known = convert(self, "_plain_time", time) ? htk_moment_of(*time, &self->known, &moment)
-                                                       : HTK_RAISED;
+            known = convert(self, plain_time_name, time)
+                        ? htk_moment_of(*time, &self->known, &moment)
+                        : HTK_RAISED;
         if (known != 1) return known;
     }
     int status = pass(self, *items, &moment, 0);
     if (status == HTK_NEEDS_LOCK) {
         int may_be_timed = PyTuple_CheckExact(*items) && Py_SIZE(*items) == 2;
-        if (may_be_timed && !convert(self, "_copy", items)) return HTK_RAISED;
+        if (may_be_timed && !convert(self, copy_name, items)) return HTK_RAISED;
         status = pass(self, *items, &moment, 1);
     }
     if (status != HTK_RAISED) return status == HTK_OK;
@@ -181,7 +185,7 @@ static PyObject *gate_add(gate *self, PyObject *const *given, Py_ssize_t count) 
 static PyObject *take_pair(gate *self, PyObject *pair) {
     int plain = PyTuple_CheckExact(pair) && Py_SIZE(pair) == 2;
     PyObject *outcome = NULL;
-    if (plain || convert(self, "_split", &pair))
+    if (plain || convert(self, split_name, &pair))
         outcome = take_or_hand_back(self, Py_NewRef(PyTuple_GetItem(pair, 1)),
                                     Py_NewRef(PyTuple_GetItem(pair, 0)), 1);
     Py_DECREF(pair);
@@ -252,7 +256,11 @@ int htk_gate_install(PyObject *module) {
                            {0, NULL}};
     PyType_Spec spec = {"htkrimp._native.Gate", sizeof(gate), 0,
                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots};
-    PyObject *type = PyType_FromSpec(&spec);
+    int named = (admit_name = PyUnicode_InternFromString("_admit")) &&
+                (copy_name = PyUnicode_InternFromString("_copy")) &&
+                (plain_time_name = PyUnicode_InternFromString("_plain_time")) &&
+                (split_name = PyUnicode_InternFromString("_split"));
+    PyObject *type = named ? PyType_FromSpec(&spec) : NULL;
     int status = type ? PyModule_AddObjectRef(module, "Gate", type) : -1;
     Py_XDECREF(type);
     return status;

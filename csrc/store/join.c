@@ -91,6 +91,7 @@ htk_status htk_join_begin(htk_miner *miner, htk_join *join) {
     int64_t origin = later->origin, closed_at = later->closed_at;
     if (!convert_time(miner, join, &origin) || !convert_time(miner, join, &closed_at))
         return HTK_INVALID;
+    state->fractions |= later->fractions && join->time_scale == 1;
     int shared_bucket = 0;
     if (miner->stream.timed && later->transactions) {
         if (miner->stream.every && miner->open.count) {

@@ -147,6 +147,7 @@ htk_status htk_miner_append_zoned(htk_miner *miner, const uint32_t *ids, size_t 
     for (size_t row = 0; row < rows; row++) {
         int64_t time =
             times ? htk_miner_stored_time(miner, times[row], offsets ? offsets[row] : 0) : 0;
+        if (times && times[row] % HTK_SECOND) miner->state.fractions = 1;
         if (miner->stream.every && open->count && time == open->times.at[open->count - 1]) {
             size--; /* the bucket goes on: take back its end */
         } else {
@@ -232,6 +233,9 @@ static htk_status reserve_partition(htk_miner *miner) {
 htk_status htk_miner_adopt(htk_miner *miner, htk_partition *partition, const htk_builder *builder) {
     HTK_TRY(reserve_partition(miner));
     htk_state *state = &miner->state;
+    const int64_t *times = htk_block_times(htk_partition_block(partition), partition->header);
+    for (size_t i = 0; times && !state->fractions && i < partition->header.length; i++)
+        state->fractions = times[i] % HTK_SECOND != 0;
     commit(miner, partition, builder);
     if (miner->stream.timed && !state->transactions) state->origin = partition->first_time;
     state->transactions = state->finalized;

@@ -12,7 +12,7 @@ from .store import Store
 IDS_IN_PIECE = 2048
 STATE_FIELDS = (
     *("transactions", "finalized", "expired", "origin", "newest"),
-    *("closed_at", "closed", "ids", "partitions"),
+    *("closed_at", "closed", "fractions", "ids", "partitions"),
 )
 
 
@@ -83,7 +83,7 @@ class Join:
         ids[lib.HTK_END] = lib.HTK_END
         join.ids = _pinned = ints(ids)
 
-        shifts = ffi.new("htk_shift[]", state.get("shifts", []))
+        shifts = ffi.new("htk_shift[]", state["shifts"])
         self.begun = True
         store.budget.check(lib.htk_join_shifts(store.pointer, shifts, len(shifts)))
         store.budget.check(lib.htk_join_begin(store.pointer, join))

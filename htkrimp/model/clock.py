@@ -5,11 +5,14 @@ from datetime import date, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from .errors import OptionError
-from .parameters import MAX_COUNT, MICROSECOND, SECOND, Amount, Share, format_amount
+from .parameters import MAX_COUNT, MICROSECOND, SECOND, Amount, FloatShare, Share, format_amount
 from .zones import EPOCH, LocalTime, offset_of
 
 Time = int | float | datetime
 Gap = int | float | timedelta
+MOST_SECONDS = 10**11
+"""The year 5138 in epoch seconds, and 1973 in milliseconds."""
+
 Kind = Literal["count", "number", "naive", "aware"]
 
 KIND_NAMES: dict[Kind, str] = {
@@ -52,6 +55,14 @@ def kind_of(time: Time) -> Kind:
     return "number"
 
 
+def not_seconds(name: str) -> OptionError:
+    return OptionError(
+        name,
+        "takes numeric times as seconds, but these look like milliseconds or finer: pass"
+        " datetimes or seconds, or give lengths of time as counts of the times' own unit",
+    )
+
+
 class Steps(NamedTuple):
     """Time cut into equal steps of ticks, one of which starts at `anchor`."""
 
@@ -69,6 +80,8 @@ class Clock(NamedTuple):
     kind: Kind = "count"
     scale: int = 1  # ticks in one unit of a numeric time
     local: LocalTime | None = None  # if the ticks are local times, as a calendar's buckets are
+    fractions: bool = False  # whether some numeric time has one
+    beyond_seconds: bool = False  # whether the numeric times are too large to be seconds
 
     @classmethod
     def for_time(cls, time: Time) -> "Clock":
@@ -124,6 +137,13 @@ class Clock(NamedTuple):
 
     def gap_ticks(self, amount: Amount, name: str, span: int = 0) -> int:
         """Resolves a gap. A share is one of `span`."""
+        if isinstance(amount, FloatShare) and self.fractions:
+            number = amount.numerator / amount.denominator
+            raise OptionError(
+                name,
+                f"({number:g}) could be a share or a length of time, as the times have fractions:"
+                f" write {amount} or {number:g}s",
+            )
         if isinstance(amount, Share):
             return max(amount.floor(span), 1)
         if isinstance(amount, int):
@@ -137,5 +157,7 @@ class Clock(NamedTuple):
             raise ValueError(
                 f"{name} is a duration ({format_amount(amount)}), but the stream has no times"
             )
+        if self.beyond_seconds:
+            raise not_seconds(name)
         microseconds = amount // MICROSECOND
         return microseconds if self.kind in _EPOCHS else microseconds * self.scale // SECOND

@@ -47,6 +47,12 @@ class Share(NamedTuple):
         return f"{100 * self.numerator / self.denominator:g}%"
 
 
+class FloatShare(Share):
+    """One that was written with no % sign, so that it could also be a length of time."""
+
+    __slots__ = ()
+
+
 Amount = int | Share | timedelta
 """A count of transactions or of the times' own unit, a share of the stream, or a duration."""
 
@@ -119,7 +125,7 @@ def _parse_any_amount(value: Any, name: str, least: int) -> Amount | None:
         return _duration(value // MICROSECOND, name, value, least)
     if isinstance(value, float):
         numerator, denominator, _ = _split_number(float.__repr__(value)) or (-1, 1, "")
-        return _share(numerator, denominator, name, value, least)
+        return FloatShare(*_share(numerator, denominator, name, value, least))
     if not isinstance(value, str):
         return parse_count(value, name, least)
     if not (parts := _split_number(value)):
@@ -130,7 +136,7 @@ def _parse_any_amount(value: Any, name: str, least: int) -> Amount | None:
     if not unit and "." not in value and denominator == 1:
         return parse_count(numerator, name, least)
     if not unit:
-        return _share(numerator, denominator, name, value, least)
+        return FloatShare(*_share(numerator, denominator, name, value, least))
     if unit != "M":  # which people write for months
         unit = _UNIT_WORDS.get(unit.lower().removesuffix("s"), unit.lower())
     if unit not in DURATION_UNITS:

@@ -22,7 +22,7 @@ from .parameters import (
     parse_size,
 )
 from .regularity import RegularKeywords, check_regularity, microseconds, tolerances
-from .zones import LocalTime, Shift
+from .zones import LocalTime, Shift, parse_zone
 
 LEAST_MEMORY_LIMIT = 2 * 10**6
 MOST_THREADS = 1024
@@ -51,6 +51,15 @@ class SettingKeywords(RegularKeywords, total=False):
     every: Annotated[
         AmountLike | None,
         Option(_parse_length, "make one transaction of each such stretch of time (1d)", "STEP"),
+    ]
+    timezone: Annotated[
+        str | tzinfo | None,
+        Option(
+            parse_zone,
+            "whose days and weeks steps follow: a name (Europe/London) or an offset (+10:00);"
+            " default: each time's own",
+            "ZONE",
+        ),
     ]
     start: Annotated[
         Time | str | None,
@@ -105,9 +114,14 @@ class Settings(NamedTuple):
         return bool(lengths) and microseconds(*lengths) <= microseconds(self.max_gap, self.slack)
 
     @property
+    def needing_seconds(self) -> list[str]:
+        """The durations, and the zone, which say that numeric times are seconds."""
+        named = zip(self._fields, self, strict=True)
+        return [name for name, setting in named if isinstance(setting, timedelta | tzinfo)]
+
+    @property
     def in_seconds(self) -> bool:
-        """Whether a duration or a zone among the settings says that numeric times are seconds."""
-        return any(isinstance(setting, timedelta | tzinfo) for setting in self)
+        return bool(self.needing_seconds)
 
     def steps(self, clock: Clock, step: Amount, name: str) -> Steps:
         """Those of a day or more follow the local calendar, if the times tell days."""
@@ -131,7 +145,7 @@ class Settings(NamedTuple):
         """The clock for a stream whose first time needs `clock`, or an error if there is none."""
         if clock.kind == "number" and (self.in_seconds or isinstance(self.start, float)):
             clock = Clock("number", SECOND)
-        for name in ("every", "start", "skip_idle"):
+        for name in ("every", "start", "timezone", "skip_idle"):
             if getattr(self, name) is not None:
                 clock.need_times(name)
         self.in_ticks(clock)

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 from ..core.binding import Budget, Pointer
 from ..core.calendar import Calendar
 from ..core.criterion import Criterion, Tallies
-from ..core.search import Batch, Memo
+from ..core.search import Batch
 from ..core.store import Store
 from ..core.tracer import Follower, Tracer
 from ..model.clock import Clock, Time
@@ -131,7 +131,7 @@ class LocalView:
         pays = memo_from is not None and self.span.last >= memo_from
         if not (lasting and self._remember and grows and pays):
             return Counting(self.store, self.span, ids, self.resources)
-        stream.memo = memo = stream.memo or Memo(self.store, min(self.budget.limit // 16, 32 << 20))
+        memo = stream.memo()
         return Counting(
             self.store, self.span, ids, self.resources, memo, memo.begin(lasting, self.span.last)
         )

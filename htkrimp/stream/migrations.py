@@ -14,11 +14,16 @@ from ..model.parameters import parse_amount
 def _from_version_1(pieces: Iterable[Piece]) -> Iterator[Piece]:
     yield Piece("holder", "Miner")
     for piece in pieces:
+        if piece.kind == "state":
+            piece = Piece("state", {**piece.content, "fractions": 0, "shifts": []})
         if piece.kind != "settings":
             yield piece
             continue
         settings = {name: value for name, value in piece.content.items() if value is not None}
         clock = settings.pop("clock")
+        digits, is_share, exponent = str(settings.get("max_gap")).partition("e-")
+        if is_share:  # which without its sign is now refused beside times with fractions
+            settings["max_gap"] = f"{digits}e{2 - int(exponent)}%"
         every = parse_amount(settings.get("every"), "every")
         # Days were UTC's, and weeks began on Thursday. Other steps are cut as they were.
         if isinstance(every, timedelta) and every.days:

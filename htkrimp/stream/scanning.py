@@ -16,6 +16,7 @@ from ..util.threads import Task, ThreadPool
 from .stream import Stream
 
 MEMORY_PER_BYTE = 24  # a block in flight takes about 6 times its size, and all may take a quarter
+NEW_LABELS = 6  # times as much if all its labels are new, which a window has to allow for
 
 
 class _Fraction(Exception):
@@ -29,6 +30,8 @@ class _Scan:
         self._note = note
         self._lines = 0
         limit = stream.resources.memory_limit // MEMORY_PER_BYTE
+        if stream.settings.window:
+            limit = max(limit // NEW_LABELS, SMALLEST_BLOCK)
         self._threads = min(stream.resources.threads, limit // (8 * SMALLEST_BLOCK) - 1)
         if text.dialect.syntax == "spmf":  # a line may name an item for the lines after it
             self._threads = 1

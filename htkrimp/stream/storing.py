@@ -10,7 +10,7 @@ from typing import Any
 from ..core.transfer import Join, Piece, export, take
 from ..model.clock import KIND_NAMES, Clock
 from ..model.errors import advice, option
-from ..model.parameters import MICROSECOND, SECOND, Share, format_amount
+from ..model.parameters import MICROSECOND, SECOND, FloatShare, Share, format_amount
 from ..model.settings import Resources, Settings
 from . import checkpoint
 from .migrations import VERSION, migrate, migrate_resources
@@ -43,7 +43,9 @@ def extend(stream: Stream, later: Stream) -> None:
 
 def _as_typed(setting: object) -> object:
     """A setting in a form that JSON holds and `Settings.parse` takes."""
-    if isinstance(setting, Share):  # whose denominator is a power of ten
+    if isinstance(setting, FloatShare):  # a share's denominator is a power of ten
+        return f"{setting.numerator}.0e{1 - len(str(setting.denominator))}"
+    if isinstance(setting, Share):
         return f"{setting.numerator}e{3 - len(str(setting.denominator))}%"
     if isinstance(setting, timedelta):
         return f"{setting // MICROSECOND}us"

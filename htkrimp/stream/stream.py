@@ -11,7 +11,7 @@ from ..core.gate import Gate
 from ..core.search import Memo
 from ..core.store import Store
 from ..core.transfer import Join, export
-from ..model.clock import KIND_NAMES, Clock, Time
+from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds
 from ..model.errors import OptionError, advice, option
 from ..model.names import Names, merged
 from ..model.settings import Resources, Settings
@@ -58,7 +58,7 @@ class Stream:
         self.clock = Clock()
         self._kept: _Checked | None = None
         self._steady: Steady | None = None
-        self.memo: Memo | None = None
+        self._memo: Memo | None = None
         self.torn = False
         """A join failed half way, so the store is not to be used again."""
         self.seconds_reading = 0.0
@@ -88,7 +88,15 @@ class Stream:
 
     @property
     def stored_clock(self) -> Clock:
-        return self.settings.stored_clock(self.clock, self.store.shifts())
+        """The clock of a query: with all that the times so far have shown."""
+        clock, state = self.clock, self.store.state
+        if clock.kind == "number":
+            large = abs(state.origin) > MOST_SECONDS * clock.scale
+            clock = clock._replace(
+                fractions=clock.scale > 1 and bool(state.fractions),
+                beyond_seconds=large and not self.settings.in_seconds,
+            )
+        return self.settings.stored_clock(clock, self.store.shifts())
 
     def use_clock(self, needed: Clock) -> None:
         """Makes the clock able to hold times that need that one. The first transaction decides."""
@@ -102,7 +110,7 @@ class Stream:
                 f" so it cannot go on with {KIND_NAMES[needed.kind]}"
             )
         elif needed.scale > self.clock.scale:
-            self._refine(needed)
+            self._refine(Clock(needed.kind, needed.scale))
 
     def _refine(self, clock: Clock) -> None:
         """Whole-number times are held as they are, so the first fraction has them all rewritten."""
@@ -112,7 +120,7 @@ class Stream:
         store = self._new_store()
         store.configure(self.settings.in_ticks(clock))
         Join(store, clock.scale // self.clock.scale).run(export(self.store))
-        old, self.store, self.clock, self.memo = self.store, store, clock, None
+        old, self.store, self.clock, self._memo = self.store, store, clock, None
         old.close()
 
     def check_next(self, ticks: int) -> None:
@@ -165,6 +173,9 @@ class Stream:
         self.use_clock(Clock() if time is None else Clock.for_time(time))
         if time is None:
             return _Checked(row)
+        large = self.empty and isinstance(time, int | float) and abs(time) > MOST_SECONDS
+        if large and self.settings.in_seconds:
+            raise not_seconds(self.settings.needing_seconds[0])
         ticks, offset = self.clock.ticks(time), offset_of(time)
         self.check_next(ticks)
         if self.zone:
@@ -210,6 +221,11 @@ class Stream:
         zone = (self._steady.offset, self._steady.until) if self._steady and self.zone else ()
         kind = list(KIND_NAMES).index(self.clock.kind)
         gate.open(self.store.labels.vocabulary(), kind, self.clock.scale, *zone)
+
+    def memo(self) -> Memo:
+        """For tallies that outlast their query."""
+        self._memo = self._memo or Memo(self.store, min(self.budget.limit // 16, 32 << 20))
+        return self._memo
 
     def count_reading(self, seconds: float) -> None:
         self.seconds_reading = seconds

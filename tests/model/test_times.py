@@ -1,5 +1,6 @@
 """Datetimes, durations, and numeric times in any unit."""
 
+from copy import copy
 from datetime import UTC, date, datetime, timedelta, timezone
 
 import pytest
@@ -122,3 +123,35 @@ def test_overdue_now():
     miner.update(SALES, timed=True)
     assert miner.overdue() == []
     assert miner.overdue(1, now=MONDAY + 14 * DAY) == [(("a",), 4, 6 * DAY, MONDAY + 8 * DAY)]
+
+
+MILLISECONDS = [(1_700_000_000_000 + 1000 * second, ["a"]) for second in range(3600)]
+
+
+@pytest.mark.parametrize("name", ["window", "every", "max_gap", "skip_idle"])
+def test_epoch_milliseconds_are_refused_beside_a_duration(name):
+    with pytest.raises(ValueError, match=f"{name} takes numeric times as seconds.*milliseconds"):
+        mine(MILLISECONDS, timed=True, **{name: "1h"})
+
+
+def test_epoch_milliseconds_take_counts():
+    miner = Miner()
+    miner.update(MILLISECONDS, timed=True)
+    assert miner.top(max_gap=1000) == [(("a",), 3600, 1000)]
+    with pytest.raises(ValueError, match="milliseconds"):
+        miner.top(max_gap="1s")
+
+
+@pytest.mark.parametrize("settings", [{}, {"window": "1h"}, {"every": "100ms"}], ids=str)
+@pytest.mark.parametrize("gap", [0.5, "0.5", 1.0])
+def test_a_float_gap_beside_fractions_is_ambiguous(gap, settings):
+    miner = Miner(gap, **settings)
+    miner.update([(second, ["a"]) for second in range(9)], timed=True)
+    assert miner.top(1).max_gap == 8 * float(gap)
+    miner = copy(miner)
+    miner.add(["a"], 8.25)
+    miner.add(["a"], 10)
+    for each in miner, copy(miner):
+        with pytest.raises(ValueError, match=f"write {float(gap):.0%} or {float(gap):g}s"):
+            each.top()
+    assert miner.top(max_gap="50%").max_gap == 5
