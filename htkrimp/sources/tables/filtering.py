@@ -1,6 +1,7 @@
 """The user's `where`, over cells that may have been read as text."""
 
 import re
+from itertools import product
 
 from ...model.errors import InputError, OptionError, option
 from ...model.settings import Settings
@@ -31,15 +32,15 @@ def _filled(field: Field) -> str:
 
 
 def _rewritten(where: str, names: list[str]) -> str:
-    """With zoned times as duckdb always takes them, and nested fields' names in quotes."""
+    """With zoned times as duckdb always takes them, and these names in quotes."""
 
     def spelled(found: re.Match[str]) -> str:
         if found[0][0] == "'":
             return re.sub(r"([T ]\d\d:\d\d)(?=(Z|[+-][\d:]+)'$)", r"\1:00", found[0])
         return found[0] if found[0][0] == '"' else identifier(found[0])
 
-    nested = [rf"(?<![\w.]){re.escape(name)}(?![\w.])" for name in names if "." in name]
-    return re.sub("|".join([_QUOTED, *nested]), spelled, where, flags=re.IGNORECASE)
+    bare = [rf"(?<![\w.]){re.escape(it)}(?![\w.(])" for it in sorted(names, key=len, reverse=True)]
+    return re.sub("|".join([_QUOTED, *bare]), spelled, where, flags=re.IGNORECASE)
 
 
 class Filter:
@@ -160,13 +161,16 @@ class Filter:
     def query(self, rows: Rows) -> str:
         """For the rows that meet the condition."""
         columns = {field.name: field.cell for field in rows.fields["filter"]}
-        typed, where = self._typed(rows), _rewritten(self._where, list(columns))
+        typed = self._typed(rows)
+        # Failing that, names such as `order` and `Unit price` get the quotes that SQL wants.
+        wordings = [_rewritten(self._where, names) for names in ([], list(columns))]
         # Our own columns are packed away, so that the condition sees only the user's.
         ours = [name for name in self._database.columns("source") if name not in columns.values()]
         packed = ", ".join(f"{name} := {name}" for name in ours)
         causes = []
         # A function such as length() needs the text: of one column, or of all.
-        for choice in (typed, *(typed | {name: columns[name]} for name in columns), columns):
+        choices = typed, *(typed | {name: columns[name]} for name in columns), columns
+        for choice, where in product(choices, wordings):
             shown = "".join(f", {column} AS {identifier(name)}" for name, column in choice.items())
             query = (
                 f'SELECT unnest("our row") FROM (SELECT struct_pack({packed}) AS "our row"{shown}'
@@ -177,4 +181,5 @@ class Filter:
                 return query
             except InputError as error:
                 causes.append(error.cause)
-        raise OptionError("where", f"must be an SQL condition on the table's columns: {causes[0]}")
+        cause = next((it for it in causes if not it.startswith("Parser")), causes[0])
+        raise OptionError("where", f"must be an SQL condition on the table's columns: {cause}")
