@@ -16,7 +16,7 @@ _LISTS = (list, tuple, set, frozenset)
 _BATCH_ROWS = 1 << 18
 
 
-def _library(frame: object) -> str:
+def library_of(frame: object) -> str:
     homes = [kind.__module__.partition(".")[0].lstrip("_") for kind in type(frame).__mro__]
     return next((it for it in ("pandas", "polars", "duckdb", "pyarrow") if it in homes), "")
 
@@ -134,7 +134,7 @@ def _polars_batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Piece]]:
 
 def batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Piece]]:
     """Each is to be registered with duckdb, and read once."""
-    match _library(frame):
+    match library_of(frame):
         case "pandas":
             yield _pandas_batch(frame, choose)
         case "polars":

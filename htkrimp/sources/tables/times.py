@@ -28,7 +28,8 @@ _UNITS = {  # microseconds in one, and the value of 1970
     "excel": (DAY, 25_569),
 }
 _EPOCH_DIGITS = {"nanoseconds": 10**17, "microseconds": 10**14, "milliseconds": 10**11}
-_YEAR_10000 = 253_402_300_800 * 10**6
+LATEST = 253_402_300_800 * 10**6  # the year 10000
+LONGEST_VISIT = DAY // 2  # rows of one id that lie further apart may be two transactions
 
 
 class Times(NamedTuple):
@@ -129,7 +130,7 @@ class TimeReader:
             ticks = f"TRY_CAST({number} AS BIGINT) // 1000"
         if format == "excel":  # which keeps a time of day to about a millisecond
             ticks = f"round({ticks}, -3)"
-        ticks = f"CASE WHEN abs({ticks}) < {_YEAR_10000} THEN CAST({ticks} AS BIGINT) END"
+        ticks = f"CASE WHEN abs({ticks}) < {LATEST} THEN CAST({ticks} AS BIGINT) END"
         return Times(ticks, Clock("naive" if format == "excel" else "aware"))
 
     def _numbers(self, text: str, filled: int, format: str | None, name: str) -> Times | None:

@@ -1,0 +1,146 @@
+"""A short cut past duckdb for a clean long table in memory: its own library numbers the values,
+and numpy groups the numbers. Whatever needs trimming, reading or naming is left to grouping.py."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, tzinfo
+from importlib import import_module
+from itertools import chain, pairwise, starmap
+from typing import Any, NamedTuple
+
+from ...core.scanner import LONGEST_LABEL
+from ..base import Objects
+from .frames import library_of
+from .times import LATEST, LONGEST_VISIT, zone_of
+
+MEMORY_PER_ROW = 64
+ROWS_AT_ONCE = 512  # transactions, which are gone before the collector looks at them
+numpy: Any = import_module("numpy")
+
+
+class _Times(NamedTuple):
+    ticks: Any
+    dates: bool
+    zone: tzinfo | None = None
+
+    def objects(self, chosen: Any) -> list[Any]:
+        times: list[Any] = (chosen.view("datetime64[us]") if self.dates else chosen).tolist()
+        if zone := self.zone:
+            return [time.replace(tzinfo=UTC).astimezone(zone) for time in times]
+        return times
+
+
+def column_of(frame: Any, place: int) -> Any:
+    match library_of(frame):
+        case "pandas":
+            return frame.iloc[:, place]
+        case "polars":
+            return frame.to_series(place)
+    return frame.column(place)
+
+
+def _numbered(column: Any) -> tuple[Any, Any] | None:
+    """For each cell its number among the distinct values, or -1; and those values."""
+    match library_of(column):
+        case "pandas" if column.dtype.kind in "iuO":
+            try:
+                numbers, values = column.factorize()
+            except (TypeError, NotImplementedError):  # lists
+                return None
+            return numbers, numpy.asarray(values)
+        case "polars" if column.dtype.is_integer() or re.match("Str|Cat|Enum", str(column.dtype)):
+            if column.dtype.is_nested():
+                return None
+            values = column.drop_nulls().unique()
+            numbers = column.replace_strict(values, numpy.arange(len(values)), default=-1)
+            return numbers.to_numpy(), values.to_numpy()
+        case "pyarrow" if re.match(r"u?int|(large_)?string$|dictionary", str(column.type)):
+            coded = column.dictionary_encode()
+            coded = coded.combine_chunks() if hasattr(coded, "chunks") else coded
+            numbers = coded.indices.cast("int64").fill_null(-1).to_numpy()
+            return numbers, coded.dictionary.to_numpy(zero_copy_only=False)
+    return None
+
+
+def _clean(column: Any) -> tuple[Any, Any] | None:
+    """As `_numbered`, if the values are integers, or text that reading would leave as it is."""
+    if (found := _numbered(column)) is None:
+        return None
+    if (values := found[1]).dtype.kind in "iu":
+        return found if values.max(initial=0) < 9e18 else None
+    try:
+        text = "\0".join(["", *values, ""])
+    except TypeError:
+        return None
+    plain = text.replace("\0", "").isprintable() and text.count("\0") == len(values) + 1
+    padded = any(it in text for it in ("\0\0", " \0", "\0 "))
+    return found if plain and not padded and max(map(len, values), default=0) < LONGEST_LABEL // 4 else None
+
+
+def _times(column: Any, numbers: bool) -> _Times | None:
+    """Timestamps, or with `numbers` integers that can't be dates such as 20240301."""
+    type = getattr(column, "type", None) or column.dtype
+    if not re.match("(?i)u?int|date|timestamp", str(type)):
+        return None
+    zone = getattr(type, "tz", None) or getattr(type, "time_zone", None)
+    values = numpy.asarray(column.values if library_of(column) == "pandas" else column)
+    if values.dtype.kind == "i" and numbers and not 19000101 <= values.min() <= 21001231:
+        times = _Times(values.astype("int64"), False)
+    elif values.dtype.kind == "M":
+        ticks = values.astype("datetime64[us]", copy=False).view("int64")
+        times = _Times(ticks, True, zone and zone_of(zone))
+    else:
+        return None
+    return times if -LATEST // 5 < times.ticks.min() <= times.ticks.max() < LATEST * 0.99 else None
+
+
+def _least(groups: Any, values: Any, count: int) -> Any:
+    least = numpy.full(count, numpy.iinfo("int64").max)
+    numpy.minimum.at(least, groups, values)
+    return least
+
+
+def _rows(labels: Any, items: Any, sizes: Any, times: _Times | None) -> Iterator[Objects]:
+    bounds = numpy.concatenate([[0], sizes.cumsum()])
+
+    def slices() -> Iterator[Any]:
+        for start in range(0, len(sizes), ROWS_AT_ONCE):
+            some = bounds[start : start + ROWS_AT_ONCE + 1]
+            flat = labels.take(items[some[0] : some[-1]]).tolist()
+            rows = map(flat.__getitem__, starmap(slice, pairwise((some - some[0]).tolist())))
+            if times:
+                yield zip(times.objects(times.ticks[start:][:ROWS_AT_ONCE]), rows, strict=True)
+            else:
+                yield rows
+
+    yield Objects(chain.from_iterable(slices()), times is not None)
+
+
+def grouped(key: Any, item: Any, time: Any | None, numbers: bool) -> Iterator[Objects] | None:
+    """The transactions of these columns, or None if they are not that clean."""
+    times = None if time is None else _times(time, numbers)
+    if (time is not None and not times) or not (keys := _clean(key)) or keys[0].min() < 0:
+        return None
+    if not (found := _clean(item)):
+        return None
+    (groups, ids), (items, labels) = keys, found
+    starts = numpy.flatnonzero(numpy.concatenate([[True], groups[1:] != groups[:-1]]))
+    runs = groups[starts]
+    opening = _least(runs, starts, len(ids))
+    order = opening.argsort()[: (opening < len(groups)).sum()]  # a category may be unused
+    if times:
+        first = _least(groups, times.ticks, len(ids))
+        if times.dates and (times.ticks - first[groups]).max() >= LONGEST_VISIT:
+            return None
+        order = order[first[order].argsort(kind="stable")]
+        times = times._replace(ticks=first[order])
+
+    filled = items >= 0  # a missing item is in no transaction
+    if not filled.all():
+        groups, items = groups[filled], items[filled]
+    if not numpy.array_equal(runs, order):
+        ranks = numpy.empty(len(ids), "int64")
+        ranks[order] = numpy.arange(len(order))
+        items = numpy.sort(ranks[groups] << 32 | items) & 0xFFFFFFFF
+    sizes = numpy.bincount(groups, minlength=len(ids))[order]
+    return _rows(labels.astype(object), items, sizes, times)
