@@ -18,6 +18,8 @@ SECTIONS = {
     "memory": limits.memory,
     "interrupts": limits.interrupts,
     "long-table": tables.long_table,
+    "frames": tables.frames,
+    "json-lines": tables.json_lines,
     "basket-csv": tables.basket_csv,
     "formats": formats.formats,
     "searches": searches.searches,

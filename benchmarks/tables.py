@@ -1,4 +1,4 @@
-"""CSV as users have it: a row for each item, and a row for each basket."""
+"""Input as users have it: a row for each item, in a file or a frame, and a row for each basket."""
 
 from functools import partial
 from importlib import import_module
@@ -40,10 +40,49 @@ def long_table(report: Report) -> None:
     report.verdict(peak <= 512e6, f"within 512 MB. The peak is {megabytes(peak)}.")
 
 
-def _feed(path: Path) -> htkrimp.Miner:
+def _feed(source: Any) -> htkrimp.Miner:
     miner = htkrimp.Miner(GAP)
-    miner.update(path)
+    miner.update(source)
     return miner
+
+
+def _sort(database: Any, frame: Any) -> None:
+    database.register("frame", frame)
+    database.execute("CREATE OR REPLACE TABLE sorted AS FROM frame ORDER BY invoice")
+
+
+def frames(report: Report) -> None:
+    baskets, costs = generated("sparse", report.size(101_000)), []
+    table = import_module("pyarrow.parquet").read_table(saved_as(baskets, "parquet"))
+    table, database = table.select(list(LONG_COLUMNS.values())), import_module("duckdb").connect()
+    # Each invoice first comes in its turn, so the stream is the same.
+    opens = import_module("numpy").diff(table["invoice"].to_numpy(), prepend=0) > 0
+    rest = import_module("numpy").random.default_rng(0).permutation((~opens).nonzero()[0])
+    scattered = table.take([*opens.nonzero()[0], *rest])
+    report.table("table", "its rows", "htkrimp", "ORDER BY", "times as long", labels=2)
+    for order, rows in ("together", table), ("scattered", scattered):
+        polars = import_module("polars").from_arrow(rows)
+        for kind, frame in ("pandas", rows.to_pandas()), ("Polars", polars), ("Arrow", rows):
+            feed = partial(_feed, htkrimp.read(frame, **LONG_COLUMNS))
+            check(plain(feed().top(K)), baskets, K, GAP)
+            ours, theirs = race(feed, partial(_sort, database, frame), seconds=report.seconds(1))
+            costs.append(ours / theirs)
+            report.row(kind, order, duration(ours), duration(theirs), ratio(costs[-1]))
+    report.verdict(max(costs) <= 4, f"within 4x of ORDER BY. It takes up to {ratio(max(costs))}.")
+
+
+def json_lines(report: Report) -> None:
+    costs = []
+    report.table("baskets", "lines", "text", "JSON Lines", "times as long", labels=2)
+    for shape, rows in ("sparse", 500_000), ("dense", 100_000):
+        baskets = generated(shape, report.size(rows))
+        for lines, form in ("lists", "jsonl"), ("objects", "objects.jsonl"):
+            path = saved_as(baskets, form)
+            check(plain(_feed(path).top(K)), baskets, K, GAP)
+            text, ours = race(partial(_feed, baskets), partial(_feed, path), seconds=report.seconds(1))
+            costs.append(ours / text)
+            report.row(shape, lines, duration(text), duration(ours), ratio(costs[-1]))
+    report.verdict(max(costs) <= 6, f"within 6x of text. It takes up to {ratio(max(costs))}.")
 
 
 def basket_csv(report: Report) -> None:
