@@ -127,7 +127,7 @@ htk_status htk_scanner_take(htk_scanner *scanner, const char *spellings);
 
 /* Rewrites a table for a database to sort, a line for each row: its line number and its fields,
  * each ending in HTK_FIELD_END, then its items, each ending in HTK_JOINT. With `merge`, neighbours
- * that have the same fields share a line. */
+ * that have the same fields share a line; under skip_bad_rows, with an empty item between them. */
 typedef struct htk_stager htk_stager;
 
 htk_status htk_stager_new(htk_budget *budget, const htk_dialect *dialect, int merge,

@@ -74,7 +74,8 @@ static htk_status put_record(htk_stager *stager, int64_t line) {
     if (stager->merge && stager->out.size && size == stager->fields_size &&
         stager->out.size - stager->fields_at < LONGEST_MERGE &&
         !memcmp(fields, stager->out.at + stager->fields_at, size)) {
-        out--; /* take back the line end */
+        out[-1] = HTK_JOINT;            /* an empty item, by which bad rows can be counted */
+        out -= !dialect->skip_bad_rows; /* or just take back the line end */
     } else {
         out = put_number(out, (uint64_t)line);
         memmove(out, fields, size);

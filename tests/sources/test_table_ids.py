@@ -29,7 +29,7 @@ def test_grouping_in_memory_and_out_of_it(order, either_way):
     for id, item, _ in sorted(rows, key=lambda row: row[2]):
         found.setdefault(id, set()).update(item.split())
     content = "id,item,at\n" + "".join(f"{id},{item},{at}\n" for id, item, at in rows)
-    source = text(content, **COLUMNS, time="at", skip_bad_rows=True)  # which keeps rows apart
+    source = text(content, **COLUMNS, time="at", fill_ids=True)  # which keeps rows apart
     assert transactions(source) == list(found.values())
 
 
@@ -72,8 +72,8 @@ def test_ids_only_on_a_transaction_s_first_row():
 
 
 def test_bad_rows_are_counted_one_by_one():
-    source = text("id,item\n1,a\n,b\n,c\n,d\n", **COLUMNS, skip_bad_rows=True)
-    assert transactions(source) == sets("a")
+    source = text("id,item\n1,a\n,b\n,c\n,d\n2,\n", **COLUMNS, skip_bad_rows=True)
+    assert transactions(source) == sets("a", "")
     assert "3 bad rows skipped" in source.summary()
     with pytest.raises(InputError, match="no row is good"):
         mine(text("id,item\n,b\n,c\n", **COLUMNS, skip_bad_rows=True))

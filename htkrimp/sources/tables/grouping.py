@@ -13,7 +13,7 @@ from ...core.scanner import JOINT, TIME, Dialect
 from ...core.spelling import composed
 from ...model.clock import Clock
 from ...model.errors import InputError, advice, option
-from ...model.parameters import DAY
+from ...model.parameters import DAY, SECOND
 from ...model.settings import Resources, Settings
 from ..base import Parts, Source, Text
 from ..io.compression import CHUNK
@@ -24,10 +24,14 @@ from .filtering import Filter
 from .inputs import Inputs, Rows
 from .names import item_names
 from .places import PLACES
-from .times import TimeReader, Times, typed_times
+from .times import LONGEST_VISIT, TimeReader, Times, typed_times
 
 # Texts that are being joined can't go to disk, and take this much while they grow.
 MEMORY_PER_ROW, MEMORY_PER_BYTE = 200, 8
+
+
+def _differs(keys: list[str], neighbour: str) -> str:
+    return " OR ".join(f"{key} IS DISTINCT FROM {neighbour}({key}) OVER ()" for key in keys)
 
 
 class Grouping:
@@ -116,7 +120,11 @@ class Grouping:
         place, unread, *missing = found
         (some_good,) = database.row(f"SELECT bool_or(NOT ({bad})) FROM kept")
         if self._options.skip_bad_rows and some_good:
-            self._source.count(database.row(f"DELETE FROM kept WHERE {bad}")[0], "bad row")
+            # The stager merges neighbours, and leaves an empty item for each.
+            merged = f"len([x FOR x IN string_split(items, {literal(JOINT)}) IF x = ''])"
+            count = "count(*)" if rows.verbatim else f"sum(greatest(1, {merged}))"
+            self._source.count(database.row(f"SELECT {count} FROM kept WHERE {bad}")[0], "bad row")
+            database.run(f"DELETE FROM kept WHERE {bad}")
             return
         ways = [f"{advice(skip_bad_rows=True)} skips such rows"] * some_good
         if any(missing):
@@ -148,11 +156,11 @@ class Grouping:
         first, last = self._day("ticks", "east"), self._day("latest", "east")
         if first is None or self._options.daily_ids is not None:
             return
-        half_a_day = 43_200 if self._times.clock.kind == "number" else DAY // 2
+        visit = LONGEST_VISIT // (SECOND if self._times.clock.kind == "number" else 1)
         keys = rows.fields["key"]
         count, place, id = self._database.row(
             f"SELECT count(*), min(closing), arg_min({keys[0].text}, closing) FROM groups"
-            f" WHERE CASE WHEN latest - ticks >= {half_a_day} THEN {first} <> {last} END"
+            f" WHERE CASE WHEN latest - ticks >= {visit} THEN {first} <> {last} END"
         )
         if count > 1:
             raise self.inputs.places.error(
@@ -170,52 +178,60 @@ class Grouping:
         time = f"CASE WHEN {opens} THEN {time} || {joint} END, " * times.clock.timed
         return f"SELECT concat({time}items, {joint}, CASE WHEN {closes} THEN chr(13) END)"
 
-    def _transactions(self, rows: Rows) -> str:
-        """A query for pieces of text, in order."""
-        database, order = self._database, "ticks, " * self._times.clock.timed
-        keys = [field.cell for field in rows.fields["key"]]
-        if not keys:
-            return f"{self._pieces()} FROM kept ORDER BY {order}place"
-        names = [field.name for field in rows.fields["key"]]
+    def _keys(self, rows: Rows) -> list[str]:
+        """The columns of `kept` that identify a transaction."""
+        keys = {field.cell: field.name for field in rows.fields["key"]}
         if self._options.daily_ids:
             if (day := self._day("ticks", "east")) is None:
-                raise InputError(f"{option('daily_ids')} needs times that are dates", database.name)
-            database.run(f"ALTER TABLE kept ADD day DOUBLE; UPDATE kept SET day = {day}")
-            keys, names = [*keys, "day"], [*names, "day"]
-        self._source.tell(f"grouped by {' and '.join(names)}")
+                cause = f"{option('daily_ids')} needs times that are dates"
+                raise InputError(cause, self._database.name)
+            self._database.run(f"ALTER TABLE kept ADD day DOUBLE; UPDATE kept SET day = {day}")
+            keys["day"] = "day"
+        if keys:
+            self._source.tell(f"grouped by {' and '.join(keys.values())}")
+        return list(keys)
 
-        def group(more: str) -> int:
-            east = "arg_min(east, ticks)" if self._times.east != "0" else "0"
-            (groups,) = database.row(
-                f"CREATE TABLE groups AS SELECT {', '.join(keys)}, min(ticks) AS ticks,"
-                f" max(ticks) AS latest, {east} AS east, min(place) AS opening,"
-                f" max(place) AS closing, {more} FROM kept GROUP BY {', '.join(keys)}"
-            )
-            self._check_days(rows)
-            return int(groups)
-
-        count, size = database.row("SELECT count(*), sum(strlen(items)) FROM kept")
-        if count * MEMORY_PER_ROW + (size or 0) * MEMORY_PER_BYTE < database.memory:
-            group(f"string_agg(items, {literal(JOINT)}) AS items")
-            return f"{self._pieces()} FROM groups ORDER BY {order}opening"
-
-        def differs(neighbour: str) -> str:
-            return " OR ".join(f"{key} IS DISTINCT FROM {neighbour}({key}) OVER ()" for key in keys)
-
-        streamed = f"{self._pieces(differs('lag'), differs('lead'))} FROM kept"
-        # Most exports are in order already, and ids that rise show that none of them comes back.
+    def _survey(self, keys: list[str]) -> tuple[int, bool, bool]:
+        """How many runs of one id there are; whether the rows are in order; and whether ids rise,
+        each with one time, which shows that none of them comes back."""
         size = "strlen(CAST(key0 AS VARCHAR))"
-        runs, ordered, plain = database.row(
+        runs, ordered, rising = self._database.row(
             "SELECT count(*) FILTER (opens), bool_and(step >= 0 AND follows),"
             " bool_and(rises AND (opens OR step = 0))"
-            f" FROM (SELECT {differs('lag')} AS opens, ticks - lag(ticks) OVER () AS step,"
+            f" FROM (SELECT {_differs(keys, 'lag')} AS opens, ticks - lag(ticks) OVER () AS step,"
             f" place >= lag(place) OVER () AS follows, CASE {size} WHEN lag({size}) OVER ()"
             f" THEN key0 >= lag(key0) OVER () ELSE {size} > lag({size}) OVER () END AS rises"
             " FROM kept)"
         )
-        if ordered and plain and len(keys) == 1:
+        return runs, ordered, rising and len(keys) == 1
+
+    def _group(self, rows: Rows, keys: list[str], more: str) -> int:
+        """Makes the table `groups`, with a row for each transaction, and counts them."""
+        east = "arg_min(east, ticks)" if self._times.east != "0" else "0"
+        (count,) = self._database.row(
+            f"CREATE TABLE groups AS SELECT {', '.join(keys)}, min(ticks) AS ticks,"
+            f" max(ticks) AS latest, {east} AS east, min(place) AS opening,"
+            f" max(place) AS closing, {more} FROM kept GROUP BY {', '.join(keys)}"
+        )
+        self._check_days(rows)
+        return int(count)
+
+    def _transactions(self, rows: Rows) -> str:
+        """A query for pieces of text, in order."""
+        order = "ticks, " * self._times.clock.timed
+        if not (keys := self._keys(rows)):
+            return f"{self._pieces()} FROM kept ORDER BY {order}place"
+        count, size = self._database.row("SELECT count(*), sum(strlen(items)) FROM kept")
+        fits = count * MEMORY_PER_ROW + (size or 0) * MEMORY_PER_BYTE < self._database.memory
+        # Most exports are in order already. For text the stager has left few rows to look at.
+        runs, ordered, rising = (0, False, False) if fits and rows.typed else self._survey(keys)
+        streamed = f"{self._pieces(_differs(keys, 'lag'), _differs(keys, 'lead'))} FROM kept"
+        if ordered and rising:
             return streamed
-        if group("min(rowid) AS first_row, max(rowid) AS last_row") == runs and ordered:
+        if fits:
+            self._group(rows, keys, f"string_agg(items, {literal(JOINT)}) AS items")
+            return f"{self._pieces()} FROM groups ORDER BY {order}opening"
+        if self._group(rows, keys, "min(rowid) first_row, max(rowid) last_row") == runs and ordered:
             return streamed
         return (
             f"{self._pieces('row = first_row', 'row = last_row')}"

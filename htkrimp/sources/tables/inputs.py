@@ -80,8 +80,7 @@ class Inputs:
         offset = self._begin(table.text.name, lined=True)
         path = os.path.join(self._database.folder, f"rows{len(self._staged)}")
         path = self._staged.setdefault(repr(table[2:]), (path, table))[0]
-        # Rows that are merged here can't be counted, or named, one by one.
-        apart = self._options.skip_bad_rows or self._options.fill_ids or table.name or table.stepped
+        apart = self._options.fill_ids or table.name or table.stepped
         merge = bool(table.transaction or self._settings.every) and not apart
         for block in stage(table.text, offset, merge, self._budget, self._source):
             self._longest_line = max(self._longest_line, len(block))

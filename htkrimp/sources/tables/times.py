@@ -197,15 +197,15 @@ class TimeReader:
                 CASE zone WHEN '' THEN 0 ELSE ({shift(1)} * 60 + {shift(2)})
                     * CASE WHEN contains(zone, '-') THEN -1 ELSE 1 END END AS east,
                 ((CASE half WHEN '' THEN h ELSE h % 12 + 12 * (half = 'p')::INT END * 60 + m - east)
-                    * 60 + s) * 1000000 + fraction AS micros
-            FROM (SELECT spelling, {piece("day")} AS "day", {number(piece("hour"))} AS h,
+                    * 60 + s) * 1000000 + fraction AS micros,
+                group0 <> '' AND h < CASE half WHEN '' THEN 24 ELSE 13 END AND m < 60 AND s < 60
+                    AND abs(east) < 24 * 60 AS fits
+            FROM (SELECT spelling, group0, {piece("day")} AS "day", {number(piece("hour"))} AS h,
                     {number(piece("minute"))} AS m, {number(piece("second"))} AS s,
                     rpad({piece("fraction")}, 6, '0')::BIGINT AS fraction,
                     lower({piece("half")})[1] AS half, {piece("zone")} AS zone
-                FROM (SELECT spelling, {cut} FROM (SELECT DISTINCT {text} AS spelling FROM source))
-                WHERE group0 <> '')
-            WHERE h < CASE half WHEN '' THEN 24 ELSE 13 END AND m < 60 AND s < 60
-                AND abs(east) < 24 * 60"""
+                FROM (SELECT spelling, {cut} FROM (SELECT DISTINCT {text} AS spelling FROM source)));
+            DELETE FROM pieces WHERE fits IS NOT TRUE"""  # a WHERE above would cut each cell twice
         )
 
     def _are_zoned(self, text: str) -> bool:
