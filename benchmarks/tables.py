@@ -79,7 +79,9 @@ def json_lines(report: Report) -> None:
         for lines, form in ("lists", "jsonl"), ("objects", "objects.jsonl"):
             path = saved_as(baskets, form)
             check(plain(_feed(path).top(K)), baskets, K, GAP)
-            text, ours = race(partial(_feed, baskets), partial(_feed, path), seconds=report.seconds(1))
+            text, ours = race(
+                partial(_feed, baskets), partial(_feed, path), seconds=report.seconds(1)
+            )
             costs.append(ours / text)
             report.row(shape, lines, duration(text), duration(ours), ratio(costs[-1]))
     report.verdict(max(costs) <= 6, f"within 6x of text. It takes up to {ratio(max(costs))}.")

@@ -12,6 +12,7 @@ from ..model.settings import Settings
 from ..output.display import plural
 from ..sources import Source, read
 from ..sources.file_source import FileSource
+from ..sources.io.folders import expanded
 from ..util.locks import locked
 from .ledger import NOTE, Ledger
 from .messages import UsageError, flag_for, tell
@@ -42,7 +43,9 @@ class State:
 
     def feed(self, paths: list[str], reading: dict[str, Any]) -> Source | None:
         """Feeds what is new in the files, and returns the source if any had to be read."""
-        source = read(files, **reading) if (files := self._ledger.to_read(paths)) else None
+        source = (
+            read(files, **reading) if (files := self._ledger.to_read(expanded(paths))) else None
+        )
         if isinstance(source, FileSource):
             source.gate, source.loose_numbers = self._ledger.admit, True
             self.miner.update(source)

@@ -47,9 +47,9 @@ def read(source: Any, *more: Any, **keywords: Unpack[ReadKeywords]) -> Source:
     InputError names the option that settles it. A column is a name, or a number from 1.
 
     Args:
-        source: A path, "-" for standard input, an open file, or several of these as one stream;
-            or a pandas, Polars, Arrow or DuckDB table, or an iterable of its chunks. Files may be
-            gzip, bzip2, xz or zstd.
+        source: A path, a folder, "-" for standard input, an open file, or several of these as one
+            stream; or a pandas, Polars, Arrow or DuckDB table, or an iterable of its chunks. Files
+            may be gzip, bzip2, xz or zstd.
     """
     options = Options(**READING.parse(keywords)).checked()
     described = _source_for(source, more, options)

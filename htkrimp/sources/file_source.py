@@ -1,14 +1,15 @@
 """Files, one after another as one stream. Each is given to the reader of its format."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 
 from ..core.scanner import Dialect
-from ..model.errors import InputError
+from ..model.errors import InputError, option
 from ..model.settings import Resources, Settings
 from .base import Parts, Source, Text
 from .detect.plain import plain_delimiter, rivals_of
+from .io.folders import expanded, partition_of, with_partition
 from .io.opening import HEAD, Input, open_input, size_of
 from .options import WHITESPACE, Options, separator_name
 
@@ -47,9 +48,10 @@ class FileSource(Source):
         self._files = files
         self._options = options
 
-    def _read_text(self, input: Input, settings: Settings) -> "Text | Table | None":
-        options = self._options
-        if text := self._read_plain(input):
+    def _read_text(
+        self, input: Input, options: Options, settings: Settings
+    ) -> "Text | Table | None":
+        if text := self._read_plain(input, options):
             return text
 
         from .detect.sample import Sample
@@ -83,8 +85,7 @@ class FileSource(Source):
 
         return read_delimited(sample, options, self)
 
-    def _read_plain(self, input: Input) -> Text | None:
-        options = self._options
+    def _read_plain(self, input: Input, options: Options) -> Text | None:
         shaped = options.header or options.skip_rows or options.item_separator or options.where
         if shaped or options.columns or options.format not in (None, "basket"):
             return None
@@ -109,33 +110,70 @@ class FileSource(Source):
         text = text._replace(first_line=text.first_line and text.first_line + input.passed_lines)
         return text if isinstance(part, Text) else part._replace(text=text)
 
+    def _partition(self, path: str) -> dict[str, str]:
+        """The columns that the file's folders stand for, as far as an option mentions them."""
+        if "=" not in path:
+            return {}
+        from .columns import places_named
+        from .tables.long import mentioned_in
+
+        found = partition_of(path)
+        return {
+            name: value
+            for name, value in found.items()
+            if mentioned_in(self._options.where, [name])
+            or any(places_named(column, [name]) for column in self._options.columns)
+        }
+
+    def _contents(self, file: Any, input: Input, settings: Settings) -> Iterator[Any]:
+        """What a file holds: each a Text, a Table, Parquet's Input, or None."""
+        options = self._options
+        if input.is_workbook:
+            from .io.workbook import sheets_of
+
+            if self._gated(file, input, input):
+                as_csv = options._replace(delimiter=",", quotes=True)
+                for sheet in sheets_of(input, options.sheet):
+                    self.tell("from a workbook")
+                    yield self._read_text(sheet, as_csv, settings)
+        elif options.sheet:
+            raise InputError(f"this is not a workbook, so it has no {option('sheet')}", input.name)
+        elif input.is_parquet:
+            yield self._gated(file, input, input)
+        else:
+            if partition := self._partition(input.name):
+                input = with_partition(input, partition, options.delimiter)
+            yield self._gated(file, input, self._read_text(input, options, settings))
+
+    def _opened(self, settings: Settings) -> Generator[tuple[Input, Any], None, None]:
+        files = expanded(self._files)
+        sizes = list(map(size_of, files))
+        self.size = None if None in sizes else sum(filter(None, sizes))
+        for file, size in zip(files, sizes, strict=True):
+            with open_input(file, size, self._options.encoding, self.advance) as input:
+                yield from ((input, it) for it in self._contents(file, input, settings) if it)
+
     def parts(self, settings: Settings, resources: Resources) -> Parts:
         self.restart()
-        sizes = list(map(size_of, self._files))
-        self.size = None if None in sizes else sum(filter(None, sizes))
         grouping: Grouping | None = None
         streamed = False
         with ExitStack() as stack:
-            for file, size in zip(self._files, sizes, strict=True):
-                with open_input(file, size, self._options.encoding, self.advance) as input:
-                    part = input if input.is_parquet else self._read_text(input, settings)
-                    if (part := self._gated(file, input, part)) is None:
-                        continue
-                    if grouping if isinstance(part, Text) else streamed:
-                        raise InputError("its format differs from the earlier files'", input.name)
-                    if isinstance(part, Text):
-                        streamed = True
-                        yield part._replace(dialect=part.dialect._replace(fold=self._options.fold))
-                        continue
-                    if grouping is None:
-                        from .tables.grouping import open_grouping
+            for input, part in stack.enter_context(closing(self._opened(settings))):
+                if grouping if isinstance(part, Text) else streamed:
+                    raise InputError("its format differs from the earlier files'", input.name)
+                if isinstance(part, Text):
+                    streamed = True
+                    yield part._replace(dialect=part.dialect._replace(fold=self._options.fold))
+                    continue
+                if grouping is None:
+                    from .tables.grouping import open_grouping
 
-                        opened = open_grouping(self, self._options, settings, resources)
-                        grouping = stack.enter_context(opened)
-                    if isinstance(part, Input):
-                        grouping.inputs.add_parquet(part, {})
-                    else:
-                        grouping.inputs.add_text(part)
+                    opened = open_grouping(self, self._options, settings, resources)
+                    grouping = stack.enter_context(opened)
+                if isinstance(part, Input):
+                    grouping.inputs.add_parquet(part, self._partition(part.name))
+                else:
+                    grouping.inputs.add_text(part)
             if grouping:
                 yield from grouping.parts()
             elif streamed:

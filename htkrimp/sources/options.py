@@ -67,7 +67,7 @@ def _parse_columns(columns: Any, name: str) -> tuple[Column, ...]:
     several = isinstance(columns, Iterable) and not isinstance(columns, str | bytes)
     found = tuple(columns) if several else (columns,)
     if not all(isinstance(column, str) or type(column) is int for column in found):
-        raise TypeError(f"{option(name)} must be a column's name or number, or a list of them")
+        raise TypeError(f"{option(name)} must be a name or number, or a list of them")
     return found
 
 
@@ -129,6 +129,16 @@ class ReadKeywords(NameKeywords, total=False):
     fill_ids: Annotated[bool, switch("give a row without an id the id above it")]
     daily_ids: Annotated[
         bool | None, Option(_parse_truth, "whether ids start again each day", negatable=True)
+    ]
+    sheet: Annotated[
+        ColumnChoice,
+        Option(
+            _parse_columns,
+            "a workbook's sheet, by name or number",
+            "SHEET",
+            repeated=True,
+            verbatim=True,
+        ),
     ]
     delimiter: Annotated[
         str | None,
@@ -194,6 +204,7 @@ class Options(NamedTuple):
     skip_bad_rows: bool = False
     name: tuple[Column, ...] = ()
     fill_ids: bool = False
+    sheet: tuple[Column, ...] = ()
     daily_ids: bool | None = None
     quotes: bool | None = None
     fold: bool = False

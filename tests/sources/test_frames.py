@@ -1,8 +1,11 @@
 """The types that frames and Parquet bring, and the shapes in which they come."""
 
+import random
 import subprocess
 import sys
+from datetime import datetime, timedelta
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import pytest
 from reading import sets, transactions
@@ -125,3 +128,29 @@ def test_counts_and_attributes(make):
     assert transactions(read(counts, format="onehot", transaction="id")) == sets("tea jam", "")
     table = make({"host": [1.0, NAN], "rack": [1, 2], "kind": [" b", ""]})
     assert transactions(read(table, format="attributes")) == sets("host=1 rack=1 kind=b", "rack=2")
+
+
+@pytest.mark.parametrize("make", [pandas.DataFrame, polars.DataFrame, arrow.table])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_short_cut_for_clean_frames_changes_nothing(make, seed, monkeypatch):
+    chance = random.Random(seed)
+    ids = [chance.randrange(600) for _ in range(1500)]
+    ids = sorted(ids) if seed % 2 else ids
+    start = datetime(2024, 3, 1, 22, tzinfo=ZoneInfo("Asia/Tokyo") if seed > 3 else None)
+    ticks = [id // 3 + chance.randrange(2) for id in ids]
+    frame = make(
+        {
+            "id": list(map(str, ids)) if seed % 3 else ids,
+            "item": chance.choices([3, 1, -2] if seed == 2 else ["a b", "7", "é", None], k=1500),
+            "at": ticks if seed == 1 else [start + timedelta(minutes=tick) for tick in ticks],
+        }
+    )
+
+    def answers(**options):
+        source = read(frame, **COLUMNS, time="at" if seed else None, **options)
+        days = mine(source, every="1d").transactions if seed > 1 else None
+        return transactions(source), list(mine(source)), days
+
+    expected = answers(where="true")
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    assert answers() == expected

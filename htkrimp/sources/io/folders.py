@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from ...model.errors import InputError
 from .compression import CHUNK, ENDINGS
-from .opening import Input
+from .opening import STANDARD_INPUT, Input, is_path
 
 _NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 _PASSED_OVER = (".", "_", "~$")  # hidden files, Spark's markers and Excel's locks
@@ -34,15 +35,26 @@ def _kind(path: str) -> str:
     return next((it for it in endings[::-1] if it.isalpha() and f".{it}" not in ENDINGS), "")
 
 
-def files_in(folder: str) -> list[str]:
+def _files_in(folder: str) -> list[str]:
     """At any depth, in the order of their names."""
     if not (paths := [path for path in _walk(folder) if not path.endswith(".crc")]):
         raise InputError("the folder holds no files", folder)
     if odd := next((path for path in paths if _kind(path) != _kind(paths[0])), None):
         one, other = (os.path.relpath(path, folder) for path in (paths[0], odd))
-        cause = f"the folder holds files of several kinds, such as {one} and {other}: name the files"
+        cause = (
+            f"the folder holds files of several kinds, such as {one} and {other}: name the files"
+        )
         raise InputError(cause, folder)
     return paths
+
+
+def expanded(files: Iterable[Any]) -> list[Any]:
+    """With each folder's files in its place."""
+    opened: list[Any] = []
+    for file in files:
+        is_folder = is_path(file) and file != STANDARD_INPUT and os.path.isdir(file)
+        opened += _files_in(os.fsdecode(file)) if is_folder else [file]
+    return opened
 
 
 def partition_of(path: str) -> dict[str, str]:

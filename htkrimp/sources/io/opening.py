@@ -58,6 +58,15 @@ class Input:
             self.peek(4) == b"PAR1" and self.extension == ".parquet"
         )
 
+    @property
+    def is_workbook(self) -> bool:
+        """An old Excel file, or a zip archive with a workbook's members."""
+        if self.peek(4) != b"PK\x03\x04":
+            return self.peek(4) == b"\xd0\xcf\x11\xe0"
+        marks = b"[Content_Types].xml", b"_rels/.rels", b"xl/work", b"opendocument.spreadsheet"
+        named = self.extension in (".xlsx", ".xlsm", ".xlsb", ".ods")
+        return named or any(mark in self.peek(HEAD) for mark in marks)
+
     def _more(self, buffer: memoryview) -> int:
         if self._ended:
             return 0
@@ -199,14 +208,13 @@ def _unpacked(input: Input) -> Input:
         return Input.of_chunks(input.name, decompress(kind, input.read, input.name))
     if not head and input.name.endswith(ENDINGS):
         raise InputError("the compressed file is cut short: it is empty", input.name)
-    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        cause = "this is a zip archive or a spreadsheet: unpack it, or save it as CSV"
-        raise InputError(cause, input.name)
+    if head.startswith(b"PK\x03\x04") and not input.is_workbook:
+        raise InputError("this is a zip archive: unpack it", input.name)
     return input
 
 
 def _decoded(input: Input, encoding: str | None) -> Input:
-    if encoding is None or input.is_parquet:
+    if encoding is None or input.is_parquet or input.is_workbook:
         return input
     pieces = codecs.iterdecode(iter(lambda: input.read(CHUNK), b""), encoding, "htkrimp.mark")
     return Input.of_chunks(input.name, _encoded(pieces, input.name))

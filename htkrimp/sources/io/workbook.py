@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -42,7 +42,7 @@ def sheets_of(input: Input, chosen: Sequence[Column]) -> Iterator[Input]:
         ) from None
     try:
         content = io.BytesIO(b"".join(iter(lambda: input.read(CHUNK), b"")))
-        book = calamine.CalamineWorkbook.from_filelike(content, load_merged_cells=False)
+        book = calamine.CalamineWorkbook.from_filelike(content)
         names = book.sheet_names
         if chosen:
             try:
@@ -56,7 +56,8 @@ def sheets_of(input: Input, chosen: Sequence[Column]) -> Iterator[Input]:
                 if sheet.visible == calamine.SheetVisibleEnum.Visible
                 and sheet.typ == calamine.SheetTypeEnum.WorkSheet
             ]
-        sheets = (it for it in map(book.get_sheet_by_index, places) if it.start)
+        loaded = (book.get_sheet_by_index(place, load_merged_cells=False) for place in places)
+        sheets: Iterable[Any] = (sheet for sheet in loaded if sheet.start)
         if not chosen and len(sheets := list(islice(sheets, 2))) > 1:
             raise InputError(
                 f"the workbook has the sheets {listing(names)}: choose one or more, as with"

@@ -1,6 +1,7 @@
 """Tables in memory: pandas, Polars and Arrow. None of those is imported here."""
 
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from itertools import chain, islice, pairwise, starmap
 from typing import Any
 
@@ -109,6 +110,8 @@ class FrameSource(Source):
 
     def _onehot(self, frame: Any) -> Iterator[Objects] | None:
         """The rows of a one-hot pandas frame that needs no sorting, with its labels as they are."""
+        if not hasattr(frame, "iloc"):
+            return None
         options, names = self._options, list(map(str, frame.columns))
         if options.time or options.where or options.format not in (None, "onehot"):
             return None
@@ -127,17 +130,36 @@ class FrameSource(Source):
         labels = frame.columns[places].tolist()
         return _onehot_rows(labels, [columns[place] for place in places], len(frame))
 
+    def _grouped(
+        self, frame: Any, settings: Settings, resources: Resources
+    ) -> Iterator[Objects] | None:
+        """The transactions of a long table that only has to be grouped, if it is clean."""
+        options = self._options
+        plain = Options(
+            transaction=options.transaction[:1], item=options.item[:1], time=options.time[:1]
+        )
+        # Options that only say what to do with flaws make no difference to a table without any.
+        asked = options._replace(skip_bad_rows=False, allow_late=False, fill_ids=False)
+        if asked != plain or not (options.transaction and options.item and find_spec("numpy")):
+            return None
+        from .in_memory import grouped
+
+        return grouped(frame, NAME, options, self, settings, resources)
+
     def parts(self, settings: Settings, resources: Resources) -> Parts:
         self.restart()
         frames = iter(self._frames)
         opening = list(islice(frames, 2))
         if opening and hasattr(opening[0], "iloc"):
             self._name_numbered_columns(opening[0])
-            if len(opening) == 1 and (rows := self._onehot(self._with_index(opening[0]))):
-                yield from rows
-                return
+        opening = list(map(self._with_index, opening))
+        if len(opening) == 1 and (
+            rows := self._onehot(opening[0]) or self._grouped(opening[0], settings, resources)
+        ):
+            yield from rows
+            return
         from .grouping import open_grouping
 
         with open_grouping(self, self._options, settings, resources) as grouping:
-            grouping.inputs.add_frames(map(self._with_index, chain(opening, frames)), NAME)
+            grouping.inputs.add_frames(chain(opening, map(self._with_index, frames)), NAME)
             yield from grouping.parts()

@@ -2,20 +2,30 @@
 and numpy groups the numbers. Whatever needs trimming, reading or naming is left to grouping.py."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, tzinfo
 from importlib import import_module
 from itertools import chain, pairwise, starmap
 from typing import Any, NamedTuple
 
 from ...core.scanner import LONGEST_LABEL
-from ..base import Objects
+from ...model.settings import Resources, Settings
+from ..base import Objects, Source
+from ..columns import Chosen
+from ..detect.preview import Preview
+from ..detect.sample import LINES
+from ..detect.shape import check_for_lists
+from ..options import Options
 from .frames import library_of
 from .times import LATEST, LONGEST_VISIT, zone_of
 
 MEMORY_PER_ROW = 64
 ROWS_AT_ONCE = 512  # transactions, which are gone before the collector looks at them
 numpy: Any = import_module("numpy")
+
+
+_Numbered = tuple[Any, Any]
+"""For each cell its place among the distinct values, or -1 if it is missing; and those values."""
 
 
 class _Times(NamedTuple):
@@ -30,17 +40,19 @@ class _Times(NamedTuple):
         return times
 
 
-def column_of(frame: Any, place: int) -> Any:
+def _columns(frame: Any) -> tuple[Sequence[Any], Callable[[int], Any]] | None:
+    """Their names, and how to get one, unless the table is lazy."""
     match library_of(frame):
         case "pandas":
-            return frame.iloc[:, place]
-        case "polars":
-            return frame.to_series(place)
-    return frame.column(place)
+            return frame.columns, lambda place: frame.iloc[:, place]
+        case "polars" if hasattr(frame, "to_series"):
+            return frame.columns, frame.to_series
+        case "pyarrow" if hasattr(frame, "column"):
+            return frame.schema.names, frame.column
+    return None
 
 
-def _numbered(column: Any) -> tuple[Any, Any] | None:
-    """For each cell its number among the distinct values, or -1; and those values."""
+def _numbered(column: Any) -> _Numbered | None:
     match library_of(column):
         case "pandas" if column.dtype.kind in "iuO":
             try:
@@ -62,7 +74,7 @@ def _numbered(column: Any) -> tuple[Any, Any] | None:
     return None
 
 
-def _clean(column: Any) -> tuple[Any, Any] | None:
+def _clean(column: Any) -> _Numbered | None:
     """As `_numbered`, if the values are integers, or text that reading would leave as it is."""
     if (found := _numbered(column)) is None:
         return None
@@ -74,7 +86,11 @@ def _clean(column: Any) -> tuple[Any, Any] | None:
         return None
     plain = text.replace("\0", "").isprintable() and text.count("\0") == len(values) + 1
     padded = any(it in text for it in ("\0\0", " \0", "\0 "))
-    return found if plain and not padded and max(map(len, values), default=0) < LONGEST_LABEL // 4 else None
+    return (
+        found
+        if plain and not padded and max(map(len, values), default=0) < LONGEST_LABEL // 4
+        else None
+    )
 
 
 def _times(column: Any, numbers: bool) -> _Times | None:
@@ -116,13 +132,9 @@ def _rows(labels: Any, items: Any, sizes: Any, times: _Times | None) -> Iterator
     yield Objects(chain.from_iterable(slices()), times is not None)
 
 
-def grouped(key: Any, item: Any, time: Any | None, numbers: bool) -> Iterator[Objects] | None:
-    """The transactions of these columns, or None if they are not that clean."""
-    times = None if time is None else _times(time, numbers)
-    if (time is not None and not times) or not (keys := _clean(key)) or keys[0].min() < 0:
-        return None
-    if not (found := _clean(item)):
-        return None
+def _transactions(
+    keys: _Numbered, found: _Numbered, times: _Times | None
+) -> Iterator[Objects] | None:
     (groups, ids), (items, labels) = keys, found
     starts = numpy.flatnonzero(numpy.concatenate([[True], groups[1:] != groups[:-1]]))
     runs = groups[starts]
@@ -144,3 +156,43 @@ def grouped(key: Any, item: Any, time: Any | None, numbers: bool) -> Iterator[Ob
         items = numpy.sort(ranks[groups] << 32 | items) & 0xFFFFFFFF
     sizes = numpy.bincount(groups, minlength=len(ids))[order]
     return _rows(labels.astype(object), items, sizes, times)
+
+
+def grouped(
+    frame: Any,
+    name: str,
+    options: Options,
+    source: Source,
+    settings: Settings,
+    resources: Resources,
+) -> Iterator[Objects] | None:
+    """For one column each of ids, items and perhaps times. None if they are not that clean."""
+    columns = _columns(frame)
+    if not columns or not 0 < len(frame) * MEMORY_PER_ROW < resources.memory_limit // 2:
+        return None
+    names, column = list(map(str, columns[0])), columns[1]
+    chosen = Chosen.find(options, names, len(names), name)
+    (key,), (item,), times = chosen.transaction, chosen.item, None
+    for time in chosen.time:
+        numbers = not settings.in_seconds and "date" not in names[time].lower()
+        if not (times := _times(column(time), numbers)):
+            return None
+    if (
+        not (keys := _clean(column(key)))
+        or keys[0].min() < 0
+        or not (items := _clean(column(item)))
+    ):
+        return None
+    first = [
+        [str(values[at]) if at >= 0 else "" for at in cells[:LINES]]
+        for cells, values in (keys, items)
+    ]
+    check_for_lists(
+        Preview(name, [names[key], names[item]], list(zip(*first, strict=True))), 1, [0]
+    )
+    if rows := _transactions(keys, items, times):
+        source.tell("read as table rows")
+        for time in chosen.time:
+            source.tell(f"in order of {names[time]}")
+        source.tell(f"grouped by {names[key]}")
+    return rows

@@ -131,7 +131,7 @@ class Inputs:
         table = self._typed.setdefault(shape, (f"typed{len(self._typed)}", piece, database.name))[0]
         return int(database.row(f"{verb.format(table)} {query}")[0])
 
-    def add_parquet(self, input: Input, partition: Mapping[str, str | None]) -> None:
+    def add_parquet(self, input: Input, partition: Mapping[str, str]) -> None:
         """`partition` holds further columns, each with one value."""
         self._options.check_typed()
         database, offset = self._database, self._begin(input.name)
@@ -144,7 +144,7 @@ class Inputs:
         own, zones = column_names(database, path), column_zones(database, path)
         extra = {name: value for name, value in partition.items() if name not in own}
         cells = [f"#{number}" for number in range(1, len(own) + 1)]
-        cells += [f"nullif({literal(value or '')}, '')" for value in extra.values()]
+        cells += [f"nullif({literal(value)}, '')" for value in extra.values()]
         names = [*own, *extra]
         places = needed_places(self._options, names, input.name)
         piece = Piece(

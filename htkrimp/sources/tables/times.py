@@ -205,7 +205,7 @@ class TimeReader:
                     rpad({piece("fraction")}, 6, '0')::BIGINT AS fraction,
                     lower({piece("half")})[1] AS half, {piece("zone")} AS zone
                 FROM (SELECT spelling, {cut} FROM (SELECT DISTINCT {text} AS spelling FROM source)));
-            DELETE FROM pieces WHERE fits IS NOT TRUE"""  # a WHERE above would cut each cell twice
+            DELETE FROM pieces WHERE fits IS NOT TRUE"""  # a WHERE would cut each cell twice
         )
 
     def _are_zoned(self, text: str) -> bool:
