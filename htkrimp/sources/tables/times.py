@@ -204,7 +204,7 @@ class TimeReader:
                     {number(piece("minute"))} AS m, {number(piece("second"))} AS s,
                     rpad({piece("fraction")}, 6, '0')::BIGINT AS fraction,
                     lower({piece("half")})[1] AS half, {piece("zone")} AS zone
-                FROM (SELECT spelling, {cut} FROM (SELECT DISTINCT {text} AS spelling FROM source)));
+                FROM (SELECT spelling, {cut} FROM (SELECT DISTINCT {text} spelling FROM source)));
             DELETE FROM pieces WHERE fits IS NOT TRUE"""  # a WHERE would cut each cell twice
         )
 
