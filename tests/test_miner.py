@@ -224,23 +224,6 @@ def test_an_id_in_every_row_is_no_burden(limits):
     assert mine(rows, 9, memory_limit="48MB")[-1].items == ("u1",)
 
 
-def test_why_so_few():
-    rows = [["a"], ["a", "b"], ["a"], ["a"], ["a"], ["a", "b"]]
-    result = mine(rows, 2, 2)
-    assert result.suggested_gap == 4
-    assert "1 of 2 tracked items" in result.why
-    assert "window" in result.why
-    assert mine(rows, 2, result.suggested_gap).why is None
-    assert mine(rows, 9).why == "Only 3 itemsets occur."
-
-
-def test_why_names_an_included_item():
-    rows = [["a"], ["a", "b"], ["a"], ["a"], ["a"], ["a", "b"]]
-    assert mine(rows, include=["z"]).why == "'z' never occurs."
-    assert mine(rows, 1, 2, include=["a", "b"]).suggested_gap == 4
-    assert mine(rows, None, min_support=7).why == "No itemset meets min_support."
-
-
 def test_an_itemset_stands_for_its_items():
     miner = Miner()
     miner.update(ROWS)

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import oracle
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
@@ -14,8 +15,12 @@ from strategies import (
     engines,
     gaps,
     generated_rows,
+    idle_steps,
+    ranks,
     rising_times,
     short_streams,
+    spell_limits,
+    tolerances,
 )
 
 from htkrimp import Miner
@@ -25,6 +30,7 @@ LIMIT = 16 * 2**20
 batches = short_streams | st.builds(
     generated_rows, st.integers(0, 10**6), st.sampled_from([40, 300])
 )
+ks = st.sampled_from([1, 3, 40])
 seeds = st.integers(0, 99)
 
 
@@ -36,8 +42,11 @@ class Life(RuleBasedStateMachine):
         every=st.sampled_from([None, None, 4]),
         engine=engines,
         spilling=st.booleans(),
+        terms=st.just({}) | tolerances,
+        step=idle_steps,
+        history=st.booleans(),
     )
-    def start(self, gap, timed, window, every, engine, spilling):
+    def start(self, gap, timed, window, every, engine, spilling, terms, step, history):
         # What only long streams get by default, so that short ones test it.
         engine = engine_for(engine)._replace(
             memo_from=0, many_seeds=1, count_threads_from=0, tids_per_thread=50, memory_per_thread=1
@@ -47,11 +56,14 @@ class Life(RuleBasedStateMachine):
         self.window = None if isinstance(window, str) and not timed else window
         self.every = every if timed else None
         self.resources = {"algorithm": engine, "memory_limit": LIMIT, "threads": 3}
+        self.terms = (terms if gap else {}) | {"skip_idle": step if timed else None}
+        self.history = history
         self.rows, self.times = [], []
         self.use(self.new_miner())
 
-    def new_miner(self):
-        return Miner(self.gap, window=self.window, every=self.every, **self.resources)
+    def new_miner(self, **resources):
+        settings = {"window": self.window, "every": self.every, "history": self.history}
+        return Miner(self.gap, **settings, **self.terms, **resources or self.resources)
 
     def use(self, miner):
         self.miner = miner
@@ -90,7 +102,7 @@ class Life(RuleBasedStateMachine):
 
     @rule(rows=batches, seed=seeds, engine=engines)
     def extend(self, rows, seed, engine):
-        with Miner(self.gap, window=self.window, every=self.every, algorithm=engine) as shard:
+        with self.new_miner(algorithm=engine) as shard:
             self.feed(shard, rows, seed)
             self.miner.extend(shard)
 
@@ -104,13 +116,46 @@ class Life(RuleBasedStateMachine):
     def pickle_and_unpickle(self):
         self.use(pickle.loads(pickle.dumps(self.miner)))
 
-    @rule(k=st.sampled_from([1, 3, 40]), tighter=gaps, limits=constraints())
-    def query(self, k, tighter, limits):
+    @rule(
+        k=ks,
+        tighter=gaps,
+        limits=constraints(),
+        rank=ranks,
+        terms=st.just({}) | tolerances,
+        step=idle_steps,
+    )
+    def query(self, k, tighter, limits, rank, terms, step):
         rows, times = self.seen()
         gap = min(filter(None, [self.gap, tighter]), default=None)
-        assert self.miner.top(k, max_gap=gap, **limits) == oracle.top(
-            rows, k, gap, times=times, **limits
+        terms = (terms if gap else {}) | ({"skip_idle": step} if step and self.timed else {})
+        try:
+            result = self.miner.top(k, max_gap=gap, rank=rank, **limits, **terms)
+        except ValueError as refusal:
+            assert "history=True" in str(refusal) and terms and self.may_drop()
+            return
+        assert result == oracle.top(
+            rows, k, gap, times=times, rank=rank, **limits, **self.terms | terms
         )
+
+    def may_drop(self):
+        keeping = self.history or self.window or self.every or self.terms["skip_idle"]
+        return self.gap and not keeping and ("slack" in self.terms or len(self.terms) == 1)
+
+    @rule(k=ks, gap=gaps.filter(bool), lengths=spell_limits, longest=st.sampled_from([1, 2, None]))
+    def spells(self, k, gap, lengths, longest):
+        asked = lengths | {"max_gap": min(gap, self.gap or gap), "max_length": longest}
+        if self.may_drop():
+            with pytest.raises(ValueError, match="history=True"):
+                self.miner.spells(k, **asked)
+            return
+        rows, times = self.seen()
+        before = len(self.rows) - len(rows)  # tids are the whole stream's
+        clock = {
+            "times": times or range(before + 1, len(self.rows) + 1),
+            "start": None if times else before,
+        }
+        expected = oracle.spells(rows, k, **asked, **clock, skip_idle=self.terms["skip_idle"])
+        assert self.miner.spells(k, **asked) == expected
 
     @rule(items=st.sets(st.sampled_from(LABELS), min_size=1, max_size=2))
     def explain(self, items):
@@ -134,7 +179,7 @@ class Life(RuleBasedStateMachine):
     def top(self):
         rows, times = self.seen()
         result = self.miner.top(20)
-        assert result == oracle.top(rows, 20, self.gap, times=times)
+        assert result == oracle.top(rows, 20, self.gap, times=times, **self.terms)
         assert result.transactions == len(rows)
 
     @invariant()

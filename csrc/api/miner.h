@@ -13,6 +13,7 @@ typedef struct {
     int direct_length;         /* itemsets up to this length are counted directly, or by cost */
     int early_stop;            /* stop counting a candidate that cannot reach the k-th support */
     uint64_t hash_seed;        /* random, so that labels cannot be built to collide */
+    size_t keep_bytes;         /* no item is dropped until the stream takes this much */
 } htk_engine;
 
 /* What the stream means. A zero switches the setting off. */

@@ -21,10 +21,6 @@ typedef struct {
 htk_status htk_select_seeds(htk_budget *budget, const htk_query *query, int64_t best,
                             const int64_t *items, size_t count, uint32_t *seeds,
                             size_t *seed_count);
-/* The k-th smallest regularity among the items that occur (the largest, if there are fewer), how
- * many occur, and how many of those are not regular. */
-htk_status htk_survey_items(htk_budget *budget, const htk_query *query, const int64_t *items,
-                            size_t count, int64_t *gap, int64_t *occurring, int64_t *irregular);
 
 /* A batch is a flat array of words that can be sent to another process, and so is its tally. */
 typedef struct {

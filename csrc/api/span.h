@@ -11,11 +11,12 @@ typedef struct {
 htk_status htk_miner_prepare(htk_miner *miner, htk_span *span);
 /* Of a tid in a stream with times. */
 htk_status htk_miner_time_of(const htk_miner *miner, int64_t tid, int64_t *time);
-/* Until the next htk_miner_prepare, a transaction's time is its step's number times the step. The
+/* From now on a transaction's time is its step's number times the step. The
  * steps that hold one of the span's are numbered from `*number` + 1, and it ends as the last one's.
- * The calendar must last as long. */
+ * The calendar must last until htk_miner_keep_idle, which htk_miner_prepare calls too. */
 htk_status htk_miner_skip_idle(htk_miner *miner, const htk_span *span, const htk_calendar *calendar,
                                int64_t *number);
+void htk_miner_keep_idle(htk_miner *miner);
 /* Fills state.ids tallies. An item that is not tracked well enough for the criterion is given up,
  * with support 0. */
 htk_status htk_miner_tally(const htk_miner *miner, const htk_span *span,

@@ -31,21 +31,3 @@ htk_status htk_select_seeds(htk_budget *budget, const htk_query *query, int64_t 
     htk_release(budget, grades);
     return HTK_OK;
 }
-
-htk_status htk_survey_items(htk_budget *budget, const htk_query *query, const int64_t *items,
-                            size_t count, int64_t *gap, int64_t *occurring, int64_t *irregular) {
-    int64_t *regularities = htk_allocate(budget, count * sizeof *regularities);
-    if (!regularities) return HTK_NO_MEMORY;
-    *gap = *occurring = *irregular = 0;
-    for (size_t i = 0; i < count; i++) {
-        htk_figures figures =
-            htk_judge(&query->criterion, items + i * htk_tally_width(&query->criterion));
-        if (figures.support < HTK_MAX(query->min_support, 1)) continue;
-        regularities[(*occurring)++] = figures.regularity;
-        *irregular += figures.verdict == HTK_REJECTED;
-    }
-    int64_t k = query->k == HTK_ALL ? *occurring : HTK_MIN(query->k, *occurring);
-    if (k) *gap = htk_select(regularities, (size_t)*occurring, (size_t)k - 1);
-    htk_release(budget, regularities);
-    return HTK_OK;
-}

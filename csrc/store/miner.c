@@ -6,6 +6,7 @@
 #define DEFAULT_LENGTH 32767
 #define SHORTEST_WINDOW_PARTITION 1023
 #define FEWEST_IDS_TO_EXPIRE 256
+#define LABEL_BYTES 96 /* its item and its slots */
 #define SHORT_ROW 16
 #define MOST_OPEN_IDS ((size_t)1 << 21)
 
@@ -24,6 +25,7 @@ htk_status htk_miner_configure(htk_miner *miner, const htk_engine *engine,
     miner->stream = *stream;
     /* A window forgives a lapse. Buckets are few, and joining them needs their rows whole. */
     if (stream->window_rows || stream->window_time || stream->every) miner->stream.max_gap = 0;
+    miner->dropping_gap = engine->keep_bytes ? 0 : miner->stream.max_gap;
     return HTK_OK;
 }
 
@@ -183,7 +185,7 @@ htk_blueprint htk_miner_blueprint(const htk_miner *miner, const htk_rows *rows) 
                            .rows = rows->count,
                            .times = miner->stream.timed ? rows->times.at : NULL,
                            .forms = miner->engine.forms,
-                           .max_gap = miner->stream.max_gap};
+                           .max_gap = HTK_ATOMIC_LOAD(&miner->dropping_gap)};
 }
 
 static void add_columns(htk_miner *miner, const htk_partition *partition,
@@ -213,15 +215,24 @@ static void commit(htk_miner *miner, htk_partition *partition, const htk_builder
     htk_partition_place(partition, state->finalized);
     if (builder) add_columns(miner, partition, builder);
     miner->store.partitions.at[miner->store.partitions.size++] = *partition;
+    miner->stored_bytes += partition->bytes;
     partition->memory = NULL;
     state->partitions = miner->store.partitions.size;
     state->finalized += partition->header.length;
 }
 
+static int is_small(const htk_miner *miner) {
+    const htk_dictionary *dictionary = &miner->dictionary;
+    size_t labels = dictionary->records.size * sizeof(uint64_t) + dictionary->labels * LABEL_BYTES;
+    return miner->stored_bytes + labels < miner->engine.keep_bytes &&
+           htk_budget_used(miner->budget) < htk_budget_limit(miner->budget) / 2;
+}
+
 /* A label that first comes later than max_gap into the stream can never be regular. */
 static void close_if_late(htk_miner *miner) {
     const htk_state *state = &miner->state;
-    if (miner->stream.max_gap && state->newest - state->origin > miner->stream.max_gap)
+    if (!is_small(miner)) HTK_ATOMIC_STORE(&miner->dropping_gap, miner->stream.max_gap);
+    if (miner->dropping_gap && state->newest - state->origin > miner->dropping_gap)
         htk_miner_stop_admitting(miner);
 }
 

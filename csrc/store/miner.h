@@ -14,6 +14,8 @@ struct htk_miner {
     int always_project; /* see testing.h */
     htk_stream stream;  /* its max_gap is 0 unless items are dropped */
     htk_state state;
+    int64_t dropping_gap; /* 0 while the stream is small, then that max_gap. Scanners read it. */
+    size_t stored_bytes;  /* of all partitions so far */
 
     htk_dictionary dictionary;
     HTK_VECTOR(htk_item) items;

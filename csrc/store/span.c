@@ -62,7 +62,7 @@ htk_status htk_miner_time_of(const htk_miner *miner, int64_t tid, int64_t *time)
 htk_status htk_miner_prepare(htk_miner *miner, htk_span *span) {
     HTK_TRY(htk_miner_cover_labels(miner));
     HTK_TRY(take_snapshot(miner));
-    miner->store.steps.calendar = NULL;
+    htk_miner_keep_idle(miner);
     const htk_stream *stream = &miner->stream;
     int64_t from = miner->state.expired, to = miner->state.transactions;
     if (stream->window_rows) from = HTK_MAX(from, to - stream->window_rows);
@@ -80,6 +80,8 @@ htk_status htk_miner_prepare(htk_miner *miner, htk_span *span) {
     }
     return htk_miner_time_of(miner, span->from + 1, &span->start);
 }
+
+void htk_miner_keep_idle(htk_miner *miner) { miner->store.steps.calendar = NULL; }
 
 htk_status htk_miner_skip_idle(htk_miner *miner, const htk_span *span, const htk_calendar *calendar,
                                int64_t *number) {

@@ -107,6 +107,7 @@ def explanation_text(account: Explanation) -> str:
 def explanation_json(account: Explanation) -> str:
     fields = account._asdict() | {
         "gaps": [gap._asdict() for gap in account.gaps],
+        "silences": [silence._asdict() for silence in account.silences],
         "spells": [spell._asdict() for spell in account.spells],
         "untracked": [{"item": label, "since": since} for label, since in account.untracked],
     }

@@ -14,6 +14,8 @@ from ..model.order import whole_number
 from ..model.transactions import is_missing
 from .binding import Budget, Pointer, ffi, ints, lib, native, zeros
 
+STREAM: int = lib.HTK_END
+"""The id of an item that every transaction holds."""
 IGNORED: int = lib.HTK_IGNORED
 FIRST_ID: int = lib.HTK_FIRST_ID
 MISSING: int = lib.HTK_END

@@ -84,16 +84,6 @@ def select_seeds(budget: Budget, items: Tallies, query: Query, extent: Extent) -
     return found[: count[0]]
 
 
-def survey_items(
-    budget: Budget, items: Tallies, query: Query, extent: Extent
-) -> tuple[int, int, int]:
-    """The gap that k items meet, how many have enough support, and how many of them lapse."""
-    out = ffi.new("int64_t[3]")
-    arguments = budget.pointer, c_query(query, extent, items.criterion), items.pointer, len(items)
-    budget.check(lib.htk_survey_items(*arguments, out, out + 1, out + 2))
-    return out[0], out[1], out[2]
-
-
 class Search(Handle):
     def __init__(
         self,

@@ -42,6 +42,7 @@ class Store(Handle):
         self._engine.forms = engine.forms
         self._engine.direct_length = engine.direct_length
         self._engine.early_stop = engine.early_stop
+        self._engine.keep_bytes = int(budget.limit * engine.keep_share)
         self._engine.hash_seed = self.seed
         self._create("miner", budget, budget.pointer, self._engine, needed=budget)
         if engine.always_project:
@@ -121,11 +122,14 @@ class Store(Handle):
         return int(time[0])
 
     def skip_idle(self, span: Span, calendar: Calendar, before: int = 0) -> int:
-        """Stops the clock in empty steps, until the next `prepare`. Gives the last one's number."""
+        """Stops the clock in empty steps, until `keep_idle`. Gives the last one's number."""
         self._calendar, number = calendar, ffi.new("int64_t *", before)  # the core points to it
         arguments = ffi.new("htk_span *", span), calendar.pointer, number
         self.budget.check(lib.htk_miner_skip_idle(self.pointer, *arguments))
         return int(number[0])
+
+    def keep_idle(self) -> None:
+        lib.htk_miner_keep_idle(self.pointer)
 
     def tallies(self, span: Span, criterion: Criterion) -> Tallies:
         with self.budget.holding(8 * criterion.width * self.state.ids):

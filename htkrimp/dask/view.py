@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from ..core.binding import Budget, Pointer
 from ..core.calendar import Calendar
 from ..core.criterion import Criterion, Tallies
-from ..core.labels import FIRST_ID, IGNORED
+from ..core.labels import FIRST_ID, IGNORED, STREAM
 from ..core.search import Batch, join_tallies, words_from, words_to_bytes
 from ..core.store import Store
 from ..model.clock import KIND_NAMES, Clock
@@ -23,7 +23,7 @@ from ..model.zones import mixed_zones
 from ..search.view import Gathered
 from . import worker
 from .placement import Placement, Shard
-from .worker import STREAM_ID, Outline, Sight
+from .worker import Outline, Sight
 
 
 class Part(NamedTuple):
@@ -68,6 +68,8 @@ class ShardCounting:
 
 class ShardedView:
     """A StreamView. Its ids are those of a dictionary of every shard's labels, which it keeps."""
+
+    can_wait = False
 
     def __init__(
         self, placement: Placement, settings: Settings, resources: Resources, seconds_reading: float
@@ -170,7 +172,7 @@ class ShardedView:
         known: set[int] | None = None
         for part in self.parts:
             [(labels, later)] = self.placement.gather([futures.pop(0)])  # singly: they are large
-            places = array("I", [STREAM_ID]) + self._dictionary.labels.intern(labels)
+            places = array("I", [STREAM]) + self._dictionary.labels.intern(labels)
             joined.join(places, later, part.shift)
             if part.outline.closed_at is not None:
                 known = set(places) if known is None else known.intersection(places)
@@ -188,6 +190,7 @@ class ShardedView:
 
     def extent(self, query: Query) -> Extent:
         tids = self._after, self._last
+        self.parts = [p._replace(sight=p.sight._replace(calendar=None)) for p in self.parts]
         return resolve(query, self.settings, self.clock, tids, self._times, self._skip_idle)
 
     def _skip_idle(self, step: Amount) -> int:

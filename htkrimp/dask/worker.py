@@ -11,7 +11,7 @@ from distributed import get_worker
 
 from ..core.calendar import Calendar
 from ..core.criterion import Criterion, Tallies
-from ..core.labels import FIRST_ID
+from ..core.labels import FIRST_ID, STREAM
 from ..core.search import Batch, words_from, words_to_bytes
 from ..core.store import Span
 from ..miner import Miner
@@ -21,8 +21,6 @@ from ..model.settings import LEAST_MEMORY_LIMIT
 from ..model.zones import Shift
 from ..search.view import Gathered, LocalView
 from ..util.machine import default_memory_limit
-
-STREAM_ID = 0  # of the item that every transaction holds
 
 
 class Outline(NamedTuple):
@@ -133,7 +131,7 @@ def items(miner: Miner, sight: Sight, criterion: Criterion) -> tuple[list[Any], 
                 f"the label {label!r} does not equal a copy of itself,"
                 " so it cannot be matched between workers"
             )
-    return labels, tallies.pick(array("I", [STREAM_ID]) + ids)
+    return labels, tallies.pick(array("I", [STREAM]) + ids)
 
 
 def tally(miner: Miner, seeds: list[Any], sight: Sight, batch: Batch) -> bytes:

@@ -14,6 +14,7 @@ from .settings import Settings, time_option
 
 MOST_K = 2**31 - 1
 NO_LENGTH_LIMIT = 2**32 - 1
+TERMS = ("max_gap", "end", "skip_idle", *TOLERANCES)
 
 Items = Iterable[Hashable]
 
@@ -88,6 +89,10 @@ class Query(NamedTuple):
     """If it is about spells."""
     overdue: bool = False
     names: Mapping[Hashable, str] = {}
+    trial: bool = False
+    """It is asked only for advice on another, so nothing of it need be remembered."""
+    terms: Mapping[str, Any] = {}
+    """Its keywords that say what is regular, as they were given."""
     own: Mapping[str, Any] = {}
     """The keywords that have no field here, as only their question reads them."""
 
@@ -95,6 +100,10 @@ class Query(NamedTuple):
     def parse(cls, keywords: Keywords, given: Mapping[str, Any]) -> "Query":
         own = keywords.parse(given)
         query = cls(**{name: own.pop(name) for name in cls._fields if name in own}, own=own)
+        terms = {
+            name: given[name] for name in TERMS if name in keywords and given.get(name) is not None
+        }
+        query = query._replace(terms=terms)
         if query.min_length > query.max_length:
             limit = f"{option('max_length')} ({query.max_length})"
             raise OptionError("min_length", f"({query.min_length}) is above {limit}")

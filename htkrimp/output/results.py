@@ -1,7 +1,8 @@
 """What a query returns."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain, starmap
 from typing import IO, Any, NamedTuple, TypeVar, overload
 
@@ -60,6 +61,8 @@ class Result(Sequence[Row]):
     # An attribute that is added needs a default here, for the pickles that lack it.
     unmatched: Mapping[Hashable, tuple[Hashable, ...]] = {}
     """Each item of the query that the stream lacks, with those that are nearly it."""
+    terms: Mapping[str, Any] = {}
+    """The query's keywords that say what is regular, for `explain(items, **result.terms)`."""
 
     def __init__(
         self,
@@ -68,18 +71,33 @@ class Result(Sequence[Row]):
         transactions: int,
         max_gap: Gap | None,
         stats: Stats,
-        shortfall: Shortfall | None = None,
+        terms: Mapping[str, Any] = {},
+        shortfall: Shortfall | Callable[[], Shortfall] | None = None,
     ) -> None:
+        """A shortfall that is a function is worked out only if someone asks why."""
         self._table = table
         self.transactions = transactions
         """How many transactions were mined."""
         self.max_gap = max_gap
         """The gap as it was resolved, or None."""
         self.stats = stats
-        self.why = shortfall and shortfall.reason
-        """If there are fewer than k itemsets: why, and what would help."""
-        self.suggested_gap = shortfall and shortfall.suggested_gap
-        """If a larger gap would give more: one to pass as max_gap."""
+        self.terms = terms
+        self._shortfall = shortfall
+
+    def _explained(self) -> Shortfall | None:
+        if callable(pending := self._shortfall):
+            self._shortfall = pending = pending()
+        return pending
+
+    @cached_property
+    def why(self) -> str | None:
+        """If there are fewer than k rows: why, and what would help."""
+        return (shortfall := self._explained()) and shortfall.reason
+
+    @cached_property
+    def suggested_gap(self) -> int | str | None:
+        """If a larger gap would give k rows: about the least that does, to pass as max_gap."""
+        return (shortfall := self._explained()) and shortfall.suggested_gap
 
     def __len__(self) -> int:
         return self._table.size
@@ -111,7 +129,8 @@ class Result(Sequence[Row]):
     def __getstate__(self) -> dict[str, Any]:
         from .pickling import to_plain
 
-        return vars(self) | {"version": PICKLE_VERSION, "_table": to_plain(self._table)}
+        told = {"why": self.why, "suggested_gap": self.suggested_gap, "_shortfall": None}
+        return vars(self) | told | {"version": PICKLE_VERSION, "_table": to_plain(self._table)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         from .pickling import from_plain

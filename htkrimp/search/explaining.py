@@ -21,9 +21,11 @@ from .given import count_itemsets
 from .question import Question
 from .view import Gathered, StreamView
 
+MOST_GAPS = 1000
+
 
 class ExplainKeywords(EndKeywords, NameKeywords, RegularKeywords, SpellKeywords, total=False):
-    gaps: Annotated[int, count_option("list its N longest gaps; default: 3", 3, 0, 1000)]
+    gaps: Annotated[int, count_option("list its N longest gaps; default: 3", 3, 0, MOST_GAPS)]
     bins: Annotated[int, count_option("count it in N equal stretches of the stream", 0, 0, 10**6)]
 
 
@@ -65,9 +67,11 @@ class Explanation(NamedTuple):
     spells: tuple[Spell, ...] = ()
     names: tuple[str | None, ...] = ()
     """Of the items, if any has one."""
+    silences: tuple[Absence, ...] = ()
+    """With a timeline: the longest times with no transaction, of an idle step or a gap and more."""
 
     def __repr__(self) -> str:
-        hidden = ("timeline", "start", "end", "timed")
+        hidden = ("timeline", "silences", "start", "end", "timed")
         fields = self._asdict().items()
         shown = [
             f"{name}={value!r}" for name, value in fields if name not in hidden and value != ()
@@ -79,6 +83,10 @@ def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
     if not query.own.get("items"):
         raise OptionError("items", "must name at least one item")
     return query
+
+
+def _absences(gaps: list[tuple[int, int, int]], clock: Clock) -> tuple[Absence, ...]:
+    return tuple(Absence(clock.gap(gap), *map(clock.time, ends)) for gap, *ends in gaps)
 
 
 class _Account:
@@ -99,9 +107,8 @@ class _Account:
 
     def places(self, extent: Extent, gaps: int, bins: int) -> dict[str, Any]:
         trace, clock = self._follow(Trace(extent, gaps, bins)), self._view.clock
-        absences = (Absence(clock.gap(gap), *map(clock.time, ends)) for gap, *ends in trace.gaps())
         ends = zip(("first", "last"), map(clock.time, trace.ends), strict=False)
-        return {"gaps": tuple(absences), "timeline": tuple(trace.bins), **dict(ends)}
+        return {"gaps": _absences(trace.gaps(), clock), "timeline": tuple(trace.bins), **dict(ends)}
 
     def spells(self, extent: Extent) -> tuple[Spell, ...]:
         count = array("q", [self.figures(extent).measures[SPELL_COUNT]])
@@ -109,6 +116,15 @@ class _Account:
         found, time = self._follow(listed), self._view.clock.time
         starts, ends = map(time, found.field("start")), map(time, found.field("end"))
         return tuple(map(Spell, starts, ends, found.field("count")))
+
+
+def _silences(view: StreamView, query: Query, extent: Extent) -> tuple[Absence, ...]:
+    clock, least = view.clock, extent.max_gap + 1
+    if query.skip_idle:
+        least = clock.gap_ticks(query.skip_idle, "skip_idle")
+        extent = view.extent(query._replace(skip_idle=None))
+    gaps = view.follow(array("I"), Trace(extent, MOST_GAPS)).gaps()
+    return _absences([gap for gap in gaps if gap[0] >= least], clock)
 
 
 def _measures(figures: Judged, extent: Extent, clock: Clock) -> dict[str, Any]:
@@ -151,6 +167,8 @@ def _explain(view: StreamView, query: Query) -> Explanation:
             limits = SpellLimits(own.get("min_count", 1), own.get("min_duration"))
             spells = account.spells(extent.with_spells(limits, clock))
             told = told._replace(spells=spells, **_measures(figures, extent, clock))
+        if told.timeline and told.timed:  # last, as it resets the view's clock
+            told = told._replace(silences=_silences(view, query, extent))
     elif len(ids) == 1 and supports[0]:
         figures = items[ids[0]]  # a dropped item's own summary stays exact
         first, last = map(clock.time, items.ends(ids[0]))

@@ -1,22 +1,25 @@
 """A query from start to end: seeds, rounds, result. Who does the counting is left open."""
 
 from array import array
+from collections.abc import Callable
 from datetime import timedelta
+from threading import Lock
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from ..core.binding import OverBudget
 from ..core.criterion import Criterion, Tallies
+from ..core.labels import STREAM
 from ..core.search import Answers, Search
 from ..model.clock import Clock
 from ..model.extent import NO_LIMIT, Extent
 from ..model.query import Query
 from ..model.rows import Overdue
 from ..output.columns import Figures, Table
-from ..output.results import Level, Result, Stats
+from ..output.results import Level, Result, Shortfall, Stats
 from ..util.progress import Progress
 from .seeding import Seeds, attempts, choose_seeds
-from .shortfall import Survey, explain_shortfall
+from .shortfall import explain_shortfall
 from .tabling import itemset_table
 from .view import StreamView, Tallier
 
@@ -66,7 +69,11 @@ def _search(
     view: StreamView, items: Tallies, seeds: Seeds, query: Query, extent: Extent, began: float
 ) -> tuple[Answers, Stats]:
     # Tallies depend on these, which the next query may not share.
-    lasting = None if query.end is not None or query.skip_idle or query.overdue else items.criterion
+    lasting = (
+        None
+        if query.end is not None or query.skip_idle or query.trial or query.overdue
+        else items.criterion
+    )
     budget, counting = view.budget, view.counting(seeds.ids, lasting)
     summaries = items.pick(seeds.ids)
     with Search(budget, query, extent, summaries, seeds.include, counting.tally_limit) as search:
@@ -88,7 +95,7 @@ def _search(
 def _find(view: StreamView, query: Query, extent: Extent) -> Found:
     began, criterion = perf_counter(), Criterion.of(extent)
     items = view.tallies(criterion.lapsed() if query.overdue else criterion)
-    for id in (0, *view.find(query.exclude)):
+    for id in (STREAM, *view.find(query.exclude)):
         items.clear(id)
     with view.budget.holding(len(items.data)):
         for attempt in attempts(view, items, query, extent):
@@ -99,24 +106,32 @@ def _find(view: StreamView, query: Query, extent: Extent) -> Found:
     return Found(answers, seeds, items, extent, stats)
 
 
-def find(view: StreamView, query: Query, extent: Extent | None = None) -> Found:
-    """The best itemsets, by default in the query's own extent."""
+def find(view: StreamView, query: Query) -> Found:
     query.check_kept(view.settings)
     try:
-        return _find(view, query, extent or view.extent(query))
+        return _find(view, query, view.extent(query))
     except OverBudget as error:
         raise MemoryError(f"{error.args[0]} while searching: {_way_out(query)}") from None
 
 
+def _shortfall(
+    view: StreamView, query: Query, extent: Extent, found: int
+) -> Shortfall | Callable[[], Shortfall]:
+    def trial(other: Query, its_extent: Extent) -> Answers:
+        return _find(view, other._replace(trial=True), its_extent).answers
+
+    def explain() -> Shortfall:
+        with one_at_a_time:
+            return explain_shortfall(view, query, extent, found, trial)
+
+    one_at_a_time = Lock()
+    return explain if view.can_wait else explain()
+
+
 def result_of(view: StreamView, query: Query, found: Found, table: Table) -> Result[Any]:
     clock, extent, shortfall = view.clock, found.extent, None
-    if table.size < (query.k or 1) and not (query.overdue or query.spells):
-        included = [found.items[id] for id in view.find(query.include)]
-        everything = view.tallies(Criterion.plain(extent))[0]
-        survey = Survey(
-            view.settings, clock, query, extent, everything, found.items, included, view.closed_at
-        )
-        shortfall = explain_shortfall(view.budget, survey, table.size)
+    if table.size < (query.k or 1) and not query.overdue:
+        shortfall = _shortfall(view, query, extent, table.size)
     max_gap = None if extent.max_gap == NO_LIMIT else clock.gap(extent.max_gap)
     if isinstance(asked := query.max_gap or view.settings.max_gap, timedelta) and not clock.timed:
         max_gap = asked  # an empty stream has no clock to resolve it by
@@ -125,6 +140,7 @@ def result_of(view: StreamView, query: Query, found: Found, table: Table) -> Res
         transactions=extent.transactions,
         max_gap=max_gap,
         stats=found.stats,
+        terms=query.terms,
         shortfall=shortfall,
     )
 

@@ -1,122 +1,219 @@
-"""Why a query found fewer than k itemsets, and which gap would help."""
+"""Why a query found fewer than k itemsets. What it advises, it has tried."""
 
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import timedelta
-from operator import itemgetter
-from typing import NamedTuple
+from functools import cached_property
 
-from ..core.binding import Budget
-from ..core.criterion import Judged, Tallies
-from ..core.search import survey_items
-from ..model.clock import Clock
-from ..model.extent import Extent
-from ..model.parameters import DURATION_UNITS, format_amount
+from ..core.criterion import Criterion, Tallies
+from ..core.labels import FIRST_ID, STREAM
+from ..core.search import Answers
+from ..core.tracer import Trace
+from ..model.errors import advice, option
+from ..model.extent import NO_LIMIT, Extent
+from ..model.parameters import Share, format_amount, parse_amount
 from ..model.query import Query
-from ..model.settings import Settings
+from ..model.regularity import tolerances
+from ..output.display import plural, show_time
 from ..output.results import Shortfall
+from .gaps import least_gap, round_gap, round_step
+from .view import StreamView
 
-CONSTRAINTS = ("min_support", "min_length", "max_length", "include", "exclude", "closed")
+CONSTRAINTS = (
+    *("min_support", "min_length", "max_length", "include", "exclude", "closed"),
+    *("min_all_confidence", "maximal"),
+)
+COVERAGES = (Share(95, 100), Share(9, 10), Share(8, 10))
+MOST_TO_TRY_FOR = 20_000  # a larger k stands for "all", and to fill it could take very long
 
-
-def _round_up(number: int) -> int:
-    """To two significant digits."""
-    step: int = 10 ** max(len(str(number)) - 2, 0)
-    return -(-number // step) * step
-
-
-def _typeable_gap(ticks: int, clock: Clock, as_duration: bool) -> int | str:
-    if not as_duration:
-        return _round_up(-(-ticks // clock.scale))
-    microseconds = ticks * 10**6 // clock.scale if clock.kind == "number" else ticks
-    units = [(unit, size) for unit, size in DURATION_UNITS.items() if unit != "w"]
-    unit, size = next((unit for unit in units if 2 * unit[1] <= microseconds), units[-1])
-    return f"{_round_up(-(-microseconds // size))}{unit}"
+Searcher = Callable[[Query, Extent], Answers]
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def _listed(names: list[str]) -> str:
+    return " and ".join(map(option, names))
 
 
-class Survey(NamedTuple):
-    """What a query saw, apart from its answers."""
+class _Inquiry:
+    def __init__(
+        self, view: StreamView, query: Query, extent: Extent, found: int, search: Searcher
+    ) -> None:
+        self._view, self._clock, self._extent = view, view.clock, extent
+        self._wanted, self._found, self._search = query.k or 1, found, search
+        self._query = query._replace(k=self._wanted, ties=False)
+        self._gap: int | str | None = None
 
-    settings: Settings
-    clock: Clock
-    query: Query
-    extent: Extent
-    everything: Judged  # the stream's own
-    items: Tallies
-    included: list[Judged]  # of each item of `include`
-    closed_at: int | None  # the time after which new labels were ignored
+    def shortfall(self) -> Shortfall:
+        if not self._extent.transactions:
+            return Shortfall("There are no transactions.")
+        if blamed := self._blame_included():
+            return Shortfall(blamed)
+        sentences = [self._opening()]
+        with suppress(MemoryError):  # the answer stands, whatever a trial needs
+            for sentence in self._causes():
+                sentences.append(sentence)
+        return Shortfall(" ".join(sentences), self._gap)
 
-    def shown(self, ticks: int) -> str:
-        return format_amount(self.clock.gap(ticks))
+    # ---- What is known ----
 
-    def typeable(self, ticks: int) -> int | str:
-        in_seconds = isinstance(self.query.max_gap or self.settings.max_gap, timedelta)
-        return _typeable_gap(ticks, self.clock, in_seconds or self.clock.kind in ("naive", "aware"))
+    @cached_property
+    def _items(self) -> Tallies:
+        return self._view.tallies(Criterion.plain(self._extent))
 
     @property
-    def untracked_after(self) -> str:
-        assert self.closed_at is not None
-        clock = self.clock
-        return str(clock.time(self.closed_at)) if clock.timed else f"transaction {self.closed_at:,}"
+    def _complete(self) -> bool:
+        return self._view.closed_at is None
 
+    @property
+    def _gap_matters(self) -> bool:
+        return self._extent.max_gap < self._extent.span
 
-def _blame_included(survey: Survey) -> Shortfall | None:
-    """Where an item that every itemset must hold can be in none."""
-    least = survey.query.least_support(survey.extent.transactions)
-    for label, summary in zip(survey.query.include, survey.included, strict=True):
-        if not summary.support and survey.closed_at is None:
-            return Shortfall(f"{label!r} never occurs.")
-        if not summary.support:
-            return Shortfall(f"{label!r} is not tracked: it never occurs, or stayed away too long.")
-        if summary.support < least:
-            return Shortfall(f"{label!r} has a support of only {summary.support:,}.")
-    label, gap = max(
-        zip(survey.query.include, (item.regularity for item in survey.included), strict=True),
-        key=itemgetter(1),
-        default=(None, 0),
-    )
-    if gap <= survey.extent.max_gap:
+    def _length(self, ticks: int) -> str:
+        return format_amount(self._clock.gap(ticks))
+
+    def _place(self, ticks: int) -> str:
+        timed = self._clock.timed
+        return show_time(self._clock.time(ticks)) if timed else f"transaction {ticks:,}"
+
+    def _count(self, query: Query, gap: int | None = None) -> int:
+        extent = self._extent.with_gap(gap or self._extent.max_gap, query, self._clock)
+        return len(self._search(query, extent).supports)
+
+    # ---- Sentences ----
+
+    def _blame_included(self) -> str | None:
+        """Where an item that every itemset must hold can be in none, at any gap."""
+        least = self._query.least_support(self._extent.transactions)
+        for label in self._query.include:
+            supports = self._items.supports
+            support = supports[self._view.find([label])[0]]
+            if not support and not self._complete:
+                return f"{label!r} is not tracked: it never occurs, or stayed away too long."
+            if support < least:
+                return f"{label!r} " + (
+                    f"has a support of only {support:,}." if support else "never occurs."
+                )
         return None
-    reason = f"{label!r} itself stays away for {survey.shown(gap)}."
-    return Shortfall(
-        f"{reason} At a gap of {survey.typeable(gap)} it is regular.", survey.typeable(gap)
-    )
+
+    def _opening(self) -> str:
+        query, extent, one = self._query, self._extent, self._found < 2
+        defaults = Query._field_defaults | ({"max_length": 1} if query.spells else {})
+        asked = [name for name in CONSTRAINTS if getattr(query, name, None) != defaults.get(name)]
+        claims = [f"meet{'s' * one} {_listed(asked)}"] if asked else []
+        gap = f"at a gap of {self._length(extent.max_gap)}" if extent.max_gap < NO_LIMIT else ""
+        if extent.spells:
+            count, duration, spells, _ = extent.spells
+            claims.insert(
+                0,
+                f"{'has' if one else 'have'} {plural(spells, 'spell')} {gap}"
+                f" of at least {plural(count, 'occurrence')} and {self._length(duration)}",
+            )
+        elif self._gap_matters or query.min_on_time:
+            forgiven = f" under {_listed(names)}" if (names := tolerances(query)) else ""
+            claims.insert(0, f"{'is' if one else 'are'} regular {gap}{forgiven}")
+        subject = f"Only {plural(self._found, 'itemset')}" if self._found else "No itemset"
+        return f"{subject} {' and '.join(claims) or 'occur' + 's' * one}."
+
+    def _causes(self) -> Iterator[str]:
+        if self._complete and self._rows_are_single():
+            times = "" if self._clock.timed else "with times, "
+            yield (
+                "No transaction has more than one item:"
+                f" {times}{option('every')} makes one of all that happens in a stretch of time."
+            )
+        if self._wanted > MOST_TO_TRY_FOR:
+            return
+        if self._query.spells:
+            yield from self._spell_limits()
+        elif self._gap_matters and not self._complete:
+            yield from self._closure(trial=False)
+            assert self._view.closed_at is not None
+            yield (
+                "Which gap would give more is not known, as items that lapsed were dropped from"
+                f" {self._place(self._view.closed_at)} on: {advice(history=True)} keeps them."
+            )
+        elif self._gap_matters:
+            gap, lapses = self._larger_gap(), self._lapses()
+            yield from self._closure(trial=True)  # last, as it resets the view's clock
+            yield from filter(None, (lapses, gap))
+
+    def _rows_are_single(self) -> bool:
+        supports = self._items.supports
+        if sum(supports[FIRST_ID:]) > supports[STREAM] or self._query.max_length == 1:
+            return False
+        pairs = Query(1, min_length=2)
+        return not self._count(pairs, NO_LIMIT)
+
+    def _closure(self, trial: bool) -> Iterator[str]:
+        """Where the stream's own longest silence takes up most of the gap, or more."""
+        extent, settings = self._extent, self._view.settings
+        silence = self._items[STREAM].regularity
+        if not self._clock.timed or self._query.skip_idle or 2 * silence <= extent.max_gap:
+            return
+        ((_, since, until),) = self._view.follow(array("I"), Trace(extent, 1)).gaps()
+        told = f"Nothing at all happened from {self._place(since)} to {self._place(until)}"
+        step = round_step(min(silence, extent.max_gap), self._clock, self._in_durations)
+        skipping = f"{advice(skip_idle=step)} leaves out such time"
+        more = 0
+        if settings.start is None and self._query.end is None and trial:
+            query = self._query._replace(skip_idle=parse_amount(step, "skip_idle"))
+            more = len(self._search(query, self._view.extent(query)).supports)
+        if more > self._found:
+            yield f"{told}: {skipping}, and gives {more:,}."
+        elif silence > extent.max_gap:
+            inside = extent.dates[0] < since and until < extent.dates[1]
+            yield f"{told}: {skipping}." if inside else f"{told}."
+
+    def _lapses(self) -> str | None:
+        if tolerances(self._query):
+            return None
+        for coverage in COVERAGES[: 1 if self._found else None]:
+            more = self._count(self._query._replace(min_coverage=coverage))
+            if more > self._found:
+                return f"{advice(min_coverage=str(coverage))} forgives a lapse, and gives {more:,}."
+        return None
+
+    @property
+    def _in_durations(self) -> bool:
+        asked = self._query.max_gap or self._view.settings.max_gap
+        return isinstance(asked, timedelta) or not self._clock.gaps_are_ticks
+
+    def _larger_gap(self) -> str | None:
+        query, extent = self._query, self._extent
+        if getattr(query, "maximal", 0):  # a larger gap may give fewer
+            return None
+        if tolerances(query):
+            most = self._count(query, extent.span)
+            needed = extent.span
+            if most > self._found:
+                needed = least_gap(
+                    extent.max_gap, extent.span, lambda gap: self._count(query, gap) == most
+                )
+        else:
+            unlimited = extent._replace(max_gap=NO_LIMIT)
+            gaps = self._search(query._replace(rank="regularity"), unlimited).regularities
+            most, needed = len(gaps), max(gaps, default=0)
+        if most <= self._found:
+            return "No gap gives more."
+        gap = round_gap(needed, self._clock, self._in_durations)
+        if most < self._wanted:
+            return f"No gap gives more than the {most:,} of {advice(max_gap=gap)}."
+        self._gap = gap
+        return f"{advice(max_gap=gap)} gives {f'all {most:,}' if most > 1 else 'one'}."
+
+    def _spell_limits(self) -> Iterator[str]:
+        limits = self._query.spells
+        assert limits
+        yield from self._closure(trial=False)
+        for name, value in {"max_share": None, "min_spells": 1, "min_duration": 0}.items():
+            lifted = limits._replace(**{name: value})  # type: ignore[arg-type]
+            more = lifted != limits and self._count(self._query._replace(spells=lifted))
+            if more > self._found:
+                yield f"{advice(**{name: value})} gives {more:,}."
 
 
-def explain_shortfall(budget: Budget, survey: Survey, found: int) -> Shortfall:
-    query, extent = survey.query, survey.extent
-    if not extent.transactions:
-        return Shortfall("There are no transactions.")
-    if blamed := _blame_included(survey):
-        return blamed
-    needed_gap, occurring, irregular = survey_items(budget, survey.items, query, extent)
-    constraints = [
-        name for name in CONSTRAINTS if getattr(query, name) != Query._field_defaults[name]
-    ]
-    meeting = f" meet{'s' * (found < 2)} {' and '.join(constraints)}" if constraints else ""
-    opening = f"Only {_count(found, 'itemset')}" if found else "No itemset"
-    if extent.max_gap >= extent.end - extent.start or not (occurring or survey.closed_at):
-        return Shortfall(opening + (meeting or f" occur{'s' * (found < 2)}") + ".")
-
-    regular = f"{'is' if found < 2 else 'are'} regular at a gap of {survey.shown(extent.max_gap)}"
-    sentences = [f"{opening} {regular}{meeting and ' and'}{meeting}."]
-    silence = survey.everything.regularity
-    if silence > extent.max_gap:
-        sentences.append(f"The stream itself is silent for {survey.shown(silence)} at its longest.")
-    if irregular:
-        sentences.append(
-            f"{irregular:,} of {_count(occurring, 'tracked item')} stayed away too long."
-        )
-    if survey.closed_at is not None:
-        sentences.append(f"Items that first came after {survey.untracked_after} were not tracked.")
-
-    suggestion = None
-    if needed_gap > extent.max_gap and not query.include:
-        suggestion, promised = survey.typeable(needed_gap), min(query.k or occurring, occurring)
-        verb = "is" if promised == 1 else "are"
-        sentences.append(f"At a gap of {suggestion}, {promised:,} of them {verb} regular.")
-    if irregular and survey.settings.window is None and silence <= extent.max_gap:
-        sentences.append("A window would forgive old lapses and admit late items.")
-    return Shortfall(" ".join(sentences), suggestion)
+def explain_shortfall(
+    view: StreamView, query: Query, extent: Extent, found: int, search: Searcher
+) -> Shortfall:
+    """`search` tries another query on the view."""
+    return _Inquiry(view, query, extent, found, search).shortfall()

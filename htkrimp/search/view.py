@@ -20,6 +20,7 @@ from ..stream.stream import Stream
 from .counting import Counting
 
 SEED_BYTES = 200  # what Python holds for a seed, besides its text, while they are sorted
+WAITING_BYTES = 64 << 20
 
 Gathered = TypeVar("Gathered", bound=Follower)
 
@@ -55,6 +56,10 @@ class StreamView(Protocol):
     def dictionary(self) -> Store:
         """Holds every label under its id, even before there are tallies."""
 
+    @property
+    def can_wait(self) -> bool:
+        """Whether it will stay as it is, and is small enough for a result to hold on to."""
+
     def extent(self, query: Query) -> Extent:
         """Call this first: it also sets the clock that the rest measures gaps by."""
 
@@ -75,7 +80,7 @@ class StreamView(Protocol):
         """Tallies under a `lasting` criterion may be kept for the next query."""
 
     def follow(self, ids: "array[int]", follower: Gathered) -> Gathered:
-        """Leads it through the transactions. What comes back may be a copy."""
+        """Leads it through the transactions that hold the ids. What comes back may be a copy."""
 
     def storage(self) -> tuple[int, int, int, int]:
         """Normal ints, interval ints, bitmap bytes and spilled bytes."""
@@ -97,11 +102,16 @@ class LocalView:
         self.closed_at: int | None = store.state.closed_at if store.state.closed else None
         self.seconds_reading, self.names = stream.seconds_reading, stream.names
 
+    @property
+    def can_wait(self) -> bool:
+        return not (self._remember or self.store.state.spilled or self.budget.used > WAITING_BYTES)
+
     def find(self, labels: Sequence[Hashable]) -> "array[int]":
         return self.store.labels.find(labels)
 
     def extent(self, query: Query) -> Extent:
         after, last, start, end = self.span
+        self.store.keep_idle()
         return resolve(
             query, self.settings, self.clock, (after, last), (start, end), self._skip_idle
         )

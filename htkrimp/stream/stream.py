@@ -31,7 +31,11 @@ def _backwards(time: Time, newest: Time) -> ValueError:
 
 
 def _late_start(start: Time, first: Time) -> ValueError:
-    return OptionError("start", f"({start}) is after the first time, {first}")
+    return OptionError(
+        "start",
+        f"({start}) is after the first time, {first}. It only says where the first gap begins:"
+        f" to leave out earlier rows, use {option('where')}",
+    )
 
 
 def _how_to_forget(settings: Settings) -> str:

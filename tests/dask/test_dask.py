@@ -12,6 +12,7 @@ import oracle
 import pytest
 
 import htkrimp
+from htkrimp.model.engines import Engine
 
 distributed = pytest.importorskip("distributed")
 
@@ -96,11 +97,34 @@ def test_files_with_items_that_lapse_or_come_late(client, tmp_path, algorithm):
     assert result == oracle.top(rows, 99, 10)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_ways_to_be_regular_and_explain(client, seed):
+    rng = random.Random(seed)
+    rows, gap = baskets(rng, 60), rng.choice([2, 4])
+    times = list(accumulate(rng.choices([0, 1, 2, 9], k=len(rows)))) if seed % 3 else None
+    stream = list(zip(times, rows, strict=True)) if times else rows
+    choices = {"min_coverage": 0.7, "slack": 9, "min_on_time": 8, "skip_idle": times and 3}
+    terms = {name: value for name, value in choices.items() if rng.random() < 0.5}
+    window = rng.choice([None, 45])
+    settings, seen = {"window": window, "history": True}, slice(-(window or 0), None)
+    bag = bag_of(*cut(rng, stream, 4))
+    with ShardedMiner(bag, gap, client=client, shards=4, timed=bool(times), **settings) as miner:
+        asked = terms | constraints(rng) | {"rank": ["support", "regularity"][seed % 2]}
+        result = miner.top(20, **asked)
+        assert result == oracle.top(rows[seen], 20, gap, times=times and times[seen], **asked)
+        local = htkrimp.Miner(gap, **settings)
+        local.update(stream, timed=bool(times))
+        assert result.why == local.top(20, **asked).why
+        for items in ["b", "c"], ["absent", 1]:
+            detail = terms | {"bins": 5, "min_duration": 1}
+            assert miner.explain(items, **detail) == local.explain(items, **detail)
+
+
 def test_a_count_that_a_shard_stopped_keeping_is_not_reported(client):
     bag = bag_of([["a", "b"]] * 10, [["a"]] * 300_000 + [["a", "b"]] * 10)
-    result = mine(bag, 5, 5, client=client)
+    result = mine(bag, 5, 5, client=client, algorithm=Engine(keep_share=0))
     assert result == [(("a",), 300_020, 1)]
-    assert "not tracked" in result.why
+    assert "is not known" in result.why
     assert result.suggested_gap is None  # which could only come from the partial summary of b
 
 
@@ -200,8 +224,8 @@ def test_a_worker_killed_in_mid_search(client, tmp_path, monkeypatch):
         return count(self, batch)
 
     monkeypatch.setattr(view.ShardCounting, "__call__", count_and_kill)
-    result = mine(paths, 200, 30, client=client, shards=4)
-    assert result == oracle.top(rows, 200, 30)
+    result = mine(paths, 100, 30, client=client, shards=4)
+    assert result == oracle.top(rows, 100, 30)
     assert len(rounds) == result.stats.rounds + 2
     assert address not in client.nthreads()
 

@@ -115,7 +115,7 @@ def test_a_count_is_no_gap_between_datetimes():
 def test_a_silent_stream_is_explained():
     result = mine(SALES, 2, "2d", timed=True)
     assert (len(result), result.suggested_gap) == (0, "5d")
-    assert "silent for 5d" in result.why
+    assert "Nothing at all happened from 2024-01-04 09:00:00 to 2024-01-09 09:00:00" in result.why
 
 
 def test_overdue_now():

@@ -96,12 +96,3 @@ def test_tidsets_hold_the_occurrences(rows, engine, items):
     for number in (number for partition in miner.tidsets(items) for number in partition):
         tids += [number] if number > 0 else range(tids[-1] + 1, tids[-1] + 1 - number)
     assert tids == [tid for tid, row in enumerate(rows, 1) if items <= set(row)]
-
-
-@given(streams, ks, gaps.filter(bool), engines)
-def test_the_suggested_gap_keeps_its_promise(rows, k, gap, engine):
-    result = mine(rows, k, gap, algorithm=engine)
-    assert (result.why is None) == (len(result) == k)
-    if result.suggested_gap:
-        promised = int(result.why.split("At a gap of ")[1].split(" of them")[0].split()[-1])
-        assert len(oracle.top(rows, k, result.suggested_gap, max_length=1)) >= promised

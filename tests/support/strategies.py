@@ -16,6 +16,7 @@ engines = st.sampled_from(list(ALGORITHMS)) | st.builds(
     direct_length=st.sampled_from([BY_COST, 0, 2, 3, 9]),
     early_stop=st.booleans(),
     always_project=st.booleans(),
+    keep_share=st.sampled_from([0, 0, 1e-5, 1 / 16]),
     isa=st.sampled_from(supported_isas()),
 )
 

@@ -1,0 +1,134 @@
+"""Why a result is short. Advice is tested by following it."""
+
+import gc
+import pickle
+import weakref
+from datetime import datetime, timedelta
+
+import oracle
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import constraints, engines, gaps, idle_steps, rising_times, streams, tolerances
+
+from htkrimp import Miner, mine, spells
+from htkrimp.model.engines import Engine
+
+ROWS = [["a"], ["a", "b"], ["a"], ["a"], ["a"], ["a", "b"]]
+DAY = timedelta(days=1)
+
+
+def shop(closed=(), missing=()):
+    return [
+        (datetime(2024, 1, 1, 12) + day * DAY, ["bread"] + ["milk"] * (day not in missing))
+        for day in range(100)
+        if day not in closed
+    ]
+
+
+@given(
+    streams, st.sampled_from([1, 3, 9, 40]), gaps.filter(bool), engines, tolerances, idle_steps,
+    constraints(), st.booleans(),
+)  # fmt: skip
+def test_a_suggested_gap_fills_the_query_and_less_does_not(
+    rows, k, gap, engine, tolerance, step, limits, timed
+):
+    times = rising_times(k, len(rows)) if timed or step else None
+    asked = tolerance | limits | {"skip_idle": step}
+    source = list(zip(times, rows, strict=True)) if times else rows
+    result = mine(source, k, gap, timed=bool(times), algorithm=engine, **asked)
+    assert (result.why is None) == (len(result) >= k)
+
+    def fills(max_gap):
+        return len(oracle.top(rows, k, max_gap, times=times, **asked)) >= k
+
+    if result.suggested_gap:
+        assert fills(result.suggested_gap)
+        assert not fills(result.suggested_gap * 3 // 4)
+    elif result.why and fills(10**9) and not limits.get("maximal"):
+        assert "is not known" in result.why or "not tracked" in result.why
+
+
+@pytest.mark.parametrize(
+    ("silence", "suggested"),
+    [("49h", "49h"), ("47h", "2d"), ("290h", "13d"), ("61s", "61s"), ("2500ms", "2500ms")],
+)
+def test_a_suggested_duration_is_round_but_close(silence, suggested):
+    later = datetime(2024, 1, 1) + Miner(silence).settings.max_gap
+    rows = [(datetime(2024, 1, 1), ["a"]), (later, ["a"])]
+    assert mine(rows, 1, "1s", timed=True).suggested_gap == suggested
+
+
+def test_the_gap_is_that_of_the_itemsets_and_not_of_their_items():
+    rows = [["a", "b"]] + [["a"], ["b"]] * 10 + [["a", "b"]]
+    assert mine(rows, 1, 1, min_length=2).suggested_gap == 21
+
+
+def test_items_that_lapsed_or_came_late_are_kept_while_the_stream_is_small():
+    rows = [["a"]] * 100_000 + [["a", "late"]]
+    assert mine(rows, 2, 5).suggested_gap == 110_000
+    dropping = mine(rows, 2, 5, algorithm=Engine(keep_share=1e-9))
+    assert dropping.suggested_gap is None
+    assert "is not known" in dropping.why and "history=True" in dropping.why
+
+
+def test_what_no_gap_can_fill():
+    assert mine(ROWS, 9).why == "Only 3 itemsets occur."
+    result = mine(ROWS, 9, 2)
+    assert result.suggested_gap is None
+    assert "No gap gives more than the 3 of max_gap=4." in result.why
+    assert mine(ROWS, None, min_support=7).why == "No itemset meets min_support."
+
+
+def test_an_included_item_is_named():
+    assert mine(ROWS, include=["z"]).why == "'z' never occurs."
+    assert mine(ROWS, include=["b"], min_support=3).why == "'b' has a support of only 2."
+    assert mine(ROWS, 1, 2, include=["a", "b"]).suggested_gap == 4
+
+
+def test_a_closure_is_named_with_its_dates():
+    sales = shop(closed=range(40, 50))
+    why = mine(sales, 3, "7d", timed=True).why
+    assert "from 2024-02-09 12:00:00 to 2024-02-20 12:00:00: skip_idle='1d'" in why
+    assert len(mine(sales, 3, "7d", timed=True, skip_idle="1d")) == 3
+
+
+def test_one_lapse_points_to_coverage():
+    sales = shop(missing=range(40, 44))
+    why = mine(sales, 3, "1d", timed=True).why
+    assert "min_coverage='95%' forgives a lapse, and gives 3." in why
+    assert "skip_idle" not in why
+    assert len(mine(sales, 3, "1d", timed=True, min_coverage="95%")) == 3
+
+
+def test_rows_of_one_item_point_to_every():
+    events = [(second, ["ab"[second % 2]]) for second in range(20)]
+    assert "every makes one" in mine(events, 1, timed=True, min_length=2).why
+    assert mine(events, 1, timed=True, min_length=2, every=2)[0].items == ("a", "b")
+    assert "every" not in mine([["a", "b"], []], 9).why
+
+
+def test_a_start_that_was_meant_as_a_filter_points_to_where():
+    with pytest.raises(ValueError, match="to leave out earlier rows, use where"):
+        mine(shop(), timed=True, start="2024-02-01")
+
+
+def test_spells_name_the_limit_that_stood_in_the_way():
+    rows = [["tea", "ice"]] * 3 + [["tea"]] * 20
+    assert "max_share=None gives 1. min_duration=0 gives 1." in spells(rows, 5, 1).why
+
+
+def test_advice_that_waited_is_the_same_and_lets_go_of_the_stream():
+    class Label:
+        pass
+
+    rare = Label()
+    rows, watcher = [*ROWS, ["a", rare]], weakref.ref(rare)
+    with Miner(2) as miner:
+        miner.update(rows)
+        at_once = miner.top(2).why
+    result = mine(rows, 2, 2)
+    del rows, rare, miner
+    assert pickle.loads(pickle.dumps(result)).why == at_once
+    gc.collect()
+    assert watcher() is None
