@@ -98,7 +98,7 @@ def _legend(lines: list[_Line]) -> str:
         marks = "Green: its spells. Right: the support in them."
     elif any(line.lapses for line in lines):
         marks = (
-            "Red: its lapses. " + marks.replace("gap.", "gap, if none is.", 1)[:-1] + " / coverage."
+            "Red: its lapses, or orange: its longest gap. Right: support / longest gap / coverage."
         )
     idle = " Grey: no transactions." * bool(lines[0].account.silences)
     return f"Blue: occurrences, darker where that row has more.{idle} {marks}"

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
 from ..core.criterion import LATENESS, ON_TIME, OVERTIME, SPELL_COUNT, Criterion, Judged, Tallies
+from ..core.labels import IGNORED
 from ..core.tracer import GivenItemsets, SpellList, Trace
 from ..model.clock import Clock, Gap, Time
 from ..model.errors import OptionError
@@ -92,18 +93,26 @@ def _absences(gaps: list[tuple[int, int, int]], clock: Clock) -> tuple[Absence, 
 class _Account:
     """Of one itemset whose occurrences are all stored."""
 
-    def __init__(self, view: StreamView, ids: "array[int]", supports: "array[int]") -> None:
-        self._view, self._ids, self._supports = view, ids, supports
+    def __init__(self, view: StreamView, ids: "array[int]") -> None:
+        self._view, self._ids = view, ids
         self._itemset = GivenItemsets.one(len(ids))
 
-    def figures(self, extent: Extent) -> Judged:
-        if not all(self._supports):
-            return Tallies(Criterion.of(extent), 1)[0]
-        counted = extent.transactions, self._ids, self._supports, self._itemset
-        return count_itemsets(self._view, Criterion.of(extent), *counted)[0]
+    def _count(self, extent: Extent, itemsets: GivenItemsets) -> Tallies:
+        criterion, whole = Criterion.of(extent), extent.transactions
+        if IGNORED in self._ids or not whole:
+            return Tallies(criterion, itemsets.size)
+        guesses = array("q", [whole]) * len(self._ids)
+        return count_itemsets(self._view, criterion, whole, self._ids, guesses, itemsets)
 
     def _follow(self, follower: Gathered) -> Gathered:
-        return self._view.follow(self._ids, follower) if all(self._supports) else follower
+        return follower if IGNORED in self._ids else self._view.follow(self._ids, follower)
+
+    def figures(self, extent: Extent) -> Judged:
+        return self._count(extent, self._itemset)[0]
+
+    def item_supports(self, extent: Extent) -> list[int]:
+        singles = self._itemset._replace(bounds=array("q", range(len(self._ids) + 1)))
+        return list(self._count(extent, singles).supports)
 
     def places(self, extent: Extent, gaps: int, bins: int) -> dict[str, Any]:
         trace, clock = self._follow(Trace(extent, gaps, bins)), self._view.clock
@@ -138,10 +147,8 @@ def _measures(figures: Judged, extent: Extent, clock: Clock) -> dict[str, Any]:
 def _explain(view: StreamView, query: Query) -> Explanation:
     query.check_kept(view.settings)
     clock, extent = view.clock, view.extent(query)
-    items = view.tallies(Criterion.plain(extent))
     labels = sorted(query.own["items"], key=label_key)
     ids, names = view.find(labels), names_of(labels, query.names)
-    supports = array("q", map(items.supports.__getitem__, ids))
     since = zip(labels, map(view.untracked_since, ids), strict=True)
     untracked = tuple((label, clock.time(ticks)) for label, ticks in since if ticks is not None)
     # An item is only ever dropped for a lapse, so nothing that holds it is regular.
@@ -158,7 +165,8 @@ def _explain(view: StreamView, query: Query) -> Explanation:
     )
 
     if not untracked:
-        account, own = _Account(view, ids, supports), query.own
+        account, own = _Account(view, ids), query.own
+        supports = account.item_supports(extent)
         # To forgive nothing is to be strict, but gives the measures too.
         figures = account.figures(extent._replace(tolerance=extent.tolerance or (0, 0, 0)))
         places = account.places(extent, own.get("gaps", 0), own.get("bins", 0))
@@ -169,8 +177,9 @@ def _explain(view: StreamView, query: Query) -> Explanation:
             told = told._replace(spells=spells, **_measures(figures, extent, clock))
         if told.timeline and told.timed:  # last, as it resets the view's clock
             told = told._replace(silences=_silences(view, query, extent))
-    elif len(ids) == 1 and supports[0]:
+    elif len(ids) == 1 and (items := view.tallies(Criterion.plain(extent))).supports[ids[0]]:
         figures = items[ids[0]]  # a dropped item's own summary stays exact
+        supports = [figures.support]
         first, last = map(clock.time, items.ends(ids[0]))
         told = told._replace(first=first, last=last)
     else:

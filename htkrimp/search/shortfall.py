@@ -12,6 +12,7 @@ from ..core.search import Answers
 from ..core.tracer import Trace
 from ..model.errors import advice, option
 from ..model.extent import NO_LIMIT, Extent
+from ..model.names import names_of
 from ..model.parameters import Share, format_amount, parse_amount
 from ..model.query import Query
 from ..model.regularity import tolerances
@@ -87,10 +88,11 @@ class _Inquiry:
         for label in self._query.include:
             supports = self._items.supports
             support = supports[self._view.find([label])[0]]
+            name = names_of([label], self._query.names).get(label, label)
             if not support and not self._complete:
-                return f"{label!r} is not tracked: it never occurs, or stayed away too long."
+                return f"{name!r} is not tracked: it never occurs, or stayed away too long."
             if support < least:
-                return f"{label!r} " + (
+                return f"{name!r} " + (
                     f"has a support of only {support:,}." if support else "never occurs."
                 )
         return None
@@ -126,7 +128,7 @@ class _Inquiry:
         if self._query.spells:
             yield from self._spell_limits()
         elif self._gap_matters and not self._complete:
-            yield from self._closure(trial=False)
+            yield from filter(None, self._closure(trial=False)[:1])
             assert self._view.closed_at is not None
             yield (
                 "Which gap would give more is not known, as items that lapsed were dropped from"
@@ -134,8 +136,8 @@ class _Inquiry:
             )
         elif self._gap_matters:
             gap, lapses = self._larger_gap(), self._lapses()
-            yield from self._closure(trial=True)  # last, as it resets the view's clock
-            yield from filter(None, (lapses, gap))
+            closure, more = self._closure(trial=True)  # last, as it resets the view's clock
+            yield from filter(None, (closure, more < self._wanted and lapses, gap))
 
     def _rows_are_single(self) -> bool:
         supports = self._items.supports
@@ -144,12 +146,12 @@ class _Inquiry:
         pairs = Query(1, min_length=2)
         return not self._count(pairs, NO_LIMIT)
 
-    def _closure(self, trial: bool) -> Iterator[str]:
-        """Where the stream's own longest silence takes up most of the gap, or more."""
+    def _closure(self, trial: bool) -> tuple[str, int]:
+        """If the stream's own silence takes up most of the gap; and what skipping it gives."""
         extent, settings = self._extent, self._view.settings
         silence = self._items[STREAM].regularity
         if not self._clock.timed or self._query.skip_idle or 2 * silence <= extent.max_gap:
-            return
+            return "", 0
         ((_, since, until),) = self._view.follow(array("I"), Trace(extent, 1)).gaps()
         told = f"Nothing at all happened from {self._place(since)} to {self._place(until)}"
         step = round_step(min(silence, extent.max_gap), self._clock, self._in_durations)
@@ -159,10 +161,11 @@ class _Inquiry:
             query = self._query._replace(skip_idle=parse_amount(step, "skip_idle"))
             more = len(self._search(query, self._view.extent(query)).supports)
         if more > self._found:
-            yield f"{told}: {skipping}, and gives {more:,}."
-        elif silence > extent.max_gap:
-            inside = extent.dates[0] < since and until < extent.dates[1]
-            yield f"{told}: {skipping}." if inside else f"{told}."
+            return f"{told}: {skipping}, and gives {more:,}.", more
+        if silence <= extent.max_gap:
+            return "", 0
+        inside = extent.dates[0] < since and until < extent.dates[1]
+        return f"{told}: {skipping}." if inside else f"{told}.", 0
 
     def _lapses(self) -> str | None:
         if tolerances(self._query):
@@ -197,14 +200,14 @@ class _Inquiry:
             return "No gap gives more."
         gap = round_gap(needed, self._clock, self._in_durations)
         if most < self._wanted:
-            return f"No gap gives more than the {most:,} of {advice(max_gap=gap)}."
+            return f"No gap gives more than the {most:,} of a gap of {format_amount(gap)}."
         self._gap = gap
-        return f"{advice(max_gap=gap)} gives {f'all {most:,}' if most > 1 else 'one'}."
+        return f"A gap of {format_amount(gap)} gives {f'all {most:,}' if most > 1 else 'one'}."
 
     def _spell_limits(self) -> Iterator[str]:
         limits = self._query.spells
         assert limits
-        yield from self._closure(trial=False)
+        yield from filter(None, self._closure(trial=False)[:1])
         for name, value in {"max_share": None, "min_spells": 1, "min_duration": 0}.items():
             lifted = limits._replace(**{name: value})  # type: ignore[arg-type]
             more = lifted != limits and self._count(self._query._replace(spells=lifted))

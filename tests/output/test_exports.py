@@ -161,6 +161,25 @@ def test_mlxtend_draws_the_same_rules_as_from_its_own_itemsets():
     assert best and best == pytest.approx({rule: theirs[rule] for rule in best})
 
 
+def test_the_timeline_shows_every_lapse_the_spells_and_idle_time():
+    pytest.importorskip("matplotlib")
+    miner = htkrimp.Miner()
+    times = [*range(20), *range(30, 50)]
+    miner.update(((time, ["a"] * (time not in (3, 4, 9, 10, 11))) for time in times), timed=True)
+    terms = {"max_gap": 2, "skip_idle": 2}
+
+    def drawn(result):
+        axes = plot.Timeline(miner, result).figure().axes[0]
+        marks = [place for place in axes.lines[0].get_xdata() if place == place]
+        return marks, [
+            tuple(path.get_extents().intervalx) for path in axes.collections[0].get_paths()
+        ]
+
+    assert drawn(miner.top(min_coverage=0.5, **terms)) == ([8, 12], [(19, 30)])
+    assert drawn(miner.top(min_coverage=0.5, max_gap=2))[0] == [19, 30, 8, 12, 2, 5]
+    assert drawn(miner.spells(min_duration=4, max_share=None, **terms))[0] == [0, 8, 12, 49]
+
+
 def test_the_timeline_shows_occurrences_and_the_longest_gap():
     pytest.importorskip("matplotlib")
     miner = htkrimp.Miner()
@@ -168,7 +187,7 @@ def test_the_timeline_shows_occurrences_and_the_longest_gap():
     axes = plot.Timeline(miner, miner.top(3), rows=2).figure().axes[0]
     assert [label.get_text() for label in axes.get_yticklabels()] == ["a", "b"]
     assert list(axes.images[1].get_array()[0] > 0) == [1, 0, 1, 0, 0, 0, 1]
-    assert list(axes.lines[1].get_xdata()) == [3, 7]
+    assert list(axes.lines[1].get_xdata()[:-1]) == [3, 7]
 
 
 @pytest.mark.filterwarnings("error")

@@ -76,7 +76,7 @@ def test_what_no_gap_can_fill():
     assert mine(ROWS, 9).why == "Only 3 itemsets occur."
     result = mine(ROWS, 9, 2)
     assert result.suggested_gap is None
-    assert "No gap gives more than the 3 of max_gap=4." in result.why
+    assert "No gap gives more than the 3 of a gap of 4." in result.why
     assert mine(ROWS, None, min_support=7).why == "No itemset meets min_support."
 
 
@@ -90,6 +90,7 @@ def test_a_closure_is_named_with_its_dates():
     sales = shop(closed=range(40, 50))
     why = mine(sales, 3, "7d", timed=True).why
     assert "from 2024-02-09 12:00:00 to 2024-02-20 12:00:00: skip_idle='1d'" in why
+    assert "min_coverage" not in why
     assert len(mine(sales, 3, "7d", timed=True, skip_idle="1d")) == 3
 
 

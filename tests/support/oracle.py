@@ -72,8 +72,16 @@ def is_regular(places, start, end, max_gap, min_coverage=None, slack=None, min_o
     )
 
 
+def as_stored(label, rows):
+    """A label that the rows lack finds its twin."""
+    present = set().union(*rows)
+    twins = (other for other in present if str(other) == str(label))
+    return label if label in present else next(twins, label)
+
+
 def constrained(rows, times, min_length=1, max_length=None, include=(), exclude=(), closed=False):
     """The occurrences of the itemsets that these allow."""
+    include, exclude = ([as_stored(label, rows) for label in each] for each in (include, exclude))
     found = occurrences([set(row) - set(exclude) for row in rows], times)
     unclosed = {
         itemset[:i] + itemset[i + 1 :]

@@ -54,10 +54,11 @@ gaps = st.none() | st.sampled_from([1, 2, 3, 5, 9, 20, 70, 200, 600])
 def constraints(draw):
     labels = draw(st.permutations([*LABELS, "absent"]))
     include = labels[: draw(st.sampled_from([0, 0, 1, 2]))]
+    others = [label for label in labels[5:] if str(label) not in map(str, include)]  # nor twins
     min_length = draw(st.sampled_from([1, 1, 2, 3, 5]))
     return {
         "include": include,
-        "exclude": labels[5 : 5 + draw(st.sampled_from([0, 0, 1, 3]))],
+        "exclude": others[: draw(st.sampled_from([0, 0, 1, 3]))],
         "min_length": min_length,
         "max_length": draw(st.none() | st.integers(max(min_length, len(include)), 6)),
         "min_support": draw(st.sampled_from([1, 1, 2, 10])),
