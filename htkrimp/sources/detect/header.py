@@ -72,7 +72,9 @@ def _is_header(row: SampleRow, below: Sequence[SampleRow]) -> bool | None:
     if not seen.isdisjoint(filter(None, cells)):
         return False
     # Nothing tells a lone `Items` from a basket. The word is reason to ask, not to drop it.
-    lone = len(cells) == 1 and re.fullmatch(r"(?i)\D*(item|product|basket|transaction)\D*", *cells)
+    lone = len(cells) == 1 and re.fullmatch(
+        r"(?i)\D*(item|product|basket|transaction)\D*", cells[0]
+    )
     return None if lone or (any(differs[:1]) and len(body) >= FEW_ROWS) else False
 
 
