@@ -10,7 +10,7 @@ from htkrimp.model.engines import ALGORITHMS, BY_COST, Engine
 LABELS = ["a", "b", "c", 1, 2, "2", "10", "007"]
 
 engines = st.sampled_from(list(ALGORITHMS)) | st.builds(
-    Engine,
+    lambda **fields: Engine(**fields),  # of a NamedTuple, builds would draw every other field too
     forms=st.sampled_from([1, 2, 3, 5, 6, 7]),
     partitions=st.sampled_from([1, 2, 3, 7, 64, 300, 511, 512, "default", "gap"]),
     direct_length=st.sampled_from([BY_COST, 0, 2, 3, 9]),
