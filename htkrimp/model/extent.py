@@ -1,10 +1,11 @@
 """A query's times and gaps, resolved against the transactions that it is asked of."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import NamedTuple
 
 from .clock import Clock
-from .errors import OptionError
+from .errors import OptionError, option
 from .parameters import Amount, Share, format_amount
 from .query import Query
 from .regularity import SPELL_GAPS, SpellLimits, tolerances
@@ -89,6 +90,21 @@ def _gap(query: Query, settings: Settings, clock: Clock, extent: Extent) -> int:
     return gap
 
 
+def _check_lengths(query: Query, clock: Clock) -> None:
+    """A strict gap can be rounded down to whole ticks, but lengths that are added up cannot."""
+    lengths = {"skip_idle": query.skip_idle, "slack": query.slack}
+    if query.spells or tolerances(query):
+        lengths["max_gap"] = query.max_gap
+        lengths["min_duration"] = query.spells and query.spells.min_duration
+    for name, length in lengths.items():
+        if isinstance(length, timedelta) and length.microseconds and clock.gaps_are_ticks:
+            raise OptionError(
+                name,
+                "has a fraction of a second, but the miner holds whole ones:"
+                f" make it with a duration for {option('max_gap')}",
+            )
+
+
 def resolve(
     query: Query,
     settings: Settings,
@@ -103,6 +119,8 @@ def resolve(
     """
     after, last = tids
     extent = Extent(last - after, *times, times)
+    if clock.timed:
+        _check_lengths(query, clock)
     if extent.transactions and query.skip_idle:
         clock.need_times("skip_idle")
         extent = extent._replace(start=0, end=skip_idle(query.skip_idle))

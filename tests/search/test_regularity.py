@@ -155,6 +155,10 @@ def test_idle_days_follow_the_local_calendar():
 def test_a_fraction_of_a_second_in_a_query_is_not_rounded_to_whole_times():
     miner = Miner()
     miner.update([(second, ["a"]) for second in range(0, 21, 2)], timed=True)
+    with pytest.raises(ValueError, match="max_gap has a fraction of a second"):
+        miner.top(max_gap="1500ms", slack="5s")
+    miner = Miner("2s", history=True)
+    miner.update([(second, ["a"]) for second in range(0, 21, 2)], timed=True)
     assert miner.top(max_gap="1500ms", slack="5s").column("lateness") == [5]
 
 
