@@ -9,17 +9,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import wait
 from functools import partial
-from itertools import pairwise
-from operator import attrgetter
+from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 from dask.delayed import Delayed
 
-from . import worker
+from ..model.errors import InputError, advice
+from .holding import Holding, Receipt
 
 POLL_SECONDS = 0.25
 PATIENCE_SECONDS = 60  # for a cluster that has no worker
 MOST_RELOADS = 3
+IDS_IN_ROUND = 500_000
 
 Outcome = TypeVar("Outcome")
 
@@ -38,6 +39,8 @@ class Shard:
         self.miner: Any = None  # a future
         self.fed = 0
         self.loads = 0
+        self.receipts: list[Receipt] = []
+        """From the first time that it was read."""
 
 
 class Placement:
@@ -58,7 +61,9 @@ class Placement:
         count = min(shards or workers, len(pieces))
         cuts = [len(pieces) * index // count for index in range(count + 1)]
         self.shards = [Shard(first, pieces[first:stop]) for first, stop in pairwise(cuts)]
-        self._new_miner = partial(worker.new_miner, settings, -(-count // workers))
+        self._new_miner = partial(Holding, settings, -(-count // workers))
+        self._ids_unchecked = len(pieces) > 1 and not self._in_bag
+        self._loaded = False
 
     def name(self, index: int) -> str:
         """A piece, as the user knows it."""
@@ -104,14 +109,17 @@ class Placement:
             shard.miner = self.submit(shard, self._new_miner)
             shard.fed, shard.loads = 0, shard.loads + 1
             load[address] += 1
+            self._loaded = False
 
     def _feed_next(self, shard: Shard) -> None:
-        piece, feed = shard.pieces[shard.fed], partial(worker.feed, timed=self._timed)
+        piece = shard.pieces[shard.fed]
         if self._in_bag:
             rows = self._client.compute(piece, workers=[shard.address], allow_other_workers=True)
+            feed = partial(Holding.read_rows, timed=self._timed)
             shard.miner = self.submit(shard, feed, shard.miner, rows)
         else:
-            shard.miner = self.submit(shard, partial(feed, source=piece), shard.miner)
+            feed = partial(Holding.read_source, source=piece, keep_ids=self._ids_unchecked)
+            shard.miner = self.submit(shard, feed, shard.miner)
         shard.fed += 1
 
     def _load(self) -> None:
@@ -120,8 +128,44 @@ class Placement:
             for shard in hungry:
                 self._feed_next(shard)
             if self._in_bag:  # or its partitions would be made faster than they are mined
-                size = attrgetter("transactions")
-                self.gather(self.submit(shard, size, shard.miner) for shard in hungry)
+                self._call_each(hungry, Holding.report)
+        if not self._loaded:
+            receipts, ids = zip(*self._call_each(self.shards, Holding.report), strict=True)
+            for shard, new in zip(self.shards, receipts, strict=True):
+                self._check_unchanged(shard, new)
+            if self._ids_unchecked and any(ids):
+                self._check_ids(sum(ids))
+            self._loaded, self._ids_unchecked = True, False
+
+    def _call_each(self, shards: list[Shard], call: Callable[[Holding], Any]) -> list[Any]:
+        return self.gather(self.submit(shard, call, shard.miner) for shard in shards)
+
+    def _check_unchanged(self, shard: Shard, receipts: list[Receipt]) -> None:
+        for index, (old, new) in enumerate(zip(shard.receipts, receipts, strict=False)):
+            if old != new:
+                raise InputError(
+                    f"{self.name(shard.first + index)} had to be read again, as its worker was"
+                    " lost, but it has changed since it was first read: make a new ShardedMiner"
+                )
+        shard.receipts = receipts
+
+    def _check_ids(self, count: int) -> None:
+        """Each source is grouped alone, so none of a long table's transactions may lie in two."""
+        rounds = count // IDS_IN_ROUND + 1
+        for start, stop in pairwise(2**64 * index // rounds for index in range(rounds + 1)):
+            found = self._call_each(self.shards, partial(Holding.ids_in, hashes=range(start, stop)))
+            sources = list(chain.from_iterable(found))
+            seen: set[int] = set()
+            for later, ids in enumerate(sources):
+                if shared := seen.intersection(ids):
+                    earlier = next(i for i, old in enumerate(sources) if shared.intersection(old))
+                    raise InputError(
+                        f"{self.name(earlier)} and {self.name(later)} have a transaction id in"
+                        " common: give them as one read(first, second), or with"
+                        f" {advice(daily_ids=True)} if the numbers start again each day"
+                    )
+                seen.update(ids)
+        self._call_each(self.shards, Holding.forget_ids)
 
     def surviving(self, work: Callable[[], Outcome]) -> Outcome:
         """Does work on loaded shards. If a worker goes, its shards reload and the work restarts."""

@@ -1,0 +1,105 @@
+"""A shard as its worker holds it: the stream, and what shows which input that was read from."""
+
+import re
+import zlib
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable
+from copy import copy
+from typing import Any
+
+from distributed import get_worker
+
+from ..model.settings import LEAST_MEMORY_LIMIT, Resources, Settings
+from ..sources import Source, as_source
+from ..sources.file_source import FileSource
+from ..sources.io.opening import Input
+from ..sources.tables.database import LEAST_MEMORY_LIMIT as LEAST_FOR_A_TABLE
+from ..stream import storing
+from ..stream.feeding import feed
+from ..stream.guard import Guard
+from ..stream.stream import Stream
+from ..util.machine import default_memory_limit
+
+Receipt = tuple[int, int]
+"""For one piece: the shard's transactions once it was read, and a checksum of what was read."""
+
+
+def _resources(given: dict[str, Any], neighbours: int) -> Resources:
+    """`neighbours` shards share this worker, and a lost worker's may join them."""
+    here, resources = get_worker(), Resources.parse(**given)
+    if given.get("threads") is None and resources.algorithm == "auto":
+        resources = resources._replace(threads=max(here.state.nthreads // neighbours, 1))
+    if given.get("memory_limit") is not None:
+        return resources
+    room = min(default_memory_limit(), (here.memory_manager.memory_limit or 2**62) // 4)
+    limit = max(room // neighbours, LEAST_MEMORY_LIMIT)
+    return resources._replace(memory_limit=limit, table_limit=max(limit, LEAST_FOR_A_TABLE))
+
+
+def _as_text(value: object) -> str:
+    """The same in every process, which a set's order and an object's address are not."""
+    if isinstance(value, set | frozenset):
+        return repr(sorted(map(_as_text, value)))
+    text = repr(value)
+    if "{" in text and isinstance(value, tuple | list):
+        return repr(list(map(_as_text, value)))
+    return re.sub(r" at 0x\w+", "", text) if " at 0x" in text else text
+
+
+class Holding:
+    def __init__(self, given: dict[str, Any], neighbours: int) -> None:
+        self.guard = Guard(Stream(Settings.parse(**given), _resources(given, neighbours)))
+        self.receipts: list[Receipt] = []
+        self._ids: list[array[int]] = []
+        self._checksum = 0
+
+    def _add_to_checksum(self, chunk: bytes | memoryview) -> None:
+        self._checksum = zlib.crc32(chunk, self._checksum)
+
+    def _gate(self, file: object, input: Input, *place: object) -> bool:
+        input.tap(self._add_to_checksum)
+        return True
+
+    def _feed(self, source: Source) -> "Holding":
+        feed(self.guard, source)
+        with self.guard as stream:
+            self.receipts.append((int(stream.store.state.transactions), self._checksum))
+        return self
+
+    def read_source(self, source: Source, keep_ids: bool) -> "Holding":
+        source = copy(source)  # a worker in the client's process has the user's own
+        if isinstance(source, FileSource):
+            source.gate = self._gate
+        if keep_ids:
+            source.ids = array("Q")
+            self._ids.append(source.ids)
+        return self._feed(source)
+
+    def read_rows(self, rows: Iterable[Any], timed: bool) -> "Holding":
+        rows = list(rows)
+        self._add_to_checksum("".join(map(_as_text, rows)).encode(errors="replace"))
+        return self._feed(as_source(rows, timed))
+
+    def report(self) -> tuple[list[Receipt], int]:
+        """The receipts, and how many transaction ids are kept."""
+        return self.receipts, sum(map(len, self._ids))
+
+    def ids_in(self, hashes: range) -> "list[array[int]]":
+        """For each source."""
+        return [
+            ids[bisect_left(ids, hashes.start) : bisect_left(ids, hashes.stop)] for ids in self._ids
+        ]
+
+    def forget_ids(self) -> None:
+        self._ids = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Dask may put it on disk, or move it off a worker that retires."""
+        with self.guard as stream:
+            pieces = list(storing.pieces_of(stream))
+            return vars(self) | {"guard": (pieces, stream.resources)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        pieces, resources = state["guard"]
+        vars(self).update(state, guard=Guard(storing.restore(iter(pieces), resources)))
