@@ -38,6 +38,14 @@ def _unsettled(name: str, relation: str, earlier: str) -> InputError:
     )
 
 
+def _check_is_new(input: Input, seen: Fingerprinter, neighbours: dict[Entry, bool]) -> None:
+    for old, same_log in neighbours.items():
+        # A run that comes several times belongs to a cycle, which any day may have.
+        overlaps = any(seen.found[run] == 1 for run in old.content.runs())
+        if overlaps or (same_log and old.content.resembles(seen.so_far())):
+            raise _unsettled(input.name, "looks like a changed copy of", old.name)
+
+
 class Ledger:
     """With `again`, it records inputs but lets all of them through."""
 
@@ -77,12 +85,15 @@ class Ledger:
         facts = self._facts.get(file)
         if self._skip_if_untouched(file, facts):  # it is named twice
             return False
-        name = os.path.realpath(file) if facts else input.name
+        name, is_file = input.name, bool(facts)
+        if is_file:
+            member = input.name.removeprefix(file)  # a sheet, or a file in an archive
+            name, facts = os.path.realpath(file) + member, None if member else facts
         preamble = passing.take_spmf_preamble(input) if syntax == "spmf" else b""
         if not (opening := input.peek(OPENING)):
             return False
-        start = None if self._again else self._find_start(input, opening, name, bool(facts))
-        neighbours = [] if self._again or start else self._neighbours(name, bool(facts))
+        start = None if self._again else self._find_start(input, opening, name, is_file)
+        neighbours = {} if self._again or start else self._neighbours(name, is_file)
         seen = Fingerprinter(opening, (run for each in neighbours for run in each.content.runs()))
         names = b""
         if start:
@@ -95,9 +106,8 @@ class Ledger:
         def follow(chunk: memoryview) -> None:
             seen.update(chunk)
             if not chunk:
-                entry = Entry(name, facts, seen.so_far())
-                self._check_is_new(input, entry, seen, neighbours)
-                self.entries.add(entry, start.entry if start else None)
+                _check_is_new(input, seen, neighbours)
+                self.entries.add(Entry(name, facts, seen.so_far()), start.entry if start else None)
 
         input.tap(follow)
         input.put_back(preamble + names)
@@ -121,7 +131,7 @@ class Ledger:
             )
             for entry in self.entries.opening(opening, name)
         ]
-        if not starts and is_file and self._released:
+        if not starts and self._released and os.path.isfile(name) and is_file:
             starts = self._released_starts(input, name)
         return max(starts, key=lambda start: start[:2], default=None)
 
@@ -138,21 +148,11 @@ class Ledger:
         passing.finish_line(input, seen, first_line)
         return names
 
-    def _neighbours(self, name: str, is_file: bool) -> list[Entry]:
-        """Those that an input is likeliest to overlap: the newest, and those of the same log."""
+    def _neighbours(self, name: str, is_file: bool) -> dict[Entry, bool]:
+        """Those that an input is likeliest to overlap, and whether each is of the same log."""
         near = self.entries.near(name)
-        same_log = [entry for entry in near if is_file and follows(entry.name, name)]
-        return [*near[:1], *{entry.name: entry for entry in reversed(same_log)}.values()]
-
-    def _check_is_new(
-        self, input: Input, new: Entry, seen: Fingerprinter, neighbours: list[Entry]
-    ) -> None:
-        for old in neighbours:
-            # A run that comes several times belongs to a cycle, which any day may have.
-            overlaps = any(seen.found[run] == 1 for run in old.content.runs())
-            same_log = new.facts and follows(old.name, new.name)
-            if overlaps or (same_log and old.content.resembles(new.content)):
-                raise _unsettled(input.name, "looks like a changed copy of", old.name)
+        same_log = {it.name: it for it in reversed(near) if is_file and follows(it.name, name)}
+        return dict.fromkeys(near[:1], False) | dict.fromkeys(same_log.values(), True)
 
     def _check_table_is_new(self, input: Input, name: str) -> None:
         """Its bytes do not tell whether it has the earlier rows, but times would step back."""

@@ -29,7 +29,7 @@ def facts_of(path: str) -> Facts | None:
 
 class Entry(NamedTuple):
     name: str  # the real path at which it was last seen, unless it was a pipe
-    facts: Facts | None
+    facts: Facts | None  # if it was a whole file
     content: Fingerprint
 
 

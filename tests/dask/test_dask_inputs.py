@@ -1,0 +1,77 @@
+"""What shards are read from: tables that belong together, and input that changes."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+import htkrimp
+from htkrimp import InputError, read
+
+distributed = pytest.importorskip("distributed")
+
+import dask.bag  # noqa: E402
+
+from htkrimp.dask import ShardedMiner, mine, placement  # noqa: E402
+
+COLUMNS = {"transaction": "id", "item": "item"}
+
+
+def tables(folder, *bodies, header="id,item"):
+    paths = [folder / f"{index}.csv" for index in range(len(bodies))]
+    for path, body in zip(paths, bodies, strict=True):
+        path.write_text("\n".join([header, *body.split()]) + "\n")
+    return paths
+
+
+@pytest.mark.parametrize("shards", [1, 3])
+def test_a_transaction_in_two_sources_is_refused(client, tmp_path, monkeypatch, shards):
+    pytest.importorskip("duckdb")
+    monkeypatch.setattr(placement, "IDS_IN_ROUND", 2)
+    paths = tables(tmp_path, "1,a 1,b 2,a", "3,a 3,b", "2,b 4,c")
+    sources = [read(path, **COLUMNS) for path in paths]
+    with pytest.raises(InputError, match=r"sources\[0\] and sources\[2\] have a transaction id"):
+        mine(sources, client=client, shards=shards)
+    assert mine(sources[:2], client=client) == htkrimp.mine(read(paths[:2], **COLUMNS))
+    assert mine(read(paths, **COLUMNS), 1, min_length=2, client=client)[0].support == 3
+
+
+def test_ids_may_start_again_each_day(client, tmp_path):
+    pytest.importorskip("duckdb")
+    days = [f"1,a,2024-03-0{day} 1,b,2024-03-0{day} 2,a,2024-03-0{day}" for day in (1, 2)]
+    paths = tables(tmp_path, *days, header="id,item,day")
+    options = COLUMNS | {"time": "day", "daily_ids": True}
+    result = mine([read(path, **options) for path in paths], client=client)
+    assert result.transactions == 4 and result == htkrimp.mine(read(paths, **options))
+
+
+def kill_a_worker(client):
+    os.kill(client.run(os.getpid).popitem()[1], signal.SIGKILL)
+
+
+@pytest.mark.parametrize("as_bag", [False, True])
+def test_input_that_changed_is_not_read_again(client, tmp_path, as_bag):
+    def rows(path):
+        return [set(line.split()) for line in Path(path).read_text().splitlines()]
+
+    def miner_of(names):
+        paths = [tmp_path / name for name in names]
+        for path in paths:
+            path.write_text("a b\nb\na\na b\n")
+        bag = dask.bag.from_delayed([dask.delayed(rows)(str(path)) for path in paths])
+        return ShardedMiner(bag if as_bag else paths, client=client)
+
+    client.wait_for_workers(2, timeout=30)
+    with miner_of("ab") as touched, miner_of("cd") as changed:
+        before = touched.top()
+        for name in "ab":
+            (tmp_path / name).touch()
+        for name in "cd":
+            (tmp_path / name).write_text("a b\na\nb\na b\n")
+        kill_a_worker(client)
+        assert touched.top() == before
+        for _ in range(2):
+            with pytest.raises(InputError, match="has changed since it was first read"):
+                changed.top()
+    client.wait_for_workers(2, timeout=30)
