@@ -5,6 +5,7 @@ import re
 
 from ...sources.io.compression import ENDINGS
 
+_NUMBER = r"\.(0|[1-9]\d{0,2})"
 _STAMP = r"[-._]\d[-\d._:T]*"
 
 
@@ -19,13 +20,15 @@ def follows(old: str, new: str) -> bool:
     So app.log.2.gz follows app.log and app.log.1, and app-2024-03-01.log follows app.log. But
     app.log follows none of them, nor does day-2.txt follow day-1.txt.
     """
-    (old_folder, old), (new_folder, new) = (os.path.split(uncompressed(p)) for p in (old, new))
-    if not os.path.join(new_folder, "").startswith(os.path.join(old_folder, "")):
+    stem, extension = os.path.splitext(os.path.basename(uncompressed(old)))
+    if stem not in new:
         return False
-    if old == new:
-        return True
-    if numbered := re.fullmatch(r"(.+)\.(0|[1-9]\d{0,2})", old):
-        later = re.fullmatch(rf"{re.escape(numbered[1])}\.(\d{{1,3}})", new)
-        return bool(later and int(later[1]) > int(numbered[2]))
-    stem, extension = map(re.escape, os.path.splitext(old))
-    return bool(re.fullmatch(rf"{stem}({extension}({_STAMP}|\.old)|{_STAMP}{extension})", new))
+    folder, name = os.path.split(uncompressed(new))
+    below = os.path.join(folder, "").startswith(os.path.join(os.path.dirname(old), ""))
+    if not (below and name.startswith(stem)):
+        return False
+    rest = name.removeprefix(stem)
+    if re.fullmatch(_NUMBER, extension):
+        return bool(re.fullmatch(_NUMBER, rest)) and int(rest[1:]) >= int(extension[1:])
+    extension = re.escape(extension)
+    return bool(re.fullmatch(rf"{extension}({_STAMP}|\.old)?|{_STAMP}{extension}", rest))
