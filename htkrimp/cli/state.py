@@ -85,5 +85,5 @@ def open_state(
         is_new = given.files and not os.path.exists(path)
         with new_miner() if is_new else Miner.load(path, **resources) as miner:
             _check_settings(path, asked, miner.settings)
-            timed = bool(getattr(given, "time", None))
+            timed = bool(getattr(given, "time", None)) and not getattr(given, "allow_late", None)
             yield State(path, miner, Ledger(miner.notes, given.again, timed))

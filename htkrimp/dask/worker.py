@@ -7,20 +7,16 @@ from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from distributed import get_worker
-
 from ..core.calendar import Calendar
 from ..core.criterion import Criterion, Tallies
 from ..core.labels import FIRST_ID, STREAM
 from ..core.search import Batch, words_from, words_to_bytes
 from ..core.store import Span
-from ..miner import Miner
 from ..model.clock import Clock
 from ..model.names import Names
-from ..model.settings import LEAST_MEMORY_LIMIT
 from ..model.zones import Shift
 from ..search.view import Gathered, LocalView
-from ..util.machine import default_memory_limit
+from .holding import Holding
 
 
 class Outline(NamedTuple):
@@ -36,22 +32,6 @@ class Outline(NamedTuple):
     names: Names
 
 
-def new_miner(settings: dict[str, Any], neighbours: int) -> Miner:
-    """`neighbours` shards share this worker, and a lost worker's may join them."""
-    here = get_worker()
-    room = min(default_memory_limit(), (here.memory_manager.memory_limit or 2**62) // 4)
-    defaults: dict[str, Any] = {"memory_limit": max(room // neighbours, LEAST_MEMORY_LIMIT)}
-    if settings.get("algorithm", "auto") == "auto":
-        defaults["threads"] = max(here.state.nthreads // neighbours, 1)
-    chosen = {name: value for name, value in settings.items() if value is not None}
-    return Miner(**defaults | chosen)
-
-
-def feed(miner: Miner, source: Any, timed: bool) -> Miner:
-    miner.update(source, timed=timed)
-    return miner
-
-
 class Sight(NamedTuple):
     """How a query sees a shard: its tids past `after`, on the clock that all have in common."""
 
@@ -62,8 +42,8 @@ class Sight(NamedTuple):
 
 
 @contextmanager
-def _seen(miner: Miner, sight: Sight) -> Iterator[LocalView]:
-    with miner._guard as stream:
+def _seen(miner: Holding, sight: Sight) -> Iterator[LocalView]:
+    with miner.guard as stream:
         if sight.clock and not stream.empty:
             stream.use_clock(sight.clock)
         local = LocalView(stream)
@@ -73,7 +53,7 @@ def _seen(miner: Miner, sight: Sight) -> Iterator[LocalView]:
         yield local
 
 
-def outline(miner: Miner, clock: Clock | None) -> Outline:
+def outline(miner: Holding, clock: Clock | None) -> Outline:
     with _seen(miner, Sight(clock)) as local:
         tally_limit = local.counting(array("I")).tally_limit
         given, store = local.clock._replace(local=None), local.store
@@ -81,30 +61,30 @@ def outline(miner: Miner, clock: Clock | None) -> Outline:
         return Outline(given, local.span, *figures, store.shifts(), local.names)
 
 
-def last_tid_at(miner: Miner, sight: Sight, time: int) -> int:
+def last_tid_at(miner: Holding, sight: Sight, time: int) -> int:
     """Of the transactions no later than this time."""
     with _seen(miner, sight) as local:
         after, last, _, _ = local.span
         return after + bisect_right(range(after + 1, last + 1), time, key=local.store.time_of)
 
 
-def first_time(miner: Miner, sight: Sight) -> int:
+def first_time(miner: Holding, sight: Sight) -> int:
     with _seen(miner, sight) as local:
         return local.store.time_of(local.span.after + 1)
 
 
-def count_steps(miner: Miner, sight: Sight, calendar: Calendar) -> int:
+def count_steps(miner: Holding, sight: Sight, calendar: Calendar) -> int:
     with _seen(miner, sight) as local:
         return local.store.skip_idle(local.span, calendar)
 
 
-def untracked_since(miner: Miner, sight: Sight, label: Any) -> int | None:
+def untracked_since(miner: Holding, sight: Sight, label: Any) -> int | None:
     with _seen(miner, sight) as local:
         return local.untracked_since(*local.find([label]))
 
 
 def follow(
-    miner: Miner, sight: Sight, labels: list[Any], follower: Gathered, shift: int
+    miner: Holding, sight: Sight, labels: list[Any], follower: Gathered, shift: int
 ) -> Gathered:
     with _seen(miner, sight) as local:
         return local.follow(local.find(labels), follower, shift)
@@ -114,12 +94,12 @@ def _ids(local: LocalView) -> "array[int]":
     return local.store.labels.in_use(range(FIRST_ID, local.store.state.ids))
 
 
-def labels(miner: Miner, sight: Sight) -> list[Any]:
+def labels(miner: Holding, sight: Sight) -> list[Any]:
     with _seen(miner, sight) as local:
         return local.decode(_ids(local))
 
 
-def items(miner: Miner, sight: Sight, criterion: Criterion) -> tuple[list[Any], Tallies]:
+def items(miner: Holding, sight: Sight, criterion: Criterion) -> tuple[list[Any], Tallies]:
     """The labels; and the stream's own tally, then theirs."""
     with _seen(miner, sight) as local:
         tallies = local.tallies(criterion)
@@ -134,7 +114,7 @@ def items(miner: Miner, sight: Sight, criterion: Criterion) -> tuple[list[Any], 
     return labels, tallies.pick(array("I", [STREAM]) + ids)
 
 
-def tally(miner: Miner, seeds: list[Any], sight: Sight, batch: Batch) -> bytes:
+def tally(miner: Holding, seeds: list[Any], sight: Sight, batch: Batch) -> bytes:
     """The batch's words come as bytes."""
     with _seen(miner, sight) as local:
         counting = local.counting(local.find(seeds))

@@ -221,6 +221,7 @@ class Resources(NamedTuple):
     spill_dir: str | None = None
     algorithm: str | Engine = "auto"
     progress: bool = False
+    table_limit: int | None = None  # in place of memory_limit, while a table is sorted
 
     @classmethod
     def parse(cls, **given: Any) -> "Resources":

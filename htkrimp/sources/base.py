@@ -1,5 +1,6 @@
 """What every source gives a miner: parts that are either text for the C scanner, or Python rows."""
 
+from array import array
 from collections.abc import Generator, Hashable, Iterable
 from datetime import tzinfo
 from typing import Any, NamedTuple, Protocol
@@ -46,6 +47,8 @@ class Source:
     folds = False
     loose_numbers = False
     """Its 7 is the miner's "7", and the other way round, as on the command line."""
+    ids: "array[int] | None" = None
+    """If it is given, a long table adds the hashes of its transactions' ids, in ascending order."""
 
     def __init__(self) -> None:
         self.look_up: Names = {}

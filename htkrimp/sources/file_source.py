@@ -131,11 +131,10 @@ class FileSource(Source):
         if input.is_workbook:
             from .io.workbook import sheets_of
 
-            if self._gated(file, input, input):
-                as_csv = options._replace(delimiter=",", quotes=True)
-                for sheet in sheets_of(input, options.sheet):
-                    self.tell("from a workbook")
-                    yield self._read_text(sheet, as_csv, settings)
+            as_csv = options._replace(delimiter=",", quotes=True)
+            for sheet in sheets_of(input, options.sheet):
+                self.tell("from a workbook")
+                yield self._gated(file, sheet, self._read_text(sheet, as_csv, settings))
         elif options.sheet:
             raise InputError(f"this is not a workbook, so it has no {option('sheet')}", input.name)
         elif input.is_parquet:

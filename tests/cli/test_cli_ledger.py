@@ -157,6 +157,14 @@ def test_a_file_that_overlaps_the_last_is_refused(name):
     assert "changed copy" in refused(name)
 
 
+def test_a_new_part_that_was_fed_by_itself_is_refused():
+    write("app.log", lines(0, 9))
+    write("rest.txt", lines(9, 20))
+    assert fed("app.log rest.txt") == 20
+    write("app.log", lines(0, 25))
+    assert "rest.txt" in refused("app.log")
+
+
 @pytest.mark.parametrize(("growth", "words"), [(0, "a copy of"), (2, "down to line 9")])
 def test_the_same_data_under_an_unrelated_name_is_refused(growth, words):
     write("day-1.txt", lines(0, 9))
@@ -269,3 +277,20 @@ class TestAReleasedState:
             with start("mine", "-", "--state", "state") as process:
                 process.communicate(data)
             assert process.returncode == status
+
+
+def test_each_sheet_of_a_workbook_is_an_input():
+    pytest.importorskip("python_calamine")
+    pandas = pytest.importorskip("pandas")
+    pytest.importorskip("openpyxl")
+
+    def export(**sheets):
+        with pandas.ExcelWriter("sales.xlsx") as book:
+            for name, ids in sheets.items():
+                pandas.DataFrame({"id": ids, "item": "tea"}).to_excel(book, sheet_name=name)
+
+    command = "sales.xlsx --transaction id --item item --sheet"
+    export(may=[1, 2], june=[3])
+    assert [fed(command, sheet) for sheet in ("may", "june", "may")] == [2, 3, 3]
+    export(may=[1, 2], june=[3, 4, 5])
+    assert fed(command, "may --sheet june") == 5

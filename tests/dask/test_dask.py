@@ -21,21 +21,6 @@ import dask.bag  # noqa: E402
 from htkrimp.dask import ShardedMiner, mine, view  # noqa: E402
 
 
-@pytest.fixture(scope="module")
-def client():
-    with (
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # its status pages' port
-        ) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
-
-
 def baskets(rng, count, labels=(1, 2, "1", "b", "c", "d")):
     odds = [rng.choice([0.15, 0.5, 0.8, 1]) for _ in labels]
     return [

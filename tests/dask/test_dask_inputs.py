@@ -2,7 +2,9 @@
 
 import os
 import signal
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -37,6 +39,30 @@ def test_a_transaction_in_two_sources_is_refused(client, tmp_path, monkeypatch, 
     assert mine(read(paths, **COLUMNS), 1, min_length=2, client=client)[0].support == 3
 
 
+@pytest.mark.unsanitized
+def test_small_workers_read_tables(client, tmp_path):
+    def limit(dask_worker, size):
+        manager = dask_worker.memory_manager
+        old, manager.memory_limit = manager.memory_limit, size
+        return old
+
+    pytest.importorskip("duckdb")
+    (path,) = tables(tmp_path, "1,a 1,b 2,a")
+    _, usual = client.run(limit, size=900 * 10**6).popitem()
+    try:
+        assert mine(read(path, **COLUMNS), 1, client=client) == [(("a",), 2, 1)]
+    finally:
+        client.run(limit, size=usual)
+
+
+def test_a_frames_ids_are_compared_too(client, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    (path,) = tables(tmp_path, "1,a 1,b 2,a")
+    frame = pandas.DataFrame({"id": [2, 3], "item": "b"})
+    with pytest.raises(InputError, match="transaction id in common"):
+        mine([read(path, **COLUMNS), read(frame, **COLUMNS)], client=client)
+
+
 def test_ids_may_start_again_each_day(client, tmp_path):
     pytest.importorskip("duckdb")
     days = [f"1,a,2024-03-0{day} 1,b,2024-03-0{day} 2,a,2024-03-0{day}" for day in (1, 2)]
@@ -44,6 +70,21 @@ def test_ids_may_start_again_each_day(client, tmp_path):
     options = COLUMNS | {"time": "day", "daily_ids": True}
     result = mine([read(path, **options) for path in paths], client=client)
     assert result.transactions == 4 and result == htkrimp.mine(read(paths, **options))
+
+
+@pytest.mark.parametrize("every", ["1d", "1w"])
+@pytest.mark.parametrize("timezone", [None, "Europe/London"])
+def test_shards_follow_the_local_calendar(client, every, timezone):
+    monday = datetime(2024, 3, 18, tzinfo=ZoneInfo("Europe/London"))
+    times = [monday + timedelta(hours=hours) for hours in range(0, 28 * 24, 12)]
+    times = [time.astimezone(UTC) for time in times] if timezone else times
+    pairs = [(time, ["noon" if n % 2 else "midnight"]) for n, time in enumerate(times)]
+    bag = dask.bag.from_sequence(pairs, partition_size=14)
+    options = {"timed": True, "every": every, "timezone": timezone}
+    result = mine(bag, client=client, shards=4, **options)
+    step = timedelta(days=7 if every == "1w" else 1)
+    assert result[2] == (("midnight", "noon"), timedelta(days=28) // step, step)
+    assert result == htkrimp.mine(pairs, **options)
 
 
 def kill_a_worker(client):

@@ -93,13 +93,13 @@ class Ledger:
         if not (opening := input.peek(OPENING)):
             return False
         start = None if self._again else self._find_start(input, opening, name, is_file)
-        neighbours = {} if self._again or start else self._neighbours(name, is_file)
-        seen = Fingerprinter(opening, (run for each in neighbours for run in each.content.runs()))
-        names = b""
+        seen, names = Fingerprinter(opening), b""
         if start:
             names = self._resume(input, start, seen, syntax, first_line)
         elif syntax == "binary" and not self._again:
             self._check_table_is_new(input, name)
+        neighbours = {} if self._again else self._neighbours(name, is_file and not start)
+        seen.found = {run: 0 for each in neighbours for run in each.content.runs()}
         input.passed_lines = seen.lines - names.count(b"\n")
         rest = bool(input.peek(1))
 
@@ -148,10 +148,10 @@ class Ledger:
         passing.finish_line(input, seen, first_line)
         return names
 
-    def _neighbours(self, name: str, is_file: bool) -> dict[Entry, bool]:
+    def _neighbours(self, name: str, by_name: bool) -> dict[Entry, bool]:
         """Those that an input is likeliest to overlap, and whether each is of the same log."""
         near = self.entries.near(name)
-        same_log = {it.name: it for it in reversed(near) if is_file and follows(it.name, name)}
+        same_log = {it.name: it for it in reversed(near) if by_name and follows(it.name, name)}
         return dict.fromkeys(near[:1], False) | dict.fromkeys(same_log.values(), True)
 
     def _check_table_is_new(self, input: Input, name: str) -> None:

@@ -1,8 +1,6 @@
 """What is remembered of an input's content, and how two inputs are found to share some of it."""
 
 import zlib
-from collections import Counter
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...core.binding import Bytes
@@ -84,11 +82,12 @@ def key_of(opening: bytes) -> str:
 
 
 class Fingerprinter:
-    """Follows a text as it is read, and counts the runs of other texts' lines that it has."""
+    """Follows a text as it is read."""
 
-    def __init__(self, opening: bytes, sought: Iterable[bytes] = ()) -> None:
+    def __init__(self, opening: bytes) -> None:
         self.hasher = LineHasher()
-        self.found = Counter(dict.fromkeys(sought, 0))
+        self.found: dict[bytes, int] = {}
+        """Runs of other texts' lines that are sought, and how often each has come."""
         self.size = self.lines = 0
         self.ending = b""
         self._opening = opening

@@ -141,6 +141,13 @@ class Database:
         """The first row, or an empty one."""
         return next(iter(self.run(query)), ())
 
+    def column(self, query: str) -> Iterator[Any]:
+        """The first one's values, of which there may be many."""
+        with self._errors():
+            result = self._connection.execute(query)
+            while rows := result.fetchmany(4096):
+                yield from (row[0] for row in rows)
+
     def columns(self, relation: str) -> dict[str, str]:
         """Their types, by name."""
         return dict(row[:2] for row in self.run(f"DESCRIBE SELECT * FROM {relation}"))

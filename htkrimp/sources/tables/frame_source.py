@@ -142,6 +142,8 @@ class FrameSource(Source):
         asked = options._replace(skip_bad_rows=False, allow_late=False, fill_ids=False)
         if asked != plain or not (options.transaction and options.item and find_spec("numpy")):
             return None
+        if self.ids is not None:
+            return None
         from .in_memory import grouped
 
         return grouped(frame, NAME, options, self, settings, resources)

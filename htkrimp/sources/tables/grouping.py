@@ -189,6 +189,11 @@ class Grouping:
             keys["day"] = "day"
         if keys:
             self._source.tell(f"grouped by {' and '.join(keys.values())}")
+        if keys and self._source.ids is not None:
+            texts = [field.text for field in rows.fields["key"]] + ["day"] * ("day" in keys)
+            id = f"concat_ws({literal(JOINT)}, {', '.join(texts)})"
+            query = f"SELECT md5_number_lower(id) FROM (SELECT DISTINCT {id} AS id FROM kept)"
+            self._source.ids.extend(self._database.column(f"{query} ORDER BY 1"))
         return list(keys)
 
     def _survey(self, keys: list[str]) -> tuple[int, bool, bool]:
@@ -291,6 +296,7 @@ class Grouping:
 def open_grouping(
     source: Source, options: Options, settings: Settings, resources: Resources
 ) -> Iterator[Grouping]:
+    resources = resources._replace(memory_limit=resources.table_limit or resources.memory_limit)
     with (
         scratch_folder(resources.spill_dir) as folder,
         closing(Database(folder, resources)) as database,
