@@ -107,7 +107,7 @@ static PyObject *gate_is_open(gate *self, PyObject *unused) {
 
 /* The status of adding a row, which is HTK_INVALID if it has to go the long way. */
 static int pass(gate *self, PyObject *labels, const htk_moment *moment, int locked) {
-    htk_row row = {labels, moment->kind != HTK_NO_TIME, 0, moment->offset, 0};
+    htk_row row = {labels, 0, moment->offset, 0};
     if (!is_open(self) || self->room < 0 || (int)moment->kind != self->kind ||
         !htk_moment_ticks(moment, self->scale, &row.time))
         return HTK_INVALID;

@@ -6,7 +6,7 @@
 
 #define INT_TAG 0xFF /* a byte that UTF-8 never uses; htkrimp/core/labels.py has the same two */
 #define OBJECT_TAG 0xFE
-#define IDS_ON_STACK 512
+#define AHEAD 2048 /* bytes. Labels that were read in a row lie in a row, across pages */
 #define MISSING HTK_END
 #define NO_KEY (-3)
 
@@ -110,6 +110,7 @@ static inline uint32_t short_id(htk_table table, PyObject *label) {
         return htk_table_find(table, number | (uint64_t)INT_TAG << 8 * HTK_SHORT_NUMBER);
     }
     if (!PyUnicode_CheckExact(label)) return HTK_IGNORED;
+    HTK_PREFETCH((char *)((uintptr_t)label + AHEAD));
     Py_ssize_t size;
     const char *text = PyUnicode_AsUTF8AndSize(label, &size);
     if (!text) return MISSING;
@@ -145,25 +146,19 @@ static int walk_labels(walk *walk, PyObject *labels, int locked, uint32_t *ids, 
         ids[kept++] = id;
     }
     *count = kept;
-    return htk_miner_cover_labels(miner);
+    int covered = miner->items.size == miner->dictionary.record_of.size;
+    return covered ? HTK_OK : htk_miner_cover_labels(miner);
 }
 
 int htk_row_append(const htk_vocabulary *vocabulary, htk_row *row, int locked) {
-    htk_miner *miner = vocabulary->miner;
-    htk_budget *budget = miner->budget;
     size_t count = (size_t)Py_SIZE(row->labels);
-    uint32_t few[IDS_ON_STACK];
-    uint32_t *ids = count <= IDS_ON_STACK ? few : htk_allocate(budget, count * sizeof *ids);
+    uint32_t *ids = htk_miner_begin_row(vocabulary->miner, count);
     if (!ids) return HTK_NO_MEMORY;
     walk walk = {vocabulary, 1, 0, count};
     int status = walk_labels(&walk, row->labels, locked, ids, &count);
-    uint32_t length = (uint32_t)count;
-    if (status == HTK_OK)
-        status = htk_miner_append_zoned(miner, ids, count, &length, row->timed ? &row->time : NULL,
-                                        &row->offset, 1);
-    if (ids != few) htk_release(budget, ids);
     row->weight = walk.weight;
-    return status;
+    if (status != HTK_OK) return status;
+    return htk_miner_end_row(vocabulary->miner, count, row->time, row->offset);
 }
 
 int htk_vocabulary_from(PyObject *tuple, void *out) {
@@ -188,7 +183,6 @@ static PyObject *append(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&O!Li", htk_vocabulary_from, &vocabulary, &PyList_Type,
                           &row.labels, &time, &row.offset))
         return NULL;
-    row.timed = vocabulary.miner->stream.timed;
     row.time = time;
     return status_object(htk_row_append(&vocabulary, &row, 1));
 }

@@ -23,8 +23,7 @@ typedef struct {
 /* One transaction on its way in. */
 typedef struct {
     PyObject *labels; /* a list or a tuple */
-    int timed;
-    int64_t time;
+    int64_t time;     /* ignored if the stream has none */
     int32_t offset;
     size_t weight; /* about how many words it took, once it is in */
 } htk_row;

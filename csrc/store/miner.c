@@ -104,7 +104,9 @@ static htk_status check_times(const htk_miner *miner, const int64_t *times, cons
 }
 
 /* A bucket may gather any number of events, so it must not keep their repeats. */
-static void thin_newest_row(htk_miner *miner, uint8_t *seen) {
+static htk_status thin_newest_row(htk_miner *miner) {
+    uint8_t *seen = htk_allocate_zeroed(miner->budget, miner->state.ids);
+    if (!seen) return HTK_NO_MEMORY;
     uint32_t *ids = miner->open.ids.at;
     size_t kept = miner->newest_row;
     for (size_t i = kept; i < miner->open.ids.size; i++) {
@@ -114,18 +116,59 @@ static void thin_newest_row(htk_miner *miner, uint8_t *seen) {
         seen[id] = 1;
     }
     miner->open.ids.size = kept;
+    htk_release(miner->budget, seen);
+    return HTK_OK;
 }
 
-static htk_status make_room(htk_miner *miner, size_t id_count, size_t rows) {
+static inline htk_status make_room(htk_miner *miner, size_t id_count, size_t rows) {
     htk_rows *open = &miner->open;
-    if (miner->stream.every && open->ids.size - miner->newest_row > 2 * (size_t)miner->state.ids) {
-        uint8_t *seen = htk_allocate_zeroed(miner->budget, miner->state.ids);
-        if (!seen) return HTK_NO_MEMORY;
-        thin_newest_row(miner, seen);
-        htk_release(miner->budget, seen);
-    }
+    if (miner->stream.every && open->ids.size - miner->newest_row > 2 * (size_t)miner->state.ids)
+        HTK_TRY(thin_newest_row(miner));
     HTK_TRY(HTK_RESERVE(miner->budget, open->ids, open->ids.size + id_count + rows + SHORT_ROW));
     return HTK_RESERVE(miner->budget, open->times, miner->stream.timed ? open->count + rows : 0);
+}
+
+/* Makes a row of the `length` ids that were written after the open ones. */
+static inline void close_row(htk_miner *miner, size_t length, const int64_t *time, int32_t offset) {
+    htk_rows *open = &miner->open;
+    int64_t stored = time ? htk_miner_stored_time(miner, *time, offset) : 0;
+    if (time && *time % HTK_SECOND) miner->state.fractions = 1;
+    if (miner->stream.every && open->count && stored == open->times.at[open->count - 1]) {
+        uint32_t *end = open->ids.at + --open->ids.size; /* the bucket goes on */
+        *end = end[length]; /* and the order within a row is of no account */
+    } else {
+        if (time) open->times.at[open->times.size++] = stored;
+        miner->newest_row = open->ids.size;
+        open->count++;
+    }
+    open->ids.size += length;
+    open->ids.at[open->ids.size++] = HTK_END;
+}
+
+/* After rows were closed, the last of them at `time`. */
+static inline void update_state(htk_miner *miner, const int64_t *time) {
+    const htk_rows *open = &miner->open;
+    htk_state *state = &miner->state;
+    if (miner->snapshot.memory) htk_partition_release(miner->budget, &miner->snapshot);
+    if (time && !state->transactions) state->origin = open->times.at[0];
+    state->open_ids = open->ids.size;
+    state->transactions = state->finalized + (int64_t)open->count;
+    state->newest = time ? *time : state->transactions;
+    state->last = time ? open->times.at[open->count - 1] : state->transactions;
+    state->appends++;
+}
+
+uint32_t *htk_miner_begin_row(htk_miner *miner, size_t most) {
+    return make_room(miner, most, 1) == HTK_OK ? miner->open.ids.at + miner->open.ids.size : NULL;
+}
+
+htk_status htk_miner_end_row(htk_miner *miner, size_t length, int64_t time, int32_t offset) {
+    const int64_t *given = miner->stream.timed ? &time : NULL;
+    if (given) HTK_TRY(check_times(miner, given, &offset, 1));
+    if (given) HTK_TRY(htk_miner_note_offsets(miner, given, &offset, 1));
+    close_row(miner, length, given, offset);
+    update_state(miner, given);
+    return HTK_OK;
 }
 
 htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_count,
@@ -141,39 +184,18 @@ htk_status htk_miner_append_zoned(htk_miner *miner, const uint32_t *ids, size_t 
     if (times) HTK_TRY(check_times(miner, times, offsets, rows));
     HTK_TRY(make_room(miner, id_count, rows));
     if (times) HTK_TRY(htk_miner_note_offsets(miner, times, offsets, rows));
-    htk_partition_release(miner->budget, &miner->snapshot);
-
-    htk_rows *open = &miner->open;
-    uint32_t *out = open->ids.at;
-    size_t size = open->ids.size, at = 0;
-    for (size_t row = 0; row < rows; row++) {
-        int64_t time =
-            times ? htk_miner_stored_time(miner, times[row], offsets ? offsets[row] : 0) : 0;
-        if (times && times[row] % HTK_SECOND) miner->state.fractions = 1;
-        if (miner->stream.every && open->count && time == open->times.at[open->count - 1]) {
-            size--; /* the bucket goes on: take back its end */
-        } else {
-            if (times) open->times.at[open->times.size++] = time;
-            miner->newest_row = size;
-            open->count++;
-        }
+    for (size_t row = 0, at = 0; row < rows; row++) {
+        uint32_t *out = miner->open.ids.at + miner->open.ids.size;
         size_t length = lengths ? lengths[row] : 0;
         while (!lengths && ids[at + length] != HTK_END) length++;
         if (length <= SHORT_ROW && at + SHORT_ROW <= id_count) /* a fixed size needs no branch */
-            memcpy(out + size, ids + at, SHORT_ROW * sizeof *ids);
+            memcpy(out, ids + at, SHORT_ROW * sizeof *ids);
         else if (length)
-            memcpy(out + size, ids + at, length * sizeof *ids);
-        size += length;
+            memcpy(out, ids + at, length * sizeof *ids);
+        close_row(miner, length, times ? times + row : NULL, offsets && times ? offsets[row] : 0);
         at += length + !lengths;
-        out[size++] = HTK_END;
     }
-    htk_state *state = &miner->state;
-    if (times && !state->transactions) state->origin = open->times.at[0];
-    state->open_ids = open->ids.size = size;
-    state->transactions = state->finalized + (int64_t)open->count;
-    state->newest = times ? times[rows - 1] : state->transactions;
-    state->last = times ? open->times.at[open->count - 1] : state->transactions;
-    state->appends++;
+    update_state(miner, times ? times + rows - 1 : NULL);
     return HTK_OK;
 }
 

@@ -38,6 +38,11 @@ static inline int htk_time_fits(int64_t time) {
 
 static inline int htk_offset_fits(int32_t offset) { return offset > -86400 && offset < 86400; }
 
+/* One row, written in place: room for `most` ids or NULL, and then how many it got. They must be
+ * below state.ids, and none HTK_END. Until it has ended, only labels may be added. */
+uint32_t *htk_miner_begin_row(htk_miner *miner, size_t most);
+htk_status htk_miner_end_row(htk_miner *miner, size_t length, int64_t time, int32_t offset);
+
 /* For rows that are about to be added. A failure notes none. */
 htk_status htk_miner_note_offsets(htk_miner *miner, const int64_t *times, const int32_t *offsets,
                                   size_t rows);
