@@ -1,10 +1,10 @@
 """The k itemsets that occur most often and never stay away longer than a given gap."""
 
 from . import released
-from .calls import mine, spells
+from .calls import mine, overdue, periods, spells
 from .miner import Miner
 from .model.errors import InputError
-from .model.rows import Itemset, Overdue, Recurring, Spell
+from .model.rows import Itemset, Overdue, Periodic, Recurring, Spell
 from .output.results import Level, Result, Stats
 from .search.explaining import Absence, Explanation
 from .sources import read
@@ -18,11 +18,14 @@ __all__ = [
     "Level",
     "Miner",
     "Overdue",
+    "Periodic",
     "Recurring",
     "Result",
     "Spell",
     "Stats",
     "mine",
+    "overdue",
+    "periods",
     "read",
     "spells",
 ]

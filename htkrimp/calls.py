@@ -6,9 +6,11 @@ from typing import Any, Unpack
 
 from .model.keywords import Function, takes
 from .model.parameters import AmountLike
-from .model.rows import Itemset, Recurring
+from .model.rows import Itemset, Overdue, Periodic, Recurring
 from .model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
 from .output.results import Result
+from .search.overdue import OVERDUE, OverdueKeywords
+from .search.periods import PERIODS, PeriodsKeywords
 from .search.question import Answer, Question
 from .search.spells import SPELLS, SpellsKeywords
 from .search.top import TOP, TopKeywords
@@ -79,3 +81,42 @@ def spells(
     Recurring(items=('ice',), support=3, spells=(Spell(start=1, end=3, count=3),))
     """
     return _ask_once(SPELLS, source, timed, k=k, max_gap=max_gap, **keywords)
+
+
+class PeriodsCallKeywords(PeriodsKeywords, MinerKeywords, total=False):
+    pass
+
+
+@_asks(PERIODS)
+def periods(
+    source: Any, k: int | None = 10, *, timed: bool = False, **keywords: Unpack[PeriodsCallKeywords]
+) -> Result[Periodic]:
+    """The k commonest items that keep to a period, with that period. k=None is all of them.
+
+    >>> periods([["tick"], ["tock"]] * 4)[0]
+    Periodic(items=('tick',), support=4, period=2, steadiness=1.0, last_seen=7)
+    """
+    return _ask_once(PERIODS, source, timed, k=k, **keywords)
+
+
+class OverdueCallKeywords(OverdueKeywords, MinerKeywords, total=False):
+    pass
+
+
+@_asks(OVERDUE)
+def overdue(
+    source: Any,
+    k: int | None = 10,
+    max_gap: AmountLike | None = None,
+    *,
+    timed: bool = False,
+    **keywords: Unpack[OverdueCallKeywords],
+) -> Result[Overdue]:
+    """The k commonest items that kept to a rhythm, and have now been silent for too long.
+
+    >>> overdue([["web", "backup"]] * 9 + [["web"]] * 4)[0]
+    Overdue(items=('backup',), support=9, regularity=4, last_seen=9)
+
+    The limit is `max_gap`: a gap, or so many of each one's own periods, by default "3x".
+    """
+    return _ask_once(OVERDUE, source, timed, k=k, max_gap=max_gap, **keywords)

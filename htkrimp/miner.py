@@ -8,7 +8,7 @@ from .model.errors import advice
 from .model.keywords import takes
 from .model.parameters import AmountLike, format_amount
 from .model.query import Items, parse_labels
-from .model.rows import Itemset, Overdue, Recurring
+from .model.rows import Itemset, Overdue, Periodic, Recurring
 from .model.settings import (
     RESOURCES,
     SETTINGS,
@@ -22,6 +22,7 @@ from .output.results import Result
 from .search.explaining import EXPLAIN, ExplainKeywords, Explanation
 from .search.matching import spellings
 from .search.overdue import OVERDUE, OverdueKeywords
+from .search.periods import PERIODS, PeriodsKeywords
 from .search.question import Answer, Question
 from .search.spells import SPELLS, SpellsKeywords
 from .search.top import TOP, TopKeywords
@@ -140,6 +141,11 @@ class Miner:
         """The k best itemsets that were regular for a while, with the dates of those spells."""
         return self._ask(SPELLS, k=k, max_gap=max_gap, **keywords)
 
+    @takes(PERIODS.keywords)
+    def periods(self, k: int | None = 10, **keywords: Unpack[PeriodsKeywords]) -> Result[Periodic]:
+        """The k commonest items that keep to a period, with that period. k=None is all of them."""
+        return self._ask(PERIODS, k=k, **keywords)
+
     @takes(OVERDUE.keywords)
     def overdue(
         self,
@@ -148,8 +154,10 @@ class Miner:
         max_gap: AmountLike | None = None,
         **keywords: Unpack[OverdueKeywords],
     ) -> Result[Overdue]:
-        """The k best itemsets that were regular up to their last occurrence, and have now been
-        away for longer than `max_gap`. None has an overdue subset.
+        """The k best itemsets that kept to a rhythm, and have now been silent for too long.
+
+        The limit is `max_gap`: a gap, or so many of each one's own periods. By default it is the
+        miner's, or else "3x". None has an overdue subset. k=None is all of them.
         """
         return self._ask(OVERDUE, k=k, max_gap=max_gap, **keywords)
 

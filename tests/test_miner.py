@@ -237,13 +237,6 @@ def test_overdue_names_each_dead_service_once():
     assert miner.overdue(10) == [(("service1",), 320, 20, 320), (("service0",), 300, 40, 300)]
 
 
-def test_overdue_needs_a_gap_and_history():
-    with pytest.raises(ValueError, match="max_gap is needed"):
-        Miner().overdue()
-    with pytest.raises(ValueError, match="history=True"):
-        Miner(5).overdue()
-
-
 def test_explain_says_what_was_not_tracked():
     miner = Miner(2, algorithm="h-tkrimp")
     miner.update([["a", "b"], ["a"], ["a"], ["a"]])

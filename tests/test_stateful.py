@@ -6,6 +6,7 @@ from pathlib import Path
 
 import oracle
 import pytest
+import rhythm_oracle
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
@@ -165,15 +166,13 @@ class Life(RuleBasedStateMachine):
 
     @rule()
     def overdue(self):
-        if self.gap and self.window:
-            rows, times = self.seen()
-            times = times or range(len(self.rows) - len(rows) + 1, len(self.rows) + 1)
-            start = (
-                None if self.timed else len(self.rows) - len(rows)
-            )  # tids are the whole stream's
-            assert self.miner.overdue(5) == oracle.overdue(
-                rows, 5, self.gap, times=times, start=start
-            )
+        if self.may_drop() or self.terms["skip_idle"] or not self.rows:
+            return
+        rows, times = self.seen()
+        times = times or range(len(self.rows) - len(rows) + 1, len(self.rows) + 1)
+        late = rhythm_oracle.overdue(rows, 5, times, times[-1], max_gap=self.gap or "3x")
+        assert self.miner.overdue(5) == [row[:4] for row in late]
+        assert self.miner.periods(5) == rhythm_oracle.periods(rows, 5, times)
 
     @rule()
     def top(self):

@@ -14,18 +14,21 @@ typedef struct {
     int64_t steadiness[2]; /* the least that passes */
 } htk_patience;
 
-/* An itemset, and how it recurs. */
+/* Finds a rhythm in constant memory, from the same occurrences shown to it several times. Each pass
+ * narrows the range in which the period lies, and the last adds up the steady gaps. */
 typedef struct {
-    const uint32_t *items; /* ids */
-    uint32_t length;
-    htk_summary summary;
     htk_rhythm rhythm;
-    int64_t last_seen; /* as it was fed, where summary.last is on the query's clock */
-} htk_recurrence;
+    int64_t seen, first, last, longest, above_zero; /* in this pass */
+    int64_t low, high, below; /* the range, and the sum of the gaps under it */
+    int64_t shift, sums[512]; /* of the gaps in equal parts of the range */
+} htk_sieve;
 
-/* Fills in the rest of one whose items are set, and differ. The miner must be prepared. */
-htk_status htk_recurrence_measure(const htk_miner *miner, const htk_span *span,
-                                  htk_recurrence *itemset);
+/* No gap is above `longest`. */
+void htk_sieve_begin(htk_sieve *sieve, int64_t longest);
+/* Shows it the occurrences, in one partition, of the itemset of all the tracer's ids. */
+htk_status htk_tracer_sieve(htk_tracer *tracer, size_t partition, htk_sieve *sieve);
+/* Returns whether the rhythm is now known. */
+int htk_sieve_end_pass(htk_sieve *sieve);
 
 /* Asks for the itemsets that have a limit and no subset that is an answer. */
 typedef struct {
@@ -35,15 +38,23 @@ typedef struct {
     htk_patience patience;
     int overdue; /* only those that at `now` have been silent for longer than their limit */
     int64_t now;
+    /* For itemsets of three or more, whose number nothing bounds: about how many nanoseconds they
+     * may take in a short stream. A long one gets more. */
+    int64_t most_work;
 } htk_rhythm_query;
 
 typedef struct {
     int done;
     uint32_t gave_up_at; /* the length at which there were too many candidates, or 0 */
     int64_t counted, measured;
-    const htk_recurrence *answers; /* once done: in rank order, with ids for labels */
-    size_t count;
+    int64_t answers, answer_items; /* once it is done */
 } htk_rhythm_progress;
+
+typedef struct {
+    int64_t support, silence, period;
+    int64_t last_seen; /* a date */
+    double steadiness;
+} htk_rhythm_row;
 
 typedef struct htk_rhythms htk_rhythms;
 
@@ -55,3 +66,7 @@ void htk_rhythms_free(htk_rhythms *rhythms);
 /* Judges some more candidates. After a failure it may only be freed. */
 htk_status htk_rhythms_step(htk_rhythms *rhythms);
 const htk_rhythm_progress *htk_rhythms_progress(const htk_rhythms *rhythms);
+/* In rank order, if ids were labels. Itemset i has the ids items[bounds[i]] up to
+ * items[bounds[i + 1]]. */
+void htk_rhythms_answers(const htk_rhythms *rhythms, htk_rhythm_row *rows, int64_t *bounds,
+                         uint32_t *items);

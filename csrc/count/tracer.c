@@ -1,5 +1,6 @@
 /* Follows itemsets through the stream: for explanations, pictures, spells and tidsets. */
 #include "count/workbench.h"
+#include "rhythm/period.h"
 #include "store/measure.h"
 
 struct htk_tracer {
@@ -116,6 +117,13 @@ htk_status htk_tracer_follow(htk_tracer *tracer, size_t partition, htk_trace *tr
         int64_t bin = (int64_t)(before * (double)trace->bin_count / ticks);
         if (trace->bin_count) bins[HTK_MIN(bin, trace->bin_count - 1)]++;
     }
+    return HTK_OK;
+}
+
+htk_status htk_tracer_sieve(htk_tracer *tracer, size_t partition, htk_sieve *sieve) {
+    htk_tids tids;
+    HTK_TRY(list_tids(tracer, partition, &tids));
+    htk_sieve_add(sieve, tracer->bench.view.clock, tids.tids, tids.size);
     return HTK_OK;
 }
 

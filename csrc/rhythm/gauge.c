@@ -2,7 +2,6 @@
 
 #define MOST_STORE_BYTES ((size_t)64 << 20)
 #define SIEVE_WORDS (sizeof(htk_sieve) / sizeof(int64_t))
-#define GAPS_AT_ONCE 256
 
 void htk_gauge_release(htk_gauge *gauge) {
     htk_budget *budget = gauge->miner->budget;
@@ -17,8 +16,8 @@ void htk_gauge_release(htk_gauge *gauge) {
 }
 
 /* The first occurrence gives a gap of 0, which counts for nothing. */
-static void take_gaps(htk_probe *probe, htk_clock clock, const int32_t *tids, size_t count,
-                      int64_t *gaps) {
+static void take_gaps(htk_probe *probe, htk_clock clock, const int32_t *tids, size_t count) {
+    int64_t *gaps = probe->gaps + probe->seen;
     int64_t previous = probe->seen ? probe->previous : htk_clock_time(clock, tids[0]);
     for (size_t i = 0; i < count; i++) {
         int64_t time = htk_clock_time(clock, tids[i]);
@@ -26,7 +25,6 @@ static void take_gaps(htk_probe *probe, htk_clock clock, const int32_t *tids, si
         previous = time;
     }
     probe->previous = previous;
-    probe->seen += (int64_t)count;
 }
 
 /* Shows a probe its tids in one partition. One with no place for gaps gathers the summary. */
@@ -47,15 +45,11 @@ static htk_status show(htk_gauge *gauge, htk_probe *probe, const htk_partition *
     if (probe->seen + (end - tids) > summary->support) return HTK_INVALID;
 
     probe->itemset->last_seen = htk_clock_time(view->dates, end[-1]);
-    if (probe->gaps) {
-        take_gaps(probe, view->clock, tids, (size_t)(end - tids), probe->gaps + probe->seen);
-        return HTK_OK;
-    }
-    for (size_t count; (count = (size_t)HTK_MIN(end - tids, GAPS_AT_ONCE)); tids += count) {
-        int64_t gaps[GAPS_AT_ONCE];
-        take_gaps(probe, view->clock, tids, count, gaps);
-        htk_sieve_add(probe->sieve, gaps, count);
-    }
+    if (probe->gaps)
+        take_gaps(probe, view->clock, tids, (size_t)(end - tids));
+    else
+        htk_sieve_add(probe->sieve, view->clock, tids, (size_t)(end - tids));
+    probe->seen += end - tids;
     return HTK_OK;
 }
 
@@ -113,8 +107,7 @@ static htk_status pass(htk_gauge *gauge) {
     const htk_miner *miner = gauge->miner;
     const htk_probe *probes = gauge->probes.at;
     if (!gauge->probes.size) return HTK_OK;
-    /* A summary is taken of a whole tidset, so it needs the workbench to cut it to the span. */
-    int direct = probes->itemset->length == 1 && (probes->gaps || probes->sieve);
+    int direct = probes->itemset->length == 1;
     HTK_TRY(direct ? HTK_EXTEND(miner->budget, gauge->probe_of, miner->state.ids)
                    : ready_workbench(gauge));
     for (uint32_t i = 0; direct && i < gauge->probes.size; i++)
@@ -192,18 +185,9 @@ htk_status htk_gauge_rhythms(htk_gauge *gauge, htk_recurrence *const *itemsets, 
             probe.gaps = gauge->store.at + used;
         } else {
             probe.sieve = (htk_sieve *)(void *)(gauge->store.at + used);
-            htk_sieve_begin(probe.sieve, &itemsets[i]->summary);
+            htk_sieve_begin(probe.sieve, itemsets[i]->summary.longest);
         }
         gauge->probes.at[gauge->probes.size++] = probe;
     }
     return run_probes(gauge);
-}
-
-htk_status htk_recurrence_measure(const htk_miner *miner, const htk_span *span,
-                                  htk_recurrence *itemset) {
-    htk_gauge gauge = {.miner = miner, .span = *span};
-    htk_status status = htk_gauge_summaries(&gauge, itemset, 1);
-    if (status == HTK_OK) status = htk_gauge_rhythms(&gauge, &itemset, 1);
-    htk_gauge_release(&gauge);
-    return status;
 }

@@ -5,6 +5,15 @@
 #include "count/workbench.h"
 #include "rhythm/period.h"
 
+/* An itemset, and how it recurs. */
+typedef struct {
+    const uint32_t *items; /* ids */
+    uint32_t length;
+    htk_summary summary;
+    htk_rhythm rhythm;
+    int64_t last_seen; /* a date, where summary.last is a time */
+} htk_recurrence;
+
 /* Where one itemset's gaps go: all into an array or, if memory is short, through a sieve. */
 typedef struct {
     htk_recurrence *itemset;
@@ -35,6 +44,8 @@ void htk_gauge_release(htk_gauge *gauge);
 
 /* In both of these the itemsets are distinct and of one length. Neighbours that differ only in
  * their last item share the work for the rest. */
+
+/* Of two items or more. */
 htk_status htk_gauge_summaries(htk_gauge *gauge, htk_recurrence *itemsets, size_t count);
 /* Their summaries must be known. */
 htk_status htk_gauge_rhythms(htk_gauge *gauge, htk_recurrence *const *itemsets, size_t count);

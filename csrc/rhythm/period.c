@@ -39,14 +39,9 @@ static int64_t outage_of(int64_t longest, int64_t above_zero) {
     return above_zero > FEW_GAPS ? longest : 0;
 }
 
-static int is_steady(int64_t gap, int64_t period) {
-    return (gap - period <= period / 5) & (period - gap <= period / 5);
-}
-
-static int64_t steady_sum(const int64_t *gaps, size_t count, int64_t period) {
-    int64_t sum = 0;
-    for (size_t i = 0; i < count; i++) sum += is_steady(gaps[i], period) ? gaps[i] : 0;
-    return sum;
+/* The gap if it is a steady one, or else 0. */
+static int64_t if_steady(int64_t gap, int64_t period) {
+    return gap & -(int64_t)((gap - period <= period / 5) & (period - gap <= period / 5));
 }
 
 htk_rhythm htk_rhythm_of(int64_t *gaps, size_t count) {
@@ -61,7 +56,8 @@ htk_rhythm htk_rhythm_of(int64_t *gaps, size_t count) {
     int64_t outage = outage_of(longest, above_zero);
     rhythm.life -= outage;
     rhythm.period = gap_reaching(gaps, count, rhythm.life - rhythm.life / 2);
-    rhythm.steady = steady_sum(gaps, count, rhythm.period) - steady_sum(&outage, 1, rhythm.period);
+    for (size_t i = 0; i < count; i++) rhythm.steady += if_steady(gaps[i], rhythm.period);
+    rhythm.steady -= if_steady(outage, rhythm.period);
     return rhythm;
 }
 
@@ -87,47 +83,57 @@ int64_t htk_least_limit(const htk_summary *summary, const htk_patience *patience
 }
 
 static void narrow_to(htk_sieve *sieve, int64_t low, int64_t high) {
+    const int64_t parts = sizeof sieve->sums / sizeof *sieve->sums;
+    sieve->seen = sieve->longest = sieve->above_zero = 0;
     sieve->low = low;
     sieve->high = high;
-    for (sieve->shift = 0; (high - low) >> sieve->shift >> HTK_SIEVE_BITS;) sieve->shift++;
+    for (sieve->shift = 0; (high - low) >> sieve->shift >= parts;) sieve->shift++;
     memset(sieve->sums, 0, sizeof sieve->sums);
 }
 
-void htk_sieve_begin(htk_sieve *sieve, const htk_summary *summary) {
-    sieve->rhythm = (htk_rhythm){summary->last - summary->first, 0, 0};
-    sieve->longest = summary->longest;
-    sieve->outage = sieve->above_zero = sieve->below = 0;
-    narrow_to(sieve, 1, summary->longest);
+void htk_sieve_begin(htk_sieve *sieve, int64_t longest) {
+    sieve->rhythm = (htk_rhythm){0, 0, 0};
+    sieve->below = 0;
+    narrow_to(sieve, 0, longest);
 }
 
-void htk_sieve_add(htk_sieve *sieve, const int64_t *gaps, size_t count) {
-    if (sieve->rhythm.period) {
-        sieve->rhythm.steady += steady_sum(gaps, count, sieve->rhythm.period);
-        return;
-    }
-    int64_t low = sieve->low, high = sieve->high, above_zero = 0;
+void htk_sieve_add(htk_sieve *sieve, htk_clock clock, const int32_t *tids, size_t count) {
+    if (count && !sieve->seen) sieve->first = sieve->last = htk_clock_time(clock, tids[0]);
+    const int64_t low = sieve->low, high = sieve->high, shift = sieve->shift;
+    const int64_t period = sieve->rhythm.period;
+    int64_t last = sieve->last, longest = sieve->longest, above_zero = 0, steady = 0;
     for (size_t i = 0; i < count; i++) {
-        int64_t gap = gaps[i];
+        int64_t gap = htk_clock_time(clock, tids[i]) - last;
+        last += gap;
+        longest = HTK_MAX(longest, gap);
         above_zero += gap != 0;
-        if (gap >= low && gap <= high) sieve->sums[(gap - low) >> sieve->shift] += gap;
+        if (period)
+            steady += if_steady(gap, period);
+        else if (gap >= low && gap <= high)
+            sieve->sums[(gap - low) >> shift] += gap;
     }
+    sieve->seen += (int64_t)count;
+    sieve->last = last;
+    sieve->longest = longest;
     sieve->above_zero += above_zero;
+    sieve->rhythm.steady += steady;
 }
 
 int htk_sieve_end_pass(htk_sieve *sieve) {
     htk_rhythm *rhythm = &sieve->rhythm;
+    if (!sieve->above_zero) return 1;
+    int64_t outage = outage_of(sieve->longest, sieve->above_zero), part = 0;
+    rhythm->life = sieve->last - sieve->first - outage;
     if (rhythm->period) {
-        rhythm->life -= sieve->outage;
-        rhythm->steady -= steady_sum(&sieve->outage, 1, rhythm->period);
+        rhythm->steady -= if_steady(outage, rhythm->period);
         return 1;
     }
-    sieve->outage = outage_of(sieve->longest, sieve->above_zero);
-    sieve->above_zero = 0;
-    int64_t life = rhythm->life - sieve->outage, part = 0;
-    while (sieve->below + sieve->sums[part] < life - life / 2) sieve->below += sieve->sums[part++];
+    int64_t last_part = (sieve->high - sieve->low) >> sieve->shift;
+    while (part < last_part && sieve->below + sieve->sums[part] < rhythm->life - rhythm->life / 2)
+        sieve->below += sieve->sums[part++];
     int64_t low = sieve->low + (part << sieve->shift);
     int64_t width = HTK_MIN(sieve->high - low, ((int64_t)1 << sieve->shift) - 1);
     narrow_to(sieve, low, low + width);
-    if (!width) rhythm->period = low;
+    if (!width) rhythm->period = HTK_MAX(low, 1);
     return 0;
 }

@@ -11,9 +11,6 @@
 #define FIRST_BATCH 256
 #define MOST_ITEMSETS_AT_ONCE 16384
 #define BYTES_PER_CANDIDATE 256
-/* The work allowed on itemsets of three or more, whose number nothing bounds: a second or two, and
- * more for a long stream. A unit is about a nanosecond. */
-#define MOST_WORK 1500000000
 #define MORE_WORK_PER_ROW 10000
 #define WORK_PER_JOIN 100
 
@@ -56,7 +53,6 @@ struct htk_rhythms {
 
     htk_keyed_vector found, spare;
     htk_arena found_arena;
-    HTK_VECTOR(htk_recurrence) answers;
 };
 
 static htk_status push(htk_rhythms *self, htk_keyed_vector *vector, htk_keyed record) {
@@ -149,7 +145,6 @@ void htk_rhythms_free(htk_rhythms *self) {
     HTK_DISCARD(budget, self->found);
     HTK_DISCARD(budget, self->spare);
     htk_arena_release(budget, &self->found_arena);
-    HTK_DISCARD(budget, self->answers);
     htk_release(budget, self);
 }
 
@@ -228,7 +223,7 @@ static void join(htk_rhythms *self, size_t place, size_t other) {
 }
 
 static int is_hopeless(const htk_rhythms *self) {
-    return (self->work - MOST_WORK) / MORE_WORK_PER_ROW >
+    return (self->work - self->query.most_work) / MORE_WORK_PER_ROW >
            self->gauge.span.to - self->gauge.span.from;
 }
 
@@ -293,15 +288,16 @@ static int is_answer(const htk_rhythms *self, const htk_recurrence *candidate) {
     return limit && (!self->query.overdue || self->query.now - candidate->summary.last > limit);
 }
 
-static int64_t support_found(const htk_rhythms *self, size_t place) {
-    return ((const htk_recurrence *)self->found.at[place].value)->summary.support;
+static const htk_recurrence *found_at(const htk_rhythms *self, size_t place) {
+    return self->found.at[place].value;
 }
 
 static htk_status keep_best(htk_rhythms *self) {
     if (self->query.k == HTK_ALL || self->found.size < (uint64_t)self->query.k) return HTK_OK;
     HTK_TRY(sort(self, &self->found));
-    self->least_support = support_found(self, (size_t)self->query.k - 1);
-    while (support_found(self, self->found.size - 1) < self->least_support) self->found.size--;
+    self->least_support = found_at(self, (size_t)self->query.k - 1)->summary.support;
+    while (found_at(self, self->found.size - 1)->summary.support < self->least_support)
+        self->found.size--;
     return HTK_OK;
 }
 
@@ -347,11 +343,9 @@ static htk_status were_just_together(htk_rhythms *self, int *together) {
 
 static htk_status finish(htk_rhythms *self) {
     HTK_TRY(sort(self, &self->found));
-    HTK_TRY(HTK_RESERVE(self->budget, self->answers, self->found.size));
+    self->progress.answers = (int64_t)self->found.size;
     for (size_t i = 0; i < self->found.size; i++)
-        self->answers.at[i] = *(htk_recurrence *)self->found.at[i].value;
-    self->progress.answers = self->answers.at;
-    self->progress.count = self->found.size;
+        self->progress.answer_items += found_at(self, i)->length;
     self->progress.done = 1;
     return HTK_OK;
 }
@@ -392,4 +386,18 @@ htk_status htk_rhythms_step(htk_rhythms *self) {
     if (self->length > 1) most = HTK_MIN(most, MOST_ITEMSETS_AT_ONCE);
     self->batch_size = HTK_MAX(HTK_MIN(8 * self->batch_size, most), FIRST_BATCH);
     return judge_batch(self);
+}
+
+void htk_rhythms_answers(const htk_rhythms *self, htk_rhythm_row *rows, int64_t *bounds,
+                         uint32_t *items) {
+    bounds[0] = 0;
+    for (size_t i = 0; i < self->found.size; i++) {
+        const htk_recurrence *answer = found_at(self, i);
+        htk_rhythm rhythm = answer->rhythm;
+        rows[i] = (htk_rhythm_row){answer->summary.support, self->query.now - answer->summary.last,
+                                   rhythm.period, answer->last_seen,
+                                   (double)rhythm.steady / (double)rhythm.life};
+        memcpy(items + bounds[i], answer->items, answer->length * sizeof *items);
+        bounds[i + 1] = bounds[i] + answer->length;
+    }
 }

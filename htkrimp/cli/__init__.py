@@ -28,7 +28,7 @@ def _run(words: Sequence[str]) -> int:
         refused = not running and isinstance(error, ValueError | TypeError)
         misused = refused or isinstance(error, UsageError) or is_about_a_flag(error, flags)
         return BAD_USAGE if misused else FAILED
-    return 0
+    return job.status
 
 
 def _flush_or_drop_output() -> None:

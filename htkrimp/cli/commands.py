@@ -3,10 +3,10 @@
 from argparse import Namespace
 from typing import NamedTuple
 
-from ..search.overdue import OVERDUE
 from ..search.spells import SPELLS
 from ..search.top import TOP
 from .jobs import ExplainJob, Job, ListingJob
+from .rhythms import OverdueJob, PeriodsJob
 
 
 class Command(NamedTuple):
@@ -27,10 +27,6 @@ class MineJob(ListingJob):
 
 class SpellsJob(MineJob):
     question, method = SPELLS, "spells"
-
-
-class OverdueJob(ListingJob):
-    question, method, noun = OVERDUE, "overdue", "overdue itemset"
 
 
 COMMANDS = {
@@ -63,11 +59,22 @@ COMMANDS = {
   htkrimp spells sales.csv --transaction Invoice --item Product --time Date \\
       --skip-idle 1d --max-gap 2d --plot seasons.png""",
     ),
+    "periods": Command(
+        PeriodsJob,
+        "List the items that recur steadily, each with its period.",
+        "FILE... [-k K] [options]",
+        """\
+  htkrimp periods log.csv --time time --item event -k 50
+  htkrimp periods sales.csv --item Product --time Date --every 1d \\
+      --min-steadiness 50%""",
+    ),
     "overdue": Command(
         OverdueJob,
-        "List the itemsets that were regular, and are now away too long.",
-        "FILE... --max-gap GAP [-k K] [options]",
+        "List what kept to a rhythm, and is now silent for too long.",
+        "FILE... [-k K] [--max-gap GAP] [options]",
         """\
+  htkrimp overdue log.csv --time time --item job --now now --check
+  htkrimp overdue sales.csv --item Product --time Date --skip-idle 1d
   htkrimp overdue events.txt --max-gap 500 --window 100000
   htkrimp overdue --state shop.state --now 2024-03-01T09:00""",
     ),

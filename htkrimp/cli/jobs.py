@@ -49,6 +49,8 @@ class Job:
 
     question: ClassVar[Question[Any]]
     formats: ClassVar[tuple[str, ...]] = FORMATS
+    status = 0
+    """The exit status of a run that does not fail."""
 
     @classmethod
     def add_flags(cls, parser: ArgumentParser) -> None:
@@ -73,7 +75,7 @@ class Job:
             action="store_true",
             help="feed even files that the state has had, or that are named twice",
         )
-        add_flags(stream, _QUERY_GAP)
+        add_flags(stream, _QUERY_GAP if "max_gap" in asked else {})
 
         add = parser.add_argument_group("output").add_argument
         add("-o", "--output", metavar="FILE", help="write the result there, whole or not at all")
@@ -106,7 +108,8 @@ class Job:
         Resources.parse(**self.resources)
         self.keywords = self.question.keywords.pick(keywords)
         self.gap_flag = "query_gap" if keywords.get("query_gap") else "max_gap"
-        self.keywords["max_gap"] = keywords.get(self.gap_flag)
+        if "max_gap" in self.question.keywords:
+            self.keywords["max_gap"] = keywords.get(self.gap_flag)
         with self._spelling():
             self.query = self.question.parse(**self.keywords)
         if self.query.names:  # so that the file is read once
@@ -198,7 +201,9 @@ class ListingJob(Job):
         add("--stats", action="store_true", help="say what the search cost")
 
     def ask(self, miner: Miner) -> Answer:
-        result = getattr(miner, self.method)(**self.keywords)
+        return self.report(miner, getattr(miner, self.method)(**self.keywords))
+
+    def report(self, miner: Miner, result: Result[Any]) -> Answer:
         advice = with_flags(result.why, self.flags) if result.why else ""
         if result.suggested_gap and self.gap_flag == "max_gap":
             fixed = " with a new --state file" * bool(self.arguments.state)

@@ -74,6 +74,8 @@ def explanation_text(account: Explanation) -> str:
         ("regularity", account.regularity, show_length),
         ("lift", account.lift if len(account.items) > 1 else None, _lift),
         ("mean gap", account.mean_gap, _rounded),
+        ("period", account.period, show_length),
+        ("steadiness", account.steadiness, show_share),
         (
             "coverage",
             account.coverage,

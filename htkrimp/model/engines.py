@@ -26,6 +26,7 @@ class Engine(NamedTuple):
     memory_per_thread: int = 16 * 10**6
     memo_from: int | None = 200_000  # tids; None never keeps a query's tallies for the next
     many_seeds: int = 20_000  # past this, to decode and sort them takes longer than most searches
+    overdue_work: int = 10**9  # see htk_rhythm_query
 
 
 _preset = partial(Engine, memo_from=None, keep_share=0)

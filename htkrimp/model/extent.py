@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .clock import Clock
 from .errors import OptionError, option
 from .parameters import Amount, Share, format_amount
+from .present import on_clock
 from .query import Query
 from .regularity import SPELL_GAPS, SpellLimits, tolerances
 from .settings import Settings
@@ -66,7 +67,7 @@ def _dates(query: Query, settings: Settings, clock: Clock, seen: Extent, whole: 
         start = min(buckets.floor(clock.ticks(settings.start, "start")), start)
     if query.end is not None:
         name = "now" if query.overdue else "end"
-        end = buckets.floor(clock.ticks(query.end, name))
+        end = buckets.floor(clock.ticks(on_clock(query.end, clock, settings.timezone), name))
         if end < seen.end:
             raise OptionError(
                 name, f"({query.end}) is before the last transaction ({clock.time(seen.end)})"

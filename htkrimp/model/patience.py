@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from .errors import OptionError
-from .parameters import Amount, parse_amount
+from .parameters import Amount, Share, parse_amount
 
 
 class Periods(NamedTuple):
@@ -18,6 +18,13 @@ class Periods(NamedTuple):
 
 
 USUAL_LIMIT = Periods(3)
+
+
+class Patience(NamedTuple):
+    """See htk_patience."""
+
+    limit: int | Periods  # ticks, or periods
+    steadiness: Share
 
 
 def parse_limit(value: Any, name: str) -> Amount | Periods | None:

@@ -9,6 +9,7 @@ from .errors import OptionError, advice, option
 from .keywords import Keywords, Option, number_or_text
 from .names import NameKeywords
 from .parameters import Amount, Share, count_option, parse_amount
+from .present import parse_end
 from .regularity import TOLERANCES, SpellLimits, check_regularity, tolerances
 from .settings import Settings, time_option
 
@@ -39,8 +40,8 @@ K = count_option("how many rows; default: 10", 10, most=MOST_K)._replace(
 )
 
 
-class LimitKeywords(NameKeywords, total=False):
-    """What every search takes."""
+class ItemKeywords(NameKeywords, total=False):
+    """Which items a question is about."""
 
     min_support: Annotated[
         int | float | str | None,
@@ -50,20 +51,29 @@ class LimitKeywords(NameKeywords, total=False):
             "N",
         ),
     ]
+    exclude: Annotated[Items | None, items_option("items to leave out")]
+
+
+class LimitKeywords(ItemKeywords, total=False):
+    """What every search takes."""
+
     max_length: Annotated[
         int | None, count_option("the most items in an itemset", most=NO_LENGTH_LIMIT)
     ]
-    exclude: Annotated[Items | None, items_option("items to leave out")]
 
 
 class IncludeKeywords(TypedDict, total=False):
     include: Annotated[Items | None, items_option("items that every itemset must hold")]
 
 
+def end_option(help: str) -> Option:
+    return time_option(help)._replace(parse=parse_end)
+
+
 class EndKeywords(TypedDict, total=False):
     end: Annotated[
         Time | str | None,
-        time_option("the time to which the last gap runs; default: the last transaction's"),
+        end_option("the time to which the last gap runs; default: the last transaction's"),
     ]
 
 
@@ -121,9 +131,7 @@ class Query(NamedTuple):
     @property
     def items_are_answers(self) -> bool:
         """Whether every item that can be part of an answer is one itself."""
-        return self.min_length == 1 and not (
-            self.include or self.closed or self.spells or self.overdue
-        )
+        return self.min_length == 1 and not (self.include or self.closed or self.spells)
 
     def least_support(self, transactions: int) -> int:
         if isinstance(self.min_support, Share):

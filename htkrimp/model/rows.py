@@ -14,7 +14,7 @@ class Itemset(NamedTuple):
 
 
 class Overdue(NamedTuple):
-    """An itemset that was regular until `last_seen`. Its regularity is its present silence."""
+    """An itemset that kept to a rhythm until `last_seen`. Its regularity is its present silence."""
 
     items: tuple[Any, ...]
     support: int
@@ -36,3 +36,13 @@ class Recurring(NamedTuple):
     items: tuple[Any, ...]
     support: int
     spells: tuple[Spell, ...]
+
+
+class Periodic(NamedTuple):
+    """An item, its usual gap, and the share of its life that it spends in gaps near that."""
+
+    items: tuple[Any, ...]
+    support: int
+    period: Gap
+    steadiness: float
+    last_seen: Time

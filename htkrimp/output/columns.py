@@ -104,6 +104,8 @@ class Table(NamedTuple):
     """Of the items that have one."""
     shown: Mapping[Hashable, str] = {}
     """The same, but with its id where a name is also another item's."""
+    listed_by: str | None = None
+    """The figures by which people see each group's rows, if not in rank order."""
 
     def named(self, names: Names) -> "Table":
         itemsets = (column for column in self.columns.values() if isinstance(column, Itemsets))

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ..model.errors import OptionError
 from ..model.parameters import parse_choice
@@ -75,6 +75,17 @@ def _joined(separator: str, parts: list[Cells]) -> Cells:
     return lambda *rows: map(separator.join, zip(*(part(*rows) for part in parts), strict=True))
 
 
+def _listing_order(table: Table) -> list[int]:
+    keys = [each.places for each in table.columns.values() if isinstance(each, Groups)]
+    keys.append(cast(Figures, table.columns[str(table.listed_by)]).numbers)
+    return sorted(range(table.size), key=list(zip(*keys, strict=True)).__getitem__)
+
+
+def _reordered(cells: Cells, order: list[int]) -> Cells:
+    every = list(cells(0, len(order)))
+    return lambda start, stop: map(every.__getitem__, order[start:stop])
+
+
 def _table(table: Table) -> Lines:
     if not table.size:
         return Lines("", "", [])
@@ -83,6 +94,9 @@ def _table(table: Table) -> Lines:
     itemsets = _named(table, Itemsets)
     cells[arrow := " → ".join(itemsets)] = _joined(" → ", [cells[name] for name in itemsets])
     names = [*_named(table, Groups), *_named(table, Figures), arrow, *_named(table, Nested)]
+    if table.listed_by:
+        order = _listing_order(table)
+        cells = {name: _reordered(cells[name], order) for name in names}
 
     def padded(name: str) -> str:
         column, sample = table.columns.get(name), cells[name](0, MEASURED_ROWS)

@@ -63,24 +63,28 @@ class Result(Sequence[Row]):
     """Each item of the query that the stream lacks, with those that are nearly it."""
     terms: Mapping[str, Any] = {}
     """The query's keywords that say what is regular, for `explain(items, **result.terms)`."""
+    more = False
+    """For `periods` and `overdue`: whether k left some out."""
 
     def __init__(
         self,
         table: Table,
         *,
         transactions: int,
-        max_gap: Gap | None,
+        max_gap: Gap | str | None,
         stats: Stats,
         terms: Mapping[str, Any] = {},
         shortfall: Shortfall | Callable[[], Shortfall] | None = None,
+        more: bool = False,
     ) -> None:
         """A shortfall that is a function is worked out only if someone asks why."""
         self._table = table
         self.transactions = transactions
         """How many transactions were mined."""
         self.max_gap = max_gap
-        """The gap as it was resolved, or None."""
+        """The gap as it was resolved, a limit in periods such as "3x", or None."""
         self.stats = stats
+        self.more = more
         self.terms = terms
         self._shortfall = shortfall
 
@@ -218,6 +222,7 @@ class Result(Sequence[Row]):
 
     def _footnotes(self, shown: int) -> list[str]:
         more: list[str] = [f"... and {len(self) - shown:,} more"] if len(self) > shown else []
+        more += ["There are more than k."] * self.more
         return list(filter(None, [*more, unmatched_note(self.unmatched), self.why]))
 
     def _show(self, row: Any) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 from ..core.criterion import LATENESS, ON_TIME, OVERTIME, SPELL_COUNT, Criterion, Judged, Tallies
 from ..core.labels import IGNORED
+from ..core.rhythms import Sieve
 from ..core.tracer import GivenItemsets, SpellList, Trace
 from ..model.clock import Clock, Gap, Time
 from ..model.errors import OptionError
@@ -70,6 +71,8 @@ class Explanation(NamedTuple):
     """Of the items, if any has one."""
     silences: tuple[Absence, ...] = ()
     """With a timeline: the longest times with no transaction, of an idle step or a gap and more."""
+    period: Gap | None = None
+    steadiness: float | None = None
 
     def __repr__(self) -> str:
         hidden = ("timeline", "silences", "start", "end", "timed")
@@ -118,6 +121,14 @@ class _Account:
         trace, clock = self._follow(Trace(extent, gaps, bins)), self._view.clock
         ends = zip(("first", "last"), map(clock.time, trace.ends), strict=False)
         return {"gaps": _absences(trace.gaps(), clock), "timeline": tuple(trace.bins), **dict(ends)}
+
+    def rhythm(self, longest_gap: int) -> dict[str, Any]:
+        sieve = self._follow(Sieve(longest_gap))
+        while not sieve.end_pass():
+            sieve = self._follow(sieve)
+        if not (found := sieve.rhythm()):
+            return {}
+        return {"period": self._view.clock.gap(found[0]), "steadiness": found[1]}
 
     def spells(self, extent: Extent) -> tuple[Spell, ...]:
         count = array("q", [self.figures(extent).measures[SPELL_COUNT]])
@@ -170,7 +181,7 @@ def _explain(view: StreamView, query: Query) -> Explanation:
         # To forgive nothing is to be strict, but gives the measures too.
         figures = account.figures(extent._replace(tolerance=extent.tolerance or (0, 0, 0)))
         places = account.places(extent, own.get("gaps", 0), own.get("bins", 0))
-        told = told._replace(regular=figures.wanted, **places)
+        told = told._replace(regular=figures.wanted, **places, **account.rhythm(figures.regularity))
         if told.max_gap is not None:
             limits = SpellLimits(own.get("min_count", 1), own.get("min_duration"))
             spells = account.spells(extent.with_spells(limits, clock))

@@ -1,45 +1,79 @@
-"""Which itemsets were regular, and have now been away for too long?"""
+"""Which itemsets kept to a rhythm, and have now been away for too long?"""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
 
 from ..model.clock import Time
-from ..model.errors import OptionError, advice, option
-from ..model.keywords import Keywords
-from ..model.query import K, LimitKeywords, Query
-from ..model.settings import MAX_GAP, SETTINGS, time_option
+from ..model.keywords import Keywords, Option
+from ..model.parameters import Share, count_option
+from ..model.patience import USUAL_LIMIT, Patience, Periods, parse_limit
+from ..model.query import NO_LENGTH_LIMIT, K, LimitKeywords, Query, end_option
+from ..model.regularity import IdleKeywords
+from ..model.rows import Overdue
+from ..output.columns import Table
 from ..output.results import Result
 from .question import Question
-from .searching import answer
+from .rhythm import find_rhythms, keeping_settings, steadiness_option
+from .searching import gap_of
 from .view import StreamView
 
 
-class OverdueKeywords(LimitKeywords, total=False):
+class OverdueKeywords(LimitKeywords, IdleKeywords, total=False):
+    min_steadiness: Annotated[int | float | str | None, steadiness_option(0)]
     now: Annotated[
-        Time | str | None, time_option("the present time; default: the last transaction's")
+        Time | str | None,
+        end_option("the present: a time, or now for the clock's; default: the last transaction's"),
     ]
 
 
 def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
-    return query._replace(end=query.own.get("now"), overdue=True)
+    query = query._replace(end=query.own.get("now"), overdue=True)
+    if isinstance(query.max_gap, Periods):
+        return query._replace(max_gap=None, own={**query.own, "periods": query.max_gap})
+    return query
 
 
 def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
-    keeps_all = given.get("window") or given.get("every")
-    return SETTINGS.pick(given) | ({} if keeps_all else {"history": True})
+    """A limit in periods is the query's alone."""
+    gap = given.get("max_gap")
+    in_periods = isinstance(parse_limit(gap, "max_gap"), Periods)
+    return keeping_settings({**given, "max_gap": None if in_periods else gap})
 
 
 def _answer(view: StreamView, query: Query) -> Result[Any]:
-    settings = view.settings
-    if not (query.max_gap or settings.max_gap):
-        raise OptionError("max_gap", "is needed: without one nothing is ever overdue")
-    if settings.absolute_gap and not (settings.window or settings.every or settings.history):
-        raise OptionError(
-            "max_gap",
-            "makes this miner drop the items that have lapsed, which overdue needs:"
-            f" make it with a {option('window')}, or with {advice(history=True)}",
-        )
-    return answer(view, query)
+    extent, periods = view.extent(query), query.own.get("periods")
+    if not (periods or query.max_gap or view.settings.max_gap):
+        periods = USUAL_LIMIT
+    patience = Patience(periods or extent.max_gap, query.own.get("min_steadiness", Share(0, 1)))
+    found = find_rhythms(view, query, extent, patience)
+    columns = found.columns(view.clock)
+    steadiness = (
+        columns["steadiness"] if patience.steadiness.numerator else columns.pop("steadiness")
+    )
+    return Result(
+        Table(
+            Overdue,
+            found.size,
+            columns,
+            derived={} if "steadiness" in columns else {"steadiness": lambda: steadiness},
+            headings={"regularity": "silent for"},
+            noun="overdue itemset",
+        ),
+        transactions=extent.transactions,
+        max_gap=str(periods) if periods else gap_of(view, query, extent),
+        stats=found.stats,
+        terms=query.terms,
+        more=found.more,
+    )
 
 
-OVERDUE = Question(Keywords(OverdueKeywords, k=K, max_gap=MAX_GAP), _answer, _prepare, _settings)
+_LENGTH = count_option("the most items in an itemset; default: 1", 1, most=NO_LENGTH_LIMIT)
+_LIMIT = Option(
+    parse_limit,
+    "the longest silence that is not overdue: so many of each one's own periods (3x), transactions"
+    " (500), a share of the stream (6%) or a duration (15m); default: 3x",
+    "GAP",
+)
+OVERDUE = Question(
+    Keywords(OverdueKeywords, k=K, max_gap=_LIMIT, max_length=_LENGTH), _answer, _prepare, _settings
+)

@@ -1,6 +1,5 @@
 """A query from start to end: seeds, rounds, result. Who does the counting is left open."""
 
-from array import array
 from collections.abc import Callable
 from datetime import timedelta
 from threading import Lock
@@ -11,13 +10,13 @@ from ..core.binding import OverBudget
 from ..core.criterion import Criterion, Tallies
 from ..core.labels import STREAM
 from ..core.search import Answers, Search
-from ..model.clock import Clock
+from ..model.clock import Clock, Gap
 from ..model.extent import NO_LIMIT, Extent
 from ..model.query import Query
-from ..model.rows import Overdue
-from ..output.columns import Figures, Table
+from ..output.columns import Table
 from ..output.results import Level, Result, Shortfall, Stats
 from ..util.progress import Progress
+from .costs import stats_of, work_of
 from .seeding import Seeds, attempts, choose_seeds
 from .shortfall import explain_shortfall
 from .tabling import itemset_table
@@ -40,7 +39,7 @@ def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Lev
 
 
 def _way_out(query: Query) -> str:
-    if query.k is None or query.overdue:
+    if query.k is None:
         return "raise min_support or memory_limit, or set max_length"
     if query.ties or query.min_length > 1:
         loosened = "leave out ties" if query.ties else "lower min_length"
@@ -69,32 +68,19 @@ def _search(
     view: StreamView, items: Tallies, seeds: Seeds, query: Query, extent: Extent, began: float
 ) -> tuple[Answers, Stats]:
     # Tallies depend on these, which the next query may not share.
-    lasting = (
-        None
-        if query.end is not None or query.skip_idle or query.trial or query.overdue
-        else items.criterion
-    )
+    lasting = None if query.end is not None or query.skip_idle or query.trial else items.criterion
     budget, counting = view.budget, view.counting(seeds.ids, lasting)
     summaries = items.pick(seeds.ids)
     with Search(budget, query, extent, summaries, seeds.include, counting.tally_limit) as search:
         with counting, Progress(view.resources.progress, "searching", " itemsets") as bar:
             levels = _run_rounds(search, counting, bar)
-        done = search.stats
-        return search.answers(), Stats(
-            str(view.resources.algorithm),
-            *(done.rounds, done.counted, done.verified),
-            *(done.pruned_by_support, done.pruned_by_gap, done.pruned_by_bound),
-            *view.storage(),
-            budget.peak,
-            view.seconds_reading,
-            perf_counter() - began,
-            levels if query.k is None else (),
-        )
+        stats = search.stats
+        return search.answers(), stats_of(view, work_of(stats), began, levels * (query.k is None))
 
 
 def _find(view: StreamView, query: Query, extent: Extent) -> Found:
     began, criterion = perf_counter(), Criterion.of(extent)
-    items = view.tallies(criterion.lapsed() if query.overdue else criterion)
+    items = view.tallies(criterion)
     for id in (STREAM, *view.find(query.exclude)):
         items.clear(id)
     with view.budget.holding(len(items.data)):
@@ -128,30 +114,23 @@ def _shortfall(
     return explain if view.can_wait else explain()
 
 
+def gap_of(view: StreamView, query: Query, extent: Extent) -> Gap | None:
+    """The gap as it was resolved."""
+    asked = query.max_gap or view.settings.max_gap
+    if isinstance(asked, timedelta) and not view.clock.timed:
+        return asked  # an empty stream has no clock to resolve it by
+    return None if extent.max_gap == NO_LIMIT else view.clock.gap(extent.max_gap)
+
+
 def result_of(view: StreamView, query: Query, found: Found, table: Table) -> Result[Any]:
-    clock, extent, shortfall = view.clock, found.extent, None
-    if table.size < (query.k or 1) and not query.overdue:
+    extent, shortfall = found.extent, None
+    if table.size < (query.k or 1):
         shortfall = _shortfall(view, query, extent, table.size)
-    max_gap = None if extent.max_gap == NO_LIMIT else clock.gap(extent.max_gap)
-    if isinstance(asked := query.max_gap or view.settings.max_gap, timedelta) and not clock.timed:
-        max_gap = asked  # an empty stream has no clock to resolve it by
     return Result(
         table,
         transactions=extent.transactions,
-        max_gap=max_gap,
+        max_gap=gap_of(view, query, extent),
         stats=found.stats,
         terms=query.terms,
         shortfall=shortfall,
     )
-
-
-def answer(view: StreamView, query: Query) -> Result[Any]:
-    found = find(view, query)
-    gaps, table = found.answers.regularities, found.table(view.clock)
-    seen = Figures("time", array("q", [found.extent.end - gap for gap in gaps]), view.clock)
-    table = table._replace(
-        row_type=Overdue,
-        columns={**table.columns, "last_seen": seen},
-        headings={"regularity": "silent for"},
-    )
-    return result_of(view, query, found, table)

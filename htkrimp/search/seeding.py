@@ -18,7 +18,7 @@ class Seeds(NamedTuple):
     include: list[int]  # places in `ids`
 
 
-def _in_label_order(view: StreamView, ids: "array[int]") -> tuple["array[int]", list[Any]]:
+def in_label_order(view: StreamView, ids: "array[int]") -> tuple["array[int]", list[Any]]:
     labels = view.decode(ids)
     order = label_order(labels)
     return array("I", list(map(ids.__getitem__, order))), list(map(labels.__getitem__, order))
@@ -28,7 +28,7 @@ def _best(view: StreamView, items: Tallies, ids: "array[int]", k: int) -> "array
     """The first k in rank order, of any number that tie: a session id in each row, say."""
     best, step = array("I"), max(k, view.resources.engine.many_seeds)
     for start in range(0, len(ids), step):
-        ordered, _ = _in_label_order(view, best + ids[start : start + step])
+        ordered, _ = in_label_order(view, best + ids[start : start + step])
         best = array("I", sorted(ordered, key=items.supports.__getitem__, reverse=True)[:k])
     return best
 
@@ -41,7 +41,7 @@ def choose_seeds(view: StreamView, items: Tallies, query: Query, extent: Extent)
     exactly_k = query.items_are_answers and query.rank == "support" and not query.ties
     if query.k and exactly_k and len(ids) > query.k + view.resources.engine.many_seeds:
         ids = _best(view, items, ids, query.k)
-    ids, labels = _in_label_order(view, ids)
+    ids, labels = in_label_order(view, ids)
     return Seeds(
         ids, labels, [at for at, id in enumerate(ids) if id in included] if included else []
     )

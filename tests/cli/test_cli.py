@@ -192,9 +192,11 @@ def test_explain_names_an_item_that_never_occurs():
 @pytest.mark.parametrize("more", ["", "--window 100"])
 def test_overdue(more):
     data = write("data", "a b\n" * 10 + "a\n" * 5)
-    late = {"items": ["b"], "support": 10, "regularity": 5, "last_seen": 10}
+    late = {"items": ["b"], "support": 10, "regularity": 5, "last_seen": 10, "period": 1}
     assert records("overdue", data, "--max-gap 3", more) == [late]
     assert records("overdue", data, "--max-gap 5", more) == []
+    assert records("overdue", data, more) == records("overdue", data, "--max-gap 4x") == [late]
+    assert records("overdue", data, "--max-gap 5x", more) == []
 
 
 # ---- Failures ----
@@ -232,7 +234,7 @@ def test_overdue(more):
         ("explain data", 2, "--items must name"),
         ("explain data --items a -o a.csv", 2, "writes table or jsonl"),
         ("explain data --items a --gaps 9999", 2, "--gaps must be at most"),
-        ("overdue data", 2, "--max-gap is needed"),
+        ("overdue data --max-gap 0x", 2, "--max-gap in periods must be"),
         ("mine max_gap", 1, "error: max_gap: No such file"),
         ("mine data -o no/top.csv", 1, "no/top.csv: its folder does not exist"),
         ("mine data -o .", 1, ".: Is a directory"),

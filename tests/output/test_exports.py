@@ -31,7 +31,7 @@ def text_of(result, output_format):
 
 def timed_miner(start=NOON):
     miner = htkrimp.Miner("1d", history=True)
-    for hours, items in [(0, "ab"), (10, "ab"), (30, "a"), (50, "a")]:
+    for hours, items in [(-20, "b"), (0, "ab"), (10, "ab"), (30, "a"), (50, "a")]:
         miner.add(list(items), start + timedelta(hours=hours))
     return miner
 
@@ -68,14 +68,14 @@ def test_an_empty_result():
 def test_durations_are_seconds_in_files():
     late = timed_miner().overdue()
     assert text_of(late, "csv").splitlines() == [
-        "items,support,regularity,last_seen",
-        '"b",2,144000,2024-03-01T22:00:00',
+        "items,support,regularity,last_seen,period",
+        '"b",3,144000,2024-03-01T22:00:00,72000',
     ]
     assert json.loads(text_of(late, "jsonl"))["last_seen"] == "2024-03-01T22:00:00"
-    assert text_of(late, "pami") == "b:2:144000 \n"
+    assert text_of(late, "pami") == "b:3:144000:72000 \n"
     assert text_of(late, "table").splitlines() == [
-        "support   silent for            last seen  items",
-        "      2  1d 16:00:00  2024-03-01 22:00:00  b",
+        "support   silent for            last seen    period  items",
+        "      3  1d 16:00:00  2024-03-01 22:00:00  20:00:00  b",
     ]
     brief = htkrimp.mine([(NOON, ["a"]), (NOON + timedelta(seconds=1.5), ["a"])], timed=True)
     assert json.loads(text_of(brief, "jsonl"))["regularity"] == 1.5
@@ -137,9 +137,9 @@ def test_to_pandas():
     pytest.importorskip("pandas")
     fractions = htkrimp.mine([(0.5, ["a"]), (2, ["a"])], timed=True)
     for result in (htkrimp.mine(BASKETS), timed_miner().top(), timed_miner().overdue(), fractions):
-        frame = result.to_pandas()
-        assert list(frame.itertuples(index=False)) == list(result)
-        assert tuple(frame.columns) == result[0]._fields
+        frame, fields = result.to_pandas(), list(result[0]._fields)
+        assert list(frame[fields].itertuples(index=False)) == list(result)
+        assert list(frame.columns) == fields + ["period"] * ("last_seen" in fields)
     assert htkrimp.mine([]).to_pandas().shape == (0, 3)
 
 

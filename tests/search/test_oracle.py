@@ -53,16 +53,6 @@ def test_text(tmp_path_factory, rows, k, gap, engine, space, newline):
     assert mine(read(path, format="basket"), k, gap, algorithm=engine) == oracle.top(rows, k, gap)
 
 
-@more
-@given(streams, ks, gaps.filter(bool), engines, st.none() | st.integers(0, 99), st.integers(0, 9))
-def test_overdue(rows, k, gap, engine, seed, wait):
-    times = None if seed is None else rising_times(seed, len(rows))
-    now = times[-1] + wait if times else None
-    miner = Miner(gap, history=True, algorithm=engine)
-    miner.update(zip(times, rows, strict=True) if times else rows, timed=bool(times))
-    assert miner.overdue(k, now=now) == oracle.overdue(rows, k, gap, times=times, now=now)
-
-
 @given(streams.filter(len), gaps, engines, st.sets(st.sampled_from(LABELS), min_size=1, max_size=3))
 def test_explain_is_exact_or_says_that_it_cannot_be(rows, gap, engine, items):
     miner = Miner(gap, algorithm=engine)

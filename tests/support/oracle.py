@@ -179,20 +179,3 @@ def spells(
         if len(found) >= min_spells and support >= min_support and short:
             answers.append((itemset, support, tuple(spell for spell, _ in found)))
     return first(ranked(answers), k, ties)
-
-
-def overdue(rows, k, max_gap, *, times=None, start=None, now=None, min_support=1, max_length=None):
-    """(items, support, silence, last seen) of the minimal overdue itemsets, in rank order."""
-    start, end = ends(rows, times, start, now)
-    late = {
-        itemset: places
-        for itemset, places in occurrences(rows, times).items()
-        if max(gaps(places, start, end)[:-1]) <= max_gap < end - places[-1]
-    }
-    return ranked(
-        (itemset, len(places), end - places[-1], places[-1])
-        for itemset, places in late.items()
-        if not any(set(other) < set(itemset) for other in late)
-        and len(places) >= min_support
-        and len(itemset) <= (max_length or len(itemset))
-    )[:k]

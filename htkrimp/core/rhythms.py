@@ -1,0 +1,116 @@
+"""The core's periods: of every item, of the itemsets that are overdue, and of a given one."""
+
+from array import array
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from ..model.engines import Engine
+from ..model.errors import OptionError, option
+from ..model.extent import Extent
+from ..model.parameters import Share
+from ..model.patience import Patience
+from ..model.query import Query
+from .binding import Bytes, Handle, Pointer, ffi, ints, lib, zeros
+from .criterion import Tallies
+from .store import Span, Store
+
+ROW_BYTES: int = ffi.sizeof("htk_rhythm_row")
+
+
+class RhythmRows(NamedTuple):
+    """Row i is the i-th htk_rhythm_row of `data`, of the itemset items[bounds[i]:bounds[i + 1]]."""
+
+    data: Bytes
+    bounds: "array[int]"
+    items: "array[int]"
+
+    def field(self, name: str) -> "array[Any]":
+        code: Any = "d" if name == "steadiness" else "q"
+        first = ffi.offsetof("htk_rhythm_row", name) // 8
+        return array(code, memoryview(self.data).cast(code)[first :: ROW_BYTES // 8].tobytes())
+
+    def data_at(self, rows: Iterable[int]) -> bytearray:
+        return bytearray().join(self.data[row * ROW_BYTES : (row + 1) * ROW_BYTES] for row in rows)
+
+
+def fraction(share: Share) -> tuple[int, int]:
+    """In words. Past 18 decimals it is rounded up."""
+    return share.ceil(10**18), 10**18
+
+
+def c_patience(patience: Patience) -> dict[str, Any]:
+    limit = "gap" if isinstance(patience.limit, int) else "periods"
+    return {limit: patience.limit, "steadiness": fraction(patience.steadiness)}
+
+
+def c_rhythm_query(query: Query, extent: Extent, patience: Patience, engine: Engine) -> Any:
+    """It asks for one row more than k, which shows whether there are more."""
+    fields = {
+        "k": query.k + 1 if query.k else lib.HTK_ALL,
+        "min_support": query.least_support(extent.transactions),
+        "max_length": query.max_length,
+        "patience": c_patience(patience),
+        "overdue": query.overdue,
+        "now": extent.end,
+        "most_work": engine.overdue_work,
+    }
+    return ffi.new("htk_rhythm_query *", fields)
+
+
+def check_hope(gave_up_at: int) -> None:
+    if gave_up_at:
+        raise OptionError(
+            "max_length",
+            f"allows too many itemsets of {gave_up_at} items that could be overdue:"
+            f" set it to {gave_up_at - 1}, or raise {option('min_support')}",
+        )
+
+
+class Rhythms(Handle):
+    """It needs a prepared store, and the plain tallies of its items."""
+
+    def __init__(self, store: Store, span: Span, asked: Pointer, items: Tallies) -> None:
+        self._budget = store.budget
+        pinned = items.pointer
+        arguments = store.pointer, ffi.new("htk_span *", span), asked, pinned
+        self._create("rhythms", store.budget, *arguments, needed=(store, pinned))
+        self.progress: Any = lib.htk_rhythms_progress(self.pointer)
+
+    def step(self) -> bool:
+        """Whether there is more to do."""
+        self._budget.check(lib.htk_rhythms_step(self.pointer))
+        check_hope(self.progress.gave_up_at)
+        return not self.progress.done
+
+    def answers(self) -> RhythmRows:
+        """Their items are ids, and those of equal support and length are in the order of these."""
+        count, items = self.progress.answers, self.progress.answer_items
+        rows = RhythmRows(bytearray(count * ROW_BYTES), zeros("q", count + 1), zeros("I", items))
+        data = ffi.from_buffer("htk_rhythm_row[]", rows.data)
+        lib.htk_rhythms_answers(self.pointer, data, ints(rows.bounds), ints(rows.items))
+        return rows
+
+
+class Sieve:
+    """A follower that, led through the stream until it is done, knows one itemset's rhythm."""
+
+    def __init__(self, longest_gap: int) -> None:
+        self._state = bytearray(ffi.sizeof("htk_sieve"))
+        lib.htk_sieve_begin(self._pointer, longest_gap)
+
+    @property
+    def _pointer(self) -> Pointer:
+        return ffi.from_buffer("htk_sieve *", self._state)
+
+    def take(self, tracer: Pointer, partition: int) -> int:
+        return int(lib.htk_tracer_sieve(tracer, partition, self._pointer))
+
+    def end_pass(self) -> bool:
+        """Whether it is done."""
+        return bool(lib.htk_sieve_end_pass(self._pointer))
+
+    def rhythm(self) -> tuple[int, float] | None:
+        """The period and the steadiness."""
+        sieve = self._pointer
+        found = sieve.rhythm
+        return (found.period, found.steady / found.life) if found.period else None

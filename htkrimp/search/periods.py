@@ -1,0 +1,56 @@
+"""What recurs, how often, and how steadily?"""
+
+from typing import Annotated, Any
+
+from ..model.errors import advice, option
+from ..model.keywords import Keywords
+from ..model.parameters import Share
+from ..model.patience import USUAL_LIMIT, Patience
+from ..model.query import ItemKeywords, K, Query
+from ..model.regularity import IdleKeywords
+from ..model.rows import Periodic
+from ..output.columns import Table
+from ..output.results import Result, Shortfall
+from .question import Question
+from .rhythm import find_rhythms, keeping_settings, steadiness_option
+from .view import StreamView
+
+
+class PeriodsKeywords(ItemKeywords, IdleKeywords, total=False):
+    min_steadiness: Annotated[int | float | str | None, steadiness_option("80%")]
+
+
+def _why_none(view: StreamView, query: Query, steadiness: Share) -> Shortfall:
+    if not steadiness.numerator:
+        return Shortfall("No item has lasted for three of its periods.")
+    ways = f"lower {option('min_steadiness')}"
+    if view.clock.timed and not (view.settings.every or query.skip_idle):
+        ways += f", or count in whole days with {advice(every='1d')}"
+    return Shortfall(f"No item keeps to a period for {steadiness} of its life: {ways}.")
+
+
+def _answer(view: StreamView, query: Query) -> Result[Any]:
+    extent, steadiness = view.extent(query), query.own.get("min_steadiness", Share(0, 1))
+    # To have a life of three periods is to have a limit of three.
+    found = find_rhythms(
+        view, query._replace(max_length=1), extent, Patience(USUAL_LIMIT, steadiness)
+    )
+    columns = found.columns(view.clock)
+    return Result(
+        Table(
+            Periodic,
+            found.size,
+            {name: columns[name] for name in Periodic._fields},
+            noun="periodic item",
+            listed_by="period",
+        ),
+        transactions=extent.transactions,
+        max_gap=None,
+        stats=found.stats,
+        shortfall=None if found.size else _why_none(view, query, steadiness),
+        terms=query.terms,
+        more=found.more,
+    )
+
+
+PERIODS = Question(Keywords(PeriodsKeywords, k=K), _answer, settings=keeping_settings)

@@ -1,0 +1,114 @@
+"""What `periods` and `overdue` share: from a query to the itemsets whose own rhythm it asks for."""
+
+from array import array
+from collections.abc import Hashable, Mapping
+from itertools import accumulate, chain, pairwise
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from ..core.binding import OverBudget
+from ..core.criterion import Criterion
+from ..core.rhythms import RhythmRows, Rhythms, c_rhythm_query
+from ..model.clock import Clock
+from ..model.errors import OptionError, advice, option
+from ..model.extent import Extent
+from ..model.keywords import Option
+from ..model.parameters import parse_fraction
+from ..model.patience import Patience
+from ..model.query import Query
+from ..model.regularity import TOLERANCES
+from ..model.settings import SETTINGS
+from ..output.columns import Column, Figures, Itemsets
+from ..output.results import Stats
+from ..util.progress import Progress
+from .costs import stats_of
+from .seeding import in_label_order
+from .view import LocalView, StreamView
+
+
+def steadiness_option(default: Any) -> Option:
+    help = "the least share of its life that an item spends in gaps near its period"
+    return Option(parse_fraction, f"{help}; default: {default}", "SHARE", default)
+
+
+def keeping_settings(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a miner that drops no item."""
+    for name in TOLERANCES:
+        if given.get(name) is not None:
+            raise OptionError(name, f"does not apply to periods: see {option('min_steadiness')}")
+    keeps_all = given.get("window") or given.get("every")
+    return SETTINGS.pick(given) | ({} if keeps_all else {"history": True})
+
+
+class Rhythmic(NamedTuple):
+    """The rows, whose items are places in `labels`."""
+
+    rows: RhythmRows
+    labels: list[Hashable]
+    more: bool
+    """Whether k left some out."""
+    stats: Stats
+
+    @property
+    def size(self) -> int:
+        return len(self.rows.bounds) - 1
+
+    def columns(self, clock: Clock) -> dict[str, Column]:
+        field = self.rows.field
+        return {
+            "items": Itemsets(self.rows.bounds, self.rows.items, self.labels),
+            "support": Figures("count", field("support")),
+            "regularity": Figures("gap", field("silence"), clock),
+            "last_seen": Figures("time", field("last_seen"), clock),
+            "period": Figures("gap", field("period"), clock),
+            "steadiness": Figures("share", field("steadiness")),
+        }
+
+
+def _best(view: StreamView, rows: RhythmRows, k: int | None) -> tuple[RhythmRows, list[Hashable]]:
+    """Ties are broken here, so that only the answers' labels need to be put in order."""
+    ids, labels = in_label_order(view, array("I", set(rows.items)))
+    places = list(map(dict(zip(ids, range(len(ids)), strict=True)).__getitem__, rows.items))
+    itemsets = [sorted(places[start:stop]) for start, stop in pairwise(rows.bounds)]
+    supports = rows.field("support")
+    order = sorted(
+        range(len(itemsets)), key=lambda row: (-supports[row], len(itemsets[row]), itemsets[row])
+    )[:k]
+    itemsets = [itemsets[row] for row in order]
+    bounds = array("q", accumulate(map(len, itemsets), initial=0))
+    return RhythmRows(rows.data_at(order), bounds, array("I", chain(*itemsets))), labels
+
+
+def _find(view: LocalView, query: Query, extent: Extent, patience: Patience) -> Rhythmic:
+    began, items = perf_counter(), view.tallies(Criterion.plain(extent))
+    for id in view.find(query.exclude):
+        items.clear(id)
+    asked = c_rhythm_query(query, extent, patience, view.resources.engine)
+    with (
+        view.budget.holding(len(items.data)),
+        Rhythms(view.store, view.span, asked, items) as rhythms,
+        Progress(view.resources.progress, "searching", " itemsets") as bar,
+    ):
+        done, rounds = rhythms.progress, 0
+        while rhythms.step():
+            rounds += 1
+            bar.reach(done.counted)
+        found, work = rhythms.answers(), (rounds, done.counted, done.measured, 0, 0, 0)
+    rows, labels = _best(view, found, query.k)
+    return Rhythmic(rows, labels, len(rows.data) < len(found.data), stats_of(view, work, began))
+
+
+def find_rhythms(view: StreamView, query: Query, extent: Extent, patience: Patience) -> Rhythmic:
+    assert isinstance(view, LocalView)  # a period cannot be joined from those of shards
+    if not view.settings.keeps():
+        raise OptionError(
+            "max_gap",
+            "makes this miner drop the items that lapse, whose periods are needed:"
+            f" make it with a {option('window')}, or with {advice(history=True)}",
+        )
+    try:
+        return _find(view, query, extent, patience)
+    except OverBudget as error:
+        shorter = f", or lower {option('max_length')}" * (query.max_length > 1)
+        way_out = f"raise {option('min_support')} or {option('memory_limit')}{shorter}"
+        raise MemoryError(f"{error.args[0]} while searching: {way_out}") from None
