@@ -61,6 +61,8 @@ class Result(Sequence[Row]):
     # An attribute that is added needs a default here, for the pickles that lack it.
     unmatched: Mapping[Hashable, tuple[Hashable, ...]] = {}
     """Each item of the query that the stream lacks, with those that are nearly it."""
+    reading = ""
+    """How the input was read, and what was skipped. Empty for Python's own objects."""
     terms: Mapping[str, Any] = {}
     """The query's keywords that say what is regular, for `explain(items, **result.terms)`."""
     more = False
@@ -223,7 +225,7 @@ class Result(Sequence[Row]):
     def _footnotes(self, shown: int) -> list[str]:
         more: list[str] = [f"... and {len(self) - shown:,} more"] if len(self) > shown else []
         more += ["There are more than k."] * self.more
-        return list(filter(None, [*more, unmatched_note(self.unmatched), self.why]))
+        return list(filter(None, [*more, unmatched_note(self.unmatched), self.why, self.reading]))
 
     def _show(self, row: Any) -> str:
         if not (shown := self._table.shown):
