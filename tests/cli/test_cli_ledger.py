@@ -157,6 +157,14 @@ def test_a_file_that_overlaps_the_last_is_refused(name):
     assert "changed copy" in refused(name)
 
 
+def test_part_of_an_older_file_is_refused():
+    write("may.txt", lines(0, 30))
+    write("june.txt", lines(30, 60))
+    fed("may.txt june.txt")
+    write("sample.txt", lines(0, 10))
+    assert "may.txt" in refused("sample.txt")
+
+
 def test_a_new_part_that_was_fed_by_itself_is_refused():
     write("app.log", lines(0, 9))
     write("rest.txt", lines(9, 20))

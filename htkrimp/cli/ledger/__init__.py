@@ -98,7 +98,7 @@ class Ledger:
             names = self._resume(input, start, seen, syntax, first_line)
         elif syntax == "binary" and not self._again:
             self._check_table_is_new(input, name)
-        neighbours = {} if self._again else self._neighbours(name, is_file and not start)
+        neighbours = {} if self._again else self._neighbours(name, opening, is_file and not start)
         seen.found = {run: 0 for each in neighbours for run in each.content.runs()}
         input.passed_lines = seen.lines - names.count(b"\n")
         rest = bool(input.peek(1))
@@ -131,7 +131,7 @@ class Ledger:
             )
             for entry in self.entries.opening(opening, name)
         ]
-        if not starts and self._released and os.path.isfile(name) and is_file:
+        if not starts and self._released and is_file and os.path.isfile(name):
             starts = self._released_starts(input, name)
         return max(starts, key=lambda start: start[:2], default=None)
 
@@ -148,11 +148,12 @@ class Ledger:
         passing.finish_line(input, seen, first_line)
         return names
 
-    def _neighbours(self, name: str, by_name: bool) -> dict[Entry, bool]:
+    def _neighbours(self, name: str, opening: bytes, by_name: bool) -> dict[Entry, bool]:
         """Those that an input is likeliest to overlap, and whether each is of the same log."""
         near = self.entries.near(name)
         same_log = {it.name: it for it in reversed(near) if by_name and follows(it.name, name)}
-        return dict.fromkeys(near[:1], False) | dict.fromkeys(same_log.values(), True)
+        others = near[:1] + self.entries.starting_like(opening)[-1:]
+        return dict.fromkeys(others, False) | dict.fromkeys(same_log.values(), True)
 
     def _check_table_is_new(self, input: Input, name: str) -> None:
         """Its bytes do not tell whether it has the earlier rows, but times would step back."""

@@ -66,6 +66,10 @@ class Entries:
         same_name = [self.latest[name]] if name in self.latest else []
         return [*islice(reversed(self._all), RECENT), *same_name]
 
+    def starting_like(self, opening: bytes) -> list[Entry]:
+        """Those with the same first line, the newest last."""
+        return self._by_key.get(key_of(opening), [])
+
     def opening(self, opening: bytes, name: str) -> list[Entry]:
         """Those that an input with these first bytes may start with.
 
@@ -74,7 +78,7 @@ class Entries:
         candidates = [entry for entry in self.near(name) if entry.content.is_short]
         candidates += [
             entry
-            for entry in self._by_key.get(key_of(opening), ())
+            for entry in self.starting_like(opening)
             if not entry.content.is_short or entry.content.size >= len(opening)
         ]
         return [entry for entry in candidates if entry.content.may_open(opening)]
