@@ -1,8 +1,8 @@
 /* The way into a miner from Python: a lock, and beside it a short cut for ordinary transactions.
  *
- * Entering and leaving are C, as Ctrl-C can stop a Python function before its first line. The short
- * cut is opened by the lock's holder, and shut whenever the lock is entered. It needs no lock while
- * it runs no Python code, since nothing else runs then. What it cannot take it hands back. */
+ * Leaving is C, as Ctrl-C can stop a Python function before its first line. The short cut is opened
+ * by the lock's holder, and shut whenever the lock is acquired. It needs no lock while it runs no
+ * Python code, since nothing else runs then. What it cannot take it hands back. */
 #include "python/objects.h"
 
 #define ROOM                                                                                       \
@@ -26,7 +26,7 @@ typedef struct {
     htk_known_offset known;
 } gate;
 
-static PyObject *admit_name, *copy_name, *plain_time_name, *split_name; /* the subclass's methods */
+static PyObject *copy_name, *plain_time_name, *split_name; /* the subclass's methods */
 
 /* ---- The lock ---- */
 
@@ -41,17 +41,23 @@ static int try_lock(gate *self) {
     return 1;
 }
 
+static int is_mine(const gate *self) {
+    return self->held && self->holder == PyThread_get_thread_ident();
+}
+
 static void unlock(gate *self) {
-    if (!self->held) return; /* a fork came between */
+    if (!is_mine(self)) return;
     self->held = 0;
     PyThread_release_lock(self->lock);
 }
 
-static PyObject *gate_enter(gate *self, PyObject *unused) {
+static PyObject *gate_is_mine(gate *self, PyObject *unused) {
     (void)unused;
-    if (self->held && self->holder == PyThread_get_thread_ident())
-        return PyErr_Format(PyExc_RuntimeError,
-                            "the miner was called from inside one of its own calls");
+    return PyBool_FromLong(is_mine(self));
+}
+
+static PyObject *gate_acquire(gate *self, PyObject *unused) {
+    (void)unused;
     for (int got = try_lock(self); !got;) {
         if (PyErr_CheckSignals()) return NULL;
         PyThreadState *state = PyEval_SaveThread();
@@ -60,9 +66,7 @@ static PyObject *gate_enter(gate *self, PyObject *unused) {
         if (got) hold(self);
     }
     Py_CLEAR(self->opening);
-    PyObject *stream = PyObject_CallMethodObjArgs(&self->head, admit_name, NULL);
-    if (!stream) unlock(self);
-    return stream;
+    Py_RETURN_NONE;
 }
 
 static PyObject *gate_exit(gate *self, PyObject *exception) {
@@ -243,11 +247,15 @@ static void gate_dealloc(gate *self) {
     { name, (void *)(uintptr_t)function }
 
 int htk_gate_install(PyObject *module) {
-    static PyMethodDef methods[] = {
-        METHOD("__enter__", gate_enter, METH_NOARGS), METHOD("__exit__", gate_exit, METH_VARARGS),
-        METHOD("renew", gate_renew, METH_NOARGS),     METHOD("open", gate_open, METH_VARARGS),
-        METHOD("is_open", gate_is_open, METH_NOARGS), METHOD("add", gate_add, METH_FASTCALL),
-        METHOD("pour", gate_pour, METH_VARARGS),      {NULL, NULL, 0, NULL}};
+    static PyMethodDef methods[] = {METHOD("is_mine", gate_is_mine, METH_NOARGS),
+                                    METHOD("acquire", gate_acquire, METH_NOARGS),
+                                    METHOD("__exit__", gate_exit, METH_VARARGS),
+                                    METHOD("renew", gate_renew, METH_NOARGS),
+                                    METHOD("open", gate_open, METH_VARARGS),
+                                    METHOD("is_open", gate_is_open, METH_NOARGS),
+                                    METHOD("add", gate_add, METH_FASTCALL),
+                                    METHOD("pour", gate_pour, METH_VARARGS),
+                                    {NULL, NULL, 0, NULL}};
     PyType_Slot slots[] = {SLOT(Py_tp_new, gate_new),
                            SLOT(Py_tp_dealloc, gate_dealloc),
                            SLOT(Py_tp_traverse, gate_traverse),
@@ -256,8 +264,7 @@ int htk_gate_install(PyObject *module) {
                            {0, NULL}};
     PyType_Spec spec = {"htkrimp._native.Gate", sizeof(gate), 0,
                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots};
-    int named = (admit_name = PyUnicode_InternFromString("_admit")) &&
-                (copy_name = PyUnicode_InternFromString("_copy")) &&
+    int named = (copy_name = PyUnicode_InternFromString("_copy")) &&
                 (plain_time_name = PyUnicode_InternFromString("_plain_time")) &&
                 (split_name = PyUnicode_InternFromString("_split"));
     PyObject *type = named ? PyType_FromSpec(&spec) : NULL;

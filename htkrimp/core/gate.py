@@ -1,25 +1,27 @@
 """The type that csrc/python/gate.c defines: a lock, and a short cut for ordinary transactions."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from .binding import native
 
-Guarded = TypeVar("Guarded")
 
-
-class Gate(native.Gate, Generic[Guarded]):  # type: ignore[misc]
-    """A subclass gives `_admit`, whose result `with` hands out, and for the short cut `_copy` (a
-    transaction as a list), `_plain_time` and `_split` (a time and its items as a tuple)."""
+class Gate(native.Gate):  # type: ignore[misc]
+    """For the short cut, a subclass gives `_copy` (a transaction as a list), `_plain_time`, and
+    `_split` (a time and its items as a tuple)."""
 
     if TYPE_CHECKING:
 
-        def __enter__(self) -> Guarded: ...
+        def is_mine(self) -> bool:
+            """Whether this thread holds the lock."""
 
-        def __exit__(self, *exception: object) -> None: ...
+        def acquire(self) -> None: ...
+
+        def __exit__(self, *exception: object) -> None:
+            """Releases the lock, if this thread holds it."""
 
         def open(self, vocabulary: tuple[Any, ...], kind: int, scale: int, *zone: int) -> None:
-            """Opens the short cut until the lock is next entered: the last thing to do inside.
+            """Opens the short cut until the lock is next acquired: the last thing to do inside.
 
             `zone` is an offset that overrules the times' own, and the time until which it holds.
             """

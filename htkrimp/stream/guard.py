@@ -12,7 +12,7 @@ from .stream import Stream
 _guards: "weakref.WeakSet[Guard]" = weakref.WeakSet()
 
 
-class Guard(Gate[Stream]):
+class Guard(Gate):
     """`with guard as stream` gives one thread the stream, or raises why it cannot be had."""
 
     _copy = staticmethod(copy_transaction)
@@ -24,12 +24,19 @@ class Guard(Gate[Stream]):
         self._refusal = ""
         _guards.add(self)
 
-    def _admit(self) -> Stream:
-        if self._stream is not None and self._stream.torn:
-            self._shut("the miner cannot be used: a call to extend failed half way")
-        if self._stream is None:
-            raise ValueError(self._refusal)
-        return self._stream
+    def __enter__(self) -> Stream:
+        if self.is_mine():
+            raise RuntimeError("the miner was called from inside one of its own calls")
+        try:
+            self.acquire()
+            if self._stream is not None and self._stream.torn:
+                self._shut("the miner cannot be used: a call to extend failed half way")
+            if self._stream is None:
+                raise ValueError(self._refusal)
+            return self._stream
+        except BaseException:
+            self.__exit__()
+            raise
 
     @property
     def transactions(self) -> int:

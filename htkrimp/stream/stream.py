@@ -220,7 +220,7 @@ class Stream:
         self.flush()
         self.store.tidy()
 
-    def open(self, gate: Gate[Any]) -> None:
+    def open(self, gate: Gate) -> None:
         """Lets the transactions that are like the one just added take the short cut."""
         zone = (self._steady.offset, self._steady.until) if self._steady and self.zone else ()
         kind = list(KIND_NAMES).index(self.clock.kind)
