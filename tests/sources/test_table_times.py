@@ -141,6 +141,7 @@ def test_days_are_those_of_the_times_own_zone(kind, tmp_path):
     result = mine(source("true"), every="1d")
     assert (result.transactions, result[0].regularity) == (5, timedelta(1))
     assert mine(source("at >= '2024-04-08'")).transactions == 4
+    assert mine(source("at >= '2024-04-08'"), timezone="UTC").transactions == 3
     assert mine(source("at >= '2024-04-08T22:00+09:00'")).transactions == 3
 
 
