@@ -106,11 +106,13 @@ static inline int copy_string(walk *walk) {
 static inline int copy_scalar(walk *walk) {
     if (take(walk, '"')) return copy_string(walk);
     const char *first = walk->at;
-    if ((uint8_t)(*first - '0') > 9 &&
-        (take_word(walk, "null") || take_word(walk, "NaN") || take_word(walk, "Infinity") ||
-         take_word(walk, "-Infinity")))
+    if ((uint8_t)(*first - '0') > 9 && (take_word(walk, "null") || take_word(walk, "NaN")))
         return 1;
-    if (!take_word(walk, "true") && !take_word(walk, "false") && !take_number(walk)) return 0;
+    if (take_word(walk, "Infinity") || take_word(walk, "-Infinity")) {
+        if (walk->kind == HTK_JSON_ITEMS) return 1;
+    } else if (!take_word(walk, "true") && !take_word(walk, "false") && !take_number(walk)) {
+        return 0;
+    }
     while (first < walk->at) *walk->out++ = *first++;
     return 1;
 }
@@ -149,7 +151,9 @@ static int walk_list(walk *walk, const char *path, int depth, int in_list) {
     if (take(walk, ']')) return 1;
     const char between = walk->kind == HTK_JSON_ITEMS ? HTK_JOINT : HTK_STEP;
     for (;;) {
-        if (!walk_value(walk, path, depth, path && *path ? 1 : 2)) return 0;
+        int wanted = path && !*path && (peek(walk) | 32) != '{'; /* nor '[': the usual case */
+        if (wanted ? !copy_scalar(walk) : !walk_value(walk, path, depth, path && *path ? 1 : 2))
+            return 0;
         if (!take(walk, ',')) return take(walk, ']');
         if (path) *walk->out++ = between;
     }

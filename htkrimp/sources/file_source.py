@@ -132,7 +132,7 @@ class FileSource(Source):
             from .io.workbook import sheets_of
 
             as_csv = options._replace(delimiter=",", quotes=True)
-            for sheet in sheets_of(input, options.sheet):
+            for sheet in sheets_of(input, options):
                 self.tell("from a workbook")
                 yield self._gated(file, sheet, self._read_text(sheet, as_csv, settings))
         elif options.sheet:

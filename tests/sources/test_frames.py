@@ -64,6 +64,12 @@ def test_lists_of_floats(make):
     assert transactions(make({"of": [["a", None, ""], None]})) == sets("a", "")
 
 
+def test_nested_objects_are_no_items():
+    for cells in [[{"sku": 1}], []], [{"sku": 1}, None], [[["a"]], ["b"]]:
+        with pytest.raises(InputError, match="not items or lists of items"):
+            mine(read(pandas.DataFrame({"of": cells}), item="of"))
+
+
 def test_twin_names_beside_a_list(tmp_path):
     table = arrow.table({"T": [1, 1], "of": [["a"], ["b"]], "t": [1, 2]})
     parquet.write_table(table, path := tmp_path / "twins.parquet")

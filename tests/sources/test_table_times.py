@@ -166,6 +166,7 @@ def test_conditions_on_times():
         mine(timed("2024-03-01 09:00", where="at > '2024-03-01 08:00:00+09:00'"))
     source = timed("01032024", "02032024", time_format="%d%m%Y", where="at > '2024-03-01'")
     assert transactions(source) == sets("b")
+    assert transactions(timed("13/03/2024", "14/03/2024", where="at = '14/03/2024'")) == sets("b")
     rows = "item,sent\na,2024-03-01\nb,NA\nc,2024-03-02\n"
     options = {"item": "item", "format": "basket", "where": "sent < '2025-01-01'"}
     assert transactions(text(rows, **options)) == sets("a", "c")

@@ -64,6 +64,8 @@ def test_several_sheets_need_a_choice():
     assert transactions(source(["may", "june"])) == sets("a", "b")
     with pytest.raises(InputError, match="no sheet 'july'"):
         mine(source("july"))
+    book = workbook(notes=[["Read me"]], sales=[["ID", "Item"], [1, "a"]])
+    assert transactions(read(book, **COLUMNS)) == sets("a")
 
 
 def test_workbooks_that_cannot_be_read(monkeypatch):

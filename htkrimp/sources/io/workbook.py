@@ -2,16 +2,17 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from ...model.errors import InputError, advice
-from ..columns import find_columns
-from ..options import Column, listing
+from ..columns import find_columns, is_place, places_named
+from ..options import Column, Options, listing
 from .compression import CHUNK
 from .opening import Input
 
+OPENING_ROWS = 30
 ROWS_AT_ONCE = 4096
 
 
@@ -31,8 +32,28 @@ def _csv(sheet: Any) -> Iterator[bytes]:
         yield text.getvalue().encode()
 
 
-def sheets_of(input: Input, chosen: Sequence[Column]) -> Iterator[Input]:
-    """Those that are chosen, by name or by number from 1; or else the only one with cells."""
+def _has_columns(sheet: Any, columns: Sequence[Column]) -> bool:
+    names = [column for column in columns if not is_place(column)]
+    rows = ([str(_cell(it)) for it in row] for row in islice(sheet.iter_rows(), OPENING_ROWS))
+    return any(all(places_named(name, row) for name in names) for row in rows)
+
+
+def _only_one(sheets: list[Any], columns: Sequence[Column], source: str) -> list[Any]:
+    """Of those with cells, or else of those with the columns that were named."""
+    if (
+        len(sheets) < 2
+        or len(sheets := [it for it in sheets if _has_columns(it, columns)] or sheets) < 2
+    ):
+        return sheets
+    raise InputError(
+        f"the workbook has the sheets {listing([sheet.name for sheet in sheets])}: choose one or"
+        f" more, as with {advice(sheet=sheets[0].name)}",
+        source,
+    )
+
+
+def sheets_of(input: Input, options: Options) -> Iterator[Input]:
+    """Those that are chosen, by name or number; or else the only one that can be meant."""
     try:
         import python_calamine as calamine
     except ModuleNotFoundError:
@@ -44,9 +65,9 @@ def sheets_of(input: Input, chosen: Sequence[Column]) -> Iterator[Input]:
         content = io.BytesIO(b"".join(iter(lambda: input.read(CHUNK), b"")))
         book = calamine.CalamineWorkbook.from_filelike(content)
         names = book.sheet_names
-        if chosen:
+        if options.sheet:
             try:
-                places = find_columns(chosen, names, len(names), input.name)
+                places = find_columns(options.sheet, names, len(names), input.name)
             except InputError as error:
                 raise InputError(error.cause.replace("column", "sheet"), input.name) from None
         else:
@@ -57,14 +78,10 @@ def sheets_of(input: Input, chosen: Sequence[Column]) -> Iterator[Input]:
                 and sheet.typ == calamine.SheetTypeEnum.WorkSheet
             ]
         loaded = (book.get_sheet_by_index(place, load_merged_cells=False) for place in places)
-        sheets: Iterable[Any] = (sheet for sheet in loaded if sheet.start)
-        if not chosen and len(sheets := list(islice(sheets, 2))) > 1:
-            raise InputError(
-                f"the workbook has the sheets {listing(names)}: choose one or more, as with"
-                f" {advice(sheet=sheets[0].name)}",
-                input.name,
-            )
-        for sheet in sheets:
+        sheets = (sheet for sheet in loaded if sheet.start)
+        for sheet in (
+            sheets if options.sheet else _only_one(list(sheets), options.columns, input.name)
+        ):
             yield Input.of_chunks(f"{input.name}, sheet {sheet.name!r}", _csv(sheet))
     except calamine.CalamineError as error:
         raise InputError(f"the workbook cannot be read ({error})", input.name) from None

@@ -15,6 +15,7 @@ from .times import TimeReader, Times, typed_times
 
 _MISSING = "('NA', 'N/A', 'NAN', 'NULL', '#N/A')"
 _COMPARED = r"([=<>!]+|between|(not\s+)?in\s*\()\s*"
+_EQUAL_TO_TEXT = r"(==?|<>|!=|(not\s+)?in\s*\()\s*'(?!\d{4}-)"
 _QUOTED = "'[^']*'|\"[^\"]*\""
 _INSTANTS = (
     r"(?i)\b(timestamptz|time\s+zone|timezone|to_timestamp|epoch\w*|now|current_timestamp)\b"
@@ -70,7 +71,7 @@ class Filter:
         format = self._options.time_format
         format = format if is_the_time or format in ORDERS or not self._options.time else None
         if not (is_the_time and self._used_with(field.name, rf"{_COMPARED}\w*\s*'\d{{4}}-")):
-            if field.type != "VARCHAR":
+            if field.type != "VARCHAR" or self._used_with(field.name, _EQUAL_TO_TEXT):
                 return None
             found = self._database.run(
                 f"SELECT {field.cell} FROM source WHERE {_filled(field)} LIMIT 10"

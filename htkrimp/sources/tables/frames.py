@@ -2,7 +2,9 @@
 
 None of those libraries is imported before the user's table shows that it is in use."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from ...core.scanner import JOINT
@@ -25,27 +27,34 @@ def _is_list(cell: object) -> bool:
     return isinstance(cell, _LISTS) or bool(getattr(cell, "ndim", 0))
 
 
-def _texts(values: Iterable[Any]) -> list[str | None]:
-    from pandas import isna
-
-    def text(value: Any) -> str | None:
-        if isna(value) is True:
-            return None
-        whole = hasattr(value, "is_integer") and not isinstance(value, int) and value.is_integer()
-        return str(int(value) if whole else value)
-
-    return [value if type(value) is str else text(value) for value in values]
+def _as_list(cell: Any) -> Any:
+    if not _is_list(cell):
+        return [cell]
+    return cell if isinstance(cell, _LISTS) else cell.tolist()
 
 
-def _are_integers(values: Iterable[Any]) -> bool:
-    """Or missing. 7.0 is one, and "7" is not."""
-    from pandas import isna
+def _plain(value: Any) -> Any:
+    """None if it is missing, an int if it is a whole number, and else text."""
+    if type(value) is str or type(value) is int:
+        return value
+    if sys.modules["pandas"].isna(value):  # an import for each cell would take longer
+        return None
+    number = hasattr(value, "__index__") or (hasattr(value, "is_integer") and value.is_integer())
+    if number and type(value) is not bool:
+        return int(value)
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
-    def is_integer(value: Any) -> bool:
-        number = hasattr(value, "is_integer") or hasattr(value, "__index__")
-        return bool(number and type(value) is not bool and abs(value) < 9e18 and value % 1 == 0)
 
-    return all(is_integer(value) or isna(value) is True for value in values)
+def _texts(values: list[Any]) -> tuple[list[str], str]:
+    """Empty where a value is missing; and the type in duckdb that holds them all."""
+    if not (types := set(map(type, values))) <= {str, int}:
+        if any(isinstance(value, dict) or _is_list(value) for value in values):
+            return [""] * len(values), "STRUCT(nested VARCHAR)"
+        types = set(map(type, values := list(map(_plain, values))))
+    if types == {str}:
+        return values, "VARCHAR"
+    whole = str not in types and max(map(abs, filter(None, values)), default=0) < 9e18
+    return ["" if it is None else str(it) for it in values], "BIGINT" if whole else "VARCHAR"
 
 
 def _objects(column: Any) -> tuple[Any, str]:
@@ -54,23 +63,22 @@ def _objects(column: Any) -> tuple[Any, str]:
     duckdb would go by a sample of the cells, and cast the rest."""
     import pandas
 
-    kind = pandas.api.types.infer_dtype(column)
+    kind, text = pandas.api.types.infer_dtype(column), "CAST({} AS VARCHAR)"
     if kind in ("string", "empty"):
-        return column, "CAST({} AS VARCHAR)"
+        return column, text
     if kind == "boolean":
         return column.astype("boolean"), "{}"
-    cells, sql = column.tolist(), "CAST({} AS VARCHAR)"
-    if kind in ("mixed", "mixed-integer") and any(map(_is_list, cells)):
-        lists = [list(cell) if _is_list(cell) else [cell] for cell in cells]
-        type = "BIGINT" if _are_integers(item for each in lists for item in each) else "VARCHAR"
-        sql = f"CAST([x FOR x IN string_split({sql}, {literal(JOINT)}) IF x <> ''] AS {type}[])"
-        cells = [
-            JOINT.join([text.replace(JOINT, " ") for text in _texts(each) if text])
-            for each in lists
-        ]
-    elif _are_integers(cells):
-        sql = "CAST({} AS BIGINT)"
-    return pandas.Series(_texts(cells), dtype=object), sql
+    cells = column.tolist()
+    if kind.startswith("mixed") and any(map(_is_list, cells)):
+        lists = list(map(_as_list, cells))
+        items, type = _texts(list(chain.from_iterable(lists)))
+        rest = iter([it.replace(JOINT, " ") for it in items] if JOINT in "".join(items) else items)
+        texts = [JOINT.join(islice(rest, len(each))) for each in lists]
+        sql = f"CAST([x FOR x IN string_split({text}, {literal(JOINT)}) IF x <> ''] AS {type}[])"
+    else:
+        texts, type = _texts(cells)
+        sql = f"CAST(nullif({text}, '') AS {type})"
+    return pandas.Series(texts, dtype=object), sql
 
 
 def _pandas_column(column: Any) -> tuple[Any, str]:
@@ -123,7 +131,8 @@ def _polars_batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Piece]]:
     schema = frame.collect_schema()
     places = choose(names := schema.names())
     piece = _piece(names, places, [getattr(it, "time_zone", None) for it in schema.dtypes()])
-    frame = frame.select(polars.nth(places))
+    # duckdb refuses the way in which Polars passes on a column that has only nulls.
+    frame = frame.select(polars.nth(places)).cast({polars.Null: polars.String})
     if hasattr(frame, "collect_batches"):
         frames = frame.collect_batches(chunk_size=_BATCH_ROWS)
     else:

@@ -254,7 +254,7 @@ class Grouping:
         database, options = self._database, self._options
         if (rows := self.inputs.gather()) is None:
             return
-        if options.fill_ids:
+        if options.fill_ids and rows.fields["key"]:
             self._fill_ids(rows)
         self._keep_rows(rows)
         self.inputs.discard()
