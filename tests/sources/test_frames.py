@@ -160,3 +160,11 @@ def test_the_short_cut_for_clean_frames_changes_nothing(make, seed, monkeypatch)
     expected = answers(where="true")
     monkeypatch.setitem(sys.modules, "duckdb", None)
     assert answers() == expected
+
+
+def test_lists_in_a_pandas_column(monkeypatch):
+    frame = pandas.DataFrame({"at": [2, 1, 2], "of": [["a", "b"], ["c"], []]})
+    assert transactions(frame.assign(of=[[" a"], ["a", ""], []])) == sets("a", "a", "")
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    assert transactions(frame) == sets("a b", "c", "")
+    assert transactions(read(frame, time="at")) == sets("c", "a b", "")

@@ -130,23 +130,21 @@ class FrameSource(Source):
         labels = frame.columns[places].tolist()
         return _onehot_rows(labels, [columns[place] for place in places], len(frame))
 
-    def _grouped(
+    def _short_cut(
         self, frame: Any, settings: Settings, resources: Resources
     ) -> Iterator[Objects] | None:
-        """The transactions of a long table that only has to be grouped, if it is clean."""
+        """The transactions of a clean table that only has to be grouped or sorted."""
         options = self._options
         plain = Options(
             transaction=options.transaction[:1], item=options.item[:1], time=options.time[:1]
         )
         # Options that only say what to do with flaws make no difference to a table without any.
         asked = options._replace(skip_bad_rows=False, allow_late=False, fill_ids=False)
-        if asked != plain or not (options.transaction and options.item and find_spec("numpy")):
+        if asked != plain or self.ids is not None or not find_spec("numpy"):
             return None
-        if self.ids is not None:
-            return None
-        from .in_memory import grouped
+        from .in_memory import short_cut
 
-        return grouped(frame, NAME, options, self, settings, resources)
+        return short_cut(frame, NAME, options, self, settings, resources)
 
     def parts(self, settings: Settings, resources: Resources) -> Parts:
         self.restart()
@@ -156,7 +154,7 @@ class FrameSource(Source):
             self._name_numbered_columns(opening[0])
         opening = list(map(self._with_index, opening))
         if len(opening) == 1 and (
-            rows := self._onehot(opening[0]) or self._grouped(opening[0], settings, resources)
+            rows := self._onehot(opening[0]) or self._short_cut(opening[0], settings, resources)
         ):
             yield from rows
             return

@@ -27,7 +27,7 @@ def _is_list(cell: object) -> bool:
     return isinstance(cell, _LISTS) or bool(getattr(cell, "ndim", 0))
 
 
-def _as_list(cell: Any) -> Any:
+def as_list(cell: Any) -> Any:
     if not _is_list(cell):
         return [cell]
     return cell if isinstance(cell, _LISTS) else cell.tolist()
@@ -70,7 +70,7 @@ def _objects(column: Any) -> tuple[Any, str]:
         return column.astype("boolean"), "{}"
     cells = column.tolist()
     if kind.startswith("mixed") and any(map(_is_list, cells)):
-        lists = list(map(_as_list, cells))
+        lists = list(map(as_list, cells))
         items, type = _texts(list(chain.from_iterable(lists)))
         rest = iter([it.replace(JOINT, " ") for it in items] if JOINT in "".join(items) else items)
         texts = [JOINT.join(islice(rest, len(each))) for each in lists]

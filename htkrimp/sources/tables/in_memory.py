@@ -1,8 +1,8 @@
-"""A short cut past duckdb for a clean long table in memory: its own library numbers the values,
+"""A short cut past duckdb for a clean table in memory: its own library numbers the values,
 and numpy groups the numbers. Whatever needs trimming, reading or naming is left to grouping.py."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import UTC, tzinfo
 from importlib import import_module
 from itertools import chain, pairwise, starmap
@@ -16,7 +16,7 @@ from ..detect.preview import Preview
 from ..detect.sample import LINES
 from ..detect.shape import check_for_lists
 from ..options import Options
-from .frames import library_of
+from .frames import as_list, library_of
 from .times import LATEST, LONGEST_VISIT, zone_of
 
 MEMORY_PER_ROW = 64
@@ -74,32 +74,37 @@ def _numbered(column: Any) -> _Numbered | None:
     return None
 
 
-def _clean(column: Any) -> _Numbered | None:
-    """As `_numbered`, if the values are integers, or text that reading would leave as it is."""
-    if (found := _numbered(column)) is None:
-        return None
-    if (values := found[1]).dtype.kind in "iu":
-        return found if values.max(initial=0) < 9e18 else None
+def _are_plain_texts(values: Collection[Any]) -> bool:
+    """Text that reading would leave as it is."""
     try:
         text = "\0".join(["", *values, ""])
     except TypeError:
-        return None
-    plain = text.replace("\0", "").isprintable() and text.count("\0") == len(values) + 1
-    padded = any(it in text for it in ("\0\0", " \0", "\0 "))
+        return False
     return (
-        found
-        if plain and not padded and max(map(len, values), default=0) < LONGEST_LABEL // 4
-        else None
+        text.replace("\0", "").isprintable()
+        and text.count("\0") == len(values) + 1
+        and not (len(values) and any(padding in text for padding in ("\0\0", " \0", "\0 ")))
+        and max(map(len, values), default=0) < LONGEST_LABEL // 4
     )
+
+
+def _clean(column: Any) -> _Numbered | None:
+    """As `_numbered`, if the values are integers or plain text."""
+    if (found := _numbered(column)) is None:
+        return None
+    values = found[1]
+    clean = values.max(initial=0) < 9e18 if values.dtype.kind in "iu" else _are_plain_texts(values)
+    return found if clean else None
 
 
 def _times(column: Any, numbers: bool) -> _Times | None:
     """Timestamps, or with `numbers` integers that can't be dates such as 20240301."""
-    type = getattr(column, "type", None) or column.dtype
+    type = column.type if library_of(column) == "pyarrow" else column.dtype
     if not re.match("(?i)u?int|date|timestamp", str(type)):
         return None
     zone = getattr(type, "tz", None) or getattr(type, "time_zone", None)
-    values = numpy.asarray(column.values if library_of(column) == "pandas" else column)
+    in_utc = zone and library_of(column) == "pandas"  # or each would become an object
+    values = numpy.asarray(column.dt.tz_convert(None) if in_utc else column)
     if values.dtype.kind == "i" and numbers and not 19000101 <= values.min() <= 21001231:
         times = _Times(values.astype("int64"), False)
     elif values.dtype.kind == "M":
@@ -158,7 +163,37 @@ def _transactions(
     return _rows(labels.astype(object), items, sizes, times)
 
 
-def grouped(
+def _listed(column: Any, times: _Times | None) -> Iterator[Objects] | None:
+    """A pandas column of lists, each a transaction."""
+    rows = column.tolist()
+    if not (types := set(map(type, rows))) <= {list, numpy.ndarray}:
+        return None
+    rows = rows if types == {list} else list(map(as_list, rows))
+    if (types := set(map(type, chain.from_iterable(rows)))) not in ({str}, {int}):
+        return None
+    labels = set(chain.from_iterable(rows))
+    if not (_are_plain_texts(labels) if str in types else max(map(abs, labels)) < 9e18):
+        return None
+    if times is None:
+        return iter([Objects(rows)])
+    order = times.ticks.argsort(kind="stable")
+    ordered = map(rows.__getitem__, order.tolist())
+    return iter([Objects(zip(times.objects(times.ticks[order]), ordered, strict=True), timed=True)])
+
+
+def _long(key: Any, item: Any, times: _Times | None, name: str) -> Iterator[Objects] | None:
+    """A row for each item."""
+    if not (keys := _clean(key)) or keys[0].min() < 0 or not (items := _clean(item)):
+        return None
+    first = [
+        [str(values[at]) if at >= 0 else "" for at in cells[:LINES]]
+        for cells, values in (keys, items)
+    ]
+    check_for_lists(Preview(name, ["", ""], list(zip(*first, strict=True))), 1, [0])
+    return _transactions(keys, items, times)
+
+
+def short_cut(
     frame: Any,
     name: str,
     options: Options,
@@ -166,33 +201,29 @@ def grouped(
     settings: Settings,
     resources: Resources,
 ) -> Iterator[Objects] | None:
-    """For one column each of ids, items and perhaps times. None if they are not that clean."""
+    """For at most one column each of ids, items and times. None if they are not that clean."""
     columns = _columns(frame)
     if not columns or not 0 < len(frame) * MEMORY_PER_ROW < resources.memory_limit // 2:
         return None
     names, column = list(map(str, columns[0])), columns[1]
-    chosen = Chosen.find(options, names, len(names), name)
-    (key,), (item,), times = chosen.transaction, chosen.item, None
+    chosen, times, rows = Chosen.find(options, names, len(names), name), None, None
     for time in chosen.time:
         numbers = not settings.in_seconds and "date" not in names[time].lower()
         if not (times := _times(column(time), numbers)):
             return None
-    if (
-        not (keys := _clean(column(key)))
-        or keys[0].min() < 0
-        or not (items := _clean(column(item)))
-    ):
-        return None
-    first = [
-        [str(values[at]) if at >= 0 else "" for at in cells[:LINES]]
-        for cells, values in (keys, items)
-    ]
-    check_for_lists(
-        Preview(name, [names[key], names[item]], list(zip(*first, strict=True))), 1, [0]
-    )
-    if rows := _transactions(keys, items, times):
+    items = chosen.item or chosen.others(len(names))
+    if chosen.transaction and chosen.item:
+        rows = _long(column(chosen.transaction[0]), column(items[0]), times, name)
+    elif not chosen.transaction and library_of(frame) == "pandas":
+        items = [place for place in items if column(place).dtype == object]
+        rows = _listed(column(items[0]), times) if len(items) == 1 else None
+    if rows:
         source.tell("read as table rows")
-        for time in chosen.time:
-            source.tell(f"in order of {names[time]}")
-        source.tell(f"grouped by {names[key]}")
+        for manner, places in (
+            ("items from", [] if chosen.item else items),
+            ("in order of", chosen.time),
+            ("grouped by", chosen.transaction),
+        ):
+            for place in places:
+                source.tell(f"{manner} {names[place]}")
     return rows
