@@ -5,29 +5,28 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ..model.errors import spelling
+from ..model.errors import InputError, OptionError, spelling
 from .commands import COMMANDS
-from .messages import AS_FLAGS, UsageError, describe, is_about_a_flag, tell
+from .messages import AS_FLAGS, UsageError, describe, tell
 from .parser import parse
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
 
 def _run(words: Sequence[str]) -> int:
-    flags: frozenset[str] = frozenset()
     running = False
     try:
-        arguments, flags = parse(words)
-        job = COMMANDS[arguments.command].job(arguments, flags)
+        arguments = parse(words)
+        job = COMMANDS[arguments.command].job(arguments)
         running = True
         job.run()
     except Exception as error:
         if sys.flags.dev_mode:  # python -X dev -m htkrimp shows the traceback
             raise
-        tell(*f"htkrimp: error: {describe(error, flags)}".split("\n"))
+        tell(*f"htkrimp: error: {describe(error)}".split("\n"))
         refused = not running and isinstance(error, ValueError | TypeError)
-        misused = refused or isinstance(error, UsageError) or is_about_a_flag(error, flags)
-        return BAD_USAGE if misused else FAILED
+        misused = refused or isinstance(error, UsageError | OptionError)
+        return BAD_USAGE if misused and not isinstance(error, InputError) else FAILED
     return job.status
 
 

@@ -19,10 +19,10 @@ class Command(NamedTuple):
 class MineJob(ListingJob):
     question, method = TOP, "top"
 
-    def __init__(self, arguments: Namespace, flags: frozenset[str]) -> None:
+    def __init__(self, arguments: Namespace) -> None:
         if getattr(arguments, "min_support", None) and "k" not in arguments:
             arguments.k = None
-        super().__init__(arguments, flags)
+        super().__init__(arguments)
 
 
 class SpellsJob(MineJob):

@@ -22,7 +22,7 @@ from ..sources.options import READING
 from ..util.files import written_together
 from . import reports
 from .flags import add_flags
-from .messages import AS_FLAGS, UsageError, flag_for, tell, with_flags
+from .messages import AS_FLAGS, UsageError, flag_for, tell
 from .outputs import check_targets, deliver
 
 if TYPE_CHECKING:
@@ -95,9 +95,8 @@ class Job:
     def add_output_flags(cls, add: Callable[..., object]) -> None:
         pass
 
-    def __init__(self, arguments: Namespace, flags: frozenset[str]) -> None:
+    def __init__(self, arguments: Namespace) -> None:
         self.arguments = given = arguments
-        self.flags = flags
         if given.output in ("-", "/dev/stdout"):
             given.output = None
         keywords = vars(given)
@@ -112,14 +111,14 @@ class Job:
             self.keywords["max_gap"] = keywords.get(self.gap_flag)
         with self._spelling():
             self.query = self.question.parse(**self.keywords)
-        if self.query.names:  # so that the file is read once
-            given.names = self.keywords["names"] = self.query.names
         self.output_format = choose_format(given.output_format, given.output)
         if self.output_format not in self.formats:
             raise UsageError(
                 f"{given.command} writes {' or '.join(self.formats)}, not {self.output_format}"
             )
         check_targets(given)
+        if self.query.names:  # so that the file is read once
+            given.names = self.keywords["names"] = self.query.names
         if given.plot:
             from ..plot import picture_format
 
@@ -204,7 +203,7 @@ class ListingJob(Job):
         return self.report(miner, getattr(miner, self.method)(**self.keywords))
 
     def report(self, miner: Miner, result: Result[Any]) -> Answer:
-        advice = with_flags(result.why, self.flags) if result.why else ""
+        advice = result.why or ""
         if result.suggested_gap and self.gap_flag == "max_gap":
             fixed = " with a new --state file" * bool(self.arguments.state)
             advice += f" Try --max-gap {result.suggested_gap}{fixed}."

@@ -45,6 +45,8 @@ def check_targets(arguments: Namespace) -> None:
     if not (arguments.state or arguments.again):  # a state skips what it has had
         _check_named_once(arguments.files)
     taken = [("the input", path) for path in arguments.files if path != "-"]
+    if names := getattr(arguments, "names", None):
+        taken.append(("the file of --names", names))
     targets = {"--state": arguments.state, "-o": arguments.output, "--plot": arguments.plot}
     for flag, path in targets.items():
         if path is None:

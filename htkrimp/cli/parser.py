@@ -67,8 +67,8 @@ def _refuse_unknown(word: str, known: Sequence[str], parser: _Parser) -> NoRetur
     raise UsageError(f"there is no {kind} {word}: {advice}")
 
 
-def parse(words: Sequence[str]) -> tuple[Namespace, frozenset[str]]:
-    """The arguments, and all flags that their command has. Only that command's parser is built."""
+def parse(words: Sequence[str]) -> Namespace:
+    """Only the named command's parser is built."""
     if not words or words[0] not in COMMANDS:
         parser = _top_parser()
         parser.parse_known_args(words)
@@ -84,4 +84,4 @@ def parse(words: Sequence[str]) -> tuple[Namespace, frozenset[str]]:
     arguments.files += [*rest, *words[flags_end + 1 :]]
     if not (arguments.files or arguments.state):
         parser.error("name a FILE to read, or - for standard input")
-    return arguments, parser.flags
+    return arguments

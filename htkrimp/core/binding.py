@@ -95,7 +95,8 @@ class Budget(Handle):
                 ", or ".join(filter(None, [more, self._other_remedy()])),
             )
         if status == lib.HTK_IO_ERROR:
-            raise OSError(ffi.errno, f"{os.strerror(ffi.errno)} in the spill file (see spill_dir)")
+            cause = f"{os.strerror(ffi.errno)} in the spill file (see {option('spill_dir')})"
+            raise OSError(ffi.errno, cause)
         if status == lib.HTK_TIME_BACKWARDS:
             raise InvalidData("a time is earlier than the one before it")
         raise InvalidData("the data is not consistent")

@@ -102,11 +102,11 @@ class ShardedView:
             if tids + outline.span.last > self._after
         ]
         closings = (
-            part.outline.closed_at + part.shift
+            part.outline.admitted_until + part.shift
             for part in self.parts
-            if part.outline.closed_at is not None
+            if part.outline.admitted_until is not None
         )
-        self.closed_at = next(closings, None)
+        self.admitted_until = next(closings, None)
 
     def _outlines(self, clock: Clock | None) -> dict[Shard, Outline]:
         """Of the shards that are not empty."""
@@ -174,7 +174,7 @@ class ShardedView:
             [(labels, later)] = self.placement.gather([futures.pop(0)])  # singly: they are large
             places = array("I", [STREAM]) + self._dictionary.labels.intern(labels)
             joined.join(places, later, part.shift)
-            if part.outline.closed_at is not None:
+            if part.outline.admitted_until is not None:
                 known = set(places) if known is None else known.intersection(places)
         # A label that came after a shard stopped admitting is irregular, and its count is short.
         for id in set(range(len(joined))) - known if known else ():
@@ -225,7 +225,7 @@ class ShardedView:
 
     def untracked_since(self, id: int) -> int | None:
         if id == IGNORED:
-            return self.closed_at
+            return self.admitted_until
         (label,) = self.decode(array("I", [id]))
         tasks = [self._submit(part, worker.untracked_since, label=label) for part in self.parts]
         found = zip(self.placement.gather(tasks), self.parts, strict=True)

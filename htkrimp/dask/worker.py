@@ -25,7 +25,7 @@ class Outline(NamedTuple):
     clock: Clock
     span: Span
     origin: int
-    closed_at: int | None
+    admitted_until: int | None
     storage: tuple[int, int, int, int]
     tally_limit: int
     shifts: list[Shift]
@@ -57,7 +57,7 @@ def outline(miner: Holding, clock: Clock | None) -> Outline:
     with _seen(miner, Sight(clock)) as local:
         tally_limit = local.counting(array("I")).tally_limit
         given, store = local.clock._replace(local=None), local.store
-        figures = store.state.origin, local.closed_at, local.storage(), tally_limit
+        figures = store.state.origin, local.admitted_until, local.storage(), tally_limit
         return Outline(given, local.span, *figures, store.shifts(), local.names)
 
 

@@ -4,7 +4,7 @@ import operator
 from datetime import date, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
-from .errors import OptionError
+from .errors import OptionError, option
 from .parameters import MAX_COUNT, MICROSECOND, SECOND, Amount, FloatShare, Share, format_amount
 from .zones import EPOCH, LocalTime, offset_of
 
@@ -25,6 +25,11 @@ _TIME_NAMES = {"number": "a number", "naive": "a date with no zone", "aware": "a
 _EPOCHS = {"naive": datetime(1970, 1, 1), "aware": EPOCH}
 
 
+def _bad_time(name: str, problem: str) -> ValueError:
+    """A transaction's own time is data, and any other is an option."""
+    return ValueError(f"time {problem}") if name == "time" else OptionError(name, problem)
+
+
 def plain_time(time: Any, name: str = "time") -> Time:
     """A time as an int, a float with a fraction, or a datetime."""
     if type(time) is int or type(time) is datetime:
@@ -32,18 +37,18 @@ def plain_time(time: Any, name: str = "time") -> Time:
     if type(time).__name__ == "datetime64":
         time = time.astype("datetime64[us]").item()
     if time is None or time != time:  # NaN and NaT
-        raise ValueError(f"{name} is missing")
+        raise _bad_time(name, "is missing")
     if isinstance(time, str):
         try:
             return datetime.fromisoformat(time)
         except ValueError:
-            raise ValueError(
-                f"{name} {time!r} is not an ISO date such as 2024-03-01 or 2024-03-01T09:30"
+            raise _bad_time(
+                name, f"{time!r} is not an ISO date such as 2024-03-01 or 2024-03-01T09:30"
             ) from None
     if isinstance(time, date):
         return time if isinstance(time, datetime) else datetime(time.year, time.month, time.day)
     if isinstance(time, bool) or not hasattr(time, "__float__"):
-        raise TypeError(f"{name} must be a number or a datetime, not {time!r}")
+        raise TypeError(f"{option(name)} must be a number or a datetime, not {time!r}")
     if hasattr(time, "__index__"):
         return operator.index(time)
     return int(float(time)) if float(time).is_integer() else float(time)
@@ -91,6 +96,10 @@ class Clock(NamedTuple):
     def timed(self) -> bool:
         return self.kind != "count"
 
+    @property
+    def dated(self) -> bool:
+        return self.kind in _EPOCHS
+
     def need_times(self, name: str) -> None:
         if not self.timed:
             raise OptionError(name, "needs times, but the transactions have none")
@@ -102,38 +111,40 @@ class Clock(NamedTuple):
     def _instant(self, time: Time, name: str) -> int:
         if (kind := kind_of(time)) != self.kind:
             example = f": write {time}+00:00" if (kind, self.kind) == ("naive", "aware") else ""
-            raise ValueError(
-                f"{name} ({time}) is {_TIME_NAMES[kind]},"
-                f" but the stream has {KIND_NAMES[self.kind]}{example}"
+            raise _bad_time(
+                name,
+                f"({time}) is {_TIME_NAMES[kind]},"
+                f" but the stream has {KIND_NAMES[self.kind]}{example}",
             )
         if isinstance(time, datetime):
             return (time - _EPOCHS[self.kind]) // MICROSECOND
         if abs(time * self.scale) > MAX_COUNT:
-            raise ValueError(
-                f"{name} {time} is out of range: it must be within {MAX_COUNT // self.scale:,} of 0"
-                + " (a duration or a fraction makes times count as seconds)" * (self.scale > 1)
+            raise _bad_time(
+                name,
+                f"{time} is out of range: it must be within {MAX_COUNT // self.scale:,} of 0"
+                + " (a duration or a fraction makes times count as seconds)" * (self.scale > 1),
             )
         if self.scale == 1 and isinstance(time, float):
-            raise ValueError(f"{name} ({time}) must be a whole number, as the stream's times are")
+            raise _bad_time(name, f"({time}) must be a whole number, as the stream's times are")
         return round(time * self.scale)
 
     def time(self, ticks: int) -> Time:
         if self.local:
             time = (EPOCH + ticks * MICROSECOND).replace(tzinfo=self.local.zone_at(ticks))
             return time if self.kind == "aware" else self._number((time - EPOCH) // MICROSECOND)
-        if self.kind in _EPOCHS:
+        if self.dated:
             return _EPOCHS[self.kind] + ticks * MICROSECOND
         return self._number(ticks)
 
     def gap(self, ticks: int) -> Gap:
-        return ticks * MICROSECOND if self.kind in _EPOCHS else self._number(ticks)
+        return ticks * MICROSECOND if self.dated else self._number(ticks)
 
     def _number(self, ticks: int) -> int | float:
         return ticks / self.scale if ticks % self.scale else ticks // self.scale
 
     @property
     def gaps_are_ticks(self) -> bool:
-        return self.kind not in _EPOCHS and self.scale == 1
+        return not self.dated and self.scale == 1
 
     def gap_ticks(self, amount: Amount, name: str, span: int = 0) -> int:
         """Resolves a gap. A share is one of `span`."""
@@ -147,17 +158,18 @@ class Clock(NamedTuple):
         if isinstance(amount, Share):
             return max(amount.floor(span), 1)
         if isinstance(amount, int):
-            if self.kind in _EPOCHS:
-                raise ValueError(
-                    f"the times are datetimes, so {name} must be a duration such as"
-                    f" {amount}s or {amount}d, not {amount}"
+            if self.dated:
+                raise OptionError(
+                    name,
+                    f"must be a duration such as {amount}s or {amount}d, not {amount}:"
+                    " the times are datetimes",
                 )
             return min(amount * self.scale, MAX_COUNT)
         if not self.timed:
-            raise ValueError(
-                f"{name} is a duration ({format_amount(amount)}), but the stream has no times"
+            raise OptionError(
+                name, f"is a duration ({format_amount(amount)}), but the stream has no times"
             )
         if self.beyond_seconds:
             raise not_seconds(name)
         microseconds = amount // MICROSECOND
-        return microseconds if self.kind in _EPOCHS else microseconds * self.scale // SECOND
+        return microseconds if self.dated else microseconds * self.scale // SECOND

@@ -9,7 +9,7 @@ from ..util.extras import need
 from .errors import InputError, option
 from .keywords import Option
 from .order import twin_of
-from .transactions import is_table
+from .transactions import is_missing, is_table
 
 Names = Mapping[Hashable, str]
 
@@ -67,16 +67,12 @@ def parse_names(given: Any, name: str) -> Names:
         pairs = given.items()
     else:
         raise TypeError(f"{option(name)} must be a mapping, a table or a path, not {given!r:.60}")
-    texts = ((label, str(text)) for label, text in pairs if not _is_missing(text))
+    texts = ((label, str(text)) for label, text in pairs if not is_missing(text))
     names = {label: tidy for label, text in texts if (tidy := " ".join(text.split()))}
     if not names and (is_file or is_table(given)):
         cause = f"{option(name)} needs two columns: ids, and their names"
         raise InputError(cause, os.fspath(given) if is_file else None)
     return names
-
-
-def _is_missing(name: Any) -> bool:
-    return name is None or type(name).__name__ == "NAType" or name != name
 
 
 class NameKeywords(TypedDict, total=False):

@@ -32,16 +32,15 @@ def _figures(column: Figures, for_file: bool) -> Any:
         return _wrapped(pa.int64(), numbers)
     if kind == "flag":
         return _wrapped(pa.int64(), numbers).cast(pa.bool_())
-    dates = clock.kind in ("naive", "aware")
     if kind == "time" and clock.local:
         return pa.array(
-            column.values(0, len(numbers)), pa.timestamp("us", "UTC") if dates else None
+            column.values(0, len(numbers)), pa.timestamp("us", "UTC") if clock.dated else None
         )
-    if kind == "time" and dates:
+    if kind == "time" and clock.dated:
         return _wrapped(pa.timestamp("us", "UTC" if clock.kind == "aware" else None), numbers)
-    if dates and not for_file:  # Parquet has no durations
+    if clock.dated and not for_file:  # Parquet has no durations
         return _wrapped(pa.duration("us"), numbers)
-    unit = 10**6 if dates else clock.scale
+    unit = 10**6 if clock.dated else clock.scale
     return _wrapped(pa.float64(), array("d", map(unit.__rtruediv__, numbers)))
 
 

@@ -17,8 +17,7 @@ def _series(pandas: Any, table: Table, column: Column) -> Any:
     if column.are_integers or kind in ("share", "ratio"):
         return series
     if kind == "gap":
-        dates = clock.kind in ("naive", "aware")
-        return series.astype("timedelta64[us]") if dates else series / clock.scale
+        return series.astype("timedelta64[us]") if clock.dated else series / clock.scale
     return pandas.Series(list(table.values(column)))
 
 

@@ -71,11 +71,11 @@ def plural(number: int, noun: str) -> str:
 def unmatched_note(unmatched: Mapping[Hashable, tuple[Hashable, ...]], most: int = 5) -> str:
     """
     >>> unmatched_note({"none": ("NONE",), 7: ()})
-    "No item matches 'none' (did you mean 'NONE'?), 7."
+    "No tracked item matches 'none' (did you mean 'NONE'?), 7."
     """
     parts = [
         repr(label) + f" (did you mean {' or '.join(map(repr, near[:3]))}?)" * bool(near)
         for label, near in sorted(unmatched.items(), key=lambda pair: not pair[1])[:most]
     ]
     more = f" or {len(unmatched) - most:,} more" * (len(unmatched) > most)
-    return f"No item matches {', '.join(parts)}{more}." if parts else ""
+    return f"No tracked item matches {', '.join(parts)}{more}." if parts else ""

@@ -11,6 +11,7 @@ from ..core.criterion import Criterion, Tallies
 from ..core.labels import STREAM
 from ..core.search import Answers, Search
 from ..model.clock import Clock, Gap
+from ..model.errors import option
 from ..model.extent import NO_LIMIT, Extent
 from ..model.query import Query
 from ..output.columns import Table
@@ -39,12 +40,13 @@ def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Lev
 
 
 def _way_out(query: Query) -> str:
+    k, support, memory = map(option, ("k", "min_support", "memory_limit"))
     if query.k is None:
-        return "raise min_support or memory_limit, or set max_length"
+        return f"raise {support} or {memory}, or set {option('max_length')}"
     if query.ties or query.min_length > 1:
-        loosened = "leave out ties" if query.ties else "lower min_length"
-        return f"lower k, {loosened}, set min_support, or raise memory_limit"
-    return "lower k, or raise memory_limit"
+        loosened = f"leave out {option('ties')}" if query.ties else f"lower {option('min_length')}"
+        return f"lower {k}, {loosened}, set {support}, or raise {memory}"
+    return f"lower {k}, or raise {memory}"
 
 
 class Found(NamedTuple):

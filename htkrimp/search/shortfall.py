@@ -63,7 +63,7 @@ class _Inquiry:
 
     @property
     def _complete(self) -> bool:
-        return self._view.closed_at is None
+        return self._view.admitted_until is None
 
     @property
     def _gap_matters(self) -> bool:
@@ -129,10 +129,10 @@ class _Inquiry:
             yield from self._spell_limits()
         elif self._gap_matters and not self._complete:
             yield from filter(None, self._closure(trial=False)[:1])
-            assert self._view.closed_at is not None
+            assert self._view.admitted_until is not None
             yield (
                 "Which gap would give more is not known, as items that lapsed were dropped from"
-                f" {self._place(self._view.closed_at)} on: {advice(history=True)} keeps them."
+                f" {self._place(self._view.admitted_until)} on: {advice(history=True)} keeps them."
             )
         elif self._gap_matters:
             gap, lapses = self._larger_gap(), self._lapses()

@@ -44,7 +44,7 @@ class StreamView(Protocol):
     settings: Settings
     resources: Resources
     clock: Clock
-    closed_at: int | None
+    admitted_until: int | None
     """The time after which new labels were ignored, if any."""
     seconds_reading: float
 
@@ -99,7 +99,7 @@ class LocalView:
         self.span = store.prepare()
         self.budget, self.clock = stream.budget, stream.stored_clock
         self.settings, self.resources = stream.settings, stream.resources
-        self.closed_at: int | None = store.state.closed_at if store.state.closed else None
+        self.admitted_until: int | None = store.state.closed_at if store.state.closed else None
         self.seconds_reading, self.names = stream.seconds_reading, stream.names
 
     @property

@@ -13,8 +13,9 @@ import pytest
 from command_line import SHOP, itemsets, records, run, start
 
 import htkrimp
-from htkrimp.cli.messages import flag_for, with_flags
+from htkrimp.cli.messages import AS_FLAGS, flag_for
 from htkrimp.cli.parser import command_parser
+from htkrimp.model.errors import advice, spelling
 
 COMMANDS = ("mine", "explain", "overdue")
 
@@ -260,21 +261,17 @@ def test_a_failure_is_one_line_and_a_status(words, status, message):
 
 
 @pytest.mark.parametrize(
-    ("message", "shown"),
+    ("settings", "shown"),
     [
-        ('pass encoding="cp1252"', "pass --encoding cp1252"),
-        ("set encoding= to it", "set --encoding to it"),
-        ("use item='Product name'.", "use --item 'Product name'."),
-        ('time=["Date", "Time"]', "--time Date --time Time"),
-        ('item="it\'s $(x)"', "--item " + shlex.quote("it's $(x)")),
-        ("header=True or header=False", "--header or --no-header"),
-        ("the item's time is 'max_gap'", "the item's time is 'max_gap'"),
-        ("in logs/max_gap or max_gap.txt", "in logs/max_gap or max_gap.txt"),
+        ({"encoding": "cp1252", "k": None}, "--encoding cp1252 -k all"),
+        ({"time": ["Date", "Time of day"]}, "--time Date --time 'Time of day'"),
+        ({"item": "it's $(x)"}, "--item " + shlex.quote("it's $(x)")),
+        ({"header": False, "skip_bad_rows": True}, "--no-header --skip-bad-rows"),
     ],
 )
-def test_keywords_become_flags(message, shown):
-    flags = ["--encoding", "--item", "--time", "--header", "--no-header", "--max-gap"]
-    assert with_flags(message, flags) == shown
+def test_advice_is_given_in_flags(settings, shown):
+    with spelling(AS_FLAGS):
+        assert advice(**settings) == shown
 
 
 def test_a_message_holds_no_control_sequence():

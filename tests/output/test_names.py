@@ -109,6 +109,16 @@ def test_a_miner_keeps_the_names_that_it_read():
     assert miner.top(names={"B2": "Honey"}).names == {"A1": "Green tea", "B2": "Honey"}
 
 
+def test_the_command_guards_its_look_up_file():
+    Path("rows").write_text("1 2\n")
+    Path("names.csv").write_text("1,Tea\n")
+    assert (
+        "would overwrite the file of --names" in run("mine rows --names names.csv -o names.csv").err
+    )
+    Path("names.csv").write_text("1\n")
+    assert run("mine rows --names names.csv").status == 1
+
+
 def test_names_follow_folded_ids():
     pytest.importorskip("duckdb")
     Path("sales.csv").write_text(SALES)

@@ -46,7 +46,7 @@ def test_the_summary_names_it(tmp_path):
     Path(path := tmp_path / "rows").write_text("NONE tea\ntea\n")
     status, out, err = run("mine", path, "--exclude none")
     assert status == 0 and "NONE" in out
-    assert "No item matches 'none' (did you mean 'NONE'?)" in err
+    assert "No tracked item matches 'none' (did you mean 'NONE'?)" in err
 
 
 def test_explain_on_the_command_line_finds_typed_numbers(tmp_path):
