@@ -87,6 +87,17 @@ def test_shards_follow_the_local_calendar(client, every, timezone):
     assert result == htkrimp.mine(pairs, **options)
 
 
+def test_dask_may_put_a_shard_on_disk(client):
+    def evict(dask_worker):
+        for _ in range(len(dask_worker.data.fast)):
+            dask_worker.data.evict()
+        return len(dask_worker.data.slow)
+
+    with ShardedMiner(dask.bag.from_sequence([["a", "b"], ["a"]] * 5), client=client) as miner:
+        assert all(client.run(evict).values())
+        assert miner.top(2) == [(("a",), 10, 1), (("b",), 5, 2)]
+
+
 def kill_a_worker(client):
     os.kill(client.run(os.getpid).popitem()[1], signal.SIGKILL)
 
