@@ -1,5 +1,7 @@
 """The k itemsets that occur most often and never stay away longer than a given gap."""
 
+from typing import TYPE_CHECKING, Any
+
 from . import released
 from .calls import mine, overdue, periods, spells
 from .miner import Miner
@@ -9,14 +11,20 @@ from .output.results import Level, Result, Stats
 from .search.explaining import Absence, Explanation
 from .sources import read
 
+if TYPE_CHECKING:
+    from .monitor import Census, Event, Monitor
+
 __version__ = "0.1.0"
 __all__ = [
     "Absence",
+    "Census",
+    "Event",
     "Explanation",
     "InputError",
     "Itemset",
     "Level",
     "Miner",
+    "Monitor",
     "Overdue",
     "Periodic",
     "Recurring",
@@ -29,6 +37,16 @@ __all__ = [
     "read",
     "spells",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """A monitor needs much that mining does not, so it is imported when it is asked for."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import monitor
+
+    return getattr(monitor, name)
+
 
 # Pickles name what a query returns by its public name, so its module is free to move.
 for _public in map(globals().get, __all__):

@@ -67,7 +67,12 @@ class Miner:
         With `timed`, an iterable gives (time, items) pairs. After an error, the transactions
         before it have been added.
         """
-        feed(self._guard, as_source(source, timed))
+        feed(self._guard, as_source(source, timed), lasting=True)
+
+    def flush(self) -> None:
+        """Adds the transactions that `reorder` still holds, as no earlier one is to come."""
+        with self._guard as stream:
+            stream.release_held()
 
     def follow_only(self, items: Items) -> None:
         """From now on admits no other new items, which saves time and memory for `explain`."""

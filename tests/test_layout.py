@@ -21,7 +21,7 @@ LAYERS = [
     "core",
     "sources output",
     "stream",
-    "search",
+    "search watch",
     "miner monitor calls released",
     "plot dask",
     "cli",

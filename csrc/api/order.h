@@ -19,7 +19,12 @@ void htk_lister_free(htk_lister *lister);
 htk_status htk_lister_read(htk_lister *lister, char *text, size_t size, htk_scan_report *report,
                            htk_timed_rows *rows);
 
-typedef enum { HTK_LATE_REFUSED, HTK_LATE_SKIPPED, HTK_LATE_RETIMED } htk_late_fate;
+typedef enum {
+    HTK_LATE_REFUSED,
+    HTK_LATE_SKIPPED,
+    HTK_LATE_RETIMED, /* it gets the clock's time */
+    HTK_LATE_PASSED   /* it goes at once, out of order, for a later hold to judge */
+} htk_late_fate;
 
 typedef struct {
     int64_t delay;      /* a row is held until the clock is this far past it */
@@ -55,6 +60,7 @@ htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char
                         size_t size);
 /* No row has come, and it is `now`. A row that is earlier than that may still follow. */
 void htk_hold_wait(htk_hold *hold, int64_t now);
+size_t htk_hold_size(const htk_hold *hold);
 /* Makes every row ready. */
 void htk_hold_flush(htk_hold *hold);
 /* The first row if it is ready, else NULL. It stays the first until it is popped. */

@@ -29,6 +29,8 @@ const htk_hold_state *htk_hold_state_of(const htk_hold *hold) { return &hold->st
 
 static int has_doubt(const htk_hold *hold) { return hold->state.doubted != HTK_NEVER; }
 
+size_t htk_hold_size(const htk_hold *hold) { return hold->heap.size + (size_t)has_doubt(hold); }
+
 /* ---- The rows' text, and their heap ---- */
 
 static void move_text(htk_hold_entry *entry, const char *from, char *to, size_t *size) {
@@ -157,7 +159,8 @@ htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char
     if (has_doubt(hold)) judge_doubt(hold, time);
     htk_hold_state *state = &hold->state;
     htk_hold_entry entry = {time, offset, state->rows, 0, size};
-    int late = time < HTK_MAX(less_delay(hold, state->clock), hold->let_go);
+    int late = hold->rules.late != HTK_LATE_PASSED &&
+               time < HTK_MAX(less_delay(hold, state->clock), hold->let_go);
     if (late && hold->rules.late == HTK_LATE_REFUSED) return HTK_TIME_BACKWARDS;
     state->rows++;
     state->late_rows += late;

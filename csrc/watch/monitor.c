@@ -204,7 +204,7 @@ static htk_status run_until(htk_monitor *monitor, int64_t time, int64_t real) {
         htk_int128 at = (htk_int128)stream->last_seen - phase_of(monitor, stream) +
                         (due.time - stream->last) + phase_of(monitor, track);
         track->silent = 1;
-        track->silent_at = (int64_t)HTK_MAX(HTK_MIN(at, real), track->last_seen);
+        track->silent_at = (int64_t)HTK_MAX(HTK_MIN(at, real), stream->last_seen);
         htk_monitor_schedule(monitor, due.id);
         report(monitor, due.id, NULL);
     }

@@ -7,6 +7,7 @@ from ..search.spells import SPELLS
 from ..search.top import TOP
 from .jobs import ExplainJob, Job, ListingJob
 from .rhythms import OverdueJob, PeriodsJob
+from .watch_job import WatchJob
 
 
 class Command(NamedTuple):
@@ -77,5 +78,15 @@ COMMANDS = {
   htkrimp overdue sales.csv --item Product --time Date --skip-idle 1d
   htkrimp overdue events.txt --max-gap 500 --window 100000
   htkrimp overdue --state shop.state --now 2024-03-01T09:00""",
+    ),
+    "watch": Command(
+        WatchJob,
+        "Say when something regular falls silent, and when it is back.",
+        "FILE... [--follow] [--by COLUMN] [options]",
+        """\
+  htkrimp watch jobs.csv --time ts --by host --item job --follow
+  htkrimp watch sales.csv --time Date --item Product --skip-idle 1d
+  htkrimp watch app.log --pattern '(?P<time>.{15}) \\S+ (?P<item>\\w+)' \\
+      --follow --reorder 10s --state app.state""",
     ),
 }

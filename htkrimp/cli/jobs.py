@@ -62,7 +62,7 @@ class Job:
         )
 
         stream = parser.add_argument_group("the stream")
-        add_flags(stream, SETTINGS.without(asked))
+        add_flags(stream, SETTINGS.without({**asked, **READING}))
         add = stream.add_argument
         add(
             "--state",
@@ -101,6 +101,8 @@ class Job:
             given.output = None
         keywords = vars(given)
         self.new_settings = self.question.settings(keywords)
+        # A state keeps the rows that are held for its next run. Without one, the reader is quicker.
+        (keywords if given.state else self.new_settings).pop("reorder", None)
         self.settings = Settings.parse(**self.new_settings | {"history": keywords.get("history")})
         self.resources = RESOURCES.pick(keywords)
         self.resources.setdefault("progress", _on_terminal() and not given.quiet)
@@ -140,6 +142,8 @@ class Job:
         given = self.arguments
         if given.state is None:
             miner = stack.enter_context(self.new_miner())
+            assert self.source
+            self.source.patient = True
             miner.update(self.source)
             return miner, None
         from .state import open_state

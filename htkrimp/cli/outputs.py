@@ -61,10 +61,13 @@ def check_targets(arguments: Namespace) -> None:
         taken.append((f"the file of {flag}", path))
 
 
-def deliver(write: Callable[[TextIO], object], path: str | None) -> bool:
+def deliver(write: Callable[[TextIO], object], path: str | None, append: bool = False) -> bool:
     """Writes to a file or to standard output. False if the reader left early, as `head` does."""
     try:
-        if path is not None:
+        if path is not None and append:
+            with open(path, "a", encoding="utf-8", newline="") as file:
+                write(file)
+        elif path is not None:
             with atomic_write(path) as binary:
                 text = io.TextIOWrapper(binary, "utf-8", newline="")
                 write(text)

@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..miner import Miner
 from ..model.parameters import format_amount
@@ -17,16 +17,19 @@ from ..util.locks import locked
 from .ledger import NOTE, Ledger
 from .messages import UsageError, flag_for, tell
 
+YEARS = "years"  # the note of Source.years
 
-def _check_settings(path: str, asked: Settings, saved: Settings) -> None:
+
+def check_settings(path: str, asked: NamedTuple, saved: NamedTuple) -> None:
     """A setting that is not given is the file's. One that is must agree with it."""
-    for name, given, held in zip(Settings._fields, asked, saved, strict=True):
+    for name, given, held in zip(saved._fields, asked, saved, strict=True):
         if given is None or given is False or given == held:
             continue
         flag = flag_for(name)
         unset = held is None or held is False
         made = f"without {flag}" if unset else f"with {flag} {format_amount(held)}"
-        other = ", use --query-gap for a smaller gap," if name == "max_gap" else ""
+        queried = name == "max_gap" and isinstance(saved, Settings)
+        other = ", use --query-gap for a smaller gap," * queried
         raise UsageError(
             f"{path} was made {made}, which cannot be changed:"
             f" leave {flag} out{other} or start a new --state file"
@@ -48,7 +51,10 @@ class State:
         )
         if isinstance(source, FileSource):
             source.gate, source.loose_numbers = self._ledger.admit, True
+            source.years = self.miner.notes.get(YEARS, [])
             self.miner.update(source)
+            if source.years:
+                self.miner.notes[YEARS] = source.years
             self._ledger.check_pipes()
         self._changed = bool(source) or self._ledger.entries.changed
         return source
@@ -84,6 +90,6 @@ def open_state(
     with locked(path, say_why) if given.files else nullcontext():
         is_new = given.files and not os.path.exists(path)
         with new_miner() if is_new else Miner.load(path, **resources) as miner:
-            _check_settings(path, asked, miner.settings)
+            check_settings(path, asked, miner.settings)
             timed = bool(getattr(given, "time", None)) and not getattr(given, "allow_late", None)
             yield State(path, miner, Ledger(miner.notes, given.again, timed))

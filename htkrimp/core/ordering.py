@@ -1,7 +1,7 @@
 """Rows with times that may be out of order: the core's lister of them, and its hold."""
 
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import tzinfo
 from itertools import accumulate
 from typing import NamedTuple
@@ -14,10 +14,18 @@ NEVER: int = lib.HTK_NEVER
 REFUSED: int = lib.HTK_LATE_REFUSED
 SKIPPED: int = lib.HTK_LATE_SKIPPED
 RETIMED: int = lib.HTK_LATE_RETIMED
+PASSED: int = lib.HTK_LATE_PASSED
 
 
 class TooLate(ValueError):
     """A hold has refused a row."""
+
+
+class Moved(NamedTuple):
+    """How many rows a hold has skipped, or given another time."""
+
+    late: int = 0
+    lone: int = 0
 
 
 class TimedRows(NamedTuple):
@@ -32,7 +40,7 @@ class TimedRows(NamedTuple):
     ) -> "TimedRows":
         columns = (
             ints(array("q", times)),
-            ints(array("i", offsets)),
+            ffi.from_buffer("int32_t[]", array("i", offsets)),
             ffi.NULL,
             ffi.from_buffer(b"".join(texts)),
             ffi.from_buffer("size_t[]", array("Q", accumulate(map(len, texts)))),
@@ -106,11 +114,21 @@ class Hold(Handle):
     def flush(self) -> None:
         lib.htk_hold_flush(self.pointer)
 
-    def ready(self) -> Iterator[tuple[int, int, int]]:
-        """Each row's time, offset and number. It is held until the next is asked for."""
-        while row := lib.htk_hold_peek(self.pointer):
-            yield row.time, row.offset, row.number
-            lib.htk_hold_pop(self.pointer)
+    @property
+    def count(self) -> int:
+        return int(lib.htk_hold_size(self.pointer))
+
+    @property
+    def moved(self) -> Moved:
+        return Moved(self.state.late_rows, self.state.lone_rows)
+
+    def peek(self) -> tuple[int, int, int, bytes] | None:
+        """The time, offset, number and text of the first row, if it is ready."""
+        row = lib.htk_hold_peek(self.pointer)
+        return (row.time, row.offset, row.number, ffi.unpack(row.text, row.size)) if row else None
+
+    def pop(self) -> None:
+        lib.htk_hold_pop(self.pointer)
 
     def sort(self, rows: TimedRows | None, dates: bool, microseconds: bool) -> tuple[bytes, bool]:
         """The lines that become ready, and whether it stopped at a row that is too late."""

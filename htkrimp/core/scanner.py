@@ -239,7 +239,8 @@ class Scanner(Reader):
 class Stager(Reader):
     def __init__(self, budget: Budget, dialect: Dialect, merge: bool) -> None:
         super().__init__(budget, dialect)
-        self.first_line = 1
+        self.first_line: Callable[[], int] = lambda: 1
+        """That of the block that is being read."""
         self._staged, self._size = ffi.new("char **"), ffi.new("size_t *")
         self._create(
             "stager", budget, budget.pointer, self._dialect, merge, needed=(budget, self._arrays)
@@ -247,7 +248,7 @@ class Stager(Reader):
 
     def _read(self, text: Pointer, size: int) -> int:
         out = self._report, self._staged, self._size
-        return int(lib.htk_stager_read(self.pointer, text, size, self.first_line, *out))
+        return int(lib.htk_stager_read(self.pointer, text, size, self.first_line(), *out))
 
     def staged(self) -> bytes:
         """What the last block has become."""

@@ -100,6 +100,13 @@ class Clock(NamedTuple):
     def dated(self) -> bool:
         return self.kind in _EPOCHS
 
+    def check_followed_by(self, later: "Clock") -> None:
+        if later.kind != self.kind:
+            raise ValueError(
+                f"the stream so far has {KIND_NAMES[self.kind]},"
+                f" so it cannot go on with {KIND_NAMES[later.kind]}"
+            )
+
     def need_times(self, name: str) -> None:
         if not self.timed:
             raise OptionError(name, "needs times, but the transactions have none")

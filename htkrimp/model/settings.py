@@ -10,6 +10,7 @@ from ..util.machine import default_memory_limit, usable_cores
 from .clock import Clock, Steps, Time, plain_time
 from .engines import ALGORITHMS, Engine, engine_for, parse_algorithm
 from .errors import OptionError, option
+from .holding import REORDER
 from .keywords import Keywords, Option, number_or_text, switch
 from .parameters import (
     SECOND,
@@ -65,6 +66,7 @@ class SettingKeywords(RegularKeywords, total=False):
         Time | str | None,
         time_option("the time from which the first gap runs; default: the first transaction's"),
     ]
+    reorder: Annotated[AmountLike | None, REORDER]
     history: Annotated[
         bool, switch("keep items that can no longer be regular, for a later explain or overdue")
     ]
@@ -86,6 +88,7 @@ class Settings(NamedTuple):
     min_coverage: Share | None = None
     slack: Amount | None = None
     min_on_time: int | None = None
+    reorder: Amount | None = None
     epoch_buckets: bool = False
     """Steps are plain multiples, with UTC days and weeks from Thursday, as in format 1."""
 

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Generator, Hashable, Iterable
 from datetime import tzinfo
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from ..core.scanner import Dialect, Report
 from ..core.spelling import folded
@@ -12,15 +12,14 @@ from ..model.clock import Clock
 from ..model.errors import InputError, option
 from ..model.names import Names, merged
 from ..model.settings import Resources, Settings
+from .io.opening import Input
 
-
-class Readable(Protocol):
-    def readinto(self, buffer: memoryview, /) -> int: ...
+UNGROUPED = "row", "with no group skipped"
 
 
 class Text(NamedTuple):
     name: str
-    stream: Readable  # of UTF-8
+    stream: Input  # of UTF-8
     dialect: Dialect
     first_line: int | None = 1  # None if its lines are not those of the user's file
     clock: Clock = Clock()
@@ -50,7 +49,14 @@ class Source:
     ids: "array[int] | None" = None
     """If it is given, a long table adds the hashes of its transactions' ids, in ascending order."""
 
+    patient = False
+    """Nobody asks until all of it is read, so a pipe's lines need not be taken as they come."""
+    relentless = False
+    """No line is too bad to be skipped."""
+
     def __init__(self) -> None:
+        self.years: list[int] = []
+        """What is known of the years of dates that have none: see Years. A state keeps it."""
         self.look_up: Names = {}
         """The names that the user gave."""
         self.restart()
@@ -66,6 +72,11 @@ class Source:
         """What the `name` column calls each item."""
         self.account = Account()
         self._scanned = 0  # rows
+
+    @property
+    def finished(self) -> bool:
+        """Whether it can be read to its end without waiting for a writer."""
+        return True
 
     def parts(self, settings: Settings, resources: Resources) -> Parts:
         raise NotImplementedError
@@ -93,6 +104,7 @@ class Source:
         self.count(report.blank_lines, "blank line")
         self.count(report.bad_rows, "bad row")
         self.count(report.headers, "repeated header")
+        self.count(report.ungrouped, *UNGROUPED)
         self.count(report.late_rows, "late row", "given the newest time")
 
     def check_any_left(self, name: str) -> None:

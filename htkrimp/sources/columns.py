@@ -70,6 +70,7 @@ class Chosen(NamedTuple):
     time: list[int]
     skip_columns: list[int]
     name: list[int]
+    by: list[int]
 
     @classmethod
     def find(cls, options: Options, names: Sequence[str], width: int, source: str) -> "Chosen":
@@ -77,10 +78,14 @@ class Chosen(NamedTuple):
         # has only text, but "1" then means the index, which has no other name.
         unnamed = {str(place): place for place, name in enumerate(names, 1) if not name}
         skipped = tuple(unnamed.get(str(column), column) for column in options.skip_columns)
-        given = (options.transaction, options.item, options.time, skipped, options.name)
+        given = (options.transaction, options.item, options.time, skipped, options.name, options.by)
         return cls(*(find_columns(columns, names, width, source) for columns in given))
+
+    def fields(self, filtered: list[int]) -> list[int]:
+        """The columns that are read for something other than items, with these."""
+        return sorted({*self.transaction, *self.time, *self.name, *self.by, *filtered})
 
     def others(self, width: int) -> list[int]:
         """The columns that may hold items."""
-        taken = {*self.transaction, *self.time, *self.skip_columns, *self.name}
+        taken = {*self.transaction, *self.time, *self.skip_columns, *self.name, *self.by}
         return [place for place in range(width) if place not in taken]

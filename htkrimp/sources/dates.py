@@ -10,9 +10,17 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from ..model.errors import InputError, OptionError, advice
+from ..model.parameters import DAY
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 LEAP_YEAR = 1904  # stands in for a year that is not written
+LATEST = 253_402_300_800 * 10**6  # the year 10000
+EPOCH_UNITS = {  # microseconds in one, and the value of 1970
+    "seconds": (10**6, 0),
+    "milliseconds": (10**3, 0),
+    "microseconds": (1, 0),
+    "excel": (DAY, 25_569),
+}
 LONGEST_DATE = 100
 _MONTHS = "january february march april may june july august september october november december"
 _FILLERS = r"st|nd|rd|th|of|at|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"

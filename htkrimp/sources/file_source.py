@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
 
 from ..core.scanner import Dialect
+from ..model.clock import Clock
 from ..model.errors import InputError, option
 from ..model.settings import Resources, Settings
 from .base import Parts, Source, Text
@@ -51,7 +54,7 @@ class FileSource(Source):
     def _read_text(
         self, input: Input, options: Options, settings: Settings
     ) -> "Text | Table | None":
-        if text := self._read_plain(input, options):
+        if not options.pattern and (text := self._read_plain(input, options)):
             return text
 
         from .detect.sample import Sample
@@ -59,6 +62,10 @@ class FileSource(Source):
 
         sample = Sample(input)
         sample.skip(options.skip_rows or 0, check=False)
+        if options.pattern:
+            from .formats.pattern import read_pattern
+
+            return read_pattern(sample, options, self)
         head, format = input.peek(HEAD), options.format
         if head.startswith(b"```"):
             raise sample.error("this is a Markdown fence: remove it and the closing one", 0)
@@ -144,25 +151,67 @@ class FileSource(Source):
                 input = with_partition(input, partition, options.delimiter)
             yield self._gated(file, input, self._read_text(input, options, settings))
 
-    def _opened(self, settings: Settings) -> Generator[tuple[Input, Any], None, None]:
+    @property
+    def finished(self) -> bool:
+        return None not in map(size_of, expanded(self._files))
+
+    def _opened(
+        self, file: Any, size: int | None, settings: Settings
+    ) -> Generator[tuple[Input, Any], None, None]:
+        options = self._options
+        opening_lines = 0 if self.patient or self.gate else options.opening_lines
+        with open_input(file, size, options.encoding, self.advance, opening_lines) as input:
+            for part in filter(None, self._contents(file, input, settings)):
+                if isinstance(part, Text):
+                    part = part._replace(dialect=part.dialect._replace(fold=options.fold))
+                yield input, part
+
+    def _excerpted(self, excerpt: Any, settings: Settings) -> tuple[Source, Iterator[Any]]:
+        """Reads some of a file's lines as that file would be, and leaves no trace of it."""
+        scratch = FileSource([], self._options._replace(encoding=None, skip_bad_rows=True))
+        scratch.years = self.years
+        return scratch, scratch._opened(excerpt, None, settings)
+
+    def _in_order(
+        self, settings: Settings, resources: Resources, stack: ExitStack
+    ) -> Iterator[tuple[Input, Any]]:
+        """The files' parts, or one that holds them all if their rows have to be put in order."""
         files = expanded(self._files)
         sizes = list(map(size_of, files))
         self.size = None if None in sizes else sum(filter(None, sizes))
-        for file, size in zip(files, sizes, strict=True):
-            with open_input(file, size, self._options.encoding, self.advance) as input:
-                yield from ((input, it) for it in self._contents(file, input, settings) if it)
+        contents: list[Iterator[tuple[Input, Any]]] = [
+            stack.enter_context(closing(self._opened(file, size, settings)))
+            for file, size in zip(files, sizes, strict=True)
+        ]
+        for place, parts in enumerate(contents):
+            if first := next(parts, None):
+                contents[place], (input, part) = chain([first], parts), first
+                if not isinstance(part, Input) and (
+                    part.clock.timed if isinstance(part, Text) else part.time
+                ):
+                    from .order.files import File, Ordering
+
+                    ordering = Ordering(self, self._options, settings, resources.memory_limit)
+                    rest = list(map(File, files, sizes, contents))[place:]
+                    reopen = partial(self._excerpted, settings=settings)
+                    if (texts := ordering.texts_of(rest, first, reopen)) is not None:
+                        return zip(repeat(input), texts)
+                elif self._options.reorder and not isinstance(part, Input):
+                    Clock().need_times("reorder")
+                break
+        return chain.from_iterable(contents)
 
     def parts(self, settings: Settings, resources: Resources) -> Parts:
         self.restart()
         grouping: Grouping | None = None
         streamed = False
         with ExitStack() as stack:
-            for input, part in stack.enter_context(closing(self._opened(settings))):
+            for input, part in self._in_order(settings, resources, stack):
                 if grouping if isinstance(part, Text) else streamed:
                     raise InputError("its format differs from the earlier files'", input.name)
                 if isinstance(part, Text):
                     streamed = True
-                    yield part._replace(dialect=part.dialect._replace(fold=self._options.fold))
+                    yield part
                     continue
                 if grouping is None:
                     from .tables.grouping import open_grouping

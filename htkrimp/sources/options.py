@@ -1,19 +1,22 @@
 """The keywords of `read`, checked, and how messages name them."""
 
 import codecs
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
 
 from ..model.errors import OptionError, advice, option
+from ..model.holding import REORDER
 from ..model.keywords import Keywords, Option, number_or_text, switch
 from ..model.names import NameKeywords
+from ..model.parameters import Amount, AmountLike, parse_count
 
 FORMATS = ("basket", "spmf", "pami", "long", "onehot", "attributes", "jsonl")
 TIME_FORMATS = (
     *("dmy", "mdy", "ymd"),
     *("seconds", "milliseconds", "microseconds", "nanoseconds", "excel", "number"),
 )
-COLUMN_OPTIONS = ("transaction", "item", "name", "time", "skip_columns")
+COLUMN_OPTIONS = ("transaction", "item", "name", "time", "skip_columns", "by")
 WHITESPACE = " "
 SEPARATOR_NAMES = {
     "whitespace": WHITESPACE,
@@ -93,6 +96,16 @@ def _parse_encoding(encoding: Any, name: str) -> str | None:
     return None if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig") else encoding
 
 
+def _parse_pattern(pattern: Any, name: str) -> re.Pattern[str]:
+    try:
+        compiled = re.compile(pattern)
+    except re.error as error:
+        raise OptionError(name, f"is not a regular expression: {error}") from None
+    if not (isinstance(compiled.pattern, str) and compiled.groupindex):
+        raise OptionError(name, r"must be text with named groups, such as (?P<item>\w+)")
+    return compiled
+
+
 def _columns(help: str) -> Option:
     return Option(_parse_columns, help, "COLUMN", repeated=True, verbatim=True)
 
@@ -116,6 +129,25 @@ class ReadKeywords(NameKeywords, total=False):
         ),
     ]
     time: Annotated[ColumnChoice, _columns("the column that holds the time")]
+    by: Annotated[
+        Column | None,
+        Option(
+            _parse_columns, "the column whose values are each a stream", "COLUMN", verbatim=True
+        ),
+    ]
+    pattern: Annotated[
+        str | re.Pattern[str] | None,
+        Option(_parse_pattern, "a regular expression whose named groups are the columns", "REGEX"),
+    ]
+    year: Annotated[
+        int | None,
+        Option(
+            lambda year, name: parse_count(year, name, most=9998),
+            "that of a log's first line, if its dates have none; default: the latest that is past",
+            "YEAR",
+            from_text=number_or_text,
+        ),
+    ]
     time_format: Annotated[
         str | None,
         Option(
@@ -177,6 +209,8 @@ class ReadKeywords(NameKeywords, total=False):
     ]
     fold: Annotated[bool, switch("put labels in lower case with single spaces, to merge twins")]
     keep_blank: Annotated[bool, switch("count a blank line as an empty transaction")]
+    sorted: Annotated[bool, switch("the rows are events in time order: read them as they come")]
+    reorder: Annotated[AmountLike | None, REORDER]
     allow_late: Annotated[bool, switch("give a time that steps back the newest time")]
     skip_bad_rows: Annotated[bool, switch("skip and count rows that cannot be read")]
 
@@ -208,11 +242,28 @@ class Options(NamedTuple):
     daily_ids: bool | None = None
     quotes: bool | None = None
     fold: bool = False
+    by: tuple[Column, ...] = ()
+    pattern: re.Pattern[str] | None = None
+    year: int | None = None
+    sorted: bool = False
+    reorder: Amount | None = None
     names: Mapping[Hashable, str] = {}
 
     @property
     def columns(self) -> tuple[Column, ...]:
         return tuple(column for role in COLUMN_OPTIONS for column in getattr(self, role))
+
+    @property
+    def in_order(self) -> bool:
+        """Whether a table's rows are said to come in time order, or nearly."""
+        return bool(self.sorted or self.reorder or self.pattern)
+
+    @property
+    def opening_lines(self) -> int:
+        """How many lines of a pipe it takes to tell how it is read."""
+        headless = self.pattern or self.header is False or self.format == "jsonl"
+        headed = self.header or self.columns or self.format in ("long", "onehot", "attributes")
+        return (self.skip_rows or 0) + (2 if headed and not headless else 1)
 
     def checked(self) -> "Options":
         """Raises if some do not go together."""
@@ -226,7 +277,18 @@ class Options(NamedTuple):
             raise OptionError(
                 "name", f"is one column, beside one item a row: see {option('names')}"
             )
-        if self.time_format and not (self.time or self.where):
+        if self.by[1:]:
+            raise OptionError("by", "is one column")
+        for name in ("format", "delimiter", "header") if self.pattern else ():
+            if getattr(self, name):
+                raise OptionError(name, f"does not go with {option('pattern')}")
+        if self.year and not (self.in_order and not (self.transaction or self.where or self.name)):
+            raise OptionError(
+                "year",
+                f"is for rows that are read as they come, by {option('pattern')},"
+                f" {option('sorted')} or {option('reorder')}, and not grouped or filtered",
+            )
+        if self.time_format and not (self.time or self.where or self.pattern):
             raise OptionError(
                 "time_format", f"needs {option('time')}, the column that it describes"
             )
@@ -237,7 +299,7 @@ class Options(NamedTuple):
 
     def check_typed(self) -> None:
         """For Parquet and data frames."""
-        for name in ("delimiter", "header", "skip_rows", "encoding", "quotes"):
+        for name in ("delimiter", "header", "skip_rows", "encoding", "quotes", "pattern"):
             if getattr(self, name) is not None:
                 raise OptionError(name, "is for text, not for Parquet or a data frame")
         if self.format in ("spmf", "pami", "jsonl"):
@@ -252,7 +314,7 @@ _NEEDS = (
     ("daily_ids", "transaction"),
     ("daily_ids", "time"),
 )
-_TABLE_OPTIONS = ("transaction", "item", "time", "where")
+_TABLE_OPTIONS = ("transaction", "item", "time", "where", "by")
 _UNUSED: dict[str | None, tuple[str, ...]] = {
     "spmf": (*_TABLE_OPTIONS, "header", "skip_columns", "item_separator", "delimiter"),
     "pami": _TABLE_OPTIONS,

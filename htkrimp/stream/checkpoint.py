@@ -57,6 +57,8 @@ _FRAMES = {
     "partition": (b"PART", _BYTES),
     "rows": (b"ROWS", _BYTES),
     "times": (b"TIME", _BYTES),
+    "held": (b"HELD", _BYTES),
+    "tracks": (b"TRCK", _BYTES),
 }
 _KINDS = {tag: (kind, codec) for kind, (tag, codec) in _FRAMES.items()}
 

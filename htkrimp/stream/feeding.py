@@ -20,8 +20,11 @@ def add_slowly(guard: Guard, items: Any, time: Any) -> None:
         began = perf_counter()
         stream.tidy()
         stream.count_reading(stream.seconds_reading + perf_counter() - began)
-        stream.add(row, time)
-        stream.open(guard)
+        if stream.holding:
+            stream.holding.put(stream, row, time)
+        else:
+            stream.add(row, time)
+            stream.open(guard)
 
 
 def _pour(guard: Guard, objects: Objects, source: Source, progress: Progress) -> None:
@@ -29,13 +32,19 @@ def _pour(guard: Guard, objects: Objects, source: Source, progress: Progress) ->
     while handed_back := guard.pour(remaining, objects.timed):
         row, time = copy_transaction(handed_back[0]), handed_back[1]
         with guard as stream:
-            stream.add_or_keep(row, plain_time(time) if objects.timed else None)
+            time = plain_time(time) if objects.timed else None
+            if stream.holding:  # which the short cut would pass by
+                stream.holding.put(stream, row, time)
+                continue
+            stream.add_or_keep(row, time)
             stream.tidy()
             progress.reach(source.position or stream.transactions)
             stream.open(guard)
 
 
-def feed(guard: Guard, source: Source) -> None:
+def feed(guard: Guard, source: Source, lasting: bool = False) -> None:
+    """Unless the stream is `lasting`, nobody asks it meanwhile, and no more is to come."""
+    source.patient |= not lasting
     began = perf_counter()
     with guard as stream:
         stream.flush()
@@ -52,12 +61,17 @@ def feed(guard: Guard, source: Source) -> None:
             while part is not None:
                 if isinstance(part, Objects):
                     _pour(guard, part, source, progress)
+                elif settings.reorder:
+                    from .holding import feed_held
+
+                    feed_held(guard, part, source, lambda: progress.reach(source.position))
                 else:
                     dialect = part.dialect._replace(loose_numbers=source.loose_numbers)
-                    with guard as stream:
-                        scan(stream, part._replace(dialect=dialect), source.size, note)
+                    scan(guard, part._replace(dialect=dialect), source.size, note)
                 part = next(parts, None)
     with guard as stream:
         stream.learn_names(source.item_names())
+        if not lasting:
+            stream.release_held()
         stream.tidy()
         stream.count_reading(seconds + perf_counter() - began)

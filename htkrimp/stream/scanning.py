@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 
 from ..core.scanner import Fault, Report, Scanner
 from ..model.clock import Clock
@@ -13,6 +13,7 @@ from ..sources.base import Text
 from ..sources.io.blocks import SMALLEST_BLOCK, Blocks
 from ..sources.io.faults import describe
 from ..util.threads import Task, ThreadPool
+from .guard import Guard
 from .stream import Stream
 
 MEMORY_PER_BYTE = 24  # a block in flight takes about 6 times its size, and all may take a quarter
@@ -38,17 +39,22 @@ class _Scan:
         in_flight = self._threads + 1 if self._threads > 1 else 1
         self._blocks = Blocks(text, min(stream.resources.engine.largest_block, limit // in_flight))
 
-    def run(self, size: int | None) -> None:
+    def run(self, size: int | None, guard: Guard | None = None) -> None:
+        """With a `guard`, which is then not held, it takes that only while it has lines."""
         threads_from = self._stream.resources.engine.scan_threads_from
         large = (size or 0) >= threads_from * 2
         while not self._blocks.ended:
             try:
+                if guard:
+                    self._run_live(guard)
+                    continue
                 self._run_alone(None if self._threads < 2 else 0 if large else threads_from)
                 if not self._blocks.ended:
                     self._run_in_threads()
             except _Fraction as fraction:
                 self._blocks.put_back(fraction.args[0])
-                self._stream.use_clock(Clock("number", SECOND))
+                with guard or nullcontext():
+                    self._stream.use_clock(Clock("number", SECOND))
 
     def _scanner(self, alone: bool) -> Scanner:
         dialect = self._text.dialect
@@ -75,7 +81,10 @@ class _Scan:
         self._note(report)
         self._stream.store.tidy()
         if report.fault == Fault.BACKWARDS:
-            hint = f": {advice(allow_late=True)} gives such rows the newest time"
+            hint = (
+                f": {advice(reorder='10s')} waits that long for such rows, and"
+                f" {advice(allow_late=True)} gives them the newest time"
+            )
             self._check_time(report.time, self._lines, hint)
         if report.fault == Fault.MIXED_ZONES:
             cause = mixed_zones(self._stream.clock.time(report.time), "every")
@@ -93,6 +102,21 @@ class _Scan:
                     raise self._text.error(self._blocks.too_long, self._lines)
                 self._commit(scanner, size, scanner.read(size))
                 done += size
+
+    def _run_live(self, guard: Guard) -> None:
+        """Until the end, or until another thread has changed what the scanner was made for."""
+        with guard as stream:
+            stream.use_clock(self._text.clock)
+            scanner, made_for = self._scanner(alone=True), (stream.store, stream.clock)
+        with scanner:
+            while not self._blocks.ended:
+                if (size := self._blocks.fill(scanner)) is None:
+                    raise self._text.error(self._blocks.too_long, self._lines)
+                with guard:
+                    stream.flush()
+                    if (stream.store, stream.clock) != made_for:
+                        return self._blocks.put_back(bytes(scanner.buffer[:size]))
+                    self._commit(scanner, size, scanner.read(size))
 
     def _run_in_threads(self) -> None:
         with ExitStack() as stack:
@@ -128,8 +152,12 @@ class _Scan:
                 commit_oldest()
 
 
-def scan(stream: Stream, text: Text, size: int | None, note: Callable[[Report], None]) -> None:
+def scan(guard: Guard, text: Text, size: int | None, note: Callable[[Report], None]) -> None:
     """Feeds part of a source of `size` bytes. After an error, the lines before it have been fed."""
-    stream.flush()
-    stream.use_clock(text.clock)
-    _Scan(stream, text, note).run(text.size or size)
+    with guard as stream:
+        stream.flush()
+        stream.use_clock(text.clock)
+        scanning = _Scan(stream, text, note)
+        if not text.stream.live:
+            return scanning.run(text.size or size)
+    scanning.run(None, guard)

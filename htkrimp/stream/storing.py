@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.transfer import Join, Piece, export, take
 from ..model.clock import KIND_NAMES, Clock
@@ -37,6 +37,8 @@ def _check_same_settings(ours: Settings, theirs: Settings) -> None:
 
 def extend(stream: Stream, later: Stream) -> None:
     _check_same_settings(stream.settings, later.settings)
+    if any(each.holding and each.holding.count for each in (stream, later)):
+        raise ValueError(f"extend needs the rows that {option('reorder')} holds: call flush first")
     stream.extend(later)
     stream.learn_names(later.names)
 
@@ -52,34 +54,48 @@ def _as_typed(setting: object) -> object:
     return setting if isinstance(setting, int | float) else str(setting)
 
 
-def _refuse_unknown(names: Iterable[str]) -> None:
+def settings_piece(settings: NamedTuple) -> Piece:
+    given = settings._asdict().items()
+    typed = {
+        name: _as_typed(held) for name, held in given if held is not None and held is not False
+    }
+    return Piece("settings", typed)
+
+
+def clock_from(saved: Any) -> Clock:
+    kind, scale = saved
+    if kind not in KIND_NAMES or scale not in ((1, SECOND) if kind == "number" else (1,)):
+        raise ValueError("the clock is unknown")
+    return Clock(kind, scale)
+
+
+def refuse_unknown(names: Iterable[str]) -> None:
     if unknown := sorted(names):
         raise checkpoint.TooNew(f"it uses {', '.join(unknown)}")
 
 
 def _extras_of(stream: Stream) -> dict[str, Any]:
     """What the stream holds beside its store, by name. Leave out what is not in use."""
-    return {"names": tuple(stream.names.items())} if stream.names else {}
+    extras = {
+        "names": tuple(stream.names.items()),
+        "held": stream.holding and stream.holding.saved(),
+    }
+    return {name: extra for name, extra in extras.items() if extra}
 
 
 def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
     """Each is popped, so what is left over is a later release's."""
     stream.learn_names(dict(extras.pop("names", ())))
-    _refuse_unknown(extras)
+    if stream.holding and "held" in extras:
+        clock, *held = extras.pop("held")
+        stream.holding.restore(clock_from(clock), *held)
+    refuse_unknown(extras)
 
 
 def pieces_of(stream: Stream) -> Iterator[Piece]:
     with stream.budget.overdrawn():  # a full miner can still be saved, and loaded with more room
         stream.flush()
-    settings = stream.settings._asdict().items()
-    yield Piece(
-        "settings",
-        {
-            name: _as_typed(held)
-            for name, held in settings
-            if held is not None and held is not False
-        },
-    )
+    yield settings_piece(stream.settings)
     yield Piece("clock", [stream.clock.kind, stream.clock.scale])
     yield Piece("extras", _extras_of(stream))
     yield Piece("notes", deepcopy(stream.notes))
@@ -88,12 +104,9 @@ def pieces_of(stream: Stream) -> Iterator[Piece]:
 
 def restore(pieces: Iterator[Piece], resources: Resources) -> Stream:
     settings = take(pieces, "settings")
-    _refuse_unknown(settings.keys() - Settings._fields)
+    refuse_unknown(settings.keys() - Settings._fields)
     stream = Stream(Settings.parse(**settings), resources)
-    kind, scale = take(pieces, "clock")
-    if kind not in KIND_NAMES or scale not in ((1, SECOND) if kind == "number" else (1,)):
-        raise ValueError("the clock is unknown")
-    clock = Clock(kind, scale)
+    clock = clock_from(take(pieces, "clock"))
     # An empty stream has not chosen its clock, so settings that need times may stand without one.
     needs_times = False
     try:

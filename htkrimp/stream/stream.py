@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from contextlib import suppress
 from datetime import tzinfo
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.binding import Budget
 from ..core.gate import Gate
@@ -16,6 +16,9 @@ from ..model.errors import OptionError, advice, option
 from ..model.names import Names, merged
 from ..model.settings import Resources, Settings
 from ..model.zones import Steady, mixed_zones, offset_of, steady_from
+
+if TYPE_CHECKING:
+    from .holding import Holding
 
 
 class _Checked(NamedTuple):
@@ -65,6 +68,12 @@ class Stream:
         self._memo: Memo | None = None
         self.torn = False
         """A join failed half way, so the store is not to be used again."""
+        self.holding: Holding | None = None
+        """Where transactions wait under `reorder`, before they are added."""
+        if settings.reorder:
+            from . import holding
+
+            self.holding = holding.Holding(self.budget, settings.reorder)
         self.seconds_reading = 0.0
         self.notes: dict[str, Any] = {}
         self.names: Names = {}
@@ -108,12 +117,9 @@ class Stream:
             clock = self.settings.clock_for(needed)
             self.store.configure(self.settings.in_ticks(clock))
             self.clock = clock
-        elif needed.kind != self.clock.kind:
-            raise ValueError(
-                f"the stream so far has {KIND_NAMES[self.clock.kind]},"
-                f" so it cannot go on with {KIND_NAMES[needed.kind]}"
-            )
-        elif needed.scale > self.clock.scale:
+            return
+        self.clock.check_followed_by(needed)
+        if needed.scale > self.clock.scale:
             self._refine(Clock(needed.kind, needed.scale))
 
     def _refine(self, clock: Clock) -> None:
@@ -203,6 +209,12 @@ class Stream:
         except MemoryError:
             self._kept = checked
             raise
+
+    def release_held(self) -> None:
+        """Adds all that `reorder` holds, as no earlier transaction is to come."""
+        if self.holding:
+            self.holding.release(self, everything=True)
+            self.tidy()
 
     def flush(self) -> None:
         """Adds the transaction that was kept, if any. It ends up there or here, not both."""

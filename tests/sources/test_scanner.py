@@ -18,6 +18,7 @@ from htkrimp.core.store import supported_isas
 from htkrimp.model.engines import Engine
 from htkrimp.sources.base import Source, Text
 from htkrimp.sources.io import blocks
+from htkrimp.sources.io.opening import Input
 
 WORDS = [Dialect(), Dialect(roles=bytes([ITEM]))]  # the fast path, and row by row
 CSV = [dialect._replace(syntax="csv", delimiter=",") for dialect in WORDS]
@@ -29,7 +30,7 @@ LINE_ENDS = st.sampled_from(["\n", "\r\n", "\r"])
 class Unsniffed(Source):
     def __init__(self, content, dialect):
         super().__init__()
-        self.text = Text("sample", io.BytesIO(content.encode()), dialect)
+        self.text = Text("sample", Input.of_chunks("sample", iter([content.encode()])), dialect)
 
     def parts(self, settings, resources):
         yield self.text
@@ -176,7 +177,7 @@ def test_times_across_blocks(threads):
     chance = random.Random(2)
     times = list(range(60_000))
     times[30_000] += 0.25
-    times[45_000] = 59_000
+    times[44_999] = times[45_000] = 59_000  # one alone would not be believed
     rows = [(time, chance.sample("abcdefgh", 2)) for time in times]
     content = "".join(f"{time} {' '.join(items)}\n" for time, items in rows)
     with Miner(threads=threads, algorithm=engine) as miner:

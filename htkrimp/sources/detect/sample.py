@@ -116,7 +116,7 @@ class Sample:
         """What is left of the input."""
         input = self.input
         if self.rewrite:
-            input = Input.of_chunks(input.name, rewritten(input, self.rewrite))
+            input = Input.of_chunks(input.name, rewritten(input, self.rewrite), input.live)
         return Text(input.name, input, dialect, self.first_line, clock or Clock(), input.size)
 
     def rows(self, delimiter: str, quotes: bool = True) -> list[SampleRow]:

@@ -96,9 +96,9 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | T
     shape, places = _shape(grid, options, chosen, sample)
     items = set(places)
 
-    keys = [] if shape == "onehot" else chosen.transaction
     filtered = mentioned_in(options.where, names)
-    fields = sorted({*keys, *chosen.time, *filtered, *chosen.name})
+    used = chosen._replace(transaction=[]) if shape == "onehot" else chosen
+    fields = used.fields(filtered)
     ragged = shape == "basket" and not options.item  # then cells past the roles are items
     columns = len(names) or (0 if ragged else grid.usual_width)
     columns = max([columns, *(place + 1 for places in chosen for place in places)])
@@ -110,11 +110,4 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | T
     source.tell(f"read as {grid.manner} {_ROWS[shape]}{header}")
     if not (fields or options.where):
         return text
-    return Table(
-        text,
-        [names[place] if place < len(names) else str(place + 1) for place in fields],
-        list(map(fields.index, keys)),
-        list(map(fields.index, chosen.time)),
-        {names[place]: fields.index(place) for place in filtered},
-        list(map(fields.index, chosen.name)),
-    )
+    return Table.of(text, names, used, filtered)

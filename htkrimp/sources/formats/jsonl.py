@@ -112,9 +112,8 @@ def _text(sample: Sample, options: Options, plan: list[tuple[int, str]], roles: 
         skip_bad_rows=options.skip_bad_rows,
     )
     name = sample.input.name
-    return Text(
-        name, Input.of_chunks(name, _rewritten(sample, rewriter)), dialect, sample.first_line
-    )
+    stream = Input.of_chunks(name, _rewritten(sample, rewriter), sample.input.live)
+    return Text(name, stream, dialect, sample.first_line)
 
 
 def _read_objects(
@@ -135,7 +134,9 @@ def _read_objects(
     keys, times, named = find(options.transaction), find(options.time), find(options.name)
     filtered = [paths[place] for place in mentioned_in(options.where, paths)]
     listed = [(ITEMS, path) for path in items]
-    clock: Clock | None = None if keys or named or options.where or options.time_format else Clock()
+    group = find(options.by)
+    tabular = keys or named or group or options.where or options.time_format
+    clock: Clock | None = None if tabular else Clock()
     if clock and times:
         clock = None if times[1:] else clock_for(str(fields[times[0]].example), settings)
     if clock:
@@ -154,7 +155,7 @@ def _read_objects(
     stepped = (
         [*dict.fromkeys(path for path in stepped if path != items[0]), *items] if stepped else []
     )
-    used = list(dict.fromkeys([*keys, *times, *named, *filtered, *stepped]))
+    used = list(dict.fromkeys([*keys, *times, *named, *group, *filtered, *stepped]))
     plan = [(STEPPED if path in stepped else SINGLE, path) for path in used]
     return Table(
         _text(sample, options, plan if stepped else plan + listed, [FIELD] * len(used)),
@@ -164,6 +165,7 @@ def _read_objects(
         {path: used.index(path) for path in filtered},
         list(map(used.index, named)),
         list(map(used.index, stepped)),
+        list(map(used.index, group)),
     )
 
 

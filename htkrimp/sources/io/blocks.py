@@ -1,17 +1,38 @@
 """Cuts text into blocks of whole rows."""
 
-from ...core.scanner import Reader
-from ..base import Text
+from collections.abc import Iterator
+
+from ...core.scanner import Fault, Reader, Report
+from ..base import Source, Text
+from .faults import describe
 
 FIRST_BLOCK = 1 << 19
 SMALLEST_BLOCK = 1 << 15
+CACHED_BLOCK = 1 << 18  # stays in cache between reading and the next step
 BLOCK_ROWS = 32_000  # a block becomes a partition, so it aims at this many rows
 LONGEST_LINE = 64 << 20
 LONG_LINE = f"the line is longer than the limit of {LONGEST_LINE >> 20} MiB"
 
 
+def _decodes(line: bytes) -> bool:
+    return line.decode(errors="ignore").encode() == line
+
+
+def _after_fault(block: bytes, report: Report, source: Source) -> bytes:
+    """Without the faulty line. Others that do not decode go too, as there may be many."""
+    lines = block.splitlines(keepends=True)[report.lines + 1 :]
+    kept = list(filter(_decodes, lines)) if report.fault == Fault.NOT_UTF8 else lines
+    source.count(1 + len(lines) - len(kept), "bad row")
+    return b"".join(kept)
+
+
 class Blocks:
-    def __init__(self, text: Text, largest: int) -> None:
+    def __init__(self, text: Text, largest: int, relentless: bool = False) -> None:
+        """If it is `relentless`, no line is too bad to be skipped."""
+        self._text = text
+        self._relentless = relentless
+        self.lines = 0
+        """Before the block that `read_by` is at."""
         self._stream = text.stream
         self._rest = b""
         self._drained = False
@@ -26,6 +47,14 @@ class Blocks:
     def ended(self) -> bool:
         return self._drained and not self._rest
 
+    def waits(self) -> bool:
+        """Whether the next block may have to wait for the writer of a live input."""
+        return self._stream.waits() and b"\n" not in self._rest
+
+    def _cut(self, reader: Reader, size: int) -> int:
+        """A quote that stays open must not hold up a relentless reader."""
+        return reader.cut(size) or (self._relentless and reader.buffer.rfind(b"\n", 0, size) + 1)
+
     def fill(self, reader: Reader) -> int | None:
         """Puts the next block in the reader's buffer. Gives its size, or None for a long line."""
         filled, wanted = len(self._rest), len(self._rest) + self._size
@@ -34,10 +63,12 @@ class Blocks:
         while True:
             with memoryview(reader.buffer) as view:
                 while filled < wanted and not self._drained:
+                    if filled and self._stream.waits() and self._cut(reader, filled):
+                        break
                     count = self._stream.readinto(view[filled:wanted])
                     filled += count
                     self._drained = not count
-            end = filled if self._drained else reader.cut(filled)
+            end = filled if self._drained else self._cut(reader, filled)
             if end or self._drained:
                 self._rest = bytes(reader.buffer[end:filled])
                 return end
@@ -45,6 +76,28 @@ class Blocks:
                 return None
             wanted = min(2 * wanted, LONGEST_LINE + 2)
             reader.make_room(wanted)
+
+    def read_by(self, reader: Reader, source: Source, only_look: bool = False) -> Iterator[None]:
+        """Yields when the reader has read a block. With `only_look` it ends at the first that has
+        rows, which the reader then holds, and which will come again."""
+        while not self.ended:
+            if (size := self.fill(reader)) is None:
+                if not self._relentless:
+                    raise self._text.error(self.too_long, self.lines)
+                self._rest = b""  # what is left of the line is a bad row
+                continue
+            block = bytes(reader.buffer[:size]) if only_look or self._relentless else b""
+            report = reader.read(size)
+            if only_look and (report.rows or report.fault == Fault.FRACTION):
+                self.put_back(block)
+                return
+            source.note(report)
+            if report.fault and self._relentless:
+                self.put_back(_after_fault(block, report, source))
+            yield
+            self.lines += report.lines
+            if report.fault and not self._relentless:
+                raise self._text.error(describe(report, self._text.dialect), self.lines)
 
     def put_back(self, rows: bytes) -> None:
         self._rest = rows + self._rest

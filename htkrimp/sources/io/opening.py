@@ -7,10 +7,13 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...model.errors import InputError
 from .compression import CHUNK, ENDINGS, compression_of, decompress
+
+if TYPE_CHECKING:
+    from .live import Live
 
 HEAD = 4096
 STANDARD_INPUT = "-"
@@ -27,14 +30,18 @@ class Input:
         self.size = size
         self.path: str | None = None  # of a regular file that holds just these bytes
         self.passed_lines = 0  # below the header, taken off as having been fed before
+        self.live = False  # its lines are taken as they come
         self._fill = fill
+        self._fill_waits: Callable[[], bool] = lambda: False
+        self._fill_has_paused = self._fill_waits
         self._ahead = memoryview(b"")
         self._ended = False  # a terminal would be asked again
         self._filled = 0
         self._listener: Callable[[memoryview], None] | None = None
 
     @classmethod
-    def of_chunks(cls, name: str, chunks: Iterator[bytes]) -> "Input":
+    def of_chunks(cls, name: str, chunks: Iterator[bytes], live: bool = False) -> "Input":
+        """If they are made of a `live` input, the next chunk may be long in coming."""
         left = memoryview(b"")
 
         def fill(buffer: memoryview) -> int:
@@ -44,7 +51,17 @@ class Input:
             buffer[:count], left = left[:count], left[count:]
             return count
 
-        return cls(name, fill, None)
+        input = cls(name, fill, None)
+        if live:
+            input.make_live(lambda: not left, lambda: not left)
+        return input
+
+    def make_live(self, waits: Callable[[], bool], has_paused: Callable[[], bool]) -> None:
+        self.live, self._fill_waits, self._fill_has_paused = True, waits, has_paused
+
+    def waits(self) -> bool:
+        """Whether a read may have to wait for the writer of a live input."""
+        return not (self._ahead or self._ended) and self._fill_waits()
 
     @property
     def extension(self) -> str:
@@ -93,13 +110,13 @@ class Input:
         self._ahead = memoryview(data + self._ahead)
 
     def peek(self, size: int) -> bytes:
-        """The next `size` bytes; fewer only at the end."""
+        """The next `size` bytes; fewer only at the end, or where a live input has paused."""
         filled = len(self._ahead)
         if filled < size and not self._ended:
             buffer = memoryview(bytearray(size))
             buffer[:filled] = self._ahead
-            while filled < size and (count := self._more(buffer[filled:])):
-                filled += count
+            while filled < size and not (self._ended or (filled and self._fill_has_paused())):
+                filled += self._more(buffer[filled:])
             self._ahead = buffer[:filled]
         return bytes(self._ahead[:size])
 
@@ -172,11 +189,27 @@ def _raw_input(file: Any, name: str, size: int | None, count: Callable[[int], No
     return Input.of_chunks(name, iter(lambda: file.read(CHUNK), b""))
 
 
+def _as_live(file: Any, name: str, opening_lines: int) -> "Live | None":
+    from .live import Live, Pipe
+
+    live = file if isinstance(file, Live) else Pipe(name, file) if Pipe.fits(file) else None
+    if live:
+        live.opening_lines = opening_lines
+    return live
+
+
 @contextmanager
 def open_input(
-    file: Any, size: int | None, encoding: str | None, count: Callable[[int], None]
+    file: Any,
+    size: int | None,
+    encoding: str | None,
+    count: Callable[[int], None],
+    opening_lines: int = 0,
 ) -> Iterator[Input]:
-    """Closes only what it opens. `count` hears of the bytes taken from the file."""
+    """Closes only what it opens. `count` hears of the bytes taken from the file.
+
+    With the `opening_lines` that it takes to tell the format, a pipe is read as its lines come.
+    """
     with ExitStack() as stack:
         path = None
         if file == STANDARD_INPUT:
@@ -189,12 +222,16 @@ def open_input(
         else:
             name = file.name if isinstance(getattr(file, "name", None), str) else "the open file"
 
-        if path is None and isinstance(file.read(0), str):
-            if encoding:
-                raise ValueError("encoding needs a path, or a file that is open in binary mode")
+        is_text = path is None and isinstance(file.read(0), str)
+        if is_text and encoding:
+            raise ValueError("encoding needs a path, or a file that is open in binary mode")
+        live = _as_live(file, name, opening_lines) if opening_lines and size is None else None
+        if is_text and not live:
             input = Input.of_chunks(name, _encoded(iter(lambda: file.read(CHUNK), ""), name))
         else:
-            input = _raw_input(file, name, size, count)
+            input = _raw_input(live or file, name, size, count)
+            if live:
+                input.make_live(live.waits, live.has_paused)
             input.path = path if size else None
             input = _decoded(_unpacked(input), encoding)
         if input.peek(3) == codecs.BOM_UTF8:
@@ -217,4 +254,4 @@ def _decoded(input: Input, encoding: str | None) -> Input:
     if encoding is None or input.is_parquet or input.is_workbook:
         return input
     pieces = codecs.iterdecode(iter(lambda: input.read(CHUNK), b""), encoding, "htkrimp.mark")
-    return Input.of_chunks(input.name, _encoded(pieces, input.name))
+    return Input.of_chunks(input.name, _encoded(pieces, input.name), input.live)

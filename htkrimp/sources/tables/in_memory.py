@@ -12,12 +12,13 @@ from ...core.scanner import LONGEST_LABEL
 from ...model.settings import Resources, Settings
 from ..base import Objects, Source
 from ..columns import Chosen
+from ..dates import LATEST
 from ..detect.preview import Preview
 from ..detect.sample import LINES
 from ..detect.shape import check_for_lists
 from ..options import Options
 from .frames import as_list, library_of
-from .times import LATEST, LONGEST_VISIT, zone_of
+from .times import LONGEST_VISIT, zone_of
 
 MEMORY_PER_ROW = 64
 ROWS_AT_ONCE = 512  # transactions, which are gone before the collector looks at them

@@ -7,10 +7,8 @@ from typing import NamedTuple
 from ...core.binding import Budget
 from ...core.scanner import Stager
 from ..base import Source, Text
-from ..io.blocks import Blocks
-from ..io.faults import describe
-
-BLOCK = 1 << 18  # stays in cache between reading and staging
+from ..columns import Chosen
+from ..io.blocks import CACHED_BLOCK, Blocks
 
 
 class Table(NamedTuple):
@@ -22,6 +20,21 @@ class Table(NamedTuple):
     name: Sequence[int] = ()
     stepped: Sequence[int] = ()
     """Fields that hold a value for each item, parted by STEP. The last holds those items."""
+    group: Sequence[int] = ()
+
+    @classmethod
+    def of(cls, text: Text, names: list[str], chosen: Chosen, filtered: list[int]) -> "Table":
+        """For a text whose fields are the chosen columns' and those that `where` mentions."""
+        fields = chosen.fields(filtered)
+        return cls(
+            text,
+            [names[place] if place < len(names) else str(place + 1) for place in fields],
+            list(map(fields.index, chosen.transaction)),
+            list(map(fields.index, chosen.time)),
+            {names[place]: fields.index(place) for place in filtered},
+            list(map(fields.index, chosen.name)),
+            group=list(map(fields.index, chosen.by)),
+        )
 
 
 def mentioned_in(where: str | None, names: Sequence[str]) -> list[int]:
@@ -36,15 +49,8 @@ def mentioned_in(where: str | None, names: Sequence[str]) -> list[int]:
 
 def stage(text: Text, offset: int, merge: bool, budget: Budget, source: Source) -> Iterator[bytes]:
     """The staged lines, block by block. Each starts with `offset` plus its line's number."""
-    blocks, lines = Blocks(text, BLOCK), 0
+    blocks = Blocks(text, CACHED_BLOCK, source.relentless)
     with Stager(budget, text.dialect, merge) as stager:
-        while not blocks.ended:
-            if (size := blocks.fill(stager)) is None:
-                raise text.error(blocks.too_long, lines)
-            stager.first_line = offset + (text.first_line or 1) + lines
-            report = stager.read(size)
-            lines += report.lines
-            source.note(report)
-            if report.fault:
-                raise text.error(describe(report, text.dialect), lines)
+        stager.first_line = lambda: offset + (text.first_line or 1) + blocks.lines
+        for _ in blocks.read_by(stager, source):
             yield stager.staged()

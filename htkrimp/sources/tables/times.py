@@ -11,7 +11,17 @@ from ...model.errors import InputError, advice, option
 from ...model.parameters import DAY, MICROSECOND
 from ...model.settings import Settings
 from ...model.zones import parse_zone
-from ..dates import LEAP_YEAR, ORDERS, Grammar, grammar_of, has_zone, read_days, read_patterned_days
+from ..dates import (
+    EPOCH_UNITS,
+    LATEST,
+    LEAP_YEAR,
+    ORDERS,
+    Grammar,
+    grammar_of,
+    has_zone,
+    read_days,
+    read_patterned_days,
+)
 from .database import Database, literal
 from .places import PLACES, Places
 
@@ -21,14 +31,7 @@ ZONED = "TIMESTAMP WITH TIME ZONE"
 _NUMBER = r"'[-+]?\d+(\.\d+)?([eE][-+]?\d+)?'"
 _ISO = r"'\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?'"
 _RUN_TOGETHER = r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d([0-5]\d){1,2}"  # 20240301093000
-_UNITS = {  # microseconds in one, and the value of 1970
-    "seconds": (10**6, 0),
-    "milliseconds": (10**3, 0),
-    "microseconds": (1, 0),
-    "excel": (DAY, 25_569),
-}
 _EPOCH_DIGITS = {"nanoseconds": 10**17, "microseconds": 10**14, "milliseconds": 10**11}
-LATEST = 253_402_300_800 * 10**6  # the year 10000
 LONGEST_VISIT = DAY // 2  # rows of one id that lie further apart may be two transactions
 
 
@@ -108,7 +111,7 @@ class TimeReader:
     def _times(self, text: str, format: str | None, name: str) -> Times:
         if format and "%" in format:
             return self._spelled(text, format)
-        if format in _UNITS or format == "nanoseconds":
+        if format in EPOCH_UNITS or format == "nanoseconds":
             return self._counted(text, format)
         filled, iso = self._database.row(
             f"SELECT count({text}), count(*) FILTER (regexp_full_match({text}, {_ISO})) FROM source"
@@ -123,8 +126,8 @@ class TimeReader:
 
     def _counted(self, text: str, format: str) -> Times:
         number = f"replace({text}, ',', '.')"
-        if format in _UNITS:  # a double is exact to the microsecond in our centuries
-            unit, epoch = _UNITS[format]
+        if format in EPOCH_UNITS:  # a double is exact to the microsecond in our centuries
+            unit, epoch = EPOCH_UNITS[format]
             ticks = f"(TRY_CAST({number} AS DOUBLE) - {epoch}) * {unit}"
         else:
             ticks = f"TRY_CAST({number} AS BIGINT) // 1000"

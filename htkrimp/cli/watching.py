@@ -1,0 +1,196 @@
+"""`htkrimp watch`, once its arguments are checked: it reads, reports, saves and stops."""
+
+import os
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from time import monotonic
+from typing import Any, TextIO
+
+from ..core.ordering import Moved
+from ..model.settings import Resources
+from ..output.display import plural
+from ..sources import Source, read
+from ..sources.io.compression import ENDINGS
+from ..sources.io.live import Followed, Pipe
+from ..sources.io.opening import STANDARD_INPUT
+from ..sources.order.sequence import count_moved
+from ..stream import checkpoint
+from ..util.locks import locked
+from ..watch import running, storing
+from ..watch.rules import Rules
+from ..watch.watch import Event, Watch
+from .events import census_text, event_line
+from .messages import tell
+from .outputs import deliver
+from .state import YEARS, check_settings
+
+SAVE_EVERY = 30  # seconds, or sooner after an event
+SAVING_SHARE = 0.1  # of the time, at most
+DRAINING = 0.5  # seconds for which lines that have come are still taken after a signal
+
+
+def _rotated(path: str, inode: int | None) -> str | None:
+    """Where in its folder the file is now that was at `path`, if it has been moved."""
+    if inode is None or os.stat(path).st_ino == inode:
+        return None
+    name = os.path.splitext(os.path.basename(path))[0]
+    with os.scandir(os.path.dirname(path) or ".") as entries:
+        moved = (it.path for it in entries if it.inode() == inode and it.name.startswith(name))
+        return next((it for it in moved if not it.endswith(ENDINGS)), None)
+
+
+def _as_live(path: str, follow: bool, inodes: dict[str, int]) -> Any:
+    if path == STANDARD_INPUT and sys.stdin and Pipe.fits(sys.stdin):
+        # Python could not exit while a thread waited inside the buffer of its own sys.stdin.
+        return Pipe("standard input", open(sys.stdin.fileno(), "rb", 0, closefd=False))
+    if follow and os.path.isfile(path) and not path.endswith(ENDINGS):
+        return Followed(path, _rotated(path, inodes.get(os.path.abspath(path))))
+    return path
+
+
+class Run:
+    def __init__(self, given: Namespace, rules: Rules, resources: Resources, as_json: bool) -> None:
+        self._given, self._resources, self._as_json = given, resources, as_json
+        self._watch = Watch(rules, resources.memory_limit)
+        self._source: Source | None = None
+        self._followed: list[Followed] = []
+        self._events = 0
+        self._signal: tuple[int, float] | None = None
+        self._saved_at, self._saving_takes = monotonic(), 0.0
+        self._unsaved_rows = self._unsaved_events = False
+        self._rows_before, self._moved_before = 0, Moved()
+
+    # ---- The state ----
+
+    def _resume(self, stack: ExitStack) -> None:
+        path, asked = self._given.state, self._watch.rules
+
+        def refuse() -> None:
+            raise OSError(f"another run is using {path}")
+
+        if self._given.files:
+            stack.enter_context(locked(path, refuse))
+            if not os.path.exists(path):
+                return
+        restore = partial(storing.restore, memory_limit=self._resources.memory_limit)
+        self._watch = watch = checkpoint.load(path, storing.HOLDER, restore)
+        held = watch.rules
+        check_settings(
+            path, asked, held._replace(max_gap=held.limit, min_steadiness=held.steadiness)
+        )
+        if watch.core:
+            hold = watch.core.hold
+            self._rows_before, self._moved_before = hold.state.rows, hold.moved
+
+    def _save(self) -> None:
+        began, notes = monotonic(), self._watch.notes
+        notes[YEARS] = list(self._source.years) if self._source else []
+        notes["inodes"] = {os.path.abspath(file.name): file.inode for file in self._followed}
+        checkpoint.save(self._given.state, storing.HOLDER, storing.pieces_of(self._watch))
+        self._saved_at = monotonic()
+        self._saving_takes = self._saved_at - began
+        self._unsaved_rows = self._unsaved_events = False
+
+    def _save_if_due(self) -> None:
+        since = monotonic() - self._saved_at
+        wanted = self._unsaved_events or (self._unsaved_rows and since > SAVE_EVERY)
+        if self._given.state and wanted and since * SAVING_SHARE > self._saving_takes:
+            try:
+                self._save()
+            except OSError as error:  # a full disk is no time to stop watching
+                tell(f"htkrimp: the state was not saved: {error}")
+                self._saved_at, self._unsaved_events = monotonic(), False
+
+    # ---- Running ----
+
+    @contextmanager
+    def _noting_signals(self) -> Iterator[None]:
+        """The first is noted, so that it stops between two steps. A second has its usual effect."""
+        usual: dict[int, Any] = {}
+
+        def put_back() -> None:
+            for number, handler in usual.items():
+                signal.signal(number, handler)
+
+        def note(number: int, _: object) -> None:
+            self._signal = number, monotonic()
+            put_back()
+
+        with suppress(ValueError):  # off the main thread
+            for number in signal.SIGINT, signal.SIGTERM:
+                usual[number] = signal.signal(number, note)
+        try:
+            yield
+        finally:
+            put_back()
+
+    def _report(self, events: list[Event], out: TextIO) -> None:
+        if events:
+            names = self._source.item_names() if self._source else {}
+            out.writelines(event_line(event, names, self._as_json) for event in events)
+            out.flush()
+            self._events += len(events)
+            self._unsaved_events = True
+
+    def _follow(self, source: Source, out: TextIO) -> None:
+        watch, greeted = self._watch, self._given.quiet
+        steps = running.steps_of_source(watch, source, self._resources)
+        with closing(running.taken(watch, steps, source.finished)) as progress:
+            for fed in progress:
+                self._unsaved_rows |= fed
+                self._report(watch.take_events(), out)
+                if self._signal and (not fed or monotonic() > self._signal[1] + DRAINING):
+                    return
+                self._save_if_due()
+                if not (fed or greeted) and (self._unsaved_rows or source.account.counts):
+                    greeted = True
+                    tell(f"so far: {self._summary()}")
+        if not self._given.state:  # which keeps what is held for the next run
+            watch.flush()
+            self._report(watch.take_events(), out)
+
+    def _open(self, reading: dict[str, Any]) -> Source:
+        given, notes = self._given, self._watch.notes
+        files = [_as_live(path, given.follow, notes.get("inodes", {})) for path in given.files]
+        self._followed = [file for file in files if isinstance(file, Followed)]
+        self._source = source = read(files, **reading)
+        source.relentless, source.loose_numbers = True, bool(given.state)
+        source.years = list(notes.get(YEARS, ()))
+        return source
+
+    def _summary(self) -> str:
+        watch, extra, rows = self._watch, Source(), 0
+        census = census_text(watch.census(), watch.rules)
+        if not self._source:
+            return census
+        if watch.core:
+            rows = watch.core.hold.state.rows - self._rows_before
+            late_row = "late or repeated row" if self._rows_before else "late row"
+            count_moved(extra, watch.core.hold, self._moved_before, late_row)
+        found = f"{plural(self._events, 'event')} in {plural(rows, 'row')}"
+        notes = ", ".join(filter(None, [self._source.summary(), extra.summary()]))
+        return "; ".join(filter(None, [census, found, notes]))
+
+    def run(self, reading: dict[str, Any]) -> None:
+        given = self._given
+        with ExitStack() as stack:
+            if given.state:
+                self._resume(stack)
+            if not given.files:
+                wanted = deliver(partial(self._report, self._watch.silent()), given.output)
+            else:
+                source = self._open(reading)
+                lasting = bool(given.state) or not source.finished
+                if lasting:
+                    stack.enter_context(self._noting_signals())
+                wanted = deliver(partial(self._follow, source), given.output, append=lasting)
+                if given.state and wanted:  # else an event may be lost, and has to come again
+                    self._save()
+        if wanted and not given.quiet:
+            tell(self._summary())
+        if self._signal and self._signal[0] == signal.SIGINT:
+            raise KeyboardInterrupt

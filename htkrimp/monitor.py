@@ -1,0 +1,127 @@
+"""`Monitor`: tells when something that has kept a rhythm falls silent, and when it is back."""
+
+import os
+from collections.abc import AsyncIterable, AsyncIterator, Hashable, Iterable, Iterator, Sized
+from functools import partial
+from typing import Any, Self, Unpack, overload
+
+from .core.transfer import Piece
+from .core.watcher import Census
+from .model.clock import Time
+from .model.keywords import Keywords, takes
+from .model.parameters import AmountLike
+from .model.settings import RESOURCES, Resources
+from .model.transactions import is_table
+from .sources import Source
+from .sources.io.opening import is_file
+from .stream import checkpoint
+from .stream.migrations import VERSION, migrate
+from .watch import running, storing
+from .watch.rules import WATCHING, Rules, WatchKeywords
+from .watch.watch import Event, Watch
+
+__all__ = ["Census", "Event", "Monitor"]
+
+_MEMORY = Keywords(memory_limit=RESOURCES["memory_limit"])
+
+
+class Monitor:
+    """Follows each item of each group, learns its period, and reports each silence once.
+
+    >>> monitor = Monitor()
+    >>> for second in range(0, 600, 10):
+    ...     jobs = ["ping", "backup"] if second % 60 == 0 and second < 300 else ["ping"]
+    ...     for event in monitor.add(jobs, second):
+    ...         print(event.event, event.items, event.time)
+    silent ('backup',) 420
+    """
+
+    @takes(WATCHING, _MEMORY)
+    def __init__(
+        self,
+        max_gap: AmountLike | None = None,
+        *,
+        memory_limit: int | str | None = None,
+        **keywords: Unpack[WatchKeywords],
+    ) -> None:
+        """Needs no gap: by default an item is silent after three of its own periods."""
+        rules = Rules.parse(max_gap=max_gap, **keywords)
+        self._watch = Watch(rules, Resources.parse(memory_limit=memory_limit).memory_limit)
+
+    def add(
+        self, items: Iterable[Hashable], time: Time | str, group: Hashable = None
+    ) -> list[Event]:
+        """Takes what happened at one time, and returns the events that are due up to then."""
+        self._watch.add(items, time, group)
+        return self._watch.take_events()
+
+    def check(self, now: Time | str) -> list[Event]:
+        """The events that are due, if nothing more has happened up to `now`."""
+        self._watch.check(now)
+        return self._watch.take_events()
+
+    @overload
+    def run(self, source: AsyncIterable[Any]) -> AsyncIterator[Event]: ...
+    @overload
+    def run(self, source: Iterable[Any] | Source) -> Iterator[Event]: ...
+
+    def run(self, source: Any) -> Iterator[Event] | AsyncIterator[Event]:
+        """The events of a whole source, as they fall due: for `for`, or for `async for`.
+
+        It has rows of (time, items) or (time, items, group), or is what `read` returns. While
+        a generator or a pipe has nothing, the present is the newest time plus the wall time since.
+        """
+        watch = self._watch
+        if isinstance(source, AsyncIterable):
+            return running.events_of_async(watch, source)
+        if is_file(source) or is_table(source):
+            raise TypeError("run needs to know the columns: pass read(source, time=..., item=...)")
+        if isinstance(source, Source):
+            resources = Resources.parse(memory_limit=watch.budget.limit)
+            steps = running.steps_of_source(watch, source, resources)
+            return running.events_of(watch, running.taken(watch, steps, source.finished))
+        steps, finished = running.steps_of_rows(watch, source), isinstance(source, Sized)
+        return running.events_of(watch, running.taken(watch, steps, finished, running.AHEAD))
+
+    @property
+    def silent(self) -> list[Event]:
+        """The `silent` events that still stand, oldest first."""
+        return self._watch.silent()
+
+    @property
+    def census(self) -> Census:
+        """How many items are watched, how many of these are silent, and why others are not."""
+        return self._watch.census()
+
+    def forget(self, items: Iterable[Hashable] | None = None, group: Hashable = None) -> int:
+        """Stops following these items of the group, or all of its items. Returns how many."""
+        if items is None and group is None:
+            raise TypeError("forget needs items, or a group")
+        return self._watch.forget(items, group)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a checkpoint, whole or not at all, with the rows that `reorder` holds."""
+        checkpoint.save(path, storing.HOLDER, storing.pieces_of(self._watch))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, memory_limit: int | str | None = None) -> Self:
+        """Goes on where `save` left off: no event comes again, and none is lost."""
+        limit = Resources.parse(memory_limit=memory_limit).memory_limit
+        monitor = cls.__new__(cls)
+        restore = partial(storing.restore, memory_limit=limit)
+        monitor._watch = checkpoint.load(path, storing.HOLDER, restore)
+        return monitor
+
+    def __getstate__(self) -> dict[str, Any]:
+        pieces = list(map(tuple, storing.pieces_of(self._watch)))
+        return {"version": VERSION, "pieces": pieces, "memory_limit": self._watch.budget.limit}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["version"] > VERSION:
+            raise ValueError("this monitor was pickled by a newer htkrimp")
+        pieces = migrate(map(Piece._make, state["pieces"]), state["version"])
+        self._watch = storing.restore(pieces, state["memory_limit"])
+
+    def __repr__(self) -> str:
+        watched, silent, *others = self.census
+        return f"<Monitor: {watched:,} watched, {silent:,} silent, {sum(others):,} not watched>"

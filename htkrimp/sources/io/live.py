@@ -1,0 +1,148 @@
+"""Input that is still being written: a pipe, or a file that grows and is rotated."""
+
+import io
+import os
+import select
+from time import monotonic, sleep
+from typing import Any, BinaryIO
+
+CHUNK = 1 << 16
+OPENING_TIME = 0.2  # seconds to wait for more lines to tell the format by
+POLL = 0.05
+LONGEST_WAITING = 1 << 20  # a half-written line longer than this is handed on
+
+
+class Live:
+    """Hands on whole lines as they come, so that no reader waits with some in its hands."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.opening_lines = 1
+        """How many it takes to tell the format."""
+        self._lines = 0  # that are not blank, until there are as many
+        self._whole = memoryview(b"")
+        self._half = b""
+        self._ended = False
+        self._opened_at: float | None = None
+
+    @property
+    def _is_opening(self) -> bool:
+        return self._lines < self.opening_lines and not self._ended
+
+    def _next(self, timeout: float | None) -> bytes | None:
+        """What has come: b"" at the end, and None if nothing did in time."""
+        raise NotImplementedError
+
+    def _await_lines(self, timeout: float | None, more: bool = False) -> bool:
+        """Whether there are some to hand on, or the end."""
+        while (more or not self._whole) and not self._ended:
+            if (data := self._next(timeout)) is None:
+                return False
+            self._ended, more = not data, False
+            data = self._half + data
+            end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+            if self._ended or len(data) - end > LONGEST_WAITING:
+                end = len(data)
+            if self._is_opening:
+                self._lines += sum(map(bool, map(bytes.strip, data[:end].splitlines())))
+            self._whole, self._half = memoryview(bytes(self._whole) + data[:end]), data[end:]
+        return True
+
+    def waits(self) -> bool:
+        """Whether a read would have to wait for the writer."""
+        return not self._await_lines(0)
+
+    def has_opened(self) -> bool:
+        """Whether the lines that tell the format can be read without waiting."""
+        while self._is_opening and self._await_lines(0, more=True):
+            pass
+        return not self._is_opening
+
+    def has_paused(self) -> bool:
+        """Whether one who looks ahead should make do with what it has."""
+        if self._is_opening:
+            return False
+        self._opened_at = self._opened_at or monotonic()
+        return not self._await_lines(max(self._opened_at + OPENING_TIME - monotonic(), 0))
+
+    def readinto(self, buffer: memoryview, /) -> int:
+        self._await_lines(None)
+        count = min(len(self._whole), len(buffer))
+        buffer[:count], self._whole = self._whole[:count], self._whole[count:]
+        return count
+
+    def read(self, size: int) -> bytes:
+        buffer = memoryview(bytearray(size))
+        return bytes(buffer[: size and self.readinto(buffer)])
+
+
+class Pipe(Live):
+    def __init__(self, name: str, file: Any) -> None:
+        super().__init__(name)
+        self._file = file
+        self._poll = select.poll()
+        self._poll.register(file, select.POLLIN)
+        self._unseen = not isinstance(file, io.RawIOBase)  # its own buffer may hold some
+
+    @staticmethod
+    def fits(file: Any) -> bool:
+        """Whether its bytes are those of a descriptor, not a decompressor's."""
+        binary = getattr(file, "buffer", file)
+        return isinstance(getattr(binary, "raw", binary), io.RawIOBase) and not file.seekable()
+
+    def _next(self, timeout: float | None) -> bytes | None:
+        waiting = None if timeout is None else 1000 * timeout
+        if not (self._unseen and timeout is None) and not self._poll.poll(waiting):
+            return None
+        if isinstance(self._file, io.TextIOBase):
+            return self._file.readline(CHUNK).encode("utf-8", "surrogatepass")
+        data: bytes | None = getattr(self._file, "read1", self._file.read)(CHUNK)
+        self._unseen &= len(data or b"") == CHUNK
+        return data
+
+
+class Followed(Live):
+    """The file at a path, whichever that is, and never ending. It starts with `before`, if given:
+    the file that was there when it was last followed."""
+
+    def __init__(self, path: str, before: str | None = None) -> None:
+        super().__init__(path)
+        self._file = self._open(before or path)
+
+    def _open(self, path: str) -> BinaryIO:
+        file = open(path, "rb", buffering=0)  # noqa: SIM115
+        self.inode = os.fstat(file.fileno()).st_ino
+        self._last = b""  # what was read just before the present place
+        return file
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _was_rewritten(self) -> bool:
+        place = self._file.tell() - len(self._last)
+        return os.pread(self._file.fileno(), len(self._last), place) != self._last
+
+    def _was_replaced(self) -> bool:
+        """Until the new file has something, the writer may still be at the old one."""
+        try:
+            status = os.stat(self.name)
+        except FileNotFoundError:
+            return False
+        return status.st_ino != self.inode and status.st_size > 0
+
+    def _next(self, timeout: float | None) -> bytes | None:
+        began = monotonic()
+        while True:
+            replaced = self._was_replaced()  # asked first, so that the old one's end is not missed
+            if not (rewritten := self._was_rewritten()) and (data := self._file.read(CHUNK)):
+                self._last = (self._last + data[-256:])[-256:]
+                return data
+            if replaced or rewritten:
+                old, self._file = self._file, self._open(self.name)
+                old.close()
+                if self._half:
+                    return b"\n"
+            elif timeout is not None and monotonic() - began >= timeout:
+                return None
+            else:
+                sleep(POLL if timeout is None else min(POLL, timeout))

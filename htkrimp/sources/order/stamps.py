@@ -1,0 +1,176 @@
+"""Times that are read one by one as they come, where the scanner does not know their spelling."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta
+from typing import NamedTuple
+
+from ...model.clock import Clock
+from ...model.errors import InputError, advice, option
+from ...model.parameters import DAY, SECOND
+from ..dates import (
+    EPOCH_UNITS,
+    LATEST,
+    LEAP_YEAR,
+    LONGEST_DATE,
+    ORDERS,
+    USUAL,
+    grammar_of,
+    read_days,
+    read_patterned_days,
+)
+
+MOST_DAYS = 10_000
+MOST_FILES = 100
+FURTHEST_ZONE = timedelta(hours=14)  # by which a time with no zone may be ahead of UTC
+_FIRST_DAY = date(1970, 1, 1).toordinal()
+_WITHOUT_YEAR = re.compile(r"(?i)(?:[a-z]+,? +)?(?:[a-z]{3,9}\.? +\d\d?|\d\d?[ -][a-z]{3,9})")
+_UNITS = {**EPOCH_UNITS, "nanoseconds": (1e-3, 0)}
+
+
+def _midnight(day: date) -> int:
+    return (day.toordinal() - _FIRST_DAY) * DAY
+
+
+class Years:
+    """Gives a year to dates without one: each gets the one that puts it nearest to the last."""
+
+    def __init__(self, given: int | None, known: list[int]) -> None:
+        """`known` is kept up to date. In ticks: the last time, then the first of recent files."""
+        self._given = given
+        self._known = known
+
+    @staticmethod
+    def _among(years: range, day: date, time: int) -> list[int]:
+        """A day of LEAP_YEAR in each of these that has it."""
+        days = (date(year, day.month, 1) + timedelta(day.day - 1) for year in years)
+        return [_midnight(each) + time for each in days if each.month == day.month]
+
+    def _near(self, ticks: int, day: date, time: int) -> int | None:
+        year = date.fromordinal(_FIRST_DAY + ticks // DAY).year
+        choices = self._among(range(max(year - 1, 1), min(year + 2, 10_000)), day, time)
+        return min(choices, key=lambda each: abs(each - ticks), default=None)
+
+    def _opening(self, day: date, time: int) -> int | None:
+        for first in self._known[1:]:  # a file may be read again, long after its start
+            if self._near(first, day, time) == first:
+                return first
+        if self._known:
+            return self._near(self._known[0], day, time)
+        if self._given:
+            return max(self._among(range(self._given, self._given + 1), day, time), default=None)
+        now = datetime.now(UTC) + FURTHEST_ZONE
+        choices = self._among(range(now.year - 8, now.year + 1), day, time)
+        return max(ticks for ticks in choices if ticks <= now.timestamp() * SECOND)
+
+    def place(self, day: date, time: int, previous: int | None) -> int | None:
+        """`previous` is the time before it in its file."""
+        ticks = self._opening(day, time) if previous is None else self._near(previous, day, time)
+        if ticks is not None:
+            self._known[:1] = [ticks]
+            if previous is None and ticks not in self._known[1:]:
+                self._known[1:] = [ticks, *self._known[1:MOST_FILES]]
+        return ticks
+
+
+class _Pieces(NamedTuple):
+    day: str
+    time: int  # since that day began in UTC, if there is an offset
+    offset: int | None
+
+
+class Stamps:
+    """Reads the times of one file, as its first ones show them to be spelled."""
+
+    def __init__(self, format: str | None, first: Sequence[str], years: Years, name: str) -> None:
+        self._format, self._years, self._name = format, years, name
+        self._grammar = grammar_of(format)
+        self._match = re.compile(self._grammar.expression).match
+        self._orders = [format] if format in ORDERS else list(ORDERS)
+        self._days: dict[str, date | None] = {}
+        self._previous: int | None = None
+        self._last: tuple[str, tuple[int, int] | None] = "", None
+        cut = [] if format in _UNITS else list(filter(None, map(self._cut, first)))
+        self.lacks_year = self._grammar.lacks_year or (
+            self._grammar is USUAL and any(_WITHOUT_YEAR.fullmatch(each.day) for each in cut[:9])
+        )
+        for day in {each.day for each in cut}:
+            self._readings(day)
+        zoned = 2 * sum(each.offset is not None for each in cut) > len(cut)
+        self.clock = Clock("aware" if zoned or format in _UNITS.keys() - {"excel"} else "naive")
+
+    def _cut(self, cell: str) -> _Pieces | None:
+        if len(cell) > LONGEST_DATE or not (found := self._match(cell)):
+            return None
+        piece: dict[str, str] = {}
+        for name, text in zip(self._grammar.pieces, found.groups(), strict=True):
+            if text:
+                piece[name] = f"{piece[name]} {text}" if name in piece else text
+        hour, minute, second = (int(piece.get(name, 0)) for name in ("hour", "minute", "second"))
+        if hour > (12 if "half" in piece else 23) or minute > 59 or second > 59:
+            return None
+        if "half" in piece:
+            hour = hour % 12 + 12 * (piece["half"][0] in "pP")
+        offset = 0 if "zone" in piece else None
+        if shift := re.search(r"([+-])(\d\d?):?(\d\d)?$", piece.get("zone", "")):
+            offset = int(f"{shift[1]}60") * (60 * int(shift[2]) + int(shift[3] or 0))
+        seconds = 3600 * hour + 60 * minute + second - (offset or 0)
+        time = seconds * SECOND + int(piece.get("fraction", "").ljust(6, "0")[:6])
+        return _Pieces(piece.get("day", ""), time, offset) if abs(offset or 0) < 86_400 else None
+
+    def _readings(self, text: str) -> set[date]:
+        """By the orders that have fitted every day so far."""
+        if self._grammar.day_pattern is not None:
+            return set(read_patterned_days([text], self._grammar).values())
+        text += f" {LEAP_YEAR}" * self.lacks_year
+        days = {order: read_days([text], order, self._name)[0].get(text) for order in self._orders}
+        self._orders = [order for order in days if days[order]] or self._orders
+        return set(filter(None, days.values()))
+
+    def _day(self, text: str) -> date | None:
+        if text not in self._days:
+            if len(readings := self._readings(text)) > 1:
+                ways = " or ".join(advice(time_format=order) for order in self._orders)
+                cause = f"dates such as {text!r} can be read in several ways: give {ways}"
+                raise InputError(cause, self._name)
+            if len(self._days) > MOST_DAYS:
+                self._days.clear()
+            self._days[text] = max(readings, default=None)
+        return self._days[text]
+
+    def _counted(self, cell: str) -> tuple[int, int] | None:
+        unit, epoch = _UNITS[self._format or ""]
+        try:
+            ticks = (float(cell.replace(",", ".")) - epoch) * unit
+        except ValueError:
+            return None
+        digits = -3 if self._format == "excel" else 0  # which keeps about a millisecond
+        return (int(round(ticks, digits)), 0) if abs(ticks) < LATEST else None
+
+    def _spelled(self, cell: str) -> tuple[int, int] | None:
+        if not (cut := self._cut(cell)) or (cut.offset is None) != (self.clock.kind == "naive"):
+            return None
+        if not (day := self._day(cut.day)):
+            return None
+        if not self.lacks_year:
+            return _midnight(day) + cut.time, cut.offset or 0
+        if (ticks := self._years.place(day, cut.time, self._previous)) is None:
+            return None
+        self._previous = ticks
+        return ticks, cut.offset or 0
+
+    def read(self, cell: str) -> tuple[int, int] | None:
+        """Its ticks and its offset, unless it is no time like the others."""
+        if cell != self._last[0]:
+            self._last = cell, (self._counted if self._format in _UNITS else self._spelled)(cell)
+        return self._last[1]
+
+    def flaw(self, cell: str) -> str:
+        if not cell:
+            return "the time is missing"
+        if self._format and self._format not in ORDERS:
+            return f"the time {cell[:60]!r} does not fit {advice(time_format=self._format)}"
+        return (
+            f"the time {cell[:60]!r} is not a date like the others ({option('time_format')} takes"
+            " a unit such as 'milliseconds', or a pattern such as '%d/%m/%Y %H:%M')"
+        )

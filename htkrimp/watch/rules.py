@@ -1,0 +1,108 @@
+"""A monitor's settings, checked."""
+
+from datetime import timedelta, tzinfo
+from functools import partial
+from typing import Annotated, Any, NamedTuple
+
+from ..model.clock import Clock
+from ..model.errors import OptionError
+from ..model.holding import REORDER, held_ticks
+from ..model.keywords import Keywords, Option
+from ..model.parameters import Amount, AmountLike, Share, parse_amount, parse_fraction
+from ..model.patience import USUAL_LIMIT, Periods, parse_limit
+from ..model.regularity import IdleKeywords
+from ..model.settings import SETTINGS, Settings
+
+USUAL_STEADINESS = Share(8, 10)
+
+_parse_length = partial(parse_amount, shares=False)
+
+
+def _parse_gap(value: Any, name: str) -> Amount | Periods | None:
+    if isinstance(gap := parse_limit(value, name), Share):
+        raise OptionError(
+            name, f"must be a number of periods (3x) or a length of time (90s), not {value!r}"
+        )
+    return gap
+
+
+class WatchKeywords(IdleKeywords, total=False):
+    min_steadiness: Annotated[
+        int | float | str | None,
+        Option(
+            parse_fraction,
+            "watch only what is this steady; default: 80%, or 0 beside a gap that is a duration",
+            "SHARE",
+        ),
+    ]
+    window: Annotated[
+        AmountLike | None,
+        Option(_parse_length, "learn only from the newest rows: a count or a duration", "SIZE"),
+    ]
+    reorder: Annotated[AmountLike | None, REORDER]
+    forget_after: Annotated[
+        AmountLike | None,
+        Option(_parse_length, "forget an item that has been silent this long (7d)", "GAP"),
+    ]
+    timezone: Annotated[str | tzinfo | None, SETTINGS["timezone"]]
+
+
+WATCHING = Keywords(
+    WatchKeywords,
+    max_gap=Option(
+        _parse_gap,
+        "the silence to report: a number of the item's periods, or a duration (90s); default: 3x",
+        "GAP",
+    ),
+)
+
+
+class Rules(NamedTuple):
+    """Each is None unless it was given."""
+
+    max_gap: Amount | Periods | None = None
+    min_steadiness: Share | None = None
+    window: Amount | None = None
+    skip_idle: Amount | None = None
+    reorder: Amount | None = None
+    forget_after: Amount | None = None
+    timezone: tzinfo | None = None
+
+    @classmethod
+    def parse(cls, **given: Any) -> "Rules":
+        return cls(**WATCHING.parse(given))
+
+    @property
+    def limit(self) -> Amount | Periods:
+        return self.max_gap or USUAL_LIMIT
+
+    @property
+    def steadiness(self) -> Share:
+        usual = USUAL_STEADINESS if isinstance(self.limit, Periods) else Share(0, 1)
+        return self.min_steadiness or usual
+
+    @property
+    def for_sources(self) -> Settings:
+        """They leave the order of rows to the monitor, and take numeric times for seconds."""
+        return Settings(timezone=self.timezone, reorder=timedelta(0))
+
+    def in_ticks(self, clock: Clock) -> tuple[dict[str, Any], int]:
+        """The core's htk_watch_rules, and how long rows are held."""
+
+        def ticks(name: str) -> int:
+            return held_ticks(getattr(self, name), clock, name)
+
+        patience = {"steadiness": list(self.steadiness)}
+        rules: dict[str, Any] = {"patience": patience, "forget_after": ticks("forget_after")}
+        if isinstance(self.limit, Periods):
+            patience["periods"] = list(self.limit)
+        else:
+            rules["patience"]["gap"] = ticks("max_gap")
+        if isinstance(self.window, int):
+            rules["window_rows"] = self.window
+        else:
+            rules["window_time"] = ticks("window")
+        if self.skip_idle and ticks("skip_idle"):
+            steps = self.for_sources.steps(clock, self.skip_idle, "skip_idle")
+            rules["idle_step"], rules["idle_anchor"], rules["local_steps"] = steps
+        return rules, ticks("reorder")

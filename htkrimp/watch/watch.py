@@ -1,0 +1,202 @@
+"""What a monitor holds, and all that changes it. `Monitor` and the command both stand on this."""
+
+import threading
+from collections.abc import Hashable, Iterable
+from datetime import datetime, timedelta, timezone, tzinfo
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
+
+from ..core.binding import Budget
+from ..core.ordering import NEVER, REFUSED, Hold, TooLate
+from ..core.watcher import Census, RawEvent, Watcher
+from ..model.clock import Clock, Gap, Time, plain_time
+from ..model.holding import clock_to_hold, too_late
+from ..model.order import label_key
+from ..model.transactions import copy_transaction, is_missing
+from ..model.zones import offset_at, offset_of
+from ..sources.order.listing import Batch
+from .labels import END, Codes
+from .rules import Rules
+
+
+class Event(NamedTuple):
+    """An item has fallen silent, or is back. With no items, it is the whole stream."""
+
+    event: Literal["silent", "back"]
+    items: tuple[Any, ...]
+    group: Any
+    time: Time
+    last_seen: Time
+    period: Gap
+
+
+Event.__module__ = Census.__module__ = "htkrimp"  # as pickles name them
+
+
+class Watch:
+    """It has no core until the first time shows what the clock is. Any thread may call it."""
+
+    def __init__(self, rules: Rules, memory_limit: int) -> None:
+        self.rules = rules
+        self.budget = Budget(memory_limit)
+        self.clock: Clock | None = None
+        self.core: Watcher | None = None
+        self.codes = Codes()
+        self.like: Time | None = None
+        """The last time that came from Python: those of events have its type and zone."""
+        self.undelivered: list[RawEvent] = []
+        """Events that a failure kept from being taken, and that a save has to hold."""
+        self.notes: dict[str, Any] = {}
+        self.lock = threading.RLock()
+
+    def use_clock(self, clock: Clock) -> Watcher:
+        if self.core is None:
+            rules, delay = self.rules.in_ticks(clock)
+            self.core = Watcher(self.budget, rules, Hold(self.budget, delay))
+            self.clock = clock
+        assert self.clock
+        self.clock.check_followed_by(clock)
+        return self.core
+
+    @property
+    def _zone(self) -> tzinfo | None:
+        """The one that overrules the times' own. Those with none are local already."""
+        return None if self.clock and self.clock.kind == "naive" else self.rules.timezone
+
+    @property
+    def newest(self) -> int | None:
+        """In ticks."""
+        clock = self.core.hold.state.clock if self.core else NEVER
+        return None if clock == NEVER else int(clock)
+
+    # ---- Events ----
+
+    def _time(self, clock: Clock, ticks: int, offset: int) -> Time:
+        time = clock.time(ticks)
+        if not isinstance(time, datetime):
+            return float(time) if isinstance(self.like, float) else time
+        if clock.kind == "naive":
+            return time
+        zone = self._zone or getattr(self.like, "tzinfo", None)
+        return time.astimezone(zone or timezone(timedelta(seconds=offset)))
+
+    def _event(self, clock: Clock, raw: RawEvent) -> Event:
+        group, _, item = (raw.label or b"").partition(END)
+        return Event(
+            "back" if raw.back else "silent",
+            (self.codes.label(item),) if raw.label else (),
+            self.codes.label(group) if group else None,
+            self._time(clock, raw.time, raw.offset),
+            self._time(clock, raw.last_seen, raw.offset),
+            clock.gap(raw.period),
+        )
+
+    def _in_order(self, raws: list[RawEvent]) -> list[Event]:
+        """Silences that are found together go by time and label, not as the heap has them."""
+        events: list[Event] = []
+        for back, run in groupby(raws, attrgetter("back")):
+            made = [self._event(self.clock or Clock(), raw) for raw in run]
+            events += made if back or len(made) == 1 else sorted(made, key=_by_time_and_label)
+        return events
+
+    def take_events(self) -> list[Event]:
+        with self.lock:
+            if not self.core or not (raws := self.undelivered + self.core.events()):
+                return []
+            events = self._in_order(raws)
+            self.core.clear()
+            self.undelivered.clear()
+            return events
+
+    def silent(self) -> list[Event]:
+        with self.lock:
+            raws = self.core.silent() if self.core else []
+            return self._in_order(raws)
+
+    def census(self) -> Census:
+        with self.lock:
+            return self.core.census() if self.core else Census()
+
+    def export(self, core: Watcher) -> tuple[bytes, bytes]:
+        """The hold and the tracks. The labels that they and the events do not use are let go."""
+        self.undelivered += core.events()
+        core.clear()
+        held, tracks = core.hold.export(), core.export()
+        labels = [raw.label or b"" for raw in self.undelivered]
+        self.codes.keep_only_those_in(END.join([held, tracks, *labels]))
+        return held, tracks
+
+    # ---- Feeding. Events wait for `take_events`. ----
+
+    def _code(self, group: Hashable) -> bytes:
+        return b"" if is_missing(group) else self.codes.of(group)
+
+    def add(self, items: Iterable[Hashable], time: Any, group: Hashable = None) -> None:
+        row, moment = copy_transaction(items), plain_time(time)
+        with self.lock:
+            core = self.core or self.use_clock(clock_to_hold(moment))
+            assert self.clock
+            ticks, zone, hold = self.clock.ticks(moment), self._zone, core.hold
+            if self.codes.crowded:
+                self.export(core)
+            codes = [self.codes.of(item) for item in row if not is_missing(item)]
+            text = END.join([self._code(group), *codes, b""])
+            hold.rules.late, hold.rules.wary = REFUSED, bool(self.rules.reorder)
+            try:
+                hold.put(ticks, offset_at(zone, ticks) if zone else offset_of(moment), text)
+            except TooLate:
+                raise ValueError(self._too_late(ticks)) from None
+            self.like = time if type(time) is float else moment
+            core.follow()
+
+    def _too_late(self, ticks: int) -> str:
+        assert self.clock
+        newest = self.clock.time(self.newest or 0)
+        return too_late(self.clock.time(ticks), newest, self.rules.reorder)
+
+    def add_batch(self, batch: Batch, late: int) -> None:
+        """`late` is what becomes of a row that is."""
+        rows = batch.rows
+        with self.lock:
+            core = self.use_clock(batch.clock)
+            if self._zone:
+                rows.put_in(self._zone)
+            core.hold.rules.late, core.hold.rules.wary = late, True
+            self.like, before = None, core.hold.state.rows
+            try:
+                core.follow(rows)
+            except TooLate:
+                place = core.hold.state.rows - before
+                raise batch.error(self._too_late(rows.column("times")[place]), place) from None
+
+    def check(self, now: Any) -> None:
+        moment = plain_time(now, "now")
+        if self.clock:
+            self.wait(self.clock.ticks(moment, "now"))
+
+    def wait(self, ticks: int) -> None:
+        with self.lock:
+            if self.core:
+                self.core.hold.wait(ticks)
+                self.core.follow()
+
+    def flush(self) -> None:
+        """Follows the rows that are held, as no earlier one is to come."""
+        with self.lock:
+            if self.core:
+                self.core.hold.flush()
+                self.core.follow()
+
+    def forget(self, items: Iterable[Hashable] | None, group: Hashable) -> int:
+        labels = [b""] if items is None else map(self.codes.of, copy_transaction(items))
+        with self.lock:
+            if not (core := self.core):
+                return 0
+            start = self._code(group) + END
+            return sum(core.forget(start + label, items is None) for label in labels)
+
+
+def _by_time_and_label(event: Event) -> tuple[Any, ...]:
+    group = "" if event.group is None else event.group
+    return event.time, not event.items, label_key(group), [*map(label_key, event.items)]
