@@ -12,6 +12,7 @@ SECTIONS = {
     "constraints": peers.constraints,
     "pami": pami.compare,
     "feeding": streams.feeding,
+    "datetimes": streams.datetimes,
     "large-files": streams.large_files,
     "asking-again": streams.asking_again,
     "start-up": streams.start_up,

@@ -5,11 +5,13 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from compileall import compile_dir
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import htkrimp
 
@@ -23,17 +25,16 @@ def _count(rows: Iterable[Any]) -> object:
     return Counter(chain.from_iterable(row for row in rows))
 
 
-def _update(rows: Iterable[Any], gap: int) -> htkrimp.Miner:
+def _update(rows: Iterable[Any], gap: int | None) -> htkrimp.Miner:
     miner = htkrimp.Miner(gap)
     miner.update(row for row in rows)
     return miner
 
 
-def _add(rows: Iterable[Any], gap: int) -> htkrimp.Miner:
+def _add(rows: Iterable[Any], gap: int | None) -> htkrimp.Miner:
     miner = htkrimp.Miner(gap)
     for row in rows:
         miner.add(row)
-    miner.update([])  # so that no row is left waiting
     return miner
 
 
@@ -54,8 +55,8 @@ def feeding(report: Report) -> None:
             cells = duration(update), ratio(updates[case]), duration(add), ratio(adds[case])
             report.row(name, kind, duration(count), *cells)
     for shares, most, target in (
-        (updates, 1, "`update` from a generator is faster than `Counter`"),
-        (adds, 2, "`add` takes at most twice `Counter`'s time"),
+        (updates, 0.5, "`update` from a generator takes at most half of `Counter`'s time"),
+        (adds, 1, "`add` is faster than `Counter`"),
     ):
         worst, case = max((share, case) for case, share in shares.items())
         report.verdict(
@@ -64,6 +65,43 @@ def feeding(report: Report) -> None:
             f" {len(shares)} cases. It takes {ratio(geometric_mean(shares.values()))} the time in"
             f" geometric mean, and at worst {ratio(worst)}, on {case}.",
         )
+
+
+def _update_timed(pairs: Iterable[Any]) -> htkrimp.Miner:
+    miner = htkrimp.Miner()
+    miner.update((pair for pair in pairs), timed=True)
+    return miner
+
+
+def _add_timed(pairs: Iterable[Any]) -> htkrimp.Miner:
+    miner = htkrimp.Miner()
+    for time, row in pairs:
+        miner.add(row, time)
+    return miner
+
+
+def datetimes(report: Report) -> None:
+    """A transaction every half minute, beside the same with no times."""
+    shares = {}
+    report.table("data", "zone", "`update`", "over untimed", "`add`", "over untimed", labels=2)
+    for name in WHOLE_SETS:
+        rows = read_lists(public(name))
+        start = datetime(2024, 3, 1, tzinfo=UTC)
+        instants = [start + timedelta(seconds=30 * row) for row in range(len(rows))]
+        for zone in None, ZoneInfo("Europe/London"):
+            times = (at.astimezone(zone) if zone else at.replace(tzinfo=None) for at in instants)
+            pairs = list(zip(times, rows, strict=True))
+            feeds = partial(_update_timed, pairs), partial(_add_timed, pairs)
+            untimed = partial(_update, rows, None), partial(_add, rows, None)
+            for feed, twin in zip(feeds, untimed, strict=True):
+                ours, expected = ([row[:2] for row in each().top(100)] for each in (feed, twin))
+                same(ours, expected, f"{name} with times")
+            update, add, *bare = race(*feeds, *untimed, seconds=report.seconds(0.1))
+            shares[name, zone] = by_update, by_add = update / bare[0], add / bare[1]
+            cells = duration(update), ratio(by_update), duration(add), ratio(by_add)
+            report.row(name, str(zone or "none"), *cells)
+    worst = max(map(max, shares.values()))
+    report.verdict(worst <= 1.5, f"at most 1.5x the untimed cost. It is {ratio(worst)} at worst.")
 
 
 def large_files(report: Report) -> None:

@@ -48,7 +48,9 @@ static int plain_id(walk *walk, PyObject *label, uint32_t *id) {
         return NO_KEY;
     }
     *id = MISSING;
-    int missing = label == Py_None || (PyFloat_CheckExact(label) && isnan(PyFloat_AsDouble(label)));
+    PyObject *const *markers = walk->vocabulary->missing;
+    int missing = label == Py_None || label == markers[0] || label == markers[1] ||
+                  (PyFloat_Check(label) && isnan(PyFloat_AsDouble(label)));
     return missing && !walk->verbatim ? HTK_OK : NO_KEY;
 }
 
@@ -164,8 +166,9 @@ int htk_row_append(const htk_vocabulary *vocabulary, htk_row *row, int locked) {
 int htk_vocabulary_from(PyObject *tuple, void *out) {
     htk_vocabulary *vocabulary = out;
     unsigned long long address;
-    if (!PyArg_ParseTuple(tuple, "KO!O!O", &address, &PyDict_Type, &vocabulary->ids, &PyDict_Type,
-                          &vocabulary->objects, &vocabulary->resolve))
+    if (!PyArg_ParseTuple(tuple, "KO!O!OOO", &address, &PyDict_Type, &vocabulary->ids, &PyDict_Type,
+                          &vocabulary->objects, &vocabulary->resolve, &vocabulary->missing[0],
+                          &vocabulary->missing[1]))
         return 0;
     vocabulary->miner = (htk_miner *)(uintptr_t)address;
     return 1;

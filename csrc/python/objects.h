@@ -18,6 +18,7 @@
 typedef struct {
     htk_miner *miner;
     PyObject *ids, *objects, *resolve;
+    PyObject *missing[2]; /* pandas' NA and NaT, or None */
 } htk_vocabulary;
 
 /* One transaction on its way in. */

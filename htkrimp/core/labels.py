@@ -44,7 +44,9 @@ class Labels:
     def vocabulary(self) -> tuple[Any, ...]:
         """An htk_vocabulary, which holds until the next sweep."""
         self._forget()
-        return self._address, self._ids, self._objects, self._resolve
+        pandas = sys.modules.get("pandas")
+        missing = getattr(pandas, "NA", None), getattr(pandas, "NaT", None)
+        return self._address, self._ids, self._objects, self._resolve, *missing
 
     def _intern_number(self, number: int, tag: int, admit: bool) -> tuple[int, bool]:
         """Its id, and whether that is new."""

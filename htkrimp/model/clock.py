@@ -45,8 +45,10 @@ def plain_time(time: Any, name: str = "time") -> Time:
             raise _bad_time(
                 name, f"{time!r} is not an ISO date such as 2024-03-01 or 2024-03-01T09:30"
             ) from None
+    if isinstance(time, datetime):  # of a subclass, such as pandas' Timestamp
+        return datetime.combine(time, time.timetz())
     if isinstance(time, date):
-        return time if isinstance(time, datetime) else datetime(time.year, time.month, time.day)
+        return datetime(time.year, time.month, time.day)
     if isinstance(time, bool) or not hasattr(time, "__float__"):
         raise TypeError(f"{option(name)} must be a number or a datetime, not {time!r}")
     if hasattr(time, "__index__"):
@@ -144,7 +146,7 @@ class Clock(NamedTuple):
         return self._number(ticks)
 
     def gap(self, ticks: int) -> Gap:
-        return ticks * MICROSECOND if self.dated else self._number(ticks)
+        return timedelta(0, 0, ticks) if self.dated else self._number(ticks)
 
     def _number(self, ticks: int) -> int | float:
         return ticks / self.scale if ticks % self.scale else ticks // self.scale

@@ -12,7 +12,9 @@ import pickle
 import random
 import threading
 from collections import Counter
+from datetime import datetime
 from itertools import count
+from zoneinfo import ZoneInfo
 
 import pytest
 from fuzz import text
@@ -105,6 +107,10 @@ STREAMS = {
     "whole then fractional times": (
         with_times(baskets(200), lambda row: row + (row > 150) / 2),
         {"max_gap": 60},
+    ),
+    "zoned": (
+        with_times(baskets(150), lambda row: datetime.fromtimestamp(row * 10**6, ZoneInfo("CET"))),
+        {},
     ),
     "window": (
         [["always", *map(str, range(20 * row, 20 * row + 20))] for row in range(300)],

@@ -5,8 +5,9 @@ import random
 import signal
 import time
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import accumulate, pairwise
+from zoneinfo import ZoneInfo
 
 import oracle
 import pytest
@@ -140,6 +141,21 @@ def test_buckets(client):
     assert result == [(items, support, timedelta(gap)) for items, support, gap in expected]
     with pytest.raises(ValueError, match=r"share a bucket.*partition 1"):
         mine(bag_of(pairs[:7], pairs[7:]), 40, "2d", client=client, **options)
+
+
+@pytest.mark.parametrize("steps", [{"every": "1d", "window": "9d"}, {"skip_idle": "1d"}], ids=str)
+def test_local_days(client, steps):
+    london = ZoneInfo("Europe/London")
+    rows = [(datetime(2024, 3, 20, tzinfo=london) + timedelta(day), ["job"]) for day in range(16)]
+    in_utc = [(time.astimezone(UTC), items) for time, items in rows]
+    expected = [(("job",), 9 if "every" in steps else 16, timedelta(1))]
+    for given, zone in (rows, None), (in_utc, london):
+        bag = bag_of(given[:12], given[12:])
+        assert mine(bag, client=client, timed=True, timezone=zone, **steps) == expected
+
+    mixed = ("2024-03-06T01:00+10:00", ["a"]), ("2024-03-05T16:00Z", ["a"])
+    with pytest.raises(ValueError, match="timezone="):
+        mine(bag_of(mixed[:1], mixed[1:]), client=client, timed=True, **steps)
 
 
 def test_an_empty_stream(client):

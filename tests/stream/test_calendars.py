@@ -111,8 +111,9 @@ def test_weeks_start_on_monday(make):
 
 
 def test_a_window_holds_whole_local_days():
-    until_april = NIGHTLY[:93]
-    assert mine(until_april, every="1d", window="7d", timed=True) == [(("job",), 7, DAY)]
+    miner = by_update(Miner(every="1d", window="7d"), NIGHTLY[:95])
+    assert miner.top() == [(("job",), 7, DAY)]
+    assert miner.explain(["job"]).first == NIGHTLY[88][0]
 
 
 def test_start_and_end_fall_in_local_days():

@@ -185,6 +185,14 @@ def test_other_kinds_of_time():
     check_times(given, days)
 
 
+def test_the_times_of_pandas():
+    pandas = pytest.importorskip("pandas")
+    stamps = pandas.date_range("2024-10-26", periods=60, freq="h", tz="Europe/London")
+    check_times(list(stamps), list(stamps.tz_convert("UTC")))
+    with pytest.raises(ValueError, match="missing"):
+        mine([(stamps[0], ["a"]), (pandas.NaT, ["a"])], timed=True)
+
+
 # ---- References ----
 
 
