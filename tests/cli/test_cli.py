@@ -65,11 +65,10 @@ def test_flags_mean_what_the_keywords_do(flags, keywords):
     assert itemsets("mine", SHOP, flags) == list(htkrimp.mine(SHOP, **keywords))
 
 
-@pytest.mark.parametrize(
-    ("command", "method"), list(zip(COMMANDS, ["top", "explain", "overdue"], strict=True))
-)
-def test_every_keyword_has_a_documented_flag(command, method):
-    functions = htkrimp.Miner, getattr(htkrimp.Miner, method), htkrimp.read
+@pytest.mark.parametrize("command", [*COMMANDS, "spells", "periods"])
+def test_every_keyword_has_a_documented_flag(command):
+    method = getattr(htkrimp.Miner, {"mine": "top"}.get(command, command))
+    functions = htkrimp.Miner, method, htkrimp.read
     keywords = {
         name
         for function in functions
