@@ -47,7 +47,10 @@ def test_ids_that_come_again_on_another_day(either_way):
         mine(source())
     assert transactions(source(daily_ids=True)) == sets("a b", "c", "d", "e")
     assert transactions(source(daily_ids=False)) == sets("a b c", "d e")
-    lone = source(RECEIPTS.replace("03-06", "03-05"))
+    once = RECEIPTS.replace("03-06", "03-05")
+    with pytest.raises(InputError, match="comes on several days: give"):
+        mine(source(once))
+    lone = source(once.replace("c,2024-03-05", "c,2024-03-01"))
     assert len(transactions(lone)) == 2
     assert "1 id on several days" in lone.summary()
     night = "".join(f"{id},a,2024-03-04 23:50\n{id},b,2024-03-05 00:10\n" for id in "12")

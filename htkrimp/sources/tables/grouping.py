@@ -158,15 +158,17 @@ class Grouping:
             return
         visit = LONGEST_VISIT // (SECOND if self._times.clock.kind == "number" else 1)
         keys = rows.fields["key"]
-        count, place, id = self._database.row(
-            f"SELECT count(*), min(closing), arg_min({keys[0].text}, closing) FROM groups"
+        count, again, place, id = self._database.row(
+            f"SELECT count(*), bool_or(latest - at_opening >= {visit}), min(closing),"
+            f" arg_min({keys[0].text}, closing) FROM groups"
             f" WHERE CASE WHEN latest - ticks >= {visit} THEN {first} <> {last} END"
         )
-        if count > 1:
+        if again or count > 1:  # a lone row that is dated back is a correction, not a new receipt
             raise self.inputs.places.error(
                 place,
-                f"{id!r} in {advice(transaction=keys[0].name)} is one of {count:,} ids that come"
-                f" on several days: give {advice(daily_ids=True)} if the numbers start again, or"
+                f"{id!r} in {advice(transaction=keys[0].name)} comes on several days"
+                f"{f', as do {count - 1:,} more' * (count > 1)}:"
+                f" give {advice(daily_ids=True)} if the numbers start again, or"
                 f" {advice(daily_ids=False)} if all of an id's rows are one transaction",
             )
         self._source.count(count, "id", "on several days taken as one transaction")
@@ -216,7 +218,8 @@ class Grouping:
         (count,) = self._database.row(
             f"CREATE TABLE groups AS SELECT {', '.join(keys)}, min(ticks) AS ticks,"
             f" max(ticks) AS latest, {east} AS east, min(place) AS opening,"
-            f" max(place) AS closing, {more} FROM kept GROUP BY {', '.join(keys)}"
+            f" max(place) AS closing, arg_min(ticks, place) AS at_opening, {more}"
+            f" FROM kept GROUP BY {', '.join(keys)}"
         )
         self._check_days(rows)
         return int(count)
