@@ -44,6 +44,8 @@ class Source:
     size: int | None = None
     """How far `position` will go, where that is known."""
     folds = False
+    group_type: type | None = None
+    """Of the groups' labels, under `by`. It is str until a part shows that they are integers."""
     loose_numbers = False
     """Its 7 is the miner's "7", and the other way round, as on the command line."""
     ids: "array[int] | None" = None

@@ -48,6 +48,7 @@ class FileSource(Source):
 
     def __init__(self, files: list[Any], options: Options) -> None:
         super().__init__()
+        self.group_type = str if options.by else None
         self._files = files
         self._options = options
 

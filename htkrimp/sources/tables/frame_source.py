@@ -77,6 +77,7 @@ class FrameSource(Source):
     def __init__(self, frames: Iterable[Any], options: Options) -> None:
         super().__init__()
         options.check_typed()
+        self.group_type = str if options.by else None
         self._frames = frames
         self._options = options
 
@@ -113,7 +114,7 @@ class FrameSource(Source):
         if not hasattr(frame, "iloc"):
             return None
         options, names = self._options, list(map(str, frame.columns))
-        if options.time or options.where or options.format not in (None, "onehot"):
+        if options.time or options.where or options.by or options.format not in (None, "onehot"):
             return None
         if options.fold or (options.item and not options.format):
             return None

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import BinaryIO
 
-from ...core.scanner import JOINT, TIME, Dialect
+from ...core.scanner import GROUP, JOINT, TIME, Dialect
 from ...core.spelling import composed
 from ...model.clock import Clock
 from ...model.errors import InputError, advice, option
 from ...model.parameters import DAY, SECOND
 from ...model.settings import Resources, Settings
-from ..base import Parts, Source, Text
+from ..base import UNGROUPED, Parts, Source, Text
 from ..io.compression import CHUNK
 from ..io.opening import Input
 from ..options import Options
@@ -25,6 +25,7 @@ from .inputs import Inputs, Rows
 from .names import item_names
 from .places import PLACES
 from .times import LONGEST_VISIT, TimeReader, Times, typed_times
+from .typed import one_line
 
 # Texts that are being joined can't go to disk, and take this much while they grow.
 MEMORY_PER_ROW, MEMORY_PER_BYTE = 200, 8
@@ -58,7 +59,7 @@ class Grouping:
         cells too, in the columns that are written only beside an id."""
         database, keys = self._database, [field.cell for field in rows.fields["key"]]
         goes_on = f"({' OR '.join(f'{key} IS NULL' for key in keys)})"
-        others = [field.cell for role in ("time", "filter") for field in rows.fields[role]]
+        others = [field.cell for role in ("time", "filter", "group") for field in rows.fields[role]]
         tests = "".join(f", bool_and({cell} IS NULL) FILTER ({goes_on})" for cell in others)
         _, *unwritten = database.row(f"SELECT count(*){tests} FROM source")
         filled = [f"last_value({key} IGNORE NULLS) OVER above AS {key}" for key in keys]
@@ -89,7 +90,8 @@ class Grouping:
         return text
 
     def _keep_rows(self, rows: Rows) -> None:
-        """Makes the table `kept`, of place, items, ticks, east, unread, the keys and the name."""
+        """Makes the table `kept`, of place, items, ticks, east, unread, the keys, the name, and
+        under `by` the stream that a row belongs to."""
         options, relation = self._options, "source"
         time = self._read_times(rows)
         if options.where:
@@ -101,11 +103,21 @@ class Grouping:
             self._source.tell(f"only where {options.where}")
         columns = [field.cell for field in rows.fields["key"]]
         columns += [f"{field.text} AS name" for field in rows.fields["name"]]
+        columns += [f"{one_line(field.text)} AS stream" for field in rows.fields["group"]]
         self._database.run(
             f"CREATE TABLE kept AS SELECT {', '.join(['place, items, ticks, east', *columns])},"
             f" CASE WHEN ticks IS NULL THEN CAST({time} AS VARCHAR) END AS unread FROM (SELECT *,"
             f" {self._times.ticks} AS ticks, {self._times.east}::INT AS east FROM {relation})"
         )
+
+    def _drop_rows(self, rows: Rows, condition: str) -> int:
+        """Gives how many of the input's they were."""
+        # The stager merges neighbours, and leaves an empty item for each.
+        merged = f"len([x FOR x IN string_split(items, {literal(JOINT)}) IF x = ''])"
+        count = "count(*)" if rows.verbatim else f"sum(greatest(1, {merged}))"
+        (dropped,) = self._database.row(f"SELECT {count} FROM kept WHERE {condition}")
+        self._database.run(f"DELETE FROM kept WHERE {condition}")
+        return int(dropped or 0)
 
     def _check_rows(self, rows: Rows) -> None:
         database, keys = self._database, rows.fields["key"]
@@ -120,11 +132,7 @@ class Grouping:
         place, unread, *missing = found
         (some_good,) = database.row(f"SELECT bool_or(NOT ({bad})) FROM kept")
         if self._options.skip_bad_rows and some_good:
-            # The stager merges neighbours, and leaves an empty item for each.
-            merged = f"len([x FOR x IN string_split(items, {literal(JOINT)}) IF x = ''])"
-            count = "count(*)" if rows.verbatim else f"sum(greatest(1, {merged}))"
-            self._source.count(database.row(f"SELECT {count} FROM kept WHERE {bad}")[0], "bad row")
-            database.run(f"DELETE FROM kept WHERE {bad}")
+            self._source.count(self._drop_rows(rows, bad), "bad row")
             return
         ways = [f"{advice(skip_bad_rows=True)} skips such rows"] * some_good
         if any(missing):
@@ -178,7 +186,8 @@ class Grouping:
         times, joint = self._times, literal(JOINT)
         time = "ticks" if times.east == "0" else "ticks || '@' || 60 * east"
         time = f"CASE WHEN {opens} THEN {time} || {joint} END, " * times.clock.timed
-        return f"SELECT concat({time}items, {joint}, CASE WHEN {closes} THEN chr(13) END)"
+        group = f"CASE WHEN {opens} THEN stream || {joint} END, " * bool(self._options.by)
+        return f"SELECT concat({time}{group}items, {joint}, CASE WHEN {closes} THEN chr(13) END)"
 
     def _keys(self, rows: Rows) -> list[str]:
         """The columns of `kept` that identify a transaction."""
@@ -196,7 +205,7 @@ class Grouping:
             id = f"concat_ws({literal(JOINT)}, {', '.join(texts)})"
             query = f"SELECT md5_number_lower(id) FROM (SELECT DISTINCT {id} AS id FROM kept)"
             self._source.ids.extend(self._database.column(f"{query} ORDER BY 1"))
-        return list(keys)
+        return [*keys, "stream"] if keys and self._options.by else list(keys)
 
     def _survey(self, keys: list[str]) -> tuple[int, bool, bool]:
         """How many runs of one id there are; whether the rows are in order; and whether ids rise,
@@ -261,6 +270,8 @@ class Grouping:
             self._fill_ids(rows)
         self._keep_rows(rows)
         self.inputs.discard()
+        if options.by:
+            self._source.count(self._drop_rows(rows, "stream IS NULL"), *UNGROUPED)
         self._check_rows(rows)
         if rows.fields["name"]:
             label = int if rows.integers else str if rows.verbatim else composed
@@ -277,7 +288,7 @@ class Grouping:
         dialect = Dialect(
             syntax="joined",
             item_separator=(rows.typed and options.item_separator) or "",
-            roles=bytes([TIME] * clock.timed),
+            roles=bytes([TIME] * clock.timed + [GROUP] * bool(options.by)),
             times="zoned number"
             if self._times.east != "0"
             else "number"

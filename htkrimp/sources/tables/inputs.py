@@ -107,6 +107,7 @@ class Inputs:
                 fields[table.stepped[-1]].cell,
             )
         roles = {"key": table.transaction, "time": table.time, "name": table.name}
+        roles["group"] = table.group
         roles["filter"] = list(table.filtered.values())
         chosen = {role: [fields[place] for place in places] for role, places in roles.items()}
         if table.stepped and not table.transaction:
@@ -189,6 +190,8 @@ class Inputs:
             raise InputError(f"some lack a column that {option('where')} mentions", database.name)
         query, fields = _unite(selections)
         database.run(f"CREATE VIEW source AS {query}")
+        if fields["group"]:
+            self._source.group_type = int if all(it.integer_groups for it in selections) else str
         integers = all(each.integers for each in selections)
         return Rows(fields, integers, bool(self._typed), not self._staged)
 

@@ -31,8 +31,9 @@ class Field(NamedTuple):
 class Selection(NamedTuple):
     relation: str  # with the column `place`
     items: str  # SQL for a row's items, with JOINT between them
-    fields: dict[str, list[Field]]  # by role: key, time, filter or name
+    fields: dict[str, list[Field]]  # by role: key, time, filter, name or group
     integers: bool = False
+    integer_groups: bool = False
 
 
 def is_whole(number: str) -> str:

@@ -36,7 +36,7 @@ def needed_places(options: Options, names: Sequence[str], source: str) -> list[i
     chosen = Chosen.find(options, names, len(names), source)
     items = chosen.item or chosen.others(len(names))
     filtered = mentioned_in(options.where, names)
-    return sorted({*chosen.transaction, *chosen.time, *items, *chosen.name, *filtered})
+    return sorted({*chosen.transaction, *chosen.time, *items, *chosen.name, *chosen.by, *filtered})
 
 
 def plain(column: str, type: str) -> str:
@@ -48,7 +48,7 @@ def plain(column: str, type: str) -> str:
     return column
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     for breaker in ("\r\n", "\r", "\n", JOINT):
         text = f"replace({text}, {literal(breaker)}, ' ')"
     return text
@@ -127,13 +127,13 @@ class Typed:
         if prefix or type != "VARCHAR":  # else the scanner trims it
             value = Field("", _filled(value, type), type, self._zones.get(place)).text
         text = f"{literal(prefix)} || {value}" if prefix else value
-        text = text if type in _INTEGERS and not prefix else _one_line(text)
+        text = text if type in _INTEGERS and not prefix else one_line(text)
         if self.is_list(place):
             return f"array_to_string([{text} FOR x IN c{place}], {literal(JOINT)})"
         return text
 
     def flag(self, place: int) -> str:
-        name = _one_line(literal(self.names[place]))
+        name = one_line(literal(self.names[place]))
         return f"CASE WHEN CAST({self.field(place).cell} AS DOUBLE) > 0 THEN {name} END"
 
     def preview(self) -> Preview:
@@ -153,6 +153,8 @@ def select_typed(table: Typed, options: Options, source: Source) -> Selection:
     if named and table.is_list(items[0]):
         cause = f"{option('name')} needs a row for each item: for lists, give {option('names')}"
         raise InputError(cause, name)
+    if any(map(table.is_list, chosen.by)):
+        raise InputError(f"{option('by')} needs one value a row, not a list", name)
     if shape == "onehot":
         cells = list(map(table.flag, items))
     else:
@@ -165,10 +167,12 @@ def select_typed(table: Typed, options: Options, source: Source) -> Selection:
         "time": times,
         "filter": mentioned_in(options.where, names),
         "name": named,
+        "group": chosen.by,
     }
     return Selection(
         table.relation,
         f"concat_ws({literal(JOINT)}, {', '.join(cells)})" if cells[1:] else cells[0],
         {role: list(map(table.field, places)) for role, places in roles.items()},
         shape not in ("onehot", "attributes") and table.are_integers(items),
+        table.are_integers(chosen.by),
     )
