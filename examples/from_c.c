@@ -55,7 +55,7 @@ static void run_rounds(htk_search *search, htk_counter *counter, htk_span span) 
 static void print_answers(const htk_search *search, const uint32_t *item_of_seed) {
     int64_t supports[K], regularities[K], bounds[K + 1];
     uint32_t seeds[K * ITEMS];
-    htk_search_answers(search, supports, regularities, NULL, bounds, seeds);
+    check(htk_search_answers(search, supports, regularities, NULL, bounds, seeds));
     for (int64_t i = 0; i < htk_search_progress(search)->answers; i++) {
         for (int64_t j = bounds[i]; j < bounds[i + 1]; j++)
             printf("%s ", NAMES[item_of_seed[seeds[j]]]);

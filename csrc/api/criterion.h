@@ -2,7 +2,7 @@
 
 #define HTK_NO_LIMIT 9223372036854775807
 
-typedef enum { HTK_STRICT, HTK_TOLERANT, HTK_IN_SPELLS, HTK_LAPSED } htk_kind;
+typedef enum { HTK_STRICT, HTK_TOLERANT, HTK_IN_SPELLS } htk_kind;
 
 /* An itemset that is past one of these in any part of the stream fails, as its supersets do. */
 typedef struct {

@@ -10,7 +10,10 @@ typedef struct {
     uint32_t min_length, max_length;
     const uint32_t *include; /* seeds, ascending */
     uint32_t include_count;
+    /* By seed: the least support of an answer that holds it. Or NULL. */
+    const int64_t *needs;
     int closed, ties;
+    int maximal;        /* no superset passes the criterion, min_support and max_length */
     int by_regularity;  /* the lowest ranks first, and the score only breaks its ties */
     size_t tally_limit; /* words that a round's tally should stay under */
 } htk_query;
@@ -41,17 +44,13 @@ typedef struct htk_search htk_search;
 htk_status htk_search_new(htk_budget *budget, const htk_query *query, const int64_t *seeds,
                           uint32_t count, htk_search **search);
 void htk_search_free(htk_search *search);
-/* After a failure in either of these the search may only be freed. */
+/* After a failure in either of these the search may only be freed. It has no memory as soon as its
+ * answers are sure not to fit in the budget. */
 htk_status htk_search_next(htk_search *search, htk_batch *batch);
 htk_status htk_search_absorb(htk_search *search, const int64_t *tally);
 const htk_search_stats *htk_search_progress(const htk_search *search);
 /* Once it is over: stats.answers itemsets in rank order. Itemset i is items[bounds[i]] up to
  * items[bounds[i + 1]], and there are stats.answer_items in all. Unless the criterion is strict,
  * `measures` gets HTK_MEASURES for each. */
-void htk_search_answers(const htk_search *search, int64_t *scores, int64_t *regularities,
-                        int64_t *measures, int64_t *bounds, uint32_t *items);
-
-/* For the first `count` of those answers: which one is the same less its last item (from 1, or 0
- * for the empty itemset), and that item. HTK_INVALID if some answer's is not among them. */
-htk_status htk_answers_link(htk_budget *budget, const int64_t *bounds, const uint32_t *items,
-                            uint32_t count, uint32_t *stems, uint32_t *tips);
+htk_status htk_search_answers(const htk_search *search, int64_t *scores, int64_t *regularities,
+                              int64_t *measures, int64_t *bounds, uint32_t *items);

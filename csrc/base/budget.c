@@ -189,6 +189,13 @@ void *htk_arena_take(htk_budget *budget, htk_arena *arena, size_t bytes) {
     return memory;
 }
 
+void htk_arena_rewind(htk_arena *arena) {
+    if (!arena->blocks) return;
+    char *start = (char *)arena->blocks + HEADER;
+    arena->left += (size_t)(arena->next - start);
+    arena->next = start;
+}
+
 void htk_arena_release(htk_budget *budget, htk_arena *arena) {
     while (arena->blocks) {
         void **block = arena->blocks;

@@ -73,6 +73,8 @@ typedef struct {
 } htk_arena;
 
 void *htk_arena_take(htk_budget *budget, htk_arena *arena, size_t bytes);
+/* Frees its objects, and uses the last block again. */
+void htk_arena_rewind(htk_arena *arena);
 void htk_arena_release(htk_budget *budget, htk_arena *arena);
 
 #endif

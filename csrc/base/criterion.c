@@ -226,12 +226,6 @@ htk_figures htk_judge(const htk_criterion *criterion, const int64_t *words) {
                                htk_regularity(&tally->seen, criterion->start, criterion->end),
                            .verdict = HTK_WANTED};
     if (criterion->kind == HTK_IN_SPELLS) judge_spells(criterion, tally, &figures);
-    if (criterion->kind == HTK_LAPSED) {
-        if (figures.regularity <= criterion->max_gap || tally->seen.longest > criterion->max_gap)
-            figures.verdict = HTK_ON_THE_WAY;
-        if (tally->seen.first - criterion->start > criterion->max_gap)
-            figures.verdict = HTK_REJECTED;
-    }
     if (criterion->kind == HTK_TOLERANT &&
         (measure_lapses(criterion, tally, criterion->start, criterion->end, figures.measures) ||
          figures.measures[HTK_ON_TIME] < criterion->min_on_time))

@@ -1,13 +1,28 @@
 #include "count/batch.h"
 
+static void add_supports(int64_t *into, const int64_t *later, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        into[i] = (into[i] | later[i]) < 0 ? HTK_GIVEN_UP : into[i] + later[i];
+}
+
 void htk_batch_join(const int64_t *batch, int64_t *into, const int64_t *later, int64_t shift) {
     const htk_batch_header *header = htk_batch_header_of(batch);
-    size_t at = 0, end = htk_batch_tally_words(batch);
+    size_t at = 0;
     for (int64_t node = 0; node < header->nodes; node++, at += (size_t)header->width)
         htk_tally_join(&header->criterion, (htk_tally *)(into + at),
                        (const htk_tally *)(later + at), shift);
-    for (; at < end; at++)
-        into[at] = (into[at] | later[at]) < 0 ? HTK_GIVEN_UP : into[at] + later[at];
+    if (!header->lists) {
+        add_supports(into + at, later + at, (size_t)header->extensions);
+        return;
+    }
+    for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);)
+        for (const htk_node *node = group.nodes; node < group.nodes + group.header.nodes;
+             at += node++->room)
+            if (htk_node_lists(node))
+                htk_listing_add(into + at, node->room, (const void *)(later + at + 1),
+                                (size_t)later[at]);
+            else
+                add_supports(into + at, later + at, node->room);
 }
 
 size_t htk_batch_room(const htk_itemsets *itemsets) {

@@ -5,7 +5,7 @@
  * and the support of prefix + node + m for each of the first `extensions` members m.
  *
  *   batch:  header, then for each group: group header, prefix, members, nodes
- *   tally:  the tallies of all nodes, then the supports of all their extensions */
+ *   tally:  the tallies of all nodes, then for each the supports of its extensions, or a listing */
 #ifndef HTK_BATCH_H
 #define HTK_BATCH_H
 
@@ -22,7 +22,9 @@
 typedef struct {
     htk_criterion criterion;
     int64_t width; /* of a node's tally */
-    int64_t groups, nodes, extensions;
+    int64_t groups, nodes;
+    int64_t extensions; /* the words of tally for them */
+    int64_t lists;      /* whether any node has a listing */
     /* For estimates only. */
     int64_t transactions;
     int64_t given_up; /* the percentage of the last round's nodes */
@@ -35,12 +37,35 @@ typedef struct {
 
 typedef struct {
     uint32_t member;
-    uint32_t measured;  /* if not, the search has its figures, and wants only its extensions */
-    int64_t extensions; /* 0, or all the members before it */
+    uint32_t measured;   /* if not, the search has its figures, and wants only its extensions */
+    uint32_t extensions; /* 0, or all the members before it */
+    uint32_t room;       /* words of tally for them; with fewer than one each, a listing */
     int64_t support;
     int64_t slack; /* how many of its transactions an extension can lack and still matter */
     int64_t floor; /* its regularity is at least this, so shorter gaps need not be found */
 } htk_node;
+
+static inline int htk_node_lists(const htk_node *node) { return node->room < node->extensions; }
+
+/* A listing names an extension once for each transaction that it is in. Its first word is how many
+ * that makes, even if they do not fit, and each of the rest holds two. */
+static inline size_t htk_listing_room(size_t count) { return 1 + (count + 1) / 2; }
+
+static inline uint32_t htk_listing_at(const int64_t *listing, int64_t at) {
+    uint32_t extension;
+    memcpy(&extension, (const char *)(listing + 1) + at * (int64_t)sizeof extension,
+           sizeof extension);
+    return extension;
+}
+
+static inline void htk_listing_add(int64_t *listing, uint32_t room, const uint32_t *extensions,
+                                   size_t count) {
+    size_t before = (size_t)*listing;
+    *listing += (int64_t)count;
+    if (htk_listing_room(before + count) <= room)
+        memcpy((char *)(listing + 1) + before * sizeof *extensions, extensions,
+               count * sizeof *extensions);
+}
 
 /* A cursor over a batch's groups, and their part of a tally. */
 typedef struct {

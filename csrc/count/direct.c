@@ -10,25 +10,34 @@ typedef struct {
 static inline void add_ascending_pairs(const htk_matrix_row *matrix, const uint32_t *row,
                                        size_t length, node_range nodes) {
     while (--length && row[length] >= nodes.first) {
-        int64_t *supports = row[length] < nodes.end ? matrix[row[length]].supports : NULL;
-        for (size_t i = 0; supports && i < length; i++) supports[row[i]]++;
+        if (row[length] >= nodes.end) continue;
+        htk_matrix_row node = matrix[row[length]];
+        if (node.room)
+            htk_listing_add(node.supports, node.room, row, length);
+        else
+            for (size_t i = 0; node.supports && i < length; i++) node.supports[row[i]]++;
     }
 }
 
 /* To sort the row first would cost more than this does. */
-static inline void add_pairs(const htk_matrix_row *matrix, const uint32_t *row, size_t length) {
+static inline void add_pairs(const htk_matrix_row *matrix, const uint32_t *row, size_t length,
+                             int lists) {
     for (size_t j = 1; j < length; j++)
         for (size_t i = 0; i < j; i++) {
             uint32_t later = HTK_MAX(row[i], row[j]);
+            uint32_t earlier = row[i] ^ row[j] ^ later; /* HTK_MIN would become a branch */
             int64_t *supports = matrix[later].supports;
-            if (supports) supports[row[i] ^ row[j] ^ later]++; /* HTK_MIN would become a branch */
+            if (lists && matrix[later].room)
+                htk_listing_add(supports, matrix[later].room, &earlier, 1);
+            else if (supports)
+                supports[earlier]++;
         }
 }
 
 /* Rows go by length, so that their loops are predicted: a wrong guess costs as much as ten pairs.
  * `nodes` is NULL unless they are ascending. */
 static inline void count_pairs(const htk_matrix_row *matrix, htk_pruned rows,
-                               const node_range *nodes) {
+                               const node_range *nodes, int lists) {
     uint32_t places[LENGTHS + 1] = {0};
     uint16_t order[HTK_MOST_PRUNED_ROWS];
     uint8_t lengths[HTK_MOST_PRUNED_ROWS];
@@ -45,7 +54,7 @@ static inline void count_pairs(const htk_matrix_row *matrix, htk_pruned rows,
         if (nodes)
             add_ascending_pairs(matrix, rows.members + start, length, *nodes);
         else
-            add_pairs(matrix, rows.members + start, length);
+            add_pairs(matrix, rows.members + start, length, lists);
     }
 }
 
@@ -53,8 +62,11 @@ static void count_pruned(htk_sheet *sheet, const htk_criterion *criterion, const
                          const uint32_t *rows, size_t count, const htk_matrix_row *matrix) {
     htk_clock clock = htk_sheet_clock(sheet);
     htk_sheet_forget_members(sheet);
-    for (int64_t i = 0; i < group->header.members; i++)
+    int lists = 0;
+    for (int64_t i = 0; i < group->header.members; i++) {
         htk_sheet_add_member(sheet, (uint32_t)group->members[i]);
+        lists |= matrix[i].room != 0;
+    }
     for (const uint32_t *end = rows + count; rows < end;) {
         htk_pruned pruned = htk_sheet_prune(sheet, rows, (size_t)(end - rows));
         for (size_t i = 0, cells = pruned.starts[pruned.count]; i < cells; i++) {
@@ -62,7 +74,7 @@ static void count_pruned(htk_sheet *sheet, const htk_criterion *criterion, const
             if (tally)
                 htk_tally_add(criterion, tally, htk_clock_time(clock, rows[pruned.owners[i]]));
         }
-        count_pairs(matrix, pruned, NULL);
+        count_pairs(matrix, pruned, NULL, lists);
         rows += pruned.count;
     }
 }
@@ -83,6 +95,6 @@ void htk_direct_count(htk_sheet *sheet, const htk_criterion *criterion, const ht
     for (size_t done = 0; done < count; done += HTK_MOST_PRUNED_ROWS) {
         uint32_t size = (uint32_t)HTK_MIN(HTK_MOST_PRUNED_ROWS, count - done);
         const uint32_t *starts = sheet->starts.at + rows[done] - 1;
-        count_pairs(matrix, (htk_pruned){size, starts, sheet->cells.at, NULL}, &nodes);
+        count_pairs(matrix, (htk_pruned){size, starts, sheet->cells.at, NULL}, &nodes, 1);
     }
 }

@@ -12,6 +12,7 @@
 typedef struct {
     htk_tally *tally;
     int64_t *supports;
+    uint32_t room; /* unless 0, `supports` is a listing of so many words */
 } htk_matrix_row;
 
 /* `rows` are the sheet's that hold the prefix, and `matrix` has a row for each member. */

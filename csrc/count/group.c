@@ -32,13 +32,20 @@ static int absence_is_fatal(const htk_counter *counter) {
     return htk_silence_is_fatal(counter->job.criterion, silence);
 }
 
+static void list_extensions(htk_workbench *bench, const htk_group *group, const htk_node *node,
+                            htk_tidset set, int64_t *listing) {
+    for (uint32_t i = 0; i < node->extensions; i++)
+        for (uint32_t left = htk_workbench_count(bench, set, (uint32_t)group->members[i]); left--;)
+            htk_listing_add(listing, node->room, &i, 1);
+}
+
 static htk_status count_by_intersecting(htk_counter *counter, const htk_group *group,
                                         htk_tidset prefix) {
     htk_workbench *bench = &counter->bench;
     int early_stop = bench->miner->engine.early_stop;
     int64_t if_absent = absence_is_fatal(counter) ? HTK_GIVEN_UP : 0;
     int64_t *supports = counter->tally.at + group->first_count;
-    for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].extensions) {
+    for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].room) {
         if (!htk_job_wants(&counter->job, group, i)) continue;
         const htk_node *node = &group->nodes[i];
         htk_tally *tally = htk_job_tally(&counter->job, group, i);
@@ -54,6 +61,10 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
             tally->seen.support += set.count; /* no gaps: direct counting leaves partitions out */
         }
         if (!set.count || !htk_job_wants(&counter->job, group, i)) continue;
+        if (htk_node_lists(node)) {
+            list_extensions(bench, group, node, set, supports);
+            continue;
+        }
         for (int64_t j = 0; j < node->extensions; j++) {
             if (supports[j] < needed) continue;
             uint32_t count = htk_workbench_count(bench, set, (uint32_t)group->members[j]);
@@ -67,11 +78,12 @@ static htk_status count_directly(htk_counter *counter, const htk_group *group, h
     htk_matrix_row *matrix = counter->matrix.at;
     int64_t *supports = counter->tally.at + group->first_count;
     memset(matrix, 0, (size_t)group->header.members * sizeof *matrix);
-    for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].extensions)
+    for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].room)
         if (htk_job_wants(&counter->job, group, i))
             matrix[group->nodes[i].member] = (htk_matrix_row){
                 group->nodes[i].measured ? htk_job_tally(&counter->job, group, i) : NULL,
-                group->nodes[i].extensions ? supports : NULL};
+                group->nodes[i].extensions ? supports : NULL,
+                htk_node_lists(&group->nodes[i]) ? group->nodes[i].room : 0};
     /* Cells are hit in no order. To fetch them all first pays if they fit and most will be hit. */
     int64_t cells = group->header.extensions;
     if (cells <= HTK_MIN(CACHED_CELLS, 64 * (int64_t)prefix.count))

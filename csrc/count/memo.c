@@ -88,6 +88,7 @@ static int usable(const htk_memo *memo, const memo_entry *entry, int given_up, h
 
 static int recall_node(htk_memo *memo, const htk_group *group, const uint32_t *ids,
                        const htk_node *node, htk_limits limits, int64_t *tally, int64_t *supports) {
+    if (htk_node_lists(node)) return 0;
     const memo_entry *entry = node->measured ? find(memo, group, ids, node, -1, 0) : NULL;
     int given_up = entry && is_given_up(entry->words);
     if (node->measured && !(entry && usable(memo, entry, given_up, limits))) return 0;
@@ -113,8 +114,7 @@ htk_status htk_memo_recall(htk_memo *memo, const int64_t *batch, const uint32_t 
     *missing = 0;
     for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);) {
         int64_t *supports = *tally + group.first_count;
-        for (size_t i = 0; i < (size_t)group.header.nodes;
-             supports += group.nodes[i++].extensions) {
+        for (size_t i = 0; i < (size_t)group.header.nodes; supports += group.nodes[i++].room) {
             size_t node = group.first_node + i;
             memo->known.at[node] =
                 (uint8_t)recall_node(memo, &group, ids, &group.nodes[i], header->criterion.limits,
@@ -139,9 +139,9 @@ void htk_memo_remember(htk_memo *memo, const int64_t *batch, const uint32_t *ids
     if (htk_batch_tally_words(batch) > 2 * memo->room) return;
     for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);) {
         const int64_t *supports = tally + group.first_count;
-        for (size_t i = 0; i < (size_t)group.header.nodes;
-             supports += group.nodes[i++].extensions) {
+        for (size_t i = 0; i < (size_t)group.header.nodes; supports += group.nodes[i++].room) {
             const htk_node *node = &group.nodes[i];
+            if (htk_node_lists(node)) continue;
             const int64_t *own = tally + (group.first_node + i) * memo->width;
             if (node->measured)
                 keep(memo, find(memo, &group, ids, node, -1, 1), limits, own, memo->width);

@@ -8,28 +8,16 @@ typedef struct {
     const htk_figures *figures;
     const int64_t *supports;
     const uint32_t *places; /* each extension's index among the family's members */
-    uint32_t extensions;
+    uint32_t *kept, count;  /* the extensions that have enough support */
 } visited;
-
-/* Adds to an itemset the extensions that are in all of its transactions. */
-static uint32_t close_itemset(const visited *node, uint32_t *items, uint32_t length) {
-    for (uint32_t i = 0; i < node->extensions; i++) {
-        if (node->supports[i] != node->figures->support) continue;
-        htk_member *member = &node->family->members[node->places[i]];
-        if (member->support == node->figures->support) member->flags |= HTK_SUBSUMED;
-        length = htk_insert_item(items, items, length, member->item);
-    }
-    return length;
-}
 
 /* Tells each earlier member how often it goes with the node. Only one that does so often enough has
  * to be guarded against it, which on sparse data is few of them. */
 static htk_status add_companions(htk_search *search, const visited *node) {
     htk_family *family = node->family;
     htk_arena *arena = &search->frontier.arena;
-    int64_t threshold = htk_search_threshold(search);
-    for (uint32_t i = 0; i < node->extensions; i++) {
-        if (node->supports[i] < threshold) continue;
+    for (uint32_t at = 0; at < node->count; at++) {
+        uint32_t i = node->kept[at];
         if (!family->companions) {
             family->companions =
                 htk_arena_take(search->budget, arena, family->size * sizeof *family->companions);
@@ -49,41 +37,83 @@ static htk_status add_companions(htk_search *search, const visited *node) {
     return HTK_OK;
 }
 
-/* Lists the supports in [least, most], and counts those that were given up. */
-static uint32_t list_between(const int64_t *supports, uint32_t count, int64_t least, int64_t most,
-                             uint32_t *kept, uint32_t *given_up) {
-    uint32_t size = *given_up = 0;
-    for (size_t from = 0; from < count; from += 8) {
-        if (from + 8 <= count) { /* on sparse data nearly all are too low, eight at a time */
+/* Keeps the extensions that have at least this support. Returns how many were given up. */
+static uint32_t keep_counted(visited *node, uint32_t extensions, int64_t least) {
+    const int64_t *supports = node->supports;
+    uint32_t size = 0, given_up = 0;
+    for (size_t from = 0; from < extensions; from += 8) {
+        if (from + 8 <= extensions) { /* on sparse data nearly all are too low, eight at a time */
             uint64_t signs = 0;
             for (size_t i = from; i < from + 8; i++)
                 signs |= ((uint64_t)least - 1 - (uint64_t)supports[i]) | (uint64_t)supports[i];
             if (!(signs >> 63)) continue;
         }
-        for (size_t i = from; i < HTK_MIN(from + 8, count); i++) {
-            kept[size] = (uint32_t)i;
-            size += (supports[i] >= least) & (supports[i] <= most);
-            *given_up += supports[i] < 0;
+        for (size_t i = from; i < HTK_MIN(from + 8, extensions); i++) {
+            node->kept[size] = (uint32_t)i;
+            size += supports[i] >= least;
+            given_up += supports[i] < 0;
         }
     }
-    return size;
+    node->count = size;
+    return given_up;
 }
 
-static htk_status make_family(htk_search *search, const visited *node, const uint32_t *items,
-                              uint32_t length) {
+/* The same for a listing, which it adds up in `gathered`. */
+static void keep_listed(visited *node, const int64_t *listing, int64_t least, int64_t *gathered) {
+    uint32_t size = 0;
+    for (int64_t i = 0; i < *listing; i++) {
+        uint32_t extension = node->kept[size] = htk_listing_at(listing, i);
+        size += ++gathered[extension] == least;
+    }
+    node->count = size;
+    node->supports = gathered;
+}
+
+/* Takes the extensions that cost no transaction out of those that are kept, and returns them. */
+static htk_items take_free_items(htk_search *search, visited *node) {
+    uint32_t *items = search->extended, size = 0, *kept = node->kept + node->count;
+    int64_t support = node->figures->support;
+    for (uint32_t at = node->count; at--;) { /* from the end they are mostly ascending */
+        uint32_t i = node->kept[at];
+        htk_member *member = &node->family->members[node->places[i]];
+        if (node->supports[i] != support) {
+            *--kept = i;
+            continue;
+        }
+        if (member->support == support && search->query.closed) member->flags |= HTK_SUBSUMED;
+        htk_items_union(items, (htk_items){items, size++}, (htk_items){&member->item, 1});
+    }
+    node->kept = kept;
+    node->count -= size;
+    return (htk_items){items, size};
+}
+
+/* Drops the extensions that lead to no answer. `need` is that of the node's items. */
+static void drop_hopeless(const htk_search *search, visited *node, int64_t need) {
+    /* An itemset that needs more support can still show that another is not closed or maximal. */
     const htk_query *query = &search->query;
-    int64_t support = node->figures->support, threshold = htk_search_threshold(search);
-    /* An extension that costs no transaction is in the closure, and makes nothing minimal. */
-    int64_t most = support - (query->closed || OVERDUE(search));
-    uint32_t *kept = search->kept, given_up;
-    uint32_t size =
-        list_between(node->supports, node->extensions, threshold, most, kept, &given_up);
-    search->stats.pruned_by_gap += given_up;
-    search->stats.pruned_by_support += node->extensions - size - given_up;
-    if (!size || length >= query->max_length || (uint64_t)length + size < query->min_length)
+    int minds_needs = query->needs && !query->maximal;
+    uint32_t size = 0;
+    for (uint32_t at = 0; at < node->count; at++) {
+        uint32_t i = node->kept[size] = node->kept[at];
+        htk_member member = node->family->members[node->places[i]];
+        if (minds_needs &&
+            node->supports[i] < HTK_MAX(need, query->closed ? 0 : search->needs[member.item]))
+            continue;
+        size += !(member.flags & HTK_USELESS);
+    }
+    node->count = size;
+}
+
+static htk_status make_family(htk_search *search, visited *node, htk_items items, htk_items options,
+                              htk_bundle *whole) {
+    const htk_query *query = &search->query;
+    if (items.size >= query->max_length) return HTK_OK;
+    drop_hopeless(search, node, htk_search_need(search, items));
+    if (!node->count || (uint64_t)items.size + options.size + node->count < query->min_length)
         return HTK_OK;
 
-    htk_family *family = htk_family_new(&search->frontier, length, size);
+    htk_family *family = htk_family_new(&search->frontier, items, options, node->count);
     if (!family) return HTK_NO_MEMORY;
     family->parent = node->family;
     family->origin = node->index;
@@ -93,45 +123,80 @@ static htk_status make_family(htk_search *search, const visited *node, const uin
     family->path =
         node->family->path | (family->depth <= 64 && used <= 64 ? item << (64 - used) : 0);
     family->figures = *node->figures;
-
-    for (uint32_t i = 0; i < length; i++) family->items[i] = items[i];
-    for (uint32_t i = 0; i < size; i++)
-        family->members[i] = (htk_member){node->supports[kept[i]],
-                                          node->family->members[node->places[kept[i]]].item, 0};
-
-    /* With the node's transactions an extension has its gaps too, and needs no visit to be listed.
-     * That is what keeps a flood of ties short: the list fills, and its k-th entry prunes. */
-    for (uint32_t i = 0; i < size; i++) {
-        if (family->members[i].support != support) continue;
-        family->members[i].flags = HTK_LISTED;
-        htk_insert_item(search->extended, items, length, family->members[i].item);
-        HTK_TRY(htk_search_offer(search, search->extended, length + 1, node->figures));
+    family->whole = whole;
+    for (uint32_t at = 0; at < node->count; at++) {
+        uint32_t i = node->kept[at];
+        family->members[at] =
+            (htk_member){node->supports[i], node->family->members[node->places[i]].item, 0};
     }
-    return htk_frontier_add(&search->frontier, family);
+    return htk_search_add(search, family);
 }
 
-static htk_status absorb_node(htk_search *search, const visited *node, int guarded) {
-    htk_member *member = &node->family->members[node->index];
-    const htk_figures *figures = node->figures;
-    if (figures->verdict == HTK_REJECTED ||
-        !htk_search_may_want(search, figures->score, figures->regularity)) {
+static htk_status absorb_node(htk_search *search, visited *node, int guarded) {
+    htk_family *family = node->family;
+    htk_member member = family->members[node->index];
+    if (member.flags & HTK_SUBSUMED)
+        guarded = 1;
+    else if (search->query.closed)
+        HTK_TRY(add_companions(search, node));
+    if (guarded && htk_takes_closures(search)) return HTK_OK;
+
+    uint32_t length = htk_insert_item(search->itemset, family->items, family->length, member.item);
+    htk_items items = {search->itemset, length}, options = htk_family_options(family);
+    htk_items more = take_free_items(search, node);
+    if (htk_takes_closures(search))
+        items = htk_items_union(search->itemset, items, more);
+    else if (more.size)
+        options = htk_items_union(search->options, options, more);
+    htk_bundle *whole = NULL;
+    if (search->query.maximal)
+        HTK_TRY(htk_maximal_meet(search, family, items, options, node->figures, guarded, &whole));
+    else
+        HTK_TRY(htk_search_offer(search, items, options, member.flags & HTK_LISTED ? 2 : 1,
+                                 node->figures));
+    return make_family(search, node, items, options, whole);
+}
+
+/* `counts` is the part of the tally with the node's guards and extensions. */
+static htk_status absorb_visit(htk_search *search, const htk_planned_group *plan,
+                               const htk_node *asked, const int64_t *own, const int64_t *counts) {
+    htk_family *family = plan->family;
+    const uint32_t *places = search->places.at + plan->first_place;
+    uint32_t index = places[asked->member - plan->guards];
+    htk_figures figures = asked->measured ? htk_judge(&search->query.criterion, own)
+                                          : search->seeds[family->members[index].item];
+    int passes = figures.verdict != HTK_REJECTED &&
+                 htk_search_may_want(search, figures.score, figures.regularity);
+    if (plan->leap) {
+        if (passes) HTK_TRY(htk_maximal_land(search, family, index, &figures));
+        return htk_frontier_add(&search->frontier, family);
+    }
+    if (!passes) {
         search->stats.pruned_by_gap++;
-        member->flags |= HTK_USELESS;
+        family->members[index].flags |= HTK_USELESS;
         return HTK_OK;
     }
-    if (member->flags & HTK_SUBSUMED) return HTK_OK;
-    if (search->query.closed) HTK_TRY(add_companions(search, node));
-    if (guarded) return HTK_OK;
-    uint32_t *items = search->itemset;
-    uint32_t length =
-        htk_insert_item(items, node->family->items, node->family->length, member->item);
-    if (search->query.closed) length = close_itemset(node, items, length);
-    if (!(member->flags & HTK_LISTED)) HTK_TRY(htk_search_offer(search, items, length, figures));
-    if (figures->verdict == HTK_WANTED && OVERDUE(search)) {
-        member->flags |= HTK_USELESS;
-        return HTK_OK;
+
+    visited node = {family, index, &figures, counts + plan->guards, places, search->kept, 0};
+    uint32_t extensions = asked->extensions - plan->guards, given_up = 0;
+    int64_t threshold = htk_search_threshold(search);
+    int guarded = 0, lists = htk_node_lists(asked);
+    if (lists) {
+        size_t room = htk_listing_room((size_t)*counts);
+        if (room > asked->room)
+            return htk_search_add_errand(
+                search, (htk_errand){family, index, (uint32_t)HTK_MIN(room, UINT32_MAX), 0});
+        keep_listed(&node, counts, threshold, search->gathered);
+    } else {
+        given_up = keep_counted(&node, extensions, threshold);
+        for (uint32_t guard = 0; guard < plan->guards; guard++)
+            guarded |= counts[guard] == figures.support;
     }
-    return make_family(search, node, items, length);
+    search->stats.pruned_by_gap += given_up;
+    search->stats.pruned_by_support += extensions - node.count - given_up;
+    htk_status status = absorb_node(search, &node, guarded);
+    for (int64_t i = 0; lists && i < *counts; i++) search->gathered[htk_listing_at(counts, i)] = 0;
+    return status;
 }
 
 htk_status htk_search_absorb(htk_search *search, const int64_t *tally) {
@@ -150,25 +215,11 @@ htk_status htk_search_absorb(htk_search *search, const int64_t *tally) {
     int64_t given_up = 0;
     const htk_keyed *order = search->order.at;
     for (htk_group group = htk_batch_groups(search->batch.at); htk_group_next(&group); order++) {
-        const htk_planned_group *plan = order->value;
-        const uint32_t *places = search->places.at + plan->first_place;
-        const int64_t *supports = tally + group.first_count;
-        for (size_t i = 0; i < (size_t)group.header.nodes;
-             supports += group.nodes[i++].extensions) {
-            uint32_t index = places[group.nodes[i].member - plan->guards];
+        const int64_t *counts = tally + group.first_count;
+        for (size_t i = 0; i < (size_t)group.header.nodes; counts += group.nodes[i++].room) {
             const int64_t *own = tally + (group.first_node + i) * width;
             given_up += ((const htk_tally *)own)->given_up;
-            htk_figures figures =
-                group.nodes[i].measured
-                    ? htk_judge(&header->criterion, own)
-                    : *htk_known_figures(search, plan->family, plan->family->members[index]);
-            int guarded = 0;
-            for (uint32_t guard = 0; guard < plan->guards; guard++)
-                guarded |= supports[guard] == figures.support;
-            visited node = {plan->family, index,
-                            &figures,     supports + plan->guards,
-                            places,       (uint32_t)group.nodes[i].extensions - plan->guards};
-            HTK_TRY(absorb_node(search, &node, guarded));
+            HTK_TRY(absorb_visit(search, order->value, &group.nodes[i], own, counts));
         }
     }
     search->given_up = 100 * given_up / header->nodes;

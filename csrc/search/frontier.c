@@ -18,13 +18,20 @@ void htk_frontier_release(htk_frontier *frontier) {
     frontier->first = NULL;
 }
 
-htk_family *htk_family_new(htk_frontier *frontier, uint32_t length, uint32_t size) {
-    size_t head = HTK_ROUND_UP(sizeof(htk_family) + length * sizeof(uint32_t), sizeof(int64_t));
+htk_family *htk_family_new(htk_frontier *frontier, htk_items items, htk_items options,
+                           uint32_t size) {
+    size_t head =
+        offsetof(htk_family, items) + (items.size + (size_t)options.size) * sizeof *items.at;
+    head = HTK_ROUND_UP(head, sizeof(int64_t));
     htk_family *family =
         htk_arena_take(frontier->budget, &frontier->arena, head + size * sizeof(htk_member));
     if (!family) return NULL;
-    *family = (htk_family){
-        .members = (htk_member *)(void *)((char *)family + head), .size = size, .length = length};
+    *family = (htk_family){.members = (htk_member *)(void *)((char *)family + head),
+                           .size = size,
+                           .length = items.size,
+                           .options = options.size};
+    for (uint32_t i = 0; i < items.size; i++) family->items[i] = items.at[i];
+    for (uint32_t i = 0; i < options.size; i++) family->items[items.size + i] = options.at[i];
     return family;
 }
 
@@ -80,10 +87,11 @@ static void replace_top(htk_frontier *frontier, waiting entry) {
 }
 
 htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family) {
-    if (!family->size) return HTK_OK;
+    if (family->next == family->size) return HTK_OK;
     if (frontier->by_level) {
         *(frontier->first ? &frontier->last->behind : &frontier->first) = family;
         frontier->last = family;
+        family->run_end = family->size;
         return HTK_OK;
     }
     HTK_TRY(HTK_RESERVE(frontier->budget, frontier->heap, frontier->heap.size + 1));
@@ -135,6 +143,11 @@ static htk_status sort_more(htk_frontier *frontier, htk_family *family, int64_t 
     return HTK_OK;
 }
 
+htk_status htk_family_sort(htk_frontier *frontier, htk_family *family) {
+    family->sorted = family->size == 1;
+    return family->size > 1 ? sort_more(frontier, family, 0) : HTK_OK;
+}
+
 static void start_run(htk_family *family) {
     family->run_begin = family->run_end++;
     while (family->run_end < family->sorted &&
@@ -146,6 +159,11 @@ static void start_run(htk_family *family) {
 htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_family **out,
                              uint32_t *member) {
     htk_family *family = *out = htk_frontier_peek(frontier);
+    if (frontier->by_level) {
+        *member = frontier->from_last ? --family->run_end : family->next++;
+        if (family->next == family->run_end) frontier->first = family->behind;
+        return HTK_OK;
+    }
     if (!family->run_end) {
         int64_t best = htk_frontier_support(frontier);
         family->sorted = family->size == 1;
@@ -162,13 +180,9 @@ htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_fami
                family->members[family->run_end].support >= threshold) {
         start_run(family);
     } else {
-        if (frontier->by_level)
-            frontier->first = family->behind;
-        else
-            replace_top(frontier, frontier->heap.at[--frontier->heap.size]);
+        replace_top(frontier, frontier->heap.at[--frontier->heap.size]);
         return HTK_OK;
     }
-    if (!frontier->by_level)
-        replace_top(frontier, key_for(frontier, family, family->members[family->next]));
+    replace_top(frontier, key_for(frontier, family, family->members[family->next]));
     return HTK_OK;
 }

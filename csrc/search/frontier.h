@@ -2,7 +2,8 @@
  *
  * They are kept by family: an itemset that has been visited, and its members, the items that it was
  * found to go with often enough. Visiting a member counts it with each member before it, which is
- * the thesis's join of two itemsets with one prefix, and makes the next family. */
+ * the thesis's join of two itemsets with one prefix, and makes the next family. An item that is in
+ * all of a family's transactions is no member, but an option of all that the family leads to. */
 #ifndef HTK_FRONTIER_H
 #define HTK_FRONTIER_H
 
@@ -43,13 +44,14 @@ typedef struct htk_family {
     uint32_t origin; /* the parent's member that it came from */
     uint32_t depth;  /* how many parents it has */
     htk_figures figures;
+    htk_bundle *whole;         /* maximal search: its items and options */
     struct htk_family *behind; /* in the queue */
     uint64_t path;  /* the first items that were chosen on the way to it, as by htk_pack_items */
     uint64_t group; /* the search's: where it is in the batch */
 
-    /* By falling support, and equals by falling item. Each run of equals is visited from its end,
-     * so that ties are met in the order in which they rank. Most are never visited, so only
-     * the first `sorted` are in order; the rest have less support than those. */
+    /* By falling support, and equals by falling item. Best first, each run of equals is visited
+     * from its end, so that ties are met in the order in which they rank. Most are never visited,
+     * so only the first `sorted` are in order; the rest have less support than those. */
     htk_member *members;
     uint32_t size, sorted;
     uint32_t next, run_begin, run_end;
@@ -60,13 +62,22 @@ typedef struct htk_family {
     htk_companions *companions;
     uint32_t unaccounted;
 
-    uint32_t length;
-    uint32_t items[]; /* ascending */
+    uint32_t length, options;
+    uint32_t items[]; /* and after them its options */
 } htk_family;
+
+static inline htk_items htk_family_items(const htk_family *family) {
+    return (htk_items){family->items, family->length};
+}
+
+static inline htk_items htk_family_options(const htk_family *family) {
+    return (htk_items){family->items + family->length, family->options};
+}
 
 typedef struct {
     htk_budget *budget;
-    int by_level; /* visit shorter itemsets first, whatever their support */
+    int by_level;  /* visit shorter itemsets first, whatever their support */
+    int from_last; /* by level, visit a family's members from the last, as a closed search must */
     uint32_t min_length;
     unsigned item_bits;
 
@@ -79,8 +90,11 @@ typedef struct {
 
 void htk_frontier_release(htk_frontier *frontier);
 
-/* A family with room for its items and members, which the caller fills in and then adds. */
-htk_family *htk_family_new(htk_frontier *frontier, uint32_t length, uint32_t size);
+/* It has room for `size` members, which the caller fills in before adding it. */
+htk_family *htk_family_new(htk_frontier *frontier, htk_items items, htk_items options,
+                           uint32_t size);
+/* By level, a family must be sorted before it is added. Its visits start at `next`. */
+htk_status htk_family_sort(htk_frontier *frontier, htk_family *family);
 htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family);
 
 /* The highest support that is waiting, or 0, as it always is by level. */

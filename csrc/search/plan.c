@@ -10,6 +10,8 @@
 #define MANY_SINGLE_ITEMS 3000
 #define SMALL_TALLY (1 << 17)
 #define FIRST_LARGE_TALLY (1 << 20)
+#define LISTED_ROW_MARGIN 3 /* a rare item's rows tend to be long ones */
+#define LISTING_GAIN 4      /* how many times less room a list must take than the supports */
 
 /* The first member with as much support as this one. */
 static uint32_t start_of_run(const htk_family *family, uint32_t index) {
@@ -20,21 +22,24 @@ static uint32_t start_of_run(const htk_family *family, uint32_t index) {
     return index;
 }
 
-/* Whether the list would admit the best that the member could lead to, `extra` items longer. */
-static int can_enter(htk_search *search, const htk_family *family, uint32_t index, uint32_t extra) {
+/* Whether the list would admit the best that the member could lead to, with `extra` more of the
+ * family's options and its first `partners` members. */
+static int can_enter(htk_search *search, const htk_family *family, uint32_t index,
+                     uint32_t partners, uint32_t extra) {
     const htk_member *member = &family->members[index];
     const htk_toplist *list = &search->answers;
     htk_rank best = htk_best_case(search, family, *member);
-    uint32_t length = family->length + 1 + extra;
-    if (extra > index || length > search->query.max_length) return 0;
+    uint64_t length = (uint64_t)family->length + 1 + extra;
+    if (extra > partners + family->options || length > search->query.max_length) return 0;
     int chance = htk_toplist_chance(list, best.score, best.regularity);
     if (chance) return chance > 0;
-    if (length != list->kth->length) return length < list->kth->length;
+    if (length != list->kth.length) return length < list->kth.length;
 
     /* A tie with the k-th answer: the labels decide, and the best case has the lowest that are
      * left. */
-    uint32_t *lowest = search->lowest, found = 0;
-    for (uint32_t i = index; extra && i--;) {
+    uint32_t *lowest = search->lowest, found = HTK_MIN(extra, family->options);
+    memcpy(lowest, htk_family_options(family).at, found * sizeof *lowest);
+    for (uint32_t i = partners; extra && i--;) {
         if (found < extra || family->members[i].item < lowest[found - 1]) {
             found = htk_insert_item(lowest, lowest, found, family->members[i].item);
             found = HTK_MIN(found, extra);
@@ -43,25 +48,36 @@ static int can_enter(htk_search *search, const htk_family *family, uint32_t inde
         }
     }
     uint32_t *items = search->itemset;
-    length = htk_insert_item(items, family->items, family->length, member->item);
-    for (uint32_t i = 0; i < found; i++) length = htk_insert_item(items, items, length, lowest[i]);
-    return htk_toplist_admits(list, (htk_rank){best.score, best.regularity, length, items});
+    htk_items own = {items, htk_insert_item(items, family->items, family->length, member->item)};
+    own = htk_items_union(items, own, (htk_items){lowest, found});
+    return htk_toplist_admits(list, (htk_rank){best.score, best.regularity, own.size, items});
 }
 
-static htk_status add_visit(htk_search *search, htk_family *family, uint32_t member, int expand) {
+static htk_status add_visit(htk_search *search, htk_errand errand) {
+    htk_family *family = errand.family;
     HTK_TRY(HTK_RESERVE(search->budget, search->visits, search->visits.size + 1));
     size_t visit = search->visits.size++;
-    search->visits.at[visit] = (htk_visit){member, (uint32_t)expand, SIZE_MAX};
+    search->visits.at[visit] = (htk_visit){errand.member, errand.room, SIZE_MAX};
     if (family->group >= search->groups.size || search->groups.at[family->group].family != family) {
         HTK_TRY(HTK_RESERVE(search->budget, search->groups, search->groups.size + 1));
         family->group = search->groups.size++;
-        search->groups.at[family->group] = (htk_planned_group){family, visit, visit, 1, 0, 0};
+        search->groups.at[family->group] =
+            (htk_planned_group){family, visit, visit, 1, 0, errand.leap, 0};
         return HTK_OK;
     }
     htk_planned_group *group = &search->groups.at[family->group];
     group->last_visit = search->visits.at[group->last_visit].next = visit;
     group->visits++;
     return HTK_OK;
+}
+
+/* The words of tally for a member's extensions. Those of a rare item among many are listed, so that
+ * pairs that never occur cost nothing. */
+static uint32_t room_for(const htk_search *search, const htk_family *family, uint32_t index) {
+    if (family->depth) return UINT32_MAX;
+    double cells = (double)family->members[index].support * search->row_length;
+    size_t room = htk_listing_room((size_t)HTK_MIN(LISTED_ROW_MARGIN * cells, UINT32_MAX));
+    return LISTING_GAIN * room < index ? (uint32_t)room : UINT32_MAX;
 }
 
 /* Visits a member if it, or what it leads to, can be an answer. Gives the words of tally needed. */
@@ -72,21 +88,23 @@ static htk_status consider(htk_search *search, htk_family *family, uint32_t inde
         family->members[index].flags |= HTK_USELESS;
     uint32_t flags = family->members[index].flags, length = family->length + 1;
     uint32_t lacking = query->min_length > length ? query->min_length - length : 0;
-    int expand = 0, visit = 0, leads_on = !(flags & (HTK_USELESS | HTK_SUBSUMED));
+    int expand = 0, visit = 0,
+        leads_on = !(flags & (HTK_USELESS | (query->maximal ? 0 : HTK_SUBSUMED)));
     if (leads_on && query->closed) {
         /* Its extensions are counted even at max_length: they show whether it is closed. */
-        visit = expand = can_enter(search, family, index, lacking);
+        visit = expand = can_enter(search, family, index, index, lacking);
         /* It is earlier than any member that leads somewhere, so it is no one's guard. */
-        if (index < lacking) family->members[index].flags |= HTK_ACCOUNTED;
+        if (index + family->options < lacking) family->members[index].flags |= HTK_ACCOUNTED;
     } else if (leads_on) {
-        expand = can_enter(search, family, index, HTK_MAX(lacking, 1));
+        expand = index && can_enter(search, family, index, index, HTK_MAX(lacking, 1));
         visit =
-            expand || (!lacking && !(flags & HTK_LISTED) && can_enter(search, family, index, 0));
+            expand || can_enter(search, family, index, 0, HTK_MAX(lacking, !!(flags & HTK_LISTED)));
     }
     if (!expand) search->stats.pruned_by_bound += index;
-    *words = visit ? htk_tally_width(&query->criterion) + (expand ? index : 0) : 0;
+    uint32_t room = expand ? room_for(search, family, index) : 0;
+    *words = visit ? htk_tally_width(&query->criterion) + HTK_MIN(room, index) : 0;
     if (visit && family->depth) *words += search->guards_per_node;
-    return visit ? add_visit(search, family, index, expand) : HTK_OK;
+    return visit ? add_visit(search, (htk_errand){family, index, room, 0}) : HTK_OK;
 }
 
 /* Rounds grow with the work that has brought the search forward, so few are needed, and little is
@@ -96,19 +114,22 @@ static double round_cost_limit(htk_search *search) {
     int64_t support = htk_frontier_support(&search->frontier);
     if (support != search->last_support) search->spent_on_progress = search->spent;
     search->last_support = support;
-    double unsettled =
-        (double)(search->answers.size + search->answers.offers.size - search->certain);
+    const htk_toplist *list = &search->answers;
+    double unsettled = HTK_MIN(list->amount.itemsets, (double)search->offered) - search->certain;
+    unsettled = HTK_MAX(unsettled, 0);
     return LEAST_ROUND_COST + search->pass_cost + search->spent_on_progress / 3 + 8 * unsettled;
 }
 
-/* No more than it should take to fill the list, going by how many visits an answer has taken. */
+/* No more than it should take to fill the list, going by how many visits an answer has taken. Ties
+ * can make that estimate far too low, so it also grows with the visits so far. */
 static size_t round_visit_limit(const htk_search *search) {
-    if (search->frontier.by_level) return MOST_VISITS;
-    double wanted = HTK_MAX((double)search->query.k, (double)search->answers.size); /* with ties */
-    double lacking = wanted - (double)search->certain;
+    double most = HTK_MAX(MOST_VISITS, search->seed_count / 8); /* a round goes through them all */
+    if (search->frontier.by_level) return (size_t)most;
+    double wanted = (double)search->query.k, verified = (double)search->stats.verified;
+    if (search->query.ties) wanted = HTK_MAX(wanted, search->answers.amount.itemsets);
     double visits =
-        lacking * HTK_MAX(1, (double)search->stats.verified / (double)(search->offered + 1));
-    return (size_t)HTK_MIN(MOST_VISITS, HTK_MAX(visits, FEWEST_VISITS));
+        (wanted - search->certain) * HTK_MAX(1, verified / (double)(search->offered + 1));
+    return (size_t)HTK_MIN(most, HTK_MAX(visits, FEWEST_VISITS + verified / 4));
 }
 
 static double visit_cost(const htk_search *search, const htk_family *family, int64_t support,
@@ -124,8 +145,7 @@ static double visit_cost(const htk_search *search, const htk_family *family, int
 static int is_over(const htk_search *search) {
     if (!htk_frontier_peek(&search->frontier)) return 1;
     if (search->frontier.by_level) return 0;
-    return htk_frontier_support(&search->frontier) < htk_search_threshold(search) ||
-           search->answers.settled >= (uint64_t)search->query.k;
+    return htk_frontier_support(&search->frontier) < htk_search_threshold(search);
 }
 
 /* Past the pairs, level by level, each round reads only its own leads' rows of a lasting sheet. */
@@ -133,6 +153,11 @@ static int rounds_are_free(const htk_search *search) {
     const htk_family *next = search->frontier.first;
     return next && next->depth &&
            (search->row_length + 1) * (double)search->query.transactions < HTK_SHEET_CELLS;
+}
+
+/* Whether a round has families of one depth, in the order in which they were made. */
+static int keeps_to_a_level(const htk_search *search) {
+    return search->frontier.by_level && !search->query.maximal;
 }
 
 static htk_status choose_visits(htk_search *search) {
@@ -151,7 +176,7 @@ static htk_status choose_visits(htk_search *search) {
         if (search->visits.size) {
             if (cost >= cost_limit || search->visits.size >= visit_limit || tally >= tally_limit)
                 break;
-            if (frontier->by_level &&
+            if (keeps_to_a_level(search) &&
                 htk_frontier_peek(frontier)->depth != search->groups.at[0].family->depth)
                 break;
         }
@@ -185,8 +210,8 @@ static uint32_t write_prefix(const htk_search *search, const htk_family *family,
 static htk_status order_groups(htk_search *search) {
     size_t count = search->groups.size;
     HTK_TRY(HTK_RESERVE(search->budget, search->order, 2 * count));
-    for (size_t i = 0; i < count; i++) { /* level by level they come in order */
-        uint64_t key = search->frontier.by_level ? 0 : search->groups.at[i].family->path;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = keeps_to_a_level(search) ? 0 : search->groups.at[i].family->path;
         search->order.at[i] = (htk_keyed){key, 0, &search->groups.at[i]};
     }
     htk_sort(search->order.at, search->order.at + count, count);
@@ -224,8 +249,9 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next)
         last = HTK_MAX(last, visits[i].member);
     /* The pairs of so many take several rounds, which one sheet serves if it has the next too. */
-    if (!family->depth && last >= MANY_SINGLE_ITEMS) last = family->sorted - 1;
+    if (!family->depth && !group->leap && last >= MANY_SINGLE_ITEMS) last = family->sorted - 1;
     uint32_t length = write_prefix(search, family, search->prefix);
+    for (uint32_t i = 0; i < group->leap; i++) search->prefix[length++] = family->members[i].item;
     size_t most = HTK_WORDS(htk_group_header) + length +
                   (search->query.closed ? search->seed_count : last + 1) +
                   group->visits * HTK_WORDS(htk_node);
@@ -236,11 +262,11 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
             *prefix = header + HTK_WORDS(htk_group_header);
     int64_t *members = prefix + length;
     for (uint32_t i = 0; i < length; i++) prefix[i] = search->prefix[i];
-    if (search->query.closed)
+    if (search->query.closed && !group->leap)
         group->guards = write_guards(family, family->members[last].support, members);
     uint32_t count = group->guards, *places = search->place_in_group;
     group->first_place = search->places.size;
-    for (uint32_t i = 0; i <= last; i++) {
+    for (uint32_t i = group->leap; i <= last; i++) {
         if (family->members[i].flags & HTK_USELESS) continue;
         search->places.at[search->places.size++] = i;
         places[i] = count;
@@ -253,14 +279,15 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next, node++) {
         htk_member member = family->members[visits[i].member];
         uint32_t place = places[visits[i].member];
-        *node = (htk_node){
-            .member = place,
-            .measured = !htk_known_figures(search, family, member),
-            .extensions = visits[i].expand ? place : 0,
-            .support = member.support,
-            .slack = member.support - htk_search_threshold(search),
-            .floor = OVERDUE(search) ? 0 : htk_best_case(search, family, member).regularity};
-        extensions += node->extensions;
+        *node = (htk_node){.member = place,
+                           .measured = group->leap || !htk_has_single_items(search, family),
+                           .extensions = visits[i].room ? place : 0,
+                           .room = HTK_MIN(visits[i].room, place),
+                           .support = member.support,
+                           .slack = member.support - htk_search_threshold(search),
+                           .floor = htk_best_case(search, family, member).regularity};
+        extensions += node->room;
+        totals->lists |= htk_node_lists(node);
     }
     *(htk_group_header *)header =
         (htk_group_header){length,
@@ -292,7 +319,7 @@ static htk_status write_included(htk_search *search, htk_batch *batch) {
     for (uint32_t i = 0; i < length; i++) *out++ = search->include[i];
     for (uint32_t item = 0; item < count; item++) *out++ = item;
     *out++ = search->include[length];
-    *(htk_node *)out = (htk_node){count, 1, count, support, support, 0};
+    *(htk_node *)out = (htk_node){count, 1, count, count, support, support, 0};
     htk_batch_header *totals = (htk_batch_header *)search->batch.at;
     totals->groups = totals->nodes = 1;
     totals->extensions = count;
@@ -301,16 +328,26 @@ static htk_status write_included(htk_search *search, htk_batch *batch) {
     return HTK_OK;
 }
 
+/* Refuses a search whose answers are sure to outgrow the budget. Unless all that the list holds
+ * will stay, it is sure only of their number, up to k. */
+static htk_status check_size(const htk_search *search, int all_stay) {
+    htk_amount least = search->answers.amount;
+    if (!all_stay) least.items = least.itemsets = HTK_MIN(least.itemsets, (double)search->query.k);
+    double bytes = 3 * sizeof(int64_t) * least.itemsets + sizeof(uint32_t) * least.items;
+    return bytes > (double)htk_budget_limit(search->budget) ? HTK_NO_MEMORY : HTK_OK;
+}
+
 /* Until the list is full it prunes nothing, and one late merge takes less time than many. */
 static htk_status update_answers(htk_search *search) {
     htk_toplist *list = &search->answers;
     int64_t support = htk_frontier_support(&search->frontier);
-    if (OVERDUE(search) || list->size + list->offers.size >= list->k) {
+    if (list->amount.itemsets >= (double)list->k) {
         HTK_TRY(htk_toplist_merge(list));
-        htk_toplist_settle(list, support, OVERDUE(search));
+        htk_toplist_settle(list, support);
+        if (list->ties && htk_toplist_threshold(list) >= support) HTK_TRY(check_size(search, 1));
     }
-    if (list->by_regularity && list->kth) {
-        search->query.criterion.limits.gap = list->kth->regularity;
+    if (list->by_regularity && list->kth.score) {
+        search->query.criterion.limits.gap = list->kth.regularity;
         search->query.min_support = htk_query_least_score(&search->query);
     }
     search->certain = htk_toplist_above(list, support);
@@ -318,16 +355,26 @@ static htk_status update_answers(htk_search *search) {
 }
 
 static htk_status finish(htk_search *search) {
+    htk_toplist *list = &search->answers;
     htk_frontier_release(&search->frontier); /* the last merge and the result can use its memory */
-    HTK_TRY(htk_toplist_merge(&search->answers));
-    if (OVERDUE(search)) {
-        if (search->answers.settled < (uint64_t)search->query.k)
-            htk_toplist_settle(&search->answers, 0, 1);
-        htk_toplist_cut(&search->answers, (size_t)search->query.k);
-    }
-    search->stats.answers = (int64_t)search->answers.size;
-    search->stats.answer_items = (int64_t)search->answers.items;
+    if (search->query.maximal) HTK_TRY(htk_maximal_finish(search));
+    HTK_TRY(htk_toplist_merge(list));
+    HTK_TRY(check_size(search, 1));
+    search->stats.answers = (int64_t)list->amount.itemsets;
+    search->stats.answer_items = (int64_t)list->amount.items;
     return HTK_OK;
+}
+
+/* Best first, errands get a round to themselves: the frontier does not show their supports. */
+static htk_status plan_visits(htk_search *search) {
+    HTK_TRY(check_size(search, search->query.k == HTK_ALL));
+    for (size_t i = 0; i < search->errands.size; i++)
+        HTK_TRY(add_visit(search, search->errands.at[i]));
+    search->errands.size = 0;
+    if (search->frontier.by_level) return choose_visits(search);
+    if (search->visits.size) return HTK_OK;
+    HTK_TRY(update_answers(search));
+    return choose_visits(search);
 }
 
 htk_status htk_search_next(htk_search *search, htk_batch *batch) {
@@ -335,14 +382,13 @@ htk_status htk_search_next(htk_search *search, htk_batch *batch) {
     search->visits.size = search->groups.size = search->places.size = 0;
     HTK_TRY(HTK_RESERVE(search->budget, search->batch, HTK_WORDS(htk_batch_header)));
     search->batch.size = HTK_WORDS(htk_batch_header);
-    if (search->started && !search->frontier.by_level) HTK_TRY(update_answers(search));
+    if (search->started) HTK_TRY(plan_visits(search));
     htk_batch_header *header = (htk_batch_header *)search->batch.at;
     *header = htk_empty_batch(&search->query.criterion, search->query.transactions);
     header->given_up = search->given_up;
     if (!search->started) {
         HTK_TRY(write_included(search, batch));
     } else {
-        HTK_TRY(choose_visits(search));
         if (!search->visits.size) return finish(search);
         HTK_TRY(order_groups(search));
         search->guards_per_node = 0;

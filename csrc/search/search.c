@@ -1,28 +1,51 @@
 /* The start and the end of a search. */
 #include "search/search.h"
 
-#include "base/dictionary.h"
 #include "store/bitmap.h"
 
-htk_status htk_search_offer(htk_search *search, const uint32_t *items, uint32_t length,
-                            const htk_figures *figures) {
+htk_status htk_search_offer(htk_search *search, htk_items items, htk_items options,
+                            uint32_t shortest, const htk_figures *figures) {
     const htk_query *query = &search->query;
-    if (figures->verdict != HTK_WANTED || length < query->min_length || length > query->max_length)
-        return HTK_OK;
+    if (figures->verdict != HTK_WANTED || items.size > query->max_length) return HTK_OK;
+    if (query->needs) {
+        if (figures->support < htk_search_need(search, items)) return HTK_OK;
+        uint32_t count = 0;
+        for (uint32_t i = 0; i < options.size; i++)
+            if (figures->support >= search->needs[options.at[i]])
+                search->allowed[count++] = options.at[i];
+        options = (htk_items){search->allowed, count};
+    }
+    shortest = HTK_MAX(HTK_MAX(shortest, query->min_length), items.size);
+    htk_options choice = {options, shortest - items.size,
+                          HTK_MIN(options.size, query->max_length - items.size)};
+    if (choice.fewest > choice.most) return HTK_OK;
     search->offered++;
-    return htk_toplist_offer(&search->answers,
-                             (htk_rank){figures->score, figures->regularity, length, items},
-                             figures->measures);
+    if (htk_toplist_chance(&search->answers, figures->score, figures->regularity) < 0)
+        return HTK_OK;
+    htk_bundle *bundle = htk_toplist_bundle(&search->answers, items, choice, figures);
+    return bundle ? htk_toplist_offer(&search->answers, bundle) : HTK_NO_MEMORY;
+}
+
+htk_status htk_search_add_errand(htk_search *search, htk_errand errand) {
+    HTK_TRY(HTK_RESERVE(search->budget, search->errands, search->errands.size + 1));
+    search->errands.at[search->errands.size++] = errand;
+    return HTK_OK;
+}
+
+htk_status htk_search_add(htk_search *search, htk_family *family) {
+    if (search->frontier.by_level) HTK_TRY(htk_family_sort(&search->frontier, family));
+    uint32_t leap = search->query.maximal ? htk_maximal_leap(search, family) : 0;
+    return leap ? htk_search_add_errand(search, (htk_errand){family, leap, 0, leap})
+                : htk_frontier_add(&search->frontier, family);
 }
 
 /* Single items are known in full, so they are offered at the start, as in the thesis. */
 static htk_status list_single_items(htk_search *search, htk_family *root) {
     for (uint32_t i = 0; i < root->size; i++) {
         htk_member *member = &root->members[i];
-        const htk_figures *figures = &search->seeds[member->item];
         member->flags = HTK_LISTED;
-        if (OVERDUE(search) && figures->verdict == HTK_WANTED) member->flags |= HTK_USELESS;
-        HTK_TRY(htk_search_offer(search, &member->item, 1, figures));
+        HTK_TRY(htk_search_offer(search, (htk_items){&member->item, 1}, (htk_items){NULL, 0}, 1,
+                                 &search->seeds[member->item]));
     }
     return HTK_OK;
 }
@@ -30,22 +53,31 @@ static htk_status list_single_items(htk_search *search, htk_family *root) {
 htk_status htk_search_start(htk_search *search, const htk_figures *figures,
                             const int64_t *supports) {
     const htk_query *query = &search->query;
+    htk_items items = {search->itemset, 0}, options = {search->options, 0};
+    uint32_t size = 0;
     search->started = 1;
-    htk_family *root = htk_family_new(&search->frontier, search->seed_count, search->seed_count);
-    if (!root) return HTK_NO_MEMORY;
-    root->figures = *figures;
-    root->length = root->size = 0;
     for (uint32_t item = 0, included = 0; item < search->seed_count; item++) {
         int is_included = included < query->include_count && search->include[included] == item;
         included += (uint32_t)is_included;
-        if (is_included || (query->closed && supports[item] == figures->support))
-            root->items[root->length++] = item;
+        if (is_included || (supports[item] == figures->support && htk_takes_closures(search)))
+            search->itemset[items.size++] = item;
+        else if (supports[item] == figures->support)
+            search->options[options.size++] = item;
         else if (supports[item] >= query->min_support)
-            root->members[root->size++] = (htk_member){supports[item], item, 0};
+            search->kept[size++] = item;
     }
-    if (root->length) HTK_TRY(htk_search_offer(search, root->items, root->length, figures));
-    if (!query->closed && !query->include_count) HTK_TRY(list_single_items(search, root));
-    return root->length < query->max_length ? htk_frontier_add(&search->frontier, root) : HTK_OK;
+    htk_family *root = htk_family_new(&search->frontier, items, options, size);
+    if (!root) return HTK_NO_MEMORY;
+    root->figures = *figures;
+    for (uint32_t i = 0; i < size; i++)
+        root->members[i] = (htk_member){supports[search->kept[i]], search->kept[i], 0};
+    if (query->maximal) {
+        HTK_TRY(htk_maximal_meet(search, NULL, items, options, figures, 0, &root->whole));
+    } else {
+        HTK_TRY(htk_search_offer(search, items, options, 1, figures));
+        if (!query->closed && !query->include_count) HTK_TRY(list_single_items(search, root));
+    }
+    return root->length < query->max_length ? htk_search_add(search, root) : HTK_OK;
 }
 
 /* Without included items the first family is that of the empty itemset. */
@@ -59,7 +91,7 @@ static htk_status start_from_nothing(htk_search *search) {
         const htk_figures *seed = &search->seeds[item];
         int passes = seed->verdict != HTK_REJECTED && seed->score >= search->query.min_support;
         supports[item] = passes ? seed->support : -1;
-        if (supports[item] == transactions && !OVERDUE(search)) everything = *seed;
+        if (supports[item] == transactions) everything = *seed;
     }
     htk_status status = htk_search_start(search, &everything, supports);
     htk_release(search->budget, supports);
@@ -86,8 +118,9 @@ static htk_status initialize(htk_search *search, const htk_query *query, const i
 
     size_t room = (size_t)count + 1, width = htk_tally_width(&query->criterion);
     search->query = *query;
-    /* Overdue answers may still be taken out, so none is evicted before the end. */
-    size_t k = query->k == HTK_ALL || OVERDUE(search) ? SIZE_MAX : (size_t)query->k;
+    /* Below max_length, what is maximal is closed. */
+    search->query.closed &= !query->maximal || query->max_length < count;
+    size_t k = query->k == HTK_ALL ? SIZE_MAX : (size_t)query->k;
     unsigned item_bits = (unsigned)HTK_BIT_WIDTH(room);
     search->answers = (htk_toplist){.budget = budget,
                                     .k = k,
@@ -96,13 +129,16 @@ static htk_status initialize(htk_search *search, const htk_query *query, const i
                                     .measures = htk_measure_count(&query->criterion),
                                     .item_bits = item_bits};
     search->frontier = (htk_frontier){.budget = budget,
-                                      .by_level = query->k == HTK_ALL,
+                                      .by_level = query->k == HTK_ALL || query->maximal,
+                                      .from_last = search->query.closed,
                                       .min_length = query->min_length,
                                       .item_bits = item_bits};
 
     uint32_t **arrays[] = {&search->include,
                            &search->itemset,
+                           &search->options,
                            &search->extended,
+                           &search->allowed,
                            &search->lowest,
                            &search->prefix,
                            &search->place_in_group,
@@ -110,11 +146,15 @@ static htk_status initialize(htk_search *search, const htk_query *query, const i
                            &search->frontier.itemsets[0],
                            &search->frontier.itemsets[1]};
     size_t array_count = sizeof arrays / sizeof *arrays;
-    search->seeds =
-        htk_allocate(budget, room * (sizeof *search->seeds + array_count * sizeof(uint32_t)));
+    size_t each = sizeof *search->seeds + 2 * sizeof(int64_t) + array_count * sizeof(uint32_t);
+    search->seeds = htk_allocate(budget, room * each);
     if (!search->seeds) return HTK_NO_MEMORY;
+    search->needs = memset(search->seeds + room, 0, 2 * room * sizeof(int64_t));
+    search->gathered = search->needs + room;
     for (size_t i = 0; i < array_count; i++)
-        *arrays[i] = (uint32_t *)(search->seeds + room) + i * room;
+        *arrays[i] = (uint32_t *)(search->gathered + room) + i * room;
+    if (query->needs)
+        search->query.needs = memcpy(search->needs, query->needs, count * sizeof *query->needs);
 
     search->seed_count = count;
     for (uint32_t i = 0; i < count; i++)
@@ -146,6 +186,8 @@ void htk_search_free(htk_search *search) {
     htk_toplist_release(&search->answers);
     htk_frontier_release(&search->frontier);
     htk_release(budget, search->seeds);
+    HTK_DISCARD(budget, search->wholes);
+    HTK_DISCARD(budget, search->errands);
     HTK_DISCARD(budget, search->visits);
     HTK_DISCARD(budget, search->groups);
     HTK_DISCARD(budget, search->order);
@@ -156,50 +198,7 @@ void htk_search_free(htk_search *search) {
 
 const htk_search_stats *htk_search_progress(const htk_search *search) { return &search->stats; }
 
-void htk_search_answers(const htk_search *search, int64_t *scores, int64_t *regularities,
-                        int64_t *measures, int64_t *bounds, uint32_t *items) {
-    const htk_toplist *list = &search->answers;
-    size_t ahead = HTK_ANSWERS_AHEAD;
-    *bounds = 0;
-    for (const htk_answer *answer = list->first; answer; answer = answer->next) {
-        /* After a level-wise search one merge made the list, so what comes next is known. */
-        if (ahead < list->merged) htk_answer_prefetch(list->offers.at[ahead++].value);
-        *scores++ = answer->score;
-        *regularities++ = answer->regularity;
-        for (uint32_t i = 0; i < answer->length; i++) *items++ = answer->items[i];
-        if (list->measures) {
-            memcpy(measures, answer->items + answer->length, list->measures * sizeof *measures);
-            measures += list->measures;
-        }
-        bounds[1] = bounds[0] + answer->length;
-        bounds++;
-    }
-}
-
-htk_status htk_answers_link(htk_budget *budget, const int64_t *bounds, const uint32_t *items,
-                            uint32_t count, uint32_t *stems, uint32_t *tips) {
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    int shift = HTK_LEADING_ZEROS(4 * (uint64_t)count + 1);
-    size_t mask = UINT64_MAX >> shift;
-    uint32_t *table = htk_allocate_zeroed(budget, (mask + 1) * sizeof *table), linked = 0;
-    if (!table) return HTK_NO_MEMORY;
-    for (; linked < count; linked++) {
-        const uint32_t *first = items + bounds[linked];
-        size_t length = (size_t)(bounds[linked + 1] - bounds[linked]) - 1;
-        uint64_t hash = 0;
-        for (size_t i = 0; i < length; i++) hash = htk_mix(hash + first[i] + 1, odd);
-        uint32_t stem = 0;
-        for (size_t at = hash & mask; length && (stem = table[at]); at = (at + 1) & mask)
-            if ((size_t)(bounds[stem] - bounds[stem - 1]) == length &&
-                !memcmp(items + bounds[stem - 1], first, length * sizeof *first))
-                break;
-        if (length && !stem) break;
-        stems[linked] = stem;
-        tips[linked] = first[length];
-        size_t at = htk_mix(hash + first[length] + 1, odd) & mask;
-        while (table[at]) at = (at + 1) & mask;
-        table[at] = linked + 1;
-    }
-    htk_release(budget, table);
-    return linked == count ? HTK_OK : HTK_INVALID;
+htk_status htk_search_answers(const htk_search *search, int64_t *scores, int64_t *regularities,
+                              int64_t *measures, int64_t *bounds, uint32_t *items) {
+    return htk_toplist_write(&search->answers, scores, regularities, measures, bounds, items);
 }

@@ -1,5 +1,5 @@
-/* The search's insides. search.c starts and ends it, plan.c makes each round's batch, and absorb.c
- * takes in the tally.
+/* The search's insides. search.c starts and ends it, plan.c makes each round's batch, absorb.c
+ * takes in the tally, and maximal.c has what only a maximal search needs.
  *
  * A member of a family has an exact support but is not yet known to be regular. Visiting it, as a
  * node of a batch, settles that and counts its extensions in the same pass. So gaps are measured
@@ -13,8 +13,8 @@
 /* A member that is visited in this round. */
 typedef struct {
     uint32_t member;
-    uint32_t expand;
-    size_t next; /* the group's next visit, or SIZE_MAX */
+    uint32_t room; /* words of tally for its extensions, or 0 if they are not counted */
+    size_t next;   /* the group's next visit, or SIZE_MAX */
 } htk_visit;
 
 /* A family with visits in this round. In the batch its members are the guards, then its own that
@@ -23,8 +23,15 @@ typedef struct {
     htk_family *family;
     size_t first_visit, last_visit;
     uint32_t visits, guards;
+    uint32_t leap;      /* so many members join the prefix of the one that is visited */
     size_t first_place; /* in `places` */
 } htk_planned_group;
+
+/* A visit that the next round must make. */
+typedef struct {
+    htk_family *family;
+    uint32_t member, room, leap;
+} htk_errand;
 
 struct htk_search {
     htk_budget *budget;
@@ -32,19 +39,26 @@ struct htk_search {
     htk_figures *seeds;
     uint32_t seed_count;
     uint32_t *include;
+    int64_t *needs; /* all 0 if the query has none */
 
     /* Each has room for every seed, and holds nothing from one use to the next. */
-    uint32_t *itemset, *extended; /* a member's items, and those with one more */
-    uint32_t *lowest;             /* plan.c: the lowest items that could be added to it */
-    uint32_t *prefix;             /* plan.c: a group's */
-    uint32_t *place_in_group;     /* plan.c: by member */
-    uint32_t *kept;               /* absorb.c: the extensions that become members */
+    uint32_t *itemset, *options; /* a member's */
+    uint32_t *extended;          /* those items with more */
+    uint32_t *allowed;           /* search.c: the options that have the support they need */
+    uint32_t *lowest;            /* plan.c: the lowest items that could be added to it */
+    uint32_t *prefix;            /* plan.c: a group's */
+    uint32_t *place_in_group;    /* plan.c: by member */
+    uint32_t *kept;              /* absorb.c: the extensions that have enough support */
+    int64_t *gathered;           /* absorb.c: the supports of listed extensions; else all 0 */
 
     htk_toplist answers;
     htk_frontier frontier;
     htk_search_stats stats;
     int started; /* the first family exists; with `include` it takes a round to make */
 
+    htk_keyed_vector
+        wholes; /* maximal search: each regular itemset that was met, with its options */
+    HTK_VECTOR(htk_errand) errands;
     HTK_VECTOR(htk_visit) visits;
     HTK_VECTOR(htk_planned_group) groups;
     htk_keyed_vector order;      /* the groups, in the batch's order */
@@ -57,11 +71,9 @@ struct htk_search {
     size_t guards_per_node; /* in the last round */
     int64_t given_up;       /* for the next batch's header */
     int64_t last_support;
-    size_t certain;  /* answers that nothing in the frontier can displace */
-    int64_t offered; /* itemsets that met the constraints */
+    double certain;  /* answers that nothing in the frontier can displace */
+    int64_t offered; /* bundles that met the constraints */
 };
-
-#define OVERDUE(search) ((search)->query.criterion.kind == HTK_LAPSED)
 
 /* The least support that can still matter. */
 static inline int64_t htk_search_threshold(const htk_search *search) {
@@ -74,11 +86,15 @@ static inline int64_t htk_query_least_score(const htk_query *query) {
     return HTK_MAX(query->min_support, least);
 }
 
-/* A member's figures, if they need no counting: it is one item, or costs its family nothing. */
-static inline const htk_figures *htk_known_figures(const htk_search *search,
-                                                   const htk_family *family, htk_member member) {
-    if (!family->depth && !search->query.include_count) return &search->seeds[member.item];
-    return member.support == family->figures.support ? &family->figures : NULL;
+/* Whether its members are single items, whose figures need no counting. */
+static inline int htk_has_single_items(const htk_search *search, const htk_family *family) {
+    return !family->depth && !search->query.include_count;
+}
+
+/* Whether an item that is in all of an itemset's transactions is added to it, not made an option.
+ */
+static inline int htk_takes_closures(const htk_search *search) {
+    return search->query.closed && !search->query.maximal;
 }
 
 /* The best score and regularity that a member, or any superset of it, can have. */
@@ -95,12 +111,36 @@ static inline int htk_search_may_want(const htk_search *search, int64_t score, i
            htk_toplist_chance(&search->answers, score, regularity) >= 0;
 }
 
-/* Offers an itemset as an answer if it is wanted, and its length is allowed. */
-htk_status htk_search_offer(htk_search *search, const uint32_t *items, uint32_t length,
-                            const htk_figures *figures);
+static inline int64_t htk_search_need(const htk_search *search, htk_items items) {
+    int64_t need = 0;
+    for (uint32_t i = 0; search->query.needs && i < items.size; i++)
+        need = HTK_MAX(need, search->needs[items.at[i]]);
+    return need;
+}
+
+/* Offers the items with each choice of options that makes at least `shortest`, as far as that is an
+ * answer. */
+htk_status htk_search_offer(htk_search *search, htk_items items, htk_items options,
+                            uint32_t shortest, const htk_figures *figures);
+/* Hands on a family whose members are filled in. */
+htk_status htk_search_add(htk_search *search, htk_family *family);
+htk_status htk_search_add_errand(htk_search *search, htk_errand errand);
 /* Makes the first family: that of the included items, which have these figures, and with which each
  * seed has the given support. */
 htk_status htk_search_start(htk_search *search, const htk_figures *figures,
                             const int64_t *supports);
+
+/* Takes in a regular itemset of a maximal search, which `parent`, if any, leads to. Unless it is
+ * `guarded` it may be closed. */
+htk_status htk_maximal_meet(htk_search *search, htk_family *parent, htk_items items,
+                            htk_items options, const htk_figures *figures, int guarded,
+                            htk_bundle **whole);
+/* The member that is likely to be regular together with all before it, or 0. */
+uint32_t htk_maximal_leap(const htk_search *search, const htk_family *family);
+/* Takes in the figures of the family with that member and all before it. */
+htk_status htk_maximal_land(htk_search *search, htk_family *family, uint32_t member,
+                            const htk_figures *figures);
+/* Offers the wholes that no other contains. */
+htk_status htk_maximal_finish(htk_search *search);
 
 #endif

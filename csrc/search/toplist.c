@@ -1,48 +1,18 @@
 #include "search/toplist.h"
 
-#include <string.h>
-
 void htk_toplist_release(htk_toplist *list) {
+    HTK_DISCARD(list->budget, list->kth_items);
     HTK_DISCARD(list->budget, list->offers);
     HTK_DISCARD(list->budget, list->spare);
     htk_arena_release(list->budget, &list->arena);
 }
 
-static inline int ranks_before(const htk_toplist *list, htk_rank rank, const htk_answer *answer) {
-    if (list->by_regularity && rank.regularity != answer->regularity)
-        return rank.regularity < answer->regularity;
-    if (rank.score != answer->score) return rank.score > answer->score;
-    if (rank.length != answer->length) return rank.length < answer->length;
-    for (uint32_t i = 0; i < rank.length; i++)
-        if (rank.items[i] != answer->items[i]) return rank.items[i] < answer->items[i];
-    return 0;
-}
-
-static inline htk_rank rank_of(const htk_answer *answer) {
-    return (htk_rank){answer->score, answer->regularity, answer->length, answer->items};
-}
-
-int htk_toplist_admits(const htk_toplist *list, htk_rank rank) {
-    int chance = htk_toplist_chance(list, rank.score, rank.regularity);
-    return chance ? chance > 0 : ranks_before(list, rank, list->kth);
-}
-
-htk_status htk_toplist_offer(htk_toplist *list, htk_rank rank, const int64_t *measures) {
-    if (!htk_toplist_admits(list, rank)) return HTK_OK;
+htk_status htk_toplist_offer(htk_toplist *list, htk_bundle *bundle) {
+    if (!htk_toplist_admits(list, htk_bundle_first(bundle))) return HTK_OK;
     HTK_TRY(HTK_RESERVE(list->budget, list->offers, list->offers.size + 1));
-    size_t measured = list->measures * sizeof *measures;
-    htk_answer *answer = htk_arena_take(list->budget, &list->arena,
-                                        offsetof(htk_answer, items) +
-                                            (rank.length + 1) * sizeof *rank.items + measured);
-    if (!answer) return HTK_NO_MEMORY;
-    answer->score = rank.score;
-    answer->regularity = rank.regularity;
-    answer->length = rank.length;
-    if (measured) memcpy(answer->items + rank.length, measures, measured);
-    for (uint32_t i = 0; i < rank.length; i++) answer->items[i] = rank.items[i];
-
-    uint64_t minor = htk_pack_rank(rank.length, rank.items, rank.length, list->item_bits);
-    list->offers.at[list->offers.size++] = (htk_keyed){~(uint64_t)rank.score, minor, answer};
+    uint64_t minor = htk_pack_rank(bundle->length, bundle->items, bundle->length, list->item_bits);
+    list->offers.at[list->offers.size++] = (htk_keyed){~(uint64_t)bundle->score, minor, bundle};
+    list->amount = htk_amount_sum(list->amount, htk_bundle_amount(bundle));
     return HTK_OK;
 }
 
@@ -58,12 +28,12 @@ static void sort_offers(const htk_toplist *list, htk_keyed *offers, size_t count
             if (end - begin < 2) continue;
             uint32_t longest = 0;
             for (size_t i = begin; i < end; i++) {
-                const htk_answer *answer = offers[i].value;
-                uint32_t start = HTK_MIN(from, answer->length);
-                offers[i].major = answer->length;
+                const htk_bundle *bundle = offers[i].value;
+                uint32_t start = HTK_MIN(from, bundle->length);
+                offers[i].major = bundle->length;
                 offers[i].minor =
-                    htk_pack_items(answer->items + start, answer->length - start, list->item_bits);
-                longest = HTK_MAX(longest, answer->length);
+                    htk_pack_items(bundle->items + start, bundle->length - start, list->item_bits);
+                longest = HTK_MAX(longest, bundle->length);
             }
             if (longest <= from) continue;
             /* The largest run is left to the loop, which keeps the recursion shallow. */
@@ -84,35 +54,69 @@ static void sort_offers(const htk_toplist *list, htk_keyed *offers, size_t count
 /* Equals stay in the order that they have. */
 static void sort_by_regularity(const htk_toplist *list, htk_keyed *offers, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        const htk_answer *answer = offers[i].value;
-        offers[i] = (htk_keyed){(uint64_t)answer->regularity, 0, offers[i].value};
+        const htk_bundle *bundle = offers[i].value;
+        offers[i] = (htk_keyed){(uint64_t)bundle->regularity, 0, offers[i].value};
     }
     htk_sort(offers, list->spare.at, count);
 }
 
-static void link_after(htk_toplist *list, htk_answer *previous, htk_answer *answer) {
-    answer->previous = previous;
-    answer->next = previous ? previous->next : list->first;
-    *(previous ? &previous->next : &list->first) = answer;
-    *(answer->next ? &answer->next->previous : &list->last) = answer;
-    list->size++;
-    list->items += answer->length;
+static int ranks_before(const htk_toplist *list, const htk_bundle *a, const htk_bundle *b) {
+    if (list->by_regularity && a->regularity != b->regularity) return a->regularity < b->regularity;
+    if (a->score != b->score) return a->score > b->score;
+    return htk_items_before(htk_bundle_first(a), htk_bundle_first(b));
 }
 
-static void unlink_answer(htk_toplist *list, const htk_answer *answer) {
-    *(answer->previous ? &answer->previous->next : &list->first) = answer->next;
-    *(answer->next ? &answer->next->previous : &list->last) = answer->previous;
-    list->size--;
-    list->items -= answer->length;
+static htk_bundle **first_unsettled(htk_toplist *list) {
+    return list->last_settled ? &list->last_settled->next : &list->first;
 }
 
-void htk_toplist_cut(htk_toplist *list, size_t k) {
-    if (list->size < k) return;
-    list->kth = list->last;
-    for (size_t beyond = list->size - k; beyond; beyond--) list->kth = list->kth->previous;
-    while (list->last != list->kth &&
-           htk_toplist_chance(list, list->last->score, list->last->regularity) <= 0)
-        unlink_answer(list, list->last);
+static htk_walk walk_from(const htk_toplist *list, const htk_bundle *bundle) {
+    return (htk_walk){.budget = list->budget,
+                      .by_regularity = list->by_regularity,
+                      .item_bits = list->item_bits,
+                      .next = bundle};
+}
+
+/* Goes on from `list->amount` to the k-th itemset. */
+static htk_status find_kth(htk_toplist *list, htk_walk *walk) {
+    htk_rank kth = {0};
+    for (; list->amount.itemsets < (double)list->k; list->amount.itemsets++) {
+        HTK_TRY(htk_walk_step(walk, &kth));
+        list->amount.items += kth.length;
+    }
+    HTK_TRY(HTK_RESERVE(list->budget, list->kth_items, kth.length));
+    kth.items = memcpy(list->kth_items.at, kth.items, kth.length * sizeof *kth.items);
+    list->kth = kth;
+    return HTK_OK;
+}
+
+/* Of a list that has at least k itemsets. */
+static htk_status cut(htk_toplist *list) {
+    htk_bundle *last = *first_unsettled(list), *first_tied = last;
+    htk_amount so_far = list->amount = list->settled;
+    for (;; last = last->next) {
+        if (!htk_bundles_tie(last, first_tied, list->by_regularity)) {
+            first_tied = last;
+            list->amount = so_far;
+        }
+        so_far = htk_amount_sum(so_far, htk_bundle_amount(last));
+        if (so_far.itemsets >= (double)list->k) break;
+    }
+    if (list->ties) {
+        list->kth = (htk_rank){.score = last->score, .regularity = last->regularity};
+        for (; last->next && htk_toplist_admits(list, htk_bundle_first(last->next));
+             last = last->next)
+            so_far = htk_amount_sum(so_far, htk_bundle_amount(last->next));
+        list->amount = so_far;
+    } else {
+        htk_walk walk = walk_from(list, first_tied);
+        htk_status status = find_kth(list, &walk);
+        htk_walk_release(&walk);
+        HTK_TRY(status);
+        for (last = first_tied; last->next != walk.next;) last = last->next;
+    }
+    last->next = NULL;
+    return HTK_OK;
 }
 
 htk_status htk_toplist_merge(htk_toplist *list) {
@@ -122,48 +126,58 @@ htk_status htk_toplist_merge(htk_toplist *list) {
     sort_offers(list, list->offers.at, list->offers.size, 0);
     if (list->by_regularity) sort_by_regularity(list, list->offers.at, list->offers.size);
 
-    htk_answer *previous = list->last_settled, *next = previous ? previous->next : list->first;
+    htk_bundle **link = first_unsettled(list);
     for (size_t i = 0; i < list->offers.size; i++) {
-        htk_answer *answer = list->offers.at[i].value;
-        if (i + HTK_ANSWERS_AHEAD < list->offers.size)
-            htk_answer_prefetch(list->offers.at[i + HTK_ANSWERS_AHEAD].value);
-        for (; next && !ranks_before(list, rank_of(answer), next); next = next->next)
-            previous = next;
-        link_after(list, previous, answer);
-        previous = answer;
+        htk_bundle *bundle = list->offers.at[i].value;
+        if (i + HTK_BUNDLES_AHEAD < list->offers.size)
+            HTK_PREFETCH(list->offers.at[i + HTK_BUNDLES_AHEAD].value);
+        while (*link && !ranks_before(list, bundle, *link)) link = &(*link)->next;
+        bundle->next = *link;
+        *link = bundle;
+        link = &bundle->next;
     }
     list->merged = list->offers.size;
     list->offers.size = 0;
-    htk_toplist_cut(list, list->k);
-    return HTK_OK;
+    return list->amount.itemsets < (double)list->k ? HTK_OK : cut(list);
 }
 
-static int is_subset(const htk_answer *small, const htk_answer *large) {
-    uint32_t found = 0;
-    for (uint32_t i = 0; i < large->length && found < small->length; i++)
-        found += large->items[i] == small->items[found];
-    return found == small->length;
-}
-
-void htk_toplist_settle(htk_toplist *list, int64_t score, int minimal) {
+void htk_toplist_settle(htk_toplist *list, int64_t score) {
     if (list->by_regularity) return;
-    htk_answer *answer = list->last_settled ? list->last_settled->next : list->first;
-    for (; answer && answer->score > score; answer = answer->next) {
-        const htk_answer *subset = minimal && answer->length > 1 ? list->first : answer;
-        while (!is_subset(subset, answer)) subset = subset->next;
-        if (subset != answer) {
-            unlink_answer(list, answer);
-        } else {
-            list->last_settled = answer;
-            list->settled++;
-        }
+    htk_bundle *bundle = *first_unsettled(list);
+    for (; bundle && bundle->score > HTK_MAX(score, list->kth.score); bundle = bundle->next) {
+        list->last_settled = bundle;
+        list->settled = htk_amount_sum(list->settled, htk_bundle_amount(bundle));
     }
 }
 
-size_t htk_toplist_above(const htk_toplist *list, int64_t score) {
+double htk_toplist_above(const htk_toplist *list, int64_t score) {
     if (list->by_regularity) return 0;
-    size_t count = list->settled;
+    size_t count = 0;
     for (size_t i = 0; i < list->offers.size; i++)
         count += list->offers.at[i].major < ~(uint64_t)score;
-    return count;
+    return list->settled.itemsets + (double)count;
+}
+
+htk_status htk_toplist_write(const htk_toplist *list, int64_t *scores, int64_t *regularities,
+                             int64_t *measures, int64_t *bounds, uint32_t *items) {
+    htk_walk walk = walk_from(list, list->first);
+    htk_status status = HTK_OK;
+    size_t count = (size_t)list->amount.itemsets, ahead = HTK_BUNDLES_AHEAD;
+    size_t measured = list->measures * sizeof *measures;
+    int64_t end = *bounds++ = 0;
+    for (size_t i = 0; i < count; i++) {
+        htk_rank itemset;
+        if ((status = htk_walk_step(&walk, &itemset)) != HTK_OK) break;
+        /* After a level-wise search one merge made the list, so what comes next is known. */
+        if (!walk.from_heap && ahead < list->merged)
+            htk_bundle_prefetch(list->offers.at[ahead++].value);
+        scores[i] = itemset.score;
+        regularities[i] = itemset.regularity;
+        for (uint32_t j = 0; j < itemset.length; j++) items[end + j] = itemset.items[j];
+        bounds[i] = end += itemset.length;
+        if (measured)
+            memcpy(measures + i * list->measures, htk_bundle_measures(walk.bundle), measured);
+    }
+    htk_walk_release(&walk);
+    return status;
 }

@@ -51,11 +51,6 @@ class Criterion:
             return cls._of(lib.htk_tolerant(*gaps, *extent.tolerance))
         return cls._of(lib.htk_strict(*gaps))
 
-    def lapsed(self) -> "Criterion":
-        made = lib.htk_without_limits(self.pointer[0])
-        made.kind = lib.HTK_LAPSED
-        return self._of(made)
-
     def without_limits(self) -> "Criterion":
         return self._of(lib.htk_without_limits(self.pointer[0]))
 

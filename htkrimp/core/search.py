@@ -60,7 +60,7 @@ def batch_of(
 
 
 def c_query(query: Query, extent: Extent, criterion: Criterion) -> Any:
-    """An htk_query, less its included seeds and its limit on tallies."""
+    """An htk_query, less what it says of seeds and its limit on tallies."""
     fields = {
         "criterion": criterion.pointer[0],
         "k": query.k or lib.HTK_ALL,
@@ -70,6 +70,7 @@ def c_query(query: Query, extent: Extent, criterion: Criterion) -> Any:
         "max_length": query.max_length,
         "closed": query.closed,
         "ties": query.ties,
+        "maximal": query.maximal,
         "by_regularity": query.rank == "regularity",
     }
     return ffi.new("htk_query *", fields)
@@ -99,6 +100,8 @@ class Search(Handle):
         asked = c_query(query, extent, seeds.criterion)
         asked.include = _pinned = ffi.new("uint32_t[]", sorted(include))
         asked.include_count, asked.tally_limit = len(include), tally_limit
+        if confidence := query.min_all_confidence:
+            asked.needs = _needs = ints(array("q", map(confidence.ceil, seeds.supports)))
         arguments = budget.pointer, asked, seeds.pointer, len(seeds)
         self._create("search", budget, *arguments, needed=budget)
         self._batch = ffi.new("htk_batch *")
@@ -124,7 +127,8 @@ class Search(Handle):
                 zeros("q", width * count),
                 (zeros("q", count + 1), zeros("I", items)),
             )
-            lib.htk_search_answers(self.pointer, *map(ints, (*figures, measures, *itemsets)))
+            arrays = map(ints, (*figures, measures, *itemsets))
+            self._budget.check(lib.htk_search_answers(self.pointer, *arrays))
             return Answers(*figures, *itemsets, [measures[at::width] for at in range(width)])
 
 

@@ -88,6 +88,8 @@ class Query(NamedTuple):
     include: tuple[Hashable, ...] = ()
     exclude: tuple[Hashable, ...] = ()
     closed: bool = False
+    maximal: bool = False
+    min_all_confidence: Share | None = None
     ties: bool = False
     end: Time | None = None
     rank: str = "support"
@@ -131,7 +133,9 @@ class Query(NamedTuple):
     @property
     def items_are_answers(self) -> bool:
         """Whether every item that can be part of an answer is one itself."""
-        return self.min_length == 1 and not (self.include or self.closed or self.spells)
+        return self.min_length == 1 and not (
+            self.include or self.closed or self.maximal or self.spells
+        )
 
     def least_support(self, transactions: int) -> int:
         if isinstance(self.min_support, Share):

@@ -11,8 +11,9 @@ from ..core.criterion import Criterion, Tallies
 from ..core.labels import STREAM
 from ..core.search import Answers, Search
 from ..model.clock import Clock, Gap
-from ..model.errors import option
+from ..model.errors import advice, option
 from ..model.extent import NO_LIMIT, Extent
+from ..model.parameters import format_size
 from ..model.query import Query
 from ..output.columns import Table
 from ..output.results import Level, Result, Shortfall, Stats
@@ -40,13 +41,16 @@ def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Lev
 
 
 def _way_out(query: Query) -> str:
-    k, support, memory = map(option, ("k", "min_support", "memory_limit"))
-    if query.k is None:
-        return f"raise {support} or {memory}, or set {option('max_length')}"
-    if query.ties or query.min_length > 1:
-        loosened = f"leave out {option('ties')}" if query.ties else f"lower {option('min_length')}"
-        return f"lower {k}, {loosened}, set {support}, or raise {memory}"
-    return f"lower {k}, or raise {memory}"
+    if query.k is None or query.maximal:
+        ways = [f"raise {option('min_support')}", f"set {option('max_length')}"]
+    else:
+        ways = [f"lower {option('k')}"]
+        ways += [f"leave out {option('ties')}"] * query.ties
+        ways += [f"lower {option('min_length')}"] * (query.min_length > 1)
+        ways += [f"set {option('min_support')}"] * (len(ways) > 1)
+    if (query.k is None or query.ties) and not (query.closed or query.maximal):
+        ways.append(f"add {advice(closed=True)} to skip what a superset implies")
+    return f"{', '.join(ways)}, or raise {option('memory_limit')}"
 
 
 class Found(NamedTuple):
@@ -98,8 +102,12 @@ def find(view: StreamView, query: Query) -> Found:
     query.check_kept(view.settings)
     try:
         return _find(view, query, view.extent(query))
-    except OverBudget as error:
-        raise MemoryError(f"{error.args[0]} while searching: {_way_out(query)}") from None
+    except OverBudget:
+        limit = format_size(view.budget.limit)
+        raise MemoryError(
+            f"the search and its answer need more than the memory limit of {limit}:"
+            f" {_way_out(query)}"
+        ) from None
 
 
 def _shortfall(

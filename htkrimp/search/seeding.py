@@ -52,7 +52,10 @@ def attempts(view: StreamView, items: Tallies, query: Query, extent: Extent) -> 
 
     Under constraints every regular item is a seed, but most are rare and seldom matter.
     """
-    by_support, many = query.rank == "support", view.resources.engine.many_seeds
+    by_support, many = (
+        query.rank == "support" and not query.maximal,
+        view.resources.engine.many_seeds,
+    )
     if query.k and by_support and not query.items_are_answers and len(items) > 2 * many:
         regular = len(select_seeds(view.budget, items, query, extent))
         count, least, floors = (

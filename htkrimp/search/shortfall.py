@@ -100,7 +100,7 @@ class _Inquiry:
     def _opening(self) -> str:
         query, extent, one = self._query, self._extent, self._found < 2
         defaults = Query._field_defaults | ({"max_length": 1} if query.spells else {})
-        asked = [name for name in CONSTRAINTS if getattr(query, name, None) != defaults.get(name)]
+        asked = [name for name in CONSTRAINTS if getattr(query, name) != defaults[name]]
         claims = [f"meet{'s' * one} {_listed(asked)}"] if asked else []
         gap = f"at a gap of {self._length(extent.max_gap)}" if extent.max_gap < NO_LIMIT else ""
         if extent.spells:
@@ -183,7 +183,7 @@ class _Inquiry:
 
     def _larger_gap(self) -> str | None:
         query, extent = self._query, self._extent
-        if getattr(query, "maximal", 0):  # a larger gap may give fewer
+        if query.maximal:  # a larger gap may give fewer
             return None
         if tolerances(query):
             most = self._count(query, extent.span)

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Hashable, Sequence
 from functools import partial
 from math import prod
-from operator import mul
+from operator import mul, truediv
 
 from ..core.criterion import LATENESS, ON_TIME, OVERTIME
 from ..core.search import Answers
@@ -22,6 +22,11 @@ def _lifts(table: Table, found: Answers, item_supports: Sequence[int], whole: in
     return Figures("ratio", array("d", map(mul, shares, chances)))
 
 
+def _all_confidences(table: Table, found: Answers, item_supports: Sequence[int]) -> Figures:
+    commonest = map(max, table.values(Itemsets(found.bounds, found.items, list(item_supports))))
+    return Figures("share", array("d", map(truediv, found.supports, commonest)))
+
+
 def itemset_table(
     found: Answers,
     labels: Sequence[Hashable],
@@ -37,7 +42,8 @@ def itemset_table(
     }
     table = Table(Itemset, len(found.supports), columns)
     lifts = partial(_lifts, table, found, item_supports, transactions)
-    return table._replace(derived={"lift": lifts})
+    all_confidences = partial(_all_confidences, table, found, item_supports)
+    return table._replace(derived={"lift": lifts, "all_confidence": all_confidences})
 
 
 def tolerance_columns(

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any
 
-from ..model.errors import OptionError, advice
+from ..model.errors import OptionError, advice, option
 from ..model.keywords import Keywords, Option, switch
-from ..model.parameters import count_option, parse_choice
+from ..model.parameters import count_option, parse_choice, parse_fraction
 from ..model.query import NO_LENGTH_LIMIT, EndKeywords, IncludeKeywords, K, LimitKeywords, Query
 from ..model.regularity import RegularKeywords
-from ..model.settings import MAX_GAP
+from ..model.settings import MAX_GAP, SETTINGS
 from ..output.results import Result
 from .question import Question
 from .searching import find, result_of
@@ -26,6 +26,11 @@ class ConstraintKeywords(LimitKeywords, IncludeKeywords, EndKeywords, total=Fals
 
 
 class TopKeywords(ConstraintKeywords, RegularKeywords, total=False):
+    maximal: Annotated[bool, switch("leave out itemsets with a regular, common enough superset")]
+    min_all_confidence: Annotated[
+        int | float | str | None,
+        Option(parse_fraction, "the least support, as a share of the commonest item's", "SHARE"),
+    ]
     rank: Annotated[
         str,
         Option(
@@ -43,12 +48,33 @@ def check_k(query: Query, given: Mapping[str, Any]) -> Query:
     return query
 
 
+def _need_limit(maximal: object, limit: object) -> None:
+    if maximal and not limit:
+        raise OptionError(
+            "maximal",
+            f"needs a {option('max_gap')} or a {option('min_support')}:"
+            " without either it would only list the transactions",
+        )
+
+
+def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
+    return check_k(query._replace(own={"has_floor": given.get("min_support") is not None}), given)
+
+
+def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
+    _need_limit(given.get("maximal"), any(map(given.get, ("max_gap", "min_support", "state"))))
+    return SETTINGS.pick(given)
+
+
 def _answer(view: StreamView, query: Query) -> Result[Any]:
+    _need_limit(query.maximal, query.max_gap or view.settings.max_gap or query.own["has_floor"])
     found = find(view, query)
     table = found.table(view.clock)
     measures = tolerance_columns(found.answers.measures, query, found.extent, view.clock)
+    if query.min_all_confidence is not None:
+        measures["all_confidence"] = table.column("all_confidence")
     return result_of(view, query, found, table._replace(columns={**table.columns, **measures}))
 
 
 _K = K._replace(help="how many itemsets; default: 10, or as a command all, given a least support")
-TOP = Question(Keywords(TopKeywords, k=_K, max_gap=MAX_GAP), _answer, check_k)
+TOP = Question(Keywords(TopKeywords, k=_K, max_gap=MAX_GAP), _answer, _prepare, _settings)

@@ -1,8 +1,9 @@
-/* The top-k list against sorting everything that it was offered. */
+/* The top-k list against sorting every itemset of every bundle that it was offered. */
 #include "search/toplist.h"
 #include "plain.h"
 
-#define OFFERS 400
+#define OFFERS 100
+#define MOST_OPTIONS 4
 #define LONGEST 300 /* past the lengths that fit in a sort key */
 
 typedef struct {
@@ -10,10 +11,12 @@ typedef struct {
     uint32_t length, items[LONGEST];
 } plain_itemset;
 
-static plain_itemset offered[OFFERS];
+static plain_itemset offered[OFFERS << MOST_OPTIONS];
+static const plain_itemset *ranked[OFFERS << MOST_OPTIONS];
 
 static int compare(const void *left, const void *right) {
-    const plain_itemset *a = left, *b = right;
+    const plain_itemset *a = *(const plain_itemset *const *)left;
+    const plain_itemset *b = *(const plain_itemset *const *)right;
     if (a->support != b->support) return a->support > b->support ? -1 : 1;
     if (a->length != b->length) return a->length < b->length ? -1 : 1;
     for (size_t i = 0; i < a->length; i++)
@@ -21,53 +24,72 @@ static int compare(const void *left, const void *right) {
     return 0;
 }
 
-/* Itemsets share a long start, so that ties are broken far into them. */
-static void make_itemset(plain_itemset *itemset, uint32_t shared, uint32_t step, int64_t support) {
-    itemset->support = support;
-    itemset->length = shared + 1 + below(5);
-    for (uint32_t i = 0; i < itemset->length; i++)
-        itemset->items[i] = i < shared ? i : (i ? itemset->items[i - 1] + 1 : 0) + below(step);
+/* Itemsets share a long start, so that ties are broken far into them, and each bundle has a last
+ * item of its own. Returns how many itemsets have been offered with these. */
+static size_t offer_bundle(htk_toplist *list, size_t count, uint32_t shared, uint32_t step,
+                           htk_figures figures) {
+    uint32_t all[LONGEST], bits[LONGEST], items[LONGEST], optional[MOST_OPTIONS];
+    uint32_t length = shared + 1 + below(7), size = 0, options = 0;
+    for (uint32_t i = 0; i < length; i++) {
+        all[i] = i < shared ? i : (i ? all[i - 1] + 1 : 0) + below(step);
+        if (i == length - 1) all[i] = shared + 7 * step + (uint32_t)figures.regularity;
+        bits[i] =
+            i >= shared && i < length - 1 && options < MOST_OPTIONS && below(2) ? 1u << options : 0;
+        *(bits[i] ? &optional[options++] : &items[size++]) = all[i];
+    }
+    htk_options choice = {{optional, options}, below(options + 1), 0};
+    choice.most = choice.fewest + below(options - choice.fewest + 1);
+    htk_bundle *bundle = htk_toplist_bundle(list, (htk_items){items, size}, choice, &figures);
+    CHECK(bundle && htk_toplist_offer(list, bundle) == HTK_OK);
+
+    for (uint32_t taken = 0; taken < 1u << options; taken++) {
+        plain_itemset *itemset = &offered[count];
+        *itemset = (plain_itemset){.support = figures.score, .serial = figures.regularity};
+        for (uint32_t i = 0; i < length; i++)
+            if (!bits[i] || bits[i] & taken) itemset->items[itemset->length++] = all[i];
+        if (itemset->length >= size + choice.fewest && itemset->length <= size + choice.most)
+            ranked[count++] = itemset;
+    }
+    return count;
 }
 
 static void check_content(const htk_toplist *list, size_t count) {
-    qsort(offered, count, sizeof *offered, compare);
-    size_t kept = HTK_MIN(count, list->k);
-    while (list->ties && kept < count && offered[kept].support == offered[kept - 1].support) kept++;
-    CHECK(list->size == kept);
-    CHECK(htk_toplist_threshold(list) == (count < list->k ? 0 : offered[list->k - 1].support));
+    qsort(ranked, count, sizeof *ranked, compare);
+    size_t kept = HTK_MIN(count, list->k), length = 0;
+    while (list->ties && kept < count && ranked[kept]->support == ranked[kept - 1]->support) kept++;
+    for (size_t i = 0; i < kept; i++) length += ranked[i]->length;
+    CHECK(list->amount.itemsets == (double)kept && list->amount.items == (double)length);
+    CHECK(htk_toplist_threshold(list) == (count < list->k ? 0 : ranked[list->k - 1]->support));
 
-    const htk_answer *answer = list->first, *previous = NULL;
-    for (size_t i = 0; i < kept; i++, previous = answer, answer = answer->next) {
-        CHECK(answer && answer->previous == previous);
-        CHECK(answer->score == offered[i].support && answer->regularity == offered[i].serial);
-        CHECK(answer->length == offered[i].length);
-        CHECK(!memcmp(answer->items, offered[i].items, answer->length * sizeof *answer->items));
+    int64_t *scores = block(kept * sizeof *scores), *serials = block(kept * sizeof *serials);
+    int64_t *bounds = block((kept + 1) * sizeof *bounds);
+    uint32_t *items = block(length * sizeof *items);
+    CHECK(htk_toplist_write(list, scores, serials, NULL, bounds, items) == HTK_OK);
+    for (size_t i = 0; i < kept; i++) {
+        CHECK(scores[i] == ranked[i]->support && serials[i] == ranked[i]->serial);
+        CHECK(bounds[i + 1] - bounds[i] == ranked[i]->length);
+        CHECK(!memcmp(items + bounds[i], ranked[i]->items, ranked[i]->length * sizeof *items));
     }
-    CHECK(!answer && list->last == previous);
+    free(scores), free(serials), free(bounds), free(items);
 }
 
 static void check_one_list(htk_budget *budget) {
     uint32_t shared = below(3) ? below(4) : below(2) ? below(40) : 245 + below(20);
-    uint32_t step = 4u << below(20), spread = 1u << below(7);
-    unsigned item_bits = (unsigned)HTK_BIT_WIDTH(shared + 5 * step + 1);
+    uint32_t step = 1u << below(below(2) ? 2 : 22), spread = 1u << below(7);
+    unsigned item_bits = (unsigned)HTK_BIT_WIDTH(shared + 7 * step + OFFERS);
     htk_toplist list = {.budget = budget, .ties = (int)below(2), .item_bits = item_bits};
     list.k = below(5) ? 1 + below(2u << below(8)) : SIZE_MAX;
 
     int64_t ceiling = (INT64_C(1) << 33 * below(2)) + 500;
-    for (size_t count = 0; count < OFFERS;) {
-        plain_itemset *itemset = &offered[count];
-        make_itemset(itemset, shared, step, ceiling - below(spread));
-        size_t twin = 0;
-        while (compare(&offered[twin], itemset)) twin++;
-        if (twin < count) continue;
-        itemset->serial = (int64_t)count++;
-        htk_rank rank = {itemset->support, itemset->serial, itemset->length, itemset->items};
-        CHECK(htk_toplist_offer(&list, rank, NULL) == HTK_OK);
-        if (below(50) && count < OFFERS) continue;
+    size_t count = 0;
+    for (int64_t serial = 0; serial < OFFERS; serial++) {
+        htk_figures figures = {.score = ceiling - below(spread), .regularity = serial};
+        count = offer_bundle(&list, count, shared, step, figures);
+        if (below(15) && serial < OFFERS - 1) continue;
 
         CHECK(htk_toplist_merge(&list) == HTK_OK);
         check_content(&list, count);
-        if (below(2)) htk_toplist_settle(&list, ceiling -= below(3), 0);
+        if (below(2)) htk_toplist_settle(&list, ceiling -= below(3));
     }
     htk_toplist_release(&list);
 }

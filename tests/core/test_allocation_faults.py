@@ -251,6 +251,10 @@ QUERIES = {
     "all": lambda miner: list(miner.top(None, min_support=10)),
     "closed": lambda miner: list(miner.top(50, closed=True, ties=True)),
     "constrained": lambda miner: list(miner.top(50, include=["1"], exclude=["2"], min_length=3)),
+    "maximal": lambda miner: list(miner.top(50, min_support=10, maximal=True)),
+    "all-confidence": lambda miner: list(miner.top(50, min_all_confidence=0.1)),
+    "tolerance": lambda miner: list(miner.top(20, max_gap=20, slack=30, rank="regularity")),
+    "spells": lambda miner: list(miner.spells(5, max_gap=5, min_duration=5, max_length=2)),
     "shortfall": lambda miner: list(miner.top(500, max_gap=8)),
     "overdue": lambda miner: list(miner.overdue(20, max_gap=25)),
     "explain": lambda miner: miner.explain(["0", "4", "7"], bins=4),
@@ -265,6 +269,20 @@ def test_a_query_can_be_asked_again(faults, query, window):
     sweep_query(
         faults, lambda: fed(rows, window=window, algorithm=SHORT_PARTITIONS), QUERIES[query]
     )
+
+
+def test_skipping_idle_time_can_be_asked_again(faults):
+    rows = with_times(baskets(300))
+    sweep_query(
+        faults,
+        lambda: fed(rows, algorithm=SHORT_PARTITIONS),
+        lambda miner: list(miner.top(20, max_gap=60, skip_idle=3)),
+    )
+
+
+def test_bundles_and_listings_can_be_asked_again(faults):
+    rows = [["a", "b", row, -(row % 40)] for row in range(1, 200)] + [range(1, 200, 6)]
+    sweep_query(faults, lambda: fed(rows), lambda miner: list(miner.top(700, min_length=3)))
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

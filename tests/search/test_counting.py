@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 from streams import fed, with_times
 
+from htkrimp.core.search import Counter
 from htkrimp.model.engines import Engine, engine_for
 
 ENGINES = {
@@ -46,6 +47,20 @@ def expected(timed, window):
         return [list(miner.top(**query)) for query in QUERIES]
 
 
+@pytest.fixture
+def methods(monkeypatch):
+    """Those by which any counter has counted a group."""
+    seen, count = set(), Counter.count
+
+    def watched(counter, *arguments):
+        tally = count(counter, *arguments)
+        seen.update(name for name, groups in counter.methods().items() if groups)
+        return tally
+
+    monkeypatch.setattr(Counter, "count", watched)
+    return seen
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(("timed", "window"), [(False, None), (True, None), (False, 10_500)])
 @pytest.mark.parametrize(
@@ -53,12 +68,14 @@ def expected(timed, window):
     [{"threads": 1}, {"threads": 3}, {"memory_limit": "8MB"}],
     ids=["one lasting sheet", "a sheet for each thread", "many sheets, projected in pieces"],
 )
-def test_sheets(engine, timed, window, settings):
+def test_sheets(engine, timed, window, settings, methods):
     algorithm = engine_for(ENGINES[engine])._replace(tids_per_thread=1000)
     answers = expected(timed, window)
     assert max(len(itemset.items) for itemset in answers[0]) >= 6
+    methods.clear()
     with fed(stream(timed), window=window, algorithm=algorithm, **settings) as miner:
         assert [list(miner.top(**query)) for query in QUERIES] == answers
+    assert methods >= ({"direct", "projected"} if engine == "by cost" else {engine})
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -4,7 +4,7 @@ import oracle
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from strategies import LABELS, constraints, engines, gaps, generated_rows, rising_times, streams
+from strategies import LABELS, engines, gaps, generated_rows, rising_times, streams, top_constraints
 
 from htkrimp import Miner, mine, read
 from htkrimp.model.engines import Engine
@@ -20,7 +20,7 @@ def test_top_k(rows, k, gap, engine):
 
 
 @more
-@given(streams, st.none() | ks, gaps, engines, constraints())
+@given(streams, st.none() | ks, gaps, engines, top_constraints())
 def test_any_mix_of_constraints(rows, k, gap, engine, limits):
     assert mine(rows, k, gap, algorithm=engine, **limits) == oracle.top(rows, k, gap, **limits)
 
@@ -33,7 +33,7 @@ def test_shares(rows, k, percent, engine):
     assert result == oracle.top(rows, k, result.max_gap)
 
 
-@given(streams, ks, gaps, engines, constraints(), st.integers(0, 99), st.booleans())
+@given(streams, ks, gaps, engines, top_constraints(), st.integers(0, 99), st.booleans())
 def test_times(rows, k, gap, engine, limits, seed, with_ends):
     times = rising_times(seed, len(rows))
     ends = {"start": times[0] - 2, "end": times[-1] + 1} if with_ends and rows else {}

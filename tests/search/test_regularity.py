@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import (
     LABELS,
-    constraints,
     engines,
     gaps,
     idle_steps,
@@ -16,6 +15,7 @@ from strategies import (
     rising_times,
     streams,
     tolerances,
+    top_constraints,
 )
 
 from htkrimp import Miner, mine, read, spells
@@ -27,20 +27,22 @@ more = settings(max_examples=max(settings().max_examples, 200))
 
 
 @more
-@given(streams, ks, gaps.filter(bool), engines, tolerances, ranks, constraints())
+@given(streams, ks, gaps.filter(bool), engines, tolerances, ranks, top_constraints())
 def test_tolerance(rows, k, gap, engine, tolerance, rank, limits):
     asked = tolerance | limits | {"rank": rank}
     assert mine(rows, k, gap, algorithm=engine, **asked) == oracle.top(rows, k, gap, **asked)
 
 
-@given(streams, ks, gaps, engines, constraints())
+@given(streams, ks, gaps, engines, top_constraints())
 def test_the_rank_by_regularity(rows, k, gap, engine, limits):
     asked = limits | {"rank": "regularity"}
     assert mine(rows, k, gap, algorithm=engine, **asked) == oracle.top(rows, k, gap, **asked)
 
 
 @more
-@given(streams, ks, gaps.filter(bool), engines, tolerances, ranks, idle_steps, seeds, constraints())
+@given(
+    streams, ks, gaps.filter(bool), engines, tolerances, ranks, idle_steps, seeds, top_constraints()
+)
 def test_with_times(rows, k, gap, engine, tolerance, rank, step, seed, limits):
     times = rising_times(seed, len(rows))
     asked = tolerance | limits | {"rank": rank, "skip_idle": step}

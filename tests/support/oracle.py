@@ -1,7 +1,8 @@
 """The definitions, by brute force. It shares no code with the product."""
 
+from collections import Counter
 from fractions import Fraction
-from itertools import accumulate, combinations, pairwise
+from itertools import accumulate, chain, combinations, pairwise
 
 
 def label_key(label):
@@ -119,15 +120,39 @@ def top(
     min_support=1,
     ties=False,
     rank="support",
+    maximal=False,
+    min_all_confidence=None,
     **constraints,
 ):
     """(items, support, regularity) in rank order. `max_gap` is absolute."""
     times, start, end = clock(rows, times, start, end, skip_idle)
+
+    def passing(**limits):
+        return {
+            itemset: places
+            for itemset, places in constrained(rows, times, **limits).items()
+            if len(places) >= min_support
+            and is_regular(places, start, end, max_gap, min_coverage, slack, min_on_time)
+        }
+
+    found = passing(**constraints)
+    if maximal:
+        limits = {
+            name: constraints[name] for name in ("max_length", "exclude") & constraints.keys()
+        }
+        for itemset in passing(**limits):
+            for length in range(1, len(itemset)):
+                for subset in combinations(itemset, length):
+                    found.pop(subset, None)
+    if min_all_confidence is not None:
+        supports, least = Counter(chain(*map(set, rows))), Fraction(str(min_all_confidence))
+        found = {
+            itemset: places
+            for itemset, places in found.items()
+            if len(places) >= least * max(map(supports.get, itemset))
+        }
     answers = ranked(
-        (itemset, len(places), max(gaps(places, start, end)))
-        for itemset, places in constrained(rows, times, **constraints).items()
-        if len(places) >= min_support
-        and is_regular(places, start, end, max_gap, min_coverage, slack, min_on_time)
+        (itemset, len(places), max(gaps(places, start, end))) for itemset, places in found.items()
     )
     if rank == "regularity":
         return first(sorted(answers, key=lambda row: row[2]), k, ties, 2)

@@ -67,6 +67,15 @@ def constraints(draw):
     }
 
 
+@st.composite
+def top_constraints(draw):
+    """With those that spells lack."""
+    return draw(constraints()) | {
+        "maximal": draw(st.sampled_from([False, False, True])),
+        "min_all_confidence": draw(st.sampled_from([None, None, None, 0, 0.05, 0.5, 0.9, 1])),
+    }
+
+
 def _some_of(**values):
     return st.fixed_dictionaries({}, optional={n: st.sampled_from(v) for n, v in values.items()})
 

@@ -1,0 +1,148 @@
+/* The maximal search. Of a bundle only the whole can be maximal, unless max_length is in the way,
+ * and only if no other whole contains it. That is settled at the end.
+ *
+ * To look ahead, a family first leaps: it is counted with several members at once. If that is
+ * regular, they lead to nothing but its subsets, and need no visits. */
+#include "search/search.h"
+
+#define BLOCK 16 /* wholes that one signature stands for */
+
+static htk_status add_whole(htk_search *search, htk_family *parent, htk_items items,
+                            htk_items options, const htk_figures *figures, htk_bundle **whole) {
+    if (parent && parent->whole) parent->whole->score = 0;
+    HTK_TRY(HTK_RESERVE(search->budget, search->wholes, search->wholes.size + 1));
+    htk_options all = {options, options.size, options.size};
+    if (!(*whole = htk_toplist_bundle(&search->answers, items, all, figures))) return HTK_NO_MEMORY;
+    search->wholes.at[search->wholes.size++] = (htk_keyed){~(uint64_t)(*whole)->length, 0, *whole};
+    return HTK_OK;
+}
+
+htk_status htk_maximal_meet(htk_search *search, htk_family *parent, htk_items items,
+                            htk_items options, const htk_figures *figures, int guarded,
+                            htk_bundle **whole) {
+    uint32_t longest = search->query.max_length, length = items.size + options.size;
+    if (!search->query.closed || (length == longest && !guarded))
+        HTK_TRY(htk_search_offer(search, items, options, longest, figures));
+    return length ? add_whole(search, parent, items, options, figures, whole) : HTK_OK;
+}
+
+uint32_t htk_maximal_leap(const htk_search *search, const htk_family *family) {
+    uint64_t length = (uint64_t)family->length + family->options + 1;
+    double all = (double)family->figures.support, support = all;
+    uint32_t count = 0;
+    for (; count < family->size && length + count < search->query.max_length; count++) {
+        support *= (double)family->members[count].support / all; /* as if by chance */
+        if (support < (double)search->query.min_support) break;
+    }
+    return count ? count - 1 : 0;
+}
+
+htk_status htk_maximal_land(htk_search *search, htk_family *family, uint32_t member,
+                            const htk_figures *figures) {
+    htk_items items = htk_family_items(family);
+    for (; family->next <= member; family->next++)
+        items = htk_items_union(search->itemset, items,
+                                (htk_items){&family->members[family->next].item, 1});
+    htk_bundle *whole;
+    return add_whole(search, family, items, htk_family_options(family), figures, &whole);
+}
+
+/* For each item, the wholes that hold it. A signature has a bit for each item, modulo 64. */
+typedef struct {
+    size_t *starts, *ends; /* by item */
+    uint64_t *signatures, *blocks;
+    const htk_bundle **wholes;
+} catalogue;
+
+static uint64_t signature_of(const htk_bundle *whole) {
+    uint64_t signature = 0;
+    for (uint32_t i = 0; i < whole->length; i++) signature |= UINT64_C(1) << (whole->items[i] & 63);
+    return signature;
+}
+
+static void enter(catalogue *known, const htk_bundle *whole) {
+    uint64_t signature = signature_of(whole);
+    for (uint32_t i = 0; i < whole->length; i++) {
+        size_t at = known->ends[whole->items[i]]++;
+        known->signatures[at] = signature;
+        known->wholes[at] = whole;
+        known->blocks[at / BLOCK] = signature | (at % BLOCK ? known->blocks[at / BLOCK] : 0);
+    }
+}
+
+static int contains(const htk_bundle *large, const htk_bundle *small) {
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < large->length && found < small->length; i++)
+        found += large->items[i] == small->items[found];
+    return found == small->length;
+}
+
+static int is_contained(const catalogue *known, const htk_bundle *whole) {
+    size_t begin = 0, end = SIZE_MAX;
+    for (uint32_t i = 0; i < whole->length; i++) {
+        uint32_t item = whole->items[i];
+        if (known->ends[item] - known->starts[item] < end - begin)
+            begin = known->starts[item], end = known->ends[item];
+    }
+    uint64_t signature = signature_of(whole);
+    for (; begin < end; begin += BLOCK) {
+        if (signature & ~known->blocks[begin / BLOCK]) continue;
+        for (size_t at = begin; at < HTK_MIN(begin + BLOCK, end); at++)
+            if (!(signature & ~known->signatures[at]) && contains(known->wholes[at], whole))
+                return 1;
+    }
+    return 0;
+}
+
+static int is_answer(const htk_search *search, const htk_bundle *whole) {
+    return whole->length >= search->query.min_length && whole->length < search->query.max_length &&
+           whole->score >= htk_search_need(search, (htk_items){whole->items, whole->length});
+}
+
+/* The wholes come longest first. */
+static htk_status offer_uncontained(htk_search *search, catalogue *known, size_t count) {
+    htk_keyed *wholes = search->wholes.at;
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        size_t kept = begin;
+        for (; end < count && wholes[end].major == wholes[begin].major; end++) {
+            htk_bundle *whole = wholes[kept].value = wholes[end].value;
+            int is_longest = whole->length >= search->query.max_length;
+            if (!is_longest && is_contained(known, whole)) continue;
+            kept++;
+            if (is_answer(search, whole)) HTK_TRY(htk_toplist_offer(&search->answers, whole));
+        }
+        for (size_t i = begin; end < count && i < kept; i++) enter(known, wholes[i].value);
+    }
+    return HTK_OK;
+}
+
+htk_status htk_maximal_finish(htk_search *search) {
+    htk_budget *budget = search->budget;
+    size_t seeds = search->seed_count, count = 0, entries = 0;
+    size_t *starts = htk_allocate_zeroed(budget, 2 * seeds * sizeof *starts), *ends = starts;
+    if (!starts) return HTK_NO_MEMORY;
+    ends += seeds;
+    for (size_t i = 0; i < search->wholes.size; i++) {
+        const htk_bundle *whole = search->wholes.at[i].value;
+        if (!whole->score) continue;
+        search->wholes.at[count++] = search->wholes.at[i];
+        for (uint32_t j = 0; j < whole->length; j++) ends[whole->items[j]]++;
+    }
+    for (size_t item = 0; item < seeds; item++) {
+        size_t room = HTK_ROUND_UP(ends[item], BLOCK);
+        starts[item] = ends[item] = entries;
+        entries += room;
+    }
+    uint64_t *words = htk_allocate(budget, (2 * entries + entries / BLOCK) * sizeof *words);
+    htk_status status = words ? HTK_RESERVE(budget, search->wholes, 2 * count) : HTK_NO_MEMORY;
+    if (status == HTK_OK && count) {
+        htk_sort(search->wholes.at, search->wholes.at + count, count);
+        catalogue known = {starts, ends, words, words + 2 * entries,
+                           (const htk_bundle **)(void *)(words + entries)};
+        status = offer_uncontained(search, &known, count);
+    }
+    htk_release(budget, words);
+    htk_release(budget, starts);
+    HTK_DISCARD(budget, search->wholes);
+    return status;
+}
