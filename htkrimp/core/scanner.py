@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import tzinfo
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .binding import Budget, Handle, Pointer, ffi, lib
 from .calendar import set_offsets
@@ -253,3 +253,16 @@ class Stager(Reader):
     def staged(self) -> bytes:
         """What the last block has become."""
         return bytes(ffi.buffer(self._staged[0], self._size[0])) if self._size[0] else b""
+
+
+def kind_of_date(cell: str) -> Literal["naive", "aware"] | None:
+    """As the scanner reads it, if it does."""
+    line = f"{cell[:100]}{JOINT}\n".encode(errors="replace")
+    for kind in ("naive", "aware"):
+        dialect = Dialect(syntax="joined", roles=bytes([TIME]), times=kind)
+        with Stager(Budget(1 << 20), dialect, merge=False) as stager:
+            stager.make_room(len(line))
+            stager.buffer[: len(line)] = line
+            if stager.read(len(line)).rows:
+                return kind
+    return None

@@ -143,7 +143,8 @@ class ReadKeywords(NameKeywords, total=False):
         int | None,
         Option(
             lambda year, name: parse_count(year, name, most=9998),
-            "that of a log's first line, if its dates have none; default: the latest that is past",
+            "that of the first row, if dates have none; default: the latest that is past, or 1901"
+            " where rows have to be sorted",
             "YEAR",
             from_text=number_or_text,
         ),
@@ -282,12 +283,6 @@ class Options(NamedTuple):
         for name in ("format", "delimiter", "header") if self.pattern else ():
             if getattr(self, name):
                 raise OptionError(name, f"does not go with {option('pattern')}")
-        if self.year and not (self.in_order and not (self.transaction or self.where or self.name)):
-            raise OptionError(
-                "year",
-                f"is for rows that are read as they come, by {option('pattern')},"
-                f" {option('sorted')} or {option('reorder')}, and not grouped or filtered",
-            )
         if self.time_format and not (self.time or self.where or self.pattern):
             raise OptionError(
                 "time_format", f"needs {option('time')}, the column that it describes"

@@ -80,10 +80,19 @@ def test_bad_lines(line, cause):
     assert mine(text(content, skip_bad_rows=True)).transactions == 10_001
 
 
+def test_a_bad_first_line_is_a_bad_line():
+    content = 'f": ["a"]}\n{"of": ["b"]}\n'
+    with pytest.raises(InputError, match="line 1: not valid JSON"):
+        mine(text(content, format="jsonl"))
+    assert transactions(text(content, format="jsonl", skip_bad_rows=True)) == sets("b")
+
+
 def test_times_as_python_s_logging_writes_them():
     pytest.importorskip("duckdb")
     ticks = ({"at": f"2024-03-01 10:00:0{n},{n}25", "of": ["a"]} for n in range(2))
     assert mine(lines(*ticks, time="at"))[0].regularity == timedelta(seconds=1.1)
+    spaced = ({"at": f"2024-03-01 10:00:0{n} +0100", "of": ["a"]} for n in range(2))
+    assert mine(lines(*spaced, time="at"))[0].regularity == timedelta(seconds=1)
 
 
 ORDERS = [

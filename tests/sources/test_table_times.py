@@ -96,12 +96,13 @@ def test_dates_that_fit_several_orders():
 
 
 def test_a_pattern_without_a_year():
-    def span(*times):
-        return mine(timed(*times, time_format="%b %d"), max_gap="100%").max_gap.days
+    def span(*times, year=None):
+        return mine(timed(*times, time_format="%b %d", year=year), max_gap="100%").max_gap.days
 
     assert transactions(timed("Dec 31", "Jan 1", time_format="%b %d")) == sets("a", "b")
     assert span("Dec 30", "Jan 1", "Dec 31", "Jan 2") == 3
     assert (span("Feb 28", "Mar 1"), span("Dec 31", "Feb 29", "Mar 1")) == (1, 61)
+    assert span("Dec 31", "Mar 1", year=2023) == 61
     assert span("May 3", "Apr 1", "May 1") == 32
     with pytest.raises(InputError, match="line 4: the dates have no year"):
         span("Dec 1", "Jan 9", "Dec 5")

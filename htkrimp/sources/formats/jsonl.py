@@ -35,6 +35,13 @@ def _decoded(line: str) -> Any:
     return json.loads(line, parse_int=str, parse_float=str)
 
 
+def _value_of(line: str) -> Any:
+    """None if it is not JSON."""
+    with suppress(ValueError, RecursionError):
+        return _decoded(line)
+    return None
+
+
 def _leaves(value: Any, path: str = "", within: str | None = None) -> Iterator[tuple[str, _Field]]:
     if isinstance(value, dict):
         for key, inner in value.items():
@@ -175,10 +182,9 @@ def read_jsonl(
     index, line = next(((i, line) for i, line in enumerate(sample.lines) if line.strip()), (0, ""))
     if not line:
         return None
-    try:
-        first = _decoded(line)
-    except (ValueError, RecursionError):
-        first = None
+    first = _value_of(line)
+    if first is None and line.strip() != "[":  # a bad row, as where a log was cut, is named below
+        first = next(filter(None, map(_value_of, sample.lines[index:][:3])), None)
     nested = isinstance(first, list) and any(isinstance(each, list | dict) for each in first)
     if nested or not isinstance(first, list | dict):
         raise sample.error(

@@ -2,8 +2,8 @@
 
 import re
 
-from ...core.scanner import ITEM, TIME
-from ...model.clock import Clock, plain_time
+from ...core.scanner import ITEM, TIME, kind_of_date
+from ...model.clock import Clock
 from ...model.errors import advice
 from ...model.settings import Settings
 from ..base import Source, Text
@@ -19,10 +19,7 @@ def clock_for(time: str, settings: Settings) -> Clock | None:
     """The clock for a stream that starts with this time, if the scanner can read it."""
     if are_numbers([time]):
         return None if settings.in_seconds and re.fullmatch(_NO_SECONDS, time) else Clock("number")
-    try:
-        return Clock.for_time(plain_time(time.replace("/", "-")))
-    except ValueError:
-        return None
+    return Clock(kind) if (kind := kind_of_date(time)) else None
 
 
 def read_pami(sample: Sample, options: Options, source: Source, settings: Settings) -> Text | None:

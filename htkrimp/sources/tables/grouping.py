@@ -49,7 +49,7 @@ class Grouping:
         self._source = source
         self._options = options
         self._settings = settings
-        self._reader = TimeReader(database, self.inputs.places, settings)
+        self._reader = TimeReader(database, self.inputs.places, settings, options.year)
         self._times = Times("0", Clock())
 
     # ---- The rows that count ----

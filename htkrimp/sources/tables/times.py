@@ -81,9 +81,12 @@ def _listed(values: Iterable[object]) -> str:
 class TimeReader:
     """Looks at whole columns of the view `source`."""
 
-    def __init__(self, database: Database, places: Places, settings: Settings) -> None:
+    def __init__(
+        self, database: Database, places: Places, settings: Settings, year: int | None
+    ) -> None:
         self._database = database
         self._places = places
+        self._year = year
         self._in_seconds = settings.in_seconds
         self._read: dict[tuple[str, str | None], Times] = {}
 
@@ -276,7 +279,7 @@ class TimeReader:
                 "the dates have no year, and are out of order here, so it is not"
                 f" known: sort the rows by time, or give {option('time')} a column of years too",
             )
-        first = LEAP_YEAR - (3 if leap is None else leap)
+        first = self._year or LEAP_YEAR - (3 if leap is None else leap)
         day = f"TRY_CAST(({first} + passed) || strftime(date, '-%m-%d') AS DATE)"
         ticks = f"(SELECT epoch_us({day}) + micros FROM {years} WHERE at_place = place)"
-        return ticks, f"without a year taken to start in {first}"
+        return ticks, f"without a year taken to start in {first} (see {option('year')})"
