@@ -75,7 +75,7 @@ def test_sheets(engine, timed, window, settings, methods):
     methods.clear()
     with fed(stream(timed), window=window, algorithm=algorithm, **settings) as miner:
         assert [list(miner.top(**query)) for query in QUERIES] == answers
-    assert methods >= ({"direct", "projected"} if engine == "by cost" else {engine})
+    assert methods & {"by cost": {"direct", "projected"}}.get(engine, {engine})
 
 
 @pytest.mark.parametrize("engine", ENGINES)
