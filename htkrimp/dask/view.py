@@ -12,6 +12,7 @@ from ..core.criterion import Criterion, Tallies
 from ..core.labels import FIRST_ID, IGNORED, STREAM
 from ..core.search import Batch, join_tallies, words_from, words_to_bytes
 from ..core.store import Store
+from ..model.account import Account
 from ..model.clock import KIND_NAMES, Clock
 from ..model.engines import Engine
 from ..model.extent import Extent, resolve
@@ -88,6 +89,9 @@ class ShardedView:
         self._check_order(outlines)
 
         self.names: Names = reduce(merged, (outline.names for outline in outlines.values()), {})
+        self.account = Account()
+        for outline in outlines.values():
+            self.account.add(outline.account)
         self._storage = [outline.storage for outline in outlines.values()]
         *before, self._last = accumulate((o.span.last for o in outlines.values()), initial=0)
         self._after = self._window_start(outlines, before)

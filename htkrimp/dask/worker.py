@@ -12,6 +12,7 @@ from ..core.criterion import Criterion, Tallies
 from ..core.labels import FIRST_ID, STREAM
 from ..core.search import Batch, words_from, words_to_bytes
 from ..core.store import Span
+from ..model.account import Account
 from ..model.clock import Clock
 from ..model.names import Names
 from ..model.zones import Shift
@@ -30,6 +31,7 @@ class Outline(NamedTuple):
     tally_limit: int
     shifts: list[Shift]
     names: Names
+    account: Account
 
 
 class Sight(NamedTuple):
@@ -58,7 +60,7 @@ def outline(miner: Holding, clock: Clock | None) -> Outline:
         tally_limit = local.counting(array("I")).tally_limit
         given, store = local.clock._replace(local=None), local.store
         figures = store.state.origin, local.admitted_until, local.storage(), tally_limit
-        return Outline(given, local.span, *figures, store.shifts(), local.names)
+        return Outline(given, local.span, *figures, store.shifts(), local.names, local.account)
 
 
 def last_tid_at(miner: Holding, sight: Sight, time: int) -> int:

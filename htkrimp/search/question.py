@@ -32,5 +32,5 @@ class Question(NamedTuple, Generic[Answer]):
         answer = self.answer(view, query)
         if isinstance(answer, Result):
             answer.show_by(query.names)
-            answer.unmatched = unmatched
+            answer.unmatched, answer.reading = unmatched, str(view.account)
         return answer

@@ -10,6 +10,7 @@ from ..core.criterion import Criterion, Tallies
 from ..core.search import Batch
 from ..core.store import Store
 from ..core.tracer import Follower, Tracer
+from ..model.account import Account
 from ..model.clock import Clock, Time
 from ..model.extent import Extent, resolve
 from ..model.names import Names
@@ -47,6 +48,7 @@ class StreamView(Protocol):
     admitted_until: int | None
     """The time after which new labels were ignored, if any."""
     seconds_reading: float
+    account: Account
 
     @property
     def names(self) -> Names:
@@ -101,6 +103,7 @@ class LocalView:
         self.settings, self.resources = stream.settings, stream.resources
         self.admitted_until: int | None = store.state.closed_at if store.state.closed else None
         self.seconds_reading, self.names = stream.seconds_reading, stream.names
+        self.account = stream.account
 
     @property
     def can_wait(self) -> bool:

@@ -49,6 +49,7 @@ def feed(guard: Guard, source: Source, lasting: bool = False) -> None:
     with guard as stream:
         stream.flush()
         settings, resources, seconds = stream.settings, stream.resources, stream.seconds_reading
+        first_id, scanned = stream.store.state.ids, False
     with closing(source.parts(settings, resources)) as parts:
         part = next(parts, None)  # by now a source knows its size
         unit = " rows" if isinstance(part, Objects) and not source.size else "B"
@@ -66,10 +67,13 @@ def feed(guard: Guard, source: Source, lasting: bool = False) -> None:
 
                     feed_held(guard, part, source, lambda: progress.reach(source.position))
                 else:
+                    scanned = True
                     dialect = part.dialect._replace(loose_numbers=source.loose_numbers)
                     scan(guard, part._replace(dialect=dialect), source.size, note)
                 part = next(parts, None)
     with guard as stream:
+        source.account.twins = stream.store.spellings.twins(first_id) if scanned else []
+        stream.account.add(source.account)
         stream.learn_names(source.item_names())
         if not lasting:
             stream.release_held()

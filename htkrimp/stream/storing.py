@@ -41,6 +41,7 @@ def extend(stream: Stream, later: Stream) -> None:
         raise ValueError(f"extend needs the rows that {option('reorder')} holds: call flush first")
     stream.extend(later)
     stream.learn_names(later.names)
+    stream.account.add(later.account)
 
 
 def _as_typed(setting: object) -> object:

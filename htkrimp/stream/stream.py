@@ -11,6 +11,7 @@ from ..core.gate import Gate
 from ..core.search import Memo
 from ..core.store import Store
 from ..core.transfer import Join, export
+from ..model.account import Account
 from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds
 from ..model.errors import OptionError, advice, option
 from ..model.names import Names, merged
@@ -77,6 +78,7 @@ class Stream:
         self.seconds_reading = 0.0
         self.notes: dict[str, Any] = {}
         self.names: Names = {}
+        self.account = Account()  # of what this process has fed it
 
     def learn_names(self, names: Names) -> None:
         self.names = merged(self.names, dict(names))

@@ -38,6 +38,11 @@ def test_members_follow_one_another(compress):
     assert transactions(text(packed)) == sets("a b", "b c", "d")
 
 
+def test_zstd_with_a_long_window():
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 28})
+    assert transactions(text(packer.compress(b"a b\n") + packer.flush())) == sets("a b")
+
+
 @compressors
 def test_more_than_a_chunk(compress):
     chance = random.Random(0)

@@ -1,6 +1,7 @@
 """Each text format that streams, as people save it, and the layouts that must not be guessed."""
 
 import io
+import pickle
 import random
 import re
 from datetime import timedelta
@@ -10,7 +11,7 @@ import pytest
 from advice import IDS, advised
 from reading import sets, text, transactions
 
-from htkrimp import InputError, mine, read
+from htkrimp import InputError, Miner, mine, read
 
 chance = random.Random(3)
 GOODS = ["whole milk", "rye bread", "jam", "eggs", "café", "tea"]
@@ -78,6 +79,8 @@ AMBIGUOUS = {
     "title without a header": "Sales in March\n\n" + table(BASKETS),
     "lists in a cell": table([[",".join(basket)] for basket in BASKETS], cell='"{}"'),
     "python lists": table([["items"], *([basket] for basket in BASKETS)], cell='"{}"'),
+    "a header of words": "first,second,third,fourth\n" + table(PADDED),
+    "a header of two words": "order,product\n" + table(BASKETS),
     "lone header": "Items\n" + table(BASKETS),
     "arrays in a cell": table([[repr(basket).replace(",", "")] for basket in BASKETS], cell='"{}"'),
 }
@@ -94,6 +97,8 @@ TABLES = {
     "long with line numbers": (table((i, n, x) for n, (i, x) in enumerate(LONG)), IDS, (1, 3)),
     "long with few notes": (table((i, x, "gift" * (i == 3)) for i, x in LONG), IDS, (1, 2)),
     "sorted by item": (table(sorted((x, i) for i, x in LONG)), IDS, (2, 1)),
+    "tildes": (table(LONG, "~"), IDS, ()),
+    "ragged, with codes": (table((f"A{i}", x, *[x] * (i % 2)) for i, x in LONG), IDS, ()),
     "double colons": (table(LONG, "::"), IDS, ()),
     "ids and lists": ("Order,Items\n" + table(enumerate(map("|".join, BASKETS))), IDS, (1, 2)),
     "one-hot with ids": (table([["Receipt", *GOODS], *beside(range(30), FLAGS)]), "each item", ()),
@@ -149,6 +154,16 @@ def test_a_delimiter_that_starts_late_is_named(opening, later, line):
     with pytest.raises(InputError, match=f"line {line}: .* seems to part the items"):
         mine(text(content))
     assert advised(partial(text, content))[0][-1] == set(re.findall(r"\w", later))
+
+
+def test_numbers_beside_words_and_more_numbers():
+    with pytest.raises(InputError, match=r"column 1 holds numbers.*transaction=1"):
+        mine(text(table(((i, x[-3:], 1) for i, x in LONG), " ")))
+
+
+def test_a_first_row_with_1_and_2_is_no_header():
+    rows = [(1, f"thing {chr(97 + row % 26)}{chr(97 + row // 26)}", 2) for row in range(50)]
+    assert mine(text(table(rows), item=2, format="basket")).transactions == 50
 
 
 def test_a_late_mark_in_a_label_is_no_delimiter():
@@ -251,6 +266,18 @@ def test_blank_lines_and_the_summary():
     assert transactions(text("a,b\n\nb\n", keep_blank=True)) == sets("a b", "", "b")
 
 
+def test_a_result_says_how_its_input_was_read():
+    with Miner() as miner:
+        for content in ("a b\n\nc\n", "a\n\n\nb c\n"):
+            miner.update(text(content))
+        result = miner.top()
+    reading = "read as whitespace-separated baskets, 3 blank lines skipped"
+    assert result.reading == pickle.loads(pickle.dumps(result)).reading == reading
+    assert reading in repr(result)
+    assert reading in result._repr_html_()
+    assert mine([["a"]]).reading == ""
+
+
 def test_bad_one_hot_rows():
     content = "a,b\n1,0\n0,0\n1\n1,2x\n0,1\n"
     with pytest.raises(InputError, match="line 4: the row is cut short, with 1 of 2 cells"):
@@ -346,7 +373,7 @@ def test_rows_padded_with_a_word_for_nothing():
         ("@relation r\n@attribute a {t}\n", "ARFF file is cut short"),
         ("```csv\na,b\n```\n", "Markdown"),
         ('[\n  ["a"]\n]\n', "JSON array"),
-        ("PK\x03\x04", "spreadsheet"),
+        ("PK\x03\x04", "zip archive is cut short"),
     ],
     ids=range(6),
 )

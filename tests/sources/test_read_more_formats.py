@@ -1,5 +1,8 @@
 """Attributes, counts, ARFF, zip archives, long delimiters and matrices."""
 
+import io
+import zipfile
+
 import pytest
 from reading import sets, text, transactions
 
@@ -82,6 +85,25 @@ def test_numbers_and_flags_in_arff():
     with pytest.raises(InputError, match="format='onehot'"):
         mine(text(counts))
     assert transactions(text(counts, format="onehot")) == sets("a", "b")
+
+
+def zipped(files):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def test_a_zip_of_one_file(tmp_path):
+    packed = zipped({"d/": "", "d/a.txt": "a b\nc\n" * 99, "__MACOSX/d/._a.txt": "x"})
+    (tmp_path / "a.zip").write_bytes(packed)
+    assert transactions(tmp_path / "a.zip") == transactions(text(packed)) == sets("a b", "c") * 99
+    with pytest.raises(InputError, match=r"holds 2 files.*'a', 'b'"):
+        mine(text(zipped({"a": "x", "b": "y"})))
+    place = packed.index(b"d/a.txt") + 9
+    for bad in (packed[:-30], packed[:place] + b"\xff\xff" + packed[place + 2 :]):
+        with pytest.raises(InputError, match="cut short or damaged"):
+            mine(text(bad))
 
 
 @pytest.mark.parametrize("delimiter", ["::", "|~|", "\uff0c", "->"])

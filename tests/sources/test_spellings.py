@@ -1,6 +1,5 @@
 """Labels that look alike: Unicode forms, no-break spaces, letter case and spacing."""
 
-import pickle
 import sys
 import unicodedata
 
@@ -10,7 +9,7 @@ from reading import held, sets, text, transactions
 from htkrimp import Miner, mine
 from htkrimp.core.binding import lib
 from htkrimp.core.spelling import composed
-from htkrimp.stream import scanning
+from htkrimp.model.engines import Engine
 
 ONE, TWO = "caf\xe9", "cafe\u0301"
 ROUTES = {
@@ -70,15 +69,19 @@ def test_a_first_fraction_in_text_that_was_composed():
 
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("max_gap", [None, 2])
-def test_new_text_meets_stored_labels_in_their_old_form(monkeypatch, threads, max_gap):
-    monkeypatch.setattr(scanning, "THREADS_FROM", 0)
-    monkeypatch.setattr(scanning, "LARGEST_BLOCK", 1 << 15)
-    with Miner(max_gap, threads=threads) as old:
-        old.update([[TWO, "oat\xa0milk"]] * 5)
-        miner = pickle.loads(pickle.dumps(old))
-    with miner:
+def test_new_text_meets_stored_labels_in_their_old_form(threads, max_gap):
+    engine = Engine(scan_threads_from=0, largest_block=1 << 15)
+    with Miner(max_gap, threads=threads, algorithm=engine) as miner:
+        miner.update([[TWO, "oat\xa0milk"]] * 5)
         miner.update(text(f"{ONE},oat milk\n{TWO},oat\xa0milk\n" * 5000, format="basket"))
         assert miner.top(3)[2] == ((TWO, "oat\xa0milk"), 10_005, 1)
+
+
+def test_a_released_state_gets_no_second_form(released):
+    with Miner.load(released / "odd-labels.htk") as miner:
+        before = miner.explain(["no\xa0break"]).support
+        miner.update(text("no\xa0break,jam\nno break\n"))
+        assert miner.explain(["no\xa0break"]).support == before + 2
 
 
 def test_a_state_with_both_forms_keeps_both():
@@ -86,6 +89,23 @@ def test_a_state_with_both_forms_keeps_both():
         miner.update([[TWO], [ONE]])
         miner.update(text(f"{TWO}\n"))
         assert held(miner) == sets(TWO, ONE, ONE)
+
+
+def test_twins_are_named_and_can_be_folded():
+    content = "Oat Milk,jam,Tea\noat  milk,JAM,jam\n\xc9clair\n\xe9clair\n"
+    assert mine(source := text(content))[0] == (("jam",), 2, 2)
+    assert source.summary().endswith(
+        "'JAM' and 'jam' differ only in case or spacing, as do 2 more sets of labels"
+        " (fold=True merges them)"
+    )
+    source = text(content, fold=True)
+    assert transactions(source) == [
+        {"oat milk", "jam", "tea"},
+        {"oat milk", "jam"},
+        *sets("éclair") * 2,
+    ]
+    assert "differ" not in source.summary()
+    assert "differ" not in mine(text("Milk,Jam\ntea\n")).reading
 
 
 def test_folding_leaves_times_and_headers_alone():

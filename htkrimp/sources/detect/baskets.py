@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from ...model.errors import InputError, advice
 from ..columns import Chosen, are_moments, are_numbers
@@ -10,11 +10,10 @@ from ..options import WHITESPACE, separator_name
 from .grid import Grid
 from .plain import EPOCH_DIGITS
 from .preview import Preview
-from .sample import ENOUGH_ROWS, FEW_ROWS
+from .sample import ENOUGH_ROWS, FEW_ROWS, columns_of
 
 _SYSLOG_TIME = r"[A-Z][a-z][a-z] \d\d? \d\d:\d\d:\d\d"
 _DATES, _RISES = "holds dates or times", "counts upward, like an id or a time"
-_NUMBERS = "holds numbers, while the items are words"
 
 
 def _counts_upward(column: Sequence[str], items: Collection[str]) -> bool:
@@ -26,8 +25,9 @@ def _counts_upward(column: Sequence[str], items: Collection[str]) -> bool:
     if len(column) < (ENOUGH_ROWS if any(map(fits, items)) else FEW_ROWS):
         return False
     numbers = [int(cell[len(stem) :]) for cell in column if fits(cell)]
-    times = len(column[0]) >= EPOCH_DIGITS and len(set(numbers)) >= FEW_ROWS  # these may be equal
-    return len(numbers) == len(column) and all(a + (not times) <= b for a, b in pairwise(numbers))
+    # Times may be equal, and so may the codes of rows that belong together.
+    ties = (stem or len(column[0]) >= EPOCH_DIGITS) and len(set(numbers)) >= FEW_ROWS
+    return len(numbers) == len(column) and all(a + (not ties) <= b for a, b in pairwise(numbers))
 
 
 def _doubt(grid: Grid, place: int, others: Sequence[int]) -> str | None:
@@ -46,7 +46,7 @@ def _doubt(grid: Grid, place: int, others: Sequence[int]) -> str | None:
     baskets = [[row[other] for other in others if other < len(row) and row[other]] for row in rows]
     if not (items := set().union(*baskets)):
         return None
-    if not before and _counts_upward(column, items):
+    if not before and _counts_upward([cell.removesuffix(":") for cell in column], items):
         return _RISES
     if len(set(column)) < 2 or not are_numbers(column):
         return None
@@ -54,10 +54,12 @@ def _doubt(grid: Grid, place: int, others: Sequence[int]) -> str | None:
         return "holds the number of items in each row"
     # Typed samples mix words and numbers freely, and those are parted by spaces.
     typed = grid.delimiter == WHITESPACE and not grid.names
-    last = {basket[-1] for basket in baskets if basket}
-    words = len(last) > max(1, 10 * sum(are_numbers([cell]) for cell in last))
+    labels = (
+        set().union(*(cells for cells in columns_of(grid.rows) if not are_numbers(cells))) & items
+    )
+    words = len(labels) > max(1, 10 * sum(are_numbers([cell]) for cell in labels))
     if words and len(column) >= (ENOUGH_ROWS if typed else FEW_ROWS) and not (typed and before):
-        return _NUMBERS
+        return "holds numbers, while the items are words"
     return None
 
 
@@ -109,8 +111,9 @@ def check_baskets(grid: Grid, table: Preview, chosen: Chosen) -> None:
         ways.append(f"{advice(time=table.called(times), **skip)} if it is the time")
     elif doubts == {0: _RISES} and are_numbers(table.column(0)):
         ways.append(f"{advice(format='pami')} if it is the time")
-    elif doubts[first] == _NUMBERS and not chosen.transaction:
-        ways.append(f"{advice(transaction=table.called([first]))} if rows share it as their id")
+    runs = [cell for cell, _ in groupby(table.column(first))]
+    if doubts[first] != _DATES and 1 < len(set(runs)) == len(runs) < len(table.rows):
+        ways.insert(0, f"{advice(transaction=table.called([first]))} if rows share it as an id")
     raise InputError(
         f"column {table.called([first])!r} {doubts[first]}: give {', '.join(ways)},"
         f" or {advice(format='basket')} if it does hold items",

@@ -39,8 +39,9 @@ def guess_delimiter(sample: Sample, options: Options, earlier: str | None) -> st
     either = [WHITESPACE, best]
     words = text.split()
     numbers = sum(map(str.isdigit, words)) > 0.9 * len(words)
-    if len(lines) >= FEW_ROWS and all("::" in line for line in lines) and not options.format:
-        either = ["::", best if parted else WHITESPACE]
+    unusual = [mark for mark in ("::", "~", "\x01") if all(mark in line for line in lines)]
+    if unusual and len(lines) >= FEW_ROWS and not options.format:
+        either = [unusual[0], best if parted else WHITESPACE]
     elif options.item_separator and not parted and not options.columns and options.format != "pami":
         return options.item_separator
     elif not parted and row_with_names(sample.rows("\t"), options) is not None:  # a lone column

@@ -1,7 +1,10 @@
 """Whether a text opens with a header, or a title. Only the shape of the rows tells."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
+from math import inf
 
 from ..columns import are_moments, are_numbers, is_place, places_named
 from ..options import Options
@@ -52,13 +55,15 @@ def _is_header(row: SampleRow, below: Sequence[SampleRow]) -> bool | None:
         return True
     seen = set().union(*(other.cells for other in body))
     fits = len(cells) > 1 and fit(body, len(cells))
-    if stem is not None and all(len(other.cells) <= len(cells) for other in body):
-        alike = sum(cell.startswith(stem) and cell[len(stem) :].isdigit() for cell in seen)
-        if not alike if stem else not cells[0] or 2 * alike < len(seen):
-            return True
-        if cells[0] == "0" and fits and len(body) >= ENOUGH_ROWS:  # pandas' header, or a basket
-            return None
     columns = columns_of(body)
+    if stem is not None and all(len(other.cells) <= len(cells) for other in body):
+        below_numbers = (held for name, held in zip(cells, columns, strict=False) if name.isdigit())
+        alike = seen if stem else chain.from_iterable(below_numbers)
+        found = [cell.startswith(stem) and cell[len(stem) :].isdigit() for cell in alike]
+        if not cells[0] or (not any(found) if stem else 2 * sum(found) < len(found)):
+            return True
+        if cells[0] == "0" and all(map(str.isdigit, cells)) and fits and len(body) >= ENOUGH_ROWS:
+            return None  # pandas' header, or a basket
     if any(cell in column for cell, column in zip(cells, columns, strict=False) if cell):
         return False
     # A word above numbers, dates or codes.
@@ -71,11 +76,9 @@ def _is_header(row: SampleRow, below: Sequence[SampleRow]) -> bool | None:
         return len(body) > 1 or None
     if not seen.isdisjoint(filter(None, cells)):
         return False
-    # Nothing tells a lone `Items` from a basket. The word is reason to ask, not to drop it.
-    lone = len(cells) == 1 and re.fullmatch(
-        r"(?i)\D*(item|product|basket|transaction)\D*", cells[0]
-    )
-    return None if lone or (any(differs[:1]) and len(body) >= FEW_ROWS) else False
+    # A word such as `Items` is reason to ask, never to drop the row.
+    named = re.fullmatch(r"(?i)\D*(item|product|basket|transaction)\D*", " ".join(cells))
+    return None if named or (any(differs[:1]) and len(body) >= FEW_ROWS) else False
 
 
 def _title_rows(rows: Sequence[SampleRow]) -> int:
@@ -92,16 +95,18 @@ def _title_rows(rows: Sequence[SampleRow]) -> int:
     return breaks[0] * (phrases and set(above).isdisjoint(below) and len(set(below)) < len(below))
 
 
-def _stands_out(rows: Sequence[SampleRow]) -> bool | None:
-    """Whether the first row has none of the values that recur below it. None if few recur."""
+def _chance_of_first(rows: Sequence[SampleRow], by_column: bool) -> float:
+    """That a row of data is as new as the first. A share of values occurs just once, and about
+    that share of a further row's is unseen."""
     cells, columns = rows[0].cells, columns_of(rows[1:])
-    if len(cells) < 2 or not columns or not fit(rows[1:], len(cells)):
-        return False
+    if not by_column:
+        columns = [list(chain.from_iterable(columns))] * len(cells)
+    chance = 1.0
     for cell, column in zip(cells, columns, strict=False):
         if cell in column or are_numbers([cell]) or are_moments([cell]):
-            return False
-    full = [column for column in columns if len(column) >= max(ENOUGH_ROWS, 0.9 * len(rows))]
-    return any(3 * len(set(column)) <= len(column) for column in full[1:]) or None
+            return inf
+        chance *= (list(Counter(column).values()).count(1) + 1) / (len(column) + 1)
+    return chance
 
 
 def find_header(rows: Sequence[SampleRow], options: Options) -> tuple[int | None, int]:
@@ -125,13 +130,16 @@ def find_header(rows: Sequence[SampleRow], options: Options) -> tuple[int | None
         if not (narrow or set_apart) or (recurs and all(row.cells)):
             break
     attributes = options.format == "attributes"
-    verdict = _stands_out(rows[index:])
-    if verdict and (attributes or options.header):
+    width = len(rows[index].cells)
+    fits = width > 1 and fit(rows[index + 1 :], width)
+    tabular = fits and bool(attributes or options.item or options.transaction)
+    chance = _chance_of_first(rows[index:], by_column=tabular)
+    if chance < (0.01 if tabular else 0.001) and (attributes or options.header):
         return index, 0
     headed = options.header or options.format == "onehot" or (options.format == "pami" and unsure)
     if headed or not all(map(is_place, options.columns)):
         return max(unsure - 1, 0), 0
     if options.skip_rows is None and (unsure := _title_rows(rows) or unsure):
         return None, unsure
-    tabular = attributes or options.item or options.transaction
-    return None, max(index, 1) if verdict or (verdict is None and tabular) else index * attributes
+    doubtful = chance <= 1 if tabular else chance < 0.001 and (fits or not options.format)
+    return None, max(index, 1) if doubtful else index * attributes

@@ -233,20 +233,23 @@ def open_input(
             if live:
                 input.make_live(live.waits, live.has_paused)
             input.path = path if size else None
-            input = _decoded(_unpacked(input), encoding)
+            input = _decoded(_unpacked(input, stack), encoding)
         if input.peek(3) == codecs.BOM_UTF8:
             input.skip(3)
         yield input
 
 
-def _unpacked(input: Input) -> Input:
+def _unpacked(input: Input, stack: ExitStack) -> Input:
     head = input.peek(HEAD)
     if kind := compression_of(head):
         return Input.of_chunks(input.name, decompress(kind, input.read, input.name))
     if not head and input.name.endswith(ENDINGS):
         raise InputError("the compressed file is cut short: it is empty", input.name)
     if head.startswith(b"PK\x03\x04") and not input.is_workbook:
-        raise InputError("this is a zip archive: unpack it", input.name)
+        from .archive import only_member
+
+        name, chunks = stack.enter_context(only_member(input.read, input.name))
+        return Input.of_chunks(f"{input.name}/{name}", chunks)
     return input
 
 
