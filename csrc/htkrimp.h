@@ -36,6 +36,7 @@ extern "C" {
 #include "api/span.h"
 #include "api/search.h"
 #include "api/count.h"
+#include "api/rules.h"
 #include "api/rhythm.h"
 #include "api/order.h"
 #include "api/watch.h"

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 from . import released
-from .calls import mine, overdue, periods, spells
+from .calls import mine, overdue, periods, rules, spells
 from .miner import Miner
 from .model.errors import InputError
-from .model.rows import Itemset, Overdue, Periodic, Recurring, Spell
+from .model.rows import Itemset, Overdue, Periodic, Recurring, Rule, Spell
 from .output.results import Level, Result, Stats
 from .search.explaining import Absence, Explanation
 from .sources import read
@@ -29,12 +29,14 @@ __all__ = [
     "Periodic",
     "Recurring",
     "Result",
+    "Rule",
     "Spell",
     "Stats",
     "mine",
     "overdue",
     "periods",
     "read",
+    "rules",
     "spells",
 ]
 

@@ -6,12 +6,13 @@ from typing import Any, Unpack
 
 from .model.keywords import Function, takes
 from .model.parameters import AmountLike
-from .model.rows import Itemset, Overdue, Periodic, Recurring
+from .model.rows import Itemset, Overdue, Periodic, Recurring, Rule
 from .model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
 from .output.results import Result
 from .search.overdue import OVERDUE, OverdueKeywords
 from .search.periods import PERIODS, PeriodsKeywords
 from .search.question import Answer, Question
+from .search.rules import RULES, RulesKeywords
 from .search.spells import SPELLS, SpellsKeywords
 from .search.top import TOP, TopKeywords
 from .search.view import LocalView
@@ -33,6 +34,7 @@ def _asks(question: Question[Any]) -> Callable[[Function], Function]:
 def _ask_once(question: Question[Answer], source: Any, timed: bool, **given: Any) -> Answer:
     query = question.parse(**given)  # before a long read, not after it
     stream = Stream(Settings.parse(**question.settings(given)), Resources.parse(**given))
+    question.check(query, stream.settings)
     with closing(Guard(stream)) as guard:
         feed(guard, as_source(source, timed))
         with guard:
@@ -120,3 +122,24 @@ def overdue(
     The limit is `max_gap`: a gap, or so many of each one's own periods, by default "3x".
     """
     return _ask_once(OVERDUE, source, timed, k=k, max_gap=max_gap, **keywords)
+
+
+class RulesCallKeywords(RulesKeywords, MinerKeywords, total=False):
+    pass
+
+
+@_asks(RULES)
+def rules(
+    source: Any,
+    k: int | None = 10,
+    max_gap: AmountLike | None = None,
+    *,
+    timed: bool = False,
+    **keywords: Unpack[RulesCallKeywords],
+) -> Result[Rule]:
+    """The k best rules X → Y whose items together never stay away longer than `max_gap`.
+
+    >>> rules([["tea", "milk"], ["tea", "milk"], ["milk"], ["jam"]], k=1)[0][:3]
+    (('tea',), ('milk',), 2)
+    """
+    return _ask_once(RULES, source, timed, k=k, max_gap=max_gap, **keywords)

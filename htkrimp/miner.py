@@ -8,7 +8,7 @@ from .model.errors import advice
 from .model.keywords import takes
 from .model.parameters import AmountLike, format_amount
 from .model.query import Items, parse_labels
-from .model.rows import Itemset, Overdue, Periodic, Recurring
+from .model.rows import Itemset, Overdue, Periodic, Recurring, Rule
 from .model.settings import (
     RESOURCES,
     SETTINGS,
@@ -24,6 +24,7 @@ from .search.matching import spellings
 from .search.overdue import OVERDUE, OverdueKeywords
 from .search.periods import PERIODS, PeriodsKeywords
 from .search.question import Answer, Question
+from .search.rules import RULES, RulesKeywords
 from .search.spells import SPELLS, SpellsKeywords
 from .search.top import TOP, TopKeywords
 from .search.view import LocalView
@@ -134,6 +135,17 @@ class Miner:
         larger than the miner's if that is absolute.
         """
         return self._ask(TOP, k=k, max_gap=max_gap, **keywords)
+
+    @takes(RULES.keywords)
+    def rules(
+        self,
+        k: int | None = 10,
+        *,
+        max_gap: AmountLike | None = None,
+        **keywords: Unpack[RulesKeywords],
+    ) -> Result[Rule]:
+        """The k best rules X → Y whose items are regular together."""
+        return self._ask(RULES, k=k, max_gap=max_gap, **keywords)
 
     @takes(SPELLS.keywords)
     def spells(

@@ -1,13 +1,20 @@
 """The commands, with what their help says."""
 
 from argparse import Namespace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
+from ..miner import Miner
+from ..model.rows import Rule
+from ..output.results import Result
+from ..search.rules import RULES
 from ..search.spells import SPELLS
 from ..search.top import TOP
-from .jobs import ExplainJob, Job, ListingJob
+from .jobs import Answer, ExplainJob, Job, ListingJob
 from .rhythms import OverdueJob, PeriodsJob
 from .watch_job import WatchJob
+
+if TYPE_CHECKING:
+    from ..plot.picture import Picture
 
 
 class Command(NamedTuple):
@@ -30,6 +37,15 @@ class SpellsJob(MineJob):
     question, method = SPELLS, "spells"
 
 
+class RulesJob(MineJob):
+    question, method, noun = RULES, "rules", "rule"
+
+    def picture(self, miner: Miner, answer: Answer) -> "Picture":
+        from ..plot import RuleChart
+
+        return RuleChart(cast(Result[Rule], answer.itemsets))
+
+
 COMMANDS = {
     "mine": Command(
         MineJob,
@@ -50,6 +66,16 @@ COMMANDS = {
         """\
   htkrimp explain baskets.txt --items milk bread --max-gap 6%
   htkrimp explain baskets.txt --items milk --gaps 10 --output-format jsonl""",
+    ),
+    "rules": Command(
+        RulesJob,
+        "List the rules X -> Y that hold all through, and are not chance.",
+        "FILE... [-k K] [--max-gap GAP] [options]",
+        """\
+  htkrimp rules baskets.txt -k 20 --min-confidence 30%
+  htkrimp rules sales.csv --transaction Invoice --item Product --time Date \\
+      --skip-idle 1d --max-gap 6d --rank lift --plot rules.png
+  htkrimp rules baskets.txt --consequent milk --column leverage""",
     ),
     "spells": Command(
         SpellsJob,

@@ -1,5 +1,6 @@
 """What a command does: it checks its arguments, feeds a miner, asks it, and reports."""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Hashable
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
 from ..miner import Miner
 from ..model.errors import spelling
 from ..model.keywords import Keywords
+from ..model.regularity import RegularKeywords
 from ..model.settings import MAX_GAP, RESOURCES, SETTINGS, Resources, Settings
 from ..output.display import plural, show_label, unmatched_note
 from ..output.exports import FORMATS, choose_format
@@ -26,6 +28,7 @@ from .messages import AS_FLAGS, UsageError, flag_for, tell
 from .outputs import check_targets, deliver
 
 if TYPE_CHECKING:
+    from ..plot.picture import Picture
     from .state import State
 
 _QUERY_GAP = Keywords(
@@ -103,6 +106,10 @@ class Job:
         self.new_settings = self.question.settings(keywords)
         # A state keeps the rows that are held for its next run. Without one, the reader is quicker.
         (keywords if given.state else self.new_settings).pop("reorder", None)
+        resuming = given.state and os.path.exists(given.state)
+        for name in RegularKeywords.__annotations__ if resuming else ():
+            if name in self.question.keywords:  # so it is the query's alone
+                self.new_settings.pop(name, None)
         self.settings = Settings.parse(**self.new_settings | {"history": keywords.get("history")})
         self.resources = RESOURCES.pick(keywords)
         self.resources.setdefault("progress", _on_terminal() and not given.quiet)
@@ -113,6 +120,8 @@ class Job:
             self.keywords["max_gap"] = keywords.get(self.gap_flag)
         with self._spelling():
             self.query = self.question.parse(**self.keywords)
+        if not resuming:
+            self.question.check(self.query, self.settings)
         self.output_format = choose_format(given.output_format, given.output)
         if self.output_format not in self.formats:
             raise UsageError(
@@ -173,14 +182,16 @@ class Job:
         if wanted and isinstance(answer.itemsets, Result) and given.stats:
             tell(*reports.stats_lines(answer.itemsets.stats))
 
-    def _plot(self, miner: Miner, answer: Answer) -> None:
+    def picture(self, miner: Miner, answer: Answer) -> "Picture":
         from ..plot import Timeline
 
-        given = self.arguments
-        timeline = Timeline(miner, answer.itemsets, end=self.query.end, names=self.query.names)
-        if not given.state:
+        return Timeline(miner, answer.itemsets, end=self.query.end, names=self.query.names)
+
+    def _plot(self, miner: Miner, answer: Answer) -> None:
+        picture = self.picture(miner, answer)
+        if not self.arguments.state:
             miner.close()  # matplotlib needs the memory
-        timeline.save(given.plot)
+        picture.save(self.arguments.plot)
 
     def _summarize(self, summary: str, advice: str) -> None:
         if advice and _on_terminal():

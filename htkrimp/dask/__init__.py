@@ -12,21 +12,22 @@ except ImportError as error:
         'a cluster needs Dask: run `pip install ".[dask]"` in htkrimp\'s folder'
     ) from error
 
-from ..calls import MineKeywords
+from ..calls import MineKeywords, RulesCallKeywords
 from ..model.keywords import takes
 from ..model.parameters import AmountLike, parse_count
 from ..model.query import Items, Query
-from ..model.rows import Itemset
+from ..model.rows import Itemset, Rule
 from ..model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
 from ..output.results import Result
 from ..search.explaining import EXPLAIN, ExplainKeywords, Explanation
 from ..search.question import Answer, Question
+from ..search.rules import RULES, RulesKeywords
 from ..search.top import TOP, TopKeywords
 from ..sources import Source, as_source
 from .placement import Placement
 from .view import ShardedView
 
-__all__ = ["ShardedMiner", "mine"]
+__all__ = ["ShardedMiner", "mine", "rules"]
 
 
 def _pieces(sources: Any, timed: bool) -> list[Any]:
@@ -113,6 +114,17 @@ class ShardedMiner:
         """The k best regular itemsets of the whole stream, as in `Miner.top`."""
         return self.ask(TOP, TOP.parse(k=k, max_gap=max_gap, **keywords))
 
+    @takes(RULES.keywords)
+    def rules(
+        self,
+        k: int | None = 10,
+        *,
+        max_gap: AmountLike | None = None,
+        **keywords: Unpack[RulesKeywords],
+    ) -> Result[Rule]:
+        """The k best rules of the whole stream, as in `Miner.rules`."""
+        return self.ask(RULES, RULES.parse(k=k, max_gap=max_gap, **keywords))
+
     @takes(EXPLAIN.keywords)
     def explain(
         self,
@@ -145,6 +157,7 @@ def _ask_once(
 ) -> Answer:
     query = question.parse(**given)  # before a long read, not after it
     keywords = question.settings(given) | RESOURCES.pick(given)
+    question.check(query, Settings.parse(**keywords))
     with ShardedMiner(sources, client=client, shards=shards, timed=timed, **keywords) as miner:
         return miner.ask(question, query)
 
@@ -162,3 +175,18 @@ def mine(
 ) -> Result[Itemset]:
     """`htkrimp.mine` on a cluster. `sources`, `client` and `shards` are as in `ShardedMiner`."""
     return _ask_once(TOP, sources, client, shards, timed, k=k, max_gap=max_gap, **keywords)
+
+
+@takes(RULES.keywords, SETTINGS, RESOURCES)
+def rules(
+    sources: Any,
+    k: int | None = 10,
+    max_gap: AmountLike | None = None,
+    *,
+    client: Client | None = None,
+    shards: int | None = None,
+    timed: bool = False,
+    **keywords: Unpack[RulesCallKeywords],
+) -> Result[Rule]:
+    """`htkrimp.rules` on a cluster. `sources`, `client` and `shards` are as in `ShardedMiner`."""
+    return _ask_once(RULES, sources, client, shards, timed, k=k, max_gap=max_gap, **keywords)

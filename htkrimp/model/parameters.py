@@ -177,6 +177,14 @@ def parse_fraction(value: object, name: str) -> Share:
     return amount
 
 
+def parse_ratio(value: object, name: str) -> Share:
+    """Any number from 0 up, as the decimal that it is written as."""
+    parts = _split_number(str(value))
+    if not parts or parts[2]:
+        raise OptionError(name, f"must be a number from 0 up, such as 1.5, not {value!r}")
+    return Share(*parts[:2])
+
+
 def parse_size(value: object, name: str) -> int:
     """Bytes, from a number of them or text such as "256MB" or "1.5GiB"."""
     if not isinstance(value, str):

@@ -46,3 +46,14 @@ class Periodic(NamedTuple):
     period: Gap
     steadiness: float
     last_seen: Time
+
+
+class Rule(NamedTuple):
+    """Transactions with the antecedent tend to hold the consequent. The figures are of both."""
+
+    antecedent: tuple[Any, ...]
+    consequent: tuple[Any, ...]
+    support: int
+    regularity: Gap
+    confidence: float
+    lift: float

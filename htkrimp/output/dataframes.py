@@ -26,13 +26,6 @@ def to_pandas(table: Table) -> Any:
     return pandas.DataFrame({name: _series(pandas, table, c) for name, c in table.columns.items()})
 
 
-def to_mlxtend(table: Table, transactions: int) -> Any:
-    frame = to_pandas(table)
-    frame["support"] /= max(transactions, 1)
-    frame.insert(1, "itemsets", frame.pop("items").map(frozenset))
-    return frame
-
-
 def to_html(table: Table, shown: int, notes: list[str]) -> str:
     table = table.for_people()
     columns = table.columns.values()

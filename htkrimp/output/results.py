@@ -1,6 +1,7 @@
 """What a query returns."""
 
 import os
+import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, starmap
@@ -65,6 +66,8 @@ class Result(Sequence[Row]):
     """How the input was read, and what was skipped. Empty for Python's own objects."""
     terms: Mapping[str, Any] = {}
     """The query's keywords that say what is regular, for `explain(items, **result.terms)`."""
+    has_subsets = True
+    """Whether the query keeps all subsets of an itemset that it keeps."""
     more = False
     """For `periods` and `overdue`: whether k left some out."""
 
@@ -77,6 +80,7 @@ class Result(Sequence[Row]):
         stats: Stats,
         terms: Mapping[str, Any] = {},
         shortfall: Shortfall | Callable[[], Shortfall] | None = None,
+        has_subsets: bool = True,
         more: bool = False,
     ) -> None:
         """A shortfall that is a function is worked out only if someone asks why."""
@@ -86,7 +90,7 @@ class Result(Sequence[Row]):
         self.max_gap = max_gap
         """The gap as it was resolved, a limit in periods such as "3x", or None."""
         self.stats = stats
-        self.more = more
+        self.has_subsets, self.more = has_subsets, more
         self.terms = terms
         self._shortfall = shortfall
 
@@ -203,14 +207,18 @@ class Result(Sequence[Row]):
         return arrow.to_arrow(self._table.with_columns(columns))
 
     def to_mlxtend(self) -> Any:
-        """A DataFrame for mlxtend's `association_rules`: `support` as a share, and `itemsets`.
+        """Rules as `association_rules` gives them, or itemsets as it takes them."""
+        from . import mlxtend
 
-        Rules need the support of every subset, which a result has unless it was asked for with
-        `min_length`, `include` or `closed`.
-        """
-        from . import dataframes
-
-        return dataframes.to_mlxtend(self._table, self.transactions)
+        if "antecedent" in self._table.columns:
+            return mlxtend.rule_frame(self._table, self.transactions)
+        if not self.has_subsets:
+            warnings.warn(
+                "association_rules needs every subset of an itemset, and this query leaves some"
+                " out: for rules, call htkrimp.rules(...).to_mlxtend()",
+                stacklevel=2,
+            )
+        return mlxtend.itemset_frame(self._table, self.transactions)
 
     # ---- Showing ----
 

@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from ..model.keywords import Keywords
 from ..model.names import merged
 from ..model.query import Query
-from ..model.settings import SETTINGS
+from ..model.settings import SETTINGS, Settings
 from ..output.results import Result
 from .matching import match_labels
 from .view import StreamView
@@ -21,12 +21,15 @@ class Question(NamedTuple, Generic[Answer]):
     """Checks and completes a query, before any data is read."""
     settings: Callable[[Mapping[str, Any]], dict[str, Any]] = SETTINGS.pick
     """Of the keywords of a single call, the settings of a miner that can answer it."""
+    check: Callable[[Query, Settings], None] = lambda query, settings: None
+    """Refuses what a miner with these settings could not answer, whatever its data."""
 
     def parse(self, **given: Any) -> Query:
         """Takes those of the keywords that are this question's."""
         return self.prepare(Query.parse(self.keywords, given), given)
 
     def ask(self, view: StreamView, query: Query) -> Answer:
+        self.check(query, view.settings)
         query = query.under(view.settings)._replace(names=merged(view.names, query.names))
         query, unmatched = match_labels(view, query, self.keywords)
         answer = self.answer(view, query)

@@ -142,5 +142,6 @@ def result_of(view: StreamView, query: Query, found: Found, table: Table) -> Res
         max_gap=gap_of(view, query, extent),
         stats=found.stats,
         terms=query.terms,
+        has_subsets=query.items_are_answers,
         shortfall=shortfall,
     )

@@ -12,7 +12,7 @@ from ..model.parameters import count_option, parse_fraction
 from ..model.query import NO_LENGTH_LIMIT, K, Query
 from ..model.regularity import TOLERANCES, IdleKeywords, SpellKeywords, SpellLimits
 from ..model.rows import Recurring, Spell
-from ..model.settings import MAX_GAP, SETTINGS
+from ..model.settings import MAX_GAP, SETTINGS, Settings
 from ..output.columns import Column, Figures, Nested, Table
 from ..output.results import Result
 from .question import Question
@@ -39,15 +39,14 @@ def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
 
 
 def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
-    _need_gap(given.get("max_gap") or given.get("state"))
     for name in TOLERANCES:
         if given.get(name) is not None:
             raise OptionError(name, "does not apply to spells, which any lapse ends")
     return SETTINGS.pick(given) | {"history": True}
 
 
-def _need_gap(gap: object) -> None:
-    if gap is None:
+def _check(query: Query, settings: Settings) -> None:
+    if not (query.max_gap or settings.max_gap):
         raise OptionError("max_gap", "is needed: a spell ends at a gap that is longer")
 
 
@@ -74,7 +73,6 @@ def _columns(view: StreamView, found: Found) -> dict[str, Column]:
 
 
 def _answer(view: StreamView, query: Query) -> Result[Any]:
-    _need_gap(query.max_gap or view.settings.max_gap)
     found = find(view, query)
     usual = found.table(view.clock)
     whole = found.answers._replace(supports=found.answers.measures[OCCURRENCES])
@@ -90,5 +88,9 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
 _LENGTH = count_option("the most items in an itemset; default: 1", 1, most=NO_LENGTH_LIMIT)
 _GAP = MAX_GAP._replace(help="the longest gap inside a spell: transactions, a share or a duration")
 SPELLS = Question(
-    Keywords(SpellsKeywords, k=K, max_gap=_GAP, max_length=_LENGTH), _answer, _prepare, _settings
+    Keywords(SpellsKeywords, k=K, max_gap=_GAP, max_length=_LENGTH),
+    _answer,
+    _prepare,
+    _settings,
+    _check,
 )

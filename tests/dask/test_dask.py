@@ -106,6 +106,14 @@ def test_the_ways_to_be_regular_and_explain(client, seed):
             assert miner.explain(items, **detail) == local.explain(items, **detail)
 
 
+@pytest.mark.parametrize("asked", [{"rank": "lift"}, {"consequent": ["b"], "max_length": None}])
+def test_rules(client, asked):
+    rng = random.Random(3)
+    rows, asked = baskets(rng, 80, "abcdef"), asked | {"slack": 4, "min_lift": 0}
+    result = htkrimp.dask.rules(bag_of(*cut(rng, rows, 4)), 12, 5, client=client, **asked)
+    assert len(result) > 5 and result == htkrimp.rules(rows, 12, 5, **asked)
+
+
 def test_a_count_that_a_shard_stopped_keeping_is_not_reported(client):
     bag = bag_of([["a", "b"]] * 10, [["a"]] * 300_000 + [["a", "b"]] * 10)
     result = mine(bag, 5, 5, client=client, algorithm=Engine(keep_share=0))

@@ -4,55 +4,23 @@ A row is drawn from counts in a fixed number of stretches, so a picture of 100 m
 transactions takes no more memory or ink than one of a thousand.
 """
 
-import io
-import os
-import warnings
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from importlib.util import find_spec
 from math import nan
 from typing import Any, NamedTuple
 
-from .miner import Miner
-from .model.clock import Time
-from .model.errors import OptionError
-from .model.names import Names, names_of, parse_names, told_apart
-from .model.parameters import parse_count
-from .model.query import parse_labels
-from .model.rows import Spell
-from .output.display import plural, show_items, show_length, show_share
-from .search.explaining import MOST_GAPS, Absence, Explanation
-from .util.files import atomic_write
+from ..miner import Miner
+from ..model.clock import Time
+from ..model.names import Names, names_of, parse_names, told_apart
+from ..model.query import parse_labels
+from ..model.rows import Spell
+from ..output.display import show_items, show_length, show_share
+from ..search.explaining import MOST_GAPS, Absence, Explanation
+from .picture import DARK, LIGHT, NOTE, Picture, label_rows, shortened
 
-PICTURE_FORMATS = ("png", "svg", "pdf")
 ROWS = 30
-MOST_ROWS = 500
 BINS = 500
-NAME_LENGTH = 48
-PRESENT = ["#a9cbe8", "#0b3a66"]
-GAP = "#e8890c"
-LAPSE = "#c92a2a"
-NOTE = "#555555"
-SPELL = "#2b8a3e"
-IDLE = "#dedede"
-
-
-def _need_matplotlib() -> None:
-    if find_spec("matplotlib") is None:
-        raise ImportError(
-            'a plot needs matplotlib: run `pip install ".[plot]"` in htkrimp\'s folder'
-        )
-
-
-def picture_format(path: str | os.PathLike[str]) -> str:
-    """The format that a file's name asks for, if it can be drawn."""
-    extension = os.path.splitext(path)[1].lower().removeprefix(".")
-    if extension not in PICTURE_FORMATS:
-        raise OptionError(
-            "plot", f"needs a name that ends in .png, .svg or .pdf, not {str(path)!r}"
-        )
-    _need_matplotlib()
-    return extension
+GAP, LAPSE, SPELL, IDLE = "#e8890c", "#c92a2a", "#2b8a3e", "#dedede"
 
 
 def _names(accounts: list[Explanation], given: Names) -> Names:
@@ -88,8 +56,7 @@ class _Line(NamedTuple):
 
 def _name(account: Explanation, names: Names) -> str:
     text = show_items(tuple(names.get(label, label) for label in account.items))
-    half = NAME_LENGTH // 2  # long itemsets share their first items, and differ in their last
-    return text if len(text) <= NAME_LENGTH else f"{text[:half]}…{text[1 - half :]}"
+    return shortened(text, 48)
 
 
 def _legend(lines: list[_Line]) -> str:
@@ -129,7 +96,7 @@ def _draw_marks(axes: Any, row: int, line: _Line) -> None:
 def _draw_rows(axes: Any, lines: list[_Line]) -> None:
     from matplotlib.colors import LinearSegmentedColormap
 
-    shades = LinearSegmentedColormap.from_list("present", PRESENT).with_extremes(under="none")
+    shades = LinearSegmentedColormap.from_list("present", [LIGHT, DARK]).with_extremes(under="none")
     whole = lines[0].account
     left, right = _position(whole.start), _position(whole.end)
     right += left == right
@@ -158,12 +125,8 @@ def _label_axes(axes: Any, lines: list[_Line]) -> None:
     from matplotlib.dates import ConciseDateFormatter
     from matplotlib.ticker import MaxNLocator
 
-    rows, whole = range(len(lines)), lines[0].account
-    axes.set_yticks(rows, [line.name for line in lines], parse_math=False, usetex=False)
-    figures = axes.secondary_yaxis("right")
-    figures.set_yticks(rows, [line.figures for line in lines], color=NOTE)
-    for side in (axes, figures):
-        side.tick_params(axis="y", length=0)
+    whole = lines[0].account
+    label_rows(axes, [line.name for line in lines], [line.figures for line in lines])
     if isinstance(start := whole.start, datetime):
         axes.xaxis_date(start.tzinfo)
         locator = axes.xaxis.get_major_locator()
@@ -174,8 +137,8 @@ def _label_axes(axes: Any, lines: list[_Line]) -> None:
         axes.set_xlabel("time" if whole.timed else "transaction")
 
 
-class Timeline:
-    """A row for each of the first `rows` itemsets. It owns its data, so it outlives its miner.
+class Timeline(Picture):
+    """A row for each of the first `rows` itemsets.
 
     `itemsets` is a result of `miner`, whose gap and idle step are then used, or a list of lists of
     items. `end` and `names` are as in `Miner.top`.
@@ -190,7 +153,8 @@ class Timeline:
         end: Time | str | None = None,
         names: Any = None,
     ) -> None:
-        first = itemsets[: parse_count(rows, "rows", most=MOST_ROWS)]
+        super().__init__(len(itemsets), rows, "itemset")
+        first = itemsets[: self.rows]
         shown = [parse_labels(itemset, "itemsets") for itemset in first]
         terms = {**getattr(itemsets, "terms", {}), **({} if end is None else {"end": end})}
         bins = BINS
@@ -203,40 +167,11 @@ class Timeline:
             _Line(_name(account, shown_names), account, getattr(row, "spells", ()))
             for row, account in zip(first, accounts, strict=True)
         ]
-        self._title = f"The first {len(shown)} of " * (len(shown) < len(itemsets))
-        self._title += plural(len(itemsets), "itemset")
+        self.transactions = (
+            accounts[0].transactions if accounts else getattr(itemsets, "transactions", 0)
+        )
 
-    def figure(self) -> Any:
-        """A new matplotlib Figure."""
-        _need_matplotlib()
-        from matplotlib.figure import Figure
-
-        lines = self._lines
-        figure = Figure(figsize=(12, 1.5 + 0.3 * len(lines)), dpi=110, layout="constrained")
-        axes = figure.add_subplot()
-        if not lines:
-            axes.set_axis_off()
-            axes.text(0.5, 0.5, "No itemsets", ha="center", va="center")
-            return figure
-        _draw_rows(axes, lines)
-        _label_axes(axes, lines)
-        whole = plural(lines[0].account.transactions, "transaction")
-        axes.set_title(f"{self._title} in {whole}", loc="left")
-        figure.supxlabel(_legend(lines), size="small", color=NOTE)
-        return figure
-
-    def _picture(self, extension: str) -> bytes:
-        with warnings.catch_warnings():
-            # A box is drawn for a character that the font lacks. That says it well enough.
-            warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-            self.figure().savefig(picture := io.BytesIO(), format=extension)
-        return picture.getvalue()
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a .png, .svg or .pdf file, which is replaced only once the new one is whole."""
-        picture = self._picture(picture_format(path))
-        with atomic_write(path) as file:
-            file.write(picture)
-
-    def _repr_png_(self) -> bytes:
-        return self._picture("png")
+    def draw(self, axes: Any) -> None:
+        _draw_rows(axes, self._lines)
+        _label_axes(axes, self._lines)
+        axes.figure.supxlabel(_legend(self._lines), size="small", color=NOTE)

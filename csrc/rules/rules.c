@@ -1,0 +1,280 @@
+/* Each union in turn gives its rules, by moving ever more of its items to the consequent. That
+ * lowers the confidence, so a rule that fails for it is not taken further.
+ *
+ * Rules are thus met in the order that breaks their ties. At most 2k are held: the k-th best of
+ * them becomes a threshold that later ones must beat. */
+#include <stdlib.h>
+
+#include "rules/catalog.h"
+#include "rules/fraction.h"
+
+#define TRIES_PER_STEP 200000
+
+typedef struct {
+    int64_t support, antecedent_support, consequent_support;
+    uint32_t both, antecedent, consequent; /* entries */
+    uint32_t order;                        /* before a sort */
+} rule;
+
+/* A rule that may lead to others. Items from `next` on in its antecedent may still be moved. */
+typedef struct {
+    uint32_t antecedent, consequent, next;
+} stem;
+
+struct htk_rules {
+    htk_rule_query query;
+    htk_fraction min_confidence, min_lift;
+    htk_rules_state state;
+    htk_catalog catalog;
+    uint32_t first_union, next_union, end_of_unions, counted; /* entries */
+
+    HTK_VECTOR(rule) kept;
+    int full; /* then kept.at[k - 1] is the one to beat */
+    HTK_VECTOR(stem) stems;
+    HTK_VECTOR(uint32_t) itemset;
+    size_t tries;
+};
+
+static htk_fraction confidence_of(const rule *it) {
+    return (htk_fraction){(htk_uint128)it->support, (htk_uint128)it->antecedent_support};
+}
+
+/* Over the number of transactions, unless that is given. */
+static htk_fraction lift_of(const rule *it, int64_t transactions) {
+    return (htk_fraction){(htk_uint128)it->support * (uint64_t)transactions,
+                          (htk_uint128)it->antecedent_support * (uint64_t)it->consequent_support};
+}
+
+static double confidence_value(const rule *it) {
+    return (double)it->support / (double)it->antecedent_support;
+}
+
+static double lift_value(const rule *it, int64_t transactions) {
+    return (double)it->support * (double)transactions /
+           ((double)it->antecedent_support * (double)it->consequent_support);
+}
+
+/* ---- The best so far ---- */
+
+static int by_confidence(const void *left, const void *right) {
+    const rule *a = left, *b = right;
+    int difference = htk_fraction_compare(confidence_of(b), confidence_of(a));
+    return difference ? difference : a->order < b->order ? -1 : 1;
+}
+
+static int by_lift(const void *left, const void *right) {
+    const rule *a = left, *b = right;
+    int difference = htk_fraction_compare(lift_of(b, 1), lift_of(a, 1));
+    return difference ? difference : a->order < b->order ? -1 : 1;
+}
+
+static void sort_and_cut(htk_rules *rules) {
+    size_t k = (size_t)rules->query.k;
+    if (rules->query.rank != HTK_BY_SUPPORT && rules->kept.size) {
+        for (size_t i = 0; i < rules->kept.size; i++) rules->kept.at[i].order = (uint32_t)i;
+        qsort(rules->kept.at, rules->kept.size, sizeof(rule),
+              rules->query.rank == HTK_BY_LIFT ? by_lift : by_confidence);
+    }
+    rules->full = k != HTK_ALL && rules->kept.size >= k;
+    if (!rules->full) return;
+    rules->kept.size = k;
+    const rule *kth = &rules->kept.at[k - 1];
+    rules->state.final =
+        rules->query.rank == HTK_BY_SUPPORT ||
+        (rules->query.rank == HTK_BY_CONFIDENCE && kth->support == kth->antecedent_support);
+}
+
+static int beats_kth(const htk_rules *rules, const rule *it) {
+    if (!rules->full) return 1;
+    const rule *kth = &rules->kept.at[rules->query.k - 1];
+    if (rules->query.rank == HTK_BY_LIFT)
+        return htk_fraction_compare(lift_of(it, 1), lift_of(kth, 1)) > 0;
+    return !rules->state.final && htk_fraction_compare(confidence_of(it), confidence_of(kth)) > 0;
+}
+
+static htk_status keep(htk_rules *rules, rule it) {
+    if (rules->kept.size == UINT32_MAX) return HTK_NO_MEMORY;
+    HTK_TRY(HTK_RESERVE(rules->catalog.budget, rules->kept, rules->kept.size + 1));
+    rules->kept.at[rules->kept.size++] = it;
+    if (rules->kept.size == (size_t)rules->query.k << rules->full) sort_and_cut(rules);
+    return HTK_OK;
+}
+
+/* ---- One union ---- */
+
+static htk_status find_antecedent(htk_rules *rules, uint32_t longer, size_t moved,
+                                  uint32_t *entry) {
+    htk_catalog *catalog = &rules->catalog;
+    const uint32_t *items = htk_catalog_items(catalog, longer);
+    size_t length = htk_catalog_length(catalog, longer) - 1;
+    for (size_t i = 0; i < length; i++) rules->itemset.at[i] = items[i + (i >= moved)];
+    uint64_t hash = catalog->entries.at[longer].hash - catalog->entries.at[items[moved]].hash;
+    return htk_catalog_find(catalog, rules->itemset.at, length, hash, entry);
+}
+
+static htk_status find_consequent(htk_rules *rules, uint32_t shorter, uint32_t item,
+                                  uint32_t *entry) {
+    htk_catalog *catalog = &rules->catalog;
+    size_t length = htk_catalog_length(catalog, shorter);
+    memcpy(rules->itemset.at, htk_catalog_items(catalog, shorter), length * sizeof item);
+    rules->itemset.at[length] = item;
+    uint64_t hash = catalog->entries.at[shorter].hash + catalog->entries.at[item].hash;
+    return htk_catalog_find(catalog, rules->itemset.at, length + 1, hash, entry);
+}
+
+static htk_status judge(htk_rules *rules, rule it) {
+    htk_rules_state *state = &rules->state;
+    int64_t transactions = rules->query.transactions;
+    if (htk_fraction_compare(lift_of(&it, transactions), rules->min_lift) >= 0)
+        return beats_kth(rules, &it) ? keep(rules, it) : HTK_OK;
+    state->low_lift++;
+    state->best_lift = HTK_MAX(state->best_lift, lift_value(&it, transactions));
+    return HTK_OK;
+}
+
+/* Tries the rule that has one item more in its consequent than `from`, which at first has none. */
+static htk_status move_item(htk_rules *rules, uint32_t both, stem from, uint32_t moved) {
+    const htk_catalog *catalog = &rules->catalog;
+    uint32_t item = htk_catalog_items(catalog, from.antecedent)[moved];
+    if (!rules->query.consequents[item]) return HTK_OK;
+    rules->tries++;
+    rule it = {.support = catalog->entries.at[both].support, .both = both, .consequent = item};
+    HTK_TRY(find_antecedent(rules, from.antecedent, moved, &it.antecedent));
+    it.antecedent_support = catalog->entries.at[it.antecedent].support;
+    if (it.antecedent_support == HTK_UNCOUNTED) return HTK_OK;
+    if (htk_fraction_compare(confidence_of(&it), rules->min_confidence) < 0) {
+        rules->state.low_confidence++;
+        rules->state.best_confidence = HTK_MAX(rules->state.best_confidence, confidence_value(&it));
+        return HTK_OK;
+    }
+    it.consequent_support = it.support; /* the best case, for it and for all that it leads to */
+    if (!beats_kth(rules, &it)) return HTK_OK;
+
+    if (from.antecedent != both)
+        HTK_TRY(find_consequent(rules, from.consequent, item, &it.consequent));
+    it.consequent_support = catalog->entries.at[it.consequent].support;
+    if (htk_catalog_length(catalog, it.consequent) < rules->query.max_consequent) {
+        HTK_TRY(HTK_RESERVE(catalog->budget, rules->stems, rules->stems.size + 1));
+        rules->stems.at[rules->stems.size++] = (stem){it.antecedent, it.consequent, moved};
+    }
+    return it.consequent_support == HTK_UNCOUNTED ? HTK_OK : judge(rules, it);
+}
+
+/* Breadth first, which is by the consequent's length and then by its items. */
+static htk_status make_rules(htk_rules *rules, uint32_t both) {
+    const htk_catalog *catalog = &rules->catalog;
+    HTK_TRY(HTK_RESERVE(catalog->budget, rules->itemset, htk_catalog_length(catalog, both)));
+    rules->state.unions += htk_catalog_length(catalog, both) > 1;
+    rules->stems.size = 0;
+    stem from = {.antecedent = both};
+    for (size_t taken = 0;; from = rules->stems.at[taken++]) {
+        size_t length = htk_catalog_length(catalog, from.antecedent);
+        for (uint32_t moved = from.next; length > 1 && moved < length; moved++)
+            HTK_TRY(move_item(rules, both, from, moved));
+        if (taken == rules->stems.size) return HTK_OK;
+    }
+}
+
+/* ---- From start to end ---- */
+
+static htk_fraction fraction_of(htk_threshold threshold) {
+    return (htk_fraction){(htk_uint128)threshold.numerator[1] << 64 | threshold.numerator[0],
+                          (htk_uint128)threshold.denominator[1] << 64 | threshold.denominator[0]};
+}
+
+static void start(htk_rules *rules) {
+    rules->state = (htk_rules_state){0};
+    rules->next_union = rules->first_union;
+    rules->counted = (uint32_t)rules->catalog.entries.size;
+    rules->kept.size = 0;
+    rules->full = 0;
+}
+
+htk_status htk_rules_new(htk_budget *budget, const htk_rule_query *query,
+                         const htk_itemsets *itemsets, const int64_t *supports,
+                         const int64_t *seed_supports, uint32_t seed_count, htk_rules **out) {
+    htk_rules *rules = *out = htk_allocate_zeroed(budget, sizeof *rules);
+    if (!rules) return HTK_NO_MEMORY;
+    htk_status status = htk_catalog_init(&rules->catalog, budget, query->hash_seed, seed_supports,
+                                         seed_count, itemsets, supports);
+    rules->query = *query;
+    rules->min_confidence = fraction_of(query->min_confidence);
+    rules->min_lift = fraction_of(query->min_lift);
+    if (query->k < 0 || !rules->min_confidence.denominator || !rules->min_lift.denominator)
+        status = HTK_INVALID;
+    rules->first_union = seed_count;
+    rules->end_of_unions = (uint32_t)rules->catalog.entries.size;
+    start(rules);
+    if (status != HTK_OK) {
+        htk_rules_free(rules);
+        *out = NULL;
+    }
+    return status;
+}
+
+void htk_rules_free(htk_rules *rules) {
+    if (!rules) return;
+    htk_budget *budget = rules->catalog.budget;
+    htk_catalog_release(&rules->catalog);
+    HTK_DISCARD(budget, rules->kept);
+    HTK_DISCARD(budget, rules->stems);
+    HTK_DISCARD(budget, rules->itemset);
+    htk_release(budget, rules);
+}
+
+const htk_rules_state *htk_rules_progress(const htk_rules *rules) { return &rules->state; }
+
+htk_status htk_rules_step(htk_rules *rules) {
+    const htk_catalog *catalog = &rules->catalog;
+    htk_rules_state *state = &rules->state;
+    for (rules->tries = 0; rules->next_union < rules->end_of_unions && !state->final;
+         rules->tries++) {
+        if (rules->tries >= TRIES_PER_STEP) return HTK_OK;
+        HTK_TRY(make_rules(rules, rules->next_union++));
+    }
+    sort_and_cut(rules);
+    state->done = 1;
+    state->wanted = (htk_itemsets){catalog->entries.size - rules->counted,
+                                   catalog->bounds.at + rules->counted, catalog->items.at};
+    state->count = (int64_t)rules->kept.size;
+    state->antecedent_items = state->consequent_items = 0;
+    for (size_t i = 0; i < rules->kept.size; i++) {
+        state->antecedent_items +=
+            (int64_t)htk_catalog_length(catalog, rules->kept.at[i].antecedent);
+        state->consequent_items +=
+            (int64_t)htk_catalog_length(catalog, rules->kept.at[i].consequent);
+    }
+    return HTK_OK;
+}
+
+void htk_rules_supply(htk_rules *rules, const int64_t *supports, size_t stride) {
+    for (size_t i = rules->counted; i < rules->catalog.entries.size; i++, supports += stride)
+        rules->catalog.entries.at[i].support = *supports;
+    start(rules);
+}
+
+void htk_rules_side(const htk_rules *rules, int consequent, int64_t *bounds, uint32_t *items,
+                    int64_t *supports) {
+    bounds[0] = 0;
+    for (size_t i = 0; i < rules->kept.size; i++) {
+        const rule *it = &rules->kept.at[i];
+        uint32_t entry = consequent ? it->consequent : it->antecedent;
+        const uint32_t *own = htk_catalog_items(&rules->catalog, entry);
+        size_t length = htk_catalog_length(&rules->catalog, entry);
+        for (size_t at = 0; at < length; at++) *items++ = own[at];
+        bounds[i + 1] = bounds[i] + (int64_t)length;
+        supports[i] = consequent ? it->consequent_support : it->antecedent_support;
+    }
+}
+
+void htk_rules_ratios(const htk_rules *rules, double *confidences, double *lifts) {
+    for (size_t i = 0; i < rules->kept.size; i++) {
+        confidences[i] = confidence_value(&rules->kept.at[i]);
+        lifts[i] = lift_value(&rules->kept.at[i], rules->query.transactions);
+    }
+}
+
+void htk_rules_pick(const htk_rules *rules, const int64_t *by_itemset, int64_t *by_rule) {
+    for (size_t i = 0; i < rules->kept.size; i++)
+        by_rule[i] = by_itemset[rules->kept.at[i].both - rules->first_union];
+}

@@ -1,0 +1,90 @@
+"""What all pictures share: a row for each of a result's first, and saving as a file."""
+
+import io
+import os
+import warnings
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from ..model.errors import OptionError
+from ..model.parameters import parse_count
+from ..output.display import plural
+from ..util.files import atomic_write
+
+PICTURE_FORMATS = ("png", "svg", "pdf")
+MOST_ROWS = 500
+LIGHT, DARK, NOTE = "#a9cbe8", "#0b3a66", "#555555"
+
+
+def _need_matplotlib() -> None:
+    if find_spec("matplotlib") is None:
+        raise ImportError(
+            'a plot needs matplotlib: run `pip install ".[plot]"` in htkrimp\'s folder'
+        )
+
+
+def picture_format(path: str | os.PathLike[str]) -> str:
+    """The format that a file's name asks for, if it can be drawn."""
+    extension = os.path.splitext(path)[1].lower().removeprefix(".")
+    if extension not in PICTURE_FORMATS:
+        raise OptionError(
+            "plot", f"needs a name that ends in .png, .svg or .pdf, not {str(path)!r}"
+        )
+    _need_matplotlib()
+    return extension
+
+
+def shortened(text: str, length: int) -> str:
+    half = length // 2  # long itemsets share their first items, and differ in their last
+    return text if len(text) <= length else f"{text[:half]}…{text[1 - half :]}"
+
+
+def label_rows(axes: Any, names: Sequence[str], figures: Sequence[str]) -> None:
+    rows, right = range(len(names)), axes.secondary_yaxis("right")
+    axes.set_yticks(rows, names, parse_math=False, usetex=False)
+    right.set_yticks(rows, figures, color=NOTE)
+    for side in (axes, right):
+        side.tick_params(axis="y", length=0)
+
+
+class Picture:
+    """It owns its data, so it outlives its miner. It shows itself in a notebook."""
+
+    def __init__(self, found: int, rows: int, noun: str, transactions: int = 0) -> None:
+        self.rows = min(found, parse_count(rows, "rows", most=MOST_ROWS))
+        self.transactions = transactions
+        self._title = f"The first {self.rows} of " * (self.rows < found) + plural(found, noun)
+
+    def draw(self, axes: Any) -> None:
+        raise NotImplementedError
+
+    def figure(self) -> Any:
+        """A new matplotlib Figure."""
+        _need_matplotlib()
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(12, 1.5 + 0.3 * self.rows), dpi=110, layout="constrained")
+        axes = figure.add_subplot()
+        axes.set_title(f"{self._title} in {plural(self.transactions, 'transaction')}", loc="left")
+        if self.rows:
+            self.draw(axes)
+        else:
+            axes.set_axis_off()
+        return figure
+
+    def _picture(self, extension: str) -> bytes:
+        with warnings.catch_warnings():
+            # A box is drawn for a character that the font lacks. That says it well enough.
+            warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+            self.figure().savefig(picture := io.BytesIO(), format=extension)
+        return picture.getvalue()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a .png, .svg or .pdf file, which is replaced only once the new one is whole."""
+        picture = self._picture(picture_format(path))
+        with atomic_write(path) as file:
+            file.write(picture)
+
+    def _repr_png_(self) -> bytes:
+        return self._picture("png")

@@ -1,0 +1,196 @@
+"""Which items bring which others with them, all through the stream?"""
+
+from array import array
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Annotated, Any
+
+from ..core.criterion import Criterion
+from ..core.rules import RANKS, RuleLimits, RuleMaker
+from ..model.errors import OptionError, advice, option
+from ..model.keywords import Keywords, Option
+from ..model.parameters import count_option, parse_choice, parse_fraction, parse_ratio
+from ..model.query import (
+    MOST_K,
+    NO_LENGTH_LIMIT,
+    EndKeywords,
+    IncludeKeywords,
+    Items,
+    K,
+    LimitKeywords,
+    Query,
+    items_option,
+)
+from ..model.regularity import RegularKeywords
+from ..model.rows import Rule
+from ..model.settings import MAX_GAP, Settings
+from ..output.columns import Column, Figures, Itemsets, Table
+from ..output.results import Result
+from .given import count_itemsets
+from .question import Question
+from .rule_metrics import METRICS
+from .rule_shortfall import explain_few_rules
+from .searching import Found, find, gap_of
+from .tabling import tolerance_columns
+from .top import check_k
+from .view import StreamView
+
+MOST_UNIONS = 2_000_000  # to go through for a small k, unless min_support says how far to go
+
+Ratio = int | float | str | None
+
+
+class RulesKeywords(LimitKeywords, IncludeKeywords, EndKeywords, RegularKeywords, total=False):
+    min_confidence: Annotated[
+        Ratio,
+        Option(
+            parse_fraction,
+            "the share of X's transactions that hold Y; default: 50%",
+            "SHARE",
+            "50%",
+        ),
+    ]
+    min_lift: Annotated[
+        Ratio, Option(parse_ratio, "that share over Y's share of all; default: 1", "RATIO", 1)
+    ]
+    max_consequent: Annotated[
+        int | None, count_option("the most items in Y; default: 1", 1, most=NO_LENGTH_LIMIT)
+    ]
+    consequent: Annotated[Items | None, items_option("the items that Y may hold; default: any")]
+    rank: Annotated[
+        str,
+        Option(
+            partial(parse_choice, choices=RANKS),
+            "support, the default; or confidence or lift, which need a max gap or a least support",
+            "NAME",
+            "support",
+        ),
+    ]
+
+
+def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
+    for name in ("min_confidence", "min_lift"):
+        if max(query.own.get(name, [0])) >= 2**128:
+            raise OptionError(name, "must have at most 38 digits")
+    if query.own.get("consequent") == ():
+        raise OptionError("consequent", "must name at least one item")
+    floored = given.get("min_support") is not None
+    return check_k(query._replace(own={**query.own, "floored": floored}), given)
+
+
+def _check(query: Query, settings: Settings) -> None:
+    if query.rank != "support" and not (query.max_gap or settings.max_gap or query.own["floored"]):
+        raise OptionError(
+            "rank",
+            f"by {query.rank} would put first what happened once or twice by chance:"
+            f" give {option('max_gap')} or {option('min_support')}",
+        )
+
+
+def _make_rules(view: StreamView, query: Query, found: Found) -> RuleMaker:
+    ids, extent = found.seeds.ids, found.extent
+    supports = array("q", found.items.pick(ids).supports)
+    allowed = set(view.find(query.own["consequent"]) if "consequent" in query.own else ids)
+    asked = {name: query.own[name] for name in RuleLimits._fields if name in query.own}
+    maker = RuleMaker(
+        view.budget,
+        query.k,
+        RuleLimits(query.rank, **asked),
+        extent.transactions,
+        found.answers,
+        supports,
+        bytes(map(allowed.__contains__, ids)),
+    )
+    maker.run(
+        partial(count_itemsets, view, Criterion.plain(extent), extent.transactions, ids, supports)
+    )
+    return maker
+
+
+def _table(view: StreamView, query: Query, found: Found, maker: RuleMaker) -> Table:
+    answers, labels, whole = found.answers, found.seeds.labels, found.extent.transactions
+    with view.budget.holding(maker.result_bytes):
+        before, after, supports = maker.side(False), maker.side(True), maker.pick(answers.supports)
+        confidences, lifts = maker.ratios()
+        measures = list(map(maker.pick, answers.measures))
+        columns: dict[str, Column] = {
+            "antecedent": Itemsets(before.bounds, before.items, labels),
+            "consequent": Itemsets(after.bounds, after.items, labels),
+            "support": Figures("count", supports),
+            "regularity": Figures("gap", maker.pick(answers.regularities), view.clock),
+            "confidence": Figures("share", confidences),
+            "lift": Figures("ratio", lifts),
+            **tolerance_columns(measures, query, found.extent, view.clock),
+        }
+
+    def metric(formula: Callable[[int, int, int, int], float]) -> Figures:
+        values = map(partial(formula, whole), before.supports, after.supports, supports)
+        return Figures("ratio", array("d", values))
+
+    derived: dict[str, Callable[[], Column]] = {
+        "antecedent_support": partial(Figures, "count", before.supports),
+        "consequent_support": partial(Figures, "count", after.supports),
+        **{name: partial(metric, formula) for name, formula in METRICS.items()},
+    }
+    return Table(Rule, len(supports), columns, derived, noun="rule")
+
+
+def _unions(query: Query) -> Query:
+    """The search for the itemsets that rules can be made of."""
+    consequent = query.own.get("consequent", ())
+    include = tuple(dict.fromkeys(query.include + consequent * (len(consequent) == 1)))
+    return query._replace(rank="support", include=include)
+
+
+def _search(view: StreamView, query: Query) -> Result[Any]:
+    """Unions are taken in the usual rank, ever more of them, until no later one can matter."""
+    k, unions = query.k or 1, _unions(query)
+    most = (
+        None
+        if query.k is None or query.rank == "lift"
+        else min(max(4 * k, view.resources.engine.first_unions), MOST_K)
+    )
+    while True:
+        found = find(view, unions._replace(k=most))
+        with _make_rules(view, query, found) as maker:
+            count = maker.state.count
+            if maker.state.final or most in (None, MOST_K) or len(found.answers.supports) < most:
+                return Result(
+                    _table(view, query, found, maker),
+                    transactions=found.extent.transactions,
+                    max_gap=gap_of(view, query, found.extent),
+                    stats=found.stats,
+                    terms=query.terms,
+                    shortfall=explain_few_rules(view, query, found, maker.state)
+                    if count < k
+                    else None,
+                )
+        if most >= max(MOST_UNIONS, 16 * k) and not query.own["floored"]:
+            raise OptionError(
+                "min_support",
+                f"is needed to say how far to look: the {most:,} commonest itemsets do not settle"
+                f" the best {k:,} rules."
+                f" Or lower {option('min_confidence')} or {option('min_lift')}",
+            )
+        growth = min(max(2 * k // count, 2), 8) if 0 < count < k else 8
+        most = min(most * growth, MOST_K if most >= MOST_UNIONS else MOST_UNIONS)
+
+
+def _answer(view: StreamView, query: Query) -> Result[Any]:
+    try:
+        return _search(view, query)
+    except MemoryError:
+        shorter = advice(max_length=max(min(query.max_length - 1, 3), 2))
+        raise MemoryError(
+            f"the itemsets that rules could be made of do not fit in {option('memory_limit')}:"
+            f" raise it or {option('min_support')}, or set {shorter}"
+        ) from None
+
+
+_LENGTH = count_option("the most items in a rule; default: 3", 3, least=2, most=NO_LENGTH_LIMIT)
+RULES = Question(
+    Keywords(RulesKeywords, k=K, max_gap=MAX_GAP, max_length=_LENGTH),
+    _answer,
+    _prepare,
+    check=_check,
+)
