@@ -256,6 +256,10 @@ QUERIES = {
     "tolerance": lambda miner: list(miner.top(20, max_gap=20, slack=30, rank="regularity")),
     "spells": lambda miner: list(miner.spells(5, max_gap=5, min_duration=5, max_length=2)),
     "shortfall": lambda miner: list(miner.top(500, max_gap=8)),
+    "rules": lambda miner: list(miner.rules(30, consequent=["0"], max_length=4)),
+    "rules by lift": lambda miner: list(
+        miner.rules(5, rank="lift", min_support=20, max_consequent=2)
+    ),
     "overdue": lambda miner: list(miner.overdue(20, max_gap=25)),
     "explain": lambda miner: miner.explain(["0", "4", "7"], bins=4),
     "tidsets": lambda miner: miner.tidsets(["0", "4"]),
