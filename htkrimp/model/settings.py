@@ -57,7 +57,8 @@ class SettingKeywords(RegularKeywords, total=False):
         str | tzinfo | None,
         Option(
             parse_zone,
-            "whose days and weeks steps follow: a name (Europe/London) or an offset (+10:00);"
+            "whose days and weeks steps follow: a name (Europe/London) or an offset"
+            " (+10:00, UTC-05:00);"
             " default: each time's own",
             "ZONE",
         ),
