@@ -2,7 +2,7 @@
 
 import argparse
 
-from . import limits, pami, peers, report, streams, tables
+from . import limits, pami, peers, report, rhythms, streams, tables
 from .width import formats, operations, searches
 
 SECTIONS = {
@@ -22,6 +22,8 @@ SECTIONS = {
     "frames": tables.frames,
     "json-lines": tables.json_lines,
     "basket-csv": tables.basket_csv,
+    "periods": rhythms.periods,
+    "groups": rhythms.groups,
     "formats": formats.formats,
     "searches": searches.searches,
     "operations": operations.operations,

@@ -38,6 +38,7 @@ extern "C" {
 #include "api/count.h"
 #include "api/rules.h"
 #include "api/rhythm.h"
+#include "api/groups.h"
 #include "api/order.h"
 #include "api/watch.h"
 /* clang-format on */

@@ -33,10 +33,12 @@ def _asks(question: Question[Any]) -> Callable[[Function], Function]:
 
 def _ask_once(question: Question[Answer], source: Any, timed: bool, **given: Any) -> Answer:
     query = question.parse(**given)  # before a long read, not after it
+    source = as_source(source, timed)
+    question.check_groups(source.group_type)
     stream = Stream(Settings.parse(**question.settings(given)), Resources.parse(**given))
     question.check(query, stream.settings)
     with closing(Guard(stream)) as guard:
-        feed(guard, as_source(source, timed))
+        feed(guard, source)
         with guard:
             return question.ask(LocalView(stream, query.end), query)
 

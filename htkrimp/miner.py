@@ -196,6 +196,7 @@ class Miner:
         """
         labels = parse_labels(items, "items")
         with self._guard as stream:
+            EXPLAIN.check_groups(stream.group_type)
             local = LocalView(stream)
             ids = local.find(labels)
             for label, id in zip(labels, ids, strict=True):

@@ -25,6 +25,7 @@ typedef struct {
     int64_t every;       /* times are floored to multiples, and equal ones are one transaction */
     int64_t anchor;      /* the multiples are counted from here */
     int local;           /* of the local time, in which buckets are then stored: see htk_shift */
+    int apart; /* under `every`, equal times stay apart, as they may be of several groups */
 } htk_stream;
 
 typedef struct {

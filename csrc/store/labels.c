@@ -5,7 +5,7 @@
 
 htk_status htk_miner_cover_labels(htk_miner *miner) {
     size_t ids = miner->dictionary.record_of.size;
-    if (ids == miner->items.size) return HTK_OK;
+    if (ids <= miner->items.size) return HTK_OK;
     HTK_TRY(HTK_EXTEND(miner->budget, miner->items, ids));
     miner->state.ids = (uint32_t)ids;
     return HTK_OK;

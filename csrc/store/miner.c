@@ -58,6 +58,17 @@ void htk_miner_free(htk_miner *miner) {
     htk_release(budget, miner);
 }
 
+htk_status htk_miner_restart(htk_miner *miner, uint32_t ids) {
+    htk_store_release(&miner->store);
+    htk_partition_release(miner->budget, &miner->snapshot);
+    miner->store = (htk_store){.budget = miner->budget, .descriptor = miner->store.descriptor};
+    miner->open.ids.size = miner->open.times.size = miner->open.count = miner->newest_row = 0;
+    miner->items.size = 0;
+    HTK_TRY(HTK_EXTEND(miner->budget, miner->items, ids));
+    miner->state = (htk_state){.ids = ids};
+    return HTK_OK;
+}
+
 const htk_state *htk_miner_state(const htk_miner *miner) { return &miner->state; }
 
 void htk_miner_spill_to(htk_miner *miner, int descriptor) { miner->store.descriptor = descriptor; }
@@ -133,7 +144,8 @@ static inline void close_row(htk_miner *miner, size_t length, const int64_t *tim
     htk_rows *open = &miner->open;
     int64_t stored = time ? htk_miner_stored_time(miner, *time, offset) : 0;
     if (time && *time % HTK_SECOND) miner->state.fractions = 1;
-    if (miner->stream.every && open->count && stored == open->times.at[open->count - 1]) {
+    int merges = miner->stream.every && !miner->stream.apart;
+    if (merges && open->count && stored == open->times.at[open->count - 1]) {
         uint32_t *end = open->ids.at + --open->ids.size; /* the bucket goes on */
         *end = end[length]; /* and the order within a row is of no account */
     } else {

@@ -29,6 +29,8 @@ struct htk_miner {
     htk_partition snapshot; /* of the open rows, with its columns in `builder`; or no memory */
 };
 
+/* Empties a miner that has no labels, for rows of ids below `ids`. It keeps its buffers. */
+htk_status htk_miner_restart(htk_miner *miner, uint32_t ids);
 /* Makes room for the items of labels that the dictionary has gained. */
 htk_status htk_miner_cover_labels(htk_miner *miner);
 

@@ -86,7 +86,7 @@ void htk_miner_keep_idle(htk_miner *miner) { miner->store.steps.calendar = NULL;
 htk_status htk_miner_skip_idle(htk_miner *miner, const htk_span *span, const htk_calendar *calendar,
                                int64_t *number) {
     if (!miner->stream.timed || calendar->step < 1) return HTK_INVALID;
-    htk_steps steps = {calendar, span->from};
+    htk_steps steps = {calendar, span->from, NULL, 0};
     HTK_VECTOR(int64_t) dates = {0};
     htk_status status = HTK_OK;
     htk_partition *partition;

@@ -15,6 +15,14 @@ static size_t end_of_step(const htk_calendar *calendar, const int64_t *dates, si
     return row + 1;
 }
 
+static int64_t number_among_busy(htk_steps steps, int64_t date) {
+    int64_t step = htk_step_of(steps.calendar, date);
+    size_t low = 0;
+    for (size_t size = steps.busy_count; size > 1; size -= size / 2)
+        if (steps.busy[low + size / 2] <= step) low += size / 2;
+    return (int64_t)low + 1;
+}
+
 int64_t htk_number_steps(htk_steps steps, const htk_partition *partition, const int64_t *dates,
                          int64_t *times) {
     size_t length = partition->header.length;
@@ -23,7 +31,7 @@ int64_t htk_number_steps(htk_steps steps, const htk_partition *partition, const 
     int64_t number = partition->first_step - 1;
     for (size_t end; row < length; row = end) {
         end = end_of_step(steps.calendar, dates, row, length);
-        number++;
+        number = steps.busy ? number_among_busy(steps, dates[row]) : number + 1;
         for (size_t i = row; times && i < end; i++) times[i] = number * steps.calendar->step;
     }
     return number;

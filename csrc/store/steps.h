@@ -8,6 +8,9 @@
 typedef struct {
     const htk_calendar *calendar; /* NULL while no time is skipped */
     int64_t from;                 /* the tid after which steps are numbered */
+    /* For one group of a stream: the whole stream's steps that hold a transaction. Else NULL. */
+    const int64_t *busy;
+    size_t busy_count;
 } htk_steps;
 
 /* Gives the number of the last row's step, going on from the partition's `first_step`. Unless NULL,

@@ -4,6 +4,8 @@
 #include "text/scanner.h"
 #include "text/values.h"
 
+#define GROUP_MARK "\xEF\xB7\x90" /* HTK_GROUP_MARK in UTF-8 */
+
 static htk_status intern_item(htk_scanner *scanner, htk_cell item, uint32_t *id) {
     char key[16] = {0};
     if (scanner->dialect.number_tag) {
@@ -12,6 +14,15 @@ static htk_status intern_item(htk_scanner *scanner, htk_cell item, uint32_t *id)
         item = (htk_cell){key, htk_number_label(key, number, scanner->dialect.number_tag)};
     }
     return htk_dictionary_intern(scanner->dictionary, item.at, item.size, scanner->admit, id);
+}
+
+/* As one more item of the row: see api/groups.h. */
+static htk_status intern_group(htk_scanner *scanner, htk_cell group, uint32_t *id) {
+    const size_t mark = sizeof GROUP_MARK - 1, size = mark + group.size;
+    HTK_TRY(HTK_EXTEND(scanner->miner->budget, scanner->group_label, size + sizeof(uint64_t)));
+    char *label = memcpy(scanner->group_label.at, GROUP_MARK, mark);
+    memcpy(label + mark, group.at, group.size);
+    return htk_dictionary_intern(scanner->dictionary, label, size, scanner->admit, id);
 }
 
 static htk_status add_time(htk_scanner *scanner, int64_t time, int32_t offset,
@@ -30,9 +41,11 @@ static htk_status add_record(htk_scanner *scanner) {
     const htk_records *records = scanner->records;
     htk_budget *budget = scanner->miner->budget;
     htk_rows *rows = &scanner->rows;
-    HTK_TRY(HTK_RESERVE(budget, rows->ids, rows->ids.size + records->items.size + 1));
+    HTK_TRY(HTK_RESERVE(budget, rows->ids, rows->ids.size + records->items.size + 2));
     for (size_t i = 0; i < records->items.size; i++, rows->ids.size++)
         HTK_TRY(intern_item(scanner, records->items.at[i], &rows->ids.at[rows->ids.size]));
+    if (records->grouped)
+        HTK_TRY(intern_group(scanner, records->group, &rows->ids.at[rows->ids.size++]));
     if (scanner->dialect.times)
         HTK_TRY(add_time(scanner, records->time, records->offset, records->lines_before));
     rows->ids.at[rows->ids.size++] = HTK_END;

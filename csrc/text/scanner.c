@@ -47,6 +47,7 @@ void htk_scanner_free(htk_scanner *scanner) {
     htk_records_free(scanner->records);
     HTK_DISCARD(budget, scanner->translation);
     HTK_DISCARD(budget, scanner->row_lines);
+    HTK_DISCARD(budget, scanner->group_label);
     HTK_DISCARD(budget, scanner->rows.ids);
     HTK_DISCARD(budget, scanner->rows.times);
     HTK_DISCARD(budget, scanner->rows.offsets);

@@ -19,6 +19,8 @@ struct htk_scanner {
 
     htk_records *records; /* NULL for plain words */
 
+    HTK_VECTOR(char) group_label;
+
     htk_rows rows;
     HTK_VECTOR(uint32_t) row_lines; /* of rows with times: the lines before each, in its block */
     htk_builder builder;

@@ -10,7 +10,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
 
 from ..miner import Miner
-from ..model.errors import spelling
+from ..model.errors import OptionError, option, spelling
 from ..model.keywords import Keywords
 from ..model.regularity import RegularKeywords
 from ..model.settings import MAX_GAP, RESOURCES, SETTINGS, Resources, Settings
@@ -127,6 +127,9 @@ class Job:
             raise UsageError(
                 f"{given.command} writes {' or '.join(self.formats)}, not {self.output_format}"
             )
+        self.question.check_groups(keywords.get("by"))
+        for name in filter(keywords.get, ("state", "plot") if keywords.get("by") else ()):
+            raise OptionError("by", f"cannot go with {option(name)}")
         check_targets(given)
         if self.query.names:  # so that the file is read once
             given.names = self.keywords["names"] = self.query.names

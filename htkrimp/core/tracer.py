@@ -82,7 +82,7 @@ class SpellList:
         self._criterion, self._itemsets = criterion, itemsets
         self.bounds = array("q", accumulate(counts, initial=0))
         self._next = self.bounds[:-1]
-        self._spells = zeros("q", self._WORDS * self.bounds[-1])
+        self.spells = zeros("q", self._WORDS * self.bounds[-1])
 
     @classmethod
     def size_for(cls, counts: "array[int]") -> int:
@@ -90,7 +90,7 @@ class SpellList:
 
     def take(self, tracer: Pointer, partition: int) -> int:
         itemsets = self._itemsets.pointer(0, self._itemsets.size)
-        spells = ffi.from_buffer("htk_spell[]", self._spells)
+        spells = ffi.from_buffer("htk_spell[]", self.spells)
         lists = spells, ints(self._next), ints(self.bounds) + 1
         return int(
             lib.htk_tracer_spells(tracer, partition, self._criterion.pointer, itemsets, *lists)
@@ -98,7 +98,7 @@ class SpellList:
 
     def field(self, name: str) -> "array[int]":
         """One of htk_spell's, for every spell."""
-        return self._spells[ffi.offsetof("htk_spell", name) // 8 :: self._WORDS]
+        return self.spells[ffi.offsetof("htk_spell", name) // 8 :: self._WORDS]
 
 
 class Tracer(Handle):

@@ -13,6 +13,7 @@ except ImportError as error:
     ) from error
 
 from ..calls import MineKeywords, RulesCallKeywords
+from ..model.errors import OptionError
 from ..model.keywords import takes
 from ..model.parameters import AmountLike, parse_count
 from ..model.query import Items, Query
@@ -48,6 +49,8 @@ def _pieces(sources: Any, timed: bool) -> list[Any]:
                 "each source must be a path, or read(...) of paths, that a worker can open."
                 " Put transactions in a dask bag"
             )
+        if isinstance(source, Source) and source.group_type:
+            raise OptionError("by", "does not work on a cluster: use htkrimp.mine and the like")
     return [as_source(source, timed) for source in sources]
 
 

@@ -71,6 +71,7 @@ class ShardedView:
     """A StreamView. Its ids are those of a dictionary of every shard's labels, which it keeps."""
 
     can_wait = False
+    group_type: type | None = None
 
     def __init__(
         self, placement: Placement, settings: Settings, resources: Resources, seconds_reading: float

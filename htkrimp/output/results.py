@@ -8,10 +8,11 @@ from itertools import chain, starmap
 from typing import IO, Any, NamedTuple, TypeVar, overload
 
 from ..model.clock import Gap
+from ..model.errors import OptionError
 from ..model.names import Names
 from ..model.parameters import format_amount
 from .columns import Table
-from .display import plural, show_items, unmatched_note
+from .display import plural, show_items, show_label, unmatched_note
 
 PICKLE_VERSION = 2
 SHOWN = 10  # itemsets in a repr
@@ -210,6 +211,8 @@ class Result(Sequence[Row]):
         """Rules as `association_rules` gives them, or itemsets as it takes them."""
         from . import mlxtend
 
+        if "group" in self.columns:
+            raise OptionError("by", "gives many streams' supports, and mlxtend takes one's")
         if "antecedent" in self._table.columns:
             return mlxtend.rule_frame(self._table, self.transactions)
         if not self.has_subsets:
@@ -235,13 +238,18 @@ class Result(Sequence[Row]):
         more += ["There are more than k."] * self.more
         return list(filter(None, [*more, unmatched_note(self.unmatched), self.why, self.reading]))
 
-    def _show(self, row: Any) -> str:
-        if not (shown := self._table.shown):
-            return repr(row)
-        return f"{row!r}  # {show_items(tuple(shown.get(item, item) for item in row.items))}"
+    def _show(self, place: int) -> str:
+        row: Any = self[place]
+        shown, notes = self._table.shown, list[str]()
+        if groups := self._table.columns.get("group"):
+            notes += (f"group {show_label(label)}" for label in groups.values(place, place + 1))
+        if shown:
+            notes.append(show_items(tuple(shown.get(item, item) for item in row.items)))
+        return f"{row!r}  # {': '.join(notes)}" if notes else repr(row)
 
     def __repr__(self) -> str:
-        lines = [self._heading(), *map(self._show, self[:SHOWN]), *self._footnotes(SHOWN)]
+        rows = map(self._show, range(len(self))[:SHOWN])
+        lines = [self._heading(), *rows, *self._footnotes(SHOWN)]
         return "<Result: " + "\n  ".join(lines) + ">"
 
     def _repr_html_(self) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from ..model.clock import Time
+from ..model.errors import option
+from ..model.extent import Extent
 from ..model.keywords import Keywords, Option
 from ..model.parameters import Share, count_option
 from ..model.patience import USUAL_LIMIT, Patience, Periods, parse_limit
@@ -11,7 +13,7 @@ from ..model.query import NO_LENGTH_LIMIT, K, LimitKeywords, Query, end_option
 from ..model.regularity import IdleKeywords
 from ..model.rows import Overdue
 from ..output.columns import Table
-from ..output.results import Result
+from ..output.results import Result, Shortfall
 from .question import Question
 from .rhythm import find_rhythms, keeping_settings, steadiness_option
 from .searching import gap_of
@@ -40,6 +42,19 @@ def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
     return keeping_settings({**given, "max_gap": None if in_periods else gap})
 
 
+def _why_none(
+    view: StreamView, query: Query, extent: Extent, patience: Patience
+) -> Shortfall | None:
+    """An empty answer reads as all being well, which it is not if nothing could be overdue."""
+    any_item = query._replace(k=1, max_length=1, overdue=False)
+    if find_rhythms(view, any_item, extent, patience).size:
+        return None
+    return Shortfall(
+        "No item could be overdue: none has kept to a period for as long as its limit."
+        f" See {option('max_gap')}."
+    )
+
+
 def _answer(view: StreamView, query: Query) -> Result[Any]:
     extent, periods = view.extent(query), query.own.get("periods")
     if not (periods or query.max_gap or view.settings.max_gap):
@@ -50,7 +65,7 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     steadiness = (
         columns["steadiness"] if patience.steadiness.numerator else columns.pop("steadiness")
     )
-    return Result(
+    return found.result(
         Table(
             Overdue,
             found.size,
@@ -59,11 +74,9 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
             headings={"regularity": "silent for"},
             noun="overdue itemset",
         ),
-        transactions=extent.transactions,
         max_gap=str(periods) if periods else gap_of(view, query, extent),
-        stats=found.stats,
+        shortfall=None if found.size else _why_none(view, query, extent, patience),
         terms=query.terms,
-        more=found.more,
     )
 
 
@@ -75,5 +88,9 @@ _LIMIT = Option(
     "GAP",
 )
 OVERDUE = Question(
-    Keywords(OverdueKeywords, k=K, max_gap=_LIMIT, max_length=_LENGTH), _answer, _prepare, _settings
+    Keywords(OverdueKeywords, k=K, max_gap=_LIMIT, max_length=_LENGTH),
+    _answer,
+    _prepare,
+    _settings,
+    by_group=True,
 )

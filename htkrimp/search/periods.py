@@ -36,7 +36,7 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
         view, query._replace(max_length=1), extent, Patience(USUAL_LIMIT, steadiness)
     )
     columns = found.columns(view.clock)
-    return Result(
+    return found.result(
         Table(
             Periodic,
             found.size,
@@ -44,13 +44,12 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
             noun="periodic item",
             listed_by="period",
         ),
-        transactions=extent.transactions,
         max_gap=None,
-        stats=found.stats,
         shortfall=None if found.size else _why_none(view, query, steadiness),
         terms=query.terms,
-        more=found.more,
     )
 
 
-PERIODS = Question(Keywords(PeriodsKeywords, k=K), _answer, settings=keeping_settings)
+PERIODS = Question(
+    Keywords(PeriodsKeywords, k=K), _answer, settings=keeping_settings, by_group=True
+)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from ..model.errors import OptionError, option
 from ..model.keywords import Keywords
 from ..model.names import merged
 from ..model.query import Query
@@ -23,6 +24,16 @@ class Question(NamedTuple, Generic[Answer]):
     """Of the keywords of a single call, the settings of a miner that can answer it."""
     check: Callable[[Query, Settings], None] = lambda query, settings: None
     """Refuses what a miner with these settings could not answer, whatever its data."""
+    by_group: bool = False
+    """Whether it can be asked of each group."""
+
+    def check_groups(self, grouped: object) -> None:
+        if grouped and not self.by_group:
+            raise OptionError(
+                "by",
+                "serves mine, spells, periods and overdue."
+                f" For anything else, choose one group with {option('where')}",
+            )
 
     def parse(self, **given: Any) -> Query:
         """Takes those of the keywords that are this question's."""
@@ -30,6 +41,7 @@ class Question(NamedTuple, Generic[Answer]):
 
     def ask(self, view: StreamView, query: Query) -> Answer:
         self.check(query, view.settings)
+        self.check_groups(view.group_type)
         query = query.under(view.settings)._replace(names=merged(view.names, query.names))
         query, unmatched = match_labels(view, query, self.keywords)
         answer = self.answer(view, query)

@@ -18,10 +18,11 @@ from ..model.patience import Patience
 from ..model.query import Query
 from ..model.regularity import TOLERANCES
 from ..model.settings import SETTINGS
-from ..output.columns import Column, Figures, Itemsets
-from ..output.results import Stats
+from ..output.columns import Column, Figures, Itemsets, Table
+from ..output.results import Result, Stats
 from ..util.progress import Progress
 from .costs import stats_of
+from .groups import ByGroup, ask_groups
 from .seeding import in_label_order
 from .view import LocalView, StreamView
 
@@ -48,10 +49,18 @@ class Rhythmic(NamedTuple):
     more: bool
     """Whether k left some out."""
     stats: Stats
+    transactions: int
+    by_group: ByGroup | None = None
 
     @property
     def size(self) -> int:
         return len(self.rows.bounds) - 1
+
+    def result(self, table: Table, **more: Any) -> Result[Any]:
+        table = self.by_group.labelled(table) if self.by_group else table
+        return Result(
+            table, transactions=self.transactions, stats=self.stats, more=self.more, **more
+        )
 
     def columns(self, clock: Clock) -> dict[str, Column]:
         field = self.rows.field
@@ -80,10 +89,14 @@ def _best(view: StreamView, rows: RhythmRows, k: int | None) -> tuple[RhythmRows
 
 
 def _find(view: LocalView, query: Query, extent: Extent, patience: Patience) -> Rhythmic:
-    began, items = perf_counter(), view.tallies(Criterion.plain(extent))
+    began, asked = perf_counter(), c_rhythm_query(query, extent, patience, view.resources.engine)
+    if view.group_type:
+        each = ask_groups(view, query, extent, asked)
+        whole = each.extent.transactions
+        return Rhythmic(each.rows.rhythms(), each.items, each.more, each.stats, whole, each)
+    items = view.tallies(Criterion.plain(extent))
     for id in view.find(query.exclude):
         items.clear(id)
-    asked = c_rhythm_query(query, extent, patience, view.resources.engine)
     with (
         view.budget.holding(len(items.data)),
         Rhythms(view.store, view.span, asked, items) as rhythms,
@@ -95,7 +108,8 @@ def _find(view: LocalView, query: Query, extent: Extent, patience: Patience) -> 
             bar.reach(done.counted)
         found, work = rhythms.answers(), (rounds, done.counted, done.measured, 0, 0, 0)
     rows, labels = _best(view, found, query.k)
-    return Rhythmic(rows, labels, len(rows.data) < len(found.data), stats_of(view, work, began))
+    more = len(rows.data) < len(found.data)
+    return Rhythmic(rows, labels, more, stats_of(view, work, began), extent.transactions)
 
 
 def find_rhythms(view: StreamView, query: Query, extent: Extent, patience: Patience) -> Rhythmic:

@@ -1,5 +1,6 @@
 """A query from start to end: seeds, rounds, result. Who does the counting is left open."""
 
+from array import array
 from collections.abc import Callable
 from datetime import timedelta
 from threading import Lock
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 from ..core.binding import OverBudget
 from ..core.criterion import Criterion, Tallies
 from ..core.labels import STREAM
-from ..core.search import Answers, Search
+from ..core.search import Answers, Search, c_query
 from ..model.clock import Clock, Gap
 from ..model.errors import advice, option
 from ..model.extent import NO_LIMIT, Extent
@@ -19,10 +20,13 @@ from ..output.columns import Table
 from ..output.results import Level, Result, Shortfall, Stats
 from ..util.progress import Progress
 from .costs import stats_of, work_of
+from .groups import ByGroup, ask_groups
 from .seeding import Seeds, attempts, choose_seeds
 from .shortfall import explain_shortfall
 from .tabling import itemset_table
 from .view import StreamView, Tallier
+
+_NO_GROUP = Shortfall("No group has any. A group's gaps run to both ends of the whole input.")
 
 
 def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Level, ...]:
@@ -62,12 +66,14 @@ class Found(NamedTuple):
     """By id. The stream's own, and those that are excluded, are cleared."""
     extent: Extent
     stats: Stats
+    by_group: ByGroup | None = None
 
     def table(self, clock: Clock) -> Table:
         supports = self.items.pick(self.seeds.ids).supports
-        return itemset_table(
+        table = itemset_table(
             self.answers, self.seeds.labels, supports, clock, self.extent.transactions
         )
+        return table._replace(derived=self.by_group.derived()) if self.by_group else table
 
 
 def _search(
@@ -86,6 +92,10 @@ def _search(
 
 def _find(view: StreamView, query: Query, extent: Extent) -> Found:
     began, criterion = perf_counter(), Criterion.of(extent)
+    if view.group_type:
+        each = ask_groups(view, query, extent, c_query(query, extent, criterion))
+        seeds = Seeds(array("I"), each.items, [])
+        return Found(each.rows.answers(), seeds, Tallies(criterion), each.extent, each.stats, each)
     items = view.tallies(criterion)
     for id in (STREAM, *view.find(query.exclude)):
         items.clear(id)
@@ -133,8 +143,11 @@ def gap_of(view: StreamView, query: Query, extent: Extent) -> Gap | None:
 
 
 def result_of(view: StreamView, query: Query, found: Found, table: Table) -> Result[Any]:
-    extent, shortfall = found.extent, None
-    if table.size < (query.k or 1):
+    extent = found.extent
+    shortfall: Shortfall | Callable[[], Shortfall] | None = None
+    if found.by_group:
+        table, shortfall = found.by_group.labelled(table), None if table.size else _NO_GROUP
+    elif table.size < (query.k or 1):
         shortfall = _shortfall(view, query, extent, table.size)
     return Result(
         table,

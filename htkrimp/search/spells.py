@@ -55,7 +55,10 @@ def _columns(view: StreamView, found: Found) -> dict[str, Column]:
     itemsets = GivenItemsets(answers.bounds, answers.items)
     with view.budget.holding(SpellList.size_for(answers.measures[SPELL_COUNT])):
         listed = SpellList(found.items.criterion, itemsets, answers.measures[SPELL_COUNT])
-        listed = view.follow(found.seeds.ids, listed) if itemsets.size else listed
+        if found.by_group:
+            listed.spells = found.by_group.rows.spells
+        elif itemsets.size:
+            listed = view.follow(found.seeds.ids, listed)
     fields: dict[str, Column] = {
         "start": Figures("time", listed.field("start"), clock),
         "end": Figures("time", listed.field("end"), clock),
@@ -93,4 +96,5 @@ SPELLS = Question(
     _prepare,
     _settings,
     _check,
+    by_group=True,
 )

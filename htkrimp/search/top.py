@@ -77,4 +77,6 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
 
 
 _K = K._replace(help="how many itemsets; default: 10, or as a command all, given a least support")
-TOP = Question(Keywords(TopKeywords, k=_K, max_gap=MAX_GAP), _answer, _prepare, _settings)
+TOP = Question(
+    Keywords(TopKeywords, k=_K, max_gap=MAX_GAP), _answer, _prepare, _settings, by_group=True
+)

@@ -49,6 +49,8 @@ class StreamView(Protocol):
     """The time after which new labels were ignored, if any."""
     seconds_reading: float
     account: Account
+    group_type: type | None
+    """Of the groups' labels, if it was read with `by`."""
 
     @property
     def names(self) -> Names:
@@ -101,6 +103,7 @@ class LocalView:
         self.span = store.prepare()
         self.budget, self.clock = stream.budget, stream.stored_clock
         self.settings, self.resources = stream.settings, stream.resources
+        self.group_type = stream.group_type
         self.admitted_until: int | None = store.state.closed_at if store.state.closed else None
         self.seconds_reading, self.names = stream.seconds_reading, stream.names
         self.account = stream.account

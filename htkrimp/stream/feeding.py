@@ -52,6 +52,8 @@ def feed(guard: Guard, source: Source, lasting: bool = False) -> None:
         first_id, scanned = stream.store.state.ids, False
     with closing(source.parts(settings, resources)) as parts:
         part = next(parts, None)  # by now a source knows its size
+        with guard as stream:
+            stream.use_groups(source.group_type)
         unit = " rows" if isinstance(part, Objects) and not source.size else "B"
         with Progress(resources.progress, "reading", unit, source.size) as progress:
 

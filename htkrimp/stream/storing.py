@@ -94,6 +94,7 @@ def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
 
 
 def pieces_of(stream: Stream) -> Iterator[Piece]:
+    stream.refuse_groups()
     with stream.budget.overdrawn():  # a full miner can still be saved, and loaded with more room
         stream.flush()
     yield settings_piece(stream.settings)

@@ -79,6 +79,29 @@ class Stream:
         self.notes: dict[str, Any] = {}
         self.names: Names = {}
         self.account = Account()  # of what this process has fed it
+        self.group_type: type | None = None
+        """Of the groups' labels, if it was read with `by`."""
+
+    def use_groups(self, kind: type | None) -> None:
+        """Says what the transactions that come next have for a group. The first ones decide."""
+        if not self.empty and bool(kind) != bool(self.group_type):
+            raise OptionError("by", "must be given for all of a miner's transactions, or for none")
+        if kind and self.settings.every and isinstance(self.settings.window, int):
+            raise OptionError(
+                "window",
+                f"must be a duration beside {option('by')} and {option('every')},"
+                " as each group has buckets of its own",
+            )
+        if kind:  # a group may start late or lapse, and is stored as an item
+            self.settings = self.settings._replace(history=True)
+        self.group_type = kind if self.empty or self.group_type is int else self.group_type
+
+    def refuse_groups(self) -> None:
+        if self.group_type:
+            raise OptionError("by", "makes a miner that cannot be saved, copied or joined")
+
+    def _configure(self, store: Store, clock: Clock) -> None:
+        store.configure(self.settings.in_ticks(clock) | {"apart": bool(self.group_type)})
 
     def learn_names(self, names: Names) -> None:
         self.names = merged(self.names, dict(names))
@@ -117,7 +140,7 @@ class Stream:
         """Makes the clock able to hold times that need that one. The first transaction decides."""
         if self.empty:
             clock = self.settings.clock_for(needed)
-            self.store.configure(self.settings.in_ticks(clock))
+            self._configure(self.store, clock)
             self.clock = clock
             return
         self.clock.check_followed_by(needed)
@@ -130,7 +153,7 @@ class Stream:
         for ticks in (self.store.state.origin, self.store.state.newest):
             clock.ticks(self.clock.time(ticks))
         store = self._new_store()
-        store.configure(self.settings.in_ticks(clock))
+        self._configure(store, clock)
         Join(store, clock.scale // self.clock.scale).run(export(self.store))
         old, self.store, self.clock, self._memo = self.store, store, clock, None
         old.close()
@@ -162,6 +185,8 @@ class Stream:
 
     def extend(self, later: "Stream") -> None:
         """Joins a stream that has the same settings."""
+        self.refuse_groups()
+        later.refuse_groups()
         later.flush()
         if later.empty:
             return
@@ -182,6 +207,7 @@ class Stream:
 
     def _checked(self, row: list[Hashable], time: Time | None) -> _Checked:
         self.flush()
+        self.use_groups(None)
         self.use_clock(Clock() if time is None else Clock.for_time(time))
         if time is None:
             return _Checked(row)

@@ -118,6 +118,12 @@ def test_healthy_hosts_need_no_search(loss, max_length):
     assert result == [] and result.stats.candidates_counted <= 300
 
 
+def test_an_empty_answer_says_so_if_nothing_could_be_overdue():
+    log = [(60 * beat, ["job"]) for beat in range(20)]
+    assert overdue(log, timed=True).why is None
+    assert "No item could be overdue" in overdue(log, max_gap=10, timed=True, now=9999).why
+
+
 def test_hosts_that_beat_together_are_not_combined():
     rows = [range(100 * (tid % 2), 100 * (tid % 2) + 100) for tid in range(100)]
     result = overdue(rows, max_length=None)

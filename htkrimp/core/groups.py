@@ -1,0 +1,107 @@
+"""The core's way through the groups of a stream, which asks each of them one question."""
+
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+from ..model.parameters import Share
+from ..model.query import Query
+from .binding import Handle, Pointer, ffi, ints, lib
+from .criterion import MEASURES
+from .rhythms import RhythmRows, check_hope, fraction
+from .search import Answers
+from .store import Span, Store
+
+GROUP_MARK = chr(lib.HTK_GROUP_MARK)
+
+
+class GroupRows:
+    """The answers of all groups. Their items, and `groups`, are places in label order."""
+
+    def __init__(self) -> None:
+        self.groups, self.lifts, self.confidences = array("I"), array("d"), array("d")
+        self.spells = array("q")
+        self._answers = Answers(array("q"), array("q"), array("q", [0]), array("I"))
+        self._measures, self._rhythms = array("q"), array("B")
+        self.by_output: dict[int, array[Any]] = {
+            lib.HTK_OF_GROUPS: self.groups,
+            lib.HTK_OF_BOUNDS: self._answers.bounds,
+            lib.HTK_OF_ITEMS: self._answers.items,
+            lib.HTK_OF_SCORES: self._answers.supports,
+            lib.HTK_OF_REGULARITIES: self._answers.regularities,
+            lib.HTK_OF_MEASURES: self._measures,
+            lib.HTK_OF_LIFTS: self.lifts,
+            lib.HTK_OF_CONFIDENCES: self.confidences,
+            lib.HTK_OF_SPELLS: self.spells,
+            lib.HTK_OF_RHYTHMS: self._rhythms,
+        }
+
+    def answers(self) -> Answers:
+        measures = [self._measures[at::MEASURES] for at in range(MEASURES)]
+        return self._answers._replace(measures=measures)
+
+    def rhythms(self) -> RhythmRows:
+        return RhythmRows(memoryview(self._rhythms), self._answers.bounds, self._answers.items)
+
+
+class GroupRun(Handle):
+    """It needs a prepared store, and an empty one for each group in turn."""
+
+    def __init__(
+        self,
+        whole: Store,
+        span: Span,
+        part: Store,
+        ids: Sequence["array[int]"],
+        query: Query,
+        asked: Pointer,
+    ) -> None:
+        """`ids` are the groups' and the items'. `asked` is an htk_query or an htk_rhythm_query."""
+        self._whole, self._part = whole, part
+        pinned = ints(ids[0] + ids[1])
+        fields = {
+            "ids": pinned,
+            "groups": len(ids[0]),
+            "items": len(ids[1]),
+        }
+        if ffi.typeof(asked) is ffi.typeof("htk_query *"):
+            included = set(whole.labels.find(query.include))
+            places = [place for place, id in enumerate(ids[1]) if id in included]
+            places += [len(ids[1])] * (len(query.include) - len(places))  # which no group has
+            asked.include = include = ffi.new("uint32_t[]", places)
+            asked.include_count, asked.tally_limit = len(places), whole.budget.limit // 80
+            fields["search"], pinned = asked, (pinned, include)
+        else:
+            fields["rhythms"] = asked
+        fields["best"] = (query.items_are_answers and query.k) or lib.HTK_ALL
+        if isinstance(query.min_support, Share):
+            fields["share"] = fraction(query.min_support)
+        if query.min_all_confidence is not None:
+            fields["confidence"] = fraction(query.min_all_confidence)
+        arguments = whole.pointer, ffi.new("htk_span *", span), ffi.new("htk_group_query *", fields)
+        self._create(
+            "groups", whole.budget, *arguments, part.pointer, needed=(whole, part, asked, pinned)
+        )
+        self.progress: Any = lib.htk_groups_progress(self.pointer)
+        self.rows = GroupRows()
+        self._charged = 0
+
+    def step(self) -> bool:
+        """Whether there is more to do."""
+        budget, size = self._whole.budget, ffi.new("size_t *")
+        if (status := lib.htk_groups_step(self.pointer)) == lib.HTK_NEEDS_SPILL:
+            self._part.settle()
+        else:
+            budget.check(status)
+        check_hope(self.progress.gave_up_at)
+        for output, values in self.rows.by_output.items():
+            data = lib.htk_groups_take(self.pointer, output, size)
+            budget.charge(size[0])
+            self._charged += size[0]
+            values.frombytes(ffi.buffer(data, size[0]))
+        self._whole.settle()  # the answers have grown, so partitions may have to make way
+        return not self.progress.done
+
+    def __exit__(self, *exception: object) -> None:
+        self._whole.budget.charge(-self._charged)
+        super().__exit__()

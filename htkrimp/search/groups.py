@@ -1,0 +1,89 @@
+"""Asking each group of a stream that was read with `by`."""
+
+from array import array
+from collections.abc import Callable, Hashable
+from contextlib import closing
+from functools import partial
+from itertools import compress
+from operator import not_
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from ..core.binding import Pointer
+from ..core.criterion import Criterion
+from ..core.groups import GROUP_MARK, GroupRows, GroupRun
+from ..core.labels import STREAM
+from ..core.store import Store
+from ..model.extent import Extent
+from ..model.order import label_order
+from ..model.query import Query
+from ..output.columns import Column, Figures, Groups, Table
+from ..output.results import Stats
+from ..util.progress import Progress
+from .costs import stats_of, work_of
+from .view import LocalView, StreamView
+
+
+class ByGroup(NamedTuple):
+    rows: GroupRows
+    groups: list[Hashable]
+    items: list[Hashable]
+    extent: Extent
+    """The whole input's, but that under `every` each group has buckets of its own."""
+    more: bool
+    stats: Stats
+
+    def derived(self) -> dict[str, Callable[[], Column]]:
+        """A search's, as measured within each group."""
+        columns = {"lift": partial(Figures, "ratio", self.rows.lifts)}
+        if len(self.rows.confidences) == len(self.rows.groups):
+            columns["all_confidence"] = partial(Figures, "share", self.rows.confidences)
+        return {**columns}
+
+    def labelled(self, table: Table) -> Table:
+        return table._replace(
+            columns={"group": Groups(self.rows.groups, self.groups), **table.columns}
+        )
+
+
+def _ordered(ids: "array[int]", labels: list[Any]) -> tuple["array[int]", list[Hashable]]:
+    order = label_order(labels)
+    return array("I", map(ids.__getitem__, order)), list(map(labels.__getitem__, order))
+
+
+def _groups_and_items(view: LocalView, query: Query) -> list[tuple["array[int]", list[Hashable]]]:
+    """The ids and the labels of each kind, in label order."""
+    tallies = view.tallies(Criterion.plain())
+    for id in (STREAM, *view.find(query.exclude)):
+        tallies.clear(id)
+    ids = array("I", compress(range(len(tallies)), tallies.supports))
+    del tallies
+    labels = view.decode(ids)
+    marked = [type(label) is str and label.startswith(GROUP_MARK) for label in labels]
+    kind = view.group_type or str
+    groups = [kind(label[1:]) for label in compress(labels, marked)]
+    items = list(compress(labels, map(not_, marked)))
+    del labels
+    return [
+        _ordered(array("I", compress(ids, marked)), groups),
+        _ordered(array("I", compress(ids, map(not_, marked))), items),
+    ]
+
+
+def ask_groups(view: StreamView, query: Query, extent: Extent, asked: Pointer) -> ByGroup:
+    """`asked` is the query as the core takes it."""
+    assert isinstance(view, LocalView)
+    began, resources = perf_counter(), view.resources
+    (group_ids, groups), (item_ids, items) = _groups_and_items(view, query)
+    with closing(Store(view.budget, resources.engine, resources.spill_dir)) as part:
+        part.configure({"timed": 1, "every": int(view.settings.every is not None)})
+        with (
+            GroupRun(view.store, view.span, part, (group_ids, item_ids), query, asked) as run,
+            Progress(resources.progress, "searching", " groups", len(groups)) as bar,
+        ):
+            while run.step():
+                bar.reach(run.progress.groups)
+            done = run.progress
+            extent = extent._replace(transactions=done.transactions)
+            stats = stats_of(view, work_of(done.search), began)
+            return ByGroup(run.rows, groups, items, extent, bool(done.more), stats)
