@@ -88,9 +88,9 @@ typedef struct {
 size_t htk_text_cut(const htk_dialect *dialect, const char *text, size_t size);
 /* Whether it is sure to be UTF-8 in NFC, with no no-break space. */
 int htk_text_is_settled(const char *text, size_t size);
-/* The labels from id `first` on that are text, and may change if case and spacing are folded.
+/* The labels with ids in [first, end) that are text, and may change if case and spacing are folded.
  * Returns their total size. Unless NULL, `text` gets them, each followed by a zero byte. */
-size_t htk_miner_foldable_labels(const htk_miner *miner, uint32_t first, char *text);
+size_t htk_miner_foldable_labels(const htk_miner *miner, size_t first, size_t end, char *text);
 
 /* A longer line is hashed as several. */
 #define HTK_HASHED_LINE 65536

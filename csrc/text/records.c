@@ -39,6 +39,7 @@ static htk_status set_up(htk_records *records, uint64_t hash_seed) {
     for (size_t i = 0; i < dialect->columns; i++) {
         if (!name && dialect->roles[i] & HTK_ROLE_FLAG) return HTK_INVALID;
         records->grouped |= dialect->roles[i] & HTK_ROLE_GROUP;
+        records->has_attributes |= dialect->roles[i] & HTK_ROLE_ATTRIBUTE;
         if (!name) continue;
         HTK_TRY(push(budget, &records->names, (htk_cell){name, strlen(name)}));
         name += records->names.at[i].size + 1;
@@ -225,10 +226,8 @@ static htk_status read_columns(htk_records *records, size_t filled, htk_scan_rep
         return blame(report, HTK_TEXT_RAGGED, HTK_MIN(length, HTK_MAX(filled, dialect->columns)),
                      NOTHING);
     htk_cell time = records->group = NOTHING;
-    uint8_t roles = 0;
     for (size_t i = 0; i < filled; i++) {
         uint8_t role = i < dialect->columns ? dialect->roles[i] : HTK_ROLE_ITEM;
-        roles |= role;
         if (role & HTK_ROLE_TIME) time = row[i];
         if (role & HTK_ROLE_GROUP) records->group = row[i];
         if (role & HTK_ROLE_ITEM)
@@ -240,7 +239,7 @@ static htk_status read_columns(htk_records *records, size_t filled, htk_scan_rep
             if (flag) HTK_TRY(add_item(records, records->names.at[i], report));
         }
     }
-    if (roles & HTK_ROLE_ATTRIBUTE)
+    if (records->has_attributes)
         HTK_TRY(add_attributes(records, HTK_MIN(filled, dialect->columns), report));
     return dialect->times ? read_time(records, time, report) : HTK_OK;
 }

@@ -52,9 +52,11 @@ static int may_fold(const char *label, size_t size) {
     return found;
 }
 
-static size_t list_labels(const htk_dictionary *dictionary, uint32_t first, int all, char *text) {
+static size_t list_labels(const htk_dictionary *dictionary, size_t first, size_t end, int all,
+                          char *text) {
     size_t total = 0;
-    for (uint32_t id = HTK_MAX(first, HTK_FIRST_ID), size; id < dictionary->record_of.size; id++) {
+    end = HTK_MIN(end, dictionary->record_of.size);
+    for (uint32_t id = (uint32_t)HTK_MAX(first, HTK_FIRST_ID), size; id < end; id++) {
         const char *label = htk_dictionary_label(dictionary, id, &size);
         if (!label || !(all || may_fold(label, size))) continue;
         if (text) {
@@ -66,10 +68,10 @@ static size_t list_labels(const htk_dictionary *dictionary, uint32_t first, int 
     return total;
 }
 
-size_t htk_miner_foldable_labels(const htk_miner *miner, uint32_t first, char *text) {
-    return list_labels(&miner->dictionary, first, 0, text);
+size_t htk_miner_foldable_labels(const htk_miner *miner, size_t first, size_t end, char *text) {
+    return list_labels(&miner->dictionary, first, end, 0, text);
 }
 
 size_t htk_scanner_labels(const htk_scanner *scanner, char *text) {
-    return list_labels(&scanner->private, HTK_FIRST_ID, 1, text);
+    return list_labels(&scanner->private, 0, SIZE_MAX, 1, text);
 }

@@ -36,8 +36,7 @@ static htk_text_fault count_flag(htk_cell cell, int *flag) {
 htk_text_fault htk_cell_flag(htk_cell cell, int *flag) {
     *flag = cell.at[0] == '1';
     if (cell.size == 1 && (cell.at[0] | 1) == '1') return HTK_TEXT_FINE;
-    if (at_digit(&cell) || cell.at[0] == '-') return count_flag(cell, flag);
-    if (cell.size >= 8) return HTK_TEXT_BAD_FLAG;
+    if (cell.size >= 8 || (cell.size && (uint8_t)cell.at[0] <= '9')) return count_flag(cell, flag);
     uint64_t word;
     memcpy(&word, cell.at, sizeof word);
     word &= ~(UINT64_MAX << 8 * cell.size);

@@ -6,7 +6,7 @@ from functools import partial
 from .binding import Pointer, ffi, lib
 from .labels import FIRST_ID, IGNORED, INT_TAG, Labels
 
-MOST_COMPARED = 50_000  # labels; naming twins must not cost as much as reading them
+MOST_COMPARED = 10_000  # labels; naming twins must not cost as much as reading them
 _UTF8 = "utf-8", "surrogatepass"
 
 
@@ -32,12 +32,12 @@ def _is_number(text: str) -> bool:
     return plain and str(number := int(text)) == text and -(2**63) <= number < 2**63
 
 
-def listed(write: Callable[[Pointer], int], most: int = -1) -> list[str]:
+def listed(write: Callable[[Pointer], int]) -> list[str]:
     """The labels that a function of the core writes, each with a zero byte after it."""
     text = bytearray(write(ffi.NULL))
     if text:
         write(ffi.from_buffer(text))
-    return text.decode(*_UTF8).split("\0", most)[:-1]
+    return text.decode(*_UTF8).split("\0")[:-1]
 
 
 class Spellings:
@@ -53,18 +53,19 @@ class Spellings:
     def _knows(self, labels: Sequence[str | int]) -> list[bool]:
         return [id != IGNORED for id in self._labels.find(labels)]
 
-    def _foldable(self, first_id: int, most: int = -1) -> list[str]:
-        return listed(partial(lib.htk_miner_foldable_labels, self._miner, first_id), most)
+    def _foldable(self, first_id: int, end_id: int) -> list[str]:
+        return listed(partial(lib.htk_miner_foldable_labels, self._miner, first_id, end_id))
 
     def as_stored(self) -> dict[str, str]:
         """By their composed form, the labels that are stored only in another."""
-        labels = self._foldable(self._examined)
+        end_id = lib.htk_miner_state(self._miner).ids
+        labels = self._foldable(self._examined, end_id)
         if composed(text := "\0".join(labels)) != text:
             forms = list(map(composed, labels))
             for form, label, known in zip(forms, labels, self._knows(forms), strict=True):
                 if not known:
                     self._stored.setdefault(form, label)
-        self._examined = lib.htk_miner_state(self._miner).ids
+        self._examined = end_id
         return self._stored
 
     def would_mix(self, numbers: bool) -> bool:
@@ -88,7 +89,7 @@ class Spellings:
 
     def twins(self, first_id: int) -> list[list[str]]:
         """Groups of labels that fold to one, among those from this id on."""
-        labels = self._foldable(first_id, MOST_COMPARED)
+        labels = self._foldable(first_id, first_id + MOST_COMPARED)
         forms = [" ".join(label.casefold().split()) for label in labels]
         known = self._knows(forms) if forms else []
         if not any(known) and len(set(forms)) == len(forms):

@@ -111,7 +111,7 @@ def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
         rivals = rivals_of(delimiter, "".join([*sample.lines, options.item_separator or ""]))
     source.delimiter = delimiter
     if _as_scanned(delimiter) != delimiter:
-        sample.rewrite = partial(with_stand_in, delimiter, options.quotes is not False)
+        sample.rewrite(partial(with_stand_in, delimiter, options.quotes is not False))
     quoted = (re.search(r'(^| )"[^"]*"(\s|$)', line) for line in sample.lines if '"' in line)
     quotes = delimiter != WHITESPACE or (any(quoted) if options.quotes is None else options.quotes)
     rows, names = sample.rows(_as_scanned(delimiter), quotes and options.quotes is not False), []

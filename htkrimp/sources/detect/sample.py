@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ class Sample:
     def __init__(self, input: Input) -> None:
         self.input = input
         self.first_line = 1
-        self.rewrite: Callable[[bytes], bytes] | None = None  # whole lines, before they are read
+        self._rewrite: Callable[[bytes], bytes] | None = None
         self._lines: list[bytes] | None = None
         self._whole = True  # else its one line is only the start of a very long one
 
@@ -71,15 +72,15 @@ class Sample:
             self._lines = self._look()
         return self._lines
 
-    @property
+    @cached_property
     def lines(self) -> list[str]:
         """Up to LINES of them, and any blank ones before those."""
         raw = self.raw_lines
         first = next((index for index, line in enumerate(raw) if line.strip()), 0)
         self._check(first, first + 1)
         raw = raw[: first + LINES]
-        if self.rewrite:
-            raw = self.rewrite(b"".join(raw)).splitlines(keepends=True)
+        if self._rewrite:
+            raw = self._rewrite(b"".join(raw)).splitlines(keepends=True)
         return [composed(line.decode(errors="replace")) for line in raw]
 
     def error(self, cause: str, index: int | None = None) -> InputError:
@@ -111,12 +112,18 @@ class Sample:
             self.input.skip(sum(map(len, lines)))
             self.first_line += len(lines)
             self._lines, count = None, count - len(lines)
+            vars(self).pop("lines", None)
+
+    def rewrite(self, change: Callable[[bytes], bytes]) -> None:
+        """From now on, whole lines go through this before they are read."""
+        self._rewrite = change
+        vars(self).pop("lines", None)
 
     def text(self, dialect: Dialect, clock: Clock | None = None) -> Text:
         """What is left of the input."""
         input = self.input
-        if self.rewrite:
-            input = Input.of_chunks(input.name, rewritten(input, self.rewrite), input.live)
+        if self._rewrite:
+            input = Input.of_chunks(input.name, rewritten(input, self._rewrite), input.live)
         return Text(input.name, input, dialect, self.first_line, clock or Clock(), input.size)
 
     def rows(self, delimiter: str, quotes: bool = True) -> list[SampleRow]:
