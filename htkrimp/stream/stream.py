@@ -47,7 +47,7 @@ def _how_to_forget(settings: Settings) -> str:
     if settings.window is not None:
         return f"shorten the {option('window')}"
     gap = ""
-    if settings.every is None:  # under which every label is kept
+    if settings._replace(max_gap=1, history=False).drops_items:
         if settings.absolute_gap is None:
             gap = f" or a {option('max_gap')} that is not a share"
         else:
@@ -56,7 +56,7 @@ def _how_to_forget(settings: Settings) -> str:
 
 
 class Stream:
-    """Its guard's lock guards it."""
+    """Only the thread that is inside its Guard may use it."""
 
     def __init__(self, settings: Settings, resources: Resources) -> None:
         self.settings = settings

@@ -41,6 +41,7 @@ def test_rows_of_many_or_long_new_labels(count, width, size, as_file):
         ({}, "with a window or a max_gap that is not a share$"),
         ({"window": 10**6}, "shorten the window$"),
         ({"max_gap": 10**6}, "with a window$"),
+        ({"max_gap": "5%", "min_coverage": "90%"}, "with a window$"),
         ({"max_gap": 5, "history": True}, "with a window or without history=True$"),
     ],
 )
