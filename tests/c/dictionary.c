@@ -1,6 +1,7 @@
 /* The hash table against a plain list, and against labels that are built to collide. */
 #include "base/dictionary.h"
 #include "plain.h"
+#include "testing.h"
 
 #define LABELS 1500
 #define LONGEST 24
