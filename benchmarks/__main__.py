@@ -1,34 +1,43 @@
-"""Measures htkrimp beside its peers, and rewrites the figures in docs/performance.md."""
+"""Measures htkrimp beside its peers, and rewrites benchmarks/results.md and docs/performance.md."""
 
 import argparse
+from pathlib import Path
 
-from . import limits, pami, peers, report, rhythms, streams, tables
+from . import cliffs, exhaustive, limits, pami, peers, report, rhythms, streams, tables
 from .width import formats, operations, searches
 
-SECTIONS = {
-    "files": peers.files,
-    "lists": peers.lists,
-    "all-frequent": peers.all_frequent,
-    "constraints": peers.constraints,
-    "pami": pami.compare,
-    "feeding": streams.feeding,
-    "datetimes": streams.datetimes,
-    "large-files": streams.large_files,
-    "asking-again": streams.asking_again,
-    "start-up": streams.start_up,
-    "memory": limits.memory,
-    "interrupts": limits.interrupts,
-    "long-table": tables.long_table,
-    "frames": tables.frames,
-    "json-lines": tables.json_lines,
-    "basket-csv": tables.basket_csv,
-    "periods": rhythms.periods,
-    "groups": rhythms.groups,
+PAGE, MANUAL = Path(__file__).with_name("results.md"), report.DOCS / "performance.md"
+SLOW = {
     "formats": formats.formats,
     "searches": searches.searches,
     "operations": operations.operations,
 }
+SECTIONS = {
+    "files": peers.files,
+    "lists": peers.lists,
+    "constraints": peers.constraints,
+    "tolerance": peers.tolerance,
+    "all-frequent": exhaustive.all_frequent,
+    "maximal": exhaustive.maximal,
+    "rules": exhaustive.rules,
+    "pami": pami.top,
+    "pami-tolerant": pami.tolerant,
+    "cliffs": cliffs.cliffs,
+    "feeding": streams.feeding,
+    "datetimes": streams.datetimes,
+    "frames": tables.frames,
+    "json-lines": tables.json_lines,
+    "long-table": tables.long_table,
+    "large-files": streams.large_files,
+    "asking-again": streams.asking_again,
+    "memory": limits.memory,
+    "periods": rhythms.periods,
+    "groups": rhythms.groups,
+    "start-up": streams.start_up,
+    "interrupts": limits.interrupts,
+    **SLOW,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    report.main(parser, SECTIONS, report.DOCS / "performance.md")
+    report.main(parser, SECTIONS, PAGE, slow=SLOW, manual=MANUAL)

@@ -74,8 +74,6 @@ FORMS: dict[str, Writer] = {
     "zst": _compressed("compression.zstd" if version_info >= (3, 14) else "backports.zstd"),
     "utf16.txt": _lines(lambda _, row: " ".join(row) + "\r", code="utf-16"),
     "csv": _lines(lambda _, row: ",".join(row)),
-    "names.txt": _lines(lambda _, row: " ".join(map(name, row))),
-    "names.csv": _lines(lambda _, row: ",".join(map(name, row))),
     "quoted.csv": _lines(lambda _, row: ",".join(f'"a, {name(item)}"' for item in row) + "\r"),
     "urls.txt": _lines(lambda _, row: " ".join("/shop/aisle" * 6 + name(item) for item in row)),
     "spmf": _lines(lambda tid, row: f"{' '.join(row)}|{tid}", "@CONVERTED_FROM_TEXT\n"),

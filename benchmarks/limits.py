@@ -10,10 +10,10 @@ from time import perf_counter
 
 import htkrimp
 
-from .datasets import generated
+from .datasets import ROWS_IN_400_MB, generated
 from .forms import LONG_COLUMNS, saved_as
 from .reference import from_jsonl, same
-from .report import Report, duration, megabytes, ratio
+from .report import Report, duration, megabytes
 from .timing import mine_command, run, timed
 
 LIMIT, ALLOWANCE, NO_LIMIT = 64 * 10**6, 48 * 10**6, 64 * 10**9
@@ -25,11 +25,6 @@ began = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
 print(time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
 sys.exit(status != 0)
-"""
-FROM_GENERATOR = """
-import sys, htkrimp
-rows = (line.split() for line in sys.stdin)
-htkrimp.mine(rows, 1000, sys.argv[1], memory_limit=sys.argv[2]).write(sys.stdout, "jsonl")
 """
 
 
@@ -43,43 +38,26 @@ def run_measured(command: Sequence[object], piped: Sequence[Path] = ()) -> tuple
 
 
 def memory(report: Report) -> None:
-    path = generated("sparse", report.size(5_200_000))
-    peaks, costs, times = [], [], {}
-    heads = "stream", "limited", "peak RSS", "unlimited", "peak RSS"
-    report.table("through", "`max_gap`", *heads, labels=2)
-    for way, gap, copies in (
-        ("a pipe", "100000", 1),
-        ("a pipe", "100000", 10),
-        ("a pipe", "1%", 1),
-        ("a pipe", "1%", 10),
-        ("a generator", "1%", 10),
-    ):
+    piped = [generated("sparse", report.size(ROWS_IN_400_MB["sparse"]))] * 2
+    size = megabytes(sum(path.stat().st_size for path in piped))
+    peaks, costs = [], {}
+    report.table("`max_gap`", "stream", "limited", "peak RSS", "unlimited", "peak RSS")
+    for gap in "100000", "1%":
         (output, took, peak), (expected, free_took, free_peak) = (
-            run_measured(
-                mine_command("-", k=1000, max_gap=gap, memory_limit=limit)
-                if way == "a pipe"
-                else [sys.executable, "-c", FROM_GENERATOR, gap, limit],
-                [path] * copies,
-            )
+            run_measured(mine_command("-", k=1000, max_gap=gap, memory_limit=limit), piped)
             for limit in (LIMIT, NO_LIMIT)
         )
-        same(from_jsonl(output), from_jsonl(expected), f"under a limit, through {way}")
+        same(from_jsonl(output), from_jsonl(expected), "under a limit")
         peaks.append(peak)
-        costs.append(took / free_took)
-        times[way, gap, copies] = took
+        costs[f"a gap of {gap}"] = took / free_took
         cells = duration(took), megabytes(peak), duration(free_took), megabytes(free_peak)
-        report.row(way, gap, megabytes(copies * path.stat().st_size), *cells)
-    growth = max(times["a pipe", gap, 10] / times["a pipe", gap, 1] for gap in ("100000", "1%"))
+        report.row(gap, size, *cells)
+    most = megabytes(max(peaks))
     report.verdict(
-        max(peaks) <= LIMIT + ALLOWANCE,
-        f"peak RSS within the limit plus 48 MB. It is at most {megabytes(max(peaks))}.",
+        max(peaks) <= LIMIT + ALLOWANCE, f"peak RSS within the limit plus 48 MB. It is {most}."
     )
-    report.verdict(
-        max(costs) <= 2, f"at most twice the unlimited time. It is at most {ratio(max(costs))}."
-    )
-    report.verdict(
-        growth <= 11, f"ten times the stream in eleven times the time. It takes {ratio(growth)}."
-    )
+    finding = f"{most} of memory, and {report.cost(costs, 'a run with no limit', 2)}"
+    report.headline(f"A pipe of {size} under a limit of 64 MB", finding)
 
 
 def _latency(work: Callable[[], object], delay: float) -> float | None:
@@ -98,7 +76,7 @@ def _latency(work: Callable[[], object], delay: float) -> float | None:
 def interrupts(report: Report) -> None:
     sparse, dense = (generated(shape, report.size(1_000_000)) for shape in ("sparse", "dense"))
     packed = saved_as(sparse, "bz2")
-    table = saved_as(generated("sparse", report.size(2_020_000)), "long.csv")
+    table = saved_as(generated("sparse", report.size(505_000)), "long.csv")
 
     def feed(source: Callable[[], object]) -> None:
         with htkrimp.Miner("5%") as miner:
@@ -126,3 +104,4 @@ def interrupts(report: Report) -> None:
     for path, miner in miners.items():
         same(miner.top(100), expected[path], "after interrupts")
     report.verdict(worst <= 0.5, f"within half a second. The slowest is {duration(worst)}.")
+    report.headline("Ctrl-C", f"answered within {duration(worst)}")

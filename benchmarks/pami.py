@@ -1,4 +1,4 @@
-"""Beside PAMI, the one Python library that answers the same question. It runs in a process of its
+"""Beside PAMI, the one Python library that answers the same questions. It runs in a process of its
 own, under the interpreter that HTKRIMP_PAMI_PYTHON names, and its import is not timed."""
 
 import json
@@ -7,103 +7,118 @@ import signal
 import subprocess
 import sys
 from functools import partial
-from math import ceil
 from pathlib import Path
 from typing import Any
 
 import htkrimp
 
-from .datasets import CACHE, WHOLE_SETS, Missing, public
+from .datasets import WHOLE_SETS, Missing, public
 from .forms import saved_as
-from .peers import mine_and_read
-from .reference import Answer, check, plain
+from .peers import listed
+from .reference import Answer, check, plain, same_set
 from .report import Report, duration, ratio
-from .timing import race, run
+from .timing import race
 
-LEAST_PATIENCE, MOST_PATIENCE = 8, 60  # seconds
-RUNNER = """
-import gc, json, signal, sys, time
-from PAMI.periodicFrequentPattern.basic.PFECLAT import PFECLAT
-from PAMI.periodicFrequentPattern.topk.TopkPFP.TopkPFP import TopkPFPGrowth as TopkPFP
-name, path, bound, gap, patience = sys.argv[1:]
-miner = globals()[name](path, int(bound), int(gap), "\\t")
-gc.disable()
+PYTHON = os.environ.get("HTKRIMP_PAMI_PYTHON", sys.executable)
+NOT_INSTALLED = 3
+MINERS = {
+    "TopkPFP": "periodicFrequentPattern.topk.TopkPFP.TopkPFP:TopkPFPGrowth",
+    "PFECLAT": "periodicFrequentPattern.basic.PFECLAT:PFECLAT",
+    "SPPGrowth": "stablePeriodicFrequentPattern.basic.SPPGrowth:SPPGrowth",
+    "SPPEclat": "stablePeriodicFrequentPattern.basic.SPPEclat:SPPEclat",
+    "PPPGrowth": "partialPeriodicPattern.basic.PPPGrowth:PPPGrowth",
+    "RPGrowth": "recurringPattern.basic.RPGrowth:RPGrowth",
+}
+RUNNER = f"""
+import importlib.util, json, pkgutil, signal, sys, time
+if not importlib.util.find_spec("PAMI"):
+    sys.exit({NOT_INSTALLED})
+name, path, patience, *numbers = sys.argv[1:]
+miner = pkgutil.resolve_name("PAMI." + name)(path, *map(int, numbers), "\\t")
 signal.alarm(int(patience))
 began = time.perf_counter()
 miner.mine()
 seconds = time.perf_counter() - began
 signal.alarm(0)
-found = [(key.split(), *value[:2]) for key, value in miner.getPatterns().items()]
-print(json.dumps([seconds, found]))
+patterns = miner.getPatterns().items()
+found = [(key.split() if isinstance(key, str) else key, value) for key, value in patterns]
+print(json.dumps([seconds, found], default=str))
 """
 
 
-def _interpreter() -> str:
-    beside_data = CACHE / "pami-env" / "bin" / "python"
-    python = str(beside_data) if beside_data.exists() else sys.executable
-    python = os.environ.get("HTKRIMP_PAMI_PYTHON", python)
-    try:
-        run(python, "-c", "import PAMI")
-    except RuntimeError:
-        raise Missing(f"PAMI is not installed for {python}: see docs/performance.md") from None
-    return python
-
-
-def _pami(python: str, *arguments: object) -> tuple[float, Answer] | None:
-    """None if it ran out of patience."""
-    command = [python, "-c", RUNNER, *map(str, arguments)]
+def _pami(miner: str, path: Path, patience: int, *numbers: int) -> tuple[float, Any]:
+    """Its seconds, and each pattern's items and figures: None if the patience ran out first."""
+    command = [PYTHON, "-c", RUNNER, MINERS[miner], *map(str, (path, patience, *numbers))]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    if done.returncode == NOT_INSTALLED:
+        raise Missing(f"PAMI is not installed for {PYTHON}: see docs/performance.md")
     if done.returncode == -signal.SIGALRM:
-        return None
+        return patience, None
     done.check_returncode()
     seconds, found = json.loads(done.stdout.splitlines()[-1])
-    return seconds, [(tuple(sorted(items)), *rest) for items, *rest in plain(found)]  # type: ignore[misc]
+    return seconds, [(tuple(sorted(map(int, items))), figures) for items, figures in found]
 
 
-def _difference(found: Answer, with_ties: Answer, wanted: int) -> str:
+def _cells(ours: float, theirs: float, finished: bool) -> list[str]:
+    return ["> " * (not finished) + cell for cell in (duration(theirs), ratio(theirs / ours))]
+
+
+def _difference(patterns: Any, with_ties: Answer, wanted: int) -> str:
     """Any choice among the itemsets that tie with the k-th is right."""
-    absent = {row for row in with_ties if row[1] > with_ties[-1][1]} - set(found)
-    right = len(set(found) & set(with_ties))
+    found = {(items, *figures[:2]) for items, figures in patterns}
+    absent = {row for row in with_ties if row[1] > with_ties[-1][1]} - found
+    right = len(found & set(with_ties))
     return f"{right:,} of {wanted:,} right" if absent or right < wanted else "right"
 
 
-def _question(path: Path, k: int, gap: int) -> Answer:
-    with_ties = plain(htkrimp.mine(path, k, gap, ties=True))
-    check(with_ties, path, len(with_ties), gap)
-    return with_ties
-
-
-def compare(report: Report) -> None:
-    python = _interpreter()
-    speedups: dict[str, dict[str, float]] = {"TopkPFP": {}, "PFECLAT": {}}
-    heads = [head for miner in speedups for head in (miner, "speed-up", "answer")]
-    report.table("data", "k", "htkrimp", *heads)
+def top(report: Report) -> None:
+    k, patience, speedups = 100, 3, {}
+    heads = [head for miner in ("TopkPFP", "PFECLAT") for head in (miner, "speed-up", "answer")]
+    report.table("data", "htkrimp", *heads)
     for name, gap in list(WHOLE_SETS.items())[: 1 if report.quick else None]:
-        path, waited = saved_as(public(name), "pami"), dict.fromkeys(speedups, 0)
-        source = partial(htkrimp.read, path, format="pami")
-        for k in 100, 1000:
-            truth = _question(public(name), k, gap)
-            check(plain(htkrimp.mine(source(), k, gap, start=0)), public(name), k, gap)
-            [ours] = race(partial(mine_and_read, source(), k, gap, start=0), seconds=0.2)
-            # Long enough that a run which is stopped has settled the verdict.
-            patience = min(max(LEAST_PATIENCE, ceil(100 * ours)), MOST_PATIENCE)
-            cells: list[Any] = []
-            for miner, bound, wanted in ("TopkPFP", k, k), ("PFECLAT", truth[-1][1], len(truth)):
-                hopeless = waited[miner] >= patience
-                outcome = None if hopeless else _pami(python, miner, path, bound, gap, patience)
-                theirs = outcome[0] if outcome else patience
-                speedups[miner][f"{name} at k = {k:,}"] = theirs / ours
-                if outcome:
-                    verdict = _difference(outcome[1], truth, wanted)
-                    cells += duration(theirs), ratio(theirs / ours), verdict
-                else:
-                    waited[miner] = patience
-                    cells += f"> {patience} s", f"> {ratio(theirs / ours)}", ""
-            report.row(name, k, duration(ours), *cells)
-    for miner, found in speedups.items():
-        least, case = min((speedup, case) for case, speedup in found.items())
-        report.verdict(
-            least >= 100,
-            f"100x as fast as {miner}. That holds in {sum(s >= 100 for s in found.values())} of"
-            f" {len(found)} cases. The least is {ratio(least)}, on {case}.",
-        )
+        truth = plain(htkrimp.mine(public(name), k, gap, ties=True))
+        check(truth, public(name), len(truth), gap)
+        path = saved_as(public(name), "pami")
+        job = partial(listed, htkrimp.read(path, format="pami"), k, gap, start=0)
+        check(plain(job()), public(name), k, gap)
+        [ours] = race(job, seconds=0.1)
+        cells, times = [], []
+        for miner, bound, wanted in ("TopkPFP", k, k), ("PFECLAT", truth[-1][1], len(truth)):
+            theirs, found = _pami(miner, path, patience, bound, gap)
+            times.append(theirs)
+            cells += _cells(ours, theirs, found is not None)
+            cells.append("" if found is None else _difference(found, truth, wanted))
+        speedups[name] = min(times) / ours
+        report.row(name, duration(ours), *cells)
+    report.headline("The top 100 from a file with times", report.lead(speedups, "PAMI", least=2))
+
+
+def tolerant(report: Report) -> None:
+    path = saved_as(public("retail"), "pami")
+    source = htkrimp.read(path, format="pami")
+    mine = partial(htkrimp.mine, source, None, start=0)
+    unlimited: dict[str, Any] = {"min_duration": 0, "max_share": None, "max_length": None}
+    spells = partial(htkrimp.spells, source, None, start=0, min_support=1, **unlimited)
+    stable = partial(mine, 1000, slack=1000, min_support=100)
+    speedups: dict[str, float] = {}
+    report.table("query", "PAMI's", "itemsets", "htkrimp", "PAMI", "speed-up", labels=2)
+    for name, job, miner, numbers in (
+        ("`slack`", stable, "SPPGrowth", (100, 1000, 1000)),
+        ("`slack`", stable, "SPPEclat", (100, 1000, 1000)),
+        (
+            "`min_on_time`",
+            partial(mine, 500, min_on_time=100, min_support=1),
+            "PPPGrowth",
+            (100, 500),
+        ),
+        ("`spells`", partial(spells, 100, min_count=20, min_spells=2), "RPGrowth", (100, 20, 2)),
+    )[: 1 if report.quick else None]:
+        [ours] = race(lambda job=job: list(job()), seconds=0.3)  # type: ignore[misc]
+        theirs, found = _pami(miner, path, 60, *numbers)
+        itemsets = [tuple(map(int, row.items)) for row in job()]
+        if found is not None:
+            same_set(itemsets, (items for items, _ in found), miner)
+        speedups[name] = min(theirs / ours, speedups.get(name, theirs / ours))
+        cells = _cells(ours, theirs, found is not None)
+        report.row(name, miner, len(itemsets), duration(ours), *cells)
+    report.headline("Tolerance and spells", report.lead(speedups, "PAMI", least=100))

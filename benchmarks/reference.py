@@ -2,8 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from datetime import timedelta
+from fractions import Fraction
 from functools import cache, reduce
 from itertools import chain, islice
 from pathlib import Path
@@ -49,6 +51,14 @@ def same(found: Sequence[Any], expected: Sequence[Any], what: object) -> None:
         raise WrongAnswer(f"{what}: there are {len(found)}, and should be {len(expected)}")
 
 
+def same_set(found: Iterable[Hashable], expected: Iterable[Hashable], what: object) -> None:
+    """In any order. Only hashes are kept, since there may be millions."""
+    ours, theirs = Counter(map(hash, found)), Counter(map(hash, expected))
+    if ours.items() != theirs.items():
+        wrong, absent = (ours - theirs).total(), (theirs - ours).total()
+        raise WrongAnswer(f"{what}: {wrong} are wrong, and {absent} are missing")
+
+
 class Occurrences:
     """Where each item of a file of numerals occurs."""
 
@@ -71,8 +81,27 @@ class Occurrences:
         bits = np.unpackbits(reduce(np.bitwise_and, map(self._bitmap, items)))
         return np.flatnonzero(bits.view(bool)) + 1
 
+    def gaps(self, items: Iterable[int]) -> Array:
+        return np.diff(self.tids(items), prepend=0, append=self.transactions)
+
     def regularity(self, items: Iterable[int]) -> int:
-        return int(np.diff(self.tids(items), prepend=0, append=self.transactions).max())
+        return int(self.gaps(items).max())
+
+    def confirm(self, rows: Answer, what: object) -> None:
+        """Raises unless each row has its true support and regularity."""
+        true = [(items, len(self.tids(items)), self.regularity(items)) for items, *_ in rows]
+        same(rows, true, what)
+
+
+def _passes(gaps: Array, gap: int, asked: dict[str, Any]) -> bool:
+    """`asked` has at most one tolerance."""
+    if "slack" in asked:
+        behind = np.cumsum(np.append(0, gaps - gap))
+        return bool((behind - np.minimum.accumulate(behind)).max() <= asked["slack"])
+    if "min_on_time" in asked:
+        return bool((gaps[1:-1] <= gap).sum() >= asked["min_on_time"])
+    lost = int(np.maximum(gaps - gap, 0).sum())
+    return bool(lost <= (1 - Fraction(str(asked.get("min_coverage", 1)))) * int(gaps.sum()))
 
 
 def _regular(path: Path, gap: int, support: int, constraints: dict[str, Any]) -> Iterator[Any]:
@@ -97,8 +126,8 @@ def _regular(path: Path, gap: int, support: int, constraints: dict[str, Any]) ->
     occurrences = Occurrences(path)
     ranked = sorted((-count, len(items), sorted(items)) for items, count in frequent)
     for negated, _, items in ranked:
-        if include.issubset(items) and (regularity := occurrences.regularity(items)) <= gap:
-            yield items, -negated, regularity
+        if include.issubset(items) and _passes(gaps := occurrences.gaps(items), gap, constraints):
+            yield items, -negated, int(gaps.max())
 
 
 def check(found: Answer, path: Path, k: int, gap: int, **constraints: Any) -> None:
@@ -110,6 +139,8 @@ def check(found: Answer, path: Path, k: int, gap: int, **constraints: Any) -> No
     what = f"{path.name}, k {k}, gap {gap} {constraints or ''}"
     if len(found) >= k:
         support = found[-1][1]
+    elif constraints.keys() & {"slack", "min_on_time", "min_coverage"}:
+        support = 1
     else:  # fewer occurrences than this cannot be regular
         support = max((len(path.read_bytes().splitlines()) - 1) // gap, 1)
 

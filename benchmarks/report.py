@@ -6,11 +6,12 @@ import platform
 import re
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import geometric_mean
 from time import perf_counter
 from typing import Any
 
@@ -33,6 +34,10 @@ def duration(seconds: float) -> str:
 
 def ratio(number: float) -> str:
     return f"{figure(number)}x"
+
+
+def span(numbers: Collection[float], form: Callable[[float], str] = ratio) -> str:
+    return f"{form(min(numbers))} to {form(max(numbers))}"
 
 
 def megabytes(size: float) -> str:
@@ -90,6 +95,36 @@ class Report:
             self._add("")
         self._add(f"- **{words[bool(good)]}**: {text}")
 
+    def lead(
+        self, speedups: Mapping[str, float], peer: str, mean: float = 0, least: float = 0
+    ) -> str:
+        """Judges each case's speed-up against the targets that are given, and sums them up."""
+        average = geometric_mean(speedups.values())
+        lowest, case = min((speedup, case) for case, speedup in speedups.items())
+        if mean:
+            self.verdict(
+                average >= mean, f"{mean}x {peer} in geometric mean. It is {ratio(average)}."
+            )
+        if least:
+            self.verdict(
+                lowest >= least,
+                f"{least}x {peer} in every case. The least is {ratio(lowest)}, on {case}.",
+            )
+        return f"{ratio(average)} as fast as {peer} ({span(speedups.values())})"
+
+    def cost(self, costs: Mapping[str, float], yardstick: str, most: float) -> str:
+        """The same for each case's time over a yardstick's."""
+        worst, case = max((cost, case) for case, cost in costs.items())
+        self.verdict(
+            worst <= most,
+            f"at most {most}x the time of {yardstick}. The most is {ratio(worst)}, on {case}.",
+        )
+        return f"{span(costs.values())} the time of {yardstick}"
+
+    def headline(self, job: str, finding: str) -> None:
+        """What a user is to know of this section. The manual lists these."""
+        self.text(f"> **{job}**: {finding}")
+
     def picture(self, name: str, caption: str, draw: Callable[[], Any]) -> None:
         """`draw` gives a matplotlib figure."""
         if self.options.write:
@@ -117,14 +152,27 @@ def replace_block(page: str, name: str, lines: Iterable[str]) -> str:
     return page
 
 
+def _heading(page: str, place: int) -> tuple[str, str]:
+    """The last heading before this place, and its anchor."""
+    title = re.findall(r"^#+ (.*)", page[:place], re.M)[-1]
+    return title, re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+
+
+def headlines(page: str, link: str) -> list[str]:
+    """A table of the page's headlines, and the machines that they are from."""
+    lines = ["| job | htkrimp |", "|---|---|"]
+    for found in re.finditer(r"^> \*\*(.*?)\*\*: (.*)", page, re.M):
+        lines.append(f"| [{found[1]}]({link}#{_heading(page, found.start())[1]}) | {found[2]} |")
+    return [*lines, "", *dict.fromkeys(re.findall(r"^<sub>.*", page, re.M))]
+
+
 def summary(page: str, names: Iterable[str], words: Sequence[str]) -> list[str]:
     """A table that counts each section's verdicts, under the heading that the page gives it."""
     lines = [f"| section | name | {' | '.join(words).lower()} |", "|---|---|--:|--:|"]
     for name in names:
         block = _block(name).search(page)
         if block and any(counts := [block[0].count(f"- **{word}**") for word in words]):
-            title = re.findall(r"^#+ (.*)", page[: block.start()], re.M)[-1]
-            anchor = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+            title, anchor = _heading(page, block.start())
             lines.append(f"| [{title}](#{anchor}) | `{name}` | {counts[0]} | {counts[1] or ''} |")
     return lines
 
@@ -136,37 +184,53 @@ def _measure(section: Section, options: argparse.Namespace) -> list[str]:
     return report.lines
 
 
+def _in_new_process(section: Section, options: argparse.Namespace) -> list[str]:
+    """So that none inherits another's heap, or its crash."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(_measure, section, options).result()
+
+
 def main(
     parser: argparse.ArgumentParser,
     sections: Mapping[str, Section],
     page: Path,
     words: Sequence[str] = ("Met", "Missed"),
+    slow: Collection[str] = (),
+    manual: Path | None = None,
 ) -> None:
-    """Runs each section in a new process, so that none inherits another's heap."""
+    """Rewrites the page after each section, and the headlines in the `manual`.
+
+    The `slow` sections run only when they are named.
+    """
     parser.add_argument("names", nargs="*", metavar="SECTION", help=", ".join(sections))
     parser.add_argument("--quick", action="store_true", help="less work; implies --print-only")
-    parser.add_argument("--print-only", action="store_true", help=f"leave docs/{page.name} alone")
+    parser.add_argument("--print-only", action="store_true", help="leave the pages alone")
     options = parser.parse_args()
     if unknown := set(options.names) - set(sections):
         parser.error(f"there is no section {unknown.pop()}: choose from {', '.join(sections)}")
     options.write = not (options.quick or options.print_only or getattr(options, "file", None))
     failed = []
-    for name in options.names or sections:
+    for name in options.names or [name for name in sections if name not in slow]:
         print(f"\n## {name}", flush=True)
         began = perf_counter()
         try:
-            with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                lines = process.submit(_measure, sections[name], options).result()
+            lines = _in_new_process(sections[name], options)
         except Missing as reason:
             print(f"skipped: {reason}")
             continue
         except Exception:
             traceback.print_exc()
             failed.append(name)
-            continue
+            lines = ["The last run of this section failed."]
         print(f"({perf_counter() - began:.0f} s)")
         if options.write:
             text = replace_block(page.read_text("utf-8"), name, lines)
-            page.write_text(replace_block(text, "summary", summary(text, sections, words)), "utf-8")
+            text = replace_block(text, "summary", summary(text, sections, words))
+            page.write_text(text, "utf-8")
+            if manual:
+                table = headlines(text, Path(os.path.relpath(page, manual.parent)).as_posix())
+                manual.write_text(
+                    replace_block(manual.read_text("utf-8"), "headlines", table), "utf-8"
+                )
     if failed:
         sys.exit(f"failed: {', '.join(failed)}")

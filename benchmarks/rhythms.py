@@ -9,7 +9,7 @@ import htkrimp
 
 from .datasets import cached
 from .limits import run_measured
-from .report import Report, duration, megabytes, ratio
+from .report import Report, duration, megabytes, ratio, span
 from .timing import COMMAND, flags, race
 
 JOBS, STOPPED = 1000, 20
@@ -69,16 +69,21 @@ def periods(report: Report) -> None:
         report.row(job, duration(seconds), duration(theirs), ratio(theirs / seconds))
     report.row("`overdue`, 300 healthy hosts in 1,000 rows", duration(quiet), "", "")
     report.verdict(theirs >= 2 * max(ours), "2x as fast as a median of each job's gaps in pandas.")
+    finding = f"{span([theirs / it for it in ours])} as fast as a median of the gaps in pandas"
+    report.headline(f"`periods` and `overdue` on {len(log) / 1e6:.0f} million events", finding)
 
 
 def groups(report: Report) -> None:
     customers = report.size(1_000_000)
     path = cached(f"customers-{customers}.csv", partial(_write_sales, customers))
     report.table(f"{customers:,} customers, file to file", "rows", "time", "peak RSS")
-    worst = 0.0
+    times, peaks = [], []
     for command, asked in ("mine", {"k": 3, "max_gap": 200}), ("overdue", {"max_gap": "1x"}):
         words = flags(**asked, **SALES, output_format="csv")
         output, seconds, peak = run_measured([*COMMAND, command, path, *words])
         report.row(f"`{command}`", output.count(b"\n") - 1, duration(seconds), megabytes(peak))
-        worst = max(worst, seconds / 20, peak / 2**30)
-    report.verdict(worst < 1, "under 20 s and 1 GiB.")
+        times.append(seconds)
+        peaks.append(peak)
+    report.verdict(max(times) < 20 and max(peaks) < 2**30, "under 20 s and 1 GiB.")
+    finding = f"{span(times, duration)}, in {megabytes(max(peaks))}"
+    report.headline(f"`--by`, for each of {customers:,} customers", finding)

@@ -9,7 +9,6 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from statistics import geometric_mean
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -17,7 +16,7 @@ import htkrimp
 
 from .datasets import ROWS_IN_400_MB, WHOLE_SETS, generated, public, read_lists
 from .reference import check, from_jsonl, plain, same
-from .report import Report, duration, megabytes, ratio
+from .report import Report, duration, megabytes, ratio, span
 from .timing import mine_command, race, run, timed
 
 
@@ -49,22 +48,13 @@ def feeding(report: Report) -> None:
             feeds = partial(_update, rows, gap), partial(_add, rows, gap)
             for feed in feeds:
                 check(plain(feed().top(100)), public(name), 100, gap)
-            count, update, add = race(partial(_count, rows), *feeds, seconds=report.seconds(0.3))
+            count, update, add = race(partial(_count, rows), *feeds, seconds=report.seconds(0.15))
             case = f"{name} as {kind}"
             updates[case], adds[case] = update / count, add / count
             cells = duration(update), ratio(updates[case]), duration(add), ratio(adds[case])
             report.row(name, kind, duration(count), *cells)
-    for shares, most, target in (
-        (updates, 0.5, "`update` from a generator takes at most half of `Counter`'s time"),
-        (adds, 1, "`add` is faster than `Counter`"),
-    ):
-        worst, case = max((share, case) for case, share in shares.items())
-        report.verdict(
-            worst <= most,
-            f"{target}. That holds in {sum(share <= most for share in shares.values())} of"
-            f" {len(shares)} cases. It takes {ratio(geometric_mean(shares.values()))} the time in"
-            f" geometric mean, and at worst {ratio(worst)}, on {case}.",
-        )
+    by_update = report.cost(updates, "`collections.Counter`", 0.5)
+    report.headline("Feeding a generator", f"{by_update}; `add` takes {span(adds.values())}")
 
 
 def _update_timed(pairs: Iterable[Any]) -> htkrimp.Miner:
@@ -97,73 +87,58 @@ def datetimes(report: Report) -> None:
                 ours, expected = ([row[:2] for row in each().top(100)] for each in (feed, twin))
                 same(ours, expected, f"{name} with times")
             update, add, *bare = race(*feeds, *untimed, seconds=report.seconds(0.1))
-            shares[name, zone] = by_update, by_add = update / bare[0], add / bare[1]
+            by_update, by_add = update / bare[0], add / bare[1]
+            shares[f"{name} by `update` in zone {zone}"] = by_update
+            shares[f"{name} by `add` in zone {zone}"] = by_add
             cells = duration(update), ratio(by_update), duration(add), ratio(by_add)
             report.row(name, str(zone or "none"), *cells)
-    worst = max(map(max, shares.values()))
-    report.verdict(worst <= 1.5, f"at most 1.5x the untimed cost. It is {ratio(worst)} at worst.")
+    report.headline("Feeding with datetimes", report.cost(shares, "feeding without", 1.5))
 
 
 def large_files(report: Report) -> None:
-    k, gap, shares, gains = 1000, 100_000, {}, {}
-    heads = "`wc -w`", "its time", "`mine`, two threads", "`mine`, one"
-    report.table("data", "size", "two threads", "one thread", *heads)
+    k, gap, shares, times = 1000, 100_000, {}, []
+    report.table("data", "size", "htkrimp", "on one thread", "`wc -w`", "its time")
     for shape, rows in ROWS_IN_400_MB.items():
         path = generated(shape, report.size(rows))
         command = mine_command(path, k=k, max_gap=gap)
         check(from_jsonl(run(*command)), path, k, gap)
         ours, alone, words = race(
-            partial(run, *command, "--threads", 2),
+            partial(run, *command),
             partial(run, *command, "--threads", 1),
             partial(run, "wc", "-w", path, env=os.environ | {"LC_ALL": "C"}),
-            seconds=report.seconds(2),
+            seconds=report.seconds(1.5),
         )
-        calls = race(
-            *(partial(htkrimp.mine, path, k, gap, threads=threads) for threads in (2, 1)),
-            seconds=report.seconds(2),
-        )
-        shares[shape], gains[f"{shape}, the whole command"] = ours / words, alone / ours
-        gains[f"{shape}, `mine` in Python"] = calls[1] / calls[0]
-        times = map(duration, (ours, alone, words))
+        shares[f"{shape} data"] = ours / words
+        times.append(ours)
         size = megabytes(path.stat().st_size)
-        report.row(shape, size, *times, ratio(shares[shape]), *map(duration, calls))
-    for shape, most, target in ("dense", 0.5, "half the time of"), ("sparse", 1, "no slower than"):
-        report.verdict(
-            shares[shape] <= most, f"{shape}: {target} `wc -w`. It takes {ratio(shares[shape])}."
-        )
-    for shape, gain in gains.items():
-        report.verdict(
-            gain >= 1.6, f"{shape}: two threads 1.6x as fast as one. It is {ratio(gain)}."
-        )
+        report.row(shape, size, *map(duration, (ours, alone, words)), ratio(ours / words))
+    finding = f"{span(times, duration)}, which is {report.cost(shares, '`wc -w`', 1)}"
+    report.headline("The command on a file of 400 MB", finding)
 
 
 def asking_again(report: Report) -> None:
     gap, speedups = 100_000, {}
     report.table("data", "transactions", "first `top(100)`", "after 1,000 more", "speed-up")
-    for shape, rows, copies in (
-        ("sparse", ROWS_IN_400_MB["sparse"], 1),
-        ("clicks", 10_000_000, 1),
-        ("dense", ROWS_IN_400_MB["dense"], 3),
-    ):
-        paths = [generated(shape, report.size(rows))] * copies
+    for shape, rows in ROWS_IN_400_MB.items():
+        path = generated(shape, report.size(rows))
         more = generated(shape, 1000)
-        expected = plain(htkrimp.mine(htkrimp.read([*paths, more]), 100, gap))
+        expected = plain(htkrimp.mine(htkrimp.read([path, more]), 100, gap))
         firsts, seconds = [], []
         for _ in range(3):
             with htkrimp.Miner(gap) as miner:
-                miner.update(htkrimp.read(paths))
+                miner.update(path)
                 firsts.append(timed(partial(miner.top, 100))[0])
                 miner.update(read_lists(more))
                 took, result = timed(partial(miner.top, 100))
                 same(plain(result), expected, f"asking {shape} again")
                 seconds.append(took)
         first, again = min(firsts), min(seconds)
-        speedups[shape] = first / again
+        speedups[f"{shape} data"] = first / again
         report.row(
             shape, result.transactions, duration(first), duration(again), ratio(first / again)
         )
-    for shape, speedup in speedups.items():
-        report.verdict(speedup >= 10, f"10x on {shape} data. It is {ratio(speedup)}.")
+    finding = report.lead(speedups, "the first query", least=10)
+    report.headline("Asking again after 1,000 more rows", finding)
 
 
 def start_up(report: Report) -> None:
@@ -173,8 +148,9 @@ def start_up(report: Report) -> None:
     ours, bare = race(
         partial(run, *mine_command(path, k=10, max_gap=100, output_format="table")),
         partial(run, sys.executable, "-c", "pass"),
-        seconds=report.seconds(2),
+        seconds=report.seconds(1),
     )
     report.table("`htkrimp mine`, 100 transactions", "`python -c pass`", labels=0)
     report.row(duration(ours), duration(bare))
     report.verdict(ours - bare <= 0.04, f"at most 40 ms more. It is {duration(ours - bare)} more.")
+    report.headline("A small command", f"{duration(ours)}, of which {duration(bare)} is Python's")

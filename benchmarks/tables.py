@@ -1,4 +1,4 @@
-"""Input as users have it: a row for each item, in a file or a frame, and a row for each basket."""
+"""Input as users have it: a row for each item, in a file or a frame, and JSON Lines."""
 
 from functools import partial
 from importlib import import_module
@@ -23,7 +23,7 @@ def _group_with_pandas(pandas: Any, path: Path) -> Any:
 
 
 def long_table(report: Report) -> None:
-    baskets = generated("sparse", report.size(2_020_000))
+    baskets = generated("sparse", report.size(505_000))
     path = saved_as(baskets, "long.csv")
     command = mine_command(path, k=K, max_gap=GAP, memory_limit="512MB", **LONG_COLUMNS)
     output, _, peak = run_measured(command)
@@ -31,13 +31,15 @@ def long_table(report: Report) -> None:
     ours, theirs = race(
         partial(run, *command),
         partial(_group_with_pandas, import_module("pandas"), path),
-        seconds=report.seconds(4),
+        seconds=report.seconds(2),
     )
     report.table("rows", "size", "htkrimp", "its peak RSS", "pandas", "speed-up", labels=0)
     rows, size = path.read_bytes().count(b"\n") - 1, megabytes(path.stat().st_size)
     report.row(rows, size, duration(ours), megabytes(peak), duration(theirs), ratio(theirs / ours))
     report.verdict(theirs >= 5 * ours, f"5x as fast as pandas. It is {ratio(theirs / ours)}.")
     report.verdict(peak <= 512e6, f"within 512 MB. The peak is {megabytes(peak)}.")
+    finding = f"{duration(ours)}: {ratio(theirs / ours)} as fast as pandas reads and groups it"
+    report.headline(f"The command on a long CSV of {size}", finding)
 
 
 def _feed(source: Any) -> htkrimp.Miner:
@@ -52,7 +54,7 @@ def _sort(database: Any, frame: Any) -> None:
 
 
 def frames(report: Report) -> None:
-    baskets, costs = generated("sparse", report.size(101_000)), []
+    baskets, costs = generated("sparse", report.size(101_000)), {}
     table = import_module("pyarrow.parquet").read_table(saved_as(baskets, "parquet"))
     table, database = table.select(list(LONG_COLUMNS.values())), import_module("duckdb").connect()
     # Each invoice first comes in its turn, so the stream is the same.
@@ -65,14 +67,15 @@ def frames(report: Report) -> None:
         for kind, frame in ("pandas", rows.to_pandas()), ("Polars", polars), ("Arrow", rows):
             feed = partial(_feed, htkrimp.read(frame, **LONG_COLUMNS))
             check(plain(feed().top(K)), baskets, K, GAP)
-            ours, theirs = race(feed, partial(_sort, database, frame), seconds=report.seconds(1))
-            costs.append(ours / theirs)
-            report.row(kind, order, duration(ours), duration(theirs), ratio(costs[-1]))
-    report.verdict(max(costs) <= 4, f"within 4x of ORDER BY. It takes up to {ratio(max(costs))}.")
+            ours, theirs = race(feed, partial(_sort, database, frame), seconds=report.seconds(0.5))
+            costs[f"{kind} with its rows {order}"] = ours / theirs
+            report.row(kind, order, duration(ours), duration(theirs), ratio(ours / theirs))
+    finding = report.cost(costs, "duckdb's `ORDER BY`", 4)
+    report.headline("Feeding a pandas, Polars or Arrow table", finding)
 
 
 def json_lines(report: Report) -> None:
-    costs = []
+    costs = {}
     report.table("baskets", "lines", "text", "JSON Lines", "times as long", labels=2)
     for shape, rows in ("sparse", 500_000), ("dense", 100_000):
         baskets = generated(shape, report.size(rows))
@@ -80,26 +83,8 @@ def json_lines(report: Report) -> None:
             path = saved_as(baskets, form)
             check(plain(_feed(path).top(K)), baskets, K, GAP)
             text, ours = race(
-                partial(_feed, baskets), partial(_feed, path), seconds=report.seconds(1)
+                partial(_feed, baskets), partial(_feed, path), seconds=report.seconds(0.5)
             )
-            costs.append(ours / text)
-            report.row(shape, lines, duration(text), duration(ours), ratio(costs[-1]))
-    report.verdict(max(costs) <= 6, f"within 6x of text. It takes up to {ratio(max(costs))}.")
-
-
-def basket_csv(report: Report) -> None:
-    numerals, costs = generated("sparse", report.size(1_000_000)), []
-    report.table("labels", "whitespace", "commas", "time a byte")
-    for labels, *paths in (
-        ("numerals", numerals, saved_as(numerals, "csv")),
-        ("names", saved_as(numerals, "names.txt"), saved_as(numerals, "names.csv")),
-    ):
-        for path in paths:
-            check(plain(_feed(path).top(K)), numerals, K, GAP)
-        times = race(*(partial(_feed, path) for path in paths), seconds=report.seconds(1))
-        speeds = [path.stat().st_size / took for path, took in zip(paths, times, strict=True)]
-        costs.append(speeds[0] / speeds[1])
-        report.row(labels, *(f"{megabytes(speed)}/s" for speed in speeds), ratio(costs[-1]))
-    report.verdict(
-        max(costs) <= 1.5, f"within 1.5x of the whitespace scanner. It takes {ratio(max(costs))}."
-    )
+            costs[f"{shape} {lines}"] = ours / text
+            report.row(shape, lines, duration(text), duration(ours), ratio(ours / text))
+    report.headline("Feeding JSON Lines", report.cost(costs, "the same baskets as text", 6))

@@ -1,6 +1,5 @@
 """Timing calls side by side, and running commands."""
 
-import gc
 import subprocess
 import sys
 from collections.abc import Callable
@@ -14,14 +13,9 @@ COMMAND = (sys.executable, "-m", "htkrimp")
 
 
 def timed(work: Callable[[], Any], clock: Callable[[], float] = perf_counter) -> tuple[float, Any]:
-    """The collector is off meanwhile: it would charge a peer for the lists that it has to hold."""
-    gc.disable()
-    try:
-        began = clock()
-        outcome = work()
-        return clock() - began, outcome
-    finally:
-        gc.enable()
+    began = clock()
+    outcome = work()
+    return clock() - began, outcome
 
 
 def race(*works: Callable[[], Any], seconds: float, most: int = 30) -> list[float]:
@@ -52,7 +46,7 @@ def flags(**keywords: Any) -> list[str]:
     for name, value in keywords.items():
         flag = "-k" if name == "k" else "--" + name.replace("_", "-")
         for each in value if isinstance(value, list) else [value]:
-            words += [flag] if each is True else [flag, str(each)]
+            words += [flag] if each is True else [flag, "none" if each is None else str(each)]
     return words
 
 
