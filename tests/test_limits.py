@@ -75,7 +75,7 @@ def capped(code):
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        ("htkrimp.mine([[1]], k=2**31)", ["ValueError", "k must be at most"]),
+        ("htkrimp.mine([[1]], k=2**31)", ["OptionError", "k must be at most"]),
         (
             "htkrimp.mine([range(90)], k=10**9, memory_limit='100MB')",
             ["MemoryError", "100 MB", "lower k"],

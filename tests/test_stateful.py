@@ -161,7 +161,9 @@ class Life(RuleBasedStateMachine):
     @rule(items=st.sets(st.sampled_from(LABELS), min_size=1, max_size=2))
     def explain(self, items):
         told = self.miner.explain(items)
-        support = sum(items <= set(row) for row in self.seen()[0])
+        rows = self.seen()[0]
+        items = {oracle.as_stored(item, rows) for item in items}
+        support = sum(items <= set(row) for row in rows)
         assert told.support == support or (told.support is None and told.untracked)
 
     @rule()

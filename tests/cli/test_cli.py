@@ -129,7 +129,7 @@ def test_the_christmas_closure_is_explained(shared):
     command = "mine", *days, "--transaction InvoiceNo --item StockCode --time InvoiceDate -k 100"
     status, out, err = run(*command, "--max-gap 7d")
     assert (status, out) == (0, "")
-    assert "silent for 11.7d" in err
+    assert "from 2010-12-23 17:41:00 to 2011-01-04 10:00:00: --skip-idle 1d" in err
     assert len(itemsets(*command, re.search(r"Try (--max-gap \w+)", err)[1])) == 100
 
 
@@ -243,7 +243,7 @@ def test_overdue(more):
         (
             "mine wide --min-support 1 --memory-limit 4MB",
             1,
-            "raise --min-support or --memory-limit",
+            "raise --min-support, set --max-length",
         ),
         ("mine wide -k 9999999 --memory-limit 4MB", 1, "lower -k, or raise --memory-limit"),
     ],

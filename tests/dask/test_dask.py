@@ -106,12 +106,14 @@ def test_the_ways_to_be_regular_and_explain(client, seed):
             assert miner.explain(items, **detail) == local.explain(items, **detail)
 
 
-@pytest.mark.parametrize("asked", [{"rank": "lift"}, {"consequent": ["b"], "max_length": None}])
+@pytest.mark.parametrize(
+    "asked", [{"rank": "lift"}, {"consequent": ["b"], "max_length": None, "min_confidence": 0}]
+)
 def test_rules(client, asked):
     rng = random.Random(3)
-    rows, asked = baskets(rng, 80, "abcdef"), asked | {"slack": 4, "min_lift": 0}
-    result = htkrimp.dask.rules(bag_of(*cut(rng, rows, 4)), 12, 5, client=client, **asked)
-    assert len(result) > 5 and result == htkrimp.rules(rows, 12, 5, **asked)
+    rows, asked = baskets(rng, 80, "abcdef"), asked | {"slack": 20, "min_lift": 0}
+    result = htkrimp.dask.rules(bag_of(*cut(rng, rows, 4)), 4, 5, client=client, **asked)
+    assert len(result) == 4 and result == htkrimp.rules(rows, 4, 5, **asked)
 
 
 def test_a_count_that_a_shard_stopped_keeping_is_not_reported(client):

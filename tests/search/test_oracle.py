@@ -58,6 +58,7 @@ def test_explain_is_exact_or_says_that_it_cannot_be(rows, gap, engine, items):
     miner = Miner(gap, algorithm=engine)
     miner.update(rows)
     told = miner.explain(items, gaps=4)
+    items = {oracle.as_stored(item, rows) for item in items}
     places = [tid for tid, row in enumerate(rows, 1) if items <= set(row)]
     lengths = oracle.gaps(places, 0, len(rows))
     assert told.regular == bool(places and max(lengths) <= (gap or len(rows)))
