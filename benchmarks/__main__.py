@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import cliffs, exhaustive, limits, pami, peers, report, rhythms, streams, tables
+from . import cliffs, exhaustive, limits, pami, peers, report, rhythms, streams, tables, watching
 from .width import formats, operations, searches
 
 PAGE, MANUAL = Path(__file__).with_name("results.md"), report.DOCS / "performance.md"
@@ -33,6 +33,7 @@ SECTIONS = {
     "memory": limits.memory,
     "periods": rhythms.periods,
     "groups": rhythms.groups,
+    "watching": watching.watching,
     "start-up": streams.start_up,
     "interrupts": limits.interrupts,
     **SLOW,

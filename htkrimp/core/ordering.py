@@ -61,6 +61,9 @@ class TimedRows(NamedTuple):
         text = ffi.unpack(self.pointer.text, ends[-1])
         return [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
+    def with_texts(self, texts: Sequence[bytes]) -> "TimedRows":
+        return self.of(self.column("times"), self.column("offsets"), texts)
+
     def put_in(self, zone: tzinfo) -> None:
         """Gives the times this zone's offsets, in place of their own."""
         set_offsets(zone, self.pointer.times, self.pointer.offsets, self.size)

@@ -106,7 +106,7 @@ class _Scan:
     def _run_live(self, guard: Guard) -> None:
         """Until the end, or until another thread has changed what the scanner was made for."""
         with guard as stream:
-            stream.use_clock(self._text.clock)
+            stream.clock.check_followed_by(self._text.clock)
             scanner, made_for = self._scanner(alone=True), (stream.store, stream.clock)
         with scanner:
             while not self._blocks.ended:

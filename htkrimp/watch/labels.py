@@ -11,7 +11,7 @@ from ..model.order import whole_number
 END = JOINT.encode()
 FIRST_SWEEP = 1024
 _LONGEST_TEXT = LONGEST_LABEL // 10  # in characters, so that a group and an item fit in one label
-_INT, _OBJECT = bytes([INT_TAG]), bytes([OBJECT_TAG])
+INT, _OBJECT = bytes([INT_TAG]), bytes([OBJECT_TAG])
 
 
 class Codes:
@@ -30,7 +30,7 @@ class Codes:
         if code := self._codes.get(label):
             return code
         if (number := whole_number(label)) is not None and abs(number) < 2**64:
-            code = b"%b%d" % (_INT, number)
+            code = b"%b%d" % (INT, number)
         else:
             self._count += 1
             code = b"%b%d" % (_OBJECT, self._count)
@@ -41,7 +41,7 @@ class Codes:
     def label(self, code: bytes) -> Any:
         if code in self.kept:
             return self.kept[code]
-        return int(code[1:]) if code[:1] == _INT else code.decode("utf-8", "surrogatepass")
+        return int(code[1:]) if code[:1] == INT else code.decode("utf-8", "surrogatepass")
 
     @property
     def crowded(self) -> bool:
@@ -49,7 +49,7 @@ class Codes:
 
     def keep_only_those_in(self, saved: bytes) -> None:
         """Bytes that only look like a code do no harm."""
-        used = set(re.findall(b"[%b%b]-?[0-9]+" % (_INT, _OBJECT), saved))
+        used = set(re.findall(b"[%b%b]-?[0-9]+" % (INT, _OBJECT), saved))
         self.kept = {code: label for code, label in self.kept.items() if code in used}
         self._codes = {label: code for code, label in self.kept.items()}
         self._sweep_at = max(2 * len(self.kept), len(saved) // 1000, FIRST_SWEEP)

@@ -20,6 +20,7 @@ from ..model.transactions import copy_transaction
 from ..sources.base import Source, Text
 from ..sources.order.listing import Listing
 from ..sources.order.sequence import late_fate
+from .labels import INT
 from .watch import Event, Watch
 
 TICK = 0.1  # seconds between looks at the clock
@@ -54,6 +55,9 @@ def steps_of_source(watch: Watch, source: Source, resources: Resources) -> Steps
             if source.loose_numbers:
                 part = part._replace(dialect=part.dialect._replace(integers=False))
             for batch in Listing(source, watch.budget, watch.clock).batches(part):
+                if source.group_type is int and not source.loose_numbers:
+                    rows = batch.rows.with_texts([INT + text for text in batch.rows.texts()])
+                    batch = batch._replace(rows=rows)
                 if batch.rows.size:
                     yield partial(watch.add_batch, batch, late_fate(part.dialect))
 

@@ -423,3 +423,62 @@ def test_mine_from_start_to_end(faults):
         assert faults.attempt(lambda: list(htkrimp.mine(rows, 100, 60))) in (MemoryError, expected)
 
     faults.sweep(trial)
+
+
+# ---- Watching, and rows that are held ----
+
+BEATS = [
+    (time + time % 3 * 2, ["ping", f"once{time}"] + ["backup"] * (not 60 < time < 120))
+    for time in range(0, 140, 2)
+]
+BEAT_LINES = "".join(f"{time} {' '.join(items)}\n" for time, items in BEATS).encode()
+
+
+@pytest.mark.parametrize("keywords", [{}, {"forget_after": 40, "skip_idle": 1}])
+def test_a_monitor_loses_no_event(faults, keywords):
+    rows = [*BEATS, (145, [f"new{item}" for item in range(1100)]), (150, ["ping"]), (160, [])]
+    expected = list(htkrimp.Monitor(8, reorder=5, **keywords).run(rows))
+    assert expected
+
+    def trial():
+        monitor, events, done = htkrimp.Monitor(8, reorder=5, **keywords), [], 0
+
+        def feed():
+            nonlocal done
+            for time, items in rows:
+                events.extend(monitor.add(items, time))
+                done += 1
+            return monitor.silent
+
+        faults.attempt(feed)
+        assert [*events, *pickle.loads(pickle.dumps(monitor)).run(rows[done:])] == expected
+
+    faults.sweep(trial)
+
+
+def test_a_monitor_can_be_loaded_again(faults):
+    monitor = htkrimp.Monitor(reorder=5)
+    for time, items in BEATS[:55]:
+        monitor.add(items, time)
+    saved, silent = pickle.dumps(monitor), monitor.silent
+    assert silent
+
+    def trial():
+        assert faults.attempt(lambda: pickle.loads(saved).silent) in (silent, MemoryError)
+
+    faults.sweep(trial)
+
+
+@pytest.mark.parametrize("holder", ["reader", "miner"])
+def test_reordered_text_is_read_whole_or_not_at_all(faults, holder):
+    def mined():
+        reading, settings = ({"reorder": 5}, {})[:: 1 if holder == "reader" else -1]
+        source = htkrimp.read(io.BytesIO(BEAT_LINES), format="pami", **reading)
+        return list(htkrimp.mine(source, 3, **settings))
+
+    expected = mined()
+
+    def trial():
+        assert faults.attempt(mined) in (expected, MemoryError)
+
+    faults.sweep(trial)

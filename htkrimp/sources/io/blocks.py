@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...core.scanner import Fault, Reader, Report
+from ...model.errors import InputError
 from ..base import Source, Text
 from .faults import describe
 
@@ -36,6 +37,7 @@ class Blocks:
         self._stream = text.stream
         self._rest = b""
         self._drained = False
+        self._failure: InputError | None = None  # to raise after the rows before it
         self._largest = largest
         self._done = 0
         self._size = min(FIRST_BLOCK, largest)
@@ -57,15 +59,23 @@ class Blocks:
 
     def fill(self, reader: Reader) -> int | None:
         """Puts the next block in the reader's buffer. Gives its size, or None for a long line."""
+        if self._failure and not self._rest:
+            raise self._failure
         filled, wanted = len(self._rest), len(self._rest) + self._size
         reader.make_room(wanted)
         reader.buffer[:filled] = self._rest
         while True:
             with memoryview(reader.buffer) as view:
-                while filled < wanted and not self._drained:
+                while filled < wanted and not (self._drained or self._failure):
                     if filled and self._stream.waits() and self._cut(reader, filled):
                         break
-                    count = self._stream.readinto(view[filled:wanted])
+                    try:
+                        count = self._stream.readinto(view[filled:wanted])
+                    except InputError as error:  # of a stream that rewrites rows
+                        if not (end := reader.cut(filled)):
+                            raise
+                        self._rest, self._failure = b"", error
+                        return end
                     filled += count
                     self._drained = not count
             end = filled if self._drained else self._cut(reader, filled)

@@ -3,6 +3,7 @@
 import io
 import os
 import select
+from contextlib import suppress
 from time import monotonic, sleep
 from typing import Any, BinaryIO
 
@@ -79,6 +80,10 @@ class Live:
 class Pipe(Live):
     def __init__(self, name: str, file: Any) -> None:
         super().__init__(name)
+        if isinstance(file, io.TextIOWrapper) and file.encoding.lower() in ("utf-8", "utf8"):
+            with suppress(io.UnsupportedOperation):  # if it has text in hand, and so goes by lines
+                file.reconfigure(errors=file.errors)
+                file = file.buffer
         self._file = file
         self._poll = select.poll()
         self._poll.register(file, select.POLLIN)
@@ -88,7 +93,12 @@ class Pipe(Live):
     def fits(file: Any) -> bool:
         """Whether its bytes are those of a descriptor, not a decompressor's."""
         binary = getattr(file, "buffer", file)
-        return isinstance(getattr(binary, "raw", binary), io.RawIOBase) and not file.seekable()
+        if not isinstance(getattr(binary, "raw", binary), io.RawIOBase) or file.seekable():
+            return False
+        try:
+            return bool(file.fileno() >= 0)
+        except OSError:
+            return False
 
     def _next(self, timeout: float | None) -> bytes | None:
         waiting = None if timeout is None else 1000 * timeout

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import pairwise
 from math import inf
 from typing import Any, NamedTuple
@@ -53,6 +54,10 @@ def _excerpt(file: File, encoding: str | None) -> tuple[_Excerpt, bool]:
     return excerpt, ends
 
 
+def _both(one: Callable[[], bool], other: Callable[[], bool]) -> bool:
+    return one() and other()
+
+
 class Ordering:
     """For files with times whose rows are not grouped or sorted by the database."""
 
@@ -91,22 +96,16 @@ class Ordering:
             return [-inf, inf]
         return [min(times, default=-inf), max(times, default=-inf) if ends else inf]
 
+    def _all_batches(self, file: File, listing: Listing) -> Iterator[Batch]:
+        for input, part in file.contents:
+            for batch in self._batches(input, part, listing):
+                yield batch._replace(next_waits=partial(_both, batch.next_waits, input.waits))
+
     def _lane(self, file: File, start: float, listing: Listing) -> Lane:
-        live = file.given if isinstance(file.given, Live) else None
-        if live:
-            live.opening_lines = self._options.opening_lines
-
-        def waits() -> bool:
-            return bool(live and not live.has_opened())
-
-        def batches() -> Iterator[Batch]:
-            for input, part in file.contents:
-                for batch in self._batches(input, part, listing):
-                    lane.waits = lambda: batch.next_waits() and input.waits()  # noqa: B023
-                    yield batch
-
-        lane = Lane(batches(), waits, start)
-        return lane
+        if not isinstance(live := file.given, Live):
+            return Lane(self._all_batches(file, listing), lambda: False, start)
+        live.opening_lines = self._options.opening_lines
+        return Lane(self._all_batches(file, listing), lambda: not live.has_opened(), start)
 
     def texts_of(
         self,

@@ -25,7 +25,7 @@ class Batch(NamedTuple):
     rows: TimedRows
     clock: Clock
     places: Callable[[], list[Place]]
-    next_waits: Callable[[], bool] = bool
+    next_waits: Callable[[], bool] = lambda: False
     """Whether the next batch of its file may have to wait for a writer."""
 
     @classmethod
@@ -44,8 +44,7 @@ def _places(text: Text, rows: TimedRows, before: int) -> list[Place]:
 def _folded(rows: TimedRows) -> TimedRows:
     cut = (text.decode(errors="surrogateescape").split(JOINT) for text in rows.texts())
     joined = (JOINT.join([group, *map(folded, items)]) for group, *items in cut)
-    texts = [text.encode(errors="surrogateescape") for text in joined]
-    return TimedRows.of(rows.column("times"), rows.column("offsets"), texts)
+    return rows.with_texts([text.encode(errors="surrogateescape") for text in joined])
 
 
 class Listing:

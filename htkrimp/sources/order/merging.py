@@ -71,9 +71,11 @@ def merged(lanes: list[Lane]) -> Generator[Batch, None, None]:
         lane = min(ready, key=lambda each: each.reached)
         ready.remove(lane)
         limit = min((other.reached for other in ready), default=inf)
-        if (batch := next(lane.batches, None)) is None:
+        if batch := next(lane.batches, None):
+            lane.waits = batch.next_waits
+        else:
             del unended[lane]
-        elif times := batch.rows.column("times"):
+        if batch and (times := batch.rows.column("times")):
             clock = clock or batch.clock
             alone = max(times) < limit and not any(other for other in lanes if other is not lane)
             if alone or batch.clock != clock:  # which the next step refuses

@@ -1,0 +1,234 @@
+"""`htkrimp watch`. The live tests wait for what they expect, and assert nothing about how soon."""
+
+import json
+import os
+import queue
+import re
+import shlex
+import signal
+import threading
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import pytest
+from command_line import records, run, start
+
+PATIENCE = 60  # seconds
+FLAGS = "--time ts --by host --item job"
+HEADER = "ts,host,job\n"
+
+
+def fleet(minutes, stopped=()):
+    """Each host's ping, each minute. The wall clock cannot make one overdue during a test."""
+    hosts = [f"db{n}" for n in range(3)]
+    return [
+        (60 * minute + n, host)
+        for minute in minutes
+        for n, host in enumerate(hosts)
+        if host not in stopped
+    ]
+
+
+def table(rows):
+    return "".join(f"{time},{host},ping\n" for time, host in rows)
+
+
+OUTAGE = fleet(range(20)) + fleet(range(20, 30), ["db1"]) + fleet(range(30, 35))
+SILENT = {"event": "silent", "items": ["ping"], "group": "db1", "time": 1321, "last_seen": 1141}
+EVENTS = [SILENT | {"period": 60}, SILENT | {"event": "back", "time": 1801, "period": 60}]
+
+
+class Process:
+    def __init__(self, popen):
+        self.popen, self.out, self.err = popen, queue.Queue(), queue.Queue()
+        for stream, lines in (popen.stdout, self.out), (popen.stderr, self.err):
+            threading.Thread(target=self._collect, args=(stream, lines), daemon=True).start()
+
+    @staticmethod
+    def _collect(stream, lines):
+        for line in stream:
+            lines.put(line.decode())
+        lines.put(None)
+
+    def write(self, text):
+        self.popen.stdin.write(text.encode())
+        self.popen.stdin.flush()
+
+    def line(self):
+        return self.out.get(timeout=PATIENCE)
+
+    def event(self):
+        return json.loads(self.line())
+
+    def caught_up(self):
+        line = self.err.get(timeout=PATIENCE)
+        assert line.startswith("so far:"), line
+        return line
+
+    def stop(self, number):
+        """Its status, the lines that were not yet taken, and the rest of standard error."""
+        self.popen.send_signal(number)
+        rest = [list(iter(lambda q=q: q.get(timeout=PATIENCE), None)) for q in (self.out, self.err)]
+        return self.popen.wait(PATIENCE), rest[0], "".join(rest[1])
+
+
+@contextmanager
+def watching(*words, **options):
+    with start("watch", *words, **options) as popen:
+        try:
+            yield Process(popen)
+        finally:
+            popen.kill()
+
+
+def append(path, text):
+    with open(path, "a") as file:
+        file.write(text)
+
+
+@pytest.mark.parametrize("how", ["", "--sorted", "--reorder 10s"])
+def test_a_finished_file_is_replayed(how, tmp_path):
+    pytest.importorskip("duckdb") if how != "--sorted" else None
+    (path := tmp_path / "jobs.csv").write_text(HEADER + table(OUTAGE).rstrip())
+    assert records("watch", path, FLAGS, how) == EVENTS
+    _, out, err = run("watch", path, FLAGS, how)
+    assert out.splitlines() == [
+        "1321  silent  db1: ping             last seen 1141, usually every 1m",
+        "1801  back    db1: ping             last seen 1141, away for 11m",
+    ]
+    assert err.startswith("3 items watched, 0 silent; 2 events in 95 rows")
+
+
+@pytest.mark.parametrize("how", ["", "--sorted"])
+def test_no_bad_line_ends_it(how, tmp_path):
+    pytest.importorskip("duckdb") if how != "--sorted" else None
+    bad = [
+        b"soon,db1,ping",
+        b"1500,db1",
+        b'1500,db1,"ping',
+        b"1500,db1,\xff",
+        b"\0\0",
+        b"1500,\xe9,a",
+    ]
+    lines = (HEADER + table(OUTAGE)).encode().splitlines()
+    lines[70:70] = [*bad, b"1500,,ping"]
+    (path := tmp_path / "jobs.csv").write_bytes(b"\n".join(lines))
+    assert records("watch", path, FLAGS, how) == EVENTS
+    summary = run("watch", path, FLAGS, how).err
+    assert "6 bad rows skipped" in summary and "1 row with no group skipped" in summary
+
+
+def test_late_and_lone_times_are_counted(tmp_path):
+    rows = [*OUTAGE[:40], (5, "db1"), OUTAGE[40], (90_000, "db2"), *OUTAGE[41:]]
+    (path := tmp_path / "jobs.csv").write_text(HEADER + table(rows))
+    assert records("watch", path, FLAGS, "--sorted") == EVENTS
+    assert "1 late row skipped, 1 lone row far ahead" in run("watch", path, FLAGS, "--sorted").err
+
+
+def test_a_state_goes_on_with_a_file_that_has_grown(tmp_path):
+    path, state = tmp_path / "jobs.csv", ("--state", tmp_path / "state")
+    rows = [*OUTAGE[:40], (90_000, "db1"), *OUTAGE[40:]]
+    found = []
+    for count in 50, 75, 75, len(rows), len(rows):
+        path.write_text(HEADER + table(rows[:count]))
+        found.append(records("watch", path, FLAGS, "--sorted", *state))
+        assert records("watch", *state) == EVENTS[:1] * (count == 75)
+    assert found == [[], EVENTS[:1], [], EVENTS[1:], []]
+    assert run("watch", "--max-gap 3x", *state).status == 0
+    status, _, err = run("watch", "--max-gap 5x", *state)
+    assert status == 2 and "was made with --max-gap 3x" in err
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "cause"),
+    [
+        ("--max-gap 5%", 2, "--max-gap must be a number of periods"),
+        ("-o out.csv", 2, "table or jsonl"),
+        ("--format basket", 1, "watching needs times"),
+        (f"{FLAGS} --follow --where ts>5", 2, "--where needs a whole table"),
+    ],
+)
+def test_misuse_is_named(words, status, cause, tmp_path):
+    (path := tmp_path / "jobs.csv").write_text(HEADER + table(OUTAGE))
+    outcome = run("watch", path, words)
+    assert outcome.status == status and cause in outcome.err
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_pipe_a_signal_and_a_restart(number, tmp_path):
+    words = "-", *FLAGS.split(), "--output-format", "jsonl", "--state", tmp_path / "state"
+    with watching(*words) as process:
+        process.write(HEADER + table(OUTAGE[:75]) + "1700,db")
+        assert process.event() == EVENTS[0]
+        assert "another run is using" in run("watch", *words).err
+        status, rest, err = process.stop(number)
+        assert (status, rest) == (130 * (number == signal.SIGINT), [])
+        assert "3 items watched, 1 silent; 1 event in 75 rows" in err and "bad row" not in err
+    with watching(*words) as process:  # as `tail -f` does, it repeats the last lines
+        process.write(HEADER + table(OUTAGE[65:]))
+        assert process.event() == EVENTS[1]
+        assert process.stop(signal.SIGTERM)[:2] == (0, [])
+
+
+def test_the_wall_clock_moves_a_stream_that_has_nothing():
+    with watching("-", "--time", "at", "--item", "job", "--output-format", "jsonl") as process:
+        process.write("".join(f'{{"at": {n / 100}, "job": "a"}}\n' for n in range(50)))
+        assert process.event().items() >= {("event", "silent"), ("time", 0.52)}
+        process.write('{"at": 900, "jo')
+        process.write('b": "a"}\n')
+        back = process.event()
+        assert (back["event"], back["items"], back["time"]) == ("back", [], 900)
+
+
+def test_the_files_of_several_hosts_are_followed(tmp_path):
+    def write(rows):
+        for host in {host for _, host in rows}:
+            append(tmp_path / host, table(row for row in rows if row[1] == host))
+
+    for host in "db0", "db1", "db2", "idle":
+        (tmp_path / host).write_text(HEADER)
+    write(OUTAGE[:75])
+    words = *sorted(tmp_path.iterdir()), *FLAGS.split(), "--output-format", "jsonl"
+    with watching(*words, "--follow") as process:
+        assert process.event() == EVENTS[0]
+        append(tmp_path / "db1", table([(1680, "db1")]))
+        assert process.event() == EVENTS[1] | {"time": 1680}
+
+
+def test_the_manuals_live_example(tmp_path):
+    """Through growth, both kinds of rotation, a signal, a rotation meanwhile, and a restart."""
+    manual = (Path(__file__).parents[2] / "docs" / "watching.md").read_text(encoding="utf-8")
+    command = re.search(r"```sh\nhtkrimp watch (.*?)```", manual, re.S)[1]
+    words = shlex.split(command.replace("\\\n", " "))
+    log = tmp_path / Path(words[0]).name
+
+    def lines(minutes, stopped=()):
+        moments = [
+            (datetime(2023, 12, 31, 23, 30) + timedelta(0, time), host)
+            for time, host in fleet(minutes, stopped)
+        ]
+        return "".join(f"{time:%b %e %T} {host} backup[7]: done\n" for time, host in moments)
+
+    log.write_text(lines(range(20)))
+    with watching(log, *words[1:], "--year", "2023", cwd=tmp_path) as process:
+        assert "3 items watched" in process.caught_up()
+        append(log, lines(range(20, 26), ["db1"]))
+        assert process.line().startswith("2023-12-31 23:52:01  silent  db1: backup")
+        os.rename(log, f"{log}.1")
+        append(f"{log}.1", lines([26]))
+        log.write_text(lines(range(27, 29)))
+        assert process.line().startswith("2023-12-31 23:56:01  back    db1: backup")
+        log.write_text(lines(range(29, 36), ["db2"]))
+        assert process.line().startswith("2024-01-01 00:01:02  silent  db2: backup")
+        assert process.stop(signal.SIGTERM)[:2] == (0, [])
+    append(log, lines(range(36, 38)))
+    os.rename(log, f"{log}.2")
+    log.write_text(lines(range(38, 45), ["db0"]))
+    with watching(log, *words[1:], cwd=tmp_path) as process:
+        assert process.line().startswith("2024-01-01 00:06:02  back    db2: backup")
+        assert process.line().startswith("2024-01-01 00:10:00  silent  db0: backup")
+        assert process.stop(signal.SIGTERM)[:2] == (0, [])
+    with watching("-", *words[1:], cwd=tmp_path) as process:  # the same through a pipe
+        process.write(lines(range(43, 45), ["db0"]) + lines(range(45, 47)))
+        assert process.line().startswith("2024-01-01 00:15:00  back    db0: backup")
