@@ -117,7 +117,8 @@ static double round_cost_limit(htk_search *search) {
     const htk_toplist *list = &search->answers;
     double unsettled = HTK_MIN(list->amount.itemsets, (double)search->offered) - search->certain;
     unsettled = HTK_MAX(unsettled, 0);
-    return LEAST_ROUND_COST + search->pass_cost + search->spent_on_progress / 3 + 8 * unsettled;
+    double grown = HTK_MAX(search->spent_on_progress / 3, search->spent / 8);
+    return LEAST_ROUND_COST + search->pass_cost + grown + 8 * unsettled;
 }
 
 /* No more than it should take to fill the list, going by how many visits an answer has taken. Ties
@@ -136,7 +137,8 @@ static double visit_cost(const htk_search *search, const htk_family *family, int
                          size_t words) {
     double bitmap = 16 + (double)search->query.transactions / 256;
     double intersecting = (double)words * HTK_MIN(bitmap, 16 + (double)support);
-    if (family->depth) return 200 + 3 * bitmap + intersecting;
+    if (family->depth)
+        return 200 + 3 * HTK_MIN(bitmap, 16 + (double)family->figures.support) + intersecting;
     /* Counting pairs directly is mostly a pass over the stream, so one round should do them all. */
     return 200 +
            HTK_MIN(intersecting, (double)words / 2 + (double)support * search->row_length / 16);
