@@ -15,6 +15,7 @@ void htk_frontier_release(htk_frontier *frontier) {
     htk_arena_release(frontier->budget, &frontier->arena);
     HTK_DISCARD(frontier->budget, frontier->heap);
     HTK_DISCARD(frontier->budget, frontier->sorting);
+    HTK_DISCARD(frontier->budget, frontier->supports);
     frontier->first = NULL;
 }
 
@@ -86,8 +87,33 @@ static void replace_top(htk_frontier *frontier, waiting entry) {
     sift_up(frontier, at, entry);
 }
 
+/* The member that a family's visits start with. */
+static htk_status first_to_visit(htk_frontier *frontier, const htk_family *family,
+                                 htk_member *first) {
+    int64_t most = INT64_MAX;
+    if (family->next) {
+        HTK_TRY(HTK_RESERVE(frontier->budget, frontier->supports, family->size));
+        int64_t *supports = frontier->supports.at;
+        for (uint32_t i = 0; i < family->size; i++) supports[i] = family->members[i].support;
+        most = htk_select(supports, family->size, family->size - 1 - family->next);
+    }
+    *first = (htk_member){0, 0, 0};
+    for (uint32_t i = 0; i < family->size; i++) {
+        htk_member member = family->members[i];
+        if (member.support <= most &&
+            (member.support > first->support ||
+             (member.support == first->support && member.item < first->item)))
+            *first = member;
+    }
+    return HTK_OK;
+}
+
 htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family) {
-    if (family->next == family->size) return HTK_OK;
+    /* A member with too few before it cannot lead to min_length. */
+    uint64_t reach = (uint64_t)family->length + family->options + 1 + family->next;
+    if (reach < frontier->min_length) family->next += (uint32_t)(frontier->min_length - reach);
+    if (family->next >= family->size) return HTK_OK;
+    family->unaccounted = family->next;
     if (frontier->by_level) {
         *(frontier->first ? &frontier->last->behind : &frontier->first) = family;
         frontier->last = family;
@@ -95,13 +121,8 @@ htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family) {
         return HTK_OK;
     }
     HTK_TRY(HTK_RESERVE(frontier->budget, frontier->heap, frontier->heap.size + 1));
-    htk_member best = family->members[0];
-    for (uint32_t i = 1; i < family->size; i++) {
-        htk_member member = family->members[i];
-        if (member.support > best.support ||
-            (member.support == best.support && member.item < best.item))
-            best = member;
-    }
+    htk_member best;
+    HTK_TRY(first_to_visit(frontier, family, &best));
     sift_up(frontier, frontier->heap.size++, key_for(frontier, family, best));
     return HTK_OK;
 }
@@ -114,13 +135,16 @@ htk_family *htk_frontier_peek(const htk_frontier *frontier) {
     return frontier->heap.size ? frontier->heap.at[0].family : frontier->first;
 }
 
-/* Sorts the best of the members that are not yet in order, and forgets those below `threshold`. */
-static htk_status sort_more(htk_frontier *frontier, htk_family *family, int64_t threshold) {
+/* Sorts the best of the members that are not yet in order, at least down to the support `wanted`,
+ * and forgets those below `threshold`. */
+static htk_status sort_more(htk_frontier *frontier, htk_family *family, int64_t threshold,
+                            int64_t wanted) {
     htk_member *rest = family->members + family->sorted;
     uint32_t count = family->size - family->sorted, chosen = 0, left = 0;
     int64_t least = 0;
-    if (count > FEW_MEMBERS && !frontier->by_level) {
+    if (count > FEW_MEMBERS && wanted) {
         for (uint32_t i = 0; i < count; i++) least = HTK_MAX(least, rest[i].support);
+        least = HTK_MIN(least, wanted);
         least -= least / 3;
     }
     least = HTK_MAX(least, threshold);
@@ -145,7 +169,7 @@ static htk_status sort_more(htk_frontier *frontier, htk_family *family, int64_t 
 
 htk_status htk_family_sort(htk_frontier *frontier, htk_family *family) {
     family->sorted = family->size == 1;
-    return family->size > 1 ? sort_more(frontier, family, 0) : HTK_OK;
+    return family->size > 1 ? sort_more(frontier, family, 0, 0) : HTK_OK;
 }
 
 static void start_run(htk_family *family) {
@@ -167,13 +191,14 @@ htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_fami
     if (!family->run_end) {
         int64_t best = htk_frontier_support(frontier);
         family->sorted = family->size == 1;
-        if (!family->sorted) HTK_TRY(sort_more(frontier, family, HTK_MIN(threshold, best)));
+        if (!family->sorted) HTK_TRY(sort_more(frontier, family, HTK_MIN(threshold, best), best));
+        family->run_end = family->next;
         start_run(family);
     }
     *member = family->next;
     if (family->next == family->run_begin && family->run_end == family->sorted &&
         family->sorted < family->size)
-        HTK_TRY(sort_more(frontier, family, threshold));
+        HTK_TRY(sort_more(frontier, family, threshold, INT64_MAX));
     if (family->next > family->run_begin) {
         family->next--;
     } else if (family->run_end < family->sorted &&

@@ -85,6 +85,7 @@ typedef struct {
     HTK_VECTOR(struct htk_waiting) heap;
     htk_family *first, *last; /* by level, a queue takes the heap's place */
     htk_keyed_vector sorting;
+    HTK_VECTOR(int64_t) supports;
     uint32_t *itemsets[2]; /* the caller's room for two of the longest itemset */
 } htk_frontier;
 

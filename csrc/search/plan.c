@@ -15,10 +15,12 @@
 
 /* The first member with as much support as this one. */
 static uint32_t start_of_run(const htk_family *family, uint32_t index) {
-    for (uint32_t step = index; step; step /= 2)
-        while (step <= index &&
-               family->members[index - step].support == family->members[index].support)
-            index -= step;
+    const htk_member *members = family->members;
+    int64_t support = members[index].support;
+    uint32_t step = 1;
+    for (; step <= index && members[index - step].support == support; step *= 2) index -= step;
+    for (; step /= 2;)
+        if (step <= index && members[index - step].support == support) index -= step;
     return index;
 }
 
@@ -93,8 +95,6 @@ static htk_status consider(htk_search *search, htk_family *family, uint32_t inde
     if (leads_on && query->closed) {
         /* Its extensions are counted even at max_length: they show whether it is closed. */
         visit = expand = can_enter(search, family, index, index, lacking);
-        /* It is earlier than any member that leads somewhere, so it is no one's guard. */
-        if (index + family->options < lacking) family->members[index].flags |= HTK_ACCOUNTED;
     } else if (leads_on) {
         expand = index && can_enter(search, family, index, index, HTK_MAX(lacking, 1));
         visit =

@@ -105,6 +105,7 @@ static void estimate_costs(htk_search *search) {
         search->row_length += support / transactions;
         search->pass_cost +=
             support * HTK_BITMAP_DENSITY < transactions ? 4 * support : transactions / 256;
+        search->pass_cost += transactions / 1024; /* it is looked for in each partition */
     }
 }
 
