@@ -157,6 +157,15 @@ static htk_status absorb_node(htk_search *search, visited *node, int guarded) {
     return make_family(search, node, items, options, whole);
 }
 
+/* A closed search must take in equally common members in the order of their visits, as one may
+ * subsume the next. */
+static int waits_its_turn(const htk_search *search, const htk_family *family, uint32_t index) {
+    if (!search->query.closed || !search->errands.size) return 0;
+    htk_errand last = search->errands.at[search->errands.size - 1];
+    return last.family == family &&
+           family->members[last.member].support == family->members[index].support;
+}
+
 /* `counts` is the part of the tally with the node's guards and extensions. */
 static htk_status absorb_visit(htk_search *search, const htk_planned_group *plan,
                                const htk_node *asked, const int64_t *own, const int64_t *counts) {
@@ -177,21 +186,21 @@ static htk_status absorb_visit(htk_search *search, const htk_planned_group *plan
         return HTK_OK;
     }
 
+    int guarded = 0, lists = htk_node_lists(asked);
+    size_t room = lists ? htk_listing_room((size_t)*counts) : asked->room;
+    if (room > asked->room || waits_its_turn(search, family, index))
+        return htk_search_add_errand(
+            search, (htk_errand){family, index, (uint32_t)HTK_MIN(room, UINT32_MAX), 0});
+
     visited node = {family, index, &figures, counts + plan->guards, places, search->kept, 0};
     uint32_t extensions = asked->extensions - plan->guards, given_up = 0;
     int64_t threshold = htk_search_threshold(search);
-    int guarded = 0, lists = htk_node_lists(asked);
-    if (lists) {
-        size_t room = htk_listing_room((size_t)*counts);
-        if (room > asked->room)
-            return htk_search_add_errand(
-                search, (htk_errand){family, index, (uint32_t)HTK_MIN(room, UINT32_MAX), 0});
+    if (lists)
         keep_listed(&node, counts, threshold, search->gathered);
-    } else {
+    else
         given_up = keep_counted(&node, extensions, threshold);
-        for (uint32_t guard = 0; guard < plan->guards; guard++)
-            guarded |= counts[guard] == figures.support;
-    }
+    for (uint32_t guard = 0; guard < plan->guards; guard++)
+        guarded |= counts[guard] == figures.support;
     search->stats.pruned_by_gap += given_up;
     search->stats.pruned_by_support += extensions - node.count - given_up;
     htk_status status = absorb_node(search, &node, guarded);

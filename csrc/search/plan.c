@@ -333,9 +333,11 @@ static htk_status write_included(htk_search *search, htk_batch *batch) {
 /* Refuses a search whose answers are sure to outgrow the budget. Unless all that the list holds
  * will stay, it is sure only of their number, up to k. */
 static htk_status check_size(const htk_search *search, int all_stay) {
-    htk_amount least = search->answers.amount;
+    const htk_toplist *list = &search->answers;
+    htk_amount least = list->amount;
     if (!all_stay) least.items = least.itemsets = HTK_MIN(least.itemsets, (double)search->query.k);
-    double bytes = 3 * sizeof(int64_t) * least.itemsets + sizeof(uint32_t) * least.items;
+    double bytes = (double)list->arena.total + least.items * sizeof(uint32_t) +
+                   least.itemsets * (double)((3 + list->measures) * sizeof(int64_t));
     return bytes > (double)htk_budget_limit(search->budget) ? HTK_NO_MEMORY : HTK_OK;
 }
 

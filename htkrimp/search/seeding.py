@@ -52,11 +52,9 @@ def attempts(view: StreamView, items: Tallies, query: Query, extent: Extent) -> 
 
     Under constraints every regular item is a seed, but most are rare and seldom matter.
     """
-    by_support, many = (
-        query.rank == "support" and not query.maximal,
-        view.resources.engine.many_seeds,
-    )
-    if query.k and by_support and not query.items_are_answers and len(items) > 2 * many:
+    many = view.resources.engine.many_seeds
+    floor_is_safe = query.rank == "support" and not query.maximal
+    if query.k and floor_is_safe and not query.items_are_answers and len(items) > 2 * many:
         regular = len(select_seeds(view.budget, items, query, extent))
         count, least, floors = (
             max(many, query.k),

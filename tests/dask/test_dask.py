@@ -63,7 +63,7 @@ def test_agrees_with_brute_force(client, seed):
         inside = window if window != "21s" else sum(times[-1] - time < 21 for time in times)
         rows, times = rows[-inside:], times and times[-inside:]
     with ShardedMiner(bag, gap, client=client, **settings) as miner:
-        for options in {}, constraints(rng):
+        for options in {}, constraints(rng), {"maximal": True, "min_all_confidence": 0.2}:
             result = miner.top(20, **options)
             assert result == oracle.top(rows, 20, gap, times=times, **options)
             assert result.transactions == len(rows)

@@ -39,6 +39,12 @@ def test_against_brute_force(rows, k, gap, engine, rank, limits):
     assert mine(rows, k, gap, algorithm=engine, **asked) == oracle.top(rows, k, gap, **asked)
 
 
+@pytest.mark.parametrize("k", [None, 300])
+def test_a_listing_that_overflows_still_shows_what_is_not_closed(k):
+    rows = [[item] for item in range(200)] * 2 + [range(200, 210)]
+    assert mine(rows, k, min_support=1, closed=True) == oracle.top(rows, k, closed=True)
+
+
 def visits(count):
     dice = random.Random(0)
     return [
