@@ -78,7 +78,7 @@ def test_a_raised_floor_does_not_make_an_itemset_maximal():
 
 def test_maximal_needs_a_limit():
     with pytest.raises(ValueError, match="maximal needs a max_gap or a min_support"):
-        mine(iter(pytest.fail, None), maximal=True)
+        mine("never opened.dat", maximal=True)
     with pytest.raises(ValueError, match="maximal needs a max_gap or a min_support"):
         Miner().top(maximal=True)
     assert Miner(5).top(maximal=True) == []
