@@ -63,10 +63,16 @@ def watching(report: Report) -> None:
         f"{hosts:,} hosts, {len(made.rows):,} rows", "events a second", "stops", "logins", "others"
     )
 
+    speeds: dict[str, float] = {}
+    scores = set()
+
     def row(name: str, seconds: float, events: Iterable[dict[str, Any]]) -> None:
         stops, logins, others = score(made, events)
-        speed = f"{round(len(made.rows) / seconds, -4):,.0f}"
-        report.row(name, speed, f"{stops} of {len(made.stops)}", str(logins), str(others))
+        speeds[name] = round(len(made.rows) / seconds, -4)
+        scores.add((stops, logins <= 15))
+        report.row(
+            name, f"{speeds[name]:,.0f}", f"{stops} of {len(made.stops)}", str(logins), str(others)
+        )
 
     with TemporaryDirectory() as folder:
         text = "ts,host,job\n" + "".join(f"{time},{host},{job}\n" for time, host, job in made.rows)
@@ -74,15 +80,17 @@ def watching(report: Report) -> None:
         columns = ["--time", "ts", "--by", "host", "--item", "job", "--output-format", "jsonl"]
         ways: dict[str, list[object]] = {
             "a file": [path],
-            "a file, `--sorted`": [path, "--sorted"],
             "a pipe, `--reorder 10s`": ["-", "--reorder", "10s"],
         }
         for name, words in ways.items():
             piped = text.encode() * ("-" in words)
             watch = partial(run, *COMMAND, "watch", *words, *columns, input=piped)
-            seconds, out = min(timed(watch) for _ in range(3))
+            seconds, out = min(timed(watch) for _ in range(2))
             row(name, seconds, map(json.loads, out.splitlines()))
 
     add = htkrimp.Monitor().add
     seconds, found = timed(lambda: [add([job], time, host) for time, host, job in made.rows])
     row("`Monitor.add`", seconds, (event._asdict() for events in found for event in events))
+    report.verdict(speeds["a file"] >= 500_000, "at least 500,000 events a second from a file")
+    report.verdict(scores == {(len(made.stops), True)}, "every stop, and at most 15 logins")
+    report.headline("Watching a fleet", f"{speeds['a file']:,.0f} events a second from a file")

@@ -168,9 +168,9 @@ class FileSource(Source):
                 yield input, part
 
     def _excerpted(self, excerpt: Any, settings: Settings) -> tuple[Source, Iterator[Any]]:
-        """Reads some of a file's lines as that file would be, and leaves no trace of it."""
+        """Reads a file, or some of its lines, as it would be read here, and leaves no trace."""
         scratch = FileSource([], self._options._replace(encoding=None, skip_bad_rows=True))
-        scratch.years = self.years
+        scratch.years, scratch.relentless = self.years, self.relentless
         return scratch, scratch._opened(excerpt, None, settings)
 
     def _in_order(

@@ -84,7 +84,7 @@ class Rules(NamedTuple):
     @property
     def for_sources(self) -> Settings:
         """They leave the order of rows to the monitor, and take numeric times for seconds."""
-        return Settings(timezone=self.timezone, reorder=timedelta(0))
+        return Settings(timezone=self.timezone, reorder=self.reorder or timedelta(0))
 
     def in_ticks(self, clock: Clock) -> tuple[dict[str, Any], int]:
         """The core's htk_watch_rules, and how long rows are held."""

@@ -87,10 +87,11 @@ def append(path, text):
         file.write(text)
 
 
-@pytest.mark.parametrize("how", ["", "--sorted", "--reorder 10s"])
-def test_a_finished_file_is_replayed(how, tmp_path):
-    pytest.importorskip("duckdb") if how != "--sorted" else None
-    (path := tmp_path / "jobs.csv").write_text(HEADER + table(OUTAGE).rstrip())
+@pytest.mark.parametrize(("how", "step"), [("", 1), ("", -1), ("--sorted", 1), ("--reorder 5s", 1)])
+def test_a_finished_file_is_replayed(how, step, tmp_path):
+    if step < 0:
+        pytest.importorskip("duckdb")
+    (path := tmp_path / "jobs.csv").write_text(HEADER + table(OUTAGE[::step]).rstrip())
     assert records("watch", path, FLAGS, how) == EVENTS
     _, out, err = run("watch", path, FLAGS, how)
     assert out.splitlines() == [
@@ -100,9 +101,10 @@ def test_a_finished_file_is_replayed(how, tmp_path):
     assert err.startswith("3 items watched, 0 silent; 2 events in 95 rows")
 
 
-@pytest.mark.parametrize("how", ["", "--sorted"])
-def test_no_bad_line_ends_it(how, tmp_path):
-    pytest.importorskip("duckdb") if how != "--sorted" else None
+@pytest.mark.parametrize("step", [1, -1])
+def test_no_bad_line_ends_it(step, tmp_path):
+    if step < 0:
+        pytest.importorskip("duckdb")
     bad = [
         b"soon,db1,ping",
         b"1500,db1",
@@ -111,11 +113,11 @@ def test_no_bad_line_ends_it(how, tmp_path):
         b"\0\0",
         b"1500,\xe9,a",
     ]
-    lines = (HEADER + table(OUTAGE)).encode().splitlines()
+    lines = (HEADER + table(OUTAGE[::step])).encode().splitlines()
     lines[70:70] = [*bad, b"1500,,ping"]
     (path := tmp_path / "jobs.csv").write_bytes(b"\n".join(lines))
-    assert records("watch", path, FLAGS, how) == EVENTS
-    summary = run("watch", path, FLAGS, how).err
+    assert records("watch", path, FLAGS) == EVENTS
+    summary = run("watch", path, FLAGS).err
     assert "6 bad rows skipped" in summary and "1 row with no group skipped" in summary
 
 
@@ -124,6 +126,13 @@ def test_late_and_lone_times_are_counted(tmp_path):
     (path := tmp_path / "jobs.csv").write_text(HEADER + table(rows))
     assert records("watch", path, FLAGS, "--sorted") == EVENTS
     assert "1 late row skipped, 1 lone row far ahead" in run("watch", path, FLAGS, "--sorted").err
+
+
+def test_a_lone_time_is_not_sorted_to_the_end(tmp_path):
+    (path := tmp_path / "jobs.csv").write_text(
+        HEADER + table([*OUTAGE[:41], (90_000, "db2"), *OUTAGE[41:]])
+    )
+    assert records("watch", path, FLAGS) == records("watch", path, FLAGS, "--reorder 5s") == EVENTS
 
 
 def test_a_state_goes_on_with_a_file_that_has_grown(tmp_path):

@@ -96,6 +96,7 @@ def event_batches(
             f" {advice(time_format='milliseconds')}",
             text.name,
         )
+    listing.one_by_one = True
     stamps = Stamps(options.time_format, times, Years(options.year, source.years), text.name)
     if stamps.lacks_year:
         source.tell("with years added to the dates")

@@ -8,6 +8,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from ...core.binding import Budget
+from ...core.ordering import Hold
 from ...model.errors import InputError, OptionError
 from ...model.settings import Settings
 from ..base import Source, Text
@@ -26,6 +27,8 @@ SMALLEST_SHARE = 1 << 12  # of a block, for each of many files
 
 Contents = Iterable[tuple[Input, Any]]
 """A file's parts, each with its input. It is opened when they are first asked for."""
+Reopen = Callable[[Any], tuple[Source, Contents]]
+"""Reads a file or an excerpt as one of the files would be, for a source that nobody sees."""
 
 
 class File(NamedTuple):
@@ -65,6 +68,7 @@ class Ordering:
         self._source, self._options, self._settings = source, options, settings
         self._budget = Budget(limit)
         self._held_later = settings.reorder is not None
+        self._seen_in_order = False
 
     def _streams(self, input: Input, part: Any) -> bool:
         if not isinstance(part, Table):
@@ -73,7 +77,8 @@ class Ordering:
         needing = [name for name in ("transaction", "where", "name") if getattr(options, name)]
         if needing and watched:
             raise OptionError(needing[0], "needs a whole table, and this one is still coming")
-        return bool(part.time and not needing and (options.in_order or watched))
+        in_order = options.in_order or self._settings.reorder or self._seen_in_order
+        return bool(part.time and not needing and (in_order or watched))
 
     def _batches(self, input: Input, part: Any, listing: Listing) -> Iterator[Batch]:
         if not self._streams(input, part):
@@ -82,7 +87,7 @@ class Ordering:
             return listing.batches(part)
         return event_batches(part, self._options, self._settings, listing)
 
-    def _span(self, file: File, reopen: Callable[[Any], tuple[Source, Contents]]) -> list[float]:
+    def _span(self, file: File, reopen: Reopen) -> list[float]:
         """Its first and its last time, as far as a look can tell."""
         if not (is_path(file.given) and file.given != STANDARD_INPUT and file.size is not None):
             return [-inf, inf]
@@ -95,6 +100,21 @@ class Ordering:
         except InputError:
             return [-inf, inf]
         return [min(times, default=-inf), max(times, default=-inf) if ends else inf]
+
+    def _look_for_order(self, path: str, reopen: Reopen) -> None:
+        """A log is in order as a rule, but for a lone time far ahead, which sorting would move to
+        its end. To find that out takes a tenth as long, unless its times are read one by one."""
+        scratch, contents = reopen(path)
+        listing = Listing(scratch, self._budget)
+        self._seen_in_order = True
+        try:
+            with Hold(self._budget, 0) as hold:
+                for batch in (each for part in contents for each in self._batches(*part, listing)):
+                    if listing.one_by_one or hold.sort(batch.rows, False, False)[1]:
+                        self._seen_in_order = False
+                        return
+        except InputError:
+            self._seen_in_order = False
 
     def _all_batches(self, file: File, listing: Listing) -> Iterator[Batch]:
         for input, part in file.contents:
@@ -111,12 +131,12 @@ class Ordering:
         self,
         files: list[File],
         first: tuple[Input, Any],
-        reopen: Callable[[Any], tuple[Source, Contents]],
+        reopen: Reopen,
     ) -> list[Text] | None:
-        """All as one text, or None if each can go as it is. `first` is the first part of them.
-
-        `reopen` reads an excerpt as one of the files would be, for a source that nobody sees."""
+        """All as one text, or None if each can go as it is. `first` is the first part of them."""
         options, (input, part) = self._options, first
+        if self._held_later and input.path and not (files[1:] or self._streams(input, part)):
+            self._look_for_order(input.path, reopen)
         if not self._streams(input, part):
             return None
         lenient = (options.allow_late or options.skip_bad_rows) and not self._held_later

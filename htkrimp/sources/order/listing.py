@@ -57,6 +57,8 @@ class Listing:
         self.budget = budget
         self._numbers = clock if clock and clock.kind == "number" else None
         self._block = block
+        self.one_by_one = False
+        """Whether some times have had to be read by Python."""
 
     def blocks(self, text: Text) -> Blocks:
         return Blocks(text, self._block, self.source.relentless)
