@@ -5,13 +5,16 @@ from array import array
 from typing import Any, NamedTuple
 
 from .model.clock import Clock
+from .model.parameters import Share
 from .model.rows import Itemset, Overdue
+from .model.settings import Settings as Meaning
 from .output import results
 from .output.columns import Column, Figures, Itemsets, Table
 from .output.results import Level, Stats
 from .search.explaining import Absence, Explanation
 
-__all__ = ["Absence", "Clock", "Explanation", "Itemset", "Level", "Overdue", "Stats"]
+__all__ = ["Absence", "Clock", "Explanation", "Itemset", "Level", "Overdue"]
+__all__ += ["Meaning", "Share", "Stats"]
 
 
 class Columns(NamedTuple):
@@ -45,5 +48,5 @@ class Result(results.Result[Any]):
 
 
 def stand_in() -> None:
-    for module in ("results", "itemsets", "clock", "explaining"):
+    for module in ("results", "itemsets", "clock", "explaining", "settings", "parameters"):
         sys.modules[f"htkrimp.{module}"] = sys.modules[__name__]

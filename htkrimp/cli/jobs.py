@@ -217,6 +217,16 @@ class ListingJob(Job):
         add("--column", metavar="NAME", action="append", default=[], help="also write this: lift")
         add("--stats", action="store_true", help="say what the search cost")
 
+    def run(self) -> None:
+        given = self.arguments
+        if given.column and not given.state:  # whose settings may add columns
+            with self.new_miner() as empty:
+                result = getattr(empty, self.method)(**self.keywords)
+            for name in given.column:
+                if not name.endswith(("group", "names")):  # these come with the data
+                    result.column(name)
+        super().run()
+
     def ask(self, miner: Miner) -> Answer:
         return self.report(miner, getattr(miner, self.method)(**self.keywords))
 

@@ -155,8 +155,7 @@ class Clock(NamedTuple):
     def gaps_are_ticks(self) -> bool:
         return not self.dated and self.scale == 1
 
-    def gap_ticks(self, amount: Amount, name: str, span: int = 0) -> int:
-        """Resolves a gap. A share is one of `span`."""
+    def check_share(self, amount: Amount, name: str) -> None:
         if isinstance(amount, FloatShare) and self.fractions:
             number = amount.numerator / amount.denominator
             raise OptionError(
@@ -164,6 +163,10 @@ class Clock(NamedTuple):
                 f"({number:g}) could be a share or a length of time, as the times have fractions:"
                 f" write {amount} or {number:g}s",
             )
+
+    def gap_ticks(self, amount: Amount, name: str, span: int = 0) -> int:
+        """Resolves a gap. A share is one of `span`."""
+        self.check_share(amount, name)
         if isinstance(amount, Share):
             return max(amount.floor(span), 1)
         if isinstance(amount, int):

@@ -50,6 +50,7 @@ class Extent(NamedTuple):
     def with_spells(self, limits: SpellLimits, clock: Clock) -> "Extent":
         shortest = min(SPELL_GAPS * self.max_gap, NO_LIMIT)
         if isinstance(limits.min_duration, Share):
+            clock.check_share(limits.min_duration, "min_duration")
             shortest = limits.min_duration.ceil(self.span)
         elif limits.min_duration is not None:
             shortest = self._ticks(limits.min_duration, "min_duration", clock)

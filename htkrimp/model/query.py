@@ -166,7 +166,7 @@ class Query(NamedTuple):
                 else option("skip_idle" if self.skip_idle else forgiving[-1])
             )
             raise OptionError(
-                "max_gap",
-                f"makes this miner drop items that lapse, which {asker} needs:"
-                f" make it with {advice(history=True)}",
+                "history",
+                f"is needed for {asker}, as this miner drops items that lapse:"
+                f" make a new one with {advice(history=True)}",
             )

@@ -11,7 +11,7 @@ from ..model.clock import Gap
 from ..model.errors import OptionError
 from ..model.names import Names
 from ..model.parameters import format_amount
-from .columns import Table
+from .columns import Itemsets, Table
 from .display import plural, show_items, show_label, unmatched_note
 
 PICKLE_VERSION = 2
@@ -244,7 +244,10 @@ class Result(Sequence[Row]):
         if groups := self._table.columns.get("group"):
             notes += (f"group {show_label(label)}" for label in groups.values(place, place + 1))
         if shown:
-            notes.append(show_items(tuple(shown.get(item, item) for item in row.items)))
+            columns = (self._table.columns[name] for name in row._fields)
+            sides = (side for side, it in zip(row, columns, strict=True) if type(it) is Itemsets)
+            named = (tuple(shown.get(item, item) for item in side) for side in sides)
+            notes.append(" → ".join(map(show_items, named)))
         return f"{row!r}  # {': '.join(notes)}" if notes else repr(row)
 
     def __repr__(self) -> str:

@@ -1,42 +1,21 @@
 """Why a query found fewer than k rules: which of its limits stood in the way."""
 
-from typing import Any
+from collections.abc import Callable
 
-from ..core.criterion import Criterion
+from ..core.binding import Pointer
 from ..model.errors import option
-from ..model.extent import NO_LIMIT
+from ..model.extent import NO_LIMIT, Extent
 from ..model.names import names_of
 from ..model.query import NO_LENGTH_LIMIT, Query
 from ..output.display import plural
-from ..output.results import Shortfall
-from .searching import Found
+from .searching import searcher
+from .shortfall import Inquiry
 from .view import StreamView
 
 
-def _blame_items(view: StreamView, query: Query, found: Found) -> str | None:
-    """Where an item that every rule needs, or each that a consequent may hold, is in none."""
-    supports = view.tallies(Criterion.plain(found.extent)).supports
-    for keyword, labels in (
-        ("include", query.include),
-        ("consequent", query.own.get("consequent", ())),
-    ):
-        absent = [label for label in labels if not supports[view.find([label])[0]]]
-        if absent and (keyword == "include" or len(absent) == len(labels)):
-            names = names_of(absent, query.names)
-            shown = " or ".join(repr(names.get(label, label)) for label in absent)
-            tracked = "" if view.admitted_until is None else " that is still tracked"
-            return f"No transaction{tracked} holds {shown}: change {option(keyword)}."
-    return None
-
-
-def explain_few_rules(view: StreamView, query: Query, found: Found, seen: Any) -> Shortfall:
-    """`seen` is the htk_rules_state after the last union."""
-    if not found.extent.transactions:
-        return Shortfall("There are no transactions.")
-    if blamed := _blame_items(view, query, found):
-        return Shortfall(blamed)
+def _outcome(query: Query, extent: Extent, seen: Pointer) -> str:
     bounds = {
-        "max_gap": found.extent.max_gap < NO_LIMIT,
+        "max_gap": extent.max_gap < NO_LIMIT,
         "min_support": query.own["floored"],
         "max_length": query.max_length < NO_LENGTH_LIMIT and seen.unions,
         "include": query.include,
@@ -60,4 +39,43 @@ def explain_few_rules(view: StreamView, query: Query, found: Found, seen: Any) -
         sentences.append(
             f"{seen.low_lift:,} fell short of {option('min_lift')}, the best at {best:g}."
         )
-    return Shortfall(" ".join(sentences))
+    return " ".join(sentences)
+
+
+class RuleInquiry(Inquiry):
+    """`seen` is the htk_rules_state after the last union. `count` tries another query's rules."""
+
+    def __init__(
+        self,
+        view: StreamView,
+        query: Query,
+        extent: Extent,
+        seen: Pointer,
+        count: Callable[[Query, Extent], int],
+    ) -> None:
+        super().__init__(view, query, extent, seen.count, searcher(view))
+        self._outcome, self._count_rules = _outcome(query, extent, seen), count
+
+    def _rows(self, query: Query, extent: Extent) -> int:
+        return self._count_rules(query, extent)
+
+    def _most(self) -> tuple[int, int]:
+        return self._most_by_trials()
+
+    def _opening(self) -> str:
+        return self._outcome
+
+    def _blame_included(self) -> str | None:
+        """Where an item that every rule needs, or each that a consequent may hold, is in none."""
+        query, supports = self._query, self._items.supports
+        for keyword, labels in (
+            ("include", query.include),
+            ("consequent", query.own.get("consequent", ())),
+        ):
+            absent = [label for label in labels if not supports[self._view.find([label])[0]]]
+            if absent and (keyword == "include" or len(absent) == len(labels)):
+                names = names_of(absent, query.names)
+                shown = " or ".join(repr(names.get(label, label)) for label in absent)
+                tracked = "" if self._complete else " that is still tracked"
+                return f"No transaction{tracked} holds {shown}: change {option(keyword)}."
+        return None

@@ -1,13 +1,15 @@
 """Which items bring which others with them, all through the stream?"""
 
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Annotated, Any
 
 from ..core.criterion import Criterion
 from ..core.rules import RANKS, RuleLimits, RuleMaker
 from ..model.errors import OptionError, advice, option
+from ..model.extent import Extent
 from ..model.keywords import Keywords, Option
 from ..model.parameters import count_option, parse_choice, parse_fraction, parse_ratio
 from ..model.query import (
@@ -29,13 +31,15 @@ from ..output.results import Result
 from .given import count_itemsets
 from .question import Question
 from .rule_metrics import METRICS
-from .rule_shortfall import explain_few_rules
-from .searching import Found, find, gap_of
+from .rule_shortfall import RuleInquiry
+from .searching import Found, find, gap_of, try_out, when_asked
+from .shortfall import Unsettled
 from .tabling import tolerance_columns
 from .top import check_k
 from .view import StreamView
 
 MOST_UNIONS = 2_000_000  # to go through for a small k, unless min_support says how far to go
+MOST_TRIED_UNIONS = 50_000  # for advice
 
 Ratio = int | float | str | None
 
@@ -142,7 +146,10 @@ def _unions(query: Query) -> Query:
     return query._replace(rank="support", include=include)
 
 
-def _search(view: StreamView, query: Query) -> Result[Any]:
+@contextmanager
+def _settle(
+    view: StreamView, query: Query, find_unions: Callable[[Query], Found]
+) -> Iterator[tuple[Found, RuleMaker]]:
     """Unions are taken in the usual rank, ever more of them, until no later one can matter."""
     k, unions = query.k or 1, _unions(query)
     most = (
@@ -151,20 +158,14 @@ def _search(view: StreamView, query: Query) -> Result[Any]:
         else min(max(4 * k, view.resources.engine.first_unions), MOST_K)
     )
     while True:
-        found = find(view, unions._replace(k=most))
+        found = find_unions(unions._replace(k=most))
         with _make_rules(view, query, found) as maker:
             count = maker.state.count
             if maker.state.final or most in (None, MOST_K) or len(found.answers.supports) < most:
-                return Result(
-                    _table(view, query, found, maker),
-                    transactions=found.extent.transactions,
-                    max_gap=gap_of(view, query, found.extent),
-                    stats=found.stats,
-                    terms=query.terms,
-                    shortfall=explain_few_rules(view, query, found, maker.state)
-                    if count < k
-                    else None,
-                )
+                yield found, maker
+                return
+        if query.trial and most >= MOST_TRIED_UNIONS:
+            raise Unsettled
         if most >= max(MOST_UNIONS, 16 * k) and not query.own["floored"]:
             raise OptionError(
                 "min_support",
@@ -174,6 +175,27 @@ def _search(view: StreamView, query: Query) -> Result[Any]:
             )
         growth = min(max(2 * k // count, 2), 8) if 0 < count < k else 8
         most = min(most * growth, MOST_K if most >= MOST_UNIONS else MOST_UNIONS)
+
+
+def _try(view: StreamView, query: Query, extent: Extent) -> int:
+    """How many rules it would give, which does not depend on their rank."""
+    trial = query._replace(rank="support", trial=True)
+    with _settle(view, trial, partial(try_out, view, extent=extent)) as (_, maker):
+        return int(maker.state.count)
+
+
+def _search(view: StreamView, query: Query) -> Result[Any]:
+    with _settle(view, query, partial(find, view)) as (found, maker):
+        table, extent = _table(view, query, found, maker), found.extent
+        inquiry = RuleInquiry(view, query, extent, maker.state, partial(_try, view))
+    return Result(
+        table,
+        transactions=extent.transactions,
+        max_gap=gap_of(view, query, extent),
+        stats=found.stats,
+        terms=query.terms,
+        shortfall=when_asked(view, inquiry) if table.size < (query.k or 1) else None,
+    )
 
 
 def _answer(view: StreamView, query: Query) -> Result[Any]:

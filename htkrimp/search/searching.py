@@ -22,7 +22,7 @@ from ..util.progress import Progress
 from .costs import stats_of, work_of
 from .groups import ByGroup, ask_groups
 from .seeding import Seeds, attempts, choose_seeds
-from .shortfall import explain_shortfall
+from .shortfall import Inquiry, Searcher
 from .tabling import itemset_table
 from .view import StreamView, Tallier
 
@@ -120,15 +120,20 @@ def find(view: StreamView, query: Query) -> Found:
         ) from None
 
 
-def _shortfall(
-    view: StreamView, query: Query, extent: Extent, found: int
-) -> Shortfall | Callable[[], Shortfall]:
-    def trial(other: Query, its_extent: Extent) -> Answers:
-        return _find(view, other._replace(trial=True), its_extent).answers
+def try_out(view: StreamView, query: Query, extent: Extent) -> Found:
+    return _find(view, query._replace(trial=True), extent)
+
+
+def searcher(view: StreamView) -> Searcher:
+    return lambda query, extent: try_out(view, query, extent).answers
+
+
+def when_asked(view: StreamView, inquiry: Inquiry) -> Shortfall | Callable[[], Shortfall]:
+    """Its trials wait until someone asks why, if the view can."""
 
     def explain() -> Shortfall:
         with one_at_a_time:
-            return explain_shortfall(view, query, extent, found, trial)
+            return inquiry.shortfall()
 
     one_at_a_time = Lock()
     return explain if view.can_wait else explain()
@@ -148,7 +153,7 @@ def result_of(view: StreamView, query: Query, found: Found, table: Table) -> Res
     if found.by_group:
         table, shortfall = found.by_group.labelled(table), None if table.size else _NO_GROUP
     elif table.size < (query.k or 1):
-        shortfall = _shortfall(view, query, extent, table.size)
+        shortfall = when_asked(view, Inquiry(view, query, extent, table.size, searcher(view)))
     return Result(
         table,
         transactions=extent.transactions,

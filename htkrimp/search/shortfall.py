@@ -35,7 +35,13 @@ def _listed(names: list[str]) -> str:
     return " and ".join(map(option, names))
 
 
-class _Inquiry:
+class Unsettled(Exception):
+    """A trial would take too long."""
+
+
+class Inquiry:
+    """`search` tries another query on the view."""
+
     def __init__(
         self, view: StreamView, query: Query, extent: Extent, found: int, search: Searcher
     ) -> None:
@@ -50,7 +56,7 @@ class _Inquiry:
         if blamed := self._blame_included():
             return Shortfall(blamed)
         sentences = [self._opening()]
-        with suppress(MemoryError):  # the answer stands, whatever a trial needs
+        with suppress(MemoryError, Unsettled):  # the answer stands, whatever a trial needs
             for sentence in self._causes():
                 sentences.append(sentence)
         return Shortfall(" ".join(sentences), self._gap)
@@ -76,9 +82,12 @@ class _Inquiry:
         timed = self._clock.timed
         return show_time(self._clock.time(ticks)) if timed else f"transaction {ticks:,}"
 
+    def _rows(self, query: Query, extent: Extent) -> int:
+        return len(self._search(query, extent).supports)
+
     def _count(self, query: Query, gap: int | None = None) -> int:
         extent = self._extent.with_gap(gap or self._extent.max_gap, query, self._clock)
-        return len(self._search(query, extent).supports)
+        return self._rows(query, extent)
 
     # ---- Sentences ----
 
@@ -117,7 +126,7 @@ class _Inquiry:
         return f"{subject} {' and '.join(claims) or 'occur' + 's' * one}."
 
     def _causes(self) -> Iterator[str]:
-        if self._complete and self._rows_are_single():
+        if self._complete and not self._view.settings.every and self._rows_are_single():
             times = "" if self._clock.timed else "with times, "
             yield (
                 "No transaction has more than one item:"
@@ -135,7 +144,10 @@ class _Inquiry:
                 f" {self._place(self._view.admitted_until)} on: {advice(history=True)} keeps them."
             )
         elif self._gap_matters:
-            gap, lapses = self._larger_gap(), self._lapses()
+            gap = lapses = None
+            with suppress(Unsettled):
+                lapses = self._lapses()
+                gap = self._larger_gap()
             closure, more = self._closure(trial=True)  # last, as it resets the view's clock
             yield from filter(None, (closure, more < self._wanted and lapses, gap))
 
@@ -143,8 +155,8 @@ class _Inquiry:
         supports = self._items.supports
         if sum(supports[FIRST_ID:]) > supports[STREAM] or self._query.max_length == 1:
             return False
-        pairs = Query(1, min_length=2)
-        return not self._count(pairs, NO_LIMIT)
+        unlimited = self._extent._replace(max_gap=NO_LIMIT, tolerance=None, spells=None)
+        return not self._search(Query(1, min_length=2), unlimited).supports
 
     def _closure(self, trial: bool) -> tuple[str, int]:
         """If the stream's own silence takes up most of the gap; and what skipping it gives."""
@@ -159,7 +171,7 @@ class _Inquiry:
         more = 0
         if settings.start is None and self._query.end is None and trial:
             query = self._query._replace(skip_idle=parse_amount(step, "skip_idle"))
-            more = len(self._search(query, self._view.extent(query)).supports)
+            more = self._rows(query, self._view.extent(query))
         if more > self._found:
             return f"{told}: {skipping}, and gives {more:,}.", more
         if silence <= extent.max_gap:
@@ -181,21 +193,25 @@ class _Inquiry:
         asked = self._query.max_gap or self._view.settings.max_gap
         return isinstance(asked, timedelta) or not self._clock.gaps_are_ticks
 
-    def _larger_gap(self) -> str | None:
+    def _most_by_trials(self) -> tuple[int, int]:
         query, extent = self._query, self._extent
-        if query.maximal:  # a larger gap may give fewer
+        most, needed = self._count(query, extent.span), extent.span
+        if most > self._found:
+            needed = least_gap(extent.max_gap, needed, lambda gap: self._count(query, gap) == most)
+        return most, needed
+
+    def _most(self) -> tuple[int, int]:
+        """The most rows that any gap gives, up to k; and about the least gap that does."""
+        if tolerances(self._query):
+            return self._most_by_trials()
+        unlimited = self._extent._replace(max_gap=NO_LIMIT)
+        gaps = self._search(self._query._replace(rank="regularity"), unlimited).regularities
+        return len(gaps), max(gaps, default=0)
+
+    def _larger_gap(self) -> str | None:
+        if self._query.maximal:  # a larger gap may give fewer
             return None
-        if tolerances(query):
-            most = self._count(query, extent.span)
-            needed = extent.span
-            if most > self._found:
-                needed = least_gap(
-                    extent.max_gap, extent.span, lambda gap: self._count(query, gap) == most
-                )
-        else:
-            unlimited = extent._replace(max_gap=NO_LIMIT)
-            gaps = self._search(query._replace(rank="regularity"), unlimited).regularities
-            most, needed = len(gaps), max(gaps, default=0)
+        most, needed = self._most()
         if most <= self._found:
             return "No gap gives more."
         gap = round_gap(needed, self._clock, self._in_durations)
@@ -213,10 +229,3 @@ class _Inquiry:
             more = lifted != limits and self._count(self._query._replace(spells=lifted))
             if more > self._found:
                 yield f"{advice(**{name: value})} gives {more:,}."
-
-
-def explain_shortfall(
-    view: StreamView, query: Query, extent: Extent, found: int, search: Searcher
-) -> Shortfall:
-    """`search` tries another query on the view."""
-    return _Inquiry(view, query, extent, found, search).shortfall()

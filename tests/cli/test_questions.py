@@ -39,6 +39,8 @@ def test_a_picture(tmp_path, words):
     [
         ("rules --rank lift", "give --max-gap or --min-support"),
         ("rules --min-confidence 120%", "--min-confidence must be a share"),
+        ("mine --column lif", "--column must be one of items, support, regularity, lift"),
+        ("rules --column coverage", "--column must be one of antecedent"),
         ("spells", "--max-gap is needed"),
         ("mine --slack 3", "--slack forgives gaps over --max-gap"),
     ],
@@ -60,3 +62,4 @@ def test_a_state_takes_a_querys_own_tolerance(tmp_path):
     records("mine", SHOP, "--max-gap 2 --state", dropping)
     status, _, err = run("mine --min-coverage 50% --state", dropping)
     assert status == 2 and "--history" in err
+    assert "--history is needed for spells" in run("spells --query-gap 1 --state", dropping).err

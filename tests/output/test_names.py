@@ -133,3 +133,7 @@ def test_commands_show_names():
     assert run("mine sales.csv --state state", COLUMNS).status == 0
     assert records("mine --state state")[2]["names"] == ["Tea", "Jam"]
     assert records("mine --state state --names names.csv")[2]["names"] == ["Tea", "Honey"]
+
+
+def test_a_rule_shows_its_names():
+    assert '# jam (2) → "tea, green"' in repr(htkrimp.rules(ROWS, names=NAMES))

@@ -60,3 +60,9 @@ def test_a_new_pickle_names_only_public_classes():
     assert {name.split()[0] for name in named if "htkrimp" in name} == {"htkrimp"}
     copy = pickle.loads(data)[0]
     assert (copy, copy.column("lift"), copy.stats) == (result, [1, 1, 1], result.stats)
+
+
+def test_settings_of_the_first_release_open():
+    share = b"chtkrimp.parameters\nShare\n(I6\nI100\nt\x81"
+    settings = pickle.loads(b"chtkrimp.settings\nMeaning\n(" + share + b"I9\nNNI00\nt\x81.")
+    assert settings == htkrimp.Miner("6%", window=9).settings

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from strategies import constraints, engines, gaps, idle_steps, rising_times, streams, tolerances
 
-from htkrimp import Miner, mine, spells
+from htkrimp import Miner, mine, rules, spells
 from htkrimp.model.engines import Engine
 
 ROWS = [["a"], ["a", "b"], ["a"], ["a"], ["a"], ["a", "b"]]
@@ -133,3 +133,22 @@ def test_advice_that_waited_is_the_same_and_lets_go_of_the_stream():
     assert pickle.loads(pickle.dumps(result)).why == at_once
     gc.collect()
     assert watcher() is None
+
+
+def test_rules_get_advice_that_counts_rules():
+    closed = rules(shop(closed=range(40, 50)), 2, "1d", timed=True, rank="lift")
+    assert "skip_idle='1d' leaves out such time, and gives 2." in closed.why
+    assert closed.suggested_gap in ("11d", "12d")
+    lapsed = rules(shop(missing=range(40, 43)), 5, "1d", timed=True)
+    assert "min_coverage='95%' forgives a lapse, and gives 2." in lapsed.why
+    assert "No gap gives more than the 2 of" in lapsed.why
+    assert "every makes one" in rules([["a"], ["b"]]).why
+
+
+def test_advice_on_rules_gives_up_a_hopeless_trial():
+    rows = [range(70), [], [], [], range(70)]
+    assert rules(rows, max_gap=2, min_lift=9, max_length=None).why.endswith("within max_gap.")
+
+
+def test_every_is_not_advised_where_it_is_in_use():
+    assert "every" not in mine([(1, ["a"]), (9, ["b"])], every=2, timed=True).why

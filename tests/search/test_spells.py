@@ -60,3 +60,9 @@ def test_it_needs_a_gap_and_the_items_that_lapse():
         Miner().spells()
     with pytest.raises(ValueError, match="history=True"):
         Miner(5).spells()
+
+
+def test_a_float_duration_beside_times_with_fractions_is_refused():
+    rows = [(tick / 4, ["a"]) for tick in range(99)]
+    with pytest.raises(ValueError, match=r"min_duration .* write 50% or 0\.5s"):
+        spells(rows, max_gap=1, min_duration=0.5, timed=True)
