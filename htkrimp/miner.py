@@ -79,7 +79,7 @@ class Miner:
         """From now on admits no other new items, which saves time and memory for `explain`."""
         with self._guard as stream:
             if not stream.settings.window:  # which frees labels, and could not admit them again
-                followed = map(spellings, parse_labels(items, "items"))
+                followed = (spellings(each, fold=True) for each in parse_labels(items, "items"))
                 stream.store.labels.intern([label for each in followed for label in each])
                 stream.store.stop_admitting()
 

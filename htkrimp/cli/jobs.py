@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
+from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
 
@@ -30,6 +31,8 @@ from .outputs import check_targets, deliver
 if TYPE_CHECKING:
     from ..plot.picture import Picture
     from .state import State
+
+SMALL_INPUT = 0.01  # of the memory limit; explain keeps all its items, for near matches
 
 _QUERY_GAP = Keywords(
     query_gap=MAX_GAP._replace(help="with --state: a smaller gap for this answer alone")
@@ -251,7 +254,10 @@ class ExplainJob(Job):
     def new_miner(self) -> Miner:
         miner = super().new_miner()
         given = self.arguments
-        if not (given.state or "name" in given or "names" in given):  # a name's id is not known yet
+        named = "name" in given or "names" in given  # a name's id is not known yet
+        sizes = (os.path.getsize(it) if os.path.isfile(it) else inf for it in given.files)
+        small = sum(sizes) < SMALL_INPUT * Resources.parse(**self.resources).memory_limit
+        if not (given.state or named or small):
             miner.follow_only(given.items)
         return miner
 
@@ -266,5 +272,10 @@ class ExplainJob(Job):
         if account.support == 0:
             absent = [label for label in account.items if miner.explain([label]).support == 0]
             advice = " ".join(f"No transaction holds {show_label(label)}." for label in absent)
+        advice += "".join(
+            f" Did you mean {' or '.join(map(show_label, near[:3]))}?"
+            for _, near in account.unmatched
+            if near
+        )
         summary = f"1 itemset followed through {plural(account.transactions, 'transaction')}"
-        return Answer(lambda file: file.write(text), [account.items], summary, advice)
+        return Answer(lambda file: file.write(text), [account.items], summary, advice.strip())

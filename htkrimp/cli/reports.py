@@ -112,5 +112,6 @@ def explanation_json(account: Explanation) -> str:
         "silences": [silence._asdict() for silence in account.silences],
         "spells": [spell._asdict() for spell in account.spells],
         "untracked": [{"item": label, "since": since} for label, since in account.untracked],
+        "unmatched": [{"item": label, "near": near} for label, near in account.unmatched],
     }
     return to_json(fields) + "\n"

@@ -1,6 +1,6 @@
 """Labels that look alike: in two Unicode forms, or but for letter case and spacing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 
 from .binding import Pointer, ffi, lib
@@ -23,6 +23,10 @@ def composed(text: str) -> str:
 
 def folded(label: str) -> str:
     return " ".join(composed(label.casefold()).split()) or label
+
+
+def folded_keys(names: Mapping[Hashable, str]) -> dict[Hashable, str]:
+    return {folded(id) if isinstance(id, str) else id: name for id, name in names.items()}
 
 
 def _is_number(text: str) -> bool:

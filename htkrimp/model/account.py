@@ -8,6 +8,7 @@ class Account:
         self.manners: dict[str, None] = {}  # an ordered set
         self.counts: dict[tuple[str, str], int] = {}  # by what was counted, and what became of it
         self.twins: list[list[str]] = []  # labels that differ only in case or spacing
+        self.folded = False  # whether such labels were merged
 
     def count(self, number: int, thing: str, fate: str) -> None:
         if number:
@@ -18,6 +19,7 @@ class Account:
         for (thing, fate), number in later.counts.items():
             self.count(number, thing, fate)
         self.twins += later.twins
+        self.folded |= later.folded
 
     def __str__(self) -> str:
         parts = list(self.manners)

@@ -101,6 +101,8 @@ class Query(NamedTuple):
     """If it is about spells."""
     overdue: bool = False
     names: Mapping[Hashable, str] = {}
+    unmatched: Mapping[Hashable, tuple[Hashable, ...]] = {}
+    """Its items that the stream lacks, each with those that are nearly it."""
     trial: bool = False
     """It is asked only for advice on another, so nothing of it need be remembered."""
     terms: Mapping[str, Any] = {}

@@ -73,6 +73,8 @@ class Explanation(NamedTuple):
     """With a timeline: the longest times with no transaction, of an idle step or a gap and more."""
     period: Gap | None = None
     steadiness: float | None = None
+    unmatched: tuple[tuple[Any, tuple[Any, ...]], ...] = ()
+    """Each item that the miner does not know, with those that are nearly it."""
 
     def __repr__(self) -> str:
         hidden = ("timeline", "silences", "start", "end", "timed")
@@ -173,6 +175,7 @@ def _explain(view: StreamView, query: Query) -> Explanation:
         max_gap=None if extent.max_gap == NO_LIMIT else clock.gap(extent.max_gap),
         timed=clock.timed,
         names=tuple(map(names.get, labels)) if names else (),
+        unmatched=tuple(query.unmatched.items()),
     )
 
     if not untracked:

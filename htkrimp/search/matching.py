@@ -17,13 +17,11 @@ MOST_COMPARED = 50_000  # of the stream's labels, for near matches
 MOST_SPELLCHECKED = 3  # of the query's; the rest are matched only for case and spacing
 _ONE_EACH = ("include", "items")  # here a name cannot stand for several items
 
-Unmatched = dict[Hashable, tuple[Hashable, ...]]
 
-
-def spellings(label: Hashable) -> list[Hashable]:
+def spellings(label: Hashable, fold: bool) -> list[Hashable]:
     """The label, and what stands in for it where a stream lacks it."""
-    others = [twin_of(label), composed(label) if isinstance(label, str) else label]
-    return list(dict.fromkeys([label, *others]))
+    texts = [composed(label), *[folded(label)] * fold] if isinstance(label, str) else []
+    return list(dict.fromkeys([label, twin_of(label), *texts]))
 
 
 def _loosely(label: Hashable) -> str:
@@ -33,7 +31,7 @@ def _loosely(label: Hashable) -> str:
 class _Matcher:
     def __init__(self, view: StreamView, query: Query) -> None:
         self._view, self._query = view, query
-        self.unmatched: Unmatched = {}
+        self.unmatched: dict[Hashable, tuple[Hashable, ...]] = {}
 
     def _known(self, labels: Iterable[Hashable]) -> dict[Hashable, int]:
         labels = list(labels)
@@ -45,7 +43,7 @@ class _Matcher:
         return self._view.tallies(Criterion.plain(self._view.extent(self._query))).supports
 
     def _as_stored(self, label: Hashable) -> list[Hashable]:
-        known = self._known(spellings(label))
+        known = self._known(spellings(label, self._view.account.folded))
         if len(known) < 2:
             return list(known)
         # A miner may know a label that does not occur: one that it was told to follow, say.
@@ -97,8 +95,8 @@ class _Matcher:
         return tuple(dict.fromkeys(matched))
 
 
-def match_labels(view: StreamView, query: Query, keywords: Keywords) -> tuple[Query, Unmatched]:
-    """The query with the stream's own labels; and those that it lacks, with their near matches."""
+def match_labels(view: StreamView, query: Query, keywords: Keywords) -> Query:
+    """The query with the stream's own labels, and with those that it lacks in `unmatched`."""
     matcher = _Matcher(view, query)
     for name, option in keywords.items():
         if option.parse is not parse_labels:
@@ -108,4 +106,4 @@ def match_labels(view: StreamView, query: Query, keywords: Keywords) -> tuple[Qu
         elif labels := getattr(query, name, ()):
             query = query._replace(**{name: matcher.match(labels, name)})  # type: ignore[arg-type]
     query.check_labels()
-    return query, matcher.unmatched
+    return query._replace(unmatched=matcher.unmatched)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from ..core.spelling import folded_keys
 from ..model.errors import OptionError, option
 from ..model.keywords import Keywords
 from ..model.names import merged
@@ -42,10 +43,11 @@ class Question(NamedTuple, Generic[Answer]):
     def ask(self, view: StreamView, query: Query) -> Answer:
         self.check(query, view.settings)
         self.check_groups(view.group_type)
-        query = query.under(view.settings)._replace(names=merged(view.names, query.names))
-        query, unmatched = match_labels(view, query, self.keywords)
+        names = folded_keys(query.names) if view.account.folded else query.names
+        query = query.under(view.settings)._replace(names=merged(view.names, names))
+        query = match_labels(view, query, self.keywords)
         answer = self.answer(view, query)
         if isinstance(answer, Result):
             answer.show_by(query.names)
-            answer.unmatched, answer.reading = unmatched, str(view.account)
+            answer.unmatched, answer.reading = query.unmatched, str(view.account)
         return answer

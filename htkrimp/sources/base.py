@@ -6,7 +6,7 @@ from datetime import tzinfo
 from typing import Any, NamedTuple
 
 from ..core.scanner import Dialect, Report
-from ..core.spelling import folded
+from ..core.spelling import folded_keys
 from ..model.account import Account
 from ..model.clock import Clock
 from ..model.errors import InputError, option
@@ -86,9 +86,7 @@ class Source:
     def item_names(self) -> Names:
         """All that it knows once it has been read, by the labels that it gave."""
         names = merged(self.names, self.look_up)
-        if not self.folds:
-            return names
-        return {folded(id) if isinstance(id, str) else id: name for id, name in names.items()}
+        return folded_keys(names) if self.folds else names
 
     def advance(self, size: int) -> None:
         self.position += size

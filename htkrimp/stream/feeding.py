@@ -75,6 +75,7 @@ def feed(guard: Guard, source: Source, lasting: bool = False) -> None:
                 part = next(parts, None)
     with guard as stream:
         source.account.twins = stream.store.spellings.twins(first_id) if scanned else []
+        source.account.folded = source.folds
         stream.account.add(source.account)
         stream.learn_names(source.item_names())
         if not lasting:

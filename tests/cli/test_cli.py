@@ -186,7 +186,7 @@ def test_explain_holds_only_the_named_labels():
 def test_explain_names_an_item_that_never_occurs():
     status, out, err = run("explain", SHOP, "--items milk Bread")
     assert status == 0 and "never occurs" in out
-    assert "No transaction holds Bread." in err and "holds milk" not in err
+    assert "No transaction holds Bread. Did you mean bread?" in err and "holds milk" not in err
 
 
 @pytest.mark.parametrize("more", ["", "--window 100"])

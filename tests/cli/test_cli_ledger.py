@@ -157,6 +157,33 @@ def test_a_file_that_overlaps_the_last_is_refused(name):
     assert "changed copy" in refused(name)
 
 
+@pytest.mark.parametrize("name", ["export.txt", "other.txt"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (lines(0, 3000), sorted(lines(0, 3000))),
+        (lines(0, 3000), lines(0, 3500)[::-1]),
+        (lines(0, 3000), lines(1000, 2000)),
+        (lines(0, 20), lines(0, 20)[::-1]),
+        (lines(0, 500) * 3, sorted(lines(0, 500) * 3)),
+    ],
+)
+def test_old_rows_in_another_order_or_from_the_middle_are_refused(old, new, name):
+    write("export.txt", old)
+    fed("export.txt")
+    write(name, new)
+    assert "looks like a changed copy" in refused(name)
+
+
+def test_days_of_real_baskets_are_not_taken_for_each_other():
+    pick = random.Random(3)
+    for day in range(30):
+        baskets = (pick.sample(range(30), pick.randint(1, 3)) for _ in range(40 << day % 6))
+        write("today.txt", (" ".join(map(str, sorted(basket))) + "\n" for basket in baskets))
+        fed("today.txt")
+    assert fed("today.txt") == 5 * 40 * 63
+
+
 def test_part_of_an_older_file_is_refused():
     write("may.txt", lines(0, 30))
     write("june.txt", lines(30, 60))
@@ -250,7 +277,8 @@ def test_the_hashes_that_states_hold_never_change():
     write("a.txt", "milk bread and butter\r\njam")
     fed("a.txt")
     ((_, _, content),) = htkrimp.Miner.load("state").notes["htkrimp.fed"]
-    assert content == [26, "765420ee87fe5d3d5aa25910", 1494777424, *["47c47a4f5aa25910"] * 2]
+    ends, sample = "47c47a4f5aa25910", "5aa2591047c47a4f"
+    assert content == [26, "765420ee87fe5d3d5aa25910", 1494777424, ends, ends, sample]
 
 
 class TestAReleasedState:

@@ -137,3 +137,11 @@ def test_commands_show_names():
 
 def test_a_rule_shows_its_names():
     assert '# jam (2) → "tea, green"' in repr(htkrimp.rules(ROWS, names=NAMES))
+
+
+def test_a_query_is_folded_as_its_input_is():
+    Path("sales.csv").write_text(SALES)
+    Path("names.csv").write_text("A1,Tea\n")
+    words = "sales.csv --transaction Receipt --item Code --fold"
+    assert run("mine", words, "--names names.csv --exclude B2").out.endswith("1  Tea\n")
+    assert records("explain", words, "--items A1")[0]["support"] == 2

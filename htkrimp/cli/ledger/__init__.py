@@ -38,11 +38,15 @@ def _unsettled(name: str, relation: str, earlier: str) -> InputError:
     )
 
 
-def _check_is_new(input: Input, seen: Fingerprinter, neighbours: dict[Entry, bool]) -> None:
+def _check_is_new(
+    input: Input, seen: Fingerprinter, neighbours: dict[Entry, bool], resumed: bool
+) -> None:
+    content = seen.so_far()
     for old, same_log in neighbours.items():
         # A run that comes several times belongs to a cycle, which any day may have.
         overlaps = any(seen.found[run] == 1 for run in old.content.runs())
-        if overlaps or (same_log and old.content.resembles(seen.so_far())):
+        overlaps |= not resumed and old.content.shares_its_lines(content)
+        if overlaps or (same_log and old.content.resembles(content)):
             raise _unsettled(input.name, "looks like a changed copy of", old.name)
 
 
@@ -106,7 +110,7 @@ class Ledger:
         def follow(chunk: memoryview) -> None:
             seen.update(chunk)
             if not chunk:
-                _check_is_new(input, seen, neighbours)
+                _check_is_new(input, seen, neighbours, bool(start))
                 self.entries.add(Entry(name, facts, seen.so_far()), start.entry if start else None)
 
         input.tap(follow)

@@ -1,6 +1,8 @@
 """What is remembered of an input's content, and how two inputs are found to share some of it."""
 
+import re
 import zlib
+from array import array
 from typing import NamedTuple
 
 from ...core.binding import Bytes
@@ -10,6 +12,7 @@ OPENING = 1 << 16  # bytes that are looked at before an input is read
 EDGE = 32 * HASH_BYTES  # the lines that are remembered at each end
 RUN_LINES = 8  # so many different lines in a row do not come again by chance
 RUN = RUN_LINES * HASH_BYTES
+SAMPLED = 64  # lines, those with the lowest hashes: so the same ones in any order
 _ENDING = 256
 _STEP = 1 << 16  # stays in cache
 
@@ -22,6 +25,7 @@ class Fingerprint(NamedTuple):
     opening: int  # the CRC of the first OPENING bytes
     first: str  # the hashes of the lines at each end, in hexadecimal
     last: str
+    sample: str  # the lowest hashes, in order
 
     @property
     def key(self) -> str:
@@ -53,9 +57,34 @@ class Fingerprint(NamedTuple):
         )
         return any(map(_nearly_equal, ours, theirs))
 
+    def shares_its_lines(self, other: "Fingerprint") -> bool:
+        """Whether one seems to have all of the other's lines, in whatever order.
+
+        Lines that repeat are shared by chance, so where there are any the two must be equal.
+        """
+        samples = [_lines(bytes.fromhex(each.sample)) for each in (self, other)]
+        bound = min(map(_bound, samples))
+        fewer, more = sorted(([it for it in each if it < bound] for each in samples), key=len)
+        varied = all(len(set(each)) == len(each) for each in samples)
+        within = fewer == more or (varied and set(fewer) <= set(more))
+        return within and len(set(fewer)) >= RUN_LINES
+
 
 def _lines(hashes: bytes) -> list[int]:
     return memoryview(hashes).cast("I").tolist()
+
+
+def _bound(sample: list[int]) -> int:
+    """The sample has every hash below this."""
+    return sample[-1] if len(sample) == SAMPLED else 1 << 8 * HASH_BYTES
+
+
+def _sampled(sample: list[int], hashes: bytes) -> list[int]:
+    """With these lines too. Most are ruled out by their highest byte, with no step in Python."""
+    highest = (max(_bound(sample), 1) - 1) >> 8 * (HASH_BYTES - 1)
+    low = re.finditer(rb"[\0-\x%02x]" % highest, hashes[HASH_BYTES - 1 :: HASH_BYTES])
+    lines = memoryview(hashes).cast("I")
+    return sorted(sample + [lines[found.start()] for found in low])[:SAMPLED]
 
 
 def _shared(one: list[int], other: list[int]) -> int:
@@ -92,6 +121,7 @@ class Fingerprinter:
         self.ending = b""
         self._opening = opening
         self._first = self._last = b""
+        self._sample: list[int] = []
 
     def update(self, chunk: Bytes) -> None:
         self.size += len(chunk)
@@ -100,6 +130,7 @@ class Fingerprinter:
             hashes = self.hasher.update(chunk[start : start + _STEP])
             self.lines += len(hashes) // HASH_BYTES
             self._first += hashes[: EDGE - len(self._first)]
+            self._sample = _sampled(self._sample, hashes)
             searched = self._last[HASH_BYTES - RUN :] + hashes
             for run in self.found:
                 self.found[run] += searched.count(run)
@@ -114,4 +145,5 @@ class Fingerprinter:
             zlib.crc32(self._opening[: self.size]),
             (self._first + line)[:EDGE].hex(),
             (self._last + line)[-EDGE:].hex(),
+            array("I", _sampled(self._sample, line)).tobytes().hex(),
         )
