@@ -56,8 +56,7 @@ struct htk_search {
     htk_search_stats stats;
     int started; /* the first family exists; with `include` it takes a round to make */
 
-    htk_keyed_vector
-        wholes; /* maximal search: each regular itemset that was met, with its options */
+    htk_keyed_vector wholes; /* maximal search: the regular itemsets, each with all its options */
     HTK_VECTOR(htk_errand) errands;
     HTK_VECTOR(htk_visit) visits;
     HTK_VECTOR(htk_planned_group) groups;
