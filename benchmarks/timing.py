@@ -21,12 +21,13 @@ def timed(work: Callable[[], Any], clock: Callable[[], float] = perf_counter) ->
 def race(*works: Callable[[], Any], seconds: float, most: int = 30) -> list[float]:
     """The best time of each. They take turns, and each runs until it has used `seconds`.
 
-    What a call returns is freed off the clock.
+    A slow one gets up to three times that for a second and a third run, since a first may be
+    unlucky. What a call returns is freed off the clock.
     """
     best, used = [inf] * len(works), [0.0] * len(works)
-    for _ in range(most):
+    for turn in range(most):
         for index, work in enumerate(works):
-            if used[index] <= seconds:
+            if used[index] <= seconds * (3 if turn < 3 else 1):
                 took = timed(work)[0]
                 best[index], used[index] = min(best[index], took), used[index] + took
     return best

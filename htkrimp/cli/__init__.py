@@ -1,5 +1,6 @@
 """The command line: `parser` reads it, `commands` runs it, and here failures become a status."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -42,9 +43,12 @@ def _flush_or_drop_output() -> None:
 
 def main(words: Sequence[str] | None = None) -> int:
     """Runs a command, by default the one in `sys.argv`, and returns its exit status."""
+    if words is None:  # the process is ours
+        words = sys.argv[1:]
+        gc.freeze()  # or the collector would go through all that is imported, several times at exit
     try:
         with spelling(AS_FLAGS):
-            return _run(sys.argv[1:] if words is None else words)
+            return _run(words)
     except KeyboardInterrupt:
         tell("htkrimp: interrupted")
         return INTERRUPTED

@@ -9,7 +9,6 @@ from ..model.keywords import takes
 from ..model.settings import Resources, Settings
 from ..model.transactions import is_table
 from .base import Objects, Parts, Source
-from .file_source import FileSource
 from .io.opening import is_file
 from .options import READING, Options, ReadKeywords
 
@@ -79,6 +78,8 @@ def _source_for(source: Any, more: tuple[Any, ...], options: Options) -> Source:
         files.append(file)
     if not files:
         raise ValueError("read was given no files")
+    from .file_source import FileSource
+
     return FileSource(files, options)
 
 

@@ -10,7 +10,6 @@ from ..model.transactions import copy_transaction
 from ..sources.base import Objects, Source
 from ..util.progress import Progress
 from .guard import Guard
-from .scanning import scan
 
 
 def add_slowly(guard: Guard, items: Any, time: Any) -> None:
@@ -69,6 +68,8 @@ def feed(guard: Guard, source: Source, lasting: bool = False) -> None:
 
                     feed_held(guard, part, source, lambda: progress.reach(source.position))
                 else:
+                    from .scanning import scan
+
                     scanned = True
                     dialect = part.dialect._replace(loose_numbers=source.loose_numbers)
                     scan(guard, part._replace(dialect=dialect), source.size, note)
