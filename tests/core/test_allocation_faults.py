@@ -260,7 +260,8 @@ QUERIES = {
     "rules by lift": lambda miner: list(
         miner.rules(5, rank="lift", min_support=20, max_consequent=2)
     ),
-    "overdue": lambda miner: list(miner.overdue(20, max_gap=25)),
+    "overdue": lambda miner: list(miner.overdue(20, max_gap="1x", max_length=3)),
+    "periods": lambda miner: list(miner.periods(20, min_steadiness=0)),
     "explain": lambda miner: miner.explain(["0", "4", "7"], bins=4),
     "tidsets": lambda miner: miner.tidsets(["0", "4"]),
 }
@@ -273,6 +274,18 @@ def test_a_query_can_be_asked_again(faults, query, window):
     sweep_query(
         faults, lambda: fed(rows, window=window, algorithm=SHORT_PARTITIONS), QUERIES[query]
     )
+
+
+@pytest.mark.parametrize("query", ["constrained", "all-confidence", "spells", "overdue"])
+def test_groups_can_be_asked_again(faults, query):
+    rows = (f"{at},{at % 2},{' '.join(row)}\n" for at, row in enumerate(baskets(80)))
+    text, columns = "at,who,what\n" + "".join(rows), {"time": "at", "by": "who", "item": "what"}
+
+    def make():
+        source = htkrimp.read(io.StringIO(text), sorted=True, item_separator=" ", **columns)
+        return fed(source, skip_idle=1)
+
+    sweep_query(faults, make, QUERIES[query])
 
 
 def test_skipping_idle_time_can_be_asked_again(faults):
