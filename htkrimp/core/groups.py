@@ -44,6 +44,13 @@ class GroupRows:
         return RhythmRows(memoryview(self._rhythms), self._answers.bounds, self._answers.items)
 
 
+def _included(whole: Store, items: "array[int]", query: Query) -> list[int]:
+    """Their places among the items. One that is absent gets a place that no group has."""
+    ids = set(whole.labels.find(query.include))
+    places = [place for place, id in enumerate(items) if id in ids] if ids else []
+    return places + [len(items)] * (len(query.include) - len(places))
+
+
 class GroupRun(Handle):
     """It needs a prepared store, and an empty one for each group in turn."""
 
@@ -58,30 +65,25 @@ class GroupRun(Handle):
     ) -> None:
         """`ids` are the groups' and the items'. `asked` is an htk_query or an htk_rhythm_query."""
         self._whole, self._part = whole, part
-        pinned = ints(ids[0] + ids[1])
-        fields = {
-            "ids": pinned,
-            "groups": len(ids[0]),
-            "items": len(ids[1]),
-        }
+        order = ints(ids[0] + ids[1])
+        fields = {"ids": order, "groups": len(ids[0]), "items": len(ids[1])}
+        include = ffi.new("uint32_t[]", _included(whole, ids[1], query))
         if ffi.typeof(asked) is ffi.typeof("htk_query *"):
-            included = set(whole.labels.find(query.include))
-            places = [place for place, id in enumerate(ids[1]) if id in included]
-            places += [len(ids[1])] * (len(query.include) - len(places))  # which no group has
-            asked.include = include = ffi.new("uint32_t[]", places)
-            asked.include_count, asked.tally_limit = len(places), whole.budget.limit // 80
-            fields["search"], pinned = asked, (pinned, include)
+            asked.include, asked.include_count = include, len(include)
+            asked.tally_limit = whole.budget.limit // 80  # words: a tenth of the budget
+            fields |= {
+                "search": asked,
+                "best": (query.items_are_answers and query.k) or lib.HTK_ALL,
+            }
         else:
             fields["rhythms"] = asked
-        fields["best"] = (query.items_are_answers and query.k) or lib.HTK_ALL
         if isinstance(query.min_support, Share):
             fields["share"] = fraction(query.min_support)
         if query.min_all_confidence is not None:
             fields["confidence"] = fraction(query.min_all_confidence)
         arguments = whole.pointer, ffi.new("htk_span *", span), ffi.new("htk_group_query *", fields)
-        self._create(
-            "groups", whole.budget, *arguments, part.pointer, needed=(whole, part, asked, pinned)
-        )
+        needed = whole, part, fields, include
+        self._create("groups", whole.budget, *arguments, part.pointer, needed=needed)
         self.progress: Any = lib.htk_groups_progress(self.pointer)
         self.rows = GroupRows()
         self._charged = 0

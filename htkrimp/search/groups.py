@@ -7,20 +7,21 @@ from functools import partial
 from itertools import compress
 from operator import not_
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..core.binding import Pointer
 from ..core.criterion import Criterion
 from ..core.groups import GROUP_MARK, GroupRows, GroupRun
 from ..core.labels import STREAM
 from ..core.store import Store
+from ..model.errors import InputError, option
 from ..model.extent import Extent
-from ..model.order import label_order
 from ..model.query import Query
 from ..output.columns import Column, Figures, Groups, Table
 from ..output.results import Stats
 from ..util.progress import Progress
 from .costs import stats_of, work_of
+from .seeding import with_labels_ordered
 from .view import LocalView, StreamView
 
 
@@ -46,27 +47,24 @@ class ByGroup(NamedTuple):
         )
 
 
-def _ordered(ids: "array[int]", labels: list[Any]) -> tuple["array[int]", list[Hashable]]:
-    order = label_order(labels)
-    return array("I", map(ids.__getitem__, order)), list(map(labels.__getitem__, order))
-
-
 def _groups_and_items(view: LocalView, query: Query) -> list[tuple["array[int]", list[Hashable]]]:
     """The ids and the labels of each kind, in label order."""
     tallies = view.tallies(Criterion.plain())
+    transactions = tallies.supports[STREAM]
     for id in (STREAM, *view.find(query.exclude)):
         tallies.clear(id)
     ids = array("I", compress(range(len(tallies)), tallies.supports))
-    del tallies
     labels = view.decode(ids)
     marked = [type(label) is str and label.startswith(GROUP_MARK) for label in labels]
+    if sum(map(tallies.supports.__getitem__, compress(ids, marked))) != transactions:
+        raise InputError(f"an item starts with U+FDD0, which {option('by')} keeps for itself")
     kind = view.group_type or str
     groups = [kind(label[1:]) for label in compress(labels, marked)]
     items = list(compress(labels, map(not_, marked)))
     del labels
     return [
-        _ordered(array("I", compress(ids, marked)), groups),
-        _ordered(array("I", compress(ids, map(not_, marked))), items),
+        with_labels_ordered(array("I", compress(ids, marked)), groups),
+        with_labels_ordered(array("I", compress(ids, map(not_, marked))), items),
     ]
 
 

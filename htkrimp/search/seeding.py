@@ -18,10 +18,13 @@ class Seeds(NamedTuple):
     include: list[int]  # places in `ids`
 
 
-def in_label_order(view: StreamView, ids: "array[int]") -> tuple["array[int]", list[Any]]:
-    labels = view.decode(ids)
+def with_labels_ordered(ids: "array[int]", labels: list[Any]) -> tuple["array[int]", list[Any]]:
     order = label_order(labels)
     return array("I", list(map(ids.__getitem__, order))), list(map(labels.__getitem__, order))
+
+
+def in_label_order(view: StreamView, ids: "array[int]") -> tuple["array[int]", list[Any]]:
+    return with_labels_ordered(ids, view.decode(ids))
 
 
 def _best(view: StreamView, items: Tallies, ids: "array[int]", k: int) -> "array[int]":

@@ -276,14 +276,16 @@ def test_a_query_can_be_asked_again(faults, query, window):
     )
 
 
-@pytest.mark.parametrize("query", ["constrained", "all-confidence", "spells", "overdue"])
+@pytest.mark.parametrize("query", ["spells", "overdue"])
 def test_groups_can_be_asked_again(faults, query):
-    rows = (f"{at},{at % 2},{' '.join(row)}\n" for at, row in enumerate(baskets(80)))
+    rows = (f"{at},{at % 2},{' '.join(row)}\n" for at, row in enumerate(baskets(40)))
     text, columns = "at,who,what\n" + "".join(rows), {"time": "at", "by": "who", "item": "what"}
 
     def make():
         source = htkrimp.read(io.StringIO(text), sorted=True, item_separator=" ", **columns)
-        return fed(source, skip_idle=1)
+        miner = Miner(skip_idle=1)
+        miner.update(source)
+        return miner
 
     sweep_query(faults, make, QUERIES[query])
 

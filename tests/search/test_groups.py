@@ -200,6 +200,11 @@ def test_groups_that_do_not_fit_in_memory_at_once(tmp_path):
         assert small.stats.spilled_bytes and small.stats.peak_memory <= 4 * 10**6
 
 
+def test_an_item_cannot_pass_for_a_group():
+    with pytest.raises(htkrimp.InputError, match="FDD0"):
+        htkrimp.mine(read(io.StringIO(SALES.replace("jam", "\ufdd0jam")), **COLUMNS))
+
+
 def sales(**more):
     return read(io.StringIO(SALES), **COLUMNS | more)
 
