@@ -105,6 +105,12 @@ class Miner:
         return self._guard.transactions
 
     @property
+    def held(self) -> int:
+        """How many more `reorder` still holds."""
+        with self._guard as stream:
+            return stream.holding.count if stream.holding else 0
+
+    @property
     def settings(self) -> Settings:
         """The keywords that decide the answers, as they were understood."""
         with self._guard as stream:

@@ -69,6 +69,8 @@ class State:
         parts = [
             f"{added} added to {self._path}" if self._changed else f"{self._path} is unchanged"
         ]
+        if held := self.miner.held:
+            parts.append(f"{held:,} held back for the next run")
         if resumed := self._ledger.resumed:
             parts.append(f"only the new part of {plural(resumed, 'file')}")
         if skipped := self._ledger.skipped:

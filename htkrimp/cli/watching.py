@@ -184,6 +184,8 @@ class Run:
                 wanted = deliver(partial(self._report, self._watch.silent()), given.output)
             else:
                 source = self._open(reading)
+                for file in self._followed:
+                    stack.callback(file.close)
                 lasting = bool(given.state) or not source.finished
                 if lasting:
                     stack.enter_context(self._noting_signals())

@@ -107,11 +107,16 @@ class Source:
         self.count(report.ungrouped, *UNGROUPED)
         self.count(report.late_rows, "late row", "given the newest time")
 
-    def check_any_left(self, name: str) -> None:
-        """Raises if all rows of its text were bad ones."""
-        if (bad := self.account.counts.get(("bad row", "skipped"))) and not self._scanned:
-            cause = f"all {bad:,} rows are bad: leave out {option('skip_bad_rows')} to see why"
-            raise InputError(cause, name)
+    def check_any_left(self, name: str, none_taken: bool = False) -> None:
+        """Raises if all rows of its text were bad ones. A step after the scanner may know that."""
+        bad = self.account.counts.get(("bad row", "skipped"))
+        if bad and (none_taken or not self._scanned):
+            how = (
+                "give `htkrimp mine` the same reading flags"
+                if self.relentless
+                else f"leave out {option('skip_bad_rows')}"
+            )
+            raise InputError(f"all {bad:,} rows are bad: {how} to see why", name)
 
     def summary(self) -> str:
         """How it was read, and what was skipped or changed."""

@@ -90,17 +90,19 @@ class Holding:
             time = self.clock.time(ticks)
             if isinstance(time, datetime) and offset:
                 time = time.astimezone(timezone(timedelta(seconds=offset)))
-            refusal = None
             if number % TIDY_EVERY == 0:
                 stream.tidy()
+            store, appends, done = stream.store, stream.store.state.appends, False
             try:
                 stream.add(_items_of(text) if text else self._rows[number], time)
-            except ValueError as error:  # as it would have been at once, had it not been held
-                refusal = error
-            hold.pop()
-            self._rows.pop(number, None)
-            if refusal:
-                raise refusal
+                done = True
+            except ValueError:  # it is refused, as it would have been at once
+                done = True
+                raise
+            finally:  # Ctrl-C may come just after the row went in
+                if done or (store is stream.store and store.state.appends != appends):
+                    hold.pop()
+                    self._rows.pop(number, None)
 
     def saved(self) -> tuple[Any, ...] | None:
         if not self.hold:

@@ -64,7 +64,7 @@ def test_a_miner_holds_rows_across_calls_and_saves(store, tmp_path):
     miner = Miner(reorder=10)
     miner.update(text("0 a\n20 a\n25 text\n", format="pami"))
     miner.add([("object",)], 22)
-    assert miner.transactions == 1
+    assert (miner.transactions, miner.held) == (1, 3)
     with pytest.raises(ValueError, match=r"14 comes after 25.*later than reorder"):
         miner.add(["b"], 14)
     with pytest.raises(ValueError, match="call flush"):
@@ -83,7 +83,7 @@ def test_a_state_keeps_the_rows_that_are_held(tmp_path):
     (two := tmp_path / "two").write_text("22 b\n50 a\n")
     flags = "--format pami --reorder 10s"
     assert [row["support"] for row in records("mine", one, two, flags)] == [3, 2]
-    records("mine", one, flags, "--state", tmp_path / "state")
+    assert "2 held back" in run("mine", one, flags, "--state", tmp_path / "state").err
     found = records("mine", two, flags, "--state", tmp_path / "state")
     assert [row["support"] for row in found] == [2, 2]
 
@@ -258,6 +258,12 @@ def test_a_line_that_does_not_match_is_a_bad_row():
     source = text(content, pattern=SYSLOG, item="host", skip_bad_rows=True)
     assert mine(source)[0][:2] == (("web",), 2)
     assert "1 bad row skipped" in source.summary()
+
+
+def test_a_log_with_no_readable_time_is_an_error():
+    source = text("soon a\nlater b\n", pattern=r"(?P<time>\w+) (?P<item>.)", skip_bad_rows=True)
+    with pytest.raises(InputError, match="all 2 rows are bad"):
+        mine(source)
 
 
 def test_a_patterns_groups_are_columns_like_any():

@@ -148,8 +148,12 @@ class Followed(Live):
                 self._last = (self._last + data[-256:])[-256:]
                 return data
             if replaced or rewritten:
-                old, self._file = self._file, self._open(self.name)
-                old.close()
+                if replaced:
+                    old, self._file = self._file, self._open(self.name)
+                    old.close()
+                else:
+                    self._file.seek(0)
+                    self._last = b""
                 if self._half:
                     return b"\n"
             elif timeout is not None and monotonic() - began >= timeout:

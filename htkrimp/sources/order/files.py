@@ -161,5 +161,5 @@ class Ordering:
         live = input.live or any(file.size is None for file in files[1:])
         text = sequenced(batches, options, self._source, self._budget, self._held_later, live)
         if not text:
-            self._source.check_any_left(input.name)
+            self._source.check_any_left(input.name, none_taken=True)
         return [text] if text else []
