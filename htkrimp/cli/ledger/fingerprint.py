@@ -42,7 +42,7 @@ class Fingerprint(NamedTuple):
         return zlib.crc32(memoryview(opening)[: self.size]) == self.opening
 
     def is_in(self, seen: "Fingerprinter") -> bool:
-        return seen.so_far() == self
+        return seen.so_far()._replace(sample=self.sample) == self
 
     def runs(self) -> list[bytes]:
         """The lines at each end, if no other text would have them."""
@@ -81,6 +81,8 @@ def _bound(sample: list[int]) -> int:
 
 def _sampled(sample: list[int], hashes: bytes) -> list[int]:
     """With these lines too. Most are ruled out by their highest byte, with no step in Python."""
+    if len(sample) == SAMPLED and len(set(sample)) < RUN_LINES:
+        return sample  # a few lines over and over tell nothing, and would each take a step
     highest = (max(_bound(sample), 1) - 1) >> 8 * (HASH_BYTES - 1)
     low = re.finditer(rb"[\0-\x%02x]" % highest, hashes[HASH_BYTES - 1 :: HASH_BYTES])
     lines = memoryview(hashes).cast("I")
