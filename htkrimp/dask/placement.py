@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from dask.delayed import Delayed
 
 from ..model.errors import InputError, advice
-from .holding import Holding, Receipt
+from .shard_miner import Receipt, ShardMiner
 
 POLL_SECONDS = 0.25
 PATIENCE_SECONDS = 60  # for a cluster that has no worker
@@ -61,7 +61,7 @@ class Placement:
         count = min(shards or workers, len(pieces))
         cuts = [len(pieces) * index // count for index in range(count + 1)]
         self.shards = [Shard(first, pieces[first:stop]) for first, stop in pairwise(cuts)]
-        self._new_miner = partial(Holding, settings, -(-count // workers))
+        self._new_miner = partial(ShardMiner, settings, -(-count // workers))
         self._ids_unchecked = len(pieces) > 1 and not self._in_bag
         self._loaded = False
 
@@ -115,10 +115,10 @@ class Placement:
         piece = shard.pieces[shard.fed]
         if self._in_bag:
             rows = self._client.compute(piece, workers=[shard.address], allow_other_workers=True)
-            feed = partial(Holding.read_rows, timed=self._timed)
+            feed = partial(ShardMiner.read_rows, timed=self._timed)
             shard.miner = self.submit(shard, feed, shard.miner, rows)
         else:
-            feed = partial(Holding.read_source, source=piece, keep_ids=self._ids_unchecked)
+            feed = partial(ShardMiner.read_source, source=piece, keep_ids=self._ids_unchecked)
             shard.miner = self.submit(shard, feed, shard.miner)
         shard.fed += 1
 
@@ -128,16 +128,16 @@ class Placement:
             for shard in hungry:
                 self._feed_next(shard)
             if self._in_bag:  # or its partitions would be made faster than they are mined
-                self._call_each(hungry, Holding.report)
+                self._call_each(hungry, ShardMiner.report)
         if not self._loaded:
-            receipts, ids = zip(*self._call_each(self.shards, Holding.report), strict=True)
+            receipts, ids = zip(*self._call_each(self.shards, ShardMiner.report), strict=True)
             for shard, new in zip(self.shards, receipts, strict=True):
                 self._check_unchanged(shard, new)
             if self._ids_unchecked and any(ids):
                 self._check_ids(sum(ids))
             self._loaded, self._ids_unchecked = True, False
 
-    def _call_each(self, shards: list[Shard], call: Callable[[Holding], Any]) -> list[Any]:
+    def _call_each(self, shards: list[Shard], call: Callable[[ShardMiner], Any]) -> list[Any]:
         return self.gather(self.submit(shard, call, shard.miner) for shard in shards)
 
     def _check_unchanged(self, shard: Shard, receipts: list[Receipt]) -> None:
@@ -153,7 +153,9 @@ class Placement:
         """Each source is grouped alone, so none of a long table's transactions may lie in two."""
         rounds = count // IDS_IN_ROUND + 1
         for start, stop in pairwise(2**64 * index // rounds for index in range(rounds + 1)):
-            found = self._call_each(self.shards, partial(Holding.ids_in, hashes=range(start, stop)))
+            found = self._call_each(
+                self.shards, partial(ShardMiner.ids_in, hashes=range(start, stop))
+            )
             sources = list(chain.from_iterable(found))
             seen: set[int] = set()
             for later, ids in enumerate(sources):
@@ -165,7 +167,7 @@ class Placement:
                         f" {advice(daily_ids=True)} if the numbers start again each day"
                     )
                 seen.update(ids)
-        self._call_each(self.shards, Holding.forget_ids)
+        self._call_each(self.shards, ShardMiner.forget_ids)
 
     def surviving(self, work: Callable[[], Outcome]) -> Outcome:
         """Does work on loaded shards. If a worker goes, its shards reload and the work restarts."""

@@ -17,7 +17,7 @@ from ..model.clock import Clock
 from ..model.names import Names
 from ..model.zones import Shift
 from ..search.view import Gathered, LocalView
-from .holding import Holding
+from .shard_miner import ShardMiner
 
 
 class Outline(NamedTuple):
@@ -44,7 +44,7 @@ class Sight(NamedTuple):
 
 
 @contextmanager
-def _seen(miner: Holding, sight: Sight) -> Iterator[LocalView]:
+def _seen(miner: ShardMiner, sight: Sight) -> Iterator[LocalView]:
     with miner.guard as stream:
         if sight.clock and not stream.empty:
             stream.use_clock(sight.clock)
@@ -55,7 +55,7 @@ def _seen(miner: Holding, sight: Sight) -> Iterator[LocalView]:
         yield local
 
 
-def outline(miner: Holding, clock: Clock | None) -> Outline:
+def outline(miner: ShardMiner, clock: Clock | None) -> Outline:
     with _seen(miner, Sight(clock)) as local:
         tally_limit = local.counting(array("I")).tally_limit
         given, store = local.clock._replace(local=None), local.store
@@ -63,30 +63,30 @@ def outline(miner: Holding, clock: Clock | None) -> Outline:
         return Outline(given, local.span, *figures, store.shifts(), local.names, local.account)
 
 
-def last_tid_at(miner: Holding, sight: Sight, time: int) -> int:
+def last_tid_at(miner: ShardMiner, sight: Sight, time: int) -> int:
     """Of the transactions no later than this time."""
     with _seen(miner, sight) as local:
         after, last, _, _ = local.span
         return after + bisect_right(range(after + 1, last + 1), time, key=local.store.time_of)
 
 
-def first_time(miner: Holding, sight: Sight) -> int:
+def first_time(miner: ShardMiner, sight: Sight) -> int:
     with _seen(miner, sight) as local:
         return local.store.time_of(local.span.after + 1)
 
 
-def count_steps(miner: Holding, sight: Sight, calendar: Calendar) -> int:
+def count_steps(miner: ShardMiner, sight: Sight, calendar: Calendar) -> int:
     with _seen(miner, sight) as local:
         return local.store.skip_idle(local.span, calendar)
 
 
-def untracked_since(miner: Holding, sight: Sight, label: Any) -> int | None:
+def untracked_since(miner: ShardMiner, sight: Sight, label: Any) -> int | None:
     with _seen(miner, sight) as local:
         return local.untracked_since(*local.find([label]))
 
 
 def follow(
-    miner: Holding, sight: Sight, labels: list[Any], follower: Gathered, shift: int
+    miner: ShardMiner, sight: Sight, labels: list[Any], follower: Gathered, shift: int
 ) -> Gathered:
     with _seen(miner, sight) as local:
         return local.follow(local.find(labels), follower, shift)
@@ -96,12 +96,12 @@ def _ids(local: LocalView) -> "array[int]":
     return local.store.labels.in_use(range(FIRST_ID, local.store.state.ids))
 
 
-def labels(miner: Holding, sight: Sight) -> list[Any]:
+def labels(miner: ShardMiner, sight: Sight) -> list[Any]:
     with _seen(miner, sight) as local:
         return local.decode(_ids(local))
 
 
-def items(miner: Holding, sight: Sight, criterion: Criterion) -> tuple[list[Any], Tallies]:
+def items(miner: ShardMiner, sight: Sight, criterion: Criterion) -> tuple[list[Any], Tallies]:
     """The labels; and the stream's own tally, then theirs."""
     with _seen(miner, sight) as local:
         tallies = local.tallies(criterion)
@@ -116,7 +116,7 @@ def items(miner: Holding, sight: Sight, criterion: Criterion) -> tuple[list[Any]
     return labels, tallies.pick(array("I", [STREAM]) + ids)
 
 
-def tally(miner: Holding, seeds: list[Any], sight: Sight, batch: Batch) -> bytes:
+def tally(miner: ShardMiner, seeds: list[Any], sight: Sight, batch: Batch) -> bytes:
     """The batch's words come as bytes."""
     with _seen(miner, sight) as local:
         counting = local.counting(local.find(seeds))

@@ -10,7 +10,6 @@ from ..util.machine import default_memory_limit, usable_cores
 from .clock import Clock, Steps, Time, plain_time
 from .engines import ALGORITHMS, Engine, engine_for, parse_algorithm
 from .errors import OptionError, option
-from .holding import REORDER
 from .keywords import Keywords, Option, number_or_text, switch
 from .parameters import (
     SECOND,
@@ -23,6 +22,7 @@ from .parameters import (
     parse_size,
 )
 from .regularity import RegularKeywords, check_regularity, microseconds, tolerances
+from .reordering import REORDER
 from .zones import LocalTime, Shift, parse_zone
 
 LEAST_MEMORY_LIMIT = 2 * 10**6

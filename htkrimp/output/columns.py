@@ -10,7 +10,7 @@ from itertools import chain, pairwise, repeat, starmap
 from operator import getitem, sub
 from typing import Any, Literal, NamedTuple
 
-from ..core.rows import make_rows, make_tuples
+from ..core.tuples import make_rows, make_tuples
 from ..model.clock import Clock
 from ..model.errors import OptionError
 from ..model.names import Names, names_of, told_apart

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
 
 from ..model.errors import OptionError, advice, option
-from ..model.holding import REORDER
 from ..model.keywords import Keywords, Option, number_or_text, switch
 from ..model.names import NameKeywords
 from ..model.parameters import Amount, AmountLike, parse_count
+from ..model.reordering import REORDER
 
 FORMATS = ("basket", "spmf", "pami", "long", "onehot", "attributes", "jsonl")
 TIME_FORMATS = (

@@ -11,8 +11,8 @@ from ..core.ordering import NEVER, REFUSED, Hold, Moved, TooLate
 from ..core.scanner import GROUP, JOINT
 from ..model.clock import Clock, Time
 from ..model.errors import OptionError, option
-from ..model.holding import clock_to_hold, held_ticks, too_late
 from ..model.parameters import Amount
+from ..model.reordering import clock_to_hold, held_ticks, too_late
 from ..model.zones import offset_of
 from ..sources.base import Source, Text
 from ..sources.order.listing import Batch, Listing

@@ -6,11 +6,11 @@ from typing import Annotated, Any, NamedTuple
 
 from ..model.clock import Clock
 from ..model.errors import OptionError
-from ..model.holding import REORDER, held_ticks
 from ..model.keywords import Keywords, Option
 from ..model.parameters import Amount, AmountLike, Share, parse_amount, parse_fraction
 from ..model.patience import USUAL_LIMIT, Periods, parse_limit
 from ..model.regularity import IdleKeywords
+from ..model.reordering import REORDER, held_ticks
 from ..model.settings import SETTINGS, Settings
 
 USUAL_STEADINESS = Share(8, 10)

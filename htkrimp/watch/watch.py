@@ -11,8 +11,8 @@ from ..core.binding import Budget
 from ..core.ordering import NEVER, REFUSED, Hold, TooLate
 from ..core.watcher import Census, RawEvent, Watcher
 from ..model.clock import Clock, Gap, Time, plain_time
-from ..model.holding import clock_to_hold, too_late
 from ..model.order import label_key
+from ..model.reordering import clock_to_hold, too_late
 from ..model.transactions import copy_transaction, is_missing
 from ..model.zones import offset_at, offset_of
 from ..sources.order.listing import Batch

@@ -10,8 +10,8 @@ from ...core.scanner import JOINT
 from ...core.spelling import folded
 from ...model.clock import Clock
 from ...model.errors import InputError
-from ...model.holding import clock_to_hold
 from ...model.parameters import SECOND
+from ...model.reordering import clock_to_hold
 from ..base import Source, Text
 from ..io.blocks import CACHED_BLOCK, Blocks
 

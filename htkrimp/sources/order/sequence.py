@@ -8,8 +8,8 @@ from ...core.ordering import PASSED, REFUSED, RETIMED, SKIPPED, Hold, Moved
 from ...core.scanner import GROUP, TIME, Dialect
 from ...model.clock import Clock
 from ...model.errors import advice
-from ...model.holding import held_ticks, too_late
 from ...model.parameters import SECOND
+from ...model.reordering import held_ticks, too_late
 from ..base import Source, Text
 from ..io.faults import skipping
 from ..io.opening import Input

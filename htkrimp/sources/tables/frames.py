@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.scanner import JOINT
 from .database import literal
-from .typed import Piece
+from .typed import Excerpt
 
 Choose = Callable[[Sequence[str]], list[int]]
 """From the names of the columns to the places of those that are needed."""
@@ -100,37 +100,37 @@ def _pandas_column(column: Any) -> tuple[Any, str]:
     return column, "{}"
 
 
-def _pandas_batch(frame: Any, choose: Choose) -> tuple[Any, Piece]:
+def _pandas_batch(frame: Any, choose: Choose) -> tuple[Any, Excerpt]:
     import pandas
 
     names = list(map(str, frame.columns))
-    arrays, piece = {}, Piece(names, {}, {})
+    arrays, part = {}, Excerpt(names, {}, {})
     for place in choose(names):
         column, sql = _pandas_column(frame.iloc[:, place])
         # The copy is contiguous: duckdb 1 misreads a slice with a step.
         arrays[f"c{place}"] = column.reset_index(drop=True).copy()
-        piece.columns[place] = sql.format(f"c{place}")
-        piece.zones[place] = getattr(
+        part.columns[place] = sql.format(f"c{place}")
+        part.zones[place] = getattr(
             getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None
         )
-    return pandas.DataFrame(arrays, copy=False), piece
+    return pandas.DataFrame(arrays, copy=False), part
 
 
-def _piece(names: Sequence[str], places: list[int], zones: Sequence[str | None]) -> Piece:
+def _excerpt(names: Sequence[str], places: list[int], zones: Sequence[str | None]) -> Excerpt:
     """For a table that holds just those places, in that order."""
-    return Piece(
+    return Excerpt(
         names,
         {place: f"#{index}" for index, place in enumerate(places, 1)},
         {place: zones[place] for place in places if zones},
     )
 
 
-def _polars_batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Piece]]:
+def _polars_batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
     import polars
 
     schema = frame.collect_schema()
     places = choose(names := schema.names())
-    piece = _piece(names, places, [getattr(it, "time_zone", None) for it in schema.dtypes()])
+    part = _excerpt(names, places, [getattr(it, "time_zone", None) for it in schema.dtypes()])
     # duckdb refuses the way in which Polars passes on a column that has only nulls.
     frame = frame.select(polars.nth(places)).cast({polars.Null: polars.String})
     if hasattr(frame, "collect_batches"):
@@ -138,10 +138,10 @@ def _polars_batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Piece]]:
     else:
         frames = [frame.collect() if isinstance(frame, polars.LazyFrame) else frame]
     for each in frames:
-        yield each.__arrow_c_stream__(None), piece  # for the frame itself, duckdb needs pyarrow
+        yield each.__arrow_c_stream__(None), part  # for the frame itself, duckdb needs pyarrow
 
 
-def batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Piece]]:
+def batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
     """Each is to be registered with duckdb, and read once."""
     match library_of(frame):
         case "pandas":
@@ -151,15 +151,15 @@ def batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Piece]]:
         case "duckdb":  # whose zone is the machine's, and so not the table's own
             places = choose(frame.columns)
             chosen = frame.project(", ".join(f"#{place + 1} AS c{place}" for place in places))
-            yield chosen.__arrow_c_stream__(), _piece(frame.columns, places, ())
+            yield chosen.__arrow_c_stream__(), _excerpt(frame.columns, places, ())
         case "pyarrow":
             places = choose(names := frame.schema.names)
-            piece = _piece(names, places, [getattr(it, "tz", None) for it in frame.schema.types])
+            part = _excerpt(names, places, [getattr(it, "tz", None) for it in frame.schema.types])
             if hasattr(frame, "scanner"):  # a data set
-                yield frame.scanner(columns=[names[place] for place in places]), piece
+                yield frame.scanner(columns=[names[place] for place in places]), part
             else:
                 for batch in [frame] if hasattr(frame, "select") else frame:
-                    yield batch.select(places), piece
+                    yield batch.select(places), part
         case _:
             raise TypeError(
                 f"a {type(frame).__name__} is not a table that can be read:"

@@ -18,7 +18,7 @@ from .long import Table, stage
 from .parquet import column_names, column_zones
 from .places import Places
 from .selection import Field, Selection
-from .typed import Piece, Typed, needed_places, plain, select_typed
+from .typed import Excerpt, Typed, needed_places, plain, select_typed
 
 USUAL_LINE = 1 << 20
 
@@ -67,7 +67,7 @@ class Inputs:
         self._budget = Budget(resources.memory_limit // 2)
         # Both are by shape, as inputs may differ in theirs.
         self._staged: dict[str, tuple[str, Table]] = {}
-        self._typed: dict[str, tuple[str, Piece, str]] = {}
+        self._typed: dict[str, tuple[str, Excerpt, str]] = {}
         self._longest_line = USUAL_LINE
 
     def _begin(self, name: str, lined: bool = False) -> int:
@@ -116,20 +116,20 @@ class Inputs:
 
     # ---- Tables with types ----
 
-    def _add_typed(self, relation: str, piece: Piece, offset: int, copy: bool = True) -> int:
+    def _add_typed(self, relation: str, part: Excerpt, offset: int, copy: bool = True) -> int:
         """Gives the number of rows that were copied into the database."""
         database = self._database
-        cells = ", ".join(f"{cell} AS c{place}" for place, cell in piece.columns.items())
+        cells = ", ".join(f"{cell} AS c{place}" for place, cell in part.columns.items())
         relation = f"(SELECT {cells} FROM {relation})"
         types = database.columns(relation)
         cells = ", ".join(f"{plain(column, type)} AS {column}" for column, type in types.items())
         query = f"SELECT {offset} + row_number() OVER () AS place, {cells} FROM {relation}"
         if not copy:
-            self._typed[""] = f"({query})", piece, database.name
+            self._typed[""] = f"({query})", part, database.name
             return 0
-        shape = repr((piece.names, piece.zones, [it.partition("('")[0] for it in types.values()]))
+        shape = repr((part.names, part.zones, [it.partition("('")[0] for it in types.values()]))
         verb = "INSERT INTO {}" if shape in self._typed else "CREATE TABLE {} AS"
-        table = self._typed.setdefault(shape, (f"typed{len(self._typed)}", piece, database.name))[0]
+        table = self._typed.setdefault(shape, (f"typed{len(self._typed)}", part, database.name))[0]
         return int(database.row(f"{verb.format(table)} {query}")[0])
 
     def add_parquet(self, input: Input, partition: Mapping[str, str]) -> None:
@@ -148,14 +148,14 @@ class Inputs:
         cells += [f"nullif({literal(value)}, '')" for value in extra.values()]
         names = [*own, *extra]
         places = needed_places(self._options, names, input.name)
-        piece = Piece(
+        part = Excerpt(
             names,
             {place: cells[place] for place in places},
             {place: zones.get(names[place]) for place in places},
         )
         # A query over thousands of files would be too deep, so only the first stays where it is.
         relation = f"read_parquet({literal(path)}, hive_partitioning = false)"
-        self._add_typed(relation, piece, offset, copy=bool(offset))
+        self._add_typed(relation, part, offset, copy=bool(offset))
         if offset:
             os.unlink(path)
 
@@ -165,17 +165,17 @@ class Inputs:
 
         offset = self._begin(name)
         for frame in frames:
-            for batch, piece in batches(frame, lambda it: needed_places(self._options, it, name)):
+            for batch, part in batches(frame, lambda it: needed_places(self._options, it, name)):
                 self._database.register("batch", batch)
-                offset += self._add_typed("batch", piece, offset)
+                offset += self._add_typed("batch", part, offset)
 
     # ---- All together ----
 
     def gather(self) -> Rows | None:
         """Makes the view `source`, unless there was no input."""
         database, selections = self._database, []
-        for relation, piece, database.name in self._typed.values():
-            table = Typed(database, relation, piece)
+        for relation, part, database.name in self._typed.values():
+            table = Typed(database, relation, part)
             selections.append(select_typed(table, self._options, self._source))
         selections += [self._select_staged(*each) for each in self._staged.values()]
         if not selections:

@@ -23,7 +23,7 @@ _WIDE = (*FLOATS, "UBIGINT", "HUGEINT", "DECIMAL(38,0)")  # the last is a HUGEIN
 _NUMBERS = (*_INTEGERS, *_WIDE, "DECIMAL")
 
 
-class Piece(NamedTuple):
+class Excerpt(NamedTuple):
     """A Parquet file, a frame or a batch, cut down to the columns that may be needed."""
 
     names: Sequence[str]  # of all its columns
@@ -66,16 +66,16 @@ def _filled(value: str, type: str) -> str:
 
 
 class Typed:
-    """A relation with the column `place`, and c0, c1... for the piece's needed columns."""
+    """A relation with the column `place`, and c0, c1... for the part's needed columns."""
 
-    def __init__(self, database: Database, relation: str, piece: Piece) -> None:
+    def __init__(self, database: Database, relation: str, part: Excerpt) -> None:
         self.database = database
         self.relation = relation
-        self.names = piece.names
+        self.names = part.names
         types = database.columns(relation)
-        self.types = [types.get(f"c{place}", "") for place in range(len(piece.names))]
+        self.types = [types.get(f"c{place}", "") for place in range(len(part.names))]
         self._zones = {
-            place: zone_of(piece.zones.get(place))
+            place: zone_of(part.zones.get(place))
             for place, type in enumerate(self.types)
             if type == ZONED
         }

@@ -47,7 +47,7 @@ def _as_text(value: object) -> str:
     return re.sub(r" at 0x\w+", "", text) if " at 0x" in text else text
 
 
-class Holding:
+class ShardMiner:
     def __init__(self, given: dict[str, Any], neighbours: int) -> None:
         self.guard = Guard(Stream(Settings.parse(**given), _resources(given, neighbours)))
         self.receipts: list[Receipt] = []
@@ -61,13 +61,13 @@ class Holding:
         input.tap(self._add_to_checksum)
         return True
 
-    def _feed(self, source: Source) -> "Holding":
+    def _feed(self, source: Source) -> "ShardMiner":
         feed(self.guard, source)
         with self.guard as stream:
             self.receipts.append((int(stream.store.state.transactions), self._checksum))
         return self
 
-    def read_source(self, source: Source, keep_ids: bool) -> "Holding":
+    def read_source(self, source: Source, keep_ids: bool) -> "ShardMiner":
         source = copy(source)  # a worker in the client's process has the user's own
         if isinstance(source, FileSource):
             source.gate = self._gate
@@ -76,7 +76,7 @@ class Holding:
             self._ids.append(source.ids)
         return self._feed(source)
 
-    def read_rows(self, rows: Iterable[Any], timed: bool) -> "Holding":
+    def read_rows(self, rows: Iterable[Any], timed: bool) -> "ShardMiner":
         rows = list(rows)
         self._add_to_checksum("".join(map(_as_text, rows)).encode(errors="replace"))
         return self._feed(as_source(rows, timed))
