@@ -185,6 +185,15 @@ void htk_tally_join_run(const htk_criterion *criterion, htk_tally *tally, htk_su
         join(criterion, tally, next, &(runs){.head = whole, .tail = whole});
 }
 
+int htk_tally_complete(const htk_criterion *criterion, htk_tally *tally) {
+    htk_summary seen = tally->seen;
+    if (htk_silence_is_fatal(criterion, seen.longest)) return tally->given_up = 1;
+    tally->seen = (htk_summary){0};
+    if (seen.longest > criterion->max_gap) return 0;
+    htk_tally_join_run(criterion, tally, seen);
+    return 1;
+}
+
 void htk_tally_join(const htk_criterion *criterion, htk_tally *into, const htk_tally *later,
                     int64_t shift) {
     join(criterion, into, htk_summary_shifted(later->seen, shift), later->more);

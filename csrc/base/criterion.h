@@ -50,6 +50,10 @@ static inline void htk_tally_add(const htk_criterion *criterion, htk_tally *tall
 void htk_tally_join(const htk_criterion *criterion, htk_tally *into, const htk_tally *later,
                     int64_t shift);
 
+/* Where the criterion minds lapses: completes a tally that has only its summary. If that takes the
+ * tids, it empties it and returns 0. */
+int htk_tally_complete(const htk_criterion *criterion, htk_tally *tally);
+
 /* Gaps up to this length need not be found, given that the regularity is at least `floor`. */
 static inline int64_t htk_tally_floor(const htk_tally *tally, int64_t floor) {
     return HTK_MAX(tally->seen.longest, floor);

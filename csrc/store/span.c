@@ -108,12 +108,14 @@ htk_status htk_miner_skip_idle(htk_miner *miner, const htk_span *span, const htk
     return status;
 }
 
-/* Adds a partition's part of the span to every item's tally. */
+/* Adds a partition's part of the span to the tally of each item that is not `complete`. */
 static void measure_view(const htk_miner *miner, const htk_criterion *criterion,
-                         const htk_view *view, htk_tidset range, int32_t *room, int64_t *items) {
+                         const htk_view *view, htk_tidset range, int32_t *room,
+                         const uint8_t *complete, int64_t *items) {
     int32_t first = *(const int32_t *)range.data;
     size_t width = htk_tally_width(criterion);
     for (size_t i = 0; i < view->entries; i++) {
+        if (complete && complete[view->directory[i].id]) continue;
         htk_tally *item = htk_tally_at(items, width, view->directory[i].id);
         htk_tidset set = htk_block_tidset(view->block, view->directory[i]);
         if (item->given_up) continue;
@@ -128,7 +130,8 @@ static void measure_view(const htk_miner *miner, const htk_criterion *criterion,
 }
 
 static htk_status measure_items(const htk_miner *miner, const htk_span *span,
-                                const htk_criterion *criterion, int64_t *items) {
+                                const htk_criterion *criterion, const uint8_t *complete,
+                                int64_t *items) {
     htk_view view = {0};
     HTK_VECTOR(int32_t) room = {0};
     htk_status status = HTK_OK;
@@ -141,7 +144,7 @@ static htk_status measure_items(const htk_miner *miner, const htk_span *span,
         if (status == HTK_OK && range.count < view.length)
             status = HTK_RESERVE(miner->budget, room, view.length + HTK_SLACK);
         if (status == HTK_OK && range.count)
-            measure_view(miner, criterion, &view, range, room.at, items);
+            measure_view(miner, criterion, &view, range, room.at, complete, items);
     }
     HTK_DISCARD(miner->budget, view.buffer);
     HTK_DISCARD(miner->budget, room);
@@ -159,16 +162,30 @@ static void copy_summaries(const htk_miner *miner, size_t width, int64_t *items)
     }
 }
 
+/* Measures the items that lapse, unless their summaries show that they fail. */
+static htk_status complete_summaries(const htk_miner *miner, const htk_span *span,
+                                     const htk_criterion *criterion, int64_t *items) {
+    uint8_t *complete = htk_allocate(miner->budget, miner->state.ids);
+    if (!complete) return HTK_NO_MEMORY;
+    size_t width = htk_tally_width(criterion);
+    for (size_t id = 0; id < miner->state.ids; id++)
+        complete[id] = (uint8_t)htk_tally_complete(criterion, htk_tally_at(items, width, id));
+    htk_status status = measure_items(miner, span, criterion, complete, items);
+    htk_release(miner->budget, complete);
+    return status;
+}
+
 htk_status htk_miner_tally(const htk_miner *miner, const htk_span *span,
                            const htk_criterion *criterion, int64_t *items) {
     size_t width = htk_tally_width(criterion), bytes = width * sizeof *items;
     memset(items, 0, miner->state.ids * bytes);
     /* A stored summary cannot be cut at a window's start, and knows no lapses or idle steps. */
-    int stored = !span->from && !miner->store.steps.calendar && !htk_minds_lapses(criterion);
-    if (stored)
-        copy_summaries(miner, width, items);
-    else
-        HTK_TRY(measure_items(miner, span, criterion, items));
+    int summarized = !span->from && !miner->store.steps.calendar;
+    int stored = summarized && !htk_minds_lapses(criterion);
+    if (summarized) copy_summaries(miner, width, items);
+    if (!stored)
+        HTK_TRY(summarized ? complete_summaries(miner, span, criterion, items)
+                           : measure_items(miner, span, criterion, NULL, items));
     for (size_t id = 0; id < miner->state.ids; id++) {
         int64_t tracking = miner->items.at[id].tracking;
         if (id == HTK_IGNORED || (tracking != HTK_TRACKED && !stored) || tracking == HTK_UNKNOWN) {
