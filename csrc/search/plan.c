@@ -128,6 +128,9 @@ static size_t round_visit_limit(const htk_search *search) {
     if (search->frontier.by_level) return (size_t)most;
     double wanted = (double)search->query.k, verified = (double)search->stats.verified;
     if (search->query.ties) wanted = HTK_MAX(wanted, search->answers.amount.itemsets);
+    /* By regularity no answer is certain early, and the first visits tighten the gap for the rest.
+     */
+    if (search->query.by_regularity) wanted /= 4;
     double visits =
         (wanted - search->certain) * HTK_MAX(1, verified / (double)(search->offered + 1));
     return (size_t)HTK_MIN(most, HTK_MAX(visits, FEWEST_VISITS + verified / 4));
