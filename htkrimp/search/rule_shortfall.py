@@ -1,5 +1,6 @@
 """Why a query found fewer than k rules: which of its limits stood in the way."""
 
+from array import array
 from collections.abc import Callable
 
 from ..core.binding import Pointer
@@ -43,7 +44,7 @@ def _outcome(query: Query, extent: Extent, seen: Pointer) -> str:
 
 
 class RuleInquiry(Inquiry):
-    """`seen` is the htk_rules_state after the last union. `count` tries another query's rules."""
+    """`seen` is the htk_rules_state after the last union. `attempt` tries another query's rules."""
 
     def __init__(
         self,
@@ -51,16 +52,13 @@ class RuleInquiry(Inquiry):
         query: Query,
         extent: Extent,
         seen: Pointer,
-        count: Callable[[Query, Extent], int],
+        attempt: Callable[[Query, Extent], "array[int]"],
     ) -> None:
         super().__init__(view, query, extent, seen.count, searcher(view))
-        self._outcome, self._count_rules = _outcome(query, extent, seen), count
+        self._outcome, self._attempt = _outcome(query, extent, seen), attempt
 
-    def _rows(self, query: Query, extent: Extent) -> int:
-        return self._count_rules(query, extent)
-
-    def _most(self) -> tuple[int, int]:
-        return self._most_by_trials()
+    def _regularities(self, query: Query, extent: Extent) -> "array[int]":
+        return self._attempt(query, extent)
 
     def _opening(self) -> str:
         return self._outcome

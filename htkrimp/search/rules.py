@@ -177,11 +177,15 @@ def _settle(
         most = min(most * growth, MOST_K if most >= MOST_UNIONS else MOST_UNIONS)
 
 
-def _try(view: StreamView, query: Query, extent: Extent) -> int:
-    """How many rules it would give, which does not depend on their rank."""
-    trial = query._replace(rank="support", trial=True)
-    with _settle(view, trial, partial(try_out, view, extent=extent)) as (_, maker):
-        return int(maker.state.count)
+def _try(view: StreamView, query: Query, extent: Extent) -> "array[int]":
+    """The regularities of as many rules as it would give: by that rank, the lowest."""
+    rank = "regularity" if query.rank == "regularity" else "support"
+
+    def find_unions(unions: Query) -> Found:
+        return try_out(view, unions._replace(rank=rank), extent)
+
+    with _settle(view, query._replace(rank="support", trial=True), find_unions) as (found, maker):
+        return maker.pick(found.answers.regularities)
 
 
 def _search(view: StreamView, query: Query) -> Result[Any]:

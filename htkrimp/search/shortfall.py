@@ -82,12 +82,13 @@ class Inquiry:
         timed = self._clock.timed
         return show_time(self._clock.time(ticks)) if timed else f"transaction {ticks:,}"
 
-    def _rows(self, query: Query, extent: Extent) -> int:
-        return len(self._search(query, extent).supports)
+    def _regularities(self, query: Query, extent: Extent) -> "array[int]":
+        """Those of the rows that it would give."""
+        return self._search(query, extent).regularities
 
     def _count(self, query: Query, gap: int | None = None) -> int:
         extent = self._extent.with_gap(gap or self._extent.max_gap, query, self._clock)
-        return self._rows(query, extent)
+        return len(self._regularities(query, extent))
 
     # ---- Sentences ----
 
@@ -171,7 +172,7 @@ class Inquiry:
         more = 0
         if settings.start is None and self._query.end is None and trial:
             query = self._query._replace(skip_idle=parse_amount(step, "skip_idle"))
-            more = self._rows(query, self._view.extent(query))
+            more = len(self._regularities(query, self._view.extent(query)))
         if more > self._found:
             return f"{told}: {skipping}, and gives {more:,}.", more
         if silence <= extent.max_gap:
@@ -205,7 +206,7 @@ class Inquiry:
         if tolerances(self._query):
             return self._most_by_trials()
         unlimited = self._extent._replace(max_gap=NO_LIMIT)
-        gaps = self._search(self._query._replace(rank="regularity"), unlimited).regularities
+        gaps = self._regularities(self._query._replace(rank="regularity"), unlimited)
         return len(gaps), max(gaps, default=0)
 
     def _larger_gap(self) -> str | None:
