@@ -11,6 +11,7 @@ from .names import NameKeywords
 from .parameters import Amount, Share, count_option, parse_amount
 from .present import parse_end
 from .regularity import TOLERANCES, SpellLimits, check_regularity, tolerances
+from .rows import Rule
 from .settings import Settings, time_option
 
 MOST_K = 2**31 - 1
@@ -21,6 +22,8 @@ Items = Iterable[Hashable]
 
 
 def parse_labels(labels: Any, name: str) -> tuple[Hashable, ...]:
+    if isinstance(labels, Rule):
+        return labels.antecedent + labels.consequent
     if isinstance(labels, tuple) and hasattr(labels, "items"):  # a result's row
         return tuple(labels.items)
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):

@@ -144,7 +144,7 @@ def _silences(view: StreamView, query: Query, extent: Extent) -> tuple[Absence, 
     clock, least = view.clock, extent.max_gap + 1
     if query.skip_idle:
         least = clock.gap_ticks(query.skip_idle, "skip_idle")
-        extent = view.extent(query._replace(skip_idle=None))
+        extent = view.extent(Query())
     gaps = view.follow(array("I"), Trace(extent, MOST_GAPS)).gaps()
     return _absences([gap for gap in gaps if gap[0] >= least], clock)
 

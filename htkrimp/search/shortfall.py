@@ -172,7 +172,8 @@ class Inquiry:
         more = 0
         if settings.start is None and self._query.end is None and trial:
             query = self._query._replace(skip_idle=parse_amount(step, "skip_idle"))
-            more = len(self._regularities(query, self._view.extent(query)))
+            with suppress(ValueError):  # mixed zones have no days, say
+                more = len(self._regularities(query, self._view.extent(query)))
         if more > self._found:
             return f"{told}: {skipping}, and gives {more:,}.", more
         if silence <= extent.max_gap:

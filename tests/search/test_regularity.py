@@ -204,3 +204,10 @@ def test_a_shops_year_in_trading_days(shared):
         3,
         "2011-08-17",
     )
+
+
+def test_a_share_of_trading_time_may_be_explained_where_that_of_all_time_is_too_much():
+    miner = Miner(max_gap=10, history=True)
+    miner.update([(time, ["a"]) for time in (1, 2, 3, 1000)], timed=True)
+    told = miner.explain(["a"], max_gap="50%", skip_idle=1, bins=2)
+    assert (told.regular, told.silences[0].length) == (True, 997)

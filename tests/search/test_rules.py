@@ -168,3 +168,11 @@ def test_the_bakery_has_no_chance_pairs(shared):
     result = rules(sales, 200)
     assert result[0][:2] == (("Cake",), ("Coffee",))
     assert {"Bread", "Coffee"} not in [{*rule.antecedent, *rule.consequent} for rule in result]
+
+
+def test_a_rule_is_explained_as_its_items():
+    miner = Miner()
+    miner.update(BASKETS)
+    rule = miner.rules(1)[0]
+    told = miner.explain(rule)
+    assert (set(told.items), told.support) == ({*rule.antecedent, *rule.consequent}, rule.support)

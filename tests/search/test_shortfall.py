@@ -152,3 +152,12 @@ def test_advice_on_rules_gives_up_a_hopeless_trial():
 
 def test_every_is_not_advised_where_it_is_in_use():
     assert "every" not in mine([(1, ["a"]), (9, ["b"])], every=2, timed=True).why
+
+
+def test_a_trial_that_is_refused_leaves_the_answer_standing():
+    miner = Miner()
+    for time in ("03T01:00+10:00", "02T09:00-08:00", "20T09:00-08:00"):
+        miner.add(["a"], f"2024-03-{time}")
+    miner.add(["a"], "2024-03-22T01:00+10:00")
+    miner.add(["a"], "2024-03-21T09:00-08:00")
+    assert "Nothing at all happened from 2024-03-02" in miner.top(max_gap="2d").why
