@@ -17,10 +17,10 @@ static int at_digit(const htk_cell *cell) { return cell->size && (uint8_t)(*cell
 /* ---- Flags ---- */
 
 /* Compared as whole words. Spreadsheets write TRUE and FALSE in their own language. */
-static const char SPELLINGS[][2][8] = {{"false", "true"}, {"no", "yes"},      {"f", "t"},
-                                       {"n", "y"},        {"", "x"},          {"?", "t"},
-                                       {"na", "t"},       {"nan", "t"},       {"falsch", "wahr"},
-                                       {"faux", "vrai"},  {"onwaar", "waar"}, {"falso", "vero"}};
+static const char SPELLINGS[][2][8] = {
+    {"false", "true"},  {"no", "yes"},     {"f", "t"},     {"n", "y"},         {"", "x"},
+    {"?", "t"},         {"na", "t"},       {"nan", "t"},   {"falsch", "wahr"}, {"faux", "vrai"},
+    {"onwaar", "waar"}, {"falso", "vero"}, {"nein", "ja"}, {"nee", "ja"},      {"non", "oui"}};
 
 static htk_text_fault count_flag(htk_cell cell, int *flag) {
     int negative = take(&cell, '-'), zero = 1;

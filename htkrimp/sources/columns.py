@@ -1,7 +1,8 @@
 """Columns: finding the ones that the user names, and what names and cells look like."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from ..core.spelling import composed
@@ -27,6 +28,12 @@ def are_moments(cells: Iterable[str]) -> bool:
         if not (re.fullmatch(_TIME_OF_DAY, cell) or is_date(cell)):
             return False
     return True
+
+
+def runs_of(cells: Sequence[Hashable]) -> int:
+    """How many ids these are, if the rows of each stand together and some have several; or 0."""
+    runs = len(list(groupby(cells)))
+    return runs if runs == len(set(cells)) < len(cells) else 0
 
 
 def _loosely(name: str) -> str:

@@ -4,6 +4,7 @@ import io
 import pickle
 import random
 import re
+import tarfile
 from datetime import timedelta
 from functools import partial
 
@@ -47,6 +48,7 @@ SAVED = {
     "one-hot digits": table([GOODS], ";") + table(FLAGS, ";", cell="{:d}"),
     "one-hot floats": table([GOODS]) + table(FLAGS, cell="{:.3e}"),
     "one-hot marks": table([GOODS, *(["x" * flag for flag in row] for row in FLAGS)]),
+    "one-hot in German": table([GOODS, *([["nein", "Ja"][on] for on in row] for row in FLAGS)]),
     "one-hot with an index": table([["", *GOODS], *beside(range(30), FLAGS)]),
     "one-hot joined": table([GOODS, *FLAGS[:9], GOODS, *FLAGS[9:]]),
     "printed lists": table([basket] for basket in BASKETS),
@@ -81,6 +83,8 @@ AMBIGUOUS = {
     "python lists": table([["items"], *([basket] for basket in BASKETS)], cell='"{}"'),
     "a header of words": "first,second,third,fourth\n" + table(PADDED),
     "a header of two words": "order,product\n" + table(BASKETS),
+    "Chinese commas": table(BASKETS, "\uff0c"),
+    "Arabic commas": table(BASKETS, "\u060c "),
     "lone header": "Items\n" + table(BASKETS),
     "arrays in a cell": table([[repr(basket).replace(",", "")] for basket in BASKETS], cell='"{}"'),
 }
@@ -154,6 +158,43 @@ def test_a_delimiter_that_starts_late_is_named(opening, later, line):
     with pytest.raises(InputError, match=f"line {line}: .* seems to part the items"):
         mine(text(content))
     assert advised(partial(text, content))[0][-1] == set(re.findall(r"\w", later))
+
+
+@pytest.mark.parametrize(
+    ("opening", "later"), [("jam\n", "tea\toat milk\n"), ("a,b\nc\n", "a b\n")]
+)
+def test_tabs_or_spaces_that_start_late_are_named(opening, later):
+    with pytest.raises(InputError, match="seems to part the items"):
+        mine(text(opening * 99 + later * 3))
+
+
+@pytest.mark.parametrize("mark", ":^#")
+def test_a_mark_that_labels_may_hold_is_asked_about_where_nothing_else_parts_them(mark):
+    assert advised(partial(text, table(NUMBERS, mark)))[0] == list(map(set, NUMBERS))
+    assert mine(text(f"host{mark}a rack{mark}1\n" * 9)).transactions == 9
+
+
+@pytest.mark.parametrize(("delimiter", "values"), [(" ", "00023"), (",", ["a", "b", "b", ""])])
+def test_rows_that_repeat_their_values_are_no_baskets(delimiter, values):
+    with pytest.raises(InputError, match="this is a table"):
+        mine(text(table((random.Random(i).choices(values, k=8) for i in range(30)), delimiter)))
+
+
+def test_ratings_parted_by_spaces_are_a_table():
+    with pytest.raises(InputError, match="this is a table"):
+        mine(text(table(((9 + i % 7, 50 + i, 3, 881250949 - i) for i in range(30)), " ")))
+
+
+def test_a_dirty_cell_among_the_first_flags_is_named():
+    rows = [GOODS, *FLAGS[:3], ["oops", *FLAGS[3][1:]], *FLAGS[4:]]
+    with pytest.raises(InputError, match="line 5: column 'whole milk' holds 'oops'"):
+        mine(text(table(rows)))
+    assert transactions(text(table(rows), skip_bad_rows=True)) == EXPECTED[:3] + EXPECTED[4:]
+
+
+def test_arff_with_tabs_and_comments_after_rows():
+    header = "@relation r\n@attribute a {0,1}\n@attribute b {0,1}\n@data\n"
+    assert transactions(text(header + "1\t0\n0,1 % why, b\n")) == sets("a", "b")
 
 
 def test_numbers_beside_words_and_more_numbers():
@@ -374,8 +415,9 @@ def test_rows_padded_with_a_word_for_nothing():
         ("```csv\na,b\n```\n", "Markdown"),
         ('[\n  ["a"]\n]\n', "JSON array"),
         ("PK\x03\x04", "zip archive is cut short"),
+        (tarfile.TarInfo("a.csv").tobuf(), "tar archive"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_is_no_basket_file(content, cause):
     with pytest.raises(InputError, match=cause):

@@ -95,13 +95,25 @@ def test_dates_that_fit_several_orders():
     assert transactions(timed("3/14/24", "3/13/24")) == sets("b", "a")
 
 
+def test_a_table_without_years_starts_in_the_last_twelve_months():
+    day = datetime.now().replace(day=1) - timedelta(60)
+    result = mine(timed(f"{day:%b %d}", time_format="%b %d"))
+    assert f"taken to start in {day.year}" in result.reading
+
+
+@pytest.mark.parametrize("odd", ["01/03/24 09:30", "30/02/2024 09:30", "01/03/2024 24:00"])
+def test_a_pattern_of_figures_is_as_strict_as_any(odd):
+    with pytest.raises(InputError, match=r"line 3: .* does not fit"):
+        mine(timed("01/03/2024 09:30", odd, time_format="%d/%m/%Y %H:%M"))
+
+
 def test_a_pattern_without_a_year():
     def span(*times, year=None):
         return mine(timed(*times, time_format="%b %d", year=year), max_gap="100%").max_gap.days
 
     assert transactions(timed("Dec 31", "Jan 1", time_format="%b %d")) == sets("a", "b")
     assert span("Dec 30", "Jan 1", "Dec 31", "Jan 2") == 3
-    assert (span("Feb 28", "Mar 1"), span("Dec 31", "Feb 29", "Mar 1")) == (1, 61)
+    assert (span("Feb 28", "Mar 1", year=2023), span("Dec 31", "Feb 29", "Mar 1")) == (1, 61)
     assert span("Dec 31", "Mar 1", year=2023) == 61
     assert span("May 3", "Apr 1", "May 1") == 32
     with pytest.raises(InputError, match="line 4: the dates have no year"):

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import zipfile
 from datetime import date, datetime, time, timedelta
 
 import pytest
@@ -49,6 +50,18 @@ def test_a_sheet_may_hold_baskets_or_flags():
         {"jam"},
     ]
     assert transactions(workbook(one=[["a", "b"], [True, False], [True, True]])) == sets("a", "a b")
+
+
+def test_an_error_cell_is_not_taken_for_an_empty_one():
+    book = workbook(one=[["id", "item", "n"], [1, "a", 1], [1, "b", 2], [2, "b", "#DIV/0!"]])
+    with pytest.raises(InputError, match="line 4: '#DIV/0!' in column 'n'"):
+        mine(read(book, **COLUMNS, where="n > 0"))
+
+
+def test_a_zipped_workbook():
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("sales.xlsx", workbook(one=[["a", "b"], ["b"]]).getvalue())
+    assert transactions(io.BytesIO(file.getvalue())) == sets("a b", "b")
 
 
 def test_several_sheets_need_a_choice():

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from ...model.errors import InputError, advice
-from ..columns import Chosen, are_moments, are_numbers
+from ..columns import Chosen, are_moments, are_numbers, runs_of
 from ..options import WHITESPACE, separator_name
 from .grid import Grid
 from .plain import EPOCH_DIGITS
@@ -111,8 +111,7 @@ def check_baskets(grid: Grid, table: Preview, chosen: Chosen) -> None:
         ways.append(f"{advice(time=table.called(times), **skip)} if it is the time")
     elif doubts == {0: _RISES} and are_numbers(table.column(0)):
         ways.append(f"{advice(format='pami')} if it is the time")
-    runs = [cell for cell, _ in groupby(table.column(first))]
-    if doubts[first] != _DATES and 1 < len(set(runs)) == len(runs) < len(table.rows):
+    if doubts[first] != _DATES and runs_of(table.column(first)) > 1:
         ways.insert(0, f"{advice(transaction=table.called([first]))} if rows share it as an id")
     raise InputError(
         f"column {table.called([first])!r} {doubts[first]}: give {', '.join(ways)},"

@@ -2,11 +2,15 @@
 
 import re
 
-from ...model.errors import advice
+from ...model.errors import InputError, advice
 from ..options import WHITESPACE, Options, separator_name
 from .header import row_with_names
 from .plain import DELIMITERS
 from .sample import FEW_ROWS, Sample
+
+# These are asked about, never taken: the last four are from Chinese and Arabic.
+_RARE = ("::", "~", "\x01", "¦", "\uff1b", "\uff0c", "\u3001", "\u060c")
+_IN_LABELS = ":^#"  # which are in doubt only where a line would else be a single item
 
 
 def declared_delimiter(sample: Sample) -> str | None:
@@ -17,6 +21,16 @@ def declared_delimiter(sample: Sample) -> str | None:
         return None
     sample.skip(1)
     return found[1]
+
+
+def _rare_delimiter(text: str, lines: list[str], parted: int) -> str | None:
+    """One that is on most lines, and on as many as the usual ones have `parted`."""
+    for mark in filter(text.__contains__, [*_RARE, *_IN_LABELS * (not parted)]):
+        pattern = rf"\S*\w\{mark}\w\S*$" if mark in _IN_LABELS else f".*{mark}"
+        count = sum(bool(re.match(pattern, line)) for line in lines)
+        if len(lines) >= FEW_ROWS and 2 * count > len(lines) and count >= parted:
+            return mark
+    return None
 
 
 def guess_delimiter(sample: Sample, options: Options, earlier: str | None) -> str:
@@ -36,23 +50,27 @@ def guess_delimiter(sample: Sample, options: Options, earlier: str | None) -> st
     expected = {".csv": ",", ".tsv": "\t"}.get(sample.input.extension)
     best = max(counts, key=counts.__getitem__, default=expected or ",")
     parted, spaced = counts.get(best, 0), sum(" " in line.strip() for line in lines)
-    either = [WHITESPACE, best]
-    words = text.split()
-    numbers = sum(map(str.isdigit, words)) > 0.9 * len(words)
-    unusual = [mark for mark in ("::", "~", "\x01") if all(mark in line for line in lines)]
-    if unusual and len(lines) >= FEW_ROWS and not options.format:
-        either = [unusual[0], best if parted else WHITESPACE]
-    elif options.item_separator and not parted and not options.columns and options.format != "pami":
+
+    def unclear(*marks: str) -> InputError:
+        ways = " or ".join(advice(delimiter=separator_name(mark)) for mark in marks)
+        what = "spaces part" if marks[0] == WHITESPACE else f"{marks[0]!r} parts"
+        return sample.error(f"it is not clear whether {what} the items: give {ways}")
+
+    if not parted and options.columns and row_with_names(sample.rows("\t"), options) is not None:
+        return "\t" if options.item_separator == "," else ","  # a lone column
+    if not parted and options.item_separator and not options.columns and options.format != "pami":
         return options.item_separator
-    elif not parted and row_with_names(sample.rows("\t"), options) is not None:  # a lone column
-        return "\t" if options.item_separator == "," else ","
-    elif numbers and (5 * parted < spaced or (best == "\t" and spaced > 1)):
-        return WHITESPACE
-    elif parted and (5 * parted >= spaced or expected):
+    rare = None if options.format else _rare_delimiter(text, lines, parted)
+    if rare and rare != options.item_separator:
+        raise unclear(rare, best if parted or expected else WHITESPACE)
+    if 5 * parted < spaced or (best == "\t" and spaced > 1):
+        words = text.split()
+        if sum(map(str.isdigit, words)) > 0.9 * len(words):
+            return WHITESPACE
+    if parted and (5 * parted >= spaced or expected):
         return best
-    elif not parted and (earlier or not expected or not spaced):  # single items show no delimiter
-        quoted = not spaced and any(line.strip() == '"' for line in lines)
-        return earlier or expected or ("," if quoted else WHITESPACE)
-    ways = " or ".join(advice(delimiter=separator_name(mark)) for mark in either)
-    what = "spaces part" if either[0] == WHITESPACE else f"{either[0]!r} parts"
-    raise sample.error(f"it is not clear whether {what} the items: give {ways}")
+    if parted or (spaced and expected and not earlier):
+        raise unclear(WHITESPACE, best)
+    return (
+        earlier or expected or ("," if '"' in map(str.strip, lines) and not spaced else WHITESPACE)
+    )

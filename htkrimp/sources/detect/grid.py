@@ -3,17 +3,17 @@
 import re
 from collections import Counter
 from functools import partial
-from itertools import groupby
 from typing import NamedTuple
 
 from ...core.scanner import Dialect
 from ...model.errors import advice
 from ..base import Source
+from ..columns import runs_of
 from ..io.rewriting import STAND_IN, with_stand_in
 from ..options import WHITESPACE, Options, separator_name
 from .delimiter import declared_delimiter, guess_delimiter
 from .header import find_header, numbering, row_with_names
-from .plain import rivals_of
+from .plain import EPOCH_DIGITS, rivals_of
 from .sample import ENOUGH_ROWS, FEW_ROWS, Sample, SampleRow, columns_of, fit
 
 
@@ -52,10 +52,17 @@ class Grid(NamedTuple):
             return False
         if headed and self.names and numbering(self.names) is None:
             return True
-        if self.delimiter == WHITESPACE:  # where full rows are common: only an id beside an item
-            runs = [cell for cell, _ in groupby(row[0] for row in rows)]
-            paired = width == 2 and len(rows) >= 2 * ENOUGH_ROWS
-            return paired and 4 <= len(runs) == len(set(runs)) < len(rows)
+        # Counts and categories come again within a row, as items seldom do.
+        repeats = sum(len({*row} - {""}) < len(row) - row.count("") for row in rows)
+        even = all(row.width == width for row in self.rows)
+        if even and len(rows) >= ENOUGH_ROWS and repeats > 0.8 * len(rows):
+            return True
+        if self.delimiter == WHITESPACE:  # where full rows are common: only with an id or a time
+            timed = all(
+                row[-1].isdigit() and len(row[-1]) >= EPOCH_DIGITS > len(row[0]) for row in rows
+            )
+            paired = width == 2 and runs_of([row[0] for row in rows]) >= 4
+            return len(rows) >= 2 * ENOUGH_ROWS and (paired or (even and timed))
         filled = list(map(len, columns_of(self.rows)))
         full = sum(count >= 0.9 * len(rows) for count in filled)
         # Baskets that are padded have no holes, and share their items among the columns.

@@ -9,6 +9,7 @@ from .sample import ENOUGH_ROWS, FEW_ROWS, SampleRow
 # The scanner's spellings. In a few rows, the terse ones could as well be items.
 _PLAIN = {"", "0", "1", "true", "false", "yes", "no", "y", "n"}
 _PLAIN |= {"wahr", "falsch", "vrai", "faux", "waar", "onwaar", "vero", "falso"}
+_PLAIN |= {"ja", "nein", "nee", "oui", "non"}
 _TERSE = _PLAIN | {"x", "t", "f", "?", "na", "nan"}
 
 
@@ -31,7 +32,12 @@ def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
     flags, used = [], 0
     numbered = list(filter(None, names)) == list(map(str, range(sum(map(bool, names)))))
     for place, name in enumerate(names):
-        cells = set(map(_plainly, {row.cells[place] for row in rows if place < len(row.cells)}))
+        column = [row.cells[place] for row in rows if place < len(row.cells)]
+        cells = set(map(_plainly, set(column)))
+        if len(odd := cells - spellings) == 1 and not few and not are_numbers(odd):
+            plain = [cell for cell in column if cell and _plainly(cell) not in odd]
+            if plain and len(plain) + column.count("") == len(column) - 1:
+                cells -= odd  # the scanner will name the one cell that is neither
         # A name that recurs below it is an item, such as x or 1, unless pandas numbered them.
         if cells <= spellings and (numbered or name.lower() not in cells - {""}):
             flags.append(place)

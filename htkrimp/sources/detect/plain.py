@@ -5,25 +5,28 @@ from ..options import WHITESPACE
 
 DELIMITERS = "\t;|,"  # on a tie, the one that is least often part of a label
 ROWS = 20
-EPOCH_DIGITS = 10  # a first column this long may be times, which rise but can be equal
+EPOCH_DIGITS = 9  # numbers this long may be times
 
 
 def rivals_of(delimiter: str, opening: str) -> tuple[tuple[str, str], ...]:
     """For Dialect: what would show, further down, that the guess from these lines was wrong."""
-    shown = delimiter != WHITESPACE and delimiter in opening
-    found = []
-    for mark in DELIMITERS.replace("\t", "") if delimiter == WHITESPACE else DELIMITERS:
-        if mark != delimiter and mark not in opening:
-            # Beside a delimiter that was seen, it takes three lines: a label may hold one.
-            rest = rf'[^"\r\n{delimiter}]'
-            lines = rf"{rest}*+(?:[\r\n]++(?={rest}*[{mark}]){rest}++){{2}}[\r\n]" * shown
-            found.append((mark, f"[{mark}]{lines}"))
-    return tuple(found)
+    marks = [mark for mark in DELIMITERS + WHITESPACE if mark not in opening + delimiter]
+    if delimiter == WHITESPACE:  # and so is a tab, unless spaces first show up beside one
+        tab = [("\t", r"\t\S+ \S")] * (delimiter not in opening)
+        return (*tab, *((mark, f"[{mark}]") for mark in marks if mark != "\t"))
+    if delimiter not in opening:
+        return tuple((mark, f"[{mark}]") for mark in marks if mark != WHITESPACE)
+    # Beside a delimiter that was seen, it takes three lines: a label may hold one.
+    rest = rf'[^"\r\n{delimiter}]'
+    return tuple(
+        (mark, rf"[{mark}]{rest}*+(?:[\r\n]++(?={rest}*[{mark}]){rest}++){{2}}[\r\n]")
+        for mark in marks
+    )
 
 
 def plain_delimiter(head: bytes, trusted: bool) -> str | None:
     """The delimiter, if a file that opens so needs no closer look. Unless it is `trusted`, it does
-    if it may be a table, or has a first column that baskets.py has doubts about."""
+    if it may be a table, or has a first column that baskets.py may have doubts about."""
     marks = head.translate(None, b"0123456789 \t\r\n")
     lines = head.split(b"\n", ROWS)[:ROWS] if b"\n" in head else head.splitlines()
     delimiter, mark = WHITESPACE, marks[:1] or b"\t"
@@ -37,16 +40,12 @@ def plain_delimiter(head: bytes, trusted: bool) -> str | None:
     widths = sorted(line.count(mark) for line in lines if mark in line) if mark in head else []
     if widths and 2 * widths.count(widths[len(widths) // 2]) > len(widths):
         return None
-    rising = counting = paired = flags = True
-    previous = b""
-    for line in lines:
-        if cells := line.replace(mark, b" ").split():
-            tied = cells[0] == previous and len(previous) >= EPOCH_DIGITS
-            rising = rising and (tied or (len(cells[0]), cells[0]) > (len(previous), previous))
-            counting = counting and cells[0] == b"%d" % (len(cells) - 1)
-            paired = paired and len(cells) == 2
-            flags = flags and (not previous or {b"0", b"1"}.issuperset(cells))
-            previous = cells[0]
-            if not (rising or counting or paired or flags):
-                return delimiter
-    return None
+    rows = list(filter(None, (line.replace(mark, b" ").split(None, 1) for line in lines)))
+    if len(rows) < 2:
+        return None
+    firsts = [(len(row[0]), row[0]) for row in rows]
+    cells = b" ".join(rows[1]).split()  # the first row may be a header
+    rising = firsts == sorted(set(firsts)) or max(len(cells[0]), len(cells[-1])) >= EPOCH_DIGITS
+    counting = cells[0] == b"%d" % (len(cells) - 1)
+    paired = all(len(b" ".join(row).split()) == 2 for row in rows)
+    return None if rising or counting or paired or len(set(cells)) < len(cells) else delimiter

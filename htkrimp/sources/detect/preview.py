@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from ...model.errors import InputError, advice, option
-from ..columns import Chosen, are_moments, are_numbers
+from ..columns import Chosen, are_moments, are_numbers, runs_of
 from ..options import Column, as_typed
 from .onehot import are_counts
 
@@ -51,9 +51,8 @@ class Preview(NamedTuple):
         if len(places) != 2:
             return False
         ids, items = map(self.column, places)
-        runs = len(list(groupby(zip(ids, *map(self.column, times), strict=True))))
         return (
-            4 <= runs == len(set(ids)) < len(ids)
+            4 <= runs_of(ids) == len({*zip(ids, *map(self.column, times), strict=True)})
             and all(cell[-1:].isdigit() for cell in ids)
             and len(set(items)) < len(list(groupby(items)))
             and not any(are_numbers([cell]) for cell in items)

@@ -70,11 +70,10 @@ def choose_shape(
         readable = flags_among(named)
         likely = chosen.item or [place for place in named if may_be_counts(table.column(place))]
         if others := sorted({*named} - {*likely}.intersection(readable)):
-            raise InputError(
-                f"column {table.called(others[:1])!r} holds neither flags nor counts: give"
-                f" {advice(skip_columns=table.called(chosen.skip_columns + others))}",
-                table.source,
-            )
+            skip = advice(skip_columns=table.called(chosen.skip_columns + others))
+            way = "write them as 0 and 1" if others == sorted(named) else f"give {skip}"
+            cause = f"column {table.called(others[:1])!r} holds neither flags nor counts: {way}"
+            raise InputError(cause, table.source)
         return format, named
     if not (format or chosen.item) and named and len(flags_among(named)) == len(named):
         return "onehot", named

@@ -25,9 +25,17 @@ def _unquoted(value: str) -> str:
 
 
 def _values(text: str) -> list[str]:
+    """Weka parts them by commas or by tabs."""
+    mark = "," if "," in text else "\t"
     if "'" not in text and '"' not in text:
-        return text.split(",")
-    return re.findall(rf"(?:{_QUOTED}|[^,])++", text)
+        return text.split(mark)
+    return re.findall(rf"(?:{_QUOTED}|[^{mark}])++", text)
+
+
+def _uncommented(line: str) -> str:
+    if "%" in line:
+        line = re.sub(rf"({_QUOTED})|(?:^|\s)%.*", r"\1", line)
+    return line.strip()
 
 
 class _Attribute(dict[str, str]):
@@ -90,7 +98,7 @@ class _Rows:
                 raise ValueError(f"the row has {len(values)} of {self._width} values")
             return [each[values[place]] for place, each in self._used.items()]
         items = self._unwritten.copy()
-        for pair in _values(line[1:-1]) if line[1:-1].strip() else ():
+        for pair in _values(line[1:-1].replace("\t", " ")) if line[1:-1].strip() else ():
             if (
                 not (found := re.fullmatch(r"\s*(\d+)\s+(.+)", pair))
                 or int(found[1]) >= self._width
@@ -108,9 +116,8 @@ class _Rows:
             rows = []
             for raw in chunk.splitlines():
                 try:
-                    line = raw.decode().strip()
-                    data = line and line[0] != "%"
-                    rows.append(JOINT.join([*self.items(line), "", ""]) if data else "")
+                    line = _uncommented(raw.decode())
+                    rows.append(line and JOINT.join([*self.items(line), "", ""]))
                 except UnicodeDecodeError:
                     raise sample.error(undecodable(), index) from None
                 except ValueError as error:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 HEAD = 4096
 STANDARD_INPUT = "-"
+WORKBOOKS = ".xlsx", ".xlsm", ".xlsb", ".ods"
 
 # Stays invalid as UTF-8, so that the scanner, which counts lines, is the one to complain.
 codecs.register_error("htkrimp.mark", lambda error: ("\udcff", getattr(error, "end", 0)))
@@ -81,8 +82,11 @@ class Input:
         if self.peek(4) != b"PK\x03\x04":
             return self.peek(4) == b"\xd0\xcf\x11\xe0"
         marks = b"[Content_Types].xml", b"_rels/.rels", b"xl/work", b"opendocument.spreadsheet"
-        named = self.extension in (".xlsx", ".xlsm", ".xlsb", ".ods")
-        return named or any(mark in self.peek(HEAD) for mark in marks)
+        head = self.peek(HEAD)
+        member = head[30 : 30 + int.from_bytes(head[26:28], "little")].decode("cp437")
+        if member.lower().endswith(WORKBOOKS):  # an archive of one, whose marks may show through
+            return False
+        return self.extension in WORKBOOKS or any(mark in head for mark in marks)
 
     def _more(self, buffer: memoryview) -> int:
         if self._ended:
@@ -242,14 +246,18 @@ def open_input(
 def _unpacked(input: Input, stack: ExitStack) -> Input:
     head = input.peek(HEAD)
     if kind := compression_of(head):
-        return Input.of_chunks(input.name, decompress(kind, input.read, input.name))
-    if not head and input.name.endswith(ENDINGS):
+        input = Input.of_chunks(input.name, decompress(kind, input.read, input.name))
+    elif not head and input.name.endswith(ENDINGS):
         raise InputError("the compressed file is cut short: it is empty", input.name)
-    if head.startswith(b"PK\x03\x04") and not input.is_workbook:
+    elif head.startswith(b"PK\x03\x04") and not input.is_workbook:
         from .archive import only_member
 
         name, chunks = stack.enter_context(only_member(input.read, input.name))
-        return Input.of_chunks(f"{input.name}/{name}", chunks)
+        input = Input.of_chunks(f"{input.name}/{name}", chunks)
+        if compression_of(input.peek(HEAD)):
+            return _unpacked(input, stack)
+    if input.peek(HEAD)[257:263] in (b"ustar\0", b"ustar ") and 0 in input.peek(257):
+        raise InputError("this is a tar archive: unpack it, and give the folder", input.name)
     return input
 
 

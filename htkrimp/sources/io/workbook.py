@@ -20,12 +20,14 @@ def _cell(value: Any) -> Any:
     """As it is shown: every number is stored as a float, and with more digits than count."""
     if type(value) is float:
         return int(value) if value.is_integer() else f"{value:.15g}"
-    return " ".join(value.splitlines()) if type(value) is str else value
+    if type(value) is str:
+        return " ".join(value.splitlines())
+    return getattr(value, "value", value)  # that of an error, such as #DIV/0!
 
 
 def _csv(sheet: Any) -> Iterator[bytes]:
     """From the sheet's first row and column, so that numbers mean what they do on the screen."""
-    margin, rows = [""] * sheet.start[1], sheet.iter_rows()
+    margin, rows = [""] * sheet.start[1], sheet.iter_rows(preserve_errors=True)
     while block := list(islice(rows, ROWS_AT_ONCE)):
         text = io.StringIO()
         csv.writer(text).writerows(chain(margin, map(_cell, row)) for row in block)

@@ -14,8 +14,9 @@ from ..io.blocks import Blocks
 from ..io.faults import skipping
 from ..options import Options
 from ..tables.long import Table
+from ..years import Years
 from .listing import Batch, Listing, Place
-from .stamps import Stamps, Years
+from .stamps import Stamps
 
 SAMPLE = 1000  # rows, whose times show how all are spelled
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 from typing import NamedTuple
 
 from ...model.clock import Clock
 from ...model.errors import InputError, advice, option
-from ...model.parameters import DAY, SECOND
+from ...model.parameters import SECOND
 from ..dates import (
     EPOCH_UNITS,
     LATEST,
@@ -19,58 +19,11 @@ from ..dates import (
     read_days,
     read_patterned_days,
 )
+from ..years import Years, midnight
 
 MOST_DAYS = 10_000
-MOST_FILES = 100
-FURTHEST_ZONE = timedelta(hours=14)  # by which a time with no zone may be ahead of UTC
-_FIRST_DAY = date(1970, 1, 1).toordinal()
 _WITHOUT_YEAR = re.compile(r"(?i)(?:[a-z]+,? +)?(?:[a-z]{3,9}\.? +\d\d?|\d\d?[ -][a-z]{3,9})")
 _UNITS = {**EPOCH_UNITS, "nanoseconds": (1e-3, 0)}
-
-
-def _midnight(day: date) -> int:
-    return (day.toordinal() - _FIRST_DAY) * DAY
-
-
-class Years:
-    """Gives a year to dates without one: each gets the one that puts it nearest to the last."""
-
-    def __init__(self, given: int | None, known: list[int]) -> None:
-        """`known` is kept up to date. In ticks: the last time, then the first of recent files."""
-        self._given = given
-        self._known = known
-
-    @staticmethod
-    def _among(years: range, day: date, time: int) -> list[int]:
-        """A day of LEAP_YEAR in each of these that has it."""
-        days = (date(year, day.month, 1) + timedelta(day.day - 1) for year in years)
-        return [_midnight(each) + time for each in days if each.month == day.month]
-
-    def _near(self, ticks: int, day: date, time: int) -> int | None:
-        year = date.fromordinal(_FIRST_DAY + ticks // DAY).year
-        choices = self._among(range(max(year - 1, 1), min(year + 2, 10_000)), day, time)
-        return min(choices, key=lambda each: abs(each - ticks), default=None)
-
-    def _opening(self, day: date, time: int) -> int | None:
-        for first in self._known[1:]:  # a file may be read again, long after its start
-            if self._near(first, day, time) == first:
-                return first
-        if self._known:
-            return self._near(self._known[0], day, time)
-        if self._given:
-            return max(self._among(range(self._given, self._given + 1), day, time), default=None)
-        now = datetime.now(UTC) + FURTHEST_ZONE
-        choices = self._among(range(now.year - 8, now.year + 1), day, time)
-        return max(ticks for ticks in choices if ticks <= now.timestamp() * SECOND)
-
-    def place(self, day: date, time: int, previous: int | None) -> int | None:
-        """`previous` is the time before it in its file."""
-        ticks = self._opening(day, time) if previous is None else self._near(previous, day, time)
-        if ticks is not None:
-            self._known[:1] = [ticks]
-            if previous is None and ticks not in self._known[1:]:
-                self._known[1:] = [ticks, *self._known[1:MOST_FILES]]
-        return ticks
 
 
 class _Pieces(NamedTuple):
@@ -153,7 +106,7 @@ class Stamps:
         if not (day := self._day(cut.day)):
             return None
         if not self.lacks_year:
-            return _midnight(day) + cut.time, cut.offset or 0
+            return midnight(day) + cut.time, cut.offset or 0
         if (ticks := self._years.place(day, cut.time, self._previous)) is None:
             return None
         self._previous = ticks

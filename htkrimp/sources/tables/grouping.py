@@ -19,6 +19,7 @@ from ..base import UNGROUPED, Parts, Source, Text
 from ..io.compression import CHUNK
 from ..io.opening import Input
 from ..options import Options
+from ..years import Years
 from .database import Database, literal, scratch_folder
 from .filtering import Filter
 from .inputs import Inputs, Rows
@@ -49,7 +50,8 @@ class Grouping:
         self._source = source
         self._options = options
         self._settings = settings
-        self._reader = TimeReader(database, self.inputs.places, settings, options.year)
+        years = Years(options.year, source.years)
+        self._reader = TimeReader(database, self.inputs.places, settings, years)
         self._times = Times("0", Clock())
 
     # ---- The rows that count ----

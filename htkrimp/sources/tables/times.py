@@ -22,6 +22,7 @@ from ..dates import (
     read_days,
     read_patterned_days,
 )
+from ..years import Years
 from .database import Database, literal
 from .places import PLACES, Places
 
@@ -30,6 +31,7 @@ MOST_DAYS = 100_000
 ZONED = "TIMESTAMP WITH TIME ZONE"
 _NUMBER = r"'[-+]?\d+(\.\d+)?([eE][-+]?\d+)?'"
 _ISO = r"'\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?'"
+_FIGURES = r"(%Y[-/.]%m[-/.]%d|%d[-/.]%m[-/.]%Y|%m[-/.]%d[-/.]%Y)([ T]%H:%M(:%S)?)?"
 _RUN_TOGETHER = r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d([0-5]\d){1,2}"  # 20240301093000
 _EPOCH_DIGITS = {"nanoseconds": 10**17, "microseconds": 10**14, "milliseconds": 10**11}
 LONGEST_VISIT = DAY // 2  # rows of one id that lie further apart may be two transactions
@@ -82,11 +84,11 @@ class TimeReader:
     """Looks at whole columns of the view `source`."""
 
     def __init__(
-        self, database: Database, places: Places, settings: Settings, year: int | None
+        self, database: Database, places: Places, settings: Settings, years: Years
     ) -> None:
         self._database = database
         self._places = places
-        self._year = year
+        self._years = years
         self._in_seconds = settings.in_seconds
         self._read: dict[tuple[str, str | None], Times] = {}
 
@@ -113,7 +115,7 @@ class TimeReader:
 
     def _times(self, text: str, format: str | None, name: str) -> Times:
         if format and "%" in format:
-            return self._spelled(text, format)
+            return self._in_figures(text, format) or self._spelled(text, format)
         if format in EPOCH_UNITS or format == "nanoseconds":
             return self._counted(text, format)
         filled, iso = self._database.row(
@@ -181,6 +183,16 @@ class TimeReader:
         )
 
     # ---- Dates in words and figures ----
+
+    def _in_figures(self, text: str, pattern: str) -> Times | None:
+        """The quick way, where duckdb's strptime means what Python's does, and all cells fit."""
+        if not re.fullmatch(_FIGURES, pattern):
+            return None
+        time = f"try_strptime({text}, {literal(pattern)})"
+        (fit,) = self._database.row(  # its %Y takes two digits too
+            f"SELECT count({text}) = count(*) FILTER (year({time}) >= 1000) FROM source"
+        )
+        return Times(f"epoch_us({time})", Clock("naive")) if fit else None
 
     def _cut(self, text: str, grammar: Grammar) -> None:
         """Makes the table `pieces`, with a row for each distinct spelling."""
@@ -268,10 +280,11 @@ class TimeReader:
                     FROM (SELECT DISTINCT place AS at_place, date, micros
                         FROM source JOIN {moments} ON spelling = {text})))"""
         )
-        span, disorder, leap = database.row(
+        span, disorder, leap, day, time, last = database.row(
             "SELECT max(date) - min(date),"
             " min(at_place) FILTER (step BETWEEN -183 AND -2 OR step BETWEEN 300 AND 364),"
-            f" min(passed) FILTER (date = '{LEAP_YEAR}-02-29') FROM {years}"
+            f" min(passed) FILTER (date = '{LEAP_YEAR}-02-29'), arg_min(date, at_place),"
+            f" arg_min(micros, at_place), max(at_place) FROM {years}"
         )
         if disorder and span > 183:
             raise self._places.error(
@@ -279,7 +292,11 @@ class TimeReader:
                 "the dates have no year, and are out of order here, so it is not"
                 f" known: sort the rows by time, or give {option('time')} a column of years too",
             )
-        first = self._year or LEAP_YEAR - (3 if leap is None else leap)
+        if day is None:
+            return "NULL::BIGINT", ""
+        first = self._years.first(day, time, leap)
         day = f"TRY_CAST(({first} + passed) || strftime(date, '-%m-%d') AS DATE)"
-        ticks = f"(SELECT epoch_us({day}) + micros FROM {years} WHERE at_place = place)"
-        return ticks, f"without a year taken to start in {first} (see {option('year')})"
+        ticks = f"SELECT epoch_us({day}) + micros FROM {years} WHERE at_place ="
+        self._years.reach(*database.row(f"{ticks} {last}"))
+        manner = f"without a year taken to start in {first} (see {option('year')})"
+        return f"({ticks} place)", manner

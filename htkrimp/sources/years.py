@@ -1,0 +1,72 @@
+"""Years for dates that have none, in streams and in tables alike."""
+
+from calendar import isleap
+from datetime import UTC, date, datetime, timedelta
+
+from ..model.parameters import DAY, SECOND
+
+MOST_FILES = 100
+FURTHEST_ZONE = timedelta(hours=14)  # by which a time with no zone may be ahead of UTC
+_FIRST_DAY = date(1970, 1, 1).toordinal()
+
+
+def midnight(day: date) -> int:
+    return (day.toordinal() - _FIRST_DAY) * DAY
+
+
+def _year(ticks: int) -> int:
+    return date.fromordinal(_FIRST_DAY + ticks // DAY).year
+
+
+class Years:
+    """Gives a year to dates without one: each gets the one that puts it nearest to the last."""
+
+    def __init__(self, given: int | None, known: list[int]) -> None:
+        """`known` is kept up to date. In ticks: the last time, then the first of recent files."""
+        self._given = given
+        self._known = known
+
+    @staticmethod
+    def _among(years: range, day: date, time: int) -> list[int]:
+        """A day of LEAP_YEAR in each of these that has it."""
+        days = (date(year, day.month, 1) + timedelta(day.day - 1) for year in years)
+        return [midnight(each) + time for each in days if each.month == day.month]
+
+    def _near(self, ticks: int, day: date, time: int) -> int | None:
+        year = _year(ticks)
+        choices = self._among(range(max(year - 1, 1), min(year + 2, 10_000)), day, time)
+        return min(choices, key=lambda each: abs(each - ticks), default=None)
+
+    def _opening(self, day: date, time: int) -> int | None:
+        for first in self._known[1:]:  # a file may be read again, long after its start
+            if self._near(first, day, time) == first:
+                return first
+        if self._known:
+            return self._near(self._known[0], day, time)
+        if self._given:
+            return max(self._among(range(self._given, self._given + 1), day, time), default=None)
+        now = datetime.now(UTC) + FURTHEST_ZONE
+        choices = self._among(range(now.year - 8, now.year + 1), day, time)
+        return max(ticks for ticks in choices if ticks <= now.timestamp() * SECOND)
+
+    def place(self, day: date, time: int, previous: int | None) -> int | None:
+        """`previous` is the time before it in its file."""
+        ticks = self._opening(day, time) if previous is None else self._near(previous, day, time)
+        self.reach(ticks)
+        if ticks is not None and previous is None and ticks not in self._known[1:]:
+            self._known[1:] = [ticks, *self._known[1:MOST_FILES]]
+        return ticks
+
+    def reach(self, ticks: int | None) -> None:
+        if ticks is not None:
+            self._known[:1] = [ticks]
+
+    def first(self, day: date, time: int, leap: int | None) -> int:
+        """The year of a table's first row, if a 29 February comes `leap` years after that."""
+        if not (self._given or self._known or leap is None):
+            self._given = _year((self._opening(day, time) or 0) - time)
+            while not isleap(self._given + leap):
+                self._given -= 1
+        if (ticks := self.place(day, time, None)) is None:  # a 29 February that the year lacks
+            return _year(self._known[0]) if self._known else self._given or 0
+        return _year(ticks - time)
