@@ -22,6 +22,8 @@ EPOCH_UNITS = {  # microseconds in one, and the value of 1970
     "excel": (DAY, 25_569),
 }
 LONGEST_DATE = 100
+_RUN_TOGETHER = r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d([0-5]\d){1,2}"  # 20240301093000
+_EPOCH_DIGITS = {"nanoseconds": 10**17, "microseconds": 10**14, "milliseconds": 10**11}
 _MONTHS = "january february march april may june july august september october november december"
 _FILLERS = r"st|nd|rd|th|of|at|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
 _SPACE = "[\\s\xa0\u202f]"
@@ -166,6 +168,27 @@ def read_days(texts: Iterable[str], order: str | None, source: str) -> tuple[dic
 
 
 # ---- What a cell looks like ----
+
+
+def check_plain(low: float, high: float, source: str, named_as_date: bool = False) -> None:
+    """Raises if numbers in this range are more likely dates than seconds."""
+    if all(re.fullmatch(_RUN_TOGETHER, f"{number:.0f}") for number in (low, high)):
+        looks, format = "dates and times", "%Y%m%d%H%M" + "%S" * (low > 10**13)
+    elif units := [unit for unit, least in _EPOCH_DIGITS.items() if low > least]:
+        looks = format = units[0]
+    elif 20_000 < low <= high < 80_000:
+        looks, format = "a spreadsheet's day numbers", "excel"
+    elif named_as_date and 10_000 < low <= high < 10**8:
+        looks = "dates, whose order the pattern must match"
+        format = "%y%m%d" if high < 10**6 else "%d%m%Y"
+    else:
+        return
+    raise InputError(
+        f"the times, {low:.15g} to {high:.15g}, look like {looks}: give"
+        f" {advice(time_format=format)}, or {advice(time_format='number')} to take them as"
+        " they are",
+        source,
+    )
 
 
 def has_zone(cell: str) -> bool | None:

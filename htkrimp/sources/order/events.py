@@ -1,14 +1,15 @@
 """A table whose rows are events, read as it comes: no database groups or sorts it."""
 
+import re
 from collections.abc import Iterator
 
 from ...core.ordering import TimedRows
 from ...core.scanner import FIELD, FIELD_END, GROUP, JOINT, TIME, Stager
 from ...model.clock import Clock
-from ...model.errors import InputError, advice
+from ...model.errors import InputError
 from ...model.settings import Settings
 from ..base import UNGROUPED, Text
-from ..columns import are_numbers
+from ..dates import check_plain
 from ..formats.pami import clock_for
 from ..io.blocks import Blocks
 from ..io.faults import skipping
@@ -88,15 +89,12 @@ def event_batches(
         times = [_time_of(row, table) for row in _staged(stager)[:SAMPLE]]
     if not times:
         return
+    numbers = [float(time) for time in times if re.fullmatch(r"\d+(\.\d+)?", time)]
+    if numbers and settings.in_seconds and not options.time_format:
+        check_plain(min(numbers), max(numbers), text.name)
     if not table.time[1:] and (clock := _scanned_clock(times, options, settings)):
         yield from listing.batches(_for_scanner(table, clock), blocks)
         return
-    if not options.time_format and are_numbers(times[:1]) and len(times[0]) > len("20240301"):
-        raise InputError(
-            f"times such as {times[0][:60]} are not seconds: give their unit, such as"
-            f" {advice(time_format='milliseconds')}",
-            text.name,
-        )
     listing.one_by_one = True
     stamps = Stamps(options.time_format, times, Years(options.year, source.years), text.name)
     if stamps.lacks_year:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...core.scanner import FIELD_END
 from ...model.clock import Clock
-from ...model.errors import InputError, advice, option
+from ...model.errors import advice, option
 from ...model.parameters import DAY, MICROSECOND
 from ...model.settings import Settings
 from ...model.zones import parse_zone
@@ -17,6 +17,7 @@ from ..dates import (
     LEAP_YEAR,
     ORDERS,
     Grammar,
+    check_plain,
     grammar_of,
     has_zone,
     read_days,
@@ -32,8 +33,6 @@ ZONED = "TIMESTAMP WITH TIME ZONE"
 _NUMBER = r"'[-+]?\d+(\.\d+)?([eE][-+]?\d+)?'"
 _ISO = r"'\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?'"
 _FIGURES = r"(%Y[-/.]%m[-/.]%d|%d[-/.]%m[-/.]%Y|%m[-/.]%d[-/.]%Y)([ T]%H:%M(:%S)?)?"
-_RUN_TOGETHER = r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d([0-5]\d){1,2}"  # 20240301093000
-_EPOCH_DIGITS = {"nanoseconds": 10**17, "microseconds": 10**14, "milliseconds": 10**11}
 LONGEST_VISIT = DAY // 2  # rows of one id that lie further apart may be two transactions
 
 
@@ -154,32 +153,12 @@ class TimeReader:
             re.search("(?<![a-z])date(?![a-z])|Date(?![a-z])|(?<![A-Z])DATE(?![A-Z])", name)
         )
         if count and not format and (self._in_seconds or named_as_date):
-            self._check_plain(low, high, named_as_date)
+            check_plain(low, high, self._database.name, named_as_date and self._in_seconds)
         type = "DECIMAL(18, 6)" if fractions else "BIGINT"
         return Times(
             f"TRY_CAST({number} AS {type})",
             Clock("number", 10**6 if fractions else 1),
             "times as numbers",
-        )
-
-    def _check_plain(self, low: float, high: float, named_as_date: bool) -> None:
-        """Raises if numbers in this range are more likely dates than seconds."""
-        if all(re.fullmatch(_RUN_TOGETHER, f"{number:.0f}") for number in (low, high)):
-            looks, format = "dates and times", "%Y%m%d%H%M" + "%S" * (low > 10**13)
-        elif units := [unit for unit, least in _EPOCH_DIGITS.items() if low > least]:
-            looks = format = units[0]
-        elif 20_000 < low <= high < 80_000:
-            looks, format = "a spreadsheet's day numbers", "excel"
-        elif named_as_date and self._in_seconds and 10_000 < low <= high < 10**8:
-            looks = "dates, whose order the pattern must match"
-            format = "%y%m%d" if high < 10**6 else "%d%m%Y"
-        else:
-            return
-        raise InputError(
-            f"the times, {low:.15g} to {high:.15g}, look like {looks}: give"
-            f" {advice(time_format=format)}, or {advice(time_format='number')} to take them as"
-            " they are",
-            self._database.name,
         )
 
     # ---- Dates in words and figures ----
