@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import filterfalse
 
 from ...model.errors import InputError, advice
 from ..columns import Chosen, are_moments, are_numbers, runs_of
@@ -22,12 +22,13 @@ def _counts_upward(column: Sequence[str], items: Collection[str]) -> bool:
     def fits(cell: str) -> bool:
         return cell.startswith(stem) and cell[len(stem) :].isdecimal() and len(cell) < 60
 
-    if len(column) < (ENOUGH_ROWS if any(map(fits, items)) else FEW_ROWS):
+    if not all(map(fits, column)):
         return False
-    numbers = [int(cell[len(stem) :]) for cell in column if fits(cell)]
+    numbers = [int(cell[len(stem) :]) for cell in column]
     # Times may be equal, and so may the codes of rows that belong together.
-    ties = (stem or len(column[0]) >= EPOCH_DIGITS) and len(set(numbers)) >= FEW_ROWS
-    return len(numbers) == len(column) and all(a + (not ties) <= b for a, b in pairwise(numbers))
+    ties = stem or len(column[0]) >= EPOCH_DIGITS
+    rises = numbers == sorted(numbers if ties else set(numbers)) and len(set(numbers)) >= FEW_ROWS
+    return rises and (len(column) >= ENOUGH_ROWS or not any(map(fits, items)))
 
 
 def _doubt(grid: Grid, place: int, others: Sequence[int]) -> str | None:
@@ -36,12 +37,11 @@ def _doubt(grid: Grid, place: int, others: Sequence[int]) -> str | None:
     column = [row[place] for row in rows if place < len(row) and row[place]]
     if len(column) < max(0.8 * len(rows), 1):
         return None
-    if are_moments(column) or (
-        place < 2 and all(re.fullmatch(_SYSLOG_TIME, " ".join(row[:3])) for row in rows)
-    ):
+    syslog = place < 2 and all(re.fullmatch(_SYSLOG_TIME, " ".join(row[:3])) for row in rows)
+    if syslog or are_moments(column):
         return _DATES
     before = sum(other < place for other in others)
-    if before > 1 and not grid.names:
+    if (before > 1 and not grid.names) or not column[0].removesuffix(":")[-1:].isdigit():
         return None
     baskets = [[row[other] for other in others if other < len(row) and row[other]] for row in rows]
     if not (items := set().union(*baskets)):
@@ -54,23 +54,16 @@ def _doubt(grid: Grid, place: int, others: Sequence[int]) -> str | None:
         return "holds the number of items in each row"
     # Typed samples mix words and numbers freely, and those are parted by spaces.
     typed = grid.delimiter == WHITESPACE and not grid.names
-    labels = (
-        set().union(*(cells for cells in columns_of(grid.rows) if not are_numbers(cells))) & items
-    )
+    if len(column) < (ENOUGH_ROWS if typed else FEW_ROWS) or (typed and before):
+        return None
+    labels = items & set().union(*filterfalse(are_numbers, columns_of(grid.rows)))
     words = len(labels) > max(1, 10 * sum(are_numbers([cell]) for cell in labels))
-    if words and len(column) >= (ENOUGH_ROWS if typed else FEW_ROWS) and not (typed and before):
-        return "holds numbers, while the items are words"
-    return None
+    return "holds numbers, while the items are words" if words else None
 
 
-def _complaint(grid: Grid, table: Preview, places: Sequence[int]) -> str | None:
+def _complaint(grid: Grid, places: Sequence[int]) -> str | None:
     """About cells that are no items, and stand in no column of their own."""
     rows, insist = [row.cells for row in grid.rows], advice(format="basket")
-    if padding := table.padding:
-        return (
-            f"rows are padded with {padding!r}, which would be mined as an item: give {insist}"
-            f" to read it, and {advice(exclude=[padding])} to keep it out of the answer"
-        )
     if len(rows) < FEW_ROWS:
         return None
     for mark in ": " if 0 in places else "":
@@ -92,6 +85,8 @@ def _complaint(grid: Grid, table: Preview, places: Sequence[int]) -> str | None:
 
 def check_baskets(grid: Grid, table: Preview, chosen: Chosen) -> None:
     """Raises if anything but items may stand in the columns that are left."""
+    if table.padding:
+        raise table.ask(chosen)
     places = chosen.others(grid.width)
     doubts: dict[int, str] = {}
     reached = sorted(len(row.cells) for row in grid.rows)[len(grid.rows) // 5]  # by most rows
@@ -100,7 +95,7 @@ def check_baskets(grid: Grid, table: Preview, chosen: Chosen) -> None:
         if doubt := _doubt(grid, place, others):
             doubts[place] = doubt
     if not doubts:
-        if complaint := _complaint(grid, table, places):
+        if complaint := _complaint(grid, places):
             raise InputError(complaint, table.source)
         return
     first, skipped = min(doubts), sorted([*chosen.skip_columns, *doubts])

@@ -13,7 +13,7 @@ from ..io.rewriting import STAND_IN, with_stand_in
 from ..options import WHITESPACE, Options, separator_name
 from .delimiter import declared_delimiter, guess_delimiter
 from .header import find_header, numbering, row_with_names
-from .plain import EPOCH_DIGITS, rivals_of
+from .plain import rivals_of
 from .sample import ENOUGH_ROWS, FEW_ROWS, Sample, SampleRow, columns_of, fit
 
 
@@ -28,22 +28,8 @@ class Grid(NamedTuple):
     rows: list[SampleRow]  # the first few after it
     rivals: tuple[tuple[str, str], ...]  # see Dialect
     unsure: int  # how many of these may yet be a header or a title
-
-    @property
-    def width(self) -> int:
-        return max([len(self.names), *(row.width for row in self.rows)])
-
-    @property
-    def usual_width(self) -> int:
-        widths = Counter(row.width for row in self.rows)
-        return len(self.names) or max(widths, key=widths.__getitem__)
-
-    @property
-    def apart(self) -> bool:
-        """Whether each column has values of its own, and some of them recur."""
-        columns = columns_of(self.rows)
-        distinct = sum(len(set(column)) for column in columns)
-        return len(set().union(*columns)) == distinct < 0.75 * sum(map(len, columns))
+    width: int  # of the widest row
+    usual_width: int
 
     def is_table(self, headed: bool) -> bool:
         """Whether its columns mean something. That they are `headed` is a sign of it."""
@@ -52,23 +38,23 @@ class Grid(NamedTuple):
             return False
         if headed and self.names and numbering(self.names) is None:
             return True
-        # Counts and categories come again within a row, as items seldom do.
-        repeats = sum(len({*row} - {""}) < len(row) - row.count("") for row in rows)
+        if len(rows) < FEW_ROWS or rows.count(rows[0]) == len(rows):
+            return False
         even = all(row.width == width for row in self.rows)
-        if even and len(rows) >= ENOUGH_ROWS and repeats > 0.8 * len(rows):
+        # Counts and categories come again within a row, as items seldom do.
+        repeats = (len({*row} - {""}) < len(row) - row.count("") for row in rows)
+        if even and sum(repeats) > 0.8 * len(rows):
             return True
         if self.delimiter == WHITESPACE:  # where full rows are common: only with an id or a time
-            timed = all(
-                row[-1].isdigit() and len(row[-1]) >= EPOCH_DIGITS > len(row[0]) for row in rows
-            )
+            timed = (re.fullmatch(r"\d{1,8} .* \d{9,10}", " ".join(row)) for row in rows)
             paired = width == 2 and runs_of([row[0] for row in rows]) >= 4
-            return len(rows) >= 2 * ENOUGH_ROWS and (paired or (even and timed))
-        filled = list(map(len, columns_of(self.rows)))
-        full = sum(count >= 0.9 * len(rows) for count in filled)
+            return len(rows) >= 2 * ENOUGH_ROWS and (paired or (even and all(timed)))
+        columns = columns_of(self.rows)
+        full = sum(len(column) >= 0.9 * len(rows) for column in columns)
         # Baskets that are padded have no holes, and share their items among the columns.
-        holes = not all(map(all, rows))
-        varied = len(rows) >= FEW_ROWS and rows.count(rows[0]) < len(rows)
-        return varied and full >= (2 if holes or self.apart else max(2, len(filled)))
+        distinct = sum(len(set(column)) for column in columns)
+        apart = len(set().union(*columns)) == distinct < 0.75 * sum(map(len, columns))
+        return full >= 2 and (full == len(columns) or apart or not all(map(all, rows)))
 
     def check_header(self, sample: Sample) -> None:
         """Raises if it is not clear where the data starts."""
@@ -130,4 +116,8 @@ def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
         sample.skip(rows[index].end)
         source.count(index, "title line")
         rows = [row for row in rows[index + 1 :] if row.cells != names]
-    return Grid(delimiter, quotes, names, rows, rivals, unsure)
+    widths = Counter(row.width for row in rows)
+    usual_width = len(names) or max(widths, key=widths.__getitem__, default=0)
+    return Grid(
+        delimiter, quotes, names, rows, rivals, unsure, max([len(names), *widths]), usual_width
+    )

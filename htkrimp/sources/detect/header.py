@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 from math import inf
 
 from ..columns import are_moments, are_numbers, is_place, places_named
@@ -53,7 +53,7 @@ def _is_header(row: SampleRow, below: Sequence[SampleRow]) -> bool | None:
         return False
     if flag_columns(cells, body):
         return True
-    seen = set().union(*(other.cells for other in body))
+    seen = set().union(*(other.cells for other in body)) - {""}
     fits = len(cells) > 1 and fit(body, len(cells))
     columns = columns_of(body)
     if stem is not None and all(len(other.cells) <= len(cells) for other in body):
@@ -74,7 +74,7 @@ def _is_header(row: SampleRow, below: Sequence[SampleRow]) -> bool | None:
     ]
     if fits and any(differs):
         return len(body) > 1 or None
-    if not seen.isdisjoint(filter(None, cells)):
+    if not seen.isdisjoint(cells):
         return False
     # A word such as `Items` is reason to ask, never to drop the row.
     named = re.fullmatch(r"(?i)\D*(item|product|basket|transaction)\D*", " ".join(cells))
@@ -83,9 +83,10 @@ def _is_header(row: SampleRow, below: Sequence[SampleRow]) -> bool | None:
 
 def _title_rows(rows: Sequence[SampleRow]) -> int:
     """How many opening rows stand apart: words above numbers, or above the only blank line."""
-    wordy = [index for index, row in enumerate(rows) if not are_numbers(filter(None, row.cells))]
-    if wordy and len(wordy) == wordy[-1] + 1 <= min(5, len(rows) - ENOUGH_ROWS):
-        return len(wordy)
+    numeric = (are_numbers(filter(None, row.cells)) for row in rows)
+    wordy = next((index for index, found in enumerate(islice(numeric, 6)) if found), 0)
+    if 0 < wordy <= len(rows) - ENOUGH_ROWS and all(numeric):
+        return wordy
     breaks = [index for index in range(1, len(rows)) if rows[index].start > rows[index - 1].end]
     if len(breaks) != 1 or breaks[0] > min(3, len(rows) - FEW_ROWS):
         return 0
@@ -98,9 +99,8 @@ def _title_rows(rows: Sequence[SampleRow]) -> int:
 def _chance_of_first(rows: Sequence[SampleRow], by_column: bool) -> float:
     """That a row of data is as new as the first. A share of values occurs just once, and about
     that share of a further row's is unseen."""
-    cells, columns = rows[0].cells, columns_of(rows[1:])
-    if not by_column:
-        columns = [list(chain.from_iterable(columns))] * len(cells)
+    cells, below = rows[0].cells, [cell for row in rows[1:] for cell in row.cells if cell]
+    columns = columns_of(rows[1:]) if by_column else [below] * len(cells)
     chance = 1.0
     for cell, column in zip(cells, columns, strict=False):
         if cell in column or are_numbers([cell]) or are_moments([cell]):

@@ -10,6 +10,7 @@ from ..options import Column, as_typed
 from .onehot import are_counts
 
 MOST_SHOWN = 30
+NAMES_NEEDED = "a one-hot table needs a line above it with a name for every column"
 _NOTHING = ("NA", "NaN", "nan", "None", "NULL", "null", "N/A", "#N/A")
 
 
@@ -78,9 +79,10 @@ class Preview(NamedTuple):
 
         ways = []
         others = [place for place in free if not are_counts(self.column(place))]
-        if formats and any(self.names) and len(free) - len(others) >= max(2, len(others)):
+        if formats and len(free) - len(others) >= max(2, len(others)):
             skip = f" {flags(skip_columns=others)}" if others else ""
-            ways.append(f"a column for each item: {advice(format='onehot')}{skip}")
+            way = f"{advice(format='onehot')}{skip}" if any(self.names) else NAMES_NEEDED
+            ways.append(f"a column for each item: {way}")
         timed = {"time": times} if times else {}
         if key or len(rest) + len(chosen.item) > 1:
             ways.append(f"rows that share an id: {flags(transaction=key, item=item, **timed)}")

@@ -1,7 +1,8 @@
 """The opening lines of a text, from which its layout is worked out."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
@@ -47,10 +48,10 @@ class Sample:
         self.input = input
         self.first_line = 1
         self._rewrite: Callable[[bytes], bytes] | None = None
-        self._lines: list[bytes] | None = None
         self._whole = True  # else its one line is only the start of a very long one
 
-    def _look(self) -> list[bytes]:
+    @cached_property
+    def raw_lines(self) -> list[bytes]:
         size = HEAD
         while True:
             head = self.input.peek(size)
@@ -65,12 +66,6 @@ class Sample:
                 self._whole = bool(lines)
                 return lines or [head[:USUAL_BYTES]]
             size = min(4 * size, LONGEST_HEADER)
-
-    @property
-    def raw_lines(self) -> list[bytes]:
-        if self._lines is None:
-            self._lines = self._look()
-        return self._lines
 
     @cached_property
     def lines(self) -> list[str]:
@@ -111,7 +106,8 @@ class Sample:
                     raise self.error("the header holds a zero byte", zeroed[0])
             self.input.skip(sum(map(len, lines)))
             self.first_line += len(lines)
-            self._lines, count = None, count - len(lines)
+            count -= len(lines)
+            del self.raw_lines
             vars(self).pop("lines", None)
 
     def rewrite(self, change: Callable[[bytes], bytes]) -> None:
@@ -139,24 +135,17 @@ class Sample:
         return rows
 
 
-def _split(lines: list[str], delimiter: str, quotes: bool) -> list[tuple[list[str], int]]:
+def _split(lines: list[str], delimiter: str, quotes: bool) -> Iterator[tuple[list[str], int]]:
     """Each row's cells, and the lines up to its end."""
-    if not (quotes and any('"' in line for line in lines)):
-        if delimiter == WHITESPACE:
-            return [(line.split(), end) for end, line in enumerate(lines, 1)]
-        return [
-            ([cell.strip(SPACES) for cell in line.split(delimiter)], end)
-            for end, line in enumerate(lines, 1)
-        ]
+    words = delimiter == WHITESPACE
+    if not (quotes and '"' in "".join(lines)):
+        for end, line in enumerate(lines, 1):
+            yield [cell.strip(SPACES) for cell in line.split(None if words else delimiter)], end
+        return
     import csv
-    from contextlib import suppress
 
-    rows = []
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != WHITESPACE)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=not words)
     with suppress(csv.Error):  # a sample may end anywhere
         for row in reader:
             cells = [re.sub(r"\r\n?|\n", " ", cell).strip(SPACES) for cell in row]
-            rows.append(
-                (list(filter(None, cells)) if delimiter == WHITESPACE else cells, reader.line_num)
-            )
-    return rows
+            yield [cell for cell in cells if cell or not words], reader.line_num

@@ -1,13 +1,15 @@
 """Text in rows and columns: baskets, a long table, a one-hot table or one of attributes."""
 
+from itertools import islice
+
 from ...core.scanner import ATTRIBUTE, FIELD, FLAG, ITEM, Dialect
 from ...model.errors import advice
 from ..base import Source, Text
 from ..columns import Chosen
 from ..detect.baskets import check_baskets
 from ..detect.grid import Grid, find_grid
-from ..detect.onehot import flag_columns, lacks_names
-from ..detect.preview import Preview
+from ..detect.onehot import flag_columns, may_be_counts
+from ..detect.preview import NAMES_NEEDED, Preview
 from ..detect.sample import FEW_ROWS, Sample
 from ..detect.shape import check_for_lists, choose_shape, is_bracketed
 from ..options import WHITESPACE, Options
@@ -22,27 +24,13 @@ _ROWS = {
 _ROLES = {"onehot": FLAG, "attributes": ATTRIBUTE}
 
 
-def _list_separator(lines: list[str]) -> str | None:
-    """What parts the items, if each line is a list or a set as a program prints it."""
-    if not all(is_bracketed(line) and "\t" not in line for line in lines):
-        return None
-    if any(line[-1] != ")" and line.count(line[-1]) > 1 for line in lines):
-        return None
-    if any("," in line for line in lines) and not any("' '" in line for line in lines):
-        return ","
-    return WHITESPACE if any(line[0] == "[" and " " in line for line in lines) else None
-
-
 def _shape(grid: Grid, options: Options, chosen: Chosen, sample: Sample) -> tuple[str, list[int]]:
     """The format, and the columns that hold items."""
     format, names = options.format, grid.names
-    if (format == "onehot" and not names) or (
-        format in (None, "onehot") and not options.item and lacks_names(names, grid.rows)
-    ):
-        raise sample.error(
-            "a one-hot table needs a line above it with a name for every column: add one,"
-            f" or give {advice(format='basket')} if the cells are items"
-        )
+    repeated = len(set(names)) < len(names) and may_be_counts(names)
+    if format == "onehot" and (repeated or not names):
+        way = f"add one, or give {advice(format='basket')} if the cells are items"
+        raise sample.error(f"{NAMES_NEEDED}: {way}")
     flags = flag_columns(names, grid.rows) if names and not (format or options.item) else []
     # To leave out some columns is to say that the others hold items.
     said = options.skip_columns and not (options.transaction or options.time)
@@ -60,17 +48,28 @@ def _shape(grid: Grid, options: Options, chosen: Chosen, sample: Sample) -> tupl
     if not format:
         check_baskets(grid, table, chosen)
     items = chosen.others(width)
-    filled = {place for row in grid.rows for place, cell in enumerate(row.cells) if cell}
-    if len(filled := filled.intersection(items)) == 1 and options.item_separator is None:
-        check_for_lists(table, min(filled))
+    filled = list(islice((place for place in items if any(table.column(place))), 2))
+    if len(filled) == 1 and options.item_separator is None:
+        check_for_lists(table, filled[0])
     return "basket", items
 
 
 def _read_printed_lists(sample: Sample, options: Options, source: Source) -> Text | None:
+    """Lines that are each a list or a set, as a program prints it."""
+    if options.delimiter or options.columns or options.where or options.item_separator is not None:
+        return None
     lines = list(filter(None, map(str.strip, sample.lines)))
     alone = len(lines) > FEW_ROWS and sample.lines[0].strip().isidentifier()
     header = alone if options.header is None else options.header
-    if not (separator := _list_separator(lines[header:])):
+    lines = lines[header:]
+    for line in lines:
+        if not is_bracketed(line) or "\t" in line or (line[-1] != ")" and line[-1] in line[:-1]):
+            return None
+    if any("," in line for line in lines) and not any("' '" in line for line in lines):
+        separator = ","
+    elif any(line[0] == "[" and " " in line for line in lines):
+        separator = WHITESPACE
+    else:
         return None
     sample.skip(header)
     source.tell("read as bracketed lists" + " below a header" * header)
@@ -79,13 +78,8 @@ def _read_printed_lists(sample: Sample, options: Options, source: Source) -> Tex
 
 
 def read_delimited(sample: Sample, options: Options, source: Source) -> Text | Table | None:
-    plain = not (options.delimiter or options.columns or options.where)
-    if (
-        plain
-        and options.item_separator is None
-        and (text := _read_printed_lists(sample, options, source))
-    ):
-        return text
+    if lists := _read_printed_lists(sample, options, source):
+        return lists
     grid = find_grid(sample, options, source)
     if not grid.width:  # nothing but blank lines, which a table does not count
         return None if options.columns or options.where else sample.text(grid.dialect(options))
@@ -95,7 +89,6 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | T
         return None
     shape, places = _shape(grid, options, chosen, sample)
     items = set(places)
-
     filtered = mentioned_in(options.where, names)
     used = chosen._replace(transaction=[]) if shape == "onehot" else chosen
     fields = used.fields(filtered)
