@@ -18,7 +18,7 @@ from .options import WHITESPACE, Options, separator_name
 
 if TYPE_CHECKING:
     from .tables.grouping import Grouping
-    from .tables.long import Table
+    from .tables.long import TextTable
 
 
 def _is_json(head: bytes) -> bool:
@@ -54,7 +54,7 @@ class FileSource(Source):
 
     def _read_text(
         self, input: Input, options: Options, settings: Settings
-    ) -> "Text | Table | None":
+    ) -> "Text | TextTable | None":
         if not options.pattern and (text := self._read_plain(input, options)):
             return text
 
@@ -122,7 +122,7 @@ class FileSource(Source):
         """The columns that the file's folders stand for, as far as an option mentions them."""
         if "=" not in path:
             return {}
-        from .columns import places_named
+        from .choosing import places_named
         from .tables.long import mentioned_in
 
         found = partition_of(path)
@@ -134,7 +134,7 @@ class FileSource(Source):
         }
 
     def _contents(self, file: Any, input: Input, settings: Settings) -> Iterator[Any]:
-        """What a file holds: each a Text, a Table, Parquet's Input, or None."""
+        """What a file holds: each a Text, a TextTable, Parquet's Input, or None."""
         options = self._options
         if input.is_workbook:
             from .io.workbook import sheets_of

@@ -15,7 +15,7 @@ from ..model.parameters import Amount
 from ..model.reordering import clock_to_hold, held_ticks, too_late
 from ..model.zones import offset_of
 from ..sources.base import Source, Text
-from ..sources.order.listing import Batch, Listing
+from ..sources.order.listing import BlockRows, Listing
 from ..sources.order.sequence import count_moved, late_fate
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Holding:
         with suppress(MemoryError):  # it is safely held, and the next call will raise
             self.release(stream)
 
-    def put_batch(self, stream: "Stream", batch: Batch, late: int) -> None:
+    def put_batch(self, stream: "Stream", batch: BlockRows, late: int) -> None:
         hold, rows = self.use_clock(batch.clock), batch.rows
         hold.rules.late = late
         columns = rows.column("times"), rows.column("offsets"), rows.texts()

@@ -15,7 +15,7 @@ from ..model.order import label_key
 from ..model.reordering import clock_to_hold, too_late
 from ..model.transactions import copy_transaction, is_missing
 from ..model.zones import offset_at, offset_of
-from ..sources.order.listing import Batch
+from ..sources.order.listing import BlockRows
 from .labels import END, Codes
 from .rules import Rules
 
@@ -155,7 +155,7 @@ class Watch:
         newest = self.clock.time(self.newest or 0)
         return too_late(self.clock.time(ticks), newest, self.rules.reorder)
 
-    def add_batch(self, batch: Batch, late: int) -> None:
+    def add_batch(self, batch: BlockRows, late: int) -> None:
         """`late` is what becomes of a row that is."""
         rows = batch.rows
         with self.lock:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import filterfalse
 
 from ...model.errors import InputError, advice
-from ..columns import Chosen, are_moments, are_numbers, runs_of
+from ..choosing import Chosen, are_moments, are_numbers, runs_of
 from ..options import WHITESPACE, separator_name
 from .grid import Grid
 from .plain import EPOCH_DIGITS

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...core.scanner import Dialect
 from ...model.errors import advice
 from ..base import Source
-from ..columns import runs_of
+from ..choosing import runs_of
 from ..io.rewriting import STAND_IN, with_stand_in
 from ..options import WHITESPACE, Options, separator_name
 from .delimiter import declared_delimiter, guess_delimiter

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import chain, islice
 from math import inf
 
-from ..columns import are_moments, are_numbers, is_place, places_named
+from ..choosing import are_moments, are_numbers, is_place, places_named
 from ..options import Options
 from .onehot import flag_columns
 from .sample import ENOUGH_ROWS, FEW_ROWS, SampleRow, columns_of, fit

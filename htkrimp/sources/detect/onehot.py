@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..columns import are_numbers
+from ..choosing import are_numbers
 from .sample import ENOUGH_ROWS, SampleRow
 
 # The scanner's spellings. In a few rows, the terse ones could as well be items.

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from ...model.errors import InputError, advice, option
-from ..columns import Chosen, are_moments, are_numbers, runs_of
+from ..choosing import Chosen, are_moments, are_numbers, runs_of
 from ..options import Column, as_typed
 from .onehot import are_counts
 

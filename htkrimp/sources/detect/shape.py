@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from ...model.errors import InputError, advice
-from ..columns import Chosen
+from ..choosing import Chosen
 from ..options import WHITESPACE, Options, separator_name
 from .onehot import may_be_counts
 from .preview import Preview

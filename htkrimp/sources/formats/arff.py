@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...core.scanner import JOINT, Dialect
 from ...model.errors import OptionError, advice
 from ..base import Source, Text
-from ..columns import Chosen, are_numbers
+from ..choosing import Chosen, are_numbers
 from ..detect.sample import Sample
 from ..io.blocks import LONG_LINE
 from ..io.faults import skipping, undecodable

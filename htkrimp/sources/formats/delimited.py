@@ -5,7 +5,7 @@ from itertools import islice
 from ...core.scanner import ATTRIBUTE, FIELD, FLAG, ITEM, Dialect
 from ...model.errors import advice
 from ..base import Source, Text
-from ..columns import Chosen
+from ..choosing import Chosen
 from ..detect.baskets import check_baskets
 from ..detect.grid import Grid, find_grid
 from ..detect.onehot import flag_columns, may_be_counts
@@ -13,7 +13,7 @@ from ..detect.preview import NAMES_NEEDED, Preview
 from ..detect.sample import FEW_ROWS, Sample
 from ..detect.shape import check_for_lists, choose_shape, is_bracketed
 from ..options import WHITESPACE, Options
-from ..tables.long import Table, mentioned_in
+from ..tables.long import TextTable, mentioned_in
 
 _ROWS = {
     "basket": "baskets",
@@ -77,7 +77,7 @@ def _read_printed_lists(sample: Sample, options: Options, source: Source) -> Tex
     return sample.text(dialect._replace(skip_bad_rows=options.skip_bad_rows))
 
 
-def read_delimited(sample: Sample, options: Options, source: Source) -> Text | Table | None:
+def read_delimited(sample: Sample, options: Options, source: Source) -> Text | TextTable | None:
     if lists := _read_printed_lists(sample, options, source):
         return lists
     grid = find_grid(sample, options, source)
@@ -103,4 +103,4 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | T
     source.tell(f"read as {grid.manner} {_ROWS[shape]}{header}")
     if not (fields or options.where):
         return text
-    return Table.of(text, names, used, filtered)
+    return TextTable.of(text, names, used, filtered)

@@ -13,7 +13,7 @@ from ...model.clock import Clock
 from ...model.errors import InputError, advice
 from ...model.settings import Settings
 from ..base import Source, Text
-from ..columns import Chosen, find_columns
+from ..choosing import Chosen, find_columns
 from ..detect.preview import Preview
 from ..detect.sample import Sample
 from ..io.blocks import LONG_LINE
@@ -21,7 +21,7 @@ from ..io.faults import skipping
 from ..io.opening import Input
 from ..io.rewriting import whole_lines
 from ..options import Column, Options
-from ..tables.long import Table, mentioned_in
+from ..tables.long import TextTable, mentioned_in
 from .pami import clock_for
 
 
@@ -125,7 +125,7 @@ def _text(sample: Sample, options: Options, plan: list[tuple[int, str]], roles: 
 
 def _read_objects(
     sample: Sample, options: Options, source: Source, settings: Settings
-) -> Text | Table:
+) -> Text | TextTable:
     name, fields = sample.input.name, _fields(sample.lines)
     paths = list(fields)
 
@@ -164,7 +164,7 @@ def _read_objects(
     )
     used = list(dict.fromkeys([*keys, *times, *named, *group, *filtered, *stepped]))
     plan = [(STEPPED if path in stepped else SINGLE, path) for path in used]
-    return Table(
+    return TextTable(
         _text(sample, options, plan if stepped else plan + listed, [FIELD] * len(used)),
         used,
         list(map(used.index, keys)),
@@ -178,7 +178,7 @@ def _read_objects(
 
 def read_jsonl(
     sample: Sample, options: Options, source: Source, settings: Settings
-) -> Text | Table | None:
+) -> Text | TextTable | None:
     index, line = next(((i, line) for i, line in enumerate(sample.lines) if line.strip()), (0, ""))
     if not line:
         return None

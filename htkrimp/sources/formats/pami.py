@@ -7,7 +7,7 @@ from ...model.clock import Clock
 from ...model.errors import advice
 from ...model.settings import Settings
 from ..base import Source, Text
-from ..columns import are_moments, are_numbers, find_columns
+from ..choosing import are_moments, are_numbers, find_columns
 from ..detect.grid import find_grid
 from ..detect.sample import Sample
 from ..options import Options

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from ...core.scanner import FIELD, ITEM, JOINT, Dialect
 from ...model.errors import OptionError, option
 from ..base import Source, Text
-from ..columns import Chosen
+from ..choosing import Chosen
 from ..detect.sample import Sample
 from ..io.blocks import LONG_LINE
 from ..io.faults import skipping
 from ..io.opening import Input
 from ..io.rewriting import whole_lines
 from ..options import Options, listing
-from ..tables.long import Table, mentioned_in
+from ..tables.long import TextTable, mentioned_in
 
 _BAD_ROW = "?"  # it has no joint, so the scanner skips and counts it
 
@@ -42,7 +42,7 @@ def _rewritten(
             raise sample.error(f"{option('pattern')} does not match {shown!r}: {skipping()}", index)
 
 
-def read_pattern(sample: Sample, options: Options, source: Source) -> Text | Table:
+def read_pattern(sample: Sample, options: Options, source: Source) -> Text | TextTable:
     """Groups that are named `time` and `item` are those columns, unless the options say others."""
     assert options.pattern
     pattern, name = options.pattern, sample.input.name
@@ -70,4 +70,4 @@ def read_pattern(sample: Sample, options: Options, source: Source) -> Text | Tab
     source.tell("read by a pattern")
     if not (fields or options.where):
         return text
-    return Table.of(text, names, chosen, filtered)
+    return TextTable.of(text, names, chosen, filtered)

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from ...model.errors import InputError, advice
-from ..columns import find_columns, is_place, places_named
+from ..choosing import find_columns, is_place, places_named
 from ..options import Column, Options, listing
 from .compression import CHUNK
 from .opening import Input

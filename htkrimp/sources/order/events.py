@@ -14,9 +14,9 @@ from ..formats.pami import clock_for
 from ..io.blocks import Blocks
 from ..io.faults import skipping
 from ..options import Options
-from ..tables.long import Table
+from ..tables.long import TextTable
 from ..years import Years
-from .listing import Batch, Listing, Place
+from .listing import BlockRows, Listing, Place
 from .stamps import Stamps
 
 SAMPLE = 1000  # rows, whose times show how all are spelled
@@ -27,7 +27,7 @@ def _staged(stager: Stager) -> list[list[str]]:
     return [line.split(FIELD_END) for line in stager.staged().decode().split("\n")[:-1]]
 
 
-def _time_of(row: list[str], table: Table) -> str:
+def _time_of(row: list[str], table: TextTable) -> str:
     return " ".join([row[1 + place] for place in table.time])
 
 
@@ -39,7 +39,7 @@ def _scanned_clock(times: list[str], options: Options, settings: Settings) -> Cl
     return None if options.time_format else max(clocks, key=clocks.count)
 
 
-def _for_scanner(table: Table, clock: Clock) -> Text:
+def _for_scanner(table: TextTable, clock: Clock) -> Text:
     dialect = table.text.dialect
     roles = [role & ~FIELD for role in dialect.roles]
     columns = [column for column, role in enumerate(dialect.roles) if role & FIELD]
@@ -50,7 +50,9 @@ def _for_scanner(table: Table, clock: Clock) -> Text:
     return table.text._replace(dialect=dialect, clock=clock)
 
 
-def _spelled(table: Table, blocks: Blocks, stamps: Stamps, listing: Listing) -> Iterator[Batch]:
+def _spelled(
+    table: TextTable, blocks: Blocks, stamps: Stamps, listing: Listing
+) -> Iterator[BlockRows]:
     text, source = table.text, listing.source
     with Stager(listing.budget, text.dialect, merge=False) as stager:
         for _ in blocks.read_by(stager, source):
@@ -71,7 +73,7 @@ def _spelled(table: Table, blocks: Blocks, stamps: Stamps, listing: Listing) -> 
                     offsets.append(stamp[1])
                     texts.append(f"{group}{JOINT}{row[-1]}".encode())
                     places.append((text.name, line))
-            yield Batch(
+            yield BlockRows(
                 TimedRows.of(times, offsets, texts), stamps.clock, places.copy, blocks.waits
             )
             if bad:
@@ -79,13 +81,13 @@ def _spelled(table: Table, blocks: Blocks, stamps: Stamps, listing: Listing) -> 
 
 
 def event_batches(
-    table: Table, options: Options, settings: Settings, listing: Listing
-) -> Iterator[Batch]:
+    table: TextTable, options: Options, settings: Settings, listing: Listing
+) -> Iterator[BlockRows]:
     text, source = table.text, listing.source
     blocks = listing.blocks(text)
     with Stager(listing.budget, text.dialect, merge=False) as stager:
         for _ in blocks.read_by(stager, source, only_look=True):
-            yield Batch.empty(blocks)
+            yield BlockRows.empty(blocks)
         times = [_time_of(row, table) for row in _staged(stager)[:SAMPLE]]
     if not times:
         return

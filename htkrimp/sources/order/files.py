@@ -16,9 +16,9 @@ from ..io.blocks import CACHED_BLOCK
 from ..io.live import Live
 from ..io.opening import STANDARD_INPUT, Input, is_path, open_input
 from ..options import Options
-from ..tables.long import Table
+from ..tables.long import TextTable
 from .events import event_batches
-from .listing import Batch, Listing
+from .listing import BlockRows, Listing
 from .merging import Lane, merged
 from .sequence import sequenced
 
@@ -71,7 +71,7 @@ class Ordering:
         self._seen_in_order = False
 
     def _streams(self, input: Input, part: Any) -> bool:
-        if not isinstance(part, Table):
+        if not isinstance(part, TextTable):
             return isinstance(part, Text) and part.clock.timed
         options, watched = self._options, self._held_later and input.live
         needing = [name for name in ("transaction", "where", "name") if getattr(options, name)]
@@ -80,7 +80,7 @@ class Ordering:
         in_order = options.in_order or self._settings.reorder or self._seen_in_order
         return bool(part.time and not needing and (in_order or watched))
 
-    def _batches(self, input: Input, part: Any, listing: Listing) -> Iterator[Batch]:
+    def _batches(self, input: Input, part: Any, listing: Listing) -> Iterator[BlockRows]:
         if not self._streams(input, part):
             raise InputError("its format differs from the earlier files'", input.name)
         if isinstance(part, Text):
@@ -116,7 +116,7 @@ class Ordering:
         except InputError:
             self._seen_in_order = False
 
-    def _all_batches(self, file: File, listing: Listing) -> Iterator[Batch]:
+    def _all_batches(self, file: File, listing: Listing) -> Iterator[BlockRows]:
         for input, part in file.contents:
             for batch in self._batches(input, part, listing):
                 yield batch._replace(next_waits=partial(_both, batch.next_waits, input.waits))
@@ -140,7 +140,7 @@ class Ordering:
         if not self._streams(input, part):
             return None
         lenient = (options.allow_late or options.skip_bad_rows) and not self._held_later
-        needed = options.reorder or lenient or isinstance(part, Table)
+        needed = options.reorder or lenient or isinstance(part, TextTable)
         spans = [self._span(file, reopen) for file in files] if files[1:] else [[-inf, inf]]
         filled = [span for span in spans if span[1] > -inf]
         overlap = any(one[1] > following[0] for one, following in pairwise(filled))

@@ -19,7 +19,7 @@ Place = tuple[str, int | None]
 """A file's name, and a line of it."""
 
 
-class Batch(NamedTuple):
+class BlockRows(NamedTuple):
     """The rows of one block, which may be none. Valid until the next is asked for."""
 
     rows: TimedRows
@@ -29,7 +29,7 @@ class Batch(NamedTuple):
     """Whether the next batch of its file may have to wait for a writer."""
 
     @classmethod
-    def empty(cls, blocks: Blocks) -> "Batch":
+    def empty(cls, blocks: Blocks) -> "BlockRows":
         return cls(TimedRows.of([], [], []), Clock(), list, blocks.waits)
 
     def error(self, cause: str, row: int) -> InputError:
@@ -63,13 +63,13 @@ class Listing:
     def blocks(self, text: Text) -> Blocks:
         return Blocks(text, self._block, self.source.relentless)
 
-    def batches(self, text: Text, blocks: Blocks | None = None) -> Iterator[Batch]:
+    def batches(self, text: Text, blocks: Blocks | None = None) -> Iterator[BlockRows]:
         """`blocks` are the text's, if they have been looked at."""
         blocks, clock = blocks or self.blocks(text), text.clock
         if clock.kind == "number" and not self._numbers:
             with Lister(self.budget, text.dialect) as lister:
                 for _ in blocks.read_by(lister, self.source, only_look=True):
-                    yield Batch.empty(blocks)
+                    yield BlockRows.empty(blocks)
                 first = max(lister.rows.column("times")[:1], default=0)
             self._numbers = self._numbers or clock_to_hold(first)
         if clock.kind == "number" and self._numbers:
@@ -81,4 +81,4 @@ class Listing:
                     lister.rows.put_in(text.zone)
                 places = partial(_places, text, lister.rows, blocks.lines)
                 rows = _folded(lister.rows) if text.dialect.fold else lister.rows
-                yield Batch(rows, clock, places, blocks.waits)
+                yield BlockRows(rows, clock, places, blocks.waits)

@@ -10,7 +10,7 @@ from time import sleep
 from ...core.ordering import TimedRows
 from ...model.clock import Clock
 from ..io.live import POLL
-from .listing import Batch, Place
+from .listing import BlockRows, Place
 
 Row = tuple[int, int, bytes, Place]  # a time, its offset, the text, and where it is
 
@@ -19,7 +19,7 @@ class Lane:
     """One file. It is not read before `start`, which none of its times is below."""
 
     def __init__(
-        self, batches: Iterator[Batch], waits: Callable[[], bool], start: float = -inf
+        self, batches: Iterator[BlockRows], waits: Callable[[], bool], start: float = -inf
     ) -> None:
         self.batches = batches
         self.waits = waits
@@ -31,7 +31,7 @@ class Lane:
     def __bool__(self) -> bool:
         return bool(self._rows)
 
-    def put(self, batch: Batch) -> None:
+    def put(self, batch: BlockRows) -> None:
         """A row that is ahead of the next goes when that one does, so that it holds up nothing."""
         rows = batch.rows
         times = [row[0] for row in self._rows[len(self._turns) :]] + rows.column("times")
@@ -55,13 +55,13 @@ class Lane:
         return zip(turns, rows, strict=True)
 
 
-def _batch_of(turns: list[tuple[float, Row]], clock: Clock) -> Batch:
+def _batch_of(turns: list[tuple[float, Row]], clock: Clock) -> BlockRows:
     rows = map(itemgetter(1), sorted(turns, key=itemgetter(0)))
     times, offsets, texts, places = zip(*rows, strict=True) if turns else [()] * 4
-    return Batch(TimedRows.of(times, offsets, texts), clock, lambda: list(places))
+    return BlockRows(TimedRows.of(times, offsets, texts), clock, lambda: list(places))
 
 
-def merged(lanes: list[Lane]) -> Generator[Batch, None, None]:
+def merged(lanes: list[Lane]) -> Generator[BlockRows, None, None]:
     """A live file that has nothing holds up no other."""
     unended, clock = dict.fromkeys(lanes), None
     while unended:

@@ -14,7 +14,7 @@ from ..base import Source, Text
 from ..io.faults import skipping
 from ..io.opening import Input
 from ..options import Options
-from .listing import Batch
+from .listing import BlockRows
 
 
 def late_fate(options: Options | Dialect) -> int:
@@ -29,7 +29,7 @@ def count_moved(source: Source, hold: Hold, before: Moved, late_row: str = "late
 
 
 def _lines(
-    batches: Iterator[Batch], clock: Clock, hold: Hold, options: Options, source: Source
+    batches: Iterator[BlockRows], clock: Clock, hold: Hold, options: Options, source: Source
 ) -> Iterator[bytes]:
     form = clock.kind != "number", clock.scale == SECOND
     with hold:
@@ -57,7 +57,7 @@ def _lines(
 
 
 def sequenced(
-    batches: Iterator[Batch],
+    batches: Iterator[BlockRows],
     options: Options,
     source: Source,
     budget: Budget,

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...model.settings import Resources, Settings
 from ..base import Objects, Parts, Source
-from ..columns import Chosen, places_named
+from ..choosing import Chosen, places_named
 from ..detect.preview import Preview
 from ..detect.sample import LINES
 from ..detect.shape import choose_shape

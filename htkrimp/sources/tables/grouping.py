@@ -23,7 +23,7 @@ from ..years import Years
 from .database import Database, literal, scratch_folder
 from .filtering import Filter
 from .inputs import Inputs, Rows
-from .names import item_names
+from .naming import item_names
 from .places import PLACES
 from .times import LONGEST_VISIT, TimeReader, Times, typed_times
 from .typed import one_line

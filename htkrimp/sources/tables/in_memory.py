@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ...core.scanner import LONGEST_LABEL
 from ...model.settings import Resources, Settings
 from ..base import Objects, Source
-from ..columns import Chosen
+from ..choosing import Chosen
 from ..dates import LATEST
 from ..detect.preview import Preview
 from ..detect.sample import LINES

@@ -14,7 +14,7 @@ from ..io.compression import CHUNK
 from ..io.opening import Input
 from ..options import Options
 from .database import Database, append, literal
-from .long import Table, stage
+from .long import TextTable, stage
 from .parquet import column_names, column_zones
 from .places import Places
 from .selection import Field, Selection
@@ -66,7 +66,7 @@ class Inputs:
         self._settings = settings
         self._budget = Budget(resources.memory_limit // 2)
         # Both are by shape, as inputs may differ in theirs.
-        self._staged: dict[str, tuple[str, Table]] = {}
+        self._staged: dict[str, tuple[str, TextTable]] = {}
         self._typed: dict[str, tuple[str, Excerpt, str]] = {}
         self._longest_line = USUAL_LINE
 
@@ -76,7 +76,7 @@ class Inputs:
 
     # ---- Text ----
 
-    def add_text(self, table: Table) -> None:
+    def add_text(self, table: TextTable) -> None:
         offset = self._begin(table.text.name, lined=True)
         path = os.path.join(self._database.folder, f"rows{len(self._staged)}")
         path = self._staged.setdefault(repr(table[2:]), (path, table))[0]
@@ -86,7 +86,7 @@ class Inputs:
             self._longest_line = max(self._longest_line, len(block))
             append(path, block)
 
-    def _select_staged(self, path: str, table: Table) -> Selection:
+    def _select_staged(self, path: str, table: TextTable) -> Selection:
         columns = "".join(f"field{place}: 'VARCHAR', " for place in range(len(table.fields)))
         relation = (
             f"read_csv({literal(path)}, auto_detect = false, delim = {literal(FIELD_END)},"

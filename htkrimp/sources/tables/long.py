@@ -7,11 +7,11 @@ from typing import NamedTuple
 from ...core.binding import Budget
 from ...core.scanner import Stager
 from ..base import Source, Text
-from ..columns import Chosen
+from ..choosing import Chosen
 from ..io.blocks import CACHED_BLOCK, Blocks
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     text: Text
     fields: list[str]  # the names of the columns that the dialect marks as fields
     transaction: list[int]  # places in `fields`
@@ -23,7 +23,7 @@ class Table(NamedTuple):
     group: Sequence[int] = ()
 
     @classmethod
-    def of(cls, text: Text, names: list[str], chosen: Chosen, filtered: list[int]) -> "Table":
+    def of(cls, text: Text, names: list[str], chosen: Chosen, filtered: list[int]) -> "TextTable":
         """For a text whose fields are the chosen columns' and those that `where` mentions."""
         fields = chosen.fields(filtered)
         return cls(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...core.scanner import JOINT
 from ...model.errors import InputError, option
 from ..base import Source
-from ..columns import Chosen
+from ..choosing import Chosen
 from ..detect.preview import Preview
 from ..detect.sample import LINES
 from ..detect.shape import choose_shape
