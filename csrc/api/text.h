@@ -66,7 +66,8 @@ typedef enum {
     HTK_TEXT_FRACTION,  /* read on from `offset` with `microseconds` */
     HTK_TEXT_BACKWARDS,
     HTK_TEXT_MIXED_ZONES,
-    HTK_TEXT_RAGGED, /* this one and those after it are bad rows */
+    HTK_TEXT_OTHER_HEADER, /* a table's header comes again, in another order */
+    HTK_TEXT_RAGGED,       /* this one and those after it are bad rows */
     HTK_TEXT_ZERO_BYTE,
     HTK_TEXT_BAD_FLAG,
     HTK_TEXT_BAD_TIME

@@ -209,11 +209,27 @@ static htk_status add_attributes(htk_records *records, size_t count, htk_scan_re
     return HTK_OK;
 }
 
+static int same_text(htk_cell a, htk_cell b) {
+    return a.size == b.size && !memcmp(a.at, b.at, a.size);
+}
+
 static int repeats_header(const htk_records *records) {
     const htk_cell *row = records->row.at, *names = records->names.at;
     if (!records->names.size || records->row.size < records->names.size) return 0;
     for (size_t i = 0; i < records->names.size; i++)
-        if (row[i].size != names[i].size || memcmp(row[i].at, names[i].at, row[i].size)) return 0;
+        if (!same_text(row[i], names[i])) return 0;
+    return 1;
+}
+
+/* As where exports of two versions were joined. Names that are numbers could be any row's cells. */
+static int holds_every_name(const htk_records *records) {
+    const htk_cell *row = records->row.at, *names = records->names.at;
+    if (!records->dialect.rectangular || records->names.size < 2) return 0;
+    for (size_t i = 0, place; i < records->names.size; i++) {
+        if (!names[i].size || (uint8_t)names[i].at[0] <= '9') return 0;
+        for (place = 0; place < records->row.size && !same_text(row[place], names[i]);) place++;
+        if (place == records->row.size) return 0;
+    }
     return 1;
 }
 
@@ -271,6 +287,8 @@ static htk_status read_row(htk_records *records, htk_scan_report *report, int *f
         return read_spmf(records, report, found);
     } else if (!blank && repeats_header(records)) {
         report->headers++;
+    } else if (!blank && holds_every_name(records)) {
+        return blame(report, HTK_TEXT_OTHER_HEADER, 0, NOTHING);
     } else {
         HTK_TRY(read_columns(records, filled, report));
         *found = !records->grouped || records->group.size;

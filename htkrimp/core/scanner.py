@@ -52,6 +52,7 @@ class Fault:
     FRACTION: int = lib.HTK_TEXT_FRACTION
     BACKWARDS: int = lib.HTK_TEXT_BACKWARDS
     MIXED_ZONES: int = lib.HTK_TEXT_MIXED_ZONES
+    OTHER_HEADER: int = lib.HTK_TEXT_OTHER_HEADER
     RAGGED: int = lib.HTK_TEXT_RAGGED
     BAD_FLAG: int = lib.HTK_TEXT_BAD_FLAG
     BAD_TIME: int = lib.HTK_TEXT_BAD_TIME

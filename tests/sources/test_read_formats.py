@@ -185,6 +185,12 @@ def test_ratings_parted_by_spaces_are_a_table():
         mine(text(table(((9 + i % 7, 50 + i, 3, 881250949 - i) for i in range(30)), " ")))
 
 
+def test_joined_exports_whose_columns_have_moved():
+    content = "id,item\n" + table(LONG) + "item,id\n" + table(row[::-1] for row in LONG)
+    with pytest.raises(InputError, match=f"line {len(LONG) + 2}: the header comes again"):
+        mine(text(content, item="item", format="basket", skip_bad_rows=True))
+
+
 def test_a_dirty_cell_among_the_first_flags_is_named():
     rows = [GOODS, *FLAGS[:3], ["oops", *FLAGS[3][1:]], *FLAGS[4:]]
     with pytest.raises(InputError, match="line 5: column 'whole milk' holds 'oops'"):

@@ -48,6 +48,8 @@ def describe(report: Report, dialect: Dialect) -> str:
             )
         case Fault.LATE_NAME:
             return f"item {report.value!r} is named after its first use: put the @ITEM lines first"
+        case Fault.OTHER_HEADER:
+            return "the header comes again, with its columns in another order: split the file here"
         case Fault.RAGGED:
             width = len(dialect.roles)
             flaw = "is cut short" if report.column < width else "is too long"
