@@ -56,6 +56,12 @@ def generated(shape: str, rows: int, seed: int = 0) -> Path:
     return cached(f"{shape}-{rows}-{seed}.dat", write)
 
 
+def repeated(source: Path, copies: int) -> Path:
+    return cached(
+        f"{copies}x-{source.name}", lambda out: out.write_bytes(source.read_bytes() * copies)
+    )
+
+
 def read_lists(path: Path) -> list[list[str]]:
     with path.open() as file:
         return list(map(str.split, file))

@@ -14,10 +14,12 @@ from zoneinfo import ZoneInfo
 
 import htkrimp
 
-from .datasets import ROWS_IN_400_MB, WHOLE_SETS, generated, public, read_lists
+from .datasets import ROWS_IN_400_MB, WHOLE_SETS, generated, public, read_lists, repeated
 from .reference import check, from_jsonl, plain, same
 from .report import Report, duration, megabytes, ratio, span
 from .timing import mine_command, race, run, timed
+
+PAIRS = 20
 
 
 def _count(rows: Iterable[Any]) -> object:
@@ -99,9 +101,13 @@ def large_files(report: Report) -> None:
     k, gap, shares, times = 1000, 100_000, {}, []
     report.table("data", "size", "htkrimp", "on one thread", "`wc -w`", "its time")
     for shape, rows in ROWS_IN_400_MB.items():
-        path = generated(shape, report.size(rows))
+        # Two copies have every gap that more have, and take far less time to check.
+        twice = repeated(generated(shape, report.size(rows) // (2 * PAIRS)), 2)
+        path = repeated(twice, PAIRS)
         command = mine_command(path, k=k, max_gap=gap)
-        check(from_jsonl(run(*command)), path, k, gap)
+        found = from_jsonl(run(*command))
+        check(answer := plain(htkrimp.mine(twice, k, gap)), twice, k, gap)
+        same(found, [(items, PAIRS * support, most) for items, support, most in answer], shape)
         ours, alone, words = race(
             partial(run, *command),
             partial(run, *command, "--threads", 1),
