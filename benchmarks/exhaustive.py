@@ -86,7 +86,7 @@ def all_frequent(report: Report) -> None:
             partial(_as_arrow, htkrimp.mine, rows, min_support=support),
             *(partial(miner, rows, supp=-support) for miner in PYFIM),
             *rusket,
-            seconds=report.seconds(0.5),
+            seconds=report.seconds(0.3),
         )
         theirs = min(eclat, fpgrowth), min(others)
         speedups[name] = min(theirs) / ours
@@ -106,7 +106,7 @@ def maximal(report: Report) -> None:
         ours, *theirs = race(
             job,
             *(partial(miner, rows, supp=-support, target="m") for miner in PYFIM),
-            seconds=report.seconds(0.4),
+            seconds=report.seconds(0.25),
         )
         speedups[name] = min(theirs) / ours
         times = map(duration, (ours, min(theirs)))

@@ -52,7 +52,7 @@ def files(report: Report) -> None:
                 job,
                 partial(job, threads=1),
                 *pyfim_on_file(public(name), checked_support(job(), name, k)),
-                seconds=report.seconds(0.25),
+                seconds=report.seconds(0.15),
             )
             speedups[f"{name} at k = {k:,}"] = speedup = min(theirs) / ours
             report.row(name, k, *map(duration, (ours, alone, min(theirs))), ratio(speedup))
@@ -73,7 +73,7 @@ def lists(report: Report) -> None:
                 *ours, eclat, fpgrowth = race(
                     *jobs,
                     *(partial(miner, rows, supp=-support) for miner in PYFIM),
-                    seconds=report.seconds(0.12),
+                    seconds=report.seconds(0.08),
                 )
                 theirs = min(eclat, fpgrowth)
                 for source, took in zip(("lists", "a generator"), ours, strict=True):

@@ -112,7 +112,7 @@ def large_files(report: Report) -> None:
             partial(run, *command),
             partial(run, *command, "--threads", 1),
             partial(run, "wc", "-w", path, env=os.environ | {"LC_ALL": "C"}),
-            seconds=report.seconds(1.5),
+            seconds=report.seconds(0.8),
         )
         shares[f"{shape} data"] = ours / words
         times.append(ours)

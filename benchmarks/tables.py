@@ -31,7 +31,7 @@ def long_table(report: Report) -> None:
     ours, theirs = race(
         partial(run, *command),
         partial(_group_with_pandas, import_module("pandas"), path),
-        seconds=report.seconds(2),
+        seconds=report.seconds(1),
     )
     report.table("rows", "size", "htkrimp", "its peak RSS", "pandas", "speed-up", labels=0)
     rows, size = path.read_bytes().count(b"\n") - 1, megabytes(path.stat().st_size)
