@@ -117,7 +117,8 @@ def _date(year: str, month: str | int, day: str) -> date | None:
         return None
 
 
-def _reading(text: str, order: str) -> date | None:
+def read_day(text: str, order: str, given: str | None = None) -> date | None:
+    """Beside a month's name, a short year is last unless the order that was `given` says not."""
     text = text.lower().removesuffix(" 00:00:00")  # a date column, before a time of day's
     parts = [
         part for part in re.findall(r"\d+|[^\W\d_]+", text) if not re.fullmatch(_FILLERS, part)
@@ -128,7 +129,8 @@ def _reading(text: str, order: str) -> date | None:
         return None
     numbers = [part for part in parts if part.isdigit()]
     if len(numbers) == 2:
-        day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
+        year_first = given == "ymd" and len(numbers[1]) < 4
+        day, year = numbers[::-1] if len(numbers[0]) == 4 or year_first else numbers
         return _date(year, _month(next(part for part in parts if not part.isdigit())), day)
     if len(parts[0]) == 4:
         order = "ymd"
@@ -149,7 +151,7 @@ def read_days(texts: Iterable[str], order: str | None, source: str) -> tuple[dic
     """The date of each text that has one, and the order, if that was a question."""
     texts = sorted(texts)
     readings = {
-        each: {text: day for text in texts if (day := _reading(text, each))}
+        each: {text: day for text in texts if (day := read_day(text, each, order))}
         for each in ([order] if order else ORDERS)
     }
     best = max(readings, key=lambda each: len(readings[each]))
@@ -196,7 +198,7 @@ def has_zone(cell: str) -> bool | None:
     if len(cell) > LONGEST_DATE or not re.search(r"\d\D+\d", cell):
         return None
     found = re.match(USUAL.expression, cell)
-    if not found or not any(_reading(f"{found[1]} {found[8] or ''}", order) for order in ORDERS):
+    if not found or not any(read_day(f"{found[1]} {found[8] or ''}", order) for order in ORDERS):
         return None
     return bool(found[7] or found[9])
 

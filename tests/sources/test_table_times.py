@@ -107,6 +107,11 @@ def test_a_pattern_of_figures_is_as_strict_as_any(odd):
         mine(timed("01/03/2024 09:30", odd, time_format="%d/%m/%Y %H:%M"))
 
 
+def test_the_year_may_come_first_beside_a_month_s_name():
+    source = timed("24-Mar-01", "24-Mar-10", time_format="ymd")
+    assert mine(source, max_gap="100%").max_gap.days == 9
+
+
 def test_a_pattern_without_a_year():
     def span(*times, year=None):
         return mine(timed(*times, time_format="%b %d", year=year), max_gap="100%").max_gap.days

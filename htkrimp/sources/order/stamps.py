@@ -16,7 +16,7 @@ from ..dates import (
     ORDERS,
     USUAL,
     grammar_of,
-    read_days,
+    read_day,
     read_patterned_days,
 )
 from ..years import Years, midnight
@@ -76,7 +76,7 @@ class Stamps:
         if self._grammar.day_pattern is not None:
             return set(read_patterned_days([text], self._grammar).values())
         text += f" {LEAP_YEAR}" * self.lacks_year
-        days = {order: read_days([text], order, self._name)[0].get(text) for order in self._orders}
+        days = {order: read_day(text, order, self._format) for order in self._orders}
         self._orders = [order for order in days if days[order]] or self._orders
         return set(filter(None, days.values()))
 
