@@ -26,8 +26,11 @@ def declared_delimiter(sample: Sample) -> str | None:
 def _rare_delimiter(text: str, lines: list[str], parted: int) -> str | None:
     """One that is on most lines, and on as many as the usual ones have `parted`."""
     for mark in filter(text.__contains__, [*_RARE, *_IN_LABELS * (not parted)]):
-        pattern = rf"\S*\w\{mark}\w\S*$" if mark in _IN_LABELS else f".*{mark}"
-        count = sum(bool(re.match(pattern, line)) for line in lines)
+        if mark in _IN_LABELS:
+            words = (line for line in lines if " " not in line.strip())
+            count = sum(bool(re.search(rf"\w\{mark}\w", word)) for word in words)
+        else:
+            count = sum(mark in line for line in lines)
         if len(lines) >= FEW_ROWS and 2 * count > len(lines) and count >= parted:
             return mark
     return None

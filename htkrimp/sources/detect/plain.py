@@ -40,12 +40,16 @@ def plain_delimiter(head: bytes, trusted: bool) -> str | None:
     widths = sorted(line.count(mark) for line in lines if mark in line) if mark in head else []
     if widths and 2 * widths.count(widths[len(widths) // 2]) > len(widths):
         return None
-    rows = list(filter(None, (line.replace(mark, b" ").split(None, 1) for line in lines)))
-    if len(rows) < 2:
+    lines = list(filter(bytes.strip, (line.replace(mark, b" ") for line in lines)))
+    if len(lines) < 2:
         return None
-    firsts = [(len(row[0]), row[0]) for row in rows]
-    cells = b" ".join(rows[1]).split()  # the first row may be a header
-    rising = firsts == sorted(set(firsts)) or max(len(cells[0]), len(cells[-1])) >= EPOCH_DIGITS
-    counting = cells[0] == b"%d" % (len(cells) - 1)
-    paired = all(len(b" ".join(row).split()) == 2 for row in rows)
-    return None if rising or counting or paired or len(set(cells)) < len(cells) else delimiter
+    firsts = [line.split(None, 1)[0].rjust(EPOCH_DIGITS) for line in lines]
+    cells = lines[1].split()  # the first row may be a header
+    doubts = (
+        firsts == sorted(set(firsts)),  # ids
+        max(len(cells[0]), len(cells[-1])) >= EPOCH_DIGITS,  # times
+        cells[0] == b"%d" % (len(cells) - 1),  # the number of items
+        all(len(line.split()) == 2 for line in lines),  # an id beside an item
+        len(set(cells)) < len(cells),  # flags or counts
+    )
+    return None if any(doubts) else delimiter
