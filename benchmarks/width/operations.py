@@ -43,11 +43,11 @@ def _write_account(path: Path, items: list[str], out: Path) -> None:
 
 
 def _overdue(rows: int) -> Job:
-    """In a file's last rows nothing occurs but item 0, so every other regular item is overdue."""
+    """In a file's last rows nothing occurs but item 0, so every other common item is overdue."""
     path, gap = generated("sparse", rows), rows // 20
     silence = cached(f"silence-{gap}.dat", lambda out: out.write_text("0\n" * (gap + 1)))
     miner = _fed(path, gap, history=True)
-    expected = [row[:2] for row in miner.top(100, max_length=1, exclude=["0"])]
+    expected = [row[:2] for row in htkrimp.mine(path, 100, max_length=1, exclude=["0"])]
     miner.update(silence)
     call = partial(miner.overdue, 100)
     options = flags(k=100, max_gap=gap, output_format="jsonl")
