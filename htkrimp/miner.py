@@ -125,7 +125,13 @@ class Miner:
     def _ask(self, question: Question[Answer], **given: Any) -> Answer:
         query = question.parse(**given)
         with self._guard as stream:
-            return question.ask(LocalView(stream, query.end, remember=True), query)
+            settled = None
+            if query.overdue and query.end is not None and stream.holding:
+                settled = stream.holding.wait(stream, query.end)
+            view = LocalView(stream, query.end if settled is None else settled, remember=True)
+            if settled is not None and not stream.empty:  # what is held is not to look silent
+                query = query._replace(end=max(settled, view.clock.time(view.span.end)))
+            return question.ask(view, query)
 
     @takes(TOP.keywords)
     def top(

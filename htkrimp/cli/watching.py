@@ -1,5 +1,6 @@
 """`htkrimp watch`, once its arguments are checked: it reads, reports, saves and stops."""
 
+import glob
 import os
 import signal
 import sys
@@ -24,7 +25,8 @@ from ..watch import running, storing
 from ..watch.rules import Rules
 from ..watch.watch import Event, Watch
 from .events import census_text, event_line
-from .messages import tell
+from .ledger.rotation import follows
+from .messages import UsageError, tell
 from .outputs import deliver
 from .state import YEARS, check_settings
 
@@ -33,23 +35,33 @@ SAVING_SHARE = 0.1  # of the time, at most
 DRAINING = 0.5  # seconds for which lines that have come are still taken after a signal
 
 
-def _rotated(path: str, inode: int | None) -> str | None:
-    """Where in its folder the file is now that was at `path`, if it has been moved."""
-    if inode is None or os.stat(path).st_ino == inode:
-        return None
-    name = os.path.splitext(os.path.basename(path))[0]
-    with os.scandir(os.path.dirname(path) or ".") as entries:
-        moved = (it.path for it in entries if it.inode() == inode and it.name.startswith(name))
-        return next((it for it in moved if not it.endswith(ENDINGS)), None)
+def _rotated(path: str, inode: int, saved_at: float) -> list[str]:
+    """The files in its folder that may have rows from after the state was saved, oldest first:
+    the one that was being read, and those that the log has since become."""
+    folder, name = os.path.split(os.path.abspath(path))
+    with os.scandir(folder) as entries:
+        stem = os.path.splitext(name)[0]
+        kin = {it: it.stat() for it in entries if it.name.startswith(stem) and it.is_file()}
+    times = {it.path: status.st_mtime for it, status in kin.items() if it.name != name}
+    known = [it.path for it in kin if kin[it].st_ino == inode and it.path in times]
+    since = min([saved_at, *(times[it] for it in known)])
+    log = os.path.join(folder, name)
+    later = [it for it in times if it.startswith(log) and follows(log, it) and times[it] >= since]
+    return sorted({*known, *later}, key=lambda it: (times[it], it not in known))
 
 
-def _as_live(path: str, follow: bool, inodes: dict[str, int]) -> Any:
+def _as_live(path: str, follow: bool, inodes: dict[str, int], state: str) -> Any:
     if path == STANDARD_INPUT and sys.stdin and Pipe.fits(sys.stdin):
         # Python could not exit while a thread waited inside the buffer of its own sys.stdin.
         return Pipe("standard input", open(sys.stdin.fileno(), "rb", 0, closefd=False))
     if follow and os.path.isfile(path) and not path.endswith(ENDINGS):
-        return Followed(path, _rotated(path, inodes.get(os.path.abspath(path))))
+        inode = inodes.get(os.path.abspath(path))
+        return Followed(path, _rotated(path, inode, os.path.getmtime(state)) if inode else ())
     return path
+
+
+def _stands_for_many(path: str) -> bool:
+    return os.path.isdir(path) or (glob.has_magic(path) and not os.path.exists(path))
 
 
 class Run:
@@ -142,7 +154,9 @@ class Run:
         with closing(running.taken(watch, steps, source.finished)) as progress:
             for fed in progress:
                 self._unsaved_rows |= fed
-                self._report(watch.take_events(), out)
+                self._report(events := watch.take_events(), out)
+                if any(event.event == "silent" and not event.items for event in events):
+                    greeted = self._given.quiet  # the summary shows if rows are being skipped
                 if self._signal and (not fed or monotonic() > self._signal[1] + DRAINING):
                     return
                 self._save_if_due()
@@ -155,9 +169,12 @@ class Run:
 
     def _open(self, reading: dict[str, Any]) -> Source:
         given, notes = self._given, self._watch.notes
-        files = [_as_live(path, given.follow, notes.get("inodes", {})) for path in given.files]
+        inodes = notes.get("inodes", {})
+        files = [_as_live(path, given.follow, inodes, given.state) for path in given.files]
         self._followed = [file for file in files if isinstance(file, Followed)]
         self._source = source = read(files, **reading)
+        if given.follow and (idle := next(filter(_stands_for_many, given.files), None)):
+            raise UsageError(f"--follow needs the files one by one, not {idle}")
         source.relentless, source.loose_numbers = True, bool(given.state)
         source.years = list(notes.get(YEARS, ()))
         return source

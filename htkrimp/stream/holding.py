@@ -12,6 +12,7 @@ from ..core.scanner import GROUP, JOINT
 from ..model.clock import Clock, Time
 from ..model.errors import OptionError, option
 from ..model.parameters import Amount
+from ..model.present import on_clock
 from ..model.reordering import clock_to_hold, held_ticks, too_late
 from ..model.zones import offset_of
 from ..sources.base import Source, Text
@@ -103,6 +104,15 @@ class Holding:
                 if done or (store is stream.store and store.state.appends != appends):
                     hold.pop()
                     self._rows.pop(number, None)
+
+    def wait(self, stream: "Stream", now: Time) -> Time | None:
+        """Adds the rows that are ready by `now`. If some are left, says up to when it has all."""
+        if not (self.hold and self.count):
+            return None
+        ticks = self.clock.ticks(on_clock(now, self.clock, stream.settings.timezone), "now")
+        self.hold.wait(ticks)
+        self.release(stream)
+        return self.clock.time(ticks - self.hold.rules.delay) if self.count else None
 
     def saved(self) -> tuple[Any, ...] | None:
         if not self.hold:

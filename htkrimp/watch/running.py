@@ -68,10 +68,16 @@ class _Present:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._since = monotonic()
+        self._taken_before = watch.rows_taken
 
-    def take(self, step: Step) -> None:
+    def take(self, step: Step) -> bool:
+        """Whether the stream has shown life. Rows that are skipped as late show none, or a clock
+        that was led astray would blind the watch in silence; but a restart has to get past some."""
+        before = self._watch.rows_taken
         step()
-        self._since = monotonic()
+        if alive := before == self._taken_before or before < self._watch.rows_taken:
+            self._since = monotonic()
+        return alive
 
     def pass_until(self, moment: float) -> None:
         """`moment` is when a wait began in which nothing came. Its end could be after a suspension,
@@ -87,7 +93,8 @@ class _Present:
             if doubted <= watch.clock.ticks(
                 now.timestamp() if watch.clock.kind == "number" else now
             ):
-                self.take(watch.flush)  # a leap in a history that is being replayed
+                watch.flush()  # a leap in a history that is being replayed
+                self._since = monotonic()
                 return
         if (newest := watch.newest) is not None:
             watch.wait(min(newest + round(elapsed * SECOND), MAX_COUNT))
@@ -130,7 +137,8 @@ def _live(watch: Watch, steps: Steps, ahead: int) -> Generator[bool, None, None]
                 raise arrival
             if arrival is None:
                 return
-            present.take(arrival)
+            if not present.take(arrival):
+                present.pass_until(began)
             yield True
             room.put(True)
     finally:

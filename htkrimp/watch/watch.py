@@ -2,16 +2,17 @@
 
 import threading
 from collections.abc import Hashable, Iterable
-from datetime import datetime, timedelta, timezone, tzinfo
-from itertools import groupby
+from datetime import date, datetime, timedelta, timezone, tzinfo
+from itertools import groupby, product
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from ..core.binding import Budget
-from ..core.ordering import NEVER, REFUSED, Hold, TooLate
+from ..core.ordering import NEVER, REFUSED, RETIMED, Hold, TooLate
 from ..core.watcher import Census, RawEvent, Watcher
 from ..model.clock import Clock, Gap, Time, plain_time
-from ..model.order import label_key
+from ..model.order import label_key, twin_of
+from ..model.present import Present, on_clock, parse_end
 from ..model.reordering import clock_to_hold, too_late
 from ..model.transactions import copy_transaction, is_missing
 from ..model.zones import offset_at, offset_of
@@ -70,6 +71,14 @@ class Watch:
         clock = self.core.hold.state.clock if self.core else NEVER
         return None if clock == NEVER else int(clock)
 
+    @property
+    def rows_taken(self) -> int:
+        """Those that were not late."""
+        if not self.core:
+            return 0
+        state = self.core.hold.state
+        return int(state.rows - state.late_rows * (self.core.hold.rules.late != RETIMED))
+
     # ---- Events ----
 
     def _time(self, clock: Clock, ticks: int, offset: int) -> Time:
@@ -77,7 +86,7 @@ class Watch:
         if not isinstance(time, datetime):
             return float(time) if isinstance(self.like, float) else time
         if clock.kind == "naive":
-            return time
+            return time.date() if type(self.like) is date else time
         zone = self._zone or getattr(self.like, "tzinfo", None)
         return time.astimezone(zone or timezone(timedelta(seconds=offset)))
 
@@ -129,8 +138,8 @@ class Watch:
 
     # ---- Feeding. Events wait for `take_events`. ----
 
-    def _code(self, group: Hashable) -> bytes:
-        return b"" if is_missing(group) else self.codes.of(group)
+    def _code(self, label: Hashable) -> bytes:
+        return b"" if is_missing(label) else self.codes.of(label)
 
     def add(self, items: Iterable[Hashable], time: Any, group: Hashable = None) -> None:
         row, moment = copy_transaction(items), plain_time(time)
@@ -147,7 +156,7 @@ class Watch:
                 hold.put(ticks, offset_at(zone, ticks) if zone else offset_of(moment), text)
             except TooLate:
                 raise ValueError(self._too_late(ticks)) from None
-            self.like = time if type(time) is float else moment
+            self.like = time if type(time) in (float, date) else moment
             core.follow()
 
     def _too_late(self, ticks: int) -> str:
@@ -171,8 +180,10 @@ class Watch:
                 raise batch.error(self._too_late(rows.column("times")[place]), place) from None
 
     def check(self, now: Any) -> None:
-        moment = plain_time(now, "now")
+        moment = parse_end(now, "now")
         if self.clock:
+            if isinstance(moment, Present):
+                moment = on_clock(moment, self.clock, self.rules.timezone)
             self.wait(self.clock.ticks(moment, "now"))
 
     def wait(self, ticks: int) -> None:
@@ -189,12 +200,17 @@ class Watch:
                 self.core.follow()
 
     def forget(self, items: Iterable[Hashable] | None, group: Hashable) -> int:
-        labels = [b""] if items is None else map(self.codes.of, copy_transaction(items))
+        """A label that it lacks finds its twin."""
+        labels = [None] if items is None else copy_transaction(items)
         with self.lock:
             if not (core := self.core):
                 return 0
-            start = self._code(group) + END
-            return sum(core.forget(start + label, items is None) for label in labels)
+            count = 0
+            for label in labels:
+                pairs = product((group, twin_of(group)), (label, twin_of(label)))
+                codes = (END.join(map(self._code, pair)) for pair in pairs)
+                count += next(filter(None, (core.forget(it, items is None) for it in codes)), 0)
+            return count
 
 
 def _by_time_and_label(event: Event) -> tuple[Any, ...]:

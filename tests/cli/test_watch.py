@@ -1,5 +1,6 @@
 """`htkrimp watch`. The live tests wait for what they expect, and assert nothing about how soon."""
 
+import gzip
 import json
 import os
 import queue
@@ -7,7 +8,7 @@ import re
 import shlex
 import signal
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -241,3 +242,53 @@ def test_the_manuals_live_example(tmp_path):
     with watching("-", *words[1:], cwd=tmp_path) as process:  # the same through a pipe
         process.write(lines(range(43, 45), ["db0"]) + lines(range(45, 47)))
         assert process.line().startswith("2024-01-01 00:15:00  back    db0: backup")
+
+
+@pytest.mark.parametrize("copied", [False, True])
+def test_a_restart_reads_all_that_was_rotated_meanwhile(copied, tmp_path):
+    log, packed = tmp_path / "jobs.csv", tmp_path / "jobs.csv.2.gz"
+    words = log, *FLAGS.split(), "--follow", "--output-format", "jsonl", "--state", tmp_path / "s"
+    (tmp_path / "jobs-2.csv").write_text(HEADER)
+    log.write_text(HEADER + table(OUTAGE[:50]))
+    with watching(*words) as process:
+        process.caught_up()
+        process.stop(signal.SIGTERM)
+    append(tmp_path / "jobs-2.csv", table([(1300, "db1")]))  # another log, and no copy
+    packed.write_bytes(gzip.compress((HEADER + table(OUTAGE[:70])).encode()))
+    os.utime(packed, (later := os.path.getmtime(tmp_path / "s"), later))
+    (tmp_path / "jobs.csv.1").write_text(HEADER + table(OUTAGE[70:85]))
+    if not copied:
+        log.unlink()
+    log.write_text(HEADER + table(OUTAGE[85:]))
+    with watching(*words) as process:
+        assert [process.event(), process.event()] == EVENTS
+        assert process.stop(signal.SIGTERM)[:2] == (0, [])
+
+
+@pytest.mark.parametrize("name", ["", "*.csv"])
+def test_follow_refuses_what_it_would_only_replay(name, tmp_path):
+    (tmp_path / "jobs.csv").write_text(HEADER + table(OUTAGE))
+    status, _, err = run("watch", tmp_path / name, FLAGS, "--follow")
+    assert status == 2 and "one by one" in err
+
+
+def test_a_banner_and_a_long_line_do_not_blind_it():
+    pattern = r"(?P<time>\S+ +\S+ \S+) (?P<host>\S+) (?P<item>\w+)"
+    with watching("-", "--pattern", pattern, "--by", "host", "--year", "2023") as process:
+        process.write("-- Logs begin at some time --\n")
+        assert "1 bad row" in process.caught_up()
+        process.write("x" * 500_000 + "\n")
+        for time, host in OUTAGE:
+            process.write(f"Mar  1 00:{time // 60:02}:{time % 60:02} {host} ping {'x' * 10_000}\n")
+        assert process.line().startswith("2023-03-01 00:22:01  silent  db1: ping")
+
+
+def test_a_stream_of_nothing_but_late_rows_is_silent():
+    with watching("-", "--time", "at", "--item", "job", "--output-format", "jsonl") as process:
+        process.write("at,job\n" + "".join(f"{9 + n / 10},a\n" for n in range(50)))
+        for _ in range(100 * PATIENCE):
+            process.write("1,a\n")
+            with suppress(queue.Empty):
+                assert json.loads(process.out.get(timeout=0.01))["items"] == []
+                return
+        pytest.fail("no event came")

@@ -151,6 +151,15 @@ def test_now_is_a_time_a_date_on_epoch_seconds_or_the_clock():
         assert 3600 <= (silence if make is int else silence / SECOND) < 3700
 
 
+@pytest.mark.parametrize("at", [int, lambda second: NOON + second * SECOND])
+def test_rows_that_reorder_holds_are_no_silence(at):
+    miner = Miner(reorder="10s")
+    miner.update([(at(t), ["ping"] + ["job"] * (t < 50)) for t in range(100)], timed=True)
+    assert miner.overdue(now=at(100)).column("items") == [("job",)]
+    assert miner.overdue(now=at(95)).column("items") == [("job",)]
+    assert miner.overdue(now=at(200)).column("last_seen") == [at(99), at(49)]
+
+
 def test_the_table_puts_like_periods_together():
     jobs = {"slow": (60, 6000), "fast": (10, 500), "also slow": (60, 1200)}
     log = sorted((at, [job]) for job, (step, end) in jobs.items() for at in range(0, end, step))

@@ -3,7 +3,7 @@ import csv
 import pickle
 import random
 import threading
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 from fractions import Fraction
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -363,3 +363,24 @@ def test_a_small_fleet():
     content = "at,host,job\n" + "".join(f"{time},{host},{job}\n" for time, host, job in made.rows)
     events = Monitor().run(text(content, time="at", by="host", item="job", sorted=True))
     assert score(made, [it._asdict() for it in events if it.items]) == (STOPS + 1, 0, 0)
+
+
+def test_dates_give_dates():
+    monitor, first = Monitor(), date(2024, 1, 1)
+    fed(monitor, [(first + timedelta(day), ["ping"] + ["b"] * (day < 9)) for day in range(20)])
+    (event,) = pickle.loads(pickle.dumps(monitor)).silent
+    assert (event.time, event.last_seen) == (date(2024, 1, 12), date(2024, 1, 9))
+
+
+@pytest.mark.parametrize("make", [int, datetime.fromtimestamp])
+def test_check_takes_the_clock(make):
+    monitor = Monitor()
+    fed(monitor, [(make(10**9 + 60 * beat), ["ping"]) for beat in range(20)])
+    assert [(event.event, event.items) for event in monitor.check("now")] == [("silent", ())]
+
+
+def test_forget_finds_a_label_s_twin_if_it_lacks_the_label():
+    monitor = Monitor()
+    monitor.add(["58", "59", 59, "x"], 1, group="7")
+    assert [monitor.forget([item], 7) for item in (58, 58, 59, 59, 59)] == [1, 0, 1, 1, 0]
+    assert monitor.forget(group=7) == 1

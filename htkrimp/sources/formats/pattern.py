@@ -16,6 +16,12 @@ from ..options import Options, listing
 from ..tables.long import TextTable, mentioned_in
 
 _BAD_ROW = "?"  # it has no joint, so the scanner skips and counts it
+SEARCHED = 10_000  # characters of a line, as a search that fails can take the square of its length
+
+
+def _in_long_line(pattern: re.Pattern[str], line: str) -> re.Match[str] | None:
+    found = pattern.search(line, 0, SEARCHED)
+    return pattern.match(line, found.start() if found else 0)
 
 
 def _rewritten(
@@ -29,7 +35,8 @@ def _rewritten(
         text = block.decode(errors="surrogateescape").replace(JOINT, " ")
         lines, rows = re.split("\r\n?|\n", text) if "\r" in text else text.split("\n"), []
         for line in lines[:-1]:
-            if found := pattern.search(line):
+            found = pattern.search(line) if len(line) <= SEARCHED else _in_long_line(pattern, line)
+            if found:
                 rows.append(JOINT.join([found[group] or "" for group in groups]) + JOINT)
             elif not line.strip() or skips:
                 rows.append(_BAD_ROW if line.strip() else "")

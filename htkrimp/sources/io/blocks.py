@@ -1,6 +1,6 @@
 """Cuts text into blocks of whole rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ...core.scanner import Fault, Reader, Report
 from ...model.errors import InputError
@@ -87,18 +87,20 @@ class Blocks:
             wanted = min(2 * wanted, LONGEST_LINE + 2)
             reader.make_room(wanted)
 
-    def read_by(self, reader: Reader, source: Source, only_look: bool = False) -> Iterator[None]:
-        """Yields when the reader has read a block. With `only_look` it ends at the first that has
-        rows, which the reader then holds, and which will come again."""
+    def read_by(
+        self, reader: Reader, source: Source, until: Callable[[], bool] | None = None
+    ) -> Iterator[None]:
+        """Yields when the reader has read a block. It ends early at one with rows for which `until`
+        is true, which the reader then holds, and which will come again."""
         while not self.ended:
             if (size := self.fill(reader)) is None:
                 if not self._relentless:
                     raise self._text.error(self.too_long, self.lines)
                 self._rest = b""  # what is left of the line is a bad row
                 continue
-            block = bytes(reader.buffer[:size]) if only_look or self._relentless else b""
+            block = bytes(reader.buffer[:size]) if until or self._relentless else b""
             report = reader.read(size)
-            if only_look and (report.rows or report.fault == Fault.FRACTION):
+            if until and (report.rows or report.fault == Fault.FRACTION) and until():
                 self.put_back(block)
                 return
             source.note(report)

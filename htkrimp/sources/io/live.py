@@ -3,9 +3,13 @@
 import io
 import os
 import select
+from collections.abc import Iterable
 from contextlib import suppress
 from time import monotonic, sleep
-from typing import Any, BinaryIO
+from typing import Any
+
+from ...model.errors import InputError
+from .compression import compression_of, decompress
 
 CHUNK = 1 << 16
 OPENING_TIME = 0.2  # seconds to wait for more lines to tell the format by
@@ -112,21 +116,34 @@ class Pipe(Live):
 
 
 class Followed(Live):
-    """The file at a path, whichever that is, and never ending. It starts with `before`, if given:
-    the file that was there when it was last followed."""
+    """The file at a path, whichever that is, and never ending. It starts with those `before`:
+    what has been rotated away since it was last followed."""
 
-    def __init__(self, path: str, before: str | None = None) -> None:
+    def __init__(self, path: str, before: Iterable[str] = ()) -> None:
         super().__init__(path)
-        self._file = self._open(before or path)
+        # All at once, as the next rotation changes their names.
+        self._earlier = [open(each, "rb", buffering=0) for each in before]  # noqa: SIM115
+        self._open_next()
 
-    def _open(self, path: str) -> BinaryIO:
-        file = open(path, "rb", buffering=0)  # noqa: SIM115
-        self.inode = os.fstat(file.fileno()).st_ino
+    def _open_next(self) -> None:
+        file = self._earlier.pop(0) if self._earlier else open(self.name, "rb", buffering=0)  # noqa: SIM115
+        self._file, self.inode = file, os.fstat(file.fileno()).st_ino
         self._last = b""  # what was read just before the present place
-        return file
+        kind = compression_of(os.pread(file.fileno(), 16, 0))
+        self._unpacked = decompress(kind, file.read, str(file.name)) if kind else None
+
+    def _read(self) -> bytes:
+        if self._unpacked:
+            with suppress(InputError):  # a damaged copy is no reason to stop watching
+                return next(self._unpacked, b"")
+            return b""
+        data = self._file.read(CHUNK)
+        self._last = (self._last + data[-256:])[-256:]
+        return data
 
     def close(self) -> None:
-        self._file.close()
+        for file in self._file, *self._earlier:
+            file.close()
 
     def _was_rewritten(self) -> bool:
         place = self._file.tell() - len(self._last)
@@ -143,13 +160,14 @@ class Followed(Live):
     def _next(self, timeout: float | None) -> bytes | None:
         began = monotonic()
         while True:
-            replaced = self._was_replaced()  # asked first, so that the old one's end is not missed
-            if not (rewritten := self._was_rewritten()) and (data := self._file.read(CHUNK)):
-                self._last = (self._last + data[-256:])[-256:]
+            # Asked first, so that the old one's end is not missed.
+            replaced = bool(self._earlier) or self._was_replaced()
+            if not (rewritten := self._was_rewritten()) and (data := self._read()):
                 return data
             if replaced or rewritten:
                 if replaced:
-                    old, self._file = self._file, self._open(self.name)
+                    old = self._file
+                    self._open_next()
                     old.close()
                 else:
                     self._file.seek(0)

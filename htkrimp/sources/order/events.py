@@ -9,6 +9,7 @@ from ...model.clock import Clock
 from ...model.errors import InputError
 from ...model.settings import Settings
 from ..base import UNGROUPED, Text
+from ..choosing import are_numbers
 from ..dates import check_plain
 from ..formats.pami import clock_for
 from ..io.blocks import Blocks
@@ -37,6 +38,11 @@ def _scanned_clock(times: list[str], options: Options, settings: Settings) -> Cl
         return Clock("number")
     clocks = [clock_for(time, settings) for time in times[:9]]
     return None if options.time_format else max(clocks, key=clocks.count)
+
+
+def _any_is_time(cells: list[str], options: Options, text: Text) -> bool:
+    stamps = Stamps(options.time_format, cells, Years(options.year, []), text.name)
+    return any(are_numbers([cell]) or stamps.read(cell) for cell in cells)
 
 
 def _for_scanner(table: TextTable, clock: Clock) -> Text:
@@ -85,10 +91,20 @@ def event_batches(
 ) -> Iterator[BlockRows]:
     text, source = table.text, listing.source
     blocks = listing.blocks(text)
+    times: list[str] = []
+
+    def shows_times() -> bool:
+        """A banner may be all that has come so far."""
+        rows = _staged(stager)
+        times[:] = (_time_of(row, table) for row in rows[:SAMPLE])
+        if source.relentless and not source.finished and not _any_is_time(times, options, text):
+            source.count(len(rows), "bad row")
+            times.clear()
+        return bool(times)
+
     with Stager(listing.budget, text.dialect, merge=False) as stager:
-        for _ in blocks.read_by(stager, source, only_look=True):
+        for _ in blocks.read_by(stager, source, until=shows_times):
             yield BlockRows.empty(blocks)
-        times = [_time_of(row, table) for row in _staged(stager)[:SAMPLE]]
     if not times:
         return
     numbers = [float(time) for time in times if re.fullmatch(r"\d+(\.\d+)?", time)]

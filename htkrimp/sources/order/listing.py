@@ -68,7 +68,7 @@ class Listing:
         blocks, clock = blocks or self.blocks(text), text.clock
         if clock.kind == "number" and not self._numbers:
             with Lister(self.budget, text.dialect) as lister:
-                for _ in blocks.read_by(lister, self.source, only_look=True):
+                for _ in blocks.read_by(lister, self.source, until=lambda: True):
                     yield BlockRows.empty(blocks)
                 first = max(lister.rows.column("times")[:1], default=0)
             self._numbers = self._numbers or clock_to_hold(first)
