@@ -6,13 +6,14 @@
  * level the commonest go first, and it ends where they can no longer reach the k-th answer. */
 #include "base/criterion.h"
 #include "base/sort.h"
-#include "rhythm/gauge.h"
+#include "rhythm/meetings.h"
 
 #define FIRST_BATCH 256
 #define MOST_ITEMSETS_AT_ONCE 16384
 #define BYTES_PER_CANDIDATE 256
 #define MORE_WORK_PER_ROW 10000
 #define WORK_PER_JOIN 100
+#define OCCURRENCES_PER_PAIR 16 /* that can be listed in the time of one intersection */
 
 typedef struct {
     int64_t support;
@@ -43,7 +44,9 @@ struct htk_rhythms {
     uint32_t length; /* of the candidates */
     level parents, children;
     htk_keyed_vector queue; /* the items, and later the parents: by support, then by place */
-    size_t next, sibling; /* in the queue, and among the parents (from 1, or 0 before the first) */
+    size_t next, sibling;  /* in the queue, and among the parents (from 1, or 0 before the first) */
+    htk_meetings meetings; /* among the parents, while those are items */
+    int64_t pairs_to_try;  /* before it pays to list these */
 
     size_t batch_size;
     HTK_VECTOR(htk_recurrence) batch;
@@ -135,6 +138,7 @@ void htk_rhythms_free(htk_rhythms *self) {
     if (!self) return;
     htk_budget *budget = self->budget;
     htk_gauge_release(&self->gauge);
+    htk_meetings_release(budget, &self->meetings);
     release_level(self, &self->parents);
     release_level(self, &self->children);
     HTK_DISCARD(budget, self->queue);
@@ -231,17 +235,24 @@ static int is_hopeless(const htk_rhythms *self) {
 static htk_status batch_itemsets(htk_rhythms *self) {
     const htk_keyed *stems = self->parents.stems.at;
     size_t count = self->parents.stems.size, room = HTK_MIN(self->batch_size, count * count / 2);
+    if (self->length == 2 && (self->pairs_to_try -= (int64_t)self->batch.size) < 0) {
+        self->pairs_to_try = INT64_MAX;
+        HTK_TRY(htk_meetings_list(&self->meetings, &self->gauge, stems, count));
+    }
+    const uint32_t *met = self->meetings.counts.size ? self->meetings.counts.at : NULL;
     HTK_TRY(empty_batch(self, room));
     for (; self->next < count && !is_hopeless(self); self->next++, self->sibling = 0) {
         size_t place = (size_t)self->queue.at[self->next].minor;
         int64_t support = parent_at(self, place)->support;
         if (support <= self->least_support) break;
+        if (met) htk_meetings_count(&self->meetings, place);
         if (!self->sibling) {
-            size_t first = place;
+            size_t first = self->length == 2 ? 0 : place;
             while (first && stems[first - 1].major == stems[place].major) first--;
             self->sibling = first + 1;
         }
         for (size_t other; (other = self->sibling - 1) < count; self->sibling++) {
+            if (met && met[other] < self->least_support) continue;
             if (stems[other].major != stems[place].major) break;
             if (self->batch.size == room) return HTK_OK;
             if (parent_at(self, other)->support + (other < place) > support)
@@ -351,6 +362,7 @@ static htk_status finish(htk_rhythms *self) {
 }
 
 static htk_status next_level(htk_rhythms *self) {
+    htk_meetings_release(self->budget, &self->meetings);
     release_level(self, &self->parents);
     self->parents = self->children;
     memset(&self->children, 0, sizeof self->children);
@@ -368,9 +380,11 @@ static htk_status next_level(htk_rhythms *self) {
     HTK_TRY(sort(self, stems));
     self->queue.size = self->next = self->sibling = 0;
     self->batch_size = FIRST_BATCH;
-    for (size_t place = 0; place < kept; place++)
-        HTK_TRY(push(self, &self->queue,
-                     (htk_keyed){descending(parent_at(self, place)->support), place, NULL}));
+    for (size_t place = 0; place < kept; place++) {
+        int64_t support = parent_at(self, place)->support;
+        self->pairs_to_try += self->length == 2 ? support / OCCURRENCES_PER_PAIR : 0;
+        HTK_TRY(push(self, &self->queue, (htk_keyed){descending(support), place, NULL}));
+    }
     return sort(self, &self->queue);
 }
 

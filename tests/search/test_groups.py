@@ -13,7 +13,15 @@ from command_line import records, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rhythm_strategies import overdue_keywords, periods_keywords, rhythmic_rows
-from strategies import constraints, engines, ranks, spell_limits, tolerances, top_constraints
+from strategies import (
+    LABELS,
+    constraints,
+    engines,
+    ranks,
+    spell_limits,
+    tolerances,
+    top_constraints,
+)
 
 import htkrimp
 from htkrimp import Miner, read
@@ -39,7 +47,7 @@ def as_file(events):
 class Case:
     """A source with its settings, and what the oracle is to see of the whole and of each group."""
 
-    def __init__(self, seed, timing, window, engine):
+    def __init__(self, seed, timing, window, engine, early, late, named):
         dice, events = random.Random(seed), []
         for who in [*dice.sample(GROUPS, dice.randint(1, 5)), None]:
             rows = rhythmic_rows(dice.random(), dice.choice([2, 14, 40]))
@@ -66,6 +74,20 @@ class Case:
         dates = [event[0] for event in events]
         self.time_of = dict(zip(dates, oracle.stepped(dates, step) if step else dates, strict=True))
         self.start, self.end = 0 if step else dates[0] - (not timed), self.time_of[dates[-1]]
+        self.ending = {}
+        if timed and not step:
+            if early is not None and not window:
+                self.settings["start"] = dates[0] - early
+                self.start = (dates[0] - early) // (every or 1) * (every or 1)
+            if late is not None:
+                end = dates[-1] + late
+                self.ending = {
+                    htkrimp.overdue: {"now": end},
+                    htkrimp.periods: {},
+                    None: {"end": end},
+                }
+                self.end = end // (every or 1) * (every or 1)
+        self.names = {str(label): f"the {label}" for label in LABELS} if named else None
 
     def expected(self, answer):
         """`answer` takes a group's rows, times and dates."""
@@ -77,7 +99,10 @@ class Case:
         return found
 
     def ask(self, question, **keywords):
-        result = question(self.source, **keywords, **self.settings)
+        ending = self.ending.get(question, self.ending.get(None, {}))
+        result = question(self.source, **keywords, **self.settings, **ending, names=self.names)
+        if self.names:
+            assert result.column("names") == [tuple(map(self.names.get, row[0])) for row in result]
         assert result.transactions == len(self.events)
         return result
 
@@ -96,6 +121,9 @@ cases = st.builds(
     st.sampled_from(["none", "times", "idle", "every"]),
     st.sampled_from([None, None, 30]),
     engines,
+    st.sampled_from([None, 0, 5]),
+    st.sampled_from([None, 0, 3, 25]),
+    st.booleans(),
 )
 
 

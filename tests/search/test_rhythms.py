@@ -21,6 +21,12 @@ more = settings(max_examples=max(settings().max_examples, 200))
 NOON = datetime(2024, 3, 1, 12)
 SECOND = timedelta(seconds=1)
 STEPS = [(1,), (10, 10, 10, 9, 12), (0, 1, 1, 2, 9), (1000, 1001, 999, 123_456)]
+names = st.sampled_from([None, {label: f"the {label}" for label in LABELS}])
+
+
+def check_names(result, names):
+    if names:
+        assert result.column("names") == [tuple(map(names.get, row.items)) for row in result]
 
 
 @st.composite
@@ -30,7 +36,8 @@ def cases(draw):
     timing = draw(st.sampled_from(["none", "times", "idle", "every"]))
     window = draw(st.sampled_from([None, None, 20, 100]))
     dates, clock, every = list(range(1, len(rows) + 1)), {}, 3 if timing == "every" else None
-    miner = Miner(window=window, every=every, algorithm=draw(engines))
+    start = None if timing in ("none", "idle") else draw(st.sampled_from([None, -7, -500]))
+    miner = Miner(window=window, every=every, start=start, algorithm=draw(engines))
     if timing == "none":
         miner.update(rows)
     else:
@@ -53,23 +60,27 @@ def cases(draw):
 
 
 @more
-@given(cases(), periods_keywords)
-def test_periods(case, keywords):
+@given(cases(), periods_keywords, names)
+def test_periods(case, keywords, names):
     miner, _, clock, rows, times, dates = case
-    result = miner.periods(**keywords, **clock)
+    result = miner.periods(**keywords, **clock, names=names)
+    check_names(result, names)
     everything = oracle.periods(rows, times=times, dates=dates, **keywords | {"k": None})
     assert result == everything[: keywords["k"]]
     assert result.more == (len(result) < len(everything))
 
 
 @more
-@given(cases(), overdue_keywords, st.sampled_from([0, 2, 30]))
-def test_overdue(case, keywords, wait):
+@given(cases(), overdue_keywords, st.sampled_from([0, 2, 30]), names)
+def test_overdue(case, keywords, wait, names):
     miner, timing, clock, rows, times, dates = case
     now = times[-1] if rows else 0
     if timing == "times":
         clock["now"] = now = now + wait
-    result = miner.overdue(**keywords, **clock)
+    elif timing == "every":
+        clock["now"], now = now + wait, now + wait // 3 * 3
+    result = miner.overdue(**keywords, **clock, names=names)
+    check_names(result, names)
     everything = oracle.overdue(rows, times=times, now=now, dates=dates, **keywords | {"k": None})
     found = [(*row, period) for row, period in zip(result, result.column("period"), strict=True)]
     assert found == everything[: keywords["k"]]
@@ -128,6 +139,21 @@ def test_hosts_that_beat_together_are_not_combined():
     rows = [range(100 * (tid % 2), 100 * (tid % 2) + 100) for tid in range(100)]
     result = overdue(rows, max_length=None)
     assert result == [] and result.stats.candidates_counted <= 200 + 200 * 199 / 2
+
+
+@pytest.mark.parametrize("window", [None, 700])
+def test_pairs_that_seldom_meet_are_passed_over(window):
+    dice = random.Random(5)
+    rows = [
+        [2 * (tid % 150), 2 * ((tid + tid // 600) % 150) + 1, dice.randrange(300)]
+        for tid in range(1000)
+    ]
+    asked = {"k": None, "max_gap": "1x", "max_length": 2}
+    result = overdue(rows, **asked, window=window, algorithm=Engine(partitions=64))
+    times = range(1, 1001)[-(window or 0) :]
+    expected = oracle.overdue(rows[-len(times) :], times=times, now=1000, **asked)
+    assert result == [row[:4] for row in expected]
+    assert any(len(row.items) == 2 for row in result) and result.stats.candidates_counted < 3000
 
 
 def test_a_hopeless_search_says_what_to_set():
