@@ -185,10 +185,24 @@ htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char
     return HTK_OK;
 }
 
+/* A first time has no clock to be judged by, so it goes by the pace of those that came with it. */
+static int opens_alone(const htk_hold *hold, const int64_t *times, size_t count) {
+    if (!hold->rules.wary || hold->state.clock != HTK_NEVER || count < 2) return 0;
+    int64_t newest = times[1], step = 0;
+    for (size_t i = 2; i < HTK_MIN(count, SPELL_STEPS); i++) {
+        step = HTK_MAX(step, times[i] - newest);
+        newest = HTK_MAX(newest, times[i]);
+    }
+    return step && is_far(hold, times[0] - newest, step);
+}
+
 htk_status htk_hold_put_row(htk_hold *hold, const htk_timed_rows *rows, size_t place) {
     size_t start = place ? rows->ends[place - 1] : 0;
-    return htk_hold_put(hold, rows->times[place], rows->offsets[place], rows->text + start,
-                        rows->ends[place] - start);
+    int lone = opens_alone(hold, rows->times + place, rows->count - place);
+    HTK_TRY(htk_hold_put(hold, rows->times[place + lone], rows->offsets[place + lone],
+                         rows->text + start, rows->ends[place] - start));
+    hold->state.lone_rows += lone;
+    return HTK_OK;
 }
 
 void htk_hold_wait(htk_hold *hold, int64_t now) {

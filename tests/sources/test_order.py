@@ -110,6 +110,9 @@ def test_a_lone_time_far_ahead_gets_the_newest_one(options):
     source = text(lines(numbered([10, 20, 30, 86_440, 50, 60])), format="pami", **options)
     assert taken(source) == numbered([10, 20, 30, 30, 50, 60])
     assert "1 lone row far ahead given the newest time" in source.summary()
+    source = text(lines(numbered([86_440, 10, 20, 30])), format="pami", **options)
+    assert taken(source) == numbered([10, 10, 20, 30])
+    assert "1 lone row far ahead" in source.summary()
 
 
 @pytest.mark.parametrize(
