@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from ..model.parameters import DAY, SECOND
 
 MOST_FILES = 100
+HALF_YEAR = 183 * DAY
 FURTHEST_ZONE = timedelta(hours=14)  # by which a time with no zone may be ahead of UTC
 _FIRST_DAY = date(1970, 1, 1).toordinal()
 
@@ -35,7 +36,9 @@ class Years:
     def _near(self, ticks: int, day: date, time: int) -> int | None:
         year = _year(ticks)
         choices = self._among(range(max(year - 1, 1), min(year + 2, 10_000)), day, time)
-        return min(choices, key=lambda each: abs(each - ticks), default=None)
+        # None for a 29 February in the wrong year, which would drag all later dates along.
+        near = (each for each in choices if abs(each - ticks) <= HALF_YEAR)
+        return min(near, key=lambda each: abs(each - ticks), default=None)
 
     def _opening(self, day: date, time: int) -> int | None:
         for first in self._known[1:]:  # a file may be read again, long after its start

@@ -298,3 +298,10 @@ def test_the_periods_of_a_real_syslog(shared):
     found = periods(read(shared / "data/logs/linux.log", pattern=pattern, reorder="10s"))
     days = {row.items[0]: round(row.period / timedelta(1), 1) for row in found}
     assert days == {"E8": 1, "E101": 1, "E102": 1, "E37": 7, "E38": 7, "E90": 7}
+
+
+@pytest.mark.parametrize("year", [2023, 2025, 2026])
+def test_a_leap_day_does_not_move_a_log_to_another_year(year):
+    log = "Feb 28 12:00:00 a\nFeb 29 12:00:00 a\nMar  1 12:00:00 a\n"
+    with pytest.raises(ValueError, match="needs a leap year: give year"):
+        mine(text(log, pattern=r"(?P<time>.{15}) (?P<item>a)", year=year))

@@ -22,6 +22,7 @@ from ..dates import (
 from ..years import Years, midnight
 
 MOST_DAYS = 10_000
+_LEAP_DAY = date(LEAP_YEAR, 2, 29)
 _WITHOUT_YEAR = re.compile(r"(?i)(?:[a-z]+,? +)?(?:[a-z]{3,9}\.? +\d\d?|\d\d?[ -][a-z]{3,9})")
 _UNITS = {**EPOCH_UNITS, "nanoseconds": (1e-3, 0)}
 
@@ -121,6 +122,8 @@ class Stamps:
     def flaw(self, cell: str) -> str:
         if not cell:
             return "the time is missing"
+        if self.lacks_year and (cut := self._cut(cell)) and self._day(cut.day) == _LEAP_DAY:
+            return f"the time {cell[:60]!r} needs a leap year: give {option('year')}"
         if self._format and self._format not in ORDERS:
             return f"the time {cell[:60]!r} does not fit {advice(time_format=self._format)}"
         return (
