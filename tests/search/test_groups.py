@@ -55,7 +55,7 @@ class Case:
             events += [(at + step * i, who, list(map(str, row))) for i, row in enumerate(rows)]
         events.sort(key=lambda event: event[0])
         timed = {} if timing == "none" else {"time": "at", "time_format": "number"}
-        if timed and seed % 4:  # else the database sorts them, which takes longer
+        if timed and seed % 8 != 5:  # else the database sorts them, which takes longer
             timed["sorted"] = True
         self.source = read(as_file(events), format="jsonl", item="items", by="who", **timed)
         every, step = 4 if timing == "every" else None, 2 if timing == "idle" else None
@@ -118,7 +118,7 @@ def with_groups(result, *columns):
 cases = st.builds(
     Case,
     st.integers(0, 10**6),
-    st.sampled_from(["none", "times", "idle", "every"]),
+    st.sampled_from(["times", "idle", "every"] * 2 + ["none"]),
     st.sampled_from([None, None, 30]),
     engines,
     st.sampled_from([None, 0, 5]),
