@@ -15,7 +15,7 @@ class Engine(NamedTuple):
     direct_length: int = BY_COST  # itemsets up to this length are counted directly
     early_stop: bool = False
     always_project: bool = False  # for tests: otherwise that too goes by cost
-    keep_share: float = 1 / 16  # of the memory limit: in a smaller stream, lapsed items are kept
+    keep_share: float = 1 / 64  # of the memory limit: in a smaller stream, lapsed items are kept
     isa: str | None = None  # None asks HTKRIMP_ISA, and then the processor
 
     # From where a way of working pays. Tests lower these, so that short streams take it too.
