@@ -38,7 +38,7 @@ from .tabling import tolerance_columns
 from .top import check_k
 from .view import StreamView
 
-MOST_UNIONS = 2_000_000  # to go through for a small k, unless min_support says how far to go
+MOST_UNIONS = 1_000_000  # to go through for a small k, unless min_support says how far to go
 MOST_TRIED_UNIONS = 50_000  # for advice
 
 Ratio = int | float | str | None
