@@ -3,7 +3,6 @@
 import argparse
 import random
 import sys
-from pathlib import Path
 
 import oracle
 import pytest
@@ -12,7 +11,6 @@ import htkrimp
 
 pytest.importorskip("numpy")
 pytest.importorskip("fim")
-sys.path.append(str(Path(__file__).parents[1]))  # the benchmarks are not installed
 
 from benchmarks import __main__ as benchmarks
 from benchmarks import datasets, generate, reference, report
