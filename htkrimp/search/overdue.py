@@ -1,6 +1,7 @@
 """Which itemsets kept to a rhythm, and have now been away for too long?"""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from ..model.clock import Time
@@ -12,11 +13,12 @@ from ..model.patience import USUAL_LIMIT, Patience, Periods, parse_limit
 from ..model.query import NO_LENGTH_LIMIT, K, LimitKeywords, Query, end_option
 from ..model.regularity import IdleKeywords
 from ..model.rows import Overdue
-from ..output.columns import Table
+from ..output.columns import Column, Table
 from ..output.results import Result, Shortfall
 from .question import Question
 from .rhythm import find_rhythms, keeping_settings, steadiness_option
 from .searching import gap_of
+from .tabling import lifts
 from .view import StreamView
 
 
@@ -62,18 +64,16 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     patience = Patience(periods or extent.max_gap, query.own.get("min_steadiness", Share(0, 1)))
     found = find_rhythms(view, query, extent, patience)
     columns = found.columns(view.clock)
-    steadiness = (
-        columns["steadiness"] if patience.steadiness.numerator else columns.pop("steadiness")
-    )
+    derived: dict[str, Callable[[], Column]] = {}
+    if not patience.steadiness.numerator:
+        steadiness = columns.pop("steadiness")
+        derived["steadiness"] = lambda: steadiness
+    headings = {"regularity": "silent for"}
+    table = Table(Overdue, found.size, columns, headings=headings, noun="overdue itemset")
+    if not found.by_group:
+        derived["lift"] = partial(lifts, table, found.item_supports, found.transactions)
     return found.result(
-        Table(
-            Overdue,
-            found.size,
-            columns,
-            derived={} if "steadiness" in columns else {"steadiness": lambda: steadiness},
-            headings={"regularity": "silent for"},
-            noun="overdue itemset",
-        ),
+        table._replace(derived=derived),
         max_gap=str(periods) if periods else gap_of(view, query, extent),
         shortfall=None if found.size else _why_none(view, query, extent, patience),
         terms=query.terms,

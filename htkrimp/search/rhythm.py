@@ -1,7 +1,7 @@
 """What `periods` and `overdue` share: from a query to the itemsets whose own rhythm it asks for."""
 
 from array import array
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import accumulate, chain, pairwise
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -51,6 +51,8 @@ class Rhythmic(NamedTuple):
     stats: Stats
     transactions: int
     by_group: ByGroup | None = None
+    item_supports: Sequence[int] = ()
+    """One for each label, unless the rows are by group."""
 
     @property
     def size(self) -> int:
@@ -74,7 +76,9 @@ class Rhythmic(NamedTuple):
         }
 
 
-def _best(view: StreamView, rows: RhythmRows, k: int | None) -> tuple[RhythmRows, list[Hashable]]:
+def _best(
+    view: StreamView, rows: RhythmRows, k: int | None
+) -> tuple[RhythmRows, "array[int]", list[Hashable]]:
     """Ties are broken here, so that only the answers' labels need to be put in order."""
     ids, labels = in_label_order(view, array("I", set(rows.items)))
     places = list(map(dict(zip(ids, range(len(ids)), strict=True)).__getitem__, rows.items))
@@ -85,7 +89,7 @@ def _best(view: StreamView, rows: RhythmRows, k: int | None) -> tuple[RhythmRows
     )[:k]
     itemsets = [itemsets[row] for row in order]
     bounds = array("q", accumulate(map(len, itemsets), initial=0))
-    return RhythmRows(rows.data_at(order), bounds, array("I", chain(*itemsets))), labels
+    return RhythmRows(rows.data_at(order), bounds, array("I", chain(*itemsets))), ids, labels
 
 
 def _find(view: LocalView, query: Query, extent: Extent, patience: Patience) -> Rhythmic:
@@ -107,9 +111,11 @@ def _find(view: LocalView, query: Query, extent: Extent, patience: Patience) -> 
             rounds += 1
             bar.reach(done.counted)
         found, work = rhythms.answers(), (rounds, done.counted, done.measured, 0, 0, 0)
-    rows, labels = _best(view, found, query.k)
+    rows, ids, labels = _best(view, found, query.k)
     more = len(rows.data) < len(found.data)
-    return Rhythmic(rows, labels, more, stats_of(view, work, began), extent.transactions)
+    supports = items.pick(ids).supports
+    stats = stats_of(view, work, began)
+    return Rhythmic(rows, labels, more, stats, extent.transactions, item_supports=supports)
 
 
 def find_rhythms(view: StreamView, query: Query, extent: Extent, patience: Patience) -> Rhythmic:

@@ -15,10 +15,13 @@ from ..model.rows import Itemset
 from ..output.columns import Column, Figures, Itemsets, Table
 
 
-def _lifts(table: Table, found: Answers, item_supports: Sequence[int], whole: int) -> Figures:
+def lifts(table: Table, item_supports: Sequence[int], whole: int) -> Figures:
+    """Of a table's `items` and `support`. `item_supports` has one for each of its labels."""
+    items, supports = table.columns["items"], table.columns["support"]
+    assert isinstance(items, Itemsets)
     rarities = [whole / support for support in item_supports]
-    chances = map(prod, table.values(Itemsets(found.bounds, found.items, rarities)))
-    shares = map(whole.__rtruediv__, found.supports)
+    chances = map(prod, table.values(items._replace(labels=rarities)))
+    shares = map(whole.__rtruediv__, table.values(supports))
     return Figures("ratio", array("d", map(mul, shares, chances)))
 
 
@@ -41,9 +44,9 @@ def itemset_table(
         "regularity": Figures("gap", found.regularities, clock),
     }
     table = Table(Itemset, len(found.supports), columns)
-    lifts = partial(_lifts, table, found, item_supports, transactions)
+    lift = partial(lifts, table, item_supports, transactions)
     all_confidences = partial(_all_confidences, table, found, item_supports)
-    return table._replace(derived={"lift": lifts, "all_confidence": all_confidences})
+    return table._replace(derived={"lift": lift, "all_confidence": all_confidences})
 
 
 def tolerance_columns(

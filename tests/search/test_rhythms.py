@@ -229,3 +229,10 @@ def test_the_commands(tmp_path):
     assert records("periods", log, "-k 1") == [
         {"items": ["a"], "support": 15, "period": 1, "steadiness": 1.0, "last_seen": 15}
     ]
+
+
+def test_an_overdue_pair_has_its_lift():
+    together, apart = [["a", "b"], [], ["c"], []] * 20, [["a"], [], ["b"], ["b"]] * 5
+    late = overdue(together + apart, None, max_length=2)
+    assert late.column("items") == [("c",), ("a", "b")]
+    assert late.column("lift") == pytest.approx([1, 0.20 / (0.25 * 0.30)])
