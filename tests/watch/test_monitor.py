@@ -12,7 +12,6 @@ import pytest
 from reading import text
 from watch_oracle import Oracle
 
-from benchmarks.watching import STOPS, fleet, score
 from htkrimp import Census, InputError, Miner, Monitor, read
 from htkrimp.core.binding import InvalidData
 from htkrimp.watch import labels
@@ -359,6 +358,9 @@ def test_the_bakery_runs_out_of_soup(shared):
 
 
 def test_a_small_fleet():
+    pytest.importorskip("numpy")
+    from benchmarks.watching import STOPS, fleet, score
+
     made = fleet(STOPS + 6)
     content = "at,host,job\n" + "".join(f"{time},{host},{job}\n" for time, host, job in made.rows)
     events = Monitor().run(text(content, time="at", by="host", item="job", sorted=True))
