@@ -22,7 +22,17 @@ import htkrimp
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MODULES = [module.name for module in pkgutil.walk_packages(htkrimp.__path__, "htkrimp.")]
-EXTRAS = ("dask", "distributed", "duckdb", "matplotlib", "mlxtend", "pandas", "polars", "pyarrow")
+EXTRAS = (
+    "dask",
+    "distributed",
+    "duckdb",
+    "matplotlib",
+    "mlxtend",
+    "numpy",
+    "pandas",
+    "polars",
+    "pyarrow",
+)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 

@@ -85,6 +85,8 @@ FORMS = {
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("name", FORMS)
 def test_the_new_part_is_read_under_the_header(name, encoding):
+    if name in ("long.csv", "timed.csv"):
+        pytest.importorskip("duckdb")
     header, row, flags = FORMS[name]
     flags += " --encoding utf-16" * (encoding == "utf-16")
     for days in 14, 15, 28:

@@ -140,6 +140,7 @@ def test_a_rule_shows_its_names():
 
 
 def test_a_query_is_folded_as_its_input_is():
+    pytest.importorskip("duckdb")
     Path("sales.csv").write_text(SALES)
     Path("names.csv").write_text("A1,Tea\n")
     words = "sales.csv --transaction Receipt --item Code --fold"

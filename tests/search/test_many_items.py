@@ -85,6 +85,7 @@ def test_maximal_needs_a_limit():
 
 
 def test_all_confidence_is_a_column_where_it_is_tested():
+    pytest.importorskip("pyarrow")
     rows = [["a", "b"], ["a", "b"], ["a", "c"], ["a"]]
     result = mine(rows, 4, min_all_confidence="50%")
     assert [(row["items"], row["all_confidence"]) for row in result.to_arrow().to_pylist()] == [
