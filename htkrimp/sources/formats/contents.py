@@ -1,0 +1,130 @@
+"""Recognises the format of a file, and hands the file to the reader of that format."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from ...core.scanner import Dialect
+from ...model.errors import InputError, option
+from ...model.settings import Settings
+from ..base import Source, Text
+from ..detect.plain import plain_delimiter, rivals_of
+from ..io.folders import partition_of, with_partition
+from ..io.opening import HEAD, Input
+from ..options import WHITESPACE, Options, separator_name
+
+if TYPE_CHECKING:
+    from ..tables.long import TextTable
+
+
+def _is_json(head: bytes) -> bool:
+    """Not `[sale] milk`, `{a, b}`, or numpy's `[1 2]`."""
+    words = head.lstrip().partition(b"\n")[0].split()
+    line = b"".join(words)
+    numbers = line[:1] == b"[" and line[1:2].isdigit() and (line[-1:] == b"]" or b"]" not in line)
+    numbers = numbers and (b"," in line or len(words) == 1)
+    return numbers or line in (b"[", b"{") or line.startswith((b'{"', b'["', b"[[", b"[{", b"[]"))
+
+
+def _is_arff(input: Input) -> bool:
+    head = input.peek(HEAD)
+    if head.lstrip().startswith(b"%"):  # comments may go on for pages
+        head = input.peek(64 * HEAD)
+    lines = (line for line in map(bytes.strip, head.splitlines()) if line[:1] not in b"%")
+    return next(lines, b"").lower().startswith(b"@relation")
+
+
+def _read_text(
+    input: Input, options: Options, source: Source, settings: Settings
+) -> "Text | TextTable | None":
+    if not options.pattern and (text := _read_plain(input, options, source)):
+        return text
+
+    from ..detect.sample import Sample
+    from .spmf import looks_like_spmf, read_spmf
+
+    sample = Sample(input)
+    sample.skip(options.skip_rows or 0, check=False)
+    if options.pattern:
+        from .pattern import read_pattern
+
+        return read_pattern(sample, options, source)
+    head, format = input.peek(HEAD), options.format
+    if head.startswith(b"```"):
+        raise sample.error("this is a Markdown fence: remove it and the closing one", 0)
+    if format in (None, "onehot", "attributes") and _is_arff(input):
+        from .arff import read_arff
+
+        return read_arff(sample, options, source)
+    if not (format or options.delimiter):
+        spmf = not options.columns and looks_like_spmf(head)
+        json = input.extension in (".jsonl", ".ndjson", ".json") or _is_json(head)
+        format = "jsonl" if json else "spmf" if spmf else None
+    options = options._replace(format=format).checked()
+    if format == "spmf":
+        return read_spmf(sample, options, source)
+    if format == "pami":
+        from .pami import read_pami
+
+        return read_pami(sample, options, source, settings)
+    if format == "jsonl":
+        from .jsonl import read_jsonl
+
+        return read_jsonl(sample, options, source, settings)
+    from .delimited import read_delimited
+
+    return read_delimited(sample, options, source)
+
+
+def _read_plain(input: Input, options: Options, source: Source) -> Text | None:
+    shaped = options.header or options.skip_rows or options.item_separator or options.where
+    if shaped or options.columns or options.format not in (None, "basket"):
+        return None
+    delimiter = plain_delimiter(head := input.peek(HEAD), trusted=bool(options.format))
+    if delimiter is None or options.delimiter not in (None, delimiter):
+        return None
+    source.tell(f"read as {separator_name(delimiter)}-separated baskets")
+    rivals = () if options.delimiter else rivals_of(delimiter, head.decode())
+    dialect = Dialect(options.keep_blank, skip_bad_rows=options.skip_bad_rows, rivals=rivals)
+    if delimiter != WHITESPACE:
+        dialect = dialect._replace(syntax="csv", delimiter=delimiter, quotes=options.quotes)
+    return Text(input.name, input, dialect, size=input.size)
+
+
+def partition_columns(path: str, options: Options) -> dict[str, str]:
+    """The columns that the file's folders stand for, as far as an option mentions them."""
+    if "=" not in path:
+        return {}
+    from ..choosing import places_named
+    from ..tables.long import mentioned_in
+
+    found = partition_of(path)
+    return {
+        name: value
+        for name, value in found.items()
+        if mentioned_in(options.where, [name])
+        or any(places_named(column, [name]) for column in options.columns)
+    }
+
+
+def contents_of(
+    input: Input, options: Options, source: Source, settings: Settings
+) -> Iterator[tuple[Input, Any]]:
+    """Yields the parts of a file, each with the input that it reads from.
+
+    A part is a Text, a TextTable, the Input of a Parquet file, or None if there are no rows.
+    """
+    if input.is_workbook:
+        from ..io.workbook import sheets_of
+
+        as_csv = options._replace(delimiter=",", quotes=True)
+        for sheet in sheets_of(input, options):
+            source.tell("from a workbook")
+            yield sheet, _read_text(sheet, as_csv, source, settings)
+    elif options.sheet:
+        raise InputError(f"this is not a workbook, so it has no {option('sheet')}", input.name)
+    elif input.is_parquet:
+        yield input, input
+    else:
+        if partition := partition_columns(input.name, options):
+            input = with_partition(input, partition, options.delimiter)
+        yield input, _read_text(input, options, source, settings)
