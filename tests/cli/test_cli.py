@@ -129,7 +129,7 @@ def test_the_christmas_closure_is_explained(shared):
     command = "mine", *days, "--transaction InvoiceNo --item StockCode --time InvoiceDate -k 100"
     status, out, err = run(*command, "--max-gap 7d")
     assert (status, out) == (0, "")
-    assert "from 2010-12-23 17:41:00 to 2011-01-04 10:00:00: --skip-idle 1d" in err
+    assert "from 2010-12-23 17:41:00 to 2011-01-04 10:00:00." in err
     assert len(itemsets(*command, re.search(r"Try (--max-gap \w+)", err)[1])) == 100
 
 

@@ -131,13 +131,16 @@ def test_keywords_that_are_refused(keywords, message):
 @pytest.mark.parametrize(
     ("keywords", "reason"),
     [
-        ({"consequent": ["Jam"]}, "No transaction holds 'Jam': change consequent."),
+        (
+            {"consequent": ["Jam"]},
+            "0 itemsets of two or more items within max_length and consequent.",
+        ),
         (
             {"consequent": ["tea"], "min_confidence": 0.9},
             "short of min_confidence, the best at 57.1%",
         ),
         ({"min_lift": 9}, "short of min_lift, the best at 3.33"),
-        ({"max_gap": 2}, "0 itemsets of two or more items within max_gap."),
+        ({"max_gap": 2}, "0 itemsets of two or more items within max_gap and max_length."),
     ],
 )
 def test_why_names_the_limit(keywords, reason):

@@ -46,7 +46,7 @@ def test_a_suggested_gap_fills_the_query_and_less_does_not(
         assert fills(result.suggested_gap)
         assert not fills(result.suggested_gap * 3 // 4)
     elif result.why and fills(10**9) and not limits.get("maximal"):
-        assert "is not known" in result.why or "not tracked" in result.why
+        assert "is not known" in result.why
 
 
 @pytest.mark.parametrize(
@@ -81,32 +81,17 @@ def test_what_no_gap_can_fill():
 
 
 def test_an_included_item_is_named():
-    assert mine(ROWS, include=["z"]).why == "'z' never occurs."
-    assert mine(ROWS, include=["b"], min_support=3).why == "'b' has a support of only 2."
+    assert "No tracked item matches 'z'." in repr(mine(ROWS, include=["z"]))
+    assert "No tracked item matches 'z'." in repr(rules(ROWS, consequent=["z"]))
+    assert mine(ROWS, include=["b"], min_support=3).why.endswith("min_support and include.")
     assert mine(ROWS, 1, 2, include=["a", "b"]).suggested_gap == 4
 
 
 def test_a_closure_is_named_with_its_dates():
     sales = shop(closed=range(40, 50))
     why = mine(sales, 3, "7d", timed=True).why
-    assert "from 2024-02-09 12:00:00 to 2024-02-20 12:00:00: skip_idle='1d'" in why
-    assert "min_coverage" not in why
+    assert "from 2024-02-09 12:00:00 to 2024-02-20 12:00:00." in why
     assert len(mine(sales, 3, "7d", timed=True, skip_idle="1d")) == 3
-
-
-def test_one_lapse_points_to_coverage():
-    sales = shop(missing=range(40, 44))
-    why = mine(sales, 3, "1d", timed=True).why
-    assert "min_coverage='95%' forgives a lapse, and gives 3." in why
-    assert "skip_idle" not in why
-    assert len(mine(sales, 3, "1d", timed=True, min_coverage="95%")) == 3
-
-
-def test_rows_of_one_item_point_to_every():
-    events = [(second, ["ab"[second % 2]]) for second in range(20)]
-    assert "every makes one" in mine(events, 1, timed=True, min_length=2).why
-    assert mine(events, 1, timed=True, min_length=2, every=2)[0].items == ("a", "b")
-    assert "every" not in mine([["a", "b"], []], 9).why
 
 
 def test_a_start_that_was_meant_as_a_filter_points_to_where():
@@ -114,9 +99,9 @@ def test_a_start_that_was_meant_as_a_filter_points_to_where():
         mine(shop(), timed=True, start="2024-02-01")
 
 
-def test_spells_name_the_limit_that_stood_in_the_way():
+def test_spells_name_their_limits():
     rows = [["tea", "ice"]] * 3 + [["tea"]] * 20
-    assert "max_share=None gives 1. min_duration=0 gives 1." in spells(rows, 5, 1).why
+    assert "min_duration, min_spells, max_share" in spells(rows, 5, 1).why
 
 
 def test_advice_that_waited_is_the_same_and_lets_go_of_the_stream():
@@ -137,21 +122,15 @@ def test_advice_that_waited_is_the_same_and_lets_go_of_the_stream():
 
 def test_rules_get_advice_that_counts_rules():
     closed = rules(shop(closed=range(40, 50)), 2, "1d", timed=True, rank="lift")
-    assert "skip_idle='1d' leaves out such time, and gives 2." in closed.why
+    assert "Nothing at all happened" in closed.why
     assert closed.suggested_gap in ("11d", "12d")
     lapsed = rules(shop(missing=range(40, 43)), 5, "1d", timed=True)
-    assert "min_coverage='95%' forgives a lapse, and gives 2." in lapsed.why
     assert "No gap gives more than the 2 of" in lapsed.why
-    assert "every makes one" in rules([["a"], ["b"]]).why
 
 
 def test_advice_on_rules_gives_up_a_hopeless_trial():
     rows = [range(70), [], [], [], range(70)]
     assert rules(rows, max_gap=2, min_lift=9, max_length=None).why.endswith("within max_gap.")
-
-
-def test_every_is_not_advised_where_it_is_in_use():
-    assert "every" not in mine([(1, ["a"]), (9, ["b"])], every=2, timed=True).why
 
 
 def test_a_trial_that_is_refused_leaves_the_answer_standing():
