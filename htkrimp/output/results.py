@@ -52,6 +52,7 @@ class Shortfall(NamedTuple):
 
     reason: str
     suggested_gap: int | str | None = None
+    suggestion: Mapping[str, Any] = {}
 
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
@@ -71,6 +72,7 @@ class Result(Sequence[Row]):
     """Whether the query keeps all subsets of an itemset that it keeps."""
     more = False
     """For `periods` and `overdue`: whether k left some out."""
+    _shortfall: Shortfall | Callable[[], Shortfall] | None = None
 
     def __init__(
         self,
@@ -110,6 +112,12 @@ class Result(Sequence[Row]):
         """If a larger gap would give k rows: about the least that does, to pass as max_gap."""
         return (shortfall := self._explained()) and shortfall.suggested_gap
 
+    @cached_property
+    def suggestion(self) -> dict[str, Any]:
+        """If there are fewer than k rows: the keywords to change in order to get more."""
+        shortfall = self._explained()
+        return dict(shortfall.suggestion) if shortfall else {}
+
     def __len__(self) -> int:
         return self._table.size
 
@@ -140,8 +148,9 @@ class Result(Sequence[Row]):
     def __getstate__(self) -> dict[str, Any]:
         from .pickling import to_plain
 
-        told = {"why": self.why, "suggested_gap": self.suggested_gap, "_shortfall": None}
-        return vars(self) | told | {"version": PICKLE_VERSION, "_table": to_plain(self._table)}
+        advice = {name: getattr(self, name) for name in ("why", "suggested_gap", "suggestion")}
+        plain = {"version": PICKLE_VERSION, "_table": to_plain(self._table), "_shortfall": None}
+        return vars(self) | advice | plain
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         from .pickling import from_plain

@@ -1,9 +1,10 @@
-"""Why a query found fewer than k itemsets, and which gap would give more."""
+"""Why a query found fewer than k itemsets, and what would give more. It tries what it suggests."""
 
 from array import array
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 from ..core.criterion import Criterion
 from ..core.labels import STREAM
@@ -11,12 +12,12 @@ from ..core.search import Answers
 from ..core.tracer import Trace
 from ..model.errors import advice, option
 from ..model.extent import NO_LIMIT, Extent
-from ..model.parameters import format_amount
+from ..model.parameters import parse_amount
 from ..model.query import Query
 from ..model.regularity import SpellLimits, tolerances
 from ..output.display import plural, show_time
 from ..output.results import Shortfall
-from .gaps import least_gap, round_gap
+from .gaps import least_gap, round_gap, round_step
 from .view import StreamView
 
 CONSTRAINTS = (
@@ -42,6 +43,7 @@ class Inquiry:
         self._wanted, self._found, self._search = query.k or 1, found, search
         self._query = query._replace(k=self._wanted, ties=False)
         self._gap: int | str | None = None
+        self._suggestion: dict[str, Any] = {}
         gap = query.max_gap or view.settings.max_gap
         self._in_durations = isinstance(gap, timedelta) or not view.clock.gaps_are_ticks
 
@@ -52,7 +54,7 @@ class Inquiry:
         if self._extent.max_gap < self._extent.span and self._wanted <= LARGEST_K_TO_TRY:
             with suppress(MemoryError, Unsettled):  # The answer stands, whatever a trial needs.
                 sentences += self._causes()
-        return Shortfall(" ".join(sentences), self._gap)
+        return Shortfall(" ".join(sentences), self._gap, self._suggestion)
 
     def _limits(self) -> str:
         """Names the keywords that narrow the query."""
@@ -70,29 +72,51 @@ class Inquiry:
         return f"{subject} meet{ending} {limits}." if limits else f"{subject} occur{ending}."
 
     def _causes(self) -> Iterator[str]:
-        view, query, extent = self._view, self._query, self._extent
+        view, query = self._view, self._query
+        extent = view.extent(query)  # A later query may have left the view on another clock.
         silence = view.tallies(Criterion.plain(extent))[STREAM].regularity
-        if view.clock.timed and not query.skip_idle and silence > extent.max_gap:
+        if closure := view.clock.timed and not query.skip_idle and silence > extent.max_gap:
             ((_, *ends),) = view.follow(array("I"), Trace(extent, 1)).gaps()
             since, until = (show_time(view.clock.time(end)) for end in ends)
             yield f"Nothing at all happened from {since} to {until}."
-        if query.spells or query.maximal:  # For these, a larger gap may give fewer.
-            return
         if view.admitted_until is not None:
+            self._suggestion = {"history": True}
             yield (
                 "Which gap would give more is not known, as items that lapsed were dropped:"
                 f" {advice(history=True)} keeps them."
             )
             return
-        most, needed = self._most_rows(query, extent)
-        gap = round_gap(needed, view.clock, self._in_durations) if needed else None
-        if most <= self._found:
-            yield "No gap gives more."
-        elif most < self._wanted:
-            yield f"No gap gives more than the {most:,} of a gap of {format_amount(gap)}."
-        else:
-            self._gap = gap
-            yield f"A gap of {format_amount(gap)} gives {most:,}."
+        most, needed = self._found, 0
+        if not (query.spells or query.maximal):  # For these, a larger gap may give fewer.
+            most, needed = self._most_rows(query, extent)
+            if most <= self._found:
+                yield "No gap gives more."
+                return
+            self._suggestion = {"max_gap": round_gap(needed, view.clock, self._in_durations)}
+            self._gap = self._suggestion["max_gap"] if most == self._wanted else None
+        if closure and view.settings.start is None and query.end is None:
+            with suppress(ValueError):  # Times in mixed zones have no days to skip.
+                most = self._try_skipping(most, needed)
+        if self._suggestion:
+            changes = (advice(**{name: value}) for name, value in self._suggestion.items())
+            limit = ", and no gap gives more" if needed and most < self._wanted else ""
+            yield f"{' with '.join(changes)} gives {most:,}{limit}."
+
+    def _try_skipping(self, most: int, needed: int) -> int:
+        """Suggests skip_idle if it gives `most` rows at a gap below `needed`. Returns the rows."""
+        clock = self._view.clock
+        step = round_step(self._extent.max_gap, clock, self._in_durations)
+        query = self._query._replace(skip_idle=parse_amount(step, "skip_idle"))
+        extent = self._view.extent(query)
+        rows = len(self._regularities(query, extent))
+        if rows >= most and rows > self._found:
+            self._suggestion = {"skip_idle": step}
+            return rows
+        rows, gap = self._most_rows(query, extent) if needed else (0, 0)
+        if rows < most or gap >= needed:
+            return most
+        self._suggestion = {"skip_idle": step, "max_gap": round_gap(gap, clock, self._in_durations)}
+        return rows
 
     def _regularities(self, query: Query, extent: Extent) -> "array[int]":
         """Returns the regularity of each row that the query would give."""

@@ -42,6 +42,10 @@ def test_a_suggested_gap_fills_the_query_and_less_does_not(
     def fills(max_gap):
         return len(oracle.top(rows, k, max_gap, times=times, **asked)) >= k
 
+    if result.suggestion and "history" not in result.suggestion:
+        changed = {"max_gap": gap} | asked | result.suggestion
+        more = len(oracle.top(rows, k, times=times, **changed))
+        assert more > len(result) and f" gives {min(more, k)}" in result.why
     if result.suggested_gap:
         assert fills(result.suggested_gap)
         assert not fills(result.suggested_gap * 3 // 4)
@@ -76,7 +80,7 @@ def test_what_no_gap_can_fill():
     assert mine(ROWS, 9).why == "Only 3 itemsets occur."
     result = mine(ROWS, 9, 2)
     assert result.suggested_gap is None
-    assert "No gap gives more than the 3 of a gap of 4." in result.why
+    assert "max_gap=4 gives 3, and no gap gives more." in result.why
     assert mine(ROWS, None, min_support=7).why == "No itemset meets min_support."
 
 
@@ -90,8 +94,21 @@ def test_an_included_item_is_named():
 def test_a_closure_is_named_with_its_dates():
     sales = shop(closed=range(40, 50))
     why = mine(sales, 3, "7d", timed=True).why
-    assert "from 2024-02-09 12:00:00 to 2024-02-20 12:00:00." in why
+    assert "from 2024-02-09 12:00:00 to 2024-02-20 12:00:00. skip_idle='1d' gives 3." in why
     assert len(mine(sales, 3, "7d", timed=True, skip_idle="1d")) == 3
+
+
+def test_idle_time_is_suggested_with_the_gap_that_then_fills_the_query():
+    result = mine(shop(closed=range(40, 50), missing=[7, 8]), 3, "1d", timed=True)
+    assert result.suggestion == {"skip_idle": "1d", "max_gap": "3d"}
+    assert result.suggested_gap == "11d"
+    assert pickle.loads(pickle.dumps(result)).suggestion == result.suggestion
+    assert mine(shop(), 3, "1d", timed=True).suggestion == {}
+
+
+def test_idle_time_is_suggested_for_spells():
+    weekdays = shop(closed=range(5, 100, 7), missing=range(30, 100))
+    assert spells(weekdays, 1, "1d", timed=True).suggestion == {"skip_idle": "1d"}
 
 
 def test_a_start_that_was_meant_as_a_filter_points_to_where():
@@ -122,10 +139,10 @@ def test_advice_that_waited_is_the_same_and_lets_go_of_the_stream():
 
 def test_rules_get_advice_that_counts_rules():
     closed = rules(shop(closed=range(40, 50)), 2, "1d", timed=True, rank="lift")
-    assert "Nothing at all happened" in closed.why
+    assert closed.why.endswith("skip_idle='1d' gives 2.")
     assert closed.suggested_gap in ("11d", "12d")
     lapsed = rules(shop(missing=range(40, 43)), 5, "1d", timed=True)
-    assert "No gap gives more than the 2 of" in lapsed.why
+    assert "gives 2, and no gap gives more." in lapsed.why
 
 
 def test_advice_on_rules_gives_up_a_hopeless_trial():
