@@ -10,7 +10,7 @@ import pytest
 from reading import sets, text, transactions
 
 from htkrimp import InputError, mine, read
-from htkrimp.sources.tables.database import PREFIX, scratch_folder
+from htkrimp.sources.tables.database import LOCK, PREFIX, scratch_folder
 
 pytest.importorskip("duckdb")
 COLUMNS = {"transaction": "id", "item": "item"}
@@ -208,6 +208,7 @@ def test_scratch_files_of_killed_runs_are_cleared(tmp_path):
     spill_dir = tmp_path / "it's [odd]*"
     (spill_dir / f"{PREFIX}killed").mkdir(parents=True)
     (spill_dir / f"{PREFIX}killed" / "rows0").write_text("left behind")
+    (spill_dir / f"{PREFIX}killed" / LOCK).touch()
     with scratch_folder(str(spill_dir)) as running:
         open(os.path.join(running, "rows0"), "w").close()
         assert transactions(long("1,a,1"), spill_dir=spill_dir) == sets("a")

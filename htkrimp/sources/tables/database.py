@@ -1,12 +1,14 @@
 """A private duckdb database, which sorts out of core in a folder that does not outlive it."""
 
-import fcntl
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from ...model.errors import InputError, OptionError, option
 from ...model.parameters import format_size
@@ -14,7 +16,8 @@ from ...model.settings import Resources
 
 LEAST_MEMORY_LIMIT = 256 * 10**6
 MEMORY_PER_THREAD = 60 * 10**6
-PREFIX = "htkrimp-table-"
+PREFIX = "htkrimp-scratch-"  # Release 0.2.0 would delete a "htkrimp-table-" that is in use.
+LOCK = "lock"
 
 
 def literal(text: str) -> str:
@@ -26,36 +29,23 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-@contextmanager
-def _locked(folder: str, flags: int = 0) -> Iterator[int]:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
-        yield descriptor
-    finally:
-        os.close(descriptor)
-
-
 def _clear_leftovers(parent: str) -> None:
-    """A run locks its folder before it writes there, and a killed one's lock is gone."""
-    for name in os.listdir(parent):
-        if name.startswith(PREFIX):
-            folder = os.path.join(parent, name)
-            with suppress(OSError), _locked(folder, fcntl.LOCK_NB) as descriptor:
-                if os.fstat(descriptor).st_uid == os.getuid() and os.listdir(descriptor):
-                    shutil.rmtree(folder)
+    """A run locks its folder before it writes there, and a killed run's lock is free."""
+    for lock in Path(parent).glob(f"{PREFIX}*/{LOCK}"):
+        with suppress(OSError):  # A lock that is held raises a TimeoutError.
+            if not lock.parent.is_symlink() and len(os.listdir(lock.parent)) > 1:
+                with FileLock(lock, timeout=0):
+                    pass
+                shutil.rmtree(lock.parent)
 
 
 @contextmanager
 def scratch_folder(parent: str | None) -> Iterator[str]:
     with suppress(OSError):
         _clear_leftovers(parent or tempfile.gettempdir())
-    folder = tempfile.mkdtemp(prefix=PREFIX, dir=parent)
-    try:
-        with _locked(folder):
-            yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+    temporary = tempfile.TemporaryDirectory(prefix=PREFIX, dir=parent, ignore_cleanup_errors=True)
+    with temporary as folder, FileLock(os.path.join(folder, LOCK)):
+        yield folder
 
 
 def append(path: str, data: bytes) -> None:
