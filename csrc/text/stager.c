@@ -66,20 +66,16 @@ static htk_status put_record(htk_stager *stager, int64_t line) {
 
     /* The fields go past the room for a line number, to be compared before one is written. */
     char *out = stager->out.at + stager->out.size, *fields = out + MOST_DIGITS + 9, *end = fields;
-    int any_empty = 0;
     for (size_t i = 0; i < dialect->columns; i++) {
         if (!(dialect->roles[i] & HTK_ROLE_FIELD)) continue;
         htk_cell cell = i < records->row.size ? records->row.at[i] : (htk_cell){0};
-        any_empty |= !cell.size;
         end = put_cell(end, cell, HTK_FIELD_END);
     }
     size_t size = (size_t)(end - fields);
     if (stager->merge && stager->out.size && size == stager->fields_size &&
         stager->out.size - stager->fields_at < LONGEST_MERGE &&
         !memcmp(fields, stager->out.at + stager->fields_at, size)) {
-        /* An empty item, by which rows that are skipped can be counted. */
-        out[-1] = HTK_JOINT;
-        out -= !dialect->skip_bad_rows && !any_empty; /* or just take back the line end */
+        out[-1] = HTK_JOINT; /* This empty item lets the merged rows be counted. */
     } else {
         out = put_number(out, (uint64_t)line);
         memmove(out, fields, size);

@@ -15,7 +15,9 @@ from .times import TimeReader, Times, typed_times
 
 _MISSING = "('NA', 'N/A', 'NAN', 'NULL', '#N/A')"
 _COMPARED = r"([=<>!]+|between|(not\s+)?in\s*\()\s*"
+_EQUAL = r"(==?|<>|!=|(not\s+)?in\s*\(([^)]*,)?)\s*"
 _EQUAL_TO_TEXT = r"(==?|<>|!=|(not\s+)?in\s*\()\s*'(?!\d{4}-)"
+_NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)"
 _QUOTED = "'[^']*'|\"[^\"]*\""
 _INSTANTS = (
     r"(?i)\b(timestamptz|time\s+zone|timezone|to_timestamp|epoch\w*|now|current_timestamp)\b"
@@ -65,6 +67,32 @@ class Filter:
     def _used_with(self, name: str, pattern: str) -> bool:
         return bool(re.search(rf'(?i)(?<!\w){re.escape(name)}"?\s*({pattern})', self._where))
 
+    def _needs_numbers(self, name: str) -> bool:
+        """Whether the column is compared with a number, or by size with a number in quotes."""
+        by_size = rf"(<=?|>=?|(not\s+)?between)\s*'{_NUMBER}'"
+        turned = rf"""(?i)'{_NUMBER}'\s*(<=?|>=?)\s*"?{re.escape(name)}(?!\w)"""
+        return self._used_with(name, rf"{_COMPARED}[-+.]?\d|{by_size}") or bool(
+            re.search(turned, self._where)
+        )
+
+    def _compares_amounts(self, cells: str, name: str) -> bool:
+        """Whether it is compared by size with a column, and mostly holds numbers or amounts."""
+        if not re.search(
+            rf"""(?i)(?<!\w){re.escape(name)}"?\s*[<>]=?\s*["\w]"""
+            rf"""|["\w]\s*[<>]=?\s*"?{re.escape(name)}(?![\w:])""",
+            self._where.replace("<>", "!="),
+        ):
+            return False
+        amount = r"regexp_full_match(cell, '\D{0,4}[\d.,]+\D{0,4}')"
+        return bool(self._database.row(f"SELECT avg({amount}::INT) > 0.5 FROM {cells}")[0])
+
+    def _names_a_code(self, column: str, name: str) -> bool:
+        """Whether the condition asks for a spelling, as it does with '007' or 'C536379'."""
+        if self._used_with(name, rf"(not\s+)?(i?like|similar|glob)\b|{_EQUAL}'(?!{_NUMBER}')"):
+            return True
+        padded = f"SELECT 1 FROM source WHERE regexp_matches({column}, '^0\\d') LIMIT 1"
+        return self._used_with(name, f"{_EQUAL}'") and bool(self._database.row(padded))
+
     def _as_dates(self, field: Field, is_the_time: bool) -> Times | None:
         if field.type.startswith(("TIMESTAMP", "DATE")) and not field.type.endswith("]"):
             return typed_times(field.cell, field.type, field.zone)
@@ -99,6 +127,9 @@ class Filter:
         return "HUGEINT" if whole and 15 < longest <= 38 else "DOUBLE"
 
     def _as_numbers(self, column: str, name: str) -> str | None:
+        needed = self._needs_numbers(name)
+        if not needed and self._names_a_code(column, name):
+            return None
         text = (
             f"CASE WHEN upper({column}) NOT IN {_MISSING} THEN replace({column}, '\u2212', '-') END"
         )
@@ -111,10 +142,12 @@ class Filter:
         )
         best = misfits.index(min(misfits))
         if misfits[best]:
-            if not self._used_with(name, rf"{_COMPARED}[-+.]?\d"):
+            if not needed and not self._compares_amounts(cells, name):
                 return None
-            doubtful, flaw = f"NOT {tests[best]}", "is not a number like the others"
+            doubtful, flaw = f"NOT {tests[best]}", "is not a number"
         elif commas and not misfits[2] and best == 1:
+            if not needed and self._used_with(name, f"{_EQUAL}'"):
+                return None
             doubtful, flaw = "contains(cell, ',')", "may have a decimal comma or be in thousands"
         else:
             point, thousands = styles[best]
@@ -123,8 +156,7 @@ class Filter:
         place, cell = self._database.row(f"FROM {cells} WHERE {doubtful} ORDER BY place LIMIT 1")
         raise self._places.error(
             place,
-            f"{cell[:60]!r} in column {name!r} {flaw}: mend it, or convert it in {option('where')},"
-            f" as in TRY_CAST(trim({identifier(name)}) AS DOUBLE)",
+            f"{cell[:60]!r} in column {name!r} {flaw}: mend it, or convert it in {option('where')}",
         )
 
     def _typed(self, rows: Rows) -> dict[str, str]:
@@ -133,11 +165,10 @@ class Filter:
         for field in rows.fields["filter"]:
             name = field.name
             typed[name] = field.cell
-            if self._used_with(name, r"(not\s+)?(i?like|similar|glob)\b"):
-                continue
-            if times := self._as_dates(field, [name] == time_names):
+            matched = self._used_with(name, r"(not\s+)?(i?like|similar|glob)\b")
+            if not matched and (times := self._as_dates(field, [name] == time_names)):
                 dates[name] = times
-            elif field.type == "VARCHAR" and not self._used_with(name, f"{_COMPARED}'"):
+            elif field.type == "VARCHAR":
                 typed[name] = self._as_numbers(field.cell, name) or field.cell
 
         zoned = [times for times in dates.values() if times.clock.kind == "aware"]
@@ -170,7 +201,8 @@ class Filter:
         packed = ", ".join(f"{name} := {name}" for name in ours)
         causes = []
         # A function such as length() needs the text: of one column, or of all.
-        choices = typed, *(typed | {name: columns[name]} for name in columns), columns
+        texts = {name: cell for name, cell in columns.items() if not self._needs_numbers(name)}
+        choices = typed, *(typed | {name: texts[name]} for name in texts), typed | texts
         for choice, where in product(choices, wordings):
             shown = "".join(f", {column} AS {identifier(name)}" for name, column in choice.items())
             query = (

@@ -42,7 +42,7 @@ def _plain(value: Any) -> Any:
     number = hasattr(value, "__index__") or (hasattr(value, "is_integer") and value.is_integer())
     if number and type(value) is not bool:
         return int(value)
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def _texts(values: list[Any]) -> tuple[list[str], str]:

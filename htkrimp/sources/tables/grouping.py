@@ -22,9 +22,10 @@ from ..options import Options
 from ..years import Years
 from .database import Database, literal, scratch_folder
 from .filtering import Filter
+from .first_rows import fill_from_first_rows, rows_merged
+from .ids import flaws
 from .inputs import Inputs, Rows
 from .naming import item_names
-from .places import PLACES
 from .times import LONGEST_VISIT, TimeReader, Times, typed_times
 from .typed import one_line
 
@@ -55,27 +56,6 @@ class Grouping:
         self._times = Times("0", Clock())
 
     # ---- The rows that count ----
-
-    def _fill_ids(self, rows: Rows) -> None:
-        """A row without an id goes on with the transaction above it, and so takes its other
-        cells too, in the columns that are written only beside an id."""
-        database, keys = self._database, [field.cell for field in rows.fields["key"]]
-        goes_on = f"({' OR '.join(f'{key} IS NULL' for key in keys)})"
-        others = [field.cell for role in ("time", "filter", "group") for field in rows.fields[role]]
-        tests = "".join(f", bool_and({cell} IS NULL) FILTER ({goes_on})" for cell in others)
-        _, *unwritten = database.row(f"SELECT count(*){tests} FROM source")
-        filled = [f"last_value({key} IGNORE NULLS) OVER above AS {key}" for key in keys]
-        filled += [
-            f"(last_value(CASE WHEN NOT {goes_on} THEN [{cell}] END IGNORE NULLS) OVER above)[1]"
-            f" AS {cell}"
-            for cell, blank in zip(others, unwritten, strict=True)
-            if blank
-        ]
-        database.run(
-            f"CREATE TABLE filled AS SELECT * REPLACE ({', '.join(filled)}) FROM source"
-            f" WINDOW above AS (PARTITION BY place // {PLACES} ORDER BY place"
-            " ROWS UNBOUNDED PRECEDING); CREATE OR REPLACE VIEW source AS FROM filled"
-        )
 
     def _read_times(self, rows: Rows) -> str:
         """Gives SQL for the time as it is written."""
@@ -114,9 +94,7 @@ class Grouping:
 
     def _drop_rows(self, rows: Rows, condition: str) -> int:
         """Gives how many of the input's they were."""
-        # The stager merges neighbours, and leaves an empty item for each.
-        merged = f"len([x FOR x IN string_split(items, {literal(JOINT)}) IF x = ''])"
-        count = "count(*)" if rows.verbatim else f"sum(greatest(1, {merged}))"
+        count = f"sum({rows_merged(rows)})"
         (dropped,) = self._database.row(f"SELECT {count} FROM kept WHERE {condition}")
         self._database.run(f"DELETE FROM kept WHERE {condition}")
         return int(dropped or 0)
@@ -124,7 +102,8 @@ class Grouping:
     def _check_rows(self, rows: Rows) -> None:
         database, keys = self._database, rows.fields["key"]
         empty = [f"{key.cell} IS NULL" for key in keys]
-        bad = " OR ".join(["ticks IS NULL", *empty])
+        unfit = {test: (key, it) for key in keys for test, it in flaws(database, key).items()}
+        bad = " OR ".join(["ticks IS NULL", *empty, *unfit])
         found = database.row(
             f"SELECT {', '.join(['place, unread', *empty])} FROM kept WHERE {bad}"
             " ORDER BY place LIMIT 1"
@@ -137,7 +116,15 @@ class Grouping:
             self._source.count(self._drop_rows(rows, bad), "bad row")
             return
         ways = [f"{advice(skip_bad_rows=True)} skips such rows"] * some_good
-        if any(missing):
+        row = f"FROM kept WHERE place = {place}"
+        false_ids = [
+            f"{id[:60]!r} in column {key.name!r} {flaw}"
+            for test, (key, flaw) in unfit.items()
+            for (id,) in database.run(f"SELECT {key.text} {row} AND {test}")
+        ]
+        if false_ids:
+            cause = false_ids[0]
+        elif any(missing):
             cause = f"column {keys[missing.index(True)].name!r} is empty"
             if some_good and not self._options.fill_ids:
                 ways.insert(0, f"{advice(fill_ids=True)} gives such rows the id above them")
@@ -268,8 +255,7 @@ class Grouping:
         database, options = self._database, self._options
         if (rows := self.inputs.gather()) is None:
             return
-        if options.fill_ids and rows.fields["key"]:
-            self._fill_ids(rows)
+        fill_from_first_rows(database, rows, options, self._source)
         self._keep_rows(rows)
         self.inputs.discard()
         if options.by:

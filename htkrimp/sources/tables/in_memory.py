@@ -18,6 +18,7 @@ from ..detect.sample import LINES
 from ..detect.shape import check_for_lists
 from ..options import Options
 from .frames import as_list, library_of
+from .ids import may_have_flaws
 from .times import LONGEST_VISIT, zone_of
 
 MEMORY_PER_ROW = 64
@@ -70,6 +71,8 @@ def _numbered(column: Any) -> _Numbered | None:
         case "pyarrow" if re.match(r"u?int|(large_)?string$|dictionary", str(column.type)):
             coded = column.dictionary_encode()
             coded = coded.combine_chunks() if hasattr(coded, "chunks") else coded
+            if len(coded.dictionary.unique()) < len(coded.dictionary):  # Arrow allows repeats.
+                return None
             numbers = coded.indices.cast("int64").fill_null(-1).to_numpy()
             return numbers, coded.dictionary.to_numpy(zero_copy_only=False)
     return None
@@ -185,6 +188,8 @@ def _listed(column: Any, times: _Times | None) -> Iterator[Objects] | None:
 def _long(key: Any, item: Any, times: _Times | None, name: str) -> Iterator[Objects] | None:
     """A row for each item."""
     if not (keys := _clean(key)) or keys[0].min() < 0 or not (items := _clean(item)):
+        return None
+    if keys[1].dtype.kind not in "iu" and may_have_flaws(keys[1]):
         return None
     first = [
         [str(values[at]) if at >= 0 else "" for at in cells[:LINES]]

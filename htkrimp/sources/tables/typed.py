@@ -45,6 +45,10 @@ def plain(column: str, type: str) -> str:
         return f"CAST({column} AS VARCHAR)"
     if type.startswith("TIMESTAMP") and not type.endswith("]"):
         return f"CAST({column} AS {ZONED if 'Z' in type else 'TIMESTAMP'})"
+    if type == "BLOB":  # Older writers mark no string as text. Other bytes keep their escapes.
+        return f"coalesce(TRY(decode({column})), CAST({column} AS VARCHAR))"
+    if type.endswith("]") and _element(type) == "BLOB":
+        return f"[{plain('x', 'BLOB')} FOR x IN {column}]"
     return column
 
 

@@ -1,0 +1,49 @@
+"""Cells that stand where an id belongs but are none, and would merge unrelated transactions."""
+
+import re
+from collections.abc import Collection
+
+from .database import Database, literal
+from .selection import Field
+
+_NULLS = (
+    "NULL",
+    "null",
+    "Null",
+    "(null)",
+    r"\N",
+    "None",
+    "NaN",
+    "nan",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "<NA>",
+)
+_ROUNDED = r"\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d|\d{3})"  # Spreadsheets round from twelve digits on.
+_EXACT_UP_TO = {"FLOAT": 2**24, "DOUBLE": 2**53}
+
+
+def flaws(database: Database, key: Field) -> dict[str, str]:
+    """For a column of ids in the table `kept`: what may be wrong with one, by its SQL test."""
+    cell, rounded = key.cell, "is a rounded number, so the ids must be exported as text"
+    if key.type in _EXACT_UP_TO:
+        return {f"abs({cell}) >= {_EXACT_UP_TO[key.type]}": rounded}
+    if key.type != "VARCHAR":
+        return {}
+    nulls = list(_NULLS)
+    # NA is R's missing value, but among ids without digits it may be Namibia.
+    if database.row(f"SELECT 1 FROM (FROM kept LIMIT 2048) WHERE regexp_matches({cell}, '\\d')"):
+        nulls.append("NA")
+    return {
+        f"{cell} IN ({', '.join(map(literal, nulls))})": "stands for a missing id",
+        f"(contains({cell}, '+') AND regexp_full_match({cell}, '{_ROUNDED}'))": rounded,
+    }
+
+
+def may_have_flaws(ids: Collection[str]) -> bool:
+    """Whether `flaws` might find any among these."""
+    text = "\0".join(["", *ids, ""])
+    if any(f"\0{null}\0" in text for null in (*_NULLS, "NA")):
+        return True
+    return "+" in text and bool(re.search(f"\0{_ROUNDED}\0", text))
