@@ -14,7 +14,7 @@ from ..sources import Source, read
 from ..sources.file_source import FileSource
 from ..sources.io.folders import expanded
 from ..util.locks import locked
-from .ledger import NOTE, Ledger
+from .ledger import Ledger
 from .messages import UsageError, flag_for, tell
 
 YEARS = "years"  # the note of Source.years
@@ -61,7 +61,7 @@ class State:
 
     def save(self) -> None:
         if self._changed:
-            self.miner.notes[NOTE] = list(self._ledger.entries)
+            self.miner.notes.update(self._ledger.notes())
             self.miner.save(self._path)
 
     def summary(self) -> str:
@@ -73,6 +73,8 @@ class State:
             parts.append(f"{held:,} held back for the next run")
         if resumed := self._ledger.resumed:
             parts.append(f"only the new part of {plural(resumed, 'file')}")
+        if found := self._ledger.found:
+            parts.append(f"with the rotated {' and '.join(found)}")
         if skipped := self._ledger.skipped:
             parts.append(f"{plural(skipped, 'file')} skipped as fed before")
         return ", ".join(parts)

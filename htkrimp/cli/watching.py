@@ -25,38 +25,38 @@ from ..watch import running, storing
 from ..watch.rules import Rules
 from ..watch.watch import Event, Watch
 from .events import census_text, event_line
-from .ledger.rotation import follows
+from .ledger.entries import Facts
+from .ledger.released import sample_of
+from .ledger.rotation import rotated_since
 from .messages import UsageError, tell
 from .outputs import deliver
 from .state import YEARS, check_settings
 
+FOLLOWED = "followed"  # the note of the files that are being read
 SAVE_EVERY = 30  # seconds, or sooner after an event
 SAVING_SHARE = 0.1  # of the time, at most
 DRAINING = 0.5  # seconds for which lines that have come are still taken after a signal
 
 
-def _rotated(path: str, inode: int, saved_at: float) -> list[str]:
-    """The files in its folder that may have rows from after the state was saved, oldest first:
-    the one that was being read, and those that the log has since become."""
-    folder, name = os.path.split(os.path.abspath(path))
-    with os.scandir(folder) as entries:
-        stem = os.path.splitext(name)[0]
-        kin = {it: it.stat() for it in entries if it.name.startswith(stem) and it.is_file()}
-    times = {it.path: status.st_mtime for it, status in kin.items() if it.name != name}
-    known = [it.path for it in kin if kin[it].st_ino == inode and it.path in times]
-    since = min([saved_at, *(times[it] for it in known)])
-    log = os.path.join(folder, name)
-    later = [it for it in times if it.startswith(log) and follows(log, it) and times[it] >= since]
-    return sorted({*known, *later}, key=lambda it: (times[it], it not in known))
+def _followed_before(notes: dict[str, Any], state: str) -> dict[str, Facts]:
+    """By path, the file that was being read when the state was saved. 0.2.0 kept only inodes."""
+    inodes = notes.pop("inodes", {}).items()
+    known = {path: Facts(inode, os.stat(state).st_mtime_ns, 0, "") for path, inode in inodes}
+    return known | {path: Facts(*facts) for path, facts in notes.get(FOLLOWED, {}).items()}
 
 
-def _as_live(path: str, follow: bool, inodes: dict[str, int], state: str) -> Any:
+def _facts_of(file: Followed) -> Facts:
+    status, head = file.status, file.head
+    return Facts(status.st_ino, status.st_mtime_ns, len(head), sample_of(head, head))
+
+
+def _as_live(path: str, follow: bool, before: dict[str, Facts]) -> Any:
     if path == STANDARD_INPUT and sys.stdin and Pipe.fits(sys.stdin):
         # Python could not exit while a thread waited inside the buffer of its own sys.stdin.
         return Pipe("standard input", open(sys.stdin.fileno(), "rb", 0, closefd=False))
     if follow and os.path.isfile(path) and not path.endswith(ENDINGS):
-        inode = inodes.get(os.path.abspath(path))
-        return Followed(path, _rotated(path, inode, os.path.getmtime(state)) if inode else ())
+        log = os.path.abspath(path)
+        return Followed(path, rotated_since(log, before[log]) if log in before else ())
     return path
 
 
@@ -101,7 +101,7 @@ class Run:
     def _save(self) -> None:
         began, notes = monotonic(), self._watch.notes
         notes[YEARS] = list(self._source.years) if self._source else []
-        notes["inodes"] = {os.path.abspath(file.name): file.inode for file in self._followed}
+        notes[FOLLOWED] = {os.path.abspath(file.name): _facts_of(file) for file in self._followed}
         checkpoint.save(self._given.state, storing.HOLDER, storing.pieces_of(self._watch))
         self._saved_at = monotonic()
         self._saving_takes = self._saved_at - began
@@ -169,8 +169,8 @@ class Run:
 
     def _open(self, reading: dict[str, Any]) -> Source:
         given, notes = self._given, self._watch.notes
-        inodes = notes.get("inodes", {})
-        files = [_as_live(path, given.follow, inodes, given.state) for path in given.files]
+        before = _followed_before(notes, given.state)
+        files = [_as_live(path, given.follow, before) for path in given.files]
         self._followed = [file for file in files if isinstance(file, Followed)]
         self._source = source = read(files, **reading)
         if given.follow and (idle := next(filter(_stands_for_many, given.files), None)):

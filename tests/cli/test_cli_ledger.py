@@ -69,6 +69,62 @@ def test_weeks_of_rotation_count_each_line_once():
         assert fed(*pick.sample(names[: len(logs)], len(logs))) == written
 
 
+ROTATIONS = [
+    ("app.log.10.gz", "app.log.2.gz", "app.log.1"),
+    ("app.3.log.gz", "app.2.log.gz", "app.1.log.gz"),
+    ("app-20270102.log.gz", "app-20270103.log.gz", "app-20270104.log"),
+    ("app-2027-01-09.log", "app-2027-01-10.log", "app-2027-01-11.log"),
+    ("app.log-20270102.bz2", "app.log-20270103", "app.log-20270104"),
+]
+
+
+def as_whole(count):
+    write("whole/all.txt", lines(0, count))
+    return itemsets("mine --state state -k 200") == itemsets("mine whole/all.txt -k 200")
+
+
+@pytest.mark.parametrize("names", ROTATIONS)
+@pytest.mark.parametrize("newest", [0, 4])
+def test_naming_the_log_feeds_what_was_rotated_away_in_its_order(names, newest):
+    write("app.log.11", ["from before the state\n"])
+    write("app.log", lines(0, 10))
+    fed("app.log")
+    for name, span in reversed([*zip(names, [(0, 13), (13, 30), (30, 41)], strict=True)]):
+        write(name, lines(*span))
+    write("app.log", lines(41, 41 + newest))
+    assert f"with the rotated {' and '.join(names)}" in run("mine app.log --state state").err
+    assert fed("app.log") == 41 + newest and as_whole(41 + newest)
+
+
+@pytest.mark.parametrize("names", [ROTATIONS[0], ROTATIONS[4]])
+def test_rotated_files_are_fed_oldest_first_however_they_are_named(names):
+    for name, first in zip([*names, "app.log"], range(0, 40, 10), strict=True):
+        write(name, lines(first, first + 10))
+    assert fed("app.log", *reversed(names)) == 40 and as_whole(40)
+
+
+@pytest.mark.parametrize("first", [0, 5])
+def test_a_log_that_was_empty_is_followed_through_its_rotation(first):
+    write("app.log", lines(0, first))
+    fed("app.log")
+    os.rename("app.log", "app.log.1")
+    write("app.log", [])
+    assert fed("app.log") == first
+    os.rename("app.log.1", "app.log.2")
+    write("app.log.1.gz", lines(first, 9))
+    write("app.log", lines(9, 12))
+    assert fed("app.log") == 12 and as_whole(12)
+
+
+def test_files_that_are_only_named_like_a_log_are_left_alone():
+    write("sales.txt", lines(0, 9))
+    fed("sales.txt")
+    write("sales-2027-01-04.txt", ["a report\n"])
+    write("sales.txt", lines(9, 20))
+    write("sales.txt.gz", lines(9, 20))
+    assert fed("sales.txt") == 20
+
+
 FORMS = {
     "long.csv": ("id,item\n", "{0},milk\n{0},x{1}\n", "--transaction id --item item"),
     "timed.csv": (
@@ -226,7 +282,11 @@ def test_days_that_are_merely_alike_are_fed(name):
         ("/l/syslog.1", "/l/syslog.2.gz", True),
         ("/l/messages", "/l/messages-20240301.xz", True),
         ("/l/a.log.gz", "/l/a.log", True),
+        ("/l/a.1.log", "/l/a.2.log.gz", True),
         ("/l/syslog.1", "/l/syslog", False),
+        ("/l/syslog.2", "/l/syslog.1", False),
+        ("/l/syslog.10", "/l/syslog.9.gz", False),
+        ("/l/a.2.log", "/l/a.1.log", False),
         ("/l/day1", "/l/day12", False),
         ("/l/part-0001", "/l/part-0002", False),
         ("/web1/a.log", "/web2/a.log", False),

@@ -244,9 +244,17 @@ def test_the_manuals_live_example(tmp_path):
         assert process.line().startswith("2024-01-01 00:15:00  back    db0: backup")
 
 
-@pytest.mark.parametrize("copied", [False, True])
-def test_a_restart_reads_all_that_was_rotated_meanwhile(copied, tmp_path):
-    log, packed = tmp_path / "jobs.csv", tmp_path / "jobs.csv.2.gz"
+@pytest.mark.parametrize(
+    ("copied", "older", "newer"),
+    [
+        (False, "jobs.csv.2.gz", "jobs.csv.1"),
+        (True, "jobs.csv.2.gz", "jobs.csv.1"),
+        (False, "jobs.2.csv.gz", "jobs.1.csv"),
+        (True, "jobs-20270103.csv.gz", "jobs-20270104.csv"),
+    ],
+)
+def test_a_restart_reads_all_that_was_rotated_meanwhile(copied, older, newer, tmp_path):
+    log, packed = tmp_path / "jobs.csv", tmp_path / older
     words = log, *FLAGS.split(), "--follow", "--output-format", "jsonl", "--state", tmp_path / "s"
     (tmp_path / "jobs-2.csv").write_text(HEADER)
     log.write_text(HEADER + table(OUTAGE[:50]))
@@ -256,7 +264,7 @@ def test_a_restart_reads_all_that_was_rotated_meanwhile(copied, tmp_path):
     append(tmp_path / "jobs-2.csv", table([(1300, "db1")]))  # another log, and no copy
     packed.write_bytes(gzip.compress((HEADER + table(OUTAGE[:70])).encode()))
     os.utime(packed, (later := os.path.getmtime(tmp_path / "s"), later))
-    (tmp_path / "jobs.csv.1").write_text(HEADER + table(OUTAGE[70:85]))
+    (tmp_path / newer).write_text(HEADER + table(OUTAGE[70:85]))
     if not copied:
         log.unlink()
     log.write_text(HEADER + table(OUTAGE[85:]))

@@ -15,9 +15,10 @@ from . import passing, released
 from .entries import Entries, Entry, Facts, facts_of
 from .fingerprint import OPENING, Fingerprinter
 from .released import SampledPipe
-from .rotation import follows, uncompressed
+from .rotation import follows, named_families, oldest_first, rotated_since, uncompressed
 
 NOTE = "htkrimp.fed"
+EMPTY_LOGS = "htkrimp.empty"  # the note of the files that were named, but had no rows
 
 
 class Start(NamedTuple):
@@ -56,16 +57,54 @@ class Ledger:
     def __init__(self, notes: dict[str, Any], again: bool, timed: bool) -> None:
         self.entries = Entries(notes.get(NOTE, ()))
         self.skipped = self.resumed = 0
+        self.found: list[str] = []
+        """The rotated files that had something new, though they were not named."""
         self._again, self._timed = again, timed
         self._released = [] if again else released.released_entries(notes)
         self._released_facts = {entry[1:] for entry in self._released}
         self._facts: dict[str, Facts | None] = {}
         self._pipes: list[SampledPipe] = []
+        self._found: set[str] = set()  # rotated files that were not named
+        self._empty = {name: Facts(*facts) for name, facts in notes.get(EMPTY_LOGS, {}).items()}
+        self._logs = {entry.name: Facts(*entry[1:]) for entry in self._released if entry.inode}
+        """For each name, the facts of the file that had it when it was last read."""
+        self._logs |= {name: it.facts for name, it in self.entries.latest.items() if it.facts}
+        self._logs |= self._empty
+
+    def notes(self) -> dict[str, Any]:
+        """What the state keeps of the ledger. Call this after the inputs have been read."""
+        empty = dict(self._empty)
+        for path, facts in self._facts.items():
+            name = os.path.realpath(path)
+            empty.pop(name, None)
+            if facts and facts not in self.entries.by_facts and facts not in self._released_facts:
+                empty[name] = self._logs.get(name, facts)
+        return {NOTE: list(self.entries), EMPTY_LOGS: empty}
+
+    def _with_rotated(self, paths: list[str]) -> list[str]:
+        """Puts before each log the files that it has become, oldest first, named or not."""
+        names = {path: os.path.realpath(path) for path in paths if os.path.isfile(path)}
+        given = {name: path for path, name in names.items()}
+        families: dict[str, list[str]] = {}
+        for log, rotated in named_families(given).items():
+            if log in self._logs and self._logs[log] != facts_of(log):
+                rotated.update(rotated_since(log, self._logs[log]))
+            if rotated:
+                family = [given.get(name, name) for name in oldest_first(log, [*rotated, log])]
+                families |= dict.fromkeys(family, family)
+                self._found.update(rotated - given.keys())
+        files: list[str] = []
+        for path in paths:
+            family = families.get(path, [path])
+            files += family
+            if path in families:
+                family.clear()  # the first of a family to be named stands for all of it
+        return files
 
     def to_read(self, paths: list[str]) -> list[str | SampledPipe]:
         """Without the files that were fed and have not been touched since."""
         files: list[str | SampledPipe] = []
-        for path in paths:
+        for path in paths if self._again else self._with_rotated(paths):
             facts = self._facts[path] = facts_of(path)
             if self._released and not facts and (path != "-" or sys.stdin):
                 self._pipes.append(SampledPipe(path))
@@ -117,6 +156,8 @@ class Ledger:
         input.put_back(preamble + names)
         self.skipped += not rest
         self.resumed += bool(start and rest)
+        if rest and file in self._found:
+            self.found.append(os.path.basename(file))
         return rest
 
     def _is_same_log(self, earlier: str, name: str, entry: Entry | None) -> bool:

@@ -12,8 +12,14 @@ from .released import SAMPLE, sample_of
 
 RECENT = 16
 
-Facts = tuple[int, int, int, str]
-"""A file's inode, time of change, size and sample. While these stay, it need not be read."""
+
+class Facts(NamedTuple):
+    """What shows that a file is untouched, and so need not be read."""
+
+    inode: int
+    modified: int  # in nanoseconds
+    size: int
+    sample: str  # the CRCs of its first and last SAMPLE bytes
 
 
 def facts_of(path: str) -> Facts | None:
@@ -24,7 +30,7 @@ def facts_of(path: str) -> Facts | None:
         head = file.read(min(SAMPLE, status.st_size))
         file.seek(status.st_size - len(head))
         sample = sample_of(head, file.read(len(head)))
-    return status.st_ino, status.st_mtime_ns, status.st_size, sample
+    return Facts(status.st_ino, status.st_mtime_ns, status.st_size, sample)
 
 
 class Entry(NamedTuple):
@@ -43,7 +49,7 @@ class Entries:
         self.latest: dict[str, Entry] = {}
         """For each name, the last that had it."""
         for name, facts, content in saved:
-            self.add(Entry(name, facts and tuple(facts), Fingerprint(*content)))
+            self.add(Entry(name, facts and Facts(*facts), Fingerprint(*content)))
         self.changed = False
 
     def __iter__(self) -> Iterator[Entry]:

@@ -1,12 +1,20 @@
-"""The names that a log goes through as it is rotated and compressed."""
+"""The names that a log goes through as it is rotated, and finding the files that it has become."""
 
 import os
 import re
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
 
-from ...sources.io.compression import ENDINGS
+from ...model.errors import InputError
+from ...sources.io.compression import ENDINGS, compression_of, decompress
+from ...sources.io.opening import Input
+from .entries import Facts
+from .released import SAMPLE
 
-_NUMBER = r"\.(0|[1-9]\d{0,2})"
+_NUMBERED = re.compile(r"(?P<stem>.*)\.(?P<number>0|[1-9]\d{0,2})(?P<extension>\.[A-Za-z]+)?")
 _STAMP = r"[-._]\d[-\d._:T]*"
+_SECOND = 10**9  # a compressed copy may keep its original's time only to the second
 
 
 def uncompressed(path: str) -> str:
@@ -20,15 +28,107 @@ def follows(old: str, new: str) -> bool:
     So app.log.2.gz follows app.log and app.log.1, and app-2024-03-01.log follows app.log. But
     app.log follows none of them, nor does day-2.txt follow day-1.txt.
     """
-    stem, extension = os.path.splitext(os.path.basename(uncompressed(old)))
-    if stem not in new:
+    (old_folder, old), (folder, new) = (os.path.split(uncompressed(path)) for path in (old, new))
+    if not os.path.join(folder, "").startswith(os.path.join(old_folder, "")):
         return False
-    folder, name = os.path.split(uncompressed(new))
-    below = os.path.join(folder, "").startswith(os.path.join(os.path.dirname(old), ""))
-    if not (below and name.startswith(stem)):
+    if earlier := _NUMBERED.fullmatch(old):
+        later = _NUMBERED.fullmatch(new)
+        if not later or later.group("stem", "extension") != earlier.group("stem", "extension"):
+            return False
+        return int(later["number"]) >= int(earlier["number"])
+    stem, extension = os.path.splitext(old)
+    if not new.startswith(stem):
         return False
-    rest = name.removeprefix(stem)
-    if re.fullmatch(_NUMBER, extension):
-        return bool(re.fullmatch(_NUMBER, rest)) and int(rest[1:]) >= int(extension[1:])
     extension = re.escape(extension)
+    rest = new.removeprefix(stem)
     return bool(re.fullmatch(rf"{extension}({_STAMP}|\.old)?|{_STAMP}{extension}", rest))
+
+
+def _adds_to(log: str, path: str) -> bool:
+    return bool(re.fullmatch(_STAMP, uncompressed(path).removeprefix(log)))
+
+
+def is_rotated_name(log: str, path: str) -> bool:
+    """Whether only rotation would give this later name. Any export may be sales-2024.csv."""
+    name = os.path.basename(path)
+    numbered = bool(_NUMBERED.fullmatch(name))
+    return numbered or name.endswith(ENDINGS) or name.startswith(os.path.basename(log))
+
+
+def oldest_first(log: str, paths: list[str]) -> list[str]:
+    """Sorts a log's later names: dates rise, and numbers fall. The log itself comes last."""
+    stem = os.path.splitext(os.path.basename(log))[0]
+
+    def age(path: str) -> tuple[int, list[int]]:
+        name = os.path.basename(uncompressed(path))
+        numbers = re.findall(r"\d+", name.removeprefix(stem).removesuffix(os.path.splitext(log)[1]))
+        if len(numbers) == 1 and len(numbers[0]) <= 3:
+            return 1, [-int(numbers[0])]
+        if numbers:
+            return 0, list(map(int, numbers))
+        return (3 if path == log else 2), []
+
+    return sorted(paths, key=age)
+
+
+def named_families(paths: Iterable[str]) -> dict[str, set[str]]:
+    """Each log among the paths, with those of them that add a number or a date to its name."""
+    families: dict[str, set[str]] = {}
+    for path in sorted(paths):
+        logs = (path[: mark.start()] for mark in re.finditer(r"[-.]\d", path))
+        if log := next((it for it in logs if it in families and _adds_to(it, path)), None):
+            families[log].add(path)
+        else:
+            families[path] = set()
+    return families
+
+
+def _heads(path: str) -> list[bytes]:
+    """A file's first bytes, and last those that they decompress to."""
+    with open(path, "rb") as file:
+        heads = [file.read(SAMPLE)]
+        if kind := compression_of(heads[0]):
+            file.seek(0)
+            with suppress(InputError):  # the damage is reported if the file is read
+                heads.append(Input.of_chunks(path, decompress(kind, file.read, path)).peek(SAMPLE))
+    return heads
+
+
+def _starts_as(heads: list[bytes], facts: Facts) -> bool:
+    checksums = (f"{zlib.crc32(head[: facts.size]):08x}" for head in heads)
+    return facts.size > 0 and facts.sample[:8] in checksums
+
+
+def _pattern(path: str) -> str:
+    return re.sub(r"\d+", "0", os.path.basename(uncompressed(path)))
+
+
+def rotated_since(log: str, facts: Facts) -> list[str]:
+    """The files beside a log that may hold what was written to it since it had these facts.
+
+    They are the one that was the log then, and those that it has become since, oldest first.
+    """
+    folder, name = os.path.split(log)
+    stem = os.path.splitext(name)[0]
+    with os.scandir(folder) as entries:
+        named = [it for it in entries if it.name.startswith(stem) and it.name != name]
+    statuses = {it.path: it.stat() for it in named if follows(log, it.path) and it.is_file()}
+    current, former, newer = _heads(log), [], []
+    for path, status in statuses.items():
+        renamed = status.st_ino == facts.inode
+        if not renamed and status.st_mtime_ns < facts.modified - _SECOND:
+            continue
+        heads = _heads(path)
+        if renamed and (_starts_as(heads, facts) or not facts.size):
+            former.append(path)
+        elif current[-1].startswith(heads[-1]):  # it is only a copy of the present log
+            continue
+        elif _starts_as(heads, facts):
+            former.append(path)
+        elif status.st_mtime_ns > facts.modified:
+            newer.append(path)
+    if not former and _starts_as(current, facts):
+        return []
+    patterns = set(map(_pattern, former))
+    newer = [path for path in newer if is_rotated_name(log, path) or _pattern(path) in patterns]
+    return oldest_first(log, former + newer)

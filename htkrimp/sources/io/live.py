@@ -127,18 +127,26 @@ class Followed(Live):
 
     def _open_next(self) -> None:
         file = self._earlier.pop(0) if self._earlier else open(self.name, "rb", buffering=0)  # noqa: SIM115
-        self._file, self.inode = file, os.fstat(file.fileno()).st_ino
-        self._last = b""  # what was read just before the present place
+        self._file = file
+        self._start_reading()
         kind = compression_of(os.pread(file.fileno(), 16, 0))
         self._unpacked = decompress(kind, file.read, str(file.name)) if kind else None
 
+    def _start_reading(self) -> None:
+        self.status = os.fstat(self._file.fileno())
+        self.head = b""
+        """The first bytes of the present file, by which it is known after a rotation."""
+        self._last = b""  # what was read just before the present place
+
     def _read(self) -> bytes:
+        data = b""
         if self._unpacked:
             with suppress(InputError):  # a damaged copy is no reason to stop watching
-                return next(self._unpacked, b"")
-            return b""
-        data = self._file.read(CHUNK)
-        self._last = (self._last + data[-256:])[-256:]
+                data = next(self._unpacked, b"")
+        else:
+            data = self._file.read(CHUNK)
+            self._last = (self._last + data[-256:])[-256:]
+        self.head += data[: CHUNK - len(self.head)]
         return data
 
     def close(self) -> None:
@@ -155,7 +163,7 @@ class Followed(Live):
             status = os.stat(self.name)
         except FileNotFoundError:
             return False
-        return status.st_ino != self.inode and status.st_size > 0
+        return status.st_ino != self.status.st_ino and status.st_size > 0
 
     def _next(self, timeout: float | None) -> bytes | None:
         began = monotonic()
@@ -171,7 +179,7 @@ class Followed(Live):
                     old.close()
                 else:
                     self._file.seek(0)
-                    self._last = b""
+                    self._start_reading()
                 if self._half:
                     return b"\n"
             elif timeout is not None and monotonic() - began >= timeout:
