@@ -1,6 +1,7 @@
 """The rules that keep the package easy to follow and quick to start."""
 
 import ast
+import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -72,6 +73,21 @@ def test_imports_form_no_cycle():
     order = list(TopologicalSorter(graph).static_order())
     layers = ["htkrimp.model.parameters", "htkrimp.core.binding", "htkrimp.miner", "htkrimp"]
     assert [module for module in order if module in layers] == layers
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [lambda path: path.parent.name, lambda path: f"{path.parent.name}/{path.stem}"],
+    ids=["folders", "modules"],
+)
+def test_includes_form_no_cycle(unit):
+    """A module of the core is a .c file with its header."""
+    graph = {}
+    for path in ROOT.glob("csrc/*/*.[ch]"):
+        included = map(Path, re.findall(r'#include "(.*/.*)"', path.read_text("utf-8")))
+        graph.setdefault(unit(path), set()).update(set(map(unit, included)) - {unit(path)})
+    assert any(graph.values())
+    TopologicalSorter(graph).prepare()
 
 
 def part_of(module):

@@ -1,6 +1,6 @@
 /* Follows itemsets through the stream: for explanations, pictures, spells and tidsets. */
+#include "base/period.h"
 #include "count/workbench.h"
-#include "rhythm/period.h"
 #include "store/measure.h"
 
 struct htk_tracer {

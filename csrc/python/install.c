@@ -1,3 +1,5 @@
+#include "python/install.h"
+
 #include "python/objects.h"
 
 /* CFFI lets go of the interpreter's lock for each call, so this takes it again. */

@@ -9,7 +9,6 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include "python/install.h"
 #include "store/miner.h"
 
 /* ---- labels.c ---- */

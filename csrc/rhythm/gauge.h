@@ -2,8 +2,8 @@
 #ifndef HTK_GAUGE_H
 #define HTK_GAUGE_H
 
+#include "base/period.h"
 #include "count/workbench.h"
-#include "rhythm/period.h"
 
 /* An itemset, and how it recurs. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* One item's recent gaps, and whether they make it worth watching. */
-#include "rhythm/period.h"
+#include "base/period.h"
 #include "watch/monitor.h"
 
 #define PROVEN_PERIODS 10

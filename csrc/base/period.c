@@ -1,4 +1,4 @@
-#include "rhythm/period.h"
+#include "base/period.h"
 
 #include "base/portability.h"
 
