@@ -12,7 +12,7 @@ typedef struct {
     int64_t gap;           /* the limit, unless there is a number of periods */
     int64_t periods[2];    /* the limit in periods; a numerator of 0 for none */
     int64_t steadiness[2]; /* the least that passes */
-} htk_patience;
+} htk_rhythm_limits;
 
 /* Finds a rhythm in constant memory, from the same occurrences shown to it several times. Each pass
  * narrows the range in which the period lies, and the last adds up the steady gaps. */
@@ -35,7 +35,7 @@ typedef struct {
     int64_t k; /* or HTK_ALL. Those that tie with the k-th in support come too */
     int64_t min_support;
     uint32_t max_length; /* 1 unless `overdue` */
-    htk_patience patience;
+    htk_rhythm_limits limits;
     int overdue; /* only those that at `now` have been silent for longer than their limit */
     int64_t now;
     /* For itemsets of three or more, whose number nothing bounds: about how many nanoseconds they

@@ -5,7 +5,7 @@
 
 /* A zero switches the setting off. */
 typedef struct {
-    htk_patience patience;
+    htk_rhythm_limits limits;
     int64_t window_rows, window_time; /* as in htk_stream; a gap counts if it began in the window */
     int64_t forget_after;
     int64_t idle_step, idle_anchor; /* steps with no row take no time */

@@ -61,24 +61,24 @@ htk_rhythm htk_rhythm_of(int64_t *gaps, size_t count) {
     return rhythm;
 }
 
-int64_t htk_rhythm_limit(htk_rhythm rhythm, const htk_patience *patience) {
+int64_t htk_allowed_silence(htk_rhythm rhythm, const htk_rhythm_limits *limits) {
     /* The limit is limit / unit. */
-    htk_int128 unit = patience->periods[0] ? patience->periods[1] : 1;
+    htk_int128 unit = limits->periods[0] ? limits->periods[1] : 1;
     htk_int128 limit =
-        patience->periods[0] ? (htk_int128)patience->periods[0] * rhythm.period : patience->gap;
+        limits->periods[0] ? (htk_int128)limits->periods[0] * rhythm.period : limits->gap;
     if (limit < rhythm.period * unit || limit > rhythm.life * unit) return 0;
-    if ((htk_int128)rhythm.steady * patience->steadiness[1] <
-        (htk_int128)rhythm.life * patience->steadiness[0])
+    if ((htk_int128)rhythm.steady * limits->steadiness[1] <
+        (htk_int128)rhythm.life * limits->steadiness[0])
         return 0;
     return (int64_t)(limit / unit);
 }
 
-int64_t htk_least_limit(const htk_summary *summary, const htk_patience *patience) {
-    if (!patience->periods[0]) return patience->gap;
+int64_t htk_least_limit(const htk_summary *summary, const htk_rhythm_limits *limits) {
+    if (!limits->periods[0]) return limits->gap;
     /* Half of the life is in gaps no longer than the period. */
     int64_t life = summary->last - summary->first - summary->longest;
     int64_t period = HTK_MAX(life / 2 / (summary->support - 1), 1);
-    htk_int128 limit = (htk_int128)patience->periods[0] * period / patience->periods[1];
+    htk_int128 limit = (htk_int128)limits->periods[0] * period / limits->periods[1];
     return (int64_t)HTK_MIN(limit, INT64_MAX);
 }
 

@@ -9,10 +9,10 @@ htk_rhythm htk_rhythm_of(int64_t *gaps, size_t count);
 
 /* The longest silence that is not yet overdue. It is 0, for no limit, unless the rhythm is steady
  * enough and period <= limit <= life. */
-int64_t htk_rhythm_limit(htk_rhythm rhythm, const htk_patience *patience);
+int64_t htk_allowed_silence(htk_rhythm rhythm, const htk_rhythm_limits *limits);
 
 /* What a limit is at least, if there is one, going by the summary of two or more occurrences. */
-int64_t htk_least_limit(const htk_summary *summary, const htk_patience *patience);
+int64_t htk_least_limit(const htk_summary *summary, const htk_rhythm_limits *limits);
 
 void htk_sieve_add(htk_sieve *sieve, htk_clock clock, const int32_t *tids, size_t count);
 

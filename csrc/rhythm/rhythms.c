@@ -84,14 +84,14 @@ static const htk_summary *item_summary(const htk_rhythms *self, size_t id) {
 /* Whether the summary leaves it open that the itemset is an answer. */
 static int is_hopeful(const htk_rhythms *self, const htk_summary *summary) {
     if (summary->support < self->least_support) return 0;
-    int64_t limit = htk_least_limit(summary, &self->query.patience);
+    int64_t limit = htk_least_limit(summary, &self->query.limits);
     return summary->last - summary->first >= limit &&
            (!self->query.overdue || self->query.now - summary->last > limit);
 }
 
 /* What any itemset's limit is at least. */
 static int64_t least_limit(const htk_rhythms *self) {
-    return htk_least_limit(&(htk_summary){2, 0, 0, 0}, &self->query.patience);
+    return htk_least_limit(&(htk_summary){2, 0, 0, 0}, &self->query.limits);
 }
 
 /* Whether a superset could be an answer: it has fewer occurrences, and needs a life and a silence
@@ -104,10 +104,9 @@ static int may_grow(const htk_rhythms *self, const htk_summary *summary) {
 }
 
 static htk_status queue_items(htk_rhythms *self) {
-    const htk_patience *patience = &self->query.patience;
+    const htk_rhythm_limits *limits = &self->query.limits;
     /* One gap is a life of one period, and two are one of at most two. */
-    int64_t whole_periods =
-        patience->periods[0] ? (patience->periods[0] - 1) / patience->periods[1] : 0;
+    int64_t whole_periods = limits->periods[0] ? (limits->periods[0] - 1) / limits->periods[1] : 0;
     self->least_support = HTK_MAX(self->query.min_support, 2 + HTK_MIN(whole_periods, 2));
     for (uint32_t id = HTK_FIRST_ID; id < self->gauge.miner->state.ids; id++) {
         const htk_summary *item = item_summary(self, id);
@@ -295,7 +294,7 @@ static htk_status keep_stem(htk_rhythms *self, const htk_recurrence *candidate, 
 }
 
 static int is_answer(const htk_rhythms *self, const htk_recurrence *candidate) {
-    int64_t limit = htk_rhythm_limit(candidate->rhythm, &self->query.patience);
+    int64_t limit = htk_allowed_silence(candidate->rhythm, &self->query.limits);
     return limit && (!self->query.overdue || self->query.now - candidate->summary.last > limit);
 }
 

@@ -1,7 +1,7 @@
 #include "store/bitmap.h"
 
-/* From this gap on, leaping by the gap beats looking at every word. */
-#define LEAPING_GAP 160
+/* From this gap on, jumping ahead by the gap beats looking at every word. */
+#define LONG_GAP 160
 
 void htk_bitmap_set_range(uint64_t *bits, uint32_t first, uint32_t last) {
     uint64_t from_first = ~UINT64_C(0) << (first & 63);
@@ -40,7 +40,7 @@ static int64_t find_gap_in_tids(const htk_kernels *kernels, const uint64_t *bits
                                 int64_t last, int64_t length) {
     while (last - tid > length) {
         int64_t stop = last;
-        if (length < LEAPING_GAP) {
+        if (length < LONG_GAP) {
             int64_t word = (int64_t)kernels->skip_to_hole(bits, (size_t)tid >> 6, (size_t)last >> 6,
                                                           (unsigned)HTK_MIN(length, 64));
             if (word * 64 > tid) tid = htk_bitmap_below(bits, word * 64);

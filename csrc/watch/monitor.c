@@ -146,7 +146,7 @@ htk_census htk_monitor_census(const htk_monitor *monitor) {
     for (size_t id = HTK_FIRST_ID; id < monitor->tracks.size; id++) {
         const htk_track *track = &monitor->tracks.at[id];
         if (!htk_monitor_remembers(monitor, track)) continue;
-        ++*counts[htk_track_standing(track, &monitor->rules.patience)];
+        ++*counts[htk_track_standing(track, &monitor->rules.limits)];
         census.silent += track->silent;
     }
     return census;
@@ -307,7 +307,7 @@ static htk_status follow(htk_monitor *monitor, const htk_held_row *row) {
         gap = track->known ? monitor->present - track->last : 0;
         htk_track_add_gap(track, rules, HTK_RECENT_GAPS, gap, monitor->present, number);
         mark_seen(monitor, id, row, number);
-        if (gap) htk_track_review(track, &rules->patience);
+        if (gap) htk_track_review(track, &rules->limits);
         htk_monitor_schedule(monitor, id);
     }
     return HTK_OK;

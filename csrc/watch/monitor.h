@@ -66,8 +66,8 @@ void htk_track_add_gap(htk_track *track, const htk_watch_rules *rules, uint32_t 
                        int64_t length, int64_t time, int64_t row);
 htk_rhythm htk_track_rhythm(const htk_track *track);
 /* Brings `period`, `limit` and `proven` up to date. */
-void htk_track_review(htk_track *track, const htk_patience *patience);
-htk_standing htk_track_standing(const htk_track *track, const htk_patience *patience);
+void htk_track_review(htk_track *track, const htk_rhythm_limits *limits);
+htk_standing htk_track_standing(const htk_track *track, const htk_rhythm_limits *limits);
 
 /* ---- deadlines.c ---- */
 

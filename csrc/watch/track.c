@@ -43,25 +43,25 @@ htk_rhythm htk_track_rhythm(const htk_track *track) {
 
 /* The older gaps count toward the life, or a quick item would never reach a long limit. They have
  * no say in the steadiness, so that is asked apart. */
-static htk_standing assess(const htk_track *track, const htk_patience *patience, htk_rhythm *rhythm,
-                           int64_t *limit) {
-    htk_patience only_steady = *patience, only_limit = *patience;
+static htk_standing assess(const htk_track *track, const htk_rhythm_limits *limits,
+                           htk_rhythm *rhythm, int64_t *limit) {
+    htk_rhythm_limits only_steady = *limits, only_limit = *limits;
     only_steady.periods[0] = only_steady.periods[1] = 1;
     only_limit.steadiness[0] = 0;
     *rhythm = htk_track_rhythm(track);
-    int steady = htk_rhythm_limit(*rhythm, &only_steady) != 0;
+    int steady = htk_allowed_silence(*rhythm, &only_steady) != 0;
     rhythm->life += track->older;
-    *limit = htk_rhythm_limit(*rhythm, &only_limit);
+    *limit = htk_allowed_silence(*rhythm, &only_limit);
     if (!rhythm->period) return HTK_TOO_NEW;
     if (!steady) return track->count > 2 ? HTK_UNSTEADY : HTK_TOO_NEW;
     if (*limit) return HTK_WATCHED;
-    return patience->gap && rhythm->period > patience->gap ? HTK_TOO_SLOW : HTK_TOO_NEW;
+    return limits->gap && rhythm->period > limits->gap ? HTK_TOO_SLOW : HTK_TOO_NEW;
 }
 
-void htk_track_review(htk_track *track, const htk_patience *patience) {
+void htk_track_review(htk_track *track, const htk_rhythm_limits *limits) {
     htk_rhythm rhythm;
     int64_t limit;
-    if (assess(track, patience, &rhythm, &limit) == HTK_WATCHED) {
+    if (assess(track, limits, &rhythm, &limit) == HTK_WATCHED) {
         track->limit = HTK_MIN(limit, HTK_MAX_TIME);
         track->period = HTK_MIN(rhythm.period, HTK_MAX_TIME);
         track->proven |= rhythm.life / PROVEN_PERIODS >= rhythm.period;
@@ -70,8 +70,8 @@ void htk_track_review(htk_track *track, const htk_patience *patience) {
     }
 }
 
-htk_standing htk_track_standing(const htk_track *track, const htk_patience *patience) {
+htk_standing htk_track_standing(const htk_track *track, const htk_rhythm_limits *limits) {
     htk_rhythm rhythm;
     int64_t limit;
-    return track->limit ? HTK_WATCHED : assess(track, patience, &rhythm, &limit);
+    return track->limit ? HTK_WATCHED : assess(track, limits, &rhythm, &limit);
 }

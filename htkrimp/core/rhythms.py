@@ -8,8 +8,8 @@ from ..model.engines import Engine
 from ..model.errors import OptionError, option
 from ..model.extent import Extent
 from ..model.parameters import Share
-from ..model.patience import Patience
 from ..model.query import Query
+from ..model.silence import RhythmLimits
 from .binding import Bytes, Handle, Pointer, ffi, ints, lib, zeros
 from .criterion import Tallies
 from .store import Span, Store
@@ -38,18 +38,18 @@ def fraction(share: Share) -> tuple[int, int]:
     return share.ceil(10**18), 10**18
 
 
-def c_patience(patience: Patience) -> dict[str, Any]:
-    limit = "gap" if isinstance(patience.limit, int) else "periods"
-    return {limit: patience.limit, "steadiness": fraction(patience.steadiness)}
+def c_rhythm_limits(limits: RhythmLimits) -> dict[str, Any]:
+    limit = "gap" if isinstance(limits.limit, int) else "periods"
+    return {limit: limits.limit, "steadiness": fraction(limits.steadiness)}
 
 
-def c_rhythm_query(query: Query, extent: Extent, patience: Patience, engine: Engine) -> Any:
+def c_rhythm_query(query: Query, extent: Extent, limits: RhythmLimits, engine: Engine) -> Any:
     """It asks for one row more than k, which shows whether there are more."""
     fields = {
         "k": query.k + 1 if query.k else lib.HTK_ALL,
         "min_support": query.least_support(extent.transactions),
         "max_length": query.max_length,
-        "patience": c_patience(patience),
+        "limits": c_rhythm_limits(limits),
         "overdue": query.overdue,
         "now": extent.end,
         "most_work": engine.overdue_work,

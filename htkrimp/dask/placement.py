@@ -18,7 +18,7 @@ from ..model.errors import InputError, advice
 from .shard_miner import Receipt, ShardMiner
 
 POLL_SECONDS = 0.25
-PATIENCE_SECONDS = 60  # for a cluster that has no worker
+WAIT_SECONDS = 60  # for a cluster that has no worker
 MOST_RELOADS = 3
 IDS_IN_ROUND = 500_000
 
@@ -71,7 +71,7 @@ class Placement:
 
     def _workers(self) -> list[str]:
         while not (addresses := sorted(self._client.nthreads())):
-            self._client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+            self._client.wait_for_workers(1, timeout=WAIT_SECONDS)
         return addresses
 
     def submit(self, shard: Shard, call: Callable[..., Any], *futures: Any) -> Any:

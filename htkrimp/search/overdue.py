@@ -9,10 +9,10 @@ from ..model.errors import option
 from ..model.extent import Extent
 from ..model.keywords import Keywords, Option
 from ..model.parameters import Share, count_option
-from ..model.patience import USUAL_LIMIT, Patience, Periods, parse_limit
 from ..model.query import NO_LENGTH_LIMIT, K, LimitKeywords, Query, end_option
 from ..model.regularity import IdleKeywords
 from ..model.rows import Overdue
+from ..model.silence import USUAL_LIMIT, Periods, RhythmLimits, parse_limit
 from ..output.columns import Column, Table
 from ..output.results import Result, Shortfall
 from .question import Question
@@ -45,11 +45,11 @@ def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _why_none(
-    view: StreamView, query: Query, extent: Extent, patience: Patience
+    view: StreamView, query: Query, extent: Extent, limits: RhythmLimits
 ) -> Shortfall | None:
     """An empty answer reads as all being well, which it is not if nothing could be overdue."""
     any_item = query._replace(k=1, max_length=1, overdue=False)
-    if find_rhythms(view, any_item, extent, patience).size:
+    if find_rhythms(view, any_item, extent, limits).size:
         return None
     return Shortfall(
         "No item could be overdue: none has kept to a period for as long as its limit."
@@ -61,11 +61,11 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     extent, periods = view.extent(query), query.own.get("periods")
     if not (periods or query.max_gap or view.settings.max_gap):
         periods = USUAL_LIMIT
-    patience = Patience(periods or extent.max_gap, query.own.get("min_steadiness", Share(0, 1)))
-    found = find_rhythms(view, query, extent, patience)
+    limits = RhythmLimits(periods or extent.max_gap, query.own.get("min_steadiness", Share(0, 1)))
+    found = find_rhythms(view, query, extent, limits)
     columns = found.columns(view.clock)
     derived: dict[str, Callable[[], Column]] = {}
-    if not patience.steadiness.numerator:
+    if not limits.steadiness.numerator:
         steadiness = columns.pop("steadiness")
         derived["steadiness"] = lambda: steadiness
     headings = {"regularity": "silent for"}
@@ -75,7 +75,7 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     return found.result(
         table._replace(derived=derived),
         max_gap=str(periods) if periods else gap_of(view, query, extent),
-        shortfall=None if found.size else _why_none(view, query, extent, patience),
+        shortfall=None if found.size else _why_none(view, query, extent, limits),
         terms=query.terms,
     )
 

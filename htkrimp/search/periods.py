@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from ..model.errors import advice, option
 from ..model.keywords import Keywords
 from ..model.parameters import Share
-from ..model.patience import USUAL_LIMIT, Patience
 from ..model.query import ItemKeywords, K, Query
 from ..model.regularity import IdleKeywords
 from ..model.rows import Periodic
+from ..model.silence import USUAL_LIMIT, RhythmLimits
 from ..output.columns import Table
 from ..output.results import Result, Shortfall
 from .question import Question
@@ -33,7 +33,7 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     extent, steadiness = view.extent(query), query.own.get("min_steadiness", Share(0, 1))
     # To have a life of three periods is to have a limit of three.
     found = find_rhythms(
-        view, query._replace(max_length=1), extent, Patience(USUAL_LIMIT, steadiness)
+        view, query._replace(max_length=1), extent, RhythmLimits(USUAL_LIMIT, steadiness)
     )
     columns = found.columns(view.clock)
     return found.result(

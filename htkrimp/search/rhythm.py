@@ -14,10 +14,10 @@ from ..model.errors import OptionError, advice, option
 from ..model.extent import Extent
 from ..model.keywords import Option
 from ..model.parameters import parse_fraction
-from ..model.patience import Patience
 from ..model.query import Query
 from ..model.regularity import TOLERANCES
 from ..model.settings import SETTINGS
+from ..model.silence import RhythmLimits
 from ..output.columns import Column, Figures, Itemsets, Table
 from ..output.results import Result, Stats
 from ..util.progress import Progress
@@ -92,8 +92,8 @@ def _best(
     return RhythmRows(rows.data_at(order), bounds, array("I", chain(*itemsets))), ids, labels
 
 
-def _find(view: LocalView, query: Query, extent: Extent, patience: Patience) -> Rhythmic:
-    began, asked = perf_counter(), c_rhythm_query(query, extent, patience, view.resources.engine)
+def _find(view: LocalView, query: Query, extent: Extent, limits: RhythmLimits) -> Rhythmic:
+    began, asked = perf_counter(), c_rhythm_query(query, extent, limits, view.resources.engine)
     if view.group_type:
         each = ask_groups(view, query, extent, asked)
         whole = each.extent.transactions
@@ -118,7 +118,7 @@ def _find(view: LocalView, query: Query, extent: Extent, patience: Patience) -> 
     return Rhythmic(rows, labels, more, stats, extent.transactions, item_supports=supports)
 
 
-def find_rhythms(view: StreamView, query: Query, extent: Extent, patience: Patience) -> Rhythmic:
+def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmLimits) -> Rhythmic:
     assert isinstance(view, LocalView)  # a period cannot be joined from those of shards
     if not view.settings.keeps():
         raise OptionError(
@@ -127,7 +127,7 @@ def find_rhythms(view: StreamView, query: Query, extent: Extent, patience: Patie
             f" make it with a {option('window')}, or with {advice(history=True)}",
         )
     try:
-        return _find(view, query, extent, patience)
+        return _find(view, query, extent, limits)
     except OverBudget as error:
         shorter = f", or lower {option('max_length')}" * (query.max_length > 1)
         way_out = f"raise {option('min_support')} or {option('memory_limit')}{shorter}"

@@ -9,11 +9,11 @@ from ..model.extent import Extent
 from ..model.query import Query
 from ..output.display import plural
 from .searching import searcher
-from .shortfall import Inquiry
+from .shortfall import Adviser
 from .view import StreamView
 
 
-class RuleInquiry(Inquiry):
+class RuleAdviser(Adviser):
     """`seen` is the htk_rules_state after the last union. `attempt` tries another query's rules."""
 
     def __init__(

@@ -31,7 +31,7 @@ from ..output.results import Result
 from .given import count_itemsets
 from .question import Question
 from .rule_metrics import METRICS
-from .rule_shortfall import RuleInquiry
+from .rule_shortfall import RuleAdviser
 from .searching import Found, find, gap_of, try_out, when_asked
 from .shortfall import Unsettled
 from .tabling import tolerance_columns
@@ -191,14 +191,14 @@ def _try(view: StreamView, query: Query, extent: Extent) -> "array[int]":
 def _search(view: StreamView, query: Query) -> Result[Any]:
     with _settle(view, query, partial(find, view)) as (found, maker):
         table, extent = _table(view, query, found, maker), found.extent
-        inquiry = RuleInquiry(view, query, extent, maker.state, partial(_try, view))
+        adviser = RuleAdviser(view, query, extent, maker.state, partial(_try, view))
     return Result(
         table,
         transactions=extent.transactions,
         max_gap=gap_of(view, query, extent),
         stats=found.stats,
         terms=query.terms,
-        shortfall=when_asked(view, inquiry) if table.size < (query.k or 1) else None,
+        shortfall=when_asked(view, adviser) if table.size < (query.k or 1) else None,
     )
 
 

@@ -22,7 +22,7 @@ from ..util.progress import Progress
 from .costs import stats_of, work_of
 from .groups import ByGroup, ask_groups
 from .seeding import Seeds, attempts, choose_seeds
-from .shortfall import Inquiry, Searcher
+from .shortfall import Adviser, Searcher
 from .tabling import itemset_table
 from .view import StreamView, Tallier
 
@@ -128,12 +128,12 @@ def searcher(view: StreamView) -> Searcher:
     return lambda query, extent: try_out(view, query, extent).answers
 
 
-def when_asked(view: StreamView, inquiry: Inquiry) -> Shortfall | Callable[[], Shortfall]:
+def when_asked(view: StreamView, adviser: Adviser) -> Shortfall | Callable[[], Shortfall]:
     """Its trials wait until someone asks why, if the view can."""
 
     def explain() -> Shortfall:
         with one_at_a_time:
-            return inquiry.shortfall()
+            return adviser.shortfall()
 
     one_at_a_time = Lock()
     return explain if view.can_wait else explain()
@@ -153,7 +153,7 @@ def result_of(view: StreamView, query: Query, found: Found, table: Table) -> Res
     if found.by_group:
         table, shortfall = found.by_group.labelled(table), None if table.size else _NO_GROUP
     elif table.size < (query.k or 1):
-        shortfall = when_asked(view, Inquiry(view, query, extent, table.size, searcher(view)))
+        shortfall = when_asked(view, Adviser(view, query, extent, table.size, searcher(view)))
     return Result(
         table,
         transactions=extent.transactions,

@@ -33,7 +33,7 @@ class Unsettled(Exception):
     """A trial would take too long."""
 
 
-class Inquiry:
+class Adviser:
     """Advises on a short result by trying other queries, which `search` runs on the view."""
 
     def __init__(

@@ -8,10 +8,10 @@ from ..model.clock import Clock
 from ..model.errors import OptionError
 from ..model.keywords import Keywords, Option
 from ..model.parameters import Amount, AmountLike, Share, parse_amount, parse_fraction
-from ..model.patience import USUAL_LIMIT, Periods, parse_limit
 from ..model.regularity import IdleKeywords
 from ..model.reordering import REORDER, held_ticks
 from ..model.settings import SETTINGS, Settings
+from ..model.silence import USUAL_LIMIT, Periods, parse_limit
 
 USUAL_STEADINESS = Share(8, 10)
 
@@ -92,12 +92,12 @@ class Rules(NamedTuple):
         def ticks(name: str) -> int:
             return held_ticks(getattr(self, name), clock, name)
 
-        patience = {"steadiness": list(self.steadiness)}
-        rules: dict[str, Any] = {"patience": patience, "forget_after": ticks("forget_after")}
+        limits = {"steadiness": list(self.steadiness)}
+        rules: dict[str, Any] = {"limits": limits, "forget_after": ticks("forget_after")}
         if isinstance(self.limit, Periods):
-            patience["periods"] = list(self.limit)
+            limits["periods"] = list(self.limit)
         else:
-            rules["patience"]["gap"] = ticks("max_gap")
+            rules["limits"]["gap"] = ticks("max_gap")
         if isinstance(self.window, int):
             rules["window_rows"] = self.window
         else:

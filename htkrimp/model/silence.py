@@ -20,8 +20,8 @@ class Periods(NamedTuple):
 USUAL_LIMIT = Periods(3)
 
 
-class Patience(NamedTuple):
-    """See htk_patience."""
+class RhythmLimits(NamedTuple):
+    """See htk_rhythm_limits."""
 
     limit: int | Periods  # ticks, or periods
     steadiness: Share
