@@ -4,6 +4,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from ..miner import Miner
+from ..model.keywords import Option
 from ..model.rows import Rule
 from ..output.results import Result
 from ..search.rules import RULES
@@ -22,6 +23,10 @@ class Command(NamedTuple):
     about: str
     usage: str
     examples: str
+
+    def options(self) -> dict[str, Option]:
+        groups = self.job.flag_groups().values()
+        return {name: option for group in groups for name, option in group.items()}
 
 
 class MineJob(ListingJob):

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
 
 from ..miner import Miner
 from ..model.errors import OptionError, option, spelling
-from ..model.keywords import Keywords
+from ..model.keywords import Option
 from ..model.regularity import RegularKeywords
-from ..model.settings import MAX_GAP, RESOURCES, SETTINGS, Resources, Settings
+from ..model.settings import RESOURCES, SETTINGS, Resources, Settings
 from ..output.display import plural, show_label, unmatched_note
 from ..output.exports import FORMATS, choose_format
 from ..output.results import Result
@@ -24,7 +24,7 @@ from ..sources import read
 from ..sources.options import READING
 from ..util.files import written_together
 from . import reports
-from .flags import add_flags
+from .flags import command_options
 from .messages import AS_FLAGS, UsageError, flag_for, tell
 from .outputs import check_targets, deliver
 
@@ -33,10 +33,6 @@ if TYPE_CHECKING:
     from .state import State
 
 SMALL_INPUT = 0.01  # of the memory limit; explain keeps all its items, for near matches
-
-_QUERY_GAP = Keywords(
-    query_gap=MAX_GAP._replace(help="with --state: a smaller gap for this answer alone")
-)
 
 
 class Answer(NamedTuple):
@@ -53,59 +49,59 @@ def _on_terminal() -> bool:
 class Job:
     """Making one checks all that can be checked without the data, which may take hours to read."""
 
-    question: ClassVar[Question[Any]]
     formats: ClassVar[tuple[str, ...]] = FORMATS
+    output_flags: ClassVar[tuple[str, ...]] = ()
     status = 0
     """The exit status of a run that does not fail."""
 
     @classmethod
-    def add_flags(cls, parser: ArgumentParser) -> None:
-        asked = cls.question.keywords
-        add_flags(parser.add_argument_group("the question"), asked)
-        add_flags(
-            parser.add_argument_group("reading", "A COLUMN is a name, or a number from 1."),
-            READING.without(asked),
-        )
-
-        stream = parser.add_argument_group("the stream")
-        add_flags(stream, SETTINGS.without({**asked, **READING}))
-        add = stream.add_argument
-        add(
-            "--state",
-            metavar="FILE",
-            help="resume from this checkpoint if it exists, feed it the files that it has not had,"
-            " and save it again; without files, only ask it",
-        )
-        add(
-            "--again",
-            action="store_true",
-            help="feed even files that the state has had, or that are named twice",
-        )
-        add_flags(stream, _QUERY_GAP if "max_gap" in asked else {})
-
-        add = parser.add_argument_group("output").add_argument
-        add("-o", "--output", metavar="FILE", help="write the result there, whole or not at all")
-        add(
-            "--output-format",
-            metavar="NAME",
-            choices=cls.formats,
-            help=f"{', '.join(cls.formats)}; default: by the extension of -o, or table."
-            " In all but the table, durations are seconds",
-        )
-        add("--plot", metavar="FILE", help="draw a picture (.png, .svg, .pdf); needs matplotlib")
-        add("-q", "--quiet", action="store_true", help="no summary and no progress")
-        cls.add_output_flags(add)
-        add_flags(parser.add_argument_group("resources (no answer depends on them)"), RESOURCES)
+    def flag_groups(cls) -> dict[str, dict[str, Option]]:
+        """Returns the command's options, under the headings of its help."""
+        raise NotImplementedError
 
     @classmethod
-    def add_output_flags(cls, add: Callable[..., object]) -> None:
-        pass
+    def output_options(cls) -> dict[str, Option]:
+        options = command_options("output", "output_format", *cls.output_flags, "quiet")
+        help = f"{', '.join(cls.formats)}; default: by the extension of -o, or table"
+        return options | {"output_format": options["output_format"]._replace(help=help)}
 
     def __init__(self, arguments: Namespace) -> None:
         self.arguments = given = arguments
         if given.output in ("-", "/dev/stdout"):
             given.output = None
-        keywords = vars(given)
+        self.output_format = choose_format(given.output_format, given.output)
+        if self.output_format not in self.formats:
+            raise UsageError(
+                f"{given.command} writes {' or '.join(self.formats)}, not {self.output_format}"
+            )
+
+    def run(self) -> None:
+        raise NotImplementedError
+
+
+class QuestionJob(Job):
+    """A command that feeds a miner, asks it one question, and reports."""
+
+    question: ClassVar[Question[Any]]
+    output_flags: ClassVar[tuple[str, ...]] = ("plot",)
+
+    @classmethod
+    def flag_groups(cls) -> dict[str, dict[str, Option]]:
+        asked = cls.question.keywords
+        stream = SETTINGS.without({**asked, **READING}) | command_options("state", "again")
+        if "max_gap" in asked:
+            stream |= command_options("query_gap")
+        return {
+            "the question": asked,
+            "reading": READING.without(asked),
+            "the stream": stream,
+            "output": cls.output_options(),
+            "resources (no answer depends on them)": RESOURCES,
+        }
+
+    def __init__(self, arguments: Namespace) -> None:
+        super().__init__(arguments)
+        given, keywords = arguments, vars(arguments)
         self.new_settings = self.question.settings(keywords)
         # A state keeps the rows that are held for its next run. Without one, the reader is quicker.
         (keywords if given.state else self.new_settings).pop("reorder", None)
@@ -118,18 +114,13 @@ class Job:
         self.resources.setdefault("progress", _on_terminal() and not given.quiet)
         Resources.parse(**self.resources)
         self.keywords = self.question.keywords.pick(keywords)
-        self.gap_flag = "query_gap" if keywords.get("query_gap") else "max_gap"
+        self.gap_flag = "query_gap" if given.query_gap else "max_gap"
         if "max_gap" in self.question.keywords:
             self.keywords["max_gap"] = keywords.get(self.gap_flag)
         with self._spelling():
             self.query = self.question.parse(**self.keywords)
         if not resuming:
             self.question.check(self.query, self.settings)
-        self.output_format = choose_format(given.output_format, given.output)
-        if self.output_format not in self.formats:
-            raise UsageError(
-                f"{given.command} writes {' or '.join(self.formats)}, not {self.output_format}"
-            )
         self.question.check_groups(keywords.get("by"))
         for name in filter(keywords.get, ("state", "plot") if keywords.get("by") else ()):
             raise OptionError("by", f"cannot go with {option(name)}")
@@ -208,17 +199,13 @@ class Job:
             tell(f"{summary}. {advice}" if advice else summary)
 
 
-class ListingJob(Job):
+class ListingJob(QuestionJob):
     """A command whose answer is a Result."""
 
     method: ClassVar[str]
-    """The Miner's that asks the question."""
+    """The name of the method of Miner that asks the question."""
     noun: ClassVar[str] = "itemset"
-
-    @classmethod
-    def add_output_flags(cls, add: Callable[..., object]) -> None:
-        add("--column", metavar="NAME", action="append", default=[], help="also write this: lift")
-        add("--stats", action="store_true", help="say what the search cost")
+    output_flags: ClassVar[tuple[str, ...]] = ("column", "plot", "stats")
 
     def run(self) -> None:
         given = self.arguments
@@ -247,7 +234,7 @@ class ListingJob(Job):
         )
 
 
-class ExplainJob(Job):
+class ExplainJob(QuestionJob):
     question = EXPLAIN
     formats = ("table", "jsonl")
 

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from .. import __version__
 from .commands import COMMANDS
+from .flags import COMMAND_OPTIONS, add_flags, value_of
 from .messages import UsageError
 
 ABOUT = """\
@@ -53,8 +54,8 @@ def command_parser(name: str) -> _Parser:
     parser.add_argument(
         "files", metavar="FILE", nargs="*", help="read in order as one stream; - is standard input"
     )
-    command.job.add_flags(parser)
-    parser.set_defaults(command=name)
+    for heading, options in command.job.flag_groups().items():
+        add_flags(parser.add_argument_group(heading), options)
     return parser
 
 
@@ -81,7 +82,12 @@ def parse(words: Sequence[str]) -> Namespace:
     for word in rest:  # files that come after a flag are left over too
         if word.startswith("-") and word != "-":
             _refuse_unknown(word, sorted(parser.flags), parser)
-    arguments.files += [*rest, *words[flags_end + 1 :]]
+    given = vars(arguments)
+    files = [*given.pop("files"), *rest, *words[flags_end + 1 :]]
+    options = COMMANDS[words[0]].options()
+    values = {name: option.default for name, option in COMMAND_OPTIONS.items()}
+    values |= {name: value_of(name, options[name], given[name]) for name in given}
+    arguments = Namespace(command=words[0], files=files, **values)
     if not (arguments.files or arguments.state):
         parser.error("name a FILE to read, or - for standard input")
     return arguments

@@ -1,6 +1,5 @@
 """The commands `periods` and `overdue`."""
 
-from collections.abc import Callable
 from typing import Any
 
 from ..miner import Miner
@@ -30,12 +29,7 @@ class PeriodsJob(ListingJob):
 
 class OverdueJob(ListingJob):
     question, method, noun = OVERDUE, "overdue", "overdue itemset"
-
-    @classmethod
-    def add_output_flags(cls, add: Callable[..., object]) -> None:
-        super().add_output_flags(add)
-        help = f"exit with status {SOMETHING_IS_OVERDUE} if anything is overdue"
-        add("--check", action="store_true", help=help)
+    output_flags = (*ListingJob.output_flags, "check")
 
     def report(self, miner: Miner, result: Result[Any]) -> Answer:
         if result and self.arguments.check:
