@@ -2,10 +2,12 @@
 
 from argparse import SUPPRESS, BooleanOptionalAction, _ArgumentGroup
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from ..model.keywords import Keywords, Option, switch
 from ..model.settings import MAX_GAP
+from .messages import UsageError, flag_for
 
 _SHORT_FLAGS = {"k": ["-k"], "output": ["-o"], "quiet": ["-q"]}
 
@@ -16,8 +18,9 @@ def _text(help: str, metavar: str = "FILE") -> Option:
 
 # These flags are no keywords in Python. Each is in a command's arguments, given or not.
 COMMAND_OPTIONS = Keywords(
+    config=_text('take flags from a TOML file: item = "Product"; the command line overrules it'),
     state=_text(
-        "feed only what is new to this checkpoint; it is made if it does not exist,"
+        "resume from this checkpoint, and keep it up to date; it is made if it does not exist,"
         " and without files it is only asked"
     ),
     again=switch("feed even files that the state has had, or that are named twice"),
@@ -51,7 +54,10 @@ def add_flags(group: _ArgumentGroup, options: Mapping[str, Option]) -> None:
             help += "; repeat for more"
         elif not option.metavar:
             how = {"action": BooleanOptionalAction if option.negatable else "store_true"}
-        group.add_argument(*flags, dest=name, default=SUPPRESS, help=help, **how)
+        add = partial(group.add_argument, dest=name, default=SUPPRESS)
+        add(*flags, help=help, **how)
+        if how["action"] == "store_true":  # Its --no- form only serves to overrule --config.
+            add(flag_for(f"no_{name}"), action="store_false", help=SUPPRESS)
 
 
 def value_of(name: str, option: Option, given: bool | list[str]) -> Any:
@@ -62,4 +68,9 @@ def value_of(name: str, option: Option, given: bool | list[str]) -> Any:
         None if text.lower() == "none" and not option.verbatim else option.from_text(text)
         for text in given
     ]
-    return values if option.repeated else values[-1]
+    if option.repeated:
+        return values
+    if len(different := dict.fromkeys(given)) != 1:
+        shown = " and ".join(map(repr, different)) or "none"
+        raise UsageError(f"{flag_for(name)} takes one value, but was given {shown}")
+    return values[0]

@@ -93,7 +93,7 @@ class QuestionJob(Job):
             stream |= command_options("query_gap")
         return {
             "the question": asked,
-            "reading": READING.without(asked),
+            "reading": command_options("config") | READING.without(asked),
             "the stream": stream,
             "output": cls.output_options(),
             "resources (no answer depends on them)": RESOURCES,

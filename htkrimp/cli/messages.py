@@ -1,6 +1,7 @@
 """What goes to standard error. In it, options are spelled as flags."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 from ..model.errors import InputError, Spelling
@@ -20,6 +21,14 @@ def tell(*lines: str) -> None:
 
 def flag_for(keyword: str) -> str:
     return "-k" if keyword == "k" else "--" + keyword.replace("_", "-")
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Returns an ending for a refusal of the word, which is empty if none is close to it."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(word, known, 1, 0.7)
+    return f": did you mean {close[0]}?" if close else ""
 
 
 def _flag_with_value(keyword: str, value: object) -> str:

@@ -45,8 +45,9 @@ def check_targets(arguments: Namespace) -> None:
     if not (arguments.state or arguments.again):  # a state skips what it has had
         _check_named_once(arguments.files)
     taken = [("the input", path) for path in arguments.files if path != "-"]
-    if names := getattr(arguments, "names", None):
-        taken.append(("the file of --names", names))
+    for name in ("names", "config"):
+        if path := getattr(arguments, name, None):
+            taken.append((f"the file of --{name}", path))
     targets = {"--state": arguments.state, "-o": arguments.output, "--plot": arguments.plot}
     for flag, path in targets.items():
         if path is None:

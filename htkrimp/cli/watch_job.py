@@ -19,7 +19,7 @@ class WatchJob(Job):
     def flag_groups(cls) -> dict[str, dict[str, Option]]:
         return {
             "watching": WATCHING | command_options("follow", "state"),
-            "reading": READING.without(WATCHING),
+            "reading": command_options("config") | READING.without(WATCHING),
             "output": cls.output_options(),
             "resources": RESOURCES.without(("algorithm", "progress")),
         }

@@ -38,6 +38,15 @@ def _parse_text(text: Any, name: str) -> str:
     return text
 
 
+def _parse_conditions(conditions: Any, name: str) -> str | None:
+    """Joins several into one that holds where all do."""
+    given = conditions if isinstance(conditions, list | tuple) else [conditions]
+    texts = [_parse_text(text, name) for text in given if text not in (None, "")]
+    if len(texts) > 1:
+        return " AND ".join(f"({text})" for text in texts)
+    return texts[0] if texts else None
+
+
 def _parse_format(format: Any, name: str) -> str:
     if format not in FORMATS:
         raise OptionError(name, f"must be one of {', '.join(FORMATS)}, not {format!r}")
@@ -137,7 +146,7 @@ class ReadKeywords(NameKeywords, total=False):
     ]
     pattern: Annotated[
         str | re.Pattern[str] | None,
-        Option(_parse_pattern, "a regular expression whose named groups are the columns", "REGEX"),
+        Option(_parse_pattern, "a regular expression; its named groups are the columns", "REGEX"),
     ]
     year: Annotated[
         int | None,
@@ -156,8 +165,10 @@ class ReadKeywords(NameKeywords, total=False):
         ),
     ]
     where: Annotated[
-        str | None,
-        Option(_parse_text, "keep only a table's rows that meet this: 'Quantity > 0'", "SQL"),
+        str | Sequence[str] | None,
+        Option(
+            _parse_conditions, "keep only rows that meet this: 'Quantity > 0'", "SQL", repeated=True
+        ),
     ]
     fill_ids: Annotated[bool, switch("give a row without an id the id above it")]
     daily_ids: Annotated[

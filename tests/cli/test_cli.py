@@ -10,14 +10,13 @@ import time
 from pathlib import Path
 
 import pytest
-from command_line import SHOP, itemsets, records, run, start
+from command_line import SHOP, Word, itemsets, records, run, start
 
 import htkrimp
+from htkrimp.cli.commands import COMMANDS
 from htkrimp.cli.messages import AS_FLAGS, flag_for
-from htkrimp.cli.parser import command_parser
+from htkrimp.cli.parser import command_parser, parse
 from htkrimp.model.errors import advice, spelling
-
-COMMANDS = ("mine", "explain", "overdue")
 
 
 @pytest.fixture(autouse=True)
@@ -55,6 +54,7 @@ def test_every_expected_answer_is_matched(shared):
         ("--include milk --include bread", {"include": ["milk", "bread"]}),
         ("--exclude milk --exclude pumpkin", {"exclude": ["milk", "pumpkin"]}),
         ("--closed", {"closed": True}),
+        ("-k 3 -k 3", {"k": 3}),
         ("-k 2 --ties", {"k": 2, "ties": True}),
         ("--window 12 --max-gap 4", {"window": 12, "max_gap": 4}),
         ("--max-gap 12 --query-gap 4", {"max_gap": 4}),
@@ -65,7 +65,7 @@ def test_flags_mean_what_the_keywords_do(flags, keywords):
     assert itemsets("mine", SHOP, flags) == list(htkrimp.mine(SHOP, **keywords))
 
 
-@pytest.mark.parametrize("command", [*COMMANDS, "spells", "periods"])
+@pytest.mark.parametrize("command", [name for name in COMMANDS if name != "watch"])
 def test_every_keyword_has_a_documented_flag(command):
     method = getattr(htkrimp.Miner, {"mine": "top"}.get(command, command))
     functions = htkrimp.Miner, method, htkrimp.read
@@ -75,7 +75,7 @@ def test_every_keyword_has_a_documented_flag(command):
         for name, parameter in inspect.signature(function).parameters.items()
         if parameter.default is not parameter.empty
     }
-    flags = command_parser(command).flags
+    flags = set(command_parser(command).flags)
     assert {flag_for(keyword) for keyword in keywords} <= flags
     manual = (SHOP.parents[1] / "docs" / "command-line.md").read_text(encoding="utf-8")
     assert flags - {"-h", "--k"} <= set(re.findall(r"-[\w-]+", manual))
@@ -103,6 +103,77 @@ def test_a_typed_number_finds_a_label_that_is_one():
     assert itemsets("mine --state state --include 9") == [((9,), 1, 2), ((7, 9), 1, 2)]
     assert itemsets("mine --state state --exclude 7 --exclude 9") == [((8,), 2, 2)]
     assert records("explain --state state --items 7 8")[0]["support"] == 1
+
+
+# ---- Conditions and --config ----
+
+
+@pytest.fixture
+def sales():
+    pytest.importorskip("duckdb")
+    rows = ["Id,Code,Count,Land", "1,a,1,UK", "2,b,1,FR", "3,c,-1,FR", "4,d,2,DE", "5,e,-1,DE"]
+    return write("sales.csv", "\n".join(rows))
+
+
+def codes(*words):
+    return "".join(items[0] for items, _, _ in itemsets("mine", *words))
+
+
+def test_repeated_conditions_must_all_hold(sales):
+    either, positive = "Land = 'FR' OR Land = 'DE'", "Count > 0"
+    flags = "--transaction Id --item Code --where", Word(either), "--where", Word(positive)
+    assert codes(sales, *flags) == "bd"
+    source = htkrimp.read(sales, transaction="Id", item="Code", where=[positive, either])
+    assert [row.items for row in htkrimp.mine(source)] == [("b",), ("d",)]
+
+
+def test_the_command_line_overrules_a_config_but_conditions_add_up(sales):
+    text = 'transaction = 1\nitem = "Code"\nwhere = "Count > 0"\nexclude = ["a", "b"]\nk = 2'
+    config = "--config", write("shop.toml", "\ufeff" + text)
+    assert codes(sales, *config) == "d"
+    assert codes(sales, *config, "--exclude d") == "ab"
+    assert codes(sales, *config, "--exclude z -k 3") == "abd"
+    assert codes(sales, *config, "--exclude z --where Land<>'UK'") == "bd"
+    assert codes(sales, *config, "--item Land") == "DEFR"
+
+
+def test_a_config_holds_switches_shares_and_dates():
+    write("it.toml", "closed = true\nmax-gap = 0.2\nmin_length = 2\nheader = false")
+    asked = {"max_gap": 0.2, "min_length": 2}
+    assert itemsets("mine", SHOP, "--config it.toml") == htkrimp.mine(SHOP, closed=True, **asked)
+    write("it.toml", "closed = true\nk = 'all'\nmin-support = 9")
+    assert itemsets("mine", SHOP, "--config it.toml --no-closed") == list(
+        htkrimp.mine(SHOP, None, min_support=9)
+    )
+    write("it.toml", "format = 'pami'\nend = 2024-01-02T00:01:00")
+    log = write("log", "2024-01-02T00:00:00\ta\n")
+    assert itemsets("mine", log, "--config it.toml") == [(("a",), 1, 60)]
+
+
+def test_one_config_serves_every_command():
+    write("it.toml", "k = 1\nmin-lift = 2")
+    status, out, err = run("mine", SHOP, "--config it.toml")
+    assert (status, len(out.splitlines())) == (0, 2)
+    assert "warning: mine does not take --min-lift, which it.toml gives\n" in err
+    assert "warning" not in run("rules", SHOP, "--config it.toml").err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("wher = 1", "it.toml: there is no flag 'wher': did you mean where?"),
+        ("item = Code", "it.toml: Invalid value (at line 1"),
+        ("closed = 'no'", "it.toml: closed must be true or false"),
+        ("item = true", "it.toml: item takes text or a number"),
+        ("k = [1, 2]", "it.toml: -k takes one value"),
+        ("max_gap = 1\nmax-gap = 2", "it.toml: max-gap is given twice"),
+        ("config = 'it.toml'", "there is no flag 'config'"),
+        ("output = 'it.toml'", "would overwrite the file of --config"),
+    ],
+)
+def test_a_bad_config_is_named(text, message):
+    status, _, err = run("mine", SHOP, "--config", write("it.toml", text))
+    assert status == 2 and message in err
 
 
 # ---- Summary, statistics and help ----
@@ -145,12 +216,21 @@ def test_version():
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])
-def test_help_has_examples_that_parse(command):
-    status, out, _ = run(command, "--help")
+@pytest.mark.parametrize("flag", ["-h", "--help"])
+def test_help_has_examples_that_parse(command, flag):
+    status, out, _ = run(command, flag)
     examples = re.findall(r"^  htkrimp (\w+) (.*)", out.replace("\\\n", ""), re.M)
     assert status == 0 and examples and "%%" not in out
     for name, words in examples:
-        command_parser(name).parse_args(words.split())
+        parse([name, *shlex.split(words)])
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_short_help_fits_a_screen_and_full_help_has_every_flag(command):
+    short, full = run(command, "-h").out, run(command, "--help").out
+    assert len(short.splitlines()) <= 40 and max(map(len, short.splitlines())) <= 80
+    assert "--config FILE" in short and "--where SQL" in short and "--encoding" not in short
+    assert set(command_parser(command).flags) <= set(re.findall(r"-[\w-]+", full))
 
 
 @pytest.mark.parametrize(
@@ -209,6 +289,11 @@ def test_overdue(more):
         ("mien data", 2, "did you mean mine?"),
         ("mine", 2, "name a FILE"),
         ("mine data --max_gap 3", 2, "did you mean --max-gap?"),
+        ("mine data -k 2 --k 3", 2, "-k takes one value, but was given '2' and '3'"),
+        ("mine data --max-gap 2 --max-gap=3", 2, "--max-gap takes one value"),
+        ("mine data -o one.csv -o two.csv", 2, "--output takes one value"),
+        ("watch data --by a --by b", 2, "--by takes one value"),
+        ("mine data --config missing.toml", 1, "missing.toml: No such file"),
         ("mine data -k 0", 2, "-k must be at least 1"),
         ("mine data -k many", 2, "must be a whole number"),
         ("mine data -k all", 2, "--min-support is needed, as -k all asks for all"),

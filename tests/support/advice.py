@@ -4,7 +4,7 @@ import ast
 import re
 import shlex
 
-from command_line import run
+from command_line import Word, run
 from reading import transactions
 
 from htkrimp import InputError
@@ -38,14 +38,10 @@ def advised_command(path, way=IDS, columns=()):
     """The flags that refusals led to, the outcome with them, and the refusals."""
     flags, refusals, columns = [], [], list(columns)
     while len(refusals) < 4:
-        outcome = run("mine -k 1 --output-format jsonl", path, *map(_Word, flags))
+        outcome = run("mine -k 1 --output-format jsonl", path, *map(Word, flags))
         if outcome.status == 0:
             return flags, outcome, refusals
         refusals.append(outcome.err)
         flag = r"--[a-z-]+( (?!skips|for |to |if )('[^']*'|[\w-]+))? ?"
         flags += shlex.split(re.search(f"({flag})+", _way(outcome.err, way, columns))[0])
     raise AssertionError(refusals)
-
-
-class _Word(str):
-    """Which `run` does not split."""

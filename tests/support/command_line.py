@@ -21,6 +21,10 @@ class Outcome(NamedTuple):
     err: str
 
 
+class Word(str):
+    """One word, which `run` does not split at its spaces."""
+
+
 def run(*words):
     """A str is split at spaces; anything else is one word."""
     split = [part for word in words for part in (word.split() if type(word) is str else [word])]
