@@ -20,7 +20,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define HTK_VERSION "0.1.0"
+#define HTK_VERSION "0.2.0"
 
 #ifdef __cplusplus
 extern "C" {

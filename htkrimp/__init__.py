@@ -14,7 +14,7 @@ from .sources import read
 if TYPE_CHECKING:
     from .monitor import Census, Event, Monitor
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Absence",
     "Census",
