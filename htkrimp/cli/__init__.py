@@ -20,7 +20,7 @@ def _run(words: Sequence[str]) -> int:
         arguments = parse(words)
         job = COMMANDS[arguments.command].job(arguments)
         running = True
-        job.run()
+        return job.run()
     except Exception as error:
         if sys.flags.dev_mode:  # python -X dev -m htkrimp shows the traceback
             raise
@@ -28,7 +28,6 @@ def _run(words: Sequence[str]) -> int:
         refused = not running and isinstance(error, ValueError | TypeError)
         misused = refused or isinstance(error, UsageError | OptionError)
         return BAD_USAGE if misused and not isinstance(error, InputError) else FAILED
-    return job.status
 
 
 def _flush_or_drop_output() -> None:

@@ -1,6 +1,7 @@
 """What a command does: it checks its arguments, feeds a miner, asks it, and reports."""
 
 import os
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Hashable
@@ -11,8 +12,10 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
 
 from ..miner import Miner
-from ..model.errors import OptionError, option, spelling
+from ..model.account import Account
+from ..model.errors import OptionError, advice, option, spelling
 from ..model.keywords import Option
+from ..model.parameters import Amount
 from ..model.regularity import RegularKeywords
 from ..model.settings import RESOURCES, SETTINGS, Resources, Settings
 from ..output.display import plural, show_label, unmatched_note
@@ -39,7 +42,8 @@ class Answer(NamedTuple):
     write: Callable[[TextIO], object]
     itemsets: Result[Any] | list[tuple[Hashable, ...]]
     summary: str
-    advice: str = ""
+    advice: Callable[[], list[str]]
+    """Returns the lines that follow the summary, which may take some searches."""
 
 
 def _on_terminal() -> bool:
@@ -51,8 +55,6 @@ class Job:
 
     formats: ClassVar[tuple[str, ...]] = FORMATS
     output_flags: ClassVar[tuple[str, ...]] = ()
-    status = 0
-    """The exit status of a run that does not fail."""
 
     @classmethod
     def flag_groups(cls) -> dict[str, dict[str, Option]]:
@@ -75,7 +77,8 @@ class Job:
                 f"{given.command} writes {' or '.join(self.formats)}, not {self.output_format}"
             )
 
-    def run(self) -> None:
+    def run(self) -> int:
+        """Returns the exit status, unless it fails."""
         raise NotImplementedError
 
 
@@ -159,7 +162,7 @@ class QuestionJob(Job):
         self.source = state.feed(given.files, READING.pick(vars(given)))
         return state.miner, state
 
-    def run(self) -> None:
+    def run(self) -> int:
         began, given = perf_counter(), self.arguments
         with ExitStack() as stack:
             miner, state = self._feed(stack)
@@ -171,13 +174,18 @@ class QuestionJob(Job):
                 wanted = deliver(answer.write, given.output)
                 if state:
                     state.save()
-            notes = [self.source.summary()] if self.source else []
-            notes += [state.summary()] if state else []
+            notes = [state.summary()] if state else []
         if wanted and not given.quiet:
-            opening = f"{answer.summary}, in {perf_counter() - began:.2f} s"
-            self._summarize("; ".join(filter(None, [opening, *notes])), answer.advice)
+            notes += answer.advice()
+            summary = f"{answer.summary}, in {perf_counter() - began:.2f} s"
+            account = self.source.account if self.source else Account()
+            tell(*reports.summary_lines(summary, account), *notes)
         if wanted and isinstance(answer.itemsets, Result) and given.stats:
             tell(*reports.stats_lines(answer.itemsets.stats))
+        return self.exit_status(answer)
+
+    def exit_status(self, answer: Answer) -> int:
+        return 0
 
     def picture(self, miner: Miner, answer: Answer) -> "Picture":
         from ..plot import Timeline
@@ -190,14 +198,6 @@ class QuestionJob(Job):
             miner.close()  # matplotlib needs the memory
         picture.save(self.arguments.plot)
 
-    def _summarize(self, summary: str, advice: str) -> None:
-        if advice and _on_terminal():
-            from textwrap import wrap
-
-            tell(summary, *wrap(advice, 80, break_on_hyphens=False))
-        else:
-            tell(f"{summary}. {advice}" if advice else summary)
-
 
 class ListingJob(QuestionJob):
     """A command whose answer is a Result."""
@@ -207,7 +207,7 @@ class ListingJob(QuestionJob):
     noun: ClassVar[str] = "itemset"
     output_flags: ClassVar[tuple[str, ...]] = ("column", "plot", "stats")
 
-    def run(self) -> None:
+    def run(self) -> int:
         given = self.arguments
         if given.column and not given.state:  # whose settings may add columns
             with self.new_miner() as empty:
@@ -215,23 +215,28 @@ class ListingJob(QuestionJob):
             for name in given.column:
                 if not name.endswith(("group", "names")):  # these come with the data
                     result.column(name)
-        super().run()
+        return super().run()
 
     def ask(self, miner: Miner) -> Answer:
-        return self.report(miner, getattr(miner, self.method)(**self.keywords))
+        given, asked_gap = self.arguments, self.query.max_gap or miner.settings.max_gap
+        result = getattr(miner, self.method)(**self.keywords)
+        write = partial(result.write, output_format=self.output_format, columns=given.column)
+        return Answer(write, result, self.summary(result, asked_gap), partial(self.advice, result))
 
-    def report(self, miner: Miner, result: Result[Any]) -> Answer:
-        advice = result.why or ""
-        if result.suggested_gap and self.gap_flag == "max_gap":
-            fixed = " with a new --state file" * bool(self.arguments.state)
-            advice += f" Try --max-gap {result.suggested_gap}{fixed}."
-        summary = reports.found(result, self.noun, self.query.max_gap or miner.settings.max_gap)
-        write = partial(
-            result.write, output_format=self.output_format, columns=self.arguments.column
-        )
-        return Answer(
-            write, result, summary, f"{unmatched_note(result.unmatched)} {advice}".strip()
-        )
+    def summary(self, result: Result[Any], asked_gap: Amount | None) -> str:
+        return reports.found(result, self.noun, asked_gap)
+
+    def advice(self, result: Result[Any]) -> list[str]:
+        lines = [f"warning: {unmatched_note(result.unmatched)}"] if result.unmatched else []
+        if result.more:
+            lines.append(f"There are more: {advice(k=None)} lists them all.")
+        if result.why:
+            lines += re.split(r"(?<=\.) ", result.why)  # Each sentence has a line.
+        if result.suggestion and not self.arguments.state:
+            lines.append(f"Try: {reports.changed_command(self.arguments.words, result.suggestion)}")
+        elif result.suggestion.keys() & {"max_gap", "history"}:
+            lines.append("A state keeps its settings: to change them, start a new one.")
+        return lines
 
 
 class ExplainJob(QuestionJob):
@@ -255,14 +260,12 @@ class ExplainJob(QuestionJob):
             if self.output_format == "jsonl"
             else reports.explanation_text(account)
         )
-        advice = ""
-        if account.support == 0:
-            absent = [label for label in account.items if miner.explain([label]).support == 0]
-            advice = " ".join(f"No transaction holds {show_label(label)}." for label in absent)
-        advice += "".join(
-            f" Did you mean {' or '.join(map(show_label, near[:3]))}?"
-            for _, near in account.unmatched
-            if near
-        )
+        lines = []
+        for label in account.items if account.support == 0 else ():
+            if miner.explain([label]).support == 0:
+                lines.append(f"No transaction holds {show_label(label)}.")
+        for _, near in account.unmatched:
+            if near:
+                lines.append(f"Did you mean {' or '.join(map(show_label, near[:3]))}?")
         summary = f"1 itemset followed through {plural(account.transactions, 'transaction')}"
-        return Answer(lambda file: file.write(text), [account.items], summary, advice.strip())
+        return Answer(lambda file: file.write(text), [account.items], summary, lambda: lines)

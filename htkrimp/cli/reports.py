@@ -1,15 +1,21 @@
 """The text around the itemsets: the summary, the statistics, and an explanation."""
 
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from itertools import zip_longest
 from typing import Any
 
+from ..model.account import Account
 from ..model.clock import Gap
+from ..model.errors import advice
 from ..model.parameters import Amount, Share, format_amount
 from ..output.display import plural, show_items, show_label, show_length, show_share, show_time
 from ..output.exports import to_json
 from ..output.results import Result, Stats
 from ..search.explaining import Explanation
+from .messages import flag_for
+
+SUMMARY_WIDTH = 100
 
 
 def _aligned(rows: list[tuple[str, str]]) -> list[str]:
@@ -18,12 +24,39 @@ def _aligned(rows: list[tuple[str, str]]) -> list[str]:
 
 
 def found(result: Result[Any], noun: str, asked_gap: Amount | None) -> str:
-    """The summary's opening."""
+    """Returns the opening of the summary."""
     gap = "no limit on gaps"
     if result.max_gap is not None:
         gap = f"max gap {format_amount(result.max_gap)}"
-        gap += f" ({asked_gap})" * isinstance(asked_gap, Share)
+        if isinstance(asked_gap, Share):
+            gap += f" ({asked_gap})"
     return f"{plural(len(result), noun)} from {plural(result.transactions, 'transaction')}, {gap}"
+
+
+def summary_lines(summary: str, account: Account) -> list[str]:
+    """The summary ends with how the input was read, if that fits. Each warning has a line."""
+    lines = [summary]
+    if reading := ", ".join(account.manners):
+        joined = f"{summary}; {reading}"
+        lines = [joined] if len(joined) <= SUMMARY_WIDTH else [summary, reading]
+    return lines + [f"warning: {warning}" for warning in account.warnings()]
+
+
+def changed_command(words: Sequence[str], changes: Mapping[str, Any]) -> str:
+    """Returns the command that was typed, with these keywords in place of its own."""
+    import shlex
+
+    replaced = {flag_for(name) for name, value in changes.items() if value is not True}
+    if "max_gap" in changes:
+        replaced.add(flag_for("query_gap"))
+    flags_end = words.index("--") if "--" in words else len(words)
+    kept, remaining = ["htkrimp"], iter(words[:flags_end])
+    for word in remaining:
+        if word in replaced:
+            next(remaining)
+        elif word.partition("=")[0] not in replaced:
+            kept.append(word)
+    return f"{shlex.join(kept)} {advice(**changes)} {shlex.join(words[flags_end:])}".rstrip()
 
 
 def stats_lines(stats: Stats) -> list[str]:
@@ -31,7 +64,8 @@ def stats_lines(stats: Stats) -> list[str]:
     for name, value in stats._asdict().items():
         if name != "levels":
             text = f"{value:.4f}" if isinstance(value, float) else format_amount(value)
-            rows.append((name.replace("_", " "), text + " bytes" * (name == "peak_memory")))
+            unit = " bytes" if name == "peak_memory" else ""
+            rows.append((name.replace("_", " "), text + unit))
     rows += (
         (f"level {length}", f"{plural(candidates, 'candidate')} in {seconds:.4f} s")
         for length, candidates, seconds in stats.levels

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..miner import Miner
-from ..model.errors import advice
+from ..model.errors import InputError
+from ..model.parameters import Amount
 from ..output.display import plural
 from ..output.results import Result
 from ..search.overdue import OVERDUE
@@ -13,25 +13,25 @@ from .jobs import Answer, ListingJob
 SOMETHING_IS_OVERDUE = 3
 
 
-def _say_more(answer: Answer, result: Result[Any]) -> Answer:
-    more = f"There are more: {advice(k=None)} lists them all." * result.more
-    return answer._replace(advice=f"{more} {answer.advice}".strip())
-
-
 class PeriodsJob(ListingJob):
-    question, method = PERIODS, "periods"
+    question, method, noun = PERIODS, "periods", "periodic item"
 
-    def report(self, miner: Miner, result: Result[Any]) -> Answer:
-        found = plural(len(result), "periodic item"), plural(result.transactions, "transaction")
-        answer = super().report(miner, result)._replace(summary=" from ".join(found))
-        return _say_more(answer, result)
+    def summary(self, result: Result[Any], asked_gap: Amount | None) -> str:
+        return f"{plural(len(result), self.noun)} from {plural(result.transactions, 'transaction')}"
 
 
 class OverdueJob(ListingJob):
     question, method, noun = OVERDUE, "overdue", "overdue itemset"
     output_flags = (*ListingJob.output_flags, "check")
 
-    def report(self, miner: Miner, result: Result[Any]) -> Answer:
-        if result and self.arguments.check:
-            self.status = SOMETHING_IS_OVERDUE
-        return _say_more(super().report(miner, result), result)
+    def exit_status(self, answer: Answer) -> int:
+        """A check that nothing could have failed is no sign of health."""
+        result = answer.itemsets
+        assert isinstance(result, Result)
+        if not self.arguments.check:
+            return 0
+        if not result.transactions:
+            raise InputError("--check has nothing to check: there are no transactions")
+        if not result and result.why:
+            raise InputError("--check has nothing to check: no item could be overdue")
+        return SOMETHING_IS_OVERDUE if result else 0

@@ -36,8 +36,9 @@ class WatchJob(Job):
         if arguments.files:
             read(arguments.files, **self._reading)
 
-    def run(self) -> None:
+    def run(self) -> int:
         from .watching import Run
 
         as_json = self.output_format == "jsonl"
         Run(self.arguments, self._rules, self._resources, as_json).run(self._reading)
+        return 0

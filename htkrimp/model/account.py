@@ -3,6 +3,10 @@
 from .errors import advice
 
 
+def _counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 class Account:
     def __init__(self) -> None:
         self.manners: dict[str, None] = {}  # an ordered set
@@ -21,15 +25,19 @@ class Account:
         self.twins += later.twins
         self.folded |= later.folded
 
-    def __str__(self) -> str:
-        parts = list(self.manners)
-        for (thing, fate), number in self.counts.items():
-            parts.append(f"{number:,} {thing}{'s' * (number > 1)} {fate}")
+    def warnings(self) -> list[str]:
+        """Returns a clause for each kind of thing that was skipped or changed, and one on twins."""
+        clauses = [
+            f"{_counted(count, thing)} {fate}" for (thing, fate), count in self.counts.items()
+        ]
         if self.twins:
             named = " and ".join(repr(label[:60]) for label in self.twins[0][:3])
             more = len(self.twins) - 1
-            others = f", as do {more:,} more set{'s' * (more > 1)} of labels" * bool(more)
-            parts.append(
+            others = f", as do {_counted(more, 'more set')} of labels" if more else ""
+            clauses.append(
                 f"{named} differ only in case or spacing{others} ({advice(fold=True)} merges them)"
             )
-        return ", ".join(parts)
+        return clauses
+
+    def __str__(self) -> str:
+        return ", ".join([*self.manners, *self.warnings()])

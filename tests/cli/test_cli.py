@@ -179,29 +179,53 @@ def test_a_bad_config_is_named(text, message):
 # ---- Summary, statistics and help ----
 
 
-def test_the_summary_is_one_line():
-    data = write("data", "a b\n\na\n" * 5)
-    status, out, err = run("mine", data, "-k 3 --max-gap 50%")
-    assert (status, len(out.splitlines()), len(err.splitlines())) == (0, 4, 1)
-    assert err.startswith("3 itemsets from 10 transactions, max gap 5 (50%), in ")
-    assert "5 blank lines" in err
+def test_the_summary_is_one_line_and_each_warning_has_its_own():
+    assert len(run("mine", SHOP).err.splitlines()) == 1
+    data = write("data", "a b\n\nA a\n" * 5)
+    status, out, err = run("mine", data, "-k 3 --max-gap 50% --exclude z")
+    summary, blank, twins, unmatched = err.splitlines()
+    assert (status, len(out.splitlines())) == (0, 4)
+    assert summary.startswith("3 itemsets from 10 transactions, max gap 5 (50%), in ")
+    assert blank == "warning: 5 blank lines skipped"
+    assert twins.startswith("warning: ") and twins.endswith("(--fold merges them)")
+    assert unmatched == "warning: No tracked item matches 'z'."
     assert run("mine", data, "-q").err == ""
 
 
-def test_a_short_answer_suggests_a_gap_that_works():
-    err = run("mine", SHOP, "-k 6 --max-gap 2").err
-    assert len(itemsets("mine", SHOP, "-k 6", re.search(r"Try (--max-gap \d+)", err)[1])) == 6
-    assert "meets --min-length and --closed" in run("mine", SHOP, "--min-length 9 --closed").err
+def suggested(*words):
+    """The words of the one command that a short result offers, after the program's name."""
+    (command,) = re.findall(r"^Try: htkrimp (.*)", run(*words).err, re.M)
+    return [Word(word) for word in shlex.split(command)]
 
 
-def test_the_christmas_closure_is_explained(shared):
+@pytest.mark.parametrize(
+    "gap", ["--max-gap 2", "--max-gap=2", "--max-gap 3 --query-gap 2", "--config gap.toml"]
+)
+def test_a_short_answer_offers_a_command_that_fills_it(gap):
+    write("gap.toml", "max-gap = 2")
+    shop = Word(write("-Ann's shop", SHOP.read_text()))
+    command = suggested("mine -k 6", gap, "--output-format csv --", shop)
+    assert len(run(*command).out.splitlines()) == 1 + 6
+
+
+def test_no_command_is_offered_where_none_would_help():
+    err = run("mine", SHOP, "--min-length 9 --closed").err
+    assert err.splitlines()[1:] == ["No itemset meets --min-length and --closed."]
+    err = run("mine", SHOP, "--max-gap 2 --state state").err
+    assert "start a new one" in err and "Try:" not in err
+
+
+@pytest.mark.parametrize(("gap", "k"), [("1d", 10), ("7d", 100)])
+def test_the_christmas_closure_is_explained(shared, gap, k):
     pytest.importorskip("duckdb")
-    days = sorted((shared / "data" / "wild" / "online_retail_by_day").glob("*.csv"))
-    command = "mine", *days, "--transaction InvoiceNo --item StockCode --time InvoiceDate -k 100"
-    status, out, err = run(*command, "--max-gap 7d")
+    year = shared / "data" / "wild" / "online_retail_year.parquet"
+    words = "mine", year, "--transaction InvoiceNo --item StockCode --time InvoiceDate -k", k
+    status, out, err = run(*words, "--max-gap", gap)
     assert (status, out) == (0, "")
-    assert "from 2010-12-23 17:41:00 to 2011-01-04 10:00:00." in err
-    assert len(itemsets(*command, re.search(r"Try (--max-gap \w+)", err)[1])) == 100
+    assert "from 2010-12-23 17:41:00 to 2011-01-04 10:00:00.\n" in err
+    command = suggested(*words, "--max-gap", gap)
+    assert "--skip-idle 1d" in " ".join(command) and "12d" not in err
+    assert len(itemsets(*command)) == k
 
 
 def test_stats():
@@ -266,7 +290,7 @@ def test_explain_holds_only_the_named_labels():
 def test_explain_names_an_item_that_never_occurs():
     status, out, err = run("explain", SHOP, "--items milk Bread")
     assert status == 0 and "never occurs" in out
-    assert "No transaction holds Bread. Did you mean bread?" in err and "holds milk" not in err
+    assert "No transaction holds Bread.\nDid you mean bread?" in err and "holds milk" not in err
 
 
 @pytest.mark.parametrize("more", ["", "--window 100"])
@@ -277,6 +301,23 @@ def test_overdue(more):
     assert records("overdue", data, "--max-gap 5", more) == []
     assert records("overdue", data, more) == records("overdue", data, "--max-gap 4x") == [late]
     assert records("overdue", data, "--max-gap 5x", more) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("", "there are no transactions"), ("\n\n", "no transactions"), ("a\n", "no item could be")],
+)
+def test_a_log_in_which_nothing_could_be_overdue_is_not_healthy(text, cause):
+    log = write("log", text)
+    status, _, err = run("overdue", log, "--check -q")
+    assert status == 1 and cause in err
+    assert run("overdue", log).status == 0
+
+
+def test_a_state_is_saved_while_it_is_too_young_to_check():
+    assert run("overdue", write("monday", "a\n" * 2), "--check --state state").status == 1
+    status, _, err = run("overdue", write("tuesday", "a b\n" * 5), "--check --state state")
+    assert status == 0 and "from 7 transactions" in err
 
 
 # ---- Failures ----
