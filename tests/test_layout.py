@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from functools import cache
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
@@ -42,11 +43,16 @@ SLOW_TO_IMPORT = {
 }
 
 
+@cache
+def syntax(path):
+    return ast.parse(path.read_bytes())
+
+
 def imports(module):
     """(module, name) for each thing that it imports when it runs, also inside functions."""
     path = MODULES[module]
     package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-    nodes = [ast.parse(path.read_bytes())]
+    nodes = [syntax(path)]
     for node in nodes:
         if isinstance(node, ast.Import):
             yield from ((alias.name, None) for alias in node.names)

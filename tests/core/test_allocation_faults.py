@@ -96,7 +96,9 @@ class Faults:
 
 @pytest.fixture
 def faults(monkeypatch):
-    return Faults(monkeypatch)
+    gc.freeze()  # Otherwise each of hundreds of collections would walk all that is imported.
+    yield Faults(monkeypatch)
+    gc.unfreeze()
 
 
 STREAMS = {

@@ -44,7 +44,7 @@ ODD = [
         "x" * (2**20 + 1),
         Colour.RED,
     ),
-    *(0.5, Decimal("2.5"), b"a", ("a", 1), frozenset("ab"), date(2024, 1, 1), Point(1)),
+    *(0.5, Decimal("2.5"), b"a", ("a", 1), frozenset({1, 2}), date(2024, 1, 1), Point(1)),
 ]
 
 
