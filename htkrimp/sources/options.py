@@ -3,12 +3,13 @@
 import codecs
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 from ..model.errors import OptionError, advice, option
-from ..model.keywords import Keywords, Option, number_or_text, switch
+from ..model.keywords import Keywords, Option, switch
 from ..model.names import NameKeywords
-from ..model.parameters import Amount, AmountLike, parse_count
+from ..model.parameters import Amount, AmountLike, count_option, parse_choice
 from ..model.reordering import REORDER
 
 FORMATS = ("basket", "spmf", "pami", "long", "onehot", "attributes", "jsonl")
@@ -47,12 +48,6 @@ def _parse_conditions(conditions: Any, name: str) -> str | None:
     return texts[0] if texts else None
 
 
-def _parse_format(format: Any, name: str) -> str:
-    if format not in FORMATS:
-        raise OptionError(name, f"must be one of {', '.join(FORMATS)}, not {format!r}")
-    return str(format)
-
-
 def _parse_time_format(format: Any, name: str) -> str:
     if "%" not in _parse_text(format, name) and format not in TIME_FORMATS:
         raise OptionError(
@@ -67,12 +62,6 @@ def _parse_truth(value: Any, name: str) -> bool:
     if not isinstance(value, bool):
         raise TypeError(f"{option(name)} must be True or False, not {value!r}")
     return value
-
-
-def _parse_lines(count: Any, name: str) -> int:
-    if type(count) is not int or count < 0:
-        raise OptionError(name, f"must be a number of lines, not {count!r}")
-    return count
 
 
 def _parse_columns(columns: Any, name: str) -> tuple[Column, ...]:
@@ -115,8 +104,11 @@ def _parse_pattern(pattern: Any, name: str) -> re.Pattern[str]:
     return compiled
 
 
-def _columns(help: str) -> Option:
-    return Option(_parse_columns, help, "COLUMN", repeated=True, verbatim=True)
+def _columns(help: str, metavar: str = "COLUMN", repeated: bool = True) -> Option:
+    return Option(_parse_columns, help, metavar, repeated=repeated, verbatim=True)
+
+
+_parse_format = partial(parse_choice, choices=FORMATS)
 
 
 class ReadKeywords(NameKeywords, total=False):
@@ -129,20 +121,11 @@ class ReadKeywords(NameKeywords, total=False):
     transaction: Annotated[ColumnChoice, _columns("the column that identifies a transaction")]
     item: Annotated[ColumnChoice, _columns("the column that holds the items")]
     name: Annotated[
-        Column | None,
-        Option(
-            _parse_columns,
-            "the column with the names to show for the items",
-            "COLUMN",
-            verbatim=True,
-        ),
+        Column | None, _columns("the column with the names to show for the items", repeated=False)
     ]
     time: Annotated[ColumnChoice, _columns("the column that holds the time")]
     by: Annotated[
-        Column | None,
-        Option(
-            _parse_columns, "the column whose values are each a stream", "COLUMN", verbatim=True
-        ),
+        Column | None, _columns("the column whose values are each a stream", repeated=False)
     ]
     pattern: Annotated[
         str | re.Pattern[str] | None,
@@ -150,12 +133,8 @@ class ReadKeywords(NameKeywords, total=False):
     ]
     year: Annotated[
         int | None,
-        Option(
-            lambda year, name: parse_count(year, name, most=9998),
-            "that of the first row, if dates have none; default: the latest that is past, or 1901"
-            " where rows have to be sorted",
-            "YEAR",
-            from_text=number_or_text,
+        count_option(
+            "the first row's year, if dates have none; default: the latest that is past", most=9998
         ),
     ]
     time_format: Annotated[
@@ -174,16 +153,7 @@ class ReadKeywords(NameKeywords, total=False):
     daily_ids: Annotated[
         bool | None, Option(_parse_truth, "whether ids start again each day", negatable=True)
     ]
-    sheet: Annotated[
-        ColumnChoice,
-        Option(
-            _parse_columns,
-            "a workbook's sheet, by name or number",
-            "SHEET",
-            repeated=True,
-            verbatim=True,
-        ),
-    ]
+    sheet: Annotated[ColumnChoice, _columns("a workbook's sheet, by name or number", "SHEET")]
     delimiter: Annotated[
         str | None,
         Option(
@@ -202,13 +172,7 @@ class ReadKeywords(NameKeywords, total=False):
         bool | None, Option(_parse_truth, "whether the first row names the columns", negatable=True)
     ]
     skip_rows: Annotated[
-        int | None,
-        Option(
-            _parse_lines,
-            "lines to pass over at the top of each file",
-            "N",
-            from_text=number_or_text,
-        ),
+        int | None, count_option("lines to pass over at the top of each file", least=0)
     ]
     skip_columns: Annotated[ColumnChoice, _columns("a column that holds no items")]
     encoding: Annotated[
