@@ -78,7 +78,7 @@ class Miner:
     def follow_only(self, items: Items) -> None:
         """From now on admits no other new items, which saves time and memory for `explain`."""
         with self._guard as stream:
-            if not stream.settings.window:  # which frees labels, and could not admit them again
+            if not stream.settings.window:  # A window frees labels, and must admit them again.
                 followed = (spellings(each, fold=True) for each in parse_labels(items, "items"))
                 stream.store.labels.intern([label for each in followed for label in each])
                 stream.store.stop_admitting()
@@ -92,7 +92,7 @@ class Miner:
         if later is self:
             with self.__copy__() as copy:
                 return self.extend(copy)
-        # Always in the same order, so that two threads that extend each other's cannot deadlock.
+        # The locks are taken in one order, so that two threads cannot deadlock.
         first, second = sorted((self._guard, later._guard), key=id)
         with first as one, second as other:
             storing.extend(*((one, other) if first is self._guard else (other, one)))
@@ -106,7 +106,7 @@ class Miner:
 
     @property
     def held(self) -> int:
-        """How many more `reorder` still holds."""
+        """How many transactions `reorder` still holds back."""
         with self._guard as stream:
             return stream.holding.count if stream.holding else 0
 
@@ -118,7 +118,7 @@ class Miner:
 
     @property
     def notes(self) -> dict[str, Any]:
-        """Yours to fill with anything that JSON can hold. It is saved with the miner."""
+        """A dict for anything of yours that JSON can hold. It is saved with the miner."""
         with self._guard as stream:
             return stream.notes
 
@@ -255,7 +255,7 @@ class Miner:
         return self.__new__(type(self))._hold(copy, self._resources)
 
     def __deepcopy__(self, memo: object) -> Self:
-        return self.__copy__()  # labels are hashable, so they can be shared
+        return self.__copy__()  # Labels are hashable, so they can be shared.
 
     # ---- Ending ----
 

@@ -22,7 +22,7 @@ def _run(words: Sequence[str]) -> int:
         running = True
         return job.run()
     except Exception as error:
-        if sys.flags.dev_mode:  # python -X dev -m htkrimp shows the traceback
+        if sys.flags.dev_mode:  # `python -X dev -m htkrimp` shows the traceback.
             raise
         tell(*f"htkrimp: error: {describe(error)}".split("\n"))
         refused = not running and isinstance(error, ValueError | TypeError)
@@ -42,16 +42,16 @@ def _flush_or_drop_output() -> None:
 
 def main(words: Sequence[str] | None = None) -> int:
     """Runs a command, by default the one in `sys.argv`, and returns its exit status."""
-    if words is None:  # the process is ours
+    if words is None:  # Then the process is ours alone.
         words = sys.argv[1:]
-        gc.freeze()  # or the collector would go through all that is imported, several times at exit
+        gc.freeze()  # Otherwise the collector goes through all imports several times at exit.
     try:
         with spelling(AS_FLAGS):
             return _run(words)
     except KeyboardInterrupt:
         tell("htkrimp: interrupted")
         return INTERRUPTED
-    except SystemExit as stop:  # after --help or --version
+    except SystemExit as stop:  # The parser raises this after --help or --version.
         return int(stop.code or 0)
     finally:
         _flush_or_drop_output()

@@ -40,4 +40,4 @@ def census_text(census: Census, rules: Rules) -> str:
     )
     text = f"{plural(watched, 'item')} watched, {silent:,} silent"
     why = [f"{count:,} {reason}" for count, reason in zip(others, reasons, strict=True) if count]
-    return text + f"; {sum(others):,} not watched ({', '.join(why)})" * bool(why)
+    return f"{text}; {sum(others):,} not watched ({', '.join(why)})" if why else text

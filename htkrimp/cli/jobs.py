@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
 
 from ..miner import Miner
 from ..model.account import Account
-from ..model.errors import OptionError, advice, option, spelling
+from ..model.errors import OptionError, advice, spelling
 from ..model.keywords import Option
 from ..model.parameters import Amount
 from ..model.regularity import RegularKeywords
@@ -35,7 +35,8 @@ if TYPE_CHECKING:
     from ..plot.picture import Picture
     from .state import State
 
-SMALL_INPUT = 0.01  # of the memory limit; explain keeps all its items, for near matches
+# Of an input below this share of the memory limit, explain keeps all items, for near matches.
+SMALL_INPUT = 0.01
 
 
 class Answer(NamedTuple):
@@ -51,7 +52,7 @@ def _on_terminal() -> bool:
 
 
 class Job:
-    """Making one checks all that can be checked without the data, which may take hours to read."""
+    """A command. Its constructor checks all that it can before the long work of reading."""
 
     formats: ClassVar[tuple[str, ...]] = FORMATS
     output_flags: ClassVar[tuple[str, ...]] = ()
@@ -109,8 +110,8 @@ class QuestionJob(Job):
         # A state keeps the rows that are held for its next run. Without one, the reader is quicker.
         (keywords if given.state else self.new_settings).pop("reorder", None)
         resuming = given.state and os.path.exists(given.state)
-        for name in RegularKeywords.__annotations__ if resuming else ():
-            if name in self.question.keywords:  # so it is the query's alone
+        if resuming:  # Idle time and tolerance are then the query's alone.
+            for name in RegularKeywords.__annotations__.keys() & self.question.keywords:
                 self.new_settings.pop(name, None)
         self.settings = Settings.parse(**self.new_settings | {"history": keywords.get("history")})
         self.resources = RESOURCES.pick(keywords)
@@ -125,10 +126,10 @@ class QuestionJob(Job):
         if not resuming:
             self.question.check(self.query, self.settings)
         self.question.check_groups(keywords.get("by"))
-        for name in filter(keywords.get, ("state", "plot") if keywords.get("by") else ()):
-            raise OptionError("by", f"cannot go with {option(name)}")
+        if keywords.get("by") and (given.state or given.plot):
+            raise OptionError("by", f"cannot go with {'--state' if given.state else '--plot'}")
         check_targets(given)
-        if self.query.names:  # so that the file is read once
+        if self.query.names:  # The file of names is to be read only once.
             given.names = self.keywords["names"] = self.query.names
         if given.plot:
             from ..plot import picture_format
@@ -176,7 +177,8 @@ class QuestionJob(Job):
                     state.save()
             notes = [state.summary()] if state else []
         if wanted and not given.quiet:
-            notes += answer.advice()
+            with self._spelling():
+                notes += answer.advice()
             summary = f"{answer.summary}, in {perf_counter() - began:.2f} s"
             account = self.source.account if self.source else Account()
             tell(*reports.summary_lines(summary, account), *notes)
@@ -195,7 +197,7 @@ class QuestionJob(Job):
     def _plot(self, miner: Miner, answer: Answer) -> None:
         picture = self.picture(miner, answer)
         if not self.arguments.state:
-            miner.close()  # matplotlib needs the memory
+            miner.close()  # Matplotlib needs the memory.
         picture.save(self.arguments.plot)
 
 
@@ -209,11 +211,11 @@ class ListingJob(QuestionJob):
 
     def run(self) -> int:
         given = self.arguments
-        if given.column and not given.state:  # whose settings may add columns
+        if given.column and not given.state:  # A state's settings may add columns.
             with self.new_miner() as empty:
                 result = getattr(empty, self.method)(**self.keywords)
             for name in given.column:
-                if not name.endswith(("group", "names")):  # these come with the data
+                if not name.endswith(("group", "names")):  # These come with the data.
                     result.column(name)
         return super().run()
 
@@ -234,7 +236,7 @@ class ListingJob(QuestionJob):
             lines += re.split(r"(?<=\.) ", result.why)  # Each sentence has a line.
         if result.suggestion and not self.arguments.state:
             lines.append(f"Try: {reports.changed_command(self.arguments.words, result.suggestion)}")
-        elif result.suggestion.keys() & {"max_gap", "history"}:
+        elif result.suggestion.keys() & {self.gap_flag, "history"}:
             lines.append("A state keeps its settings: to change them, start a new one.")
         return lines
 
@@ -246,7 +248,7 @@ class ExplainJob(QuestionJob):
     def new_miner(self) -> Miner:
         miner = super().new_miner()
         given = self.arguments
-        named = "name" in given or "names" in given  # a name's id is not known yet
+        named = "name" in given or "names" in given  # A name's id is not known yet.
         sizes = (os.path.getsize(it) if os.path.isfile(it) else inf for it in given.files)
         small = sum(sizes) < SMALL_INPUT * Resources.parse(**self.resources).memory_limit
         if not (given.state or named or small):
@@ -261,8 +263,8 @@ class ExplainJob(QuestionJob):
             else reports.explanation_text(account)
         )
         lines = []
-        for label in account.items if account.support == 0 else ():
-            if miner.explain([label]).support == 0:
+        for label in account.items:
+            if account.support == 0 and miner.explain([label]).support == 0:
                 lines.append(f"No transaction holds {show_label(label)}.")
         for _, near in account.unmatched:
             if near:

@@ -56,7 +56,7 @@ def _cause(error: Exception) -> str:
 
 
 def describe(error: Exception) -> str:
-    """One line, unless it is about bad data: that may show the rows."""
+    """Returns one line, unless the error is about bad data and shows the rows."""
     if isinstance(error, InputError):
         return str(InputError(error.cause, error.file and printable(error.file), error.line))
     return printable(_cause(error))

@@ -31,18 +31,18 @@ def _check_writable(path: str) -> None:
 
 
 def _check_named_once(paths: list[str]) -> None:
-    """As when two of the shell's patterns match one file."""
+    """A file is named twice when two of the shell's patterns match it."""
     names: dict[tuple[int, int], str] = {}
     for path in filter(os.path.isfile, paths):
         status = os.stat(path)
         if first := names.get(file := (status.st_dev, status.st_ino)):
-            alias = f", once as {first}" * (first != path)
+            alias = "" if first == path else f", once as {first}"
             raise UsageError(f"{path} is named twice{alias}: add --again to count it twice")
         names[file] = path
 
 
 def check_targets(arguments: Namespace) -> None:
-    if not (arguments.state or arguments.again):  # a state skips what it has had
+    if not (arguments.state or arguments.again):  # A state skips what it has had.
         _check_named_once(arguments.files)
     taken = [("the input", path) for path in arguments.files if path != "-"]
     for name in ("names", "config"):
@@ -63,7 +63,7 @@ def check_targets(arguments: Namespace) -> None:
 
 
 def deliver(write: Callable[[TextIO], object], path: str | None, append: bool = False) -> bool:
-    """Writes to a file or to standard output. False if the reader left early, as `head` does."""
+    """Writes to a file or standard output. Returns False if the reader left, as `head` does."""
     try:
         if path is not None and append:
             with open(path, "a", encoding="utf-8", newline="") as file:

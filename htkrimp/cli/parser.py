@@ -51,7 +51,7 @@ class _Parser(ArgumentParser):
 
     @property
     def flags(self) -> list[str]:
-        """Those that the help shows."""
+        """The flags that the help shows."""
         return [flag for it in self._actions if it.help != SUPPRESS for flag in it.option_strings]
 
     def error(self, message: str) -> NoReturn:

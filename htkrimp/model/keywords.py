@@ -21,7 +21,7 @@ def number_or_text(text: str) -> int | float | str:
 
 class Option(NamedTuple):
     parse: Callable[[Any, str], Any]
-    """Checks a value, given the option's name, and returns it as it is kept. Never given None."""
+    """Checks a value other than None, given the option's name, and returns it as it is kept."""
     help: str
     metavar: str | None = None
     """What the flag takes, as its help shows it. None makes it a switch."""
@@ -35,7 +35,7 @@ class Option(NamedTuple):
     negatable: bool = False
     """The switch also has a --no- form."""
     type: Any = Any
-    """Filled in from the annotation."""
+    """`Keywords` fills this in from the annotation."""
 
 
 def switch(help: str) -> Option:
@@ -59,7 +59,7 @@ class Keywords(dict[str, Option]):
         return {name: value for name, value in given.items() if name in self}
 
     def parse(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """These options' checked values, or their defaults. Those that are None are left out."""
+        """Returns these options' checked values or defaults, leaving out those that are None."""
         return {
             name: option.parse(value, name)
             for name, option in self.items()
@@ -118,6 +118,6 @@ def takes(
 
 def _documented(doc: str, options: Mapping[str, Option]) -> str:
     last = doc.rpartition("\n")[2]
-    indent = last if last.isspace() else ""  # that of the closing quotes
+    indent = last if last.isspace() else ""  # The closing quotes show the indent.
     lines = ["Keywords:", *(f"    {name}: {option.help}" for name, option in options.items())]
     return doc.rstrip() + "\n" + "".join(f"\n{indent}{line}" for line in lines)

@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 
 from ..model.clock import Gap, Time
 
-# Controls, which a terminal obeys, and the marks that break a line or reverse its direction.
+# These are the controls that a terminal obeys, and the marks that break or reverse a line.
 _OBEYED = (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
 _ESCAPES = {code: repr(chr(code))[1:-1] for code in _OBEYED}
 
 
 def printable(label: object) -> str:
-    r"""A label's text, with control characters and lone surrogates written as escapes.
+    r"""Returns a label's text, with control characters and lone surrogates written as escapes.
 
     >>> print(printable("\x1b[2Jcafé"))
     \x1b[2Jcafé
@@ -23,7 +23,7 @@ def printable(label: object) -> str:
 
 
 def quoted(text: str) -> str:
-    """Text as one entry of a comma-separated list, in CSV's quotes if it needs them."""
+    """Returns text as one entry of a comma-separated list, in CSV's quotes if it needs them."""
     if text and "," not in text and text[0] != '"' and text == text.strip():
         return text
     return '"' + text.replace('"', '""') + '"'
@@ -38,7 +38,7 @@ def show_items(items: tuple[object, ...]) -> str:
 
 
 def show_gap(gap: Gap) -> str:
-    """Exactly, so that a gap just over a limit never looks equal to it.
+    """Shows a gap exactly, so that one just over a limit never looks equal to it.
 
     >>> show_gap(timedelta(days=2, minutes=5)), show_gap(timedelta(days=7)), show_gap(1500)
     ('2d 00:05:00', '7d', '1500')
@@ -48,11 +48,12 @@ def show_gap(gap: Gap) -> str:
     rest = gap - timedelta(gap.days)
     if not gap.days:
         return str(rest)
-    return f"{gap.days}d {'0' * (rest.seconds < 36_000)}{rest}" if rest else f"{gap.days}d"
+    padding = "0" if rest < timedelta(hours=10) else ""
+    return f"{gap.days}d {padding}{rest}" if rest else f"{gap.days}d"
 
 
 def show_length(gap: Gap) -> str:
-    """As `show_gap`, but for running text, where thousands are set apart."""
+    """Shows a gap in running text, where thousands are set apart."""
     return show_gap(gap) if isinstance(gap, timedelta) else f"{gap:,}"
 
 
@@ -65,17 +66,18 @@ def show_time(time: Time) -> str:
 
 
 def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def unmatched_note(unmatched: Mapping[Hashable, tuple[Hashable, ...]], most: int = 5) -> str:
-    """
+    """Names the items of a query that were not found, those with a near match first.
+
     >>> unmatched_note({"none": ("NONE",), 7: ()})
     "No tracked item matches 'none' (did you mean 'NONE'?), 7."
     """
-    parts = [
-        repr(label) + f" (did you mean {' or '.join(map(repr, near[:3]))}?)" * bool(near)
-        for label, near in sorted(unmatched.items(), key=lambda pair: not pair[1])[:most]
-    ]
-    more = f" or {len(unmatched) - most:,} more" * (len(unmatched) > most)
+    parts = []
+    for label, near in sorted(unmatched.items(), key=lambda pair: not pair[1])[:most]:
+        others = " or ".join(map(repr, near[:3]))
+        parts.append(f"{label!r} (did you mean {others}?)" if near else repr(label))
+    more = f" or {len(unmatched) - most:,} more" if len(unmatched) > most else ""
     return f"No tracked item matches {', '.join(parts)}{more}." if parts else ""

@@ -15,7 +15,7 @@ from .columns import Itemsets, Table
 from .display import plural, show_items, show_label, unmatched_note
 
 PICKLE_VERSION = 2
-SHOWN = 10  # itemsets in a repr
+SHOWN_IN_REPR = 10
 SHOWN_IN_NOTEBOOK = 25
 
 
@@ -44,7 +44,7 @@ class Stats(NamedTuple):
     peak_memory: int
     seconds_reading: float
     seconds_searching: float
-    levels: tuple[Level, ...]  # only for k=None, which goes level by level
+    levels: tuple[Level, ...]  # This is empty unless the search went level by level.
 
 
 class Shortfall(NamedTuple):
@@ -239,12 +239,12 @@ class Result(Sequence[Row]):
 
     def _heading(self) -> str:
         gap = "none" if self.max_gap is None else format_amount(self.max_gap)
-        found = self._count()
-        return f"{found} of {plural(self.transactions, 'transaction')}, max_gap {gap}"
+        return f"{self._count()} of {plural(self.transactions, 'transaction')}, max_gap {gap}"
 
     def _footnotes(self, shown: int) -> list[str]:
-        more: list[str] = [f"... and {len(self) - shown:,} more"] if len(self) > shown else []
-        more += ["There are more than k."] * self.more
+        more = [f"... and {len(self) - shown:,} more"] if len(self) > shown else []
+        if self.more:
+            more.append("There are more than k.")
         return list(filter(None, [*more, unmatched_note(self.unmatched), self.why, self.reading]))
 
     def _show(self, place: int) -> str:
@@ -260,8 +260,8 @@ class Result(Sequence[Row]):
         return f"{row!r}  # {': '.join(notes)}" if notes else repr(row)
 
     def __repr__(self) -> str:
-        rows = map(self._show, range(len(self))[:SHOWN])
-        lines = [self._heading(), *rows, *self._footnotes(SHOWN)]
+        rows = map(self._show, range(len(self))[:SHOWN_IN_REPR])
+        lines = [self._heading(), *rows, *self._footnotes(SHOWN_IN_REPR)]
         return "<Result: " + "\n  ".join(lines) + ">"
 
     def _repr_html_(self) -> str:

@@ -22,7 +22,7 @@ class Question(NamedTuple, Generic[Answer]):
     prepare: Callable[[Query, Mapping[str, Any]], Query] = lambda query, given: query
     """Checks and completes a query, before any data is read."""
     settings: Callable[[Mapping[str, Any]], dict[str, Any]] = SETTINGS.pick
-    """Of the keywords of a single call, the settings of a miner that can answer it."""
+    """Picks, from the keywords of a single call, the settings of a miner that can answer it."""
     check: Callable[[Query, Settings], None] = lambda query, settings: None
     """Refuses what a miner with these settings could not answer, whatever its data."""
     by_group: bool = False

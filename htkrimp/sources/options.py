@@ -86,7 +86,7 @@ def _parse_separator(text: Any, name: str) -> str:
 
 
 def _parse_encoding(encoding: Any, name: str) -> str | None:
-    """None for UTF-8, which needs no work."""
+    """Returns None for UTF-8, which needs no decoding."""
     try:
         "".encode(_parse_text(encoding, name))
     except LookupError:
@@ -112,7 +112,7 @@ _parse_format = partial(parse_choice, choices=FORMATS)
 
 
 class ReadKeywords(NameKeywords, total=False):
-    """Each has a field in Options."""
+    """Each of these keywords has a field in Options."""
 
     format: Annotated[
         str | None,
@@ -202,7 +202,7 @@ class Options(NamedTuple):
     header: bool | None = None
     skip_rows: int | None = None
     skip_columns: tuple[Column, ...] = ()
-    item_separator: str | None = None  # "" where the user has said that there is none
+    item_separator: str | None = None  # It is "" if the user has said that there is none.
     transaction: tuple[Column, ...] = ()
     item: tuple[Column, ...] = ()
     time: tuple[Column, ...] = ()
@@ -242,7 +242,7 @@ class Options(NamedTuple):
         return (self.skip_rows or 0) + (2 if headed and not headless else 1)
 
     def checked(self) -> "Options":
-        """Raises if some do not go together."""
+        """Raises if some of the options do not go together."""
         for name, needed in _NEEDS:
             if getattr(self, name) and not getattr(self, needed):
                 raise OptionError(name, f"needs {option(needed)}")
@@ -268,7 +268,7 @@ class Options(NamedTuple):
         return self
 
     def check_typed(self) -> None:
-        """For Parquet and data frames."""
+        """Raises if an option for text was given for Parquet or a data frame."""
         for name in ("delimiter", "header", "skip_rows", "encoding", "quotes", "pattern"):
             if getattr(self, name) is not None:
                 raise OptionError(name, "is for text, not for Parquet or a data frame")
@@ -300,9 +300,9 @@ def separator_name(separator: str) -> str:
 
 def listing(names: Sequence[object], most: int = 30) -> str:
     shown = ", ".join(repr(str(name)[:60]) for name in names[:most])
-    return shown + f" and {len(names) - most:,} more" * (len(names) > most)
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
 def as_typed(columns: Sequence[Column]) -> Column | list[Column]:
-    """For advice: one column needs no list."""
+    """Returns columns as advice shows them, where one column needs no list."""
     return columns[0] if len(columns) == 1 else list(columns)
