@@ -77,8 +77,10 @@ def test_every_keyword_has_a_documented_flag(command):
     }
     flags = set(command_parser(command).flags)
     assert {flag_for(keyword) for keyword in keywords} <= flags
-    manual = (SHOP.parents[1] / "docs" / "command-line.md").read_text(encoding="utf-8")
-    assert flags - {"-h", "--k"} <= set(re.findall(r"-[\w-]+", manual))
+    manual = "".join(page.read_text("utf-8") for page in (SHOP.parents[1] / "docs").glob("*.md"))
+    in_code = " ".join(re.findall(r"`([^`]+)`", re.sub(r"```.*?```", "", manual, flags=re.S)))
+    named = {word.lstrip("-").replace("-", "_") for word in re.findall(r"[\w-]+", in_code)}
+    assert {flag.lstrip("-").replace("-", "_").removeprefix("no_") for flag in flags} <= named
 
 
 def test_files_may_stand_on_either_side_of_a_flag():
