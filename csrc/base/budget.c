@@ -5,14 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "testing.h"
 
 struct htk_budget {
     size_t limit, overdraft, used, peak;
-    int huge_pages_are_slow;
     uint64_t draws, refuse_after, refuse_count; /* draws are counted only while some are to fail */
 };
 
@@ -78,25 +75,13 @@ htk_status htk_budget_charge(htk_budget *budget, int64_t bytes) {
 static size_t *block_of(void *memory) { return (size_t *)(void *)((char *)memory - HEADER); }
 
 #ifdef MADV_HUGEPAGE
-#define SLOW_PAGE_SECONDS 0.001 /* what as much memory takes in small pages */
-
-static double seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 /* Touching fresh memory for the first time can take longer than the work that is done in it, and in
  * huge pages it takes a tenth. They waste the rest of the last, so a block gets them only if that
- * is a small part of it or the budget has plenty to spare. Returns NULL for no.
- *
- * But they take five times as long where a virtual machine has lent its free ones to the host, or
- * the kernel must compact memory to find one. Only the first touch shows that. */
+ * is a small part of it or the budget has plenty to spare. Otherwise this returns NULL. */
 static size_t *take_huge_pages(htk_budget *budget, size_t bytes) {
     const size_t page = (size_t)2 << 20, total = HTK_ROUND_UP(bytes, page);
     int roomy = htk_budget_used(budget) + total < budget->limit / 8;
     void *block;
-    if (HTK_ATOMIC_LOAD(&budget->huge_pages_are_slow)) return NULL;
     if (bytes < page / 4 || !(roomy || total - bytes < bytes / 8) || !draw(budget, total))
         return NULL;
     if (posix_memalign(&block, page, total)) {
@@ -104,9 +89,7 @@ static size_t *take_huge_pages(htk_budget *budget, size_t bytes) {
         return NULL;
     }
     madvise(block, total, MADV_HUGEPAGE); /* only a hint */
-    double before = seconds();
-    *(volatile size_t *)block = total;
-    if (seconds() - before > SLOW_PAGE_SECONDS) HTK_ATOMIC_STORE(&budget->huge_pages_are_slow, 1);
+    *(size_t *)block = total;
     return block;
 }
 #else
@@ -159,16 +142,6 @@ void *htk_grow(htk_budget *budget, void *memory, size_t *capacity, size_t wanted
     return grown;
 }
 
-/* For memory that will all be used: small pages take half the time if asked for together. */
-static void populate(void *memory, size_t bytes) {
-#ifdef MADV_POPULATE_WRITE
-    size_t past_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
-    madvise((char *)memory - past_page, bytes, MADV_POPULATE_WRITE); /* only a hint */
-#else
-    (void)memory, (void)bytes;
-#endif
-}
-
 void *htk_arena_take(htk_budget *budget, htk_arena *arena, size_t bytes) {
     bytes = HTK_ROUND_UP(bytes, sizeof(int64_t));
     if (bytes > arena->left) {
@@ -176,7 +149,6 @@ void *htk_arena_take(htk_budget *budget, htk_arena *arena, size_t bytes) {
         size_t size = HTK_MAX(bytes, HTK_MIN(16384 + arena->total, most));
         void **block = htk_allocate(budget, HEADER + size);
         if (!block) return NULL;
-        if (size == most) populate(block, size);
         *block = arena->blocks;
         arena->blocks = block;
         arena->next = (char *)block + HEADER;
