@@ -75,18 +75,15 @@ htk_status htk_miner_configure(htk_miner *miner, const htk_engine *engine,
 /* Valid, and kept up to date, for the miner's lifetime. */
 const htk_state *htk_miner_state(const htk_miner *miner);
 
-/* Where htk_miner_intern puts its output. Both arrays have room for every label. */
+/* Where htk_miner_intern_numbers puts its output. Both arrays have room for every label. */
 typedef struct {
     uint32_t *ids;   /* HTK_IGNORED for a label that is unknown and was not admitted */
     uint32_t *fresh; /* the positions of the labels that got a new id, also after a failure */
     size_t fresh_count;
 } htk_interned;
 
-/* Labels are byte strings, end to end in `text`, with HTK_TEXT_PADDING readable bytes after it.
- * Without `sizes` each ends in a zero byte. With `admit` zero, labels are only looked up. */
-htk_status htk_miner_intern(htk_miner *miner, const char *text, size_t size, const uint32_t *sizes,
-                            size_t count, int admit, htk_interned *out);
-/* A number's label is its 6 low bytes (8 unless 0 <= number < 2^48), lowest first, then `tag`. */
+/* A number's label is its 6 low bytes (8 unless 0 <= number < 2^48), lowest first, then `tag`.
+ * With `admit` zero, labels are only looked up. Text gets its ids from a scanner. */
 htk_status htk_miner_intern_numbers(htk_miner *miner, const int64_t *numbers, size_t count,
                                     uint8_t tag, int admit, htk_interned *out);
 /* Returns the labels' total size. Unless NULL, `text` gets them, each followed by a zero byte, and

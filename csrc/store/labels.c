@@ -17,42 +17,17 @@ void htk_miner_stop_admitting(htk_miner *miner) {
     miner->state.closed_at = miner->state.newest;
 }
 
-/* The way for a label that is long or was not found at once. */
-static htk_status intern_slowly(htk_miner *miner, const char *label, size_t size, int admit,
-                                htk_interned *out, size_t position) {
-    size_t before = miner->dictionary.labels;
-    HTK_TRY(htk_dictionary_intern(&miner->dictionary, label, size, admit && !miner->state.closed,
-                                  &out->ids[position]));
-    if (miner->dictionary.labels > before) out->fresh[out->fresh_count++] = (uint32_t)position;
-    return HTK_OK;
-}
-
-htk_status htk_miner_intern(htk_miner *miner, const char *text, size_t size, const uint32_t *sizes,
-                            size_t count, int admit, htk_interned *out) {
-    out->fresh_count = 0;
-    for (size_t i = 0, at = 0; i < count; i++) {
-        const char *zero = sizes ? NULL : memchr(text + at, 0, size - at);
-        if (sizes ? sizes[i] > size - at : !zero) return HTK_INVALID;
-        size_t length = sizes ? sizes[i] : (size_t)(zero - text) - at;
-        HTK_TRY(intern_slowly(miner, text + at, length, admit, out, i));
-        at += length + !sizes;
-    }
-    return htk_miner_cover_labels(miner);
-}
-
 htk_status htk_miner_intern_numbers(htk_miner *miner, const int64_t *numbers, size_t count,
                                     uint8_t tag, int admit, htk_interned *out) {
     out->fresh_count = 0;
     if (!tag) return HTK_INVALID;
     for (size_t i = 0; i < count; i++) {
-        uint64_t number = (uint64_t)numbers[i];
-        if (!(number >> 8 * HTK_SHORT_NUMBER)) {
-            out->ids[i] = htk_table_find(miner->dictionary.table,
-                                         number | (uint64_t)tag << 8 * HTK_SHORT_NUMBER);
-            if (out->ids[i] != HTK_IGNORED) continue;
-        }
         char label[9];
-        HTK_TRY(intern_slowly(miner, label, htk_number_label(label, number, tag), admit, out, i));
+        size_t size = htk_number_label(label, (uint64_t)numbers[i], tag);
+        size_t before = miner->dictionary.labels;
+        HTK_TRY(htk_dictionary_intern(&miner->dictionary, label, size,
+                                      admit && !miner->state.closed, &out->ids[i]));
+        if (miner->dictionary.labels > before) out->fresh[out->fresh_count++] = (uint32_t)i;
     }
     return htk_miner_cover_labels(miner);
 }
