@@ -1,13 +1,11 @@
 """Writing a file so that it is either whole or as it was."""
 
-import fcntl
 import os
-import re
 import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import partial
 from typing import BinaryIO
 
 _pending: ContextVar[ExitStack | None] = ContextVar("pending", default=None)
@@ -22,33 +20,6 @@ def blaming(name: str, helper: str) -> Iterator[None]:
         if error.errno and error.filename in (None, helper):
             raise OSError(error.errno, error.strerror, name) from None
         raise
-
-
-@cache
-def _remove_leftovers(folder: str) -> None:
-    """Those of killed writers: a living one holds a lock on its file. Once for each folder."""
-    with suppress(OSError):
-        for name in filter(
-            re.compile(r"\.htkrimp-[0-9a-f]{12}\.tmp").fullmatch, os.listdir(folder)
-        ):
-            path = os.path.join(folder, name)
-            with suppress(OSError), open(path, "rb", opener=_without_waiting) as file:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                os.unlink(path)
-
-
-def _without_waiting(path: str, flags: int) -> int:
-    return os.open(path, flags | os.O_NONBLOCK | os.O_NOFOLLOW)
-
-
-def _create_locked(path: str, mode: int) -> BinaryIO:
-    while True:
-        file = open(path, "xb", opener=lambda path, flags: os.open(path, flags, mode))  # noqa: SIM115
-        with suppress(OSError):  # where files cannot be locked, none is taken for a leftover
-            fcntl.flock(file, fcntl.LOCK_EX)
-        if os.path.exists(path):  # else it was taken for one, just before the lock
-            return file
-        file.close()
 
 
 def _inherit(descriptor: int, path: str, model: str) -> None:
@@ -82,13 +53,10 @@ def _replacement(name: str) -> Iterator[BinaryIO]:
     """A file beside `name`, which takes its place unless the block fails."""
     target = os.path.realpath(name)
     folder, exists = os.path.dirname(target), os.path.exists(target)
-    _remove_leftovers(folder)
     temporary = os.path.join(folder, f".htkrimp-{os.urandom(6).hex()}.tmp")
+    opener = partial(os.open, mode=0o600 if exists else 0o666)
     try:
-        with (
-            blaming(name, temporary),
-            _create_locked(temporary, 0o600 if exists else 0o666) as file,
-        ):
+        with blaming(name, temporary), open(temporary, "xb", opener=opener) as file:
             if exists:
                 _inherit(file.fileno(), temporary, target)
             yield file

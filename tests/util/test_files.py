@@ -36,17 +36,16 @@ def writing_elsewhere(path):
     return process
 
 
-def test_a_killed_writers_file_is_removed_and_a_living_ones_is_not(tmp_path):
-    with writing_elsewhere(tmp_path / "slow") as slow:
-        with writing_elsewhere(tmp_path / "killed") as killed:
+def test_a_killed_writer_leaves_the_old_file_and_hinders_no_other(tmp_path):
+    write(path := tmp_path / "state", b"old")
+    with writing_elsewhere(path) as slow:
+        with writing_elsewhere(path) as killed:
             killed.send_signal(signal.SIGKILL)
-        assert len(os.listdir(tmp_path)) == 2
-        write(tmp_path / "quick")
+        assert path.read_bytes() == b"old"
+        write(path)
+        assert path.read_bytes() == b"new"
         slow.communicate(b"\n")
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
-        "quick": b"new",
-        "slow": b"late",
-    }
+    assert path.read_bytes() == b"late"
 
 
 @as_root
