@@ -8,7 +8,7 @@ from .model.errors import advice
 from .model.keywords import takes
 from .model.parameters import AmountLike, format_amount
 from .model.query import Items, parse_labels
-from .model.rows import Itemset, Overdue, Periodic, Recurring, Rule
+from .model.rows import Overdue, Periodic, Recurring
 from .model.settings import (
     RESOURCES,
     SETTINGS,
@@ -19,14 +19,13 @@ from .model.settings import (
     Settings,
 )
 from .output.results import Result
-from .search.explaining import EXPLAIN, ExplainKeywords, Explanation
+from .search.base_miner import BaseMiner
+from .search.explaining import EXPLAIN
 from .search.matching import spellings
 from .search.overdue import OVERDUE, OverdueKeywords
 from .search.periods import PERIODS, PeriodsKeywords
 from .search.question import Answer, Question
-from .search.rules import RULES, RulesKeywords
 from .search.spells import SPELLS, SpellsKeywords
-from .search.top import TOP, TopKeywords
 from .search.view import LocalView
 from .sources import as_source
 from .stream.feeding import add_slowly, feed
@@ -34,7 +33,7 @@ from .stream.guard import Guard
 from .stream.stream import Stream
 
 
-class Miner:
+class Miner(BaseMiner):
     """Takes transactions as they come, and answers at any moment.
 
     >>> miner = Miner(max_gap=2)
@@ -133,32 +132,6 @@ class Miner:
                 query = query._replace(end=max(settled, view.clock.time(view.span.end)))
             return question.ask(view, query)
 
-    @takes(TOP.keywords)
-    def top(
-        self,
-        k: int | None = 10,
-        *,
-        max_gap: AmountLike | None = None,
-        **keywords: Unpack[TopKeywords],
-    ) -> Result[Itemset]:
-        """The k best regular itemsets so far, of those that meet the constraints.
-
-        k=None is all of them, and needs `min_support`. `max_gap` is for this query alone, and no
-        larger than the miner's if that is absolute.
-        """
-        return self._ask(TOP, k=k, max_gap=max_gap, **keywords)
-
-    @takes(RULES.keywords)
-    def rules(
-        self,
-        k: int | None = 10,
-        *,
-        max_gap: AmountLike | None = None,
-        **keywords: Unpack[RulesKeywords],
-    ) -> Result[Rule]:
-        """The k best rules X → Y whose items are regular together."""
-        return self._ask(RULES, k=k, max_gap=max_gap, **keywords)
-
     @takes(SPELLS.keywords)
     def spells(
         self,
@@ -189,17 +162,6 @@ class Miner:
         miner's, or else "3x". None has an overdue subset. k=None is all of them.
         """
         return self._ask(OVERDUE, k=k, max_gap=max_gap, **keywords)
-
-    @takes(EXPLAIN.keywords)
-    def explain(
-        self,
-        items: Items,
-        *,
-        max_gap: AmountLike | None = None,
-        **keywords: Unpack[ExplainKeywords],
-    ) -> Explanation:
-        """Everything about one itemset, regular or not, with its longest absences."""
-        return self._ask(EXPLAIN, items=items, max_gap=max_gap, **keywords)
 
     def tidsets(self, items: Items) -> list[list[int]]:
         """An itemset's tids in the thesis's hybrid form, a list for each partition.
@@ -262,12 +224,6 @@ class Miner:
     def close(self) -> None:
         """Frees the memory and the spill file. Results stay valid."""
         self._guard.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         try:

@@ -2,7 +2,7 @@
 
 import os
 from time import perf_counter
-from typing import Any, Self, Unpack
+from typing import Any, Unpack
 
 try:
     from dask.bag import Bag
@@ -16,14 +16,14 @@ from ..calls import MineKeywords, RulesCallKeywords
 from ..model.errors import OptionError
 from ..model.keywords import takes
 from ..model.parameters import AmountLike, parse_count
-from ..model.query import Items, Query
+from ..model.query import Query
 from ..model.rows import Itemset, Rule
 from ..model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
 from ..output.results import Result
-from ..search.explaining import EXPLAIN, ExplainKeywords, Explanation
+from ..search.base_miner import BaseMiner
 from ..search.question import Answer, Question
-from ..search.rules import RULES, RulesKeywords
-from ..search.top import TOP, TopKeywords
+from ..search.rules import RULES
+from ..search.top import TOP
 from ..sources import Source, as_source
 from .placement import Placement
 from .view import ShardedView
@@ -54,7 +54,7 @@ def _pieces(sources: Any, timed: bool) -> list[Any]:
     return [as_source(source, timed) for source in sources]
 
 
-class ShardedMiner:
+class ShardedMiner(BaseMiner):
     """Reads a stream into miners on a cluster's workers, and answers queries about all of it.
 
     Args:
@@ -102,52 +102,16 @@ class ShardedMiner:
     def _view(self) -> ShardedView:
         return ShardedView(self._placement, self._settings, self._resources, self._seconds_reading)
 
-    def ask(self, question: Question[Answer], query: Query) -> Answer:
-        """What the methods below and the functions of this module come down to."""
+    def _ask(self, question: Question[Answer], **given: Any) -> Answer:
+        return self.answer(question, question.parse(**given))
+
+    def answer(self, question: Question[Answer], query: Query) -> Answer:
+        """Serves the methods, and the functions of this module, which check their query first."""
         return self._placement.surviving(lambda: question.ask(self._view(), query))
-
-    @takes(TOP.keywords)
-    def top(
-        self,
-        k: int | None = 10,
-        *,
-        max_gap: AmountLike | None = None,
-        **keywords: Unpack[TopKeywords],
-    ) -> Result[Itemset]:
-        """The k best regular itemsets of the whole stream, as in `Miner.top`."""
-        return self.ask(TOP, TOP.parse(k=k, max_gap=max_gap, **keywords))
-
-    @takes(RULES.keywords)
-    def rules(
-        self,
-        k: int | None = 10,
-        *,
-        max_gap: AmountLike | None = None,
-        **keywords: Unpack[RulesKeywords],
-    ) -> Result[Rule]:
-        """The k best rules of the whole stream, as in `Miner.rules`."""
-        return self.ask(RULES, RULES.parse(k=k, max_gap=max_gap, **keywords))
-
-    @takes(EXPLAIN.keywords)
-    def explain(
-        self,
-        items: Items,
-        *,
-        max_gap: AmountLike | None = None,
-        **keywords: Unpack[ExplainKeywords],
-    ) -> Explanation:
-        """Everything about one itemset, as in `Miner.explain`."""
-        return self.ask(EXPLAIN, EXPLAIN.parse(items=items, max_gap=max_gap, **keywords))
 
     def close(self) -> None:
         """Frees the miners on the workers. Results stay valid."""
         self._placement.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
 
 def _ask_once(
@@ -162,7 +126,7 @@ def _ask_once(
     keywords = question.settings(given) | RESOURCES.pick(given)
     question.check(query, Settings.parse(**keywords))
     with ShardedMiner(sources, client=client, shards=shards, timed=timed, **keywords) as miner:
-        return miner.ask(question, query)
+        return miner.answer(question, query)
 
 
 @takes(TOP.keywords, SETTINGS, RESOURCES)
