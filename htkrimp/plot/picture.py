@@ -4,24 +4,17 @@ import io
 import os
 import warnings
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import Any
 
 from ..model.errors import OptionError
 from ..model.parameters import parse_count
 from ..output.display import plural
+from ..util.extras import need
 from ..util.files import atomic_write
 
 PICTURE_FORMATS = ("png", "svg", "pdf")
 MOST_ROWS = 500
 LIGHT, DARK, NOTE = "#a9cbe8", "#0b3a66", "#555555"
-
-
-def _need_matplotlib() -> None:
-    if find_spec("matplotlib") is None:
-        raise ImportError(
-            'a plot needs matplotlib: run `pip install ".[plot]"` in htkrimp\'s folder'
-        )
 
 
 def picture_format(path: str | os.PathLike[str]) -> str:
@@ -31,7 +24,7 @@ def picture_format(path: str | os.PathLike[str]) -> str:
         raise OptionError(
             "plot", f"needs a name that ends in .png, .svg or .pdf, not {str(path)!r}"
         )
-    _need_matplotlib()
+    need("matplotlib", "a plot")
     return extension
 
 
@@ -61,10 +54,8 @@ class Picture:
 
     def figure(self) -> Any:
         """A new matplotlib Figure."""
-        _need_matplotlib()
-        from matplotlib.figure import Figure
-
-        figure = Figure(figsize=(12, 1.5 + 0.3 * self.rows), dpi=110, layout="constrained")
+        make = need("matplotlib.figure", "a plot").Figure
+        figure = make(figsize=(12, 1.5 + 0.3 * self.rows), dpi=110, layout="constrained")
         axes = figure.add_subplot()
         axes.set_title(f"{self._title} in {plural(self.transactions, 'transaction')}", loc="left")
         if self.rows:

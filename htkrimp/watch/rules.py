@@ -4,6 +4,7 @@ from datetime import timedelta, tzinfo
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
+from ..core.rhythms import c_rhythm_limits
 from ..model.clock import Clock
 from ..model.errors import OptionError
 from ..model.keywords import Keywords, Option
@@ -11,7 +12,7 @@ from ..model.parameters import Amount, AmountLike, Share, parse_amount, parse_fr
 from ..model.regularity import IdleKeywords
 from ..model.reordering import REORDER, held_ticks
 from ..model.settings import SETTINGS, Settings
-from ..model.silence import USUAL_LIMIT, Periods, parse_limit
+from ..model.silence import USUAL_LIMIT, Periods, RhythmLimits, parse_limit
 
 USUAL_STEADINESS = Share(8, 10)
 
@@ -92,12 +93,9 @@ class Rules(NamedTuple):
         def ticks(name: str) -> int:
             return held_ticks(getattr(self, name), clock, name)
 
-        limits = {"steadiness": list(self.steadiness)}
+        limit = self.limit if isinstance(self.limit, Periods) else ticks("max_gap")
+        limits = c_rhythm_limits(RhythmLimits(limit, self.steadiness))
         rules: dict[str, Any] = {"limits": limits, "forget_after": ticks("forget_after")}
-        if isinstance(self.limit, Periods):
-            limits["periods"] = list(self.limit)
-        else:
-            rules["limits"]["gap"] = ticks("max_gap")
         if isinstance(self.window, int):
             rules["window_rows"] = self.window
         else:
