@@ -125,12 +125,7 @@ htk_status htk_rhythms_new(const htk_miner *miner, const htk_span *span,
     self->gauge.span = *span;
     self->length = 1;
     self->batch_size = FIRST_BATCH;
-    htk_status status = queue_items(self);
-    if (status != HTK_OK) {
-        htk_rhythms_free(self);
-        *out = NULL;
-    }
-    return status;
+    return queue_items(self);
 }
 
 void htk_rhythms_free(htk_rhythms *self) {

@@ -195,21 +195,17 @@ htk_status htk_rules_new(htk_budget *budget, const htk_rule_query *query,
                          const int64_t *seed_supports, uint32_t seed_count, htk_rules **out) {
     htk_rules *rules = *out = htk_allocate_zeroed(budget, sizeof *rules);
     if (!rules) return HTK_NO_MEMORY;
-    htk_status status = htk_catalog_init(&rules->catalog, budget, query->hash_seed, seed_supports,
-                                         seed_count, itemsets, supports);
+    HTK_TRY(htk_catalog_init(&rules->catalog, budget, query->hash_seed, seed_supports, seed_count,
+                             itemsets, supports));
     rules->query = *query;
     rules->min_confidence = fraction_of(query->min_confidence);
     rules->min_lift = fraction_of(query->min_lift);
     if (query->k < 0 || !rules->min_confidence.denominator || !rules->min_lift.denominator)
-        status = HTK_INVALID;
+        return HTK_INVALID;
     rules->first_union = seed_count;
     rules->end_of_unions = (uint32_t)rules->catalog.entries.size;
     start(rules);
-    if (status != HTK_OK) {
-        htk_rules_free(rules);
-        *out = NULL;
-    }
-    return status;
+    return HTK_OK;
 }
 
 void htk_rules_free(htk_rules *rules) {

@@ -63,9 +63,11 @@ class Handle:
 
     def _create(self, name: str, budget: "Budget", *arguments: object, needed: object) -> None:
         """Calls htk_NAME_new, whose last argument receives the handle."""
-        out = ffi.new(f"htk_{name} **")
-        budget.check(getattr(lib, f"htk_{name}_new")(*arguments, out))
-        self._own(out[0], getattr(lib, f"htk_{name}_free"), needed)
+        out, free = ffi.new(f"htk_{name} **"), getattr(lib, f"htk_{name}_free")
+        if status := getattr(lib, f"htk_{name}_new")(*arguments, out):
+            free(out[0])
+            budget.check(status)
+        self._own(out[0], free, needed)
 
     def __enter__(self) -> Self:
         return self
