@@ -26,7 +26,7 @@ class Columns(NamedTuple):
 
 
 class Listing:
-    """It only holds what the pickle gives it."""
+    """Stands in for 0.1.0's Listing when a pickled result is loaded."""
 
 
 class Result(results.Result[Any]):

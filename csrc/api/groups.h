@@ -10,7 +10,7 @@ typedef struct {
     const uint32_t *ids;
     uint32_t groups, items;
 
-    /* One of these two. Their times are the whole stream's, and `include` holds places. */
+    /* One of these is set. Its times are the whole stream's, and `include` holds places. */
     const htk_query *search;
     const htk_rhythm_query *rhythms;
     int64_t best;          /* for a search: as in htk_select_seeds */

@@ -1,6 +1,6 @@
 /* Periods, and what is overdue. */
 
-/* The definitions are in docs/rhythms.md. All zero where no gap is above 0. */
+/* The definitions are in docs/rhythms.md. A rhythm is all zero if no gap is above 0. */
 typedef struct {
     int64_t life, period;
     int64_t steady; /* the part of the life in gaps from 0.8 to 1.2 periods long */
@@ -23,9 +23,9 @@ typedef struct {
     int64_t shift, sums[512]; /* of the gaps in equal parts of the range */
 } htk_sieve;
 
-/* No gap is above `longest`. */
+/* Starts a sieve for gaps of which none is above `longest`. */
 void htk_sieve_begin(htk_sieve *sieve, int64_t longest);
-/* Shows it the occurrences, in one partition, of the itemset of all the tracer's ids. */
+/* Shows a sieve the occurrences, in one partition, of the itemset of all the tracer's ids. */
 htk_status htk_tracer_sieve(htk_tracer *tracer, size_t partition, htk_sieve *sieve);
 /* Returns whether the rhythm is now known. */
 int htk_sieve_end_pass(htk_sieve *sieve);
@@ -58,15 +58,15 @@ typedef struct {
 
 typedef struct htk_rhythms htk_rhythms;
 
-/* `items` are the miner's strict tallies, and must outlive it. Zero one to exclude it. */
+/* `items` are the miner's strict tallies, and must outlive the handle. Zero one to exclude it. */
 htk_status htk_rhythms_new(const htk_miner *miner, const htk_span *span,
                            const htk_rhythm_query *query, const int64_t *items,
                            htk_rhythms **rhythms);
 void htk_rhythms_free(htk_rhythms *rhythms);
-/* Judges some more candidates. After a failure it may only be freed. */
+/* Judges some more candidates. After a failure the handle may only be freed. */
 htk_status htk_rhythms_step(htk_rhythms *rhythms);
 const htk_rhythm_progress *htk_rhythms_progress(const htk_rhythms *rhythms);
-/* In rank order, if ids were labels. Itemset i has the ids items[bounds[i]] up to
- * items[bounds[i + 1]]. */
+/* Copies the answers in rank order, with ids for labels. Itemset i has the ids items[bounds[i]] up
+ * to items[bounds[i + 1]]. */
 void htk_rhythms_answers(const htk_rhythms *rhythms, htk_rhythm_row *rows, int64_t *bounds,
                          uint32_t *items);

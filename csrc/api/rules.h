@@ -34,15 +34,15 @@ htk_status htk_rules_new(htk_budget *budget, const htk_rule_query *query,
                          const htk_itemsets *itemsets, const int64_t *supports,
                          const int64_t *seed_supports, uint32_t seed_count, htk_rules **rules);
 void htk_rules_free(htk_rules *rules);
-/* Valid, and kept up to date, for its lifetime. */
+/* The state stays valid, and up to date, for as long as the handle. */
 const htk_rules_state *htk_rules_progress(const htk_rules *rules);
-/* Works for some milliseconds. After a failure it may only be freed. */
+/* Works for some milliseconds. After a failure the handle may only be freed. */
 htk_status htk_rules_step(htk_rules *rules);
 /* Gives the supports of the wanted itemsets, one every `stride` words, and starts over. */
 void htk_rules_supply(htk_rules *rules, const int64_t *supports, size_t stride);
 
-/* Once it is done and wants nothing, these give its rules, best first. A side is listed as in
- * htk_itemsets. htk_rules_pick gives each rule its union's value. */
+/* Once the state is done and wants nothing, these give the rules, best first. A side is listed as
+ * in htk_itemsets. htk_rules_pick gives each rule its union's value. */
 void htk_rules_side(const htk_rules *rules, int consequent, int64_t *bounds, uint32_t *items,
                     int64_t *supports);
 void htk_rules_ratios(const htk_rules *rules, double *confidences, double *lifts);

@@ -6,10 +6,9 @@ typedef struct {
     int64_t start, end; /* the first and last one's times; from and to, if there are no times */
 } htk_span;
 
-/* Makes the open partition countable. Every function below needs this call, and no feeding since.
- */
+/* Makes the open partition countable. The functions below need this call, and no feeding since. */
 htk_status htk_miner_prepare(htk_miner *miner, htk_span *span);
-/* Of a tid in a stream with times. */
+/* Gives a tid's time, in a stream that has times. */
 htk_status htk_miner_time_of(const htk_miner *miner, int64_t tid, int64_t *time);
 /* From now on a transaction's time is its step's number times the step. The
  * steps that hold one of the span's are numbered from `*number` + 1, and it ends as the last one's.
@@ -22,7 +21,7 @@ void htk_miner_keep_idle(htk_miner *miner);
 htk_status htk_miner_tally(const htk_miner *miner, const htk_span *span,
                            const htk_criterion *criterion, int64_t *items);
 
-/* The nearest tid at which a partition ends: where threads do best to split a range. */
+/* Returns the nearest tid at which a partition ends, where threads do best to split a range. */
 int64_t htk_miner_boundary_near(const htk_miner *miner, int64_t tid);
 
 typedef struct {
@@ -67,14 +66,14 @@ typedef struct {
 
 typedef struct htk_tracer htk_tracer;
 
-/* It follows itemsets of these distinct ids. An untimed shard's tids are moved up by `shift`. */
+/* A tracer follows itemsets of these distinct ids. An untimed shard's tids move up by `shift`. */
 htk_status htk_tracer_new(const htk_miner *miner, const htk_span *span, const uint32_t *ids,
                           size_t count, int64_t shift, htk_tracer **tracer);
 void htk_tracer_free(htk_tracer *tracer);
-/* Of the itemset of all its ids. Outside the span, `tids` is left empty, with base -1. */
+/* Lists the itemset of all the tracer's ids. Outside the span, `tids` is empty, with base -1. */
 htk_status htk_tracer_tids(htk_tracer *tracer, size_t partition, htk_tids *tids);
-/* Of the same. `gaps` gets the longest before its last occurrence, longest and then earliest first,
- * and `bins` its occurrences in equal stretches of time. */
+/* Follows that itemset. `gaps` gets the longest before its last occurrence, longest and then
+ * earliest first, and `bins` its occurrences in equal stretches of time. */
 htk_status htk_tracer_follow(htk_tracer *tracer, size_t partition, htk_trace *trace, htk_gap *gaps,
                              int64_t *bins);
 /* Lists the spells of itemset i from spells[next[i]] up to spells[ends[i]], and moves next[i] on.

@@ -133,7 +133,7 @@ void htk_release(htk_budget *budget, void *memory) {
 void *htk_grow(htk_budget *budget, void *memory, size_t *capacity, size_t wanted, size_t unit) {
     if (wanted > SIZE_MAX / 2 / unit) return memory;
     size_t roomy = HTK_MAX(wanted + wanted / 16, *capacity + *capacity / 2);
-#ifdef HTK_EXACT_GROWTH /* for fuzzing, where spare room would hide an overrun */
+#ifdef HTK_EXACT_GROWTH /* In fuzzing, spare room would hide an overrun. */
     roomy = wanted;
 #endif
     void *grown = enlarge(budget, memory, roomy * unit);

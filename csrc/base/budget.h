@@ -26,7 +26,7 @@ void *htk_allocate(htk_budget *budget, size_t bytes);
 void *htk_allocate_zeroed(htk_budget *budget, size_t bytes);
 void htk_release(htk_budget *budget, void *memory);
 
-/* The first cache line boundary in a block that was allocated one line too large. */
+/* Returns the first cache line boundary in a block that was allocated one line too large. */
 static inline void *htk_aligned(void *memory) {
     return (char *)memory + (-(uintptr_t)memory & (HTK_CACHE_LINE - 1));
 }
@@ -56,7 +56,7 @@ static inline htk_status htk_zero_up_to(void *memory, size_t *size, size_t wante
     return HTK_OK;
 }
 
-/* Appends zeros until it has at least `wanted` elements. */
+/* Appends zeros until the vector has at least `wanted` elements. */
 #define HTK_EXTEND(budget, vector, wanted)                                                         \
     (HTK_RESERVE(budget, vector, wanted) == HTK_OK                                                 \
          ? htk_zero_up_to((vector).at, &(vector).size, (size_t)(wanted), sizeof *(vector).at)      \
@@ -73,7 +73,7 @@ typedef struct {
 } htk_arena;
 
 void *htk_arena_take(htk_budget *budget, htk_arena *arena, size_t bytes);
-/* Frees its objects, and uses the last block again. */
+/* Frees the arena's objects, and uses the last block again. */
 void htk_arena_rewind(htk_arena *arena);
 void htk_arena_release(htk_budget *budget, htk_arena *arena);
 

@@ -8,18 +8,18 @@
 #define HTK_DAY (86400 * HTK_SECOND)
 
 static inline int64_t htk_floor_divide(int64_t number, int64_t divisor) {
-    return number / divisor - (number % divisor < 0);
+    return number % divisor < 0 ? number / divisor - 1 : number / divisor;
 }
 
-/* Of a valid date from the year 1 on. Its year is taken to start in March, so leap days come last.
- */
+/* The date must be valid, and from the year 1 on. Years are taken to start in March, so that leap
+ * days come last. */
 static inline int64_t htk_days_since_1970(int year, int month, int day) {
-    unsigned years = (unsigned)(year - (month < 3)), months = (unsigned)(month + 9) % 12;
+    unsigned years = (unsigned)(month < 3 ? year - 1 : year), months = (unsigned)(month + 9) % 12;
     unsigned days = 365 * years + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5;
     return (int64_t)days + day - 719469;
 }
 
-/* What a clock that is `offset` seconds ahead of UTC shows at `time`. */
+/* Returns what a clock that is `offset` seconds ahead of UTC shows at `time`. */
 static inline int64_t htk_wall_time(int64_t time, int32_t offset) {
     return time + offset * HTK_SECOND;
 }
@@ -34,7 +34,7 @@ static inline int32_t htk_offset_at(const htk_shift *shifts, size_t count, int64
     return shifts[low].offset;
 }
 
-/* The number of the step that holds a time. Neighbouring steps have neighbouring numbers. */
+/* Returns the number of a time's step. Neighbouring steps have neighbouring numbers. */
 static inline int64_t htk_step_of(const htk_calendar *calendar, int64_t time) {
     int32_t offset = htk_offset_at(calendar->shifts, calendar->shift_count, time);
     return htk_floor_divide(htk_wall_time(time, offset) - calendar->anchor, calendar->step);

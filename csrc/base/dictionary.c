@@ -30,7 +30,7 @@ static void place(htk_table table, htk_slot slot) {
     table.slots[index] = slot;
 }
 
-/* Oldest first: frequent labels tend to come early, and so get the slot that is tried first. */
+/* Labels are placed oldest first: frequent ones tend to come early, and so get their home slot. */
 static void fill_table(htk_dictionary *dictionary) {
     htk_table table = dictionary->table;
     memset(table.slots, 0xff, slot_count(table) * sizeof *table.slots);
@@ -87,7 +87,7 @@ static htk_status add(htk_dictionary *dictionary, uint64_t key, const char *labe
                       uint32_t *id) {
     size_t record = dictionary->records.size, end = record + record_words(size);
     if (end >= NO_RECORD) return HTK_NO_MEMORY;
-    /* One word more, so that a word can be read from an empty label too. */
+    /* One more word is kept, so that a word can be read from an empty label too. */
     HTK_TRY(HTK_RESERVE(dictionary->budget, dictionary->records, end + 1));
     HTK_TRY(HTK_RESERVE(dictionary->budget, dictionary->record_of, dictionary->record_of.size + 1));
     if (crowded(dictionary)) {

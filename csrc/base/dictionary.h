@@ -45,7 +45,7 @@ void htk_dictionary_clear(htk_dictionary *dictionary);
  * from `label` on must be readable even if it is shorter. */
 htk_status htk_dictionary_intern(htk_dictionary *dictionary, const char *label, size_t size,
                                  int admit, uint32_t *id);
-/* NULL for an id that is not in use. */
+/* Returns an id's label, or NULL if the id is not in use. */
 const char *htk_dictionary_label(const htk_dictionary *dictionary, uint32_t id, uint32_t *size);
 /* Frees every id whose `keep` is zero, for use by later labels, and lists them. */
 htk_status htk_dictionary_retain(htk_dictionary *dictionary, const uint8_t *keep,
@@ -65,20 +65,19 @@ static inline size_t htk_number_label(char label[9], uint64_t number, uint8_t ta
     return size + 1;
 }
 
-/* The two halves of a 128-bit product, folded: every bit of the result depends on all of a and b.
- */
+/* Folds the two halves of a 128-bit product, so that each bit depends on all of a and b. */
 static inline uint64_t htk_mix(uint64_t a, uint64_t b) {
     htk_uint128 product = (htk_uint128)a * b;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* The slot at which the search for a key starts. A macro, as it serves vectors of keys too. */
+/* Gives the slot at which the search for a key starts. As a macro it serves vectors too. */
 #define HTK_HOME(table, key)                                                                       \
     (((key) * (table).seed ^ (key) * (table).seed >> 32) * (table).seed >> (table).shift)
 
 static inline size_t htk_table_home(htk_table table, uint64_t key) { return HTK_HOME(table, key); }
 
-/* The id of a short label, given as a word that is padded with zero bytes, or HTK_IGNORED. */
+/* Returns the id of a short label, given as a word padded with zero bytes, or HTK_IGNORED. */
 static inline uint32_t htk_table_find(htk_table table, uint64_t key) {
     size_t index = htk_table_home(table, key);
     while (HTK_UNLIKELY(table.slots[index].key != key)) {

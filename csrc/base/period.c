@@ -4,8 +4,8 @@
 
 #define FEW_GAPS 10
 
-/* The shortest gap such that those up to its length add up to `need`, which is from 1 to their
- * sum. Halving the range of values, not of places, bounds the passes whatever the order. */
+/* Returns the shortest gap such that those up to its length add up to `need`, which is from 1 to
+ * their sum. Halving the range of values, not of places, bounds the passes whatever the order. */
 static int64_t gap_reaching(int64_t *gaps, size_t count, int64_t need) {
     for (;;) {
         int64_t low = gaps[0], high = gaps[0];
@@ -16,7 +16,7 @@ static int64_t gap_reaching(int64_t *gaps, size_t count, int64_t need) {
         if (low == high) return low;
         int64_t middle = low + (high - low) / 2, sum = 0;
         size_t shorter = 0;
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < count; i++) { /* A branch here would be mispredicted. */
             int64_t gap = gaps[i], is_shorter = gap <= middle;
             gaps[i] = gaps[shorter];
             gaps[shorter] = gap;
@@ -33,13 +33,13 @@ static int64_t gap_reaching(int64_t *gaps, size_t count, int64_t need) {
     }
 }
 
-/* The gap that is left out of the life, or 0. It need not be taken out of the search for the
- * period: half of the life is reached without it. */
+/* Returns the gap that is left out of the life, or 0. It need not be taken out of the search for
+ * the period: half of the life is reached without it. */
 static int64_t outage_of(int64_t longest, int64_t above_zero) {
     return above_zero > FEW_GAPS ? longest : 0;
 }
 
-/* The gap if it is a steady one, or else 0. */
+/* Returns the gap if it is a steady one, or else 0. A branch here would be mispredicted. */
 static int64_t if_steady(int64_t gap, int64_t period) {
     return gap & -(int64_t)((gap - period <= period / 5) & (period - gap <= period / 5));
 }
@@ -50,7 +50,7 @@ htk_rhythm htk_rhythm_of(int64_t *gaps, size_t count) {
     for (size_t i = 0; i < count; i++) {
         rhythm.life += gaps[i];
         longest = HTK_MAX(longest, gaps[i]);
-        above_zero += gaps[i] != 0;
+        if (gaps[i]) above_zero++;
     }
     if (!above_zero) return rhythm;
     int64_t outage = outage_of(longest, above_zero);
@@ -106,7 +106,7 @@ void htk_sieve_add(htk_sieve *sieve, htk_clock clock, const int32_t *tids, size_
         int64_t gap = htk_clock_time(clock, tids[i]) - last;
         last += gap;
         longest = HTK_MAX(longest, gap);
-        above_zero += gap != 0;
+        if (gap) above_zero++;
         if (period)
             steady += if_steady(gap, period);
         else if (gap >= low && gap <= high)

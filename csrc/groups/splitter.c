@@ -127,8 +127,9 @@ static htk_status append(htk_splitter *self, htk_bulk at, htk_bulk size) {
 static htk_status feed_piece(htk_splitter *self) {
     htk_bulk size = {0, 0}, start = {0, 0};
     for (uint32_t tid = 1; tid <= self->view.length; tid++) {
-        size.rows += self->group_at.at[tid] != 0;
-        size.ids += self->group_at.at[tid] ? self->ids_at.at[tid] + 1 : 0;
+        if (!self->group_at.at[tid]) continue;
+        size.rows++;
+        size.ids += self->ids_at.at[tid] + 1;
     }
     if (!size.rows) return HTK_OK;
     HTK_TRY(reserve_rows(self, size));
@@ -177,7 +178,7 @@ static htk_status begin_pass(htk_splitter *self) {
     while (self->end < self->groups && (bytes += bytes_for(self->sizes.at[self->end])) <= room)
         self->end++;
     self->piecemeal = self->end == self->first;
-    self->end += (uint32_t)self->piecemeal;
+    if (self->piecemeal) self->end++;
     self->partition = htk_miner_partition_after(self->whole, self->span.from);
     self->gathering = 1;
     HTK_TRY(HTK_RESERVE(budget, self->cursors, self->end - self->first));

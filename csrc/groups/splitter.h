@@ -8,7 +8,7 @@
 #include "base/sort.h"
 #include "store/miner.h"
 
-/* Of a group: how many rows and ids it has, or where its next ones go. */
+/* Says how many rows and ids a group has, or where its next ones go. */
 typedef struct {
     int64_t rows, ids;
 } htk_bulk;
@@ -42,13 +42,13 @@ typedef struct {
     htk_keyed_vector order, spare;
 } htk_splitter;
 
-/* On zeroed memory. It must be released even after a failure. */
+/* The splitter must be zeroed first, and must be released even after a failure. */
 htk_status htk_splitter_init(htk_splitter *splitter, const htk_miner *whole, const htk_span *span,
                              const htk_group_query *query, htk_miner *part);
 void htk_splitter_release(htk_splitter *splitter);
 /* Reads a partition or feeds a group, and says whether the part now holds one whole, prepared
- * and with the whole stream's idle steps. After
- * HTK_NEEDS_SPILL, which is about the part, it can go on. */
+ * and with the whole stream's idle steps. After HTK_NEEDS_SPILL, which is about the part, it can go
+ * on. */
 htk_status htk_splitter_step(htk_splitter *splitter, htk_span *span, int *fed);
 
 static inline int htk_splitter_done(const htk_splitter *splitter) {

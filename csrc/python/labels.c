@@ -37,7 +37,7 @@ static int number_id(walk *walk, PyObject *number, uint32_t *id) {
     return overflow ? NO_KEY : text_id(walk, key, htk_number_label(key, value, INT_TAG), id);
 }
 
-/* The id of a str, an int or a plain missing value, or else NO_KEY. It calls no method. */
+/* Gives the id of a str, an int or a missing value, or returns NO_KEY. It calls no method. */
 static int plain_id(walk *walk, PyObject *label, uint32_t *id) {
     if (PyLong_CheckExact(label)) return number_id(walk, label, id);
     if (PyUnicode_CheckExact(label)) {
@@ -54,7 +54,7 @@ static int plain_id(walk *walk, PyObject *label, uint32_t *id) {
     return missing && !walk->verbatim ? HTK_OK : NO_KEY;
 }
 
-/* The int that a float, a bool or a numpy integer equals; else NULL, perhaps with an exception. */
+/* Returns the int that a float, bool or numpy integer equals, or NULL, perhaps with an error. */
 static PyObject *whole_twin(PyObject *label) {
     if (PyFloat_Check(label)) {
         double value = PyFloat_AsDouble(label);
@@ -66,7 +66,7 @@ static PyObject *whole_twin(PyObject *label) {
     return twin;
 }
 
-/* The id of a label that equals text or an int without being a plain one, or else NO_KEY. */
+/* Gives the id of a label that equals a str or an int without being one, or returns NO_KEY. */
 static int twin_id(walk *walk, PyObject *label, uint32_t *id) {
     int is_text = PyUnicode_Check(label);
     PyObject *twin =
@@ -103,7 +103,7 @@ static int any_id(walk *walk, PyObject *label, int locked, uint32_t *id) {
     return status;
 }
 
-/* The id of a known label that is its own key, as most are; or else HTK_IGNORED. */
+/* Returns the id of a known label that is its own key, as most are, or else HTK_IGNORED. */
 static inline uint32_t short_id(htk_table table, PyObject *label) {
     if (PyLong_CheckExact(label)) {
         int overflow; /* which gives -1 */

@@ -44,7 +44,7 @@ static PyObject *make_tuples(PyObject *module, PyObject *arguments) {
     return tuples;
 }
 
-/* Row `index` of `fields`, as an instance of a named tuple. */
+/* Returns row `index` of `fields` as an instance of a named tuple. */
 static PyObject *row_of(PyTypeObject *type, PyObject *const *fields, Py_ssize_t width,
                         Py_ssize_t index) {
     PyObject *row = PyTuple_New(width);

@@ -27,7 +27,7 @@ static void take_gaps(htk_probe *probe, htk_clock clock, const int32_t *tids, si
     probe->previous = previous;
 }
 
-/* Shows a probe its tids in one partition. One with no place for gaps gathers the summary. */
+/* Shows a probe its tids in one partition. Without room for gaps it gathers the summary. */
 static htk_status show(htk_gauge *gauge, htk_probe *probe, const htk_partition *partition,
                        const htk_view *view, htk_tidset set) {
     const htk_kernels *kernels = gauge->miner->kernels;
@@ -131,7 +131,7 @@ htk_status htk_gauge_summaries(htk_gauge *gauge, htk_recurrence *itemsets, size_
     return pass(gauge);
 }
 
-/* Passes until every probe has its rhythm. */
+/* Makes passes over the stream until every probe has its rhythm. */
 static htk_status run_probes(htk_gauge *gauge) {
     while (gauge->probes.size) {
         HTK_TRY(pass(gauge));
@@ -151,7 +151,7 @@ static htk_status run_probes(htk_gauge *gauge) {
     return HTK_OK;
 }
 
-/* What a probe takes of the store. An itemset with no gap has no rhythm, and needs no probe. */
+/* Returns the room that a probe takes. An itemset with no gap has no rhythm, and needs none. */
 static size_t words_for(const htk_recurrence *itemset, size_t most) {
     return itemset->summary.longest ? HTK_MIN((size_t)itemset->summary.support, most) : 0;
 }

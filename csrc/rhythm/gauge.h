@@ -22,7 +22,7 @@ typedef struct {
     htk_sieve *sieve;
 } htk_probe;
 
-/* All zero but for the miner and the span is a new one. */
+/* A new gauge is all zero, except for its miner and its span. */
 typedef struct {
     const htk_miner *miner;
     htk_span span;
@@ -45,9 +45,9 @@ void htk_gauge_release(htk_gauge *gauge);
 /* In both of these the itemsets are distinct and of one length. Neighbours that differ only in
  * their last item share the work for the rest. */
 
-/* Of two items or more. */
+/* Fills in the summaries of itemsets that have two items or more. */
 htk_status htk_gauge_summaries(htk_gauge *gauge, htk_recurrence *itemsets, size_t count);
-/* Their summaries must be known. */
+/* Fills in the rhythms of itemsets whose summaries are known. */
 htk_status htk_gauge_rhythms(htk_gauge *gauge, htk_recurrence *const *itemsets, size_t count);
 
 #endif

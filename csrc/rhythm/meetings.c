@@ -1,6 +1,6 @@
 #include "rhythm/meetings.h"
 
-#define MEETINGS_PER_PAIR 50 /* that can be counted in the time of one intersection */
+#define MEETINGS_PER_PAIR 50 /* So many are counted in the time of one intersection. */
 
 void htk_meetings_release(htk_budget *budget, htk_meetings *self) {
     HTK_DISCARD(budget, self->rows);

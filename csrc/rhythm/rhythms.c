@@ -13,7 +13,7 @@
 #define BYTES_PER_CANDIDATE 256
 #define MORE_WORK_PER_ROW 10000
 #define WORK_PER_JOIN 100
-#define OCCURRENCES_PER_PAIR 16 /* that can be listed in the time of one intersection */
+#define OCCURRENCES_PER_PAIR 16 /* So many are listed in the time of one intersection. */
 
 typedef struct {
     int64_t support;
@@ -89,7 +89,7 @@ static int is_hopeful(const htk_rhythms *self, const htk_summary *summary) {
            (!self->query.overdue || self->query.now - summary->last > limit);
 }
 
-/* What any itemset's limit is at least. */
+/* Returns a lower bound on the limit of any itemset. */
 static int64_t least_limit(const htk_rhythms *self) {
     return htk_least_limit(&(htk_summary){2, 0, 0, 0}, &self->query.limits);
 }
@@ -185,15 +185,16 @@ static const stem *parent_at(const htk_rhythms *self, size_t place) {
     return self->parents.stems.at[place].value;
 }
 
-/* The support of the parent that is these ascending items less one, or 0 if that is no stem. */
+/* Returns the support of these ascending items less one, or 0 if that itemset is no stem. */
 static int64_t support_without(const htk_rhythms *self, const uint32_t *items, uint32_t skipped) {
     for (size_t low = 0, high = self->parents.stems.size; low < high;) {
         size_t middle = low + (high - low) / 2;
         const stem *parent = parent_at(self, middle);
         uint32_t at = 0;
-        while (at + 1 < self->length && parent->items[at] == items[at + (at >= skipped)]) at++;
+        while (at + 1 < self->length && parent->items[at] == items[at < skipped ? at : at + 1])
+            at++;
         if (at + 1 == self->length) return parent->support;
-        if (parent->items[at] < items[at + (at >= skipped)])
+        if (parent->items[at] < items[at < skipped ? at : at + 1])
             low = middle + 1;
         else
             high = middle;
@@ -249,8 +250,8 @@ static htk_status batch_itemsets(htk_rhythms *self) {
             if (met && met[other] < self->least_support) continue;
             if (stems[other].major != stems[place].major) break;
             if (self->batch.size == room) return HTK_OK;
-            if (parent_at(self, other)->support + (other < place) > support)
-                join(self, place, other);
+            int64_t others = parent_at(self, other)->support;
+            if (others > support || (others == support && other < place)) join(self, place, other);
         }
     }
     return HTK_OK;
@@ -376,7 +377,7 @@ static htk_status next_level(htk_rhythms *self) {
     self->batch_size = FIRST_BATCH;
     for (size_t place = 0; place < kept; place++) {
         int64_t support = parent_at(self, place)->support;
-        self->pairs_to_try += self->length == 2 ? support / OCCURRENCES_PER_PAIR : 0;
+        if (self->length == 2) self->pairs_to_try += support / OCCURRENCES_PER_PAIR;
         HTK_TRY(push(self, &self->queue, (htk_keyed){descending(support), place, NULL}));
     }
     return sort(self, &self->queue);

@@ -21,13 +21,13 @@ typedef struct {
     size_t indexed;
 } htk_catalog;
 
-/* The itemsets follow the seeds, in order. */
+/* Enters the seeds, and then the itemsets in their order. */
 htk_status htk_catalog_init(htk_catalog *catalog, htk_budget *budget, uint64_t hash_seed,
                             const int64_t *seed_supports, uint32_t seed_count,
                             const htk_itemsets *itemsets, const int64_t *supports);
 void htk_catalog_release(htk_catalog *catalog);
 
-/* Of ascending items with this hash. One that is missing is added, as HTK_UNCOUNTED. */
+/* Finds the itemset of these ascending items. A missing one is added, as HTK_UNCOUNTED. */
 htk_status htk_catalog_find(htk_catalog *catalog, const uint32_t *items, size_t length,
                             uint64_t hash, uint32_t *entry);
 
@@ -35,7 +35,7 @@ static inline size_t htk_catalog_length(const htk_catalog *catalog, uint32_t ent
     return (size_t)(catalog->bounds.at[entry + 1] - catalog->bounds.at[entry]);
 }
 
-/* Valid until the next find. */
+/* The items stay valid until the next htk_catalog_find. */
 static inline const uint32_t *htk_catalog_items(const htk_catalog *catalog, uint32_t entry) {
     return catalog->items.at + catalog->bounds.at[entry];
 }

@@ -39,7 +39,7 @@ static htk_fraction confidence_of(const rule *it) {
     return (htk_fraction){(htk_uint128)it->support, (htk_uint128)it->antecedent_support};
 }
 
-/* Over the number of transactions, unless that is given. */
+/* To compare two lifts, 1 will do for `transactions`. */
 static htk_fraction lift_of(const rule *it, int64_t transactions) {
     return (htk_fraction){(htk_uint128)it->support * (uint64_t)transactions,
                           (htk_uint128)it->antecedent_support * (uint64_t)it->consequent_support};
@@ -96,7 +96,7 @@ static htk_status keep(htk_rules *rules, rule it) {
     if (rules->kept.size == UINT32_MAX) return HTK_NO_MEMORY;
     HTK_TRY(HTK_RESERVE(rules->catalog.budget, rules->kept, rules->kept.size + 1));
     rules->kept.at[rules->kept.size++] = it;
-    if (rules->kept.size == (size_t)rules->query.k << rules->full) sort_and_cut(rules);
+    if (rules->kept.size == (size_t)rules->query.k * (rules->full ? 2 : 1)) sort_and_cut(rules);
     return HTK_OK;
 }
 
@@ -107,7 +107,7 @@ static htk_status find_antecedent(htk_rules *rules, uint32_t longer, size_t move
     htk_catalog *catalog = &rules->catalog;
     const uint32_t *items = htk_catalog_items(catalog, longer);
     size_t length = htk_catalog_length(catalog, longer) - 1;
-    for (size_t i = 0; i < length; i++) rules->itemset.at[i] = items[i + (i >= moved)];
+    for (size_t i = 0; i < length; i++) rules->itemset.at[i] = items[i < moved ? i : i + 1];
     uint64_t hash = catalog->entries.at[longer].hash - catalog->entries.at[items[moved]].hash;
     return htk_catalog_find(catalog, rules->itemset.at, length, hash, entry);
 }
@@ -160,11 +160,11 @@ static htk_status move_item(htk_rules *rules, uint32_t both, stem from, uint32_t
     return it.consequent_support == HTK_UNCOUNTED ? HTK_OK : judge(rules, it);
 }
 
-/* Breadth first, which is by the consequent's length and then by its items. */
+/* Makes a union's rules breadth first: by the consequent's length and then by its items. */
 static htk_status make_rules(htk_rules *rules, uint32_t both) {
     const htk_catalog *catalog = &rules->catalog;
     HTK_TRY(HTK_RESERVE(catalog->budget, rules->itemset, htk_catalog_length(catalog, both)));
-    rules->state.unions += htk_catalog_length(catalog, both) > 1;
+    if (htk_catalog_length(catalog, both) > 1) rules->state.unions++;
     rules->stems.size = 0;
     stem from = {.antecedent = both};
     for (size_t taken = 0;; from = rules->stems.at[taken++]) {

@@ -34,7 +34,7 @@ uint32_t htk_bitmap_count(const htk_kernels *kernels, const uint64_t *bits, int6
     return (uint32_t)count;
 }
 
-/* Look as far ahead as a gap may be long, and step back to a set bit: unless this lands where it
+/* Looks as far ahead as a gap may be long, and steps back to a set bit: unless this lands where it
  * started, everything in between is skipped. */
 static int64_t find_gap_in_tids(const htk_kernels *kernels, const uint64_t *bits, int64_t tid,
                                 int64_t last, int64_t length) {
@@ -52,7 +52,7 @@ static int64_t find_gap_in_tids(const htk_kernels *kernels, const uint64_t *bits
     return last;
 }
 
-/* The same with times, where how far to look ahead is guessed, and corrected as it goes. */
+/* Does the same with times. How far to look ahead is guessed, and corrected along the way. */
 static int64_t find_gap_in_times(const uint64_t *bits, const int64_t *times, int64_t tid,
                                  int64_t last, int64_t length) {
     int64_t reach = 64;

@@ -17,7 +17,7 @@ static inline void htk_bitmap_set(uint64_t *bits, uint32_t tid) {
     bits[tid >> 6] |= UINT64_C(1) << (tid & 63);
 }
 
-/* The nearest set bit at or below `position`, and at or above it. One must exist. */
+/* These give the nearest set bit at or below `position`, and at or above it. One must exist. */
 static inline int64_t htk_bitmap_below(const uint64_t *bits, int64_t position) {
     int64_t word = position >> 6;
     uint64_t rest = bits[word] << (63 - (position & 63));
@@ -37,16 +37,15 @@ static inline int64_t htk_bitmap_above(const uint64_t *bits, int64_t position) {
 }
 
 void htk_bitmap_set_range(uint64_t *bits, uint32_t first, uint32_t last);
-/* The number of runs of consecutive tids; counting stops once it passes `enough`. */
+/* Counts the runs of consecutive tids, and stops once they pass `enough`. */
 size_t htk_bitmap_runs(const uint64_t *bits, size_t words, size_t enough);
-/* How many of its tids are from `first` to `last`. */
+/* Counts the tids from `first` to `last`. */
 uint32_t htk_bitmap_count(const htk_kernels *kernels, const uint64_t *bits, int64_t first,
                           int64_t last);
-/* Of its tids from `tid` to `last`, the first that a gap longer than `length` follows, or `last`.
- */
+/* Returns the first tid from `tid` on that a gap longer than `length` follows, or else `last`. */
 int64_t htk_bitmap_find_gap(const htk_kernels *kernels, const uint64_t *bits, htk_clock clock,
                             int64_t tid, int64_t last, int64_t length);
-/* Of a bitmap with `count` > 0 tids. Gaps up to `floor` are not looked for. */
+/* Summarizes a bitmap with `count` > 0 tids. Gaps up to `floor` are not looked for. */
 htk_summary htk_bitmap_summarize(const htk_kernels *kernels, const uint64_t *bits, size_t words,
                                  uint32_t count, htk_clock clock, int64_t floor);
 

@@ -8,7 +8,8 @@ static void add_column(htk_builder *builder, uint32_t id, htk_tidset set) {
     column->set = set;
 }
 
-/* Few items: set bits in a matrix, in one pass. */
+/* For few items, this sets bits in a matrix in one pass. Counts here add up comparisons, as a
+ * branch for each id would be mispredicted. */
 static htk_status transpose_by_matrix(htk_builder *builder, const htk_blueprint *blueprint) {
     size_t words = htk_bitmap_words(blueprint->rows);
     size_t stride = words | HTK_WORD_GROUP; /* an odd number of lines spreads over the cache */
@@ -47,7 +48,7 @@ static size_t drop_repeats(int32_t *tids, size_t count) {
     return kept;
 }
 
-/* Many items: a counting sort, whose time does not depend on how many are absent. */
+/* For many items, this is a counting sort, whose time does not depend on how many are absent. */
 static htk_status transpose_by_sorting(htk_builder *builder, const htk_blueprint *blueprint) {
     htk_budget *budget = builder->budget;
     size_t id_count = blueprint->id_count, limit = blueprint->id_limit;
@@ -190,7 +191,7 @@ htk_status htk_builder_build(htk_builder *builder, const htk_blueprint *blueprin
         size_t listed = HTK_SLACK; /* all at once, as the columns will point into the list */
         for (size_t i = 0; i < builder->columns.size; i++) {
             htk_tidset set = builder->columns.at[i].set;
-            listed += deserves_bitmap(blueprint, set) ? 0 : set.count;
+            if (!deserves_bitmap(blueprint, set)) listed += set.count;
         }
         HTK_TRY(HTK_RESERVE(builder->budget, builder->list, listed));
     }
@@ -203,8 +204,10 @@ htk_status htk_builder_build(htk_builder *builder, const htk_blueprint *blueprin
         if (column->dropped) continue;
         choose_container(builder, blueprint, column);
         header.entries++;
-        bitmaps += column->form == HTK_BITMAP;
-        ints += column->form == HTK_BITMAP ? 0 : column->set.size;
+        if (column->form == HTK_BITMAP)
+            bitmaps++;
+        else
+            ints += column->set.size;
     }
     size_t bytes = htk_partition_head_bytes(header) + bitmaps * words * sizeof(uint64_t) +
                    ints * sizeof(int32_t);

@@ -43,7 +43,7 @@ typedef struct {
     HTK_VECTOR(int32_t) list;
 } htk_builder;
 
-/* Of at least one row. The partition still has to be placed. */
+/* Builds a partition of at least one row. The caller still has to place it. */
 htk_status htk_builder_build(htk_builder *builder, const htk_blueprint *blueprint,
                              htk_partition *partition);
 void htk_builder_release(htk_builder *builder);

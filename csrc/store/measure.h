@@ -5,7 +5,7 @@
 #include "base/criterion.h"
 #include "store/tidset.h"
 
-/* Goes through a tidset in pieces that hold no lapse. Two of them need not have one between. */
+/* Goes through a tidset in pieces that hold no lapse. Not every two are parted by one. */
 typedef struct {
     const htk_kernels *kernels;
     htk_tidset set;

@@ -12,12 +12,12 @@ static htk_status push(htk_miner *miner, htk_shift shift) {
     return HTK_OK;
 }
 
-/* The time that the record is asked about: the stored one, unless that is local already. */
+/* Returns the time to look up in the record: the stored one, unless that is local already. */
 static int64_t recorded_time(const htk_miner *miner, int64_t time) {
     return miner->stream.local ? time : htk_miner_stored_time(miner, time, 0);
 }
 
-/* How many days a time is behind the one before it, which has the record's last offset. */
+/* Counts the days that a time is behind the one before it, which has the last offset. */
 static int32_t days_back(const htk_miner *miner, int64_t previous, int64_t time, int32_t offset) {
     int32_t current = miner->shifts.at[miner->shifts.size - 1].offset;
     return (int32_t)HTK_MAX(day_of(previous, current) - day_of(time, offset), 0);
@@ -33,8 +33,8 @@ static htk_status note(htk_miner *miner, int64_t previous, int64_t time, int32_t
         int known = last.days_back >= back && day_of(last.from, last.offset) == day;
         return known ? HTK_OK : push(miner, (htk_shift){time, last.offset, back});
     }
-    int restless = count > 2 && time - miner->shifts.at[count - 2].from < HTK_DAY;
-    if (restless && day_of(time, offset) == day) return HTK_OK;
+    int shifts_often = count > 2 && time - miner->shifts.at[count - 2].from < HTK_DAY;
+    if (shifts_often && day_of(time, offset) == day) return HTK_OK;
     return push(miner, (htk_shift){time, offset, 0});
 }
 

@@ -99,7 +99,7 @@ htk_status htk_miner_skip_idle(htk_miner *miner, const htk_span *span, const htk
         int goes_on =
             i > first && htk_step_of(calendar, partition->first_time) ==
                              htk_step_of(calendar, htk_miner_partition(miner, i - 1)->last_time);
-        partition->first_step = *number + !goes_on;
+        partition->first_step = goes_on ? *number : *number + 1;
         *number = htk_number_steps(steps, partition, dates.at, NULL);
     }
     HTK_DISCARD(miner->budget, dates);

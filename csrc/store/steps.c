@@ -2,7 +2,7 @@
 
 #include "base/calendar.h"
 
-/* The row after the last that is in the same step as this one. */
+/* Returns the row after the last that is in the same step as this one. */
 static size_t end_of_step(const htk_calendar *calendar, const int64_t *dates, size_t row,
                           size_t length) {
     int64_t step = htk_step_of(calendar, dates[row]);

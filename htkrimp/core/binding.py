@@ -23,7 +23,7 @@ except ModuleNotFoundError as error:
 
 ffi: Any = native.ffi
 lib: Any = native.lib
-if not lib.htk_python_install(native.__name__.encode()):  # which adds csrc/python to `native`
+if not lib.htk_python_install(native.__name__.encode()):  # This adds csrc/python to `native`.
     raise ImportError("htkrimp's extension could not be set up")
 
 Pointer = Any
@@ -36,7 +36,7 @@ class InvalidData(ValueError):
 
 
 class OverBudget(MemoryError):
-    """The memory limit, or the machine, ran out. It holds that news, and what may help."""
+    """Memory ran out. The two arguments are what happened, and what may help."""
 
     def __str__(self) -> str:
         return "{} by what cannot be spilled, mostly distinct labels: {}".format(*self.args)
@@ -57,7 +57,7 @@ class Handle:
 
     def _own(self, pointer: Pointer, free: Callable[[Pointer], None], *needed: object) -> None:
         self.pointer = pointer
-        # Not ffi.gc: in a reference cycle that may free an owner before what depends on it.
+        # In a reference cycle, ffi.gc might free an owner before what depends on it.
         self._free = weakref.finalize(self, lambda *_: free(pointer), *needed)
         self._free.atexit = False
 
@@ -73,7 +73,7 @@ class Handle:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        """Frees it now, as a traceback could hold it, and its memory, for long."""
+        """Frees the C object now, as a traceback could keep this handle alive for long."""
         del self.pointer
         self._free()
 

@@ -1,4 +1,4 @@
-"""The core's way through the groups of a stream, which asks each of them one question."""
+"""The binding of the core's loop that asks each group of a stream one question."""
 
 from array import array
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from ..model.parameters import Share
 from ..model.query import Query
 from .binding import Handle, Pointer, ffi, ints, lib
 from .criterion import MEASURES
-from .rhythms import RhythmRows, check_hope, fraction
+from .rhythms import RhythmRows, fraction, raise_if_given_up
 from .search import Answers
 from .store import Span, Store
 
@@ -45,14 +45,14 @@ class GroupRows:
 
 
 def _included(whole: Store, items: "array[int]", query: Query) -> list[int]:
-    """Their places among the items. One that is absent gets a place that no group has."""
+    """Finds the query's `include` among the items. An absent one gets a place that no item has."""
     ids = set(whole.labels.find(query.include))
     places = [place for place, id in enumerate(items) if id in ids] if ids else []
     return places + [len(items)] * (len(query.include) - len(places))
 
 
 class GroupRun(Handle):
-    """It needs a prepared store, and an empty one for each group in turn."""
+    """Answers for each group of `whole`, a prepared store, by loading it into the empty `part`."""
 
     def __init__(
         self,
@@ -89,19 +89,19 @@ class GroupRun(Handle):
         self._charged = 0
 
     def step(self) -> bool:
-        """Whether there is more to do."""
+        """Works for a moment, and returns whether there is more to do."""
         budget, size = self._whole.budget, ffi.new("size_t *")
         if (status := lib.htk_groups_step(self.pointer)) == lib.HTK_NEEDS_SPILL:
             self._part.settle()
         else:
             budget.check(status)
-        check_hope(self.progress.gave_up_at)
+        raise_if_given_up(self.progress.gave_up_at)
         for output, values in self.rows.by_output.items():
             data = lib.htk_groups_take(self.pointer, output, size)
             budget.charge(size[0])
             self._charged += size[0]
             values.frombytes(ffi.buffer(data, size[0]))
-        self._whole.settle()  # the answers have grown, so partitions may have to make way
+        self._whole.settle()  # The answers have grown, so partitions may have to be spilled.
         return not self.progress.done
 
     def __exit__(self, *exception: object) -> None:

@@ -42,22 +42,22 @@ class Labels:
         self._interned = ffi.new("htk_interned *", self._arrays)
 
     def vocabulary(self) -> tuple[Any, ...]:
-        """An htk_vocabulary, which holds until the next sweep."""
+        """Returns the fields of an htk_vocabulary, which are valid until the next sweep."""
         self._forget()
         pandas = sys.modules.get("pandas")
         missing = getattr(pandas, "NA", None), getattr(pandas, "NaT", None)
         return self._address, self._ids, self._objects, self._resolve, *missing
 
     def _intern_number(self, number: int, tag: int, admit: bool) -> tuple[int, bool]:
-        """Its id, and whether that is new."""
+        """Returns the number's id, and whether that is new."""
         out = self._interned
         self._budget.check(lib.htk_miner_intern_numbers(self._miner, [number], 1, tag, admit, out))
         return out.ids[0], bool(out.fresh_count)
 
     def _resolve(self, label: Hashable, admit: bool, verbatim: bool) -> int:
-        """The id of an object that is not in the dict. If it is admitted, it enters."""
+        """Returns the id of an object that is not in `_ids`, and adds it there if admitted."""
         number = None
-        if type(label) is not tuple:  # the commonest kind, which is neither of these
+        if type(label) is not tuple:  # Tuples are common, and are neither missing nor numbers.
             if not verbatim and is_missing(label):
                 return MISSING
             number = whole_number(label)
@@ -73,14 +73,14 @@ class Labels:
         return id
 
     def intern(self, labels: Iterable[Hashable], admit: bool = True) -> "array[int]":
-        """Their ids. Missing values get theirs too, as checkpoints of format 1 may hold such."""
+        """Returns the labels' ids. Missing values get one too, as old checkpoints hold such."""
         listed = tuple(labels)
         ids = zeros("I", len(listed))
         self._budget.check(native.intern(self.vocabulary(), listed, admit, ids))
         return ids
 
     def find(self, labels: Iterable[Hashable]) -> "array[int]":
-        """Ids, or IGNORED, without admitting anything."""
+        """Returns the labels' ids, with IGNORED for an unknown one."""
         return self.intern(labels, admit=False)
 
     def in_use(self, ids: range) -> "array[int]":
@@ -103,7 +103,7 @@ class Labels:
         self._forget()
 
     def _forget(self) -> None:
-        """Ctrl-C may cut this short, so every use of the dicts starts by finishing it."""
+        """Drops swept labels from the dicts. Ctrl-C may cut it short, so each use calls it."""
         if self._released and self._objects:
             ids, count = self._released
             for id in filter(self._objects.__contains__, ids[: count[0]]):

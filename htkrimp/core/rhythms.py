@@ -34,7 +34,7 @@ class RhythmRows(NamedTuple):
 
 
 def fraction(share: Share) -> tuple[int, int]:
-    """In words. Past 18 decimals it is rounded up."""
+    """Returns a share as two 64-bit words. Past 18 decimals it is rounded up."""
     return share.ceil(10**18), 10**18
 
 
@@ -44,7 +44,7 @@ def c_rhythm_limits(limits: RhythmLimits) -> dict[str, Any]:
 
 
 def c_rhythm_query(query: Query, extent: Extent, limits: RhythmLimits, engine: Engine) -> Any:
-    """It asks for one row more than k, which shows whether there are more."""
+    """The core is asked for one row more than k, which shows whether there are more."""
     fields = {
         "k": query.k + 1 if query.k else lib.HTK_ALL,
         "min_support": query.least_support(extent.transactions),
@@ -57,7 +57,7 @@ def c_rhythm_query(query: Query, extent: Extent, limits: RhythmLimits, engine: E
     return ffi.new("htk_rhythm_query *", fields)
 
 
-def check_hope(gave_up_at: int) -> None:
+def raise_if_given_up(gave_up_at: int) -> None:
     if gave_up_at:
         raise OptionError(
             "max_length",
@@ -67,7 +67,7 @@ def check_hope(gave_up_at: int) -> None:
 
 
 class Rhythms(Handle):
-    """It needs a prepared store, and the plain tallies of its items."""
+    """Searches a prepared store for periodic or overdue itemsets, given its items' tallies."""
 
     def __init__(self, store: Store, span: Span, asked: Pointer, items: Tallies) -> None:
         self._budget = store.budget
@@ -77,13 +77,13 @@ class Rhythms(Handle):
         self.progress: Any = lib.htk_rhythms_progress(self.pointer)
 
     def step(self) -> bool:
-        """Whether there is more to do."""
+        """Works for a moment, and returns whether there is more to do."""
         self._budget.check(lib.htk_rhythms_step(self.pointer))
-        check_hope(self.progress.gave_up_at)
+        raise_if_given_up(self.progress.gave_up_at)
         return not self.progress.done
 
     def answers(self) -> RhythmRows:
-        """Their items are ids, and those of equal support and length are in the order of these."""
+        """The rows' items are ids, and rows of equal support and length are in order of id."""
         count, items = self.progress.answers, self.progress.answer_items
         rows = RhythmRows(bytearray(count * ROW_BYTES), zeros("q", count + 1), zeros("I", items))
         data = ffi.from_buffer("htk_rhythm_row[]", rows.data)
@@ -92,7 +92,7 @@ class Rhythms(Handle):
 
 
 class Sieve:
-    """A follower that, led through the stream until it is done, knows one itemset's rhythm."""
+    """Finds one itemset's period in constant memory, in a few passes of a tracer."""
 
     def __init__(self, longest_gap: int) -> None:
         self._state = bytearray(ffi.sizeof("htk_sieve"))
@@ -106,11 +106,11 @@ class Sieve:
         return int(lib.htk_tracer_sieve(tracer, partition, self._pointer))
 
     def end_pass(self) -> bool:
-        """Whether it is done."""
+        """Returns whether the period is known, or else another pass is needed."""
         return bool(lib.htk_sieve_end_pass(self._pointer))
 
     def rhythm(self) -> tuple[int, float] | None:
-        """The period and the steadiness."""
+        """Returns the period and the steadiness, if the itemset has any gap."""
         sieve = self._pointer
         found = sieve.rhythm
         return (found.period, found.steady / found.life) if found.period else None

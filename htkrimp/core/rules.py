@@ -94,7 +94,7 @@ class RuleMaker(Handle):
         return side
 
     def ratios(self) -> tuple["array[float]", "array[float]"]:
-        """The confidences and the lifts."""
+        """Returns the rules' confidences and their lifts."""
         ratios = array("d", [0]) * self.state.count, array("d", [0]) * self.state.count
         pointers: list[Pointer] = [ffi.from_buffer("double[]", each) for each in ratios]
         lib.htk_rules_ratios(self.pointer, *pointers)

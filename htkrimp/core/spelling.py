@@ -6,12 +6,12 @@ from functools import partial
 from .binding import Pointer, ffi, lib
 from .labels import FIRST_ID, IGNORED, INT_TAG, Labels
 
-MOST_COMPARED = 10_000  # labels; naming twins must not cost as much as reading them
+MOST_COMPARED = 10_000  # Naming twins must not cost as much as reading the labels.
 _UTF8 = "utf-8", "surrogatepass"
 
 
 def composed(text: str) -> str:
-    """In NFC, with no-break spaces as plain ones."""
+    """Returns the text in NFC, with no-break spaces as plain ones."""
     if text.isascii():
         return text
     from unicodedata import normalize
@@ -30,14 +30,14 @@ def folded_keys(names: Mapping[Hashable, str]) -> dict[Hashable, str]:
 
 
 def _is_number(text: str) -> bool:
-    """As Python writes one of 64 bits."""
+    """Whether the text is a 64-bit integer, spelled as Python would write it."""
     digits = text.removeprefix("-")
     plain = digits.isascii() and digits.isdigit() and len(digits) < 20
     return plain and str(number := int(text)) == text and -(2**63) <= number < 2**63
 
 
 def listed(write: Callable[[Pointer], int]) -> list[str]:
-    """The labels that a function of the core writes, each with a zero byte after it."""
+    """Returns the labels that a function of the core writes, each with a zero byte after it."""
     text = bytearray(write(ffi.NULL))
     if text:
         write(ffi.from_buffer(text))
@@ -45,7 +45,7 @@ def listed(write: Callable[[Pointer], int]) -> list[str]:
 
 
 class Spellings:
-    """Of a store's labels."""
+    """Finds the labels of a store that are other spellings of one another."""
 
     def __init__(self, miner: Pointer, labels: Labels) -> None:
         self._miner = miner
@@ -61,7 +61,7 @@ class Spellings:
         return listed(partial(lib.htk_miner_foldable_labels, self._miner, first_id, end_id))
 
     def as_stored(self) -> dict[str, str]:
-        """By their composed form, the labels that are stored only in another."""
+        """Maps a composed form to its label, where the store has that only in another form."""
         end_id = lib.htk_miner_state(self._miner).ids
         labels = self._foldable(self._examined, end_id)
         if composed(text := "\0".join(labels)) != text:
@@ -81,7 +81,7 @@ class Spellings:
         return {int, str} <= self._types
 
     def as_first_met(self, texts: list[str], numbers: bool) -> list[bytes]:
-        """Spellings for a scanner: 7 and "7" are whichever is known, or else as `numbers` says."""
+        """Spells labels for a scanner: 7 or "7" as it is known, or else as `numbers` says."""
         twins = {text: int(text) for text in texts if _is_number(text)}
         known = zip(twins, self._knows(list(twins)), self._knows(list(twins.values())), strict=True)
         marked = {
@@ -89,10 +89,11 @@ class Spellings:
             for text, as_text, as_number in known
             if (as_number if as_text != as_number else numbers)
         }
-        return [bytes([INT_TAG]) * (text in marked) + text.encode(*_UTF8) for text in texts]
+        tags = dict.fromkeys(marked, bytes([INT_TAG]))
+        return [tags.get(text, b"") + text.encode(*_UTF8) for text in texts]
 
     def twins(self, first_id: int) -> list[list[str]]:
-        """Groups of labels that fold to one, among those from this id on."""
+        """Returns the groups of labels that fold to one, among those from this id on."""
         labels = self._foldable(first_id, first_id + MOST_COMPARED)
         forms = [" ".join(label.casefold().split()) for label in labels]
         known = self._knows(forms) if forms else []

@@ -20,7 +20,7 @@ def make_tuples(ends: "array[int]", items: "array[int]", labels: Sequence[Any]) 
 
 
 def make_rows(row_type: type, fields: Sequence[Iterable[Any]]) -> Iterable[Any]:
-    """Named tuples, from the values of each field."""
-    assert not row_type.__dictoffset__  # they are made as plain tuples, and then given their type
+    """Makes named tuples, given the values of each field."""
+    assert not row_type.__dictoffset__  # They are made as plain tuples, then given their type.
     rows: list[Any] = native.make_rows(row_type, tuple(map(_listed, fields)))
     return rows

@@ -83,7 +83,7 @@ class ShardedMiner(BaseMiner):
     ) -> None:
         given = {"max_gap": max_gap, **keywords, "progress": False}
         self._settings = Settings.parse(**given)
-        self._resources = Resources.parse(**{**keywords, "spill_dir": None})  # it is the workers'
+        self._resources = Resources.parse(**{**keywords, "spill_dir": None})  # Only workers spill.
         self._placement = Placement(
             client or default_client(),  # type: ignore[no-untyped-call]
             _pieces(sources, timed),
@@ -93,7 +93,7 @@ class ShardedMiner(BaseMiner):
         )
         began, self._seconds_reading = perf_counter(), 0.0
         try:
-            self._placement.surviving(self._view)  # which checks that the shards fit together
+            self._placement.surviving(self._view)  # This checks that the shards fit together.
         except BaseException:
             self.close()
             raise
@@ -122,7 +122,7 @@ def _ask_once(
     timed: bool,
     **given: Any,
 ) -> Answer:
-    query = question.parse(**given)  # before a long read, not after it
+    query = question.parse(**given)  # A bad query is refused before a long read.
     keywords = question.settings(given) | RESOURCES.pick(given)
     question.check(query, Settings.parse(**keywords))
     with ShardedMiner(sources, client=client, shards=shards, timed=timed, **keywords) as miner:

@@ -18,7 +18,7 @@ from ..model.errors import InputError, advice
 from .shard_miner import Receipt, ShardMiner
 
 POLL_SECONDS = 0.25
-WAIT_SECONDS = 60  # for a cluster that has no worker
+WAIT_SECONDS = 60  # A cluster that has no worker gets this long to start one.
 MOST_RELOADS = 3
 IDS_IN_ROUND = 500_000
 
@@ -40,7 +40,7 @@ class Shard:
         self.fed = 0
         self.loads = 0
         self.receipts: list[Receipt] = []
-        """From the first time that it was read."""
+        """These show what the shard read the first time."""
 
 
 class Placement:
@@ -66,7 +66,7 @@ class Placement:
         self._loaded = False
 
     def name(self, index: int) -> str:
-        """A piece, as the user knows it."""
+        """Names a piece of the stream as the user knows it."""
         return f"the bag's partition {index}" if self._in_bag else f"sources[{index}]"
 
     def _workers(self) -> list[str]:
@@ -124,11 +124,11 @@ class Placement:
 
     def _load(self) -> None:
         self._place()
-        while hungry := [shard for shard in self.shards if shard.fed < len(shard.pieces)]:
-            for shard in hungry:
+        while unread := [shard for shard in self.shards if shard.fed < len(shard.pieces)]:
+            for shard in unread:
                 self._feed_next(shard)
-            if self._in_bag:  # or its partitions would be made faster than they are mined
-                self._call_each(hungry, ShardMiner.report)
+            if self._in_bag:  # Wait, or its partitions would be made faster than they are mined.
+                self._call_each(unread, ShardMiner.report)
         if not self._loaded:
             receipts, ids = zip(*self._call_each(self.shards, ShardMiner.report), strict=True)
             for shard, new in zip(self.shards, receipts, strict=True):

@@ -38,7 +38,7 @@ def _resources(given: dict[str, Any], neighbours: int) -> Resources:
 
 
 def _as_text(value: object) -> str:
-    """The same in every process, which a set's order and an object's address are not."""
+    """Returns a repr that is the same in every process: without a set's order or an address."""
     if isinstance(value, set | frozenset):
         return repr(sorted(map(_as_text, value)))
     text = repr(value)
@@ -68,7 +68,7 @@ class ShardMiner:
         return self
 
     def read_source(self, source: Source, keep_ids: bool) -> "ShardMiner":
-        source = copy(source)  # a worker in the client's process has the user's own
+        source = copy(source)  # A worker in the client's process is given the user's own object.
         if isinstance(source, FileSource):
             source.gate = self._gate
         if keep_ids:
@@ -82,11 +82,11 @@ class ShardMiner:
         return self._feed(as_source(rows, timed))
 
     def report(self) -> tuple[list[Receipt], int]:
-        """The receipts, and how many transaction ids are kept."""
+        """Returns the receipts, and how many transaction ids are kept."""
         return self.receipts, sum(map(len, self._ids))
 
     def ids_in(self, hashes: range) -> "list[array[int]]":
-        """For each source."""
+        """Returns each source's hashes of transaction ids that lie in this range."""
         return [
             ids[bisect_left(ids, hashes.start) : bisect_left(ids, hashes.stop)] for ids in self._ids
         ]
@@ -95,7 +95,7 @@ class ShardMiner:
         self._ids = []
 
     def __getstate__(self) -> dict[str, Any]:
-        """Dask may put it on disk, or move it off a worker that retires."""
+        """Dask may put a shard on disk, or move it off a worker that retires."""
         with self.guard as stream:
             pieces = list(storing.pieces_of(stream))
             return vars(self) | {"guard": (pieces, stream.resources)}

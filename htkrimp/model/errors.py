@@ -32,12 +32,12 @@ def spelling(chosen: Spelling) -> Iterator[None]:
 
 
 def option(name: str) -> str:
-    """`max_gap`, or on the command line `--max-gap`."""
+    """Spells an option as the user types it: `max_gap`, or `--max-gap`."""
     return _spelling.get().option(name)
 
 
 def advice(**settings: Any) -> str:
-    """`history=True`, or on the command line `--history`."""
+    """Spells options with their values as the user types them: `history=True`, or `--history`."""
     return " ".join(_spelling.get().setting(name, value) for name, value in settings.items())
 
 

@@ -16,7 +16,7 @@ NO_LIMIT = 2**63 - 1
 
 
 class Extent(NamedTuple):
-    """In ticks. Gaps lie between `start` and `end`: the `dates`, unless time is skipped."""
+    """Times are ticks. `start` and `end` bound the gaps, and differ from `dates` by idle time."""
 
     transactions: int
     start: int
@@ -24,9 +24,9 @@ class Extent(NamedTuple):
     dates: tuple[int, int]
     max_gap: int = NO_LIMIT
     tolerance: tuple[int, int, int] | None = None
-    """As htk_tolerant takes it: the overtime, the slack and min_on_time."""
+    """The arguments of htk_tolerant: the most overtime, the slack and min_on_time."""
     spells: tuple[int, int, int, int] | None = None
-    """As htk_in_spells takes them: min_count, min_duration, min_spells and the most in all."""
+    """The arguments of htk_in_spells: min_count, min_duration, min_spells and the longest total."""
 
     @property
     def span(self) -> int:
@@ -36,7 +36,7 @@ class Extent(NamedTuple):
         return (self.span - overtime) / self.span if self.span else 1.0
 
     def with_gap(self, gap: int, query: Query, clock: Clock) -> "Extent":
-        """With all that depends on the gap."""
+        """Returns a copy with this gap, and with the tolerance or spell limits that follow."""
         extent = self._replace(max_gap=gap)
         if query.spells:
             return extent.with_spells(query.spells, clock)
@@ -115,7 +115,7 @@ def resolve(
     times: tuple[int, int],
     skip_idle: Callable[[Amount], int],
 ) -> Extent:
-    """For the tids (after, last], at these first and last times.
+    """Resolves a query for the tids (after, last], whose first and last times are `times`.
 
     `skip_idle` stops the clock in empty steps of that length, and gives the time that is left.
     """

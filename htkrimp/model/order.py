@@ -8,10 +8,10 @@ Key = tuple[Any, ...]
 
 
 def whole_number(label: Any) -> int | None:
-    """The int that a label equals, if any: True, 1.0 and a numpy 1 are all the item 1."""
+    """Returns the int that a label equals, if any: True, 1.0 and a numpy 1 are all the item 1."""
     try:
         if hasattr(label, "adjusted") and label.adjusted() > 4000:
-            return None  # a Decimal such as 1e99999999, which would take hours to write out
+            return None  # A Decimal such as 1e99999999 would take hours to write out.
         number = int(label.real)
     except (AttributeError, TypeError, ValueError, ArithmeticError):
         return None
@@ -23,7 +23,7 @@ def _is_numeral(text: str) -> bool:
 
 
 def twin_of(label: Hashable) -> Hashable:
-    """The text of a whole number, or the number that text spells. Any other label is its own."""
+    """Turns 58 into "58", and "58" into 58. Any other label is its own twin."""
     if isinstance(label, str):
         spelled = len(label) < 100 and _is_numeral(label.removeprefix("-")) and label != "-0"
         return int(label) if spelled else label
@@ -32,7 +32,7 @@ def twin_of(label: Hashable) -> Hashable:
 
 
 def _other_key(label: Any) -> Key:
-    """By kind, then by content; never by hash, or by the order in which a set gave them."""
+    """Orders other labels by kind, then by content, and never by anything that a hash decides."""
     if isinstance(label, bytes):
         return (1, label)
     if isinstance(label, tuple):
@@ -48,7 +48,7 @@ def _other_key(label: Any) -> Key:
         return (4, name, 1, label if isinstance(label, timedelta) else label.isoformat())
     if fields := getattr(type(label), "__dataclass_fields__", None):
         return (4, name, 2, [label_key(getattr(label, field)) for field in fields])
-    if repr(label) == object.__repr__(label):  # which shows nothing but an address
+    if repr(label) == object.__repr__(label):  # The default repr shows only an address.
         return (4, name, 3, repr(sorted(getattr(label, "__dict__", {}).items())))
     return (4, name, 3, repr(label))
 
@@ -67,7 +67,7 @@ def label_key(label: Hashable) -> Key:
 
 
 def label_order(labels: Sequence[Any]) -> list[int]:
-    """The indexes that put labels in order. Plain text and plain ints need no key of ours."""
+    """Returns the indexes that sort labels. Plain text and plain ints need no key of ours."""
     types = set(map(type, labels))
     keys = labels if types <= {int} or types == {str} else list(map(label_key, labels))
     order = sorted(range(len(labels)), key=keys.__getitem__)

@@ -48,7 +48,7 @@ class Share(NamedTuple):
 
 
 class FloatShare(Share):
-    """One that was written with no % sign, so that it could also be a length of time."""
+    """A share that was written with no % sign, so that it could also be a length of time."""
 
     __slots__ = ()
 
@@ -97,12 +97,11 @@ def parse_choice(value: Any, name: str, choices: Collection[str]) -> str:
 
 def _share(numerator: int, denominator: int, name: str, value: object, least: int) -> Share:
     if not least <= numerator <= denominator:
+        bounds = "above 0 and at most 100%" if least else "at most 100%"
         raise OptionError(
-            name,
-            f"as a share must be {'above 0 and ' * least}at most 100%, not {value!r}"
-            " (a count is a whole number)",
+            name, f"as a share must be {bounds}, not {value!r} (a count is a whole number)"
         )
-    while numerator % 10 == denominator % 10 == 0:  # so that equal shares compare equal
+    while numerator % 10 == denominator % 10 == 0:  # Equal shares must compare equal.
         numerator, denominator = numerator // 10, denominator // 10
     return Share(numerator, denominator)
 
@@ -116,11 +115,11 @@ def _duration(microseconds: int, name: str, value: object, least: int) -> timede
 
 
 def _parse_any_amount(value: Any, name: str, least: int) -> Amount | None:
-    """`least` is 0 or 1."""
+    """Reads a count, a share or a duration, or returns None. Zero passes only if `least` is 0."""
     if type(value).__name__ == "timedelta64":
         value = value.astype("timedelta64[us]").item()
     elif type(value).__name__ == "float32":
-        value = float(str(value))  # the decimal that it was written as
+        value = float(str(value))  # This keeps the decimal that it was written as.
     if isinstance(value, timedelta):
         return _duration(value // MICROSECOND, name, value, least)
     if isinstance(value, float):
@@ -137,7 +136,7 @@ def _parse_any_amount(value: Any, name: str, least: int) -> Amount | None:
         return parse_count(numerator, name, least)
     if not unit:
         return FloatShare(*_share(numerator, denominator, name, value, least))
-    if unit != "M":  # which people write for months
+    if unit != "M":  # People write M for months, so it must not pass for minutes.
         unit = _UNIT_WORDS.get(unit.lower().removesuffix("s"), unit.lower())
     if unit not in DURATION_UNITS:
         return None
@@ -149,10 +148,14 @@ def parse_amount(
 ) -> Amount | None:
     if value is None:
         return None
-    forms = ["a count (500)"] + shares * ["a share (6%)"] + durations * ["a duration (90s, 7d)"]
+    forms = ["a count (500)"]
+    if shares:
+        forms.append("a share (6%)")
+    if durations:
+        forms.append("a duration (90s, 7d)")
     problem = f"must be {' or '.join(forms)}, not {value!r}"
     try:
-        amount = _parse_any_amount(value, name, int(not zero))
+        amount = _parse_any_amount(value, name, 0 if zero else 1)
     except TypeError:
         raise TypeError(f"{option(name)} {problem}") from None
     allowed = shares if isinstance(amount, Share) else durations or isinstance(amount, int)
@@ -162,7 +165,7 @@ def parse_amount(
 
 
 def parse_fraction(value: object, name: str) -> Share:
-    """A threshold that can only be a share, so that 0 and 1 are shares too."""
+    """Reads a threshold that can only be a share, so that 0 and 1 are shares too."""
     problem = f"must be a share from 0 to 100%, such as 95% or 0.95, not {value!r}"
     try:
         amount = _parse_any_amount(value, name, 0)
@@ -178,7 +181,7 @@ def parse_fraction(value: object, name: str) -> Share:
 
 
 def parse_ratio(value: object, name: str) -> Share:
-    """Any number from 0 up, as the decimal that it is written as."""
+    """Reads any number from 0 up, as the decimal that it is written as."""
     parts = _split_number(str(value))
     if not parts or parts[2]:
         raise OptionError(name, f"must be a number from 0 up, such as 1.5, not {value!r}")
@@ -186,7 +189,7 @@ def parse_ratio(value: object, name: str) -> Share:
 
 
 def parse_size(value: object, name: str) -> int:
-    """Bytes, from a number of them or text such as "256MB" or "1.5GiB"."""
+    """Reads a number of bytes, or text such as "256MB" or "1.5GiB"."""
     if not isinstance(value, str):
         return parse_count(value, name)
     parts = _split_number(value)
@@ -204,7 +207,7 @@ def format_size(size: int) -> str:
 
 
 def format_amount(amount: object) -> str:
-    """A gap as a person would write it. A duration that is not round gets three digits."""
+    """Writes a gap as a person would. A duration that is not round gets three digits."""
     if not isinstance(amount, timedelta):
         return f"{amount:,}" if isinstance(amount, int | float) else str(amount)
     microseconds = amount // MICROSECOND

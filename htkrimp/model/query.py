@@ -81,7 +81,7 @@ class EndKeywords(TypedDict, total=False):
 
 
 class Query(NamedTuple):
-    """A question's keywords, checked. One that is None has the value that it has here."""
+    """A question's keywords, checked. A keyword that is None takes the default below."""
 
     k: int | None = None
     max_gap: Amount | None = None
@@ -101,15 +101,15 @@ class Query(NamedTuple):
     slack: Amount | None = None
     min_on_time: int | None = None
     spells: SpellLimits | None = None
-    """If it is about spells."""
+    """This is set only in a query about spells."""
     overdue: bool = False
     names: Mapping[Hashable, str] = {}
     unmatched: Mapping[Hashable, tuple[Hashable, ...]] = {}
-    """Its items that the stream lacks, each with those that are nearly it."""
+    """Maps each item of the query that the stream lacks to its near matches."""
     trial: bool = False
-    """It is asked only for advice on another, so nothing of it need be remembered."""
+    """A trial is run only for advice on another query, so its counts are not remembered."""
     terms: Mapping[str, Any] = {}
-    """Its keywords that say what is regular, as they were given."""
+    """The keywords that say what is regular, as they were given."""
     own: Mapping[str, Any] = {}
     """The keywords that have no field here, as only their question reads them."""
 
@@ -148,7 +148,7 @@ class Query(NamedTuple):
         return self.min_support
 
     def under(self, settings: Settings) -> "Query":
-        """With the miner's idle step and tolerance, where it has none of its own."""
+        """Returns the query with the miner's idle step and tolerance, where it gives none."""
         names = ("skip_idle",) if self.spells else ("skip_idle", *TOLERANCES)
         taken = {name: getattr(settings, name) for name in names if getattr(self, name) is None}
         query = self._replace(**taken)
@@ -157,7 +157,7 @@ class Query(NamedTuple):
         return query
 
     def check_kept(self, settings: Settings) -> None:
-        """Refuses it if the miner may have dropped an item that it needs."""
+        """Refuses the query if the miner may have dropped an item that it needs."""
         forgiving = tolerances(self)
         gap = settings.max_gap if isinstance(self.max_gap, Share | None) else self.max_gap
         if self.spells or self.skip_idle or (forgiving and self.slack is None):

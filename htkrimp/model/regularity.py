@@ -36,7 +36,7 @@ parse_length = partial(parse_amount, shares=False, zero=True)
 
 
 class RegularKeywords(IdleKeywords, total=False):
-    """They are settings of a miner, and a query may give its own."""
+    """These are settings of a miner, and a query may give its own."""
 
     min_coverage: Annotated[
         int | float | str | None,
@@ -71,12 +71,12 @@ class SpellLimits(NamedTuple):
 
 
 def tolerances(asked: Any) -> list[str]:
-    """Those that settings or a query have."""
+    """Names the tolerances that are set in these settings or this query."""
     return [name for name in TOLERANCES if getattr(asked, name) is not None]
 
 
 def check_regularity(asked: Any, **ends: object) -> None:
-    """Refuses settings or a query whose keywords do not go together, or with these."""
+    """Refuses settings or a query whose keywords clash with each other, or with the `ends`."""
     if asked.max_gap is None:
         for name in tolerances(asked):
             raise OptionError(name, f"forgives gaps over {option('max_gap')}, so it needs one")
@@ -90,7 +90,7 @@ def check_regularity(asked: Any, **ends: object) -> None:
 
 
 def microseconds(*lengths: Amount | None) -> int:
-    """Their sum, for comparing lengths before there are times. A count is taken as seconds."""
+    """Adds up lengths, to compare them before there are times. A count is taken as seconds."""
     return sum(
         length // MICROSECOND if isinstance(length, timedelta) else length * SECOND
         for length in lengths

@@ -21,14 +21,14 @@ USUAL_LIMIT = Periods(3)
 
 
 class RhythmLimits(NamedTuple):
-    """See htk_rhythm_limits."""
+    """How long an itemset may be silent, and how steady it must be for that to count."""
 
     limit: int | Periods  # ticks, or periods
     steadiness: Share
 
 
 def parse_limit(value: Any, name: str) -> Amount | Periods | None:
-    """A gap of any kind, or a number of periods."""
+    """Reads a gap of any kind, or a number of periods."""
     if not isinstance(value, str) or not value.strip().lower().endswith("x"):
         return parse_amount(value, name)
     match = re.fullmatch(r"0*([1-9]\d{0,8})(?:\.(\d{1,9}))? ?x", value.strip().lower(), re.A)

@@ -8,12 +8,12 @@ from typing import Any
 from weakref import WeakSet
 
 _NO_TRANSACTIONS = str, bytes, bytearray, Mapping, os.PathLike
-_transaction_types: "WeakSet[type]" = WeakSet()  # that have passed
+_transaction_types: "WeakSet[type]" = WeakSet()  # These have passed the check.
 _TIMED_HINT = "for (time, items) pairs, pass timed=True, or call add(items, time=...)"
 
 
 def is_table(source: object) -> bool:
-    """By its type alone: iterating over a data frame gives its column names, or its columns."""
+    """Only the type can tell, as iterating over a data frame gives its columns or their names."""
     found = (getattr(type(source), name, None) for name in ("columns", "schema"))
     return any(each is not None and not callable(each) for each in found)
 
@@ -32,7 +32,7 @@ def _looks_timed(row: tuple[Any, ...]) -> bool:
 
 
 def is_missing(label: Any) -> bool:
-    """None, "", and what does not equal itself: NaN, NaT, and NA, which will not even say."""
+    """None and "" are missing, and so is what does not equal itself: NaN, NaT and pandas' NA."""
     try:
         return label is None or (not label if isinstance(label, str) else bool(label != label))
     except TypeError:
@@ -64,7 +64,7 @@ def _refusal(items: object) -> str | None:
 
 
 def copy_transaction(items: Any) -> list[Hashable]:
-    """Its items, or an error that names what is wrong with it."""
+    """Returns a transaction's items as a list, or raises an error that names what is wrong."""
     if type(items) not in _transaction_types:
         if refusal := _refusal(items):
             raise TypeError(refusal)

@@ -7,7 +7,7 @@ from .columns import Column, Figures, Groups, Itemsets, Nested, cut
 from .display import show_gap, show_label, show_share, show_time
 
 Cells = Callable[[int, int], Iterable[Any]]
-"""The cells of some rows. `%s` makes text of each."""
+"""Gives the cells of the rows from one index to another. `%s` makes text of each."""
 
 
 class Style(NamedTuple):

@@ -14,7 +14,7 @@ from .cells import FOR_PEOPLE, Cells, Style, nested_cells
 from .columns import Column, Figures, Groups, Itemsets, Nested, Table
 from .display import printable, quoted
 
-MEASURED_ROWS = 1000  # that decide how wide a table's columns are
+MEASURED_ROWS = 1000  # These first rows decide how wide a table's columns are.
 WIDEST_PADDING = 48
 FORMULA_STARTS = ("=", "+", "-", "@")
 # Programs would take a file with such a name for what it is not.
@@ -22,7 +22,7 @@ MISLEADING = (".json", ".tsv", ".xls", ".xlsx", ".html", ".gz", ".bz2", ".xz", "
 
 
 def plain(value: Any) -> Any:
-    """A gap or a time as files hold it: a number, of seconds for a duration, or ISO text."""
+    """Returns a value as files hold it: a duration as seconds, and a datetime as ISO text."""
     if isinstance(value, timedelta):
         return value.total_seconds() if value.microseconds else value.days * 86_400 + value.seconds
     return value.isoformat() if isinstance(value, datetime) else value
@@ -45,7 +45,7 @@ def _json_ready(value: Any) -> Any:
 
 
 def to_json(value: Any) -> str:
-    """JSON that a terminal can show. What has no JSON form becomes its text."""
+    """Returns JSON that a terminal can show. What has no JSON form becomes its text."""
     if type(value) is int:
         return str(value)
     if type(value) is str and value.isprintable() and '"' not in value and "\\" not in value:
@@ -129,9 +129,9 @@ def _jsonl(table: Table) -> Lines:
 
 def _csv_text(label: Any, opens_line: bool) -> str:
     text = printable(label)
-    if not opens_line:  # elsewhere, a spreadsheet that splits at semicolons ignores the quotes
+    if not opens_line:  # A spreadsheet that splits at semicolons then ignores the quotes.
         text = re.sub(r';(?=[\s"]*[-=+@])', ";'", text)
-    return "'" * text.lstrip().startswith(FORMULA_STARTS) + text
+    return "'" + text if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
 def _csv_cells(column: Column, opens_line: bool) -> Cells:
@@ -156,7 +156,7 @@ def _csv(table: Table) -> Lines:
 def _as_peers_do(
     table: Table, label: Callable[[Any], str], separator: str, arrow: str
 ) -> tuple[list[str], list[Cells]]:
-    """The measures' names; and the cells of the items, then theirs. Peers' files hold no times."""
+    """Returns the measures' names, and the cells of items and measures. Peers write no times."""
     table = table.for_people()
     cells = Style(label, separator, _PLAIN, _json_objects).cells
     measures = {
@@ -189,7 +189,7 @@ EXTENSIONS = {".ndjson": "jsonl"} | {f".{name}": name for name in FORMATS}
 
 
 def choose_format(output_format: str | None, path: str | None) -> str:
-    """The format that was asked for, or else the one that a file's name stands for."""
+    """Returns the format that was asked for, or else the one that a file's name stands for."""
     extension = os.path.splitext(path or "")[1].lower()
     if output_format is None and extension in MISLEADING:
         raise OptionError(

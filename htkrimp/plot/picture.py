@@ -18,7 +18,7 @@ LIGHT, DARK, NOTE = "#a9cbe8", "#0b3a66", "#555555"
 
 
 def picture_format(path: str | os.PathLike[str]) -> str:
-    """The format that a file's name asks for, if it can be drawn."""
+    """Returns the format that a file's name asks for, if it can be drawn."""
     extension = os.path.splitext(path)[1].lower().removeprefix(".")
     if extension not in PICTURE_FORMATS:
         raise OptionError(
@@ -29,7 +29,7 @@ def picture_format(path: str | os.PathLike[str]) -> str:
 
 
 def shortened(text: str, length: int) -> str:
-    half = length // 2  # long itemsets share their first items, and differ in their last
+    half = length // 2  # Long itemsets share their first items, and differ in their last.
     return text if len(text) <= length else f"{text[:half]}…{text[1 - half :]}"
 
 
@@ -42,18 +42,19 @@ def label_rows(axes: Any, names: Sequence[str], figures: Sequence[str]) -> None:
 
 
 class Picture:
-    """It owns its data, so it outlives its miner. It shows itself in a notebook."""
+    """A picture owns its data, so it outlives its miner. It shows itself in a notebook."""
 
     def __init__(self, found: int, rows: int, noun: str, transactions: int = 0) -> None:
         self.rows = min(found, parse_count(rows, "rows", most=MOST_ROWS))
         self.transactions = transactions
-        self._title = f"The first {self.rows} of " * (self.rows < found) + plural(found, noun)
+        total = plural(found, noun)
+        self._title = f"The first {self.rows} of {total}" if self.rows < found else total
 
     def draw(self, axes: Any) -> None:
         raise NotImplementedError
 
     def figure(self) -> Any:
-        """A new matplotlib Figure."""
+        """Draws the picture on a new matplotlib Figure, and returns that."""
         make = need("matplotlib.figure", "a plot").Figure
         figure = make(figsize=(12, 1.5 + 0.3 * self.rows), dpi=110, layout="constrained")
         axes = figure.add_subplot()

@@ -24,7 +24,7 @@ GAP, LAPSE, SPELL, IDLE = "#e8890c", "#c92a2a", "#2b8a3e", "#dedede"
 
 
 def _names(accounts: list[Explanation], given: Names) -> Names:
-    """As they are shown: those given, or else the miner's."""
+    """Returns the names to show: those that are given, or else the miner's."""
     pairs = (pair for each in accounts for pair in zip(each.items, each.names, strict=False))
     names = {label: name for label, name in pairs if name}
     names |= names_of((label for each in accounts for label in each.items), given)
@@ -67,7 +67,7 @@ def _legend(lines: list[_Line]) -> str:
         marks = (
             "Red: its lapses, or orange: its longest gap. Right: support / longest gap / coverage."
         )
-    idle = " Grey: no transactions." * bool(lines[0].account.silences)
+    idle = " Grey: no transactions." if lines[0].account.silences else ""
     return f"Blue: occurrences, darker where that row has more.{idle} {marks}"
 
 
@@ -82,7 +82,7 @@ def _draw_marks(axes: Any, row: int, line: _Line) -> None:
     gaps = line.lapses or line.account.gaps[:1]
     stretches = stretches or [(start, end) for _, start, end in gaps]
     colour = SPELL if line.spells else LAPSE if line.lapses else GAP
-    # One broken line. The ends are marked, so that a stretch too short to see can still be found.
+    # All stretches are one broken line. Its ends are marked, so that a short stretch shows too.
     places = [place for ends in stretches for place in (*map(_position, ends), nan)]
     style = {
         "linewidth": 3.5 if line.spells else 1.5,
@@ -99,8 +99,8 @@ def _draw_rows(axes: Any, lines: list[_Line]) -> None:
     shades = LinearSegmentedColormap.from_list("present", [LIGHT, DARK]).with_extremes(under="none")
     whole = lines[0].account
     left, right = _position(whole.start), _position(whole.end)
-    right += left == right
-    shift = 0 if whole.timed else 0.5  # centres a transaction's cell on its number
+    right = right if right > left else left + 1
+    shift = 0 if whole.timed else 0.5  # This centres a transaction's cell on its number.
     idle = [
         (_position(start), _position(end) - _position(start)) for _, start, end in whole.silences
     ]
@@ -159,7 +159,7 @@ class Timeline(Picture):
         terms = {**getattr(itemsets, "terms", {}), **({} if end is None else {"end": end})}
         bins = BINS
         if shown and not (sample := miner.explain(shown[0], gaps=0, **terms)).timed:
-            bins = max(min(sample.transactions, BINS), 1)  # or empty stretches would look like gaps
+            bins = max(min(sample.transactions, BINS), 1)  # Empty bins would look like gaps.
         accounts = [miner.explain(items, gaps=MOST_GAPS, bins=bins, **terms) for items in shown]
         given = getattr(itemsets, "names", {}) if names is None else parse_names(names, "names")
         shown_names = _names(accounts, given)

@@ -53,7 +53,7 @@ class Explanation(NamedTuple):
     first: Time | None = None
     last: Time | None = None
     gaps: tuple[Absence, ...] = ()
-    """The longest, longest first."""
+    """The longest gaps, longest first."""
     untracked: tuple[tuple[Any, Time], ...] = ()
     """Each item that the miner stopped following, with the place from which it has not."""
     timeline: tuple[int, ...] = ()
@@ -68,13 +68,13 @@ class Explanation(NamedTuple):
     on_time: int | None = None
     spells: tuple[Spell, ...] = ()
     names: tuple[str | None, ...] = ()
-    """Of the items, if any has one."""
+    """The items' names, if any has one."""
     silences: tuple[Absence, ...] = ()
-    """With a timeline: the longest times with no transaction, of an idle step or a gap and more."""
+    """Beside a timeline, the times with no transaction that pass a gap or last an idle step."""
     period: Gap | None = None
     steadiness: float | None = None
     unmatched: tuple[tuple[Any, tuple[Any, ...]], ...] = ()
-    """Each item that the miner does not know, with those that are nearly it."""
+    """Each item that the miner does not know, with its near matches."""
 
     def __repr__(self) -> str:
         hidden = ("timeline", "silences", "start", "end", "timed")
@@ -95,8 +95,8 @@ def _absences(gaps: list[tuple[int, int, int]], clock: Clock) -> tuple[Absence, 
     return tuple(Absence(clock.gap(gap), *map(clock.time, ends)) for gap, *ends in gaps)
 
 
-class _Account:
-    """Of one itemset whose occurrences are all stored."""
+class _Measurer:
+    """Measures one itemset whose occurrences are all stored."""
 
     def __init__(self, view: StreamView, ids: "array[int]") -> None:
         self._view, self._ids = view, ids
@@ -179,20 +179,22 @@ def _explain(view: StreamView, query: Query) -> Explanation:
     )
 
     if not untracked:
-        account, own = _Account(view, ids), query.own
-        supports = account.item_supports(extent)
+        measurer, own = _Measurer(view, ids), query.own
+        supports = measurer.item_supports(extent)
         # To forgive nothing is to be strict, but gives the measures too.
-        figures = account.figures(extent._replace(tolerance=extent.tolerance or (0, 0, 0)))
-        places = account.places(extent, own.get("gaps", 0), own.get("bins", 0))
-        told = told._replace(regular=figures.wanted, **places, **account.rhythm(figures.regularity))
+        figures = measurer.figures(extent._replace(tolerance=extent.tolerance or (0, 0, 0)))
+        places = measurer.places(extent, own.get("gaps", 0), own.get("bins", 0))
+        told = told._replace(
+            regular=figures.wanted, **places, **measurer.rhythm(figures.regularity)
+        )
         if told.max_gap is not None:
             limits = SpellLimits(own.get("min_count", 1), own.get("min_duration"))
-            spells = account.spells(extent.with_spells(limits, clock))
+            spells = measurer.spells(extent.with_spells(limits, clock))
             told = told._replace(spells=spells, **_measures(figures, extent, clock))
-        if told.timeline and told.timed:  # last, as it resets the view's clock
+        if told.timeline and told.timed:  # This comes last, as it resets the view's clock.
             told = told._replace(silences=_silences(view, query, extent))
     elif len(ids) == 1 and (items := view.tallies(Criterion.plain(extent))).supports[ids[0]]:
-        figures = items[ids[0]]  # a dropped item's own summary stays exact
+        figures = items[ids[0]]  # A dropped item's own summary stays exact.
         supports = [figures.support]
         first, last = map(clock.time, items.ends(ids[0]))
         told = told._replace(first=first, last=last)

@@ -10,7 +10,7 @@ _UNITS = {unit: size for unit, size in DURATION_UNITS.items() if unit != "w"}
 
 
 def least_gap(short: int, enough: int, suffices: Callable[[int], bool]) -> int:
-    """One that suffices where seven eighths of it would not, which lies between these two."""
+    """Bisects for a gap in (short, enough] that suffices where seven eighths of it would not."""
     while enough - 1 > short and 7 * enough > 8 * short:
         middle = max(min(isqrt(short * enough), 3 * short), short + 1)
         short, enough = (short, middle) if suffices(middle) else (middle, enough)
@@ -22,14 +22,14 @@ def _microseconds(ticks: int, clock: Clock) -> int:
 
 
 def _in_units(length: int, unit: int) -> int:
-    """Rounded up, to two significant digits."""
+    """Returns the number of units, rounded up to two significant digits."""
     number = -(-length // unit)
     step: int = 10 ** max(len(str(number)) - 2, 0)
     return -(-number // step) * step
 
 
 def round_gap(ticks: int, clock: Clock, as_duration: bool) -> int | str:
-    """At most a seventh more.
+    """Rounds a gap up, by at most a seventh.
 
     >>> round_gap(1234, Clock(), False), round_gap(170_000, Clock("number"), True)
     (1300, '2d')
@@ -44,7 +44,7 @@ def round_gap(ticks: int, clock: Clock, as_duration: bool) -> int | str:
 
 
 def round_step(ticks: int, clock: Clock, as_duration: bool) -> int | str:
-    """One of the largest unit that is no longer."""
+    """Returns the largest whole unit, such as "1d" or 100, that is no longer than `ticks`."""
     if not as_duration:
         return int(10 ** (len(str(ticks)) - 1))
     length = _microseconds(ticks, clock)

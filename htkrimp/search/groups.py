@@ -30,12 +30,12 @@ class ByGroup(NamedTuple):
     groups: list[Hashable]
     items: list[Hashable]
     extent: Extent
-    """The whole input's, but that under `every` each group has buckets of its own."""
+    """This is the whole input's, except that under `every` it counts each group's own buckets."""
     more: bool
     stats: Stats
 
     def derived(self) -> dict[str, Callable[[], Column]]:
-        """A search's, as measured within each group."""
+        """Returns a search's optional columns, which are measured within each group."""
         columns = {"lift": partial(Figures, "ratio", self.rows.lifts)}
         if len(self.rows.confidences) == len(self.rows.groups):
             columns["all_confidence"] = partial(Figures, "share", self.rows.confidences)
@@ -48,7 +48,7 @@ class ByGroup(NamedTuple):
 
 
 def _groups_and_items(view: LocalView, query: Query) -> list[tuple["array[int]", list[Hashable]]]:
-    """The ids and the labels of each kind, in label order."""
+    """Returns the groups' ids and labels, and then the items', in label order."""
     tallies = view.tallies(Criterion.plain())
     transactions = tallies.supports[STREAM]
     for id in (STREAM, *view.find(query.exclude)):

@@ -13,14 +13,14 @@ from ..model.order import twin_of
 from ..model.query import Query, parse_labels
 from .view import StreamView
 
-MOST_COMPARED = 50_000  # of the stream's labels, for near matches
-MOST_SPELLCHECKED = 3  # of the query's; the rest are matched only for case and spacing
-_ONE_EACH = ("include", "items")  # here a name cannot stand for several items
+MOST_COMPARED = 50_000  # Only so many of the stream's labels are tried as near matches.
+MOST_SPELLCHECKED = 3  # Further labels of a query are matched only for case and spacing.
+_ONE_EACH = ("include", "items")  # In these, a name cannot stand for several items.
 
 
 def spellings(label: Hashable, fold: bool) -> list[Hashable]:
-    """The label, and what stands in for it where a stream lacks it."""
-    texts = [composed(label), *[folded(label)] * fold] if isinstance(label, str) else []
+    """Returns the label, and those that stand in for it where a stream lacks it."""
+    texts = [composed(label), folded(label) if fold else label] if isinstance(label, str) else []
     return list(dict.fromkeys([label, twin_of(label), *texts]))
 
 
@@ -96,7 +96,7 @@ class _Matcher:
 
 
 def match_labels(view: StreamView, query: Query, keywords: Keywords) -> Query:
-    """The query with the stream's own labels, and with those that it lacks in `unmatched`."""
+    """Returns the query with the stream's own labels, and any that it lacks in `unmatched`."""
     matcher = _Matcher(view, query)
     for name, option in keywords.items():
         if option.parse is not parse_labels:

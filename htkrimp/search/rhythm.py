@@ -33,7 +33,7 @@ def steadiness_option(default: Any) -> Option:
 
 
 def keeping_settings(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a miner that drops no item."""
+    """Returns the settings of a miner that drops no item."""
     for name in TOLERANCES:
         if given.get(name) is not None:
             raise OptionError(name, f"does not apply to periods: see {option('min_steadiness')}")
@@ -52,7 +52,7 @@ class Rhythmic(NamedTuple):
     transactions: int
     by_group: ByGroup | None = None
     item_supports: Sequence[int] = ()
-    """One for each label, unless the rows are by group."""
+    """Each label's support. It is empty if the rows are by group."""
 
     @property
     def size(self) -> int:
@@ -119,7 +119,7 @@ def _find(view: LocalView, query: Query, extent: Extent, limits: RhythmLimits) -
 
 
 def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmLimits) -> Rhythmic:
-    assert isinstance(view, LocalView)  # a period cannot be joined from those of shards
+    assert isinstance(view, LocalView)  # A period cannot be joined from those of shards.
     if not view.settings.keeps():
         raise OptionError(
             "max_gap",
@@ -129,6 +129,6 @@ def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmL
     try:
         return _find(view, query, extent, limits)
     except OverBudget as error:
-        shorter = f", or lower {option('max_length')}" * (query.max_length > 1)
+        shorter = f", or lower {option('max_length')}" if query.max_length > 1 else ""
         way_out = f"raise {option('min_support')} or {option('memory_limit')}{shorter}"
         raise MemoryError(f"{error.args[0]} while searching: {way_out}") from None

@@ -38,8 +38,8 @@ from .tabling import tolerance_columns
 from .top import check_k
 from .view import StreamView
 
-MOST_UNIONS = 1_000_000  # to go through for a small k, unless min_support says how far to go
-MOST_TRIED_UNIONS = 50_000  # for advice
+MOST_UNIONS = 1_000_000  # A small k looks no further, unless min_support says how far.
+MOST_TRIED_UNIONS = 50_000  # A trial that is run for advice looks no further.
 
 Ratio = int | float | str | None
 
@@ -140,9 +140,10 @@ def _table(view: StreamView, query: Query, found: Found, maker: RuleMaker) -> Ta
 
 
 def _unions(query: Query) -> Query:
-    """The search for the itemsets that rules can be made of."""
+    """Returns the query for the itemsets that rules can be made of."""
     consequent = query.own.get("consequent", ())
-    include = tuple(dict.fromkeys(query.include + consequent * (len(consequent) == 1)))
+    required = consequent if len(consequent) == 1 else ()
+    include = tuple(dict.fromkeys(query.include + required))
     return query._replace(rank="support", include=include)
 
 
@@ -178,7 +179,7 @@ def _settle(
 
 
 def _try(view: StreamView, query: Query, extent: Extent) -> "array[int]":
-    """The regularities of as many rules as it would give: by that rank, the lowest."""
+    """Returns the regularities of the rules that a trial gives; under that rank, the lowest."""
     rank = "regularity" if query.rank == "regularity" else "support"
 
     def find_unions(unions: Query) -> Found:

@@ -10,7 +10,7 @@ from ..model.parameters import MICROSECOND
 
 
 def to_json(value: Any) -> Any:
-    """A list comes back as a tuple."""
+    """Returns what `json` can write and `from_json` restores. A list comes back as a tuple."""
     kind = type(value)
     if kind is str or kind is bool or value is None or (kind is int and abs(value) < 2**63):
         return value

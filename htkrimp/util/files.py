@@ -13,7 +13,7 @@ _pending: ContextVar[ExitStack | None] = ContextVar("pending", default=None)
 
 @contextmanager
 def blaming(name: str, helper: str) -> Iterator[None]:
-    """An error about a file of ours names the user's."""
+    """Makes an error about our own file, `helper`, name the user's file instead."""
     try:
         yield
     except OSError as error:
@@ -30,16 +30,16 @@ def _inherit(descriptor: int, path: str, model: str) -> None:
     for owner, group in (-1, status.st_gid), (status.st_uid, -1):
         with suppress(OSError):
             os.fchown(descriptor, owner, group)
-    with suppress(PermissionError):  # a file system that has no permissions
-        copystat(model, path)  # with its access control list
+    with suppress(PermissionError):  # Some file systems have no permissions.
+        copystat(model, path)  # This copies the access control list too.
         os.utime(descriptor)
-    if os.fstat(descriptor).st_gid != status.st_gid:  # our group gets no more than anybody did
+    if os.fstat(descriptor).st_gid != status.st_gid:  # Our group gets only what all had.
         mode = stat.S_IMODE(status.st_mode)
         os.fchmod(descriptor, mode & ~stat.S_IRWXG | mode & (mode & stat.S_IRWXO) << 3)
 
 
 def _sync(folder: str) -> None:
-    """Not every file system can, and by now the file is in place."""
+    """Flushes a folder to disk, if its file system can. The new file is in place either way."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -50,7 +50,7 @@ def _sync(folder: str) -> None:
 
 @contextmanager
 def _replacement(name: str) -> Iterator[BinaryIO]:
-    """A file beside `name`, which takes its place unless the block fails."""
+    """Yields a file beside `name`, which takes its place unless the block fails."""
     target = os.path.realpath(name)
     folder, exists = os.path.dirname(target), os.path.exists(target)
     temporary = os.path.join(folder, f".htkrimp-{os.urandom(6).hex()}.tmp")

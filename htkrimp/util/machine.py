@@ -9,7 +9,7 @@ DEFAULT_MEMORY_LIMIT = 2**30
 
 
 def _cgroup_limits(listing: str, root: str) -> Iterator[int]:
-    """The memory limits of this process's control groups, version 1 or 2, and of their parents."""
+    """Yields the memory limits of this process's control groups (v1 or v2) and their parents."""
     with suppress(OSError), open(listing, encoding="utf-8") as groups:
         for _, controllers, path in (line.rstrip("\n").split(":", 2) for line in groups):
             if controllers not in ("", "memory"):
@@ -18,13 +18,13 @@ def _cgroup_limits(listing: str, root: str) -> Iterator[int]:
             folders = path.split("/")
             for depth in range(1, len(folders) + 1):
                 file = os.path.join(root, controllers, *folders[1:depth], name)
-                with suppress(OSError, ValueError), open(file, "rb") as limit:  # it may say "max"
+                with suppress(OSError, ValueError), open(file, "rb") as limit:  # It may say "max".
                     yield int(limit.read())
 
 
 @cache
 def default_memory_limit(listing: str = "/proc/self/cgroup", root: str = "/sys/fs/cgroup") -> int:
-    """1 GiB, or half of what the machine or the control group has if that is less."""
+    """Returns 1 GiB, or half of what the machine or the control group has if that is less."""
     physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return min(DEFAULT_MEMORY_LIMIT, min([physical, *_cgroup_limits(listing, root)]) // 2)
 

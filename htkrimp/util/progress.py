@@ -16,7 +16,7 @@ class Progress:
         if self._bar is not None:
             self._bar.update(done - self._bar.n)
         elif self._due is not None and monotonic() >= self._due:
-            from tqdm import tqdm  # takes longer to import than a small job does to run
+            from tqdm import tqdm  # This import takes longer than a small job.
 
             self._bar = tqdm(initial=done, unit_scale=True, leave=False, **self._options)
 

@@ -59,7 +59,7 @@ WATCHING = Keywords(
 
 
 class Rules(NamedTuple):
-    """Each is None unless it was given."""
+    """A monitor's settings. Each is None unless it was given."""
 
     max_gap: Amount | Periods | None = None
     min_steadiness: Share | None = None
@@ -84,11 +84,11 @@ class Rules(NamedTuple):
 
     @property
     def for_sources(self) -> Settings:
-        """They leave the order of rows to the monitor, and take numeric times for seconds."""
+        """Sources leave the order of rows to the monitor, and take numeric times for seconds."""
         return Settings(timezone=self.timezone, reorder=self.reorder or timedelta(0))
 
     def in_ticks(self, clock: Clock) -> tuple[dict[str, Any], int]:
-        """The core's htk_watch_rules, and how long rows are held."""
+        """Returns the fields of htk_watch_rules, and how long rows are held."""
 
         def ticks(name: str) -> int:
             return held_ticks(getattr(self, name), clock, name)
