@@ -31,6 +31,7 @@ extern "C" {
 /* clang-format off */
 #include "api/base.h"
 #include "api/criterion.h"
+#include "api/order.h"
 #include "api/miner.h"
 #include "api/text.h"
 #include "api/json.h"
@@ -40,7 +41,7 @@ extern "C" {
 #include "api/rules.h"
 #include "api/rhythm.h"
 #include "api/groups.h"
-#include "api/order.h"
+#include "api/arrow.h"
 #include "api/watch.h"
 /* clang-format on */
 

@@ -107,7 +107,7 @@ class Miner(BaseMiner):
     def held(self) -> int:
         """How many transactions `reorder` still holds back."""
         with self._guard as stream:
-            return stream.holding.count if stream.holding else 0
+            return stream.held
 
     @property
     def settings(self) -> Settings:
@@ -125,8 +125,8 @@ class Miner(BaseMiner):
         query = question.parse(**given)
         with self._guard as stream:
             settled = None
-            if query.overdue and query.end is not None and stream.holding:
-                settled = stream.holding.wait(stream, query.end)
+            if query.overdue and query.end is not None:
+                settled = stream.wait_until(query.end)
             view = LocalView(stream, query.end if settled is None else settled, remember=True)
             if settled is not None and not stream.empty:  # what is held is not to look silent
                 query = query._replace(end=max(settled, view.clock.time(view.span.end)))

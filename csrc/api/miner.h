@@ -101,6 +101,14 @@ htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_cou
 htk_status htk_miner_append_zoned(htk_miner *miner, const uint32_t *ids, size_t id_count,
                                   const uint32_t *lengths, const int64_t *times,
                                   const int32_t *offsets, size_t rows);
+/* From now on, the rows of scanners and of Python wait in the hold, which must outlive the miner's
+ * use. Their times are multiplied there by `scale`: 1, or a million to leave room for fractions. */
+void htk_miner_use_hold(htk_miner *miner, htk_hold *hold, int64_t scale);
+/* Stores the rows that the hold has ready. After a failure, the first is the one at fault. */
+htk_status htk_miner_release_held(htk_miner *miner);
+/* Whether rows with these times may come next. */
+htk_status htk_miner_check_times(const htk_miner *miner, const int64_t *times,
+                                 const int32_t *offsets, size_t rows);
 /* The time itself or, under `every`, the start of its bucket. */
 int64_t htk_miner_stored_time(const htk_miner *miner, int64_t time, int32_t offset);
 /* The offsets that were appended, for a calendar of the stored times, unless those are `local`.

@@ -17,10 +17,9 @@ typedef enum {
     HTK_ROLE_ITEM = 1,
     HTK_ROLE_FLAG =
         2, /* true, or a number above zero, if the column's name is an item of the row */
-    HTK_ROLE_TIME = 4,
-    HTK_ROLE_FIELD = 8,      /* see htk_stager */
-    HTK_ROLE_ATTRIBUTE = 16, /* the item is NAME=CELL, with the column's number if it has no name */
-    HTK_ROLE_GROUP = 32      /* a row in which it is empty is skipped */
+    HTK_ROLE_FIELD = 4,     /* see htk_table_reader */
+    HTK_ROLE_ATTRIBUTE = 8, /* the item is NAME=CELL, with the column's number if it has no name */
+    HTK_ROLE_GROUP = 16     /* a row in which it is empty is skipped */
 } htk_role;
 
 typedef enum {
@@ -28,14 +27,6 @@ typedef enum {
     HTK_QUOTES_DOUBTED, /* a quoted cell that seems to hold whole rows is a fault */
     HTK_QUOTES_AS_TEXT
 } htk_quotes;
-
-typedef enum {
-    HTK_NO_TIMES,
-    HTK_NUMBERS,
-    HTK_NAIVE_DATES,
-    HTK_ZONED_DATES,
-    HTK_ZONED_NUMBERS /* microseconds, "@", and the seconds by which local time is ahead of UTC */
-} htk_times;
 
 /* All zero is whitespace-separated items. What it points to must outlive whatever is given it. */
 typedef struct {
@@ -50,9 +41,6 @@ typedef struct {
     const char *names;
     int rectangular;    /* a row with fewer cells, or more that are not empty, is bad */
     int skip_bad_rows;  /* count a bad row, and go on */
-    htk_times times;    /* dates are ISO 8601, and become microseconds */
-    int microseconds;   /* numeric times are multiplied by a million, and may have fractions */
-    int allow_late;     /* see htk_scanner_order */
     uint8_t number_tag; /* unless 0, items are integers, keyed as by htk_miner_intern_numbers */
     htk_quotes quotes;
     int respelled; /* labels are replaced on their way in: see htk_scanner_take */
@@ -62,27 +50,21 @@ typedef enum {
     HTK_TEXT_FINE,
     HTK_TEXT_LONG_LABEL,
     HTK_TEXT_OPEN_QUOTE,
-    HTK_TEXT_LATE_NAME, /* an @ITEM line for an item that is already in use */
-    HTK_TEXT_FRACTION,  /* read on from `offset` with `microseconds` */
-    HTK_TEXT_BACKWARDS,
-    HTK_TEXT_MIXED_ZONES,
+    HTK_TEXT_LATE_NAME,    /* an @ITEM line for an item that is already in use */
     HTK_TEXT_OTHER_HEADER, /* a table's header comes again, in another order */
     HTK_TEXT_RAGGED,       /* this one and those after it are bad rows */
     HTK_TEXT_ZERO_BYTE,
-    HTK_TEXT_BAD_FLAG,
-    HTK_TEXT_BAD_TIME
+    HTK_TEXT_BAD_FLAG
 } htk_text_fault;
 
 typedef struct {
     int64_t lines; /* read in full; a fault is on the next one */
     int64_t rows;
     int64_t blank_lines, bad_rows, headers, ungrouped; /* that were skipped */
-    int64_t late_rows;
     htk_text_fault fault;
     size_t offset;  /* where the faulty row starts */
     size_t column;  /* the faulty cell's index, a ragged row's length, or the lines in a quote */
     char value[48]; /* the start of the faulty cell */
-    int64_t time;   /* the one that steps back, or else the first */
 } htk_scan_report;
 
 /* The size of the whole rows that `text` starts with. A last carriage return ends no row. */
@@ -115,25 +97,53 @@ void htk_scanner_free(htk_scanner *scanner);
 /* Reads whole lines. The scanner may overwrite `text` and the HTK_TEXT_PADDING bytes after it.
  * After HTK_BAD_TEXT the rows before the fault can still be taken. */
 htk_status htk_scanner_read(htk_scanner *scanner, char *text, size_t size, htk_scan_report *report);
-/* The times that were read, and their offsets, which may be changed before htk_scanner_order. */
-size_t htk_scanner_times(htk_scanner *scanner, const int64_t **times, int32_t **offsets);
-/* For rows with times, just before htk_scanner_take. A time that steps back becomes the newest one
- * under `allow_late`; else it is HTK_BAD_TEXT, and only the rows before it are left to take. */
-htk_status htk_scanner_order(htk_scanner *scanner, htk_scan_report *report);
+/* For a timed miner, before each htk_scanner_read: the times of the text's lines, none of which may
+ * be skipped. They must not decrease, unless the miner has a hold. */
+htk_status htk_scanner_set_times(htk_scanner *scanner, const htk_timed_rows *rows);
 /* If they are `respelled`, the labels that were read, given as by htk_miner_foldable_labels. */
 size_t htk_scanner_labels(const htk_scanner *scanner, char *text);
-/* Adds what was read to the miner, all of it or nothing. One scanner at a time, in stream order.
- * `spellings` is NULL, or what stands for each of those labels, and then 8 readable bytes. */
+/* Adds what was read to the miner: all of it or nothing, or through a hold the rows before a
+ * failure. One scanner at a time, in stream order. `spellings` is NULL, or what stands for each of
+ * those labels, and then 8 readable bytes. */
 htk_status htk_scanner_take(htk_scanner *scanner, const char *spellings);
 
-/* Rewrites a table for a database to sort, a line for each row: its line number and its fields,
- * each ending in HTK_FIELD_END, then its items, each ending in HTK_JOINT. With `merge`, neighbours
- * that have the same fields share a line; under skip_bad_rows, with an empty item between them. */
-typedef struct htk_stager htk_stager;
+/* ---- Tables ---- */
 
-htk_status htk_stager_new(htk_budget *budget, const htk_dialect *dialect, int merge,
-                          htk_stager **stager);
-void htk_stager_free(htk_stager *stager);
-/* Takes `text` as htk_scanner_read does. `*staged` is valid until the next call. */
-htk_status htk_stager_read(htk_stager *stager, char *text, size_t size, int64_t first_line,
-                           htk_scan_report *report, const char **staged, size_t *staged_size);
+/* Rewrites a table with a line for each row, which ends in its items, each with HTK_JOINT after it.
+ * For a batch, the group comes first: see htk_timed_rows. For a database, the row's place and its
+ * fields do, each ending in HTK_FIELD_END. */
+typedef struct htk_table_reader htk_table_reader;
+
+typedef struct {
+    const size_t *times; /* the columns that make up a row's time, which must outlive the reader */
+    size_t time_count;   /* 0 if the lines are for a database */
+    int merge; /* neighbours with the same fields share such a line, with an empty item between */
+} htk_table_layout;
+
+/* What a block has become. It is valid until the next is read. */
+typedef struct {
+    const char *text;
+    const char *times;     /* for a batch: each row's time as it is written, on a line */
+    const int64_t *places; /* for a batch: `first_place` plus the lines before each row */
+    size_t text_size, times_size, count;
+} htk_table_block;
+
+htk_status htk_table_reader_new(htk_budget *budget, const htk_dialect *dialect,
+                                const htk_table_layout *layout, htk_table_reader **reader);
+void htk_table_reader_free(htk_table_reader *reader);
+/* Takes `text` as htk_scanner_read does. */
+htk_status htk_table_reader_read(htk_table_reader *reader, char *text, size_t size,
+                                 int64_t first_place, htk_scan_report *report,
+                                 htk_table_block *block);
+
+typedef enum {
+    HTK_WHOLE_NUMBERS,
+    HTK_MILLIONTHS, /* numbers, multiplied by a million */
+    HTK_NAIVE_DATES,
+    HTK_ZONED_DATES /* dates are ISO 8601, and become microseconds */
+} htk_time_spelling;
+
+/* Reads a time from each of `count` lines, with the seconds by which its zone is ahead of UTC. One
+ * that is not spelled that way becomes HTK_NEVER. Returns how many did. */
+size_t htk_read_times(const char *text, size_t size, htk_time_spelling spelling, int64_t *times,
+                      int32_t *offsets, size_t count);

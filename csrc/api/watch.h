@@ -33,10 +33,10 @@ typedef struct htk_monitor htk_monitor;
 htk_status htk_monitor_new(htk_budget *budget, const htk_watch_rules *rules, htk_hold *hold,
                            uint64_t hash_seed, htk_monitor **monitor);
 void htk_monitor_free(htk_monitor *monitor);
-/* Puts the rows in the hold, and follows those that are ready. With no rows it does the second
- * alone, as is needed after htk_hold_wait or htk_hold_flush. No row is lost by a failure after it
- * was put, and a row that is added twice changes nothing. */
-htk_status htk_monitor_add(htk_monitor *monitor, const htk_timed_rows *rows);
+/* Takes rows off the front of `rows` into the hold, and follows those that are ready. With no rows
+ * it does the second alone, as is needed after htk_hold_wait or htk_hold_flush. No row is lost by a
+ * failure after it was put, and a row that is added twice changes nothing. */
+htk_status htk_monitor_add(htk_monitor *monitor, htk_timed_rows *rows);
 /* Gives the events since they were last cleared. Labels are valid until the monitor changes. */
 size_t htk_monitor_events(htk_monitor *monitor, const htk_event **events);
 /* Clears all but the first `count` of them. */

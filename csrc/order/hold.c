@@ -3,14 +3,14 @@
 #include "order/words.h"
 
 #define FAR 10 /* times the longest of the clock's recent steps */
-#define SPELL_STEPS 32
+#define RUN_STEPS 32
 
 htk_status htk_hold_new(htk_budget *budget, const htk_hold_rules *rules, htk_hold **out) {
     htk_hold *hold = *out = htk_allocate_zeroed(budget, sizeof *hold);
     if (!hold) return HTK_NO_MEMORY;
     hold->budget = budget;
     hold->rules = *rules;
-    hold->state.clock = hold->state.doubted = HTK_NEVER;
+    hold->state.clock = hold->state.jump = HTK_NEVER;
     hold->now = hold->ready_until = hold->let_go = HTK_NEVER;
     return HTK_OK;
 }
@@ -20,6 +20,8 @@ void htk_hold_free(htk_hold *hold) {
     HTK_DISCARD(hold->budget, hold->heap);
     HTK_DISCARD(hold->budget, hold->text);
     HTK_DISCARD(hold->budget, hold->lines);
+    HTK_DISCARD(hold->budget, hold->times);
+    HTK_DISCARD(hold->budget, hold->offsets);
     htk_release(hold->budget, hold);
 }
 
@@ -27,9 +29,9 @@ htk_hold_rules *htk_hold_rules_of(htk_hold *hold) { return &hold->rules; }
 
 const htk_hold_state *htk_hold_state_of(const htk_hold *hold) { return &hold->state; }
 
-static int has_doubt(const htk_hold *hold) { return hold->state.doubted != HTK_NEVER; }
+static int has_jump(const htk_hold *hold) { return hold->state.jump != HTK_NEVER; }
 
-size_t htk_hold_size(const htk_hold *hold) { return hold->heap.size + (size_t)has_doubt(hold); }
+size_t htk_hold_size(const htk_hold *hold) { return hold->heap.size + (has_jump(hold) ? 1 : 0); }
 
 /* ---- The rows' text, and their heap ---- */
 
@@ -39,18 +41,18 @@ static void move_text(htk_hold_entry *entry, const char *from, char *to, size_t 
     *size += entry->size;
 }
 
-/* For one more row, and the doubted one. Full text moves to a block twice the size of what is still
+/* For one more row, and a jump. Full text moves to a block twice the size of what is still
  * in use, which leaves behind that of the rows that have gone. */
 static htk_status make_room(htk_hold *hold, size_t size) {
     HTK_TRY(HTK_RESERVE(hold->budget, hold->heap, hold->heap.size + 2));
-    if (!hold->text_in_use && !hold->heap.size && !has_doubt(hold)) hold->text.size = 0;
+    if (!hold->text_in_use && !hold->heap.size && !has_jump(hold)) hold->text.size = 0;
     if (hold->text.size + size < hold->text.capacity) return HTK_OK;
     size_t capacity = 2 * (hold->text_in_use + size) + hold->heap.size + 4096, moved = 0;
     char *text = htk_allocate(hold->budget, capacity);
     if (!text) return HTK_NO_MEMORY;
     for (size_t i = 0; i < hold->heap.size; i++)
         move_text(&hold->heap.at[i], hold->text.at, text, &moved);
-    if (has_doubt(hold)) move_text(&hold->doubted, hold->text.at, text, &moved);
+    if (has_jump(hold)) move_text(&hold->jump, hold->text.at, text, &moved);
     htk_release(hold->budget, hold->text.at);
     hold->text.at = text;
     hold->text.size = moved;
@@ -77,12 +79,29 @@ static void push(htk_hold *hold, htk_hold_entry entry) {
     heap[place] = entry;
 }
 
+static htk_hold_entry *entry_at(htk_hold *hold, size_t index) {
+    return index < hold->heap.size ? &hold->heap.at[index] : &hold->jump;
+}
+
+const htk_held_row *htk_hold_row(htk_hold *hold, size_t index) {
+    const htk_hold_entry *entry = entry_at(hold, index);
+    hold->shown = (htk_held_row){entry->time, entry->offset, entry->number,
+                                 hold->text.at + entry->at, entry->size};
+    return &hold->shown;
+}
+
+htk_status htk_hold_rewrite(htk_hold *hold, size_t index, const char *text, size_t size) {
+    HTK_TRY(make_room(hold, size));
+    htk_hold_entry *entry = entry_at(hold, index);
+    hold->text_in_use -= entry->size;
+    entry->size = size;
+    keep_text(hold, entry, text);
+    return HTK_OK;
+}
+
 const htk_held_row *htk_hold_peek(htk_hold *hold) {
-    const htk_hold_entry *first = hold->heap.at;
-    if (!hold->heap.size || first->time > hold->ready_until) return NULL;
-    hold->first = (htk_held_row){first->time, first->offset, first->number,
-                                 hold->text.at + first->at, first->size};
-    return &hold->first;
+    if (!hold->heap.size || hold->heap.at->time > hold->ready_until) return NULL;
+    return htk_hold_row(hold, 0);
 }
 
 void htk_hold_pop(htk_hold *hold) {
@@ -91,7 +110,7 @@ void htk_hold_pop(htk_hold *hold) {
     hold->text_in_use -= heap->size;
     size_t size = --hold->heap.size, place = 0;
     for (size_t child; (child = 2 * place + 1) < size; place = child) {
-        child += child + 1 < size && is_before(&heap[child + 1], &heap[child]);
+        if (child + 1 < size && is_before(&heap[child + 1], &heap[child])) child++;
         if (!is_before(&heap[child], &heap[size])) break;
         heap[place] = heap[child];
     }
@@ -112,13 +131,13 @@ static int64_t less_delay(const htk_hold *hold, int64_t time) {
     return HTK_MAX(time - hold->rules.delay, HTK_NEVER);
 }
 
-static void believe(htk_hold *hold, htk_hold_entry entry) {
+static void accept(htk_hold *hold, htk_hold_entry entry) {
     push(hold, entry);
     if (entry.time <= hold->state.clock) return;
     if (hold->state.clock != HTK_NEVER) {
         int64_t step = HTK_MIN(entry.time - hold->state.clock, HTK_MAX_TIME);
         hold->longest_step[0] = HTK_MAX(hold->longest_step[0], step);
-        if (++hold->steps == SPELL_STEPS) {
+        if (++hold->steps == RUN_STEPS) {
             hold->longest_step[1] = hold->longest_step[0];
             hold->longest_step[0] = hold->steps = 0;
         }
@@ -135,20 +154,20 @@ static htk_hold_entry at_clock(const htk_hold *hold, htk_hold_entry entry) {
     return entry;
 }
 
-static htk_hold_entry end_doubt(htk_hold *hold) {
-    hold->state.doubted = HTK_NEVER;
-    return hold->doubted;
+static htk_hold_entry take_jump(htk_hold *hold) {
+    hold->state.jump = HTK_NEVER;
+    return hold->jump;
 }
 
-/* The doubted time is alone if the next one keeps to the clock, far behind it. One from before the
+/* The jump is alone if the next one keeps to the clock, far behind it. One from before the
  * clock shows no pace of its own, and leaves that open. */
-static void judge_doubt(htk_hold *hold, int64_t next) {
+static void judge_jump(htk_hold *hold, int64_t next) {
     int64_t step = usual_step(hold), ahead = next - hold->state.clock;
     if (ahead > step || !step) step = HTK_MAX(ahead, -ahead);
-    if (!is_far(hold, hold->state.doubted - next, step) || !(step || hold->rules.delay)) {
-        believe(hold, end_doubt(hold));
+    if (!is_far(hold, hold->state.jump - next, step) || !(step || hold->rules.delay)) {
+        accept(hold, take_jump(hold));
     } else if (ahead >= 0) {
-        believe(hold, at_clock(hold, end_doubt(hold)));
+        accept(hold, at_clock(hold, take_jump(hold)));
         hold->state.lone_rows++;
     }
 }
@@ -156,30 +175,29 @@ static void judge_doubt(htk_hold *hold, int64_t next) {
 htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char *text,
                         size_t size) {
     HTK_TRY(make_room(hold, size));
-    if (has_doubt(hold)) judge_doubt(hold, time);
+    if (has_jump(hold)) judge_jump(hold, time);
     htk_hold_state *state = &hold->state;
     htk_hold_entry entry = {time, offset, state->rows, 0, size};
-    int late = hold->rules.late != HTK_LATE_PASSED &&
-               time < HTK_MAX(less_delay(hold, state->clock), hold->let_go);
+    int late = time < HTK_MAX(less_delay(hold, state->clock), hold->let_go);
     if (late && hold->rules.late == HTK_LATE_REFUSED) return HTK_TIME_BACKWARDS;
     state->rows++;
-    state->late_rows += late;
+    if (late) state->late_rows++;
     if (late && hold->rules.late == HTK_LATE_SKIPPED) {
-        /* A doubted row among late ones is as old as they are: the input is being read again. */
-        if (hold->after_late && has_doubt(hold)) {
-            hold->text_in_use -= end_doubt(hold).size;
+        /* A jump among late ones is as old as they are: the input is being read again. */
+        if (hold->after_late && has_jump(hold)) {
+            hold->text_in_use -= take_jump(hold).size;
             state->late_rows++;
         }
         hold->after_late = 1;
         return HTK_OK;
     }
     keep_text(hold, &entry, text);
-    if (hold->rules.wary && state->clock != HTK_NEVER &&
+    if (hold->rules.checks_jumps && state->clock != HTK_NEVER &&
         is_far(hold, time - HTK_MAX(state->clock, hold->now), usual_step(hold))) {
-        hold->doubted = entry;
-        state->doubted = time;
+        hold->jump = entry;
+        state->jump = time;
     } else {
-        believe(hold, late ? at_clock(hold, entry) : entry);
+        accept(hold, late ? at_clock(hold, entry) : entry);
         hold->after_late = 0;
     }
     return HTK_OK;
@@ -187,33 +205,37 @@ htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char
 
 /* A first time has no clock to be judged by, so it goes by the pace of those that came with it. */
 static int opens_alone(const htk_hold *hold, const int64_t *times, size_t count) {
-    if (!hold->rules.wary || hold->state.clock != HTK_NEVER || count < 2) return 0;
+    if (!hold->rules.checks_jumps || hold->state.clock != HTK_NEVER || count < 2) return 0;
     int64_t newest = times[1], step = 0;
-    for (size_t i = 2; i < HTK_MIN(count, SPELL_STEPS); i++) {
+    for (size_t i = 2; i < HTK_MIN(count, RUN_STEPS); i++) {
         step = HTK_MAX(step, times[i] - newest);
         newest = HTK_MAX(newest, times[i]);
     }
     return step && is_far(hold, times[0] - newest, step);
 }
 
-htk_status htk_hold_put_row(htk_hold *hold, const htk_timed_rows *rows, size_t place) {
-    size_t start = place ? rows->ends[place - 1] : 0;
-    int lone = opens_alone(hold, rows->times + place, rows->count - place);
-    HTK_TRY(htk_hold_put(hold, rows->times[place + lone], rows->offsets[place + lone],
-                         rows->text + start, rows->ends[place] - start));
-    hold->state.lone_rows += lone;
+htk_status htk_hold_put_first(htk_hold *hold, htk_timed_rows *rows) {
+    const char *end = memchr(rows->text, '\n', rows->size);
+    if (!end) return HTK_INVALID;
+    size_t size = (size_t)(end - rows->text);
+    int lone = opens_alone(hold, rows->times, rows->count);
+    size_t dating = lone ? 1 : 0; /* the row whose time it gets */
+    HTK_TRY(htk_hold_put(hold, rows->times[dating], rows->offsets[dating], rows->text, size));
+    if (lone) hold->state.lone_rows++;
+    *rows = (htk_timed_rows){rows->count - 1, rows->times + 1, rows->offsets + 1,
+                             rows->text + size + 1, rows->size - size - 1};
     return HTK_OK;
 }
 
 void htk_hold_wait(htk_hold *hold, int64_t now) {
-    if (has_doubt(hold) && !is_far(hold, hold->state.doubted - now, usual_step(hold)))
-        believe(hold, end_doubt(hold));
+    if (has_jump(hold) && !is_far(hold, hold->state.jump - now, usual_step(hold)))
+        accept(hold, take_jump(hold));
     hold->now = now;
     hold->ready_until = less_delay(hold, HTK_MAX(hold->state.clock, now));
 }
 
 void htk_hold_flush(htk_hold *hold) {
-    if (has_doubt(hold)) believe(hold, end_doubt(hold));
+    if (has_jump(hold)) accept(hold, take_jump(hold));
     hold->ready_until = HTK_MAX(hold->ready_until, hold->state.clock);
 }
 
@@ -234,7 +256,7 @@ static htk_status pass_entry(htk_hold *hold, htk_words *words, htk_hold_entry *e
 
 static htk_status pass_hold(htk_hold *hold, htk_words *words) {
     htk_hold_state *state = &hold->state;
-    int64_t count = (int64_t)hold->heap.size, doubts = has_doubt(hold);
+    int64_t count = (int64_t)hold->heap.size, jumps = has_jump(hold);
     int64_t *amounts[] = {&state->rows,
                           &state->late_rows,
                           &state->lone_rows,
@@ -243,7 +265,7 @@ static htk_status pass_hold(htk_hold *hold, htk_words *words) {
                           &hold->steps,
                           &hold->after_late,
                           &count,
-                          &doubts};
+                          &jumps};
     for (size_t i = 0; i < sizeof amounts / sizeof *amounts; i++)
         HTK_TRY(htk_pass_amount(words, amounts[i]));
     HTK_TRY(htk_pass_time(words, &state->clock));
@@ -256,9 +278,9 @@ static htk_status pass_hold(htk_hold *hold, htk_words *words) {
         HTK_TRY(pass_entry(hold, words, &entry, hold->let_go, state->clock));
         if (words->in) push(hold, entry);
     }
-    if (!doubts) return HTK_OK;
-    HTK_TRY(pass_entry(hold, words, &hold->doubted, state->clock, HTK_MAX_TIME));
-    state->doubted = hold->doubted.time;
+    if (!jumps) return HTK_OK;
+    HTK_TRY(pass_entry(hold, words, &hold->jump, state->clock, HTK_MAX_TIME));
+    state->jump = hold->jump.time;
     return state->clock == HTK_NEVER ? HTK_INVALID : HTK_OK;
 }
 

@@ -18,19 +18,23 @@ struct htk_hold {
     int64_t ready_until; /* no earlier row is waited for */
     int64_t let_go;      /* the time of the last row that was popped */
 
-    /* The longest of the clock's steps in this spell of them, and in the spell before. */
+    /* The longest of the clock's steps in this run of them, and in the run before. */
     int64_t longest_step[2], steps;
-    htk_hold_entry doubted;
-    int64_t after_late; /* the last row that was not doubted was too late */
+    htk_hold_entry jump; /* the row far ahead that waits for the next */
+    int64_t after_late;  /* the last row that was no jump was too late */
 
     HTK_VECTOR(htk_hold_entry) heap;
     HTK_VECTOR(char) text;
     size_t text_in_use;
-    htk_held_row first;
-    HTK_VECTOR(char) lines; /* that htk_hold_sort gives */
+    htk_held_row shown; /* the row that was last asked for */
+
+    /* The batch that htk_hold_sort gives. */
+    HTK_VECTOR(char) lines;
+    HTK_VECTOR(int64_t) times;
+    HTK_VECTOR(int32_t) offsets;
 };
 
-/* Puts one of `rows`. */
-htk_status htk_hold_put_row(htk_hold *hold, const htk_timed_rows *rows, size_t place);
+/* Takes the first row off `rows`, and puts it. */
+htk_status htk_hold_put_first(htk_hold *hold, htk_timed_rows *rows);
 
 #endif

@@ -19,9 +19,9 @@ typedef struct {
     htk_vocabulary vocabulary;
     int kind;
     long long scale;
-    long long
-        zone_until; /* unless LLONG_MIN, earlier times get `zone_offset` and later ones wait */
+    int in_zone; /* if set, times get `zone_offset`, and only those in this range are taken */
     int zone_offset;
+    long long zone_since, zone_until;
     long long room;
     htk_known_offset known;
 } gate;
@@ -92,9 +92,9 @@ static PyObject *gate_renew(gate *self, PyObject *unused) {
 static PyObject *gate_open(gate *self, PyObject *arguments) {
     PyObject *opening;
     Py_CLEAR(self->opening);
-    self->zone_until = LLONG_MIN;
-    if (!PyArg_ParseTuple(arguments, "O!iL|iL", &PyTuple_Type, &opening, &self->kind, &self->scale,
-                          &self->zone_offset, &self->zone_until) ||
+    self->in_zone = PyTuple_Size(arguments) > 3;
+    if (!PyArg_ParseTuple(arguments, "O!iL|LLi", &PyTuple_Type, &opening, &self->kind, &self->scale,
+                          &self->zone_since, &self->zone_until, &self->zone_offset) ||
         !htk_vocabulary_from(opening, &self->vocabulary))
         return NULL;
     self->opening = Py_NewRef(opening);
@@ -115,8 +115,9 @@ static int pass(gate *self, PyObject *labels, const htk_moment *moment, int lock
     if (!is_open(self) || self->room < 0 || (int)moment->kind != self->kind ||
         !htk_moment_ticks(moment, self->scale, &row.time))
         return HTK_INVALID;
-    if (self->zone_until != LLONG_MIN) {
-        if (row.time >= self->zone_until) return HTK_INVALID;
+    if (self->in_zone) {
+        if (moment->kind == HTK_NAIVE) row.time = htk_wall_time(row.time, -self->zone_offset);
+        if (row.time < self->zone_since || row.time >= self->zone_until) return HTK_INVALID;
         row.offset = self->zone_offset;
     }
     if (locked && !try_lock(self)) return HTK_INVALID;
@@ -148,6 +149,7 @@ static int take(gate *self, PyObject **items, PyObject **time, int timed) {
     } else if (!PyList_CheckExact(*items) && !PyTuple_CheckExact(*items)) {
         if (!convert(self, copy_name, items)) return HTK_RAISED;
     }
+    if (!is_open(self)) return 0; /* The long way needs a first time as it was given. */
     htk_moment moment = {HTK_NO_TIME, 0, 0, 0};
     if (timed) {
         int known = htk_moment_of(*time, &self->known, &moment);

@@ -48,6 +48,7 @@ size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t coun
 
 static htk_status mark_held(const htk_miner *miner, uint8_t *held) {
     for (size_t i = 0; i < miner->open.ids.size; i++) held[miner->open.ids.at[i]] = 1;
+    htk_miner_mark_held(miner, held);
     htk_entries room = {0};
     htk_status status = HTK_OK;
     for (size_t i = 0; i < miner->store.partitions.size && status == HTK_OK; i++) {

@@ -97,8 +97,8 @@ static htk_status check_rows(const htk_miner *miner, const uint32_t *ids, size_t
     return !shaped || unknown || !times != !miner->stream.timed ? HTK_INVALID : HTK_OK;
 }
 
-static htk_status check_times(const htk_miner *miner, const int64_t *times, const int32_t *offsets,
-                              size_t rows) {
+htk_status htk_miner_check_times(const htk_miner *miner, const int64_t *times,
+                                 const int32_t *offsets, size_t rows) {
     int64_t newest = miner->state.transactions ? miner->state.newest : INT64_MIN;
     int64_t last = miner->state.transactions ? miner->state.last : INT64_MIN;
     for (size_t i = 0; i < rows; i++) {
@@ -174,9 +174,9 @@ uint32_t *htk_miner_begin_row(htk_miner *miner, size_t most) {
     return make_room(miner, most, 1) == HTK_OK ? miner->open.ids.at + miner->open.ids.size : NULL;
 }
 
-htk_status htk_miner_end_row(htk_miner *miner, size_t length, int64_t time, int32_t offset) {
+htk_status htk_miner_store_row(htk_miner *miner, size_t length, int64_t time, int32_t offset) {
     const int64_t *given = miner->stream.timed ? &time : NULL;
-    if (given) HTK_TRY(check_times(miner, given, &offset, 1));
+    if (given) HTK_TRY(htk_miner_check_times(miner, given, &offset, 1));
     if (given) HTK_TRY(htk_miner_note_offsets(miner, given, &offset, 1));
     close_row(miner, length, given, offset);
     update_state(miner, given);
@@ -193,7 +193,7 @@ htk_status htk_miner_append_zoned(htk_miner *miner, const uint32_t *ids, size_t 
                                   const int32_t *offsets, size_t rows) {
     if (!rows) return id_count ? HTK_INVALID : HTK_OK;
     HTK_TRY(check_rows(miner, ids, id_count, lengths, times, rows));
-    if (times) HTK_TRY(check_times(miner, times, offsets, rows));
+    if (times) HTK_TRY(htk_miner_check_times(miner, times, offsets, rows));
     HTK_TRY(make_room(miner, id_count, rows));
     if (times) HTK_TRY(htk_miner_note_offsets(miner, times, offsets, rows));
     for (size_t row = 0, at = 0; row < rows; row++) {

@@ -23,6 +23,8 @@ struct htk_miner {
 
     HTK_VECTOR(htk_shift) shifts;
     htk_store store;
+    htk_hold *hold;     /* NULL unless rows wait there before they are stored */
+    int64_t hold_scale; /* its ticks in one of the miner's */
     htk_rows open;
     size_t newest_row; /* where the last open row starts; kept only under `every` */
     htk_builder builder;
@@ -44,6 +46,12 @@ static inline int htk_offset_fits(int32_t offset) { return offset > -86400 && of
  * below state.ids, and none HTK_END. Until it has ended, only labels may be added. */
 uint32_t *htk_miner_begin_row(htk_miner *miner, size_t most);
 htk_status htk_miner_end_row(htk_miner *miner, size_t length, int64_t time, int32_t offset);
+/* The two ways in which a row ends: at once, or in the hold until htk_miner_release_held. */
+htk_status htk_miner_store_row(htk_miner *miner, size_t length, int64_t time, int32_t offset);
+htk_status htk_miner_hold_row(htk_miner *miner, const uint32_t *ids, size_t length, int64_t time,
+                              int32_t offset);
+/* Sets the byte of each id that the hold has. */
+void htk_miner_mark_held(const htk_miner *miner, uint8_t *in_use);
 
 /* For rows that are about to be added. A failure notes none. */
 htk_status htk_miner_note_offsets(htk_miner *miner, const int64_t *times, const int32_t *offsets,

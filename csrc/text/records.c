@@ -11,8 +11,7 @@ int htk_only_items(const htk_dialect *dialect) {
     for (size_t i = 0; i < dialect->columns; i++)
         if (dialect->roles[i] != HTK_ROLE_ITEM || !dialect->names) return 0;
     return (dialect->syntax == HTK_WORDS || dialect->syntax == HTK_CSV) &&
-           !dialect->item_separator && !dialect->times && !dialect->number_tag &&
-           !dialect->rectangular;
+           !dialect->item_separator && !dialect->number_tag && !dialect->rectangular;
 }
 
 int htk_records_may_repeat_header(const htk_records *records) {
@@ -104,11 +103,6 @@ static inline htk_status add_item(htk_records *records, htk_cell item, htk_scan_
     return item.size ? push(records->cells.budget, &records->items, item) : HTK_OK;
 }
 
-static htk_status read_time(htk_records *records, htk_cell cell, htk_scan_report *report) {
-    htk_text_fault fault = htk_cell_time(cell, &records->dialect, &records->time, &records->offset);
-    return fault ? blame(report, fault, 0, cell) : HTK_OK;
-}
-
 /* ---- SPMF ---- */
 
 static htk_status find_code(htk_records *records, htk_cell code, uint32_t **title,
@@ -141,9 +135,7 @@ static htk_status read_spmf(htk_records *records, htk_scan_report *report, int *
     if (*line.at == '#' || *line.at == '%' || *line.at == '@') return HTK_OK;
 
     const char *end = line.at + line.size, *bar = memchr(line.at, '|', line.size);
-    if (records->dialect.times)
-        HTK_TRY(
-            read_time(records, bar ? htk_cell_trimmed(between(bar + 1, end)) : NOTHING, report));
+    records->time = bar ? htk_cell_trimmed(between(bar + 1, end)) : NOTHING;
     if (bar) end = bar;
     const char *colon = memchr(line.at, ':', (size_t)(end - line.at));
     if (colon) end = colon;
@@ -241,10 +233,9 @@ static htk_status read_columns(htk_records *records, size_t filled, htk_scan_rep
     if (dialect->rectangular && filled && (length < dialect->columns || filled > dialect->columns))
         return blame(report, HTK_TEXT_RAGGED, HTK_MIN(length, HTK_MAX(filled, dialect->columns)),
                      NOTHING);
-    htk_cell time = records->group = NOTHING;
+    records->group = NOTHING;
     for (size_t i = 0; i < filled; i++) {
         uint8_t role = i < dialect->columns ? dialect->roles[i] : HTK_ROLE_ITEM;
-        if (role & HTK_ROLE_TIME) time = row[i];
         if (role & HTK_ROLE_GROUP) records->group = row[i];
         if (role & HTK_ROLE_ITEM)
             HTK_TRY(dialect->item_separator ? add_list(records, row[i], report)
@@ -257,7 +248,7 @@ static htk_status read_columns(htk_records *records, size_t filled, htk_scan_rep
     }
     if (records->has_attributes)
         HTK_TRY(add_attributes(records, HTK_MIN(filled, dialect->columns), report));
-    return dialect->times ? read_time(records, time, report) : HTK_OK;
+    return HTK_OK;
 }
 
 static htk_status read_row(htk_records *records, htk_scan_report *report, int *found) {
@@ -279,7 +270,7 @@ static htk_status read_row(htk_records *records, htk_scan_report *report, int *f
     if (records->zero_byte && memchr(cells->text + report->offset, 0, cells->at - report->offset))
         return blame(report, HTK_TEXT_ZERO_BYTE, 0, NOTHING);
     int blank = !filled && (dialect->syntax != HTK_JOINED || records->row.size == 1);
-    if (blank && (!dialect->keep_blank || dialect->times)) {
+    if (blank && !dialect->keep_blank) {
         report->blank_lines++;
     } else if (!blank && dialect->syntax == HTK_JOINED && records->row.size == 1) {
         return blame(report, HTK_TEXT_RAGGED, 1, NOTHING);
@@ -300,7 +291,7 @@ static htk_status read_row(htk_records *records, htk_scan_report *report, int *f
 htk_status htk_records_next(htk_records *records, htk_scan_report *report, int *found) {
     htk_cells *cells = &records->cells;
     for (*found = 0; !*found;) {
-        report->lines = records->lines_before = cells->lines;
+        report->lines = cells->lines;
         report->offset = cells->at;
         if (cells->at == cells->size) return HTK_OK;
         htk_status status = read_row(records, report, found);

@@ -1,4 +1,4 @@
-/* Reads a text's rows by the roles of their columns: each becomes a time and a list of items. */
+/* Reads a text's rows by the roles of their columns: each becomes a list of items. */
 #ifndef HTK_RECORDS_H
 #define HTK_RECORDS_H
 
@@ -20,8 +20,7 @@ typedef struct {
     /* The row that was read last. */
     htk_cell_list row, items;
     htk_cell group;
-    int64_t time, lines_before;
-    int32_t offset;
+    htk_cell time; /* what follows the bar on a line of SPMF */
 
     HTK_VECTOR(char) attributes; /* the text of its items that are NAME=CELL */
 

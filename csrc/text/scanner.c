@@ -25,8 +25,8 @@ htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alo
     int direct = (alone || !scanner->admit) && !dialect->respelled;
     scanner->dictionary = direct ? &miner->dictionary : &scanner->private;
     uint64_t seed = miner->engine.hash_seed;
-    htk_status status = !dialect->times == !miner->stream.timed ? HTK_OK : HTK_INVALID;
-    if (status == HTK_OK && scanner->dictionary == &scanner->private)
+    htk_status status = HTK_OK;
+    if (scanner->dictionary == &scanner->private)
         status = htk_dictionary_init(&scanner->private, miner->budget, seed);
     if (status == HTK_OK && (dialect->syntax != HTK_WORDS || dialect->columns ||
                              dialect->skip_bad_rows || !htk_only_items(dialect)))
@@ -46,7 +46,6 @@ void htk_scanner_free(htk_scanner *scanner) {
     htk_partition_release(budget, &scanner->draft);
     htk_records_free(scanner->records);
     HTK_DISCARD(budget, scanner->translation);
-    HTK_DISCARD(budget, scanner->row_lines);
     HTK_DISCARD(budget, scanner->group_label);
     HTK_DISCARD(budget, scanner->rows.ids);
     HTK_DISCARD(budget, scanner->rows.times);
@@ -86,11 +85,9 @@ static htk_status draft_partition(htk_scanner *scanner) {
     const htk_rows *rows = &scanner->rows;
     int shared = scanner->dictionary == &miner->dictionary;
     if (shared && scanner->admit) HTK_TRY(htk_miner_cover_labels(miner));
-    if (miner->engine.partition_length || miner->stream.every) return HTK_OK;
+    if (miner->engine.partition_length || miner->stream.every || miner->hold) return HTK_OK;
     if (scanner->dialect.respelled) return HTK_OK; /* two labels may yet become one */
     if (rows->count < OWN_PARTITION_ROWS && rows->ids.size < OWN_PARTITION_IDS) return HTK_OK;
-    for (size_t i = 1; i < rows->times.size; i++)
-        if (rows->times.at[i] < rows->times.at[i - 1]) return HTK_OK;
 
     htk_blueprint blueprint = htk_miner_blueprint(miner, rows);
     blueprint.id_limit = (uint32_t)scanner->dictionary->record_of.size;
@@ -98,10 +95,20 @@ static htk_status draft_partition(htk_scanner *scanner) {
     return htk_builder_build(&scanner->builder, &blueprint, &scanner->draft);
 }
 
+htk_status htk_scanner_set_times(htk_scanner *scanner, const htk_timed_rows *given) {
+    htk_rows *rows = &scanner->rows;
+    HTK_TRY(HTK_RESERVE(scanner->miner->budget, rows->times, given->count + 1));
+    HTK_TRY(HTK_RESERVE(scanner->miner->budget, rows->offsets, given->count + 1));
+    memcpy(rows->times.at, given->times, given->count * sizeof *given->times);
+    memcpy(rows->offsets.at, given->offsets, given->count * sizeof *given->offsets);
+    rows->times.size = given->count;
+    return HTK_OK;
+}
+
 htk_status htk_scanner_read(htk_scanner *scanner, char *text, size_t size,
                             htk_scan_report *report) {
     htk_rows *rows = &scanner->rows;
-    rows->count = rows->ids.size = rows->times.size = 0;
+    rows->count = rows->ids.size = 0;
     htk_partition_release(scanner->builder.budget, &scanner->draft);
     if (scanner->dictionary == &scanner->private) htk_dictionary_clear(&scanner->private);
     memset(report, 0, sizeof *report);
@@ -111,58 +118,9 @@ htk_status htk_scanner_read(htk_scanner *scanner, char *text, size_t size,
         (scanner->records ? htk_scan_cells : htk_scan_words)(scanner, text, size, report);
     while (rows->ids.size && rows->ids.at[rows->ids.size - 1] != HTK_END) rows->ids.size--;
     report->rows = (int64_t)rows->count;
-    if (rows->times.size) report->time = rows->times.at[0];
+    if (scanner->miner->stream.timed && rows->count > rows->times.size) return HTK_INVALID;
     if (status == HTK_OK || status == HTK_BAD_TEXT) HTK_TRY(draft_partition(scanner));
     return status;
-}
-
-static int64_t newest_time(const htk_miner *miner) {
-    return miner->state.transactions ? miner->state.newest : INT64_MIN;
-}
-
-static void keep_first_rows(htk_rows *rows, size_t count) {
-    rows->times.size = rows->count = count;
-    for (rows->ids.size = 0; count;) count -= rows->ids.at[rows->ids.size++] == HTK_END;
-}
-
-size_t htk_scanner_times(htk_scanner *scanner, const int64_t **times, int32_t **offsets) {
-    *times = scanner->rows.times.at;
-    *offsets = scanner->rows.offsets.at;
-    return scanner->rows.times.size;
-}
-
-static htk_status refuse_row(htk_scanner *scanner, size_t row, htk_text_fault fault,
-                             htk_scan_report *report) {
-    report->fault = fault;
-    report->time = scanner->rows.times.at[row];
-    report->lines = scanner->row_lines.at[row];
-    report->rows = (int64_t)row;
-    keep_first_rows(&scanner->rows, row);
-    return HTK_BAD_TEXT;
-}
-
-htk_status htk_scanner_order(htk_scanner *scanner, htk_scan_report *report) {
-    const htk_miner *miner = scanner->miner;
-    htk_rows *rows = &scanner->rows;
-    int64_t newest = newest_time(miner), *times = rows->times.at;
-    int64_t last = miner->state.transactions ? miner->state.last : INT64_MIN;
-    int32_t *offsets = rows->offsets.at;
-    int32_t offset = htk_offset_at(miner->shifts.at, miner->shifts.size, newest);
-    for (size_t i = 0; i < rows->times.size; newest = times[i], offset = offsets[i++]) {
-        if (times[i] < newest) {
-            htk_partition_release(scanner->builder.budget, &scanner->draft);
-            if (!scanner->dialect.allow_late)
-                return refuse_row(scanner, i, HTK_TEXT_BACKWARDS, report);
-            times[i] = newest;
-            offsets[i] = offset;
-            report->late_rows++;
-        }
-        if (!miner->stream.local) continue;
-        int64_t bucket = htk_miner_stored_time(miner, times[i], offsets[i]);
-        if (bucket < last) return refuse_row(scanner, i, HTK_TEXT_MIXED_ZONES, report);
-        last = bucket;
-    }
-    return HTK_OK;
 }
 
 static htk_status translate_labels(htk_scanner *scanner, const char *spellings) {
@@ -202,15 +160,30 @@ static htk_status translate_labels(htk_scanner *scanner, const char *spellings) 
     return HTK_OK;
 }
 
+static htk_status hold_rows(htk_miner *miner, const htk_rows *rows) {
+    const uint32_t *ids = rows->ids.at;
+    for (size_t i = 0; i < rows->count; i++) {
+        size_t length = 0;
+        while (ids[length] != HTK_END) length++;
+        HTK_TRY(htk_miner_hold_row(miner, ids, length, rows->times.at[i], rows->offsets.at[i]));
+        HTK_TRY(htk_miner_release_held(miner));
+        ids += length + 1;
+    }
+    return HTK_OK;
+}
+
 htk_status htk_scanner_take(htk_scanner *scanner, const char *spellings) {
     htk_miner *miner = scanner->miner;
     const htk_rows *rows = &scanner->rows;
-    if (rows->times.size && rows->times.at[0] < newest_time(miner)) return HTK_TIME_BACKWARDS;
     if (scanner->dictionary == &scanner->private) HTK_TRY(translate_labels(scanner, spellings));
-    if (scanner->draft.memory) {
+    if (miner->hold) {
+        HTK_TRY(hold_rows(miner, rows));
+    } else if (scanner->draft.memory) {
+        if (miner->stream.timed)
+            HTK_TRY(htk_miner_check_times(miner, rows->times.at, rows->offsets.at, rows->count));
         HTK_TRY(htk_miner_finalize_open(miner));
         size_t shifts = miner->shifts.size;
-        HTK_TRY(htk_miner_note_offsets(miner, rows->times.at, rows->offsets.at, rows->times.size));
+        HTK_TRY(htk_miner_note_offsets(miner, rows->times.at, rows->offsets.at, rows->count));
         htk_status status = htk_miner_adopt(miner, &scanner->draft, &scanner->builder);
         if (status != HTK_OK) miner->shifts.size = shifts;
         HTK_TRY(status);

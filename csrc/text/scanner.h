@@ -22,7 +22,6 @@ struct htk_scanner {
     HTK_VECTOR(char) group_label;
 
     htk_rows rows;
-    HTK_VECTOR(uint32_t) row_lines; /* of rows with times: the lines before each, in its block */
     htk_builder builder;
     htk_partition draft; /* of `rows`, if they are enough for a partition of their own */
 };

@@ -74,29 +74,28 @@ static htk_cell take_run(htk_cell *cell) {
     return digits;
 }
 
-/* Also with an exponent, as R writes 100000. */
-static htk_text_fault number_time(htk_cell cell, int microseconds, int64_t *time) {
-    int negative = take(&cell, '-');
+/* It may have an exponent, as R writes 100000. Gives HTK_NEVER for anything else. */
+static int64_t number_time(htk_cell cell, int microseconds) {
+    int negative = !take(&cell, '+') && take(&cell, '-');
     htk_cell whole = take_run(&cell), fraction = {cell.at, 0};
     if (take(&cell, '.')) fraction = take_run(&cell);
     int64_t point = (int64_t)whole.size + (microseconds ? 6 : 0), ticks = 0;
     if (take(&cell, 'e') || take(&cell, 'E')) {
         int shrinks = !take(&cell, '+') && take(&cell, '-');
         int64_t exponent = take_digits(&cell, 1, 2);
-        if (exponent < 0) return HTK_TEXT_BAD_TIME;
+        if (exponent < 0) return HTK_NEVER;
         point += shrinks ? -exponent : exponent;
     }
-    if (!whole.size || cell.size) return HTK_TEXT_BAD_TIME;
+    if (!whole.size || cell.size) return HTK_NEVER;
 
     int64_t before = (int64_t)whole.size, count = before + (int64_t)fraction.size;
     for (int64_t i = 0; i < HTK_MAX(count, point); i++) {
         int digit = i >= count ? 0 : (i < before ? whole.at[i] : fraction.at[i - before]) - '0';
-        if (i < point && ticks >= HTK_MAX_TIME / 10) return HTK_TEXT_BAD_TIME;
-        if (i >= point && digit && !microseconds) return HTK_TEXT_FRACTION;
+        if (i < point && ticks >= HTK_MAX_TIME / 10) return HTK_NEVER;
+        if (i >= point && digit && !microseconds) return HTK_NEVER;
         ticks = i < point ? 10 * ticks + digit : ticks + (i == point && digit >= 5);
     }
-    *time = negative ? -ticks : ticks;
-    return HTK_TEXT_FINE;
+    return negative ? -ticks : ticks;
 }
 
 /* Days since 1970, or INT64_MIN. */
@@ -119,7 +118,7 @@ static int64_t take_minutes(htk_cell *cell) {
     return hours < 0 || hours > 23 || minutes < 0 || minutes > 59 ? -1 : 60 * hours + minutes;
 }
 
-static htk_text_fault date_time(htk_cell cell, int zoned, int64_t *time, int32_t *ahead) {
+static int64_t date_time(htk_cell cell, int zoned, int32_t *ahead) {
     int64_t days = take_date(&cell), minutes = 0, seconds = 0, millionths = 0, offset = 0;
     if (take(&cell, 'T') || take(&cell, ' ')) {
         minutes = take_minutes(&cell);
@@ -130,28 +129,24 @@ static htk_text_fault date_time(htk_cell cell, int zoned, int64_t *time, int32_t
     if (zoned && !take(&cell, 'Z'))
         offset = take(&cell, '+') || (west = take(&cell, '-')) ? take_minutes(&cell) : -1;
     if (cell.size || days == INT64_MIN || minutes < 0 || seconds < 0 || seconds > 59 || offset < 0)
-        return HTK_TEXT_BAD_TIME;
+        return HTK_NEVER;
     *ahead = (int32_t)(60 * (west ? -offset : offset));
-    *time = (60 * (24 * 60 * days + minutes) + seconds - *ahead) * MILLION + millionths;
-    return HTK_TEXT_FINE;
+    return (60 * (24 * 60 * days + minutes) + seconds - *ahead) * MILLION + millionths;
 }
 
-static htk_text_fault zoned_number(htk_cell cell, int64_t *time, int32_t *ahead) {
-    int negative = take(&cell, '-');
-    int64_t ticks = take_digits(&cell, 1, 18);
-    int marked = take(&cell, '@'), west = take(&cell, '-');
-    int64_t offset = take_digits(&cell, 1, 5);
-    if (ticks < 0 || !marked || offset < 0 || offset >= 86400 || cell.size)
-        return HTK_TEXT_BAD_TIME;
-    *time = negative ? -ticks : ticks;
-    *ahead = (int32_t)(west ? -offset : offset);
-    return HTK_TEXT_FINE;
-}
-
-htk_text_fault htk_cell_time(htk_cell cell, const htk_dialect *dialect, int64_t *time,
-                             int32_t *offset) {
-    *offset = 0;
-    if (dialect->times == HTK_ZONED_NUMBERS) return zoned_number(cell, time, offset);
-    if (dialect->times == HTK_NUMBERS) return number_time(cell, dialect->microseconds, time);
-    return date_time(cell, dialect->times == HTK_ZONED_DATES, time, offset);
+size_t htk_read_times(const char *text, size_t size, htk_time_spelling spelling, int64_t *times,
+                      int32_t *offsets, size_t count) {
+    const char *end = text + size;
+    size_t unread = 0;
+    for (size_t i = 0; i < count; i++) {
+        htk_cell cell = {text, 0};
+        while (text + cell.size < end && text[cell.size] != '\n') cell.size++;
+        text = HTK_MIN(text + cell.size + 1, end);
+        offsets[i] = 0;
+        times[i] = spelling <= HTK_MILLIONTHS
+                       ? number_time(cell, spelling == HTK_MILLIONTHS)
+                       : date_time(cell, spelling == HTK_ZONED_DATES, &offsets[i]);
+        if (times[i] == HTK_NEVER) unread++;
+    }
+    return unread;
 }

@@ -240,6 +240,7 @@ static htk_status admit_items(htk_monitor *monitor, const htk_held_row *row) {
     for (const char *item = joint + 1; (joint = memchr(item, HTK_JOINT, (size_t)(end - item)));
          item = joint + 1) {
         size_t size = (size_t)(joint - item);
+        if (!size) continue;
         memcpy(monitor->label.at + group, item, size);
         uint32_t id;
         HTK_TRY(htk_monitor_admit(monitor, monitor->label.at, HTK_MIN(group + size, HTK_MAX_LABEL),
@@ -320,10 +321,10 @@ static htk_status follow_ready(htk_monitor *monitor) {
     return wait_until(monitor, hold->ready_until);
 }
 
-htk_status htk_monitor_add(htk_monitor *monitor, const htk_timed_rows *rows) {
+htk_status htk_monitor_add(htk_monitor *monitor, htk_timed_rows *rows) {
     HTK_TRY(follow_ready(monitor));
-    for (size_t i = 0; rows && i < rows->count; i++) {
-        HTK_TRY(htk_hold_put_row(monitor->hold, rows, i));
+    while (rows && rows->count) {
+        HTK_TRY(htk_hold_put_first(monitor->hold, rows));
         HTK_TRY(follow_ready(monitor));
     }
     return HTK_OK;

@@ -24,6 +24,7 @@ from ..output.results import Result
 from ..search.explaining import EXPLAIN
 from ..search.question import Question
 from ..sources import read
+from ..sources.base import Hooks
 from ..sources.options import READING
 from ..util.files import written_together
 from . import reports
@@ -153,7 +154,7 @@ class QuestionJob(Job):
         if given.state is None:
             miner = stack.enter_context(self.new_miner())
             assert self.source
-            self.source.patient = True
+            self.source = self.source.with_hooks(Hooks(whole_input=True))
             miner.update(self.source)
             return miner, None
         from .state import open_state

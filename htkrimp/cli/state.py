@@ -11,7 +11,7 @@ from ..model.parameters import format_amount
 from ..model.settings import Settings
 from ..output.display import plural
 from ..sources import Source, read
-from ..sources.file_source import FileSource
+from ..sources.base import Hooks
 from ..sources.io.folders import expanded
 from ..util.locks import locked
 from .ledger import Ledger
@@ -46,12 +46,10 @@ class State:
 
     def feed(self, paths: list[str], reading: dict[str, Any]) -> Source | None:
         """Feeds what is new in the files, and returns the source if any had to be read."""
-        source = (
-            read(files, **reading) if (files := self._ledger.to_read(expanded(paths))) else None
-        )
-        if isinstance(source, FileSource):
-            source.gate, source.loose_numbers = self._ledger.admit, True
-            source.years = self.miner.notes.get(YEARS, [])
+        source = None
+        if files := self._ledger.to_read(expanded(paths)):
+            hooks = Hooks(self._ledger.admit, self.miner.notes.get(YEARS, []), loose_numbers=True)
+            source = read(files, **reading).with_hooks(hooks)
             self.miner.update(source)
             if source.years:
                 self.miner.notes[YEARS] = source.years

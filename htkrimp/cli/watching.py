@@ -15,10 +15,10 @@ from ..core.ordering import Moved
 from ..model.settings import Resources
 from ..output.display import plural
 from ..sources import Source, read
+from ..sources.base import Hooks
 from ..sources.io.compression import ENDINGS
 from ..sources.io.live import Followed, Pipe
 from ..sources.io.opening import STANDARD_INPUT
-from ..sources.order.sequence import count_moved
 from ..stream import checkpoint
 from ..util.locks import locked
 from ..watch import running, storing
@@ -172,11 +172,11 @@ class Run:
         before = _followed_before(notes, given.state)
         files = [_as_live(path, given.follow, before) for path in given.files]
         self._followed = [file for file in files if isinstance(file, Followed)]
-        self._source = source = read(files, **reading)
+        years = list(notes.get(YEARS, ()))
+        hooks = Hooks(years=years, loose_numbers=bool(given.state), skips_any_line=True)
+        self._source = source = read(files, **reading).with_hooks(hooks)
         if given.follow and (idle := next(filter(_stands_for_many, given.files), None)):
             raise UsageError(f"--follow needs the files one by one, not {idle}")
-        source.relentless, source.loose_numbers = True, bool(given.state)
-        source.years = list(notes.get(YEARS, ()))
         return source
 
     def _summary(self) -> str:
@@ -187,7 +187,7 @@ class Run:
         if watch.core:
             rows = watch.core.hold.state.rows - self._rows_before
             late_row = "late or repeated row" if self._rows_before else "late row"
-            count_moved(extra, watch.core.hold, self._moved_before, late_row)
+            extra.count_moved(watch.core.hold, self._moved_before, late_row)
         found = f"{plural(self._events, 'event')} in {plural(rows, 'row')}"
         notes = ", ".join(filter(None, [self._source.summary(), extra.summary()]))
         return "; ".join(filter(None, [census, found, notes]))

@@ -28,7 +28,7 @@ if not lib.htk_python_install(native.__name__.encode()):  # This adds csrc/pytho
 
 Pointer = Any
 Bytes = bytes | bytearray | memoryview
-_ARRAYS = {"I": "uint32_t[]", "q": "int64_t[]"}
+_ARRAYS = {"I": "uint32_t[]", "i": "int32_t[]", "q": "int64_t[]"}
 
 
 class InvalidData(ValueError):
@@ -48,6 +48,12 @@ def ints(values: "array[int]") -> Pointer:
 
 def zeros(typecode: str, count: int) -> "array[int]":
     return array(typecode, [0]) * count
+
+
+def copied(typecode: str, values: Pointer, count: int) -> "array[int]":
+    copy = array(typecode)
+    copy.frombytes(ffi.buffer(values, count * copy.itemsize))
+    return copy
 
 
 class Handle:

@@ -1,13 +1,12 @@
 """Cutting a stream's time into steps, as `every` does."""
 
 from collections.abc import Sequence
-from datetime import tzinfo
 
 from ..model.clock import Clock
 from ..model.parameters import DAY, SECOND, Amount
 from ..model.settings import Settings
-from ..model.zones import Shift, mixed_zones, zone_shifts
-from .binding import Pointer, ffi, lib
+from ..model.zones import Shift, mixed_zones
+from .binding import ffi, lib
 
 
 class Calendar:
@@ -43,11 +42,3 @@ class Calendar:
 
     def step_of(self, ticks: int) -> int:
         return int(lib.htk_calendar_step(self.pointer, ticks))
-
-
-def set_offsets(zone: tzinfo, times: Pointer, offsets: Pointer, count: int) -> None:
-    """Gives times the offsets of a zone. One that steps back may get a wrong one."""
-    if count:
-        given = ffi.unpack(times, count)
-        shifts = zone_shifts(zone, given[0], max(given))
-        lib.htk_shifts_apply(ffi.new("htk_shift[]", shifts), len(shifts), times, offsets, count)

@@ -23,7 +23,7 @@ class Gate(native.Gate):  # type: ignore[misc]
         def open(self, vocabulary: tuple[Any, ...], kind: int, scale: int, *zone: int) -> None:
             """Opens the short cut until the lock is next acquired: the last thing to do inside.
 
-            `zone` is an offset that overrules the times' own, and the time until which it holds.
+            `zone` is a Steady, whose offset overrules the times' own.
             """
 
         def is_open(self) -> bool: ...

@@ -1,14 +1,14 @@
 """The core's readers of text, each with the buffer that it reads from."""
 
 import re
-from collections.abc import Callable
-from datetime import tzinfo
+from array import array
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from .binding import Budget, Handle, Pointer, ffi, lib
-from .calendar import set_offsets
+from .binding import Budget, Handle, Pointer, copied, ffi, lib
 from .labels import INT_TAG
+from .ordering import TimedRows
 from .spelling import composed, folded, listed
 from .store import Store
 
@@ -17,7 +17,6 @@ LONGEST_LABEL: int = lib.HTK_MAX_LABEL
 JOINT, FIELD_END = chr(lib.HTK_JOINT), chr(lib.HTK_FIELD_END)
 ITEM: int = lib.HTK_ROLE_ITEM
 FLAG: int = lib.HTK_ROLE_FLAG
-TIME: int = lib.HTK_ROLE_TIME
 FIELD: int = lib.HTK_ROLE_FIELD
 ATTRIBUTE: int = lib.HTK_ROLE_ATTRIBUTE
 GROUP: int = lib.HTK_ROLE_GROUP
@@ -33,13 +32,6 @@ _QUOTES = {
     None: lib.HTK_QUOTES_DOUBTED,
     False: lib.HTK_QUOTES_AS_TEXT,
 }
-_TIMES = {
-    "count": lib.HTK_NO_TIMES,
-    "number": lib.HTK_NUMBERS,
-    "naive": lib.HTK_NAIVE_DATES,
-    "aware": lib.HTK_ZONED_DATES,
-    "zoned number": lib.HTK_ZONED_NUMBERS,
-}
 
 
 class Fault:
@@ -49,13 +41,9 @@ class Fault:
     LONG_LABEL: int = lib.HTK_TEXT_LONG_LABEL
     OPEN_QUOTE: int = lib.HTK_TEXT_OPEN_QUOTE
     LATE_NAME: int = lib.HTK_TEXT_LATE_NAME
-    FRACTION: int = lib.HTK_TEXT_FRACTION
-    BACKWARDS: int = lib.HTK_TEXT_BACKWARDS
-    MIXED_ZONES: int = lib.HTK_TEXT_MIXED_ZONES
     OTHER_HEADER: int = lib.HTK_TEXT_OTHER_HEADER
     RAGGED: int = lib.HTK_TEXT_RAGGED
     BAD_FLAG: int = lib.HTK_TEXT_BAD_FLAG
-    BAD_TIME: int = lib.HTK_TEXT_BAD_TIME
     NOT_UTF8 = -1
     OTHER_DELIMITER = -2
 
@@ -71,9 +59,6 @@ class Dialect(NamedTuple):
     names: tuple[str, ...] = ()
     rectangular: bool = False
     skip_bad_rows: bool = False
-    times: str = "count"  # a kind of clock, or "zoned number"
-    microseconds: bool = False
-    allow_late: bool = False
     integers: bool = False
     quotes: bool | None = True  # None doubts those that seem to hold whole rows
     fold: bool = False
@@ -91,13 +76,11 @@ class Report(NamedTuple):
     blank_lines: int
     bad_rows: int
     headers: int
-    late_rows: int
     fault: int  # on the line after `lines`
     offset: int
     column: int
     value: str
-    time: int
-    ungrouped: int = 0
+    ungrouped: int
 
 
 class Reader(Handle):
@@ -112,13 +95,12 @@ class Reader(Handle):
         self._verbatim, self._rivals = dialect.verbatim, dialect.rivals
         if dialect._replace(keep_blank=False, loose_numbers=False, rivals=()) == Dialect():
             return
-        settings.syntax, settings.times = _SYNTAXES[dialect.syntax], _TIMES[dialect.times]
+        settings.syntax = _SYNTAXES[dialect.syntax]
         settings.delimiter = ord(dialect.delimiter or "\0")
         settings.item_separator = ord(dialect.item_separator or "\0")
         settings.quotes = _QUOTES[dialect.quotes]
-        settings.number_tag = INT_TAG * dialect.integers
-        for name in ("rectangular", "skip_bad_rows", "microseconds", "allow_late"):
-            setattr(settings, name, getattr(dialect, name))
+        settings.number_tag = INT_TAG if dialect.integers else 0
+        settings.rectangular, settings.skip_bad_rows = dialect.rectangular, dialect.skip_bad_rows
         names = "\0".join(dialect.names).encode() + bytes(8)
         self._arrays = [ffi.new("uint8_t[]", dialect.roles), ffi.new("char[]", names)]
         settings.roles, settings.columns = self._arrays[0], len(dialect.roles)
@@ -132,6 +114,12 @@ class Reader(Handle):
             grown = bytearray(size + PADDING)
             grown[: len(self.buffer)] = self.buffer
             self.buffer = grown
+
+    def load(self, text: bytes) -> int:
+        """Puts a whole block in the buffer, and gives its size."""
+        self.make_room(len(text))
+        self.buffer[: len(text)] = text
+        return len(text)
 
     def cut(self, size: int) -> int:
         """The size of the whole rows in the buffer's first `size` bytes."""
@@ -151,14 +139,11 @@ class Reader(Handle):
         return None
 
     def _read_composed(self, text: str) -> Report:
-        """From a copy, as the buffer's own rows may have to be read again."""
+        """It reads a copy, as the text in NFC may be longer."""
         # NFC would turn Greek's question mark into a semicolon, which may be the delimiter.
         copy = bytearray("\u037e".join(map(composed, text.split("\u037e"))).encode())
         copy += bytes(PADDING)
-        status, found = self._read(ffi.from_buffer(copy), len(copy) - PADDING), self._report
-        if found.fault == Fault.FRACTION:
-            found.offset = sum(map(len, self.buffer.splitlines(True)[: found.lines]))
-        return self._checked(status)
+        return self._checked(self._read(ffi.from_buffer(copy), len(copy) - PADDING))
 
     def read(self, size: int) -> Report:
         """Reads the buffer's first `size` bytes, or the rows before a fault."""
@@ -185,8 +170,7 @@ class Reader(Handle):
         found = self._report
         value = ffi.string(found.value).decode(errors="ignore") if found.fault else ""
         counts = found.lines, found.rows, found.blank_lines, found.bad_rows, found.headers
-        place = found.fault, found.offset, found.column, value, found.time
-        return Report(*counts, found.late_rows, *place, found.ungrouped)
+        return Report(*counts, found.fault, found.offset, found.column, value, found.ungrouped)
 
     def __exit__(self, *exception: object) -> None:
         super().__exit__()
@@ -199,7 +183,7 @@ class Scanner(Reader):
 
     def __init__(self, store: Store, dialect: Dialect, alone: bool) -> None:
         super().__init__(store.budget, dialect)
-        self._fold = dialect.fold
+        self._fold, self._check_store = dialect.fold, store.check
         self._stored = {} if dialect.verbatim else store.spellings.as_stored()
         self._dialect.respelled = bool(self._fold or self._stored) and not dialect.integers
         self._first_met: Callable[[list[str]], list[bytes]] | None = None
@@ -212,16 +196,9 @@ class Scanner(Reader):
     def _read(self, text: Pointer, size: int) -> int:
         return int(lib.htk_scanner_read(self.pointer, text, size, self._report))
 
-    def put_in(self, zone: tzinfo) -> None:
-        """Gives the times that were read this zone's offsets, in place of their own."""
-        times, offsets = ffi.new("int64_t **"), ffi.new("int32_t **")
-        count = lib.htk_scanner_times(self.pointer, times, offsets)
-        set_offsets(zone, times[0], offsets[0], count)
-
-    def order(self, report: Report) -> Report:
-        """Checks the times that were read against the store's, and updates their report."""
-        ordered = self._checked(lib.htk_scanner_order(self.pointer, self._report))
-        return ordered if ordered.fault else report._replace(late_rows=ordered.late_rows)
+    def set_times(self, rows: TimedRows) -> None:
+        """Call this before reading the text of a batch."""
+        self._budget.check(lib.htk_scanner_set_times(self.pointer, rows.pointer))
 
     def take(self) -> None:
         """Adds the rows that were read to the store."""
@@ -234,36 +211,39 @@ class Scanner(Reader):
                 spellings = b"\0".join(self._first_met(labels)) + bytes(8)
             else:
                 spellings = "\0".join(labels).encode("utf-8", "surrogatepass") + bytes(8)
-        self._budget.check(lib.htk_scanner_take(self.pointer, spellings))
+        self._check_store(lib.htk_scanner_take(self.pointer, spellings))
 
 
-class Stager(Reader):
-    def __init__(self, budget: Budget, dialect: Dialect, merge: bool) -> None:
+class TableBlock(NamedTuple):
+    """See htk_table_block."""
+
+    text: bytes
+    times: bytes
+    places: "array[int]"
+
+
+class TableReader(Reader):
+    """See htk_table_reader. With the columns of the `times` it makes batches, and without them
+    lines for a database."""
+
+    def __init__(
+        self, budget: Budget, dialect: Dialect, times: Sequence[int] = (), merge: bool = False
+    ) -> None:
         super().__init__(budget, dialect)
-        self.first_line: Callable[[], int] = lambda: 1
-        """That of the block that is being read."""
-        self._staged, self._size = ffi.new("char **"), ffi.new("size_t *")
-        self._create(
-            "stager", budget, budget.pointer, self._dialect, merge, needed=(budget, self._arrays)
-        )
+        self._first_place = 0
+        self._block = ffi.new("htk_table_block *")
+        columns = ffi.new("size_t[]", list(times))
+        layout = ffi.new("htk_table_layout *", (columns, len(times), merge))
+        needed = budget, self._arrays, columns
+        self._create("table_reader", budget, budget.pointer, self._dialect, layout, needed=needed)
 
     def _read(self, text: Pointer, size: int) -> int:
-        out = self._report, self._staged, self._size
-        return int(lib.htk_stager_read(self.pointer, text, size, self.first_line(), *out))
+        out = self._report, self._block
+        return int(lib.htk_table_reader_read(self.pointer, text, size, self._first_place, *out))
 
-    def staged(self) -> bytes:
-        """What the last block has become."""
-        return bytes(ffi.buffer(self._staged[0], self._size[0])) if self._size[0] else b""
-
-
-def kind_of_date(cell: str) -> Literal["naive", "aware"] | None:
-    """As the scanner reads it, if it does."""
-    line = f"{cell[:100]}{JOINT}\n".encode(errors="replace")
-    for kind in ("naive", "aware"):
-        dialect = Dialect(syntax="joined", roles=bytes([TIME]), times=kind)
-        with Stager(Budget(1 << 20), dialect, merge=False) as stager:
-            stager.make_room(len(line))
-            stager.buffer[: len(line)] = line
-            if stager.read(len(line)).rows:
-                return kind
-    return None
+    def read_block(self, size: int, first_place: int) -> tuple[TableBlock, Report]:
+        self._first_place = first_place
+        report, block = self.read(size), self._block
+        text = ffi.buffer(block.text, block.text_size)[:]
+        times = ffi.buffer(block.times, block.times_size)[:]
+        return TableBlock(text, times, copied("q", block.places, block.count)), report

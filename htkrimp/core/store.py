@@ -1,15 +1,17 @@
 """The core's miner: a dictionary, the open rows, and the finalized partitions."""
 
 import os
+from array import array
 from collections.abc import Hashable
 from typing import IO, Any, NamedTuple
 
 from ..model.engines import Engine
 from ..model.zones import Shift
-from .binding import Budget, Handle, ffi, lib, native
+from .binding import Budget, Handle, ffi, ints, lib, native
 from .calendar import Calendar
 from .criterion import Criterion, Tallies
 from .labels import Labels
+from .ordering import Hold, TooLate
 from .spelling import Spellings
 
 NO_PARTITIONS = 2**28
@@ -78,11 +80,25 @@ class Store(Handle):
     def stop_admitting(self) -> None:
         lib.htk_miner_stop_admitting(self.pointer)
 
-    def append(self, row: list[Hashable], ticks: int, offset: int) -> None:
-        self.budget.check(native.append(self.labels.vocabulary(), row, ticks, offset))
+    def check(self, status: int) -> None:
+        if status in (lib.HTK_TIME_BACKWARDS, lib.HTK_MIXED_ZONES):
+            raise TooLate
+        self.budget.check(status)
 
-    def is_in_past_bucket(self, ticks: int, offset: int) -> bool:
-        return bool(lib.htk_miner_stored_time(self.pointer, ticks, offset) < self.state.last)
+    def append(self, row: list[Hashable], ticks: int, offset: int) -> None:
+        self.check(native.append(self.labels.vocabulary(), row, ticks, offset))
+
+    def can_take(self, times: "array[int]", offsets: "array[int]") -> bool:
+        """Whether rows with these times may come next."""
+        return not lib.htk_miner_check_times(self.pointer, ints(times), ints(offsets), len(times))
+
+    def use_hold(self, hold: Hold, scale: int) -> None:
+        lib.htk_miner_use_hold(self.pointer, ffi.NULL, 1)
+        self._hold = hold  # The core points to it.
+        lib.htk_miner_use_hold(self.pointer, hold.pointer, scale)
+
+    def release_held(self) -> None:
+        self.check(lib.htk_miner_release_held(self.pointer))
 
     def shifts(self) -> list[Shift]:
         """The offsets from UTC that the times had."""

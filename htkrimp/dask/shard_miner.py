@@ -5,14 +5,13 @@ import zlib
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable
-from copy import copy
 from typing import Any
 
 from distributed import get_worker
 
 from ..model.settings import LEAST_MEMORY_LIMIT, Resources, Settings
 from ..sources import Source, as_source
-from ..sources.file_source import FileSource
+from ..sources.base import Hooks
 from ..sources.io.opening import Input
 from ..sources.tables.database import LEAST_MEMORY_LIMIT as LEAST_FOR_A_TABLE
 from ..stream import storing
@@ -57,7 +56,7 @@ class ShardMiner:
     def _add_to_checksum(self, chunk: bytes | memoryview) -> None:
         self._checksum = zlib.crc32(chunk, self._checksum)
 
-    def _gate(self, file: object, input: Input, *place: object) -> bool:
+    def _admit(self, file: object, input: Input, *place: object) -> bool:
         input.tap(self._add_to_checksum)
         return True
 
@@ -68,13 +67,10 @@ class ShardMiner:
         return self
 
     def read_source(self, source: Source, keep_ids: bool) -> "ShardMiner":
-        source = copy(source)  # A worker in the client's process is given the user's own object.
-        if isinstance(source, FileSource):
-            source.gate = self._gate
-        if keep_ids:
-            source.ids = array("Q")
-            self._ids.append(source.ids)
-        return self._feed(source)
+        ids = array("Q") if keep_ids else None
+        if ids is not None:
+            self._ids.append(ids)
+        return self._feed(source.with_hooks(Hooks(self._admit, ids=ids)))
 
     def read_rows(self, rows: Iterable[Any], timed: bool) -> "ShardMiner":
         rows = list(rows)

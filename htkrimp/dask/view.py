@@ -126,7 +126,9 @@ class ShardedView:
                     f"the stream has {KIND_NAMES[earlier.clock.kind]}, but from"
                     f" {self.placement.name(shard.first)} on it has {KIND_NAMES[later.clock.kind]}"
                 )
-        return max((outline.clock for outline in outlines.values()), default=Clock())
+            earlier.clock.check_followed_by(later.clock)
+        clocks = (outline.clock for outline in outlines.values())
+        return max(clocks, key=lambda clock: clock[:5], default=Clock())
 
     def _check_order(self, outlines: dict[Shard, Outline]) -> None:
         for (_, earlier), (shard, later) in pairwise(outlines.items()) if self.clock.timed else ():

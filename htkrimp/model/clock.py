@@ -1,12 +1,12 @@
 """Users' times and gaps, to and from the core's whole-number ticks."""
 
 import operator
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from typing import Any, Literal, NamedTuple
 
 from .errors import OptionError, option
 from .parameters import MAX_COUNT, MICROSECOND, SECOND, Amount, FloatShare, Share, format_amount
-from .zones import EPOCH, LocalTime, offset_of
+from .zones import EPOCH, WALL_EPOCH, LocalTime, instant_of, offset_at, offset_of
 
 Time = int | float | datetime
 Gap = int | float | timedelta
@@ -22,7 +22,7 @@ KIND_NAMES: dict[Kind, str] = {
     "aware": "datetimes with a time zone",
 }
 _TIME_NAMES = {"number": "a number", "naive": "a date with no zone", "aware": "a date with a zone"}
-_EPOCHS = {"naive": datetime(1970, 1, 1), "aware": EPOCH}
+_EPOCHS = {"naive": WALL_EPOCH, "aware": EPOCH}
 
 
 def _bad_time(name: str, problem: str) -> ValueError:
@@ -54,6 +54,18 @@ def plain_time(time: Any, name: str = "time") -> Time:
     if hasattr(time, "__index__"):
         return operator.index(time)
     return int(float(time)) if float(time).is_integer() else float(time)
+
+
+class Day(datetime):
+    """A date that was given with no time of day."""
+
+
+def given_time(time: Any) -> Time:
+    """As `plain_time`, but a date alone is a Day."""
+    plain = plain_time(time)
+    if not isinstance(plain, datetime) or isinstance(time, datetime) or ":" in str(time):
+        return plain
+    return plain if "T" in str(time) else Day.combine(plain, plain.timetz())
 
 
 def kind_of(time: Time) -> Kind:
@@ -89,10 +101,21 @@ class Clock(NamedTuple):
     local: LocalTime | None = None  # if the ticks are local times, as a calendar's buckets are
     fractions: bool = False  # whether some numeric time has one
     beyond_seconds: bool = False  # whether the numeric times are too large to be seconds
+    zone: tzinfo | None = None  # if times with no zone are on its wall, and held as instants
 
     @classmethod
-    def for_time(cls, time: Time) -> "Clock":
-        return cls(kind_of(time), SECOND if isinstance(time, float) else 1)
+    def for_time(cls, time: Time, timezone: tzinfo | None = None) -> "Clock":
+        """The clock of a stream that starts with this time. Dates stay whole days apart."""
+        zone = timezone if kind_of(time) == "naive" and not isinstance(time, Day) else None
+        return cls(kind_of(time), SECOND if isinstance(time, float) else 1, zone=zone)
+
+    def saved(self) -> list[Any]:
+        """A third value says that the zone of the settings is the clock's."""
+        return [self.kind, self.scale, True] if self.zone else [self.kind, self.scale]
+
+    def calendar_zone(self, timezone: tzinfo | None) -> tzinfo | None:
+        """The zone that overrules the times' own offsets, unless the ticks are local already."""
+        return self.zone if self.kind == "naive" else timezone
 
     @property
     def timed(self) -> bool:
@@ -108,6 +131,11 @@ class Clock(NamedTuple):
                 f"the stream so far has {KIND_NAMES[self.kind]},"
                 f" so it cannot go on with {KIND_NAMES[later.kind]}"
             )
+        if later.zone != self.zone:
+            raise ValueError(
+                f"beside {option('timezone')}, times of day cannot be mixed with dates alone,"
+                " or with times that htkrimp 0.2.0 stored as they were written"
+            )
 
     def need_times(self, name: str) -> None:
         if not self.timed:
@@ -117,6 +145,13 @@ class Clock(NamedTuple):
         ticks = self._instant(time, name)
         return self.local.of(ticks, offset_of(time)) if self.local else ticks
 
+    def ticks_after(self, time: Time, previous: int | None) -> int:
+        """For a transaction's own time, which the one before it may put in a repeated hour."""
+        ticks = self.ticks(time)
+        if self.zone and isinstance(time, datetime) and not time.fold:
+            return instant_of(self.zone, (time - WALL_EPOCH) // MICROSECOND, previous)
+        return ticks
+
     def _instant(self, time: Time, name: str) -> int:
         if (kind := kind_of(time)) != self.kind:
             example = f": write {time}+00:00" if (kind, self.kind) == ("naive", "aware") else ""
@@ -125,20 +160,26 @@ class Clock(NamedTuple):
                 f"({time}) is {_TIME_NAMES[kind]},"
                 f" but the stream has {KIND_NAMES[self.kind]}{example}",
             )
+        if isinstance(time, datetime) and self.zone:
+            return (time.replace(tzinfo=self.zone) - EPOCH) // MICROSECOND
         if isinstance(time, datetime):
             return (time - _EPOCHS[self.kind]) // MICROSECOND
         if abs(time * self.scale) > MAX_COUNT:
-            raise _bad_time(
-                name,
-                f"{time} is out of range: it must be within {MAX_COUNT // self.scale:,} of 0"
-                + " (a duration or a fraction makes times count as seconds)" * (self.scale > 1),
-            )
+            problem = f"{time} is out of range: it must be within {MAX_COUNT // self.scale:,} of 0"
+            if self.scale > 1:
+                problem += " (a duration or a fraction makes times count as seconds)"
+            raise _bad_time(name, problem)
         if self.scale == 1 and isinstance(time, float):
             raise _bad_time(name, f"({time}) must be a whole number, as the stream's times are")
         return round(time * self.scale)
 
     def time(self, ticks: int) -> Time:
-        if self.local:
+        if self.zone and not self.local:
+            offset = offset_at(self.zone, ticks)
+            wall = ticks + offset * SECOND
+            second_pass = instant_of(self.zone, wall, None) != ticks
+            return (WALL_EPOCH + wall * MICROSECOND).replace(fold=int(second_pass))
+        if self.local and not self.zone:
             time = (EPOCH + ticks * MICROSECOND).replace(tzinfo=self.local.zone_at(ticks))
             return time if self.kind == "aware" else self._number((time - EPOCH) // MICROSECOND)
         if self.dated:

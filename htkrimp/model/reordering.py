@@ -2,8 +2,9 @@
 
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
-from .clock import MOST_SECONDS, Clock, Time, not_seconds
+from .clock import MOST_SECONDS, Clock, not_seconds
 from .errors import advice, option
 from .keywords import Option
 from .parameters import SECOND, Amount, format_amount, parse_amount
@@ -15,11 +16,10 @@ REORDER = Option(
 )
 
 
-def clock_to_hold(first: Time) -> Clock:
-    """For held times, which cannot be rewritten when a fraction comes: so it has room for one."""
-    if not isinstance(first, int | float):
-        return Clock.for_time(first)
-    return Clock("number", SECOND if abs(first) < MOST_SECONDS else 1)
+def clock_to_hold(clock: Clock, first: int) -> Clock:
+    """Held times cannot be rewritten when a fraction comes, so their clock has room for one."""
+    has_room = clock.kind == "number" and abs(first) < MOST_SECONDS * clock.scale
+    return clock._replace(scale=SECOND) if has_room else clock
 
 
 def held_ticks(length: Amount | None, clock: Clock, name: str) -> int:
@@ -29,13 +29,20 @@ def held_ticks(length: Amount | None, clock: Clock, name: str) -> int:
     return 0 if length is None else clock.gap_ticks(length, name)
 
 
-def too_late(time: Time, newest: Time, reorder: Amount | None) -> str:
+def too_late(time: Any, newest: Any, reorder: Amount | None, from_reader: bool = False) -> str:
+    """No delay is suggested, as a row further on may be later still."""
+    cause = (
+        f"times must not decrease, but {time} comes after {newest}:"
+        f" {option('reorder')} takes the longest that any row is late"
+    )
     if reorder:
-        return (
+        cause = (
             f"{time} comes after {newest}, which is later than {option('reorder')}"
             f" ({format_amount(reorder)}) allows"
         )
+    if not from_reader:
+        return cause
     return (
-        f"times must not decrease, but {time} comes after {newest}:"
-        f" {advice(reorder='10s')} waits that long for such rows"
+        f"{cause}; {advice(allow_late=True)} gives it the newest time,"
+        f" and {advice(skip_bad_rows=True)} skips such rows"
     )

@@ -57,9 +57,8 @@ class SettingKeywords(RegularKeywords, total=False):
         str | tzinfo | None,
         Option(
             parse_zone,
-            "whose days and weeks steps follow: a name (Europe/London) or an offset"
-            " (+10:00, UTC-05:00);"
-            " default: each time's own",
+            "the zone of times that have none, and whose days and weeks steps follow:"
+            " a name (Europe/London) or an offset (+10:00); default: each time's own",
             "ZONE",
         ),
     ]
@@ -134,7 +133,7 @@ class Settings(NamedTuple):
             return Steps(length)
         if length < (day := clock.gap_ticks(timedelta(days=1), name)):
             return Steps(length)
-        zoned = clock.kind == "aware" or (clock.kind == "number" and self.timezone is not None)
+        zoned = clock.kind == "aware" or clock.calendar_zone(self.timezone) is not None
         return Steps(length, 0 if length % (7 * day) else MONDAY * day, zoned)
 
     def buckets(self, clock: Clock) -> Steps:
@@ -149,7 +148,7 @@ class Settings(NamedTuple):
         """The clock for a stream whose first time needs `clock`, or an error if there is none."""
         if clock.kind == "number" and (self.in_seconds or isinstance(self.start, float)):
             clock = Clock("number", SECOND)
-        for name in ("every", "start", "timezone", "skip_idle"):
+        for name in ("every", "start", "timezone", "skip_idle", "reorder"):
             if getattr(self, name) is not None:
                 clock.need_times(name)
         self.in_ticks(clock)

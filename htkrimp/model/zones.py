@@ -4,12 +4,15 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from .errors import OptionError, advice, option
 from .parameters import DAY, MICROSECOND, SECOND
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+WALL_EPOCH = datetime(1970, 1, 1)
+_HALF_HOUR = 1800 * SECOND
 _STRIDE = 3 * DAY  # no zone has changed twice within this
 _EARLIEST = (datetime(1800, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND  # before any change
 _LATEST = (datetime(9999, 12, 20, tzinfo=UTC) - EPOCH) // MICROSECOND
@@ -88,20 +91,43 @@ def zone_shifts(zone: tzinfo, first: int, last: int) -> list[Shift]:
     return shifts
 
 
+def wall_offsets(zone: tzinfo, wall: int) -> tuple[int, int]:
+    """The offsets of a time on the zone's wall, on its first and its second pass."""
+    time = (WALL_EPOCH + min(max(wall, _EARLIEST), _LATEST) * MICROSECOND).replace(tzinfo=zone)
+    return offset_of(time), offset_of(time.replace(fold=1))
+
+
+def instant_of(zone: tzinfo, wall: int, previous: int | None) -> int:
+    """A time on the zone's wall. The instant of the row before tells the repeated hour's pass."""
+    first, second = (wall - offset * SECOND for offset in wall_offsets(zone, wall))
+    if second <= first or previous is None or abs(previous - first) > DAY:
+        return first
+    offset = offset_at(zone, previous)
+    first_pass, second_pass = wall_offsets(zone, previous + offset * SECOND)
+    again = offset == second_pass or previous - first > _HALF_HOUR
+    return second if first_pass > second_pass and again else first
+
+
 class Steady(NamedTuple):
-    """Times for which a zone has one offset."""
+    """Instants for which a zone has one offset."""
 
     since: int
     until: int
     offset: int
 
 
-def steady_from(zone: tzinfo, ticks: int) -> Steady:
-    until = ticks + 30 * DAY
-    first, *later = zone_shifts(zone, ticks, until)
-    if later and later[0].since <= ticks:
-        first, *later = later
-    return Steady(ticks, min(later[0].since, until) if later else until, first.offset)
+def steady_around(zone: tzinfo, ticks: int, unrepeated: bool) -> Steady:
+    """With `unrepeated`, the range leaves out the times that the wall shows twice, even `ticks`."""
+    since, until = ticks - DAY, ticks + 30 * DAY
+    shifts = zone_shifts(zone, since, until)
+    offset = shifts[0].offset
+    for before, after in pairwise(shifts):
+        repeated = max(before.offset - after.offset, 0) * SECOND if unrepeated else 0
+        if after.since <= ticks:
+            since, offset = max(since, after.since + repeated), after.offset
+        else:
+            until = min(until, after.since - repeated)
+    return Steady(since, until, offset)
 
 
 class LocalTime(NamedTuple):

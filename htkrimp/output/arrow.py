@@ -32,12 +32,11 @@ def _figures(column: Figures, for_file: bool) -> Any:
         return _wrapped(pa.int64(), numbers)
     if kind == "flag":
         return _wrapped(pa.int64(), numbers).cast(pa.bool_())
-    if kind == "time" and clock.local:
-        return pa.array(
-            column.values(0, len(numbers)), pa.timestamp("us", "UTC") if clock.dated else None
-        )
+    stamp = pa.timestamp("us", "UTC" if clock.kind == "aware" else None)
+    if kind == "time" and (clock.local or clock.zone):
+        return pa.array(column.values(0, len(numbers)), stamp if clock.dated else None)
     if kind == "time" and clock.dated:
-        return _wrapped(pa.timestamp("us", "UTC" if clock.kind == "aware" else None), numbers)
+        return _wrapped(stamp, numbers)
     if clock.dated and not for_file:  # Parquet has no durations
         return _wrapped(pa.duration("us"), numbers)
     unit = 10**6 if clock.dated else clock.scale

@@ -6,9 +6,8 @@ from itertools import chain, islice
 from typing import Any, Unpack
 
 from ..model.keywords import takes
-from ..model.settings import Resources, Settings
 from ..model.transactions import is_table
-from .base import Objects, Parts, Source
+from .base import Objects, Parts, Request, Source
 from .io.opening import is_file
 from .options import READING, Options, ReadKeywords
 
@@ -28,7 +27,7 @@ class _Iterated(Source):
         super().__init__()
         self._rows = Objects(rows, timed)
 
-    def parts(self, settings: Settings, resources: Resources) -> Parts:
+    def parts(self, request: Request) -> Parts:
         yield self._rows
 
 
@@ -51,12 +50,6 @@ def read(source: Any, *more: Any, **keywords: Unpack[ReadKeywords]) -> Source:
             may be gzip, bzip2, xz or zstd.
     """
     options = Options(**READING.parse(keywords)).checked()
-    described = _source_for(source, more, options)
-    described.look_up, described.folds = options.names, options.fold
-    return described
-
-
-def _source_for(source: Any, more: tuple[Any, ...], options: Options) -> Source:
     if _is_matrix(source) and not more:
         from .matrix_source import MatrixSource
 

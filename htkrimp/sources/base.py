@@ -1,10 +1,12 @@
-"""What every source gives a miner: parts that are either text for the C scanner, or Python rows."""
+"""What a source is asked for, and the three kinds of part that it gives: plain baskets as text for
+the scanner, Python's rows for the gate, and batches for everything else."""
 
 from array import array
-from collections.abc import Generator, Hashable, Iterable
-from datetime import tzinfo
-from typing import Any, NamedTuple
+from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
+from copy import copy
+from typing import Any, NamedTuple, Self
 
+from ..core.ordering import RETIMED, Hold, Moved
 from ..core.scanner import Dialect, Report
 from ..core.spelling import folded_keys
 from ..model.account import Account
@@ -12,7 +14,10 @@ from ..model.clock import Clock
 from ..model.errors import InputError, option
 from ..model.names import Names, merged
 from ..model.settings import Resources, Settings
+from .batch import Batch, Batches
 from .io.opening import Input
+from .options import Options
+from .places import Places
 
 UNGROUPED = "row", "with no group skipped"
 
@@ -21,13 +26,8 @@ class Text(NamedTuple):
     name: str
     stream: Input  # of UTF-8
     dialect: Dialect
-    first_line: int | None = 1  # None if its lines are not those of the user's file
-    clock: Clock = Clock()
+    first_line: int = 1
     size: int | None = None
-    zone: tzinfo | None = None  # that of its times, if they do not carry their offsets
-
-    def error(self, cause: str, lines_before: int) -> InputError:
-        return InputError(cause, self.name, self.first_line and self.first_line + lines_before)
 
 
 class Objects(NamedTuple):
@@ -35,58 +35,89 @@ class Objects(NamedTuple):
     timed: bool = False
 
 
-Parts = Generator[Text | Objects, None, None]
+Parts = Generator[Text | Objects | Batches, None, None]
+
+
+class Request(NamedTuple):
+    """What a source is told of the miner or the monitor that reads it."""
+
+    settings: Settings
+    resources: Resources
+    clock: Clock | None = None
+    """That of the times that it has had so far."""
+    newest: tuple[int, int] | None = None
+    """The ticks and the offset of the newest of those."""
+    may_be_asked: bool = True
+    """Whether it answers while it reads, so that a pipe's lines have to be taken as they come."""
+
+
+class Hooks(NamedTuple):
+    """What the command line or a cluster adds to the reading of a source."""
+
+    admit: Callable[[Any, Input, str, int], bool] | None = None
+    """Whether to read a file, given its input below the header, its dialect's syntax or "binary",
+    and the number of its next line. It may take lines off the input."""
+    years: list[int] | None = None
+    """What is known of the years of dates that have none, to be kept up to date: see Years."""
+    ids: "array[int] | None" = None
+    """A long table adds the hashes of its transactions' ids to this, in ascending order."""
+    loose_numbers: bool = False
+    """Whether its 7 is the miner's "7", and the other way round."""
+    whole_input: bool = False
+    """Whether nobody asks until all of it has been read."""
+    skips_any_line: bool = False
+    """Whether no line is too bad to be skipped."""
 
 
 class Source:
     """Transactions that have not been read yet."""
 
-    size: int | None = None
-    """How far `position` will go, where that is known."""
-    folds = False
-    group_type: type | None = None
-    """Of the groups' labels, under `by`. It is str until a part shows that they are integers."""
-    loose_numbers = False
-    """Its 7 is the miner's "7", and the other way round, as on the command line."""
-    ids: "array[int] | None" = None
-    """If it is given, a long table adds the hashes of its transactions' ids, in ascending order."""
-
-    patient = False
-    """Nobody asks until all of it is read, so a pipe's lines need not be taken as they come."""
-    relentless = False
-    """No line is too bad to be skipped."""
-
-    def __init__(self) -> None:
-        self.years: list[int] = []
-        """What is known of the years of dates that have none: see Years. A state keeps it."""
-        self.look_up: Names = {}
-        """The names that the user gave."""
+    def __init__(self, options: Options | None = None, hooks: Hooks | None = None) -> None:
+        self.options, self.hooks = options or Options(), hooks or Hooks()
         self.restart()
+
+    def with_hooks(self, hooks: Hooks) -> Self:
+        """A copy that is read with these."""
+        other = copy(self)
+        Source.__init__(other, self.options, hooks)
+        return other
 
     def restart(self) -> None:
         self.position = 0
         """The bytes read so far."""
+        self.size: int | None = None
+        """How far `position` will go, where that is known."""
+        self.group_type: type | None = str if self.options.by else None
+        """That of the groups' labels, under `by`."""
+        self.years = [] if self.hooks.years is None else self.hooks.years
         self.delimiter: str | None = None
         """That of the last file."""
         self.header: list[str] = []
         """That of the last file that had one."""
         self.names: dict[Hashable, str] = {}
         """What the `name` column calls each item."""
+        self.places = Places()
         self.account = Account()
-        self._scanned = 0  # rows
+        self._good_rows = 0
 
     @property
     def finished(self) -> bool:
         """Whether it can be read to its end without waiting for a writer."""
         return True
 
-    def parts(self, settings: Settings, resources: Resources) -> Parts:
+    def parts(self, request: Request) -> Parts:
         raise NotImplementedError
 
     def item_names(self) -> Names:
         """All that it knows once it has been read, by the labels that it gave."""
-        names = merged(self.names, self.look_up)
-        return folded_keys(names) if self.folds else names
+        names = merged(self.names, self.options.names)
+        return folded_keys(names) if self.options.fold else names
+
+    def summary(self) -> str:
+        """How it was read, and what was skipped or changed."""
+        return str(self.account)
+
+    # ---- What its readers tell it ----
 
     def advance(self, size: int) -> None:
         self.position += size
@@ -99,25 +130,66 @@ class Source:
         self.account.count(number, thing, fate)
 
     def note(self, report: Report) -> None:
-        """Takes in what the scanner found in a block of text."""
-        self._scanned += report.rows
+        """Takes in what the core found in a block of text."""
+        self._good_rows += report.rows
         self.count(report.blank_lines, "blank line")
         self.count(report.bad_rows, "bad row")
         self.count(report.headers, "repeated header")
         self.count(report.ungrouped, *UNGROUPED)
-        self.count(report.late_rows, "late row", "given the newest time")
 
-    def check_any_left(self, name: str, none_taken: bool = False) -> None:
-        """Raises if all rows of its text were bad ones. A step after the scanner may know that."""
+    def count_moved(self, hold: Hold, before: Moved, late_row: str = "late row") -> None:
+        retimed = "given the newest time"
+        fate = retimed if hold.rules.late == RETIMED else "skipped"
+        self.count(hold.moved.late - before.late, late_row, fate)
+        self.count(hold.moved.lone - before.lone, "lone row", f"far ahead {retimed}")
+
+    def reject(self, rows: int) -> None:
+        """Some rows that were noted have turned out to be bad."""
+        self._good_rows -= rows
+        self.count(rows, "bad row")
+
+    def note_layout(self, delimiter: str, header: list[str]) -> None:
+        """A file's layout helps to tell that of the next."""
+        self.delimiter, self.header = delimiter, header or self.header
+
+    def note_table(self, names: Mapping[Hashable, str], integer_groups: bool, size: int) -> None:
+        """A whole table has been sorted, and gives `size` bytes of batches from now on."""
+        self.names.update(names)
+        self.position, self.size = 0, size
+        if self.options.by and integer_groups:
+            self.group_type = int
+
+    def finish(self, twins: list[list[str]]) -> Account:
+        """Completes its account with the labels that turned out to look alike."""
+        self.account.twins, self.account.folded = twins, self.options.fold
+        return self.account
+
+    # ---- Errors ----
+
+    def check_any_left(self, name: str) -> None:
+        """Raises if all rows of its text were bad ones."""
         bad = self.account.counts.get(("bad row", "skipped"))
-        if bad and (none_taken or not self._scanned):
-            how = (
-                "give `htkrimp mine` the same reading flags"
-                if self.relentless
-                else f"leave out {option('skip_bad_rows')}"
-            )
+        if bad and self._good_rows <= 0:
+            how = f"leave out {option('skip_bad_rows')}"
+            if self.hooks.skips_any_line:
+                how = "give `htkrimp mine` the same reading flags"
             raise InputError(f"all {bad:,} rows are bad: {how} to see why", name)
 
-    def summary(self) -> str:
-        """How it was read, and what was skipped or changed."""
-        return str(self.account)
+    def error(self, cause: object, batch: Batch, row: int = 0) -> InputError:
+        """An error that names the place of a row, as far as that is known."""
+        if batch.places:
+            return self.places.error(batch.places[row], str(cause))
+        return InputError(str(cause), self.places.name)
+
+    def on_clock(self, batch: Batch, clock: Clock) -> Batch:
+        """The batch in the ticks of that clock, or an error that says why it does not fit."""
+        if fitting := batch.on(clock) or (not batch.text and Batch(b"", clock=clock)):
+            return fitting
+        row = 0
+        try:
+            clock.check_followed_by(batch.clock)
+            for row, ticks in enumerate(batch.times):  # noqa: B007
+                clock.ticks(batch.clock.time(ticks))
+        except ValueError as error:
+            raise self.error(error, batch, row) from None
+        raise self.error("a time is out of range", batch)

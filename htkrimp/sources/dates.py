@@ -1,25 +1,25 @@
-"""How dates and times are spelled. A grammar cuts a cell into pieces; `read_days` reads the day.
-
-The regular expressions mean the same to Python and to duckdb, which runs them on whole columns.
-Only ISO 8601 is also known elsewhere: to the C scanner, which streams it."""
+"""How dates and times are spelled. A grammar cuts a cell into pieces; `read_day` reads the day."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Sequence
 from datetime import date, datetime
+from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..model.errors import InputError, OptionError, advice
-from ..model.parameters import DAY
+from ..model.parameters import DAY, SECOND
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 LEAP_YEAR = 1904  # stands in for a year that is not written
 LATEST = 253_402_300_800 * 10**6  # the year 10000
-EPOCH_UNITS = {  # microseconds in one, and the value of 1970
-    "seconds": (10**6, 0),
-    "milliseconds": (10**3, 0),
-    "microseconds": (1, 0),
-    "excel": (DAY, 25_569),
+EPOCH_UNITS = {  # The nanoseconds in one, the value of 1970, and the microseconds that it can tell.
+    "seconds": (10**9, 0, 1),
+    "milliseconds": (10**6, 0, 1),
+    "microseconds": (10**3, 0, 1),
+    "nanoseconds": (1, 0, 1),
+    "excel": (1000 * DAY, 25_569, 1000),
 }
 LONGEST_DATE = 100
 _RUN_TOGETHER = r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d([0-5]\d){1,2}"  # 20240301093000
@@ -31,12 +31,50 @@ _OFFSET = r"[+-]\d\d?(?::?\d\d)?"
 _ZONE = rf"(?:Z|UTC|GMT) ?(?:{_OFFSET})?|{_OFFSET}"
 
 
-class Grammar(NamedTuple):
-    """Its groups are pieces of a day, hour, minute, second, fraction, half (a or p) or zone."""
+class Pieces(NamedTuple):
+    day: str
+    time: int  # since that day began, in UTC if there is an offset
+    offset: int | None
 
-    expression: str
-    pieces: tuple[str, ...]  # what each group holds
-    day_pattern: str | None = None  # for strptime, of the day's pieces with spaces between them
+
+@lru_cache(1 << 17)
+def _time_of_day(*pieces: str) -> tuple[int, int | None] | None:
+    """The seconds into the day and the offset, from the hour, minute, second, half and zone."""
+    hour, minute, second = (int(piece or 0) for piece in pieces[:3])
+    half, zone, offset = pieces[3], "".join(pieces[4:]), None
+    if zone:
+        sign, hours, minutes = (re.findall(r"([+-])(\d\d?):?(\d\d)?$", zone) or [("+", 0, 0)])[0]
+        offset = int(f"{sign}60") * (60 * int(hours) + int(minutes or 0))
+    if hour > (12 if half else 23) or minute > 59 or second > 59 or abs(offset or 0) >= 86_400:
+        return None
+    if half:
+        hour = hour % 12 + (12 if half[0] in "pP" else 0)
+    return 3600 * hour + 60 * minute + second - (offset or 0), offset
+
+
+class Grammar:
+    """The groups of its expression are pieces of a day, hour, minute, second, fraction, half (a or
+    p) or zone. `day_pattern` is for strptime, of the day's pieces with spaces between them."""
+
+    def __init__(self, expression: str, pieces: Sequence[str], day_pattern: str | None) -> None:
+        self.pieces, self.day_pattern = pieces, day_pattern
+        self._match = re.compile(f"(?i){expression}()$").match  # The last group stays empty.
+
+        def places(*names: str) -> list[int]:
+            found = ([at for at, it in enumerate(pieces) if it == name] or [-1] for name in names)
+            return list(chain.from_iterable(found))
+
+        self._day, self._fraction = itemgetter(*places("day"), -1), itemgetter(*places("fraction"))
+        self._time = itemgetter(*places("hour", "minute", "second", "half", "zone"))
+
+    def cut(self, cell: str) -> Pieces | None:
+        if len(cell) > LONGEST_DATE or not (found := self._match(cell)):
+            return None
+        groups = found.groups("")
+        if not (time := _time_of_day(*self._time(groups))):
+            return None
+        fraction = int(digits.ljust(6, "0")[:6]) if (digits := self._fraction(groups)) else 0
+        return Pieces(" ".join(self._day(groups)).strip(), time[0] * SECOND + fraction, time[1])
 
     @property
     def lacks_year(self) -> bool:
@@ -45,10 +83,11 @@ class Grammar(NamedTuple):
 
 
 USUAL = Grammar(
-    rf"(?i)^\[?(.*?)(?:[\sT,:_]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?{_SPACE}*"
+    rf"\[?(.*?)(?:[\sT,:_]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?{_SPACE}*"
     rf"(?:([ap])\.?m\.?)? ?(?:({_ZONE})(?: [A-Z]{{3,5}}| \(.*\))?)?"
-    rf"(?: ?(\d{{4}}) ?({_ZONE})?)?)?\]?$",  # the year may follow the time, as in C's ctime
+    rf"(?: ?(\d{{4}}) ?({_ZONE})?)?)?\]?",  # The year may follow the time, as in C's ctime.
     ("day", "hour", "minute", "second", "fraction", "half", "zone", "day", "zone"),
+    None,
 )
 
 _UP_TO_12, _UP_TO_59 = r"1[0-2]|0?[1-9]", r"[0-5]?\d"
@@ -95,10 +134,11 @@ def grammar_of(time_format: str | None) -> Grammar:
             piece, shape = _DIRECTIVES[token[1]]
             expression += f"({shape})"
             pieces.append(piece)
-            day += [token] * (piece == "day")
+            if piece == "day":
+                day.append(token)
         else:
             raise OptionError("time_format", f"has {token}, which strptime does not take there")
-    return Grammar(f"(?i)^{expression}$", tuple(pieces), " ".join(day))
+    return Grammar(expression, pieces, " ".join(day))
 
 
 # ---- Days ----
@@ -123,8 +163,8 @@ def read_day(text: str, order: str, given: str | None = None) -> date | None:
     parts = [
         part for part in re.findall(r"\d+|[^\W\d_]+", text) if not re.fullmatch(_FILLERS, part)
     ]
-    if len(parts) == 1 and len(text) == 8 and text.isdigit():
-        parts = [text[:4], text[4:6], text[6:]]
+    if re.fullmatch(r"\d{8}(\.0)?", text):
+        parts = [text[:4], text[4:6], text[6:8]]
     if len(parts) != 3 or not re.fullmatch(r"[\w\s,./-]+", text):
         return None
     numbers = [part for part in parts if part.isdigit()]
@@ -137,36 +177,12 @@ def read_day(text: str, order: str, given: str | None = None) -> date | None:
     return _date(*(parts[order.index(letter)] for letter in "ymd"))
 
 
-def read_patterned_days(texts: Iterable[str], grammar: Grammar) -> dict[str, date]:
-    """The date of each text that fits the grammar's pattern."""
+def read_patterned_day(text: str, grammar: Grammar) -> date | None:
     year, pattern = (f"{LEAP_YEAR} ", "%Y ") if grammar.lacks_year else ("", "")
-    days = {}
-    for text in texts:
-        with suppress(ValueError):
-            days[text] = datetime.strptime(year + text, f"{pattern}{grammar.day_pattern}").date()
-    return days
-
-
-def read_days(texts: Iterable[str], order: str | None, source: str) -> tuple[dict[str, date], str]:
-    """The date of each text that has one, and the order, if that was a question."""
-    texts = sorted(texts)
-    readings = {
-        each: {text: day for text in texts if (day := read_day(text, each, order))}
-        for each in ([order] if order else ORDERS)
-    }
-    best = max(readings, key=lambda each: len(readings[each]))
-    days = readings[best]
-    fitting = {each: rival for each, rival in readings.items() if len(rival) == len(days)}
-    if doubtful := [text for text in texts if len({it.get(text) for it in fitting.values()}) > 1]:
-        meanings = " or ".join(str(it.get(doubtful[0], "a bad row")) for it in fitting.values())
-        raise InputError(
-            f"dates such as {doubtful[0]!r} can be {meanings}, and no row tells which: give"
-            f" {' or '.join(advice(time_format=each) for each in fitting)}",
-            source,
-        )
-    in_question = order or any(rival != days for rival in readings.values())
-    numeric = any(not re.search(r"^\d{4}|[A-Za-z]", text) for text in days)
-    return days, ORDERS[best] if in_question and numeric else ""
+    try:
+        return datetime.strptime(year + text, f"{pattern}{grammar.day_pattern}").date()
+    except ValueError:
+        return None
 
 
 # ---- What a cell looks like ----
@@ -175,7 +191,7 @@ def read_days(texts: Iterable[str], order: str | None, source: str) -> tuple[dic
 def check_plain(low: float, high: float, source: str, named_as_date: bool = False) -> None:
     """Raises if numbers in this range are more likely dates than seconds."""
     if all(re.fullmatch(_RUN_TOGETHER, f"{number:.0f}") for number in (low, high)):
-        looks, format = "dates and times", "%Y%m%d%H%M" + "%S" * (low > 10**13)
+        looks, format = "dates and times", "%Y%m%d%H%M%S" if low > 10**13 else "%Y%m%d%H%M"
     elif units := [unit for unit, least in _EPOCH_DIGITS.items() if low > least]:
         looks = format = units[0]
     elif 20_000 < low <= high < 80_000:
@@ -197,10 +213,10 @@ def has_zone(cell: str) -> bool | None:
     """None if it is no date, with or without a time of day. Digits alone may be any number."""
     if len(cell) > LONGEST_DATE or not re.search(r"\d\D+\d", cell):
         return None
-    found = re.match(USUAL.expression, cell)
-    if not found or not any(read_day(f"{found[1]} {found[8] or ''}", order) for order in ORDERS):
+    found = USUAL.cut(cell)
+    if not found or not any(read_day(found.day, order) for order in ORDERS):
         return None
-    return bool(found[7] or found[9])
+    return found.offset is not None
 
 
 def is_date(cell: str) -> bool:

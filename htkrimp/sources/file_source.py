@@ -1,15 +1,14 @@
 """Files, one after another as one stream. Each is given to the reader of its format."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
-from functools import partial
-from itertools import chain, repeat
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from ..model.clock import Clock
 from ..model.errors import InputError
-from ..model.settings import Resources, Settings
-from .base import Parts, Source, Text
+from .base import Hooks, Parts, Request, Source, Text
+from .batch import Batches
 from .formats.contents import contents_of, partition_columns
 from .io.folders import expanded
 from .io.opening import Input, open_input, size_of
@@ -19,29 +18,20 @@ if TYPE_CHECKING:
     from .tables.grouping import Grouping
 
 
-Gate = Callable[[Any, Input, str, int], bool]
-"""Whether to read a file, given its input below the header, its dialect's syntax or "binary", and
-the number of its next line. It may take lines off the input."""
-
-
 class FileSource(Source):
-    gate: Gate | None = None
-
-    def __init__(self, files: list[Any], options: Options) -> None:
-        super().__init__()
-        self.group_type = str if options.by else None
+    def __init__(self, files: list[Any], options: Options, hooks: Hooks | None = None) -> None:
+        super().__init__(options, hooks)
         self._files = files
-        self._options = options
 
-    def _gated(self, file: Any, input: Input, part: Any) -> Any:
-        if part is None or self.gate is None:
+    def _admitted(self, file: Any, input: Input, part: Any) -> Any:
+        if part is None or (admit := self.hooks.admit) is None:
             return part
         if isinstance(part, Input):
-            return part if self.gate(file, input, "binary", 1) else None
+            return part if admit(file, input, "binary", 1) else None
         text = part if isinstance(part, Text) else part.text
-        if not self.gate(file, input, text.dialect.syntax, text.first_line or 1):
+        if not admit(file, input, text.dialect.syntax, text.first_line):
             return None
-        text = text._replace(first_line=text.first_line and text.first_line + input.passed_lines)
+        text = text._replace(first_line=text.first_line + input.passed_lines)
         return text if isinstance(part, Text) else part._replace(text=text)
 
     @property
@@ -49,72 +39,67 @@ class FileSource(Source):
         return None not in map(size_of, expanded(self._files))
 
     def _opened(
-        self, file: Any, size: int | None, settings: Settings
+        self, file: Any, size: int | None, may_be_asked: bool = False
     ) -> Generator[tuple[Input, Any], None, None]:
-        options = self._options
-        opening_lines = 0 if self.patient or self.gate else options.opening_lines
+        options, hooks = self.options, self.hooks
+        live = may_be_asked and not (hooks.whole_input or hooks.admit)
+        opening_lines = options.opening_lines if live else 0
         with open_input(file, size, options.encoding, self.advance, opening_lines) as input:
-            for opened, found in contents_of(input, options, self, settings):
-                if not (part := self._gated(file, opened, found)):
+            for opened, found in contents_of(input, options, self):
+                if not (part := self._admitted(file, opened, found)):
                     continue
                 if isinstance(part, Text):
                     part = part._replace(dialect=part.dialect._replace(fold=options.fold))
                 yield input, part
 
-    def _excerpted(self, excerpt: Any, settings: Settings) -> tuple[Source, Iterator[Any]]:
+    def _trial(self, file: Any) -> tuple[Source, Iterator[Any]]:
         """Reads a file, or some of its lines, as it would be read here, and leaves no trace."""
-        scratch = FileSource([], self._options._replace(encoding=None, skip_bad_rows=True))
-        scratch.years, scratch.relentless = self.years, self.relentless
-        return scratch, scratch._opened(excerpt, None, settings)
+        hooks = Hooks(years=self.years, skips_any_line=self.hooks.skips_any_line)
+        scratch = FileSource([], self.options._replace(encoding=None, skip_bad_rows=True), hooks)
+        return scratch, scratch._opened(file, None)
 
-    def _in_order(
-        self, settings: Settings, resources: Resources, stack: ExitStack
-    ) -> Iterator[tuple[Input, Any]]:
-        """The files' parts, or one that holds them all if their rows have to be put in order."""
+    def _in_order(self, request: Request, stack: ExitStack) -> Iterable[tuple[Input, Any]]:
+        """The files' parts, or one that holds them all if they have times and need no database."""
         files = expanded(self._files)
         sizes = list(map(size_of, files))
         self.size = None if None in sizes else sum(filter(None, sizes))
         contents: list[Iterator[tuple[Input, Any]]] = [
-            stack.enter_context(closing(self._opened(file, size, settings)))
+            stack.enter_context(closing(self._opened(file, size, request.may_be_asked)))
             for file, size in zip(files, sizes, strict=True)
         ]
         for place, parts in enumerate(contents):
             if first := next(parts, None):
                 contents[place], (input, part) = chain([first], parts), first
-                if not isinstance(part, Input) and (
-                    part.clock.timed if isinstance(part, Text) else part.time
-                ):
+                if getattr(part, "time", None):
                     from .order.files import File, Ordering
 
-                    ordering = Ordering(self, self._options, settings, resources.memory_limit)
                     rest = list(map(File, files, sizes, contents))[place:]
-                    reopen = partial(self._excerpted, settings=settings)
-                    if (texts := ordering.texts_of(rest, first, reopen)) is not None:
-                        return zip(repeat(input), texts)
-                elif self._options.reorder and not isinstance(part, Input):
+                    if batches := Ordering(self, request, self._trial).batches_of(rest, *first):
+                        return [(input, batches)]
+                elif self.options.reorder and not isinstance(part, Input):
                     Clock().need_times("reorder")
                 break
         return chain.from_iterable(contents)
 
-    def parts(self, settings: Settings, resources: Resources) -> Parts:
+    def parts(self, request: Request) -> Parts:
         self.restart()
         grouping: Grouping | None = None
         streamed = False
         with ExitStack() as stack:
-            for input, part in self._in_order(settings, resources, stack):
-                if grouping if isinstance(part, Text) else streamed:
+            for input, part in self._in_order(request, stack):
+                streams = isinstance(part, Text | Batches)
+                if (grouping if streams else streamed) or getattr(part, "in_order", False):
                     raise InputError("its format differs from the earlier files'", input.name)
-                if isinstance(part, Text):
+                if streams:
                     streamed = True
                     yield part
                     continue
                 if grouping is None:
                     from .tables.grouping import open_grouping
 
-                    opened = open_grouping(self, self._options, settings, resources)
-                    grouping = stack.enter_context(opened)
+                    grouping = stack.enter_context(open_grouping(self, request))
                 if isinstance(part, Input):
-                    grouping.inputs.add_parquet(part, partition_columns(part.name, self._options))
+                    grouping.inputs.add_parquet(part, partition_columns(part.name, self.options))
                 else:
                     grouping.inputs.add_text(part)
             if grouping:

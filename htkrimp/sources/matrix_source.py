@@ -4,8 +4,7 @@ from itertools import pairwise, starmap
 from typing import Any
 
 from ..model.errors import InputError, OptionError, advice
-from ..model.settings import Resources, Settings
-from .base import Objects, Parts, Source
+from .base import Objects, Parts, Request, Source
 from .options import Options
 
 CHUNK_CELLS = 1 << 20
@@ -13,7 +12,7 @@ CHUNK_CELLS = 1 << 20
 
 class MatrixSource(Source):
     def __init__(self, matrix: Any, options: Options) -> None:
-        super().__init__()
+        super().__init__(options)
         for name, value in options._asdict().items():
             if value and (name != "format" or value not in ("onehot", "basket")):
                 raise OptionError(name, f"{value!r} does not go with a matrix")
@@ -36,7 +35,7 @@ class MatrixSource(Source):
             )
         return False
 
-    def parts(self, settings: Settings, resources: Resources) -> Parts:
+    def parts(self, request: Request) -> Parts:
         import numpy
 
         self.restart()

@@ -258,7 +258,8 @@ class Options(NamedTuple):
         for name in ("format", "delimiter", "header") if self.pattern else ():
             if getattr(self, name):
                 raise OptionError(name, f"does not go with {option('pattern')}")
-        if self.time_format and not (self.time or self.where or self.pattern):
+        timed = self.time or self.pattern or self.format in ("pami", "spmf")
+        if self.time_format and not (timed or self.where):
             raise OptionError(
                 "time_format", f"needs {option('time')}, the column that it describes"
             )

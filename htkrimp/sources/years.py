@@ -1,6 +1,7 @@
-"""Years for dates that have none, in streams and in tables alike."""
+"""Years for dates that have none."""
 
 from calendar import isleap
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 
 from ..model.parameters import DAY, SECOND
@@ -28,7 +29,7 @@ class Years:
         self._known = known
 
     @staticmethod
-    def _among(years: range, day: date, time: int) -> list[int]:
+    def _among(years: Iterable[int], day: date, time: int) -> list[int]:
         """A day of LEAP_YEAR in each of these that has it."""
         days = (date(year, day.month, 1) + timedelta(day.day - 1) for year in years)
         return [midnight(each) + time for each in days if each.month == day.month]
@@ -40,7 +41,7 @@ class Years:
         near = (each for each in choices if abs(each - ticks) <= HALF_YEAR)
         return min(near, key=lambda each: abs(each - ticks), default=None)
 
-    def _opening(self, day: date, time: int) -> int | None:
+    def _opening(self, day: date, time: int, leap: bool) -> int | None:
         for first in self._known[1:]:  # a file may be read again, long after its start
             if self._near(first, day, time) == first:
                 return first
@@ -49,27 +50,18 @@ class Years:
         if self._given:
             return max(self._among(range(self._given, self._given + 1), day, time), default=None)
         now = datetime.now(UTC) + FURTHEST_ZONE
-        choices = self._among(range(now.year - 8, now.year + 1), day, time)
+        years = [*range(now.year - 9, now.year + 1)]
+        if leap:
+            years = [year for year in years if isleap(year + 1 if day.month > 2 else year)]
+        choices = self._among(years, day, time)
         return max(ticks for ticks in choices if ticks <= now.timestamp() * SECOND)
 
-    def place(self, day: date, time: int, previous: int | None) -> int | None:
-        """`previous` is the time before it in its file."""
-        ticks = self._opening(day, time) if previous is None else self._near(previous, day, time)
-        self.reach(ticks)
-        if ticks is not None and previous is None and ticks not in self._known[1:]:
-            self._known[1:] = [ticks, *self._known[1:MOST_FILES]]
-        return ticks
-
-    def reach(self, ticks: int | None) -> None:
+    def place(self, day: date, time: int, previous: int | None, leap: bool) -> int | None:
+        """`previous` is the time before it in its file. With `leap`, a 29 February is to come."""
+        if previous is not None:
+            ticks = self._near(previous, day, time)
+        elif (ticks := self._opening(day, time, leap)) and ticks not in self._known[1:]:
+            self._known[:] = [ticks, ticks, *self._known[1:MOST_FILES]]
         if ticks is not None:
             self._known[:1] = [ticks]
-
-    def first(self, day: date, time: int, leap: int | None) -> int:
-        """The year of a table's first row, if a 29 February comes `leap` years after that."""
-        if not (self._given or self._known or leap is None):
-            self._given = _year((self._opening(day, time) or 0) - time)
-            while not isleap(self._given + leap):
-                self._given -= 1
-        if (ticks := self.place(day, time, None)) is None:  # a 29 February that the year lacks
-            return _year(self._known[0]) if self._known else self._given or 0
-        return _year(ticks - time)
+        return ticks

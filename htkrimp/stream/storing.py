@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
-from datetime import timedelta
+from datetime import timedelta, tzinfo
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from ..model.errors import advice, option
 from ..model.parameters import MICROSECOND, SECOND, FloatShare, Share, format_amount
 from ..model.settings import Resources, Settings
 from . import checkpoint
+from .holding import Holding
 from .migrations import VERSION, migrate, migrate_resources
 from .stream import Stream
 
@@ -37,7 +38,7 @@ def _check_same_settings(ours: Settings, theirs: Settings) -> None:
 
 def extend(stream: Stream, later: Stream) -> None:
     _check_same_settings(stream.settings, later.settings)
-    if any(each.holding and each.holding.count for each in (stream, later)):
+    if stream.held or later.held:
         raise ValueError(f"extend needs the rows that {option('reorder')} holds: call flush first")
     stream.extend(later)
     stream.learn_names(later.names)
@@ -63,11 +64,11 @@ def settings_piece(settings: NamedTuple) -> Piece:
     return Piece("settings", typed)
 
 
-def clock_from(saved: Any) -> Clock:
-    kind, scale = saved
+def clock_from(saved: Any, timezone: tzinfo | None) -> Clock:
+    kind, scale, *zoned = saved
     if kind not in KIND_NAMES or scale not in ((1, SECOND) if kind == "number" else (1,)):
         raise ValueError("the clock is unknown")
-    return Clock(kind, scale)
+    return Clock(kind, scale, zone=timezone if zoned and kind == "naive" else None)
 
 
 def refuse_unknown(names: Iterable[str]) -> None:
@@ -79,7 +80,7 @@ def _extras_of(stream: Stream) -> dict[str, Any]:
     """What the stream holds beside its store, by name. Leave out what is not in use."""
     extras = {
         "names": tuple(stream.names.items()),
-        "held": stream.holding and stream.holding.saved(),
+        "held": stream.holding and stream.holding.saved(stream.store),
     }
     return {name: extra for name, extra in extras.items() if extra}
 
@@ -87,9 +88,14 @@ def _extras_of(stream: Stream) -> dict[str, Any]:
 def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
     """Each is popped, so what is left over is a later release's."""
     stream.learn_names(dict(extras.pop("names", ())))
-    if stream.holding and "held" in extras:
-        clock, *held = extras.pop("held")
-        stream.holding.restore(clock_from(clock), *held)
+    if stream.settings.reorder and "held" in extras:
+        clock, held, rows = extras.pop("held")
+        clock = clock_from(clock, stream.settings.timezone)
+        holding = Holding.new(stream.budget, stream.settings.reorder, clock)
+        holding.hold.restore(held)
+        fractions = any(row.time % clock.scale for row in holding.hold.rows())
+        stream.use_clock(clock if fractions else clock._replace(scale=1))
+        stream.holding = holding.moved_to(stream.store, stream.clock, dict(rows))
     refuse_unknown(extras)
 
 
@@ -98,7 +104,7 @@ def pieces_of(stream: Stream) -> Iterator[Piece]:
     with stream.budget.overdrawn():  # a full miner can still be saved, and loaded with more room
         stream.flush()
     yield settings_piece(stream.settings)
-    yield Piece("clock", [stream.clock.kind, stream.clock.scale])
+    yield Piece("clock", stream.clock.saved())
     yield Piece("extras", _extras_of(stream))
     yield Piece("notes", deepcopy(stream.notes))
     yield from export(stream.store)
@@ -108,18 +114,19 @@ def restore(pieces: Iterator[Piece], resources: Resources) -> Stream:
     settings = take(pieces, "settings")
     refuse_unknown(settings.keys() - Settings._fields)
     stream = Stream(Settings.parse(**settings), resources)
-    clock = clock_from(take(pieces, "clock"))
+    clock = clock_from(take(pieces, "clock"), stream.settings.timezone)
     # An empty stream has not chosen its clock, so settings that need times may stand without one.
     needs_times = False
     try:
         stream.use_clock(clock)
     except ValueError:
         needs_times = True
-    _restore_extras(stream, dict(take(pieces, "extras")))
+    extras = dict(take(pieces, "extras"))
     stream.notes.update({**take(pieces, "notes")})
     Join(stream.store).run(pieces)
     if not stream.empty and (needs_times or stream.clock != clock):
         raise ValueError("the settings do not fit the times")
+    _restore_extras(stream, extras)
     stream.store.tidy()
     return stream
 

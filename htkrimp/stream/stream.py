@@ -4,10 +4,11 @@ from collections.abc import Hashable
 from contextlib import suppress
 from datetime import tzinfo
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..core.binding import Budget
 from ..core.gate import Gate
+from ..core.ordering import REFUSED, Hold, TooLate
 from ..core.search import Memo
 from ..core.store import Store
 from ..core.transfer import Join, export
@@ -15,11 +16,11 @@ from ..model.account import Account
 from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds
 from ..model.errors import OptionError, advice, option
 from ..model.names import Names, merged
+from ..model.present import on_clock
+from ..model.reordering import clock_to_hold, too_late
 from ..model.settings import Resources, Settings
-from ..model.zones import Steady, mixed_zones, offset_of, steady_from
-
-if TYPE_CHECKING:
-    from .holding import Holding
+from ..model.zones import Steady, mixed_zones, offset_of, steady_around
+from .holding import Holding
 
 
 class _Checked(NamedTuple):
@@ -50,8 +51,8 @@ def _how_to_forget(settings: Settings) -> str:
     if settings._replace(max_gap=1, history=False).drops_items:
         if settings.absolute_gap is None:
             gap = f" or a {option('max_gap')} that is not a share"
-        else:
-            gap = f" or without {advice(history=True)}" * settings.history
+        elif settings.history:
+            gap = f" or without {advice(history=True)}"
     return f"let the miner forget labels, with a {option('window')}{gap}"
 
 
@@ -66,15 +67,12 @@ class Stream:
         self.clock = Clock()
         self._kept: _Checked | None = None
         self._steady: Steady | None = None
+        self._previous: int | None = None  # The ticks of the last row that the gate handed back.
         self._memo: Memo | None = None
         self.torn = False
         """A join failed half way, so the store is not to be used again."""
         self.holding: Holding | None = None
-        """Where transactions wait under `reorder`, before they are added."""
-        if settings.reorder:
-            from . import holding
-
-            self.holding = holding.Holding(self.budget, settings.reorder)
+        """Where transactions wait under `reorder`, once the first has come."""
         self.seconds_reading = 0.0
         self.notes: dict[str, Any] = {}
         self.names: Names = {}
@@ -120,9 +118,26 @@ class Stream:
         return int(self.store.state.transactions) + bool(self._kept)
 
     @property
+    def held(self) -> int:
+        return self.holding.hold.count if self.holding else 0
+
+    @property
+    def begun(self) -> bool:
+        """Whether it has or holds a transaction, which has settled the kind of its times."""
+        return bool(self.held) or not self.empty
+
+    @property
     def zone(self) -> tzinfo | None:
-        """The zone that overrules the times' own. Those with none are local already."""
-        return None if self.clock.kind == "naive" else self.settings.timezone
+        return self.clock.calendar_zone(self.settings.timezone)
+
+    def times_so_far(self) -> tuple[Clock | None, tuple[int, int] | None]:
+        """Its clock, and the ticks and the offset of its newest time, as a source is told them."""
+        if not (self.begun and self.clock.timed):
+            return None, None
+        newest, shifts = self.store.state.newest, self.store.shifts()
+        if self.holding and self.held:
+            newest = self.holding.hold.state.clock * self.clock.scale // self.holding.clock.scale
+        return self.clock, (newest, shifts[-1].offset if shifts else 0)
 
     @property
     def stored_clock(self) -> Clock:
@@ -138,10 +153,10 @@ class Stream:
 
     def use_clock(self, needed: Clock) -> None:
         """Makes the clock able to hold times that need that one. The first transaction decides."""
-        if self.empty:
+        if not self.begun:
             clock = self.settings.clock_for(needed)
             self._configure(self.store, clock)
-            self.clock = clock
+            self.clock, self.holding = clock, None
             return
         self.clock.check_followed_by(needed)
         if needed.scale > self.clock.scale:
@@ -155,17 +170,30 @@ class Stream:
         store = self._new_store()
         self._configure(store, clock)
         Join(store, clock.scale // self.clock.scale).run(export(self.store))
-        old, self.store, self.clock, self._memo = self.store, store, clock, None
+        if holding := self.holding:
+            holding = holding.moved_to(store, clock, holding.rows(self.store))
+        old, self.store, self.clock, self.holding = self.store, store, clock, holding
+        self._memo = None
         old.close()
 
-    def check_next(self, ticks: int) -> None:
-        """Raises unless a transaction at this time may come next."""
-        if not self.empty:
-            newest = self.store.state.newest
-            if ticks < newest:
-                raise _backwards(self.clock.time(ticks), self.clock.time(newest))
-        elif (start := self.settings.start) is not None and ticks < self.clock.ticks(start):
+    def check_start(self, ticks: int) -> None:
+        if (start := self.settings.start) is not None and ticks < self.clock.ticks(start):
             raise _late_start(start, self.clock.time(ticks))
+
+    def refusal(self, ticks: int, from_reader: bool = False) -> ValueError:
+        """Why the core has refused a transaction at this time."""
+        time, newest = self.clock.time(ticks), self.store.state.newest
+        if holding := self.holding:
+            try:
+                holding.clock.ticks(time)
+            except ValueError as error:
+                return error
+            newest = holding.hold.state.clock * self.clock.scale // holding.clock.scale
+        elif ticks >= newest:
+            return mixed_zones(time, "every")
+        return ValueError(
+            too_late(time, self.clock.time(newest), self.settings.reorder, from_reader)
+        )
 
     def _check_followed_by(self, later: "Stream") -> None:
         """Raises unless another stream's times, on this one's clock, may come next."""
@@ -208,41 +236,87 @@ class Stream:
     def _checked(self, row: list[Hashable], time: Time | None) -> _Checked:
         self.flush()
         self.use_groups(None)
-        self.use_clock(Clock() if time is None else Clock.for_time(time))
         if time is None:
+            self.use_clock(Clock())
             return _Checked(row)
+        needed = Clock.for_time(time, self.settings.timezone)
+        self.use_clock(needed._replace(zone=self.clock.zone) if self.begun else needed)
         large = self.empty and isinstance(time, int | float) and abs(time) > MOST_SECONDS
         if large and self.settings.in_seconds:
             raise not_seconds(self.settings.needing_seconds[0])
-        ticks, offset = self.clock.ticks(time), offset_of(time)
-        self.check_next(ticks)
-        if self.zone:
-            if not (self._steady and self._steady.since <= ticks < self._steady.until):
-                self._steady = steady_from(self.zone, ticks)
-            offset = self._steady.offset
-        if not self.empty and self.store.is_in_past_bucket(ticks, offset):
-            raise mixed_zones(time, "every")
-        return _Checked(row, ticks, offset)
+        if self._previous is None and self.clock.zone and (newest := self.times_so_far()[1]):
+            self._previous = newest[0]
+        ticks = self.clock.ticks_after(time, self._previous)
+        if self.empty:
+            self.check_start(ticks)
+        if self.hold_for(ticks, REFUSED) and self.holding:
+            self.holding.clock.ticks(time)  # which must be within range
+        if not (zone := self.zone):
+            return _Checked(row, ticks, offset_of(time))
+        if not (self._steady and self._steady.since <= ticks < self._steady.until):
+            self._steady = steady_around(zone, ticks, unrepeated=bool(self.clock.zone))
+        return _Checked(row, ticks, self._steady.offset)
+
+    def _append(self, checked: _Checked) -> None:
+        try:
+            self.store.append(*checked)
+        except TooLate:
+            raise self.refusal(checked.ticks) from None
+        self._previous = checked.ticks
 
     def add(self, row: list[Hashable], time: Time | None) -> None:
         """Adds a transaction, or leaves the stream as it was."""
-        checked = self._checked(row, time)  # which may change the store
-        self.store.append(*checked)
+        self._append(self._checked(row, time))
 
     def add_or_keep(self, row: list[Hashable], time: Time | None) -> None:
         """For one that its source cannot give again: if there is no room, it waits for `flush`."""
         checked = self._checked(row, time)
         try:
-            self.store.append(*checked)
+            self._append(checked)
         except MemoryError:
             self._kept = checked
             raise
 
+    # ---- Transactions that are held ----
+
+    def hold_for(self, ticks: int, late: int) -> Hold | None:
+        """Under `reorder`, the hold, ready for a row at this time. `late` is that of its rules."""
+        if not self.settings.reorder:
+            return None
+        if not self.holding:
+            clock = clock_to_hold(self.clock, ticks)
+            holding = Holding.new(self.budget, self.settings.reorder, clock)
+            self.holding = holding.moved_to(self.store, self.clock, {})
+        self.release_ready()
+        self.holding.hold.rules.late = late
+        return self.holding.hold
+
+    def release_ready(self) -> None:
+        try:
+            self.store.release_held()
+        except TooLate:  # It is refused now, as it would have been at once with no hold.
+            assert self.holding
+            raise mixed_zones(self.holding.clock.time(self.holding.hold.pop()), "every") from None
+
     def release_held(self) -> None:
         """Adds all that `reorder` holds, as no earlier transaction is to come."""
         if self.holding:
-            self.holding.release(self, everything=True)
+            self.flush()
+            self.holding.hold.flush()
+            self.release_ready()
             self.tidy()
+
+    def wait_until(self, now: Time) -> Time | None:
+        """Adds the rows that are ready by `now`. If some are left, says up to when it has all."""
+        if not (self.holding and self.held):
+            return None
+        hold, clock = self.holding
+        ticks = clock.ticks(on_clock(now, clock, self.settings.timezone), "now")
+        hold.wait(ticks)
+        self.release_ready()
+        return clock.time(ticks - hold.rules.delay) if self.held else None
+
+    # ---- Between calls ----
 
     def flush(self) -> None:
         """Adds the transaction that was kept, if any. It ends up there or here, not both."""
@@ -252,6 +326,9 @@ class Stream:
             appends = store.state.appends
             try:
                 store.append(*self._kept)
+            except TooLate:
+                ticks, self._kept = self._kept.ticks, None
+                raise self.refusal(ticks) from None
             finally:
                 if store.state.appends != appends:  # no call in here, where Ctrl-C could come
                     self._kept = None
@@ -261,8 +338,10 @@ class Stream:
         self.store.tidy()
 
     def open(self, gate: Gate) -> None:
-        """Lets the transactions that are like the one just added take the short cut."""
-        zone = (self._steady.offset, self._steady.until) if self._steady and self.zone else ()
+        """Lets the transactions that are like the one just added pass the gate."""
+        if self.empty and self.settings.start is not None:  # Held rows have to be checked.
+            return
+        zone = self._steady if self._steady and self.zone else ()
         kind = list(KIND_NAMES).index(self.clock.kind)
         gate.open(self.store.labels.vocabulary(), kind, self.clock.scale, *zone)
 

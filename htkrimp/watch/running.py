@@ -4,27 +4,30 @@ import threading
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from contextvars import copy_context
-from datetime import UTC, datetime
+from datetime import UTC
 from functools import partial
 from queue import Empty, SimpleQueue
 from reprlib import repr as brief
 from time import monotonic
 from typing import Any
 
-from ..core.ordering import NEVER
+from ..core.scanner import TableReader
+from ..core.spelling import folded
+from ..core.times import NEVER
 from ..model.clock import Clock
 from ..model.errors import InputError, advice, option
 from ..model.parameters import MAX_COUNT, SECOND
+from ..model.present import Present, on_clock
 from ..model.settings import Resources
 from ..model.transactions import copy_transaction
-from ..sources.base import Source, Text
-from ..sources.order.listing import Listing
-from ..sources.order.sequence import late_fate
-from .labels import INT
+from ..sources.base import Objects, Request, Source
+from ..sources.batch import Batch, Batches
+from ..sources.io.faults import describe
+from .labels import END, INT
 from .watch import Event, Watch
 
 TICK = 0.1  # seconds between looks at the clock
-DOUBT = 0.4  # for which a time far ahead waits for the next row, unless rows are held anyway
+JUMP_WAIT = 0.4  # A time far ahead waits so many seconds for the next row, unless rows are held.
 AHEAD = 256  # rows that a generator may be asked for before they are needed
 
 Step = Callable[[], None]
@@ -42,24 +45,50 @@ def steps_of_rows(watch: Watch, rows: Iterable[Any]) -> Steps:
     return (_step_for(watch, row) for row in rows)
 
 
+def _with_final_labels(batch: Batch, part: Batches, source: Source, watch: Watch) -> Batch:
+    """A monitor has no scanner, so what that does to labels is done here."""
+    dialect, numbers = part.dialect, not source.hooks.loose_numbers
+    if not part.cut:
+        roles = dialect.roles or bytes([0])
+        with TableReader(watch.budget, dialect._replace(roles=roles), [0]) as reader:
+            block, report = reader.read_block(reader.load(batch.text), 0)
+        if report.fault:
+            raise source.error(describe(report, dialect), batch, report.lines)
+        batch = batch._replace(text=block.text)
+    group_tag = INT if numbers and source.group_type is int else b""
+    item_tag = INT if numbers and dialect.integers else b""
+    if not (dialect.fold or group_tag or item_tag):
+        return batch
+    lines = []
+    for line in batch.text.split(b"\n")[:-1]:
+        group, *items = line.split(END)
+        if dialect.fold:
+            items = [folded(item.decode()).encode() for item in items]
+        lines.append(END.join([group_tag + group, *(item_tag + it for it in items if it), b"\n"]))
+    return batch._replace(text=b"".join(lines))
+
+
 def steps_of_source(watch: Watch, source: Source, resources: Resources) -> Steps:
     """Each must be taken before the next is asked for."""
-    with closing(source.parts(watch.rules.for_sources, resources)) as parts:
+    newest = None if watch.newest is None else (watch.newest, 0)
+    request = Request(watch.rules.for_sources, resources, watch.clock, newest)
+    untimed = (
+        f"watching needs times: name their column with {option('time')},"
+        f" or give {advice(format='pami')} if each line starts with one"
+    )
+    with closing(source.parts(request)) as parts:
         for part in parts:
-            if not isinstance(part, Text) or not part.clock.timed:
-                raise InputError(
-                    f"watching needs times: name their column with {option('time')},"
-                    f" or give {advice(format='pami')} if each line starts with one",
-                    getattr(part, "name", None),
-                )
-            if source.loose_numbers:
-                part = part._replace(dialect=part.dialect._replace(integers=False))
-            for batch in Listing(source, watch.budget, watch.clock).batches(part):
-                if source.group_type is int and not source.loose_numbers:
-                    rows = batch.rows.with_texts([INT + text for text in batch.rows.texts()])
-                    batch = batch._replace(rows=rows)
-                if batch.rows.size:
-                    yield partial(watch.add_batch, batch, late_fate(part.dialect))
+            if isinstance(part, Objects) and part.timed:
+                yield from steps_of_rows(watch, part.rows)
+                continue
+            if not isinstance(part, Batches):
+                raise InputError(untimed, getattr(part, "name", None))
+            for batch in part.batches:
+                if batch.text and not batch.times:
+                    raise source.error(untimed, batch)
+                if batch.text:
+                    final = _with_final_labels(batch, part, source, watch)
+                    yield partial(watch.add_batch, final, part.late, source)
 
 
 class _Present:
@@ -87,13 +116,11 @@ class _Present:
             return
         if watch.clock == Clock("number"):
             raise ValueError("a live source needs times that are datetimes or seconds")
-        doubted = watch.core.hold.state.doubted
-        if doubted != NEVER and elapsed > DOUBT and not watch.rules.reorder:
-            now = datetime.now(None if watch.clock.kind == "naive" else UTC)
-            if doubted <= watch.clock.ticks(
-                now.timestamp() if watch.clock.kind == "number" else now
-            ):
-                watch.flush()  # a leap in a history that is being replayed
+        jump = watch.core.hold.state.jump
+        if jump != NEVER and elapsed > JUMP_WAIT and not watch.rules.reorder:
+            now = on_clock(Present.now(UTC), watch.clock, watch.rules.timezone)
+            if jump <= watch.clock.ticks(now):
+                watch.flush()  # It is a gap in a history that is being replayed.
                 self._since = monotonic()
                 return
         if (newest := watch.newest) is not None:

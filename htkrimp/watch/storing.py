@@ -21,7 +21,7 @@ def pieces_of(watch: Watch) -> list[Piece]:
         held, tracks = watch.export(watch.core)
         return [
             *pieces,
-            Piece("clock", [watch.clock.kind, watch.clock.scale]),
+            Piece("clock", watch.clock.saved()),
             Piece("labels", list(watch.codes.kept.items())),
             Piece("extras", {"like": watch.like, "events": list(map(tuple, watch.undelivered))}),
             Piece("held", held),
@@ -35,7 +35,7 @@ def restore(pieces: Iterator[Piece], memory_limit: int) -> Watch:
     watch = Watch(Rules.parse(**settings), memory_limit)
     watch.notes = {**take(pieces, "notes")}
     if clock := take(pieces, "clock"):
-        core = watch.use_clock(clock_from(clock))
+        core = watch.use_clock(clock_from(clock, watch.rules.timezone))
         watch.codes = Codes(take(pieces, "labels"))
         extras = dict(take(pieces, "extras"))
         watch.like = extras.pop("like")

@@ -8,15 +8,17 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from ..core.binding import Budget
-from ..core.ordering import NEVER, REFUSED, RETIMED, Hold, TooLate
+from ..core.ordering import REFUSED, RETIMED, Hold, TooLate
+from ..core.times import NEVER, offsets_in
 from ..core.watcher import Census, RawEvent, Watcher
-from ..model.clock import Clock, Gap, Time, plain_time
+from ..model.clock import Clock, Gap, Time, given_time
 from ..model.order import label_key, twin_of
 from ..model.present import Present, on_clock, parse_end
 from ..model.reordering import clock_to_hold, too_late
 from ..model.transactions import copy_transaction, is_missing
 from ..model.zones import offset_at, offset_of
-from ..sources.order.listing import BlockRows
+from ..sources.base import Source
+from ..sources.batch import Batch
 from .labels import END, Codes
 from .rules import Rules
 
@@ -46,6 +48,7 @@ class Watch:
         self.codes = Codes()
         self.like: Time | None = None
         """The last time that came from Python: those of events have its type and zone."""
+        self._previous: int | None = None  # The ticks of that time.
         self.undelivered: list[RawEvent] = []
         """Events that a failure kept from being taken, and that a save has to hold."""
         self.notes: dict[str, Any] = {}
@@ -62,8 +65,7 @@ class Watch:
 
     @property
     def _zone(self) -> tzinfo | None:
-        """The one that overrules the times' own. Those with none are local already."""
-        return None if self.clock and self.clock.kind == "naive" else self.rules.timezone
+        return self.clock and self.clock.calendar_zone(self.rules.timezone)
 
     @property
     def newest(self) -> int | None:
@@ -77,7 +79,8 @@ class Watch:
         if not self.core:
             return 0
         state = self.core.hold.state
-        return int(state.rows - state.late_rows * (self.core.hold.rules.late != RETIMED))
+        retimed = self.core.hold.rules.late == RETIMED
+        return int(state.rows if retimed else state.rows - state.late_rows)
 
     # ---- Events ----
 
@@ -142,21 +145,24 @@ class Watch:
         return b"" if is_missing(label) else self.codes.of(label)
 
     def add(self, items: Iterable[Hashable], time: Any, group: Hashable = None) -> None:
-        row, moment = copy_transaction(items), plain_time(time)
+        row, moment = copy_transaction(items), given_time(time)
         with self.lock:
-            core = self.core or self.use_clock(clock_to_hold(moment))
+            if not (core := self.core):
+                first = Clock.for_time(moment, self.rules.timezone)
+                core = self.use_clock(clock_to_hold(first, first.ticks(moment)))
             assert self.clock
-            ticks, zone, hold = self.clock.ticks(moment), self._zone, core.hold
+            ticks = self.clock.ticks_after(moment, self._previous or self.newest)
+            zone, hold = self._zone, core.hold
             if self.codes.crowded:
                 self.export(core)
             codes = [self.codes.of(item) for item in row if not is_missing(item)]
             text = END.join([self._code(group), *codes, b""])
-            hold.rules.late, hold.rules.wary = REFUSED, bool(self.rules.reorder)
+            hold.rules.late, hold.rules.checks_jumps = REFUSED, bool(self.rules.reorder)
             try:
                 hold.put(ticks, offset_at(zone, ticks) if zone else offset_of(moment), text)
             except TooLate:
                 raise ValueError(self._too_late(ticks)) from None
-            self.like = time if type(time) in (float, date) else moment
+            self.like, self._previous = time if type(time) in (float, date) else moment, ticks
             core.follow()
 
     def _too_late(self, ticks: int) -> str:
@@ -164,20 +170,22 @@ class Watch:
         newest = self.clock.time(self.newest or 0)
         return too_late(self.clock.time(ticks), newest, self.rules.reorder)
 
-    def add_batch(self, batch: BlockRows, late: int) -> None:
-        """`late` is what becomes of a row that is."""
-        rows = batch.rows
+    def add_batch(self, batch: Batch, late: int, source: Source) -> None:
+        """`late` is what becomes of a row that is too late."""
         with self.lock:
-            core = self.use_clock(batch.clock)
+            core = self.core or self.use_clock(clock_to_hold(batch.clock, batch.times[0]))
+            assert self.clock
+            batch = source.on_clock(batch, self.clock)
             if self._zone:
-                rows.put_in(self._zone)
-            core.hold.rules.late, core.hold.rules.wary = late, True
-            self.like, before = None, core.hold.state.rows
+                batch = batch._replace(offsets=offsets_in(self._zone, batch.times))
+            core.hold.rules.late, core.hold.rules.checks_jumps = late, True
+            self.like = self._previous = None
             try:
-                core.follow(rows)
+                core.follow(rows := batch.timed_rows())
             except TooLate:
-                place = core.hold.state.rows - before
-                raise batch.error(self._too_late(rows.column("times")[place]), place) from None
+                raise source.error(
+                    self._too_late(batch.times[rows.taken]), batch, rows.taken
+                ) from None
 
     def check(self, now: Any) -> None:
         moment = parse_end(now, "now")

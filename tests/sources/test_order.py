@@ -216,7 +216,10 @@ def test_sorted_times_with_zones(cell, time_format):
         (["5", "7", "6"], "line 4: times must not decrease, but 6 comes after 7"),
         (["13/01/2024", "12/01/2024"], "line 3: times must not decrease"),
         (["13/01/2024", "soon"], "line 3: the time 'soon' is not a date.*skip_bad_rows"),
-        (["01/01/2024", "02/01/2024"], "several ways: give time_format='dmy' or time_format='mdy'"),
+        (
+            ["01/01/2024", "02/01/2024"],
+            "no row tells which: give time_format='dmy' or time_format='mdy'",
+        ),
         (["1709296200000"], "look like milliseconds"),
         (["45364.375", "45364.5"], "spreadsheet.*time_format='excel'"),
     ],

@@ -447,11 +447,8 @@ def test_times_in_logs_are_not_mined(tmp_path, line, words):
 
 def test_run_together_dates_in_a_pami_file_are_not_taken_for_seconds(tmp_path):
     (tmp_path / "days").write_text("20240229 a\n20240301 a\n")
-    with pytest.raises(InputError, match="format='basket' time=1"):
-        mine(read(tmp_path / "days", format="pami"), max_gap="7d")
-    pytest.importorskip("duckdb")
-    advised = read(tmp_path / "days", format="basket", time=1)
-    assert mine(advised, max_gap="7d")[0].regularity.days == 1
+    assert mine(read(tmp_path / "days", format="pami"), max_gap="7d")[0].regularity.days == 1
+    assert mine(read(tmp_path / "days", format="pami", time_format="number"))[0].regularity == 72
 
 
 def test_items_that_spell_flags_make_no_header(tmp_path):

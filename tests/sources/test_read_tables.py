@@ -150,8 +150,8 @@ def test_numbers_that_stand_for_dates():
         ("3,c,d,2024-03-01", "the row is too long"),
         (",c,2024-03-01", "column 'id' is empty"),
         ("3,c,", "the time is missing"),
-        ("3,c,2024-02-30", "'2024-02-30' is not a time"),
-        ("3,c,2024-03-01T09:00Z", "'2024-03-01T09:00Z' is not a time"),
+        ("3,c,2024-02-30", "the time '2024-02-30' is not a date"),
+        ("3,c,2024-03-01T09:00Z", "the time '2024-03-01T09:00Z' has a time zone"),
     ],
 )
 def test_bad_rows(row, cause):

@@ -32,7 +32,7 @@ class Unsniffed(Source):
         super().__init__()
         self.text = Text("sample", Input.of_chunks("sample", iter([content.encode()])), dialect)
 
-    def parts(self, settings, resources):
+    def parts(self, request):
         yield self.text
 
 

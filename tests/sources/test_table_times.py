@@ -77,7 +77,7 @@ def test_spellings_of_an_instant(time, time_format):
         ("01/03/24", "%d/%m/%Y", "does not fit time_format="),
         ("30/02/2024", "%d/%m/%Y", "does not fit time_format="),
         ("2024", "%Q", "has %Q"),
-        ("Jun 14 15:16:01", None, "is not a number or a date with a year"),
+        ("14. März 2024", None, "is not a date that can be read.*names are English"),
         ("1709285400025000", None, "time_format='microseconds'"),
         ("1709285400025000999", None, "time_format='nanoseconds'"),
     ],
@@ -175,7 +175,7 @@ def test_files_in_different_zones_keep_theirs(tmp_path):
 @pytest.mark.parametrize("kind", ["parquet", "csv"])
 def test_a_naive_and_a_zoned_file_do_not_mix(kind, tmp_path):
     files = [typed(kind, [datetime(2024, 3, 1, tzinfo=zone)], tmp_path) for zone in (None, UTC)]
-    with pytest.raises(InputError, match="the times have a time zone, and those of"):
+    with pytest.raises(InputError, match="has a time zone, unlike the others, so their order"):
         mine(read(files, item="item", time="at", skip_bad_rows=True))
 
 

@@ -136,7 +136,7 @@ def test_a_leap_that_the_next_row_or_the_present_confirms_is_believed():
 
 
 @pytest.mark.parametrize(
-    ("reorder", "cause"), [(None, "must not decrease.*reorder='10s'"), ("5s", "later than reorder")]
+    ("reorder", "cause"), [(None, "must not decrease.*reorder takes"), ("5s", "later than reorder")]
 )
 def test_a_late_row_is_an_error_that_changes_nothing(reorder, cause):
     monitor, rows = Monitor(reorder=reorder), list(beats(1200, stop=600))

@@ -102,7 +102,6 @@ def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
     if not delimiter:
         delimiter = guess_delimiter(sample, options, source.delimiter)
         rivals = rivals_of(delimiter, "".join([*sample.lines, options.item_separator or ""]))
-    source.delimiter = delimiter
     if _as_scanned(delimiter) != delimiter:
         sample.rewrite(partial(with_stand_in, delimiter, options.quotes is not False))
     quoted = (re.search(r'(^| )"[^"]*"(\s|$)', line) for line in sample.lines if '"' in line)
@@ -112,10 +111,11 @@ def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
     if index is None and rows and rows[0].cells == source.header:
         index, unsure = 0, 0
     if index is not None:
-        names = source.header = rows[index].cells
+        names = rows[index].cells
         sample.skip(rows[index].end)
         source.count(index, "title line")
         rows = [row for row in rows[index + 1 :] if row.cells != names]
+    source.note_layout(delimiter, names)
     widths = Counter(row.width for row in rows)
     usual_width = len(names) or max(widths, key=widths.__getitem__, default=0)
     return Grid(

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from ...core.scanner import Dialect
 from ...core.spelling import composed
-from ...model.clock import Clock
 from ...model.errors import InputError
 from ..base import Text
 from ..io.faults import undecodable
@@ -115,12 +114,12 @@ class Sample:
         self._rewrite = change
         vars(self).pop("lines", None)
 
-    def text(self, dialect: Dialect, clock: Clock | None = None) -> Text:
+    def text(self, dialect: Dialect) -> Text:
         """What is left of the input."""
         input = self.input
         if self._rewrite:
             input = Input.of_chunks(input.name, rewritten(input, self._rewrite), input.live)
-        return Text(input.name, input, dialect, self.first_line, clock or Clock(), input.size)
+        return Text(input.name, input, dialect, self.first_line, input.size)
 
     def rows(self, delimiter: str, quotes: bool = True) -> list[SampleRow]:
         """Those that are not blank."""

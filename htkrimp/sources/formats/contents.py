@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.scanner import Dialect
 from ...model.errors import InputError, option
-from ...model.settings import Settings
 from ..base import Source, Text
 from ..detect.plain import plain_delimiter, rivals_of
 from ..io.folders import partition_of, with_partition
@@ -33,9 +32,7 @@ def _is_arff(input: Input) -> bool:
     return next(lines, b"").lower().startswith(b"@relation")
 
 
-def _read_text(
-    input: Input, options: Options, source: Source, settings: Settings
-) -> "Text | TextTable | None":
+def _read_text(input: Input, options: Options, source: Source) -> "Text | TextTable | None":
     if not options.pattern and (text := _read_plain(input, options, source)):
         return text
 
@@ -65,11 +62,11 @@ def _read_text(
     if format == "pami":
         from .pami import read_pami
 
-        return read_pami(sample, options, source, settings)
+        return read_pami(sample, options, source)
     if format == "jsonl":
         from .jsonl import read_jsonl
 
-        return read_jsonl(sample, options, source, settings)
+        return read_jsonl(sample, options, source)
     from .delimited import read_delimited
 
     return read_delimited(sample, options, source)
@@ -106,9 +103,7 @@ def partition_columns(path: str, options: Options) -> dict[str, str]:
     }
 
 
-def contents_of(
-    input: Input, options: Options, source: Source, settings: Settings
-) -> Iterator[tuple[Input, Any]]:
+def contents_of(input: Input, options: Options, source: Source) -> Iterator[tuple[Input, Any]]:
     """Yields the parts of a file, each with the input that it reads from.
 
     A part is a Text, a TextTable, the Input of a Parquet file, or None if there are no rows.
@@ -119,7 +114,7 @@ def contents_of(
         as_csv = options._replace(delimiter=",", quotes=True)
         for sheet in sheets_of(input, options):
             source.tell("from a workbook")
-            yield sheet, _read_text(sheet, as_csv, source, settings)
+            yield sheet, _read_text(sheet, as_csv, source)
     elif options.sheet:
         raise InputError(f"this is not a workbook, so it has no {option('sheet')}", input.name)
     elif input.is_parquet:
@@ -127,4 +122,4 @@ def contents_of(
     else:
         if partition := partition_columns(input.name, options):
             input = with_partition(input, partition, options.delimiter)
-        yield input, _read_text(input, options, source, settings)
+        yield input, _read_text(input, options, source)

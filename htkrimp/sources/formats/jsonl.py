@@ -8,10 +8,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...core.json_lines import ITEMS, SINGLE, STEPPED, Rewriter, Rewritten
-from ...core.scanner import FIELD, ITEM, TIME, Dialect
-from ...model.clock import Clock
+from ...core.scanner import FIELD, ITEM, Dialect
 from ...model.errors import InputError, advice
-from ...model.settings import Settings
 from ..base import Source, Text
 from ..choosing import Chosen, find_columns
 from ..detect.preview import Preview
@@ -22,7 +20,6 @@ from ..io.opening import Input
 from ..io.rewriting import whole_lines
 from ..options import Column, Options
 from ..tables.long import TextTable, mentioned_in
-from .pami import clock_for
 
 
 class _Field(NamedTuple):
@@ -123,9 +120,7 @@ def _text(sample: Sample, options: Options, plan: list[tuple[int, str]], roles: 
     return Text(name, stream, dialect, sample.first_line)
 
 
-def _read_objects(
-    sample: Sample, options: Options, source: Source, settings: Settings
-) -> Text | TextTable:
+def _read_objects(sample: Sample, options: Options, source: Source) -> Text | TextTable:
     name, fields = sample.input.name, _fields(sample.lines)
     paths = list(fields)
 
@@ -142,16 +137,14 @@ def _read_objects(
     filtered = [paths[place] for place in mentioned_in(options.where, paths)]
     listed = [(ITEMS, path) for path in items]
     group = find(options.by)
-    tabular = keys or named or group or options.where or options.time_format
-    clock: Clock | None = None if tabular else Clock()
-    if clock and times:
-        clock = None if times[1:] else clock_for(str(fields[times[0]].example), settings)
-    if clock:
-        text = _text(
-            sample, options, [(SINGLE, path) for path in times] + listed, [TIME if times else ITEM]
-        )
-        dialect = text.dialect._replace(times=clock.kind, allow_late=options.allow_late)
-        return text._replace(dialect=dialect, clock=clock)
+    if not (keys or named or group or options.where or options.time_format):
+        if not times:
+            return _text(sample, options, listed, [ITEM])
+        from ..time_reader import are_plain
+
+        if not times[1:] and are_plain([str(fields[times[0]].example)]):
+            text = _text(sample, options, [(SINGLE, times[0]), *listed], [FIELD])
+            return TextTable.of_events(text)._replace(fields=times)
 
     # What lies in the items' own list, such as lines.qty beside lines.sku, goes in step with them.
     within = None if items[1:] else fields[items[0]].within
@@ -176,9 +169,7 @@ def _read_objects(
     )
 
 
-def read_jsonl(
-    sample: Sample, options: Options, source: Source, settings: Settings
-) -> Text | TextTable | None:
+def read_jsonl(sample: Sample, options: Options, source: Source) -> Text | TextTable | None:
     index, line = next(((i, line) for i, line in enumerate(sample.lines) if line.strip()), (0, ""))
     if not line:
         return None
@@ -194,7 +185,7 @@ def read_jsonl(
         )
     source.tell("read as JSON Lines")
     if isinstance(first, dict):
-        return _read_objects(sample, options, source, settings)
+        return _read_objects(sample, options, source)
     if options.columns or options.where:
         raise sample.error("the lines are lists, which have no named fields", index)
     return _text(sample, options, [(ITEMS, "")], [ITEM])

@@ -2,11 +2,11 @@
 
 import re
 
-from ...core.scanner import Dialect
-from ...model.clock import Clock
+from ...core.scanner import FIELD, Dialect
 from ..base import Source, Text
 from ..detect.sample import Sample
 from ..options import Options
+from ..tables.long import TextTable
 
 _MARKS = (b"#", b"%", b"@")
 
@@ -52,19 +52,16 @@ def _first_row(sample: Sample) -> bytes:
         size *= 4
 
 
-def read_spmf(sample: Sample, options: Options, source: Source) -> Text | None:
+def read_spmf(sample: Sample, options: Options, source: Source) -> Text | TextTable | None:
     if not (row := _first_row(sample)):
         return None
     if _is_sequence(row):
         raise sample.error("this is a database of sequences (its rows hold -1 -2), not of sets")
-    clock = Clock("number" if b"|" in row else "count")
-    extras = " with timestamps" * clock.timed + " without their utilities" * (b":" in row)
-    source.tell(f"read as SPMF transactions{extras}")
-    dialect = Dialect(
-        options.keep_blank,
-        "spmf",
-        skip_bad_rows=options.skip_bad_rows,
-        times=clock.kind,
-        allow_late=options.allow_late,
-    )
-    return sample.text(dialect, clock)
+    source.tell("read as SPMF transactions")
+    if b":" in row:
+        source.tell("without their utilities")
+    dialect = Dialect(options.keep_blank, "spmf", skip_bad_rows=options.skip_bad_rows)
+    if b"|" not in row:
+        return sample.text(dialect)
+    source.tell("with timestamps")
+    return TextTable.of_events(sample.text(dialect._replace(roles=bytes([FIELD]))))

@@ -1,18 +1,35 @@
 """Cuts text into blocks of whole rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from ...core.scanner import Fault, Reader, Report
+from ...core.scanner import Fault, Reader, Report, TableBlock, TableReader
 from ...model.errors import InputError
-from ..base import Source, Text
+from ..base import Request, Source, Text
 from .faults import describe
 
 FIRST_BLOCK = 1 << 19
 SMALLEST_BLOCK = 1 << 15
 CACHED_BLOCK = 1 << 18  # stays in cache between reading and the next step
 BLOCK_ROWS = 32_000  # a block becomes a partition, so it aims at this many rows
+MEMORY_PER_BYTE = 24  # A block in flight takes about 6 times its size, and all may take a quarter.
+NEW_LABELS = 6  # It takes this many times as much if all its labels are new, as under a window.
 LONGEST_LINE = 64 << 20
 LONG_LINE = f"the line is longer than the limit of {LONGEST_LINE >> 20} MiB"
+
+
+def _bytes_in_flight(request: Request) -> int:
+    limit = request.resources.memory_limit // MEMORY_PER_BYTE
+    return max(limit // NEW_LABELS, SMALLEST_BLOCK) if request.settings.window else limit
+
+
+def scanning_threads(request: Request) -> int:
+    return min(request.resources.threads, _bytes_in_flight(request) // (8 * SMALLEST_BLOCK) - 1)
+
+
+def largest_block(request: Request) -> int:
+    threads = scanning_threads(request)
+    share = _bytes_in_flight(request) // (threads + 1 if threads > 1 else 1)
+    return min(request.resources.engine.largest_block, share)
 
 
 def _decodes(line: bytes) -> bool:
@@ -28,12 +45,10 @@ def _after_fault(block: bytes, report: Report, source: Source) -> bytes:
 
 
 class Blocks:
-    def __init__(self, text: Text, largest: int, relentless: bool = False) -> None:
-        """If it is `relentless`, no line is too bad to be skipped."""
+    def __init__(self, text: Text, largest: int, skips_any_line: bool = False) -> None:
         self._text = text
-        self._relentless = relentless
-        self.lines = 0
-        """Before the block that `read_by` is at."""
+        self._skips_any_line = skips_any_line
+        self._line = text.first_line  # The number of the first line that has not been passed.
         self._stream = text.stream
         self._rest = b""
         self._drained = False
@@ -43,7 +58,7 @@ class Blocks:
         self._size = min(FIRST_BLOCK, largest)
         if text.size and text.size < min(2 * FIRST_BLOCK, largest):
             self._size = text.size + 1  # all of it, and one byte more to show the end
-        self.too_long = LONG_LINE + ", or a quote is not closed" * (text.dialect.syntax == "csv")
+        self._stopped = False  # A line is too long.
 
     @property
     def ended(self) -> bool:
@@ -54,8 +69,10 @@ class Blocks:
         return self._stream.waits() and b"\n" not in self._rest
 
     def _cut(self, reader: Reader, size: int) -> int:
-        """A quote that stays open must not hold up a relentless reader."""
-        return reader.cut(size) or (self._relentless and reader.buffer.rfind(b"\n", 0, size) + 1)
+        """A quote that stays open must not hold up a reader that skips any line."""
+        return reader.cut(size) or (
+            self._skips_any_line and reader.buffer.rfind(b"\n", 0, size) + 1
+        )
 
     def fill(self, reader: Reader) -> int | None:
         """Puts the next block in the reader's buffer. Gives its size, or None for a long line."""
@@ -83,36 +100,23 @@ class Blocks:
                 self._rest = bytes(reader.buffer[end:filled])
                 return end
             if filled > LONGEST_LINE:
+                self._stopped = True
                 return None
             wanted = min(2 * wanted, LONGEST_LINE + 2)
             reader.make_room(wanted)
 
-    def read_by(
-        self, reader: Reader, source: Source, until: Callable[[], bool] | None = None
-    ) -> Iterator[None]:
-        """Yields when the reader has read a block. It ends early at one with rows for which `until`
-        is true, which the reader then holds, and which will come again."""
-        while not self.ended:
-            if (size := self.fill(reader)) is None:
-                if not self._relentless:
-                    raise self._text.error(self.too_long, self.lines)
-                self._rest = b""  # what is left of the line is a bad row
-                continue
-            block = bytes(reader.buffer[:size]) if until or self._relentless else b""
-            report = reader.read(size)
-            if until and (report.rows or report.fault == Fault.FRACTION) and until():
-                self.put_back(block)
-                return
-            source.note(report)
-            if report.fault and self._relentless:
-                self.put_back(_after_fault(block, report, source))
-            yield
-            self.lines += report.lines
-            if report.fault and not self._relentless:
-                raise self._text.error(describe(report, self._text.dialect), self.lines)
+    def check_not_stopped(self) -> None:
+        """Call this once the blocks that `fill` gave have been passed."""
+        if self._stopped:
+            quote = ", or a quote is not closed" if self._text.dialect.syntax == "csv" else ""
+            raise InputError(LONG_LINE + quote, self._text.name, self._line)
 
-    def put_back(self, rows: bytes) -> None:
-        self._rest = rows + self._rest
+    def passed(self, size: int, report: Report) -> None:
+        """Takes note of a block whose rows have been used, and raises if it ended at a fault."""
+        self._line += report.lines
+        if report.fault and not self._skips_any_line:
+            raise InputError(describe(report, self._text.dialect), self._text.name, self._line)
+        self.adapt(size, report.rows)
 
     def adapt(self, size: int, rows: int) -> None:
         fitting = size * BLOCK_ROWS // max(rows, 1)
@@ -120,3 +124,19 @@ class Blocks:
         self._done += size
         largest = min(self._largest, max(FIRST_BLOCK, self._done // 4, fitting // 4))
         self._size = min(max(fitting, SMALLEST_BLOCK), largest)
+
+    def read_by(self, reader: TableReader, source: Source) -> Iterator[TableBlock]:
+        first_place = source.places.begin(self._text.name, lined=True)
+        while not self.ended:
+            if (size := self.fill(reader)) is None:
+                if not self._skips_any_line:
+                    self.check_not_stopped()
+                self._rest = b""  # What is left of the line is a bad row.
+                continue
+            written = bytes(reader.buffer[:size]) if self._skips_any_line else b""
+            block, report = reader.read_block(size, first_place + self._line)
+            source.note(report)
+            if report.fault and self._skips_any_line:
+                self._rest = _after_fault(written, report, source) + self._rest
+            yield block
+            self.passed(size, report)

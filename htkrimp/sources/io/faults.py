@@ -4,12 +4,6 @@ from ...core.scanner import LONGEST_LABEL, Dialect, Fault, Report
 from ...model.errors import advice
 from ..options import WHITESPACE, separator_name
 
-_TIMES = {
-    "number": "a number within range",
-    "naive": "a date without a time zone, such as 2024-03-01T09:30",
-    "aware": "a date with a time zone, such as 2024-03-01T09:30Z",
-}
-
 
 def skipping() -> str:
     return f"{advice(skip_bad_rows=True)} skips such rows"
@@ -54,12 +48,8 @@ def describe(report: Report, dialect: Dialect) -> str:
             width = len(dialect.roles)
             flaw = "is cut short" if report.column < width else "is too long"
             return f"the row {flaw}, with {report.column} of {width} cells: {skipping()}"
-        case Fault.BAD_FLAG:
-            name = dialect.names[report.column]
-            return (
-                f"column {name!r} holds {report.value!r}, which is neither a flag nor a count:"
-                f" leave it out with {advice(skip_columns=name)}, or {skipping()}"
-            )
-    if not report.value:
-        return f"the time is missing: {skipping()}"
-    return f"the time {report.value!r} is not {_TIMES[dialect.times]}: {skipping()}"
+    name = dialect.names[report.column]
+    return (
+        f"column {name!r} holds {report.value!r}, which is neither a flag nor a count:"
+        f" leave it out with {advice(skip_columns=name)}, or {skipping()}"
+    )

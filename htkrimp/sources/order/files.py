@@ -1,29 +1,29 @@
-"""Which files need putting in order on their way, and how they are then read side by side."""
+"""Which files with times are read as they come, and whether those have to be merged or held."""
 
 import io
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import inf
 from typing import Any, NamedTuple
 
 from ...core.binding import Budget
 from ...core.ordering import Hold
 from ...model.errors import InputError, OptionError
-from ...model.settings import Settings
-from ..base import Source, Text
-from ..io.blocks import CACHED_BLOCK
+from ..base import Request, Source
+from ..batch import Batches, batch_dialect
+from ..io.blocks import CACHED_BLOCK, largest_block
 from ..io.live import Live
 from ..io.opening import STANDARD_INPUT, Input, is_path, open_input
-from ..options import Options
 from ..tables.long import TextTable
-from .events import event_batches
-from .listing import BlockRows, Listing
-from .merging import Lane, merged
-from .sequence import sequenced
+from ..time_reader import Timeline
+from ..years import Years
+from .merging import MergedFile, merged
+from .sorting import in_time_order, late_fate
+from .streaming import TimedFile
 
-EXCERPT = 1 << 14  # bytes from each end of a file, which show the times that it spans
-SMALLEST_SHARE = 1 << 12  # of a block, for each of many files
+EXCERPT = 1 << 14  # The bytes from each end of a file that show the times that it spans.
+SMALLEST_SHARE = 1 << 12  # Each of many files that are merged gets this much of a block.
+UNKNOWN_SPAN = -inf, inf
 
 Contents = Iterable[tuple[Input, Any]]
 """A file's parts, each with its input. It is opened when they are first asked for."""
@@ -57,109 +57,97 @@ def _excerpt(file: File, encoding: str | None) -> tuple[_Excerpt, bool]:
     return excerpt, ends
 
 
-def _both(one: Callable[[], bool], other: Callable[[], bool]) -> bool:
-    return one() and other()
-
-
 class Ordering:
-    """For files with times whose rows are not grouped or sorted by the database."""
+    """For files with times whose rows the database need not group or sort."""
 
-    def __init__(self, source: Source, options: Options, settings: Settings, limit: int) -> None:
-        self._source, self._options, self._settings = source, options, settings
-        self._budget = Budget(limit)
-        self._held_later = settings.reorder is not None
+    def __init__(self, source: Source, request: Request, reopen: Reopen) -> None:
+        self._source, self._request, self._reopen = source, request, reopen
+        self._options = source.options
+        self._budget = Budget(request.resources.memory_limit)
+        self._held_later = request.settings.reorder is not None
         self._seen_in_order = False
+        self._trial_timeline = self._timeline()
+
+    def _timeline(self) -> Timeline:
+        return Timeline(self._request, Years(self._options.year, self._source.years))
 
     def _streams(self, input: Input, part: Any) -> bool:
-        if not isinstance(part, TextTable):
-            return isinstance(part, Text) and part.clock.timed
+        if not (isinstance(part, TextTable) and part.time):
+            return False
         options, watched = self._options, self._held_later and input.live
         needing = [name for name in ("transaction", "where", "name") if getattr(options, name)]
         if needing and watched:
             raise OptionError(needing[0], "needs a whole table, and this one is still coming")
-        in_order = options.in_order or self._settings.reorder or self._seen_in_order
-        return bool(part.time and not needing and (in_order or watched))
+        in_order = part.in_order or options.in_order or self._request.settings.reorder
+        return not needing and bool(in_order or self._seen_in_order or watched)
 
-    def _batches(self, input: Input, part: Any, listing: Listing) -> Iterator[BlockRows]:
-        if not self._streams(input, part):
-            raise InputError("its format differs from the earlier files'", input.name)
-        if isinstance(part, Text):
-            return listing.batches(part)
-        return event_batches(part, self._options, self._settings, listing)
+    def _tables(self, contents: Contents) -> Contents:
+        for input, part in contents:
+            if not self._streams(input, part):
+                raise InputError("its format differs from the earlier files'", input.name)
+            yield input, part
 
-    def _span(self, file: File, reopen: Reopen) -> list[float]:
+    def _trial(self, file: Any) -> TimedFile:
+        scratch, contents = self._reopen(file)
+        timeline, tables = self._trial_timeline, self._tables(contents)
+        return TimedFile(file, tables, scratch, timeline, self._budget, CACHED_BLOCK)
+
+    def _span(self, file: File) -> tuple[float, float]:
         """Its first and its last time, as far as a look can tell."""
         if not (is_path(file.given) and file.given != STANDARD_INPUT and file.size is not None):
-            return [-inf, inf]
+            return UNKNOWN_SPAN
         excerpt, ends = _excerpt(file, self._options.encoding)
-        scratch, contents = reopen(excerpt)
-        listing = Listing(scratch, self._budget)
         try:
-            batches = (each for part in contents for each in self._batches(*part, listing))
-            times = [time for batch in batches for time in batch.rows.column("times")]
+            times = [time for batch in self._trial(excerpt).batches for time in batch.times]
         except InputError:
-            return [-inf, inf]
-        return [min(times, default=-inf), max(times, default=-inf) if ends else inf]
+            return UNKNOWN_SPAN
+        return min(times, default=-inf), max(times, default=-inf) if ends else inf
 
-    def _look_for_order(self, path: str, reopen: Reopen) -> None:
+    def _look_for_order(self, path: str) -> None:
         """A log is in order as a rule, but for a lone time far ahead, which sorting would move to
-        its end. To find that out takes a tenth as long, unless its times are read one by one."""
-        scratch, contents = reopen(path)
-        listing = Listing(scratch, self._budget)
+        its end."""
         self._seen_in_order = True
         try:
             with Hold(self._budget, 0) as hold:
-                for batch in (each for part in contents for each in self._batches(*part, listing)):
-                    if listing.one_by_one or hold.sort(batch.rows, False, False)[1]:
+                for batch in self._trial(path).batches:
+                    hold.sort(rows := batch.timed_rows())
+                    if rows.taken < len(batch.times):
                         self._seen_in_order = False
                         return
         except InputError:
             self._seen_in_order = False
 
-    def _all_batches(self, file: File, listing: Listing) -> Iterator[BlockRows]:
-        for input, part in file.contents:
-            for batch in self._batches(input, part, listing):
-                yield batch._replace(next_waits=partial(_both, batch.next_waits, input.waits))
-
-    def _lane(self, file: File, start: float, listing: Listing) -> Lane:
-        if not isinstance(live := file.given, Live):
-            return Lane(self._all_batches(file, listing), lambda: False, start)
-        live.opening_lines = self._options.opening_lines
-        return Lane(self._all_batches(file, listing), lambda: not live.has_opened(), start)
-
-    def texts_of(
-        self,
-        files: list[File],
-        first: tuple[Input, Any],
-        reopen: Reopen,
-    ) -> list[Text] | None:
-        """All as one text, or None if each can go as it is. `first` is the first part of them."""
-        options, (input, part) = self._options, first
+    def batches_of(self, files: list[File], input: Input, part: Any) -> Batches | None:
+        """All of the files, unless they are for the database. `part` is the first of theirs."""
+        options, source = self._options, self._source
         if self._held_later and input.path and not (files[1:] or self._streams(input, part)):
-            self._look_for_order(input.path, reopen)
+            self._look_for_order(input.path)
         if not self._streams(input, part):
             return None
-        lenient = (options.allow_late or options.skip_bad_rows) and not self._held_later
-        needed = options.reorder or lenient or isinstance(part, TextTable)
-        spans = [self._span(file, reopen) for file in files] if files[1:] else [[-inf, inf]]
+        spans = list(map(self._span, files)) if files[1:] else [UNKNOWN_SPAN]
         filled = [span for span in spans if span[1] > -inf]
         overlap = any(one[1] > following[0] for one, following in pairwise(filled))
         # To merge what cannot be looked at would open every pipe at once, so that has to be asked.
-        asked = options.in_order or self._held_later
-        merges = overlap and (asked or all(span != [-inf, inf] for span in spans))
-        if not (needed or merges):
-            return None
-        block = max(CACHED_BLOCK // (len(files) if merges else 1), SMALLEST_SHARE)
-        listing = Listing(self._source, self._budget, block=block)
-        lanes = [
-            self._lane(file, span[0], listing) for file, span in zip(files, spans, strict=True)
-        ]
-        batches = (batch for lane in lanes for batch in lane.batches)
+        merges = overlap and (options.in_order or self._held_later or UNKNOWN_SPAN not in spans)
+        block, timeline = largest_block(self._request), self._timeline()
+        timeline.orders = self._trial_timeline.orders
         if merges:
-            self._source.tell("merged by time")
-            batches = merged(lanes)
+            block = max(CACHED_BLOCK // len(files), SMALLEST_SHARE)
+        timed = []
+        for given, _, contents in files:
+            if isinstance(given, Live):
+                given.opening_lines = options.opening_lines
+            tables = self._tables(contents)
+            timed.append(TimedFile(given, tables, source, timeline, self._budget, block))
+        batches: Iterator[Any] = chain.from_iterable(file.batches for file in timed)
+        if merges:
+            source.tell("merged by time")
+            batches = merged(
+                [MergedFile(it, span[0]) for it, span in zip(timed, spans, strict=True)]
+            )
+        lenient = options.allow_late or options.skip_bad_rows
+        if options.reorder or (lenient and not self._held_later):
+            batches = in_time_order(batches, source, self._request, self._budget)
         live = input.live or any(file.size is None for file in files[1:])
-        text = sequenced(batches, options, self._source, self._budget, self._held_later, live)
-        if not text:
-            self._source.check_any_left(input.name, none_taken=True)
-        return [text] if text else []
+        dialect = batch_dialect(bool(options.by), options.fold)
+        return Batches(batches, dialect, live, late_fate(options))

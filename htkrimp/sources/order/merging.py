@@ -1,44 +1,33 @@
 """Several files' rows as one sequence, by time. Each file's own order is kept."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Generator, Iterator
-from itertools import pairwise, repeat
+from collections.abc import Iterator
+from itertools import pairwise
 from math import inf
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from time import sleep
 
-from ...core.ordering import TimedRows
 from ...model.clock import Clock
+from ..batch import Batch, Row
 from ..io.live import POLL
-from .listing import BlockRows, Place
-
-Row = tuple[int, int, bytes, Place]  # a time, its offset, the text, and where it is
+from .streaming import TimedFile
 
 
-class Lane:
-    """One file. It is not read before `start`, which none of its times is below."""
+class MergedFile:
+    """A file's rows that wait for their turn. It is not read before `start`, its earliest time."""
 
-    def __init__(
-        self, batches: Iterator[BlockRows], waits: Callable[[], bool], start: float = -inf
-    ) -> None:
-        self.batches = batches
-        self.waits = waits
+    def __init__(self, file: TimedFile, start: float) -> None:
+        self.file = file
         self.reached = start
         """No row that is still to come has its turn before this."""
-        self._rows: list[Row] = []
-        self._turns: list[float] = []  # for all but the last row, whose turn the next one decides
+        self.rows: list[Row] = []
+        self._turns: list[float] = []  # The last row has none yet, as the next one decides it.
 
-    def __bool__(self) -> bool:
-        return bool(self._rows)
-
-    def put(self, batch: BlockRows) -> None:
+    def put(self, batch: Batch) -> None:
         """A row that is ahead of the next goes when that one does, so that it holds up nothing."""
-        rows = batch.rows
-        times = [row[0] for row in self._rows[len(self._turns) :]] + rows.column("times")
-        columns = rows.column("times"), rows.column("offsets"), rows.texts(), batch.places()
-        self._rows += zip(*columns, strict=True)
+        self.rows += batch.rows()
         reached = self.reached
-        for time, following in pairwise(times):
+        for time, following in pairwise(row[0] for row in self.rows[len(self._turns) :]):
             if time > reached:
                 reached = following if reached <= following < time else time
             self._turns.append(reached)
@@ -48,45 +37,43 @@ class Lane:
         """The rows whose turn is before the limit. If it is `complete`, no more will come soon."""
         count = bisect_left(self._turns, limit)
         turns, self._turns = self._turns[:count], self._turns[count:]
-        if complete and self._rows[count:] and not self._turns:
-            last = max(self._rows[count][0], self.reached)
-            turns += repeat(last, last < limit)
-        rows, self._rows = self._rows[: len(turns)], self._rows[len(turns) :]
+        if complete and self.rows[count:] and not self._turns:
+            last = max(self.rows[count][0], self.reached)
+            if last < limit:
+                turns.append(last)
+        rows, self.rows = self.rows[: len(turns)], self.rows[len(turns) :]
         return zip(turns, rows, strict=True)
 
 
-def _batch_of(turns: list[tuple[float, Row]], clock: Clock) -> BlockRows:
-    rows = map(itemgetter(1), sorted(turns, key=itemgetter(0)))
-    times, offsets, texts, places = zip(*rows, strict=True) if turns else [()] * 4
-    return BlockRows(TimedRows.of(times, offsets, texts), clock, lambda: list(places))
+def _in_turn(turns: list[tuple[float, Row]], clock: Clock) -> Batch:
+    return Batch.of(map(itemgetter(1), sorted(turns, key=itemgetter(0))), clock)
 
 
-def merged(lanes: list[Lane]) -> Generator[BlockRows, None, None]:
+def merged(files: list[MergedFile]) -> Iterator[Batch]:
     """A live file that has nothing holds up no other."""
-    unended, clock = dict.fromkeys(lanes), None
+    unended, clock = list(files), None
     while unended:
-        if not (ready := [lane for lane in unended if not lane.waits()]):
+        if not (ready := [each for each in unended if not each.file.waits()]):
             sleep(POLL)
             continue
-        lane = min(ready, key=lambda each: each.reached)
-        ready.remove(lane)
+        behind = min(ready, key=attrgetter("reached"))
+        ready.remove(behind)
         limit = min((other.reached for other in ready), default=inf)
-        if batch := next(lane.batches, None):
-            lane.waits = batch.next_waits
-        else:
-            del unended[lane]
-        if batch and (times := batch.rows.column("times")):
+        if (batch := next(behind.file.batches, None)) is None:
+            unended.remove(behind)
+        elif batch.times:
             clock = clock or batch.clock
-            alone = max(times) < limit and not any(other for other in lanes if other is not lane)
-            if alone or batch.clock != clock:  # which the next step refuses
-                yield _batch_of([*lane.take(inf, complete=True)], clock)
-                lane.reached = max(lane.reached, min(times[-2:]))
+            others_wait = any(other.rows for other in files if other is not behind)
+            # A batch on another clock passes too, for the next step to refuse.
+            if (max(batch.times) < limit and not others_wait) or batch.clock != clock:
+                yield _in_turn([*behind.take(inf, complete=True)], clock)
+                behind.reached = max(behind.reached, min(batch.times[-2:]))
                 yield batch
                 continue
-            lane.put(batch)
-        if lane in unended and not lane.waits():
-            ready.append(lane)
-            limit = min(limit, lane.reached)
+            behind.put(batch)
+        if batch is not None and not behind.file.waits():
+            ready.append(behind)
+            limit = min(limit, behind.reached)
         coming = set(ready)
-        turns = [turn for each in lanes if each for turn in each.take(limit, each not in coming)]
-        yield _batch_of(turns, clock or Clock())
+        turns = [turn for it in files if it.rows for turn in it.take(limit, it not in coming)]
+        yield _in_turn(turns, clock or Clock())

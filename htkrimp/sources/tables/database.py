@@ -3,13 +3,15 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from ...core.arrow import column_bytes
 from ...model.errors import InputError, OptionError, option
 from ...model.parameters import format_size
 from ...model.settings import Resources
@@ -87,6 +89,7 @@ class Database:
             }
         )
         self.folder = folder
+        self._numbers = count()
         # The last two would be the machine's. Our own objects are text: see frames.py.
         self.run(
             "SET enable_progress_bar = false; SET pandas_analyze_sample = 0;"
@@ -137,6 +140,28 @@ class Database:
             result = self._connection.execute(query)
             while rows := result.fetchmany(4096):
                 yield from (row[0] for row in rows)
+
+    def column_bytes(self, query: str, widths: list[int]) -> list[bytes]:
+        """Each column's values end to end, given their widths in bytes, or 0 for text."""
+        with self._errors():
+            return column_bytes(self._connection.sql(query).__arrow_c_stream__(), widths)
+
+    def new_name(self) -> str:
+        return f"table_{next(self._numbers)}"
+
+    def load(self, columns: tuple[str, str], rows: Iterable[tuple[int, int]]) -> str:
+        """Makes a table of pairs of numbers, and gives its name."""
+        name, lines = self.new_name(), map(b"%d,%d\n".__mod__, rows)
+        append(path := os.path.join(self.folder, name), b"")
+        while chunk := b"".join(islice(lines, 1 << 16)):
+            append(path, chunk)
+        types = ", ".join(f"'{column}': 'BIGINT'" for column in columns)
+        self.run(
+            f"CREATE TABLE {name} AS FROM read_csv({literal(path)}, auto_detect = false,"
+            f" header = false, hive_partitioning = false, columns = {{{types}}})"
+        )
+        os.unlink(path)
+        return name
 
     def columns(self, relation: str) -> dict[str, str]:
         """Their types, by name."""

@@ -4,14 +4,14 @@ import re
 from itertools import product
 
 from ...model.errors import InputError, OptionError, option
-from ...model.settings import Settings
+from ..base import Request, Source
 from ..dates import ORDERS, has_zone, is_date
-from ..options import Options
+from ..time_reader import Timeline
+from ..years import Years
 from .database import Database, identifier
 from .inputs import Rows
-from .places import Places
 from .selection import Field
-from .times import TimeReader, Times, typed_times
+from .times import TimeColumn, Times, typed_times
 
 _MISSING = "('NA', 'N/A', 'NAN', 'NULL', '#N/A')"
 _COMPARED = r"([=<>!]+|between|(not\s+)?in\s*\()\s*"
@@ -49,20 +49,13 @@ def _rewritten(where: str, names: list[str]) -> str:
 class Filter:
     """Over the view `source`, whose columns filter0... are those that the condition mentions."""
 
-    def __init__(
-        self,
-        database: Database,
-        places: Places,
-        times: TimeReader,
-        options: Options,
-        settings: Settings,
-    ) -> None:
-        self._database = database
-        self._places = places
-        self._times = times
-        self._options = options
-        self._where = options.where or ""
-        self._timezone = settings.timezone
+    def __init__(self, database: Database, source: Source, request: Request) -> None:
+        self._database, self._places, self._options = database, source.places, source.options
+        self._where = source.options.where or ""
+        self._timezone = request.settings.timezone
+        self._years = Years(source.options.year, source.years)
+        # What the miner has had says nothing of these columns.
+        self._request = Request(request.settings, request.resources)
 
     def _used_with(self, name: str, pattern: str) -> bool:
         return bool(re.search(rf'(?i)(?<!\w){re.escape(name)}"?\s*({pattern})', self._where))
@@ -106,7 +99,8 @@ class Filter:
             )
             if 2 * sum(is_date(cell) for (cell,) in found) <= len(found):
                 return None
-        times = self._times.read(f"({field.text})", format)
+        timeline = Timeline(self._request, self._years)
+        times = TimeColumn(self._database, self._places, f"({field.text})", format, timeline).times
         if times.clock.kind == "number":
             return None
         unread = not self._options.skip_bad_rows and self._database.row(
@@ -184,7 +178,7 @@ class Filter:
         for name, times in dates.items():
             if times.clock.kind == "naive" or local:
                 typed[name] = (
-                    f"make_timestamp({times.local(times.ticks, times.east, self._timezone)})"
+                    f"make_timestamp({times.local(times.ticks, times.offset, self._timezone)})"
                 )
             else:
                 typed[name] = f"make_timestamptz({times.ticks})"

@@ -3,9 +3,9 @@
 from ...core.scanner import JOINT
 from ..base import Source
 from ..options import Options
+from ..places import PLACES
 from .database import Database, literal
 from .inputs import Rows
-from .places import PLACES
 from .selection import Field
 
 # A few notes may all be on first rows by chance, so a column needs this many, or one on each.
@@ -18,7 +18,7 @@ def rows_merged(rows: Rows) -> str:
     """SQL for how many of the input's rows a row stands for."""
     if rows.verbatim:
         return "1"
-    # The stager merges neighbours, and leaves an empty item for each.
+    # The TableReader merges neighbours, and leaves an empty item for each.
     return f"greatest(1, len([x FOR x IN string_split(items, {literal(JOINT)}) IF x = '']))"
 
 

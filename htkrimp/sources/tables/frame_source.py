@@ -5,8 +5,7 @@ from importlib.util import find_spec
 from itertools import chain, islice, pairwise, starmap
 from typing import Any
 
-from ...model.settings import Resources, Settings
-from ..base import Objects, Parts, Source
+from ..base import Objects, Parts, Request, Source
 from ..choosing import Chosen, places_named
 from ..detect.preview import Preview
 from ..detect.sample import LINES
@@ -75,32 +74,30 @@ class FrameSource(Source):
     """One table, or several that follow each other, such as chunks or batches."""
 
     def __init__(self, frames: Iterable[Any], options: Options) -> None:
-        super().__init__()
+        super().__init__(options)
         options.check_typed()
-        self.group_type = str if options.by else None
         self._frames = frames
-        self._options = options
 
     def _name_numbered_columns(self, frame: Any) -> None:
         """pandas may label columns with numbers, and those come before places."""
         named: dict[str, Any] = {
             role: tuple(
-                str(it) if it in frame.columns else it for it in getattr(self._options, role)
+                str(it) if it in frame.columns else it for it in getattr(self.options, role)
             )
             for role in COLUMN_OPTIONS
         }
-        self._options = self._options._replace(**named)
+        self.options = self.options._replace(**named)
 
     def _with_index(self, frame: Any) -> Any:
         """A level of the index that is asked for becomes a column."""
         if not hasattr(frame, "iloc"):
             return frame
         names = list(map(str, frame.columns))
-        absent = [column for column in self._options.columns if not places_named(column, names)]
+        absent = [column for column in self.options.columns if not places_named(column, names)]
         absent += [
             str(level)
             for level in frame.index.names
-            if level not in frame.columns and mentioned_in(self._options.where, [str(level)])
+            if level not in frame.columns and mentioned_in(self.options.where, [str(level)])
         ]
         levels = [
             level
@@ -113,7 +110,7 @@ class FrameSource(Source):
         """The rows of a one-hot pandas frame that needs no sorting, with its labels as they are."""
         if not hasattr(frame, "iloc"):
             return None
-        options, names = self._options, list(map(str, frame.columns))
+        options, names = self.options, list(map(str, frame.columns))
         if options.time or options.where or options.by or options.format not in (None, "onehot"):
             return None
         if options.fold or (options.item and not options.format):
@@ -131,23 +128,21 @@ class FrameSource(Source):
         labels = frame.columns[places].tolist()
         return _onehot_rows(labels, [columns[place] for place in places], len(frame))
 
-    def _short_cut(
-        self, frame: Any, settings: Settings, resources: Resources
-    ) -> Iterator[Objects] | None:
+    def _short_cut(self, frame: Any, request: Request) -> Iterator[Objects] | None:
         """The transactions of a clean table that only has to be grouped or sorted."""
-        options = self._options
+        options = self.options
         plain = Options(
             transaction=options.transaction[:1], item=options.item[:1], time=options.time[:1]
         )
         # Options that only say what to do with flaws make no difference to a table without any.
         asked = options._replace(skip_bad_rows=False, allow_late=False, fill_ids=False)
-        if asked != plain or self.ids is not None or not find_spec("numpy"):
+        if asked != plain or self.hooks.ids is not None or not find_spec("numpy"):
             return None
         from .in_memory import short_cut
 
-        return short_cut(frame, NAME, options, self, settings, resources)
+        return short_cut(frame, NAME, self, request)
 
-    def parts(self, settings: Settings, resources: Resources) -> Parts:
+    def parts(self, request: Request) -> Parts:
         self.restart()
         frames = iter(self._frames)
         opening = list(islice(frames, 2))
@@ -155,12 +150,12 @@ class FrameSource(Source):
             self._name_numbered_columns(opening[0])
         opening = list(map(self._with_index, opening))
         if len(opening) == 1 and (
-            rows := self._onehot(opening[0]) or self._short_cut(opening[0], settings, resources)
+            rows := self._onehot(opening[0]) or self._short_cut(opening[0], request)
         ):
             yield from rows
             return
         from .grouping import open_grouping
 
-        with open_grouping(self, self._options, settings, resources) as grouping:
+        with open_grouping(self, request) as grouping:
             grouping.inputs.add_frames(chain(opening, map(self._with_index, frames)), NAME)
             yield from grouping.parts()

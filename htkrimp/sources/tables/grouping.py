@@ -1,24 +1,23 @@
 """From a table's rows, in any order, to its transactions in theirs, by way of duckdb.
 
 The view `source` (inputs.py) becomes the table `kept`, of the rows that count, with their times
-read. Its transactions go to a scratch file as text for the scanner, and the database is closed
-before mining starts."""
+read. Its transactions are sorted into one more table, from which they are paged as batches."""
 
-import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import BinaryIO
 
-from ...core.scanner import GROUP, JOINT, TIME, Dialect
+from ...core.binding import Budget
+from ...core.scanner import JOINT
 from ...core.spelling import composed
 from ...model.clock import Clock
 from ...model.errors import InputError, advice, option
-from ...model.parameters import DAY, SECOND
-from ...model.settings import Resources, Settings
-from ..base import UNGROUPED, Parts, Source, Text
-from ..io.compression import CHUNK
-from ..io.opening import Input
-from ..options import Options
+from ...model.parameters import DAY, MICROSECOND
+from ..base import UNGROUPED, Parts, Request, Source
+from ..batch import Batch, Batches, batch_dialect
+from ..io.blocks import largest_block
+from ..io.faults import skipping
+from ..order.sorting import in_time_order, late_fate
+from ..time_reader import Timeline, TimeReader
 from ..years import Years
 from .database import Database, literal, scratch_folder
 from .filtering import Filter
@@ -26,7 +25,8 @@ from .first_rows import fill_from_first_rows, rows_merged
 from .ids import flaws
 from .inputs import Inputs, Rows
 from .naming import item_names
-from .times import LONGEST_VISIT, TimeReader, Times, typed_times
+from .paging import Pages
+from .times import LONGEST_VISIT, TimeColumn, Times, in_zone, typed_times
 from .typed import one_line
 
 # Texts that are being joined can't go to disk, and take this much while they grow.
@@ -38,21 +38,11 @@ def _differs(keys: list[str], neighbour: str) -> str:
 
 
 class Grouping:
-    def __init__(
-        self,
-        database: Database,
-        source: Source,
-        options: Options,
-        settings: Settings,
-        resources: Resources,
-    ) -> None:
-        self.inputs = Inputs(database, source, options, settings, resources)
-        self._database = database
-        self._source = source
-        self._options = options
-        self._settings = settings
-        years = Years(options.year, source.years)
-        self._reader = TimeReader(database, self.inputs.places, settings, years)
+    def __init__(self, database: Database, source: Source, request: Request) -> None:
+        self.inputs = Inputs(database, source, request)
+        self._database, self._source, self._request = database, source, request
+        self._options, self._settings = source.options, request.settings
+        self._reader: TimeReader | None = None
         self._times = Times("0", Clock())
 
     # ---- The rows that count ----
@@ -62,13 +52,23 @@ class Grouping:
         if not (fields := rows.fields["time"]):
             return "NULL"
         first, text = fields[0], " || ' ' || ".join(field.text for field in fields)
+        database, source, earlier = self._database, self._source, self._request.clock
+        timeline = Timeline(self._request, Years(self._options.year, source.years))
+        source.tell(f"in order of {' and '.join(field.name for field in fields)}")
         if len(fields) == 1 and first.type.startswith(("TIMESTAMP", "DATE")):
-            self._times, text = typed_times(first.cell, first.type, first.zone), first.cell
+            times, text = typed_times(first.cell, first.type, first.zone), first.cell
+            zone = earlier.zone if earlier else self._settings.timezone
+            # Most libraries keep dates as timestamps at midnight.
+            timed = f"SELECT 1 FROM source WHERE {times.ticks} % {DAY} <> 0 LIMIT 1"
+            if times.clock.kind == "aware" or not (earlier or (zone and database.row(timed))):
+                zone = None
         else:
-            self._times = self._reader.read(f"({text})", self._options.time_format, first.name)
-        self._source.tell(f"in order of {' and '.join(field.name for field in fields)}")
-        if self._times.manner:
-            self._source.tell(self._times.manner)
+            format = self._options.time_format
+            column = TimeColumn(database, source.places, f"({text})", format, timeline, first.name)
+            times, zone, self._reader = column.times, column.times.clock.zone, column.reader
+            if manner := column.reader.manner:
+                source.tell(manner)
+        self._times = in_zone(database, times, zone, timeline.last) if zone else times
         return text
 
     def _keep_rows(self, rows: Rows) -> None:
@@ -78,10 +78,7 @@ class Grouping:
         time = self._read_times(rows)
         if options.where:
             self._database.confine()
-            filter = Filter(
-                self._database, self.inputs.places, self._reader, options, self._settings
-            )
-            relation = f"({filter.query(rows)})"
+            relation = f"({Filter(self._database, self._source, self._request).query(rows)})"
             self._source.tell(f"only where {options.where}")
         columns = [field.cell for field in rows.fields["key"]]
         columns += [f"{field.text} AS name" for field in rows.fields["name"]]
@@ -89,7 +86,7 @@ class Grouping:
         self._database.run(
             f"CREATE TABLE kept AS SELECT {', '.join(['place, items, ticks, east', *columns])},"
             f" CASE WHEN ticks IS NULL THEN CAST({time} AS VARCHAR) END AS unread FROM (SELECT *,"
-            f" {self._times.ticks} AS ticks, {self._times.east}::INT AS east FROM {relation})"
+            f" {self._times.ticks} AS ticks, {self._times.offset}::INT AS east FROM {relation})"
         )
 
     def _drop_rows(self, rows: Rows, condition: str) -> int:
@@ -115,7 +112,7 @@ class Grouping:
         if self._options.skip_bad_rows and some_good:
             self._source.count(self._drop_rows(rows, bad), "bad row")
             return
-        ways = [f"{advice(skip_bad_rows=True)} skips such rows"] * some_good
+        ways = [skipping()] if some_good else []
         row = f"FROM kept WHERE place = {place}"
         false_ids = [
             f"{id[:60]!r} in column {key.name!r} {flaw}"
@@ -128,15 +125,10 @@ class Grouping:
             cause = f"column {keys[missing.index(True)].name!r} is empty"
             if some_good and not self._options.fill_ids:
                 ways.insert(0, f"{advice(fill_ids=True)} gives such rows the id above them")
-        elif unread is None:
-            cause = "the time is missing"
         else:
-            flaw, way = self._reader.doubt(
-                unread, self._options.time_format, self._times, some_good
-            )
-            cause, ways = f"{unread[:60]!r} {flaw}", [*filter(None, [way]), *ways]
-        cause += ", and no row is good" * (not some_good and not ways)
-        raise self.inputs.places.error(place, ": ".join(filter(None, [cause, ", and ".join(ways)])))
+            cause = self._reader.flaw(unread or "") if self._reader else "the time is missing"
+        cause += f": {', and '.join(ways)}" if ways else ", and no row is good"
+        raise self._source.places.error(place, cause)
 
     # ---- From rows to transactions ----
 
@@ -145,7 +137,7 @@ class Grouping:
         if self._times.clock.kind in ("naive", "aware"):
             return f"floor({self._times.local(ticks, east, self._settings.timezone)} / {DAY})"
         if self._times.clock.timed and self._settings.in_seconds:
-            return f"floor({ticks} / 86400)"
+            return f"floor({ticks} / {86400 * self._times.clock.scale})"
         return None
 
     def _check_days(self, rows: Rows) -> None:
@@ -153,7 +145,7 @@ class Grouping:
         first, last = self._day("ticks", "east"), self._day("latest", "east")
         if first is None or self._options.daily_ids is not None:
             return
-        visit = LONGEST_VISIT // (SECOND if self._times.clock.kind == "number" else 1)
+        visit = self._times.clock.gap_ticks(LONGEST_VISIT * MICROSECOND, "time")
         keys = rows.fields["key"]
         count, again, place, id = self._database.row(
             f"SELECT count(*), bool_or(latest - at_opening >= {visit}), min(closing),"
@@ -161,22 +153,24 @@ class Grouping:
             f" WHERE CASE WHEN latest - ticks >= {visit} THEN {first} <> {last} END"
         )
         if again or count > 1:  # a lone row that is dated back is a correction, not a new receipt
-            raise self.inputs.places.error(
+            others = f", as do {count - 1:,} more" if count > 1 else ""
+            raise self._source.places.error(
                 place,
-                f"{id!r} in {advice(transaction=keys[0].name)} comes on several days"
-                f"{f', as do {count - 1:,} more' * (count > 1)}:"
+                f"{id!r} in {advice(transaction=keys[0].name)} comes on several days{others}:"
                 f" give {advice(daily_ids=True)} if the numbers start again, or"
                 f" {advice(daily_ids=False)} if all of an id's rows are one transaction",
             )
         self._source.count(count, "id", "on several days taken as one transaction")
 
-    def _pieces(self, opens: str = "true", closes: str = "true") -> str:
-        """SQL for a row's text. A transaction's last ends in a carriage return."""
-        times, joint = self._times, literal(JOINT)
-        time = "ticks" if times.east == "0" else "ticks || '@' || 60 * east"
-        time = f"CASE WHEN {opens} THEN {time} || {joint} END, " * times.clock.timed
-        group = f"CASE WHEN {opens} THEN stream || {joint} END, " * bool(self._options.by)
-        return f"SELECT concat({time}{group}items, {joint}, CASE WHEN {closes} THEN chr(13) END)"
+    def _pieces(self, place: str = "place", opens: str = "true", closes: str = "true") -> str:
+        """SQL for the columns that Pages takes."""
+        joint, group = literal(JOINT), "stream" if self._options.by else "''"
+        opening = f"CASE WHEN opens THEN {group} || {joint} END"
+        closing = f"CASE WHEN {closes} THEN chr(10) END"
+        return (
+            f"SELECT {opens} AS opens, concat({opening}, items, {joint}, {closing}) AS piece,"
+            f" ticks, east, {place} AS place"
+        )
 
     def _keys(self, rows: Rows) -> list[str]:
         """The columns of `kept` that identify a transaction."""
@@ -189,11 +183,12 @@ class Grouping:
             keys["day"] = "day"
         if keys:
             self._source.tell(f"grouped by {' and '.join(keys.values())}")
-        if keys and self._source.ids is not None:
-            texts = [field.text for field in rows.fields["key"]] + ["day"] * ("day" in keys)
+        if keys and self._source.hooks.ids is not None:
+            texts = [field.text for field in rows.fields["key"]]
+            texts += ["day"] if "day" in keys else []
             id = f"concat_ws({literal(JOINT)}, {', '.join(texts)})"
             query = f"SELECT md5_number_lower(id) FROM (SELECT DISTINCT {id} AS id FROM kept)"
-            self._source.ids.extend(self._database.column(f"{query} ORDER BY 1"))
+            self._source.hooks.ids.extend(self._database.column(f"{query} ORDER BY 1"))
         return [*keys, "stream"] if keys and self._options.by else list(keys)
 
     def _survey(self, keys: list[str]) -> tuple[int, bool, bool]:
@@ -212,7 +207,7 @@ class Grouping:
 
     def _group(self, rows: Rows, keys: list[str], more: str) -> int:
         """Makes the table `groups`, with a row for each transaction, and counts them."""
-        east = "arg_min(east, ticks)" if self._times.east != "0" else "0"
+        east = "arg_min(east, ticks)" if self._times.offset != "0" else "0"
         (count,) = self._database.row(
             f"CREATE TABLE groups AS SELECT {', '.join(keys)}, min(ticks) AS ticks,"
             f" max(ticks) AS latest, {east} AS east, min(place) AS opening,"
@@ -224,32 +219,33 @@ class Grouping:
 
     def _transactions(self, rows: Rows) -> str:
         """A query for pieces of text, in order."""
-        order = "ticks, " * self._times.clock.timed
+        order = "ticks, " if self._times.clock.timed else ""
         if not (keys := self._keys(rows)):
             return f"{self._pieces()} FROM kept ORDER BY {order}place"
         count, size = self._database.row("SELECT count(*), sum(strlen(items)) FROM kept")
         fits = count * MEMORY_PER_ROW + (size or 0) * MEMORY_PER_BYTE < self._database.memory
-        # Most exports are in order already. For text the stager has left few rows to look at.
+        # Most exports are in order already. For text merging has left few rows to look at.
         runs, ordered, rising = (0, False, False) if fits and rows.typed else self._survey(keys)
-        streamed = f"{self._pieces(_differs(keys, 'lag'), _differs(keys, 'lead'))} FROM kept"
+        ends = _differs(keys, "lag"), _differs(keys, "lead")
+        streamed = f"{self._pieces('place', *ends)} FROM kept"
         if ordered and rising:
             return streamed
         if fits:
             self._group(rows, keys, f"string_agg(items, {literal(JOINT)}) AS items")
-            return f"{self._pieces()} FROM groups ORDER BY {order}opening"
+            return f"{self._pieces('opening')} FROM groups ORDER BY {order}opening"
         if self._group(rows, keys, "min(rowid) first_row, max(rowid) last_row") == runs and ordered:
             return streamed
         return (
-            f"{self._pieces('row = first_row', 'row = last_row')}"
+            f"{self._pieces('opening', 'row = first_row', 'row = last_row')}"
             f" FROM (SELECT rowid AS row, items, {', '.join(keys)} FROM kept)"
             f" JOIN groups USING ({', '.join(keys)}) ORDER BY {order}opening, row"
         )
 
-    def _unbroken(self, file: BinaryIO) -> Iterator[bytes]:
-        """Without the line feed that duckdb puts after each piece."""
-        while chunk := file.read(CHUNK):
-            self._source.advance(len(chunk))
-            yield chunk.replace(b"\n", b"")
+    def _batches(self, pages: Pages) -> Iterator[Batch]:
+        times = self._times
+        for batch in pages.batches(times.clock, times.zone, largest_block(self._request)):
+            self._source.advance(len(batch.text))
+            yield batch
 
     def parts(self) -> Parts:
         database, options = self._database, self._options
@@ -261,46 +257,29 @@ class Grouping:
         if options.by:
             self._source.count(self._drop_rows(rows, "stream IS NULL"), *UNGROUPED)
         self._check_rows(rows)
-        if rows.fields["name"]:
-            label = int if rows.integers else str if rows.verbatim else composed
-            self._source.names.update(item_names(database, label))
-        path = os.path.join(database.folder, "transactions")
-        (pieces,) = database.row(
-            f"COPY ({self._transactions(rows)}) TO {literal(path)}"
-            " (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')"
-        )
-        database.close()
-        if not pieces:
-            return
-        clock = self._times.clock
-        dialect = Dialect(
-            syntax="joined",
+        label = int if rows.integers else str if rows.verbatim else composed
+        names = item_names(database, label) if rows.fields["name"] else {}
+        pages = Pages(database, self._transactions(rows))
+        database.run("DROP TABLE kept; DROP TABLE IF EXISTS groups")
+        self._source.note_table(names, rows.integer_groups, pages.size)
+        dialect = batch_dialect(bool(options.by), options.fold)._replace(
             item_separator=(rows.typed and options.item_separator) or "",
-            roles=bytes([TIME] * clock.timed + [GROUP] * bool(options.by)),
-            times="zoned number"
-            if self._times.east != "0"
-            else "number"
-            if clock.timed
-            else "count",
-            allow_late=options.allow_late,
             integers=rows.integers,
-            fold=options.fold,
             verbatim=rows.verbatim,
         )
-        size = os.path.getsize(path)
-        self._source.position, self._source.size = 0, size
-        with open(path, "rb", buffering=0) as file:
-            stream = Input.of_chunks(database.name, self._unbroken(file))
-            yield Text(database.name, stream, dialect, None, clock, size, self._times.zone)
+        batches = self._batches(pages)
+        if options.allow_late and self._request.newest and not self._settings.reorder:
+            budget = Budget(self._request.resources.memory_limit)
+            batches = in_time_order(batches, self._source, self._request, budget)
+        yield Batches(batches, dialect, late=late_fate(options), cut=False)
 
 
 @contextmanager
-def open_grouping(
-    source: Source, options: Options, settings: Settings, resources: Resources
-) -> Iterator[Grouping]:
+def open_grouping(source: Source, request: Request) -> Iterator[Grouping]:
+    resources = request.resources
     resources = resources._replace(memory_limit=resources.table_limit or resources.memory_limit)
     with (
         scratch_folder(resources.spill_dir) as folder,
         closing(Database(folder, resources)) as database,
     ):
-        yield Grouping(database, source, options, settings, resources)
+        yield Grouping(database, source, request)

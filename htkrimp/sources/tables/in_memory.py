@@ -9,14 +9,12 @@ from itertools import chain, pairwise, starmap
 from typing import Any, NamedTuple
 
 from ...core.scanner import LONGEST_LABEL
-from ...model.settings import Resources, Settings
-from ..base import Objects, Source
+from ..base import Objects, Request, Source
 from ..choosing import Chosen
 from ..dates import LATEST
 from ..detect.preview import Preview
 from ..detect.sample import LINES
 from ..detect.shape import check_for_lists
-from ..options import Options
 from .frames import as_list, library_of
 from .ids import may_have_flaws
 from .times import LONGEST_VISIT, zone_of
@@ -199,23 +197,18 @@ def _long(key: Any, item: Any, times: _Times | None, name: str) -> Iterator[Obje
     return _transactions(keys, items, times)
 
 
-def short_cut(
-    frame: Any,
-    name: str,
-    options: Options,
-    source: Source,
-    settings: Settings,
-    resources: Resources,
-) -> Iterator[Objects] | None:
+def short_cut(frame: Any, name: str, source: Source, request: Request) -> Iterator[Objects] | None:
     """For at most one column each of ids, items and times. None if they are not that clean."""
-    columns = _columns(frame)
+    columns, settings, resources = _columns(frame), request.settings, request.resources
     if not columns or not 0 < len(frame) * MEMORY_PER_ROW < resources.memory_limit // 2:
         return None
     names, column = list(map(str, columns[0])), columns[1]
-    chosen, times, rows = Chosen.find(options, names, len(names), name), None, None
+    chosen, times, rows = Chosen.find(source.options, names, len(names), name), None, None
     for time in chosen.time:
         numbers = not settings.in_seconds and "date" not in names[time].lower()
         if not (times := _times(column(time), numbers)):
+            return None
+        if settings.timezone and times.dates and not times.zone:  # Their order depends on it.
             return None
     items = chosen.item or chosen.others(len(names))
     if chosen.transaction and chosen.item:

@@ -6,17 +6,15 @@ from typing import Any, NamedTuple
 
 from ...core.binding import Budget
 from ...core.json_lines import STEP
-from ...core.scanner import FIELD_END
+from ...core.scanner import FIELD_END, TableReader
 from ...model.errors import InputError, option
-from ...model.settings import Resources, Settings
-from ..base import Source
+from ..base import Request, Source
+from ..io.blocks import CACHED_BLOCK, Blocks
 from ..io.compression import CHUNK
 from ..io.opening import Input
-from ..options import Options
 from .database import Database, append, literal
-from .long import TextTable, stage
+from .long import TextTable
 from .parquet import column_names, column_zones
-from .places import Places
 from .selection import Field, Selection
 from .typed import Excerpt, Typed, needed_places, plain, select_typed
 
@@ -28,6 +26,7 @@ class Rows(NamedTuple):
 
     fields: dict[str, list[Field]]
     integers: bool
+    integer_groups: bool
     typed: bool  # some came from Parquet or a frame
     verbatim: bool  # all did, so their labels stay as they are
 
@@ -51,40 +50,31 @@ def _unite(selections: list[Selection]) -> tuple[str, dict[str, list[Field]]]:
 
 
 class Inputs:
-    def __init__(
-        self,
-        database: Database,
-        source: Source,
-        options: Options,
-        settings: Settings,
-        resources: Resources,
-    ) -> None:
-        self.places = Places()
-        self._database = database
-        self._source = source
-        self._options = options
-        self._settings = settings
-        self._budget = Budget(resources.memory_limit // 2)
+    def __init__(self, database: Database, source: Source, request: Request) -> None:
+        self._database, self._source, self._options = database, source, source.options
+        self._settings = request.settings
+        self._budget = Budget(request.resources.memory_limit // 2)
         # Both are by shape, as inputs may differ in theirs.
         self._staged: dict[str, tuple[str, TextTable]] = {}
         self._typed: dict[str, tuple[str, Excerpt, str]] = {}
         self._longest_line = USUAL_LINE
 
-    def _begin(self, name: str, lined: bool = False) -> int:
+    def _begin(self, name: str) -> int:
         self._database.name = name
-        return self.places.begin(name, lined)
+        return self._source.places.begin(name, lined=False)
 
     # ---- Text ----
 
     def add_text(self, table: TextTable) -> None:
-        offset = self._begin(table.text.name, lined=True)
         path = os.path.join(self._database.folder, f"rows{len(self._staged)}")
         path = self._staged.setdefault(repr(table[2:]), (path, table))[0]
         apart = self._options.fill_ids or table.name or table.stepped
         merge = bool(table.transaction or self._settings.every) and not apart
-        for block in stage(table.text, offset, merge, self._budget, self._source):
-            self._longest_line = max(self._longest_line, len(block))
-            append(path, block)
+        blocks = Blocks(table.text, CACHED_BLOCK, self._source.hooks.skips_any_line)
+        with TableReader(self._budget, table.text.dialect, merge=merge) as reader:
+            for block in blocks.read_by(reader, self._source):
+                self._longest_line = max(self._longest_line, len(block.text))
+                append(path, block.text)
 
     def _select_staged(self, path: str, table: TextTable) -> Selection:
         columns = "".join(f"field{place}: 'VARCHAR', " for place in range(len(table.fields)))
@@ -136,7 +126,7 @@ class Inputs:
         """`partition` holds further columns, each with one value."""
         self._options.check_typed()
         database, offset = self._database, self._begin(input.name)
-        path = os.path.join(database.folder, f"table{len(self.places.inputs)}")
+        path = os.path.join(database.folder, f"table{len(self._source.places.inputs)}")
         if input.path:  # under a plain name, as duckdb takes * and [ for patterns
             os.symlink(os.path.abspath(input.path), path)
         else:
@@ -180,7 +170,7 @@ class Inputs:
         selections += [self._select_staged(*each) for each in self._staged.values()]
         if not selections:
             return None
-        database.name = self.places.name
+        database.name = self._source.places.name
         for each in selections:
             each.fields["filter"].sort(key=lambda field: field.name.casefold())
         if (
@@ -190,10 +180,9 @@ class Inputs:
             raise InputError(f"some lack a column that {option('where')} mentions", database.name)
         query, fields = _unite(selections)
         database.run(f"CREATE VIEW source AS {query}")
-        if fields["group"]:
-            self._source.group_type = int if all(it.integer_groups for it in selections) else str
+        integer_groups = all(each.integer_groups for each in selections)
         integers = all(each.integers for each in selections)
-        return Rows(fields, integers, bool(self._typed), not self._staged)
+        return Rows(fields, integers, integer_groups, bool(self._typed), not self._staged)
 
     def discard(self) -> None:
         """Frees the room that `source` takes."""

@@ -1,14 +1,11 @@
-"""A table in text whose rows have to be grouped or sorted, as the C stager takes it."""
+"""A table in text whose rows have fields beside their items: ids, times, groups or names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...core.binding import Budget
-from ...core.scanner import Stager
-from ..base import Source, Text
+from ..base import Text
 from ..choosing import Chosen
-from ..io.blocks import CACHED_BLOCK, Blocks
 
 
 class TextTable(NamedTuple):
@@ -21,6 +18,13 @@ class TextTable(NamedTuple):
     stepped: Sequence[int] = ()
     """Fields that hold a value for each item, parted by STEP. The last holds those items."""
     group: Sequence[int] = ()
+    in_order: bool = False
+    """Whether its format has the rows in time order, so that they are never sorted."""
+
+    @classmethod
+    def of_events(cls, text: Text) -> "TextTable":
+        """For such a format, whose one field is the time."""
+        return cls(text, ["time"], [], [0], {}, in_order=True)
 
     @classmethod
     def of(cls, text: Text, names: list[str], chosen: Chosen, filtered: list[int]) -> "TextTable":
@@ -45,12 +49,3 @@ def mentioned_in(where: str | None, names: Sequence[str]) -> list[int]:
         for place, name in enumerate(names if code else ())
         if name and re.search(rf"(?i)(?<![\w.]){re.escape(name)}(?!\w)", code)
     ]
-
-
-def stage(text: Text, offset: int, merge: bool, budget: Budget, source: Source) -> Iterator[bytes]:
-    """The staged lines, block by block. Each starts with `offset` plus its line's number."""
-    blocks = Blocks(text, CACHED_BLOCK, source.relentless)
-    with Stager(budget, text.dialect, merge) as stager:
-        stager.first_line = lambda: offset + (text.first_line or 1) + blocks.lines
-        for _ in blocks.read_by(stager, source):
-            yield stager.staged()

@@ -1,19 +1,29 @@
-"""A column of dates, one a line: each is read or passed over, or the column is called ambiguous."""
+"""A column of times, one a line: each is read or passed over, or the column is refused."""
 
 from htkrimp import InputError
-from htkrimp.sources.dates import read_days
+from htkrimp.model.settings import Resources, Settings
+from htkrimp.sources.base import Request
+from htkrimp.sources.time_reader import Timeline, TimeReader, as_lines
+from htkrimp.sources.years import Years
 
 
 def seeds():
     return [b"13/03/2024\n1/4/24", b"2024-03-01\n20240302", b"Monday, 1st of April 2024\n2-Apr-24"]
 
 
+def read(cells):
+    timeline = Timeline(Request(Settings(), Resources(10**8, 1)), Years(2024, []))
+    reader = TimeReader(cells, None, timeline, "the file", "")
+    ((_, times, clock),) = reader.read([(None, as_lines(cells))], 0)
+    return [ticks for row, ticks in enumerate(times.ticks) if row not in times.unread], clock
+
+
 def check(data):
     """Returns how many were read."""
     try:
-        days, _ = read_days(data.decode("utf-8", "replace").split("\n"), None, "the file")
+        found, clock = read(data.decode("utf-8", "replace").split("\n"))
     except InputError:
         return 0
-    for day in days.values():
-        assert read_days([day.isoformat()], None, "the file")[0] == {day.isoformat(): day}
-    return len(days)
+    for ticks in found if clock.kind == "naive" else ():
+        assert read([clock.time(ticks).isoformat()]) == ([ticks], clock)
+    return len(found)

@@ -5,20 +5,23 @@ repeated. What is read must not depend on the instruction set, or on where block
 """
 
 from htkrimp.core.binding import Budget
-from htkrimp.core.scanner import FIELD, FLAG, ITEM, TIME, Dialect, Scanner, Stager
+from htkrimp.core.scanner import FIELD, FLAG, ITEM, Dialect, Scanner, TableReader
 from htkrimp.core.store import Store
+from htkrimp.core.times import read_times
 from htkrimp.core.transfer import export
+from htkrimp.model.clock import Clock
 from htkrimp.model.engines import Engine
 
-SWITCHES = ("keep_blank", "skip_bad_rows", "microseconds", "allow_late", "rectangular")
+SWITCHES = ("keep_blank", "skip_bad_rows", "rectangular")
 CSV = Dialect(syntax="csv", delimiter=",")
-TIMED = CSV._replace(roles=bytes([TIME]))
+TIMED = CSV._replace(roles=bytes([FIELD]))
 QUOTED = b'a,"b ""c""", d \r\n\n"two\nlines",\xc2\xa0e,,"Big" box\r'
+CLOCKS = [Clock("number"), Clock("number", 10**6), Clock("naive"), Clock("aware")]
 EXAMPLES = [
     (Dialect(), b"1 2\t3\n\na_label_of_over_16_bytes \x01 \r\ncaf\xc3\xa9 1\r"),
-    (Dialect(roles=bytes([TIME]), times="number"), b"1 a b\n1 c\n"),
+    (Dialect(roles=bytes([FIELD])), b"1 a b\n1 c\n"),
     (Dialect(syntax="spmf"), b"@ITEM=1=milk\n# note\n1 2:5:2 3\n"),
-    (Dialect(syntax="spmf", times="number"), b"1 2|5\n2 |5\n"),
+    (Dialect(syntax="spmf"), b"1 2|5\n2 |5\n"),
     (Dialect(syntax="joined", integers=True), b"1\x1e-2\x1e\n\x1e\n"),
     (CSV, QUOTED),
     (CSV._replace(delimiter=" "), QUOTED.replace(b",", b" ")),
@@ -26,9 +29,9 @@ EXAMPLES = [
     (CSV._replace(item_separator=";"), b"a;b,['c'; 'd;e'],{f}\n"),
     (CSV._replace(roles=bytes([FLAG, 0, FLAG]), names=("a", "b", "c")), b"1,x,no\na,b,c\n"),
     (CSV._replace(roles=bytes([FIELD, ITEM, FIELD | ITEM])), b'7,a,x\n7,"b",x\n8,\x1f,y\n'),
-    (TIMED._replace(times="number"), b"-5,a\n-5.0,b\n"),
-    (TIMED._replace(times="naive"), b"2024-02-29 09:30:00.5,a\n"),
-    (TIMED._replace(times="aware"), b"2024/3/1T09:30+01:00,a\n2024-03-01T08:30Z,b\n"),
+    (TIMED, b"-5,a\n-5.0,b\n"),
+    (TIMED, b"2024-02-29 09:30:00.5,a\n"),
+    (TIMED, b"2024/3/1T09:30+01:00,a\n2024-03-01T08:30Z,b\n"),
 ]
 
 
@@ -36,23 +39,15 @@ def seeds():
     return [bytes([number, 0]) + text for number, (_, text) in enumerate(EXAMPLES)]
 
 
-def read(reader, text):
-    reader.make_room(len(text))
-    reader.buffer[: len(text)] = text
-    return reader.read(len(text))
-
-
 def scan(dialect, text, isa, alone, in_two=False):
     store = Store(Budget(10**8), Engine(isa=isa), None)
-    store.configure({"timed": dialect.times != "count"})
+    store.configure({"timed": False})
     with Scanner(store, dialect, alone) as scanner:
         scanner.make_room(half := len(text) // 2)
         scanner.buffer[:half] = text[:half]
         cut, lines = scanner.cut(half) if in_two else 0, 0
         for block in filter(None, [text[:cut], text[cut:]]):
-            report = read(scanner, block)
-            if dialect.times != "count" and report.rows:
-                report = scanner.order(report)
+            report = scanner.read(scanner.load(block))
             scanner.take()
             lines += report.lines
             if report.fault:
@@ -69,9 +64,13 @@ def check(data):
     text = data[2:]
     if data[1] >> 6 == 3:  # long enough to cross from one strip to the next
         text *= 5000 // (len(text) + 1) + 1
-    with Stager(Budget(10**8), dialect, merge=bool(data[1] & 32)) as stager:
-        staged = read(stager, text)
-        assert staged.rows >= stager.staged().count(b"\n")
+    with TableReader(Budget(10**8), dialect, merge=bool(data[1] & 32)) as reader:
+        block, report = reader.read_block(reader.load(text), 1)
+        assert report.rows >= block.text.count(b"\n")
+    with TableReader(Budget(10**8), dialect, times=[0]) as reader:
+        block, report = reader.read_block(reader.load(text), 1)
+        assert report.rows == block.text.count(b"\n") == len(block.places)
+        assert all(len(read_times(block.times, clock)[0]) == report.rows for clock in CLOCKS)
     alone = not data[1] & 32
     found = scan(dialect, text, None, alone)
     assert found == scan(dialect, text, "portable", alone, in_two=True)

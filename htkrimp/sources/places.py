@@ -1,6 +1,6 @@
 """Where a row came from, as one number, which also gives the rows' order."""
 
-from ...model.errors import InputError
+from ..model.errors import InputError
 
 PLACES = 1 << 40  # a row's place is its input's index times this, plus its line
 
@@ -18,9 +18,9 @@ class Places:
 
     @property
     def name(self) -> str:
-        """For all of them."""
-        others = len(self.inputs) - 1
-        return self.inputs[0] + f" and {others:,} more" * bool(others)
+        """A name for all of the inputs together."""
+        first, *others = self.inputs or ["the input"]
+        return f"{first} and {len(others):,} more" if others else first
 
     def error(self, place: int, cause: str) -> InputError:
         index, line = divmod(place, PLACES)

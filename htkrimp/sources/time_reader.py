@@ -1,0 +1,314 @@
+"""The one reader of times. The opening cells settle how a column is spelled; the core reads numbers
+and ISO 8601, and a grammar reads the rest."""
+
+import re
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from typing import NamedTuple, TypeVar
+
+from ..core.times import NEVER, read_times, rescale, time_range
+from ..model.clock import MOST_SECONDS, Clock
+from ..model.errors import InputError, advice, option
+from ..model.parameters import DAY, SECOND
+from ..model.zones import instant_of, zone_shifts
+from .base import Request
+from .dates import (
+    EPOCH_UNITS,
+    LATEST,
+    LEAP_YEAR,
+    ORDERS,
+    USUAL,
+    Pieces,
+    check_plain,
+    grammar_of,
+    has_zone,
+    read_day,
+    read_patterned_day,
+)
+from .years import Years, midnight
+
+SAMPLE = 1000  # The cells that settle the spelling.
+MOST_DAYS = 100_000  # that are remembered
+_LEAP_DAY = date(LEAP_YEAR, 2, 29)
+_NUMBER = r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?"
+_COMPACT_DATE = r"(19\d\d|20\d\d|2100)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\.0)?"
+_NAMED_AS_DATE = "(?<![a-z])date(?![a-z])|Date(?![a-z])|(?<![A-Z])DATE(?![A-Z])"
+_WITHOUT_YEAR = r"(?i)(?:[a-z]+,? +)?(?:[a-z]{3,9}\.? +\d\d?|\d\d?[ -][a-z]{3,9})"
+
+Block = TypeVar("Block")
+
+
+class Timeline:
+    """What the readers of one source's files share, so that each goes on from the one before."""
+
+    def __init__(self, request: Request, years: Years) -> None:
+        self.settings, self.years = request.settings, years
+        self.clock = request.clock
+        """That of the first times, here or in the stream that is fed."""
+        self.orders = list(ORDERS)
+        """The orders of day, month and year that have fitted so far."""
+        self.last = request.newest and request.newest[0]
+        """The instant of the last time that was put in a zone."""
+
+
+class Times(NamedTuple):
+    ticks: "array[int]"
+    offsets: "array[int]"
+    unread: dict[int, str]
+    """By row, the cells that are no times like the others. Their ticks are NEVER."""
+
+
+def as_lines(cells: Iterable[str]) -> bytes:
+    return "".join([cell.replace("\n", " ") + "\n" for cell in cells]).encode(errors="replace")
+
+
+def are_plain(cells: Sequence[str]) -> bool:
+    """Whether all are numbers or ISO 8601 dates, which are not sorted unless that is asked for."""
+    if all(re.fullmatch(_NUMBER, cell) for cell in cells):
+        return not all(re.fullmatch(_COMPACT_DATE, cell) for cell in cells)
+    return any(not read_times(as_lines(cells), it)[2] for it in (Clock("naive"), Clock("aware")))
+
+
+class TimeReader:
+    """Reads one column of times, of the input `name`."""
+
+    def __init__(
+        self,
+        first: Iterable[str | None],
+        format: str | None,
+        timeline: Timeline,
+        name: str,
+        column: str,
+    ) -> None:
+        self._format, self._timeline, self._name = format, timeline, name
+        self._grammar = grammar_of(format)
+        self._orders = [format] if format in ORDERS else timeline.orders
+        self._days: dict[str, set[date]] = {}  # The readings of each, by the orders that are left.
+        self._figures_in_question = False
+        self._last_day: date | None = None  # With `_midnight`, for dates that have no year.
+        self._midnight: int | None = None
+        self.lacks_year = False
+        self.first_year: int | None = None
+        self.unit = EPOCH_UNITS.get(format or "")
+        """If the times are counted from an epoch."""
+        cells = list(filter(None, first))
+        self.clock = self._number_clock(cells, column) or self._date_clock(cells)
+
+    # ---- Settling the spelling ----
+
+    def _number_clock(self, first: list[str], column: str) -> Clock | None:
+        numbers = [cell for cell in first if re.fullmatch(_NUMBER, cell)]
+        values, earlier = list(map(float, numbers)), self._timeline.clock
+        if self._format not in (None, "number"):
+            return None
+        if not self._format and 2 * len(numbers) < len(first):
+            return None
+        if earlier and earlier.kind == "number":
+            return earlier
+        if numbers and not self._format:
+            if all(re.fullmatch(_COMPACT_DATE, number) for number in numbers):
+                return None
+            in_seconds, dated = (
+                self._timeline.settings.in_seconds,
+                re.search(_NAMED_AS_DATE, column),
+            )
+            if in_seconds or dated:
+                check_plain(min(values), max(values), self._name, bool(dated and in_seconds))
+        # There is room for fractions from the start, as rows that are held cannot be rewritten.
+        return Clock("number", SECOND if max(map(abs, values), default=0) < MOST_SECONDS else 1)
+
+    def _date_clock(self, first: list[str]) -> Clock:
+        if self.unit:
+            zoned = self._format != "excel"
+            times_of_day = any(re.search(r"[.,]\d*[1-9]", cell) for cell in first)
+        else:
+            cut = [pieces for pieces in map(self._grammar.cut, first) if pieces]
+            offsets = [pieces for pieces in cut if pieces.offset is not None]
+            zoned = 2 * len(offsets) > len(cut)
+            times_of_day = "hour" in self._grammar.pieces
+            self.lacks_year = self._grammar.lacks_year
+            if self._grammar is USUAL:
+                zoned |= 2 * read_times(as_lines(first), Clock("aware"))[2] < len(first)
+                times_of_day = any(re.search(r"\d[:T]\d|-\d\d \d", cell) for cell in first)
+                yearless = [pieces for pieces in cut if re.fullmatch(_WITHOUT_YEAR, pieces.day)]
+                self.lacks_year = 2 * len(yearless) > len(cut)
+        if zoned:
+            return Clock("aware")
+        if earlier := self._timeline.clock:
+            return Clock("naive", zone=earlier.zone)
+        return Clock("naive", zone=self._timeline.settings.timezone if times_of_day else None)
+
+    def _read_day(self, text: str, order: str) -> date | None:
+        if self._grammar.day_pattern is not None:
+            return read_patterned_day(text, self._grammar)
+        return read_day(f"{text} {LEAP_YEAR}" if self.lacks_year else text, order, self._format)
+
+    def _learn_days(self, texts: set[str]) -> None:
+        """Keeps the orders of day, month and year that fit the most of these."""
+        if len(self._days) > MOST_DAYS:
+            self._days = {text: days for text, days in self._days.items() if len(days) > 1}
+        texts = {text for text in texts if text not in self._days}
+        if not texts:
+            return
+        texts.update(text for text, days in self._days.items() if len(days) > 1)
+        days = {order: {it: self._read_day(it, order) for it in texts} for order in self._orders}
+        fitting = {order: sum(map(bool, days[order].values())) for order in days}
+        self._orders[:] = [order for order in days if fitting[order] == max(fitting.values())]
+        for text in texts:
+            self._days[text] = {day for order in self._orders if (day := days[order][text])}
+            if self._days[text] and not re.search(r"^\d{4}|[A-Za-z]", text):
+                self._figures_in_question = self._grammar is USUAL
+
+    def _doubt(self) -> InputError | None:
+        doubtful = (text for text, days in self._days.items() if len(days) > 1)
+        if len(self._orders) == 1 or (text := min(doubtful, default=None)) is None:
+            return None
+        meanings = (str(self._read_day(text, order) or "a bad row") for order in self._orders)
+        ways = (advice(time_format=order) for order in self._orders)
+        return InputError(
+            f"dates such as {text!r} can be {' or '.join(meanings)}, and no row tells which:"
+            f" give {' or '.join(ways)}",
+            self._name,
+        )
+
+    # ---- Reading ----
+
+    @property
+    def reads_iso(self) -> bool:
+        return self._grammar is USUAL and not (self.unit or self.lacks_year)
+
+    def _read_plain(self, cells: bytes) -> tuple[Times, Clock]:
+        """Reads those that the core can."""
+        if not self.reads_iso:
+            unread = count = cells.count(b"\n")
+            ticks, offsets = array("q", [NEVER]) * count, array("i", [0]) * count
+        else:
+            ticks, offsets, unread = read_times(cells, self.clock)
+        if unread and self.clock.kind == "number":
+            other = Clock("number", SECOND // self.clock.scale)
+            if (again := read_times(cells, other))[2] < unread:
+                self.clock, (ticks, offsets, unread) = other, again
+        lines = cells.decode(errors="replace").split("\n") if unread else []
+        others = {
+            row: lines[row] for row, time in enumerate(ticks if unread else ()) if time == NEVER
+        }
+        return Times(ticks, offsets, others), self.clock
+
+    def _from_epoch(self, cell: str) -> int | None:
+        assert self.unit
+        length, epoch, step = self.unit
+        if cell.isdecimal() and len(cell) < 20:  # A float would round the finer units.
+            ticks = (int(cell) - epoch) * length // 1000
+        elif re.fullmatch(_NUMBER, cell := cell.replace(",", ".")) and abs(float(cell)) < 1e19:
+            ticks = round((float(cell) - epoch) * (length / 1000) / step) * step
+        else:
+            return None
+        return ticks if abs(ticks) < LATEST else None
+
+    def _from_pieces(self, pieces: Pieces | None) -> int | None:
+        if not pieces or (pieces.offset is None) != (self.clock.kind == "naive"):
+            return None
+        if not (day := max(self._days[pieces.day], default=None)):
+            return None
+        if not self.lacks_year:
+            return midnight(day) + pieces.time
+        years = self._timeline.years
+        if day != self._last_day:
+            leap = any(_LEAP_DAY in days for days in self._days.values())
+            if (start := years.place(day, pieces.time, self._midnight, leap)) is None:
+                return None
+            self._last_day, self._midnight = day, start - pieces.time
+            self.first_year = self.first_year or self.clock.time(self._midnight).year  # type: ignore[union-attr]
+        assert self._midnight is not None
+        return self._midnight + pieces.time
+
+    def _read_rest(self, times: Times, cut: dict[str, Pieces | None]) -> Times:
+        last, ticks = None, None
+        for row, cell in list(times.unread.items()):
+            if cell != last:
+                last = cell
+                ticks = self._from_epoch(cell) if self.unit else self._from_pieces(cut.get(cell))
+            if ticks is not None:
+                times.ticks[row] = ticks
+                if pieces := cut.get(cell):
+                    times.offsets[row] = pieces.offset or 0
+                del times.unread[row]
+        return times
+
+    def read(
+        self, blocks: Iterable[tuple[Block, bytes]], most_waiting: float
+    ) -> Iterator[tuple[Block, Times, Clock]]:
+        """Reads each block's cells, which are on a line each. Times with no zone stay as written.
+
+        While the order of day and month is in doubt, so many blocks may wait for a later one.
+        """
+        waiting: list[tuple[Block, Times, Clock, dict[str, Pieces | None]]] = []
+        for block, cells in blocks:
+            times, clock = self._read_plain(cells)
+            cut = {}
+            if clock.dated and not self.unit:
+                cut = {cell: self._grammar.cut(cell) for cell in set(times.unread.values())}
+                self._learn_days({pieces.day for pieces in cut.values() if pieces})
+            waiting.append((block, times, clock, cut))
+            if not (doubt := self._doubt()):
+                yield from ((it[0], self._read_rest(it[1], it[3]), it[2]) for it in waiting)
+                waiting.clear()
+            elif len(waiting) > most_waiting:
+                break
+        if waiting and doubt:
+            raise doubt
+
+    def to_instants(self, times: Times) -> Times:
+        """Times on the wall of the clock's zone, in the order that they came, become instants."""
+        zone, timeline, ticks = self.clock.zone, self._timeline, times.ticks
+        if not (zone and (span := time_range(ticks))):
+            return times
+        shifts = zone_shifts(zone, span[0] - DAY, span[1] + DAY)
+        if len(shifts) == 1:
+            rescale(ticks, shift=-shifts[0].offset * SECOND)
+            timeline.last = ticks[-1]
+            return times._replace(offsets=array("i", [shifts[0].offset]) * len(ticks))
+        for row, wall in enumerate(ticks):
+            if wall != NEVER:
+                ticks[row] = timeline.last = instant_of(zone, wall, timeline.last)
+                times.offsets[row] = (wall - timeline.last) // SECOND
+        return times
+
+    # ---- What to say ----
+
+    @property
+    def manner(self) -> str:
+        """What was assumed, once all has been read."""
+        if self.first_year:
+            return (
+                f"dates without a year taken to start in {self.first_year} (see {option('year')})"
+            )
+        return f"dates {ORDERS[self._orders[0]]}" if self._figures_in_question else ""
+
+    def flaw(self, cell: str) -> str:
+        """What is wrong with a cell that could not be read."""
+        format, time = self._format or "", f"the time {cell[:60]!r}"
+        if not cell:
+            return "the time is missing"
+        pieces = self._grammar.cut(cell)
+        if self.lacks_year and pieces and _LEAP_DAY in self._days.get(pieces.day, ()):
+            return f"{time} needs a leap year: give {option('year')}"
+        if "%Z" in format:
+            return (
+                f"{time} does not fit {format!r} (%Z is UTC or GMT, as other names are ambiguous)"
+            )
+        if format and format not in ORDERS:
+            return f"{time} does not fit {advice(time_format=format)}"
+        if self.has_other_zoning(cell):
+            return f"{time} has {'a' if has_zone(cell) else 'no'} time zone, unlike the others"
+        if self.clock.kind == "number":
+            return f"{time} is not a number within range, as the others are"
+        return (
+            f"{time} is not a date that can be read ({option('time_format')} takes a unit such as"
+            " 'milliseconds' or a pattern such as '%d/%m/%Y %H:%M', and months' names are English)"
+        )
+
+    def has_other_zoning(self, cell: str) -> bool:
+        """Whether it is a date that has a zone where the others have none, or the reverse."""
+        return (has_zone(cell), self.clock.kind) in ((True, "naive"), (False, "aware"))
