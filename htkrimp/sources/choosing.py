@@ -12,6 +12,11 @@ from .options import Column, Options, listing
 # Patterns are left as text, as compiling them would slow the start of runs that need none.
 NUMBER = r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]\d+)?"
 _TIME_OF_DAY = r"\[?(?:\d\d?:\d\d:\d\d(?:[.,]\d+)?|[0-2]\d:[0-5]\d)\]?"
+DIGITS = "0123456789"
+
+
+def has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
 
 
 def are_numbers(cells: Iterable[str]) -> bool:
@@ -21,7 +26,7 @@ def are_numbers(cells: Iterable[str]) -> bool:
 def are_moments(cells: Iterable[str]) -> bool:
     """Dates, or times of day."""
     for cell in cells:
-        if cell.isdigit() or not any(map(str.isdigit, cell)):
+        if cell.isdigit() or not has_digit(cell):
             return False
         from .dates import is_date
 

@@ -133,7 +133,7 @@ def test_encodings(encoding):
 )
 def test_bytes_that_do_not_decode(content, encoding, line):
     with Miner() as miner:
-        with pytest.raises(InputError, match=f"line {line}: .*encoding="):
+        with pytest.raises(InputError, match=f"line {line}: .*encoding"):
             miner.update(text(content, encoding=encoding))
         assert len(held(miner)) == len(content.split(b"\n")[: line - 1]) - content.count(b"\n\n")
 

@@ -9,7 +9,7 @@ from datetime import timedelta
 from functools import partial
 
 import pytest
-from advice import IDS, advised
+from advice import advised
 from reading import sets, text, transactions
 
 from htkrimp import InputError, Miner, mine, read
@@ -70,61 +70,99 @@ def test_needs_no_options(form):
     assert transactions(text(SAVED[form])) == EXPECTED
 
 
+SKIP_FIRST, HEADER, COMMAS = {"skip_columns": 1}, {"header": True}, {"item_separator": ","}
+IDS = {"transaction": 1, "item": 2}
 AMBIGUOUS = {
-    "ids": table(beside(range(1, 31), BASKETS)),
-    "lettered ids": table(beside((f"T{i}" for i in range(1, 31)), BASKETS)),
-    "ids under a header": "TID,Items\n" + table(beside(range(1, 31), BASKETS)),
-    "tagged": "".join(f"T{i}: {', '.join(basket)}\n" for i, basket in enumerate(BASKETS)),
-    "counts": table(beside(map(len, BASKETS), PADDED)),
-    "dates": table(beside(["01/03/2024"] * 30, BASKETS), ";"),
-    "ids and dates": table(beside(range(30), beside(["2024-03-01 09:30"] * 30, BASKETS))),
-    "title without a header": "Sales in March\n\n" + table(BASKETS),
-    "lists in a cell": table([[",".join(basket)] for basket in BASKETS], cell='"{}"'),
-    "python lists": table([["items"], *([basket] for basket in BASKETS)], cell='"{}"'),
-    "a header of words": "first,second,third,fourth\n" + table(PADDED),
-    "a header of two words": "order,product\n" + table(BASKETS),
-    "Chinese commas": table(BASKETS, "\uff0c"),
-    "Arabic commas": table(BASKETS, "\u060c "),
-    "lone header": "Items\n" + table(BASKETS),
-    "arrays in a cell": table([[repr(basket).replace(",", "")] for basket in BASKETS], cell='"{}"'),
+    "ids": (table(beside(range(1, 31), BASKETS)), SKIP_FIRST),
+    "lettered ids": (table(beside((f"T{i}" for i in range(1, 31)), BASKETS)), SKIP_FIRST),
+    "ids under a header": (
+        "TID,Items\n" + table(beside(range(1, 31), BASKETS)),
+        HEADER,
+        SKIP_FIRST,
+    ),
+    "tagged": (
+        "".join(f"T{i}: {', '.join(basket)}\n" for i, basket in enumerate(BASKETS)),
+        {"delimiter": ":", **SKIP_FIRST, **COMMAS},
+    ),
+    "counts": (table(beside(map(len, BASKETS), PADDED)), SKIP_FIRST),
+    "dates": (table(beside(["01/03/2024"] * 30, BASKETS), ";"), SKIP_FIRST),
+    "ids and dates": (
+        table(beside(range(30), beside(["2024-03-01 09:30"] * 30, BASKETS))),
+        SKIP_FIRST,
+        {"skip_columns": [1, 2]},
+    ),
+    "title without a header": ("Sales in March\n\n" + table(BASKETS), {"skip_rows": 1}),
+    "lists in a cell": (table([[",".join(basket)] for basket in BASKETS], cell='"{}"'), COMMAS),
+    "python lists": (
+        table([["items"], *([basket] for basket in BASKETS)], cell='"{}"'),
+        HEADER,
+        COMMAS,
+    ),
+    "a header of words": ("first,second,third,fourth\n" + table(PADDED), HEADER),
+    "a header of two words": ("order,product\n" + table(BASKETS), HEADER),
+    "a header of two other words": ("Kunde,Waren\n" + table(BASKETS), HEADER),
+    "Chinese commas": (table(BASKETS, "\uff0c"), {"delimiter": "\uff0c"}),
+    "Arabic commas": (table(BASKETS, "\u060c "), {"delimiter": "\u060c"}),
+    "lone header": ("Items\n" + table(BASKETS), HEADER),
+    "arrays in a cell": (
+        table([[repr(basket).replace(",", "")] for basket in BASKETS], cell='"{}"'),
+        {"item_separator": "whitespace"},
+    ),
 }
 LONG = [(i, item) for i, basket in enumerate(BASKETS) for item in basket]
 TABLES = {
-    "long": ("Order,Product\n" + table(LONG), IDS, ()),
-    "long without a header": (table(LONG, "\t"), IDS, ()),
+    "long": ("Order,Product\n" + table(LONG), IDS),
+    "long without a header": (table(LONG, "\t"), IDS),
     "long with words for ids": (
         "Bon;Ware\n" + table(((chr(0x410 + i), x) for i, x in LONG), ";"),
         IDS,
-        (1, 2),
+        HEADER,
     ),
-    "long with times": (table((f"2024-03-{i + 1:02}", "09:30", i, x) for i, x in LONG), IDS, ()),
-    "long with line numbers": (table((i, n, x) for n, (i, x) in enumerate(LONG)), IDS, (1, 3)),
-    "long with few notes": (table((i, x, "gift" * (i == 3)) for i, x in LONG), IDS, (1, 2)),
-    "sorted by item": (table(sorted((x, i) for i, x in LONG)), IDS, (2, 1)),
-    "tildes": (table(LONG, "~"), IDS, ()),
-    "ragged, with codes": (table((f"A{i}", x, *[x] * (i % 2)) for i, x in LONG), IDS, ()),
-    "double colons": (table(LONG, "::"), IDS, ()),
-    "ids and lists": ("Order,Items\n" + table(enumerate(map("|".join, BASKETS))), IDS, (1, 2)),
-    "one-hot with ids": (table([["Receipt", *GOODS], *beside(range(30), FLAGS)]), "each item", ()),
-    "counts": (table([GOODS, *([3 * flag for flag in row] for row in FLAGS)]), "each item", ()),
+    "long with times": (
+        table((f"2024-03-{i + 1:02}", "09:30", i, x) for i, x in LONG),
+        {"transaction": 3, "item": 4, "time": [1, 2]},
+    ),
+    "long with line numbers": (
+        table((i, n, x) for n, (i, x) in enumerate(LONG)),
+        {"transaction": 1, "item": 3},
+    ),
+    "long with few notes": (table((i, x, "gift" * (i == 3)) for i, x in LONG), IDS),
+    "sorted by item": (table(sorted((x, i) for i, x in LONG)), {"transaction": 2, "item": 1}),
+    "tildes": (table(LONG, "~"), {"delimiter": "~"}, IDS),
+    "ragged, with codes": (
+        table((f"A{i}", x, *[x] * (i % 2)) for i, x in LONG),
+        {"transaction": 1},
+    ),
+    "double colons": (table(LONG, "::"), {"delimiter": "::"}, IDS),
+    "ids and lists": (
+        "Order,Items\n" + table(enumerate(map("|".join, BASKETS))),
+        IDS,
+        {"item_separator": "|"},
+    ),
+    "one-hot with ids": (
+        table([["Receipt", *GOODS], *beside(range(30), FLAGS)]),
+        {"format": "onehot"},
+        SKIP_FIRST,
+    ),
+    "counts": (
+        table([GOODS, *([3 * flag for flag in row] for row in FLAGS)]),
+        {"format": "onehot"},
+    ),
 }
 
 
 @pytest.mark.parametrize("form", AMBIGUOUS)
 def test_is_refused_with_advice_that_works(form):
-    found, options = advised(partial(text, AMBIGUOUS[form]))
-    assert found == EXPECTED
-    assert options
+    content, *answers = AMBIGUOUS[form]
+    assert advised(partial(text, content), *answers) == EXPECTED
 
 
 @pytest.mark.parametrize("form", TABLES)
 def test_a_table_is_shown_with_advice_that_works(form):
-    """Only the blanks that are listed may be left for the user to fill in."""
     pytest.importorskip("duckdb")
-    content, way, blanks = TABLES[form]
-    found, options = advised(partial(text, content), way, blanks)
+    content, *answers = TABLES[form]
+    found = advised(partial(text, content), *answers)
     assert sorted(map(sorted, found)) == sorted(map(sorted, EXPECTED))
-    assert options
 
 
 def test_how_a_table_is_shown():
@@ -157,7 +195,8 @@ def test_a_delimiter_that_starts_late_is_named(opening, later, line):
     content = opening * 9000 + later * 3
     with pytest.raises(InputError, match=f"line {line}: .* seems to part the items"):
         mine(text(content))
-    assert advised(partial(text, content))[0][-1] == set(re.findall(r"\w", later))
+    found = advised(partial(text, content), {"delimiter": later[1]})
+    assert found[-1] == set(re.findall(r"\w", later))
 
 
 @pytest.mark.parametrize(
@@ -170,7 +209,8 @@ def test_tabs_or_spaces_that_start_late_are_named(opening, later):
 
 @pytest.mark.parametrize("mark", ":^#")
 def test_a_mark_that_labels_may_hold_is_asked_about_where_nothing_else_parts_them(mark):
-    assert advised(partial(text, table(NUMBERS, mark)))[0] == list(map(set, NUMBERS))
+    found = advised(partial(text, table(NUMBERS, mark)), {"delimiter": mark})
+    assert found == list(map(set, NUMBERS))
     assert mine(text(f"host{mark}a rack{mark}1\n" * 9)).transactions == 9
 
 
@@ -204,7 +244,7 @@ def test_arff_with_tabs_and_comments_after_rows():
 
 
 def test_numbers_beside_words_and_more_numbers():
-    with pytest.raises(InputError, match=r"column 1 holds numbers.*transaction=1"):
+    with pytest.raises(InputError, match=r"column 1 holds numbers.*transaction"):
         mine(text(table(((i, x[-3:], 1) for i, x in LONG), " ")))
 
 
@@ -248,8 +288,8 @@ def test_skipping_every_row_is_an_error():
 )
 def test_numbers_that_are_no_items(delimiter, above, first):
     content = above + table(beside(first, NUMBERS) if first else NUMBERS, delimiter)
-    found, options = advised(partial(text, content))
-    assert (found, len(options)) == (list(map(set, NUMBERS)), 1)
+    found = advised(partial(text, content), SKIP_FIRST if first else {"skip_rows": 1})
+    assert found == list(map(set, NUMBERS))
 
 
 @pytest.mark.parametrize(
@@ -291,9 +331,10 @@ def test_the_format_settles_doubts():
 )
 def test_a_log_s_date_and_time_of_day_are_no_items(stamp):
     content = table(beside([stamp] * 30, NUMBERS), " ")
-    with pytest.raises(InputError, match=r"time=\[1, 2\] if it is the time"):
+    with pytest.raises(InputError, match=r"column 1 holds dates or times.*as the time"):
         mine(text(content))
-    assert advised(partial(text, content))[0] == list(map(set, NUMBERS))
+    found = advised(partial(text, content), SKIP_FIRST, {"skip_columns": [1, 2]})
+    assert found == list(map(set, NUMBERS))
 
 
 def test_spaces_in_a_csv_file_without_commas(tmp_path):
@@ -415,7 +456,7 @@ def test_rows_padded_with_a_word_for_nothing():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (table(FLAGS, " ", cell="{:d}"), "one-hot"),
+        (table(FLAGS, " ", cell="{:d}"), "onehot"),
         (table([["a"] * 6, *beside(range(30), FLAGS)], " "), "onehot"),
         ("@relation r\n@attribute a {t}\n", "ARFF file is cut short"),
         ("```csv\na,b\n```\n", "Markdown"),
@@ -433,7 +474,7 @@ def test_what_is_no_basket_file(content, cause):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("Mar 01 08:00:{:02} login search", r"skip_columns=\[1, 2, 3\]"),
+        ("Mar 01 08:00:{:02} login search", "column 3 holds dates or times"),
         ("17092800{:02} 5 7", "counts upward"),
         ("login {}2024-03-01", "ends in a date"),
     ],

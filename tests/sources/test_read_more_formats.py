@@ -34,7 +34,7 @@ def test_counts_above_zero_are_present():
 
 def test_an_id_among_counts_is_no_item():
     content = "id,a,b\n" + "".join(f"{row + 1},2,0\n" for row in range(12))
-    with pytest.raises(InputError, match="skip_columns='id'"):
+    with pytest.raises(InputError, match=r"column 'id' holds neither.*skip_columns"):
         mine(text(content, format="onehot"))
     assert transactions(text(content, format="onehot", skip_columns="id")) == sets("a") * 12
     with pytest.raises(InputError, match="a name for every column"):

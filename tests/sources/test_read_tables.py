@@ -241,7 +241,7 @@ def test_typed_long_tables(make):
     }
     source = read(make(**columns), **COLUMNS, time="time", where="count > 0")
     assert transactions(source) == [{"a", "007"}, {"b c"}, set()]
-    with pytest.raises(InputError, match="transaction=COLUMN item=COLUMN time='time'"):
+    with pytest.raises(InputError, match="transaction=COLUMN item=COLUMN"):
         mine(make(**columns))
 
 
@@ -249,7 +249,7 @@ def test_typed_lists_and_flags(make):
     assert transactions(make(id=[1, 2, 3], of=[["a", "b"], [], None])) == sets("a b", "", "")
     assert transactions(make(a=[True, False, None], b=[1, 0, 1])) == sets("a b", "", "b")
     columns = {"id": [5, 5], "a": [True, False], "b": [True, True]}
-    with pytest.raises(InputError, match="format='onehot' skip_columns='id'"):
+    with pytest.raises(InputError, match="format='onehot'"):
         mine(make(**columns))
     assert transactions(read(make(**columns), transaction="id")) == sets("a b", "b")
 

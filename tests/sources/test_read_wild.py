@@ -3,10 +3,11 @@
 import csv
 import json
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
+from functools import partial
 
 import pytest
-from advice import IDS, advised_command
+from advice import advised
 from reading import transactions
 
 from htkrimp import InputError, read
@@ -44,39 +45,47 @@ def test_expected_answers(shared, wild, capsys, index):
     assert f"{case['transactions']:,} transactions" in err
 
 
+def commonest(rows):
+    return Counter(item for row in rows for item in row).most_common(1)[0]
+
+
 @pytest.mark.parametrize(
-    ("name", "way", "top", "count"),
+    ("name", "answers", "top", "count"),
     [
-        ("groceries_padded_with_count.csv", None, ["whole milk", 2513], 9835),
-        ("groceries_itemslist_quoted.csv", None, ["whole milk", 2363], 14963),
-        ("basket_analysis_onehot.csv", "each item", ["chocolate", 421], 999),
-        ("BreadBasket_DMS.csv", IDS, ["Coffee", 4528], 9531),
+        ("groceries_padded_with_count.csv", [{"skip_columns": 1}], ("whole milk", 2513), 9835),
+        ("groceries_itemslist_quoted.csv", [{"item_separator": ","}], ("whole milk", 2363), 14963),
+        (
+            "basket_analysis_onehot.csv",
+            [{"format": "onehot", "skip_columns": 1}],
+            ("chocolate", 421),
+            999,
+        ),
+        ("BreadBasket_DMS.csv", [{"transaction": 3, "item": 4}], ("Coffee", 4528), 9531),
     ],
 )
 @pytest.mark.parametrize("header", [True, False])
-def test_the_advice_works(wild, tmp_path, name, way, top, count, header):
+def test_the_advice_works(wild, tmp_path, name, answers, top, count, header):
     pytest.importorskip("duckdb")
     lines = (wild / name).read_bytes().splitlines(keepends=True)
     (tmp_path / name).write_bytes(b"".join(lines if header or "onehot" in name else lines[1:]))
-    flags, outcome, _ = advised_command(tmp_path / name, way)
-    found = json.loads(outcome.out)
-    assert flags
-    assert [*found["items"], found["support"]] == top
-    assert f"{count:,} transactions" in outcome.err
+    if header and "itemslist" in name:
+        answers = [{"header": True}, *answers]
+    rows = advised(partial(read, tmp_path / name), *answers)
+    assert (commonest(rows), len(rows)) == (top, count)
 
 
 def test_a_table_that_ends_mid_row(wild):
     pytest.importorskip("duckdb")
-    name = "OnlineRetail_latin1.csv"
-    flags, outcome, refusals = advised_command(name, IDS, ["InvoiceNo", "Description"])
-    assert flags[-3:] == ["--encoding", "cp1252", "--skip-bad-rows"]
+    name, columns = "OnlineRetail_latin1.csv", {"transaction": "InvoiceNo", "item": "Description"}
+    found = advised(partial(read, name), columns, {"encoding": "cp1252"}, {"skip_bad_rows": True})
     with open(name, encoding="cp1252", newline="") as file:
         rows = list(csv.reader(file))
-    assert f"line {len(rows)}: the row is cut short" in refusals[-1]
-    invoices, top = defaultdict(set), json.loads(outcome.out)
+    with pytest.raises(InputError, match=f"line {len(rows)}: the row is cut short"):
+        transactions(read(name, **columns, encoding="cp1252"))
+    invoices, (top, support) = defaultdict(set), commonest(found)
     for row in rows[1:-1]:
         invoices[row[2].strip()].add(row[0])
-    assert top["support"] == len(invoices[top["items"][0]]) == max(map(len, invoices.values()))
+    assert support == len(invoices[top]) == max(map(len, invoices.values()))
 
 
 def test_a_time_that_steps_back(wild):

@@ -1,115 +1,116 @@
-"""A transaction a line. Columns that look like anything but items are refused, not mined."""
+"""Tells baskets from tables. Columns that look like anything but items are refused, not mined."""
 
 import re
-from collections.abc import Collection, Sequence
-from itertools import filterfalse
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import NoReturn
 
-from ...model.errors import InputError, advice
-from ..choosing import Chosen, are_moments, are_numbers, runs_of
-from ..options import WHITESPACE, separator_name
+from ...model.errors import InputError, advice, option
+from ..choosing import DIGITS, Chosen, are_moments, are_numbers, runs_of
 from .grid import Grid
+from .header import numbered_stem
 from .plain import EPOCH_DIGITS
 from .preview import Preview
-from .sample import ENOUGH_ROWS, FEW_ROWS, columns_of
+from .sample import ENOUGH_ROWS, FEW_ROWS, columns_of, fit, most
 
-_SYSLOG_TIME = r"[A-Z][a-z][a-z] \d\d? \d\d:\d\d:\d\d"
-_DATES, _RISES = "holds dates or times", "counts upward, like an id or a time"
+_NO_VALUE = {"NA", "NaN", "nan", "None", "NULL", "null", "N/A", "#N/A"}
 
 
-def _counts_upward(column: Sequence[str], items: Collection[str]) -> bool:
-    stem = column[0].rstrip("0123456789")
+def _padding(rows: Iterable[Sequence[str]]) -> str | None:
+    """A word for nothing with which rows are filled up."""
+    return next((row[-1] for row in rows if row[-1] in _NO_VALUE and row[-2:-1] == row[-1:]), None)
 
-    def fits(cell: str) -> bool:
-        return cell.startswith(stem) and cell[len(stem) :].isdecimal() and len(cell) < 60
 
-    if not all(map(fits, column)):
+def is_table(grid: Grid, headed: bool) -> bool:
+    """Whether the columns mean something. `headed`: a header is a sign of that."""
+    rows, width = [row.cells for row in grid.rows], grid.usual_width
+    if width < 2 or not fit(grid.rows, width):
         return False
-    numbers = [int(cell[len(stem) :]) for cell in column]
+    if headed and grid.names and numbered_stem(grid.names) is None:
+        return True
+    if len(rows) < FEW_ROWS or rows.count(rows[0]) == len(rows) or _padding(rows):
+        return False
+    even = all(row.width == width for row in grid.rows)
+    # Counts and categories come again within a row, as items seldom do.
+    if even and most(len({*row} - {""}) < len(row) - row.count("") for row in rows):
+        return True
+    if grid.manner == "whitespace-separated":  # where full rows are common, and no sign
+        timed = (re.fullmatch(r"\d{1,8} .* \d{9,10}", " ".join(row)) for row in rows)
+        paired = width == 2 and runs_of([row[0] for row in rows]) >= 4
+        return len(rows) >= 2 * ENOUGH_ROWS and (paired or (even and all(timed)))
+    columns = columns_of(grid.rows, min(max(map(len, rows)), 100))
+    full = [column for column in columns if len(column) >= 0.9 * len(rows)]
+    # Baskets that are padded have no holes, and share their items among the columns.
+    distinct = sum(len(set(column)) for column in columns)
+    apart = len(set().union(*columns)) == distinct < 0.75 * sum(map(len, columns))
+    return len(full) >= 2 and (full == columns or apart or not all(map(all, rows)))
+
+
+def _counts_upward(cells: Sequence[str], items: Iterable[str]) -> bool:
+    """Whether they are rising numbers with one stem. A few must also be unlike the `items`."""
+    stem = cells[0].rstrip(DIGITS)
+
+    def is_numbered(cell: str) -> bool:
+        return cell.rstrip(DIGITS) == stem and len(stem) < len(cell) < 60
+
+    if not all(map(is_numbered, cells)):
+        return False
+    numbers = [int(cell[len(stem) :]) for cell in cells]
     # Times may be equal, and so may the codes of rows that belong together.
-    ties = stem or len(column[0]) >= EPOCH_DIGITS
+    ties = stem or len(cells[0]) >= EPOCH_DIGITS
     rises = numbers == sorted(numbers if ties else set(numbers)) and len(set(numbers)) >= FEW_ROWS
-    return rises and (len(column) >= ENOUGH_ROWS or not any(map(fits, items)))
+    return rises and (len(cells) >= ENOUGH_ROWS or not any(map(is_numbered, items)))
 
 
-def _doubt(grid: Grid, place: int, others: Sequence[int]) -> str | None:
-    """Why this column may not hold items, if the `others` do."""
-    rows = [row.cells for row in grid.rows]
-    column = [row[place] for row in rows if place < len(row) and row[place]]
-    if len(column) < max(0.8 * len(rows), 1):
+def _doubt(grid: Grid, columns: list[list[str]], index: int) -> str | None:
+    """Why one of the columns may not hold items, if the others do."""
+    cells, others = list(filter(None, columns[index])), columns[:index] + columns[index + 1 :]
+    if are_moments(cells):
+        return "holds dates or times"
+    if (index > 1 and not grid.names) or not any(map(any, others)):
         return None
-    syslog = place < 2 and all(re.fullmatch(_SYSLOG_TIME, " ".join(row[:3])) for row in rows)
-    if syslog or are_moments(column):
-        return _DATES
-    before = sum(other < place for other in others)
-    if (before > 1 and not grid.names) or not column[0].removesuffix(":")[-1:].isdigit():
+    if index == 0 and _counts_upward([cell.removesuffix(":") for cell in cells], chain(*others)):
+        return "counts upward, like an id or a time"
+    if len(set(cells)) < 2 or not are_numbers(cells):
         return None
-    baskets = [[row[other] for other in others if other < len(row) and row[other]] for row in rows]
-    if not (items := set().union(*baskets)):
-        return None
-    if not before and _counts_upward([cell.removesuffix(":") for cell in column], items):
-        return _RISES
-    if len(set(column)) < 2 or not are_numbers(column):
-        return None
-    if len(column) >= ENOUGH_ROWS and column == [str(len(basket)) for basket in baskets]:
+    lengths = [str(len(row) - row.count("")) for row in zip(*others, strict=True)]
+    if len(cells) >= ENOUGH_ROWS and columns[index] == lengths:
         return "holds the number of items in each row"
     # Typed samples mix words and numbers freely, and those are parted by spaces.
-    typed = grid.delimiter == WHITESPACE and not grid.names
-    if len(column) < (ENOUGH_ROWS if typed else FEW_ROWS) or (typed and before):
+    typed = grid.manner == "whitespace-separated" and not grid.names
+    if len(cells) < (ENOUGH_ROWS if typed else FEW_ROWS) or (typed and index):
         return None
-    labels = items & set().union(*filterfalse(are_numbers, columns_of(grid.rows)))
-    words = len(labels) > max(1, 10 * sum(are_numbers([cell]) for cell in labels))
-    return "holds numbers, while the items are words" if words else None
-
-
-def _complaint(grid: Grid, places: Sequence[int]) -> str | None:
-    """About cells that are no items, and stand in no column of their own."""
-    rows, insist = [row.cells for row in grid.rows], advice(format="basket")
-    if len(rows) < FEW_ROWS:
-        return None
-    for mark in ": " if 0 in places else "":
-        tags, _, firsts = zip(*(row[0].partition(mark) for row in rows), strict=True)
-        tagged = len(set(tags)) == len(rows) and all(first[:1] == " " for first in firsts)
-        if all(firsts) and (tagged or _counts_upward(tags, ())):
-            name = separator_name(grid.delimiter)
-            split = advice(delimiter=separator_name(mark), skip_columns=1, item_separator=name)
-            clear = not any(mark in cell for row in rows for cell in row[1:])
-            way = f"give {split}" if clear else "take it out"
-            return f"each row opens with an id: {way}, or give {insist} if those are items"
-    if all(len(row) - 1 in places for row in rows) and are_moments(row[-1] for row in rows):
-        return (
-            "each row ends in a date or time: move it to the front of the row,"
-            f" or give {insist} if it is an item"
-        )
+    words = (set(filter(None, other)) for other in others)
+    if any(len(each) > 1 and most(not are_numbers([word]) for word in each) for each in words):
+        return "holds numbers, while the items are words"
     return None
 
 
 def check_baskets(grid: Grid, table: Preview, chosen: Chosen) -> None:
     """Raises if anything but items may stand in the columns that are left."""
-    if table.padding:
-        raise table.ask(chosen)
-    places = chosen.others(grid.width)
-    doubts: dict[int, str] = {}
-    reached = sorted(len(row.cells) for row in grid.rows)[len(grid.rows) // 5]  # by most rows
-    for place in [place for place in places if place < reached][:20]:
-        others = [other for other in places if other != place and other not in doubts]
-        if doubt := _doubt(grid, place, others):
-            doubts[place] = doubt
-    if not doubts:
-        if complaint := _complaint(grid, places):
-            raise InputError(complaint, table.source)
+
+    def refuse(cause: str, remedy: str) -> NoReturn:
+        insist = f"If every cell is an item, give {advice(format='basket')}"
+        raise InputError(f"{cause}: {remedy}. {insist}", table.source)
+
+    rows, places = table.rows, chosen.others(grid.width)[:100]
+    if word := _padding(rows):
+        refuse(f"rows are padded with {word!r}", f"give {advice(format='basket', exclude=[word])}")
+    columns = list(map(table.column, places))
+    for index, place in enumerate(places[:20]):
+        if most(columns[index]) and (doubt := _doubt(grid, columns, index)):
+            refuse(
+                f"column {table.called(place)!r} {doubt}",
+                f"leave it out with {option('skip_columns')}, or name it as the {option('time')}"
+                f" (as does {advice(format='pami')}) or as the {option('transaction')}",
+            )
+    if len(rows) < FEW_ROWS or chosen.skip_columns or chosen.time:
         return
-    first, skipped = min(doubts), sorted([*chosen.skip_columns, *doubts])
-    ways = [f"{advice(skip_columns=table.called(skipped))} to leave it out"]
-    if times := table.times(list(doubts)):
-        rest = [place for place in skipped if place not in times]
-        skip = {"skip_columns": table.called(rest)} if rest else {}
-        ways.append(f"{advice(time=table.called(times), **skip)} if it is the time")
-    elif doubts == {0: _RISES} and are_numbers(table.column(0)):
-        ways.append(f"{advice(format='pami')} if it is the time")
-    if doubts[first] != _DATES and runs_of(table.column(first)) > 1:
-        ways.insert(0, f"{advice(transaction=table.called([first]))} if rows share it as an id")
-    raise InputError(
-        f"column {table.called([first])!r} {doubts[first]}: give {', '.join(ways)},"
-        f" or {advice(format='basket')} if it does hold items",
-        table.source,
-    )
+    for mark in ": ":
+        tags, _, firsts = zip(*(row[0].partition(mark) for row in rows), strict=True)
+        tagged = len(set(tags)) == len(rows) and all(first[:1] == " " for first in firsts)
+        if all(firsts) and (tagged or _counts_upward(tags, ())):
+            flags = ", ".join(map(option, ["delimiter", "skip_columns", "item_separator"]))
+            refuse(f"each row opens with an id and {mark!r}", f"split it off with {flags}")
+    if are_moments(row[-1] for row in rows):
+        refuse("each row ends in a date or time", "move it to the front of the row")

@@ -6,93 +6,54 @@ from functools import partial
 from typing import NamedTuple
 
 from ...core.scanner import Dialect
-from ...model.errors import advice
+from ...model.errors import advice, option
 from ..base import Source
-from ..choosing import runs_of
 from ..io.rewriting import STAND_IN, with_stand_in
 from ..options import WHITESPACE, Options, separator_name
-from .delimiter import declared_delimiter, guess_delimiter
-from .header import find_header, numbering, row_with_names
+from .delimiter import guess_delimiter
+from .header import find_header, may_be_title, row_with_names
 from .plain import rivals_of
-from .sample import ENOUGH_ROWS, FEW_ROWS, Sample, SampleRow, columns_of, fit
-
-
-def _as_scanned(delimiter: str) -> str:
-    return delimiter if len(delimiter.encode()) == 1 else STAND_IN
+from .sample import Sample, SampleRow
 
 
 class Grid(NamedTuple):
-    delimiter: str
-    quotes: bool
+    manner: str  # such as "comma-separated"
+    splitting: Dialect  # how lines are cut into cells
     names: list[str]  # of the header, if there is one
     rows: list[SampleRow]  # the first few after it
-    rivals: tuple[tuple[str, str], ...]  # see Dialect
-    unsure: int  # how many of these may yet be a header or a title
+    unsure: bool  # the first of these may yet be a header or a title
     width: int  # of the widest row
     usual_width: int
-
-    def is_table(self, headed: bool) -> bool:
-        """Whether its columns mean something. That they are `headed` is a sign of it."""
-        rows, width = [row.cells for row in self.rows], self.usual_width
-        if width < 2 or not fit(self.rows, width):
-            return False
-        if headed and self.names and numbering(self.names) is None:
-            return True
-        if len(rows) < FEW_ROWS or rows.count(rows[0]) == len(rows):
-            return False
-        even = all(row.width == width for row in self.rows)
-        # Counts and categories come again within a row, as items seldom do.
-        repeats = (len({*row} - {""}) < len(row) - row.count("") for row in rows)
-        if even and sum(repeats) > 0.8 * len(rows):
-            return True
-        if self.delimiter == WHITESPACE:  # where full rows are common: only with an id or a time
-            timed = (re.fullmatch(r"\d{1,8} .* \d{9,10}", " ".join(row)) for row in rows)
-            paired = width == 2 and runs_of([row[0] for row in rows]) >= 4
-            return len(rows) >= 2 * ENOUGH_ROWS and (paired or (even and all(timed)))
-        columns = columns_of(self.rows)
-        full = sum(len(column) >= 0.9 * len(rows) for column in columns)
-        # Baskets that are padded have no holes, and share their items among the columns.
-        distinct = sum(len(set(column)) for column in columns)
-        apart = len(set().union(*columns)) == distinct < 0.75 * sum(map(len, columns))
-        return full >= 2 and (full == len(columns) or apart or not all(map(all, rows)))
 
     def check_header(self, sample: Sample) -> None:
         """Raises if it is not clear where the data starts."""
         if self.unsure:
-            first, last = self.rows[0], self.rows[self.unsure - 1]
-            skip = advice(skip_rows=sample.first_line - 1 + last.end)
-            header = f"{advice(header=True)} for a header, " * (self.unsure == 1)
             raise sample.error(
-                f"{first.cells[0][:60]!r} may open a header or a title: give {header}{skip} for a"
-                f" title, or {advice(header=False)} if it is data",
-                first.start,
+                f"{self.rows[0].cells[0][:60]!r} may open a header or a title: give"
+                f" {advice(header=True)} for a header, {option('skip_rows')} and the number of"
+                f" lines for a title, or {advice(header=False)} if it is data",
+                self.rows[0].start,
             )
 
-    @property
-    def manner(self) -> str:
-        name = separator_name(self.delimiter)
-        return f"{name if name.isalpha() else repr(name)}-separated"
-
     def dialect(self, options: Options, roles: bytes = b"", rectangular: bool = False) -> Dialect:
-        names = [*self.names, *[""] * (len(roles) - len(self.names))] if self.names else []
-        return Dialect(
-            options.keep_blank,
-            "csv" if self.quotes else "words",
-            _as_scanned(self.delimiter) if self.quotes else "",
-            options.item_separator or "",
-            roles,
-            tuple(names[: len(roles)]),
-            rectangular,
-            options.skip_bad_rows,
-            quotes=options.quotes,
-            rivals=() if rectangular and len(roles) > 1 else self.rivals,
+        names = [*self.names, *[""] * len(roles)][: len(roles)] if self.names else []
+        return self.splitting._replace(
+            keep_blank=options.keep_blank,
+            item_separator=options.item_separator or "",
+            skip_bad_rows=options.skip_bad_rows,
+            roles=roles,
+            names=tuple(names),
+            rectangular=rectangular,
+            rivals=() if rectangular and len(roles) > 1 else self.splitting.rivals,
         )
 
 
 def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
     """Takes what stands above the data off the input."""
-    declared = declared_delimiter(sample)
-    delimiter = options.delimiter or declared
+    delimiter = options.delimiter
+    if excel := re.match(rb'(?i)"?sep=([\t -!#-~])"?(?:\1|[ \t])*(\r|\n|$)', sample.input.peek(99)):
+        delimiter = delimiter or excel[1].decode()
+        sample.skip(1)
     if not delimiter and options.skip_rows is None:
         comments = next((i for i, line in enumerate(sample.lines) if not line.startswith("# ")), 0)
         if comments and row_with_names(sample.rows(",")[:comments], options) is None:
@@ -102,22 +63,29 @@ def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
     if not delimiter:
         delimiter = guess_delimiter(sample, options, source.delimiter)
         rivals = rivals_of(delimiter, "".join([*sample.lines, options.item_separator or ""]))
-    if _as_scanned(delimiter) != delimiter:
+    written, name = delimiter, separator_name(delimiter)
+    if len(delimiter.encode()) > 1:
         sample.rewrite(partial(with_stand_in, delimiter, options.quotes is not False))
-    quoted = (re.search(r'(^| )"[^"]*"(\s|$)', line) for line in sample.lines if '"' in line)
-    quotes = delimiter != WHITESPACE or (any(quoted) if options.quotes is None else options.quotes)
-    rows, names = sample.rows(_as_scanned(delimiter), quotes and options.quotes is not False), []
-    index, unsure = find_header(rows, options)
+        delimiter = STAND_IN
+    splitting = Dialect(syntax="csv", delimiter=delimiter, quotes=options.quotes, rivals=rivals)
+    quotes = options.quotes is not False
+    if delimiter == WHITESPACE and not options.quotes:
+        quoted = (re.search(r'(^| )"[^"]*"(\s|$)', line) for line in sample.lines if '"' in line)
+        if not (quotes := quotes and any(quoted)):
+            splitting = splitting._replace(syntax="words", delimiter="")
+
+    rows, names = sample.rows(delimiter, quotes), []
+    index = find_header(rows, options)
     if index is None and rows and rows[0].cells == source.header:
-        index, unsure = 0, 0
+        index = 0
+    unsure = index is None and may_be_title(rows, options)
     if index is not None:
         names = rows[index].cells
         sample.skip(rows[index].end)
         source.count(index, "title line")
         rows = [row for row in rows[index + 1 :] if row.cells != names]
-    source.note_layout(delimiter, names)
+    source.note_layout(written, names)
     widths = Counter(row.width for row in rows)
     usual_width = len(names) or max(widths, key=widths.__getitem__, default=0)
-    return Grid(
-        delimiter, quotes, names, rows, rivals, unsure, max([len(names), *widths]), usual_width
-    )
+    manner = f"{name if name.isalpha() else repr(name)}-separated"
+    return Grid(manner, splitting, names, rows, unsure, max([len(names), *widths]), usual_width)

@@ -1,10 +1,10 @@
 """The opening lines of a text, from which its layout is worked out."""
 
+import codecs
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import zip_longest
 from typing import NamedTuple
 
 from ...core.scanner import Dialect
@@ -31,15 +31,21 @@ class SampleRow(NamedTuple):
     end: int
 
 
+def most(outcomes: Iterable[object]) -> bool:
+    """Whether four in five are true. The other rows may be damaged, or be a title or a footer."""
+    found = list(map(bool, outcomes))
+    return 5 * found.count(False) <= len(found)
+
+
 def fit(rows: Sequence[SampleRow], width: int) -> bool:
-    """Whether they have so many columns, but for a few that may be damaged."""
-    return sum(not len(row.cells) <= width <= row.width for row in rows) <= len(rows) // 5
+    """Whether most of the rows have that many columns."""
+    return most(len(row.cells) <= width <= row.width for row in rows)
 
 
-def columns_of(rows: Sequence[SampleRow]) -> list[list[str]]:
-    """The first hundred, without their empty cells."""
-    columns = zip_longest(*(row.cells[:100] for row in rows))
-    return [list(filter(None, column)) for column in columns]
+def columns_of(rows: Sequence[SampleRow], count: int) -> list[list[str]]:
+    """The first `count` columns, without their empty cells."""
+    cells = [row.cells for row in rows]
+    return [[row[p] for row in cells if p < len(row) and row[p]] for p in range(count)]
 
 
 class Sample:
@@ -47,63 +53,55 @@ class Sample:
         self.input = input
         self.first_line = 1
         self._rewrite: Callable[[bytes], bytes] | None = None
-        self._whole = True  # else its one line is only the start of a very long one
 
     @cached_property
     def raw_lines(self) -> list[bytes]:
+        """Whole lines, or the start of a first line that is longer than a header may be."""
         size = HEAD
-        while True:
-            head = self.input.peek(size)
-            lines = head.splitlines(keepends=True)
-            if len(head) < size:
-                return lines
-            del lines[-1]  # which may go on
-            filled = sum(map(bool, map(bytes.strip, lines)))
-            if filled >= LINES // 2 or (size >= USUAL_BYTES and filled > 2):
-                return lines
-            if size >= LONGEST_HEADER:
-                self._whole = bool(lines)
+        while len(head := self.input.peek(size)) == size:
+            lines = head.splitlines(keepends=True)[:-1]  # the last one may go on
+            filled = len(list(filter(bytes.strip, lines)))
+            if filled >= (LINES if size < USUAL_BYTES else FEW_ROWS) or size == LONGEST_HEADER:
                 return lines or [head[:USUAL_BYTES]]
             size = min(4 * size, LONGEST_HEADER)
+        return head.splitlines(keepends=True)
 
     @cached_property
     def lines(self) -> list[str]:
         """Up to LINES of them, and any blank ones before those."""
         raw = self.raw_lines
         first = next((index for index, line in enumerate(raw) if line.strip()), 0)
-        self._check(first, first + 1)
+        if raw:
+            self._check(first)
         raw = raw[: first + LINES]
         if self._rewrite:
             raw = self._rewrite(b"".join(raw)).splitlines(keepends=True)
         return [composed(line.decode(errors="replace")) for line in raw]
 
     def error(self, cause: str, index: int | None = None) -> InputError:
-        return InputError(
-            cause, self.input.name, None if index is None else self.first_line + index
-        )
+        line = None if index is None else self.first_line + index
+        return InputError(cause, self.input.name, line)
 
-    def _check(self, start: int, end: int) -> None:
+    def _check(self, index: int) -> None:
         """The scanner checks what it reads, but a layout must not be drawn from nonsense."""
-        for index, line in enumerate(self.raw_lines[start:end] if self._whole else (), start):
-            try:
-                line.decode()
-            except UnicodeDecodeError as error:
-                raise self.error(undecodable(line[error.start :][:1].hex()), index) from None
-            if 4 * line.count(0) > len(line) and bytes(4) not in line:
-                raise self.error(undecodable("00"), index)
+        line = self.raw_lines[index]
+        with suppress(UnicodeDecodeError):
+            codecs.getincrementaldecoder("utf-8")().decode(line)  # the line may be cut short
+            if 4 * line.count(0) <= len(line) or bytes(4) in line:  # else it is UTF-16
+                return
+        raise self.error(undecodable(), index)
 
     def skip(self, count: int, check: bool = True) -> None:
         """Takes lines off the input."""
         while count and (lines := self.raw_lines[:count]):
-            if not self._whole:
-                raise self.error(
-                    f"a header is longer than the limit of {LONGEST_HEADER >> 20} MiB", 0
-                )
-            if check:
-                self._check(0, count)
-                if zeroed := [index for index, line in enumerate(lines) if 0 in line]:
-                    raise self.error("the header holds a zero byte", zeroed[0])
+            for index, line in enumerate(lines if check else ()):
+                self._check(index)
+                if 0 in line:
+                    raise self.error("the header holds a zero byte", index)
             self.input.skip(sum(map(len, lines)))
+            if len(lines[-1]) == USUAL_BYTES and lines[-1][-1] not in b"\r\n":
+                limit = LONGEST_HEADER >> 20
+                raise self.error(f"a header is longer than the limit of {limit} MiB", 0)
             self.first_line += len(lines)
             count -= len(lines)
             del self.raw_lines
@@ -122,9 +120,9 @@ class Sample:
         return Text(input.name, input, dialect, self.first_line, input.size)
 
     def rows(self, delimiter: str, quotes: bool = True) -> list[SampleRow]:
-        """Those that are not blank."""
-        lines, rows, start = self.lines, [], 0
-        for cells, end in _split(lines, delimiter, quotes):
+        """The rows that are not blank."""
+        rows, start = [], 0
+        for cells, end in _split(self.lines, delimiter, quotes):
             width = len(cells)
             while cells and not cells[-1]:
                 del cells[-1]
@@ -135,7 +133,7 @@ class Sample:
 
 
 def _split(lines: list[str], delimiter: str, quotes: bool) -> Iterator[tuple[list[str], int]]:
-    """Each row's cells, and the lines up to its end."""
+    """Each row's cells, and the number of lines up to its end."""
     words = delimiter == WHITESPACE
     if not (quotes and '"' in "".join(lines)):
         for end, line in enumerate(lines, 1):

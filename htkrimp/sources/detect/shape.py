@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
-from ...model.errors import InputError, advice
+from ...model.errors import InputError, advice, option
 from ..choosing import Chosen
-from ..options import WHITESPACE, Options, separator_name
+from ..options import WHITESPACE, Options
 from .onehot import may_be_counts
 from .preview import Preview
 
@@ -17,36 +17,27 @@ def is_bracketed(cell: str) -> bool:
     return cell[:1] + cell[-1:] in ("[]", "{}") or (cell[:2] + cell[-1:] in ("(')", '(")'))
 
 
-def _list_separator(cells: Sequence[str], row_each: bool) -> str | None:
-    """What parts these cells, if they look like lists. `row_each`: no transaction has two."""
-    distinct = set(cells) - {""}
-    bracketed = all(map(is_bracketed, distinct))
-    for separator in ",;|" + WHITESPACE:
-        lists = [cell.split(separator) for cell in distinct if separator in cell]
-        pieces = Counter(piece.strip() for cell in distinct for piece in cell.split(separator))
-        recurring = sum(count > 1 for count in pieces.values())
-        likely = 3 * len(lists) >= len(distinct) and 8 * recurring >= len(lists)
-        if separator == WHITESPACE:  # as most names of things have spaces, it takes more
-            alone = sum(distinct.issuperset(words) for words in lists)
-            varied = row_each and len(set(map(len, lists))) > 1 and 2 * len(distinct) > len(cells)
-            likely = likely and (varied or 2 * alone > len(lists) or len(pieces) < len(lists))
-        if lists and (bracketed or likely):
-            return separator
-    return None
-
-
 def check_for_lists(table: Preview, place: int, keys: Sequence[int] = ()) -> None:
     """Raises if the cells of the only item column look like lists of items."""
     cells = table.column(place)
-    row_each = len(set(zip(*map(table.column, keys), strict=True))) == len(cells)
-    if separator := _list_separator(cells, row_each):
-        example = next(cell for cell in cells if separator in cell)
-        raise InputError(
-            f"cells such as {example[:60]!r} look like lists: give"
-            f" {advice(item_separator=separator_name(separator))} to split them, or"
-            f" {advice(item_separator='none')} if each is one item",
-            table.source,
-        )
+    distinct = dict.fromkeys(filter(None, cells)).keys()
+    for separator in ",;|" + WHITESPACE:
+        lists = [cell.split(separator) for cell in distinct if separator in cell]
+        pieces = Counter(piece.strip() for cell in distinct for piece in cell.split(separator))
+        recurring = [piece for piece, count in pieces.items() if count > 1]
+        likely = 3 * len(lists) >= len(distinct) and 8 * len(recurring) >= len(lists)
+        if separator == WHITESPACE:  # as most names of things have spaces, it takes more
+            alone = [words for words in lists if distinct >= set(words)]
+            row_each = len(set(zip(*map(table.column, keys), strict=True))) == len(cells)
+            varied = row_each and len(set(map(len, lists))) > 1 and 2 * len(distinct) > len(cells)
+            likely = likely and (varied or 2 * len(alone) > len(lists) or len(pieces) < len(lists))
+        if lists and (likely or all(map(is_bracketed, distinct))):
+            raise InputError(
+                f"cells such as {separator.join(lists[0])[:60]!r} look like lists: give"
+                f" {option('item_separator')} and what parts their items, or"
+                f" {advice(item_separator='none')} if each is one item",
+                table.source,
+            )
 
 
 def choose_shape(
@@ -64,16 +55,14 @@ def choose_shape(
     free = [p for p in chosen.others(len(names)) if not names[p].startswith(_PANDAS_INDEX)]
     # Under a header, a column without a name is the index that pandas writes.
     named = chosen.item or [place for place in free if names[place] or not any(names)]
-    if format == "attributes":
-        return format, named
     if format == "onehot":
-        readable = flags_among(named)
-        likely = chosen.item or [place for place in named if may_be_counts(table.column(place))]
-        if others := sorted({*named} - {*likely}.intersection(readable)):
-            skip = advice(skip_columns=table.called(chosen.skip_columns + others))
-            way = "write them as 0 and 1" if others == sorted(named) else f"give {skip}"
-            cause = f"column {table.called(others[:1])!r} holds neither flags nor counts: {way}"
-            raise InputError(cause, table.source)
+        readable = set(flags_among(named))
+        for place in named:
+            if place not in readable or not (chosen.item or may_be_counts(table.column(place))):
+                cause = f"column {table.called(place)!r} holds neither flags nor counts"
+                remedy = f"leave it out with {option('skip_columns')}, or write it as 0 and 1"
+                raise InputError(f"{cause}: {remedy}", table.source)
+    if format in ("onehot", "attributes"):
         return format, named
     if not (format or chosen.item) and named and len(flags_among(named)) == len(named):
         return "onehot", named

@@ -6,10 +6,10 @@ from ...core.scanner import ATTRIBUTE, FIELD, FLAG, ITEM, Dialect
 from ...model.errors import advice
 from ..base import Source, Text
 from ..choosing import Chosen
-from ..detect.baskets import check_baskets
+from ..detect.baskets import check_baskets, is_table
 from ..detect.grid import Grid, find_grid
 from ..detect.onehot import flag_columns, may_be_counts
-from ..detect.preview import NAMES_NEEDED, Preview
+from ..detect.preview import Preview
 from ..detect.sample import FEW_ROWS, Sample
 from ..detect.shape import check_for_lists, choose_shape, is_bracketed
 from ..options import WHITESPACE, Options
@@ -29,12 +29,14 @@ def _shape(grid: Grid, options: Options, chosen: Chosen, sample: Sample) -> tupl
     format, names = options.format, grid.names
     repeated = len(set(names)) < len(names) and may_be_counts(names)
     if format == "onehot" and (repeated or not names):
-        way = f"add one, or give {advice(format='basket')} if the cells are items"
-        raise sample.error(f"{NAMES_NEEDED}: {way}")
+        raise sample.error(
+            "a one-hot table needs a line above it with a name for every column: add one, or give"
+            f" {advice(format='basket')} if the cells are items"
+        )
     flags = flag_columns(names, grid.rows) if names and not (format or options.item) else []
     # To leave out some columns is to say that the others hold items.
     said = options.skip_columns and not (options.transaction or options.time)
-    tabular = format or options.item or flags or (not said and grid.is_table(not options.header))
+    tabular = format or options.item or flags or (not said and is_table(grid, not options.header))
     width = grid.width if format == "basket" or not tabular else grid.usual_width
     width = max([width, *(place + 1 for places in chosen for place in places)])
     table = Preview(

@@ -1,7 +1,7 @@
 """What to say about text that cannot be read."""
 
 from ...core.scanner import LONGEST_LABEL, Dialect, Fault, Report
-from ...model.errors import advice
+from ...model.errors import advice, option
 from ..options import WHITESPACE, separator_name
 
 
@@ -9,10 +9,8 @@ def skipping() -> str:
     return f"{advice(skip_bad_rows=True)} skips such rows"
 
 
-def undecodable(found: str = "") -> str:
-    """`found` is the first byte that does not decode, in hexadecimal."""
-    likely = advice(encoding="utf-16" if found in ("00", "ff", "fe") else "cp1252")
-    return f"there are bytes that do not decode as text: name the file's encoding, such as {likely}"
+def undecodable() -> str:
+    return f"there are bytes that do not decode as text: give the file's {option('encoding')}"
 
 
 def describe(report: Report, dialect: Dialect) -> str:
