@@ -3,6 +3,7 @@
 import resource
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -109,6 +110,35 @@ def test_refusal_is_quick_and_clear(code, words):
 def test_a_decimal_with_a_huge_exponent_is_not_written_out():
     code = "from decimal import Decimal; exit(htkrimp.mine([[Decimal('1e99999999')]])[0].items[0])"
     assert capped(code) == "1E+99999999"
+
+
+def pack(path, member, method, opening, filler, megabytes):
+    with zipfile.ZipFile(path, "a", method) as archive, archive.open(member, "w") as file:
+        file.write(opening)
+        for _ in range(megabytes):
+            file.write(filler * 10**6)
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_is_unpacked_a_little_at_a_time(tmp_path, method):
+    pack(path := tmp_path / "a.zip", "a.txt", method, b"\xff\n", b"a", 200)
+    assert "line 1: there are bytes that do not decode" in capped(f"htkrimp.mine({str(path)!r})")
+
+
+@pytest.mark.unsanitized
+def test_a_workbook_past_a_limit_is_not_loaded(tmp_path):
+    pytest.importorskip("python_calamine")
+    book, path = pytest.importorskip("openpyxl").Workbook(), tmp_path / "a.xlsx"
+    book.active["A1"] = book.active["ZZ100000"] = "jam"
+    book.save(path)
+    assert "reaches row 100,000 and column 702" in capped(f"htkrimp.mine({str(path)!r})")
+
+    with zipfile.ZipFile(path) as whole, zipfile.ZipFile(path := tmp_path / "b.xlsx", "w") as part:
+        for name in set(whole.namelist()) - {"xl/sharedStrings.xml"}:
+            part.writestr(name, whole.read(name))
+    pack(path, "xl/sharedStrings.xml", zipfile.ZIP_DEFLATED, b"<sst><si><t>", b"x", 200)
+    assert "a cell is longer than the limit" in capped(f"htkrimp.mine({str(path)!r})")
 
 
 @pytest.mark.parametrize("limit", ["2MB", "5MB", "20MB"])

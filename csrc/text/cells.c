@@ -71,14 +71,14 @@ htk_cell htk_cell_trimmed(htk_cell cell) {
     return cell;
 }
 
-/* Copies a quoted cell's inside with its doubled quotes halved and its line breaks as spaces. */
+/* Copies a quoted cell's inside with its doubled quotes halved and its line breaks replaced. */
 static htk_status rewrite(htk_cells *cells, htk_cell *cell) {
     /* Room for any row at once, as the row's earlier cells must not move. */
     HTK_TRY(HTK_RESERVE(cells->budget, cells->rewritten, cells->size + 8));
     char *start = cells->rewritten.at + cells->rewritten.size, *out = start;
     for (const char *at = cell->at, *end = at + cell->size; at < end;) {
         int breaks = htk_is_line_end(*at);
-        *out++ = breaks ? ' ' : *at;
+        *out++ = breaks ? cells->line_break : *at;
         cells->lines += breaks;
         at += *at == '"' ? 2 : htk_stop_size(at);
     }
@@ -139,6 +139,7 @@ void htk_cells_init(htk_cells *cells, htk_budget *budget, const htk_kernels *ker
     cells->words = dialect->syntax == HTK_WORDS || dialect->syntax == HTK_SPMF;
     cells->quotes = has_quotes(dialect);
     cells->doubts_quotes = dialect->quotes == HTK_QUOTES_DOUBTED;
+    cells->line_break = dialect->item_separator == '\n' ? '\n' : ' ';
     cells->row_delimiters = dialect->rectangular && dialect->columns ? dialect->columns - 1 : 0;
     cells->delimiter = dialect->syntax == HTK_CSV ? dialect->delimiter : HTK_JOINT;
     if (cells->words) return;

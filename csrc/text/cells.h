@@ -24,6 +24,7 @@ typedef struct {
     size_t row_delimiters; /* that every row has, or 0 */
     size_t swallowed;      /* the lines in a quote that was doubted */
     uint8_t delimiter;
+    char line_break;         /* what one inside a quoted cell becomes */
     uint8_t rough_edge[256]; /* whether a cell that starts or ends in this byte needs work */
 
     const char *text;

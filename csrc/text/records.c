@@ -157,7 +157,19 @@ static htk_status read_spmf(htk_records *records, htk_scan_report *report, int *
 
 /* ---- Columns ---- */
 
-/* Also a list as Python or JSON writes it: ['milk', 'jam, red']. */
+/* Whether a bracket opens in the item and closes after it, before the list's `end`. */
+static int leaves_bracket_open(htk_cell item, const char *end) {
+    int depth = 0;
+    for (const char *at = item.at; at < item.at + item.size; at++) {
+        if (*at == '(' || *at == '[' || *at == '{') depth++;
+        if (depth && (*at == ')' || *at == ']' || *at == '}')) depth--;
+    }
+    for (const char *at = item.at + item.size; depth && at < end; at++)
+        if (*at == ')' || *at == ']' || *at == '}') return 1;
+    return 0;
+}
+
+/* The list may also be written as Python or JSON writes it: ['milk', 'jam, red']. */
 static htk_status add_list(htk_records *records, htk_cell list, htk_scan_report *report) {
     const char *at = list.at, *end = at + list.size;
     int bracketed =
@@ -173,6 +185,8 @@ static htk_status add_list(htk_records *records, htk_cell list, htk_scan_report 
         htk_cell item = htk_cell_trimmed(between(at, stop ? stop : end));
         if (closing && item.size > 1 && item.at[item.size - 1] == *item.at)
             item = htk_cell_trimmed((htk_cell){item.at + 1, item.size - 2});
+        else if (leaves_bracket_open(item, end))
+            return blame(report, HTK_TEXT_OPEN_QUOTE, 0, item);
         HTK_TRY(add_item(records, item, report));
         at = stop ? stop + 1 : end;
     }
@@ -225,6 +239,12 @@ static int holds_every_name(const htk_records *records) {
     return 1;
 }
 
+/* Once the row's lists are split at their line breaks, those in its other cells read as spaces. */
+static void blank_line_breaks(htk_cells *cells) {
+    for (size_t i = 0; i < cells->rewritten.size; i++)
+        if (cells->rewritten.at[i] == '\n') cells->rewritten.at[i] = ' ';
+}
+
 /* `filled` is the row's length without the empty cells at its end. */
 static htk_status read_columns(htk_records *records, size_t filled, htk_scan_report *report) {
     const htk_dialect *dialect = &records->dialect;
@@ -246,9 +266,23 @@ static htk_status read_columns(htk_records *records, size_t filled, htk_scan_rep
             if (flag) HTK_TRY(add_item(records, records->names.at[i], report));
         }
     }
+    if (dialect->item_separator == '\n') blank_line_breaks(&records->cells);
     if (records->has_attributes)
         HTK_TRY(add_attributes(records, HTK_MIN(filled, dialect->columns), report));
     return HTK_OK;
+}
+
+/* In a table, a quote that does not close marks a row that is cut short at the end of its line. */
+static htk_status blame_quote(htk_records *records, htk_scan_report *report) {
+    htk_cells *cells = &records->cells;
+    if (cells->swallowed || !records->dialect.rectangular || !records->dialect.skip_bad_rows)
+        return blame(report, HTK_TEXT_OPEN_QUOTE, cells->swallowed, NOTHING);
+    size_t end = cells->at;
+    while (!htk_is_line_end(cells->text[end])) end++;
+    htk_cells_seek(cells, end + htk_stop_size(cells->text + end));
+    cells->lines++;
+    cells->row_ended = 1;
+    return blame(report, HTK_TEXT_RAGGED, records->row.size, NOTHING);
 }
 
 static htk_status read_row(htk_records *records, htk_scan_report *report, int *found) {
@@ -259,8 +293,7 @@ static htk_status read_row(htk_records *records, htk_scan_report *report, int *f
     do {
         htk_cell cell;
         htk_status status = htk_cells_next(cells, &cell);
-        if (status == HTK_BAD_TEXT)
-            return blame(report, HTK_TEXT_OPEN_QUOTE, cells->swallowed, NOTHING);
+        if (status == HTK_BAD_TEXT) return blame_quote(records, report);
         HTK_TRY(status);
         if (runs && !cell.size) continue;
         HTK_TRY(push(cells->budget, &records->row, cell));

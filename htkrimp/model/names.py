@@ -51,10 +51,14 @@ def _file_pairs(path: str) -> Iterable[Any]:
         return _text_pairs(path)
     import json
 
+    lines = _lines(path)
     try:
-        return list(json.loads("".join(_lines(path))).items())
-    except (json.JSONDecodeError, AttributeError):
-        raise InputError(f"JSON for {option('names')} must be one object of ids", path) from None
+        names = json.loads("".join(lines))
+    except (ValueError, RecursionError):
+        names = None
+    if not isinstance(names, dict) or {dict, list} & set(map(type, names.values())):
+        raise InputError(f"JSON for {option('names')} must be one object of ids and names", path)
+    return names.items()
 
 
 def parse_names(given: Any, name: str) -> Names:
@@ -96,12 +100,12 @@ def merged(earlier: Names, later: Names) -> Names:
 
 
 def names_of(labels: Iterable[Hashable], names: Names) -> Names:
-    """Of those that have one. A file's id 7 is text, and also names the number."""
+    """The names of the labels that have one. A file's id 7 is text, and also names the number."""
     found = ((label, names.get(label) or names.get(twin_of(label))) for label in labels)
     return {label: name for label, name in found if name}
 
 
 def told_apart(names: Names, among: Names) -> Names:
-    """With its id after each name that several of `among` have."""
+    """The names, with the id after each one that several of `among` have."""
     uses = Counter(among.values())
-    return {label: name + f" ({label})" * (uses[name] > 1) for label, name in names.items()}
+    return {label: f"{name} ({label})" if uses[name] > 1 else name for label, name in names.items()}

@@ -1,10 +1,11 @@
 """Columns: finding the ones that the user names, and what names and cells look like."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from ..core.scanner import FIELD
 from ..core.spelling import composed
 from ..model.errors import InputError
 from .options import Column, Options, listing
@@ -12,6 +13,8 @@ from .options import Column, Options, listing
 # Patterns are left as text, as compiling them would slow the start of runs that need none.
 NUMBER = r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]\d+)?"
 _TIME_OF_DAY = r"\[?(?:\d\d?:\d\d:\d\d(?:[.,]\d+)?|[0-2]\d:[0-5]\d)\]?"
+# The comma in "Juice 1,5 l" or "Size 38,5" parts no items.
+DECIMAL_COMMA = r"(?<=[^\W\d] )\d+,\d{1,3}(?![\d,])|(?<![\w,])\d+,\d{1,3} ?(?:[^\W\d]|%)"
 DIGITS = "0123456789"
 
 
@@ -58,20 +61,29 @@ def is_place(column: Column) -> bool:
 
 
 def find_columns(
-    columns: Iterable[Column], names: Sequence[str], width: int, source: str
+    columns: Iterable[Column], names: Sequence[str], width: int, source: str, kind: str = "column"
 ) -> list[int]:
-    """The columns' places, from 0."""
+    """The places, from 0, of the columns or of another `kind` of thing."""
     found = []
     for column in columns:
         places = [] if isinstance(column, int) else places_named(column, names)
         if len(places) > 1:
             numbers = " and ".join(str(place + 1) for place in places)
-            raise InputError(f"columns {numbers} are named {column!r}: give the number", source)
+            raise InputError(f"{kind}s {numbers} are named {column!r}: give the number", source)
         if not places and not (is_place(column) and 1 <= int(column) <= width):
-            known = f"the columns are {listing(names)}" if names else f"they are 1 to {width}"
-            raise InputError(f"there is no column {column!r}: {known}", source)
+            known = f"the {kind}s are {listing(names)}" if names else f"they are 1 to {width}"
+            raise InputError(f"there is no {kind} {column!r}: {known}", source)
         found.append(places[0] if places else int(column) - 1)
     return found
+
+
+def roles_of(
+    places: Iterable[int], item_role: int, items: Container[int], fields: Container[int]
+) -> bytes:
+    """The roles of these columns, for a Dialect. A column may hold both items and a field."""
+    return bytes(
+        (item_role if place in items else 0) | (FIELD if place in fields else 0) for place in places
+    )
 
 
 class Chosen(NamedTuple):

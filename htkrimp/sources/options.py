@@ -75,6 +75,8 @@ def _parse_columns(columns: Any, name: str) -> tuple[Column, ...]:
 def _parse_separator(text: Any, name: str) -> str:
     if name == "item_separator" and text in ("", "none"):
         return ""
+    if name == "item_separator" and text in ("newline", "\n"):
+        return "\n"
     if isinstance(text, str):
         found = _SEPARATOR_SPELLINGS.get(text.lower(), text.strip(" ") or text)
         fits = found and (name == "delimiter" or len(found.encode()) == 1)
@@ -165,7 +167,10 @@ class ReadKeywords(NameKeywords, total=False):
     item_separator: Annotated[
         str | None,
         Option(
-            _parse_separator, "what parts a list inside one cell, or none", "CHAR", verbatim=True
+            _parse_separator,
+            "what parts a list inside one cell; or whitespace, newline or none",
+            "CHAR",
+            verbatim=True,
         ),
     ]
     header: Annotated[

@@ -10,6 +10,10 @@ FOLDER = Path(__file__).with_name("cases")
 CASES = json.loads((FOLDER / "cases.json").read_text("utf-8"))
 
 
+class Word(str):
+    """One argument, which `run` does not split at its spaces."""
+
+
 def is_met(outcome, status, out, err):
     if "error" in outcome:
         return status == 1 and outcome["error"] in err and outcome.get("without", "\0") not in err
@@ -32,5 +36,5 @@ def test_case(case, monkeypatch, request):
         pytest.importorskip("duckdb")
     if arguments[0].endswith(".xlsx"):
         pytest.importorskip("python_calamine")
-    found = run("mine", *arguments, "--output-format jsonl")
+    found = run("mine", *map(Word, arguments), "--output-format jsonl")
     assert any(is_met(outcome, *found) for outcome in case["accept"]), found

@@ -476,7 +476,7 @@ def test_what_is_no_basket_file(content, cause):
     [
         ("Mar 01 08:00:{:02} login search", "column 3 holds dates or times"),
         ("17092800{:02} 5 7", "counts upward"),
-        ("login {}2024-03-01", "ends in a date"),
+        ("login {}2024-03-01", "each row holds a date"),
     ],
 )
 def test_times_in_logs_are_not_mined(tmp_path, line, words):

@@ -87,11 +87,19 @@ def test_numbers_and_flags_in_arff():
     assert transactions(text(counts, format="onehot")) == sets("a", "b")
 
 
-def zipped(files):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", method) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return packed.getvalue()
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_by_another_method(method):
+    packed = zipped({"a.txt": "a b\nc\n" * 60_000}, method)
+    assert transactions(text(packed)) == sets("a b", "c") * 60_000
+    with pytest.raises(InputError, match="damaged"):
+        mine(text(packed[:60] + b"zz" + packed[62:]))
 
 
 def test_a_zip_of_one_file(tmp_path):

@@ -11,9 +11,10 @@ from .grid import Grid
 from .header import numbered_stem
 from .plain import EPOCH_DIGITS
 from .preview import Preview
-from .sample import ENOUGH_ROWS, FEW_ROWS, columns_of, fit, most
+from .sample import ENOUGH_ROWS, FEW_ROWS, columns_of, fit, lie_under, most
 
 _NO_VALUE = {"NA", "NaN", "nan", "None", "NULL", "null", "N/A", "#N/A"}
+_TIME = r"(?<!\b\w\w:)(?<!\d)[0-2]\d:[0-5]\d:[0-5]\d(?![\d:])"  # and no part of a MAC address
 
 
 def _padding(rows: Iterable[Sequence[str]]) -> str | None:
@@ -24,10 +25,10 @@ def _padding(rows: Iterable[Sequence[str]]) -> str | None:
 def is_table(grid: Grid, headed: bool) -> bool:
     """Whether the columns mean something. `headed`: a header is a sign of that."""
     rows, width = [row.cells for row in grid.rows], grid.usual_width
+    if headed and grid.names[1:] and numbered_stem(grid.names) is None:
+        return lie_under(grid.rows, width)
     if width < 2 or not fit(grid.rows, width):
         return False
-    if headed and grid.names and numbered_stem(grid.names) is None:
-        return True
     if len(rows) < FEW_ROWS or rows.count(rows[0]) == len(rows) or _padding(rows):
         return False
     even = all(row.width == width for row in grid.rows)
@@ -86,6 +87,11 @@ def _doubt(grid: Grid, columns: list[list[str]], index: int) -> str | None:
     return None
 
 
+def _has_whole_brackets(row: Sequence[str]) -> bool:
+    """Whether no bracket opens in one cell and closes in another."""
+    return not re.search(r"[(\[{][^()\[\]{}\0]*+\0[^()\[\]{}]*+[)\]}]", "\0".join(row))
+
+
 def check_baskets(grid: Grid, table: Preview, chosen: Chosen) -> None:
     """Raises if anything but items may stand in the columns that are left."""
 
@@ -112,5 +118,11 @@ def check_baskets(grid: Grid, table: Preview, chosen: Chosen) -> None:
         if all(firsts) and (tagged or _counts_upward(tags, ())):
             flags = ", ".join(map(option, ["delimiter", "skip_columns", "item_separator"]))
             refuse(f"each row opens with an id and {mark!r}", f"split it off with {flags}")
-    if are_moments(row[-1] for row in rows):
-        refuse("each row ends in a date or time", "move it to the front of the row")
+    lines = [" ".join(row) for row in rows]
+    if are_moments(row[-1] for row in rows) or most(re.search(_TIME, line) for line in lines):
+        refuse("each row holds a date or time", f"read a log with {option('pattern')}")
+    if not most(map(_has_whole_brackets, rows)):
+        refuse("cells are left with an open bracket", f"give another {option('delimiter')}")
+    uneven = len({row.width for row in grid.rows}) > 1
+    if grid.manner == "tab-separated" and uneven and most("" in row for row in rows):
+        refuse("runs of tabs line up columns", f"read a log with {option('pattern')}")

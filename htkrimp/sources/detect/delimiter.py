@@ -3,6 +3,7 @@
 import re
 
 from ...model.errors import InputError, advice
+from ..choosing import DECIMAL_COMMA
 from ..options import WHITESPACE, Options, separator_name
 from .header import row_with_names
 from .plain import DELIMITERS
@@ -24,6 +25,9 @@ def guess_delimiter(sample: Sample, options: Options, earlier: str | None) -> st
         text = re.sub(r"(?<=\d\d:\d\d:\d\d),(?=\d{3}\]? )", ".", text)
     if options.quotes is not False:
         text = re.sub(r'"[^"]*"', '"', text)
+    decimals = "," in text and "," not in re.sub(DECIMAL_COMMA, "", text)
+    if decimals and any(mark in text for mark in DELIMITERS if mark != ","):
+        text = text.replace(",", ".")
     lines = [line.strip(" ") for line in text.split("\n") if line.strip()]
 
     def lines_with(mark: str) -> int:
@@ -41,6 +45,8 @@ def guess_delimiter(sample: Sample, options: Options, earlier: str | None) -> st
         return "\t" if options.item_separator == "," else ","  # a lone column
     if not parted and options.item_separator and not options.columns and options.format != "pami":
         return options.item_separator
+    if decimals and best == "," and len(lines) >= FEW_ROWS:
+        raise unclear(",", "\t")
     if not options.format and len(lines) >= FEW_ROWS:
         in_labels = () if parted or 2 * spaced > len(lines) else _IN_LABELS
         for mark in [*_RARE, *(it for it in in_labels if re.search(rf"\w\{it}\w", text))]:

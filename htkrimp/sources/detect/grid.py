@@ -11,9 +11,9 @@ from ..base import Source
 from ..io.rewriting import STAND_IN, with_stand_in
 from ..options import WHITESPACE, Options, separator_name
 from .delimiter import guess_delimiter
-from .header import find_header, may_be_title, row_with_names
+from .header import find_header, may_be_title, row_with_names, rows_set_apart
 from .plain import rivals_of
-from .sample import Sample, SampleRow
+from .sample import FEW_ROWS, Sample, SampleRow
 
 
 class Grid(NamedTuple):
@@ -48,6 +48,14 @@ class Grid(NamedTuple):
         )
 
 
+def _are_lined_up(rows: list[SampleRow]) -> bool:
+    """Whether the rows have equally many values, with as many tabs between as look good."""
+    values = [len(row.cells) - row.cells.count("") for row in rows]
+    full = [row for row, count in zip(rows, values, strict=True) if count == max(values)]
+    uneven = len({row.width for row in full}) > 1 and not all(all(row.cells) for row in full)
+    return uneven and len(full) >= FEW_ROWS and 2 * len(full) > len(rows)
+
+
 def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
     """Takes what stands above the data off the input."""
     delimiter = options.delimiter
@@ -75,15 +83,24 @@ def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
             splitting = splitting._replace(syntax="words", delimiter="")
 
     rows, names = sample.rows(delimiter, quotes), []
+    if delimiter == "\t" and _are_lined_up(rows):
+        sample.rewrite(lambda lines: re.sub(rb"\t\t+", b"\t", lines))
+        source.tell("with each run of tabs as one")
+        rows = sample.rows(delimiter, quotes)
     index = find_header(rows, options)
     if index is None and rows and rows[0].cells == source.header:
         index = 0
     unsure = index is None and may_be_title(rows, options)
+    if index == 0 and options.header and options.skip_rows is None and not options.columns:
+        title = rows_set_apart(rows)
+        if title and may_be_title(rows[title:], options):
+            remedy = f"give {option('skip_rows')} and the number of lines above it, which may be 0"
+            raise sample.error(f"it is not clear which line is the header: {remedy}")
     if index is not None:
-        names = rows[index].cells
+        names = [re.sub(r"\r\n?|\n", " ", name) for name in rows[index].cells]
         sample.skip(rows[index].end)
         source.count(index, "title line")
-        rows = [row for row in rows[index + 1 :] if row.cells != names]
+        rows = [row for row in rows[index + 1 :] if row.cells != rows[index].cells]
     source.note_layout(written, names)
     widths = Counter(row.width for row in rows)
     usual_width = len(names) or max(widths, key=widths.__getitem__, default=0)

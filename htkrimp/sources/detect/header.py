@@ -8,14 +8,15 @@ from itertools import product
 from ..choosing import DIGITS, are_moments, are_numbers, has_digit, is_place, places_named
 from ..options import Options
 from .onehot import flag_columns
-from .sample import ENOUGH_ROWS, FEW_ROWS, SampleRow, columns_of, fit, most
+from .sample import ENOUGH_ROWS, FEW_ROWS, SampleRow, columns_of, fit, lie_under, most
 
 
 def row_with_names(rows: Sequence[SampleRow], options: Options) -> int | None:
-    """The first row that holds all the columns that the options name."""
+    """The widest row that holds all the columns that the options name. A title may hold some."""
     names = [column for column in options.columns if not is_place(column)]
-    for index, row in enumerate(rows if names else ()):
-        if all(places_named(name, row.cells) for name in names):
+    widest_first = sorted(range(len(rows)), key=lambda index: -len(rows[index].cells))
+    for index in widest_first if names else ():
+        if all(places_named(name, rows[index].cells) for name in names):
             return index
     return None
 
@@ -44,7 +45,7 @@ def _is_header(names: list[str], below: Sequence[SampleRow]) -> bool:
         stems = [it.rstrip(DIGITS) for name, cells in columns if has_digit(name) for it in cells]
         if not names[0] or 10 * stems.count(stem) < len(stems):
             return True
-    if len(body) > 1 and len(names) > 1 and fit(body, len(names)):
+    if len(body) > 1 and len(names) > 1 and lie_under(body, len(names)):
         words = [cells for name, cells in columns if name and not has_digit(name)]
         if any(2 * len(cells) >= len(body) and all(map(has_digit, cells)) for cells in words):
             return not any(name in cells for name, cells in columns)
@@ -63,9 +64,16 @@ def _cells(rows: Sequence[SampleRow]) -> set[str]:
     return {cell for row in rows for cell in row.cells if cell}
 
 
+def rows_set_apart(rows: Sequence[SampleRow]) -> int:
+    """How many rows stand above the last blank line, if they share no cell with those below."""
+    count = max((i for i in range(1, len(rows)) if rows[i].start > rows[i - 1].end), default=0)
+    shared = _cells(rows[:count]) & _cells(rows[count:])
+    return 0 if shared or len(rows) - count < FEW_ROWS else count
+
+
 def may_be_title(rows: Sequence[SampleRow], options: Options) -> bool:
     """Whether the first row is so unlike the others that the user has to say what it is."""
-    if options.header is False or len(rows) < 2:
+    if options.header is False or not rows:
         return False
     first, below = rows[0].cells, rows[1:]
     fits = len(first) > 1 and fit(below, len(first))
@@ -74,13 +82,11 @@ def may_be_title(rows: Sequence[SampleRow], options: Options) -> bool:
         return not any(it in cells or are_numbers([it]) or are_moments([it]) for it, cells in own)
     if len(below) >= ENOUGH_ROWS and most(are_numbers(row.cells) for row in below):
         return not are_numbers(first) or (fits and first == list(map(str, range(len(first)))))
-    if not _cells(below).isdisjoint(first):
+    if not below or not _cells(below).isdisjoint(first):
         return False
-    blank = max((i for i in range(1, len(rows)) if rows[i].start > rows[i - 1].end), default=0)
-    shared = _cells(rows[:blank]) & _cells(rows[blank:])
     above_codes = len(below) >= FEW_ROWS and all(has_digit(row.cells[0]) for row in below)
     return bool(
-        (0 < blank <= len(rows) - FEW_ROWS and not shared)
+        rows_set_apart(rows)
         or (above_codes and not has_digit(first[0]))
         or re.fullmatch(r"(?i)\D*(item|product|basket|transaction)\D*", " ".join(first))
         or (_stands_out(rows) and (fits or not options.format))
@@ -94,17 +100,20 @@ def find_header(rows: Sequence[SampleRow], options: Options) -> int | None:
     if (named := row_with_names(rows, options)) is not None:
         return named
     expected = options.header or options.format == "attributes"
-    usual = sorted(len(row.cells) for row in rows)[4 * len(rows) // 5]
+    width = sorted(len(row.cells) for row in rows)[-1 - len(rows) // 20]  # a few may be too long
     for index, row in enumerate(rows if options.skip_rows is None else rows[:1]):
+        if index and 2 * len(row.cells) <= width:
+            continue
         below = rows[index + 1 :]
-        if index == 0 or len(row.cells) >= usual:
-            if _is_header(row.cells, below):
-                return index
-            if expected and fit(below, len(row.cells)) and _stands_out(rows[index:]):
-                return index
-        later = _cells(below)
-        if later.issuperset(row.cells) or (len(row.cells) >= usual > 2 and later & {*row.cells}):
-            break  # this row is data, and no header stands below data
+        if _is_header(row.cells, below):
+            return index
+        if expected and fit(below, len(row.cells)) and _stands_out(rows[index:]):
+            return index
+        # A full row is data, unless a blank line follows it. So are rows whose cells recur.
+        full = len(row.cells) >= width and below and below[0].start == row.end
+        cells = _cells(rows[index : index + 2])
+        if full or 2 * len(cells & _cells(below[1:])) > len(cells):
+            break
     if options.header or options.format == "onehot" or not all(map(is_place, options.columns)):
         return 0
     return 0 if options.format == "pami" and not has_digit(rows[0].cells[0]) else None

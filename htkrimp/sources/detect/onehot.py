@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..choosing import are_numbers
-from .sample import ENOUGH_ROWS, SampleRow, columns_of
+from .sample import ENOUGH_ROWS, FEW_ROWS, SampleRow, columns_of
 
 # These are the scanner's spellings. In a few rows, the terse ones could as well be items.
 _FLAG = "[01]([.,]0*)?(e[-+]0+)?|true|false|yes|no|y|n|ja|nein|nee|oui|non"
@@ -18,8 +18,26 @@ def _count_others(cells: Sequence[str], spellings: str) -> int:
     return len([cell for cell in cells if cell in others])
 
 
+def are_totals(cells: Sequence[str], rows: Sequence[SampleRow]) -> bool:
+    """Whether the cells add up the columns of these rows, and of any that come after them."""
+    if not are_numbers(cells[len(cells) // 2 :][:1]) or len(rows) < FEW_ROWS:
+        return False
+    totals = []
+    for cell, above in zip(cells, columns_of(rows, len(cells)), strict=True):
+        if are_numbers([cell]):
+            total = float(cell.replace(",", ""))
+            least = sum(float(it.replace(",", ".")) for it in above if are_numbers([it]))
+            # A basket may exceed a few others in every column, so then the sums must be exact.
+            if total < least - 1e-6 or (len(rows) < ENOUGH_ROWS and 0 < least < total - 1e-6):
+                return False
+            totals.append(total)
+    return len([total for total in totals if total > 1]) >= 2
+
+
 def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
     """The places of the true-or-false columns, if most are such."""
+    if rows and are_totals(rows[-1].cells, rows[:-1]):
+        rows = rows[:-1]
     spellings = _FLAG if len(rows) < ENOUGH_ROWS else _TERSE_FLAG
     if not rows or 2 * _count_others(rows[0].cells, spellings) > len(names):
         return []

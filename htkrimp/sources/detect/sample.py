@@ -1,7 +1,6 @@
 """The opening lines of a text, from which its layout is worked out."""
 
 import codecs
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -40,6 +39,12 @@ def most(outcomes: Iterable[object]) -> bool:
 def fit(rows: Sequence[SampleRow], width: int) -> bool:
     """Whether most of the rows have that many columns."""
     return most(len(row.cells) <= width <= row.width for row in rows)
+
+
+def lie_under(rows: Sequence[SampleRow], width: int) -> bool:
+    """Whether a header that wide may be theirs. Each row may have a shorter one after it."""
+    full = [row for row in rows if row.width >= width]
+    return most(len(row.cells) <= width for row in rows) and 2 * len(full) >= len(rows)
 
 
 def columns_of(rows: Sequence[SampleRow], count: int) -> list[list[str]]:
@@ -122,7 +127,7 @@ class Sample:
     def rows(self, delimiter: str, quotes: bool = True) -> list[SampleRow]:
         """The rows that are not blank."""
         rows, start = [], 0
-        for cells, end in _split(self.lines, delimiter, quotes):
+        for cells, end in split_lines(self.lines, delimiter, quotes):
             width = len(cells)
             while cells and not cells[-1]:
                 del cells[-1]
@@ -132,17 +137,15 @@ class Sample:
         return rows
 
 
-def _split(lines: list[str], delimiter: str, quotes: bool) -> Iterator[tuple[list[str], int]]:
+def split_lines(lines: list[str], delimiter: str, quotes: bool) -> Iterator[tuple[list[str], int]]:
     """Each row's cells, and the number of lines up to its end."""
     words = delimiter == WHITESPACE
-    if not (quotes and '"' in "".join(lines)):
-        for end, line in enumerate(lines, 1):
-            yield [cell.strip(SPACES) for cell in line.split(None if words else delimiter)], end
-        return
-    import csv
+    found = [(line.split(None if words else delimiter), end) for end, line in enumerate(lines, 1)]
+    if quotes and '"' in "".join(lines):
+        import csv
 
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=not words)
-    with suppress(csv.Error):  # a sample may end anywhere
-        for row in reader:
-            cells = [re.sub(r"\r\n?|\n", " ", cell).strip(SPACES) for cell in row]
-            yield [cell for cell in cells if cell or not words], reader.line_num
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=not words)
+        with suppress(csv.Error):  # a cell is too long for it, and the plain split has to do
+            found = [(row, reader.line_num) for row in reader]
+    for row, end in found:
+        yield [cell.strip(SPACES) for cell in row if cell or not words], end

@@ -1,10 +1,11 @@
 """The one decision of how a table is read, be it text, Parquet or a data frame."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from ...model.errors import InputError, advice, option
-from ..choosing import Chosen
+from ..choosing import DECIMAL_COMMA, Chosen
 from ..options import WHITESPACE, Options
 from .onehot import may_be_counts
 from .preview import Preview
@@ -13,15 +14,16 @@ _PANDAS_INDEX = "__index_level_"
 
 
 def is_bracketed(cell: str) -> bool:
-    """As Python, numpy or R prints a list or a set."""
+    """Whether it looks like a list or a set as Python, numpy or R prints one."""
     return cell[:1] + cell[-1:] in ("[]", "{}") or (cell[:2] + cell[-1:] in ("(')", '(")'))
 
 
 def check_for_lists(table: Preview, place: int, keys: Sequence[int] = ()) -> None:
     """Raises if the cells of the only item column look like lists of items."""
     cells = table.column(place)
-    distinct = dict.fromkeys(filter(None, cells)).keys()
-    for separator in ",;|" + WHITESPACE:
+    written = {re.sub(DECIMAL_COMMA, "0", cell): cell for cell in cells if cell}
+    distinct = written.keys()
+    for separator in "\n,;|" + WHITESPACE:
         lists = [cell.split(separator) for cell in distinct if separator in cell]
         pieces = Counter(piece.strip() for cell in distinct for piece in cell.split(separator))
         recurring = [piece for piece, count in pieces.items() if count > 1]
@@ -33,9 +35,9 @@ def check_for_lists(table: Preview, place: int, keys: Sequence[int] = ()) -> Non
             likely = likely and (varied or 2 * len(alone) > len(lists) or len(pieces) < len(lists))
         if lists and (likely or all(map(is_bracketed, distinct))):
             raise InputError(
-                f"cells such as {separator.join(lists[0])[:60]!r} look like lists: give"
-                f" {option('item_separator')} and what parts their items, or"
-                f" {advice(item_separator='none')} if each is one item",
+                f"cells such as {written[separator.join(lists[0])][:60]!r} look like lists: give"
+                f" {option('item_separator')} and what parts their items (a character,"
+                f" whitespace or newline), or {advice(item_separator='none')} if each is one item",
                 table.source,
             )
 

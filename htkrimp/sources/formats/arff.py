@@ -48,6 +48,14 @@ class _Attribute(dict[str, str]):
         self.binary = bool(self.nominal) and {*map(str.lower, self.nominal)} <= _TRUE | _FALSE
         self.flag = self.binary and len(self.nominal) == 1
 
+    @property
+    def omitted(self) -> str:
+        """The item of a sparse row that leaves the attribute out, which means its first value."""
+        if self.nominal:
+            only_true = self.flag and len(self.nominal) == 1  # whose writers mean "absent"
+            return "" if only_true else self[self.nominal[0]]
+        return self["0"] if self.numeric else ""
+
     def __missing__(self, written: str) -> str:
         value = _unquoted(written)
         if written.strip() == "?":
@@ -57,7 +65,8 @@ class _Attribute(dict[str, str]):
         ):
             raise ValueError(f"{value[:60]!r} is not a value of the attribute {self.name!r}")
         elif self.flag:
-            item = self.name * (float(value) > 0 if self.numeric else value.lower() in _TRUE)
+            present = float(value) > 0 if self.numeric else value.lower() in _TRUE
+            item = self.name if present else ""
         else:
             item = f"{self.name}={value}"
         if len(self) < len(self.nominal) + 100:  # which holds all but the numbers and strings
@@ -85,19 +94,14 @@ class _Rows:
     def __init__(self, attributes: list[_Attribute], places: list[int]) -> None:
         self._width = len(attributes)
         self._used = {place: attributes[place] for place in places}
-        # A sparse row leaves out each attribute's first value. Writers of flags mean "absent".
-        self._unwritten = {
-            place: each[each.nominal[0] if each.nominal else "0"]
-            for place, each in self._used.items()
-            if not each.flag
-        }
+        self._omitted = {place: each.omitted for place, each in self._used.items() if each.omitted}
 
     def items(self, line: str) -> list[str]:
         if line[0] + line[-1] != "{}":
             if len(values := _values(line)) != self._width:
                 raise ValueError(f"the row has {len(values)} of {self._width} values")
             return [each[values[place]] for place, each in self._used.items()]
-        items = self._unwritten.copy()
+        items = self._omitted.copy()
         for pair in _values(line[1:-1].replace("\t", " ")) if line[1:-1].strip() else ():
             if (
                 not (found := re.fullmatch(r"\s*(\d+)\s+(.+)", pair))

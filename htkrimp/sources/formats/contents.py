@@ -1,5 +1,6 @@
 """Recognises the format of a file, and hands the file to the reader of that format."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -7,21 +8,36 @@ from ...core.scanner import Dialect
 from ...model.errors import InputError, option
 from ..base import Source, Text
 from ..detect.plain import plain_delimiter, rivals_of
-from ..io.folders import partition_of, with_partition
 from ..io.opening import HEAD, Input
 from ..options import WHITESPACE, Options, separator_name
 
 if TYPE_CHECKING:
     from ..tables.long import TextTable
 
+_OTHER_FORMATS = {
+    "PDF": (b"%PDF-",),
+    "RTF": (b"{\\rtf",),
+    "YAML": (b"%YAML", b"---\n", b"---\r\n"),
+    "an SQLite database": (b"SQLite format 3",),
+    "SQL": (b"-- MySQL", b"--\n-- ", b"PRAGMA foreign", b"BEGIN TRANSACTION;", b"CREATE TABLE "),
+}
+
 
 def _is_json(head: bytes) -> bool:
-    """Not `[sale] milk`, `{a, b}`, or numpy's `[1 2]`."""
+    """Whether it opens as JSON does, and `[sale] milk`, `{a, b}` or numpy's `[1 2]` do not."""
     words = head.lstrip().partition(b"\n")[0].split()
     line = b"".join(words)
     numbers = line[:1] == b"[" and line[1:2].isdigit() and (line[-1:] == b"]" or b"]" not in line)
     numbers = numbers and (b"," in line or len(words) == 1)
     return numbers or line in (b"[", b"{") or line.startswith((b'{"', b'["', b"[[", b"[{", b"[]"))
+
+
+def _other_format(head: bytes) -> str | None:
+    """The name of a format whose lines would otherwise be mined as baskets."""
+    head = head.lstrip()
+    if head.startswith(b"<") and re.match(rb"(?s)<[?!]|<[A-Za-z_].*(</|/>)", head):
+        return "XML or HTML"
+    return next((kind for kind, starts in _OTHER_FORMATS.items() if head.startswith(starts)), None)
 
 
 def _is_arff(input: Input) -> bool:
@@ -48,6 +64,8 @@ def _read_text(input: Input, options: Options, source: Source) -> "Text | TextTa
     head, format = input.peek(HEAD), options.format
     if head.startswith(b"```"):
         raise sample.error("this is a Markdown fence: remove it and the closing one", 0)
+    if not (format or options.delimiter) and (kind := _other_format(head)):
+        raise sample.error(f"this is {kind}, which cannot be read: convert it to CSV or JSON Lines")
     if format in (None, "onehot", "attributes") and _is_arff(input):
         from .arff import read_arff
 
@@ -91,16 +109,9 @@ def partition_columns(path: str, options: Options) -> dict[str, str]:
     """The columns that the file's folders stand for, as far as an option mentions them."""
     if "=" not in path:
         return {}
-    from ..choosing import places_named
-    from ..tables.long import mentioned_in
+    from ..io.partitions import columns_in
 
-    found = partition_of(path)
-    return {
-        name: value
-        for name, value in found.items()
-        if mentioned_in(options.where, [name])
-        or any(places_named(column, [name]) for column in options.columns)
-    }
+    return columns_in(path, options)
 
 
 def contents_of(input: Input, options: Options, source: Source) -> Iterator[tuple[Input, Any]]:
@@ -114,12 +125,17 @@ def contents_of(input: Input, options: Options, source: Source) -> Iterator[tupl
         as_csv = options._replace(delimiter=",", quotes=True)
         for sheet in sheets_of(input, options):
             source.tell("from a workbook")
-            yield sheet, _read_text(sheet, as_csv, source)
+            cells = sheet.as_csv(options, source)
+            part = _read_text(cells, as_csv, source)
+            sheet.check_formulas(part if part is None or isinstance(part, Text) else part.text)
+            yield cells, part
     elif options.sheet:
         raise InputError(f"this is not a workbook, so it has no {option('sheet')}", input.name)
     elif input.is_parquet:
         yield input, input
     else:
         if partition := partition_columns(input.name, options):
-            input = with_partition(input, partition, options.delimiter)
+            from ..io.partitions import with_columns
+
+            input = with_columns(input, partition, options)
         yield input, _read_text(input, options, source)

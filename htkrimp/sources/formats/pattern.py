@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import repeat
+from operator import itemgetter
 
-from ...core.scanner import FIELD, ITEM, JOINT, Dialect
+from ...core.scanner import ITEM, JOINT, Dialect
 from ...model.errors import OptionError, option
 from ..base import Source, Text
-from ..choosing import Chosen
+from ..choosing import Chosen, roles_of
 from ..detect.sample import Sample
 from ..io.blocks import LONG_LINE
 from ..io.faults import skipping
@@ -19,32 +21,54 @@ _BAD_ROW = "?"  # it has no joint, so the scanner skips and counts it
 SEARCHED = 10_000  # characters of a line, as a search that fails can take the square of its length
 
 
-def _in_long_line(pattern: re.Pattern[str], line: str) -> re.Match[str] | None:
-    found = pattern.search(line, 0, SEARCHED)
-    return pattern.match(line, found.start() if found else 0)
+def _without_retries(pattern: re.Pattern[str]) -> re.Pattern[str]:
+    r"""An equivalent pattern that, if it opens with a run such as `\S+`, is not tried inside one.
+
+    A match from inside a run would also be one from its start, so to try again there is in vain,
+    and takes the square of the run's length.
+    """
+    run = r"(\.|\\[dDsSwW]|\[\^?+(?:\\.|[^]\\])+\])[*+]"
+    opening = re.match(rf"{run}|\(\?P<\w+>{run}[^()|\[]*(?<!\\)\)(?![?*{{])", pattern.pattern)
+    refers_back = re.search(r"\(\?P=|\\[1-9]", pattern.pattern)
+    if not opening or refers_back or pattern.flags & re.VERBOSE:
+        return pattern
+    return re.compile(f"(?<!{opening[1] or opening[2]}){pattern.pattern}", pattern.flags)
+
+
+def _matches(pattern: re.Pattern[str], lines: list[str]) -> list[re.Match[str] | None]:
+    def search(line: str) -> re.Match[str] | None:
+        found = pattern.search(line, 0, SEARCHED)
+        if len(line) <= SEARCHED:
+            return found
+        return pattern.match(line, found.start() if found else 0)
+
+    return list(map(pattern.search if max(map(len, lines)) <= SEARCHED else search, lines))
 
 
 def _rewritten(
     sample: Sample, pattern: re.Pattern[str], groups: list[int], skips: bool
 ) -> Iterator[bytes]:
     """A line for each line, so that the scanner counts the same ones."""
-    index = 0
+    index, pattern = 0, _without_retries(pattern)
+    columns = [itemgetter(group - 1) for group in groups]
     for block in whole_lines(sample.input):
         if not block:
             raise sample.error(LONG_LINE, index)
         text = block.decode(errors="surrogateescape").replace(JOINT, " ")
-        lines, rows = re.split("\r\n?|\n", text) if "\r" in text else text.split("\n"), []
-        for line in lines[:-1]:
-            found = pattern.search(line) if len(line) <= SEARCHED else _in_long_line(pattern, line)
-            if found:
-                rows.append(JOINT.join([found[group] or "" for group in groups]) + JOINT)
-            elif not line.strip() or skips:
-                rows.append(_BAD_ROW if line.strip() else "")
-            else:
-                break
+        lines = (re.split("\r\n?|\n", text) if "\r" in text else text.split("\n"))[:-1]
+        matches = _matches(pattern, lines)
+        # These maps keep the work for each line in C. A last, empty cell ends the row in a joint.
+        values = list(map(re.Match.groups, filter(None, matches), repeat("")))
+        rows = list(map(JOINT.join, zip(*(map(column, values) for column in columns), repeat(""))))
+        if len(rows) < len(lines):
+            matched, rows = iter(rows), []
+            for line, match in zip(lines, matches, strict=True):
+                if not (match or skips) and line.strip():
+                    break
+                rows.append(next(matched) if match else line.strip() and _BAD_ROW)
         index += len(rows)
         yield "\n".join([*rows, ""]).encode(errors="surrogateescape")
-        if len(rows) < len(lines) - 1:
+        if len(rows) < len(lines):
             shown = lines[len(rows)][:80]
             raise sample.error(f"{option('pattern')} does not match {shown!r}: {skipping()}", index)
 
@@ -68,7 +92,7 @@ def read_pattern(sample: Sample, options: Options, source: Source) -> Text | Tex
         options.keep_blank,
         "joined",
         item_separator=options.item_separator or "",
-        roles=bytes(ITEM * (place in items) | FIELD * (place in fields) for place in used),
+        roles=roles_of(used, ITEM, items, fields),
         skip_bad_rows=options.skip_bad_rows,
     )
     groups = [pattern.groupindex[names[place]] for place in used]

@@ -42,7 +42,7 @@ def _is_sequence(line: bytes) -> bool:
 
 
 def _first_row(sample: Sample) -> bytes:
-    """Which may lie below any number of names."""
+    """The first row of items, which may lie below any number of names."""
     size = 1 << 16
     while True:
         head = sample.input.peek(size)

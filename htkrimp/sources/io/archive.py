@@ -1,15 +1,18 @@
-"""A zip archive of one file."""
+"""Zip archives: their members a chunk at a time, and an archive of one file."""
 
 import lzma
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from tempfile import TemporaryFile
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_BZIP2, ZIP_LZMA, ZIP_STORED, BadZipFile, ZipFile
 
 from ...model.errors import InputError
 from ..options import listing
-from .compression import CHUNK
+from .compression import CHUNK, decompress
+
+LZMA_STEP = 4096  # packed bytes, which unpack to 30 MB at most
 
 
 @contextmanager
@@ -20,6 +23,21 @@ def _damage_named(name: str) -> Iterator[None]:
         raise InputError(f"the zip archive is cut short or damaged ({error})", name) from None
     except RuntimeError as error:  # a password, or a method that Python lacks
         raise InputError(f"unpack this zip archive first ({error})", name) from None
+
+
+def chunks_of(archive: ZipFile, name: str, source: str) -> Iterator[bytes]:
+    """The content of a member. zipfile bounds what one read unpacks only if it is deflated."""
+    entry = copy(archive.getinfo(name))
+    method = entry.compress_type
+    if method == ZIP_BZIP2:  # It is read as it is stored. bzip2 has checksums of its own.
+        entry.compress_type, entry.file_size = ZIP_STORED, entry.compress_size
+        del entry.CRC
+    with _damage_named(source), archive.open(entry) as member:
+        if method == ZIP_BZIP2:
+            yield from decompress("bzip2", member.read, source)
+        else:
+            size = LZMA_STEP if method == ZIP_LZMA else CHUNK
+            yield from iter(lambda: member.read(size), b"")
 
 
 def _only_name(archive: ZipFile, source: str) -> str:
@@ -36,15 +54,10 @@ def _only_name(archive: ZipFile, source: str) -> str:
 
 @contextmanager
 def only_member(read: Callable[[int], bytes], source: str) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """Its name and its content. The archive is copied first, as its index is at its end."""
-
-    def chunks() -> Iterator[bytes]:
-        with _damage_named(source), archive.open(name) as member:
-            yield from iter(lambda: member.read(CHUNK), b"")
-
+    """Gives its name and content. The archive is copied first, as its index is at its end."""
     with TemporaryFile() as file:
         file.writelines(iter(lambda: read(CHUNK), b""))
         with _damage_named(source):
             archive = ZipFile(file)
         name = _only_name(archive, source)
-        yield name, chunks()
+        yield name, chunks_of(archive, name, source)

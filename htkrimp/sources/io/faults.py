@@ -26,6 +26,11 @@ def describe(report: Report, dialect: Dialect) -> str:
                 f" {advice(delimiter=separator_name(ways[0]))} if it does, or else"
                 f" {advice(delimiter=separator_name(ways[1]))}"
             )
+        case Fault.OPEN_QUOTE if report.value:
+            return (
+                f"splitting a list leaves {report.value!r} with an open bracket: take the brackets"
+                f" out, or give another {option('item_separator')}"
+            )
         case Fault.OPEN_QUOTE if report.column:
             return (
                 f"a quote opens here, and takes {report.column:,} lines for one cell: give"
@@ -34,9 +39,10 @@ def describe(report: Report, dialect: Dialect) -> str:
         case Fault.LONG_LABEL:
             return f"an item is longer than the limit of {LONGEST_LABEL:,} bytes"
         case Fault.OPEN_QUOTE:
+            remedy = f": {skipping()}" if dialect.rectangular else ""
             return (
-                "a cell opens with a quote that does not close at its end:"
-                f" the file is cut short, or else give {advice(quotes=False)} for a stray one"
+                "a cell opens with a quote that does not close at its end: give"
+                f" {advice(quotes=False)} for a stray one; or else the row is cut short{remedy}"
             )
         case Fault.LATE_NAME:
             return f"item {report.value!r} is named after its first use: put the @ITEM lines first"

@@ -1,21 +1,27 @@
-"""A folder as its files, and the columns that folders such as `day=2024-03-01` stand for."""
+"""A folder as its files."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 from typing import Any
 
 from ...model.errors import InputError
-from .compression import CHUNK, ENDINGS
-from .opening import STANDARD_INPUT, Input, is_path
+from .compression import ENDINGS
+from .opening import STANDARD_INPUT, is_path
 
-_NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 _PASSED_OVER = (".", "_", "~$")  # hidden files, Spark's markers and Excel's locks
 
 
 def _by_number(name: str) -> list[str | int]:
     """So that month=9 comes before month=10."""
-    return [int(it) if odd % 2 else it for odd, it in enumerate(re.split(r"([0-9]+)", name))]
+    parts = enumerate(re.split(r"([0-9]+)", name))
+    return [int(part) if place % 2 else part for place, part in parts]
+
+
+def _is_passed_over(path: str) -> bool:
+    name = os.path.basename(path)
+    return name.endswith(".crc") or (name.startswith(_PASSED_OVER) and "=" not in name)
 
 
 def _walk(folder: str) -> Iterator[str]:
@@ -24,9 +30,11 @@ def _walk(folder: str) -> Iterator[str]:
         cause = "a Delta table keeps files that no longer count: read it with Polars or deltalake"
         raise InputError(cause, folder)
     for name in names:
-        if "=" in name or not name.startswith(_PASSED_OVER):
-            path = os.path.join(folder, name)
-            yield from _walk(path) if os.path.isdir(path) else [path]
+        path = os.path.join(folder, name)
+        if not os.path.isdir(path):
+            yield path
+        elif not _is_passed_over(path):
+            yield from _walk(path)
 
 
 def _kind(path: str) -> str:
@@ -36,8 +44,9 @@ def _kind(path: str) -> str:
 
 
 def _files_in(folder: str) -> list[str]:
-    """At any depth, in the order of their names."""
-    if not (paths := [path for path in _walk(folder) if not path.endswith(".crc")]):
+    """Its files at any depth, in the order of their names."""
+    everything = list(_walk(folder))
+    if not (paths := list(filterfalse(_is_passed_over, everything))):
         raise InputError("the folder holds no files", folder)
     if odd := next((path for path in paths if _kind(path) != _kind(paths[0])), None):
         one, other = (os.path.relpath(path, folder) for path in (paths[0], odd))
@@ -45,6 +54,10 @@ def _files_in(folder: str) -> list[str]:
             f"the folder holds files of several kinds, such as {one} and {other}: name the files"
         )
         raise InputError(cause, folder)
+    for path in filter(_is_passed_over, everything):
+        if os.path.basename(path).startswith("_") and _kind(path) == _kind(paths[0]) != "":
+            cause = "a name that starts with _ is passed over, but this file may hold data"
+            raise InputError(f"{cause}: rename it, or name the files", path)
     return paths
 
 
@@ -55,48 +68,3 @@ def expanded(files: Iterable[Any]) -> list[Any]:
         is_folder = is_path(file) and file != STANDARD_INPUT and os.path.isdir(file)
         opened += _files_in(os.fsdecode(file)) if is_folder else [file]
     return opened
-
-
-def partition_of(path: str) -> dict[str, str]:
-    """By column, what the folders above a file say of all its rows."""
-    from urllib.parse import unquote
-
-    folders = (name.partition("=") for name in path.split(os.sep)[:-1] if "=" in name[1:])
-    return {unquote(key): "" if value in _NO_VALUE else unquote(value) for key, _, value in folders}
-
-
-def _lines(input: Input) -> Iterator[list[bytes]]:
-    rest = b""
-    while chunk := input.read(max(CHUNK, len(rest))):
-        *lines, rest = (rest + chunk).splitlines(keepends=True)
-        yield lines
-    yield [rest]
-
-
-def with_partition(input: Input, partition: Mapping[str, str], delimiter: str | None) -> Input:
-    """JSON Lines, or text under a header, with those columns at the end of each row."""
-    import json
-
-    first = input.peek(CHUNK).lstrip().partition(b"\n")[0].decode(errors="replace")
-    delimiter = delimiter or max(",;\t|", key=first.count)
-    own = {cell.strip('" \r') for cell in first.split(delimiter)}
-    columns = {name: value for name, value in partition.items() if name not in own}
-
-    def cells(texts: list[str]) -> bytes:
-        return "".join(delimiter + '"' + it.replace('"', '""') + '"' for it in texts).encode()
-
-    def rows() -> Iterator[bytes]:
-        ending, values, quoted = cells(list(columns)), cells(list(columns.values())), 0
-        for lines in _lines(input):
-            for index, line in enumerate(lines):
-                quoted ^= line.count(b'"') & 1
-                if not quoted and line.strip():
-                    lines[index], ending = line.rstrip(b"\r\n") + ending + b"\n", values
-            yield b"".join(lines)
-
-    def objects() -> Iterator[bytes]:
-        opening = json.dumps(columns)[:-1].encode() + b","
-        for lines in _lines(input):
-            yield b"".join(line.replace(b"{", opening, 1) for line in lines)
-
-    return Input.of_chunks(input.name, objects() if first.startswith("{") else rows())

@@ -4,58 +4,111 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
 from ...model.errors import InputError, advice
+from ..base import Source, Text
 from ..choosing import find_columns, is_place, places_named
 from ..options import Column, Options, listing
+from ..tables.long import mentioned_in
 from .compression import CHUNK
 from .opening import Input
+from .sheet_survey import Survey, Surveyor, check_size, sheet_source
 
-OPENING_ROWS = 30
-ROWS_AT_ONCE = 4096
-
-
-def _cell(value: Any) -> Any:
-    """As it is shown: every number is stored as a float, and with more digits than count."""
-    if type(value) is float:
-        return int(value) if value.is_integer() else f"{value:.15g}"
-    if type(value) is str:
-        return " ".join(value.splitlines())
-    return getattr(value, "value", value)  # that of an error, such as #DIV/0!
+OPENING_ROWS = 64
+CELLS_AT_ONCE = 1 << 15
 
 
-def _csv(sheet: Any) -> Iterator[bytes]:
-    """From the sheet's first row and column, so that numbers mean what they do on the screen."""
-    margin, rows = [""] * sheet.start[1], sheet.iter_rows(preserve_errors=True)
-    while block := list(islice(rows, ROWS_AT_ONCE)):
-        text = io.StringIO()
-        csv.writer(text).writerows(chain(margin, map(_cell, row)) for row in block)
-        yield text.getvalue().encode()
+class Sheet(NamedTuple):
+    name: str  # with that of the workbook
+    cells: Any  # calamine's sheet
+    survey: Survey
+
+    def _opening_rows(self) -> Iterator[list[str]]:
+        rows = self.cells.iter_rows() if self.cells.start else ()
+        return ([it if type(it) is str else "" for it in row] for row in islice(rows, OPENING_ROWS))
+
+    def has_columns(self, columns: Sequence[Column]) -> bool:
+        names = [column for column in columns if not is_place(column)]
+        return any(all(places_named(name, row) for name in names) for row in self._opening_rows())
+
+    def _only_tested(self, options: Options) -> set[int]:
+        """The places of the columns that `where` mentions, and no other option."""
+        for row in self._opening_rows() if options.where else ():
+            if tested := mentioned_in(options.where, row):
+                return set(tested).difference(*(places_named(it, row) for it in options.columns))
+        return set()
+
+    def _chunks(self, options: Options, source: Source) -> Iterator[bytes]:
+        from python_calamine import CellError
+
+        line_break = "\n" if options.item_separator == "\n" else " "
+        tested = self._only_tested(options)
+
+        def shown(place: int, value: Any) -> Any:
+            kind = type(value)
+            if kind is float:  # as every number is stored, and with more digits than count
+                return int(value) if value.is_integer() else f"{value:.15g}"
+            if kind is str:
+                return line_break.join(value.splitlines())
+            if kind is not CellError:
+                return value
+            if place in tested and value.value != "#N/A":
+                return value.value  # If it were empty, `where` would drop the row without a word.
+            source.count(1, "error cell", "read as empty")
+            return ""
+
+        # Rows start at column A, so that columns have the numbers that they have on the screen.
+        margin, places = [""] * self.cells.start[1], range(self.cells.width)
+        rows = self.cells.iter_rows(preserve_errors=True)
+        while block := list(islice(rows, CELLS_AT_ONCE // len(places) + 1)):
+            text = io.StringIO()
+            csv.writer(text).writerows(chain(margin, map(shown, places, row)) for row in block)
+            yield text.getvalue().encode()
+
+    def as_csv(self, options: Options, source: Source) -> Input:
+        chunks = self._chunks(options, source) if self.cells.start else iter([b""])
+        return Input.of_chunks(self.name, chunks)
+
+    def check_formulas(self, text: Text | None) -> None:
+        """Raises if a formula with no saved value stands among the cells that `text` reads."""
+        roles, first = (text.dialect.roles, text.first_line or 1) if text else (b"", 1)
+        for column, rows in self.survey.unsaved.items():
+            if (column > len(roles) or roles[column - 1]) and rows[-1] >= first:
+                raise InputError(
+                    f"column {column} holds a formula with no saved value: open the workbook in a"
+                    " spreadsheet program and save it",
+                    self.name,
+                    next(row for row in rows if row >= first),
+                )
 
 
-def _has_columns(sheet: Any, columns: Sequence[Column]) -> bool:
-    names = [column for column in columns if not is_place(column)]
-    rows = ([str(_cell(it)) for it in row] for row in islice(sheet.iter_rows(), OPENING_ROWS))
-    return any(all(places_named(name, row) for name in names) for row in rows)
+def _only_one(sheets: list[Sheet], columns: Sequence[Column], source: str) -> list[Sheet]:
+    """The only sheet that has cells, or else the only one with the columns that were named."""
+    if len(sheets) > 1:
+        sheets = [sheet for sheet in sheets if sheet.has_columns(columns)] or sheets
+    if len(sheets) > 1:
+        names = [sheet.cells.name for sheet in sheets]
+        raise InputError(
+            f"the workbook has the sheets {listing(names)}: choose one or more, as with"
+            f" {advice(sheet=names[0])}",
+            source,
+        )
+    return sheets
 
 
-def _only_one(sheets: list[Any], columns: Sequence[Column], source: str) -> list[Any]:
-    """Of those with cells, or else of those with the columns that were named."""
-    if (
-        len(sheets) < 2
-        or len(sheets := [it for it in sheets if _has_columns(it, columns)] or sheets) < 2
-    ):
-        return sheets
-    raise InputError(
-        f"the workbook has the sheets {listing([sheet.name for sheet in sheets])}: choose one or"
-        f" more, as with {advice(sheet=sheets[0].name)}",
-        source,
-    )
+def _content(input: Input) -> bytes:
+    content = io.BytesIO()
+    while chunk := input.read(CHUNK):
+        content.write(chunk)
+        check_size(content.tell(), input.name)
+    return content.getvalue()
 
 
-def sheets_of(input: Input, options: Options) -> Iterator[Input]:
-    """Those that are chosen, by name or number; or else the only one that can be meant."""
+def sheets_of(input: Input, options: Options) -> Iterator[Sheet]:
+    """The sheets that are chosen, by name or number; or else the only one that can be meant."""
     try:
         import python_calamine as calamine
     except ModuleNotFoundError:
@@ -63,27 +116,27 @@ def sheets_of(input: Input, options: Options) -> Iterator[Input]:
             "reading a workbook needs python-calamine: run pip install python-calamine,"
             ' or pip install ".[excel]" in the source folder of htkrimp'
         ) from None
+
+    def load(place: int) -> Sheet:
+        survey = surveyor.survey(names[place])
+        cells = book.get_sheet_by_index(place, load_merged_cells=False)
+        return Sheet(sheet_source(input.name, names[place]), cells, survey)
+
     try:
-        content = io.BytesIO(b"".join(iter(lambda: input.read(CHUNK), b"")))
-        book = calamine.CalamineWorkbook.from_filelike(content)
+        surveyor = Surveyor(content := _content(input), input.name)
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = book.sheet_names
         if options.sheet:
-            try:
-                places = find_columns(options.sheet, names, len(names), input.name)
-            except InputError as error:
-                raise InputError(error.cause.replace("column", "sheet"), input.name) from None
-        else:
-            places = [
-                place
-                for place, sheet in enumerate(book.sheets_metadata)
-                if sheet.visible == calamine.SheetVisibleEnum.Visible
-                and sheet.typ == calamine.SheetTypeEnum.WorkSheet
-            ]
-        loaded = (book.get_sheet_by_index(place, load_merged_cells=False) for place in places)
-        sheets = (sheet for sheet in loaded if sheet.start)
-        for sheet in (
-            sheets if options.sheet else _only_one(list(sheets), options.columns, input.name)
-        ):
-            yield Input.of_chunks(f"{input.name}, sheet {sheet.name!r}", _csv(sheet))
-    except calamine.CalamineError as error:
+            places = find_columns(options.sheet, names, len(names), input.name, "sheet")
+            yield from map(load, places)
+            return
+        visible = [
+            load(place)
+            for place, sheet in enumerate(book.sheets_metadata)
+            if sheet.visible == calamine.SheetVisibleEnum.Visible
+            and sheet.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+        filled = [sheet for sheet in visible if sheet.cells.start or sheet.survey.unsaved]
+        yield from _only_one(filled, options.columns, input.name)
+    except (calamine.CalamineError, BadZipFile, ParseError) as error:
         raise InputError(f"the workbook cannot be read ({error})", input.name) from None
