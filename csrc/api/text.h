@@ -81,11 +81,17 @@ size_t htk_miner_foldable_labels(const htk_miner *miner, size_t first, size_t en
 typedef struct {
     uint64_t digest; /* of every line so far; start with 0 */
     size_t size;     /* of the whole lines in the last text */
+    int64_t lines;   /* that have ended so far, with a long one counted once */
+    int in_line;     /* the last hash was of only a part of a long line */
 } htk_hashed;
 
 /* Gives each whole line a hash, whether it ends in LF or CRLF, and returns how many there are.
  * `text` has 8 readable bytes after it. */
 size_t htk_hash_lines(const char *text, size_t size, uint32_t *hashes, htk_hashed *hashed);
+/* Gives each of a batch's `count` lines a hash of its items, in any order, and of its time, of
+ * which `scale` ticks make a unit. `text` has 8 readable bytes after it. */
+void htk_hash_rows(const char *text, size_t size, const int64_t *times, int64_t scale,
+                   uint64_t *hashes, size_t count);
 
 typedef struct htk_scanner htk_scanner;
 

@@ -1,6 +1,8 @@
-"""Hashing the lines of a text that comes in chunks."""
+"""Hashing the lines of a text that comes in chunks, and the rows of a batch."""
 
-from .binding import Bytes, ffi, lib
+from array import array
+
+from .binding import Bytes, ffi, ints, lib, zeros
 
 HASH_BYTES = 4
 _PADDING = bytes(8)
@@ -18,6 +20,16 @@ class LineHasher:
         """Of all the finished lines."""
         return int(self._hashed.digest)
 
+    @property
+    def lines(self) -> int:
+        """How many have been finished."""
+        return int(self._hashed.lines)
+
+    @property
+    def in_long_line(self) -> bool:
+        """Whether `unfinished` is only the end of the last line."""
+        return bool(self._hashed.in_line)
+
     def update(self, chunk: Bytes) -> bytes:
         """The hashes of the lines that this chunk finishes, end to end."""
         text = b"".join([self.unfinished, chunk, _PADDING])
@@ -27,3 +39,11 @@ class LineHasher:
         count = lib.htk_hash_lines(text, size, self._hashes, self._hashed)
         self.unfinished = text[self._hashed.size : size]
         return bytes(ffi.buffer(self._hashes, count * HASH_BYTES))
+
+
+def hash_rows(text: bytes, times: "array[int]", scale: int) -> "array[int]":
+    """See htk_hash_rows."""
+    hashes = zeros("Q", len(times))
+    out = ffi.from_buffer("uint64_t[]", hashes)
+    lib.htk_hash_rows(text + _PADDING, len(text), ints(times), scale, out, len(times))
+    return hashes

@@ -61,15 +61,14 @@ def export(store: Store) -> Iterator[Piece]:
 class Join:
     """Appends pieces, which need not be trusted, to a store."""
 
-    def __init__(self, store: Store, time_scale: int = 1) -> None:
+    def __init__(self, store: Store, time_scale: int = 1, without: int = 0) -> None:
         self._store = store
-        self._join = ffi.new("htk_join *", {"time_scale": time_scale})
+        self._join = ffi.new("htk_join *", {"time_scale": time_scale, "without": without})
         self.begun = False
         """Whether the store has changed in a way that a failure leaves half done."""
 
     def run(self, pieces: Iterable[Piece]) -> None:
-        remaining = iter(pieces)
-        expect = partial(take, remaining)
+        expect = partial(take, iter(pieces))
         store, join, later = self._store, self._join, self._join.later
         state = expect("state")
         for name in STATE_FIELDS:
@@ -98,8 +97,6 @@ class Join:
             store.budget.check(lib.htk_join_partition(store.pointer, join, block, len(block)))
             store.settle()
         self._add_rows(expect("rows"), expect("times"), later.transactions - later.finalized)
-        if next(remaining, None) is not None:
-            raise InvalidData("there is more after the last part")
         self.begun = False
 
     def _intern(self, first: int, count: int, pairs: list[tuple[int, Any]]) -> "array[int]":

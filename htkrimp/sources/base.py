@@ -2,9 +2,9 @@
 the scanner, Python's rows for the gate, and batches for everything else."""
 
 from array import array
-from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping
 from copy import copy
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from ..core.ordering import RETIMED, Hold, Moved
 from ..core.scanner import Dialect, Report
@@ -18,6 +18,9 @@ from .batch import Batch, Batches
 from .io.opening import Input
 from .options import Options
 from .places import Places
+
+if TYPE_CHECKING:
+    from .tables.kept import Kept
 
 UNGROUPED = "row", "with no group skipped"
 
@@ -67,6 +70,10 @@ class Hooks(NamedTuple):
     """Whether nobody asks until all of it has been read."""
     skips_any_line: bool = False
     """Whether no line is too bad to be skipped."""
+    screen: Callable[[Iterator[Batch]], Iterator[Batch]] | None = None
+    """Takes rows out of batches, which all have places, before any is judged to be late."""
+    settle: "Callable[[Kept], None] | None" = None
+    """Takes rows out of a table with ids, before they are grouped."""
 
 
 class Source:

@@ -6,7 +6,6 @@ import stat
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 from ..core.binding import InvalidData
@@ -51,6 +50,8 @@ _FRAMES = {
     "clock": (b"CLCK", _JSON),
     "extras": (b"EXTR", _VALUES),
     "notes": (b"NOTE", _JSON),
+    "fed": (b"FEDR", _JSON),
+    "hashes": (b"HASH", _BYTES),
     "state": (b"STAT", _JSON),
     "labels": (b"LABL", _VALUES),
     "items": (b"ITEM", _BYTES),
@@ -63,18 +64,27 @@ _FRAMES = {
 _KINDS = {tag: (kind, codec) for kind, (tag, codec) in _FRAMES.items()}
 
 
-def save(path: str | os.PathLike[str], holder: str, pieces: Iterable[Piece]) -> None:
+class Writer:
     """`holder` is the class that can load the file."""
-    head = MAGIC + _WORD.pack(VERSION)
-    checksum = zlib.crc32(head)
-    with atomic_write(path) as file:
+
+    def __init__(self, file: BinaryIO, holder: str) -> None:
+        head = MAGIC + _WORD.pack(VERSION)
+        self._file, self._checksum = file, zlib.crc32(head)
         file.write(head)
-        for kind, content in chain([Piece("holder", holder)], pieces):
+        self.write([Piece("holder", holder)])
+
+    def write(self, pieces: Iterable[Piece]) -> None:
+        for kind, content in pieces:
             tag, codec = _FRAMES[kind]
             payload = codec.write(content)
             frame = _FRAME.pack(tag, len(payload))
-            checksum = zlib.crc32(payload, zlib.crc32(frame, checksum))
-            file.writelines([frame, payload, _WORD.pack(checksum)])
+            self._checksum = zlib.crc32(payload, zlib.crc32(frame, self._checksum))
+            self._file.writelines([frame, payload, _WORD.pack(self._checksum)])
+
+
+def save(path: str | os.PathLike[str], holder: str, pieces: Iterable[Piece]) -> None:
+    with atomic_write(path) as file:
+        Writer(file, holder).write(pieces)
 
 
 def _read_exactly(file: BinaryIO, size: int) -> bytes:

@@ -12,6 +12,7 @@ from ..model.clock import KIND_NAMES, Clock
 from ..model.errors import advice, option
 from ..model.parameters import MICROSECOND, SECOND, FloatShare, Share, format_amount
 from ..model.settings import Resources, Settings
+from ..sources.base import Hooks, Source
 from . import checkpoint
 from .holding import Holding
 from .migrations import VERSION, migrate, migrate_resources
@@ -81,6 +82,7 @@ def _extras_of(stream: Stream) -> dict[str, Any]:
     extras = {
         "names": tuple(stream.names.items()),
         "held": stream.holding and stream.holding.saved(stream.store),
+        "fed": bool(stream.fed),  # Its pieces come last.
     }
     return {name: extra for name, extra in extras.items() if extra}
 
@@ -99,7 +101,7 @@ def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
     refuse_unknown(extras)
 
 
-def pieces_of(stream: Stream) -> Iterator[Piece]:
+def pieces_before_fed(stream: Stream) -> Iterator[Piece]:
     stream.refuse_groups()
     with stream.budget.overdrawn():  # a full miner can still be saved, and loaded with more room
         stream.flush()
@@ -110,7 +112,26 @@ def pieces_of(stream: Stream) -> Iterator[Piece]:
     yield from export(stream.store)
 
 
-def restore(pieces: Iterator[Piece], resources: Resources) -> Stream:
+def pieces_of(stream: Stream) -> Iterator[Piece]:
+    yield from pieces_before_fed(stream)
+    if stream.fed:
+        yield from stream.fed.pieces()
+
+
+def _restore_fed(stream: Stream, pieces: Iterator[Piece], add_tail: bool) -> None:
+    from .fed import Fed, parts_of
+    from .scanning import add_batches
+
+    read_clock = partial(clock_from, timezone=stream.settings.timezone)
+    fed = stream.fed = Fed.restore(pieces, stream.resources.spill_dir, read_clock)
+    if add_tail:
+        for part in parts_of(fed.tail, fed.clock):
+            add_batches(stream, part, Source(hooks=Hooks(loose_numbers=True)))
+        fed.tail = []
+
+
+def restore(pieces: Iterator[Piece], resources: Resources, add_tail: bool = True) -> Stream:
+    """Only --state leaves out the tail: see fed.py."""
     settings = take(pieces, "settings")
     refuse_unknown(settings.keys() - Settings._fields)
     stream = Stream(Settings.parse(**settings), resources)
@@ -126,7 +147,12 @@ def restore(pieces: Iterator[Piece], resources: Resources) -> Stream:
     Join(stream.store).run(pieces)
     if not stream.empty and (needs_times or stream.clock != clock):
         raise ValueError("the settings do not fit the times")
+    has_fed = extras.pop("fed", False)
     _restore_extras(stream, extras)
+    if has_fed:
+        _restore_fed(stream, pieces, add_tail)
+    if next(pieces, None) is not None:
+        raise ValueError("there is more after the last part")
     stream.store.tidy()
     return stream
 
@@ -135,8 +161,8 @@ def save(stream: Stream, path: str | os.PathLike[str]) -> None:
     checkpoint.save(path, HOLDER, pieces_of(stream))
 
 
-def load(path: str | os.PathLike[str], resources: Resources) -> Stream:
-    return checkpoint.load(path, HOLDER, partial(restore, resources=resources))
+def load(path: str | os.PathLike[str], resources: Resources, add_tail: bool = True) -> Stream:
+    return checkpoint.load(path, HOLDER, partial(restore, resources=resources, add_tail=add_tail))
 
 
 def to_pickle(stream: Stream, resources: dict[str, Any]) -> dict[str, Any]:

@@ -187,12 +187,45 @@ def test_a_last_line_may_get_its_end_later(first, then, count):
     assert fed("app.log --keep-blank") == count
 
 
-@pytest.mark.parametrize("text", ["milk br", "a\nmilk br"])
-def test_a_last_line_that_grows_is_an_error(text):
-    write("app.log", text)
-    line = fed("app.log")
-    write("app.log.1.gz", text + "ead\njam\n")
-    assert f"line {line}: the state was fed this line" in refused("app.log.1.gz")
+@pytest.mark.parametrize("settings", ["", "--window 7", "--max-gap 9000", "--algorithm tkrimpe"])
+@pytest.mark.parametrize("size", [0, 1, 32766, 40000])
+def test_a_last_line_that_grows_takes_the_place_of_its_half(size, settings):
+    write("app.log", [*lines(0, size), "everything br"])
+    assert fed("app.log", settings) == size + 1
+    write("app.log", [*lines(0, size), "everything bre"])
+    assert fed("app.log") == size + 1
+    write("app.log", ["jam\n"])
+    write("app.log.1.gz", [*lines(0, size), "everything bread\n", "tea\n"])
+    assert fed("app.log") == size + 3
+    whole = itemsets("mine app.log.1.gz app.log -k 500 --max-length 1", settings)
+    assert itemsets("mine --state state -k 500 --max-length 1") == whole
+
+
+@pytest.mark.parametrize("size", [3, 40000])
+def test_the_half_lines_of_several_logs_are_taken_back(size):
+    a, b = lines(0, size), lines(size, 2 * size)
+    write("a.log", [*a, "mi"])
+    write("b.log", [*b, "te"])
+    fed("a.log b.log")
+    write("a.log", [*a, "milk\n"])
+    write("b.log", [*b, "tea\n"])
+    assert fed("a.log b.log") == 2 * size + 2
+    write("whole.txt", [*a, *b, "milk\n", "tea\n"])
+    assert itemsets("mine --state state -k 2000") == itemsets("mine whole.txt -k 2000")
+
+
+def test_a_last_line_that_was_no_row_may_grow_into_one():
+    write("app.log", "a\nb\n ")
+    assert fed("app.log") == 2
+    write("app.log", "a\nb\n c\n")
+    assert fed("app.log") == 3
+
+
+def test_a_half_line_that_is_out_of_reach_is_an_error():
+    write("app.log", "a\rmilk br")
+    fed("app.log")
+    write("app.log", "a\rmilk bread\r")
+    assert "can no longer take it back" in refused("app.log")
 
 
 @pytest.mark.parametrize("size", [3, 10, 4000])

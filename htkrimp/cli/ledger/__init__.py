@@ -1,7 +1,8 @@
 """Which data a state file has been fed, so that none counts twice.
 
 An input is known by its content. Its name only tells a log that comes again, which is passed over
-as far as it was fed, from other data that is alike, which is for the user to settle.
+as far as it was fed, from other data that is alike. Without times, that is for the user to settle.
+With them it is only a doubt, which the rows' own hashes settle: see overlap.py.
 """
 
 import os
@@ -12,13 +13,14 @@ from typing import Any, NamedTuple
 from ...model.errors import InputError
 from ...sources.io.opening import Input
 from . import passing, released
-from .entries import Entries, Entry, Facts, facts_of
+from .entries import Entries, Entry, facts_of
+from .files import EMPTY_LOGS, Files
 from .fingerprint import OPENING, Fingerprinter
 from .released import SampledPipe
-from .rotation import follows, named_families, oldest_first, rotated_since, uncompressed
+from .rotation import follows, uncompressed
 
 NOTE = "htkrimp.fed"
-EMPTY_LOGS = "htkrimp.empty"  # the note of the files that were named, but had no rows
+CHANGED = "looks like a changed copy of"
 
 
 class Start(NamedTuple):
@@ -31,6 +33,22 @@ class Start(NamedTuple):
     is_in: Callable[[Fingerprinter], bool]  # once that many bytes have been seen
 
 
+class HalfLine(NamedTuple):
+    """An input's last line, which has no line end."""
+
+    number: int
+    key: str
+
+
+class Doubt(NamedTuple):
+    error: InputError
+    in_this_run: bool  # the input that it may repeat
+
+
+class Changed(Exception):
+    """A log turned out to be changed as it was passed over, so the run has to begin again."""
+
+
 def _unsettled(name: str, relation: str, earlier: str) -> InputError:
     return InputError(
         f"it {relation} what the state has already had from {earlier!r}:"
@@ -39,126 +57,126 @@ def _unsettled(name: str, relation: str, earlier: str) -> InputError:
     )
 
 
-def _check_is_new(
-    input: Input, seen: Fingerprinter, neighbours: dict[Entry, bool], resumed: bool
-) -> None:
-    content = seen.so_far()
-    for old, same_log in neighbours.items():
-        # A run that comes several times belongs to a cycle, which any day may have.
-        overlaps = any(seen.found[run] == 1 for run in old.content.runs())
-        overlaps |= not resumed and old.content.shares_its_lines(content)
-        if overlaps or (same_log and old.content.resembles(content)):
-            raise _unsettled(input.name, "looks like a changed copy of", old.name)
+def _overlaps(seen: Fingerprinter, old: Entry, same_log: bool, resumed: bool) -> bool:
+    # A run that comes several times belongs to a cycle, which any day may have.
+    if any(seen.found[run] == 1 for run in old.content.runs()):
+        return True
+    if not resumed and old.content.shares_its_lines(seen.so_far()):
+        return True
+    return same_log and old.content.resembles(seen.so_far())
 
 
 class Ledger:
-    """With `again`, it records inputs but lets all of them through."""
+    """With `again`, it records inputs but lets all of them through.
 
-    def __init__(self, notes: dict[str, Any], again: bool, timed: bool) -> None:
+    `take_back` is given the key of a half-written line that has grown, and says if it could.
+    The files in `changed` are read whole, as they are no longer what was fed.
+    """
+
+    def __init__(
+        self,
+        notes: dict[str, Any],
+        again: bool,
+        timed: bool,
+        take_back: Callable[[str], bool],
+        changed: set[str],
+    ) -> None:
         self.entries = Entries(notes.get(NOTE, ()))
         self.skipped = self.resumed = 0
         self.found: list[str] = []
         """The rotated files that had something new, though they were not named."""
-        self._again, self._timed = again, timed
+        self.appended: set[str] = set()
+        """The inputs that a log's writer has added to what was fed, so none of their rows was."""
+        self.half_lines: dict[str, HalfLine] = {}
+        self.doubts: list[Doubt] = []
+        self.rewritten: list[InputError] = []
+        """About tables with times, whose bytes do not tell if they still hold the earlier rows."""
+        self.again, self._timed, self._take_back, self._changed = again, timed, take_back, changed
         self._released = [] if again else released.released_entries(notes)
-        self._released_facts = {entry[1:] for entry in self._released}
-        self._facts: dict[str, Facts | None] = {}
+        self._files = Files(notes, self.entries, self._released)
         self._pipes: list[SampledPipe] = []
-        self._found: set[str] = set()  # rotated files that were not named
-        self._empty = {name: Facts(*facts) for name, facts in notes.get(EMPTY_LOGS, {}).items()}
-        self._logs = {entry.name: Facts(*entry[1:]) for entry in self._released if entry.inode}
-        """For each name, the facts of the file that had it when it was last read."""
-        self._logs |= {name: it.facts for name, it in self.entries.latest.items() if it.facts}
-        self._logs |= self._empty
+        self._fed_now: set[str] = set()
 
     def notes(self) -> dict[str, Any]:
         """What the state keeps of the ledger. Call this after the inputs have been read."""
-        empty = dict(self._empty)
-        for path, facts in self._facts.items():
-            name = os.path.realpath(path)
-            empty.pop(name, None)
-            if facts and facts not in self.entries.by_facts and facts not in self._released_facts:
-                empty[name] = self._logs.get(name, facts)
-        return {NOTE: list(self.entries), EMPTY_LOGS: empty}
-
-    def _with_rotated(self, paths: list[str]) -> list[str]:
-        """Puts before each log the files that it has become, oldest first, named or not."""
-        names = {path: os.path.realpath(path) for path in paths if os.path.isfile(path)}
-        given = {name: path for path, name in names.items()}
-        families: dict[str, list[str]] = {}
-        for log, rotated in named_families(given).items():
-            if log in self._logs and self._logs[log] != facts_of(log):
-                rotated.update(rotated_since(log, self._logs[log]))
-            if rotated:
-                family = [given.get(name, name) for name in oldest_first(log, [*rotated, log])]
-                families |= dict.fromkeys(family, family)
-                self._found.update(rotated - given.keys())
-        files: list[str] = []
-        for path in paths:
-            family = families.get(path, [path])
-            files += family
-            if path in families:
-                family.clear()  # the first of a family to be named stands for all of it
-        return files
+        return {NOTE: list(self.entries), EMPTY_LOGS: self._files.empty_logs()}
 
     def to_read(self, paths: list[str]) -> list[str | SampledPipe]:
         """Without the files that were fed and have not been touched since."""
         files: list[str | SampledPipe] = []
-        for path in paths if self._again else self._with_rotated(paths):
-            facts = self._facts[path] = facts_of(path)
+        for path in paths if self.again else self._files.with_rotated(paths):
+            facts = self._files.facts[path] = facts_of(path)
             if self._released and not facts and (path != "-" or sys.stdin):
                 self._pipes.append(SampledPipe(path))
                 files.append(self._pipes[-1])
-            elif not self._skip_if_untouched(path, facts):
+            elif not self._skip_if_untouched(path):
                 files.append(path)
         return files
 
-    def _skip_if_untouched(self, path: str, facts: Facts | None) -> bool:
-        if self._again or not facts:
-            return False
-        entry = self.entries.by_facts.get(facts)
-        if entry and entry.name != (name := os.path.realpath(path)):
-            self.entries.add(entry._replace(name=name), entry)
-        untouched = bool(entry) or facts in self._released_facts
-        self.skipped += untouched
+    def _skip_if_untouched(self, path: str) -> bool:
+        if untouched := not self.again and self._files.is_untouched(path):
+            self.skipped += 1
         return untouched
 
+    def _doubt(self, input: Input, relation: str, earlier: str) -> None:
+        error = _unsettled(input.name, relation, earlier)
+        if not self._timed:
+            raise error
+        self.doubts.append(Doubt(error, earlier in self._fed_now))
+
     def admit(self, file: Any, input: Input, syntax: str, first_line: int) -> bool:
-        """A FileSource's gate."""
-        facts = self._facts.get(file)
-        if self._skip_if_untouched(file, facts):  # it is named twice
+        """Whether a FileSource is to read an input, once what was fed of it is passed over."""
+        if self._skip_if_untouched(file):  # it is named twice
             return False
-        name, is_file = input.name, bool(facts)
-        if is_file:
+        name, facts = input.name, self._files.facts.get(file)
+        if is_file := bool(facts):
             member = input.name.removeprefix(file)  # a sheet, or a file in an archive
             name, facts = os.path.realpath(file) + member, None if member else facts
         preamble = passing.take_spmf_preamble(input) if syntax == "spmf" else b""
         if not (opening := input.peek(OPENING)):
             return False
-        start = None if self._again else self._find_start(input, opening, name, is_file)
-        seen, names = Fingerprinter(opening), b""
+        start = None if self.again else self._find_start(input, opening, name, is_file)
+        if start and self._timed and (not start.same_log or input.name in self._changed):
+            self._doubt(input, CHANGED if start.same_log else "looks like a copy of", start.name)
+            start = None
+        seen, names, half = Fingerprinter(opening), b"", b""
         if start:
             names = self._resume(input, start, seen, syntax, first_line)
-        elif syntax == "binary" and not self._again:
+            half = self._grown_line(input, start, seen, first_line)
+        elif syntax == "binary" and not self.again:
             self._check_table_is_new(input, name)
-        neighbours = {} if self._again else self._neighbours(name, opening, is_file and not start)
+        neighbours = {} if self.again else self._neighbours(name, opening, is_file and not start)
         seen.found = {run: 0 for each in neighbours for run in each.content.runs()}
-        input.passed_lines = seen.lines - names.count(b"\n")
+        input.passed_lines = seen.hasher.lines - names.count(b"\n")
         rest = bool(input.peek(1))
 
         def follow(chunk: memoryview) -> None:
             seen.update(chunk)
-            if not chunk:
-                _check_is_new(input, seen, neighbours, bool(start))
-                self.entries.add(Entry(name, facts, seen.so_far()), start.entry if start else None)
+            if chunk:
+                return
+            for old, same_log in neighbours.items():
+                if _overlaps(seen, old, same_log, bool(start)):
+                    self._doubt(input, CHANGED, old.name)
+            content = seen.so_far()
+            self.entries.add(Entry(name, facts, content), start.entry if start else None)
+            if rest:
+                self._fed_now.add(name)
+            if rest and is_file and syntax != "binary" and seen.half_line:
+                number = first_line + seen.hasher.lines
+                self.half_lines[input.name] = HalfLine(number, content.digest)
 
         input.tap(follow)
-        input.put_back(preamble + names)
-        self.skipped += not rest
-        self.resumed += bool(start and rest)
-        if rest and file in self._found:
+        input.put_back(preamble + names + half)
+        if not rest:
+            self.skipped += 1
+            return False
+        if start:
+            self.resumed += 1
+        if start or file in self._files.rotated:
+            self.appended.add(input.name)
+        if file in self._files.found:
             self.found.append(os.path.basename(file))
-        return rest
+        return True
 
     def _is_same_log(self, earlier: str, name: str, entry: Entry | None) -> bool:
         """Not if other data has had the name since, as one name may hold new data each day."""
@@ -185,13 +203,29 @@ class Ledger:
     ) -> bytes:
         names = passing.pass_over(input, start.size, seen, syntax == "spmf")
         if not start.is_in(seen) or (syntax == "binary" and input.peek(1)):
-            raise _unsettled(input.name, "looks like a changed copy of", start.name)
+            if self._timed and all(self._files.facts.values()):  # a pipe cannot be read again
+                self._changed.add(input.name)
+                raise Changed
+            raise _unsettled(input.name, CHANGED, start.name)
         if not start.same_log:
-            more = f"starts, down to line {first_line + seen.lines - 1:,}, with"
+            more = f"starts, down to line {first_line + seen.hasher.lines - 1:,}, with"
             relation = more if input.peek(1) else "looks like a copy of"
             raise _unsettled(input.name, relation, start.name)
-        passing.finish_line(input, seen, first_line)
         return names
+
+    def _grown_line(self, input: Input, start: Start, seen: Fingerprinter, first: int) -> bytes:
+        """Takes back a last line that has grown since it was fed, and gives what it was then."""
+        if not passing.finish_line(input, seen):
+            return b""
+        if not (start.entry and self._take_back(start.entry.content.digest)):
+            raise InputError(
+                "the state was fed this line while it had no line end, and it has grown since."
+                " The state can no longer take it back: start a new --state file, or feed only"
+                " the lines below it",
+                input.name,
+                first + seen.hasher.lines,
+            )
+        return seen.half_line
 
     def _neighbours(self, name: str, opening: bytes, by_name: bool) -> dict[Entry, bool]:
         """Those that an input is likeliest to overlap, and whether each is of the same log."""
@@ -201,9 +235,11 @@ class Ledger:
         return dict.fromkeys(others, False) | dict.fromkeys(same_log.values(), True)
 
     def _check_table_is_new(self, input: Input, name: str) -> None:
-        """Its bytes do not tell whether it has the earlier rows, but times would step back."""
-        if name in self.entries.latest and self.entries.latest[name].facts and not self._timed:
-            raise _unsettled(input.name, "has been written again, and may still hold", name)
+        if name in self.entries.latest and self.entries.latest[name].facts:
+            error = _unsettled(input.name, "has been written again, and may still hold", name)
+            if not self._timed:
+                raise error
+            self.rewritten.append(error)
 
     # ---- What 0.1.0 was fed ----
 
@@ -218,7 +254,7 @@ class Ledger:
                 starts.append(Start(size, same_log, earlier, None, match.is_in))
         for entry in self._released if not starts and name not in self.entries.latest else ():
             if entry.name != name == uncompressed(entry.name):
-                raise _unsettled(input.name, "may be an unpacked copy of", entry.name)
+                self._doubt(input, "may be an unpacked copy of", entry.name)
         return starts
 
     def check_pipes(self) -> None:

@@ -119,7 +119,7 @@ class Fingerprinter:
         self.hasher = LineHasher()
         self.found: dict[bytes, int] = {}
         """Runs of other texts' lines that are sought, and how often each has come."""
-        self.size = self.lines = 0
+        self.size = 0
         self.ending = b""
         self._opening = opening
         self._first = self._last = b""
@@ -130,13 +130,18 @@ class Fingerprinter:
         self.ending = (self.ending + chunk[-_ENDING:])[-_ENDING:]
         for start in range(0, len(chunk), _STEP):
             hashes = self.hasher.update(chunk[start : start + _STEP])
-            self.lines += len(hashes) // HASH_BYTES
             self._first += hashes[: EDGE - len(self._first)]
             self._sample = _sampled(self._sample, hashes)
             searched = self._last[HASH_BYTES - RUN :] + hashes
             for run in self.found:
                 self.found[run] += searched.count(run)
             self._last = (self._last + hashes[-EDGE:])[-EDGE:]
+
+    @property
+    def half_line(self) -> bytes:
+        """The last line if it has no end, unless it is very long or lines end in lone CRs."""
+        line = self.hasher.unfinished
+        return b"" if self.hasher.in_long_line or b"\r" in line else line
 
     def so_far(self) -> Fingerprint:
         unfinished = self.hasher.unfinished

@@ -2,7 +2,6 @@
 
 import re
 
-from ...model.errors import InputError
 from ...sources.io.compression import CHUNK
 from ...sources.io.opening import Input
 from .fingerprint import Fingerprinter
@@ -28,19 +27,15 @@ def pass_over(input: Input, size: int, seen: Fingerprinter, spmf: bool) -> bytes
     return b"".join(names)
 
 
-def finish_line(input: Input, seen: Fingerprinter, first_line: int) -> None:
-    """A last line was fed without its end. That may have come since, but nothing else."""
+def finish_line(input: Input, seen: Fingerprinter) -> bool:
+    """Takes the end of a last line that was fed without one. Says if the line has grown instead."""
     if not (line := seen.hasher.unfinished):
-        return
+        return False
     ahead = input.peek(2)
     if line.endswith(b"\r"):
-        seen.update(input.read(ahead.startswith(b"\n")))
+        seen.update(input.read(1 if ahead.startswith(b"\n") else 0))
     elif ahead[:1] in b"\r\n":
         seen.update(input.read(2 if ahead == b"\r\n" else 1))
     else:
-        raise InputError(
-            "the state was fed this line while it had no line end, and it has grown since:"
-            " start a new --state file, or feed only the lines below it",
-            input.name,
-            first_line + seen.lines,
-        )
+        return True
+    return False

@@ -95,7 +95,9 @@ class Blocks:
                         return end
                     filled += count
                     self._drained = not count
-            end = filled if self._drained else self._cut(reader, filled)
+            end = self._cut(reader, filled)
+            if self._drained and not end:  # a last line with no line end is a block of its own
+                end = filled
             if end or self._drained:
                 self._rest = bytes(reader.buffer[end:filled])
                 return end

@@ -110,6 +110,10 @@ class Input:
         if self._ended:
             listener(memoryview(b""))
 
+    @property
+    def tapped(self) -> bool:
+        return self._listener is not None
+
     def put_back(self, data: bytes) -> None:
         self._ahead = memoryview(data + self._ahead)
 

@@ -145,6 +145,8 @@ class Ordering:
             batches = merged(
                 [MergedFile(it, span[0]) for it, span in zip(timed, spans, strict=True)]
             )
+        if source.hooks.screen:
+            batches = source.hooks.screen(batches)
         lenient = options.allow_late or options.skip_bad_rows
         if options.reorder or (lenient and not self._held_later):
             batches = in_time_order(batches, source, self._request, self._budget)

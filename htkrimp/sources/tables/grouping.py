@@ -5,6 +5,7 @@ read. Its transactions are sorted into one more table, from which they are paged
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 
 from ...core.binding import Budget
 from ...core.scanner import JOINT
@@ -24,6 +25,7 @@ from .filtering import Filter
 from .first_rows import fill_from_first_rows, rows_merged
 from .ids import flaws
 from .inputs import Inputs, Rows
+from .kept import Kept
 from .naming import item_names
 from .paging import Pages
 from .times import LONGEST_VISIT, TimeColumn, Times, in_zone, typed_times
@@ -172,6 +174,12 @@ class Grouping:
             f" ticks, east, {place} AS place"
         )
 
+    def _id(self, rows: Rows) -> str:
+        """SQL for the keys as one text."""
+        texts = [field.text for field in rows.fields["key"]]
+        texts += ["day"] if self._options.daily_ids else []
+        return f"concat_ws({literal(JOINT)}, {', '.join(texts)})"
+
     def _keys(self, rows: Rows) -> list[str]:
         """The columns of `kept` that identify a transaction."""
         keys = {field.cell: field.name for field in rows.fields["key"]}
@@ -184,9 +192,7 @@ class Grouping:
         if keys:
             self._source.tell(f"grouped by {' and '.join(keys.values())}")
         if keys and self._source.hooks.ids is not None:
-            texts = [field.text for field in rows.fields["key"]]
-            texts += ["day"] if "day" in keys else []
-            id = f"concat_ws({literal(JOINT)}, {', '.join(texts)})"
+            id = self._id(rows)
             query = f"SELECT md5_number_lower(id) FROM (SELECT DISTINCT {id} AS id FROM kept)"
             self._source.hooks.ids.extend(self._database.column(f"{query} ORDER BY 1"))
         return [*keys, "stream"] if keys and self._options.by else list(keys)
@@ -217,10 +223,10 @@ class Grouping:
         self._check_days(rows)
         return int(count)
 
-    def _transactions(self, rows: Rows) -> str:
+    def _transactions(self, rows: Rows, keys: list[str]) -> str:
         """A query for pieces of text, in order."""
         order = "ticks, " if self._times.clock.timed else ""
-        if not (keys := self._keys(rows)):
+        if not keys:
             return f"{self._pieces()} FROM kept ORDER BY {order}place"
         count, size = self._database.row("SELECT count(*), sum(strlen(items)) FROM kept")
         fits = count * MEMORY_PER_ROW + (size or 0) * MEMORY_PER_BYTE < self._database.memory
@@ -241,6 +247,13 @@ class Grouping:
             f" JOIN groups USING ({', '.join(keys)}) ORDER BY {order}opening, row"
         )
 
+    def _kept(self, rows: Rows, keys: list[str], form: Batches) -> Kept:
+        times, id, group = self._times, self._id(rows), partial(self._group, rows, keys, "true")
+        restarts = self._options.daily_ids is not False and self._day("ticks", "east")
+        day = self._day if restarts else None
+        places = self._source.places
+        return Kept(self._database, places, keys, id, times.clock, times.zone, day, group, form)
+
     def _batches(self, pages: Pages) -> Iterator[Batch]:
         times = self._times
         for batch in pages.batches(times.clock, times.zone, largest_block(self._request)):
@@ -259,19 +272,23 @@ class Grouping:
         self._check_rows(rows)
         label = int if rows.integers else str if rows.verbatim else composed
         names = item_names(database, label) if rows.fields["name"] else {}
-        pages = Pages(database, self._transactions(rows))
-        database.run("DROP TABLE kept; DROP TABLE IF EXISTS groups")
-        self._source.note_table(names, rows.integer_groups, pages.size)
         dialect = batch_dialect(bool(options.by), options.fold)._replace(
             item_separator=(rows.typed and options.item_separator) or "",
             integers=rows.integers,
             verbatim=rows.verbatim,
         )
-        batches = self._batches(pages)
+        form = Batches(iter(()), dialect, late=late_fate(options), cut=False)
+        hooks, keys = self._source.hooks, self._keys(rows)
+        if hooks.settle and rows.fields["key"]:
+            hooks.settle(self._kept(rows, keys, form))
+        pages = Pages(database, self._transactions(rows, keys), bool(hooks.screen))
+        database.run("DROP TABLE kept; DROP TABLE IF EXISTS groups")
+        self._source.note_table(names, rows.integer_groups, pages.size)
+        batches = hooks.screen(self._batches(pages)) if hooks.screen else self._batches(pages)
         if options.allow_late and self._request.newest and not self._settings.reorder:
             budget = Budget(self._request.resources.memory_limit)
             batches = in_time_order(batches, self._source, self._request, budget)
-        yield Batches(batches, dialect, late=late_fate(options), cut=False)
+        yield form._replace(batches=batches)
 
 
 @contextmanager

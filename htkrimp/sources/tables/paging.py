@@ -17,7 +17,8 @@ class Pages:
     """Holds the rows of a query: pieces of a batch's text, in order. A piece that `opens` a
     transaction has its `ticks`, its offset (`east`) and its `place`."""
 
-    def __init__(self, database: Database, query: str) -> None:
+    def __init__(self, database: Database, query: str, needs_places: bool = False) -> None:
+        self._needs_places = needs_places  # even where there are no times
         self._database, self._table = database, database.new_name()
         database.run(f"CREATE TABLE {self._table} AS {query}")
         self._steps = database.run(
@@ -40,7 +41,7 @@ class Pages:
         times, offsets, places = columns = array("q"), array("i"), array("q")
         for page in self._pages(largest):
             text += fetch(f"SELECT piece {page}", [0])[0]
-            if clock.timed:
+            if clock.timed or self._needs_places:
                 query = f"SELECT ticks::BIGINT, east::INT, place::BIGINT {page} AND opens"
                 for column, values in zip(columns, fetch(query, [8, 4, 8]), strict=True):
                     column.frombytes(values)
