@@ -175,7 +175,10 @@ static htk_status add_list(htk_records *records, htk_cell list, htk_scan_report 
     int bracketed =
         list.size > 1 && ((*at == '[' && end[-1] == ']') || (*at == '{' && end[-1] == '}') ||
                           (*at == '(' && end[-1] == ')' && (at[1] == '\'' || at[1] == '"')));
-    for (at += bracketed, end -= bracketed; at < end;) {
+    if (bracketed) at++, end--;
+    size_t size = (size_t)(end - at);
+    int has_brackets = memchr(at, ')', size) || memchr(at, ']', size) || memchr(at, '}', size);
+    while (at < end) {
         while (bracketed && at < end && *at == ' ') at++;
         const char *closing = NULL;
         if (bracketed && at < end && (*at == '\'' || *at == '"'))
@@ -185,7 +188,7 @@ static htk_status add_list(htk_records *records, htk_cell list, htk_scan_report 
         htk_cell item = htk_cell_trimmed(between(at, stop ? stop : end));
         if (closing && item.size > 1 && item.at[item.size - 1] == *item.at)
             item = htk_cell_trimmed((htk_cell){item.at + 1, item.size - 2});
-        else if (leaves_bracket_open(item, end))
+        else if (has_brackets && leaves_bracket_open(item, end))
             return blame(report, HTK_TEXT_OPEN_QUOTE, 0, item);
         HTK_TRY(add_item(records, item, report));
         at = stop ? stop + 1 : end;

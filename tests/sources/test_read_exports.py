@@ -8,7 +8,7 @@ import pytest
 from advice import advised
 from reading import sets, text, transactions
 
-from htkrimp import InputError, mine
+from htkrimp import InputError, mine, read
 from htkrimp.sources.formats.pattern import _without_retries
 
 PAYEES = ["Corner Shop", "City Bus", "Book Barn"]
@@ -153,11 +153,12 @@ def test_a_long_quoted_cell_among_the_opening_rows():
 @pytest.mark.parametrize(
     ("yes", "no", "options"), [(1, 0, {}), ("TRUE", "FALSE", {}), (1, "", {"format": "onehot"})]
 )
-def test_a_row_of_totals_is_no_basket(length, yes, no, options):
+def test_a_row_of_totals_is_no_basket(tmp_path, length, yes, no, options):
     rows = f"{yes},{yes},{no}\n{yes},{no},{no}\n" * length
-    source = text(f"tea,jam,oats\n{rows}{2 * length},{length},0\n,,\n", **options)
-    assert transactions(source) == sets("tea jam", "tea") * length
-    assert "1 row of totals skipped" in source.summary()
+    (path := tmp_path / "a.csv").write_text(f"tea,jam,oats\n{rows}{2 * length},{length},0\n,,\n")
+    for source in (read(path, **options), text(path.read_text(), **options)):
+        assert transactions(source) == sets("tea jam", "tea") * length
+        assert "1 row of totals skipped" in source.summary()
 
 
 def test_a_last_row_of_large_counts_is_a_basket():

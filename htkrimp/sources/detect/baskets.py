@@ -15,6 +15,7 @@ from .sample import ENOUGH_ROWS, FEW_ROWS, columns_of, fit, lie_under, most
 
 _NO_VALUE = {"NA", "NaN", "nan", "None", "NULL", "null", "N/A", "#N/A"}
 _TIME = r"(?<!\b\w\w:)(?<!\d)[0-2]\d:[0-5]\d:[0-5]\d(?![\d:])"  # and no part of a MAC address
+_CUT_BRACKETS = r"[(\[{][^()\[\]{}\n\0]*+\0[^()\[\]{}\n]*+[)\]}].*"  # with zero bytes between cells
 
 
 def _padding(rows: Iterable[Sequence[str]]) -> str | None:
@@ -87,11 +88,6 @@ def _doubt(grid: Grid, columns: list[list[str]], index: int) -> str | None:
     return None
 
 
-def _has_whole_brackets(row: Sequence[str]) -> bool:
-    """Whether no bracket opens in one cell and closes in another."""
-    return not re.search(r"[(\[{][^()\[\]{}\0]*+\0[^()\[\]{}]*+[)\]}]", "\0".join(row))
-
-
 def check_baskets(grid: Grid, table: Preview, chosen: Chosen) -> None:
     """Raises if anything but items may stand in the columns that are left."""
 
@@ -118,10 +114,11 @@ def check_baskets(grid: Grid, table: Preview, chosen: Chosen) -> None:
         if all(firsts) and (tagged or _counts_upward(tags, ())):
             flags = ", ".join(map(option, ["delimiter", "skip_columns", "item_separator"]))
             refuse(f"each row opens with an id and {mark!r}", f"split it off with {flags}")
-    lines = [" ".join(row) for row in rows]
-    if are_moments(row[-1] for row in rows) or most(re.search(_TIME, line) for line in lines):
+    lines = ["\0".join(row) for row in rows]
+    timed = most(":" in line and re.search(_TIME, line) for line in lines)
+    if timed or are_moments(row[-1] for row in rows):
         refuse("each row holds a date or time", f"read a log with {option('pattern')}")
-    if not most(map(_has_whole_brackets, rows)):
+    if 5 * len(re.findall(_CUT_BRACKETS, "\n".join(lines))) > len(rows):
         refuse("cells are left with an open bracket", f"give another {option('delimiter')}")
     uneven = len({row.width for row in grid.rows}) > 1
     if grid.manner == "tab-separated" and uneven and most("" in row for row in rows):

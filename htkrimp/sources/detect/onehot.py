@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..choosing import are_numbers
+from ..choosing import NUMBER, are_numbers
 from .sample import ENOUGH_ROWS, FEW_ROWS, SampleRow, columns_of
 
 # These are the scanner's spellings. In a few rows, the terse ones could as well be items.
@@ -20,18 +20,19 @@ def _count_others(cells: Sequence[str], spellings: str) -> int:
 
 def are_totals(cells: Sequence[str], rows: Sequence[SampleRow]) -> bool:
     """Whether the cells add up the columns of these rows, and of any that come after them."""
-    if not are_numbers(cells[len(cells) // 2 :][:1]) or len(rows) < FEW_ROWS:
+    numbers = filter(re.compile(NUMBER).fullmatch, set(cells))
+    totals = {cell: float(cell.replace(",", "")) for cell in numbers}
+    if len(rows) < FEW_ROWS or len([it for it in cells if totals.get(it, 0) > 1]) < 2:
         return False
-    totals = []
-    for cell, above in zip(cells, columns_of(rows, len(cells)), strict=True):
-        if are_numbers([cell]):
-            total = float(cell.replace(",", ""))
-            least = sum(float(it.replace(",", ".")) for it in above if are_numbers([it]))
+    for place, cell in enumerate(cells):
+        if cell in totals:
+            above = (it for row in rows for it in row.cells[place : place + 1] if are_numbers([it]))
+            least = sum(float(number.replace(",", ".")) for number in above)
             # A basket may exceed a few others in every column, so then the sums must be exact.
-            if total < least - 1e-6 or (len(rows) < ENOUGH_ROWS and 0 < least < total - 1e-6):
+            excess = round(totals[cell] - least, 6)
+            if excess < 0 or (excess and least and len(rows) < ENOUGH_ROWS):
                 return False
-            totals.append(total)
-    return len([total for total in totals if total > 1]) >= 2
+    return True
 
 
 def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:

@@ -1,6 +1,5 @@
 """Text in rows and columns: baskets, a long table, a one-hot table or one of attributes."""
 
-from collections.abc import Iterator
 from itertools import islice
 
 from ...core.scanner import ATTRIBUTE, FLAG, ITEM, Dialect
@@ -9,14 +8,13 @@ from ..base import Source, Text
 from ..choosing import Chosen, roles_of
 from ..detect.baskets import check_baskets, is_table
 from ..detect.grid import Grid, find_grid
-from ..detect.onehot import are_totals, flag_columns, may_be_counts
+from ..detect.onehot import flag_columns, may_be_counts
 from ..detect.preview import Preview
-from ..detect.sample import FEW_ROWS, Sample, SampleRow, split_lines
+from ..detect.sample import FEW_ROWS, Sample
 from ..detect.shape import check_for_lists, choose_shape, is_bracketed
-from ..io.opening import Input
-from ..io.rewriting import rewritten
 from ..options import WHITESPACE, Options
 from ..tables.long import TextTable, mentioned_in
+from .totals import without_totals
 
 _ROWS = {
     "basket": "baskets",
@@ -82,22 +80,6 @@ def _read_printed_lists(sample: Sample, options: Options, source: Source) -> Tex
     return sample.text(dialect._replace(skip_bad_rows=options.skip_bad_rows))
 
 
-def _without_totals(text: Text, rows: list[SampleRow], source: Source) -> Iterator[bytes]:
-    """A one-hot table's lines, but for a last one that adds up the others."""
-    delimiter = text.dialect.delimiter or WHITESPACE
-    blank, held = f"{delimiter} \r\n".encode(), b""
-    for block in rewritten(text.stream, bytes):
-        block = held + block
-        end = len(block.rstrip(blank))
-        start = max(block.rfind(b"\n", 0, end), block.rfind(b"\r", 0, end)) + 1
-        [(cells, _)] = split_lines([block[start:end].decode(errors="replace")], delimiter, True)
-        above = rows[:-1] if rows[-1].cells == cells else rows
-        held = block[start:] if are_totals(cells, above) else b""
-        yield block[:start] if held else block
-    if held:
-        source.count(1, "row", "of totals skipped")
-
-
 def read_delimited(sample: Sample, options: Options, source: Source) -> Text | TextTable | None:
     if lists := _read_printed_lists(sample, options, source):
         return lists
@@ -120,8 +102,7 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | T
     roles = roles_of(range(columns), role, items, fields)
     text = sample.text(grid.dialect(options, roles, rectangular=not ragged))
     if shape == "onehot":
-        chunks = _without_totals(text, grid.rows, source)
-        text = text._replace(stream=Input.of_chunks(text.name, chunks, text.stream.live))
+        text = without_totals(text, grid.rows, source)
 
     header = " below a header" if names and shape in ("basket", "attributes") else ""
     source.tell(f"read as {grid.manner} {_ROWS[shape]}{header}")

@@ -19,7 +19,7 @@ MOST_CELLS = 50_000_000  # in the rectangle from A1 to a sheet's last row and co
 FEW_CELLS = 2_000_000  # A rectangle of more cells has to be filled to some degree.
 MOST_CELLS_PER_VALUE = 100
 
-_XLSX_CELL = rb'c\s[^>]*?\br="([A-Z]{1,3})(\d{1,9})"'
+_XLSX_PLACE = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"')
 _XLSX_FORMULA = rb"<(?:\w+:)?f\b[^>]*+(?:(?<=/)>|>[^<]*+<[^>]*+>)\s*+"
 _ODS_TAG = rb"<table:(table|table-row|table-cell|covered-table-cell)(?=[\s/>])([^>]*)>"
 
@@ -35,6 +35,12 @@ def _column_number(letters: bytes) -> int:
     for letter in letters:
         number = 26 * number + letter - ord("A") + 1
     return number
+
+
+def _last_value(row: bytes) -> re.Match[bytes] | None:
+    """The column and row of the last cell that holds a value, in the XML of an .xlsx row."""
+    end = max(row.rfind(b"v>"), row.rfind(b"is>"), 0)
+    return _XLSX_PLACE.match(row, row.rfind(b' r="', 0, end))
 
 
 class Survey:
@@ -91,12 +97,13 @@ class Surveyor:
         return self._surveys.get(sheet, Survey())
 
     def _pieces(self, member: str) -> Iterator[bytes]:
-        """Its XML, cut before a row's end where there is one, and never inside a tag or a text."""
+        """Its XML, cut after a row where there is one, and never inside a tag or a text."""
         rest, name = b"", self._names.get(member.lower())
         for chunk in chunks_of(self._archive, name, self._source) if name else ():
             rest += chunk
-            cut = max(rest.rfind(b"<", 0, max(rest.rfind(b"row>"), 0)), 0) or rest.rfind(b"<")
-            piece, rest = rest[: max(cut, 0)], rest[max(cut, 0) :]
+            before, row_end, _ = rest.rpartition(b"row>")
+            cut = len(before + row_end) or max(rest.rfind(b"<"), 0)
+            piece, rest = rest[:cut], rest[cut:]
             if len(rest) > LONGEST_LABEL:
                 cause = f"a cell is longer than the limit of {LONGEST_LABEL:,} bytes"
                 raise InputError(cause, self._source)
@@ -121,12 +128,12 @@ class Surveyor:
         saved = rb"(?!0<)[^<]" if self._never_calculated else rb"[^<]"
         unsaved = rb'(?![^>]*"str")[^>]*>\s*%b(?!<(?:\w+:)?(?:v>%b|is>))' % (_XLSX_FORMULA, saved)
         for piece in self._pieces(self._members[sheet]):
-            if cells := re.findall(rb"[<:]%b[^>]*+(?<!/)>\s*+<(?!/)" % _XLSX_CELL, piece):
-                letters, rows = map(set, zip(*cells, strict=True))
-                last_column = max(map(_column_number, letters))
-                survey.add(len(cells), max(map(int, rows)), last_column, source)
+            if cells := list(filter(None, map(_last_value, piece.split(b"row>")))):
+                values = (piece.count(b"v>") + piece.count(b"is>")) // 2
+                last_column = max(map(_column_number, {cell[1] for cell in cells}))
+                survey.add(values, max(int(cell[2]) for cell in cells), last_column, source)
             if b"f>" in piece or b"f " in piece:
-                for column, row in re.findall(rb"[<:]" + _XLSX_CELL + unsaved, piece):
+                for column, row in re.findall(_XLSX_PLACE.pattern + unsaved, piece):
                     survey.unsaved.setdefault(_column_number(column), []).append(int(row))
         survey.check_filled(source)
         return survey
