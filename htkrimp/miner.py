@@ -1,5 +1,6 @@
 """The incremental API."""
 
+from functools import partial
 from typing import Any, Self, Unpack
 
 from .core.tracer import Tracer
@@ -7,7 +8,7 @@ from .model.clock import Time
 from .model.errors import advice
 from .model.keywords import takes
 from .model.parameters import AmountLike, format_amount
-from .model.query import Items, parse_labels
+from .model.query import Items, Query, parse_labels
 from .model.rows import Overdue, Periodic, Recurring
 from .model.settings import (
     RESOURCES,
@@ -20,6 +21,7 @@ from .model.settings import (
 )
 from .output.results import Result
 from .search.base_miner import BaseMiner
+from .search.deferring import AdvisingGuard, MinerView
 from .search.explaining import EXPLAIN
 from .search.matching import spellings
 from .search.overdue import OVERDUE, OverdueKeywords
@@ -29,7 +31,6 @@ from .search.spells import SPELLS, SpellsKeywords
 from .search.view import LocalView
 from .sources import as_source
 from .stream.feeding import add_slowly, feed
-from .stream.guard import Guard
 from .stream.stream import Stream
 
 
@@ -51,7 +52,7 @@ class Miner(BaseMiner):
 
     def _hold(self, stream: Stream, resources: dict[str, Any]) -> Self:
         """`resources` are as they were given, so that a pickle gets its new machine's defaults."""
-        self._guard, self._resources = Guard(stream), resources
+        self._guard, self._resources = AdvisingGuard(stream), resources
         return self
 
     # ---- Feeding ----
@@ -123,14 +124,20 @@ class Miner(BaseMiner):
 
     def _ask(self, question: Question[Answer], **given: Any) -> Answer:
         query = question.parse(**given)
-        with self._guard as stream:
-            settled = None
-            if query.overdue and query.end is not None:
-                settled = stream.wait_until(query.end)
-            view = LocalView(stream, query.end if settled is None else settled, remember=True)
-            if settled is not None and not stream.empty:  # what is held is not to look silent
-                query = query._replace(end=max(settled, view.clock.time(view.span.end)))
-            return question.ask(view, query)
+        return self._guard.look(partial(self._answer, question, query))
+
+    def _answer(self, question: Question[Answer], query: Query, stream: Stream) -> Answer:
+        settled = None
+        if query.end is not None:  # It may let held rows go, or need a finer clock.
+            self._guard.settle()
+            settled = stream.wait_until(query.end) if query.overdue else None
+        view = MinerView(stream, query.end if settled is None else settled, remember=True)
+        if settled is not None and not stream.empty:  # What is held is not to look silent.
+            query = query._replace(end=max(settled, view.clock.time(view.span.end)))
+        answer = question.ask(view, query)
+        if isinstance(answer, Result):
+            answer.defer_advice(self._guard.defer)
+        return answer
 
     @takes(SPELLS.keywords)
     def spells(

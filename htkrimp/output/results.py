@@ -55,6 +55,7 @@ class Shortfall(NamedTuple):
     suggestion: Mapping[str, Any] = {}
 
 
+Advice = Callable[[], Shortfall]
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
 
@@ -72,7 +73,7 @@ class Result(Sequence[Row]):
     """Whether the query keeps all subsets of an itemset that it keeps."""
     more = False
     """For `periods` and `overdue`: whether k left some out."""
-    _shortfall: Shortfall | Callable[[], Shortfall] | None = None
+    _shortfall: Shortfall | Advice | None = None
 
     def __init__(
         self,
@@ -82,7 +83,7 @@ class Result(Sequence[Row]):
         max_gap: Gap | str | None,
         stats: Stats,
         terms: Mapping[str, Any] = {},
-        shortfall: Shortfall | Callable[[], Shortfall] | None = None,
+        shortfall: Shortfall | Advice | None = None,
         has_subsets: bool = True,
         more: bool = False,
     ) -> None:
@@ -96,6 +97,11 @@ class Result(Sequence[Row]):
         self.has_subsets, self.more = has_subsets, more
         self.terms = terms
         self._shortfall = shortfall
+
+    def defer_advice(self, guard: Callable[[Advice], Advice]) -> None:
+        """A miner that may yet be fed wraps the advice that is still to be worked out."""
+        if callable(self._shortfall):
+            self._shortfall = guard(self._shortfall)
 
     def _explained(self) -> Shortfall | None:
         if callable(pending := self._shortfall):

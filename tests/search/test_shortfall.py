@@ -3,7 +3,9 @@
 import gc
 import pickle
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
+from time import sleep
 
 import oracle
 import pytest
@@ -13,6 +15,7 @@ from strategies import constraints, engines, gaps, idle_steps, rising_times, str
 
 from htkrimp import Miner, mine, rules, spells
 from htkrimp.model.engines import Engine
+from htkrimp.search.shortfall import Adviser
 
 ROWS = [["a"], ["a", "b"], ["a"], ["a"], ["a"], ["a", "b"]]
 DAY = timedelta(days=1)
@@ -135,6 +138,68 @@ def test_advice_that_waited_is_the_same_and_lets_go_of_the_stream():
     assert pickle.loads(pickle.dumps(result)).why == at_once
     gc.collect()
     assert watcher() is None
+
+
+@pytest.fixture
+def trials(monkeypatch):
+    """Grows by one for each time that advice is worked out."""
+    made, work_out = [], Adviser.shortfall
+    monkeypatch.setattr(Adviser, "shortfall", lambda self: made.append(1) or work_out(self))
+    return made
+
+
+def test_a_miner_works_out_only_the_advice_that_is_read(trials):
+    with Miner(2) as miner:
+        miner.update(ROWS)
+        miner.top(2)
+        miner.add(["a"])
+        first, second = miner.top(2), miner.rules(2)
+    assert not trials
+    assert (first.suggested_gap, first.why) == (4, mine([*ROWS, ["a"]], 2, 2).why)
+    assert len(trials) == 2 and "No rule" in second.why
+
+
+LATER = datetime(2024, 9, 1)
+USES = {
+    "add": lambda miner: [miner.add(["milk"], LATER) for _ in range(3)],
+    "update": lambda miner: miner.update([(LATER, ["milk"])], timed=True),
+    "extend": lambda miner: miner.extend(fed([(LATER, ["milk"])], window="200d")),
+    "flush": lambda miner: miner.flush(),
+    "now": lambda miner: miner.overdue(now=LATER),
+    "another clock": lambda miner: miner.top(skip_idle="1w"),
+    "close": lambda miner: miner.close(),
+}
+
+
+def fed(rows, **settings):
+    miner = Miner(**settings)
+    miner.update(rows, timed=True)
+    return miner
+
+
+@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize("asked", [{}, {"skip_idle": "1d"}])
+def test_advice_is_for_the_stream_as_it_was_asked(use, asked):
+    sales = shop(closed=range(40, 50), missing=range(90, 100))
+    miner = fed(sales, window="200d", reorder="1d" if use in ("flush", "now") else None)
+    expected = miner.top(3, max_gap="1d", **asked).why
+    result = miner.top(3, max_gap="1d", **asked)
+    USES[use](miner)
+    assert result.why == expected and "gives 3" in expected
+
+
+def test_advice_is_right_while_another_thread_feeds():
+    miner = Miner()
+    miner.update([["a", "b"], ["a"], ["a"]])
+    with ThreadPoolExecutor(1) as pool:
+        feeding = pool.submit(miner.update, (["a"] for _ in range(300_000)))
+        results = []
+        while not (feeding.done() and results):
+            results.append(miner.top(2, max_gap=1))
+            sleep(0.001)
+    for result in results:
+        silence = result.transactions - 1
+        assert silence <= result.suggested_gap <= 8 * silence // 7
 
 
 def test_rules_get_advice_that_counts_rules():
