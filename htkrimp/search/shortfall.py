@@ -42,6 +42,7 @@ class Adviser:
         self._view, self._extent = view, extent
         self._wanted, self._found, self._search = query.k or 1, found, search
         self._query = query._replace(k=self._wanted, ties=False)
+        self._open_ended = query.k is None or query.ties
         self._gap: int | str | None = None
         self._suggestion: dict[str, Any] = {}
         gap = query.max_gap or view.settings.max_gap
@@ -100,7 +101,8 @@ class Adviser:
         if self._suggestion:
             changes = (advice(**{name: value}) for name, value in self._suggestion.items())
             limit = ", and no gap gives more" if needed and most < self._wanted else ""
-            yield f"{' with '.join(changes)} gives {most:,}{limit}."
+            rows = f"at least {most:,}" if self._open_ended else f"{most:,}"
+            yield f"{' with '.join(changes)} gives {rows}{limit}."
 
     def _try_skipping(self, most: int, needed: int) -> int:
         """Suggests skip_idle if it gives `most` rows at a gap below `needed`. Returns the rows."""

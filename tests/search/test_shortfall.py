@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import re
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
@@ -48,7 +49,7 @@ def test_a_suggested_gap_fills_the_query_and_less_does_not(
     if result.suggestion and "history" not in result.suggestion:
         changed = {"max_gap": gap} | asked | result.suggestion
         more = len(oracle.top(rows, k, times=times, **changed))
-        assert more > len(result) and f" gives {min(more, k)}" in result.why
+        assert more > len(result) and re.search(rf"gives (at least )?{min(more, k)}\b", result.why)
     if result.suggested_gap:
         assert fills(result.suggested_gap)
         assert not fills(result.suggested_gap * 3 // 4)
@@ -84,6 +85,7 @@ def test_what_no_gap_can_fill():
     result = mine(ROWS, 9, 2)
     assert result.suggested_gap is None
     assert "max_gap=4 gives 3, and no gap gives more." in result.why
+    assert mine([[], [], ["a", "b"]], None, 1, min_support=1).why.endswith("gives at least 1.")
     assert mine(ROWS, None, min_support=7).why == "No itemset meets min_support."
 
 
