@@ -6,6 +6,7 @@
 #define MOST_DIGITS 20
 
 struct htk_table_reader {
+    htk_budget *budget;
     htk_records *records;
     htk_table_layout layout;
     HTK_VECTOR(char) out, times;
@@ -18,18 +19,13 @@ htk_status htk_table_reader_new(htk_budget *budget, const htk_dialect *dialect,
     htk_table_reader *reader = *out = htk_allocate_zeroed(budget, sizeof *reader);
     if (!reader) return HTK_NO_MEMORY;
     reader->layout = *layout;
-    htk_status status =
-        htk_records_new(budget, htk_kernels_for(HTK_ISA_BEST), dialect, 0, &reader->records);
-    if (status != HTK_OK) {
-        htk_release(budget, reader);
-        *out = NULL;
-    }
-    return status;
+    reader->budget = budget;
+    return htk_records_new(budget, htk_kernels_for(HTK_ISA_BEST), dialect, 0, &reader->records);
 }
 
 void htk_table_reader_free(htk_table_reader *reader) {
     if (!reader) return;
-    htk_budget *budget = reader->records->cells.budget;
+    htk_budget *budget = reader->budget;
     htk_records_free(reader->records);
     HTK_DISCARD(budget, reader->out);
     HTK_DISCARD(budget, reader->times);
@@ -98,7 +94,7 @@ static void put_for_database(htk_table_reader *reader, int64_t place) {
 /* ---- For a batch ---- */
 
 static htk_status add_place(htk_table_reader *reader, int64_t place) {
-    HTK_TRY(HTK_RESERVE(reader->records->cells.budget, reader->places, reader->places.size + 1));
+    HTK_TRY(HTK_RESERVE(reader->budget, reader->places, reader->places.size + 1));
     reader->places.at[reader->places.size++] = place;
     return HTK_OK;
 }
@@ -107,8 +103,8 @@ static htk_status put_for_batch(htk_table_reader *reader, int64_t place, size_t 
     const htk_records *records = reader->records;
     const htk_table_layout *layout = &reader->layout;
     HTK_TRY(add_place(reader, place));
-    HTK_TRY(HTK_RESERVE(records->cells.budget, reader->times,
-                        reader->times.size + layout->time_count * room));
+    HTK_TRY(
+        HTK_RESERVE(reader->budget, reader->times, reader->times.size + layout->time_count * room));
     char *time = reader->times.at + reader->times.size;
     for (size_t i = 0; i < layout->time_count; i++) {
         int spmf = records->dialect.syntax == HTK_SPMF;
@@ -123,15 +119,17 @@ static htk_status put_for_batch(htk_table_reader *reader, int64_t place, size_t 
 /* Copies the text with HTK_JOINT for each delimiter. Returns whether that is all it takes to cut
  * it: no cell has a quote, a control character or a space to trim. */
 static int join_cells(const htk_cells *cells, uint8_t *restrict out) {
-    const uint8_t *text = (const uint8_t *)cells->text, words = cells->words != 0;
+    const uint8_t *restrict text = (const uint8_t *)cells->text, words = cells->words != 0;
     const uint8_t delimiter = words ? '\t' : cells->delimiter, space = words ? ' ' : delimiter;
-    uint8_t rough = 0;
-    for (size_t i = 0, size = cells->size; i < size; i++) { /* No branch, so that it vectorizes. */
+    size_t last = cells->size - 1;
+    uint8_t rough = text[0] == ' ' || text[last] != '\n';
+    out[last] = '\n';
+    for (size_t i = 0; i < last; i++) { /* No branch, so that it vectorizes. */
         uint8_t byte = text[i], next = text[i + 1];
         uint8_t parts = (byte == delimiter) | (byte == space) | ((byte == '\r') & (next == '\n'));
         uint8_t ends = parts | (byte == '\n'), next_ends = (next == delimiter) | (next < ' ');
-        uint8_t padded = ((byte == ' ') & next_ends) | (ends & (next == ' ') & (i + 1 < size));
-        rough |= ((byte < ' ') & !ends) | ((padded | (byte == '"')) & !words);
+        uint8_t padded = ((byte == ' ') & next_ends) | (ends & (next == ' '));
+        rough |= ((byte < ' ') & (ends ^ 1)) | ((padded | (byte == '"')) & (words ^ 1));
         out[i] = parts ? HTK_JOINT : byte;
     }
     return !rough;
@@ -143,7 +141,8 @@ static htk_status lift_times(htk_table_reader *reader, int64_t first_place) {
     htk_dialect rest = reader->records->dialect;
     if (rest.columns != 1 || rest.roles[0] != HTK_ROLE_FIELD || rest.names) return HTK_OK;
     rest.columns = 0;
-    if (!htk_only_items(&rest)) return HTK_OK;
+    if (rest.syntax == HTK_JOINED) rest.syntax = HTK_CSV;
+    if (!htk_only_items(&rest) || !cells->size) return HTK_OK;
     HTK_TRY(HTK_RESERVE(cells->budget, cells->rewritten, cells->size));
     HTK_TRY(HTK_RESERVE(cells->budget, reader->out, 2 * cells->size));
     HTK_TRY(HTK_RESERVE(cells->budget, reader->times, cells->size + sizeof(uint64_t)));
@@ -151,11 +150,12 @@ static htk_status lift_times(htk_table_reader *reader, int64_t first_place) {
     if (!join_cells(cells, (uint8_t *)line)) return HTK_OK;
     char *out = reader->out.at, *time = reader->times.at;
     for (; line < end; line++) {
-        if (*line == HTK_JOINT || *line == '\n') { /* It is blank, or does not start with a time. */
+        const char *start = line;
+        while (*line != HTK_JOINT && *line != '\n') *time++ = *line++;
+        if (line == start || *line == '\n') { /* The line may be blank or bad. */
             reader->places.size = 0;
             return HTK_OK;
         }
-        while (*line != HTK_JOINT && *line != '\n') *time++ = *line++;
         *time++ = '\n';
         size_t size = (size_t)((char *)memchr(line, '\n', (size_t)(end - line)) - line);
         out = (char *)memcpy(out, line, size) + size;
@@ -182,7 +182,7 @@ static htk_status read_rows(htk_table_reader *reader, int64_t first_place,
         size_t room = 2 * MOST_DIGITS + records->dialect.columns + records->items.size;
         room += records->cells.at - report->offset;
         for (size_t i = 0; i < records->items.size; i++) room += records->items.at[i].size;
-        HTK_TRY(HTK_RESERVE(records->cells.budget, reader->out, reader->out.size + room));
+        HTK_TRY(HTK_RESERVE(reader->budget, reader->out, reader->out.size + room));
         if (reader->layout.time_count)
             HTK_TRY(put_for_batch(reader, first_place + report->lines, room));
         else

@@ -76,6 +76,10 @@ static htk_cell take_run(htk_cell *cell) {
 
 /* It may have an exponent, as R writes 100000. Gives HTK_NEVER for anything else. */
 static int64_t number_time(htk_cell cell, int microseconds) {
+    htk_cell rest = cell;
+    int64_t plain = take_digits(&rest, 1, 11); /* This is the usual case, and cannot overflow. */
+    if (plain >= 0 && !rest.size) return microseconds ? plain * MILLION : plain;
+
     int negative = !take(&cell, '+') && take(&cell, '-');
     htk_cell whole = take_run(&cell), fraction = {cell.at, 0};
     if (take(&cell, '.')) fraction = take_run(&cell);

@@ -6,7 +6,6 @@ from datetime import date, datetime
 from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
-from typing import NamedTuple
 
 from ..model.errors import InputError, OptionError, advice
 from ..model.parameters import DAY, SECOND
@@ -31,10 +30,8 @@ _OFFSET = r"[+-]\d\d?(?::?\d\d)?"
 _ZONE = rf"(?:Z|UTC|GMT) ?(?:{_OFFSET})?|{_OFFSET}"
 
 
-class Pieces(NamedTuple):
-    day: str
-    time: int  # since that day began, in UTC if there is an offset
-    offset: int | None
+Pieces = tuple[str, int, int | None]
+"""A cell's day; the time since that began, in UTC if there is an offset; and the offset."""
 
 
 @lru_cache(1 << 17)
@@ -74,7 +71,7 @@ class Grammar:
         if not (time := _time_of_day(*self._time(groups))):
             return None
         fraction = int(digits.ljust(6, "0")[:6]) if (digits := self._fraction(groups)) else 0
-        return Pieces(" ".join(self._day(groups)).strip(), time[0] * SECOND + fraction, time[1])
+        return (" ".join(self._day(groups)).strip(), time[0] * SECOND + fraction, time[1])
 
     @property
     def lacks_year(self) -> bool:
@@ -213,10 +210,8 @@ def has_zone(cell: str) -> bool | None:
     """None if it is no date, with or without a time of day. Digits alone may be any number."""
     if len(cell) > LONGEST_DATE or not re.search(r"\d\D+\d", cell):
         return None
-    found = USUAL.cut(cell)
-    if not found or not any(read_day(found.day, order) for order in ORDERS):
-        return None
-    return found.offset is not None
+    day, _, offset = USUAL.cut(cell) or ("", 0, None)
+    return offset is not None if any(read_day(day, order) for order in ORDERS) else None
 
 
 def is_date(cell: str) -> bool:

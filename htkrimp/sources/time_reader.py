@@ -3,7 +3,7 @@ and ISO 8601, and a grammar reads the rest."""
 
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple, TypeVar
 
@@ -12,7 +12,7 @@ from ..model.clock import MOST_SECONDS, Clock
 from ..model.errors import InputError, advice, option
 from ..model.parameters import DAY, SECOND
 from ..model.zones import instant_of, zone_shifts
-from .base import Request
+from .base import Request, Source
 from .dates import (
     EPOCH_UNITS,
     LATEST,
@@ -42,8 +42,9 @@ Block = TypeVar("Block")
 class Timeline:
     """What the readers of one source's files share, so that each goes on from the one before."""
 
-    def __init__(self, request: Request, years: Years) -> None:
-        self.settings, self.years = request.settings, years
+    def __init__(self, request: Request, source: Source) -> None:
+        self.settings = request.settings
+        self.year, self.known_years = source.options.year, source.years
         self.clock = request.clock
         """That of the first times, here or in the stream that is fed."""
         self.orders = list(ORDERS)
@@ -63,11 +64,11 @@ def as_lines(cells: Iterable[str]) -> bytes:
     return "".join([cell.replace("\n", " ") + "\n" for cell in cells]).encode(errors="replace")
 
 
-def are_plain(cells: Sequence[str]) -> bool:
-    """Whether all are numbers or ISO 8601 dates, which are not sorted unless that is asked for."""
-    if all(re.fullmatch(_NUMBER, cell) for cell in cells):
-        return not all(re.fullmatch(_COMPACT_DATE, cell) for cell in cells)
-    return any(not read_times(as_lines(cells), it)[2] for it in (Clock("naive"), Clock("aware")))
+def is_plain(cell: str) -> bool:
+    """Whether it is a number or an ISO 8601 date."""
+    if re.fullmatch(_NUMBER, cell):
+        return not re.fullmatch(_COMPACT_DATE, cell)
+    return any(not read_times(as_lines([cell]), it)[2] for it in (Clock("naive"), Clock("aware")))
 
 
 class TimeReader:
@@ -84,12 +85,11 @@ class TimeReader:
         self._format, self._timeline, self._name = format, timeline, name
         self._grammar = grammar_of(format)
         self._orders = [format] if format in ORDERS else timeline.orders
-        self._days: dict[str, set[date]] = {}  # The readings of each, by the orders that are left.
+        self._days: dict[str, date | None] = {}
+        self._doubtful: set[str] = set()  # The days that the orders which are left disagree on.
         self._figures_in_question = False
-        self._last_day: date | None = None  # With `_midnight`, for dates that have no year.
-        self._midnight: int | None = None
+        self._years = Years(timeline.year, timeline.known_years)
         self.lacks_year = False
-        self.first_year: int | None = None
         self.unit = EPOCH_UNITS.get(format or "")
         """If the times are counted from an epoch."""
         cells = list(filter(None, first))
@@ -100,21 +100,15 @@ class TimeReader:
     def _number_clock(self, first: list[str], column: str) -> Clock | None:
         numbers = [cell for cell in first if re.fullmatch(_NUMBER, cell)]
         values, earlier = list(map(float, numbers)), self._timeline.clock
-        if self._format not in (None, "number"):
+        if self._format != "number" and (self._format or 2 * len(numbers) < len(first)):
             return None
-        if not self._format and 2 * len(numbers) < len(first):
-            return None
-        if earlier and earlier.kind == "number":
-            return earlier
-        if numbers and not self._format:
+        if numbers and not self._format and not (earlier and earlier.kind == "number"):
             if all(re.fullmatch(_COMPACT_DATE, number) for number in numbers):
                 return None
-            in_seconds, dated = (
-                self._timeline.settings.in_seconds,
-                re.search(_NAMED_AS_DATE, column),
-            )
+            in_seconds = self._timeline.settings.in_seconds
+            dated = bool(re.search(_NAMED_AS_DATE, column))
             if in_seconds or dated:
-                check_plain(min(values), max(values), self._name, bool(dated and in_seconds))
+                check_plain(min(values), max(values), self._name, dated and in_seconds)
         # There is room for fractions from the start, as rows that are held cannot be rewritten.
         return Clock("number", SECOND if max(map(abs, values), default=0) < MOST_SECONDS else 1)
 
@@ -124,14 +118,13 @@ class TimeReader:
             times_of_day = any(re.search(r"[.,]\d*[1-9]", cell) for cell in first)
         else:
             cut = [pieces for pieces in map(self._grammar.cut, first) if pieces]
-            offsets = [pieces for pieces in cut if pieces.offset is not None]
-            zoned = 2 * len(offsets) > len(cut)
+            zoned = 2 * len([day for day, _, offset in cut if offset is not None]) > len(cut)
             times_of_day = "hour" in self._grammar.pieces
             self.lacks_year = self._grammar.lacks_year
             if self._grammar is USUAL:
                 zoned |= 2 * read_times(as_lines(first), Clock("aware"))[2] < len(first)
                 times_of_day = any(re.search(r"\d[:T]\d|-\d\d \d", cell) for cell in first)
-                yearless = [pieces for pieces in cut if re.fullmatch(_WITHOUT_YEAR, pieces.day)]
+                yearless = [day for day, _, _ in cut if re.fullmatch(_WITHOUT_YEAR, day)]
                 self.lacks_year = 2 * len(yearless) > len(cut)
         if zoned:
             return Clock("aware")
@@ -146,24 +139,24 @@ class TimeReader:
 
     def _learn_days(self, texts: set[str]) -> None:
         """Keeps the orders of day, month and year that fit the most of these."""
-        if len(self._days) > MOST_DAYS:
-            self._days = {text: days for text, days in self._days.items() if len(days) > 1}
-        texts = {text for text in texts if text not in self._days}
-        if not texts:
+        if len(self._days) > MOST_DAYS and not self._doubtful:
+            self._days.clear()
+        if not (texts := texts - self._days.keys()):
             return
-        texts.update(text for text, days in self._days.items() if len(days) > 1)
+        texts |= self._doubtful
         days = {order: {it: self._read_day(it, order) for it in texts} for order in self._orders}
         fitting = {order: sum(map(bool, days[order].values())) for order in days}
         self._orders[:] = [order for order in days if fitting[order] == max(fitting.values())]
-        for text in texts:
-            self._days[text] = {day for order in self._orders if (day := days[order][text])}
-            if self._days[text] and not re.search(r"^\d{4}|[A-Za-z]", text):
-                self._figures_in_question = self._grammar is USUAL
+        readings = {text: {days[order][text] for order in self._orders} for text in texts}
+        self._doubtful = {text for text in texts if len(readings[text]) > 1}
+        self._days |= days[self._orders[0]]
+        in_figures = (
+            it for it in texts if self._days[it] and not re.search(r"^\d{4}|[A-Za-z]", it)
+        )
+        self._figures_in_question |= self._grammar is USUAL and any(in_figures)
 
-    def _doubt(self) -> InputError | None:
-        doubtful = (text for text, days in self._days.items() if len(days) > 1)
-        if len(self._orders) == 1 or (text := min(doubtful, default=None)) is None:
-            return None
+    def _doubt(self) -> InputError:
+        text = min(self._doubtful)
         meanings = (str(self._read_day(text, order) or "a bad row") for order in self._orders)
         ways = (advice(time_format=order) for order in self._orders)
         return InputError(
@@ -189,10 +182,10 @@ class TimeReader:
             other = Clock("number", SECOND // self.clock.scale)
             if (again := read_times(cells, other))[2] < unread:
                 self.clock, (ticks, offsets, unread) = other, again
-        lines = cells.decode(errors="replace").split("\n") if unread else []
-        others = {
-            row: lines[row] for row, time in enumerate(ticks if unread else ()) if time == NEVER
-        }
+        if not unread:
+            return Times(ticks, offsets, {}), self.clock
+        lines = cells.decode(errors="replace").split("\n")
+        others = {row: lines[row] for row, time in enumerate(ticks) if time == NEVER}
         return Times(ticks, offsets, others), self.clock
 
     def _from_epoch(self, cell: str) -> int | None:
@@ -206,35 +199,23 @@ class TimeReader:
             return None
         return ticks if abs(ticks) < LATEST else None
 
-    def _from_pieces(self, pieces: Pieces | None) -> int | None:
-        if not pieces or (pieces.offset is None) != (self.clock.kind == "naive"):
-            return None
-        if not (day := max(self._days[pieces.day], default=None)):
-            return None
-        if not self.lacks_year:
-            return midnight(day) + pieces.time
-        years = self._timeline.years
-        if day != self._last_day:
-            leap = any(_LEAP_DAY in days for days in self._days.values())
-            if (start := years.place(day, pieces.time, self._midnight, leap)) is None:
-                return None
-            self._last_day, self._midnight = day, start - pieces.time
-            self.first_year = self.first_year or self.clock.time(self._midnight).year  # type: ignore[union-attr]
-        assert self._midnight is not None
-        return self._midnight + pieces.time
-
     def _read_rest(self, times: Times, cut: dict[str, Pieces | None]) -> Times:
-        last, ticks = None, None
-        for row, cell in list(times.unread.items()):
-            if cell != last:
-                last = cell
-                ticks = self._from_epoch(cell) if self.unit else self._from_pieces(cut.get(cell))
-            if ticks is not None:
+        """`cut` has the pieces of the cells that are dates."""
+        zoned, unread = self.clock.kind == "aware", {}
+        start_of = self._years.start_of if self.lacks_year else lambda day, _: midnight(day)
+        self._years.expects_leap_day = self.lacks_year and _LEAP_DAY in self._days.values()
+        for row, cell in times.unread.items():
+            ticks = self._from_epoch(cell) if self.unit else None
+            if pieces := cut.get(cell):
+                text, time, offset = pieces
+                day = self._days[text] if zoned == (offset is not None) else None
+                if day and (start := start_of(day, time)) is not None:
+                    ticks, times.offsets[row] = start + time, offset or 0
+            if ticks is None:
+                unread[row] = cell
+            else:
                 times.ticks[row] = ticks
-                if pieces := cut.get(cell):
-                    times.offsets[row] = pieces.offset or 0
-                del times.unread[row]
-        return times
+        return times._replace(unread=unread)
 
     def read(
         self, blocks: Iterable[tuple[Block, bytes]], most_waiting: float
@@ -249,15 +230,15 @@ class TimeReader:
             cut = {}
             if clock.dated and not self.unit:
                 cut = {cell: self._grammar.cut(cell) for cell in set(times.unread.values())}
-                self._learn_days({pieces.day for pieces in cut.values() if pieces})
+                self._learn_days({pieces[0] for pieces in cut.values() if pieces})
             waiting.append((block, times, clock, cut))
-            if not (doubt := self._doubt()):
+            if not self._doubtful:
                 yield from ((it[0], self._read_rest(it[1], it[3]), it[2]) for it in waiting)
                 waiting.clear()
             elif len(waiting) > most_waiting:
                 break
-        if waiting and doubt:
-            raise doubt
+        if waiting:
+            raise self._doubt()
 
     def to_instants(self, times: Times) -> Times:
         """Times on the wall of the clock's zone, in the order that they came, become instants."""
@@ -280,10 +261,8 @@ class TimeReader:
     @property
     def manner(self) -> str:
         """What was assumed, once all has been read."""
-        if self.first_year:
-            return (
-                f"dates without a year taken to start in {self.first_year} (see {option('year')})"
-            )
+        if year := self._years.first:
+            return f"dates without a year taken to start in {year} (see {option('year')})"
         return f"dates {ORDERS[self._orders[0]]}" if self._figures_in_question else ""
 
     def flaw(self, cell: str) -> str:
@@ -292,7 +271,7 @@ class TimeReader:
         if not cell:
             return "the time is missing"
         pieces = self._grammar.cut(cell)
-        if self.lacks_year and pieces and _LEAP_DAY in self._days.get(pieces.day, ()):
+        if self.lacks_year and pieces and self._days.get(pieces[0]) == _LEAP_DAY:
             return f"{time} needs a leap year: give {option('year')}"
         if "%Z" in format:
             return (

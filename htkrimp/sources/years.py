@@ -21,12 +21,17 @@ def _year(ticks: int) -> int:
 
 
 class Years:
-    """Gives a year to dates without one: each gets the one that puts it nearest to the last."""
+    """Gives a year to each of a file's dates: the one that puts it nearest to the last."""
 
     def __init__(self, given: int | None, known: list[int]) -> None:
         """`known` is kept up to date. In ticks: the last time, then the first of recent files."""
         self._given = given
         self._known = known
+        self._day: date | None = None
+        self._start: int | None = None  # The ticks at which that day began.
+        self.expects_leap_day = False
+        self.first: int | None = None
+        """The year that the file's first date was given."""
 
     @staticmethod
     def _among(years: Iterable[int], day: date, time: int) -> list[int]:
@@ -41,7 +46,7 @@ class Years:
         near = (each for each in choices if abs(each - ticks) <= HALF_YEAR)
         return min(near, key=lambda each: abs(each - ticks), default=None)
 
-    def _opening(self, day: date, time: int, leap: bool) -> int | None:
+    def _opening(self, day: date, time: int) -> int | None:
         for first in self._known[1:]:  # a file may be read again, long after its start
             if self._near(first, day, time) == first:
                 return first
@@ -51,17 +56,21 @@ class Years:
             return max(self._among(range(self._given, self._given + 1), day, time), default=None)
         now = datetime.now(UTC) + FURTHEST_ZONE
         years = [*range(now.year - 9, now.year + 1)]
-        if leap:
+        if self.expects_leap_day:
             years = [year for year in years if isleap(year + 1 if day.month > 2 else year)]
         choices = self._among(years, day, time)
         return max(ticks for ticks in choices if ticks <= now.timestamp() * SECOND)
 
-    def place(self, day: date, time: int, previous: int | None, leap: bool) -> int | None:
-        """`previous` is the time before it in its file. With `leap`, a 29 February is to come."""
-        if previous is not None:
-            ticks = self._near(previous, day, time)
-        elif (ticks := self._opening(day, time, leap)) and ticks not in self._known[1:]:
+    def start_of(self, day: date, time: int) -> int | None:
+        """The ticks at which the day of the next row began, if that day exists in its year."""
+        if day == self._day:
+            return self._start
+        if self._start is not None:
+            ticks = self._near(self._start, day, time)
+        elif (ticks := self._opening(day, time)) and ticks not in self._known[1:]:
             self._known[:] = [ticks, ticks, *self._known[1:MOST_FILES]]
-        if ticks is not None:
-            self._known[:1] = [ticks]
-        return ticks
+        if ticks is None:
+            return None
+        self._known[:1] = [ticks]
+        self._day, self._start, self.first = day, ticks - time, self.first or _year(ticks - time)
+        return self._start

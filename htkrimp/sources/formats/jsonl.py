@@ -140,9 +140,9 @@ def _read_objects(sample: Sample, options: Options, source: Source) -> Text | Te
     if not (keys or named or group or options.where or options.time_format):
         if not times:
             return _text(sample, options, listed, [ITEM])
-        from ..time_reader import are_plain
+        from ..time_reader import is_plain
 
-        if not times[1:] and are_plain([str(fields[times[0]].example)]):
+        if not times[1:] and is_plain(str(fields[times[0]].example)):
             text = _text(sample, options, [(SINGLE, times[0]), *listed], [FIELD])
             return TextTable.of_events(text)._replace(fields=times)
 

@@ -16,7 +16,6 @@ from ..io.live import Live
 from ..io.opening import STANDARD_INPUT, Input, is_path, open_input
 from ..tables.long import TextTable
 from ..time_reader import Timeline
-from ..years import Years
 from .merging import MergedFile, merged
 from .sorting import in_time_order, late_fate
 from .streaming import TimedFile
@@ -66,10 +65,7 @@ class Ordering:
         self._budget = Budget(request.resources.memory_limit)
         self._held_later = request.settings.reorder is not None
         self._seen_in_order = False
-        self._trial_timeline = self._timeline()
-
-    def _timeline(self) -> Timeline:
-        return Timeline(self._request, Years(self._options.year, self._source.years))
+        self._trial_timeline = Timeline(request, source)
 
     def _streams(self, input: Input, part: Any) -> bool:
         if not (isinstance(part, TextTable) and part.time):
@@ -129,7 +125,7 @@ class Ordering:
         overlap = any(one[1] > following[0] for one, following in pairwise(filled))
         # To merge what cannot be looked at would open every pipe at once, so that has to be asked.
         merges = overlap and (options.in_order or self._held_later or UNKNOWN_SPAN not in spans)
-        block, timeline = largest_block(self._request), self._timeline()
+        block, timeline = largest_block(self._request), Timeline(self._request, source)
         timeline.orders = self._trial_timeline.orders
         if merges:
             block = max(CACHED_BLOCK // len(files), SMALLEST_SHARE)

@@ -14,7 +14,7 @@ from ..io.faults import skipping
 from ..io.live import Live
 from ..io.opening import Input
 from ..tables.long import TextTable
-from ..time_reader import SAMPLE, Timeline, TimeReader, are_plain
+from ..time_reader import SAMPLE, Timeline, TimeReader, is_plain
 
 MOST_WAITING = 32 << 20  # The bytes that are read ahead to tell the day from the month.
 
@@ -63,7 +63,7 @@ class TimedFile:
         source = self._source
         if source.hooks.skips_any_line and not source.finished and not source.options.time_format:
             cells = _cells(block)
-            if not any(are_plain([it]) or is_date(it) or is_date(f"{it} 2000") for it in cells):
+            if not any(is_plain(it) or is_date(it) or is_date(f"{it} 2000") for it in cells):
                 source.count(len(block.places), "bad row")
                 return False
         return bool(block.places)

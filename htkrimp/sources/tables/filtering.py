@@ -7,7 +7,6 @@ from ...model.errors import InputError, OptionError, option
 from ..base import Request, Source
 from ..dates import ORDERS, has_zone, is_date
 from ..time_reader import Timeline
-from ..years import Years
 from .database import Database, identifier
 from .inputs import Rows
 from .selection import Field
@@ -53,7 +52,7 @@ class Filter:
         self._database, self._places, self._options = database, source.places, source.options
         self._where = source.options.where or ""
         self._timezone = request.settings.timezone
-        self._years = Years(source.options.year, source.years)
+        self._source = source
         # What the miner has had says nothing of these columns.
         self._request = Request(request.settings, request.resources)
 
@@ -99,7 +98,7 @@ class Filter:
             )
             if 2 * sum(is_date(cell) for (cell,) in found) <= len(found):
                 return None
-        timeline = Timeline(self._request, self._years)
+        timeline = Timeline(self._request, self._source)
         times = TimeColumn(self._database, self._places, f"({field.text})", format, timeline).times
         if times.clock.kind == "number":
             return None

@@ -19,7 +19,6 @@ from ..io.blocks import largest_block
 from ..io.faults import skipping
 from ..order.sorting import in_time_order, late_fate
 from ..time_reader import Timeline, TimeReader
-from ..years import Years
 from .database import Database, literal, scratch_folder
 from .filtering import Filter
 from .first_rows import fill_from_first_rows, rows_merged
@@ -55,7 +54,7 @@ class Grouping:
             return "NULL"
         first, text = fields[0], " || ' ' || ".join(field.text for field in fields)
         database, source, earlier = self._database, self._source, self._request.clock
-        timeline = Timeline(self._request, Years(self._options.year, source.years))
+        timeline = Timeline(self._request, source)
         source.tell(f"in order of {' and '.join(field.name for field in fields)}")
         if len(fields) == 1 and first.type.startswith(("TIMESTAMP", "DATE")):
             times, text = typed_times(first.cell, first.type, first.zone), first.cell

@@ -2,9 +2,9 @@
 
 from htkrimp import InputError
 from htkrimp.model.settings import Resources, Settings
-from htkrimp.sources.base import Request
+from htkrimp.sources.base import Request, Source
+from htkrimp.sources.options import Options
 from htkrimp.sources.time_reader import Timeline, TimeReader, as_lines
-from htkrimp.sources.years import Years
 
 
 def seeds():
@@ -12,7 +12,7 @@ def seeds():
 
 
 def read(cells):
-    timeline = Timeline(Request(Settings(), Resources(10**8, 1)), Years(2024, []))
+    timeline = Timeline(Request(Settings(), Resources(10**8, 1)), Source(Options(year=2024)))
     reader = TimeReader(cells, None, timeline, "the file", "")
     ((_, times, clock),) = reader.read([(None, as_lines(cells))], 0)
     return [ticks for row, ticks in enumerate(times.ticks) if row not in times.unread], clock
