@@ -150,9 +150,7 @@ class TimeReader:
         readings = {text: {days[order][text] for order in self._orders} for text in texts}
         self._doubtful = {text for text in texts if len(readings[text]) > 1}
         self._days |= days[self._orders[0]]
-        in_figures = (
-            it for it in texts if self._days[it] and not re.search(r"^\d{4}|[A-Za-z]", it)
-        )
+        in_figures = (self._days[it] for it in texts if not re.search(r"^\d{4}|[A-Za-z]", it))
         self._figures_in_question |= self._grammar is USUAL and any(in_figures)
 
     def _doubt(self) -> InputError:

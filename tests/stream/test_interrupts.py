@@ -70,6 +70,21 @@ def test_update_keeps_a_prefix(rows, shape):
     sweep(trial)
 
 
+def test_a_row_is_held_or_added_once():
+    rows = [(time, [f"row{time}", ("object",)]) for time in (2, 1, 4, 3, 9, 9.5, 7, 20, 21, 30)]
+    expected = view(fed(sorted(rows)))
+
+    def trial(attempt):
+        with Miner(reorder=3) as miner:
+            attempt(lambda: miner.update(iter(rows), timed=True))
+            miner.update(rows[miner.transactions + miner.held :], timed=True)
+            attempt(miner.flush)
+            miner.flush()
+            assert view(miner) == expected
+
+    sweep(trial)
+
+
 def test_labels_that_left_the_window_are_not_confused_with_new_ones():
     rows = [[("object", row)] for row in range(12)]
     later = [["text", *map(str, range(10))], [("object", 0), ("object", 1)]]

@@ -1,11 +1,13 @@
-"""What 0.1.0 saved opens whole, and answers as 0.1.0 did."""
+"""What a release saved opens whole, and answers as that release did."""
 
 import json
 import pickle
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 from released_miners import CASES, SAVED, answer, feed
+from stored_timed_miners import answers
 
 from htkrimp import Miner
 
@@ -28,6 +30,13 @@ def test_it_answers_and_goes_on_as_before(released, tmp_path, case, form, again)
     assert answer(miner) == as_saved
     feed(miner, case, range(SAVED, SAVED + 60))
     assert answer(miner) == when_fed
+
+
+def test_held_rows_and_times_with_no_zone_go_on_as_before():
+    path = Path(__file__).parents[1] / "released/timed-0.2.0.pickle"
+    saved, expected = pickle.loads(path.read_bytes())
+    assert answers(*pickle.loads(saved)) == expected
+    assert answers(*pickle.loads(pickle.dumps(pickle.loads(saved)))) == expected
 
 
 def test_a_pickle_keeps_its_resources(released):
