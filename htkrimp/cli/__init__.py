@@ -18,7 +18,7 @@ def _run(words: Sequence[str]) -> int:
     running = False
     try:
         arguments = parse(words)
-        job = COMMANDS[arguments.command].job(arguments)
+        job = COMMANDS[arguments.command](arguments)
         running = True
         return job.run()
     except Exception as error:

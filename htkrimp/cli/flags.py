@@ -2,11 +2,11 @@
 
 from argparse import SUPPRESS, BooleanOptionalAction, _ArgumentGroup
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from ..model.keywords import Keywords, Option, switch
 from ..model.settings import MAX_GAP
+from ..output.exports import FORMATS
 from .messages import UsageError, flag_for
 
 _SHORT_FLAGS = {"k": ["-k"], "output": ["-o"], "quiet": ["-q"]}
@@ -27,7 +27,9 @@ COMMAND_OPTIONS = Keywords(
     query_gap=MAX_GAP._replace(help="with --state: a smaller gap for this answer alone"),
     follow=switch("go on as the files grow and are rotated"),
     output=_text("write the result there; the extension picks the format"),
-    output_format=_text("", "NAME"),
+    output_format=_text(
+        f"{', '.join(FORMATS)}, of which explain and watch write table and jsonl", "NAME"
+    ),
     column=_text("also write this column, such as lift", "NAME")._replace(
         repeated=True, default=()
     ),
@@ -53,11 +55,8 @@ def add_flags(group: _ArgumentGroup, options: Mapping[str, Option]) -> None:
         elif option.repeated:
             help += "; repeat for more"
         elif not option.metavar:
-            how = {"action": BooleanOptionalAction if option.negatable else "store_true"}
-        add = partial(group.add_argument, dest=name, default=SUPPRESS)
-        add(*flags, help=help, **how)
-        if how["action"] == "store_true":  # Its --no- form only serves to overrule --config.
-            add(flag_for(f"no_{name}"), action="store_false", help=SUPPRESS)
+            how = {"action": BooleanOptionalAction}
+        group.add_argument(*flags, dest=name, default=SUPPRESS, help=help, **how)
 
 
 def value_of(name: str, option: Option, given: bool | list[str]) -> Any:

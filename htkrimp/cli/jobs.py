@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from math import inf
@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
 
 from ..miner import Miner
 from ..model.account import Account
-from ..model.errors import OptionError, advice, spelling
+from ..model.errors import InputError, OptionError, advice, spelling
 from ..model.keywords import Option
-from ..model.parameters import Amount
 from ..model.regularity import RegularKeywords
 from ..model.settings import RESOURCES, SETTINGS, Resources, Settings
 from ..output.display import plural, show_label, unmatched_note
@@ -23,6 +22,7 @@ from ..output.exports import FORMATS, choose_format
 from ..output.results import Result
 from ..search.explaining import EXPLAIN
 from ..search.question import Question
+from ..search.rules import RULES
 from ..sources import read
 from ..sources.base import Hooks
 from ..sources.options import READING
@@ -33,30 +33,36 @@ from .messages import AS_FLAGS, UsageError, flag_for, tell
 from .outputs import check_targets, deliver
 
 if TYPE_CHECKING:
-    from ..plot.picture import Picture
     from .state import State
 
 # Of an input below this share of the memory limit, explain keeps all items, for near matches.
 SMALL_INPUT = 0.01
+SOMETHING_IS_OVERDUE = 3
 
 
 class Answer(NamedTuple):
     write: Callable[[TextIO], object]
-    itemsets: Result[Any] | list[tuple[Hashable, ...]]
+    itemsets: Any
+    """This is a Result, or a list of the one itemset that was explained."""
     summary: str
-    advice: Callable[[], list[str]]
-    """Returns the lines that follow the summary, which may take some searches."""
+    advice: Iterable[str]
+    """These lines follow the summary. They may take searches, so they are made as they are read."""
 
 
-def _on_terminal() -> bool:
-    return sys.stderr is not None and sys.stderr.isatty()
+def _checked(overdue: Result[Any]) -> int:
+    """Returns the status of --check. A check that nothing could fail is no sign of health."""
+    if not overdue and overdue.why:
+        cause = "no item could be overdue" if overdue.transactions else "there are no transactions"
+        raise InputError(f"--check has nothing to check: {cause}")
+    return SOMETHING_IS_OVERDUE if overdue else 0
 
 
 class Job:
     """A command. Its constructor checks all that it can before the long work of reading."""
 
+    about: ClassVar[str]
+    examples: ClassVar[str]
     formats: ClassVar[tuple[str, ...]] = FORMATS
-    output_flags: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def flag_groups(cls) -> dict[str, dict[str, Option]]:
@@ -64,10 +70,8 @@ class Job:
         raise NotImplementedError
 
     @classmethod
-    def output_options(cls) -> dict[str, Option]:
-        options = command_options("output", "output_format", *cls.output_flags, "quiet")
-        help = f"{', '.join(cls.formats)}; default: by the extension of -o, or table"
-        return options | {"output_format": options["output_format"]._replace(help=help)}
+    def options(cls) -> dict[str, Option]:
+        return {name: it for group in cls.flag_groups().values() for name, it in group.items()}
 
     def __init__(self, arguments: Namespace) -> None:
         self.arguments = given = arguments
@@ -100,7 +104,7 @@ class QuestionJob(Job):
             "the question": asked,
             "reading": command_options("config") | READING.without(asked),
             "the stream": stream,
-            "output": cls.output_options(),
+            "output": command_options("output", "output_format", *cls.output_flags, "quiet"),
             "resources (no answer depends on them)": RESOURCES,
         }
 
@@ -116,7 +120,8 @@ class QuestionJob(Job):
                 self.new_settings.pop(name, None)
         self.settings = Settings.parse(**self.new_settings | {"history": keywords.get("history")})
         self.resources = RESOURCES.pick(keywords)
-        self.resources.setdefault("progress", _on_terminal() and not given.quiet)
+        on_terminal = sys.stderr is not None and sys.stderr.isatty()
+        self.resources.setdefault("progress", on_terminal and not given.quiet)
         Resources.parse(**self.resources)
         self.keywords = self.question.keywords.pick(keywords)
         self.gap_flag = "query_gap" if given.query_gap else "max_gap"
@@ -172,31 +177,29 @@ class QuestionJob(Job):
                 answer = self.ask(miner)
             with written_together():
                 if given.plot:
-                    self._plot(miner, answer)
+                    self._plot(miner, answer.itemsets)
                 wanted = deliver(answer.write, given.output)
                 if state:
                     state.save()
             notes = [state.summary()] if state else []
         if wanted and not given.quiet:
             with self._spelling():
-                notes += answer.advice()
+                notes += answer.advice
             summary = f"{answer.summary}, in {perf_counter() - began:.2f} s"
             account = self.source.account if self.source else Account()
             tell(*reports.summary_lines(summary, account), *notes)
-        if wanted and isinstance(answer.itemsets, Result) and given.stats:
+        if wanted and given.stats:
             tell(*reports.stats_lines(answer.itemsets.stats))
-        return self.exit_status(answer)
+        return _checked(answer.itemsets) if given.check else 0
 
-    def exit_status(self, answer: Answer) -> int:
-        return 0
+    def _plot(self, miner: Miner, itemsets: Any) -> None:
+        from ..plot import RuleChart, Timeline
 
-    def picture(self, miner: Miner, answer: Answer) -> "Picture":
-        from ..plot import Timeline
-
-        return Timeline(miner, answer.itemsets, end=self.query.end, names=self.query.names)
-
-    def _plot(self, miner: Miner, answer: Answer) -> None:
-        picture = self.picture(miner, answer)
+        picture = (
+            RuleChart(itemsets)
+            if self.question is RULES
+            else Timeline(miner, itemsets, end=self.query.end, names=self.query.names)
+        )
         if not self.arguments.state:
             miner.close()  # Matplotlib needs the memory.
         picture.save(self.arguments.plot)
@@ -207,7 +210,6 @@ class ListingJob(QuestionJob):
 
     method: ClassVar[str]
     """The name of the method of Miner that asks the question."""
-    noun: ClassVar[str] = "itemset"
     output_flags: ClassVar[tuple[str, ...]] = ("column", "plot", "stats")
 
     def run(self) -> int:
@@ -224,22 +226,22 @@ class ListingJob(QuestionJob):
         given, asked_gap = self.arguments, self.query.max_gap or miner.settings.max_gap
         result = getattr(miner, self.method)(**self.keywords)
         write = partial(result.write, output_format=self.output_format, columns=given.column)
-        return Answer(write, result, self.summary(result, asked_gap), partial(self.advice, result))
+        summary = f"{result.counted()} from {plural(result.transactions, 'transaction')}"
+        if "max_gap" in self.question.keywords:
+            summary += f", {reports.gap_text(result, asked_gap)}"
+        return Answer(write, result, summary, self._advice(result))
 
-    def summary(self, result: Result[Any], asked_gap: Amount | None) -> str:
-        return reports.found(result, self.noun, asked_gap)
-
-    def advice(self, result: Result[Any]) -> list[str]:
-        lines = [f"warning: {unmatched_note(result.unmatched)}"] if result.unmatched else []
+    def _advice(self, result: Result[Any]) -> Iterator[str]:
+        if result.unmatched:
+            yield f"warning: {unmatched_note(result.unmatched)}"
         if result.more:
-            lines.append(f"There are more: {advice(k=None)} lists them all.")
+            yield f"There are more: {advice(k=None)} lists them all."
         if result.why:
-            lines += re.split(r"(?<=\.) ", result.why)  # Each sentence has a line.
+            yield from re.split(r"(?<=\.) ", result.why)  # Each sentence has a line.
         if result.suggestion and not self.arguments.state:
-            lines.append(f"Try: {reports.changed_command(self.arguments.words, result.suggestion)}")
+            yield f"Try: {reports.changed_command(self.arguments.words, result.suggestion)}"
         elif result.suggestion.keys() & {self.gap_flag, "history"}:
-            lines.append("A state keeps its settings: to change them, start a new one.")
-        return lines
+            yield "A state keeps its settings: to change them, start a new one."
 
 
 class ExplainJob(QuestionJob):
@@ -271,4 +273,4 @@ class ExplainJob(QuestionJob):
             if near:
                 lines.append(f"Did you mean {' or '.join(map(show_label, near[:3]))}?")
         summary = f"1 itemset followed through {plural(account.transactions, 'transaction')}"
-        return Answer(lambda file: file.write(text), [account.items], summary, lambda: lines)
+        return Answer(lambda file: file.write(text), [account.items], summary, lines)

@@ -51,8 +51,7 @@ class _Parser(ArgumentParser):
 
     @property
     def flags(self) -> list[str]:
-        """The flags that the help shows."""
-        return [flag for it in self._actions if it.help != SUPPRESS for flag in it.option_strings]
+        return list(self._option_string_actions)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message.removeprefix('argument ')} (see {self.prog} -h)")
@@ -68,7 +67,7 @@ def _top_parser() -> _Parser:
     examples = "\n".join(command.examples.split("\n")[0] for command in COMMANDS.values())
     parser = _Parser(
         "htkrimp",
-        "COMMAND FILE... [options]",
+        "COMMAND FILE... [flags]",
         f"{ABOUT}\n\ncommands:{commands}",
         f"examples:\n{examples}\n\n"
         "`htkrimp COMMAND -h` lists a command's everyday flags, and `--help` all of them.",
@@ -81,7 +80,7 @@ def _top_parser() -> _Parser:
 def _bare_parser(name: str, last_words: str = "") -> _Parser:
     command = COMMANDS[name]
     closing = f"{VALUES}\n\nexamples:\n{command.examples}{last_words}"
-    return _Parser(f"htkrimp {name}", command.usage, command.about, closing)
+    return _Parser(f"htkrimp {name}", "FILE... [flags]", command.about, closing)
 
 
 def command_parser(name: str) -> _Parser:
@@ -89,7 +88,7 @@ def command_parser(name: str) -> _Parser:
     parser.add_argument("files", nargs="*", help=SUPPRESS)
     parser.add_argument("-h", action="store_true", help="show the everyday flags")
     parser.add_argument("--help", action="help", help="show all flags")
-    for heading, options in COMMANDS[name].job.flag_groups().items():
+    for heading, options in COMMANDS[name].flag_groups().items():
         add_flags(parser.add_argument_group(heading), options)
     return parser
 
@@ -102,7 +101,7 @@ def _first_clauses(help: str) -> str:
 
 def _short_help(name: str) -> str:
     parser = _bare_parser(name, f"\n\n`htkrimp {name} --help` lists all flags.")
-    options, (question, *_) = COMMANDS[name].options(), COMMANDS[name].job.flag_groups().values()
+    options, (question, *_) = COMMANDS[name].options(), COMMANDS[name].flag_groups().values()
     shown = [flag for flag in EVERYDAY_QUESTION_FLAGS if flag in question]
     shown += [flag for flag in EVERYDAY_FLAGS if flag in options]
     brief = {}

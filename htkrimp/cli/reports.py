@@ -23,14 +23,11 @@ def _aligned(rows: list[tuple[str, str]]) -> list[str]:
     return [f"{name:{width}}  {value}" for name, value in rows]
 
 
-def found(result: Result[Any], noun: str, asked_gap: Amount | None) -> str:
-    """Returns the opening of the summary."""
-    gap = "no limit on gaps"
-    if result.max_gap is not None:
-        gap = f"max gap {format_amount(result.max_gap)}"
-        if isinstance(asked_gap, Share):
-            gap += f" ({asked_gap})"
-    return f"{plural(len(result), noun)} from {plural(result.transactions, 'transaction')}, {gap}"
+def gap_text(result: Result[Any], asked_gap: Amount | None) -> str:
+    if result.max_gap is None:
+        return "no limit on gaps"
+    share = f" ({asked_gap})" if isinstance(asked_gap, Share) else ""
+    return f"max gap {format_amount(result.max_gap)}{share}"
 
 
 def summary_lines(summary: str, account: Account) -> list[str]:

@@ -20,7 +20,7 @@ class WatchJob(Job):
         return {
             "watching": WATCHING | command_options("follow", "state"),
             "reading": command_options("config") | READING.without(WATCHING),
-            "output": cls.output_options(),
+            "output": command_options("output", "output_format", "quiet"),
             "resources": RESOURCES.without(("algorithm", "progress")),
         }
 

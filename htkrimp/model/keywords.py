@@ -32,8 +32,6 @@ class Option(NamedTuple):
     """The flag is repeated for a list."""
     verbatim: bool = False
     """After the flag, `none` is text like any other, not None."""
-    negatable: bool = False
-    """The switch also has a --no- form."""
     type: Any = Any
     """`Keywords` fills this in from the annotation."""
 

@@ -207,10 +207,7 @@ class ResourceKeywords(TypedDict, total=False):
         ),
     ]
     algorithm: Annotated[str, Option(parse_algorithm, ", ".join(ALGORITHMS), "NAME", "auto")]
-    progress: Annotated[
-        bool,
-        switch("show a bar for work that takes over half a second")._replace(negatable=True),
-    ]
+    progress: Annotated[bool, switch("show a bar for work that takes over half a second")]
 
 
 RESOURCES = Keywords(ResourceKeywords)

@@ -138,7 +138,7 @@ class Result(Sequence[Row]):
         try:
             places = range(len(self))[index]
         except IndexError:
-            raise IndexError(f"the result has {self._count()}") from None
+            raise IndexError(f"the result has {self.counted()}") from None
         if isinstance(places, int):
             return self[places : places + 1][0]
         if places and abs(places.step) == 1:
@@ -240,12 +240,13 @@ class Result(Sequence[Row]):
 
     # ---- Showing ----
 
-    def _count(self) -> str:
+    def counted(self) -> str:
+        """Says how many rows there are, as in "3 rules"."""
         return plural(len(self), self._table.noun)
 
     def _heading(self) -> str:
         gap = "none" if self.max_gap is None else format_amount(self.max_gap)
-        return f"{self._count()} of {plural(self.transactions, 'transaction')}, max_gap {gap}"
+        return f"{self.counted()} of {plural(self.transactions, 'transaction')}, max_gap {gap}"
 
     def _footnotes(self, shown: int) -> list[str]:
         more = [f"... and {len(self) - shown:,} more"] if len(self) > shown else []

@@ -152,9 +152,7 @@ class ReadKeywords(NameKeywords, total=False):
         ),
     ]
     fill_ids: Annotated[bool, switch("give a row without an id the id above it")]
-    daily_ids: Annotated[
-        bool | None, Option(_parse_truth, "whether ids start again each day", negatable=True)
-    ]
+    daily_ids: Annotated[bool | None, Option(_parse_truth, "whether ids start again each day")]
     sheet: Annotated[ColumnChoice, _columns("a workbook's sheet, by name or number", "SHEET")]
     delimiter: Annotated[
         str | None,
@@ -173,9 +171,7 @@ class ReadKeywords(NameKeywords, total=False):
             verbatim=True,
         ),
     ]
-    header: Annotated[
-        bool | None, Option(_parse_truth, "whether the first row names the columns", negatable=True)
-    ]
+    header: Annotated[bool | None, Option(_parse_truth, "whether the first row names the columns")]
     skip_rows: Annotated[
         int | None, count_option("lines to pass over at the top of each file", least=0)
     ]
@@ -185,8 +181,7 @@ class ReadKeywords(NameKeywords, total=False):
         Option(_parse_encoding, "of text that is not UTF-8, such as cp1252 or utf-16", "NAME"),
     ]
     quotes: Annotated[
-        bool | None,
-        Option(_parse_truth, "whether a quote opens a quoted cell, or is text", negatable=True),
+        bool | None, Option(_parse_truth, "whether a quote opens a quoted cell, or is text")
     ]
     fold: Annotated[bool, switch("put labels in lower case with single spaces, to merge twins")]
     keep_blank: Annotated[bool, switch("count a blank line as an empty transaction")]
