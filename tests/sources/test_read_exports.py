@@ -19,6 +19,7 @@ PREAMBLES = {
     "long": "".join(f"Note {number}: read it,,\n" for number in range(45)),
     "in pairs": "Account,123\nPayee,all\n\nEntries\n",
     "ruled": "-----\nStatement\n-----\n" + "Page\n" * 12,
+    "empty": ",,\n" * 100,
     "with a payee": "Corner Shop\n",
 }
 
@@ -30,6 +31,15 @@ def test_a_table_below_a_preamble(form):
         mine(text(content))
     source = text(content, item="Payee", format="basket")
     assert transactions(source) == [{payee} for payee in PAYEES] * 4
+
+
+@pytest.mark.parametrize("length", [63, 100])
+def test_a_preamble_that_fills_the_sample(length):
+    content = "".join(f"Note {number},,\n" for number in range(length)) + ENTRIES
+    with pytest.raises(InputError, match="may open a header or a title"):
+        mine(text(content))
+    options = {"skip_rows": length} if length > 63 else {}
+    assert mine(text(content, item="Payee", format="basket", **options)).transactions == 12
 
 
 def test_a_title_that_is_only_partly_skipped_is_asked_about_again():

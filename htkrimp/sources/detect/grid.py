@@ -100,7 +100,9 @@ def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
         names = [re.sub(r"\r\n?|\n", " ", name) for name in rows[index].cells]
         sample.skip(rows[index].end)
         source.count(index, "title line")
-        rows = [row for row in rows[index + 1 :] if row.cells != rows[index].cells]
+        # A title may have taken up most of the sample.
+        below = sample.rows(delimiter, quotes) if index else rows[1:]
+        rows = [row for row in below if row.cells != rows[index].cells]
     source.note_layout(written, names)
     widths = Counter(row.width for row in rows)
     usual_width = len(names) or max(widths, key=widths.__getitem__, default=0)

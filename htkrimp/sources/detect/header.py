@@ -87,6 +87,7 @@ def may_be_title(rows: Sequence[SampleRow], options: Options) -> bool:
     above_codes = len(below) >= FEW_ROWS and all(has_digit(row.cells[0]) for row in below)
     return bool(
         rows_set_apart(rows)
+        or (len(below) >= ENOUGH_ROWS and most(len(row.cells) == 1 < row.width for row in rows))
         or (above_codes and not has_digit(first[0]))
         or re.fullmatch(r"(?i)\D*(item|product|basket|transaction)\D*", " ".join(first))
         or (_stands_out(rows) and (fits or not options.format))

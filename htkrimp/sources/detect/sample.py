@@ -21,6 +21,7 @@ FEW_ROWS = 3  # enough for one that chance seldom makes
 USUAL_BYTES = 1 << 16
 LONGEST_HEADER = 8 << 20
 SPACES = " \t\r\n\v\f\x1c\x1d\x1e\x1f"  # as the scanner trims them
+_BLANK = b" \t\r\n,;"  # A spreadsheet saves an empty row as its delimiters.
 
 
 class SampleRow(NamedTuple):
@@ -65,7 +66,7 @@ class Sample:
         size = HEAD
         while len(head := self.input.peek(size)) == size:
             lines = head.splitlines(keepends=True)[:-1]  # the last one may go on
-            filled = len(list(filter(bytes.strip, lines)))
+            filled = len([line for line in lines if line.strip(_BLANK)])
             if filled >= (LINES if size < USUAL_BYTES else FEW_ROWS) or size == LONGEST_HEADER:
                 return lines or [head[:USUAL_BYTES]]
             size = min(4 * size, LONGEST_HEADER)
@@ -75,7 +76,7 @@ class Sample:
     def lines(self) -> list[str]:
         """Up to LINES of them, and any blank ones before those."""
         raw = self.raw_lines
-        first = next((index for index, line in enumerate(raw) if line.strip()), 0)
+        first = next((index for index, line in enumerate(raw) if line.strip(_BLANK)), 0)
         if raw:
             self._check(first)
         raw = raw[: first + LINES]
