@@ -101,7 +101,7 @@ static uint32_t *look_up_smooth(const htk_scanner *scanner, htk_cells *cells, ui
         if (id == unknown) break;
         ids[0] = id;
         ids[1] = HTK_END;
-        ids += (size != 0) + (*end != delimiter);
+        ids += (size ? 1 : 0) + (*end == delimiter ? 0 : 1); /* A branch would be mispredicted. */
         next = end + htk_stop_size(end);
     }
     cells->next_stop = (size_t)(stop - cells->stops);
@@ -127,9 +127,10 @@ static htk_status look_up_any(htk_scanner *scanner, htk_cells *cells, uint32_t *
     if (cell.size)
         HTK_TRY(
             htk_dictionary_intern(scanner->dictionary, cell.at, cell.size, scanner->admit, *ids));
-    *ids += cell.size != 0;
+    if (cell.size) ++*ids;
     if (cells->row_ended) *(*ids)++ = HTK_END;
-    report->lines += cells->lines - cells->row_ended; /* those inside quotes */
+    /* Only the line breaks inside quotes are counted here. */
+    report->lines += cells->row_ended ? cells->lines - 1 : cells->lines;
     return HTK_OK;
 }
 
@@ -143,7 +144,8 @@ static htk_status read_rough_strip(htk_scanner *scanner, htk_cells *cells, uint3
         if (cells->next_stop == cells->stop_count) break;
         status = look_up_any(scanner, cells, &ids, report);
     }
-    for (const uint32_t *id = first; id < ids; id++) line_ends += *id == HTK_END;
+    for (const uint32_t *id = first; id < ids; id++)
+        if (*id == HTK_END) line_ends++;
     htk_scanner_add_lines(scanner, (size_t)(ids - first), line_ends, report);
     return status;
 }
@@ -160,7 +162,8 @@ htk_status htk_scan_baskets(htk_scanner *scanner, htk_scan_report *report) {
         HTK_TRY(clean ? read_clean_strip(scanner, &found, ids, report)
                       : read_rough_strip(scanner, cells, ids, report));
         htk_cells_seek(cells, clean ? at + found.size : cells->at);
-        /* Room for the whole block at the first strip's density, so that it seldom has to grow. */
+        /* Make room for the whole block at the first strip's density, so that it seldom has to
+         * grow. */
         if (!at)
             HTK_TRY(HTK_RESERVE(cells->budget, rows->ids,
                                 cells->size / cells->at * rows->ids.size + room));

@@ -30,14 +30,14 @@ static const char *closing_quote(const char *opening, const char *end) {
     return NULL;
 }
 
-/* Just after the last line end in [from, to), or `otherwise`. */
+/* Returns the place just after the last line end in [from, to), or `otherwise`. */
 static const char *after_line_end(const char *from, const char *to, const char *otherwise) {
     while (to > from && !htk_is_line_end(to[-1])) to--;
     return to > from ? to : otherwise;
 }
 
-/* Just after the last line end in [from, end) that is in no quotes, or `text`. None are open at
- * `from`. */
+/* Returns the place just after the last line end in [from, end) that is in no quotes, or `text`.
+ * No quotes are open at `from`. */
 static const char *last_cut(const char *text, const char *from, const char *end,
                             uint8_t delimiter) {
     const char *cut = text;
@@ -51,7 +51,8 @@ static const char *last_cut(const char *text, const char *from, const char *end,
 }
 
 size_t htk_text_cut(const htk_dialect *dialect, const char *text, size_t size) {
-    const char *end = text + size - (size && text[size - 1] == '\r'), *cut = text;
+    const char *end = text + size, *cut = text;
+    if (size && end[-1] == '\r') end--; /* A line feed may yet follow it. */
     if (!has_quotes(dialect)) return (size_t)(after_line_end(text, end, text) - text);
     /* No quotes are open after a lone one that opens no cell, which saves going through them all.
      */
@@ -79,7 +80,7 @@ static htk_status rewrite(htk_cells *cells, htk_cell *cell) {
     for (const char *at = cell->at, *end = at + cell->size; at < end;) {
         int breaks = htk_is_line_end(*at);
         *out++ = breaks ? cells->line_break : *at;
-        cells->lines += breaks;
+        if (breaks) cells->lines++;
         at += *at == '"' ? 2 : htk_stop_size(at);
     }
     memset(out, 0, 8);
@@ -92,8 +93,8 @@ static htk_status rewrite(htk_cells *cells, htk_cell *cell) {
 static int swallows_rows(htk_cells *cells, htk_cell cell) {
     size_t breaks = 0, delimiters = 0, usual = cells->row_delimiters;
     for (const char *at = cell.at; at < cell.at + cell.size; at += htk_stop_size(at)) {
-        breaks += (size_t)htk_is_line_end(*at);
-        delimiters += (uint8_t)*at == cells->delimiter;
+        if (htk_is_line_end(*at)) breaks++;
+        if ((uint8_t)*at == cells->delimiter) delimiters++;
     }
     int like_rows = usual ? 4 * delimiters >= 3 * breaks * usual && breaks * usual > 1
                           : breaks > 1 || delimiters;

@@ -21,7 +21,7 @@ typedef struct {
     htk_budget *budget;
     const htk_kernels *kernels;
     int words, quotes, doubts_quotes;
-    size_t row_delimiters; /* that every row has, or 0 */
+    size_t row_delimiters; /* how many every row has, or 0 */
     size_t swallowed;      /* the lines in a quote that was doubted */
     uint8_t delimiter;
     char line_break;         /* what one inside a quoted cell becomes */
@@ -43,12 +43,12 @@ typedef struct {
  */
 size_t htk_text_pad(char *text, size_t size);
 
-/* On zeroed memory. */
+/* The memory of `cells` must be zeroed. */
 void htk_cells_init(htk_cells *cells, htk_budget *budget, const htk_kernels *kernels,
                     const htk_dialect *dialect);
 /* The text is padded, and ends where a row does. */
 void htk_cells_start(htk_cells *cells, const char *text, size_t size);
-/* Makes sure of a stop to take. There is one while `at` is below `size`. */
+/* Marks stops until there is one to take. There is one while `at` is below `size`. */
 void htk_cells_mark(htk_cells *cells);
 /* For htk_cells_next: trims and unquotes a cell, which may move its end to a later stop. */
 htk_status htk_cells_smooth(htk_cells *cells, htk_cell *cell, size_t *end);
@@ -62,9 +62,9 @@ static inline int htk_is_space(char byte) {
 
 static inline int htk_is_line_end(char byte) { return (byte == '\n') | (byte == '\r'); }
 
-static inline size_t htk_stop_size(const char *stop) { return 1 + !memcmp(stop, "\r\n", 2); }
+static inline size_t htk_stop_size(const char *stop) { return memcmp(stop, "\r\n", 2) ? 1 : 2; }
 
-/* To the start of a cell. */
+/* Moves on to `at`, which is the start of a cell. */
 static inline void htk_cells_seek(htk_cells *cells, size_t at) {
     cells->at = cells->strip = cells->strip_end = at;
     cells->next_stop = cells->stop_count = 0;
@@ -77,7 +77,7 @@ static inline size_t htk_cells_take_stop(htk_cells *cells) {
 
 static inline int htk_cell_is_rough(const htk_cells *cells, htk_cell cell) {
     const uint8_t *bytes = (const uint8_t *)cell.at;
-    return cells->rough_edge[bytes[0]] | cells->rough_edge[bytes[cell.size - (cell.size != 0)]];
+    return cells->rough_edge[bytes[0]] | cells->rough_edge[bytes[cell.size ? cell.size - 1 : 0]];
 }
 
 /* HTK_BAD_TEXT is a quote that is not closed, or is doubted. A cell is valid until the next row
@@ -88,7 +88,7 @@ static inline htk_status htk_cells_next(htk_cells *cells, htk_cell *cell) {
     *cell = (htk_cell){cells->text + cells->at, end - cells->at};
     if (htk_cell_is_rough(cells, *cell)) HTK_TRY(htk_cells_smooth(cells, cell, &end));
     cells->row_ended = htk_is_line_end(cells->text[end]);
-    cells->lines += cells->row_ended;
+    if (cells->row_ended) cells->lines++;
     cells->at = end + htk_stop_size(cells->text + end);
     return HTK_OK;
 }

@@ -230,7 +230,8 @@ static int repeats_header(const htk_records *records) {
     return 1;
 }
 
-/* As where exports of two versions were joined. Names that are numbers could be any row's cells. */
+/* A row holds every name where exports of two versions were joined. Names that are numbers do not
+ * count, as they could be any row's cells. */
 static int holds_every_name(const htk_records *records) {
     const htk_cell *row = records->row.at, *names = records->names.at;
     if (!records->dialect.rectangular || records->names.size < 2) return 0;
@@ -292,7 +293,7 @@ static htk_status read_row(htk_records *records, htk_scan_report *report, int *f
     const htk_dialect *dialect = &records->dialect;
     htk_cells *cells = &records->cells;
     size_t filled = records->row.size = records->items.size = 0;
-    int runs = cells->words || cells->delimiter == ' '; /* of delimiters count as one */
+    int runs = cells->words || cells->delimiter == ' '; /* whether a run of delimiters is one */
     do {
         htk_cell cell;
         htk_status status = htk_cells_next(cells, &cell);
@@ -319,7 +320,7 @@ static htk_status read_row(htk_records *records, htk_scan_report *report, int *f
     } else {
         HTK_TRY(read_columns(records, filled, report));
         *found = !records->grouped || records->group.size;
-        report->ungrouped += !*found;
+        if (!*found) report->ungrouped++;
     }
     return HTK_OK;
 }

@@ -9,7 +9,6 @@ typedef struct {
     int unusual; /* a control character is part of a label, here or just after the strip */
 
     uint64_t after_label, after_return; /* what the previous strip's last byte was */
-
 } strip;
 
 static void find_tokens(const htk_kernels *kernels, const char *text, size_t words, strip *found) {
@@ -48,7 +47,7 @@ static void find_tokens(const htk_kernels *kernels, const char *text, size_t wor
     found->count = kernels->extract(found->starts, other, words);
 }
 
-/* A token that is new, long or unusual. */
+/* Looks up a token that is new, long or unusual. */
 static htk_status look_up_slowly(htk_scanner *scanner, const char *token, htk_scan_report *report,
                                  uint32_t *id) {
     size_t size = 0;
@@ -102,7 +101,7 @@ htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
     for (size_t at = 0; at < size && status == HTK_OK; at += HTK_STRIP_BYTES) {
         find_tokens(miner->kernels, text + at, HTK_MIN(HTK_STRIP_WORDS, (size - at + 63) / 64),
                     &found);
-        /* Room for the whole block at this strip's density, so that it seldom has to grow. */
+        /* Make room for the whole block at this strip's density, so that it seldom has to grow. */
         if (!at)
             HTK_TRY(HTK_RESERVE(miner->budget, rows->ids, size / HTK_STRIP_BYTES * found.count));
         HTK_TRY(HTK_RESERVE(miner->budget, rows->ids, rows->ids.size + found.count + HTK_SLACK));
@@ -112,7 +111,7 @@ htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
         status = look_up(scanner, text + at, &found, report, ids, &done);
         if (status != HTK_OK)
             for (size_t i = found.line_ends = 0; i < done; i++)
-                found.line_ends += ids[i] == HTK_END;
+                if (ids[i] == HTK_END) found.line_ends++;
 
         htk_scanner_add_lines(scanner, done, found.line_ends, report);
     }

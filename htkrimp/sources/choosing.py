@@ -27,7 +27,7 @@ def are_numbers(cells: Iterable[str]) -> bool:
 
 
 def are_moments(cells: Iterable[str]) -> bool:
-    """Dates, or times of day."""
+    """Whether all are dates, or times of day."""
     for cell in cells:
         if cell.isdigit() or not has_digit(cell):
             return False
@@ -49,7 +49,7 @@ def _loosely(name: str) -> str:
 
 
 def places_named(column: Column, names: Sequence[str]) -> list[int]:
-    """Where that name is: as it is written, or else in any case and spacing."""
+    """The places of the name: as it is written, or else in any case and spacing."""
     name = str(column)
     return [place for place, other in enumerate(names) if other == name] or [
         place for place, other in enumerate(names) if _loosely(other) == _loosely(name)

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from ...model.errors import InputError, advice, option
 from ..choosing import DIGITS, Chosen, are_moments, are_numbers, runs_of
+from ..options import WHITESPACE
 from .grid import Grid
 from .header import numbered_stem
 from .plain import EPOCH_DIGITS
@@ -24,7 +25,7 @@ def _padding(rows: Iterable[Sequence[str]]) -> str | None:
 
 
 def is_table(grid: Grid, headed: bool) -> bool:
-    """Whether the columns mean something. `headed`: a header is a sign of that."""
+    """Whether the columns mean something. If `headed` is true, a header is a sign of that."""
     rows, width = [row.cells for row in grid.rows], grid.usual_width
     if headed and grid.names[1:] and numbered_stem(grid.names) is None:
         return lie_under(grid.rows, width)
@@ -36,7 +37,7 @@ def is_table(grid: Grid, headed: bool) -> bool:
     # Counts and categories come again within a row, as items seldom do.
     if even and most(len({*row} - {""}) < len(row) - row.count("") for row in rows):
         return True
-    if grid.manner == "whitespace-separated":  # where full rows are common, and no sign
+    if grid.delimiter == WHITESPACE:  # Full rows are common there, so it takes more.
         timed = (re.fullmatch(r"\d{1,8} .* \d{9,10}", " ".join(row)) for row in rows)
         paired = width == 2 and runs_of([row[0] for row in rows]) >= 4
         return len(rows) >= 2 * ENOUGH_ROWS and (paired or (even and all(timed)))
@@ -79,7 +80,7 @@ def _doubt(grid: Grid, columns: list[list[str]], index: int) -> str | None:
     if len(cells) >= ENOUGH_ROWS and columns[index] == lengths:
         return "holds the number of items in each row"
     # Typed samples mix words and numbers freely, and those are parted by spaces.
-    typed = grid.manner == "whitespace-separated" and not grid.names
+    typed = grid.delimiter == WHITESPACE and not grid.names
     if len(cells) < (ENOUGH_ROWS if typed else FEW_ROWS) or (typed and index):
         return None
     words = (set(filter(None, other)) for other in others)
@@ -121,5 +122,5 @@ def check_baskets(grid: Grid, table: Preview, chosen: Chosen) -> None:
     if 5 * len(re.findall(_CUT_BRACKETS, "\n".join(lines))) > len(rows):
         refuse("cells are left with an open bracket", f"give another {option('delimiter')}")
     uneven = len({row.width for row in grid.rows}) > 1
-    if grid.manner == "tab-separated" and uneven and most("" in row for row in rows):
+    if grid.delimiter == "\t" and uneven and most("" in row for row in rows):
         refuse("runs of tabs line up columns", f"read a log with {option('pattern')}")

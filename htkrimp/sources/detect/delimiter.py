@@ -1,4 +1,4 @@
-"""What parts the cells of a text."""
+"""Finds what parts the cells of a text."""
 
 import re
 
@@ -11,11 +11,11 @@ from .sample import FEW_ROWS, Sample
 
 # These are asked about, never taken: the last four are from Chinese and Arabic.
 _RARE = ("::", "~", "\x01", "¦", "\uff1b", "\uff0c", "\u3001", "\u060c")
-_IN_LABELS = ":^#"  # which are in doubt only where a line would else be a single item
+_IN_LABELS = ":^#"  # These are asked about only if a line would else be a single item.
 
 
 def guess_delimiter(sample: Sample, options: Options, earlier: str | None) -> str:
-    """The one under which a row holds the named columns, or else the one on most lines."""
+    """The delimiter under which a row holds the named columns, or else the one on most lines."""
     text = "".join(sample.lines).replace("\r", "\n")
     for mark in filter(text.__contains__, DELIMITERS + WHITESPACE if options.columns else ""):
         index = row_with_names(rows := sample.rows(mark), options)

@@ -17,13 +17,18 @@ from .sample import FEW_ROWS, Sample, SampleRow
 
 
 class Grid(NamedTuple):
-    manner: str  # such as "comma-separated"
+    delimiter: str
     splitting: Dialect  # how lines are cut into cells
     names: list[str]  # of the header, if there is one
     rows: list[SampleRow]  # the first few after it
     unsure: bool  # the first of these may yet be a header or a title
     width: int  # of the widest row
     usual_width: int
+
+    @property
+    def manner(self) -> str:
+        name = separator_name(self.delimiter)
+        return f"{name if name.isalpha() else repr(name)}-separated"
 
     def check_header(self, sample: Sample) -> None:
         """Raises if it is not clear where the data starts."""
@@ -56,37 +61,49 @@ def _are_lined_up(rows: list[SampleRow]) -> bool:
     return uneven and len(full) >= FEW_ROWS and 2 * len(full) > len(rows)
 
 
-def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
-    """Takes what stands above the data off the input."""
+def _take_delimiter(sample: Sample, options: Options, source: Source) -> tuple[str, bool]:
+    """The delimiter, and whether it is a guess. Takes `sep=;` and comments off the input."""
     delimiter = options.delimiter
     if excel := re.match(rb'(?i)"?sep=([\t -!#-~])"?(?:\1|[ \t])*(\r|\n|$)', sample.input.peek(99)):
         delimiter = delimiter or excel[1].decode()
         sample.skip(1)
-    if not delimiter and options.skip_rows is None:
+    if delimiter:
+        return delimiter, False
+    if options.skip_rows is None:
         comments = next((i for i, line in enumerate(sample.lines) if not line.startswith("# ")), 0)
         if comments and row_with_names(sample.rows(",")[:comments], options) is None:
             sample.skip(comments)
             source.count(comments, "comment line")
-    rivals: tuple[tuple[str, str], ...] = ()
-    if not delimiter:
-        delimiter = guess_delimiter(sample, options, source.delimiter)
-        rivals = rivals_of(delimiter, "".join([*sample.lines, options.item_separator or ""]))
-    written, name = delimiter, separator_name(delimiter)
+    return guess_delimiter(sample, options, source.delimiter), True
+
+
+def _splitting(sample: Sample, options: Options, delimiter: str) -> Dialect:
+    """How the scanner cuts lines into cells. It takes only a delimiter of one byte."""
     if len(delimiter.encode()) > 1:
         sample.rewrite(partial(with_stand_in, delimiter, options.quotes is not False))
         delimiter = STAND_IN
-    splitting = Dialect(syntax="csv", delimiter=delimiter, quotes=options.quotes, rivals=rivals)
-    quotes = options.quotes is not False
     if delimiter == WHITESPACE and not options.quotes:
         quoted = (re.search(r'(^| )"[^"]*"(\s|$)', line) for line in sample.lines if '"' in line)
-        if not (quotes := quotes and any(quoted)):
-            splitting = splitting._replace(syntax="words", delimiter="")
+        if options.quotes is False or not any(quoted):
+            return Dialect(syntax="words", quotes=options.quotes)
+    return Dialect(syntax="csv", delimiter=delimiter, quotes=options.quotes)
 
-    rows, names = sample.rows(delimiter, quotes), []
+
+def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
+    """Takes what stands above the data off the input."""
+    delimiter, guessed = _take_delimiter(sample, options, source)
+    splitting = _splitting(sample, options, delimiter)
+    if guessed:
+        opening = "".join([*sample.lines, options.item_separator or ""])
+        splitting = splitting._replace(rivals=rivals_of(delimiter, opening))
+    quotes = splitting.syntax == "csv" and options.quotes is not False
+    opening_rows = partial(sample.rows, splitting.delimiter or WHITESPACE, quotes)
+    rows, names = opening_rows(), []
     if delimiter == "\t" and _are_lined_up(rows):
         sample.rewrite(lambda lines: re.sub(rb"\t\t+", b"\t", lines))
         source.tell("with each run of tabs as one")
-        rows = sample.rows(delimiter, quotes)
+        rows = opening_rows()
+
     index = find_header(rows, options)
     if index is None and rows and rows[0].cells == source.header:
         index = 0
@@ -100,11 +117,9 @@ def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
         names = [re.sub(r"\r\n?|\n", " ", name) for name in rows[index].cells]
         sample.skip(rows[index].end)
         source.count(index, "title line")
-        # A title may have taken up most of the sample.
-        below = sample.rows(delimiter, quotes) if index else rows[1:]
+        below = opening_rows() if index else rows[1:]  # A title may have filled the sample.
         rows = [row for row in below if row.cells != rows[index].cells]
-    source.note_layout(written, names)
+    source.note_layout(delimiter, names)
     widths = Counter(row.width for row in rows)
     usual_width = len(names) or max(widths, key=widths.__getitem__, default=0)
-    manner = f"{name if name.isalpha() else repr(name)}-separated"
-    return Grid(manner, splitting, names, rows, unsure, max([len(names), *widths]), usual_width)
+    return Grid(delimiter, splitting, names, rows, unsure, max([len(names), *widths]), usual_width)

@@ -3,16 +3,16 @@ microseconds, so this imports nothing and reads no further than it must."""
 
 from ..options import WHITESPACE
 
-DELIMITERS = "\t;|,"  # on a tie, the one that is least often part of a label
+DELIMITERS = "\t;|,"  # A tie goes to the first, which is least often part of a label.
 ROWS = 20
-EPOCH_DIGITS = 9  # numbers this long may be times
+EPOCH_DIGITS = 9  # Numbers this long may be times.
 
 
 def rivals_of(delimiter: str, opening: str) -> tuple[tuple[str, str], ...]:
-    """For Dialect: what would show, further down, that the guess from these lines was wrong."""
+    """The other delimiters, each with a pattern that shows, further down, a guess to be wrong."""
     marks = [mark for mark in DELIMITERS + WHITESPACE if mark not in opening + delimiter]
-    if delimiter == WHITESPACE:  # and so is a tab, unless spaces first show up beside one
-        tab = [("\t", r"\t\S+ \S")] * (delimiter not in opening)
+    if delimiter == WHITESPACE:  # A tab is whitespace too, unless spaces first show up beside one.
+        tab = [] if delimiter in opening else [("\t", r"\t\S+ \S")]
         return (*tab, *((mark, f"[{mark}]") for mark in marks if mark != "\t"))
     if delimiter not in opening:
         return tuple((mark, f"[{mark}]") for mark in marks if mark != WHITESPACE)
@@ -25,8 +25,8 @@ def rivals_of(delimiter: str, opening: str) -> tuple[tuple[str, str], ...]:
 
 
 def plain_delimiter(head: bytes, trusted: bool) -> str | None:
-    """The delimiter, if a file that opens so needs no closer look. Unless it is `trusted`, it does
-    if it may be a table, or has a first column that baskets.py may have doubts about."""
+    """The delimiter, if the file needs no closer look. Unless the user has named its format, it
+    needs one if it may be a table, or has a first column that baskets.py may refuse."""
     marks = head.translate(None, b"0123456789 \t\r\n")
     lines = head.split(b"\n", ROWS)[:ROWS] if b"\n" in head else head.splitlines()
     delimiter, mark = WHITESPACE, marks[:1] or b"\t"

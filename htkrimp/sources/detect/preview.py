@@ -53,8 +53,8 @@ class Preview(NamedTuple):
             f"an event in each row: {advice(item=item, time=time)}",
         ]
         if formats and not chosen.item:
-            counts = sum(may_be_counts(self.column(p)) for p in chosen.others(len(self.names)))
-            if counts >= max(2, len(self.names) - 3):
+            columns = map(self.column, chosen.others(len(self.names)))
+            if len(list(filter(may_be_counts, columns))) >= max(2, len(self.names) - 3):
                 ways.append(f"a column for each item, below a header: {advice(format='onehot')}")
             ways.append(f"items such as column=value: {advice(format='attributes')}")
             ways.append(f"an item in every cell: {advice(format='basket')}")

@@ -16,8 +16,8 @@ from ..io.rewriting import rewritten
 from ..options import WHITESPACE
 
 LINES = 64
-ENOUGH_ROWS = 10  # for a pattern not to be chance
-FEW_ROWS = 3  # enough for one that chance seldom makes
+ENOUGH_ROWS = 10  # So many rows show that a pattern is not chance.
+FEW_ROWS = 3  # So many show one that chance seldom makes.
 USUAL_BYTES = 1 << 16
 LONGEST_HEADER = 8 << 20
 SPACES = " \t\r\n\v\f\x1c\x1d\x1e\x1f"  # as the scanner trims them
@@ -74,7 +74,7 @@ class Sample:
 
     @cached_property
     def lines(self) -> list[str]:
-        """Up to LINES of them, and any blank ones before those."""
+        """Up to LINES decoded lines, and any blank ones before those."""
         raw = self.raw_lines
         first = next((index for index, line in enumerate(raw) if line.strip(_BLANK)), 0)
         if raw:

@@ -16,7 +16,7 @@ from ..options import Options, as_typed
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TRUE, _FALSE = {"t", "true", "y", "yes", "1"}, {"f", "false", "n", "no", "0"}
-_BAD_ROW = "?"  # it has no joint, so the scanner skips and counts it
+_BAD_ROW = "?"  # It has no joint, so the scanner skips and counts it.
 
 
 def _unquoted(value: str) -> str:
@@ -25,7 +25,7 @@ def _unquoted(value: str) -> str:
 
 
 def _values(text: str) -> list[str]:
-    """Weka parts them by commas or by tabs."""
+    """Splits a row. Weka parts its values by commas or by tabs."""
     mark = "," if "," in text else "\t"
     if "'" not in text and '"' not in text:
         return text.split(mark)
@@ -39,7 +39,7 @@ def _uncommented(line: str) -> str:
 
 
 class _Attribute(dict[str, str]):
-    """From a value as it is written to its item, which is empty if it has none."""
+    """Maps a value as it is written to its item, which is empty if it has none."""
 
     def __init__(self, name: str, kind: str) -> None:
         self.name = name
@@ -69,7 +69,7 @@ class _Attribute(dict[str, str]):
             item = self.name if present else ""
         else:
             item = f"{self.name}={value}"
-        if len(self) < len(self.nominal) + 100:  # which holds all but the numbers and strings
+        if len(self) < len(self.nominal) + 100:  # Numbers and strings would fill the cache.
             self[written] = item
         return item
 

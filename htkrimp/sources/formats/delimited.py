@@ -36,8 +36,9 @@ def _shape(grid: Grid, options: Options, chosen: Chosen, sample: Sample) -> tupl
         )
     flags = flag_columns(names, grid.rows) if names and not (format or options.item) else []
     # To leave out some columns is to say that the others hold items.
-    said = options.skip_columns and not (options.transaction or options.time)
-    tabular = format or options.item or flags or (not said and is_table(grid, not options.header))
+    rest_are_items = options.skip_columns and not (options.transaction or options.time)
+    tabular = bool(format or options.item or flags)
+    tabular = tabular or (not rest_are_items and is_table(grid, not options.header))
     width = grid.width if format == "basket" or not tabular else grid.usual_width
     width = max([width, *(place + 1 for places in chosen for place in places)])
     table = Preview(
@@ -58,7 +59,7 @@ def _shape(grid: Grid, options: Options, chosen: Chosen, sample: Sample) -> tupl
 
 
 def _read_printed_lists(sample: Sample, options: Options, source: Source) -> Text | None:
-    """Lines that are each a list or a set, as a program prints it."""
+    """Reads lines that are each a list or a set, as a program prints it."""
     if options.delimiter or options.columns or options.where or options.item_separator is not None:
         return None
     lines = list(filter(None, map(str.strip, sample.lines)))
@@ -95,7 +96,7 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | T
     filtered = mentioned_in(options.where, names)
     used = chosen._replace(transaction=[]) if shape == "onehot" else chosen
     fields = used.fields(filtered)
-    ragged = shape == "basket" and not options.item  # then cells past the roles are items
+    ragged = shape == "basket" and not options.item  # Cells past the roles are then items.
     columns = len(names) or (0 if ragged else grid.usual_width)
     columns = max([columns, *(place + 1 for places in chosen for place in places)])
     role = _ROLES.get(shape, ITEM)

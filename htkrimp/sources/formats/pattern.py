@@ -17,7 +17,7 @@ from ..io.rewriting import whole_lines
 from ..options import Options, listing
 from ..tables.long import TextTable, mentioned_in
 
-_BAD_ROW = "?"  # it has no joint, so the scanner skips and counts it
+_BAD_ROW = "?"  # It has no joint, so the scanner skips and counts it.
 SEARCHED = 10_000  # characters of a line, as a search that fails can take the square of its length
 
 
@@ -48,7 +48,7 @@ def _matches(pattern: re.Pattern[str], lines: list[str]) -> list[re.Match[str] |
 def _rewritten(
     sample: Sample, pattern: re.Pattern[str], groups: list[int], skips: bool
 ) -> Iterator[bytes]:
-    """A line for each line, so that the scanner counts the same ones."""
+    """Yields a line for each line, so that the scanner counts the same ones."""
     index, pattern = 0, _without_retries(pattern)
     columns = [itemgetter(group - 1) for group in groups]
     for block in whole_lines(sample.input):

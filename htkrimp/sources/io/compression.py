@@ -21,7 +21,7 @@ def compression_of(head: bytes) -> str | None:
 
 
 def _library(kind: str) -> tuple[Callable[[], Any], type[Exception]]:
-    """What makes the decompressor for one member, and what that raises."""
+    """A function that makes the decompressor for one member, and the error that it raises."""
     if kind == "gzip":
         import zlib
 
@@ -43,7 +43,7 @@ def _library(kind: str) -> tuple[Callable[[], Any], type[Exception]]:
 
 
 def decompress(kind: str, read: Callable[[int], bytes], name: str) -> Iterator[bytes]:
-    """Not bz2.open or lzma.open: they take a damaged later member for padding, and drop it."""
+    """bz2.open and lzma.open would take a damaged later member for padding, and drop it."""
     new_member, damage = _library(kind)
     data = b""
     while data or (data := read(CHUNK // 4)):

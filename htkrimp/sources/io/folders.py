@@ -14,7 +14,7 @@ _PASSED_OVER = (".", "_", "~$")  # hidden files, Spark's markers and Excel's loc
 
 
 def _by_number(name: str) -> list[str | int]:
-    """So that month=9 comes before month=10."""
+    """A sorting key under which month=9 comes before month=10."""
     parts = enumerate(re.split(r"([0-9]+)", name))
     return [int(part) if place % 2 else part for place, part in parts]
 
@@ -38,13 +38,13 @@ def _walk(folder: str) -> Iterator[str]:
 
 
 def _kind(path: str) -> str:
-    """Its extension, without that of compression or a rotated log's number."""
+    """The file's extension, without that of compression or a rotated log's number."""
     endings = os.path.basename(path).lower().split(".")[1:]
     return next((it for it in endings[::-1] if it.isalpha() and f".{it}" not in ENDINGS), "")
 
 
 def _files_in(folder: str) -> list[str]:
-    """Its files at any depth, in the order of their names."""
+    """The folder's files at any depth, in the order of their names."""
     everything = list(_walk(folder))
     if not (paths := list(filterfalse(_is_passed_over, everything))):
         raise InputError("the folder holds no files", folder)
@@ -62,7 +62,7 @@ def _files_in(folder: str) -> list[str]:
 
 
 def expanded(files: Iterable[Any]) -> list[Any]:
-    """With each folder's files in its place."""
+    """The files, with each folder replaced by those in it."""
     opened: list[Any] = []
     for file in files:
         is_folder = is_path(file) and file != STANDARD_INPUT and os.path.isdir(file)

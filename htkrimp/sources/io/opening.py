@@ -19,7 +19,7 @@ HEAD = 4096
 STANDARD_INPUT = "-"
 WORKBOOKS = ".xlsx", ".xlsm", ".xlsb", ".ods"
 
-# Stays invalid as UTF-8, so that the scanner, which counts lines, is the one to complain.
+# The mark is invalid as UTF-8, so that the scanner, which counts lines, is the one to complain.
 codecs.register_error("htkrimp.mark", lambda error: ("\udcff", getattr(error, "end", 0)))
 
 
@@ -29,20 +29,20 @@ class Input:
     def __init__(self, name: str, fill: Callable[[memoryview], int], size: int | None) -> None:
         self.name = name
         self.size = size
-        self.path: str | None = None  # of a regular file that holds just these bytes
+        self.path: str | None = None  # It is set if a regular file holds just these bytes.
         self.passed_lines = 0  # below the header, taken off as having been fed before
-        self.live = False  # its lines are taken as they come
+        self.live = False  # If so, its lines are taken as they come.
         self._fill = fill
         self._fill_waits: Callable[[], bool] = lambda: False
         self._fill_has_paused = self._fill_waits
         self._ahead = memoryview(b"")
-        self._ended = False  # a terminal would be asked again
+        self._ended = False  # Without this, a terminal would be asked again.
         self._filled = 0
         self._listener: Callable[[memoryview], None] | None = None
 
     @classmethod
     def of_chunks(cls, name: str, chunks: Iterator[bytes], live: bool = False) -> "Input":
-        """If they are made of a `live` input, the next chunk may be long in coming."""
+        """If the chunks are made from a `live` input, the next one may be long in coming."""
         left = memoryview(b"")
 
         def fill(buffer: memoryview) -> int:
@@ -66,7 +66,7 @@ class Input:
 
     @property
     def extension(self) -> str:
-        """Without that of its compression."""
+        """The name's extension, without that of its compression."""
         stem, ending = os.path.splitext(self.name.lower())
         return os.path.splitext(stem)[1] if ending in ENDINGS else ending
 
@@ -78,13 +78,13 @@ class Input:
 
     @property
     def is_workbook(self) -> bool:
-        """An old Excel file, or a zip archive with a workbook's members."""
+        """Whether it is an old Excel file, or a zip archive with a workbook's members."""
         if self.peek(4) != b"PK\x03\x04":
             return self.peek(4) == b"\xd0\xcf\x11\xe0"
         marks = b"[Content_Types].xml", b"_rels/.rels", b"xl/work", b"opendocument.spreadsheet"
         head = self.peek(HEAD)
         member = head[30 : 30 + int.from_bytes(head[26:28], "little")].decode("cp437")
-        if member.lower().endswith(WORKBOOKS):  # an archive of one, whose marks may show through
+        if member.lower().endswith(WORKBOOKS):  # A zipped workbook's marks may show through.
             return False
         return self.extension in WORKBOOKS or any(mark in head for mark in marks)
 

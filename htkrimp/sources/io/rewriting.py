@@ -7,12 +7,12 @@ from ...model.errors import InputError
 from .blocks import LONG_LINE, LONGEST_LINE
 from .opening import Input
 
-BLOCK = 1 << 17  # stays in cache between reading and rewriting
+BLOCK = 1 << 17  # This much stays in cache between reading and rewriting.
 STAND_IN = "\x1f"  # ASCII's own separator of cells
 
 
 def whole_lines(input: Input) -> Iterator[bytes]:
-    """Blocks of them. An empty one stands for a line that is too long."""
+    """Yields blocks of whole lines. An empty one stands for a line that is too long."""
     rest = b""
     while chunk := input.read(max(BLOCK, len(rest) // 2)):
         rest += chunk
@@ -26,7 +26,7 @@ def whole_lines(input: Input) -> Iterator[bytes]:
 
 
 def with_stand_in(delimiter: str, quotes: bool, lines: bytes) -> bytes:
-    """With STAND_IN for a delimiter of several bytes, but for those in a quoted cell."""
+    """Replaces a delimiter of several bytes by STAND_IN, except in a quoted cell."""
     long, short = delimiter.encode(), STAND_IN.encode()
     lines = lines.replace(short, b" ").replace(long, short)
     if not (quotes and b'"' in lines):
