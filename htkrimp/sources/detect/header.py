@@ -43,7 +43,7 @@ def _is_header(names: list[str], below: Sequence[SampleRow]) -> bool:
     columns = list(zip(names, columns_of(body, len(names)), strict=True))
     if stem is not None and all(len(row.cells) <= len(names) for row in body):
         stems = [it.rstrip(DIGITS) for name, cells in columns if has_digit(name) for it in cells]
-        if not names[0] or 10 * stems.count(stem) < len(stems):
+        if not names[0] or (10 if stem else 2) * stems.count(stem) < len(stems):
             return True
     if len(body) > 1 and len(names) > 1 and lie_under(body, len(names)):
         words = [cells for name, cells in columns if name and not has_digit(name)]
