@@ -263,13 +263,20 @@ class Options(NamedTuple):
             raise OptionError(
                 "time_format", f"needs {option('time')}, the column that it describes"
             )
+        if self.format == "jsonl":
+            self._check_no_newline()
         for name in _UNUSED.get(self.format, ()):
             if getattr(self, name):
                 raise OptionError(name, f"does not go with {advice(format=self.format)}")
         return self
 
+    def _check_no_newline(self) -> None:
+        if self.item_separator == "\n":
+            raise OptionError("item_separator", "newline is for CSV and workbooks: give lists")
+
     def check_typed(self) -> None:
         """Raises if an option for text was given for Parquet or a data frame."""
+        self._check_no_newline()
         for name in ("delimiter", "header", "skip_rows", "encoding", "quotes", "pattern"):
             if getattr(self, name) is not None:
                 raise OptionError(name, "is for text, not for Parquet or a data frame")

@@ -171,6 +171,22 @@ def test_a_row_of_totals_is_no_basket(tmp_path, length, yes, no, options):
         assert "1 row of totals skipped" in source.summary()
 
 
+def test_a_last_basket_of_new_items_is_no_row_of_totals():
+    content = "tea,jam,oats,rye\n" + "1,2,,\n" * 20 + ",,2,3\n"
+    assert transactions(text(content, format="onehot"))[-1] == {"oats", "rye"}
+
+
+def test_a_column_of_totals_is_no_item():
+    content = "tea,jam,oats,All\n2,1,0,3\n1,0,0,1\n0,1,1,2\n3,2,1,6\n"
+    found = advised(partial(text, content, format="onehot"), {"skip_columns": "All"})
+    assert found == sets("tea jam", "tea", "jam oats")
+
+
+def test_line_breaks_part_no_list_where_they_are_read_as_spaces():
+    with pytest.raises(ValueError, match="newline is for CSV"):
+        mine(text('{"items": "tea\\njam"}\n', item="items", item_separator="newline"))
+
+
 def test_a_last_row_of_large_counts_is_a_basket():
     content = "tea,jam\n2,1\n1,0\n0,2\n9,9\n"
     assert transactions(text(content, format="onehot")) == sets("tea jam", "tea", "jam", "tea jam")

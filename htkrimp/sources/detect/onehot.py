@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from ..choosing import NUMBER, are_numbers
 from .sample import ENOUGH_ROWS, FEW_ROWS, SampleRow, columns_of
@@ -18,26 +19,25 @@ def _count_others(cells: Sequence[str], spellings: str) -> int:
     return len([cell for cell in cells if cell in others])
 
 
-def are_totals(cells: Sequence[str], rows: Sequence[SampleRow]) -> bool:
-    """Whether the cells add up the columns of these rows, and of any that come after them."""
+def are_totals(cells: Sequence[str], rows: Sequence[Sequence[str]], exact: bool) -> bool:
+    """Whether the cells add up the columns of the rows. Unless `exact`, more rows may count."""
     numbers = filter(re.compile(NUMBER).fullmatch, set(cells))
     totals = {cell: float(cell.replace(",", "")) for cell in numbers}
     if len(rows) < FEW_ROWS or len([it for it in cells if totals.get(it, 0) > 1]) < 2:
         return False
-    for place, cell in enumerate(cells):
-        if cell in totals:
-            above = (it for row in rows for it in row.cells[place : place + 1] if are_numbers([it]))
-            least = sum(float(number.replace(",", ".")) for number in above)
-            # A basket may exceed a few others in every column, so then the sums must be exact.
-            excess = round(totals[cell] - least, 6)
-            if excess < 0 or (excess and least and len(rows) < ENOUGH_ROWS):
+    for place, (cell, *above) in enumerate(zip_longest(cells, *rows, fillvalue="")):
+        values = list(filter(None, above))
+        # A label may stand under any column, and the first column, of ids, may have nothing.
+        if (cell in totals or (place and not cell)) and are_numbers(values):
+            excess = totals.get(cell, 0) - sum(float(it.replace(",", ".")) for it in values)
+            if excess < -1e-6 or (exact and excess > 1e-6):
                 return False
     return True
 
 
 def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
     """The places of the true-or-false columns, if most are such."""
-    if rows and are_totals(rows[-1].cells, rows[:-1]):
+    if rows and are_totals(rows[-1].cells, [row.cells for row in rows[:-1]], exact=True):
         rows = rows[:-1]
     spellings = _FLAG if len(rows) < ENOUGH_ROWS else _TERSE_FLAG
     if not rows or 2 * _count_others(rows[0].cells, spellings) > len(names):

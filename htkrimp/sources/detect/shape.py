@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from ...model.errors import InputError, advice, option
 from ..choosing import DECIMAL_COMMA, Chosen
 from ..options import WHITESPACE, Options
-from .onehot import may_be_counts
+from .onehot import are_totals, may_be_counts
 from .preview import Preview
 
 _PANDAS_INDEX = "__index_level_"
@@ -64,6 +64,10 @@ def choose_shape(
                 cause = f"column {table.called(place)!r} holds neither flags nor counts"
                 remedy = f"leave it out with {option('skip_columns')}, or write it as 0 and 1"
                 raise InputError(f"{cause}: {remedy}", table.source)
+        columns = list(map(table.column, named))
+        if columns and not chosen.item and are_totals(columns[-1], columns[:-1], exact=True):
+            cause = f"column {table.called(named[-1])!r} adds up the others"
+            raise InputError(f"{cause}: leave it out with {option('skip_columns')}", table.source)
     if format in ("onehot", "attributes"):
         return format, named
     if not (format or chosen.item) and named and len(flags_among(named)) == len(named):

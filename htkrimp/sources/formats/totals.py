@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..base import Source, Text
 from ..detect.onehot import are_totals
-from ..detect.sample import USUAL_BYTES, SampleRow, split_lines
+from ..detect.sample import ENOUGH_ROWS, USUAL_BYTES, SampleRow, split_lines
 from ..io.opening import Input
 from ..io.rewriting import rewritten
 from ..options import WHITESPACE
@@ -21,7 +21,9 @@ def without_totals(text: Text, opening: list[SampleRow], source: Source) -> Text
         start = max(block.rfind(b"\n", 0, end), block.rfind(b"\r", 0, end)) + 1
         [(cells, _)] = split_lines([block[start:end].decode(errors="replace")], delimiter, True)
         above = opening[:-1] if opening[-1].cells == cells else opening
-        return block[start:] if are_totals(cells, above) else b""
+        # A basket may exceed a few others in every column, so then the sums must be exact.
+        exact = len(above) < ENOUGH_ROWS
+        return block[start:] if are_totals(cells, [row.cells for row in above], exact) else b""
 
     def chunks() -> Iterator[bytes]:
         held = b""
