@@ -14,12 +14,13 @@ from ..options import WHITESPACE, Options, separator_name
 if TYPE_CHECKING:
     from ..tables.long import TextTable
 
+# The lines of these would otherwise be mined as baskets.
 _OTHER_FORMATS = {
-    "PDF": (b"%PDF-",),
-    "RTF": (b"{\\rtf",),
-    "YAML": (b"%YAML", b"---\n", b"---\r\n"),
-    "an SQLite database": (b"SQLite format 3",),
-    "SQL": (b"-- MySQL", b"--\n-- ", b"PRAGMA foreign", b"BEGIN TRANSACTION;", b"CREATE TABLE "),
+    "XML or HTML": rb"<[?!]|<[A-Za-z_](?s:.*)(</|/>)",
+    "PDF": rb"%PDF-",
+    "RTF": rb"{\\rtf",
+    "YAML": rb"%YAML|---\r?\n",
+    "SQL or SQLite": rb"SQLite format|-- MySQL|--\n-- |PRAGMA |BEGIN TRANSACTION;|CREATE TABLE ",
 }
 
 
@@ -30,14 +31,6 @@ def _is_json(head: bytes) -> bool:
     numbers = line[:1] == b"[" and line[1:2].isdigit() and (line[-1:] == b"]" or b"]" not in line)
     numbers = numbers and (b"," in line or len(words) == 1)
     return numbers or line in (b"[", b"{") or line.startswith((b'{"', b'["', b"[[", b"[{", b"[]"))
-
-
-def _other_format(head: bytes) -> str | None:
-    """The name of a format whose lines would otherwise be mined as baskets."""
-    head = head.lstrip()
-    if head.startswith(b"<") and re.match(rb"(?s)<[?!]|<[A-Za-z_].*(</|/>)", head):
-        return "XML or HTML"
-    return next((kind for kind, starts in _OTHER_FORMATS.items() if head.startswith(starts)), None)
 
 
 def _is_arff(input: Input) -> bool:
@@ -64,13 +57,14 @@ def _read_text(input: Input, options: Options, source: Source) -> "Text | TextTa
     head, format = input.peek(HEAD), options.format
     if head.startswith(b"```"):
         raise sample.error("this is a Markdown fence: remove it and the closing one", 0)
-    if not (format or options.delimiter) and (kind := _other_format(head)):
-        raise sample.error(f"this is {kind}, which cannot be read: convert it to CSV or JSON Lines")
     if format in (None, "onehot", "attributes") and _is_arff(input):
         from .arff import read_arff
 
         return read_arff(sample, options, source)
     if not (format or options.delimiter):
+        for kind, opening in _OTHER_FORMATS.items():
+            if re.match(opening, head.lstrip()):
+                raise sample.error(f"this is {kind}: convert it to CSV or JSON Lines")
         spmf = not options.columns and looks_like_spmf(head)
         json = input.extension in (".jsonl", ".ndjson", ".json") or _is_json(head)
         format = "jsonl" if json else "spmf" if spmf else None
@@ -125,7 +119,7 @@ def contents_of(input: Input, options: Options, source: Source) -> Iterator[tupl
         as_csv = options._replace(delimiter=",", quotes=True)
         for sheet in sheets_of(input, options):
             source.tell("from a workbook")
-            cells = sheet.as_csv(options, source)
+            cells = Input.of_chunks(sheet.name, sheet.as_csv(options, source))
             part = _read_text(cells, as_csv, source)
             sheet.check_formulas(part if part is None or isinstance(part, Text) else part.text)
             yield cells, part

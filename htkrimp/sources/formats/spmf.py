@@ -20,21 +20,13 @@ def looks_like_spmf(head: bytes) -> bool:
         for line in lines[: -1 if len(lines) > 20 else None]
         if line and not line.startswith(_MARKS)
     ]
-    if data and _is_sequence(data[0]):
-        return True
-    if not data or b"".join(data).translate(None, b"0123456789 \t|:.-"):
-        return False
-    return (
-        any(line.startswith(_MARKS) for line in lines)
-        or (
-            all(re.fullmatch(rb"[\d ]+(:[-\d. ]+){2,3}", line) for line in data)
-            and b" " in b"".join(data)
-        )
-        or (
-            all(re.fullmatch(rb"[\d ]+\| ?\d+", line) for line in data)
-            and any(b" " in line.partition(b"|")[0].strip() for line in data)
-        )
-    )
+    text = b"\n".join([*data, b""])
+    if text.translate(None, b"0123456789 \t|:.-\n") or not data:
+        return bool(data) and _is_sequence(data[0])
+    utilities = re.fullmatch(rb"([\d ]+(:[-\d. ]+){2,3}\n)+", text) and b" " in text
+    times = re.fullmatch(rb"([\d ]+\| ?\d+\n)+", text) and re.search(rb"\d +\d", text)
+    comments = any(line.startswith(_MARKS) for line in lines)
+    return bool(comments or utilities or times or _is_sequence(data[0]))
 
 
 def _is_sequence(line: bytes) -> bool:

@@ -6,7 +6,9 @@ saved value as an empty cell. Neither can be found out from it in time.
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -19,146 +21,109 @@ MOST_CELLS = 50_000_000  # in the rectangle from A1 to a sheet's last row and co
 FEW_CELLS = 2_000_000  # A rectangle of more cells has to be filled to some degree.
 MOST_CELLS_PER_VALUE = 100
 
+Values = tuple[int, int, int, int]
+"""A sheet's place, a number of values, and the row and column, from 1, that they reach.
+
+No values at all stand for a formula that has no saved value.
+"""
+Unsaved = list[tuple[int, int]]  # the row and column of each such formula
+
 _XLSX_PLACE = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"')
-_XLSX_FORMULA = rb"<(?:\w+:)?f\b[^>]*+(?:(?<=/)>|>[^<]*+<[^>]*+>)\s*+"
+# The formula is not followed by a value. A result that is text is saved even if it is empty.
+_XLSX_UNSAVED = rb'(?![^>]*"str")[^>]*>\s*<(?:\w+:)?f\b[^>]*+(?:(?<=/)>|>[^<]*+<[^>]*+>)\s*+'
+_XLSX_UNSAVED += rb"(?!<(?:\w+:)?(?:v>%b[^<]|is>))"
 _ODS_TAG = rb"<table:(table|table-row|table-cell|covered-table-cell)(?=[\s/>])([^>]*)>"
 
 
-def check_size(size: int, source: str) -> None:
-    if size > LARGEST_WORKBOOK:
-        limit = LARGEST_WORKBOOK >> 30
-        raise InputError(f"the workbook unpacks to more than the limit of {limit} GiB", source)
+def _column(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters[::-1]))
 
 
-def _column_number(letters: bytes) -> int:
-    number = 0
-    for letter in letters:
-        number = 26 * number + letter - ord("A") + 1
-    return number
+def _xlsx_values(pieces: Iterator[bytes], sheet: int, calculated: bool) -> Iterator[Values]:
+    # XlsxWriter saves 0 for what it has not calculated.
+    unsaved = _XLSX_PLACE.pattern + _XLSX_UNSAVED % (b"" if calculated else b"(?!0<)")
+    for piece in pieces:
+        for row in piece.split(b"row>"):
+            end = max(row.rfind(b"v>"), row.rfind(b"is>"))
+            if end > 0 and (last := _XLSX_PLACE.match(row, row.rfind(b' r="', 0, end))):
+                values = (row.count(b"v>") + row.count(b"is>") + 1) // 2
+                yield sheet, values, int(last[2]), _column(last[1])
+        for letters, number in re.findall(unsaved, piece) if re.search(b"f[ >]", piece) else ():
+            yield sheet, 0, int(number), _column(letters)
 
 
-def _last_value(row: bytes) -> re.Match[bytes] | None:
-    """The column and row of the last cell that holds a value, in the XML of an .xlsx row."""
-    end = max(row.rfind(b"v>"), row.rfind(b"is>"), 0)
-    return _XLSX_PLACE.match(row, row.rfind(b' r="', 0, end))
+def _ods_values(pieces: Iterator[bytes]) -> Iterator[Values]:
+    sheet, row, column, row_repeats = -1, 0, 0, 1
+    for piece in pieces:
+        for tag, attributes in re.findall(_ODS_TAG, piece):
+            found = re.search(rb'-repeated="(\d{1,12})"', attributes)
+            repeats = int(found[1]) if found else 1
+            if tag == b"table":
+                sheet, row = sheet + 1, 0
+            elif tag == b"table-row":
+                row, column, row_repeats = row + repeats, 0, repeats
+            else:
+                column += repeats
+                if b"office:value" in attributes:
+                    yield sheet, repeats * row_repeats, row, column
+                elif b"table:formula=" in attributes:
+                    yield sheet, 0, row, column
 
 
-class Survey:
-    """What one sheet holds. Its rows and columns count from 1."""
-
-    def __init__(self) -> None:
-        self.rows = self.columns = self.values = 0
-        self.unsaved: dict[int, list[int]] = {}
-        """By column, the rows of the formulas that have no saved value."""
-
-    def add(self, values: int, row: int, column: int, source: str) -> None:
-        """Counts values that reach that far, and raises if the sheet is now far too large."""
-        self.values += values
-        self.rows, self.columns = max(self.rows, row), max(self.columns, column)
-        self._check(MOST_CELLS, source)
-
-    def check_filled(self, source: str) -> None:
-        self._check(max(FEW_CELLS, MOST_CELLS_PER_VALUE * self.values), source)
-
-    def _check(self, limit: int, source: str) -> None:
-        if self.rows * self.columns > limit:
-            raise InputError(
-                f"the sheet reaches row {self.rows:,} and column {self.columns:,}, which is more"
-                f" than its limit of {limit:,} cells: clear any stray cell, or save it as CSV",
-                source,
-            )
+def _measured(found: Iterable[Values], sheet: int, source: str) -> Unsaved:
+    """The unsaved formulas of one sheet. Raises if the sheet is too large."""
+    unsaved, filled, rows, columns = [], 0, 0, 0
+    for _, values, row, column in found:
+        filled, rows, columns = filled + values, max(rows, row), max(columns, column)
+        if not values:
+            unsaved.append((row, column))
+    limit = min(max(FEW_CELLS, MOST_CELLS_PER_VALUE * filled), MOST_CELLS)
+    if rows * columns > limit:
+        raise InputError(
+            f"sheet {sheet + 1} reaches row {rows:,} and column {columns:,}, which is more than"
+            f" its limit of {limit:,} cells: clear any stray cell, or save it as CSV",
+            source,
+        )
+    return unsaved
 
 
-def sheet_source(source: str, sheet: str) -> str:
-    return f"{source}, sheet {sheet!r}"
-
-
-class Surveyor:
-    """Checks what calamine loads on opening a workbook, and then each sheet that is asked for."""
-
-    def __init__(self, content: bytes, source: str) -> None:
-        self._source = source
-        self._surveys: dict[str, Survey] = {}
-        self._members: dict[str, str] = {}  # by sheet
-        self._never_calculated = False
-        if not content.startswith(b"PK"):  # an .xls file, whose sheets are small
-            return
-        self._archive = ZipFile(io.BytesIO(content))
-        check_size(sum(entry.file_size for entry in self._archive.infolist()), source)
-        self._names = {name.lower(): name for name in self._archive.namelist()}
-        if "content.xml" in self._names:
-            self._survey_ods()
-        elif "xl/workbook.xml" in self._names:
-            self._find_xlsx_sheets()
-
-    def survey(self, sheet: str) -> Survey:
-        if sheet in self._members:
-            return self._survey_xlsx(sheet)
-        return self._surveys.get(sheet, Survey())
-
-    def _pieces(self, member: str) -> Iterator[bytes]:
-        """Its XML, cut after a row where there is one, and never inside a tag or a text."""
-        rest, name = b"", self._names.get(member.lower())
-        for chunk in chunks_of(self._archive, name, self._source) if name else ():
+def _pieces(archive: ZipFile, member: str, source: str) -> Iterator[bytes]:
+    """A member's XML, cut after a row where there is one, and never inside a tag or a text."""
+    rest = b""
+    for name in (name for name in archive.namelist() if name.lower() == member.lower()):
+        for chunk in chunks_of(archive, name, source):
             rest += chunk
-            before, row_end, _ = rest.rpartition(b"row>")
-            cut = len(before + row_end) or max(rest.rfind(b"<"), 0)
-            piece, rest = rest[:cut], rest[cut:]
-            if len(rest) > LONGEST_LABEL:
+            cut = rest.rfind(b"row>") + 4 if b"row>" in rest else max(rest.rfind(b"<"), 0)
+            yield rest[:cut]
+            if len(rest := rest[cut:]) > LONGEST_LABEL:
                 cause = f"a cell is longer than the limit of {LONGEST_LABEL:,} bytes"
-                raise InputError(cause, self._source)
-            yield piece
-        yield rest
+                raise InputError(cause, source)
+    yield rest
 
-    def _find_xlsx_sheets(self) -> None:
-        for _ in self._pieces("xl/sharedStrings.xml"):
-            pass  # Reading it checks the length of each string.
-        book = b"".join(self._pieces("xl/workbook.xml"))
-        self._never_calculated = b'fullCalcOnLoad="1"' in book
-        links = ElementTree.fromstring(b"".join(self._pieces("xl/_rels/workbook.xml.rels")))
-        targets = {link.get("Id"): link.get("Target", "") for link in links}
-        for sheet in ElementTree.fromstring(book).iterfind(".//{*}sheet"):
-            link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
-            target = targets.get(link, "").removeprefix("/").removeprefix("xl/")
-            self._members[sheet.get("name", "")] = f"xl/{target}"
 
-    def _survey_xlsx(self, sheet: str) -> Survey:
-        survey, source = Survey(), sheet_source(self._source, sheet)
-        # A result that is text may be empty. XlsxWriter saves 0 for what it has not calculated.
-        saved = rb"(?!0<)[^<]" if self._never_calculated else rb"[^<]"
-        unsaved = rb'(?![^>]*"str")[^>]*>\s*%b(?!<(?:\w+:)?(?:v>%b|is>))' % (_XLSX_FORMULA, saved)
-        for piece in self._pieces(self._members[sheet]):
-            if cells := list(filter(None, map(_last_value, piece.split(b"row>")))):
-                values = (piece.count(b"v>") + piece.count(b"is>")) // 2
-                last_column = max(map(_column_number, {cell[1] for cell in cells}))
-                survey.add(values, max(int(cell[2]) for cell in cells), last_column, source)
-            if b"f>" in piece or b"f " in piece:
-                for column, row in re.findall(_XLSX_PLACE.pattern + unsaved, piece):
-                    survey.unsaved.setdefault(_column_number(column), []).append(int(row))
-        survey.check_filled(source)
-        return survey
+def survey(content: bytes, source: str) -> Callable[[int], Unsaved]:
+    """Checks what calamine loads at once. Returns a function that checks the sheet at a place."""
+    if not content.startswith(b"PK"):  # It is an .xls file, whose sheets are small.
+        return lambda _: []
+    archive = ZipFile(io.BytesIO(content))
+    if sum(entry.file_size for entry in archive.infolist()) > LARGEST_WORKBOOK:
+        cause = f"the workbook unpacks to more than the limit of {LARGEST_WORKBOOK >> 30} GiB"
+        raise InputError(cause, source)
+    if not (book := b"".join(_pieces(archive, "xl/workbook.xml", source))):
+        sheets = groupby(_ods_values(_pieces(archive, "content.xml", source)), itemgetter(0))
+        unsaved = {place: _measured(found, place, source) for place, found in sheets}
+        return lambda place: unsaved.get(place, [])
+    for _ in _pieces(archive, "xl/sharedStrings.xml", source):
+        pass  # Reading it checks the length of each string.
+    links = ElementTree.fromstring(b"".join(_pieces(archive, "xl/_rels/workbook.xml.rels", source)))
+    targets = {link.get("Id"): link.get("Target", "") for link in links}
 
-    def _survey_ods(self) -> None:
-        from html import unescape
+    def check(place: int) -> Unsaved:
+        sheet = ElementTree.fromstring(book).findall(".//{*}sheet")[place]
+        link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
+        member = "xl/" + targets.get(link, "").removeprefix("/").removeprefix("xl/")
+        calculated = b'fullCalcOnLoad="1"' not in book
+        found = _xlsx_values(_pieces(archive, member, source), place, calculated)
+        return _measured(found, place, source)
 
-        survey, source = Survey(), self._source
-        row = column = row_repeats = 0
-        for piece in self._pieces("content.xml"):
-            for tag, attributes in re.findall(_ODS_TAG, piece):
-                found = re.search(rb'-repeated="(\d{1,12})"', attributes)
-                repeats = int(found[1]) if found else 1
-                if tag == b"table":
-                    name = re.search(rb'table:name="([^"]*)"', attributes)
-                    sheet = unescape(name[1].decode(errors="replace")) if name else ""
-                    survey = self._surveys[sheet] = Survey()
-                    row, source = 0, sheet_source(self._source, sheet)
-                elif tag == b"table-row":
-                    row, column, row_repeats = row + repeats, 0, repeats
-                else:
-                    column += repeats
-                    if b"office:value" in attributes:
-                        survey.add(repeats * row_repeats, row, column, source)
-                    elif b"table:formula=" in attributes:
-                        survey.unsaved.setdefault(column, []).append(row)
-        for sheet, survey in self._surveys.items():
-            survey.check_filled(sheet_source(self._source, sheet))
+    return check

@@ -11,24 +11,24 @@ from zipfile import BadZipFile
 from ...model.errors import InputError, advice
 from ..base import Source, Text
 from ..choosing import find_columns, is_place, places_named
+from ..detect.sample import LINES
 from ..options import Column, Options, listing
 from ..tables.long import mentioned_in
 from .compression import CHUNK
 from .opening import Input
-from .sheet_survey import Survey, Surveyor, check_size, sheet_source
+from .sheet_survey import LARGEST_WORKBOOK, Unsaved, survey
 
-OPENING_ROWS = 64
 CELLS_AT_ONCE = 1 << 15
 
 
 class Sheet(NamedTuple):
     name: str  # with that of the workbook
     cells: Any  # calamine's sheet
-    survey: Survey
+    unsaved: Unsaved
 
     def _opening_rows(self) -> Iterator[list[str]]:
-        rows = self.cells.iter_rows() if self.cells.start else ()
-        return ([it if type(it) is str else "" for it in row] for row in islice(rows, OPENING_ROWS))
+        rows = self.cells.to_python(nrows=LINES)
+        return ([it if type(it) is str else "" for it in row] for row in rows)
 
     def has_columns(self, columns: Sequence[Column]) -> bool:
         names = [column for column in columns if not is_place(column)]
@@ -41,9 +41,11 @@ class Sheet(NamedTuple):
                 return set(tested).difference(*(places_named(it, row) for it in options.columns))
         return set()
 
-    def _chunks(self, options: Options, source: Source) -> Iterator[bytes]:
+    def as_csv(self, options: Options, source: Source) -> Iterator[bytes]:
         from python_calamine import CellError
 
+        if not self.cells.start:
+            return
         line_break = "\n" if options.item_separator == "\n" else " "
         tested = self._only_tested(options)
 
@@ -68,21 +70,14 @@ class Sheet(NamedTuple):
             csv.writer(text).writerows(chain(margin, map(shown, places, row)) for row in block)
             yield text.getvalue().encode()
 
-    def as_csv(self, options: Options, source: Source) -> Input:
-        chunks = self._chunks(options, source) if self.cells.start else iter([b""])
-        return Input.of_chunks(self.name, chunks)
-
     def check_formulas(self, text: Text | None) -> None:
         """Raises if a formula with no saved value stands among the cells that `text` reads."""
         roles, first = (text.dialect.roles, text.first_line or 1) if text else (b"", 1)
-        for column, rows in self.survey.unsaved.items():
-            if (column > len(roles) or roles[column - 1]) and rows[-1] >= first:
-                raise InputError(
-                    f"column {column} holds a formula with no saved value: open the workbook in a"
-                    " spreadsheet program and save it",
-                    self.name,
-                    next(row for row in rows if row >= first),
-                )
+        for row, column in self.unsaved:
+            if row >= first and (column > len(roles) or roles[column - 1]):
+                cause = f"column {column} holds a formula with no saved value"
+                remedy = "open the workbook in a spreadsheet program and save it"
+                raise InputError(f"{cause}: {remedy}", self.name, row)
 
 
 def _only_one(sheets: list[Sheet], columns: Sequence[Column], source: str) -> list[Sheet]:
@@ -99,14 +94,6 @@ def _only_one(sheets: list[Sheet], columns: Sequence[Column], source: str) -> li
     return sheets
 
 
-def _content(input: Input) -> bytes:
-    content = io.BytesIO()
-    while chunk := input.read(CHUNK):
-        content.write(chunk)
-        check_size(content.tell(), input.name)
-    return content.getvalue()
-
-
 def sheets_of(input: Input, options: Options) -> Iterator[Sheet]:
     """The sheets that are chosen, by name or number; or else the only one that can be meant."""
     try:
@@ -118,12 +105,14 @@ def sheets_of(input: Input, options: Options) -> Iterator[Sheet]:
         ) from None
 
     def load(place: int) -> Sheet:
-        survey = surveyor.survey(names[place])
+        unsaved = check_sheet(place)
         cells = book.get_sheet_by_index(place, load_merged_cells=False)
-        return Sheet(sheet_source(input.name, names[place]), cells, survey)
+        return Sheet(f"{input.name}, sheet {names[place]!r}", cells, unsaved)
 
     try:
-        surveyor = Surveyor(content := _content(input), input.name)
+        # A file that is longer than the limit is cut there, and is then refused as damaged.
+        content = b"".join(islice(iter(lambda: input.read(CHUNK), b""), LARGEST_WORKBOOK // CHUNK))
+        check_sheet = survey(content, input.name)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = book.sheet_names
         if options.sheet:
@@ -136,7 +125,7 @@ def sheets_of(input: Input, options: Options) -> Iterator[Sheet]:
             if sheet.visible == calamine.SheetVisibleEnum.Visible
             and sheet.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-        filled = [sheet for sheet in visible if sheet.cells.start or sheet.survey.unsaved]
+        filled = [sheet for sheet in visible if sheet.cells.start or sheet.unsaved]
         yield from _only_one(filled, options.columns, input.name)
     except (calamine.CalamineError, BadZipFile, ParseError) as error:
         raise InputError(f"the workbook cannot be read ({error})", input.name) from None
