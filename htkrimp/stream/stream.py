@@ -34,10 +34,6 @@ class _Checked(NamedTuple):
     offset: int = 0
 
 
-def _backwards(time: Time, newest: Time) -> ValueError:
-    return ValueError(f"times must not decrease, but {time} comes after {newest}")
-
-
 def _late_start(start: Time, first: Time) -> ValueError:
     return OptionError(
         "start",
@@ -70,7 +66,8 @@ class Stream:
         self.clock = Clock()
         self._kept: _Checked | None = None
         self._steady: Steady | None = None
-        self._previous: int | None = None  # The ticks of the last row that the gate handed back.
+        # The ticks of the last row that was added here, and the store's `appends` after it.
+        self._previous: tuple[int | None, int] = None, -1
         self._memo: Memo | None = None
         self.torn = False
         """A join failed half way, so the store is not to be used again."""
@@ -81,7 +78,8 @@ class Stream:
         self.seconds_reading = 0.0
         self.notes: dict[str, Any] = {}
         self.names: Names = {}
-        self.account = Account()  # of what this process has fed it
+        self.account = Account()
+        """How the sources that this process has fed it were read."""
         self.group_type: type | None = None
         """Of the groups' labels, if it was read with `by`."""
 
@@ -95,7 +93,7 @@ class Stream:
                 f"must be a duration beside {option('by')} and {option('every')},"
                 " as each group has buckets of its own",
             )
-        if kind:  # a group may start late or lapse, and is stored as an item
+        if kind:  # A group may start late or lapse, and is stored as an item.
             self.settings = self.settings._replace(history=True)
         self.group_type = kind if self.empty or self.group_type is int else self.group_type
 
@@ -118,9 +116,9 @@ class Stream:
 
     @property
     def transactions(self) -> int:
-        if self.settings.every:  # one that was kept may or may not begin a bucket
+        if self.settings.every:  # A row that was kept may or may not begin a bucket.
             self.flush()
-        return int(self.store.state.transactions) + bool(self._kept)
+        return int(self.store.state.transactions) + (1 if self._kept else 0)
 
     @property
     def held(self) -> int:
@@ -203,14 +201,15 @@ class Stream:
     def _check_followed_by(self, later: "Stream") -> None:
         """Raises unless another stream's times, on this one's clock, may come next."""
         ours, theirs, state = self.stored_clock, later.stored_clock, later.store.state
-        self.clock.ticks(later.clock.time(state.newest))  # which must be within range
+        self.clock.ticks(later.clock.time(state.newest))  # This raises if it is out of range.
         first = state.origin * (ours.scale // theirs.scale)
         if not self.empty:
             if first >= self.store.state.last:
                 return
             if ours.local and state.newest >= self.store.state.newest:
                 raise mixed_zones(theirs.time(state.origin), "every")
-            raise _backwards(theirs.time(state.origin), self.clock.time(self.store.state.newest))
+            time, newest = theirs.time(state.origin), self.clock.time(self.store.state.newest)
+            raise ValueError(f"times must not decrease, but {time} comes after {newest}")
         if (start := self.settings.start) is not None:
             ours = ours._replace(local=theirs.local)
             if first < self.settings.buckets(ours).floor(ours.ticks(start)):
@@ -264,13 +263,14 @@ class Stream:
         large = self.empty and isinstance(time, int | float) and abs(time) > MOST_SECONDS
         if large and self.settings.in_seconds:
             raise not_seconds(self.settings.needing_seconds[0])
-        if self._previous is None and self.clock.zone and (newest := self.times_so_far()[1]):
-            self._previous = newest[0]
-        ticks = self.clock.ticks_after(time, self._previous)
+        previous, appends = self._previous
+        if self.clock.zone and appends != self.store.state.appends:
+            previous = (self.times_so_far()[1] or [None])[0]
+        ticks = self.clock.ticks_after(time, previous)
         if self.empty:
             self.check_start(ticks)
         if self.hold_for(ticks, REFUSED) and self.holding:
-            self.holding.clock.ticks(time)  # which must be within range
+            self.holding.clock.ticks(time)  # This raises if it is out of range.
         if not (zone := self.zone):
             return _Checked(row, ticks, offset_of(time))
         if not (self._steady and self._steady.since <= ticks < self._steady.until):
@@ -282,14 +282,14 @@ class Stream:
             self.store.append(*checked)
         except TooLate:
             raise self.refusal(checked.ticks) from None
-        self._previous = checked.ticks
+        self._previous = checked.ticks, self.store.state.appends
 
     def add(self, row: list[Hashable], time: Time | None) -> None:
         """Adds a transaction, or leaves the stream as it was."""
         self._append(self._checked(row, time))
 
     def add_or_keep(self, row: list[Hashable], time: Time | None) -> None:
-        """For one that its source cannot give again: if there is no room, it waits for `flush`."""
+        """Adds a row that its source cannot give again. With no room, it waits for `flush`."""
         checked = self._checked(row, time)
         try:
             self._append(checked)
@@ -366,7 +366,7 @@ class Stream:
         gate.open(self.store.labels.vocabulary(), kind, self.clock.scale, *zone)
 
     def memo(self) -> Memo:
-        """For tallies that outlast their query."""
+        """The memo keeps tallies that outlast their query."""
         self._memo = self._memo or Memo(self.store, min(self.budget.limit // 16, 32 << 20))
         return self._memo
 
