@@ -13,9 +13,19 @@ from ...stream.fed import IDS, ROWS, Chunk, Fed, moment
 
 CHUNK_TEXT = 1 << 19  # bytes of items whose hashes make a chunk
 SQL_JOINT = literal(JOINT)
-ITEM = f"unnest(string_split(concat(items, {SQL_JOINT}), {SQL_JOINT})) AS item"
-"""SQL for a row for each item, and for one with an empty item, which stands for the row itself."""
-ITEM_HASH = "md5_number_lower(item) >> 32"
+
+
+def _with_hash(query: str, text: str) -> str:
+    """Adds a column with the hash of a text. MD5 is slow, so it is taken once for each text."""
+    texts = f"SELECT DISTINCT {text} FROM {text}s"
+    hashes = f"SELECT {text}, md5_number_lower({text}) AS {text}_hash FROM ({texts})"
+    return f"WITH {text}s AS MATERIALIZED ({query}) FROM {text}s JOIN ({hashes}) USING ({text})"
+
+
+def items_of(rows: str, columns: str) -> str:
+    """A relation with those columns, `item` and `item_hash`. An empty item stands for its row."""
+    items = f"unnest(string_split(concat(items, {SQL_JOINT}), {SQL_JOINT})) AS item"
+    return f"({_with_hash(f'SELECT {columns}, {items} FROM ({rows})', 'item')})"
 
 
 def in_hex(number: str, digits: int = 16) -> str:
@@ -78,26 +88,27 @@ class HashedTable:
 
     # ---- Rows ----
 
-    def _items(self, condition: str) -> str:
+    def _items(self, condition: str, columns: str) -> str:
         """A relation of those rows' items, each with the `hash` of its id, its time and itself."""
         time = "ticks" if self.tick == 1 else f"ticks::HUGEINT * {self.tick}"
-        stamp = f"md5_number_lower(concat({self.kept.id}, {SQL_JOINT}, {time}))"
-        rows = f"SELECT *, rowid AS row, {stamp} AS stamp FROM kept WHERE {condition}"
-        items = f"SELECT * EXCLUDE items, {ITEM} FROM ({rows})"
-        return f"(SELECT *, xor(stamp, md5_number_lower(item)) AS hash FROM ({items}))"
+        stamp = f"concat({self.kept.id}, {SQL_JOINT}, {time}) AS stamp"
+        rows = _with_hash(f"SELECT *, rowid AS row, {stamp} FROM kept WHERE {condition}", "stamp")
+        items = items_of(rows, f"{columns}, stamp_hash")
+        return f"(SELECT {columns}, item, xor(stamp_hash, item_hash) AS hash FROM {items})"
 
     def pass_over(self, first: int, last: int) -> int:
         """Deletes the items that were fed between these moments, and counts them."""
         if not (chunks := self.fed.between(ROWS, first, last)):
             return 0
         self.load("fed", ["hash"], chunks)
-        old = self._items(f"ticks <= {max(chunk.last for chunk in chunks) // self.tick}")
+        reach = max(chunk.last for chunk in chunks) // self.tick
+        old = self._items(f"ticks <= {reach}", "row")
         self.run(
-            f"CREATE TABLE old AS SELECT *, hash IN (FROM fed) AS was_fed FROM {old};"
+            f"CREATE TABLE old AS SELECT row, item, hash IN (FROM fed) AS was_fed FROM {old};"
             " CREATE TABLE touched AS SELECT DISTINCT row FROM old WHERE was_fed;"
-            " DELETE FROM kept WHERE rowid IN (FROM touched);"
-            " INSERT INTO kept BY NAME SELECT * EXCLUDE (row, stamp, item, hash, was_fed),"
-            f" item || {SQL_JOINT} AS items FROM old WHERE NOT was_fed AND row IN (FROM touched)"
+            f" INSERT INTO kept SELECT kept.* REPLACE (item || {SQL_JOINT} AS items) FROM kept"
+            " JOIN old ON kept.rowid = row WHERE NOT was_fed AND row IN (FROM touched);"
+            " DELETE FROM kept WHERE rowid IN (FROM touched)"
         )
         (passed,) = self.row("SELECT count(*) FROM old WHERE was_fed AND item <> ''")
         self.run("DROP TABLE old; DROP TABLE touched; DROP TABLE fed")
@@ -105,7 +116,7 @@ class HashedTable:
 
     def record_rows(self) -> None:
         def rows(condition: str) -> str:
-            half, items = self.half("place"), self._items(condition)
+            half, items = self.half("place"), self._items(condition, "place, ticks")
             distinct = f"SELECT DISTINCT {half} AS half, ticks AS key, hash FROM {items}"
             return f"SELECT *, {in_hex('hash')} AS words FROM ({distinct})"
 

@@ -13,7 +13,7 @@ from ...core.times import offsets_in
 from ...model.errors import InputError
 from ...sources.tables.times import LONGEST_VISIT
 from ...stream.fed import IDS, TAIL, VISITS, VISITS_KEPT, Chunk, Reading, TailRow, transactions_of
-from .hashing import ITEM, ITEM_HASH, SQL_JOINT, HashedTable, in_hex
+from .hashing import SQL_JOINT, HashedTable, in_hex, items_of
 
 CHUNK_IDS = 1 << 15
 BIAS = 1 << 62  # makes a moment unsigned
@@ -50,11 +50,11 @@ class Orders:
         if self._kept.clock.timed:
             self._kept.group()
         else:
-            value = "digest"
+            value, items = "digest", items_of("FROM kept", f"{self._keys}, place")
             grouped = (
                 f"(SELECT {self._keys}, 0 AS ticks, min(place) AS opening,"
-                f" coalesce(sum(DISTINCT {ITEM_HASH}) FILTER (item <> ''), 0) AS digest"
-                f" FROM (SELECT *, {ITEM} FROM kept) GROUP BY {self._keys})"
+                f" coalesce(sum(DISTINCT item_hash >> 32) FILTER (item <> ''), 0) AS digest"
+                f" FROM {items} GROUP BY {self._keys})"
             )
         if self._kept.day:
             key, value = "ticks", f"ticks * {self._tick} + {BIAS}"
@@ -95,7 +95,8 @@ class Orders:
         items, hashes = f"string_agg(concat(items), {SQL_JOINT} ORDER BY place)", "''"
         if not self._kept.clock.timed:
             each = f"list_distinct(string_split({items}, {SQL_JOINT}))"
-            listed = f"[{in_hex(ITEM_HASH, 8)} FOR item IN {each} IF item <> '']"
+            hash = in_hex("md5_number_lower(item) >> 32", 8)
+            listed = f"[{hash} FOR item IN {each} IF item <> '']"
             hashes = f"coalesce(array_to_string({listed}, ''), '')"
         self._run(f"CREATE OR REPLACE TABLE pulled AS {rows}")
         found = self._run(
@@ -165,8 +166,8 @@ class Orders:
 
     def _is_overlaps_end(self, id: int, first: int) -> bool:
         """Whether an id has other items only as an overlap starts, or the last run ended, in it."""
-        items = f"SELECT {ITEM} FROM kept WHERE {self._id} = {id}"
-        new = {it for (it,) in self._run(f"SELECT {ITEM_HASH} FROM ({items}) WHERE item <> ''")}
+        items = items_of(f"FROM kept WHERE {self._id} = {id}", "place")
+        new = {it for (it,) in self._run(f"SELECT item_hash >> 32 FROM {items} WHERE item <> ''")}
         old = next((parts for parts in reversed(self._tail) if parts[0].id == id), None)
         if old is None:  # An overlap that starts before a full tail has its oldest id too.
             reaches = len(self._tail) >= TAIL and id == first
