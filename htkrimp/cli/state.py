@@ -73,7 +73,7 @@ class State:
 
     def _feed(self, paths: list[str], options: Options) -> Source | None:
         stream, fed = self._stream, self._fed
-        timed = bool(options.time) or newest_moment(stream) is not None
+        timed = bool(options.time or options.pattern) or newest_moment(stream) is not None
         take_back = Tail(stream, fed).take_back
         ledger = Ledger(stream.notes, self._again, timed, take_back, self._changed_files)
         files, years = ledger.to_read(paths), stream.notes.get(YEARS, [])

@@ -241,11 +241,18 @@ def test_a_file_with_a_line_removed_is_refused(size, growth, place):
 
 
 @pytest.mark.parametrize("name", ["app.log", "export-2.txt"])
-def test_a_file_that_overlaps_the_last_is_refused(name):
+@pytest.mark.parametrize("first", [1500, 3994, 3997])
+def test_a_file_that_overlaps_the_last_is_refused(first, name):
     write("app.log", lines(0, 4000))
     fed("app.log")
-    write(name, lines(1500, 9000))
+    write(name, lines(first, 9000))
     assert "changed copy" in refused(name)
+
+
+def test_a_cycle_that_ends_a_day_may_start_the_next():
+    write("monday.txt", ["start\n", *lines(0, 6) * 5])
+    write("tuesday.txt", [*lines(0, 6) * 5, "stop\n"])
+    assert fed("monday.txt tuesday.txt") == 62
 
 
 @pytest.mark.parametrize("name", ["export.txt", "other.txt"])

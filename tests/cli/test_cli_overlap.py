@@ -205,10 +205,12 @@ def test_a_fraction_does_not_hide_the_whole_times_that_were_fed():
         os.remove("state")
 
 
-def test_files_of_one_run_may_overlap_if_they_have_ids():
+@pytest.mark.parametrize("start", [20, CUT - 1])
+def test_files_of_one_run_may_overlap_if_they_have_ids(start):
     Path("monday.csv").write_text(HEADER + "".join(LINES[:CUT]))
-    assert "changed copy" in refused("tuesday.csv", LINES[20:], f"monday.csv {EVENTS}")
-    feed("tuesday.csv", LINES[20:], f"monday.csv {ORDERS}")
+    for flags in EVENTS, f"{EVENTS} --sorted":
+        assert "in a run each" in refused("tuesday.csv", LINES[start:], f"monday.csv {flags}")
+    feed("tuesday.csv", LINES[start:], f"monday.csv {ORDERS}")
     check_whole(LINES)
 
 
@@ -269,7 +271,7 @@ MONDAY = receipts("milk bread", "tea jam eggs", "rice", "salt milk")
 )
 def test_ids_that_come_again_with_their_items_are_a_likely_repeat(again):
     feed("monday.csv", MONDAY, UNTIMED)
-    lines = again + receipts("tea", first=5)
+    lines = [line.replace(",0,", ",unread,") for line in again] + receipts("tea", first=5)
     assert "comes again with the items" in refused("tuesday.csv", lines, UNTIMED)
     feed("tuesday.csv", lines, f"{UNTIMED} --again")
 

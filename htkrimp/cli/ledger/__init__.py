@@ -15,7 +15,7 @@ from ...sources.io.opening import Input
 from . import passing, released
 from .entries import Entries, Entry, facts_of
 from .files import EMPTY_LOGS, Files
-from .fingerprint import OPENING, Fingerprinter
+from .fingerprint import OPENING, SEAM_LINES, Fingerprint, Fingerprinter
 from .released import SampledPipe
 from .rotation import follows, uncompressed
 
@@ -57,13 +57,16 @@ def _unsettled(name: str, relation: str, earlier: str) -> InputError:
     )
 
 
-def _overlaps(seen: Fingerprinter, old: Entry, same_log: bool, resumed: bool) -> bool:
+def _overlaps(seen: Fingerprinter, old: Fingerprint, same_log: bool, resumed: bool) -> bool:
+    new = seen.so_far()
     # A run that comes several times belongs to a cycle, which any day may have.
-    if any(seen.found[run] == 1 for run in old.content.runs()):
+    if any(seen.found[run] == 1 for run in old.runs()):
         return True
-    if not resumed and old.content.shares_its_lines(seen.so_far()):
+    if resumed:
+        return False
+    if seen.found[old.seam] == 1 and old.lines_again_in(new) >= SEAM_LINES:
         return True
-    return same_log and old.content.resembles(seen.so_far())
+    return old.shares_its_lines(new) or (same_log and old.resembles(new))
 
 
 class Ledger:
@@ -122,7 +125,10 @@ class Ledger:
         error = _unsettled(input.name, relation, earlier)
         if not self._timed:
             raise error
-        self.doubts.append(Doubt(error, earlier in self._fed_now))
+        if in_this_run := earlier in self._fed_now:
+            cause = f"it {relation} {earlier!r}: feed them in a run each, or add --again"
+            error = InputError(f"{cause} if all of their rows count", input.name)
+        self.doubts.append(Doubt(error, in_this_run))
 
     def admit(self, file: Any, input: Input, syntax: str, first_line: int) -> bool:
         """Whether a FileSource is to read an input, once what was fed of it is passed over."""
@@ -147,6 +153,7 @@ class Ledger:
             self._check_table_is_new(input, name)
         neighbours = {} if self.again else self._neighbours(name, opening, is_file and not start)
         seen.found = {run: 0 for each in neighbours for run in each.content.runs()}
+        seen.found |= {each.content.seam: 0 for each in neighbours}
         input.passed_lines = seen.hasher.lines - names.count(b"\n")
         rest = bool(input.peek(1))
 
@@ -155,9 +162,11 @@ class Ledger:
             if chunk:
                 return
             for old, same_log in neighbours.items():
-                if _overlaps(seen, old, same_log, bool(start)):
+                if _overlaps(seen, old.content, same_log, bool(start)):
                     self._doubt(input, CHANGED, old.name)
             content = seen.so_far()
+            if self._timed and self._fed_now and not (start or self.again):
+                self._check_seam(input, name, content)
             self.entries.add(Entry(name, facts, content), start.entry if start else None)
             if rest:
                 self._fed_now.add(name)
@@ -233,6 +242,13 @@ class Ledger:
         same_log = {it.name: it for it in reversed(near) if by_name and follows(it.name, name)}
         others = near[:1] + self.entries.starting_like(opening)[-1:]
         return dict.fromkeys(others, False) | dict.fromkeys(same_log.values(), True)
+
+    def _check_seam(self, input: Input, name: str, content: Fingerprint) -> None:
+        """Lines with times are not alike by chance, unless one log was cut between them."""
+        before = self.entries.near(name)[0]
+        shared = before.content.lines_again_in(content) or content.lines_again_in(before.content)
+        if shared and not follows(name, before.name):
+            self._doubt(input, "overlaps", before.name)
 
     def _check_table_is_new(self, input: Input, name: str) -> None:
         if name in self.entries.latest and self.entries.latest[name].facts:

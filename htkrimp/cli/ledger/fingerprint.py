@@ -12,6 +12,7 @@ OPENING = 1 << 16  # bytes that are looked at before an input is read
 EDGE = 32 * HASH_BYTES  # the lines that are remembered at each end
 RUN_LINES = 8  # so many different lines in a row do not come again by chance
 RUN = RUN_LINES * HASH_BYTES
+SEAM_LINES = 3  # nor do so many come again by chance just where one text ends and the next starts
 SAMPLED = 64  # lines, those with the lowest hashes: so the same ones in any order
 _ENDING = 256
 _STEP = 1 << 16  # stays in cache
@@ -48,6 +49,17 @@ class Fingerprint(NamedTuple):
         """The lines at each end, if no other text would have them."""
         ends = bytes.fromhex(self.first)[:RUN], bytes.fromhex(self.last)[-RUN:]
         return [run for run in ends if len(set(_lines(run))) == RUN_LINES]
+
+    @property
+    def seam(self) -> bytes:
+        """The last few lines."""
+        return bytes.fromhex(self.last)[-SEAM_LINES * HASH_BYTES :]
+
+    def lines_again_in(self, later: "Fingerprint") -> int:
+        """How many different lines at its end are those with which the later text starts."""
+        ours, theirs = _lines(bytes.fromhex(self.last)), _lines(bytes.fromhex(later.first))
+        counts = (count for count in range(len(ours), 0, -1) if ours[-count:] == theirs[:count])
+        return len(set(theirs[: next(counts, 0)]))
 
     def resembles(self, other: "Fingerprint") -> bool:
         """Whether one may be the other with lines removed, added or changed."""

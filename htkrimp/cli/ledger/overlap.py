@@ -6,7 +6,7 @@ tail, which is fed only once the state has been written without them.
 
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...core.ordering import SKIPPED
 from ...core.scanner import Report
@@ -19,12 +19,14 @@ from ...sources.file_source import FileSource
 from ...sources.options import Options
 from ...sources.order.sorting import late_fate
 from ...sources.places import PLACES
-from ...sources.tables.kept import Kept
 from ...stream.fed import TAIL, Fed, TailRow, moment, parts_of
 from ...stream.stream import Stream
 from . import Ledger
 from .repeats import Repeats, record
 from .tail import HalfRow, Tail
+
+if TYPE_CHECKING:
+    from ...sources.tables.kept import Kept
 
 
 class Resumed(FileSource):
@@ -124,7 +126,7 @@ class Resumed(FileSource):
 
     # ---- Tables with ids ----
 
-    def _settle(self, kept: Kept) -> None:
+    def _settle(self, kept: "Kept") -> None:
         from .hashing import HashedTable
         from .orders import Orders
 
