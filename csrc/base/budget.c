@@ -8,18 +8,25 @@
 
 #include "testing.h"
 
+/* Each block starts with this, padded so that the rest keeps malloc's alignment. */
+typedef struct header {
+    size_t size;
+    struct header *next, **link; /* In a pool, `link` is the pointer that leads here. */
+} header;
+
 struct htk_budget {
+    htk_budget *whole; /* A pool draws on this budget. Any other points to itself. */
+    header *blocks;    /* Only a pool lists them. */
     size_t limit, overdraft, used, peak;
     uint64_t draws, refuse_after, refuse_count; /* draws are counted only while some are to fail */
 };
 
-/* Each block starts with its size, padded so that the rest keeps malloc's alignment. */
-#define HEADER 16
+#define HEADER 32
 #define LARGEST_TO_MOVE ((size_t)8 << 20)
 
 htk_budget *htk_budget_new(size_t limit) {
     htk_budget *budget = calloc(1, sizeof *budget);
-    if (budget) budget->limit = limit;
+    if (budget) *budget = (htk_budget){.whole = budget, .limit = limit};
     return budget;
 }
 
@@ -29,12 +36,12 @@ void htk_budget_overdraft(htk_budget *budget, size_t bytes) { budget->overdraft 
 
 size_t htk_budget_limit(const htk_budget *budget) { return budget->limit; }
 
-size_t htk_budget_used(const htk_budget *budget) { return HTK_ATOMIC_LOAD(&budget->used); }
+size_t htk_budget_used(const htk_budget *budget) { return HTK_ATOMIC_LOAD(&budget->whole->used); }
 
 size_t htk_budget_peak(const htk_budget *budget) { return HTK_ATOMIC_LOAD(&budget->peak); }
 
 static void give_back(htk_budget *budget, size_t bytes) {
-    HTK_ATOMIC_SUBTRACT(&budget->used, bytes);
+    HTK_ATOMIC_SUBTRACT(&budget->whole->used, bytes);
 }
 
 uint64_t htk_budget_refuse(htk_budget *budget, uint64_t after, uint64_t count) {
@@ -52,7 +59,8 @@ static int is_refused(htk_budget *budget) {
     return before >= budget->refuse_after && before - budget->refuse_after < budget->refuse_count;
 }
 
-static int draw(htk_budget *budget, size_t bytes) {
+static int draw(htk_budget *pool, size_t bytes) {
+    htk_budget *budget = pool->whole;
     size_t most = budget->limit + budget->overdraft;
     if (bytes > most || is_refused(budget)) return 0;
     size_t used = HTK_ATOMIC_ADD(&budget->used, bytes);
@@ -72,13 +80,26 @@ htk_status htk_budget_charge(htk_budget *budget, int64_t bytes) {
     return HTK_OK;
 }
 
-static size_t *block_of(void *memory) { return (size_t *)(void *)((char *)memory - HEADER); }
+static header *block_of(void *memory) { return (header *)(void *)((char *)memory - HEADER); }
+
+/* Makes the pool's list, if the block is on one, lead to the block's present address. */
+static void *relink(header *block) {
+    if (block->link) *block->link = block;
+    if (block->next) block->next->link = &block->next;
+    return (char *)block + HEADER;
+}
+
+static void *adopt(htk_budget *budget, header *block) {
+    block->next = budget->blocks;
+    block->link = budget->whole == budget ? NULL : &budget->blocks;
+    return relink(block);
+}
 
 #ifdef MADV_HUGEPAGE
 /* Touching fresh memory for the first time can take longer than the work that is done in it, and in
  * huge pages it takes a tenth. They waste the rest of the last, so a block gets them only if that
  * is a small part of it or the budget has plenty to spare. Otherwise this returns NULL. */
-static size_t *take_huge_pages(htk_budget *budget, size_t bytes) {
+static header *take_huge_pages(htk_budget *budget, size_t bytes) {
     const size_t page = (size_t)2 << 20, total = HTK_ROUND_UP(bytes, page);
     int roomy = htk_budget_used(budget) + total < budget->limit / 8;
     void *block;
@@ -89,7 +110,7 @@ static size_t *take_huge_pages(htk_budget *budget, size_t bytes) {
         return NULL;
     }
     madvise(block, total, MADV_HUGEPAGE); /* only a hint */
-    *(size_t *)block = total;
+    ((header *)block)->size = total;
     return block;
 }
 #else
@@ -97,24 +118,24 @@ static size_t *take_huge_pages(htk_budget *budget, size_t bytes) {
 #endif
 
 static void *enlarge(htk_budget *budget, void *memory, size_t bytes) {
-    size_t *old = memory ? block_of(memory) : NULL;
-    size_t total = bytes + HEADER, held = old ? *old : 0;
+    header *old = memory ? block_of(memory) : NULL;
+    size_t total = bytes + HEADER, held = old ? old->size : 0;
     if (bytes > budget->limit) return NULL;
     if (total <= held) return memory;
     /* To move a large block would take more time, and for a moment more memory, than it saves. */
-    size_t *block = held <= LARGEST_TO_MOVE ? take_huge_pages(budget, total) : NULL;
+    header *block = held <= LARGEST_TO_MOVE ? take_huge_pages(budget, total) : NULL;
     if (block) {
         if (old) memcpy((char *)block + HEADER, memory, held - HEADER);
         htk_release(budget, memory);
-        return (char *)block + HEADER;
+        return adopt(budget, block);
     }
     if (!draw(budget, total - held)) return NULL;
     if (!(block = realloc(old, total))) {
         give_back(budget, total - held);
         return NULL;
     }
-    *block = total;
-    return (char *)block + HEADER;
+    block->size = total;
+    return memory ? relink(block) : adopt(budget, block);
 }
 
 void *htk_allocate(htk_budget *budget, size_t bytes) { return enlarge(budget, NULL, bytes); }
@@ -126,8 +147,29 @@ void *htk_allocate_zeroed(htk_budget *budget, size_t bytes) {
 
 void htk_release(htk_budget *budget, void *memory) {
     if (!memory) return;
-    give_back(budget, *block_of(memory));
-    free(block_of(memory));
+    header *block = block_of(memory);
+    if (block->link) *block->link = block->next;
+    if (block->next) block->next->link = block->link;
+    give_back(budget, block->size);
+    free(block);
+}
+
+void *htk_owner_new(htk_budget *budget, size_t bytes) {
+    htk_budget **owner = htk_allocate_zeroed(budget->whole, bytes);
+    if (owner && (*owner = htk_allocate(budget->whole, sizeof **owner))) {
+        **owner = (htk_budget){.whole = budget->whole, .limit = budget->limit};
+        return owner;
+    }
+    htk_release(budget, owner);
+    return NULL;
+}
+
+void htk_owner_free(void *owner) {
+    if (!owner) return;
+    htk_budget *pool = *(htk_budget **)owner;
+    while (pool->blocks) htk_release(pool, (char *)pool->blocks + HEADER);
+    htk_release(pool, owner);
+    htk_release(pool->whole, pool);
 }
 
 void *htk_grow(htk_budget *budget, void *memory, size_t *capacity, size_t wanted, size_t unit) {

@@ -26,6 +26,12 @@ void *htk_allocate(htk_budget *budget, size_t bytes);
 void *htk_allocate_zeroed(htk_budget *budget, size_t bytes);
 void htk_release(htk_budget *budget, void *memory);
 
+/* An owner is a zeroed struct whose first field is an `htk_budget *`. That is set to a pool: a
+ * budget for one thread at a time, which draws on `budget`. Freeing the owner frees all that is in
+ * it. */
+void *htk_owner_new(htk_budget *budget, size_t bytes);
+void htk_owner_free(void *owner);
+
 /* Returns the first cache line boundary in a block that was allocated one line too large. */
 static inline void *htk_aligned(void *memory) {
     return (char *)memory + (-(uintptr_t)memory & (HTK_CACHE_LINE - 1));

@@ -2,8 +2,9 @@
 
 htk_status htk_splitter_init(htk_splitter *self, const htk_miner *whole, const htk_span *span,
                              const htk_group_query *query, htk_miner *part) {
-    htk_budget *budget = whole->budget;
     self->whole = whole;
+    if (!(self->pool = htk_owner_new(whole->budget, sizeof *self->pool))) return HTK_NO_MEMORY;
+    htk_budget *budget = *self->pool;
     self->span = *span;
     self->part = part;
     self->groups = self->end = query->groups;
@@ -20,21 +21,8 @@ htk_status htk_splitter_init(htk_splitter *self, const htk_miner *whole, const h
 }
 
 void htk_splitter_release(htk_splitter *self) {
-    htk_budget *budget = self->whole->budget;
-    HTK_DISCARD(budget, self->place_of);
-    HTK_DISCARD(budget, self->sizes);
-    HTK_DISCARD(budget, self->cursors);
-    HTK_DISCARD(budget, self->busy);
-    HTK_DISCARD(budget, self->view.buffer);
-    HTK_DISCARD(budget, self->tids);
-    HTK_DISCARD(budget, self->group_at);
-    HTK_DISCARD(budget, self->ids_at);
-    HTK_DISCARD(budget, self->rows.ids);
-    HTK_DISCARD(budget, self->rows.times);
-    HTK_DISCARD(budget, self->item_of);
-    HTK_DISCARD(budget, self->id_of);
-    HTK_DISCARD(budget, self->order);
-    HTK_DISCARD(budget, self->spare);
+    HTK_DISCARD(self->whole->budget, self->view.buffer);
+    htk_owner_free(self->pool);
 }
 
 /* ---- From partitions to rows ---- */
@@ -46,7 +34,7 @@ static const int32_t *tids_of(htk_splitter *self, htk_entry entry) {
 
 /* Finds each row's length and, if it is being gathered, its group. */
 static htk_status open_partition(htk_splitter *self, const htk_partition *partition) {
-    htk_budget *budget = self->whole->budget;
+    htk_budget *budget = *self->pool;
     const htk_view *view = &self->view;
     HTK_TRY(htk_view_open(&self->view, &self->whole->store, partition, self->place_of.at));
     self->group_at.size = self->ids_at.size = 0;
@@ -69,7 +57,7 @@ static htk_status open_partition(htk_splitter *self, const htk_partition *partit
 static htk_status note_step(htk_splitter *self, uint32_t tid) {
     const htk_calendar *calendar = self->whole->store.steps.calendar;
     if (self->view.clock.times[tid - 1] / calendar->step == (int64_t)self->busy.size) return HTK_OK;
-    HTK_TRY(HTK_RESERVE(self->whole->budget, self->busy, self->busy.size + 1));
+    HTK_TRY(HTK_RESERVE(*self->pool, self->busy, self->busy.size + 1));
     self->busy.at[self->busy.size++] = htk_step_of(calendar, self->view.dates.times[tid - 1]);
     return HTK_OK;
 }
@@ -110,7 +98,7 @@ static void copy_rows(htk_splitter *self) {
 }
 
 static htk_status reserve_rows(htk_splitter *self, htk_bulk size) {
-    htk_budget *budget = self->whole->budget;
+    htk_budget *budget = *self->pool;
     if ((size_t)size.ids > self->rows.ids.capacity) HTK_DISCARD(budget, self->rows.ids);
     if ((size_t)size.rows > self->rows.times.capacity) HTK_DISCARD(budget, self->rows.times);
     HTK_TRY(HTK_RESERVE(budget, self->rows.ids, size.ids));
@@ -140,7 +128,7 @@ static htk_status feed_piece(htk_splitter *self) {
 
 /* The part gets ids for the group's own items alone, so that a small group costs little. */
 static htk_status feed_group(htk_splitter *self) {
-    htk_budget *budget = self->whole->budget;
+    htk_budget *budget = *self->pool;
     htk_bulk size = self->sizes.at[self->group];
     htk_bulk end = self->cursors.at[self->group - self->first];
     uint32_t *ids = self->rows.ids.at + end.ids - size.ids, *id_of = self->id_of.at;
@@ -171,7 +159,7 @@ static size_t bytes_for(htk_bulk size) {
 }
 
 static htk_status begin_pass(htk_splitter *self) {
-    htk_budget *budget = self->whole->budget;
+    htk_budget *budget = *self->pool;
     size_t room = htk_budget_limit(budget) / 8, bytes = 0;
     htk_bulk total = {0, 0};
     self->first = self->end = self->next;

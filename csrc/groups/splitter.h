@@ -14,6 +14,7 @@ typedef struct {
 } htk_bulk;
 
 typedef struct {
+    htk_budget **pool; /* This owns the vectors below. */
     const htk_miner *whole;
     htk_span span;
     uint32_t groups, items;

@@ -6,24 +6,15 @@
 #define RUN_STEPS 32
 
 htk_status htk_hold_new(htk_budget *budget, const htk_hold_rules *rules, htk_hold **out) {
-    htk_hold *hold = *out = htk_allocate_zeroed(budget, sizeof *hold);
+    htk_hold *hold = *out = htk_owner_new(budget, sizeof *hold);
     if (!hold) return HTK_NO_MEMORY;
-    hold->budget = budget;
     hold->rules = *rules;
     hold->state.clock = hold->state.jump = HTK_NEVER;
     hold->now = hold->ready_until = hold->let_go = HTK_NEVER;
     return HTK_OK;
 }
 
-void htk_hold_free(htk_hold *hold) {
-    if (!hold) return;
-    HTK_DISCARD(hold->budget, hold->heap);
-    HTK_DISCARD(hold->budget, hold->text);
-    HTK_DISCARD(hold->budget, hold->lines);
-    HTK_DISCARD(hold->budget, hold->times);
-    HTK_DISCARD(hold->budget, hold->offsets);
-    htk_release(hold->budget, hold);
-}
+void htk_hold_free(htk_hold *hold) { htk_owner_free(hold); }
 
 htk_hold_rules *htk_hold_rules_of(htk_hold *hold) { return &hold->rules; }
 

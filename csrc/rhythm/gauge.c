@@ -4,15 +4,9 @@
 #define SIEVE_WORDS (sizeof(htk_sieve) / sizeof(int64_t))
 
 void htk_gauge_release(htk_gauge *gauge) {
-    htk_budget *budget = gauge->miner->budget;
-    HTK_DISCARD(budget, gauge->probes);
-    HTK_DISCARD(budget, gauge->store);
-    HTK_DISCARD(budget, gauge->tids);
-    HTK_DISCARD(budget, gauge->view.buffer);
-    HTK_DISCARD(budget, gauge->probe_of);
+    HTK_DISCARD(gauge->budget, gauge->view.buffer);
     if (gauge->bench.miner) htk_workbench_release(&gauge->bench);
-    HTK_DISCARD(budget, gauge->ids);
-    for (size_t i = 0; i < 3; i++) HTK_DISCARD(budget, gauge->rooms[i]);
+    for (size_t i = 0; i < 3; i++) HTK_DISCARD(gauge->budget, gauge->rooms[i]);
 }
 
 /* The first occurrence gives a gap of 0, which counts for nothing. */
@@ -38,7 +32,7 @@ static htk_status show(htk_gauge *gauge, htk_probe *probe, const htk_partition *
                          htk_tidset_summarize(kernels, set, view->clock, summary->longest));
         return HTK_OK;
     }
-    HTK_TRY(HTK_RESERVE(gauge->miner->budget, gauge->tids, set.count + HTK_SLACK));
+    HTK_TRY(HTK_RESERVE(gauge->budget, gauge->tids, set.count + HTK_SLACK));
     const int32_t *tids = htk_tidset_list(kernels, set, gauge->tids.at), *end = tids + set.count;
     while (tids < end && partition->base + *tids <= gauge->span.from) tids++;
     if (tids == end) return HTK_OK;
@@ -89,7 +83,7 @@ static htk_status show_itemsets(htk_gauge *gauge, const htk_partition *partition
 static htk_status ready_workbench(htk_gauge *gauge) {
     const htk_miner *miner = gauge->miner;
     if (!gauge->bench.miner) {
-        HTK_TRY(HTK_RESERVE(miner->budget, gauge->ids, miner->state.ids));
+        HTK_TRY(HTK_RESERVE(gauge->budget, gauge->ids, miner->state.ids));
         for (uint32_t id = 0; id < miner->state.ids; id++) gauge->ids.at[id] = id;
         HTK_TRY(htk_workbench_init(&gauge->bench, miner, gauge->ids.at, miner->state.ids));
     }
@@ -108,7 +102,7 @@ static htk_status pass(htk_gauge *gauge) {
     const htk_probe *probes = gauge->probes.at;
     if (!gauge->probes.size) return HTK_OK;
     int direct = probes->itemset->length == 1;
-    HTK_TRY(direct ? HTK_EXTEND(miner->budget, gauge->probe_of, miner->state.ids)
+    HTK_TRY(direct ? HTK_EXTEND(gauge->budget, gauge->probe_of, miner->state.ids)
                    : ready_workbench(gauge));
     for (uint32_t i = 0; direct && i < gauge->probes.size; i++)
         gauge->probe_of.at[probes[i].itemset->items[0]] = i + 1;
@@ -122,7 +116,7 @@ static htk_status pass(htk_gauge *gauge) {
 }
 
 htk_status htk_gauge_summaries(htk_gauge *gauge, htk_recurrence *itemsets, size_t count) {
-    HTK_TRY(HTK_RESERVE(gauge->miner->budget, gauge->probes, count));
+    HTK_TRY(HTK_RESERVE(gauge->budget, gauge->probes, count));
     for (size_t i = 0; i < count; i++) {
         itemsets[i].summary = (htk_summary){0, 0, 0, 0};
         gauge->probes.at[i] = (htk_probe){&itemsets[i], 0, 0, NULL, NULL};
@@ -157,7 +151,7 @@ static size_t words_for(const htk_recurrence *itemset, size_t most) {
 }
 
 htk_status htk_gauge_rhythms(htk_gauge *gauge, htk_recurrence *const *itemsets, size_t count) {
-    htk_budget *budget = gauge->miner->budget;
+    htk_budget *budget = gauge->budget;
     HTK_TRY(HTK_RESERVE(budget, gauge->probes, count));
     size_t limit = htk_budget_limit(budget),
            spare = limit - HTK_MIN(limit, htk_budget_used(budget));

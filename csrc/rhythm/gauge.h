@@ -22,8 +22,9 @@ typedef struct {
     htk_sieve *sieve;
 } htk_probe;
 
-/* A new gauge is all zero, except for its miner and its span. */
+/* A new gauge is all zero, except for its budget, which must be a pool, its miner and its span. */
 typedef struct {
+    htk_budget *budget;
     const htk_miner *miner;
     htk_span span;
     HTK_VECTOR(htk_probe) probes;
@@ -40,6 +41,7 @@ typedef struct {
     htk_scratch rooms[3];
 } htk_gauge;
 
+/* Frees what the store and the workbench have allocated for it. */
 void htk_gauge_release(htk_gauge *gauge);
 
 /* In both of these the itemsets are distinct and of one length. Neighbours that differ only in

@@ -20,7 +20,7 @@ static htk_status list_partition(htk_meetings *self, htk_gauge *gauge,
         uint32_t place = gauge->probe_of.at[view->directory[entry].id];
         if (!place) continue;
         htk_tidset set = htk_block_tidset(view->block, view->directory[entry]);
-        HTK_TRY(HTK_RESERVE(miner->budget, gauge->tids, set.count + HTK_SLACK));
+        HTK_TRY(HTK_RESERVE(gauge->budget, gauge->tids, set.count + HTK_SLACK));
         const int32_t *tids = htk_tidset_list(miner->kernels, set, gauge->tids.at);
         for (uint32_t i = 0, *end = &self->item_ends.at[place - 1]; i < set.count; i++) {
             int64_t row = partition->base + tids[i] - gauge->span.from - 1;
@@ -40,7 +40,7 @@ static uint32_t start_of(const uint32_t *ends, size_t place) { return place ? en
 htk_status htk_meetings_list(htk_meetings *self, htk_gauge *gauge, const htk_keyed *items,
                              size_t count) {
     const htk_miner *miner = gauge->miner;
-    htk_budget *budget = miner->budget;
+    htk_budget *budget = gauge->budget;
     size_t rows = (size_t)(gauge->span.to - gauge->span.from), total = 0;
     size_t limit = htk_budget_limit(budget), used = HTK_MIN(limit, htk_budget_used(budget));
     for (size_t i = 0; i < count; i++) total += support_of(items[i]);

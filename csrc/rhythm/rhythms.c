@@ -118,11 +118,11 @@ static htk_status queue_items(htk_rhythms *self) {
 
 htk_status htk_rhythms_new(const htk_miner *miner, const htk_span *span,
                            const htk_rhythm_query *query, const int64_t *items, htk_rhythms **out) {
-    htk_rhythms *self = *out = htk_allocate(miner->budget, sizeof *self);
+    htk_rhythms *self = *out = htk_owner_new(miner->budget, sizeof *self);
     if (!self) return HTK_NO_MEMORY;
-    *self = (htk_rhythms){.budget = miner->budget, .query = *query, .items = items};
-    self->gauge.miner = miner;
-    self->gauge.span = *span;
+    self->query = *query;
+    self->items = items;
+    self->gauge = (htk_gauge){.budget = self->budget, .miner = miner, .span = *span};
     self->length = 1;
     self->batch_size = FIRST_BATCH;
     return queue_items(self);
@@ -130,20 +130,8 @@ htk_status htk_rhythms_new(const htk_miner *miner, const htk_span *span,
 
 void htk_rhythms_free(htk_rhythms *self) {
     if (!self) return;
-    htk_budget *budget = self->budget;
     htk_gauge_release(&self->gauge);
-    htk_meetings_release(budget, &self->meetings);
-    release_level(self, &self->parents);
-    release_level(self, &self->children);
-    HTK_DISCARD(budget, self->queue);
-    HTK_DISCARD(budget, self->batch);
-    HTK_DISCARD(budget, self->origins);
-    HTK_DISCARD(budget, self->batch_items);
-    HTK_DISCARD(budget, self->hopeful);
-    HTK_DISCARD(budget, self->found);
-    HTK_DISCARD(budget, self->spare);
-    htk_arena_release(budget, &self->found_arena);
-    htk_release(budget, self);
+    htk_owner_free(self);
 }
 
 const htk_rhythm_progress *htk_rhythms_progress(const htk_rhythms *self) { return &self->progress; }

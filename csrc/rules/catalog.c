@@ -57,13 +57,6 @@ htk_status htk_catalog_init(htk_catalog *catalog, htk_budget *budget, uint64_t h
     return index_entries(catalog);
 }
 
-void htk_catalog_release(htk_catalog *catalog) {
-    HTK_DISCARD(catalog->budget, catalog->entries);
-    HTK_DISCARD(catalog->budget, catalog->bounds);
-    HTK_DISCARD(catalog->budget, catalog->items);
-    HTK_DISCARD(catalog->budget, catalog->slots);
-}
-
 static int holds(const htk_catalog *catalog, uint32_t entry, const uint32_t *items, size_t length) {
     if (htk_catalog_length(catalog, entry) != length) return 0;
     const uint32_t *own = htk_catalog_items(catalog, entry);

@@ -21,11 +21,10 @@ typedef struct {
     size_t indexed;
 } htk_catalog;
 
-/* Enters the seeds, and then the itemsets in their order. */
+/* Enters the seeds, and then the itemsets in their order. The budget must be a pool. */
 htk_status htk_catalog_init(htk_catalog *catalog, htk_budget *budget, uint64_t hash_seed,
                             const int64_t *seed_supports, uint32_t seed_count,
                             const htk_itemsets *itemsets, const int64_t *supports);
-void htk_catalog_release(htk_catalog *catalog);
 
 /* Finds the itemset of these ascending items. A missing one is added, as HTK_UNCOUNTED. */
 htk_status htk_catalog_find(htk_catalog *catalog, const uint32_t *items, size_t length,

@@ -22,6 +22,7 @@ typedef struct {
 } stem;
 
 struct htk_rules {
+    htk_budget *budget;
     htk_rule_query query;
     htk_fraction min_confidence, min_lift;
     htk_rules_state state;
@@ -193,10 +194,10 @@ static void start(htk_rules *rules) {
 htk_status htk_rules_new(htk_budget *budget, const htk_rule_query *query,
                          const htk_itemsets *itemsets, const int64_t *supports,
                          const int64_t *seed_supports, uint32_t seed_count, htk_rules **out) {
-    htk_rules *rules = *out = htk_allocate_zeroed(budget, sizeof *rules);
+    htk_rules *rules = *out = htk_owner_new(budget, sizeof *rules);
     if (!rules) return HTK_NO_MEMORY;
-    HTK_TRY(htk_catalog_init(&rules->catalog, budget, query->hash_seed, seed_supports, seed_count,
-                             itemsets, supports));
+    HTK_TRY(htk_catalog_init(&rules->catalog, rules->budget, query->hash_seed, seed_supports,
+                             seed_count, itemsets, supports));
     rules->query = *query;
     rules->min_confidence = fraction_of(query->min_confidence);
     rules->min_lift = fraction_of(query->min_lift);
@@ -208,15 +209,7 @@ htk_status htk_rules_new(htk_budget *budget, const htk_rule_query *query,
     return HTK_OK;
 }
 
-void htk_rules_free(htk_rules *rules) {
-    if (!rules) return;
-    htk_budget *budget = rules->catalog.budget;
-    htk_catalog_release(&rules->catalog);
-    HTK_DISCARD(budget, rules->kept);
-    HTK_DISCARD(budget, rules->stems);
-    HTK_DISCARD(budget, rules->itemset);
-    htk_release(budget, rules);
-}
+void htk_rules_free(htk_rules *rules) { htk_owner_free(rules); }
 
 const htk_rules_state *htk_rules_progress(const htk_rules *rules) { return &rules->state; }
 

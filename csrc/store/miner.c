@@ -34,14 +34,9 @@ htk_status htk_miner_new(htk_budget *budget, const htk_engine *engine, htk_miner
     if (!miner) return HTK_NO_MEMORY;
     miner->budget = miner->store.budget = miner->builder.budget = budget;
     miner->store.descriptor = -1;
-    htk_status status = htk_dictionary_init(&miner->dictionary, budget, engine->hash_seed);
-    if (status == HTK_OK) status = htk_miner_configure(miner, engine, &(htk_stream){0});
-    if (status == HTK_OK) status = htk_miner_cover_labels(miner);
-    if (status != HTK_OK) {
-        htk_miner_free(miner);
-        *out = NULL;
-    }
-    return status;
+    HTK_TRY(htk_dictionary_init(&miner->dictionary, budget, engine->hash_seed));
+    HTK_TRY(htk_miner_configure(miner, engine, &(htk_stream){0}));
+    return htk_miner_cover_labels(miner);
 }
 
 void htk_miner_free(htk_miner *miner) {

@@ -18,7 +18,7 @@ static htk_status intern_item(htk_scanner *scanner, htk_cell item, uint32_t *id)
 /* As one more item of the row: see api/groups.h. */
 static htk_status intern_group(htk_scanner *scanner, htk_cell group, uint32_t *id) {
     const size_t mark = sizeof GROUP_MARK - 1, size = mark + group.size;
-    HTK_TRY(HTK_EXTEND(scanner->miner->budget, scanner->group_label, size + sizeof(uint64_t)));
+    HTK_TRY(HTK_EXTEND(scanner->budget, scanner->group_label, size + sizeof(uint64_t)));
     char *label = memcpy(scanner->group_label.at, GROUP_MARK, mark);
     memcpy(label + mark, group.at, group.size);
     return htk_dictionary_intern(scanner->dictionary, label, size, scanner->admit, id);

@@ -12,45 +12,33 @@
 
 htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alone,
                            htk_scanner **out) {
-    *out = NULL;
-    HTK_TRY(htk_miner_cover_labels(miner));
-    htk_scanner *scanner = htk_allocate_zeroed(miner->budget, sizeof *scanner);
+    htk_scanner *scanner = *out = htk_owner_new(miner->budget, sizeof *scanner);
     if (!scanner) return HTK_NO_MEMORY;
     scanner->miner = miner;
+    HTK_TRY(htk_miner_cover_labels(miner));
     scanner->dialect = *dialect;
     scanner->alone = alone;
-    scanner->builder.budget = scanner->private.budget = miner->budget;
+    scanner->builder.budget = miner->budget;
+    scanner->private.budget = scanner->budget;
     scanner->builder.kernels = miner->kernels;
     scanner->admit = !miner->state.closed || dialect->respelled;
     int direct = (alone || !scanner->admit) && !dialect->respelled;
     scanner->dictionary = direct ? &miner->dictionary : &scanner->private;
     uint64_t seed = miner->engine.hash_seed;
-    htk_status status = HTK_OK;
-    if (scanner->dictionary == &scanner->private)
-        status = htk_dictionary_init(&scanner->private, miner->budget, seed);
-    if (status == HTK_OK && (dialect->syntax != HTK_WORDS || dialect->columns ||
-                             dialect->skip_bad_rows || !htk_only_items(dialect)))
-        status = htk_records_new(miner->budget, miner->kernels, dialect, seed, &scanner->records);
-    if (status == HTK_OK)
-        *out = scanner;
-    else
-        htk_scanner_free(scanner);
-    return status;
+    if (!direct) HTK_TRY(htk_dictionary_init(&scanner->private, scanner->budget, seed));
+    if (dialect->syntax == HTK_WORDS && !dialect->columns && !dialect->skip_bad_rows &&
+        htk_only_items(dialect))
+        return HTK_OK;
+    return htk_records_new(scanner->budget, miner->kernels, dialect, seed, &scanner->records);
 }
 
 void htk_scanner_free(htk_scanner *scanner) {
     if (!scanner) return;
-    htk_budget *budget = scanner->builder.budget;
-    htk_dictionary_release(&scanner->private);
+    /* These draw on the miner's own budget, as a draft goes on to the miner. */
     htk_builder_release(&scanner->builder);
-    htk_partition_release(budget, &scanner->draft);
-    htk_records_free(scanner->records);
-    HTK_DISCARD(budget, scanner->translation);
-    HTK_DISCARD(budget, scanner->group_label);
-    HTK_DISCARD(budget, scanner->rows.ids);
-    HTK_DISCARD(budget, scanner->rows.times);
-    HTK_DISCARD(budget, scanner->rows.offsets);
-    htk_release(budget, scanner);
+    htk_partition_release(scanner->budget, &scanner->draft);
+    HTK_DISCARD(scanner->budget, scanner->rows.ids);
+    htk_owner_free(scanner);
 }
 
 /* Takes the blank lines out of a strip's ids, and returns how many ids are left. */
@@ -97,8 +85,8 @@ static htk_status draft_partition(htk_scanner *scanner) {
 
 htk_status htk_scanner_set_times(htk_scanner *scanner, const htk_timed_rows *given) {
     htk_rows *rows = &scanner->rows;
-    HTK_TRY(HTK_RESERVE(scanner->miner->budget, rows->times, given->count + 1));
-    HTK_TRY(HTK_RESERVE(scanner->miner->budget, rows->offsets, given->count + 1));
+    HTK_TRY(HTK_RESERVE(scanner->budget, rows->times, given->count + 1));
+    HTK_TRY(HTK_RESERVE(scanner->budget, rows->offsets, given->count + 1));
     memcpy(rows->times.at, given->times, given->count * sizeof *given->times);
     memcpy(rows->offsets.at, given->offsets, given->count * sizeof *given->offsets);
     rows->times.size = given->count;
@@ -126,7 +114,7 @@ htk_status htk_scanner_read(htk_scanner *scanner, char *text, size_t size,
 static htk_status translate_labels(htk_scanner *scanner, const char *spellings) {
     htk_miner *miner = scanner->miner;
     size_t count = scanner->private.record_of.size;
-    HTK_TRY(HTK_RESERVE(miner->budget, scanner->translation, count));
+    HTK_TRY(HTK_RESERVE(scanner->budget, scanner->translation, count));
     uint32_t *ids = scanner->translation.at;
     ids[HTK_END] = HTK_END;
     ids[HTK_IGNORED] = HTK_IGNORED;

@@ -6,6 +6,7 @@
 #include "text/records.h"
 
 struct htk_scanner {
+    htk_budget *budget;
     htk_miner *miner;
     htk_dialect dialect;
     int alone;

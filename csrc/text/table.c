@@ -16,22 +16,14 @@ struct htk_table_reader {
 
 htk_status htk_table_reader_new(htk_budget *budget, const htk_dialect *dialect,
                                 const htk_table_layout *layout, htk_table_reader **out) {
-    htk_table_reader *reader = *out = htk_allocate_zeroed(budget, sizeof *reader);
+    htk_table_reader *reader = *out = htk_owner_new(budget, sizeof *reader);
     if (!reader) return HTK_NO_MEMORY;
     reader->layout = *layout;
-    reader->budget = budget;
-    return htk_records_new(budget, htk_kernels_for(HTK_ISA_BEST), dialect, 0, &reader->records);
+    return htk_records_new(reader->budget, htk_kernels_for(HTK_ISA_BEST), dialect, 0,
+                           &reader->records);
 }
 
-void htk_table_reader_free(htk_table_reader *reader) {
-    if (!reader) return;
-    htk_budget *budget = reader->budget;
-    htk_records_free(reader->records);
-    HTK_DISCARD(budget, reader->out);
-    HTK_DISCARD(budget, reader->times);
-    HTK_DISCARD(budget, reader->places);
-    htk_release(budget, reader);
-}
+void htk_table_reader_free(htk_table_reader *reader) { htk_owner_free(reader); }
 
 /* The two bytes that part the output become spaces. It copies whole words, past the cell's end. */
 static char *put_cell(char *out, htk_cell cell, char end) {

@@ -8,35 +8,15 @@
 
 htk_status htk_monitor_new(htk_budget *budget, const htk_watch_rules *rules, htk_hold *hold,
                            uint64_t hash_seed, htk_monitor **out) {
-    htk_monitor *monitor = *out = htk_allocate_zeroed(budget, sizeof *monitor);
+    htk_monitor *monitor = *out = htk_owner_new(budget, sizeof *monitor);
     if (!monitor) return HTK_NO_MEMORY;
-    monitor->budget = budget;
     monitor->rules = *rules;
     monitor->hold = hold;
     monitor->sweep_at = FIRST_SWEEP;
-    htk_status status = htk_dictionary_init(&monitor->labels, budget, hash_seed);
-    if (status != HTK_OK) {
-        htk_monitor_free(monitor);
-        *out = NULL;
-    }
-    return status;
+    return htk_dictionary_init(&monitor->labels, monitor->budget, hash_seed);
 }
 
-void htk_monitor_free(htk_monitor *monitor) {
-    if (!monitor) return;
-    htk_budget *budget = monitor->budget;
-    for (size_t id = 0; id < monitor->tracks.size; id++)
-        htk_release(budget, monitor->tracks.at[id].gaps);
-    htk_release(budget, monitor->stream.gaps);
-    htk_dictionary_release(&monitor->labels);
-    HTK_DISCARD(budget, monitor->tracks);
-    HTK_DISCARD(budget, monitor->heap);
-    HTK_DISCARD(budget, monitor->events);
-    HTK_DISCARD(budget, monitor->event_ids);
-    HTK_DISCARD(budget, monitor->label);
-    HTK_DISCARD(budget, monitor->row_ids);
-    htk_release(budget, monitor);
-}
+void htk_monitor_free(htk_monitor *monitor) { htk_owner_free(monitor); }
 
 /* ---- Remembering and forgetting ---- */
 
