@@ -4,12 +4,9 @@
  * refused since the last call. */
 uint64_t htk_budget_refuse(htk_budget *budget, uint64_t after, uint64_t count);
 
-/* Makes its counters intersect only within projections, whatever that costs. */
-void htk_miner_always_project(htk_miner *miner);
-
 /* How many times it has counted a group in each way. */
 typedef struct {
-    uint64_t stored, direct, projected;
+    uint64_t stored, direct;
 } htk_method_counts;
 
 htk_method_counts htk_counter_methods(const htk_counter *counter);

@@ -4,7 +4,7 @@
 
 typedef struct {
     htk_criterion criterion;
-    int64_t k; /* or HTK_ALL, which goes level by level */
+    int64_t k; /* or HTK_ALL */
     int64_t transactions;
     int64_t min_support; /* for the score */
     uint32_t min_length, max_length;
@@ -16,6 +16,7 @@ typedef struct {
     int maximal;        /* no superset passes the criterion, min_support and max_length */
     int by_regularity;  /* the lowest ranks first, and the score only breaks its ties */
     size_t tally_limit; /* words that a round's tally should stay under */
+    int64_t deep_from;  /* it is deep once it needs so many visits; 0 is never */
 } htk_query;
 
 /* Lists the indexes of the items' tallies that can be part of an answer. Zero one to exclude it.
@@ -54,3 +55,23 @@ const htk_search_stats *htk_search_progress(const htk_search *search);
  * `measures` gets HTK_MEASURES for each. */
 htk_status htk_search_answers(const htk_search *search, int64_t *scores, int64_t *regularities,
                               int64_t *measures, int64_t *bounds, uint32_t *items);
+
+/* ---- Depth first. A deep search of a miner that has not spilled can skip its other rounds. ----
+ */
+
+typedef struct htk_descent htk_descent;
+
+/* Ask after htk_search_next has given a batch. It is true at most until a descent is tried. */
+int htk_search_is_deep(const htk_search *search, const htk_miner *miner);
+/* `ids` gives each seed's id in the miner. A descent that fails leaves the search and its batch as
+ * they were. Once it is over, htk_search_next ends the search. */
+htk_status htk_descent_new(htk_search *search, const htk_miner *miner, const htk_span *span,
+                           const uint32_t *ids, uint32_t workers, htk_descent **descent);
+void htk_descent_free(htk_descent *descent);
+/* Ends a pass that its workers are done with, and begins another unless the descent is `over`. */
+htk_status htk_descent_next(htk_descent *descent, int *over);
+/* Works for a millisecond or so. `*done` says that this worker has no more to do in the pass.
+ * Workers, which are numbered from 0, may step at the same time. */
+htk_status htk_descent_step(htk_descent *descent, uint32_t worker, int *done);
+/* Must follow each step. One worker at a time may do this, while the others step. */
+htk_status htk_descent_collect(htk_descent *descent, uint32_t worker);

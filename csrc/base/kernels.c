@@ -36,8 +36,24 @@ static inline unsigned nonzero_lanes_portable(vector_portable x) {
     return (unsigned)(x[0] != 0) | (unsigned)(x[1] != 0) << 1;
 }
 
+static inline size_t popcount_portable(uint64_t word) {
+    return popcounts_portable((vector_portable){word, 0})[0];
+}
+
 static inline size_t put_positions_portable(int32_t *out, uint64_t word, int32_t base) {
-    return put_positions_scalar(out, word, base, popcounts_portable((vector_portable){word, 0})[0]);
+    return put_positions_scalar(out, word, base, popcount_portable(word));
+}
+
+/* It takes a turn for each bit that is left, and a projection that pays leaves few. */
+static inline uint64_t pack_bits_portable(uint64_t word, uint64_t mask) {
+    uint64_t packed = 0;
+    for (word &= mask; word; word &= word - 1)
+        packed |= UINT64_C(1) << popcount_portable(mask & ~word & (word - 1));
+    return packed;
+}
+
+static inline void pack_tids_portable(int32_t *out, const int32_t *tids, uint64_t mask) {
+    for (; mask; mask &= mask - 1) *out++ = tids[HTK_TRAILING_ZEROS(mask)];
 }
 
 static inline uint64_t mark_64_portable(const char *text, uint8_t low, uint8_t high) {
@@ -57,6 +73,7 @@ static inline uint64_t mark_64_portable(const char *text, uint8_t low, uint8_t h
 #define TARGET
 #define LANES 2
 #define WORD_COST 1.5
+#define LEAST_SHRINKAGE 8
 #include "base/kernels_body.h"
 
 #ifdef __x86_64__
@@ -96,9 +113,26 @@ TARGET static inline uint64_t mark_64_avx2(const char *text, uint8_t low, uint8_
     return marks;
 }
 
+TARGET static inline void pack_tids_avx2(int32_t *out, const int32_t *tids, uint64_t mask) {
+    if (HTK_POPCOUNT(mask) < 12) {
+        pack_tids_portable(out, tids, mask);
+        return;
+    }
+    for (int i = 0; i < 64; i += 8, mask >>= 8) {
+        uint64_t places = _pext_u64(0x0706050403020100, _pdep_u64(mask, BYTES(1)) * 0xff);
+        __m256i order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)places));
+        __m256i eight = _mm256_loadu_si256((const void *)(tids + i));
+        _mm256_storeu_si256((void *)out, _mm256_permutevar8x32_epi32(eight, order));
+        out += HTK_POPCOUNT(mask & 0xff);
+    }
+}
+
+#define popcount_avx2 (size_t) HTK_POPCOUNT
+#define pack_bits_avx2 _pext_u64
 #define NAME(x) x##_avx2
 #define LANES 4
 #define WORD_COST 0.4
+#define LEAST_SHRINKAGE 2
 #include "base/kernels_body.h"
 
 /* ---- AVX-512, as in Ice Lake, Zen 4 and later ---- */
@@ -196,9 +230,20 @@ TARGET static size_t probe_tokens_avx512(htk_table table, const char *text, cons
     return left;
 }
 
+TARGET static inline void pack_tids_avx512(int32_t *out, const int32_t *tids, uint64_t mask) {
+    for (int i = 0; i < 64; i += 16, mask >>= 16) {
+        __m512i sixteen = _mm512_loadu_si512(tids + i);
+        _mm512_storeu_si512(out, _mm512_mask_compress_epi32(sixteen, (__mmask16)mask, sixteen));
+        out += HTK_POPCOUNT(mask & 0xffff);
+    }
+}
+
+#define popcount_avx512 popcount_avx2
+#define pack_bits_avx512 pack_bits_avx2
 #define NAME(x) x##_avx512
 #define LANES 8
 #define WORD_COST 0.2
+#define LEAST_SHRINKAGE 2
 #include "base/kernels_body.h"
 #endif
 

@@ -6,12 +6,33 @@
 
 /* Every bitmap has a multiple of this many words. */
 #define HTK_WORD_GROUP 8
-/* `extract` and `filter` may write this many ints past their result. */
+/* `extract`, `filter` and `select` may write this many ints past their result. */
 #define HTK_SLACK 16
+/* `gather` may read and write this many cells past a row. */
+#define HTK_ROW_SLACK 32
+
+/* An item's bitmap over some rows, and how many of them hold it. */
+typedef struct {
+    const uint64_t *bits;
+    uint32_t item, count;
+} htk_bit_column;
+
+/* Row r, from 1, is the cells from ends[r - 1] up to ends[r], which are ascending. */
+typedef struct {
+    uint32_t *ends;
+    void *cells;
+    size_t cell_bytes; /* 2 or 4: rows are read in no order, so their size decides the speed */
+} htk_row_table;
+
+static inline uint32_t htk_cell_at(htk_row_table table, size_t at) {
+    return table.cell_bytes == 2 ? ((uint16_t *)table.cells)[at] : ((uint32_t *)table.cells)[at];
+}
 
 typedef struct {
     /* The time to AND and count one word, where looking up one tid in a bitmap takes 1. */
     double word_cost;
+    /* `project` is worth its time if it makes bitmaps this many times shorter. */
+    uint32_t least_shrinkage;
     uint32_t (*and_into)(uint64_t *out, const uint64_t *a, const uint64_t *b, size_t words);
     uint32_t (*and_count)(const uint64_t *a, const uint64_t *b, size_t words);
     /* The tids whose bits are set. */
@@ -19,6 +40,22 @@ typedef struct {
     uint32_t (*filter_count)(const int32_t *tids, size_t count, const uint64_t *bits);
     /* The positions of the set bits. */
     uint32_t (*extract)(int32_t *out, const uint64_t *bits, size_t words);
+    /* The next three also take bitmaps that are shorter than a group of words.
+     *
+     * Counts each column within the mask, copies those that reach `least`, and returns their
+     * number. With `weights`, a bit in the i-th group of words counts 2^weights[i] times. */
+    uint32_t (*keep_frequent)(htk_bit_column *out, const htk_bit_column *columns, size_t count,
+                              const uint64_t *mask, size_t words, const uint8_t *weights,
+                              uint32_t least);
+    /* Packs the bits that the mask picks. It may write a zero word after them. */
+    void (*project)(uint64_t *out, const uint64_t *bits, const uint64_t *mask, size_t words);
+    /* Packs the tids that the mask picks. It may read 64 tids for each word. */
+    void (*select)(int32_t *out, const int32_t *tids, const uint64_t *mask, size_t words);
+    /* Appends rows to `out`, from starts[0] on, each as far as its cells are at most `last`, and
+     * notes where the next starts. Stops once that is past `enough`, and returns how many it took.
+     */
+    size_t (*gather)(uint32_t *out, uint32_t *starts, size_t enough, htk_row_table table,
+                     const int32_t *rows, size_t count, uint32_t last);
     /* A word in [from, to] before which no run of `length` (1 to 64) zero bits starts. */
     size_t (*skip_to_hole)(const uint64_t *bits, size_t from, size_t to, unsigned length);
     /* The largest difference between neighbours, of at least two tids. */

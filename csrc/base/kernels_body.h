@@ -2,7 +2,8 @@
  *
  *   NAME(x), TARGET, LANES   a suffix, a function attribute, and the words in a vector
  *   NAME(vector)             the vector type
- *   NAME(popcounts)          the set bits in each lane
+ *   NAME(popcounts)          the set bits in each lane; NAME(popcount) is for one word
+ *   NAME(pack_bits)          `project` for one word; NAME(pack_tids) is `select` for one
  *   NAME(nonzero_lanes)      a bit for each lane that is not zero
  *   NAME(put_positions)      writes the positions of a word's set bits, and returns their number
  *   NAME(mark_64)            mark_bytes for one word
@@ -75,6 +76,93 @@ TARGET static uint32_t NAME(extract)(int32_t *out, const uint64_t *bits, size_t 
             count += NAME(put_positions)(out + count, bits[occupied[i]], occupied[i] * 64);
     }
     return (uint32_t)count;
+}
+
+TARGET static inline uint32_t NAME(weigh)(const uint64_t *a, const uint64_t *b, size_t words,
+                                          const uint8_t *weights) {
+    NAME(vector) counts = {0};
+    for (size_t i = 0; i < words; i += LANES)
+        counts += NAME(popcounts)(NAME(load)(a + i) & NAME(load)(b + i))
+                  << weights[i / HTK_WORD_GROUP];
+    return NAME(sum)(counts);
+}
+
+TARGET static uint32_t NAME(keep_frequent)(htk_bit_column *out, const htk_bit_column *columns,
+                                           size_t count, const uint64_t *mask, size_t words,
+                                           const uint8_t *weights, uint32_t least) {
+    uint32_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t *bits = columns[i].bits;
+        uint32_t both = 0;
+        if (words < HTK_WORD_GROUP)
+            for (size_t j = 0; j < words; j++) both += (uint32_t)NAME(popcount)(bits[j] & mask[j]);
+        else if (weights)
+            both = NAME(weigh)(bits, mask, words, weights);
+        else
+            both = NAME(and_count)(bits, mask, words);
+        out[kept] = (htk_bit_column){bits, columns[i].item, both};
+        kept += both >= least; /* a branch here would be mispredicted */
+    }
+    return kept;
+}
+
+TARGET static void NAME(project)(uint64_t *out, const uint64_t *bits, const uint64_t *mask,
+                                 size_t words) {
+    uint64_t open = 0;
+    for (size_t i = 0, at = 0; i < words; i++) {
+        uint64_t packed = NAME(pack_bits)(bits[i], mask[i]), spilled = packed >> 1 >> (~at & 63);
+        size_t end = at + NAME(popcount)(mask[i]);
+        out[at / 64] = open |= packed << (at & 63);
+        open = (open & (((at ^ end) >> 6 & 1) - 1)) | spilled;
+        out[end / 64] = open;
+        at = end;
+    }
+}
+
+TARGET static void NAME(select)(int32_t *out, const int32_t *tids, const uint64_t *mask,
+                                size_t words) {
+    for (size_t i = 0; i < words; i++) {
+        NAME(pack_tids)(out, tids + 64 * i, mask[i]);
+        out += NAME(popcount)(mask[i]);
+    }
+}
+
+/* Nearly all rows take one turn of the loop, where one for each cell would be mispredicted. */
+TARGET static inline uint32_t NAME(copy_row)(uint32_t *out, htk_row_table table, size_t start,
+                                             int32_t length, int32_t last) {
+    for (int32_t done = 0;; done += HTK_ROW_SLACK) {
+        int32_t some[HTK_ROW_SLACK], inside = 0;
+        HTK_VECTORIZE
+        for (int32_t i = 0; i < HTK_ROW_SLACK; i++) {
+            some[i] = (int32_t)htk_cell_at(table, start + (size_t)done + (size_t)i);
+            inside += (some[i] <= last) & (i < length - done);
+        }
+        memcpy(out + done, some, sizeof some);
+        if (inside < HTK_ROW_SLACK) return (uint32_t)(done + inside);
+    }
+}
+
+TARGET static size_t NAME(gather)(uint32_t *out, uint32_t *starts, size_t enough,
+                                  htk_row_table table, const int32_t *rows, size_t count,
+                                  uint32_t last) {
+    enum { AHEAD = 32 }; /* rows whose cells are fetched; their starts are from twice as far */
+    const htk_row_table narrow = {table.ends, table.cells, 2}, wide = {table.ends, table.cells, 4};
+    size_t taken = 0;
+    for (uint32_t size = *starts; taken < count && size <= enough; starts[++taken] = size) {
+        if (taken + 2 * AHEAD < count) HTK_PREFETCH(&table.ends[rows[taken + 2 * AHEAD] - 1]);
+        if (taken + AHEAD < count) {
+            char *cells =
+                (char *)table.cells + table.ends[rows[taken + AHEAD] - 1] * table.cell_bytes;
+            HTK_PREFETCH(cells);
+            HTK_PREFETCH(cells + HTK_CACHE_LINE);
+        }
+        uint32_t start = table.ends[rows[taken] - 1];
+        int32_t length = (int32_t)(table.ends[rows[taken]] - start);
+        size += table.cell_bytes == 2
+                    ? NAME(copy_row)(out + size, narrow, start, length, (int32_t)last)
+                    : NAME(copy_row)(out + size, wide, start, length, (int32_t)last);
+    }
+    return taken;
 }
 
 /* Smears every set bit over the length - 1 positions below it; a zero that is left starts a hole.
@@ -151,10 +239,13 @@ TARGET static size_t NAME(probe_tokens)(htk_table table, const char *text, const
 #endif
 
 static const htk_kernels NAME(kernels) = {
-    WORD_COST,     NAME(and_into),     NAME(and_count),    NAME(filter),     NAME(filter_count),
-    NAME(extract), NAME(skip_to_hole), NAME(largest_step), NAME(mark_bytes), NAME(probe_tokens)};
+    WORD_COST,          LEAST_SHRINKAGE,    NAME(and_into),    NAME(and_count),
+    NAME(filter),       NAME(filter_count), NAME(extract),     NAME(keep_frequent),
+    NAME(project),      NAME(select),       NAME(gather),      NAME(skip_to_hole),
+    NAME(largest_step), NAME(mark_bytes),   NAME(probe_tokens)};
 
 #undef NAME
 #undef TARGET
 #undef LANES
 #undef WORD_COST
+#undef LEAST_SHRINKAGE

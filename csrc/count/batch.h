@@ -11,11 +11,6 @@
 
 #include "base/criterion.h"
 
-/* How many cells and rows a sheet of several partitions may have: enough to hide the cost of
- * visiting it, few enough to stay in the last cache. A stream with fewer is turned into rows only
- * once. */
-#define HTK_SHEET_CELLS ((size_t)1 << 21)
-
 /* In place of an extension's support: it was given up. This stays negative when added to. */
 #define HTK_GIVEN_UP (INT64_MIN / 2)
 
@@ -116,21 +111,6 @@ static inline int htk_group_next(htk_group *group) {
     group->nodes = (const htk_node *)(group->members + group->header.members);
     group->next = (const int64_t *)(group->nodes + group->header.nodes);
     return 1;
-}
-
-/* The first item of the prefix. Neighbouring groups with the same lead are a run. */
-#define HTK_NO_LEAD (-1)
-
-static inline int64_t htk_group_lead(const htk_group *group) {
-    return group->header.prefix_length ? *group->prefix : HTK_NO_LEAD;
-}
-
-/* Stays where it is at the end of a run. */
-static inline int htk_group_next_in_run(htk_group *group) {
-    if (!group->groups_left) return 0;
-    htk_group next = {.header = *(const htk_group_header *)group->next,
-                      .prefix = group->next + HTK_WORDS(htk_group_header)};
-    return htk_group_lead(&next) == htk_group_lead(group) && htk_group_next(group);
 }
 
 #endif

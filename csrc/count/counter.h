@@ -4,7 +4,6 @@
 
 #include "count/direct.h"
 #include "count/method.h"
-#include "count/projection.h"
 
 #define HTK_NODE_COST 40 /* the least, for each look at one; see method.h */
 
@@ -14,21 +13,12 @@ typedef struct {
 } htk_prefix_level;
 
 /* What the counter does next. counter.c has a function for each. */
-typedef enum {
-    HTK_NEXT_STRETCH,
-    HTK_NEXT_PARTITION,
-    HTK_NEXT_STORED_GROUP,
-    HTK_NEXT_RUN,
-    HTK_NEXT_PROJECTION,
-    HTK_NEXT_PROJECTED_GROUP,
-    HTK_DONE
-} htk_phase;
+typedef enum { HTK_NEXT_STRETCH, HTK_NEXT_PARTITION, HTK_NEXT_GROUP, HTK_DONE } htk_phase;
 
 struct htk_counter {
     htk_workbench bench;
     htk_stretch stretch;
     htk_sheet sheet;
-    htk_projection projection;
     HTK_VECTOR(int64_t) tally;
     HTK_VECTOR(htk_choice) choices; /* by group */
     HTK_VECTOR(htk_matrix_row) matrix;
@@ -41,22 +31,18 @@ struct htk_counter {
     size_t prefix_length;
 
     htk_job job;
-    int64_t from, to;
+    int64_t to;
     int64_t reached; /* the tid up to which the workbench has been through the partitions */
     int64_t first_time, last_time; /* of what it has been on */
     int opened_any;
-    int one_stretch; /* the last range was one, so a sheet of it can serve the next round too */
 
     /* Where the last step stopped. */
     htk_phase phase;
-    htk_needs needs; /* of this stretch */
-    int filling;     /* whether its partitions go on a sheet, which is not at hand */
-    int merging;     /* whether they make one sheet, and not one each */
+    int needs_sheet; /* in this stretch */
     htk_group group;
-    htk_group run; /* the first group of the run that is projected */
-    double cost;   /* of this step so far */
+    double cost; /* of this step so far */
 
-    uint64_t counted_by[HTK_PROJECTED + 1]; /* groups, by method */
+    uint64_t counted_by[HTK_DIRECT + 1]; /* groups, by method */
 };
 
 /* Must follow each move of the workbench. */

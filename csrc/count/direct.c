@@ -58,43 +58,51 @@ static inline void count_pairs(const htk_matrix_row *matrix, htk_pruned rows,
     }
 }
 
-static void count_pruned(htk_sheet *sheet, const htk_criterion *criterion, const htk_group *group,
-                         const uint32_t *rows, size_t count, const htk_matrix_row *matrix) {
-    htk_clock clock = htk_sheet_clock(sheet);
-    htk_sheet_forget_members(sheet);
+static void count_pruned(htk_sheet *sheet, const htk_workbench *bench,
+                         const htk_criterion *criterion, const htk_group *group, htk_tidset prefix,
+                         const htk_matrix_row *matrix) {
+    uint32_t last = 0;
     int lists = 0;
-    for (int64_t i = 0; i < group->header.members; i++) {
-        htk_sheet_add_member(sheet, (uint32_t)group->members[i]);
+    /* One item may be a member twice, as the last of `include` is. It has the later number. */
+    for (uint32_t i = 0; i < group->header.members; i++) {
+        uint32_t column = bench->place[group->members[i]] - 1;
+        sheet->member_of.at[column] = i + 1;
+        last = HTK_MAX(last, column);
         lists |= matrix[i].room != 0;
     }
-    for (const uint32_t *end = rows + count; rows < end;) {
-        htk_pruned pruned = htk_sheet_prune(sheet, rows, (size_t)(end - rows));
-        for (size_t i = 0, cells = pruned.starts[pruned.count]; i < cells; i++) {
-            htk_tally *tally = matrix[pruned.members[i]].tally;
-            if (tally)
-                htk_tally_add(criterion, tally, htk_clock_time(clock, rows[pruned.owners[i]]));
-        }
+    const int32_t *rows = htk_tidset_list(bench->kernels, prefix, sheet->list.at);
+    for (size_t left = prefix.count; left;) {
+        htk_pruned pruned = htk_sheet_prune(sheet, bench->kernels, rows, left, last);
+        for (uint32_t row = 0, i = 0; row < pruned.count; row++)
+            for (; i < pruned.starts[row + 1]; i++) {
+                htk_tally *tally = matrix[pruned.members[i]].tally;
+                if (tally)
+                    htk_tally_add(criterion, tally, htk_clock_time(bench->view.clock, rows[row]));
+            }
         count_pairs(matrix, pruned, NULL, lists);
         rows += pruned.count;
+        left -= pruned.count;
     }
+    for (int64_t i = 0; i < group->header.members; i++)
+        sheet->member_of.at[bench->place[group->members[i]] - 1] = 0;
 }
 
-void htk_direct_count(htk_sheet *sheet, const htk_criterion *criterion, const htk_group *group,
-                      const uint32_t *rows, size_t count, const htk_matrix_row *matrix) {
+void htk_direct_count(htk_sheet *sheet, const htk_workbench *bench, const htk_criterion *criterion,
+                      const htk_group *group, htk_tidset prefix, const htk_matrix_row *matrix) {
     /* For the pairs of single items, the sheet's columns are usually the members as they are. */
     node_range nodes = {(uint32_t)group->header.members, (uint32_t)group->header.members};
     int rows_fit = !group->header.prefix_length;
     for (uint32_t i = nodes.end; rows_fit && i--;) {
         if (matrix[i].supports) nodes.first = i;
-        rows_fit = !matrix[i].tally && sheet->column_of.at[group->members[i]] == i + 1;
+        rows_fit = !matrix[i].tally && bench->place[group->members[i]] == i + 1;
     }
     if (!rows_fit) {
-        count_pruned(sheet, criterion, group, rows, count, matrix);
+        if (prefix.count) count_pruned(sheet, bench, criterion, group, prefix, matrix);
         return;
     }
-    for (size_t done = 0; done < count; done += HTK_MOST_PRUNED_ROWS) {
-        uint32_t size = (uint32_t)HTK_MIN(HTK_MOST_PRUNED_ROWS, count - done);
-        const uint32_t *starts = sheet->starts.at + rows[done] - 1;
-        count_pairs(matrix, (htk_pruned){size, starts, sheet->cells.at, NULL}, &nodes, 1);
+    for (size_t done = 0; done < prefix.count; done += HTK_MOST_PRUNED_ROWS) {
+        uint32_t size = (uint32_t)HTK_MIN(HTK_MOST_PRUNED_ROWS, prefix.count - done);
+        const uint32_t *starts = sheet->ends.at + bench->range_room[0] - 1 + done;
+        count_pairs(matrix, (htk_pruned){size, starts, sheet->cells.at}, &nodes, 1);
     }
 }

@@ -15,8 +15,8 @@ typedef struct {
     uint32_t room; /* unless 0, `supports` is a listing of so many words */
 } htk_matrix_row;
 
-/* `rows` are the sheet's that hold the prefix, and `matrix` has a row for each member. */
-void htk_direct_count(htk_sheet *sheet, const htk_criterion *criterion, const htk_group *group,
-                      const uint32_t *rows, size_t count, const htk_matrix_row *matrix);
+/* The sheet is of the workbench's partition, and `matrix` has a row for each member. */
+void htk_direct_count(htk_sheet *sheet, const htk_workbench *bench, const htk_criterion *criterion,
+                      const htk_group *group, htk_tidset prefix, const htk_matrix_row *matrix);
 
 #endif

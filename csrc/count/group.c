@@ -89,9 +89,8 @@ static htk_status count_directly(htk_counter *counter, const htk_group *group, h
     if (cells <= HTK_MIN(CACHED_CELLS, 64 * (int64_t)prefix.count))
         for (int64_t i = 0; i < cells; i += HTK_CACHE_LINE / sizeof *supports)
             HTK_PREFETCH_TO_WRITE(counter->tally.at + group->first_count + i);
-    const uint32_t *rows;
-    HTK_TRY(htk_projection_rows(&counter->projection, &counter->bench, prefix, &rows));
-    htk_direct_count(&counter->sheet, counter->job.criterion, group, rows, prefix.count, matrix);
+    htk_direct_count(&counter->sheet, &counter->bench, counter->job.criterion, group, prefix,
+                     matrix);
     for (int64_t i = 0; i < group->header.nodes; i++) {
         htk_tally *tally = matrix[group->nodes[i].member].tally;
         if (tally) check_ends(counter, tally);

@@ -32,29 +32,18 @@ static inline int htk_job_wants_any(const htk_job *job, const htk_group *group) 
 
 typedef enum {
     HTK_UNWANTED,
-    HTK_STORED,   /* by intersecting the stored tidsets, partition by partition */
-    HTK_DIRECT,   /* from a sheet: see direct.h */
-    HTK_PROJECTED /* from a sheet, by intersecting: see projection.h */
+    HTK_STORED, /* by intersecting the stored tidsets */
+    HTK_DIRECT  /* from a sheet: see direct.h */
 } htk_method;
 
 /* Costs are in the time that it takes to look up one tid in a bitmap, about half a nanosecond. */
 typedef struct {
-    float cost; /* for each transaction that holds its lead */
-    uint8_t method;
-    uint8_t unprojected; /* the method in case its lead is not worth a projection */
+    float cost; /* for each transaction that holds the first item of its prefix */
+    htk_method method;
 } htk_choice;
 
-typedef enum { HTK_SHEET_AT_HAND, HTK_SHEET_TO_MAKE, HTK_SHEET_TOO_LARGE } htk_sheet_supply;
-
-/* Whether any group is counted in each way. */
-typedef struct {
-    int stored, from_sheet;
-    int by_lead; /* from a sheet, and has a prefix */
-} htk_needs;
-
-/* Makes a choice for each group. */
-htk_needs htk_choose_methods(const htk_job *job, const htk_workbench *bench,
-                             const htk_stretch *stretch, htk_sheet_supply supply,
-                             htk_choice *choices);
+/* Makes a choice for each group, and returns whether any needs a sheet. */
+int htk_choose_methods(const htk_job *job, const htk_workbench *bench, const htk_stretch *stretch,
+                       int sheet_fits, htk_choice *choices);
 
 #endif

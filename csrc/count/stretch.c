@@ -1,5 +1,7 @@
 #include "count/stretch.h"
 
+#define MOST_ENTRIES ((size_t)1 << 16)
+
 /* Appends the used items' entries, and adds up their counts. */
 static htk_status pick_entries(htk_stretch *stretch, const htk_workbench *bench,
                                const htk_partition *partition, size_t *cells) {
@@ -16,11 +18,6 @@ static htk_status pick_entries(htk_stretch *stretch, const htk_workbench *bench,
     stretch->entries.size = size;
     for (*cells = 0; first < size; first++) *cells += picked[first].count;
     return HTK_OK;
-}
-
-static size_t size_with(const htk_stretch *stretch, size_t rows, size_t cells) {
-    size_t lists = (stretch->partitions + 1) * stretch->presences.size;
-    return stretch->rows + rows + stretch->cells + cells + lists;
 }
 
 static int is_alike(const htk_stretch *stretch, size_t rows, size_t cells) {
@@ -48,36 +45,32 @@ static void add_partition(htk_stretch *stretch, const htk_workbench *bench, size
 }
 
 htk_status htk_stretch_survey(htk_stretch *stretch, const htk_workbench *bench, int64_t from,
-                              int64_t to, size_t room) {
+                              int64_t to) {
     const htk_miner *miner = bench->miner;
+    size_t most_entries = HTK_MIN(MOST_ENTRIES, htk_budget_limit(miner->budget) >> 12);
     stretch->presences.size = stretch->entries.size = 0;
     HTK_TRY(HTK_EXTEND(miner->budget, stretch->presences, bench->used.size));
     stretch->partitions = stretch->rows = stretch->cells = stretch->most_cells = 0;
     stretch->first_partition = htk_miner_partition_after(miner, from);
 
-    for (stretch->to = from; stretch->to < to;) {
+    for (stretch->to = from; stretch->to < to && stretch->entries.size <= most_entries;) {
         const htk_partition *partition =
             htk_miner_partition(miner, stretch->first_partition + stretch->partitions);
         if (!partition) return HTK_INVALID;
         size_t rows = partition->header.length, cells;
-        /* It is likely to be as large as any so far, which can be told without reading it. */
-        if (stretch->partitions && size_with(stretch, rows, stretch->most_cells) > room) break;
         HTK_TRY(HTK_EXTEND(miner->budget, stretch->entry_starts, stretch->partitions + 2));
         HTK_TRY(pick_entries(stretch, bench, partition, &cells));
-        if (stretch->partitions &&
-            (size_with(stretch, rows, cells) > room || !is_alike(stretch, rows, cells)))
-            break;
+        if (stretch->partitions && !is_alike(stretch, rows, cells)) break;
         add_partition(stretch, bench, rows, cells);
         stretch->to = HTK_MIN(partition->base + (int64_t)rows, to);
     }
     return HTK_OK;
 }
 
-htk_status htk_stretch_open(const htk_stretch *stretch, htk_workbench *bench, int64_t from) {
-    size_t index = htk_miner_partition_after(bench->miner, from);
+const htk_entry *htk_stretch_entries(const htk_stretch *stretch, size_t index, size_t *count) {
     const size_t *starts = stretch->entry_starts.at + (index - stretch->first_partition);
-    return htk_workbench_open(bench, htk_miner_partition(bench->miner, index), from, stretch->to,
-                              stretch->entries.at + starts[0], starts[1] - starts[0]);
+    *count = starts[1] - starts[0];
+    return stretch->entries.at + starts[0];
 }
 
 void htk_stretch_release(htk_budget *budget, htk_stretch *stretch) {

@@ -25,11 +25,11 @@ typedef struct {
 } htk_stretch;
 
 /* Starts at the tid after `from`. It ends at `to`, or before a partition whose rows have quite
- * another length or that would make it more than `room` cells and rows, but has at least one. */
+ * another length or that would make it too large, but has at least one. */
 htk_status htk_stretch_survey(htk_stretch *stretch, const htk_workbench *bench, int64_t from,
-                              int64_t to, size_t room);
-/* Moves the workbench to the partition of the stretch that has the tid after `from`. */
-htk_status htk_stretch_open(const htk_stretch *stretch, htk_workbench *bench, int64_t from);
+                              int64_t to);
+/* The used items' entries in one of its partitions, which has this index in the miner. */
+const htk_entry *htk_stretch_entries(const htk_stretch *stretch, size_t index, size_t *count);
 void htk_stretch_release(htk_budget *budget, htk_stretch *stretch);
 
 static inline htk_presence htk_stretch_presence(const htk_stretch *stretch,

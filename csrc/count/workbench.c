@@ -37,39 +37,14 @@ void htk_workbench_forget_items(htk_workbench *bench) {
     }
 }
 
-size_t htk_workbench_bitmap_bytes(const htk_workbench *bench) {
-    return HTK_MIN(MOST_BITMAP_BYTES, htk_budget_limit(bench->miner->budget) / 32);
-}
-
-static void fit_to_view(htk_workbench *bench) {
-    bench->words = htk_bitmap_words(bench->view.length);
-    bench->dense_from = (uint32_t)((double)bench->words * bench->kernels->word_cost) + 1;
-    bench->bitmaps_made = bench->bitmap_room = 0;
-}
-
-static htk_status reserve_bitmaps(htk_workbench *bench, size_t count) {
-    return HTK_RESERVE(bench->miner->budget, bench->bitmaps,
-                       (count + 1) * bench->words * sizeof(uint64_t) + HTK_CACHE_LINE);
-}
-
-htk_status htk_workbench_open_blank(htk_workbench *bench, uint32_t length, const int64_t *times,
-                                    size_t count, uint64_t **bitmaps) {
-    bench->view.length = length;
-    bench->view.clock = (htk_clock){0, times};
-    bench->range = htk_tidset_range(bench->range_room, 0, length);
-    fit_to_view(bench);
-    HTK_TRY(reserve_bitmaps(bench, count));
-    *bitmaps = (uint64_t *)htk_aligned(bench->bitmaps.at) + bench->words;
-    return HTK_OK;
-}
-
 htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partition, int64_t from,
                               int64_t to, const htk_entry *entries, size_t count) {
     const htk_miner *miner = bench->miner;
     htk_view *view = &bench->view;
     HTK_TRY(htk_view_open(view, &miner->store, partition, bench->wanted));
     bench->range = htk_partition_range(partition, from, to, bench->range_room);
-    fit_to_view(bench);
+    bench->words = htk_bitmap_words(view->length);
+    bench->dense_from = (uint32_t)((double)bench->words * bench->kernels->word_cost) + 1;
 
     for (size_t i = 0; i < bench->used.size; i++)
         bench->operands[bench->used.at[i]] = (htk_operand){HTK_EMPTY_TIDSET, NULL};
@@ -85,9 +60,12 @@ htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partiti
         arrays += set.form != HTK_BITMAP;
     }
 
-    size_t most = htk_workbench_bitmap_bytes(bench) / (bench->words * sizeof(uint64_t));
-    if (miner->engine.forms & HTK_BITMAP) bench->bitmap_room = HTK_MIN(arrays, most);
-    return reserve_bitmaps(bench, bench->bitmap_room);
+    size_t bytes = bench->words * sizeof(uint64_t);
+    size_t most = HTK_MIN(MOST_BITMAP_BYTES, htk_budget_limit(miner->budget) / 32) / bytes;
+    bench->bitmaps_made = 0;
+    bench->bitmap_room = miner->engine.forms & HTK_BITMAP ? HTK_MIN(arrays, most) : 0;
+    return HTK_RESERVE(miner->budget, bench->bitmaps,
+                       (bench->bitmap_room + 1) * bytes + HTK_CACHE_LINE);
 }
 
 /* Once there is no room to keep it, the bitmap lasts only until the next one is made. */

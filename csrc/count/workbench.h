@@ -52,13 +52,6 @@ static inline void htk_workbench_use(htk_workbench *bench, uint32_t item) {
 htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partition, int64_t from,
                               int64_t to, const htk_entry *entries, size_t count);
 
-/* The most memory that it spends on bitmaps of its own. */
-size_t htk_workbench_bitmap_bytes(const htk_workbench *bench);
-/* Moves to `length` transactions with these times. The caller sets the operands, and gets room for
- * `count` bitmaps. */
-htk_status htk_workbench_open_blank(htk_workbench *bench, uint32_t length, const int64_t *times,
-                                    size_t count, uint64_t **bitmaps);
-
 /* The result may point into `room`, or into the partition. */
 htk_status htk_workbench_intersect(htk_workbench *bench, htk_tidset set, uint32_t item,
                                    htk_scratch *room, htk_tidset *result);

@@ -21,6 +21,7 @@ struct htk_groups {
     htk_rhythms *rhythms;
     htk_search *search;
     htk_counter *counter;
+    htk_descent *descent;
     int counting;
     HTK_VECTOR(uint32_t) seeds, include;
     HTK_VECTOR(int64_t) seed_tallies, needs, bounds, spell_bounds;
@@ -42,9 +43,11 @@ htk_status htk_groups_new(const htk_miner *whole, const htk_span *span,
 
 static void leave_group(htk_groups *self) {
     htk_rhythms_free(self->rhythms);
+    htk_descent_free(self->descent);
     htk_search_free(self->search);
     htk_counter_free(self->counter);
     self->rhythms = NULL;
+    self->descent = NULL;
     self->search = NULL;
     self->counter = NULL;
 }
@@ -272,16 +275,38 @@ static htk_status end_search(htk_groups *self) {
     return HTK_OK;
 }
 
+/* If there is no memory for it, the counter goes on with the batch that it was given. */
+static htk_status go_on_descending(htk_groups *self) {
+    int done, over = 0;
+    htk_status status = htk_descent_step(self->descent, 0, &done);
+    if (status == HTK_OK) status = htk_descent_collect(self->descent, 0);
+    if (status == HTK_OK && done) status = htk_descent_next(self->descent, &over);
+    self->work += done ? self->span.to : WORK_PER_STEP / 8;
+    if (over) self->counting = 0;
+    if (over || status != HTK_OK) {
+        htk_descent_free(self->descent);
+        self->descent = NULL;
+    }
+    return HTK_OK;
+}
+
 static htk_status go_on_searching(htk_groups *self) {
+    const htk_miner *part = self->splitter.part;
+    if (self->descent) return go_on_descending(self);
     if (!self->counting) {
         htk_batch batch;
         HTK_TRY(htk_search_next(self->search, &batch));
         if (!batch.size) return end_search(self);
         if (!self->counter)
-            HTK_TRY(htk_counter_new(self->splitter.part, self->seeds.at, (uint32_t)self->seeds.size,
-                                    &self->counter));
+            HTK_TRY(
+                htk_counter_new(part, self->seeds.at, (uint32_t)self->seeds.size, &self->counter));
         HTK_TRY(htk_counter_begin(self->counter, batch.words, NULL, 0, self->span.to));
         self->work += (int64_t)batch.tally_size + self->span.to;
+        self->counting = 1;
+        if (htk_search_is_deep(self->search, part) &&
+            htk_descent_new(self->search, part, &self->span, self->seeds.at, 1, &self->descent) ==
+                HTK_OK)
+            return HTK_OK;
     }
     int64_t *tally;
     HTK_TRY(htk_counter_step(self->counter, &tally));

@@ -149,11 +149,11 @@ static htk_status absorb_node(htk_search *search, visited *node, int guarded) {
     else if (more.size)
         options = htk_items_union(search->options, options, more);
     htk_bundle *whole = NULL;
-    if (search->query.maximal)
-        HTK_TRY(htk_maximal_meet(search, family, items, options, node->figures, guarded, &whole));
-    else
+    if (!guarded)
         HTK_TRY(htk_search_offer(search, items, options, member.flags & HTK_LISTED ? 2 : 1,
                                  node->figures));
+    if (search->query.maximal)
+        HTK_TRY(htk_maximal_add(search, family->whole, items, options, node->figures, &whole));
     return make_family(search, node, items, options, whole);
 }
 

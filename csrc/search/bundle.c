@@ -21,6 +21,14 @@ htk_bundle *htk_bundle_new(htk_budget *budget, htk_arena *arena, htk_items items
     return bundle;
 }
 
+htk_bundle *htk_bundle_copy(htk_budget *budget, htk_arena *arena, const htk_bundle *bundle,
+                            size_t measures) {
+    size_t bytes = (size_t)((const char *)htk_bundle_measures(bundle) - (const char *)bundle) +
+                   measures * sizeof(int64_t);
+    htk_bundle *copy = htk_arena_take(budget, arena, bytes);
+    return copy ? memcpy(copy, bundle, bytes) : NULL;
+}
+
 static double ways_to_choose(uint32_t taken, uint32_t options) {
     double ways = 1;
     for (uint32_t i = 0; i < HTK_MIN(taken, options - taken) && ways < COUNTLESS; i++)
@@ -29,6 +37,7 @@ static double ways_to_choose(uint32_t taken, uint32_t options) {
 }
 
 htk_amount htk_bundle_amount(const htk_bundle *bundle) {
+    if (!bundle->options) return (htk_amount){1, bundle->length};
     htk_amount amount = {0, 0};
     double ways = ways_to_choose(bundle->fewest, bundle->options), length = bundle->length;
     for (uint32_t taken = bundle->fewest;; taken++) {

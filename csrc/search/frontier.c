@@ -16,7 +16,6 @@ void htk_frontier_release(htk_frontier *frontier) {
     HTK_DISCARD(frontier->budget, frontier->heap);
     HTK_DISCARD(frontier->budget, frontier->sorting);
     HTK_DISCARD(frontier->budget, frontier->supports);
-    frontier->first = NULL;
 }
 
 htk_family *htk_family_new(htk_frontier *frontier, htk_items items, htk_items options,
@@ -45,6 +44,7 @@ static waiting key_for(const htk_frontier *frontier, htk_family *family, htk_mem
     uint32_t length =
         htk_insert_item(items, family->items, HTK_MIN(family->length, 64), member.item);
     family->waiting_item = member.item;
+    if (frontier->by_level) return (waiting){family->depth, ~family->path, family};
     return (waiting){~(uint64_t)member.support,
                      htk_pack_rank(reach_of(frontier, family), items, length, frontier->item_bits),
                      family};
@@ -114,12 +114,6 @@ htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family) {
     if (reach < frontier->min_length) family->next += (uint32_t)(frontier->min_length - reach);
     if (family->next >= family->size) return HTK_OK;
     family->unaccounted = family->next;
-    if (frontier->by_level) {
-        *(frontier->first ? &frontier->last->behind : &frontier->first) = family;
-        frontier->last = family;
-        family->run_end = family->size;
-        return HTK_OK;
-    }
     HTK_TRY(HTK_RESERVE(frontier->budget, frontier->heap, frontier->heap.size + 1));
     htk_member best;
     HTK_TRY(first_to_visit(frontier, family, &best));
@@ -128,11 +122,11 @@ htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family) {
 }
 
 int64_t htk_frontier_support(const htk_frontier *frontier) {
-    return frontier->heap.size ? (int64_t)~frontier->heap.at[0].major : 0;
+    return frontier->heap.size && !frontier->by_level ? (int64_t)~frontier->heap.at[0].major : 0;
 }
 
 htk_family *htk_frontier_peek(const htk_frontier *frontier) {
-    return frontier->heap.size ? frontier->heap.at[0].family : frontier->first;
+    return frontier->heap.size ? frontier->heap.at[0].family : NULL;
 }
 
 /* Sorts the best of the members that are not yet in order, at least down to the support `wanted`,
@@ -183,14 +177,9 @@ static void start_run(htk_family *family) {
 htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_family **out,
                              uint32_t *member) {
     htk_family *family = *out = htk_frontier_peek(frontier);
-    if (frontier->by_level) {
-        *member = frontier->from_last ? --family->run_end : family->next++;
-        if (family->next == family->run_end) frontier->first = family->behind;
-        return HTK_OK;
-    }
     if (!family->run_end) {
         int64_t best = htk_frontier_support(frontier);
-        family->sorted = family->size == 1;
+        if (family->size == 1) family->sorted = 1;
         if (!family->sorted) HTK_TRY(sort_more(frontier, family, HTK_MIN(threshold, best), best));
         family->run_end = family->next;
         start_run(family);

@@ -44,10 +44,9 @@ typedef struct htk_family {
     uint32_t origin; /* the parent's member that it came from */
     uint32_t depth;  /* how many parents it has */
     htk_figures figures;
-    htk_bundle *whole;         /* maximal search: its items and options */
-    struct htk_family *behind; /* in the queue */
-    uint64_t path;  /* the first items that were chosen on the way to it, as by htk_pack_items */
-    uint64_t group; /* the search's: where it is in the batch */
+    htk_bundle *whole; /* maximal search: its items and options */
+    uint64_t path;     /* the first items that were chosen on the way to it, as by htk_pack_items */
+    uint64_t group;    /* the search's: where it is in the batch */
 
     /* By falling support, and equals by falling item. Best first, each run of equals is visited
      * from its end, so that ties are met in the order in which they rank. Most are never visited,
@@ -76,14 +75,12 @@ static inline htk_items htk_family_options(const htk_family *family) {
 
 typedef struct {
     htk_budget *budget;
-    int by_level;  /* visit shorter itemsets first, whatever their support */
-    int from_last; /* by level, visit a family's members from the last, as a closed search must */
+    int by_level; /* shorter itemsets come first, whatever their support */
     uint32_t min_length;
     unsigned item_bits;
 
     htk_arena arena;
     HTK_VECTOR(struct htk_waiting) heap;
-    htk_family *first, *last; /* by level, a queue takes the heap's place */
     htk_keyed_vector sorting;
     HTK_VECTOR(int64_t) supports;
     uint32_t *itemsets[2]; /* the caller's room for two of the longest itemset */
@@ -94,8 +91,8 @@ void htk_frontier_release(htk_frontier *frontier);
 /* It has room for `size` members, which the caller fills in before adding it. */
 htk_family *htk_family_new(htk_frontier *frontier, htk_items items, htk_items options,
                            uint32_t size);
-/* By level, a family must be sorted before it is added. Its visits start at `next`. */
 htk_status htk_family_sort(htk_frontier *frontier, htk_family *family);
+/* Its visits start at `next`. */
 htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family);
 
 /* The highest support that is waiting, or 0, as it always is by level. */

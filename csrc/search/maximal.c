@@ -7,23 +7,15 @@
 
 #define BLOCK 16 /* wholes that one signature stands for */
 
-static htk_status add_whole(htk_search *search, htk_family *parent, htk_items items,
-                            htk_items options, const htk_figures *figures, htk_bundle **whole) {
-    if (parent && parent->whole) parent->whole->score = 0;
+htk_status htk_maximal_add(htk_search *search, htk_bundle *parent, htk_items items,
+                           htk_items options, const htk_figures *figures, htk_bundle **whole) {
+    if (!items.size && !options.size) return HTK_OK;
+    if (parent) parent->score = 0;
     HTK_TRY(HTK_RESERVE(search->budget, search->wholes, search->wholes.size + 1));
     htk_options all = {options, options.size, options.size};
     if (!(*whole = htk_toplist_bundle(&search->answers, items, all, figures))) return HTK_NO_MEMORY;
     search->wholes.at[search->wholes.size++] = (htk_keyed){~(uint64_t)(*whole)->length, 0, *whole};
     return HTK_OK;
-}
-
-htk_status htk_maximal_meet(htk_search *search, htk_family *parent, htk_items items,
-                            htk_items options, const htk_figures *figures, int guarded,
-                            htk_bundle **whole) {
-    uint32_t longest = search->query.max_length, length = items.size + options.size;
-    if (!search->query.closed || (length == longest && !guarded))
-        HTK_TRY(htk_search_offer(search, items, options, longest, figures));
-    return length ? add_whole(search, parent, items, options, figures, whole) : HTK_OK;
 }
 
 uint32_t htk_maximal_leap(const htk_search *search, const htk_family *family) {
@@ -44,7 +36,8 @@ htk_status htk_maximal_land(htk_search *search, htk_family *family, uint32_t mem
         items = htk_items_union(search->itemset, items,
                                 (htk_items){&family->members[family->next].item, 1});
     htk_bundle *whole;
-    return add_whole(search, family, items, htk_family_options(family), figures, &whole);
+    return htk_maximal_add(search, family->whole, items, htk_family_options(family), figures,
+                           &whole);
 }
 
 /* For each item, the wholes that hold it. A signature has a bit for each item, modulo 64. */

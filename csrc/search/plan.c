@@ -7,7 +7,6 @@
 #define LEAST_ROUND_COST 30000.0
 #define FEWEST_VISITS 16
 #define MOST_VISITS 65536
-#define MANY_SINGLE_ITEMS 3000
 #define SMALL_TALLY (1 << 17)
 #define FIRST_LARGE_TALLY (1 << 20)
 #define LISTED_ROW_MARGIN 3 /* a rare item's rows tend to be long ones */
@@ -153,18 +152,6 @@ static int is_over(const htk_search *search) {
     return htk_frontier_support(&search->frontier) < htk_search_threshold(search);
 }
 
-/* Past the pairs, level by level, each round reads only its own leads' rows of a lasting sheet. */
-static int rounds_are_free(const htk_search *search) {
-    const htk_family *next = search->frontier.first;
-    return next && next->depth &&
-           (search->row_length + 1) * (double)search->query.transactions < HTK_SHEET_CELLS;
-}
-
-/* Whether a round has families of one depth, in the order in which they were made. */
-static int keeps_to_a_level(const htk_search *search) {
-    return search->frontier.by_level && !search->query.maximal;
-}
-
 static htk_status choose_visits(htk_search *search) {
     htk_frontier *frontier = &search->frontier;
     double cost_limit = round_cost_limit(search), cost = 0;
@@ -172,16 +159,12 @@ static htk_status choose_visits(htk_search *search) {
     /* A tally that outgrows the cache pays only if it saves passes over a long stream. */
     double worth =
         HTK_MIN(search->pass_cost / 2, (double)(FIRST_LARGE_TALLY + 2 * search->stats.counted));
-    if (rounds_are_free(search)) {
-        worth = SMALL_TALLY;
-        visit_limit = MOST_VISITS / 4;
-    }
     size_t tally_limit = HTK_MIN(search->query.tally_limit, SMALL_TALLY + (size_t)worth);
     while (!is_over(search)) {
         if (search->visits.size) {
             if (cost >= cost_limit || search->visits.size >= visit_limit || tally >= tally_limit)
                 break;
-            if (keeps_to_a_level(search) &&
+            if (frontier->by_level &&
                 htk_frontier_peek(frontier)->depth != search->groups.at[0].family->depth)
                 break;
         }
@@ -215,10 +198,9 @@ static uint32_t write_prefix(const htk_search *search, const htk_family *family,
 static htk_status order_groups(htk_search *search) {
     size_t count = search->groups.size;
     HTK_TRY(HTK_RESERVE(search->budget, search->order, 2 * count));
-    for (size_t i = 0; i < count; i++) {
-        uint64_t key = keeps_to_a_level(search) ? 0 : search->groups.at[i].family->path;
-        search->order.at[i] = (htk_keyed){key, 0, &search->groups.at[i]};
-    }
+    for (size_t i = 0; i < count; i++)
+        search->order.at[i] =
+            (htk_keyed){search->groups.at[i].family->path, 0, &search->groups.at[i]};
     htk_sort(search->order.at, search->order.at + count, count);
     search->order.size = count;
     return HTK_OK;
@@ -253,8 +235,6 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     uint32_t last = 0;
     for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next)
         last = HTK_MAX(last, visits[i].member);
-    /* The pairs of so many take several rounds, which one sheet serves if it has the next too. */
-    if (!family->depth && !group->leap && last >= MANY_SINGLE_ITEMS) last = family->sorted - 1;
     uint32_t length = write_prefix(search, family, search->prefix);
     for (uint32_t i = 0; i < group->leap; i++) search->prefix[length++] = family->members[i].item;
     size_t most = HTK_WORDS(htk_group_header) + length +
@@ -333,9 +313,7 @@ static htk_status write_included(htk_search *search, htk_batch *batch) {
     return HTK_OK;
 }
 
-/* Refuses a search whose answers are sure to outgrow the budget. Unless all that the list holds
- * will stay, it is sure only of their number, up to k. */
-static htk_status check_size(const htk_search *search, int all_stay) {
+htk_status htk_search_check_size(const htk_search *search, int all_stay) {
     const htk_toplist *list = &search->answers;
     htk_amount least = list->amount;
     if (!all_stay) least.items = least.itemsets = HTK_MIN(least.itemsets, (double)search->query.k);
@@ -351,12 +329,10 @@ static htk_status update_answers(htk_search *search) {
     if (list->amount.itemsets >= (double)list->k) {
         HTK_TRY(htk_toplist_merge(list));
         htk_toplist_settle(list, support);
-        if (list->ties && htk_toplist_threshold(list) >= support) HTK_TRY(check_size(search, 1));
+        if (list->ties && htk_toplist_threshold(list) >= support)
+            HTK_TRY(htk_search_check_size(search, 1));
     }
-    if (list->by_regularity && list->kth.score) {
-        search->query.criterion.limits.gap = list->kth.regularity;
-        search->query.min_support = htk_query_least_score(&search->query);
-    }
+    htk_search_tighten(search);
     search->certain = htk_toplist_above(list, support);
     return HTK_OK;
 }
@@ -366,7 +342,7 @@ static htk_status finish(htk_search *search) {
     htk_frontier_release(&search->frontier); /* the last merge and the result can use its memory */
     if (search->query.maximal) HTK_TRY(htk_maximal_finish(search));
     HTK_TRY(htk_toplist_merge(list));
-    HTK_TRY(check_size(search, 1));
+    HTK_TRY(htk_search_check_size(search, 1));
     search->stats.answers = (int64_t)list->amount.itemsets;
     search->stats.answer_items = (int64_t)list->amount.items;
     return HTK_OK;
@@ -374,12 +350,12 @@ static htk_status finish(htk_search *search) {
 
 /* Best first, errands get a round to themselves: the frontier does not show their supports. */
 static htk_status plan_visits(htk_search *search) {
-    HTK_TRY(check_size(search, search->query.k == HTK_ALL));
+    HTK_TRY(htk_search_check_size(search, search->query.k == HTK_ALL));
     for (size_t i = 0; i < search->errands.size; i++)
         HTK_TRY(add_visit(search, search->errands.at[i]));
     search->errands.size = 0;
     if (search->frontier.by_level) return choose_visits(search);
-    if (search->visits.size) return HTK_OK;
+    if (search->visits.size || !htk_frontier_peek(&search->frontier)) return HTK_OK;
     HTK_TRY(update_answers(search));
     return choose_visits(search);
 }

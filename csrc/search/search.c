@@ -7,6 +7,10 @@ htk_status htk_search_offer(htk_search *search, htk_items items, htk_items optio
                             uint32_t shortest, const htk_figures *figures) {
     const htk_query *query = &search->query;
     if (figures->verdict != HTK_WANTED || items.size > query->max_length) return HTK_OK;
+    if (query->maximal) {
+        if (query->closed && items.size + options.size != query->max_length) return HTK_OK;
+        shortest = query->max_length;
+    }
     if (query->needs) {
         if (figures->support < htk_search_need(search, items)) return HTK_OK;
         uint32_t count = 0;
@@ -66,17 +70,16 @@ htk_status htk_search_start(htk_search *search, const htk_figures *figures,
         else if (supports[item] >= query->min_support)
             search->kept[size++] = item;
     }
-    htk_family *root = htk_family_new(&search->frontier, items, options, size);
+    htk_family *root = search->root = htk_family_new(&search->frontier, items, options, size);
     if (!root) return HTK_NO_MEMORY;
     root->figures = *figures;
     for (uint32_t i = 0; i < size; i++)
         root->members[i] = (htk_member){supports[search->kept[i]], search->kept[i], 0};
-    if (query->maximal) {
-        HTK_TRY(htk_maximal_meet(search, NULL, items, options, figures, 0, &root->whole));
-    } else {
-        HTK_TRY(htk_search_offer(search, items, options, 1, figures));
-        if (!query->closed && !query->include_count) HTK_TRY(list_single_items(search, root));
-    }
+    HTK_TRY(htk_search_offer(search, items, options, 1, figures));
+    if (query->maximal)
+        HTK_TRY(htk_maximal_add(search, NULL, items, options, figures, &root->whole));
+    else if (!query->closed && !query->include_count)
+        HTK_TRY(list_single_items(search, root));
     return root->length < query->max_length ? htk_search_add(search, root) : HTK_OK;
 }
 
@@ -130,8 +133,7 @@ static htk_status initialize(htk_search *search, const htk_query *query, const i
                                     .measures = htk_measure_count(&query->criterion),
                                     .item_bits = item_bits};
     search->frontier = (htk_frontier){.budget = budget,
-                                      .by_level = query->k == HTK_ALL || query->maximal,
-                                      .from_last = search->query.closed,
+                                      .by_level = htk_is_exhaustive(search),
                                       .min_length = query->min_length,
                                       .item_bits = item_bits};
 

@@ -54,7 +54,8 @@ struct htk_search {
     htk_toplist answers;
     htk_frontier frontier;
     htk_search_stats stats;
-    int started; /* the first family exists; with `include` it takes a round to make */
+    htk_family *root; /* the first family */
+    int started;      /* the first family exists; with `include` it takes a round to make */
 
     htk_keyed_vector wholes; /* maximal search: the regular itemsets, each with all its options */
     HTK_VECTOR(htk_errand) errands;
@@ -83,6 +84,18 @@ static inline int64_t htk_search_threshold(const htk_search *search) {
 static inline int64_t htk_query_least_score(const htk_query *query) {
     int64_t least = htk_least_score(&query->criterion);
     return HTK_MAX(query->min_support, least);
+}
+
+/* By regularity, nothing with a longer gap than the k-th answer's can matter any more. */
+static inline void htk_search_tighten(htk_search *search) {
+    if (!search->answers.by_regularity || !search->answers.kth.score) return;
+    search->query.criterion.limits.gap = search->answers.kth.regularity;
+    search->query.min_support = htk_query_least_score(&search->query);
+}
+
+/* Whether it has to visit all that passes, so that its list prunes nothing. */
+static inline int htk_is_exhaustive(const htk_search *search) {
+    return search->query.k == HTK_ALL || search->query.maximal;
 }
 
 /* Whether its members are single items, whose figures need no counting. */
@@ -118,7 +131,7 @@ static inline int64_t htk_search_need(const htk_search *search, htk_items items)
 }
 
 /* Offers the items with each choice of options that makes at least `shortest`, as far as that is an
- * answer. */
+ * answer. A maximal search takes only those of max_length in this way. */
 htk_status htk_search_offer(htk_search *search, htk_items items, htk_items options,
                             uint32_t shortest, const htk_figures *figures);
 /* Hands on a family whose members are filled in. */
@@ -129,11 +142,14 @@ htk_status htk_search_add_errand(htk_search *search, htk_errand errand);
 htk_status htk_search_start(htk_search *search, const htk_figures *figures,
                             const int64_t *supports);
 
-/* Takes in a regular itemset of a maximal search, which `parent`, if any, leads to. Unless it is
- * `guarded` it may be closed. */
-htk_status htk_maximal_meet(htk_search *search, htk_family *parent, htk_items items,
-                            htk_items options, const htk_figures *figures, int guarded,
-                            htk_bundle **whole);
+/* Refuses a search whose answers are sure to outgrow the budget. Unless all that the list holds
+ * will stay, it is sure only of their number, up to k. */
+htk_status htk_search_check_size(const htk_search *search, int all_stay);
+
+/* Notes that the items with all their options are regular, and so are maximal unless another whole
+ * contains them. `parent`, if any, is such a whole that this one contains. */
+htk_status htk_maximal_add(htk_search *search, htk_bundle *parent, htk_items items,
+                           htk_items options, const htk_figures *figures, htk_bundle **whole);
 /* The member that is likely to be regular together with all before it, or 0. */
 uint32_t htk_maximal_leap(const htk_search *search, const htk_family *family);
 /* Takes in the figures of the family with that member and all before it. */

@@ -77,6 +77,14 @@ static htk_walk walk_from(const htk_toplist *list, const htk_bundle *bundle) {
                       .next = bundle};
 }
 
+htk_status htk_toplist_set_kth(htk_toplist *list, htk_rank kth) {
+    HTK_TRY(HTK_RESERVE(list->budget, list->kth_items, kth.length));
+    if (kth.length)
+        kth.items = memcpy(list->kth_items.at, kth.items, kth.length * sizeof *kth.items);
+    list->kth = kth;
+    return HTK_OK;
+}
+
 /* Goes on from `list->amount` to the k-th itemset. */
 static htk_status find_kth(htk_toplist *list, htk_walk *walk) {
     htk_rank kth = {0};
@@ -84,17 +92,16 @@ static htk_status find_kth(htk_toplist *list, htk_walk *walk) {
         HTK_TRY(htk_walk_step(walk, &kth));
         list->amount.items += kth.length;
     }
-    HTK_TRY(HTK_RESERVE(list->budget, list->kth_items, kth.length));
-    kth.items = memcpy(list->kth_items.at, kth.items, kth.length * sizeof *kth.items);
-    list->kth = kth;
-    return HTK_OK;
+    return htk_toplist_set_kth(list, kth);
 }
 
 /* Of a list that has at least k itemsets. */
 static htk_status cut(htk_toplist *list) {
     htk_bundle *last = *first_unsettled(list), *first_tied = last;
     htk_amount so_far = list->amount = list->settled;
-    for (;; last = last->next) {
+    for (size_t met = 0;; last = last->next) {
+        if (met + HTK_BUNDLES_AHEAD < list->merged && last == list->offers.at[met].value)
+            htk_bundle_prefetch(list->offers.at[met++ + HTK_BUNDLES_AHEAD].value);
         if (!htk_bundles_tie(last, first_tied, list->by_regularity)) {
             first_tied = last;
             list->amount = so_far;
@@ -141,6 +148,22 @@ htk_status htk_toplist_merge(htk_toplist *list) {
     return list->amount.itemsets < (double)list->k ? HTK_OK : cut(list);
 }
 
+htk_status htk_toplist_compact(htk_toplist *list) {
+    htk_arena old = list->arena;
+    list->arena = (htk_arena){0};
+    list->merged = 0;
+    htk_status status = HTK_OK;
+    for (htk_bundle **link = &list->first; status == HTK_OK && *link;) {
+        *link = htk_bundle_copy(list->budget, &list->arena, *link, list->measures);
+        if (*link)
+            link = &(*link)->next;
+        else
+            status = HTK_NO_MEMORY;
+    }
+    htk_arena_release(list->budget, &old);
+    return status;
+}
+
 void htk_toplist_settle(htk_toplist *list, int64_t score) {
     if (list->by_regularity) return;
     htk_bundle *bundle = *first_unsettled(list);
@@ -168,7 +191,7 @@ htk_status htk_toplist_write(const htk_toplist *list, int64_t *scores, int64_t *
     for (size_t i = 0; i < count; i++) {
         htk_rank itemset;
         if ((status = htk_walk_step(&walk, &itemset)) != HTK_OK) break;
-        /* After a level-wise search one merge made the list, so what comes next is known. */
+        /* After a deep search one merge made the list, so what comes next is known. */
         if (!walk.from_heap && ahead < list->merged)
             htk_bundle_prefetch(list->offers.at[ahead++].value);
         scores[i] = itemset.score;

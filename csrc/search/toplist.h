@@ -55,6 +55,10 @@ static inline htk_bundle *htk_toplist_bundle(htk_toplist *list, htk_items items,
 htk_status htk_toplist_offer(htk_toplist *list, htk_bundle *bundle);
 /* Sorts the offers, links them in with one walk, and evicts what is past the k-th. */
 htk_status htk_toplist_merge(htk_toplist *list);
+/* From now on it admits only what ranks before this. */
+htk_status htk_toplist_set_kth(htk_toplist *list, htk_rank kth);
+/* Frees what was evicted from a list that has no offers and nothing settled. */
+htk_status htk_toplist_compact(htk_toplist *list);
 /* Declares that no later offer has a higher score than this. */
 void htk_toplist_settle(htk_toplist *list, int64_t score);
 /* How many answers and offers have a higher score than this, of the answers only those settled. */

@@ -11,8 +11,7 @@ struct htk_miner {
     htk_budget *budget;
     const htk_kernels *kernels;
     htk_engine engine;
-    int always_project; /* see testing.h */
-    htk_stream stream;  /* its max_gap is 0 unless items are dropped */
+    htk_stream stream; /* its max_gap is 0 unless items are dropped */
     htk_state state;
     int64_t dropping_gap; /* 0 while the stream is small, then that max_gap. Scanners read it. */
     size_t stored_bytes;  /* of all partitions so far */

@@ -3,13 +3,14 @@
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from threading import Lock
 from typing import Any, NamedTuple
 
 from ..model.extent import Extent
 from ..model.query import Query
 from .binding import Budget, Bytes, Handle, Pointer, ffi, ints, lib, zeros
 from .criterion import MEASURES, Criterion, Tallies
-from .store import Store
+from .store import Span, Store
 
 
 class Batch(NamedTuple):
@@ -59,7 +60,7 @@ def batch_of(
         yield Batch(words, made.size, made.tally_size, made.level)
 
 
-def c_query(query: Query, extent: Extent, criterion: Criterion) -> Any:
+def c_query(query: Query, extent: Extent, criterion: Criterion, deep_from: int = 0) -> Any:
     """An htk_query, less what it says of seeds and its limit on tallies."""
     fields = {
         "criterion": criterion.pointer[0],
@@ -72,6 +73,7 @@ def c_query(query: Query, extent: Extent, criterion: Criterion) -> Any:
         "ties": query.ties,
         "maximal": query.maximal,
         "by_regularity": query.rank == "regularity",
+        "deep_from": deep_from,
     }
     return ffi.new("htk_query *", fields)
 
@@ -94,10 +96,11 @@ class Search(Handle):
         seeds: Tallies,
         include: Sequence[int],
         tally_limit: int,
+        deep_from: int,
     ) -> None:
         self._budget = budget
-        self._measures = MEASURES * seeds.criterion.has_measures
-        asked = c_query(query, extent, seeds.criterion)
+        self._measures = MEASURES if seeds.criterion.has_measures else 0
+        asked = c_query(query, extent, seeds.criterion, deep_from)
         asked.include = _pinned = ffi.new("uint32_t[]", sorted(include))
         asked.include_count, asked.tally_limit = len(include), tally_limit
         if confidence := query.min_all_confidence:
@@ -116,6 +119,9 @@ class Search(Handle):
         self._budget.check(lib.htk_search_next(self.pointer, batch))
         return Batch(batch.words, batch.size, batch.tally_size, batch.level) if batch.size else None
 
+    def is_deep(self, store: Store) -> bool:
+        return bool(lib.htk_search_is_deep(self.pointer, store.pointer))
+
     def absorb(self, tally: Pointer) -> None:
         self._budget.check(lib.htk_search_absorb(self.pointer, tally))
 
@@ -130,6 +136,33 @@ class Search(Handle):
             arrays = map(ints, (*figures, measures, *itemsets))
             self._budget.check(lib.htk_search_answers(self.pointer, *arrays))
             return Answers(*figures, *itemsets, [measures[at::width] for at in range(width)])
+
+
+class Descent(Handle):
+    """See htk_descent. The seeds have these ids in a prepared store."""
+
+    def __init__(
+        self, search: Search, store: Store, span: Span, ids: "array[int]", workers: int
+    ) -> None:
+        self._budget = store.budget
+        arguments = search.pointer, store.pointer, ffi.new("htk_span *", span), ints(ids), workers
+        self._create("descent", store.budget, *arguments, needed=(search, store))
+        self._collecting, self._status = Lock(), 0
+        self._flags = ffi.new("int[]", workers)
+
+    def next_pass(self) -> bool:
+        """Returns whether there is one."""
+        self._budget.check(lib.htk_descent_next(self.pointer, self._flags))
+        return not self._flags[0]
+
+    def step(self, worker: int) -> bool:
+        """Returns whether that worker has more to do in this pass."""
+        self._budget.check(lib.htk_descent_step(self.pointer, worker, self._flags + worker))
+        with self._collecting:
+            # After a failure the list is in no state to take more.
+            self._status = self._status or lib.htk_descent_collect(self.pointer, worker)
+            self._budget.check(self._status)
+        return not self._flags[worker]
 
 
 class Counter(Handle):

@@ -47,8 +47,6 @@ class Store(Handle):
         self._engine.keep_bytes = int(budget.limit * engine.keep_share)
         self._engine.hash_seed = self.seed
         self._create("miner", budget, budget.pointer, self._engine, needed=budget)
-        if engine.always_project:
-            lib.htk_miner_always_project(self.pointer)
         self.state: Any = lib.htk_miner_state(self.pointer)
         self.labels = Labels(self.pointer, budget)
         self.spellings = Spellings(self.pointer, self.labels)

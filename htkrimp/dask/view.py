@@ -66,6 +66,9 @@ class ShardCounting:
             join_tallies(batch, total, words_from(tally), part.shift)
         return total
 
+    def descend(self, search: object, progress: object) -> bool:
+        return False  # no process has the whole stream
+
 
 class ShardedView:
     """A StreamView. Its ids are those of a dictionary of every shard's labels, which it keeps."""

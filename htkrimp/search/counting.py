@@ -1,17 +1,20 @@
 """A batch's tally over one store: split among threads, and less what the last query counted."""
 
 from array import array
+from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import pairwise
 from time import perf_counter
 from typing import Self
 
-from ..core.binding import Pointer
-from ..core.search import Batch, Counter, Memo, join_tallies
+from ..core.binding import OverBudget, Pointer
+from ..core.search import Batch, Counter, Descent, Memo, Search, join_tallies
 from ..core.store import Span, Store
 from ..model.settings import Resources
+from ..util.progress import Progress
 from ..util.threads import ThreadPool
 
+ROUND_BYTES_PER_VISIT = 300  # the least that rounds would take
 THREADS_FROM_WORDS = 3_000  # of tally
 THREADS_FROM_SECONDS = 0.0005  # of counting so far; a short query is over before threads would pay
 
@@ -44,13 +47,11 @@ class Counting:
         self._counters: list[Counter] = []
         self._pool = ThreadPool(self._threads - 1)
         self._seconds = 0.0
-        self._stopped = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._stopped = True
         self._pool.__exit__()
         self._stack.close()  # the counters go only after their threads
 
@@ -68,8 +69,40 @@ class Counting:
             self._memo.remember(batch, self._ids, tally)
         return tally
 
+    def descend(self, search: Search, progress: Progress) -> bool:
+        """Finishes the search depth first, if it is deep and that fits. Returns whether it did."""
+        if not search.is_deep(self._store):
+            return False
+        try:
+            with (
+                Descent(search, self._store, self._span, self._ids, self._threads) as descent,
+                ThreadPool(self._threads - 1) as pool,
+            ):
+                self._run_passes(descent, pool, lambda: progress.reach(search.stats.counted))
+        except OverBudget:
+            # Unless answers filled the memory, rounds may do, as they can spill the stream.
+            if search.stats.verified * ROUND_BYTES_PER_VISIT > self._store.budget.limit:
+                raise
+            return False
+        return True
+
+    def _run_passes(self, descent: Descent, pool: ThreadPool, report: Callable[[], None]) -> None:
+        def work(worker: int) -> None:
+            while not pool.is_over and descent.step(worker):
+                pass
+
+        while True:
+            if descent.step(0):  # a shorter pass would be over before other threads woke up
+                tasks = [pool.submit(work, worker) for worker in range(1, self._threads)]
+                while descent.step(0):
+                    report()
+                for task in tasks:
+                    task.result()
+            if not descent.next_pass():
+                return
+
     def _go_on(self) -> bool:
-        return not self._stopped
+        return not self._pool.is_over
 
     def _count(self, batch: Batch, after: int, last: int, known: Pointer = None) -> Pointer:
         began, tids, parts = perf_counter(), last - after, 1

@@ -33,6 +33,9 @@ def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Lev
     levels: dict[int, Level] = {}
     stats, counted, began = search.stats, 0, perf_counter()
     while batch := search.next_batch():
+        if count.descend(search, progress):
+            levels.clear()
+            continue
         search.absorb(count(batch))
         progress.reach(stats.counted)
         now = perf_counter()
@@ -49,9 +52,12 @@ def _way_out(query: Query) -> str:
         ways = [f"raise {option('min_support')}", f"set {option('max_length')}"]
     else:
         ways = [f"lower {option('k')}"]
-        ways += [f"leave out {option('ties')}"] * query.ties
-        ways += [f"lower {option('min_length')}"] * (query.min_length > 1)
-        ways += [f"set {option('min_support')}"] * (len(ways) > 1)
+        if query.ties:
+            ways.append(f"leave out {option('ties')}")
+        if query.min_length > 1:
+            ways.append(f"lower {option('min_length')}")
+        if len(ways) > 1:
+            ways.append(f"set {option('min_support')}")
     if (query.k is None or query.ties) and not (query.closed or query.maximal):
         ways.append(f"add {advice(closed=True)} to skip what a superset implies")
     return f"{', '.join(ways)}, or raise {option('memory_limit')}"
@@ -82,18 +88,19 @@ def _search(
     # Tallies depend on these, which the next query may not share.
     lasting = None if query.end is not None or query.skip_idle or query.trial else items.criterion
     budget, counting = view.budget, view.counting(seeds.ids, lasting)
-    summaries = items.pick(seeds.ids)
-    with Search(budget, query, extent, summaries, seeds.include, counting.tally_limit) as search:
+    limits = counting.tally_limit, view.resources.engine.deep_from
+    with Search(budget, query, extent, items.pick(seeds.ids), seeds.include, *limits) as search:
         with counting, Progress(view.resources.progress, "searching", " itemsets") as bar:
             levels = _run_rounds(search, counting, bar)
-        stats = search.stats
-        return search.answers(), stats_of(view, work_of(stats), began, levels * (query.k is None))
+        answers, work = search.answers(), work_of(search.stats)
+        return answers, stats_of(view, work, began, levels if query.k is None else ())
 
 
 def _find(view: StreamView, query: Query, extent: Extent) -> Found:
     began, criterion = perf_counter(), Criterion.of(extent)
     if view.group_type:
-        each = ask_groups(view, query, extent, c_query(query, extent, criterion))
+        asked = c_query(query, extent, criterion, view.resources.engine.deep_from)
+        each = ask_groups(view, query, extent, asked)
         seeds = Seeds(array("I"), each.items, [])
         return Found(each.rows.answers(), seeds, Tallies(criterion), each.extent, each.stats, each)
     items = view.tallies(criterion)

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 from ..core.binding import Budget, Pointer
 from ..core.calendar import Calendar
 from ..core.criterion import Criterion, Tallies
-from ..core.search import Batch
+from ..core.search import Batch, Search
 from ..core.store import Store
 from ..core.tracer import Follower, Tracer
 from ..model.account import Account
@@ -18,6 +18,7 @@ from ..model.parameters import Amount
 from ..model.query import Query
 from ..model.settings import Resources, Settings
 from ..stream.stream import Stream
+from ..util.progress import Progress
 from .counting import Counting
 
 SEED_BYTES = 200  # what Python holds for a seed, besides its text, while they are sorted
@@ -36,6 +37,9 @@ class Tallier(Protocol):
     def __exit__(self, *exception: object) -> None: ...
 
     def __call__(self, batch: Batch) -> Pointer: ...
+
+    def descend(self, search: Search, progress: Progress) -> bool:
+        """Returns whether it finished the search depth first, so that its batch is not needed."""
 
 
 class StreamView(Protocol):

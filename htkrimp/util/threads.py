@@ -42,7 +42,7 @@ class ThreadPool:
     def __init__(self, threads: int) -> None:
         self._threads, self._started = threads, 0
         self._running: list[None] = []
-        self._over = False
+        self.is_over = False
 
     @cached_property
     def _tasks(self) -> Any:
@@ -63,7 +63,7 @@ class ThreadPool:
     def _work(self) -> None:
         while task := self._tasks.get():
             self._running.append(None)
-            if not self._over:
+            if not self.is_over:
                 task.run()
             self._running.pop()
         self._tasks.put(None)  # for the next thread
@@ -72,7 +72,7 @@ class ThreadPool:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._over = True
+        self.is_over = True
         if self._started:
             self._tasks.put(None)
         # Not by joining: Ctrl-C in Thread.join marks a thread as ended while it still runs.

@@ -312,9 +312,14 @@ def test_each_algorithm_can_be_asked_again(faults, algorithm):
     sweep_query(faults, lambda: fed(rows, max_gap=100, algorithm=algorithm), QUERIES["top"])
 
 
-@pytest.mark.parametrize("method", [{"always_project": True}, {"direct_length": 9}], ids=str)
-def test_counting_from_sheets_can_be_asked_again(faults, method):
-    rows, engine = with_times(baskets(300)), SHORT_PARTITIONS._replace(**method)
+@pytest.mark.parametrize("query", ["top", "closed", "constrained", "tolerance"])
+def test_a_depth_first_search_can_be_asked_again(faults, query):
+    rows, engine = with_times(baskets(300)), SHORT_PARTITIONS._replace(deep_from=1)
+    sweep_query(faults, lambda: fed(rows, algorithm=engine), QUERIES[query])
+
+
+def test_counting_from_sheets_can_be_asked_again(faults):
+    rows, engine = with_times(baskets(300)), SHORT_PARTITIONS._replace(deep_from=0, direct_length=9)
     sweep_query(faults, lambda: fed(rows, algorithm=engine), QUERIES["all"])
 
 

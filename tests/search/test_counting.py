@@ -1,4 +1,4 @@
-"""Counting from sheets, on streams too large for brute force, against the plainest engine."""
+"""Each way of counting, on streams too large for brute force, against the plainest engine."""
 
 import random
 from functools import cache
@@ -6,19 +6,23 @@ from functools import cache
 import pytest
 from streams import fed, with_times
 
-from htkrimp.core.search import Counter
+from htkrimp.core.search import Counter, Descent
 from htkrimp.model.engines import Engine, engine_for
 
 ENGINES = {
-    "by cost": Engine(partitions=1000),
-    "projected": Engine(partitions=1000, always_project=True),
-    "direct": Engine(partitions=1000, direct_length=9),
+    "by cost": Engine(partitions=1000, deep_from=0),
+    "direct": Engine(partitions=1000, deep_from=0, direct_length=9),
+    "depth first": Engine(partitions=1000, deep_from=1),
 }
 QUERIES = [
     {"k": None, "min_support": 12},
     {"k": None, "min_support": 12, "max_gap": 2500},
     {"k": None, "min_support": 12, "closed": True},
+    {"k": None, "min_support": 12, "maximal": True},
     {"k": 3000},
+    {"k": 3000, "max_gap": 2500, "closed": True, "ties": True},
+    {"k": 300, "min_length": 5},
+    {"k": 1000, "rank": "regularity"},
     {"k": 500, "include": [0, 1]},
 ]
 
@@ -49,8 +53,13 @@ def expected(timed, window):
 
 @pytest.fixture
 def methods(monkeypatch):
-    """Those by which any counter has counted a group."""
-    seen, count = set(), Counter.count
+    """Those by which any counter has counted a group, and whether a descent was finished."""
+    seen, count, next_pass = set(), Counter.count, Descent.next_pass
+
+    def watched_pass(descent):
+        if not (more := next_pass(descent)):
+            seen.add("depth first")
+        return more
 
     def watched(counter, *arguments):
         tally = count(counter, *arguments)
@@ -58,6 +67,7 @@ def methods(monkeypatch):
         return tally
 
     monkeypatch.setattr(Counter, "count", watched)
+    monkeypatch.setattr(Descent, "next_pass", watched_pass)
     return seen
 
 
@@ -66,16 +76,16 @@ def methods(monkeypatch):
 @pytest.mark.parametrize(
     "settings",
     [{"threads": 1}, {"threads": 3}, {"memory_limit": "8MB"}],
-    ids=["one lasting sheet", "a sheet for each thread", "many sheets, projected in pieces"],
+    ids=["one thread", "three threads", "little memory"],
 )
-def test_sheets(engine, timed, window, settings, methods):
+def test_each_way_of_counting(engine, timed, window, settings, methods):
     algorithm = engine_for(ENGINES[engine])._replace(tids_per_thread=1000)
     answers = expected(timed, window)
     assert max(len(itemset.items) for itemset in answers[0]) >= 6
     methods.clear()
     with fed(stream(timed), window=window, algorithm=algorithm, **settings) as miner:
         assert [list(miner.top(**query)) for query in QUERIES] == answers
-    assert methods & {"by cost": {"direct", "projected"}}.get(engine, {engine})
+    assert ("direct" if engine == "by cost" else engine) in methods
 
 
 @pytest.mark.parametrize("engine", ENGINES)

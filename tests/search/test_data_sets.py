@@ -55,4 +55,5 @@ def test_all_frequent_itemsets(shared, algorithm):
     lengths = Counter(len(itemset.items) for itemset in result)
     assert (len(result), sum(itemset.support for itemset in result)) == (411_365, 14_180_121)
     assert [lengths[length] for length in (1, 2, 3, 4)] == [867, 110_793, 152_805, 80_710]
-    assert [level.length for level in result.stats.levels][:3] == [2, 3, 4]
+    levels = [level.length for level in result.stats.levels]
+    assert levels[:3] == ([] if algorithm == "auto" else [2, 3, 4])

@@ -15,7 +15,7 @@ engines = st.sampled_from(list(ALGORITHMS)) | st.builds(
     partitions=st.sampled_from([1, 2, 3, 7, 64, 300, 511, 512, "default", "gap"]),
     direct_length=st.sampled_from([BY_COST, 0, 2, 3, 9]),
     early_stop=st.booleans(),
-    always_project=st.booleans(),
+    deep_from=st.sampled_from([0, 1, 1, 1, 5, 20]),
     keep_share=st.sampled_from([0, 0, 1e-5, 1 / 16]),
     isa=st.sampled_from(supported_isas()),
 )

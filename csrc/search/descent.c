@@ -1,0 +1,303 @@
+/* The depth-first search. Workers take first items from a counter, and hand in what they find.
+ *
+ * Depth first, the k-th support is not known until the end. So each pass has a floor, and finds all
+ * that is above it; one that finds k is the last. The floor is forecast from passes at higher ones,
+ * most of which take only a sample of the first items. If it is too low, the list raises it. */
+#include <math.h>
+
+#include "search/worker.h"
+
+#define STEP_COST 1000000
+#define MOST_OFFERS 8192 /* in a step, so that they are collected from the cache */
+#define MERGE_COST 64    /* for each answer */
+#define FIRST_LEADS 12
+#define SAMPLE 8          /* a sample has one first item in so many */
+#define SAMPLED_LEADS 192 /* fewer make too uneven a sample */
+#define MOST_GROWTH 24    /* of the answers or the visits, from one pass to the next */
+
+/* How many itemsets have at least this support. */
+typedef struct {
+    double support, count;
+} point;
+
+struct htk_descent {
+    htk_search *search;
+    htk_search found; /* a copy, with the list of this pass */
+    htk_layout layout;
+
+    int64_t floor, lowest_floor;
+    uint32_t stride; /* the pass takes one first item in so many */
+    int may_sample, transposing;
+    size_t tasks, next_task;
+    int64_t unmerged_cost;
+    point visits; /* of the pass before */
+
+    uint32_t worker_count;
+    htk_worker workers[];
+};
+
+int htk_search_is_deep(const htk_search *search, const htk_miner *miner) {
+    const htk_query *query = &search->query;
+    if (!query->deep_from || !search->root || miner->store.spilled) return 0;
+    return htk_is_exhaustive(search) ||
+           HTK_MAX(query->k, search->stats.verified) >= query->deep_from;
+}
+
+static void release_findings(htk_search *copy) {
+    htk_toplist_release(&copy->answers);
+    HTK_DISCARD(copy->budget, copy->wholes);
+}
+
+/* Makes a copy that shares the search's seeds and its first family, but has found nothing. */
+static void start_copy(htk_search *copy, const htk_search *search) {
+    const htk_toplist *list = &search->answers;
+    release_findings(copy);
+    *copy = *search;
+    copy->answers = (htk_toplist){.budget = list->budget,
+                                  .k = list->k,
+                                  .ties = list->ties,
+                                  .by_regularity = list->by_regularity,
+                                  .measures = list->measures,
+                                  .item_bits = list->item_bits};
+    copy->wholes = (htk_keyed_vector){0};
+    copy->stats = (htk_search_stats){0};
+}
+
+static htk_status rank_members(htk_descent *self) {
+    const htk_family *root = self->search->root;
+    htk_budget *budget = self->search->budget;
+    htk_keyed_vector *order = &self->workers->room.order;
+    HTK_TRY(HTK_RESERVE(budget, *order, 2 * (size_t)root->size));
+    HTK_TRY(HTK_RESERVE(budget, self->layout.items, root->size));
+    for (uint32_t i = 0; i < root->size; i++)
+        order->at[i] = (htk_keyed){~(uint64_t)root->members[i].support, root->members[i].item, 0};
+    htk_sort(order->at, order->at + root->size, root->size);
+    for (uint32_t i = 0; i < root->size && (int64_t)~order->at[i].major >= self->lowest_floor; i++)
+        self->layout.items.at[self->layout.items.size++] =
+            (htk_bit_column){NULL, (uint32_t)order->at[i].minor, (uint32_t)~order->at[i].major};
+    return HTK_OK;
+}
+
+static int64_t first_floor(const htk_descent *self) {
+    const htk_bit_columns *items = &self->layout.items;
+    if (htk_is_exhaustive(self->search) || self->search->query.by_regularity || !items->size)
+        return 0;
+    /* For a sample it is cheaper to start too low than to take several passes. */
+    size_t leads = HTK_MIN(items->size / 2, (size_t)self->search->query.k / SAMPLE);
+    if (leads < SAMPLED_LEADS) leads = HTK_MIN(items->size, FIRST_LEADS);
+    int64_t support = items->at[leads - 1].count;
+    int64_t reached = htk_frontier_support(&self->search->frontier);
+    return reached ? HTK_MIN(support, reached) : support;
+}
+
+/* How many answers a forecast aims at. To fall short costs a pass, so it aims the higher, the more
+ * of a pass goes on reading rows. */
+static double aim(const htk_descent *self) {
+    const htk_layout *layout = &self->layout;
+    double k = (double)self->search->query.k;
+    double cells = layout->table.ends ? (double)layout->cell_starts.at[layout->partitions] : 0;
+    return HTK_MIN(1.15 * k + cells / 128, 1.7 * k);
+}
+
+/* The support at which there will be `count`, if their number goes on as a power of it. */
+static double extrapolate(point high, point low, double count) {
+    if (high.count < 1 || low.count <= high.count) return 0;
+    double power = log(high.support / low.support) / log(low.count / high.count);
+    return low.support * pow(low.count / count, power);
+}
+
+/* The floor for the pass after one that found too few, and whose list is merged. */
+static int64_t lower_floor(htk_descent *self) {
+    const htk_toplist *list = &self->found.answers;
+    double floor = (double)self->floor, wanted = aim(self);
+    point all = {floor, list->amount.itemsets * self->stride}, best = {0, 0};
+    for (const htk_bundle *bundle = list->first; bundle && best.count < all.count / 4;
+         bundle = bundle->next)
+        best = (point){(double)bundle->score + 1,
+                       best.count + htk_bundle_amount(bundle).itemsets * self->stride};
+    /* Under constraints the visits may multiply long before there are answers. */
+    point visits = {floor, (double)self->found.stats.verified * self->stride};
+    double by_answers = extrapolate(best, all, HTK_MIN(wanted, MOST_GROWTH * all.count));
+    double by_visits = extrapolate(self->visits, visits, HTK_MAX(wanted, 4 * visits.count));
+    self->visits = visits;
+    double next = HTK_MAX(HTK_MAX(by_answers, by_visits), floor / 3);
+    return HTK_MIN((int64_t)next, self->floor - 1);
+}
+
+static htk_status begin_pass(htk_descent *self) {
+    htk_search *found = &self->found;
+    htk_layout *layout = &self->layout;
+    self->floor = HTK_MAX(self->floor, self->lowest_floor);
+    uint32_t leads = 0;
+    while (leads < layout->items.size && layout->items.at[leads].count >= self->floor) leads++;
+    self->next_task = 0;
+    if ((self->transposing = leads > layout->dense && !layout->table.ends)) {
+        self->tasks = layout->partitions;
+        return htk_layout_reserve_rows(layout);
+    }
+    htk_layout_make_bitmaps(layout, HTK_MIN(leads, layout->dense));
+    int samples = self->may_sample && leads >= SAMPLED_LEADS && self->floor > self->lowest_floor;
+    self->stride = samples ? SAMPLE : 1;
+    self->tasks = leads / self->stride;
+    self->search->stats.rounds++;
+
+    start_copy(found, self->search);
+    found->query.min_support = self->floor;
+    if (samples) {
+        found->answers.k = (size_t)(aim(self) / SAMPLE) + 1;
+        found->answers.ties = 0;
+    }
+    for (uint32_t i = 0; i < self->worker_count; i++) {
+        start_copy(&self->workers[i].search, found);
+        self->workers[i].leads = leads;
+    }
+    if (samples || found->root->figures.score < self->floor) return HTK_OK;
+    htk_items items = htk_family_items(found->root), options = htk_family_options(found->root);
+    htk_bundle *whole;
+    if (found->query.maximal)
+        HTK_TRY(htk_maximal_add(found, NULL, items, options, &found->root->figures, &whole));
+    return htk_search_offer(found, items, options, 1, &found->root->figures);
+}
+
+/* Gives the search the last pass's list, and leaves it nothing to visit. */
+static void hand_over(htk_descent *self) {
+    htk_search *search = self->search, *found = &self->found;
+    release_findings(search);
+    search->answers = found->answers;
+    search->wholes = found->wholes;
+    memset(found, 0, sizeof *found);
+    htk_frontier_release(&search->frontier);
+    search->errands.size = 0;
+}
+
+htk_status htk_descent_new(htk_search *search, const htk_miner *miner, const htk_span *span,
+                           const uint32_t *ids, uint32_t workers, htk_descent **out) {
+    search->query.deep_from = 0;
+    htk_descent *self = *out =
+        htk_allocate_zeroed(search->budget, sizeof *self + workers * sizeof *self->workers);
+    if (!self) return HTK_NO_MEMORY;
+    self->search = search;
+    self->worker_count = workers;
+    self->lowest_floor = htk_search_threshold(search);
+    self->may_sample = 1;
+    for (uint32_t i = 0; i < workers; i++) {
+        self->workers[i].search.budget = search->budget;
+        self->workers[i].layout = &self->layout;
+    }
+    htk_status status = rank_members(self);
+    if (status == HTK_OK)
+        status = htk_layout_init(&self->layout, miner, span, ids, search->include,
+                                 search->query.include_count);
+    self->floor = first_floor(self);
+    if (status == HTK_OK) status = begin_pass(self);
+    if (status != HTK_OK) {
+        htk_descent_free(self);
+        *out = NULL;
+    }
+    return status;
+}
+
+void htk_descent_free(htk_descent *self) {
+    if (!self) return;
+    for (uint32_t i = 0; i < self->worker_count; i++) {
+        release_findings(&self->workers[i].search);
+        htk_worker_release(&self->workers[i]);
+    }
+    release_findings(&self->found);
+    htk_layout_release(self->search->budget, &self->layout);
+    htk_release(self->search->budget, self);
+}
+
+htk_status htk_descent_next(htk_descent *self, int *over) {
+    htk_toplist *list = &self->found.answers;
+    int is_full = list->amount.itemsets >= (double)list->k;
+    *over =
+        !self->transposing && self->stride == 1 && (is_full || self->floor == self->lowest_floor);
+    if (*over) {
+        hand_over(self);
+        return HTK_OK;
+    }
+    if (self->transposing) return begin_pass(self);
+    HTK_TRY(htk_toplist_merge(list));
+    self->floor = is_full ? list->kth.score : lower_floor(self);
+    /* From so near, a forecast is as good as one more sample would be. */
+    if (is_full || 3 * list->amount.itemsets * self->stride >= aim(self)) self->may_sample = 0;
+    return begin_pass(self);
+}
+
+/* ---- Workers ---- */
+
+/* Whether it has found so much that it should hand that in, and perhaps learn of a higher bound. */
+static int should_report(const htk_worker *worker) {
+    const htk_search *own = &worker->search;
+    double k = (double)own->answers.k;
+    size_t most = HTK_MIN(MOST_OFFERS, htk_budget_limit(own->budget) >> 15);
+    return own->answers.offers.size + own->wholes.size > most ||
+           (own->answers.amount.itemsets > k && (double)worker->cost >= MERGE_COST * k);
+}
+
+htk_status htk_descent_step(htk_descent *self, uint32_t index, int *done) {
+    htk_worker *worker = &self->workers[index];
+    *done = 0;
+    for (worker->cost = 0; worker->cost < STEP_COST && !should_report(worker);) {
+        if (worker->depth) {
+            HTK_TRY(htk_worker_advance(worker));
+            continue;
+        }
+        size_t task = HTK_ATOMIC_ADD(&self->next_task, 1) - 1;
+        if ((*done = task >= self->tasks)) break;
+        if (self->transposing) return htk_layout_transpose(&self->layout, task, &worker->room);
+        HTK_TRY(htk_worker_begin(worker, (uint32_t)task * self->stride + self->stride / 2));
+    }
+    return HTK_OK;
+}
+
+/* Moves a worker's bundles to the end of a vector of the pass's. */
+static htk_status move_bundles(htk_toplist *list, htk_keyed_vector *from, htk_keyed_vector *into) {
+    HTK_TRY(HTK_RESERVE(list->budget, *into, into->size + from->size));
+    for (size_t i = 0; i < from->size; i++) {
+        htk_keyed entry = from->at[i];
+        entry.value = htk_bundle_copy(list->budget, &list->arena, entry.value, list->measures);
+        if (!entry.value) return HTK_NO_MEMORY;
+        into->at[into->size++] = entry;
+    }
+    from->size = 0;
+    return HTK_OK;
+}
+
+static void add_stats(htk_search_stats *into, const htk_search_stats *more) {
+    into->counted += more->counted;
+    into->verified += more->verified;
+    into->pruned_by_support += more->pruned_by_support;
+    into->pruned_by_gap += more->pruned_by_gap;
+    into->pruned_by_bound += more->pruned_by_bound;
+}
+
+htk_status htk_descent_collect(htk_descent *self, uint32_t index) {
+    if (self->transposing) return HTK_OK;
+    htk_search *found = &self->found, *own = &self->workers[index].search;
+    htk_toplist *list = &found->answers;
+    HTK_TRY(move_bundles(list, &own->answers.offers, &list->offers));
+    HTK_TRY(move_bundles(list, &own->wholes, &found->wholes));
+    htk_arena_rewind(&own->answers.arena);
+    list->amount = htk_amount_sum(list->amount, own->answers.amount);
+    own->answers.amount = (htk_amount){0, 0};
+    add_stats(&self->search->stats, &own->stats);
+    add_stats(&found->stats, &own->stats);
+    own->stats = (htk_search_stats){0};
+    HTK_TRY(htk_search_check_size(found, found->query.k == HTK_ALL));
+    if (htk_is_exhaustive(found)) return HTK_OK;
+
+    /* A good forecast never finds twice k, and then one merge at the end is all that it takes. */
+    double k = (double)list->k;
+    self->unmerged_cost += self->workers[index].cost;
+    if (list->offers.size && list->amount.itemsets >= 2 * k &&
+        (double)self->unmerged_cost >= MERGE_COST * k) {
+        self->unmerged_cost = 0;
+        HTK_TRY(htk_toplist_merge(list));
+        HTK_TRY(htk_toplist_compact(list));
+    }
+    HTK_TRY(htk_toplist_set_kth(&own->answers, list->kth));
+    htk_search_tighten(own);
+    return HTK_OK;
+}
