@@ -78,11 +78,9 @@ def test_angle_brackets_alone_are_no_markup():
 LINED_UP = "ann\t\t\tlogin\t\tok\nbartholomew\tcheckout\tfailed\nconstance\t\tlogin\t\tok\n"
 
 
-def test_runs_of_tabs_that_line_up_columns_are_one_delimiter():
-    with pytest.raises(InputError, match="this is a table"):
-        mine(text(LINED_UP * 4))
-    source = text("user\t\t\taction\t\tstate\n" + LINED_UP * 4, item="action", format="basket")
-    assert transactions(source) == sets("login", "checkout", "login") * 4
+def test_columns_that_runs_of_tabs_line_up_are_no_baskets():
+    rows = advised(partial(text, LINED_UP * 4), {"pattern": r"\t+(?P<item>\w+)"})
+    assert rows == sets("login", "checkout", "login") * 4
 
 
 def test_lined_up_rows_of_several_lengths_are_no_baskets():

@@ -122,5 +122,5 @@ def check_baskets(grid: Grid, table: Preview, chosen: Chosen) -> None:
     if 5 * len(re.findall(_CUT_BRACKETS, "\n".join(lines))) > len(rows):
         refuse("cells are left with an open bracket", f"give another {option('delimiter')}")
     uneven = len({row.width for row in grid.rows}) > 1
-    if grid.delimiter == "\t" and uneven and most("" in row for row in rows):
-        refuse("runs of tabs line up columns", f"read a log with {option('pattern')}")
+    if grid.delimiter == "\t" and uneven and not most(map(all, rows)):
+        refuse("runs of tabs line up columns", f"read them with {option('pattern')}")

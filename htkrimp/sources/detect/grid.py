@@ -13,7 +13,7 @@ from ..options import WHITESPACE, Options, separator_name
 from .delimiter import guess_delimiter
 from .header import find_header, may_be_title, row_with_names, rows_set_apart
 from .plain import rivals_of
-from .sample import FEW_ROWS, Sample, SampleRow
+from .sample import Sample, SampleRow
 
 
 class Grid(NamedTuple):
@@ -51,14 +51,6 @@ class Grid(NamedTuple):
             rectangular=rectangular,
             rivals=() if rectangular and len(roles) > 1 else self.splitting.rivals,
         )
-
-
-def _are_lined_up(rows: list[SampleRow]) -> bool:
-    """Whether the rows have equally many values, with as many tabs between as look good."""
-    values = [len(row.cells) - row.cells.count("") for row in rows]
-    full = [row for row, count in zip(rows, values, strict=True) if count == max(values)]
-    uneven = len({row.width for row in full}) > 1 and not all(all(row.cells) for row in full)
-    return uneven and len(full) >= FEW_ROWS and 2 * len(full) > len(rows)
 
 
 def _take_delimiter(sample: Sample, options: Options, source: Source) -> tuple[str, bool]:
@@ -99,11 +91,6 @@ def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
     quotes = splitting.syntax == "csv" and options.quotes is not False
     opening_rows = partial(sample.rows, splitting.delimiter or WHITESPACE, quotes)
     rows, names = opening_rows(), []
-    if delimiter == "\t" and _are_lined_up(rows):
-        sample.rewrite(lambda lines: re.sub(rb"\t\t+", b"\t", lines))
-        source.tell("with each run of tabs as one")
-        rows = opening_rows()
-
     index = find_header(rows, options)
     if index is None and rows and rows[0].cells == source.header:
         index = 0

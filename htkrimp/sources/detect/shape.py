@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from itertools import islice
 
 from ...model.errors import InputError, advice, option
 from ..choosing import DECIMAL_COMMA, Chosen
@@ -77,10 +78,10 @@ def choose_shape(
     items = chosen.item or (free if format == "basket" or len(free) == 1 else listed)
     if not (chosen.item or format == "basket" or len(items) == 1):
         raise table.ask(chosen)
-    if len(items) == 1 and items[0] not in lists:
-        if options.item_separator is None:
-            check_for_lists(table, items[0], chosen.transaction)
-        whole = chosen.transaction or chosen.time or options.item_separator or format == "basket"
-        if not whole and len(names) > 1:
-            raise table.ask(chosen)
+    filled = list(islice((place for place in items if any(table.column(place))), 2))
+    if len(filled) == 1 and filled[0] not in lists and options.item_separator is None:
+        check_for_lists(table, filled[0], chosen.transaction)
+    whole = chosen.transaction or chosen.time or options.item_separator or format == "basket"
+    if len(items) == 1 < len(names) and items[0] not in lists and not whole:
+        raise table.ask(chosen)
     return format or "long", items

@@ -1,7 +1,5 @@
 """Text in rows and columns: baskets, a long table, a one-hot table or one of attributes."""
 
-from itertools import islice
-
 from ...core.scanner import ATTRIBUTE, FLAG, ITEM, Dialect
 from ...model.errors import advice
 from ..base import Source, Text
@@ -11,7 +9,7 @@ from ..detect.grid import Grid, find_grid
 from ..detect.onehot import flag_columns, may_be_counts
 from ..detect.preview import Preview
 from ..detect.sample import FEW_ROWS, Sample
-from ..detect.shape import check_for_lists, choose_shape, is_bracketed
+from ..detect.shape import choose_shape, is_bracketed
 from ..options import WHITESPACE, Options
 from ..tables.long import TextTable, mentioned_in
 from .totals import without_totals
@@ -44,18 +42,13 @@ def _shape(grid: Grid, options: Options, chosen: Chosen, sample: Sample) -> tupl
     table = Preview(
         sample.input.name, [*names, *[""] * (width - len(names))], [row.cells for row in grid.rows]
     )
-    if tabular and (format != "basket" or options.item):
-        shape = choose_shape(table, options, chosen, set if format else {*flags}.intersection)
+    if not tabular:
         grid.check_header(sample)
-        return shape
-    grid.check_header(sample)
-    if not format:
         check_baskets(grid, table, chosen)
-    items = chosen.others(width)
-    filled = list(islice((place for place in items if any(table.column(place))), 2))
-    if len(filled) == 1 and options.item_separator is None:
-        check_for_lists(table, filled[0])
-    return "basket", items
+        options = options._replace(format="basket")
+    shape = choose_shape(table, options, chosen, set if format else {*flags}.intersection)
+    grid.check_header(sample)
+    return shape
 
 
 def _read_printed_lists(sample: Sample, options: Options, source: Source) -> Text | None:
