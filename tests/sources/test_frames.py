@@ -168,3 +168,12 @@ def test_lists_in_a_pandas_column(monkeypatch):
     monkeypatch.setitem(sys.modules, "duckdb", None)
     assert transactions(frame) == sets("a b", "c", "")
     assert transactions(read(frame, time="at")) == sets("c", "a b", "")
+
+
+def test_the_margins_of_a_crosstab_are_no_basket():
+    pandas = pytest.importorskip("pandas")
+    orders, items = [1, 1, 2, 3, 3, 4], ["tea", "jam", "tea", "tea", "jam", "milk"]
+    table = pandas.crosstab(pandas.Series(orders), pandas.Series(items), margins=True)
+    result = mine(read(table, format="onehot", skip_columns="All"))
+    assert (result.transactions, result[0]) == (4, (("tea",), 3, 1))
+    assert "1 row of totals skipped" in result.reading

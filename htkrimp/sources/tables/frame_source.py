@@ -8,7 +8,7 @@ from typing import Any
 from ..base import Objects, Parts, Request, Source
 from ..choosing import Chosen, places_named
 from ..detect.preview import Preview
-from ..detect.sample import LINES
+from ..detect.sample import FEW_ROWS, LINES
 from ..detect.shape import choose_shape
 from ..options import COLUMN_OPTIONS, Options
 from .long import mentioned_in
@@ -124,6 +124,10 @@ class FrameSource(Source):
             counts = {place for place in places if _is_flag(columns[place], True)}
             first = frame.head(LINES).to_numpy(object, na_value="").astype(str).tolist()
             choose_shape(Preview(NAME, names, first), options, chosen, counts.intersection)
+            held = frame.iloc[:, places]
+            if len(held) > FEW_ROWS and (2 * held.iloc[-1] == held.sum()).all():
+                self.count(1, "row", "of totals skipped")
+                frame = frame.iloc[:-1]
         self.tell("read as one-hot rows")
         labels = frame.columns[places].tolist()
         return _onehot_rows(labels, [columns[place] for place in places], len(frame))
