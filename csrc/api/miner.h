@@ -140,11 +140,7 @@ typedef struct {
     const uint32_t *ids; /* for each of its ids, ours */
     int64_t time_scale;  /* its times are multiplied by this */
     int64_t shift;       /* set by htk_join_begin */
-    int64_t without; /* a tid of its partitions to leave out, if it is untimed and we are empty */
 } htk_join;
-
-/* Takes one of the open transactions out of an untimed miner. Those after it move up. */
-htk_status htk_miner_remove_row(htk_miner *miner, int64_t tid);
 
 /* Intern the later miner's labels, then call these in order: shifts, begin, items (ids `first`
  * onwards), each partition, and rows. Nothing that is passed in is trusted. After a failure the
@@ -153,6 +149,7 @@ htk_status htk_join_shifts(htk_miner *miner, const htk_shift *shifts, size_t cou
 htk_status htk_join_begin(htk_miner *miner, htk_join *join);
 htk_status htk_join_items(htk_miner *miner, const htk_join *join, const int64_t *words,
                           uint32_t first, uint32_t count);
-htk_status htk_join_partition(htk_miner *miner, htk_join *join, const void *bytes, size_t size);
+htk_status htk_join_partition(htk_miner *miner, const htk_join *join, const void *bytes,
+                              size_t size);
 htk_status htk_join_rows(htk_miner *miner, const htk_join *join, const uint32_t *ids,
                          size_t id_count, const int64_t *times, size_t rows);

@@ -88,10 +88,11 @@ typedef struct {
 /* Gives each whole line a hash, whether it ends in LF or CRLF, and returns how many there are.
  * `text` has 8 readable bytes after it. */
 size_t htk_hash_lines(const char *text, size_t size, uint32_t *hashes, htk_hashed *hashed);
-/* Gives each of a batch's `count` lines a hash of its items, in any order, and of its time, of
- * which `scale` ticks make a unit. `text` has 8 readable bytes after it. */
-void htk_hash_rows(const char *text, size_t size, const int64_t *times, int64_t scale,
-                   uint64_t *hashes, size_t count);
+/* Hashes a batch's `count` lines, each with its time, its group and its items in any order. With
+ * `apart`, each item has a hash, and so has a line with none. Returns how many there are. `text`
+ * has 8 readable bytes after it. */
+size_t htk_hash_rows(const char *text, size_t size, const int64_t *times, size_t count, int apart,
+                     int64_t *hashes);
 
 typedef struct htk_scanner htk_scanner;
 

@@ -36,23 +36,6 @@ htk_status htk_miner_partition_copy(const htk_miner *miner, size_t index, void *
     return htk_store_read(&miner->store, partition, 0, partition->bytes, bytes);
 }
 
-htk_status htk_miner_remove_row(htk_miner *miner, int64_t tid) {
-    htk_state *state = &miner->state;
-    htk_rows *open = &miner->open;
-    if (miner->stream.timed || tid <= state->finalized || tid > state->transactions)
-        return HTK_INVALID;
-    size_t start = 0, end = 0;
-    for (int64_t row = state->finalized; row < tid; row++)
-        for (start = end; open->ids.at[end++] != HTK_END;) continue;
-    memmove(open->ids.at + start, open->ids.at + end, (open->ids.size - end) * sizeof(uint32_t));
-    state->open_ids = open->ids.size -= end - start;
-    open->count--;
-    state->newest = state->last = --state->transactions;
-    state->appends++;
-    htk_partition_release(miner->budget, &miner->snapshot);
-    return HTK_OK;
-}
-
 /* Moves one of the later miner's times to our clock. Returns whether it fits. */
 static int convert_time(const htk_miner *miner, const htk_join *join, int64_t *time) {
     if (!miner->stream.timed) {
@@ -131,8 +114,7 @@ htk_status htk_join_items(htk_miner *miner, const htk_join *join, const int64_t 
                           uint32_t first, uint32_t count) {
     if (first > join->later.ids || count > join->later.ids - first) return HTK_INVALID;
     /* In these cases the items are worked out from the rows. */
-    if (!join->later.partitions || join->later.expired || miner->stream.every || join->without)
-        return HTK_OK;
+    if (!join->later.partitions || join->later.expired || miner->stream.every) return HTK_OK;
     for (uint32_t i = 0; i < count; i++) {
         htk_item later = read_item(words + (size_t)i * HTK_ITEM_WORDS);
         htk_item *item = &miner->items.at[join->ids[first + i]];
@@ -153,7 +135,7 @@ htk_status htk_join_items(htk_miner *miner, const htk_join *join, const int64_t 
     return HTK_OK;
 }
 
-/* A partition goes in as rows if its first may belong to our last bucket, or one is left out. */
+/* Under `every` the first row may belong to our last bucket, so the partition goes in as rows. */
 static htk_status append_as_rows(htk_miner *miner, const htk_partition *partition) {
     char *block = htk_partition_block(partition);
     const htk_entry *directory = htk_block_directory(block);
@@ -186,7 +168,7 @@ static htk_status append_as_rows(htk_miner *miner, const htk_partition *partitio
     return status;
 }
 
-static htk_status take_partition(htk_miner *miner, htk_join *join, htk_partition *partition) {
+static htk_status take_partition(htk_miner *miner, const htk_join *join, htk_partition *partition) {
     if (!htk_partition_valid(miner->kernels, partition, join->later.ids) ||
         !partition->header.timed != !miner->stream.timed)
         return HTK_INVALID;
@@ -199,17 +181,12 @@ static htk_status take_partition(htk_miner *miner, htk_join *join, htk_partition
         if (!convert_time(miner, join, &times[i])) return HTK_INVALID;
 
     if (miner->stream.every) return append_as_rows(miner, partition);
-    if (join->without) {
-        HTK_TRY(append_as_rows(miner, partition));
-        if (join->shift < 0 || miner->state.transactions < join->without) return HTK_OK;
-        join->shift--; /* so that the later miner's tids still lead to its rows */
-        return htk_miner_remove_row(miner, join->without);
-    }
     if (miner->open.count || (times && times[0] < miner->state.newest)) return HTK_INVALID;
     return htk_miner_adopt(miner, partition, NULL);
 }
 
-htk_status htk_join_partition(htk_miner *miner, htk_join *join, const void *bytes, size_t size) {
+htk_status htk_join_partition(htk_miner *miner, const htk_join *join, const void *bytes,
+                              size_t size) {
     htk_partition partition;
     HTK_TRY(htk_partition_allocate(miner->budget, &partition, size));
     memcpy(htk_partition_block(&partition), bytes, size);

@@ -359,8 +359,7 @@ static htk_status finalize_full(htk_miner *miner) {
             length = (size_t)HTK_MAX(window / 4, SHORTEST_WINDOW_PARTITION);
         most_ids = HTK_MIN(MOST_OPEN_IDS, htk_budget_limit(miner->budget) / 128);
     }
-    /* The newest row stays open, as its bucket may go on, or its line have been half written. */
-    return finalize(miner, length, most_ids, 1);
+    return finalize(miner, length, most_ids, miner->stream.every != 0);
 }
 
 static htk_status expire(htk_miner *miner) {

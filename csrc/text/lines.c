@@ -43,17 +43,26 @@ size_t htk_hash_lines(const char *text, size_t size, uint32_t *hashes, htk_hashe
     return count;
 }
 
-void htk_hash_rows(const char *text, size_t size, const int64_t *times, int64_t scale,
-                   uint64_t *hashes, size_t count) {
+size_t htk_hash_rows(const char *text, size_t size, const int64_t *times, size_t count, int apart,
+                     int64_t *hashes) {
     const char *end = text + size;
+    size_t done = 0;
     for (size_t row = 0; row < count; row++) {
-        uint64_t items = 0;
-        for (int ended = 0; !ended && text < end; ended = *text++ == '\n') {
-            const char *item = text;
+        uint64_t key = mix(1, (uint64_t)times[row]), items = 0;
+        size_t before = done;
+        for (int first = 1, ended = 0; !ended; first = 0) {
+            const char *cell = text;
             while (text < end && *text != HTK_JOINT && *text != '\n') text++;
-            if (text > item) items += mix(hash_line(item, (size_t)(text - item)), 0);
+            uint64_t hash = hash_line(cell, (size_t)(text - cell));
+            if (first)
+                key = mix(key, hash);
+            else if (text > cell && apart)
+                hashes[done++] = (int64_t)mix(key, hash);
+            else if (text > cell)
+                items += mix(hash, 0);
+            ended = text == end || *text++ == '\n';
         }
-        uint64_t time = mix(mix(1, (uint64_t)(times[row] / scale)), (uint64_t)(times[row] % scale));
-        hashes[row] = mix(time, items);
+        if (done == before) hashes[done++] = (int64_t)mix(key, items);
     }
+    return done;
 }

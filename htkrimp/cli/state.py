@@ -4,23 +4,27 @@ import os
 from argparse import Namespace
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, nullcontext
+from functools import partial
 from typing import Any, NamedTuple
 
+from ..core.times import NEVER
+from ..core.transfer import Piece
 from ..miner import Miner
 from ..model.parameters import format_amount
+from ..model.reordering import clock_to_hold
 from ..model.settings import Resources, Settings
 from ..output.display import plural
 from ..sources import Source, read
 from ..sources.io.folders import expanded
 from ..sources.options import Options
-from ..stream import storing
-from ..stream.checkpoint import Writer
-from ..stream.fed import Fed
+from ..stream import checkpoint, storing
+from ..stream.stream import Stream
+from ..stream.tail import Tail
 from ..util.files import atomic_write
 from ..util.locks import locked
-from .ledger import Changed, Ledger
-from .ledger.overlap import Resumed, newest_moment
-from .ledger.tail import Tail
+from .ledger import Ledger
+from .ledger.hashes import Hashes
+from .ledger.resumed import Resumed
 from .messages import UsageError, flag_for, tell
 
 YEARS = "years"  # the note of Source.years
@@ -43,67 +47,59 @@ def check_settings(path: str, asked: NamedTuple, saved: NamedTuple) -> None:
 
 
 class State:
-    """`open_miner` gives the miner without the tail, as many times as the run has to begin."""
-
-    def __init__(self, path: str, again: bool, open_miner: Callable[[], Miner]) -> None:
-        self._path, self._again, self._open_miner = path, again, open_miner
-        self._changed_files: set[str] = set()
+    def __init__(
+        self, given: Namespace, resources: dict[str, Any], new_miner: Callable[[], Miner]
+    ) -> None:
+        self._path, self._again = given.state, given.again
         self._saving: Generator[None, None, None] | None = None
-        self._begin()
+        self._tail: Tail | None = None
+        parsed = Resources.parse(**resources)
+        self._hashes = Hashes(parsed.spill_dir)
+        if given.files and not os.path.exists(self._path):
+            self.miner = new_miner()
+        else:
+            restore = partial(storing.restore, resources=parsed, on_tail=self._keep_tail)
+            stream = checkpoint.load(self._path, storing.HOLDER, restore)
+            self.miner = Miner.__new__(Miner)._hold(stream, resources)  # noqa: SLF001
 
-    def _begin(self) -> None:
-        self.miner = self._open_miner()
-        with self.miner._guard as stream:  # noqa: SLF001
-            self._stream = stream  # which no other thread has
-        fed = self._fed = stream.fed = stream.fed or Fed(stream.resources.spill_dir)
-        if not fed.tail and (fed.transactions, fed.held) != (stream.transactions, stream.held):
-            # An earlier release or a program has fed it, and they keep no hashes of rows.
-            fed.transactions, fed.unknown_until = stream.transactions, newest_moment(stream)
-        self._before = fed.transactions
+    def _keep_tail(self, stream: Stream, pieces: Iterator[Piece]) -> None:
+        self._tail = storing.read_tail(stream, pieces)
+        self._before = self._hashes.restore(pieces)
 
     def feed(self, paths: list[str], reading: dict[str, Any]) -> Source | None:
         """Feeds what is new in the files, and returns the source if any had to be read."""
+        with self.miner._guard as stream:  # noqa: SLF001
+            clock, newest = stream.times_so_far()
+        tail, hashes = self._tail or Tail(stream.clock), self._hashes
+        if not self._tail:  # It is new, or an earlier release or a program has fed it.
+            self._before = stream.transactions
+            if clock and newest:
+                tail.clock = clock_to_hold(clock, newest[0])
+                hashes.unknown_until = newest[0] * tail.clock.scale // clock.scale
         options = read(paths, **reading).options if paths else Options()
-        while True:
-            try:
-                return self._feed(expanded(paths), options)
-            except Changed:
-                self.miner.close()
-                self._begin()
-
-    def _feed(self, paths: list[str], options: Options) -> Source | None:
-        stream, fed = self._stream, self._fed
-        timed = bool(options.time or options.pattern) or newest_moment(stream) is not None
-        take_back = Tail(stream, fed).take_back
-        ledger = Ledger(stream.notes, self._again, timed, take_back, self._changed_files)
-        files, years = ledger.to_read(paths), stream.notes.get(YEARS, [])
-
-        def write() -> None:
-            ledger.check_pipes()
-            if files or ledger.entries.changed:
-                stream.notes |= ledger.notes() | ({YEARS: years} if years else {})
-                stream.learn_names(source.item_names())
-                self._saving = self._save(source.earliest)
-                next(self._saving)
-
-        source = Resumed(files, options, years, stream, ledger, write)
+        timed = bool(options.time or options.pattern or tail.clock.timed)
+        self._ledger = ledger = Ledger(stream.notes, options, self._again, timed, tail.take_back)
+        files, years = ledger.to_read(expanded(paths)), stream.notes.get(YEARS, [])
+        self._source = source = Resumed(files, years, ledger, tail, hashes)
         self.miner.update(source)
-        self._ledger, self._passed = ledger, source.passed
-        if self._saving:
+        if files or ledger.entries.changed:
+            stream.notes |= ledger.notes() | ({YEARS: years} if years else {})
+            hashes.forget(stream.store.state.expired, source.earliest if files else NEVER)
+            self._saving = self._written(stream, tail)
             next(self._saving)
+        else:
+            self.miner.update(tail)
+        source.account.add(tail.account)
         return source if files else None
 
-    def _save(self, earliest: int | None) -> Generator[None, None, None]:
-        """Writes the stream, and once that has had the tail, the rest. Then it waits for `save`."""
-        stream, fed = self._stream, self._fed
+    def _written(self, stream: Stream, tail: Tail) -> Generator[None, None, None]:
+        """Writes the miner before it is fed the tail. The file then waits to take its place."""
         with atomic_write(self._path) as file:
-            writer = Writer(file, storing.HOLDER)
-            writer.write(storing.pieces_before_fed(stream))
-            expired = stream.store.state.expired
-            yield
-            fed.transactions, fed.held = stream.transactions, stream.held
-            fed.forget(expired, earliest, newest_moment(stream))
-            writer.write(fed.pieces())
+            writer = checkpoint.Writer(file, storing.HOLDER)
+            writer.write(storing.pieces_of(stream, has_tail=True))
+            self.miner.update(tail)
+            writer.write([Piece("tail", tail.saved())])
+            writer.write(self._hashes.pieces(stream.transactions))
             yield
 
     def save(self) -> None:
@@ -121,8 +117,8 @@ class State:
         parts = [f"{added} added to {self._path}" if self._saving else f"{self._path} is unchanged"]
         if held := self.miner.held:
             parts.append(f"{held:,} held back for the next run")
-        if self._passed:
-            parts.append(f"{plural(self._passed, 'row')} passed over as fed before")
+        if passed := self._source.passed:
+            parts.append(f"{plural(passed, 'row')} passed over as fed before")
         if resumed := self._ledger.resumed:
             parts.append(f"only the new part of {plural(resumed, 'file')}")
         if found := self._ledger.found:
@@ -142,16 +138,10 @@ def open_state(
         if not given.quiet:
             tell(f"htkrimp: waiting for another run to finish with {path}")
 
-    def open_miner() -> Miner:
-        if given.files and not os.path.exists(path):
-            return new_miner()
-        stream = storing.load(path, Resources.parse(**resources), add_tail=False)
-        return Miner.__new__(Miner)._hold(stream, resources)  # noqa: SLF001
-
     path = given.state
     with (
         locked(path, say_why) if given.files else nullcontext(),
-        closing(State(path, given.again, open_miner)) as state,
+        closing(State(given, resources, new_miner)) as state,
     ):
         check_settings(path, asked, state.miner.settings)
         yield state

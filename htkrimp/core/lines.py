@@ -41,9 +41,8 @@ class LineHasher:
         return bytes(ffi.buffer(self._hashes, count * HASH_BYTES))
 
 
-def hash_rows(text: bytes, times: "array[int]", scale: int) -> "array[int]":
+def hash_rows(text: bytes, times: "array[int]", apart: bool = False) -> "array[int]":
     """See htk_hash_rows."""
-    hashes = zeros("Q", len(times))
-    out = ffi.from_buffer("uint64_t[]", hashes)
-    lib.htk_hash_rows(text + _PADDING, len(text), ints(times), scale, out, len(times))
-    return hashes
+    hashes = zeros("q", len(times) + (len(text) // 2 if apart else 0))
+    arguments = text + _PADDING, len(text), ints(times), len(times), apart, ints(hashes)
+    return hashes[: lib.htk_hash_rows(*arguments)]

@@ -98,9 +98,6 @@ class Store(Handle):
     def release_held(self) -> None:
         self.check(lib.htk_miner_release_held(self.pointer))
 
-    def remove_open_row(self, tid: int) -> None:
-        self.budget.check(lib.htk_miner_remove_row(self.pointer, tid))
-
     def shifts(self) -> list[Shift]:
         """The offsets from UTC that the times had."""
         count = ffi.new("size_t *")
@@ -162,10 +159,6 @@ class Store(Handle):
         stored = ffi.new("htk_storage *")
         lib.htk_miner_storage(self.pointer, stored)
         return stored.normal_ints, stored.interval_ints, stored.bitmap_bytes
-
-    def has_dropped_items(self) -> bool:
-        ids = range(lib.HTK_IGNORED, self.state.ids)
-        return any(self.untracked_since(id) is not None for id in ids)
 
     def untracked_since(self, id: int) -> int | None:
         """The time from which an item's tidsets are incomplete, if they are."""

@@ -61,9 +61,9 @@ def export(store: Store) -> Iterator[Piece]:
 class Join:
     """Appends pieces, which need not be trusted, to a store."""
 
-    def __init__(self, store: Store, time_scale: int = 1, without: int = 0) -> None:
+    def __init__(self, store: Store, time_scale: int = 1) -> None:
         self._store = store
-        self._join = ffi.new("htk_join *", {"time_scale": time_scale, "without": without})
+        self._join = ffi.new("htk_join *", {"time_scale": time_scale})
         self.begun = False
         """Whether the store has changed in a way that a failure leaves half done."""
 

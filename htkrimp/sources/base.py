@@ -2,9 +2,9 @@
 the scanner, Python's rows for the gate, and batches for everything else."""
 
 from array import array
-from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
 from copy import copy
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from ..core.ordering import RETIMED, Hold, Moved
 from ..core.scanner import Dialect, Report
@@ -18,9 +18,6 @@ from .batch import Batch, Batches
 from .io.opening import Input
 from .options import Options
 from .places import Places
-
-if TYPE_CHECKING:
-    from .tables.kept import Kept
 
 UNGROUPED = "row", "with no group skipped"
 
@@ -70,10 +67,9 @@ class Hooks(NamedTuple):
     """Whether nobody asks until all of it has been read."""
     skips_any_line: bool = False
     """Whether no line is too bad to be skipped."""
-    screen: Callable[[Iterator[Batch]], Iterator[Batch]] | None = None
-    """Takes rows out of batches, which all have places, before any is judged to be late."""
-    settle: "Callable[[Kept], None] | None" = None
-    """Takes rows out of a table with ids, before they are grouped."""
+    raw_rows: bool = False
+    """Whether batches have places, and late rows as they were written. A table with ids then has
+    a line for the rows that share an id and a time, with the id in place of a group."""
 
 
 class Source:

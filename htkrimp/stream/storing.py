@@ -1,7 +1,7 @@
 """A stream's content going somewhere else: into an earlier shard, a pickle or a checkpoint."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from datetime import timedelta, tzinfo
 from functools import partial
@@ -12,11 +12,13 @@ from ..model.clock import KIND_NAMES, Clock
 from ..model.errors import advice, option
 from ..model.parameters import MICROSECOND, SECOND, FloatShare, Share, format_amount
 from ..model.settings import Resources, Settings
-from ..sources.base import Hooks, Source
 from . import checkpoint
+from .feeding import feed
+from .guard import Guard
 from .holding import Holding
 from .migrations import VERSION, migrate, migrate_resources
 from .stream import Stream
+from .tail import Tail
 
 HOLDER = "Miner"
 
@@ -82,7 +84,6 @@ def _extras_of(stream: Stream) -> dict[str, Any]:
     extras = {
         "names": tuple(stream.names.items()),
         "held": stream.holding and stream.holding.saved(stream.store),
-        "fed": bool(stream.fed),  # Its pieces come last.
     }
     return {name: extra for name, extra in extras.items() if extra}
 
@@ -101,37 +102,35 @@ def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
     refuse_unknown(extras)
 
 
-def pieces_before_fed(stream: Stream) -> Iterator[Piece]:
+def pieces_of(stream: Stream, has_tail: bool = False) -> Iterator[Piece]:
+    """If it `has_tail`, that and the hashes of its rows have to follow."""
     stream.refuse_groups()
     with stream.budget.overdrawn():  # a full miner can still be saved, and loaded with more room
         stream.flush()
     yield settings_piece(stream.settings)
     yield Piece("clock", stream.clock.saved())
-    yield Piece("extras", _extras_of(stream))
+    yield Piece("extras", _extras_of(stream) | ({"tail": True} if has_tail else {}))
     yield Piece("notes", deepcopy(stream.notes))
     yield from export(stream.store)
 
 
-def pieces_of(stream: Stream) -> Iterator[Piece]:
-    yield from pieces_before_fed(stream)
-    if stream.fed:
-        yield from stream.fed.pieces()
+def read_tail(stream: Stream, pieces: Iterator[Piece]) -> Tail:
+    clock, *saved = take(pieces, "tail")
+    return Tail.restore(clock_from(clock, stream.settings.timezone), *saved)
 
 
-def _restore_fed(stream: Stream, pieces: Iterator[Piece], add_tail: bool) -> None:
-    from .fed import Fed, parts_of
-    from .scanning import add_batches
-
-    read_clock = partial(clock_from, timezone=stream.settings.timezone)
-    fed = stream.fed = Fed.restore(pieces, stream.resources.spill_dir, read_clock)
-    if add_tail:
-        for part in parts_of(fed.tail, fed.clock):
-            add_batches(stream, part, Source(hooks=Hooks(loose_numbers=True)))
-        fed.tail = []
+def _add_tail(stream: Stream, pieces: Iterator[Piece]) -> None:
+    """The hashes after it are only checked, as a program may add rows that they would lack."""
+    feed(Guard(stream), read_tail(stream, pieces), lasting=True)
+    for _ in take(pieces, "chunks")[0]:
+        take(pieces, "hashes")
 
 
-def restore(pieces: Iterator[Piece], resources: Resources, add_tail: bool = True) -> Stream:
-    """Only --state leaves out the tail: see fed.py."""
+def restore(
+    pieces: Iterator[Piece],
+    resources: Resources,
+    on_tail: Callable[[Stream, Iterator[Piece]], None] = _add_tail,
+) -> Stream:
     settings = take(pieces, "settings")
     refuse_unknown(settings.keys() - Settings._fields)
     stream = Stream(Settings.parse(**settings), resources)
@@ -147,10 +146,10 @@ def restore(pieces: Iterator[Piece], resources: Resources, add_tail: bool = True
     Join(stream.store).run(pieces)
     if not stream.empty and (needs_times or stream.clock != clock):
         raise ValueError("the settings do not fit the times")
-    has_fed = extras.pop("fed", False)
+    has_tail = extras.pop("tail", False)
     _restore_extras(stream, extras)
-    if has_fed:
-        _restore_fed(stream, pieces, add_tail)
+    if has_tail:
+        on_tail(stream, pieces)
     if next(pieces, None) is not None:
         raise ValueError("there is more after the last part")
     stream.store.tidy()
@@ -161,8 +160,8 @@ def save(stream: Stream, path: str | os.PathLike[str]) -> None:
     checkpoint.save(path, HOLDER, pieces_of(stream))
 
 
-def load(path: str | os.PathLike[str], resources: Resources, add_tail: bool = True) -> Stream:
-    return checkpoint.load(path, HOLDER, partial(restore, resources=resources, add_tail=add_tail))
+def load(path: str | os.PathLike[str], resources: Resources) -> Stream:
+    return checkpoint.load(path, HOLDER, partial(restore, resources=resources))
 
 
 def to_pickle(stream: Stream, resources: dict[str, Any]) -> dict[str, Any]:

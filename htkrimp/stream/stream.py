@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from contextlib import suppress
 from datetime import tzinfo
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..core.binding import Budget
 from ..core.gate import Gate
@@ -21,9 +21,6 @@ from ..model.reordering import clock_to_hold, too_late
 from ..model.settings import Resources, Settings
 from ..model.zones import Steady, mixed_zones, offset_of, steady_around
 from .holding import Holding
-
-if TYPE_CHECKING:
-    from .fed import Fed
 
 
 class _Checked(NamedTuple):
@@ -73,8 +70,6 @@ class Stream:
         """A join failed half way, so the store is not to be used again."""
         self.holding: Holding | None = None
         """Where transactions wait under `reorder`, once the first has come."""
-        self.fed: Fed | None = None
-        """What --state knows of the rows that it has fed."""
         self.seconds_reading = 0.0
         self.notes: dict[str, Any] = {}
         self.names: Names = {}
@@ -214,21 +209,6 @@ class Stream:
             ours = ours._replace(local=theirs.local)
             if first < self.settings.buckets(ours).floor(ours.ticks(start)):
                 raise _late_start(start, theirs.time(state.origin))
-
-    def remove(self, tid: int) -> bool:
-        """Takes a transaction out of an untimed stream, unless items it needs were dropped."""
-        state, self._memo = self.store.state, None
-        if tid > state.finalized:
-            self.store.remove_open_row(tid)
-        elif self.store.has_dropped_items() or tid <= state.expired:
-            return False
-        else:
-            store = self._new_store()
-            self._configure(store, self.clock)
-            Join(store, without=tid).run(export(self.store))
-            old, self.store = self.store, store
-            old.close()
-        return True
 
     def extend(self, later: "Stream") -> None:
         """Joins a stream that has the same settings."""

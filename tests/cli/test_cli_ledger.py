@@ -201,7 +201,7 @@ def test_a_last_line_that_grows_takes_the_place_of_its_half(size, settings):
     assert itemsets("mine --state state -k 500 --max-length 1") == whole
 
 
-@pytest.mark.parametrize("size", [3, 40000])
+@pytest.mark.parametrize("size", [3, 4000])
 def test_the_half_lines_of_several_logs_are_taken_back(size):
     a, b = lines(0, size), lines(size, 2 * size)
     write("a.log", [*a, "mi"])
@@ -221,10 +221,32 @@ def test_a_last_line_that_was_no_row_may_grow_into_one():
     assert fed("app.log") == 3
 
 
-def test_a_half_line_that_is_out_of_reach_is_an_error():
-    write("app.log", "a\rmilk br")
-    fed("app.log")
-    write("app.log", "a\rmilk bread\r")
+def test_spmf_names_hold_for_a_half_line():
+    text = "@ITEM=1=milk\n1\n@ITEM=2=jam\n@ITEM=23=tea\n1 2"
+    for more, last in ("", "jam"), ("3", "tea"):
+        write("a.spmf", text + more)
+        assert fed("a.spmf") == 2
+        assert itemsets("mine --state state --min-length 2") == [((*sorted(["milk", last]),), 1, 2)]
+
+
+def test_a_last_line_may_end_a_quoted_cell():
+    write("a.csv", 'milk,jam\ntea,jam\nmilk,"green\ntea"')
+    assert fed("a.csv --format basket") == 3
+
+
+def test_a_bad_last_line_is_named():
+    write("a.txt", lines(0, 3))
+    fed("a.txt")
+    write("b.txt", [*lines(3, 4000), "a \0"])
+    assert "b.txt, line 3998" in refused("b.txt")
+
+
+@pytest.mark.parametrize(("end", "after"), [("\r", 0), ("\n", 40000)])
+def test_a_half_line_that_is_out_of_reach_is_an_error(end, after):
+    write("app.log", f"a{end}milk br")
+    write("other.log", lines(0, after))
+    fed("app.log other.log")
+    write("app.log", f"a{end}milk bread{end}")
     assert "can no longer take it back" in refused("app.log")
 
 

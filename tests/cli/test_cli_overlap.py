@@ -4,6 +4,7 @@ import os
 import pickle
 import random
 import shutil
+from array import array
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -11,7 +12,8 @@ import pytest
 from command_line import itemsets, run
 
 import htkrimp
-from htkrimp.cli.ledger import orders, overlap, tail
+from htkrimp.cli.ledger import events, orders
+from htkrimp.core.lines import hash_rows
 
 pytest.importorskip("duckdb")
 
@@ -143,22 +145,33 @@ def test_python_has_the_last_orders_too():
     expected = list(htkrimp.mine(whole))
     assert list(miner.top()) == list(pickle.loads(pickle.dumps(miner)).top()) == expected
     miner.save("state")
-    assert "has closed" in refused("tuesday.csv", LINES[CUT - 6 :])
-    feed("tuesday.csv", LINES[CUT - 6 : CUT] + LINES[END:])
+    assert "cannot tell" in refused("tuesday.csv", LINES[CUT - 6 :])
+    feed("tuesday.csv", LINES[END:])
     check_whole(LINES[:CUT] + LINES[END:])
 
 
 def test_an_order_that_goes_on_too_late_is_refused(monkeypatch):
-    for module in orders, overlap, tail:
+    for module in events, orders:
         monkeypatch.setattr(module, "TAIL", 2)
     feed("monday.csv", [f"{id},2024-03-01 10:0{id},milk\n" for id in range(4)])
-    assert "line 2: '1' goes on with" in refused("tuesday.csv", ["1,2024-03-01 10:09,jam\n"])
+    assert "line 2: this row goes on with" in refused("tuesday.csv", ["1,2024-03-01 10:09,jam\n"])
+
+
+def test_daily_ids_part_the_days_of_the_chosen_zone():
+    times = ["01T12:00", "01T13:30", "01T14:30", "01T23:30", "02T00:30", "02T15:00"]
+    lines = [f"1,2024-03-{time}Z,{item}\n" for time, item in zip(times, ITEMS, strict=False)]
+    flags = f"{ORDERS} --daily-ids --timezone +10:00"
+    feed("a.csv", lines[:3], flags)
+    feed("b.csv", lines[2:], flags)
+    check_whole(lines, flags)
+    assert htkrimp.Miner.load("state").transactions == 3
 
 
 def test_receipt_numbers_may_start_again_each_day():
     days = [[f"{id},2024-03-0{day} 1{id}:00,{ITEMS[id]}\n" for id in range(4)] for day in (1, 2, 3)]
     feed("1.csv", days[0])
-    feed("2.csv", days[0][-1:] + days[1])
+    assert "--daily-ids" in refused("2.csv", days[0][-1:] + days[1])
+    assert "1 row passed over" in feed("2.csv", days[0][-1:] + days[1], f"{ORDERS} --daily-ids")
     feed("3.csv", days[2])
     check_whole([line for day in days for line in day], f"{ORDERS} --daily-ids")
 
@@ -190,11 +203,11 @@ def test_an_export_that_is_edited_past_its_opening_is_read_whole(flags):
 def test_parquet_may_be_written_again_and_overlap_text():
     pandas = pytest.importorskip("pandas")
     lines = [f"{line[:21]}{ITEMS.index(line[21:-1])}\n" for line in LINES]
-    for span in slice(0, 20), slice(10, CUT):
+    for span in slice(0, 20), slice(10, END):
         Path("part.csv").write_text(HEADER + "".join(lines[span]))
         pandas.read_csv("part.csv", parse_dates=["at"]).to_parquet("sales.parquet")
         assert run("mine sales.parquet --state state", ORDERS).status == 0
-    assert "6 rows passed over" in feed("rest.csv", lines[CUT - 6 :])
+    assert "6 rows passed over" in feed("rest.csv", lines[END - 6 :])
     check_whole(lines)
 
 
@@ -272,7 +285,7 @@ MONDAY = receipts("milk bread", "tea jam eggs", "rice", "salt milk")
 def test_ids_that_come_again_with_their_items_are_a_likely_repeat(again):
     feed("monday.csv", MONDAY, UNTIMED)
     lines = [line.replace(",0,", ",unread,") for line in again] + receipts("tea", first=5)
-    assert "comes again with the items" in refused("tuesday.csv", lines, UNTIMED)
+    assert "line 2: this id, like all that come again" in refused("tuesday.csv", lines, UNTIMED)
     feed("tuesday.csv", lines, f"{UNTIMED} --again")
 
 
@@ -289,7 +302,7 @@ def test_an_order_is_known_after_it_was_cut():
     feed("2.csv", MONDAY[3:4], UNTIMED)
     feed("3.csv", MONDAY[4:], UNTIMED)
     check_whole(MONDAY, UNTIMED)
-    assert "'2' comes again" in refused("4.csv", by_product(MONDAY[2:5]), UNTIMED)
+    assert "that come again" in refused("4.csv", by_product(MONDAY[2:5]), UNTIMED)
 
 
 # ---- A half-written line ----
@@ -361,7 +374,7 @@ def cuttings(pick, lines, overlapping):
 @pytest.mark.parametrize("seed", range(9))
 def test_any_cutting_gives_the_answer_of_the_whole_or_an_error(seed, monkeypatch):
     pick = random.Random(seed)
-    for module in orders, overlap, tail:
+    for module in events, orders:
         monkeypatch.setattr(module, "TAIL", [2, 1000][seed % 2])
     flags = [ORDERS, EVENTS, UNTIMED][seed % 3]
     settings = pick.choice(["", "--window 12", "--history", "--every 3h" * (flags != UNTIMED)])
@@ -388,6 +401,15 @@ def test_a_file_may_be_fed_at_any_byte_as_it_grows(seed):
         attempt("sales.csv", [text[:end]], flags)
     feed("sales.csv", [text], flags)
     check_whole([text], flags)
+
+
+def test_the_hashes_of_rows_never_change():
+    line, times = b"7\x1emilk\x1etea\x1e\n", array("q", [5])
+    assert [*hash_rows(line, times), *hash_rows(line, times, True)] == [
+        -3860324238132115319,
+        3291134979602690321,
+        -6601550799463007214,
+    ]
 
 
 # ---- What 0.2.0 stored ----

@@ -2,7 +2,7 @@
 
 An input is known by its content. Its name only tells a log that comes again, which is passed over
 as far as it was fed, from other data that is alike. Without times, that is for the user to settle.
-With them it is only a doubt, which the rows' own hashes settle: see overlap.py.
+With them it is only a doubt, which the rows' own hashes settle: see resumed.py.
 """
 
 import os
@@ -11,15 +11,18 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ...model.errors import InputError
-from ...sources.io.opening import Input
+from ...sources.base import Source
+from ...sources.io.opening import Input, open_input
+from ...sources.options import Options
+from ...sources.places import PLACES
 from . import passing, released
 from .entries import Entries, Entry, facts_of
 from .files import EMPTY_LOGS, Files
 from .fingerprint import OPENING, SEAM_LINES, Fingerprint, Fingerprinter
-from .released import SampledPipe
 from .rotation import follows, uncompressed
 
 NOTE = "htkrimp.fed"
+FIRST_ID = "htkrimp.first_id"  # This note has the id with which numbering began.
 CHANGED = "looks like a changed copy of"
 
 
@@ -38,15 +41,6 @@ class HalfLine(NamedTuple):
 
     number: int
     key: str
-
-
-class Doubt(NamedTuple):
-    error: InputError
-    in_this_run: bool  # the input that it may repeat
-
-
-class Changed(Exception):
-    """A log turned out to be changed as it was passed over, so the run has to begin again."""
 
 
 def _unsettled(name: str, relation: str, earlier: str) -> InputError:
@@ -73,45 +67,49 @@ class Ledger:
     """With `again`, it records inputs but lets all of them through.
 
     `take_back` is given the key of a half-written line that has grown, and says if it could.
-    The files in `changed` are read whole, as they are no longer what was fed.
     """
 
     def __init__(
         self,
         notes: dict[str, Any],
+        options: Options,
         again: bool,
         timed: bool,
         take_back: Callable[[str], bool],
-        changed: set[str],
     ) -> None:
         self.entries = Entries(notes.get(NOTE, ()))
         self.skipped = self.resumed = 0
         self.found: list[str] = []
         """The rotated files that had something new, though they were not named."""
-        self.appended: set[str] = set()
-        """The inputs that a log's writer has added to what was fed, so none of their rows was."""
         self.half_lines: dict[str, HalfLine] = {}
-        self.doubts: list[Doubt] = []
-        self.rewritten: list[InputError] = []
-        """About tables with times, whose bytes do not tell if they still hold the earlier rows."""
-        self.again, self._timed, self._take_back, self._changed = again, timed, take_back, changed
+        self.doubt: InputError | None = None
+        """About an input with times that looks like one that was fed."""
+        self.first_id: str | None = notes.get(FIRST_ID)
+        self.options, self.again, self._timed, self._take_back = options, again, timed, take_back
+        self._appended: set[str] = set()
         self._released = [] if again else released.released_entries(notes)
         self._files = Files(notes, self.entries, self._released)
-        self._pipes: list[SampledPipe] = []
         self._fed_now: set[str] = set()
 
     def notes(self) -> dict[str, Any]:
         """What the state keeps of the ledger. Call this after the inputs have been read."""
-        return {NOTE: list(self.entries), EMPTY_LOGS: self._files.empty_logs()}
+        empty = self._files.empty_logs()
+        return {NOTE: list(self.entries), EMPTY_LOGS: empty, FIRST_ID: self.first_id}
 
-    def to_read(self, paths: list[str]) -> list[str | SampledPipe]:
+    def is_appended(self, source: Source, place: int) -> bool:
+        """Whether a log's writer has added this row to what was fed, so that it is no repeat."""
+        return source.places.inputs[place // PLACES] in self._appended
+
+    def to_read(self, paths: list[str]) -> list[Any]:
         """Without the files that were fed and have not been touched since."""
-        files: list[str | SampledPipe] = []
+        files: list[Any] = []
         for path in paths if self.again else self._files.with_rotated(paths):
             facts = self._files.facts[path] = facts_of(path)
             if self._released and not facts and (path != "-" or sys.stdin):
-                self._pipes.append(SampledPipe(path))
-                files.append(self._pipes[-1])
+                copy, twin = released.spooled(path, self._released)
+                if twin:
+                    raise _unsettled(copy.name, "looks like a copy of", twin.name)
+                files.append(copy)
             elif not self._skip_if_untouched(path):
                 files.append(path)
         return files
@@ -122,13 +120,13 @@ class Ledger:
         return untouched
 
     def _doubt(self, input: Input, relation: str, earlier: str) -> None:
-        error = _unsettled(input.name, relation, earlier)
         if not self._timed:
-            raise error
-        if in_this_run := earlier in self._fed_now:
+            raise _unsettled(input.name, relation, earlier)
+        if earlier not in self._fed_now:
+            self.doubt = _unsettled(input.name, relation, earlier)
+        elif not self.options.transaction:  # With ids, the rows of all files are grouped.
             cause = f"it {relation} {earlier!r}: feed them in a run each, or add --again"
-            error = InputError(f"{cause} if all of their rows count", input.name)
-        self.doubts.append(Doubt(error, in_this_run))
+            raise InputError(f"{cause} if all of their rows count", input.name)
 
     def admit(self, file: Any, input: Input, syntax: str, first_line: int) -> bool:
         """Whether a FileSource is to read an input, once what was fed of it is passed over."""
@@ -142,19 +140,18 @@ class Ledger:
         if not (opening := input.peek(OPENING)):
             return False
         start = None if self.again else self._find_start(input, opening, name, is_file)
-        if start and self._timed and (not start.same_log or input.name in self._changed):
+        seen, before = Fingerprinter(opening), b""
+        if start and self._timed and not self._only_grew(file, input, start, syntax):
             self._doubt(input, CHANGED if start.same_log else "looks like a copy of", start.name)
             start = None
-        seen, names, half = Fingerprinter(opening), b"", b""
         if start:
-            names = self._resume(input, start, seen, syntax, first_line)
-            half = self._grown_line(input, start, seen, first_line)
-        elif syntax == "binary" and not self.again:
+            before = self._resume(input, start, seen, syntax, first_line)
+        elif syntax == "binary" and not (self.again or self._timed):
             self._check_table_is_new(input, name)
         neighbours = {} if self.again else self._neighbours(name, opening, is_file and not start)
         seen.found = {run: 0 for each in neighbours for run in each.content.runs()}
         seen.found |= {each.content.seam: 0 for each in neighbours}
-        input.passed_lines = seen.hasher.lines - names.count(b"\n")
+        input.passed_lines = seen.hasher.lines - before.count(b"\n")
         rest = bool(input.peek(1))
 
         def follow(chunk: memoryview) -> None:
@@ -175,14 +172,14 @@ class Ledger:
                 self.half_lines[input.name] = HalfLine(number, content.digest)
 
         input.tap(follow)
-        input.put_back(preamble + names + half)
+        input.put_back(preamble + before)
         if not rest:
             self.skipped += 1
             return False
         if start:
             self.resumed += 1
         if start or file in self._files.rotated:
-            self.appended.add(input.name)
+            self._appended.add(input.name)
         if file in self._files.found:
             self.found.append(os.path.basename(file))
         return True
@@ -207,34 +204,38 @@ class Ledger:
             starts = self._released_starts(input, name)
         return max(starts, key=lambda start: start[:2], default=None)
 
+    def _only_grew(self, file: Any, input: Input, start: Start, syntax: str) -> bool:
+        """Reads the start apart, as a changed file with times must still be there to read whole."""
+        if not start.same_log or syntax == "binary":
+            return False
+        with open_input(file, None, self.options.encoding, lambda _: None) as copy:
+            copy.read(input.position)
+            passing.pass_over(copy, start.size, seen := Fingerprinter(copy.peek(OPENING)), False)
+            return start.is_in(seen)
+
     def _resume(
         self, input: Input, start: Start, seen: Fingerprinter, syntax: str, first_line: int
     ) -> bytes:
+        """Passes over the start. Returns its SPMF names, and its last line if that has grown."""
         names = passing.pass_over(input, start.size, seen, syntax == "spmf")
         if not start.is_in(seen) or (syntax == "binary" and input.peek(1)):
-            if self._timed and all(self._files.facts.values()):  # a pipe cannot be read again
-                self._changed.add(input.name)
-                raise Changed
             raise _unsettled(input.name, CHANGED, start.name)
+        line = first_line + seen.hasher.lines
         if not start.same_log:
-            more = f"starts, down to line {first_line + seen.hasher.lines - 1:,}, with"
+            more = f"starts, down to line {line - 1:,}, with"
             relation = more if input.peek(1) else "looks like a copy of"
             raise _unsettled(input.name, relation, start.name)
-        return names
-
-    def _grown_line(self, input: Input, start: Start, seen: Fingerprinter, first: int) -> bytes:
-        """Takes back a last line that has grown since it was fed, and gives what it was then."""
         if not passing.finish_line(input, seen):
-            return b""
+            return names
         if not (start.entry and self._take_back(start.entry.content.digest)):
             raise InputError(
-                "the state was fed this line while it had no line end, and it has grown since."
-                " The state can no longer take it back: start a new --state file, or feed only"
-                " the lines below it",
+                "the state was fed this line while it had no line end, and can no longer take it"
+                " back now that it has grown: start a new --state file, or feed only the lines"
+                " below it",
                 input.name,
-                first + seen.hasher.lines,
+                line,
             )
-        return seen.half_line
+        return names + seen.half_line
 
     def _neighbours(self, name: str, opening: bytes, by_name: bool) -> dict[Entry, bool]:
         """Those that an input is likeliest to overlap, and whether each is of the same log."""
@@ -252,10 +253,7 @@ class Ledger:
 
     def _check_table_is_new(self, input: Input, name: str) -> None:
         if name in self.entries.latest and self.entries.latest[name].facts:
-            error = _unsettled(input.name, "has been written again, and may still hold", name)
-            if not self._timed:
-                raise error
-            self.rewritten.append(error)
+            raise _unsettled(input.name, "has been written again, and may still hold", name)
 
     # ---- What 0.1.0 was fed ----
 
@@ -272,9 +270,3 @@ class Ledger:
             if entry.name != name == uncompressed(entry.name):
                 self._doubt(input, "may be an unpacked copy of", entry.name)
         return starts
-
-    def check_pipes(self) -> None:
-        """Once they have been read."""
-        for pipe in self._pipes:
-            if twin := pipe.twin_among(self._released):
-                raise _unsettled(pipe.name, "looks like a copy of", twin.name)

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from .fingerprint import Fingerprint, key_of
-from .released import SAMPLE, sample_of
+from .released import sample_file
 
 RECENT = 16
 
@@ -27,10 +27,7 @@ def facts_of(path: str) -> Facts | None:
     if path == "-" or not stat.S_ISREG((status := os.stat(path)).st_mode):
         return None
     with open(path, "rb") as file:
-        head = file.read(min(SAMPLE, status.st_size))
-        file.seek(status.st_size - len(head))
-        sample = sample_of(head, file.read(len(head)))
-    return Facts(status.st_ino, status.st_mtime_ns, status.st_size, sample)
+        return Facts(status.st_ino, status.st_mtime_ns, status.st_size, sample_file(file))
 
 
 class Entry(NamedTuple):

@@ -3,11 +3,13 @@
 That cannot be made into a fingerprint, so such entries are kept and checked as they are.
 """
 
-import io
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from contextlib import nullcontext
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import Any, BinaryIO, NamedTuple
 
 from ...sources.io.compression import CHUNK, compression_of, decompress
 from ...sources.io.opening import Input
@@ -54,6 +56,14 @@ def sample_of(head: bytes, tail: bytes) -> str:
     return f"{zlib.crc32(head):08x}{zlib.crc32(tail):08x}"
 
 
+def sample_file(file: BinaryIO) -> str:
+    size = file.seek(0, 2)
+    file.seek(0)
+    head = file.read(min(SAMPLE, size))
+    file.seek(size - len(head))
+    return sample_of(head, file.read(len(head)))
+
+
 def _matches(content: Input, entries: Iterable[ReleasedEntry]) -> Iterator[Match]:
     head, tail, position, checked, crc = content.peek(SAMPLE), b"", 0, 0, 0
     for entry in sorted(entries, key=lambda entry: entry.size):
@@ -78,31 +88,11 @@ def matches(path: str, entries: list[ReleasedEntry]) -> list[Match]:
     return found
 
 
-class SampledPipe(io.RawIOBase):
-    """An input that cannot be looked at beforehand, so it is sampled as it passes."""
-
-    def __init__(self, path: str) -> None:
-        self.name = "standard input" if path == "-" else path
-        self._path = path
-        self._file: Any = None
-        self._size = 0
-        self._head = self._tail = b""
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if self._file is None:  # not sooner: opening a named pipe waits for its writer
-            self._file = sys.stdin.buffer if self._path == "-" else io.FileIO(self._path)
-        count: int = self._file.readinto(buffer)
-        self._size += count
-        self._head += buffer[: min(count, SAMPLE - len(self._head))]
-        self._tail = (self._tail + buffer[max(count - SAMPLE, 0) : count])[-SAMPLE:]
-        return count
-
-    def twin_among(self, entries: Iterable[ReleasedEntry]) -> ReleasedEntry | None:
-        """Once it has been read."""
-        if isinstance(self._file, io.FileIO):
-            self._file.close()
-        seen = self._size, sample_of(self._head, self._tail)
-        return next((entry for entry in entries if (entry.size, entry.sample) == seen), None)
+def spooled(path: str, entries: list[ReleasedEntry]) -> tuple[Any, ReleasedEntry | None]:
+    """A copy of a pipe, which could not be looked at beforehand, and an entry that equals it."""
+    copy: Any = TemporaryFile(buffering=0)  # noqa: SIM115
+    with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as pipe:
+        copyfileobj(pipe, copy)
+    copy.name, known = "standard input" if path == "-" else path, (copy.tell(), sample_file(copy))
+    copy.seek(0)
+    return copy, next((it for it in entries if (it.size, it.sample) == known), None)

@@ -141,10 +141,8 @@ class Ordering:
             batches = merged(
                 [MergedFile(it, span[0]) for it, span in zip(timed, spans, strict=True)]
             )
-        if source.hooks.screen:
-            batches = source.hooks.screen(batches)
         lenient = options.allow_late or options.skip_bad_rows
-        if options.reorder or (lenient and not self._held_later):
+        if options.reorder or (lenient and not (self._held_later or source.hooks.raw_rows)):
             batches = in_time_order(batches, source, self._request, self._budget)
         live = input.live or any(file.size is None for file in files[1:])
         dialect = batch_dialect(bool(options.by), options.fold)

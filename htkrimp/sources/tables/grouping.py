@@ -5,10 +5,9 @@ read. Its transactions are sorted into one more table, from which they are paged
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from functools import partial
 
 from ...core.binding import Budget
-from ...core.scanner import JOINT
+from ...core.scanner import FIELD_END, JOINT
 from ...core.spelling import composed
 from ...model.clock import Clock
 from ...model.errors import InputError, advice, option
@@ -18,13 +17,13 @@ from ..batch import Batch, Batches, batch_dialect
 from ..io.blocks import largest_block
 from ..io.faults import skipping
 from ..order.sorting import in_time_order, late_fate
+from ..places import PLACES
 from ..time_reader import Timeline, TimeReader
 from .database import Database, literal, scratch_folder
 from .filtering import Filter
 from .first_rows import fill_from_first_rows, rows_merged
 from .ids import flaws
 from .inputs import Inputs, Rows
-from .kept import Kept
 from .naming import item_names
 from .paging import Pages
 from .times import LONGEST_VISIT, TimeColumn, Times, in_zone, typed_times
@@ -163,21 +162,17 @@ class Grouping:
             )
         self._source.count(count, "id", "on several days taken as one transaction")
 
-    def _pieces(self, place: str = "place", opens: str = "true", closes: str = "true") -> str:
+    def _pieces(
+        self, place: str = "place", opens: str = "true", closes: str = "true", group: str = "''"
+    ) -> str:
         """SQL for the columns that Pages takes."""
-        joint, group = literal(JOINT), "stream" if self._options.by else "''"
+        joint, group = literal(JOINT), "stream" if self._options.by else group
         opening = f"CASE WHEN opens THEN {group} || {joint} END"
         closing = f"CASE WHEN {closes} THEN chr(10) END"
         return (
             f"SELECT {opens} AS opens, concat({opening}, items, {joint}, {closing}) AS piece,"
             f" ticks, east, {place} AS place"
         )
-
-    def _id(self, rows: Rows) -> str:
-        """SQL for the keys as one text."""
-        texts = [field.text for field in rows.fields["key"]]
-        texts += ["day"] if self._options.daily_ids else []
-        return f"concat_ws({literal(JOINT)}, {', '.join(texts)})"
 
     def _keys(self, rows: Rows) -> list[str]:
         """The columns of `kept` that identify a transaction."""
@@ -191,7 +186,9 @@ class Grouping:
         if keys:
             self._source.tell(f"grouped by {' and '.join(keys.values())}")
         if keys and self._source.hooks.ids is not None:
-            id = self._id(rows)
+            texts = [field.text for field in rows.fields["key"]]
+            texts += ["day"] if "day" in keys else []
+            id = f"concat_ws({literal(JOINT)}, {', '.join(texts)})"
             query = f"SELECT md5_number_lower(id) FROM (SELECT DISTINCT {id} AS id FROM kept)"
             self._source.hooks.ids.extend(self._database.column(f"{query} ORDER BY 1"))
         return [*keys, "stream"] if keys and self._options.by else list(keys)
@@ -222,11 +219,27 @@ class Grouping:
         self._check_days(rows)
         return int(count)
 
-    def _transactions(self, rows: Rows, keys: list[str]) -> str:
+    def _parts_by_time(self, rows: Rows, keys: list[str]) -> str:
+        """See Hooks.raw_rows. An input's last row is apart, as it may be half written."""
+        self._group(rows, keys, "true")
+        texts = [field.text for field in rows.fields["key"]]
+        id = one_line(f"concat_ws({literal(FIELD_END)}, {', '.join(texts)})")
+        self._database.run(
+            f"CREATE TABLE parts AS SELECT {id} AS id, items, kept.ticks, kept.east, place,"
+            f" place IN (SELECT max(place) FROM kept GROUP BY place // {PLACES}) AS is_last"
+            f" FROM kept JOIN groups USING ({', '.join(keys)})"
+            " ORDER BY groups.ticks, opening, id, kept.ticks, place"
+        )
+        opens, closes = (_differs(["id", "ticks", "is_last"], it) for it in ("lag", "lead"))
+        return f"{self._pieces('place', opens, closes, 'id')} FROM parts"
+
+    def _transactions(self, rows: Rows) -> str:
         """A query for pieces of text, in order."""
         order = "ticks, " if self._times.clock.timed else ""
-        if not keys:
+        if not (keys := self._keys(rows)):
             return f"{self._pieces()} FROM kept ORDER BY {order}place"
+        if self._source.hooks.raw_rows and self._options.transaction:
+            return self._parts_by_time(rows, keys)
         count, size = self._database.row("SELECT count(*), sum(strlen(items)) FROM kept")
         fits = count * MEMORY_PER_ROW + (size or 0) * MEMORY_PER_BYTE < self._database.memory
         # Most exports are in order already. For text merging has left few rows to look at.
@@ -246,13 +259,6 @@ class Grouping:
             f" JOIN groups USING ({', '.join(keys)}) ORDER BY {order}opening, row"
         )
 
-    def _kept(self, rows: Rows, keys: list[str], form: Batches) -> Kept:
-        times, id, group = self._times, self._id(rows), partial(self._group, rows, keys, "true")
-        restarts = self._options.daily_ids is not False and self._day("ticks", "east")
-        day = self._day if restarts else None
-        places = self._source.places
-        return Kept(self._database, places, keys, id, times.clock, times.zone, day, group, form)
-
     def _batches(self, pages: Pages) -> Iterator[Batch]:
         times = self._times
         for batch in pages.batches(times.clock, times.zone, largest_block(self._request)):
@@ -271,23 +277,20 @@ class Grouping:
         self._check_rows(rows)
         label = int if rows.integers else str if rows.verbatim else composed
         names = item_names(database, label) if rows.fields["name"] else {}
+        pages = Pages(database, self._transactions(rows), self._source.hooks.raw_rows)
+        database.run("DROP TABLE kept; DROP TABLE IF EXISTS groups")
+        self._source.note_table(names, rows.integer_groups, pages.size)
         dialect = batch_dialect(bool(options.by), options.fold)._replace(
             item_separator=(rows.typed and options.item_separator) or "",
             integers=rows.integers,
             verbatim=rows.verbatim,
         )
-        form = Batches(iter(()), dialect, late=late_fate(options), cut=False)
-        hooks, keys = self._source.hooks, self._keys(rows)
-        if hooks.settle and rows.fields["key"]:
-            hooks.settle(self._kept(rows, keys, form))
-        pages = Pages(database, self._transactions(rows, keys), bool(hooks.screen))
-        database.run("DROP TABLE kept; DROP TABLE IF EXISTS groups")
-        self._source.note_table(names, rows.integer_groups, pages.size)
-        batches = hooks.screen(self._batches(pages)) if hooks.screen else self._batches(pages)
-        if options.allow_late and self._request.newest and not self._settings.reorder:
+        batches = self._batches(pages)
+        judged_later = self._settings.reorder or self._source.hooks.raw_rows
+        if options.allow_late and self._request.newest and not judged_later:
             budget = Budget(self._request.resources.memory_limit)
             batches = in_time_order(batches, self._source, self._request, budget)
-        yield form._replace(batches=batches)
+        yield Batches(batches, dialect, late=late_fate(options), cut=False)
 
 
 @contextmanager

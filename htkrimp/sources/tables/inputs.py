@@ -69,7 +69,7 @@ class Inputs:
         path = os.path.join(self._database.folder, f"rows{len(self._staged)}")
         path = self._staged.setdefault(repr(table[2:]), (path, table))[0]
         apart = bool(self._options.fill_ids or table.name or table.stepped)
-        if self._source.hooks.screen:  # It needs rows without ids apart, and a half-written line.
+        if self._source.hooks.raw_rows:  # It needs rows without ids apart, and a half-written line.
             apart = apart or not (table.transaction and table.text.stream.tapped)
         merge = bool(table.transaction or self._settings.every) and not apart
         blocks = Blocks(table.text, CACHED_BLOCK, self._source.hooks.skips_any_line)

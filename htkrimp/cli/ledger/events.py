@@ -1,0 +1,84 @@
+"""Passing over the rows that a state has had, where rows have no ids.
+
+Such a row is a transaction, and two may well be alike. So each row that was fed excuses only one.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, compress
+from math import inf
+
+from ...core.lines import hash_rows
+from ...sources.batch import Batch
+from ...stream.tail import Part, Transaction, batch_of
+from .hashes import Chunk
+from .screen import TAIL, Screen
+
+
+def _split(batch: Batch, count: int) -> tuple[Batch, Batch]:
+    text, times, offsets, places, clock = batch
+    end = len(text.rsplit(b"\n", len(times) - count + 1)[0]) + 1
+    head = Batch(text[:end], times[:count], offsets[:count], places[:count], clock)
+    return head, Batch(text[end:], times[count:], offsets[count:], places[count:], clock)
+
+
+class Events(Screen):
+    def _record_batch(self, batch: Batch) -> None:
+        if batch.times and batch.clock.timed:
+            chunk = Chunk(False, min(batch.times), max(batch.times))
+            self._hashes.add(chunk, hash_rows(batch.text, batch.times).tobytes())
+
+    def _record(self, transactions: list[Transaction]) -> None:
+        self._record_batch(batch_of(transactions, self._tail.clock))
+
+    def _most_repeats(self, opening: list[Batch]) -> float:
+        """How many rows may be repeats, of an input that starts just at the newest time.
+
+        An export starts with all the rows of that time, or the last few. Others are only alike.
+        """
+        old = [it[0].text for it in self._tail.transactions if it[0].time == self._newest]
+        new = [
+            text for batch in opening for time, _, text, _ in batch.rows() if time == self._newest
+        ]
+        if Counter(old) <= Counter(new):
+            return inf
+        return next((count for count in range(len(old), 0, -1) if old[-count:] == new[:count]), 0)
+
+    def _new_rows(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        opening = []
+        for batch in batches:
+            opening.append(batch)
+            if not batch.times[0] == batch.times[-1] == self._newest:
+                break
+        most = self._most_repeats(opening) if opening[0].times[0] == self._newest else inf
+        used: Counter[int] = Counter()  # It counts the repeats of the last batch's times.
+        for batch in chain(opening, batches):
+            span = Chunk(False, min(batch.times), max(batch.times))
+            if span.first > self._newest or self._ledger.is_appended(self._source, batch.places[0]):
+                yield batch
+                continue
+            hashes, is_new = hash_rows(batch.text, batch.times), []
+            fed = self._hashes.count(set(hashes), span, self._earlier) - used
+            used = used if span.first == span.last else Counter()
+            for hash in hashes:
+                is_new.append(not fed.get(hash) or self.passed >= most)
+                if not is_new[-1]:
+                    fed[hash] -= 1
+                    used[hash] += 1
+                    self.passed += 1
+            yield Batch.of(compress(batch.rows(), is_new), batch.clock)
+
+    def _passed_on(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        for batch in self._new_rows(batches):
+            lines, count = self._half_lines_in(batch), len(batch.times) - TAIL
+            if count > 0:  # Most rows need not pass through the tail one by one.
+                head, batch = _split(batch, count)
+                yield self.release()
+                self._record_batch(head)
+                self._latest = max(self._latest, max(head.times))
+                yield head
+            self._tail.transactions += (
+                [Part(time, offset, b"", text, place, lines.get(place, ""))]
+                for time, offset, text, place in batch.rows()
+            )
+            yield self.release(TAIL)

@@ -1,0 +1,142 @@
+"""A run's files as a source for a state: without the rows that it has had, or its new tail."""
+
+import re
+from collections.abc import Iterator
+from datetime import tzinfo
+from itertools import chain
+from typing import Any
+
+from ...core.binding import Budget
+from ...core.scanner import JOINT, Dialect
+from ...core.times import NEVER, offsets_in
+from ...model.reordering import clock_to_hold
+from ...sources.base import Hooks, Parts, Request, Text
+from ...sources.batch import Batch, Batches
+from ...sources.file_source import FileSource
+from ...sources.io.compression import CHUNK
+from ...sources.io.opening import Input
+from ...sources.order.sorting import in_time_order
+from ...stream.tail import Part, Tail
+from . import Ledger
+from .events import Events
+from .hashes import Hashes
+from .orders import Orders
+from .screen import Screen
+
+PLAIN_TAIL = 1 << 18  # So many bytes of plain baskets may follow a half-written line in the tail.
+_SPMF_NAME = re.compile(rb"^[ \t]*@.*\n", re.MULTILINE)
+
+
+class Resumed(FileSource):
+    def __init__(
+        self, files: list[Any], years: list[int], ledger: Ledger, tail: Tail, hashes: Hashes
+    ) -> None:
+        hooks = Hooks(ledger.admit, years, loose_numbers=True, raw_rows=True)
+        super().__init__(files, ledger.options, hooks)
+        self._ledger, self._tail, self._hashes = ledger, tail, hashes
+        self._newest = NEVER  # This is the state's newest time, on the tail's clock.
+        self.passed = 0
+        self.earliest = -NEVER
+        """The time of the earliest row that it has read."""
+
+    def _screen(self, request: Request, has_ids: bool) -> Screen:
+        kind = Orders if has_ids else Events
+        return kind(self, self._ledger, self._tail, self._hashes, self._newest, request.settings)
+
+    def _use(self, request: Request, dialect: Dialect, plain: bool, has_ids: bool) -> Parts:
+        """Empties the tail into the miner, unless it has this form."""
+        tail = self._tail
+        had_ids = any(parts[0].id for parts in tail.transactions[:1]) and not tail.plain
+        if tail.transactions and (tail.dialect, tail.plain, had_ids) != (dialect, plain, has_ids):
+            yield from tail.parts(request)
+            if not tail.plain:
+                self._screen(request, had_ids).release()
+            tail.transactions = []
+        tail.dialect, tail.plain = dialect, plain
+
+    # ---- Batches ----
+
+    def _checked(self, batches: Iterator[Batch], zone: tzinfo | None) -> Iterator[Batch]:
+        """Puts them on the tail's clock, and refuses rows that no hashes tell about."""
+        unknown = self._hashes.unknown_until
+        for batch in (self.on_clock(it, self._tail.clock) for it in batches if it.text):
+            self.earliest = min(self.earliest, first := min(batch.times))
+            sure = self._ledger.again or self._ledger.is_appended(self, batch.places[0])
+            if unknown is not None and first <= unknown and not sure:
+                raise self.error(
+                    f"the state cannot tell which rows up to {batch.clock.time(unknown)} it has"
+                    " had, as an earlier release or a program fed them, or its window has left"
+                    " them: feed only later rows, or add --again if all are new",
+                    batch,
+                    batch.times.index(first),
+                )
+            yield batch._replace(offsets=offsets_in(zone, batch.times)) if zone else batch
+
+    def _batches(self, request: Request, part: Batches) -> Parts:
+        if not (first := next((batch for batch in part.batches if batch.text), None)):
+            return
+        has_ids, tail, options = not first.text.startswith(JOINT.encode()), self._tail, self.options
+        if (newest := self._newest) == NEVER and not tail.transactions:
+            tail.clock = clock_to_hold(first.clock, first.times[0])
+        yield from self._use(request, part.dialect, False, has_ids)
+        screen = self._screen(request, has_ids)
+        zone = request.settings.timezone if tail.clock.kind == "aware" else None
+        batches = screen.batches(self._checked(chain([first], part.batches), zone))
+        lenient = options.allow_late or options.skip_bad_rows
+        if lenient and tail.clock.timed and not request.settings.reorder:
+            batches = in_time_order(batches, self, request, Budget(request.resources.memory_limit))
+        yield part._replace(batches=batches)
+        self.passed = screen.passed
+        only_new = self.earliest > newest or (has_ids and self.earliest == newest)
+        if self._ledger.doubt and not (only_new or self.passed):
+            raise self._ledger.doubt
+
+    # ---- Plain baskets ----
+
+    def _text(self, request: Request, text: Text) -> Parts:
+        """A half-written last line joins the tail, and so does a short text after one."""
+        tail, name = self._tail, text.name.encode(errors="replace")
+        yield from self._use(request, text.dialect, True, False)
+        room = PLAIN_TAIL - sum(len(part.text) for (part,) in tail.transactions)
+        is_short = bool(tail.transactions) and len(text.stream.peek(max(room, 1))) < room
+        if not is_short:
+            yield from tail.parts(request)
+            tail.transactions = []
+        half: list[Part] = []
+
+        def whole_lines() -> Iterator[bytes]:
+            last, names = b"", []
+            while chunk := text.stream.read(CHUNK):
+                data = last + chunk
+                end = data.rfind(b"\n", 0, -1) + 1 or max(len(data) - CHUNK, 0)
+                names += _SPMF_NAME.findall(data, 0, end) if text.dialect.syntax == "spmf" else []
+                yield data[:end]
+                last = data[end:]
+            line = self._ledger.half_lines.pop(text.name, None)
+            if not line or last.count(b'"') % 2:  # A quoted cell may have begun above it.
+                yield last
+                return
+            half.append(
+                Part(0, 0, name, b"".join([*names, last]), line.number - len(names), line.key)
+            )
+
+        if is_short:
+            tail.transactions.append([Part(0, 0, name, b"".join(whole_lines()), text.first_line)])
+        else:
+            yield text._replace(stream=Input.of_chunks(text.name, whole_lines()))
+        tail.transactions += ([part] for part in half)
+
+    def parts(self, request: Request) -> Parts:
+        told, tail = request, self._tail
+        if request.clock and request.newest:
+            self._newest = request.newest[0] * tail.clock.scale // request.clock.scale
+        if tail.transactions and tail.clock.timed:  # How a time is read may depend on the last.
+            time, offset, *_ = max(parts[0] for parts in tail.transactions)
+            told = request._replace(clock=tail.clock, newest=(time, offset))
+            self._newest = max(self._newest, time)
+        for part in super().parts(told):
+            if isinstance(part, Batches):
+                yield from self._batches(request, part)
+            elif isinstance(part, Text):
+                yield from self._text(request, part)
+        tail.lines_without_rows += [line.key for line in self._ledger.half_lines.values()]

@@ -1,0 +1,76 @@
+"""The tail: the last transactions that --state has read, which it saves beside the store.
+
+More of their rows may come, or the rest of a half-written line. Any other reader of the checkpoint
+adds them at once.
+"""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from ..core.scanner import Dialect
+from ..model.clock import Clock
+from ..sources.base import Hooks, Parts, Request, Source, Text
+from ..sources.batch import Batch, Batches
+from ..sources.io.opening import Input
+
+
+class Part(NamedTuple):
+    """Some rows of a transaction. For plain baskets it is whole lines, as a file has them."""
+
+    time: int
+    offset: int
+    id: bytes  # It is empty if there is none, and for plain baskets the file's name.
+    text: bytes  # This is a batch's line with no group, or those lines.
+    place: int  # For plain baskets this is the first line's number.
+    line: str = ""  # This is the key of the half-written line that it comes from, if it does.
+
+
+Transaction = list[Part]
+
+
+def batch_of(transactions: Iterable[Transaction], clock: Clock) -> Batch:
+    rows = (
+        (parts[0].time, parts[0].offset, b"".join([part.text for part in parts]), parts[0].place)
+        for parts in transactions
+    )
+    return Batch.of(rows, clock)
+
+
+class Tail(Source):
+    """Its transactions are none of them late, and all have one dialect."""
+
+    def __init__(self, clock: Clock) -> None:
+        super().__init__(hooks=Hooks(loose_numbers=True))
+        self.clock, self.dialect, self.plain = clock, Dialect(), False
+        self.transactions: list[Transaction] = []
+        self.lines_without_rows: list[str] = []
+        """The keys of the half-written lines that were blank, bad or fed before."""
+
+    def parts(self, request: Request) -> Parts:
+        if not self.plain:
+            batch = batch_of(self.transactions, self.clock)._replace(places=())
+            yield Batches(iter([batch]), self.dialect, cut=False)
+        for (part,) in self.transactions if self.plain else ():
+            name = part.id.decode(errors="replace")
+            lines = Input.of_chunks(name, iter([part.text]))
+            yield Text(name, lines, self.dialect, part.place, len(part.text))
+
+    def take_back(self, key: str) -> bool:
+        """Removes the half-written line with this key, and says whether it could."""
+        found = any(part.line == key for parts in self.transactions for part in parts)
+        kept = ([part for part in parts if part.line != key] for parts in self.transactions)
+        self.transactions = list(filter(None, kept))
+        return found or key in self.lines_without_rows
+
+    def saved(self) -> tuple[Any, ...]:
+        """Checkpoints hold the dialect's fields by name, so to rename one needs a migration."""
+        transactions = [list(map(tuple, parts)) for parts in self.transactions]
+        form = self.clock.saved(), self.dialect._asdict(), self.plain
+        return *form, transactions, self.lines_without_rows
+
+    @classmethod
+    def restore(cls, clock: Clock, dialect: Any, plain: Any, saved: Any, lines: Any) -> "Tail":
+        tail = cls(clock)
+        tail.dialect, tail.plain, tail.lines_without_rows = Dialect(**dialect), plain, list(lines)
+        tail.transactions = [[Part(*part) for part in parts] for parts in saved]
+        return tail
