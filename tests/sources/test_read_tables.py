@@ -4,13 +4,14 @@ import io
 import os
 import random
 import sys
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from reading import sets, text, transactions
 
 from htkrimp import InputError, mine, read
-from htkrimp.sources.tables.database import LOCK, PREFIX, scratch_folder
+from htkrimp.sources.tables.database import ABANDONED_SECONDS, PREFIX, scratch_folder
 
 pytest.importorskip("duckdb")
 COLUMNS = {"transaction": "id", "item": "item"}
@@ -208,9 +209,12 @@ def test_scratch_files_of_killed_runs_are_cleared(tmp_path):
     spill_dir = tmp_path / "it's [odd]*"
     (spill_dir / f"{PREFIX}killed").mkdir(parents=True)
     (spill_dir / f"{PREFIX}killed" / "rows0").write_text("left behind")
-    (spill_dir / f"{PREFIX}killed" / LOCK).touch()
+    long_ago = (time.time() - ABANDONED_SECONDS - 1,) * 2
+    for path in spill_dir.rglob("*"):
+        os.utime(path, long_ago)
     with scratch_folder(str(spill_dir)) as running:
         open(os.path.join(running, "rows0"), "w").close()
+        os.utime(running, long_ago)  # A run that still appends to its file is alive.
         assert transactions(long("1,a,1"), spill_dir=spill_dir) == sets("a")
         assert os.listdir(spill_dir) == [os.path.basename(running)]
     assert not os.listdir(spill_dir)

@@ -3,13 +3,12 @@
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock
 
 from ...core.arrow import column_bytes
 from ...model.errors import InputError, OptionError, option
@@ -19,7 +18,7 @@ from ...model.settings import Resources
 LEAST_MEMORY_LIMIT = 256 * 10**6
 MEMORY_PER_THREAD = 60 * 10**6
 PREFIX = "htkrimp-scratch-"  # Release 0.2.0 would delete a "htkrimp-table-" that is in use.
-LOCK = "lock"
+ABANDONED_SECONDS = 2 * 86_400
 
 
 def literal(text: str) -> str:
@@ -31,23 +30,14 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _clear_leftovers(parent: str) -> None:
-    """A run locks its folder before it writes there, and a killed run's lock is free."""
-    for lock in Path(parent).glob(f"{PREFIX}*/{LOCK}"):
-        with suppress(OSError):  # A lock that is held raises a TimeoutError.
-            if not lock.parent.is_symlink() and len(os.listdir(lock.parent)) > 1:
-                with FileLock(lock, timeout=0):
-                    pass
-                shutil.rmtree(lock.parent)
-
-
-@contextmanager
-def scratch_folder(parent: str | None) -> Iterator[str]:
-    with suppress(OSError):
-        _clear_leftovers(parent or tempfile.gettempdir())
-    temporary = tempfile.TemporaryDirectory(prefix=PREFIX, dir=parent, ignore_cleanup_errors=True)
-    with temporary as folder, FileLock(os.path.join(folder, LOCK)):
-        yield folder
+def scratch_folder(parent: str | None) -> "tempfile.TemporaryDirectory[str]":
+    """Makes one, after deleting those of killed runs: nothing in them has changed for days."""
+    for folder in Path(parent or tempfile.gettempdir()).glob(f"{PREFIX}*"):
+        with suppress(OSError):
+            changed = max(path.lstat().st_mtime for path in [folder, *folder.iterdir()])
+            if time.time() - changed > ABANDONED_SECONDS:
+                shutil.rmtree(folder)
+    return tempfile.TemporaryDirectory(prefix=PREFIX, dir=parent, ignore_cleanup_errors=True)
 
 
 def append(path: str, data: bytes) -> None:
