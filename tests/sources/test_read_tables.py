@@ -4,7 +4,6 @@ import io
 import os
 import random
 import sys
-import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -201,7 +200,7 @@ def test_what_it_needs(monkeypatch):
     with pytest.raises(ValueError, match=r"memory_limit must be at least 256 ?MB"):
         mine(long("1,a,1"), memory_limit="64MB")
     monkeypatch.setitem(sys.modules, "duckdb", None)
-    with pytest.raises(ImportError, match=r"pip install \"\.\[tables\]\""):
+    with pytest.raises(ImportError, match="pip install duckdb"):
         mine(long("1,a,1"))
 
 
@@ -209,7 +208,7 @@ def test_scratch_files_of_killed_runs_are_cleared(tmp_path):
     spill_dir = tmp_path / "it's [odd]*"
     (spill_dir / f"{PREFIX}killed").mkdir(parents=True)
     (spill_dir / f"{PREFIX}killed" / "rows0").write_text("left behind")
-    long_ago = (time.time() - ABANDONED_SECONDS - 1,) * 2
+    long_ago = (spill_dir.stat().st_mtime - ABANDONED_SECONDS - 1,) * 2
     for path in spill_dir.rglob("*"):
         os.utime(path, long_ago)
     with scratch_folder(str(spill_dir)) as running:

@@ -131,6 +131,7 @@ def test_a_column_is_not_both_text_and_numbers(table):
 def test_codes_keep_their_spelling(table):
     rows = [(1, "a", "01"), (2, "b", "1")]
     assert transactions(table(rows, where="more = '1'")) == sets("b")
+    assert transactions(table(rows, where="'1' = more AND item NOT IN ('a, 5 oz')")) == sets("b")
     assert transactions(table([*rows, (3, "c", "C1")], where="more = '01'")) == sets("a")
 
 

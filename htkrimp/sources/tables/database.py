@@ -14,6 +14,7 @@ from ...core.arrow import column_bytes
 from ...model.errors import InputError, OptionError, option
 from ...model.parameters import format_size
 from ...model.settings import Resources
+from ...util.extras import need
 
 LEAST_MEMORY_LIMIT = 256 * 10**6
 MEMORY_PER_THREAD = 60 * 10**6
@@ -51,13 +52,7 @@ def append(path: str, data: bytes) -> None:
 
 class Database:
     def __init__(self, folder: str, resources: Resources) -> None:
-        try:
-            import duckdb
-        except ModuleNotFoundError:
-            raise ImportError(
-                "reading this table needs duckdb: run pip install duckdb,"
-                ' or pip install ".[tables]" in the source folder of htkrimp'
-            ) from None
+        duckdb = need("duckdb", "reading this table")
         self._limit = resources.memory_limit
         if self._limit < LEAST_MEMORY_LIMIT:
             raise OptionError(
@@ -118,7 +113,7 @@ class Database:
 
     def run(self, query: str) -> list[tuple[Any, ...]]:
         with self._errors():
-            return self._connection.execute(query).fetchall()
+            return list(self._connection.execute(query).fetchall())
 
     def row(self, query: str) -> tuple[Any, ...]:
         """The first row, or an empty one."""

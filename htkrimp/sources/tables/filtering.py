@@ -13,9 +13,10 @@ from .selection import Field
 from .times import TimeColumn, Times, typed_times
 
 _MISSING = "('NA', 'N/A', 'NAN', 'NULL', '#N/A')"
-_COMPARED = r"([=<>!]+|between|(not\s+)?in\s*\()\s*"
-_EQUAL = r"(==?|<>|!=|(not\s+)?in\s*\(([^)]*,)?)\s*"
-_EQUAL_TO_TEXT = r"(==?|<>|!=|(not\s+)?in\s*\()\s*'(?!\d{4}-)"
+_BY_SIZE = r"(?<![<>])(<=?|>=?|(not\s+)?between)(?![<>])"
+_EQUAL = r"(==?|<>|!=|(not\s+)?in\s*\((\s*'[^']*'\s*,)*)"
+_ANY = f"({_BY_SIZE}|{_EQUAL})"
+_LIKE = r"(not\s+)?(i?like|similar|glob)\b"
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)"
 _QUOTED = "'[^']*'|\"[^\"]*\""
 _INSTANTS = (
@@ -56,42 +57,25 @@ class Filter:
         # What the miner has had says nothing of these columns.
         self._request = Request(request.settings, request.resources)
 
-    def _used_with(self, name: str, pattern: str) -> bool:
-        return bool(re.search(rf'(?i)(?<!\w){re.escape(name)}"?\s*({pattern})', self._where))
+    def _compared(self, name: str, operator: str, operand: str = "") -> bool:
+        """Whether the condition has the column on one side of the operator, and the operand on the
+        other. Both are patterns."""
+        column = rf'(?<!\w)"?{re.escape(name)}"?(?![\w:\[])'
+        sides = rf"{column}\s*{operator}\s*({operand})|({operand})\s*{operator}\s*{column}"
+        return bool(re.search(sides, self._where, re.IGNORECASE))
 
     def _needs_numbers(self, name: str) -> bool:
         """Whether the column is compared with a number, or by size with a number in quotes."""
-        by_size = rf"(<=?|>=?|(not\s+)?between)\s*'{_NUMBER}'"
-        turned = rf"""(?i)'{_NUMBER}'\s*(<=?|>=?)\s*"?{re.escape(name)}(?!\w)"""
-        return self._used_with(name, rf"{_COMPARED}[-+.]?\d|{by_size}") or bool(
-            re.search(turned, self._where)
-        )
-
-    def _compares_amounts(self, cells: str, name: str) -> bool:
-        """Whether it is compared by size with a column, and mostly holds numbers or amounts."""
-        if not re.search(
-            rf"""(?i)(?<!\w){re.escape(name)}"?\s*[<>]=?\s*["\w]"""
-            rf"""|["\w]\s*[<>]=?\s*"?{re.escape(name)}(?![\w:])""",
-            self._where.replace("<>", "!="),
-        ):
-            return False
-        amount = r"regexp_full_match(cell, '\D{0,4}[\d.,]+\D{0,4}')"
-        return bool(self._database.row(f"SELECT avg({amount}::INT) > 0.5 FROM {cells}")[0])
-
-    def _names_a_code(self, column: str, name: str) -> bool:
-        """Whether the condition asks for a spelling, as it does with '007' or 'C536379'."""
-        if self._used_with(name, rf"(not\s+)?(i?like|similar|glob)\b|{_EQUAL}'(?!{_NUMBER}')"):
-            return True
-        padded = f"SELECT 1 FROM source WHERE regexp_matches({column}, '^0\\d') LIMIT 1"
-        return self._used_with(name, f"{_EQUAL}'") and bool(self._database.row(padded))
+        bare = self._compared(name, _ANY, rf"(?<![\w.]){_NUMBER}")
+        return bare or self._compared(name, _BY_SIZE, f"'{_NUMBER}'")
 
     def _as_dates(self, field: Field, is_the_time: bool) -> Times | None:
         if field.type.startswith(("TIMESTAMP", "DATE")) and not field.type.endswith("]"):
             return typed_times(field.cell, field.type, field.zone)
         format = self._options.time_format
         format = format if is_the_time or format in ORDERS or not self._options.time else None
-        if not (is_the_time and self._used_with(field.name, rf"{_COMPARED}\w*\s*'\d{{4}}-")):
-            if field.type != "VARCHAR" or self._used_with(field.name, _EQUAL_TO_TEXT):
+        if not (is_the_time and self._compared(field.name, _ANY, r"\w*\s*'\d{4}-")):
+            if field.type != "VARCHAR" or self._compared(field.name, _EQUAL, r"'(?!\d{4}-)[^']*'"):
                 return None
             found = self._database.run(
                 f"SELECT {field.cell} FROM source WHERE {_filled(field)} LIMIT 10"
@@ -111,17 +95,10 @@ class Filter:
             raise self._places.error(unread[0], cause)
         return times
 
-    def _number_type(self, cells: str, plain: str) -> str:
-        """Whole numbers stay exact: a double holds 15 digits, and an id may have 19."""
-        whole, longest = self._database.row(
-            rf"SELECT bool_and(regexp_full_match(translate(cell, {plain}), '[-+]?\d+(\.0*)?')),"
-            f" max(strlen(cell)) FROM {cells}"
-        )
-        return "HUGEINT" if whole and 15 < longest <= 38 else "DOUBLE"
-
     def _as_numbers(self, column: str, name: str) -> str | None:
+        """Returns SQL for the column as numbers, or None if the condition is about its text."""
         needed = self._needs_numbers(name)
-        if not needed and self._names_a_code(column, name):
+        if not needed and self._compared(name, _EQUAL, f"'(?!{_NUMBER}')[^']*'"):
             return None
         text = (
             f"CASE WHEN upper({column}) NOT IN {_MISSING} THEN replace({column}, '\u2212', '-') END"
@@ -130,22 +107,26 @@ class Filter:
         styles = [(".", ""), (".", ", \xa0\u202f"), (",", ". \xa0\u202f")]
         tests = [_is_number("cell", *style) for style in styles]
         counts = ", ".join(f"count(*) FILTER (NOT {test})" for test in tests)
-        commas, *misfits = self._database.row(
-            f"SELECT bool_or(contains(cell, ',')), {counts} FROM {cells}"
+        commas, padded, amounts, longest, *misfits = self._database.row(
+            r"SELECT bool_or(contains(cell, ',')), bool_or(regexp_matches(cell, '^0\d')),"
+            r" avg(regexp_full_match(cell, '\D{0,4}[\d.,]+\D{0,4}')::INT) > 0.5,"
+            f" max(strlen(cell)), {counts} FROM {cells}"
         )
         best = misfits.index(min(misfits))
+        two_ways = commas and not misfits[2] and best == 1
+        if not needed and (padded or two_ways) and self._compared(name, _EQUAL, "'"):
+            return None
         if misfits[best]:
-            if not needed and not self._compares_amounts(cells, name):
+            if not needed and not (amounts and self._compared(name, _BY_SIZE, r'["\w]')):
                 return None
             doubtful, flaw = f"NOT {tests[best]}", "is not a number"
-        elif commas and not misfits[2] and best == 1:
-            if not needed and self._used_with(name, f"{_EQUAL}'"):
-                return None
+        elif two_ways:
             doubtful, flaw = "contains(cell, ',')", "may have a decimal comma or be in thousands"
-        else:
-            point, thousands = styles[best]
-            plain = f"'{point}{thousands}', '.'"
-            return f"CAST(translate({text}, {plain}) AS {self._number_type(cells, plain)})"
+        else:  # Whole numbers stay exact: a double holds 15 digits, and an id may have 19.
+            plain = f"translate({text}, '{''.join(styles[best])}', '.')"
+            whole = rf"SELECT bool_and(regexp_full_match({plain}, '[-+]?\d+(\.0*)?')) FROM source"
+            exact = 15 < (longest or 0) <= 38 and self._database.row(whole)[0]
+            return f"CAST({plain} AS {'HUGEINT' if exact else 'DOUBLE'})"
         place, cell = self._database.row(f"FROM {cells} WHERE {doubtful} ORDER BY place LIMIT 1")
         raise self._places.error(
             place,
@@ -158,8 +139,9 @@ class Filter:
         for field in rows.fields["filter"]:
             name = field.name
             typed[name] = field.cell
-            matched = self._used_with(name, r"(not\s+)?(i?like|similar|glob)\b")
-            if not matched and (times := self._as_dates(field, [name] == time_names)):
+            if self._compared(name, _LIKE) and not self._needs_numbers(name):
+                continue
+            if times := self._as_dates(field, [name] == time_names):
                 dates[name] = times
             elif field.type == "VARCHAR":
                 typed[name] = self._as_numbers(field.cell, name) or field.cell
