@@ -86,10 +86,8 @@ typedef struct {
  * With `admit` zero, labels are only looked up. Text gets its ids from a scanner. */
 htk_status htk_miner_intern_numbers(htk_miner *miner, const int64_t *numbers, size_t count,
                                     uint8_t tag, int admit, htk_interned *out);
-/* Returns the labels' total size. Unless NULL, `text` gets them, each followed by a zero byte, and
- * `sizes` their sizes, with UINT32_MAX for an id that is not in use. */
-size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t count, char *text,
-                        uint32_t *sizes);
+/* Returns the labels' total size. Unless NULL, `sizes` gets each, or UINT32_MAX if it is unused. */
+size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t count, uint32_t *sizes);
 /* From now on unknown labels are ignored. */
 void htk_miner_stop_admitting(htk_miner *miner);
 

@@ -16,7 +16,7 @@ typedef struct {
     int back; /* else it has fallen silent */
     int64_t time, offset, last_seen, period;
     const char *label; /* the group, HTK_JOINT and the item; NULL for the whole stream */
-    uint32_t size;
+    uint32_t size, id; /* The id is the monitor's own for the label. */
 } htk_event;
 
 /* How many items are in each state. */

@@ -1,37 +1,8 @@
 #include "base/period.h"
 
-#include "base/portability.h"
+#include "base/sort.h"
 
 #define FEW_GAPS 10
-
-/* Returns the shortest gap such that those up to its length add up to `need`, which is from 1 to
- * their sum. Halving the range of values, not of places, bounds the passes whatever the order. */
-static int64_t gap_reaching(int64_t *gaps, size_t count, int64_t need) {
-    for (;;) {
-        int64_t low = gaps[0], high = gaps[0];
-        for (size_t i = 1; i < count; i++) {
-            low = HTK_MIN(low, gaps[i]);
-            high = HTK_MAX(high, gaps[i]);
-        }
-        if (low == high) return low;
-        int64_t middle = low + (high - low) / 2, sum = 0;
-        size_t shorter = 0;
-        for (size_t i = 0; i < count; i++) { /* A branch here would be mispredicted. */
-            int64_t gap = gaps[i], is_shorter = gap <= middle;
-            gaps[i] = gaps[shorter];
-            gaps[shorter] = gap;
-            shorter += (size_t)is_shorter;
-            sum += gap & -is_shorter;
-        }
-        if (sum >= need) {
-            count = shorter;
-        } else {
-            gaps += shorter;
-            count -= shorter;
-            need -= sum;
-        }
-    }
-}
 
 /* Returns the gap that is left out of the life, or 0. It need not be taken out of the search for
  * the period: half of the life is reached without it. */
@@ -55,7 +26,7 @@ htk_rhythm htk_rhythm_of(int64_t *gaps, size_t count) {
     if (!above_zero) return rhythm;
     int64_t outage = outage_of(longest, above_zero);
     rhythm.life -= outage;
-    rhythm.period = gap_reaching(gaps, count, rhythm.life - rhythm.life / 2);
+    rhythm.period = htk_select_by_sum(gaps, count, rhythm.life - rhythm.life / 2);
     for (size_t i = 0; i < count; i++) rhythm.steady += if_steady(gaps[i], rhythm.period);
     rhythm.steady -= if_steady(outage, rhythm.period);
     return rhythm;

@@ -65,8 +65,9 @@ void htk_sort(htk_keyed *records, htk_keyed *spare, size_t count) {
     sort_by_insertion(records + done, count - done);
 }
 
-int64_t htk_select(int64_t *values, size_t count, size_t rank) {
-    /* Halving the range of values, not of places, bounds the passes at 64 whatever the order. */
+/* Returns the least value such that those up to it weigh `need`. Halving the range of values, not
+ * of places, bounds the passes at 64 whatever the order. */
+static inline int64_t select_weighted(int64_t *values, size_t count, int64_t need, int by_sum) {
     for (;;) {
         int64_t low = values[0], high = values[0];
         for (size_t i = 1; i < count; i++) {
@@ -74,15 +75,29 @@ int64_t htk_select(int64_t *values, size_t count, size_t rank) {
             high = HTK_MAX(high, values[i]);
         }
         if (low == high) return low;
-        int64_t middle = low + (int64_t)(((uint64_t)high - (uint64_t)low) / 2);
-        size_t below = 0, kept = 0;
-        for (size_t i = 0; i < count; i++) below += values[i] <= middle;
-        int keep_low = rank < below;
-        for (size_t i = 0; i < count; i++) {
-            values[kept] = values[i];
-            kept += (values[kept] <= middle) == keep_low;
+        int64_t middle = low + (int64_t)(((uint64_t)high - (uint64_t)low) / 2), sum = 0;
+        size_t lower = 0;
+        for (size_t i = 0; i < count; i++) { /* A branch here would be mispredicted. */
+            int64_t value = values[i], is_lower = value <= middle;
+            values[i] = values[lower];
+            values[lower] = value;
+            lower += (size_t)is_lower;
+            sum += by_sum ? value & -is_lower : is_lower;
         }
-        rank -= keep_low ? 0 : below;
-        count = kept;
+        if (sum >= need) {
+            count = lower;
+        } else {
+            values += lower;
+            count -= lower;
+            need -= sum;
+        }
     }
+}
+
+int64_t htk_select(int64_t *values, size_t count, size_t rank) {
+    return select_weighted(values, count, (int64_t)rank + 1, 0);
+}
+
+int64_t htk_select_by_sum(int64_t *values, size_t count, int64_t need) {
+    return select_weighted(values, count, need, 1);
 }

@@ -20,5 +20,7 @@ void htk_sort(htk_keyed *records, htk_keyed *spare, size_t count);
 
 /* The value that would be at `rank`, from 0, in ascending order. Reorders `values`. */
 int64_t htk_select(int64_t *values, size_t count, size_t rank);
+/* Returns the least value such that those up to it add up to `need`, from 1 to their sum. */
+int64_t htk_select_by_sum(int64_t *values, size_t count, int64_t need);
 
 #endif

@@ -32,15 +32,13 @@ htk_status htk_miner_intern_numbers(htk_miner *miner, const int64_t *numbers, si
     return htk_miner_cover_labels(miner);
 }
 
-size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t count, char *text,
+size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t count,
                         uint32_t *sizes) {
     size_t total = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t size = 0;
         const char *label = htk_dictionary_label(&miner->dictionary, ids[i], &size);
         if (sizes) sizes[i] = label ? size : UINT32_MAX;
-        if (text && label) memcpy(text + total, label, size);
-        if (text) text[total + size] = 0;
         total += size + 1;
     }
     return total;

@@ -65,7 +65,7 @@ static htk_status sweep(htk_monitor *monitor) {
         keep[id] = (uint8_t)htk_monitor_remembers(monitor, &monitor->tracks.at[id]);
         if (!keep[id]) forget(monitor, id);
     }
-    for (size_t i = 0; i < monitor->event_ids.size; i++) keep[monitor->event_ids.at[i]] = 1;
+    for (size_t i = 0; i < monitor->events.size; i++) keep[monitor->events.at[i].id] = 1;
     htk_status status = htk_dictionary_retain(&monitor->labels, keep, released, &count);
     htk_release(monitor->budget, released);
     monitor->sweep_at = HTK_MAX(2 * monitor->labels.labels, FIRST_SWEEP);
@@ -75,8 +75,7 @@ static htk_status sweep(htk_monitor *monitor) {
 /* ---- Events ---- */
 
 static htk_status make_room_for_events(htk_monitor *monitor, size_t count) {
-    HTK_TRY(HTK_RESERVE(monitor->budget, monitor->events, monitor->events.size + count));
-    return HTK_RESERVE(monitor->budget, monitor->event_ids, monitor->events.size + count);
+    return HTK_RESERVE(monitor->budget, monitor->events, monitor->events.size + count);
 }
 
 static htk_track *track_of(htk_monitor *monitor, uint32_t id) {
@@ -92,22 +91,21 @@ static void report(htk_monitor *monitor, uint32_t id, const htk_held_row *row) {
         .offset = row ? row->offset : track->offset,
         .last_seen = track->last_seen,
         .period = track->period,
+        .id = id,
     };
-    monitor->event_ids.at[monitor->event_ids.size++] = id;
 }
 
 size_t htk_monitor_events(htk_monitor *monitor, const htk_event **events) {
     for (size_t i = 0; i < monitor->events.size; i++) {
         htk_event *event = &monitor->events.at[i];
-        event->label =
-            htk_dictionary_label(&monitor->labels, monitor->event_ids.at[i], &event->size);
+        event->label = htk_dictionary_label(&monitor->labels, event->id, &event->size);
     }
     *events = monitor->events.at;
     return monitor->events.size;
 }
 
 void htk_monitor_keep_events(htk_monitor *monitor, size_t count) {
-    monitor->events.size = monitor->event_ids.size = HTK_MIN(count, monitor->events.size);
+    monitor->events.size = HTK_MIN(count, monitor->events.size);
 }
 
 htk_status htk_monitor_list_silent(htk_monitor *monitor) {

@@ -46,7 +46,6 @@ struct htk_monitor {
     HTK_VECTOR(htk_deadline) heap;
 
     HTK_VECTOR(htk_event) events;
-    HTK_VECTOR(uint32_t) event_ids; /* HTK_END for the stream */
     HTK_VECTOR(char) label;
     HTK_VECTOR(uint32_t) row_ids;
 };

@@ -9,18 +9,12 @@ STEP = chr(lib.HTK_STEP)
 SINGLE: int = lib.HTK_JSON_SINGLE
 ITEMS: int = lib.HTK_JSON_ITEMS
 STEPPED: int = lib.HTK_JSON_STEPPED
-_FAULTS = {
-    lib.HTK_JSON_INVALID: "invalid",
-    lib.HTK_JSON_UNLIKE: "unlike",
-    lib.HTK_JSON_MISSING: "missing",
-    lib.HTK_JSON_NESTED: "nested",
-}
 
 
 class Rewritten(NamedTuple):
     text: bytes
     lines: int  # before the fault
-    fault: str | None
+    fault: str | None  # the name of an htk_json_fault
     path: str  # that the fault was found on
 
 
@@ -36,6 +30,6 @@ class Rewriter:
         assert lines[-1:] in (b"\n", b"\r")
         out, report = ffi.new("char[]", len(self._paths) * len(lines)), ffi.new("htk_json_report *")
         lib.htk_json_rewrite(self._plan, lines, len(lines), out, report)
-        fault = _FAULTS.get(report.fault)
+        fault = ffi.string(ffi.cast("htk_json_fault", report.fault)) if report.fault else None
         path = self._paths[report.field] if fault else ""
         return Rewritten(ffi.buffer(out, report.written)[:], report.lines, fault, path)

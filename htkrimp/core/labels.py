@@ -85,7 +85,7 @@ class Labels:
 
     def in_use(self, ids: range) -> "array[int]":
         listed, sizes = array("I", ids), zeros("I", len(ids))
-        lib.htk_miner_labels(self._miner, ints(listed), len(ids), ffi.NULL, ints(sizes))
+        lib.htk_miner_labels(self._miner, ints(listed), len(ids), ints(sizes))
         return array("I", [id for id, size in zip(ids, sizes, strict=True) if size != UNUSED])
 
     def decode(self, ids: "array[int]") -> list[Any]:
@@ -93,7 +93,7 @@ class Labels:
         return list(map(self._objects.get, ids, plain)) if self._objects else plain
 
     def text_size(self, ids: "array[int]") -> int:
-        return int(lib.htk_miner_labels(self._miner, ints(ids), len(ids), ffi.NULL, ffi.NULL))
+        return int(lib.htk_miner_labels(self._miner, ints(ids), len(ids), ffi.NULL))
 
     def sweep(self, id_limit: int) -> None:
         """Frees the ids of labels that left the window."""

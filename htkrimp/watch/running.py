@@ -127,13 +127,6 @@ class _Present:
             watch.wait(min(newest + round(elapsed * SECOND), MAX_COUNT))
 
 
-def _replayed(steps: Steps) -> Generator[bool, None, None]:
-    with closing(steps):
-        for step in steps:
-            step()
-            yield True
-
-
 def _live(watch: Watch, steps: Steps, ahead: int) -> Generator[bool, None, None]:
     arrivals: SimpleQueue[Step | BaseException | None] = SimpleQueue()
     room: SimpleQueue[bool] = SimpleQueue()
@@ -177,7 +170,13 @@ def taken(
 ) -> Generator[bool, None, None]:
     """Takes the steps, and yields True after each. Unless their source is `finished`, another
     thread waits for them, up to `ahead` at a time, and each tick with none yields False."""
-    return _replayed(steps) if finished else _live(watch, steps, ahead)
+    if not finished:
+        yield from _live(watch, steps, ahead)
+        return
+    with closing(steps):
+        for step in steps:
+            step()
+            yield True
 
 
 def events_of(watch: Watch, progress: Iterator[bool]) -> Iterator[Event]:

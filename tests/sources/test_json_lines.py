@@ -40,7 +40,7 @@ def test_a_line_is_valid_when_python_says_so(value, place, removed, added):
     try:
         json.loads(line)
     except ValueError:
-        assert rewritten(line, SINGLE, "absent", optional=True).fault == "invalid"
+        assert rewritten(line, SINGLE, "absent", optional=True).fault == "HTK_JSON_INVALID"
     else:
         assert rewritten(line, SINGLE, "absent", optional=True).text == b"\x1e\n"
 

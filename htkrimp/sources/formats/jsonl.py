@@ -72,13 +72,13 @@ def _preview(sample: Sample, paths: list[str]) -> Preview:
 
 def _cause(done: Rewritten, line: bytes) -> str:
     match done.fault:
-        case "unlike":
+        case "HTK_JSON_UNLIKE":
             return (
                 f"expected {'an object' if done.path else 'a list of items'}, as on the first line"
             )
-        case "missing":
+        case "HTK_JSON_MISSING":
             return f"the field {done.path!r} is missing"
-        case "nested":
+        case "HTK_JSON_NESTED":
             holder = f"the field {done.path!r}" if done.path else "the list"
             return f"{holder} holds a list or an object where text or a number belongs"
     try:
