@@ -48,11 +48,11 @@ static int take_number(walk *walk) {
     if (!take_word(walk, "0") && !take_digits(walk)) return 0;
     if (take_word(walk, ".") && !take_digits(walk)) return 0;
     if ((*walk->at | 32) != 'e') return 1;
-    walk->at += 1 + (walk->at[1] == '+' || walk->at[1] == '-');
+    walk->at += walk->at[1] == '+' || walk->at[1] == '-' ? 2 : 1;
     return take_digits(walk);
 }
 
-/* The code of the \uXXXX at `at`, or -1. */
+/* Returns the code of the \uXXXX at `at`, or -1. */
 static int32_t code_unit(const char *at) {
     if (at[0] != '\\' || at[1] != 'u') return -1;
     int32_t code = 0;
@@ -78,23 +78,23 @@ static int32_t take_escape(walk *walk) {
     return code;
 }
 
-/* As UTF-8. What would part our lines or cells becomes a space. */
+/* Writes a code point as UTF-8. What would part our lines or cells becomes a space. */
 static char *put_code(char *out, int32_t code) {
     static const uint8_t marks[] = {0, 0xC0, 0xE0, 0xF0};
     if (code == '\n' || code == '\r' || code == HTK_JOINT || code == HTK_STEP) code = ' ';
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
     *out++ = (char)(marks[more] | code >> 6 * more);
     while (more--) *out++ = (char)(0x80 | (code >> 6 * more & 63));
     return out;
 }
 
-/* After its opening quote. */
+/* Copies a string whose opening quote has been taken. */
 static inline int copy_string(walk *walk) {
     for (;;) {
         const char *at = walk->at;
         char *out = walk->out, byte;
         for (; (uint8_t)(byte = *at) >= ' ' && byte != '"' && byte != '\\'; at++) *out++ = byte;
-        walk->at = at + (byte == '"');
+        walk->at = byte == '"' ? at + 1 : at;
         walk->out = out;
         if (byte != '\\') return byte == '"';
         int32_t code = take_escape(walk);
@@ -119,7 +119,8 @@ static inline int copy_scalar(walk *walk) {
 
 static int walk_value(walk *walk, const char *path, int depth, int in_list);
 
-/* What is left of `path` after this key, or NULL if it leads elsewhere. A key may hold dots. */
+/* Returns what is left of `path` after this key, or NULL if it leads elsewhere. A key may hold
+ * dots. */
 static const char *past_key(const char *path, const char *key, size_t size) {
     for (size_t i = 0; i < size; i++)
         if (!path[i] || path[i] != key[i]) return NULL;
@@ -206,7 +207,7 @@ void htk_json_rewrite(const htk_json_plan *plan, const char *text, size_t size, 
             *row = '?'; /* it has no joint */
             walk.out = row + 1;
         }
-        walk.at += 1 + (*walk.at == '\r' && walk.at + 1 < end && walk.at[1] == '\n');
+        walk.at += *walk.at == '\r' && walk.at + 1 < end && walk.at[1] == '\n' ? 2 : 1;
         *walk.out++ = '\n';
         report->written = (size_t)(walk.out - out);
     }

@@ -8,7 +8,7 @@ static const uint32_t SETTLED[][2] = {{0xa1, 0x2ff},    {0x388, 0x482},   {0x201
                                       {0x20a0, 0x20bf}, {0x3041, 0x3096}, {0x30a1, 0x30ff},
                                       {0x4e00, 0x9fff}, {0xac00, 0xd7a3}};
 
-/* The size of the character at `at`, which is not ASCII, or 0 unless it is one of those. */
+/* Returns the size of the character at `at`, which is not ASCII, or 0 if it is none of those. */
 static size_t settled_size(const uint8_t *at, size_t left) {
     size_t size = at[0] >> 5 == 6 ? 2 : at[0] >> 4 == 14 ? 3 : SIZE_MAX;
     if (size > left) return 0;

@@ -12,7 +12,7 @@ static void settle(htk_monitor *monitor, size_t place, htk_deadline deadline) {
     for (; place && deadline.time < heap[(place - 1) / 2].time; place = (place - 1) / 2)
         put(monitor, place, heap[(place - 1) / 2]);
     for (size_t child; (child = 2 * place + 1) < monitor->heap.size; place = child) {
-        child += child + 1 < monitor->heap.size && heap[child + 1].time < heap[child].time;
+        if (child + 1 < monitor->heap.size && heap[child + 1].time < heap[child].time) child++;
         if (heap[child].time >= deadline.time) break;
         put(monitor, place, heap[child]);
     }

@@ -48,7 +48,7 @@ size_t htk_monitor_forget(htk_monitor *monitor, const char *label, size_t size, 
     for (uint32_t its_size; id < end; id++) {
         const char *its = htk_dictionary_label(&monitor->labels, id, &its_size);
         if (!its || its_size < size || memcmp(its, label, size)) continue;
-        count += htk_monitor_remembers(monitor, &monitor->tracks.at[id]) != 0;
+        if (htk_monitor_remembers(monitor, &monitor->tracks.at[id])) count++;
         forget(monitor, id);
     }
     return count;
@@ -82,7 +82,7 @@ static htk_track *track_of(htk_monitor *monitor, uint32_t id) {
     return id == HTK_END ? &monitor->stream : &monitor->tracks.at[id];
 }
 
-/* A silence, or with `row` its end. There is room. */
+/* Reports a silence, or with `row` its end. The caller has made room for the event. */
 static void report(htk_monitor *monitor, uint32_t id, const htk_held_row *row) {
     const htk_track *track = track_of(monitor, id);
     monitor->events.at[monitor->events.size++] = (htk_event){
@@ -141,7 +141,7 @@ static int64_t step_of(const htk_monitor *monitor, int64_t time, int64_t offset)
     return htk_floor_divide(in_steps(monitor, time, offset), monitor->rules.idle_step);
 }
 
-/* How far into its step it was last seen. */
+/* Returns how far into its step a track was last seen. */
 static int64_t phase_of(const htk_monitor *monitor, const htk_track *track) {
     int64_t step = monitor->rules.idle_step;
     return step ? (in_steps(monitor, track->last_seen, track->offset) % step + step) % step : 0;
@@ -190,7 +190,7 @@ static htk_status run_until(htk_monitor *monitor, int64_t time, int64_t real) {
     return HTK_OK;
 }
 
-/* No row has come up to the real time `now`. */
+/* Lets time pass, as no row has come up to the real time `now`. */
 static htk_status wait_until(htk_monitor *monitor, int64_t now) {
     const htk_track *stream = &monitor->stream;
     if (!stream->known || stream->silent || now <= stream->last_seen) return HTK_OK;
@@ -257,8 +257,9 @@ static htk_status follow(htk_monitor *monitor, const htk_held_row *row) {
     htk_track *stream = &monitor->stream;
     int64_t step = rules->idle_step ? step_of(monitor, row->time, row->offset) : 0, gap = 0;
     if (stream->known) {
-        gap = !rules->idle_step ? row->time - stream->last_seen
-                                : (step > monitor->step) * rules->idle_step;
+        gap = !rules->idle_step      ? row->time - stream->last_seen
+              : step > monitor->step ? rules->idle_step
+                                     : 0;
         step = HTK_MAX(step, monitor->step);
     } else {
         stream->last = row->time;

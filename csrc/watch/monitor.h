@@ -58,7 +58,7 @@ static inline htk_recent_gap *htk_track_gap(const htk_track *track, uint32_t pla
     return &track->gaps[(track->first + place) & (track->capacity - 1)];
 }
 
-/* For one more gap, of the `most` that it keeps. */
+/* Makes room for one more gap, of the `most` that the track keeps. */
 htk_status htk_track_make_room(htk_budget *budget, htk_track *track, uint32_t most);
 /* Adds the gap that ends at this time and row, if it is above 0, and drops the stale ones. */
 void htk_track_add_gap(htk_track *track, const htk_watch_rules *rules, uint32_t most,
@@ -70,12 +70,12 @@ htk_standing htk_track_standing(const htk_track *track, const htk_rhythm_limits 
 
 /* ---- deadlines.c ---- */
 
-/* Puts the item in the heap, moves it or takes it out, as its track says. There is room. */
+/* Puts the item in the heap, moves it or takes it out, as its track says. The heap has room. */
 void htk_monitor_schedule(htk_monitor *monitor, uint32_t id);
 
 /* ---- monitor.c ---- */
 
-/* Whether it has been seen, and not forgotten since. */
+/* Whether the track's item has been seen, and not forgotten since. */
 int htk_monitor_remembers(const htk_monitor *monitor, const htk_track *track);
 /* Gives a label's id, with a track and room for its deadline. */
 htk_status htk_monitor_admit(htk_monitor *monitor, const char *label, size_t size, uint32_t *id);

@@ -12,7 +12,7 @@ static htk_status pass_gaps(htk_budget *budget, htk_words *words, htk_track *tra
     span -= track->older;
     for (uint32_t i = 0; i < count; i++) {
         if (words->in) HTK_TRY(htk_track_make_room(budget, track, most));
-        track->count += words->in != NULL;
+        if (words->in) track->count++;
         htk_recent_gap *gap = htk_track_gap(track, i);
         HTK_TRY(htk_pass_word(words, &gap->length, 1, span));
         HTK_TRY(htk_pass_time(words, &gap->began));

@@ -30,9 +30,9 @@ class Calendar:
         step: Amount,
         name: str,
     ) -> "Calendar":
-        """For the stored times from `since` on. `name` is the option that gave the `step`."""
+        """Cuts the stored times from `since` on. `name` is the option that gave the `step`."""
         steps = settings.steps(clock, step, name)
-        if not steps.local or settings.buckets(clock).local:  # which are stored in local time
+        if not steps.local or settings.buckets(clock).local:  # Those are local already.
             return cls(steps.length, steps.anchor)
         for shift in shifts:
             day = (shift.since + shift.offset * SECOND) // DAY * DAY

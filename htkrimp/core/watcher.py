@@ -36,12 +36,12 @@ class Watcher(Handle):
         self._create("monitor", budget, budget.pointer, *arguments, needed=(budget, hold))
 
     def follow(self, rows: TimedRows | None = None) -> None:
-        """These rows, and those that the hold has ready."""
+        """Follows these rows, and those that the hold has ready."""
         if status := lib.htk_monitor_add(self.pointer, rows.pointer if rows else ffi.NULL):
             self.hold.check(status)
 
     def events(self) -> list[RawEvent]:
-        """Those since `clear`."""
+        """Returns the events since the last `clear`."""
         count = lib.htk_monitor_events(self.pointer, self._events)
         return [
             RawEvent(
@@ -59,7 +59,7 @@ class Watcher(Handle):
         lib.htk_monitor_keep_events(self.pointer, kept)
 
     def silent(self) -> list[RawEvent]:
-        """The events of the silences that still stand."""
+        """Returns the events of the silences that still stand."""
         waiting = lib.htk_monitor_events(self.pointer, self._events)
         try:
             self.hold.check(lib.htk_monitor_list_silent(self.pointer))

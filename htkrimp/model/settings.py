@@ -111,14 +111,14 @@ class Settings(NamedTuple):
         return self.absolute_gap is not None and bounded and not forgiving
 
     def keeps(self, *lengths: Amount | None) -> bool:
-        """Whether it has every item with no gap above their sum. With none given: every item."""
+        """Whether the miner keeps each item with no gap above the lengths' sum, or else all."""
         if not self.drops_items:
             return True
         return bool(lengths) and microseconds(*lengths) <= microseconds(self.max_gap, self.slack)
 
     @property
     def needing_seconds(self) -> list[str]:
-        """The durations, and the zone, which say that numeric times are seconds."""
+        """Names the durations, and the zone, which say that numeric times are seconds."""
         named = zip(self._fields, self, strict=True)
         return [name for name, setting in named if isinstance(setting, timedelta | tzinfo)]
 
@@ -127,7 +127,7 @@ class Settings(NamedTuple):
         return bool(self.needing_seconds)
 
     def steps(self, clock: Clock, step: Amount, name: str) -> Steps:
-        """Those of a day or more follow the local calendar, if the times tell days."""
+        """Steps of a day or more follow the local calendar, if the times tell days."""
         length = clock.gap_ticks(step, name)
         if self.epoch_buckets or not (isinstance(step, timedelta) or self.timezone):
             return Steps(length)
@@ -140,12 +140,12 @@ class Settings(NamedTuple):
         return self.steps(clock, self.every, "every") if self.every and clock.timed else Steps()
 
     def stored_clock(self, clock: Clock, shifts: Sequence[Shift]) -> Clock:
-        """What the stored times mean, if they were given on `clock` with these offsets."""
+        """Says what the stored times mean, if they were given on `clock` with these offsets."""
         local = self.buckets(clock).local
         return clock._replace(local=LocalTime(self.timezone, tuple(shifts))) if local else clock
 
     def clock_for(self, clock: Clock) -> Clock:
-        """The clock for a stream whose first time needs `clock`, or an error if there is none."""
+        """Returns the clock for a stream whose first time needs `clock`, if the settings fit it."""
         if clock.kind == "number" and (self.in_seconds or isinstance(self.start, float)):
             clock = Clock("number", SECOND)
         for name in ("every", "start", "timezone", "skip_idle", "reorder"):
@@ -157,7 +157,7 @@ class Settings(NamedTuple):
         return clock
 
     def in_ticks(self, clock: Clock) -> dict[str, int]:
-        """The core's htk_stream."""
+        """Returns the fields of the core's htk_stream."""
         stream = {"timed": int(clock.timed)}
         if self.absolute_gap is not None:
             gap = clock.gap_ticks(self.absolute_gap, "max_gap")

@@ -28,12 +28,12 @@ class _Field(NamedTuple):
 
 
 def _decoded(line: str) -> Any:
-    """With numbers as they are written."""
+    """Parses JSON, and leaves numbers as they are written."""
     return json.loads(line, parse_int=str, parse_float=str)
 
 
 def _value_of(line: str) -> Any:
-    """None if it is not JSON."""
+    """Returns the line's value, or None if it is not JSON."""
     with suppress(ValueError, RecursionError):
         return _decoded(line)
     return None
@@ -51,7 +51,7 @@ def _leaves(value: Any, path: str = "", within: str | None = None) -> Iterator[t
 
 
 def _fields(lines: Sequence[str]) -> dict[str, _Field]:
-    """Of the opening lines, by path."""
+    """Returns the fields of these lines, by path."""
     fields: dict[str, _Field] = {}
     for line in lines:
         with suppress(ValueError, RecursionError):

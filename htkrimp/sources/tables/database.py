@@ -23,7 +23,7 @@ ABANDONED_SECONDS = 2 * 86_400
 
 
 def literal(text: str) -> str:
-    """Not a bound parameter: those make duckdb import pandas, which takes longer than most jobs."""
+    """A bound parameter would make duckdb import pandas, which takes longer than most jobs."""
     return "'" + text.replace("'", "''") + "'"
 
 
@@ -32,7 +32,7 @@ def identifier(name: str) -> str:
 
 
 def scratch_folder(parent: str | None) -> "tempfile.TemporaryDirectory[str]":
-    """Makes one, after deleting those of killed runs: nothing in them has changed for days."""
+    """Makes a folder, after deleting those of killed runs, in which nothing changed for days."""
     for folder in Path(parent or tempfile.gettempdir()).glob(f"{PREFIX}*"):
         with suppress(OSError):
             changed = max(path.lstat().st_mtime for path in [folder, *folder.iterdir()])
@@ -42,7 +42,7 @@ def scratch_folder(parent: str | None) -> "tempfile.TemporaryDirectory[str]":
 
 
 def append(path: str, data: bytes) -> None:
-    """To a scratch file."""
+    """Appends to a scratch file. An error names the option that says where those go."""
     try:
         with open(path, "ab") as file:
             file.write(data)
@@ -116,18 +116,18 @@ class Database:
             return list(self._connection.execute(query).fetchall())
 
     def row(self, query: str) -> tuple[Any, ...]:
-        """The first row, or an empty one."""
+        """Returns the query's first row, or an empty one."""
         return next(iter(self.run(query)), ())
 
     def column(self, query: str) -> Iterator[Any]:
-        """The first one's values, of which there may be many."""
+        """Yields the values of the query's first column, a few thousand at a time."""
         with self._errors():
             result = self._connection.execute(query)
             while rows := result.fetchmany(4096):
                 yield from (row[0] for row in rows)
 
     def column_bytes(self, query: str, widths: list[int]) -> list[bytes]:
-        """Each column's values end to end, given their widths in bytes, or 0 for text."""
+        """Returns each column's values end to end, given their widths in bytes, or 0 for text."""
         with self._errors():
             return column_bytes(self._connection.sql(query).__arrow_c_stream__(), widths)
 
@@ -149,7 +149,7 @@ class Database:
         return name
 
     def columns(self, relation: str) -> dict[str, str]:
-        """Their types, by name."""
+        """Returns the types of a relation's columns, by name."""
         return dict(row[:2] for row in self.run(f"DESCRIBE SELECT * FROM {relation}"))
 
     def register(self, name: str, table: object) -> None:

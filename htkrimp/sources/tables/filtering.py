@@ -35,7 +35,7 @@ def _filled(field: Field) -> str:
 
 
 def _rewritten(where: str, names: list[str]) -> str:
-    """With zoned times as duckdb always takes them, and these names in quotes."""
+    """Puts these names in quotes, and gives zoned times the seconds that duckdb needs."""
 
     def spelled(found: re.Match[str]) -> str:
         if found[0][0] == "'":
@@ -47,7 +47,7 @@ def _rewritten(where: str, names: list[str]) -> str:
 
 
 class Filter:
-    """Over the view `source`, whose columns filter0... are those that the condition mentions."""
+    """Filters the view `source`, whose filter0... are the columns that the condition mentions."""
 
     def __init__(self, database: Database, source: Source, request: Request) -> None:
         self._database, self._places, self._options = database, source.places, source.options
@@ -134,7 +134,7 @@ class Filter:
         )
 
     def _typed(self, rows: Rows) -> dict[str, str]:
-        """Each column as dates or numbers, if all of it is that and it is not used as text."""
+        """Returns SQL for each column: as dates or numbers, unless it is text or used as text."""
         typed, dates, time_names = {}, {}, [field.name for field in rows.fields["time"]]
         for field in rows.fields["filter"]:
             name = field.name
@@ -166,7 +166,7 @@ class Filter:
         return typed
 
     def query(self, rows: Rows) -> str:
-        """For the rows that meet the condition."""
+        """Returns a query for the rows that meet the condition."""
         columns = {field.name: field.cell for field in rows.fields["filter"]}
         typed = self._typed(rows)
         # Failing that, names such as `order` and `Unit price` get the quotes that SQL wants.

@@ -15,7 +15,7 @@ _ABOVE = f"OVER (PARTITION BY place // {PLACES} ORDER BY place ROWS UNBOUNDED PR
 
 
 def rows_merged(rows: Rows) -> str:
-    """SQL for how many of the input's rows a row stands for."""
+    """Returns SQL for how many of the input's rows a row stands for."""
     if rows.verbatim:
         return "1"
     # The TableReader merges neighbours, and leaves an empty item for each.
@@ -28,7 +28,7 @@ def _first_of_id(keys: list[str], relation: str) -> str:
 
 
 def _first_of_run(keys: list[str], relation: str) -> str:
-    """As `_first_of_id`, for ids that come again, as on another day or in another file."""
+    """Here `head` starts a run of one id, which may come again on another day or in a file."""
     changes = [f"{key} IS DISTINCT FROM lag({key}) OVER (ORDER BY place)" for key in keys]
     return (
         f"(SELECT * EXCLUDE opens, max(CASE WHEN opens THEN place END) {_ABOVE} AS head"
@@ -37,13 +37,13 @@ def _first_of_run(keys: list[str], relation: str) -> str:
 
 
 def _last_with_id(keys: list[str], relation: str) -> str:
-    """As `_first_of_id`, for rows that have no id of their own."""
+    """Here `head` is the last row so far that has an id of its own."""
     has_id = " AND ".join(f"{key} NOT NULL" for key in keys)
     return f"(SELECT *, max(CASE WHEN {has_id} THEN place END) {_ABOVE} AS head FROM {relation})"
 
 
 def _having(database: Database, relation: str, test: str, fields: list[Field]) -> list[Field]:
-    """The fields that pass the test, which is an aggregate with {0} for the cell."""
+    """Returns the fields that pass the test, which is an aggregate with {0} for the cell."""
     if not fields:
         return []
     tests = ", ".join(test.format(field.cell) for field in fields)

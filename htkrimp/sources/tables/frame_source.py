@@ -19,16 +19,16 @@ CHUNK_ROWS = 1 << 16
 
 
 def _is_sparse(column: Any) -> bool:
-    """With the cells that it leaves out false or missing."""
+    """Whether the column is sparse, and the cells that it leaves out are false or missing."""
     fill = getattr(column.dtype, "fill_value", True)
     return bool(fill != fill or not fill)
 
 
 def _is_flag(column: Any, counts: bool) -> bool:
-    """With `counts`, any number is one."""
+    """Whether the column holds only 0 and 1, or with `counts` only numbers."""
     if column.dtype.kind == "b":
         return True
-    first = column.head(9)  # which spares a pass over a column of text or lists
+    first = column.head(9)  # This spares a pass over a column of text or lists.
     if column.dtype.kind not in "iufO" or any(hasattr(cell, "__len__") for cell in first):
         return False
     values = column.array.sp_values if _is_sparse(column) else column.dropna().to_numpy()
@@ -40,7 +40,7 @@ def _is_flag(column: Any, counts: bool) -> bool:
 
 
 def _true_rows(column: Any, start: int, end: int) -> Any:
-    """Counted from `start`."""
+    """Returns the rows in this range whose flag is set, counted from `start`."""
     if not _is_sparse(column):
         part = column.iloc[start:end]
         kind = bool if column.dtype.kind == "b" else float
@@ -51,7 +51,7 @@ def _true_rows(column: Any, start: int, end: int) -> Any:
 
 
 def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator[Objects]:
-    """Column by column, so that a sparse frame costs only what it holds."""
+    """This goes column by column, so that a sparse frame costs only what it holds."""
     import numpy
 
     table = numpy.fromiter(labels, object, len(labels))
@@ -63,7 +63,7 @@ def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator
     for start in range(0, length, step):
         end = min(start + step, length)
         found = [_true_rows(column, start, end) for column in columns]
-        rows = numpy.concatenate(found).astype(numpy.uint16)  # which numpy sorts by counting
+        rows = numpy.concatenate(found).astype(numpy.uint16)  # numpy sorts these by counting.
         order = rows.argsort(kind="stable")
         items = table.repeat(list(map(len, found)))[order].tolist()
         bounds = [0, *numpy.bincount(rows, minlength=end - start).cumsum().tolist()]
@@ -107,7 +107,7 @@ class FrameSource(Source):
         return frame.reset_index(levels) if levels else frame
 
     def _onehot(self, frame: Any) -> Iterator[Objects] | None:
-        """The rows of a one-hot pandas frame that needs no sorting, with its labels as they are."""
+        """Returns the rows of a one-hot pandas frame that needs no sorting, or else None."""
         if not hasattr(frame, "iloc"):
             return None
         options, names = self.options, list(map(str, frame.columns))
@@ -133,7 +133,7 @@ class FrameSource(Source):
         return _onehot_rows(labels, [columns[place] for place in places], len(frame))
 
     def _short_cut(self, frame: Any, request: Request) -> Iterator[Objects] | None:
-        """The transactions of a clean table that only has to be grouped or sorted."""
+        """Returns the transactions of a clean table that only has to be grouped or sorted."""
         options = self.options
         plain = Options(
             transaction=options.transaction[:1], item=options.item[:1], time=options.time[:1]

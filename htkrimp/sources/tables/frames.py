@@ -12,7 +12,7 @@ from .database import literal
 from .typed import Excerpt
 
 Choose = Callable[[Sequence[str]], list[int]]
-"""From the names of the columns to the places of those that are needed."""
+"""Gives the places of the columns that are needed, given the names of all."""
 
 _LISTS = (list, tuple, set, frozenset)
 _BATCH_ROWS = 1 << 18
@@ -34,7 +34,7 @@ def as_list(cell: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """None if it is missing, an int if it is a whole number, and else text."""
+    """Returns None for a missing value, an int for a whole number, and else text."""
     if type(value) is str or type(value) is int:
         return value
     if sys.modules["pandas"].isna(value):  # an import for each cell would take longer
@@ -46,7 +46,7 @@ def _plain(value: Any) -> Any:
 
 
 def _texts(values: list[Any]) -> tuple[list[str], str]:
-    """Empty where a value is missing; and the type in duckdb that holds them all."""
+    """Returns the values as text, empty where missing, and the duckdb type that holds them all."""
     if not (types := set(map(type, values))) <= {str, int}:
         if any(isinstance(value, dict) or _is_list(value) for value in values):
             return [""] * len(values), "STRUCT(nested VARCHAR)"
@@ -58,7 +58,7 @@ def _texts(values: list[Any]) -> tuple[list[str], str]:
 
 
 def _objects(column: Any) -> tuple[Any, str]:
-    """A column of Python's objects, and SQL that gives its type back, with {} for the column.
+    """Returns a column of objects as text, and SQL for its own type, with {} for the column.
 
     duckdb would go by a sample of the cells, and cast the rest."""
     import pandas
@@ -117,7 +117,7 @@ def _pandas_batch(frame: Any, choose: Choose) -> tuple[Any, Excerpt]:
 
 
 def _excerpt(names: Sequence[str], places: list[int], zones: Sequence[str | None]) -> Excerpt:
-    """For a table that holds just those places, in that order."""
+    """Describes a table that holds just those places, in that order."""
     return Excerpt(
         names,
         {place: f"#{index}" for index, place in enumerate(places, 1)},
@@ -142,13 +142,13 @@ def _polars_batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]
 
 
 def batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
-    """Each is to be registered with duckdb, and read once."""
+    """Yields batches, each of which is to be registered with duckdb and read once."""
     match library_of(frame):
         case "pandas":
             yield _pandas_batch(frame, choose)
         case "polars":
             yield from _polars_batches(frame, choose)
-        case "duckdb":  # whose zone is the machine's, and so not the table's own
+        case "duckdb":  # Its zone is the machine's, and so not the table's own.
             places = choose(frame.columns)
             chosen = frame.project(", ".join(f"#{place + 1} AS c{place}" for place in places))
             yield chosen.__arrow_c_stream__(), _excerpt(frame.columns, places, ())

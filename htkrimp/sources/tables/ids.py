@@ -25,7 +25,7 @@ _EXACT_UP_TO = {"FLOAT": 2**24, "DOUBLE": 2**53}
 
 
 def flaws(database: Database, key: Field) -> dict[str, str]:
-    """For a column of ids in the table `kept`: what may be wrong with one, by its SQL test."""
+    """Maps SQL tests on a column of ids in the table `kept` to what is wrong if they hold."""
     cell, rounded = key.cell, "is a rounded number, so the ids must be exported as text"
     if key.type in _EXACT_UP_TO:
         return {f"abs({cell}) >= {_EXACT_UP_TO[key.type]}": rounded}

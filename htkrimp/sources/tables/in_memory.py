@@ -20,7 +20,7 @@ from .ids import may_have_flaws
 from .times import LONGEST_VISIT, zone_of
 
 MEMORY_PER_ROW = 64
-ROWS_AT_ONCE = 512  # transactions, which are gone before the collector looks at them
+ROWS_AT_ONCE = 512  # So few transactions are gone before the collector looks at them.
 numpy: Any = import_module("numpy")
 
 
@@ -41,7 +41,7 @@ class _Times(NamedTuple):
 
 
 def _columns(frame: Any) -> tuple[Sequence[Any], Callable[[int], Any]] | None:
-    """Their names, and how to get one, unless the table is lazy."""
+    """Returns the columns' names and a function that gets one, unless the table is lazy."""
     match library_of(frame):
         case "pandas":
             return frame.columns, lambda place: frame.iloc[:, place]
@@ -77,7 +77,7 @@ def _numbered(column: Any) -> _Numbered | None:
 
 
 def _are_plain_texts(values: Collection[Any]) -> bool:
-    """Text that reading would leave as it is."""
+    """Whether all are text that reading would leave as it is."""
     try:
         text = "\0".join(["", *values, ""])
     except TypeError:
@@ -91,7 +91,7 @@ def _are_plain_texts(values: Collection[Any]) -> bool:
 
 
 def _clean(column: Any) -> _Numbered | None:
-    """As `_numbered`, if the values are integers or plain text."""
+    """Returns what `_numbered` does, if the values are integers or plain text."""
     if (found := _numbered(column)) is None:
         return None
     values = found[1]
@@ -100,12 +100,12 @@ def _clean(column: Any) -> _Numbered | None:
 
 
 def _times(column: Any, numbers: bool) -> _Times | None:
-    """Timestamps, or with `numbers` integers that can't be dates such as 20240301."""
+    """Reads timestamps, or with `numbers` integers that can't be dates such as 20240301."""
     type = column.type if library_of(column) == "pyarrow" else column.dtype
     if not re.match("(?i)u?int|date|timestamp", str(type)):
         return None
     zone = getattr(type, "tz", None) or getattr(type, "time_zone", None)
-    in_utc = zone and library_of(column) == "pandas"  # or each would become an object
+    in_utc = zone and library_of(column) == "pandas"  # Otherwise each would become an object.
     values = numpy.asarray(column.dt.tz_convert(None) if in_utc else column)
     if values.dtype.kind == "i" and numbers and not 19000101 <= values.min() <= 21001231:
         times = _Times(values.astype("int64"), False)
@@ -166,7 +166,7 @@ def _transactions(
 
 
 def _listed(column: Any, times: _Times | None) -> Iterator[Objects] | None:
-    """A pandas column of lists, each a transaction."""
+    """Takes each list in a pandas column as a transaction."""
     rows = column.tolist()
     if not (types := set(map(type, rows))) <= {list, numpy.ndarray}:
         return None
@@ -184,7 +184,7 @@ def _listed(column: Any, times: _Times | None) -> Iterator[Objects] | None:
 
 
 def _long(key: Any, item: Any, times: _Times | None, name: str) -> Iterator[Objects] | None:
-    """A row for each item."""
+    """Groups a table that has a row for each item."""
     if not (keys := _clean(key)) or keys[0].min() < 0 or not (items := _clean(item)):
         return None
     if keys[1].dtype.kind not in "iu" and may_have_flaws(keys[1]):
@@ -198,7 +198,7 @@ def _long(key: Any, item: Any, times: _Times | None, name: str) -> Iterator[Obje
 
 
 def short_cut(frame: Any, name: str, source: Source, request: Request) -> Iterator[Objects] | None:
-    """For at most one column each of ids, items and times. None if they are not that clean."""
+    """Reads at most one column each of ids, items and times. Returns None unless they are clean."""
     columns, settings, resources = _columns(frame), request.settings, request.resources
     if not columns or not 0 < len(frame) * MEMORY_PER_ROW < resources.memory_limit // 2:
         return None

@@ -129,7 +129,7 @@ class Inputs:
         self._options.check_typed()
         database, offset = self._database, self._begin(input.name)
         path = os.path.join(database.folder, f"table{len(self._source.places.inputs)}")
-        if input.path:  # under a plain name, as duckdb takes * and [ for patterns
+        if input.path:  # It gets a plain name, as duckdb takes * and [ for patterns.
             os.symlink(os.path.abspath(input.path), path)
         else:
             for chunk in iter(lambda: input.read(CHUNK), b""):
@@ -152,7 +152,7 @@ class Inputs:
             os.unlink(path)
 
     def add_frames(self, frames: Any, name: str) -> None:
-        """Tables that follow each other, as one input."""
+        """Adds tables that follow each other, as one input."""
         from .frames import batches
 
         offset = self._begin(name)

@@ -9,7 +9,7 @@ ESTABLISHED = 5  # rows; notes such as "damaged" are typed where a name belongs,
 
 
 def item_names(database: Database, label: Callable[[str], Hashable]) -> dict[Hashable, str]:
-    """From the table `kept`. The latest established name, so a renamed product has its new one."""
+    """Gives each item in `kept` its latest established name: a renamed product has its new one."""
     item = f"trim(items, {literal(JOINT + chr(9) + chr(160) + ' ')})"
     found = database.run(
         f"""SELECT item, arg_max(name, (uses >= least({ESTABLISHED}, most), latest))

@@ -11,17 +11,20 @@ _TIMESTAMP = 10  # in the union Type of Arrow's Schema.fbs
 
 
 def column_names(database: Database, path: str) -> list[str]:
-    """As they are written: duckdb renames those that differ only in case."""
+    """Returns the names as they are written: duckdb renames those that differ only in case."""
     names, inner = [], 0
     query = f"SELECT name, coalesce(num_children, 0) FROM parquet_schema({literal(path)})"
     for name, children in database.run(query)[1:]:
-        names += [name] * (not inner)
-        inner += children - bool(inner)
+        if inner:
+            inner -= 1
+        else:
+            names.append(name)
+        inner += children
     return names
 
 
 def _arrow_zones(message: bytes) -> dict[str, str]:
-    """From a schema in Arrow's IPC format: a FlatBuffer after eight bytes."""
+    """Reads the zones from a schema in Arrow's IPC format: a FlatBuffer after eight bytes."""
 
     def number(kind: str, at: int) -> int:
         return int(struct.unpack_from(f"<{kind}", message, at)[0])
@@ -30,7 +33,7 @@ def _arrow_zones(message: bytes) -> dict[str, str]:
         return at + number("I", at)
 
     def member(table: int, index: int) -> int:
-        """Where it is, or 0."""
+        """Returns where a member of the table is, or 0 if it is left out."""
         slots, slot = table - number("i", table), 4 + 2 * index
         offset = number("H", slots + slot) if slot < number("H", slots) else 0
         return offset and table + offset
@@ -48,7 +51,7 @@ def _arrow_zones(message: bytes) -> dict[str, str]:
 
 
 def column_zones(database: Database, path: str) -> dict[str, str]:
-    """By name. Parquet itself holds instants, but Arrow and pandas note the zone beside them."""
+    """Maps names to zones. Parquet holds instants, but Arrow and pandas note their zone."""
     notes = dict(database.run(f"SELECT key, value FROM parquet_kv_metadata({literal(path)})"))
     with suppress(KeyError, ValueError, struct.error):
         return _arrow_zones(base64.b64decode(notes[b"ARROW:schema"]))

@@ -18,7 +18,7 @@ class Field(NamedTuple):
 
     @property
     def text(self) -> str:
-        """SQL for the cell as a text file would have it."""
+        """Returns SQL for the cell as a text file would have it."""
         cell = self.cell
         if self.type == ZONED:
             return typed_times(cell, self.type, self.zone).iso

@@ -40,7 +40,7 @@ def needed_places(options: Options, names: Sequence[str], source: str) -> list[i
 
 
 def plain(column: str, type: str) -> str:
-    """SQL that leaves fewer types to tell apart."""
+    """Returns SQL that leaves fewer types to tell apart."""
     if type.startswith("ENUM") and not type.endswith("]"):
         return f"CAST({column} AS VARCHAR)"
     if type.startswith("TIMESTAMP") and not type.endswith("]"):
@@ -63,7 +63,7 @@ def _element(type: str) -> str:
 
 
 def _filled(value: str, type: str) -> str:
-    """With text trimmed, and NULL for whatever is missing."""
+    """Returns SQL that trims text, and gives NULL for whatever is missing."""
     if type in FLOATS:
         return f"nullif({value}, 'NaN')"
     return f"nullif(trim({value}), '')" if type == "VARCHAR" else value
@@ -100,7 +100,7 @@ class Typed:
         return Field(self.names[place], _filled(f"c{place}", type), type, self._zones.get(place))
 
     def flags(self, places: list[int], counts: bool) -> list[int]:
-        """Those that are true or false, or 0 or 1; with `counts`, any number."""
+        """Picks out the columns of booleans, of 0 and 1, or with `counts` of any numbers."""
         numbers = list(filter(self._is_number, places))
         if not counts:
             numbers = self._holds_for_all(
@@ -110,7 +110,7 @@ class Typed:
         return sorted(numbers + booleans)
 
     def are_integers(self, places: list[int]) -> bool:
-        """Also floats without fractions, which is what pandas makes of integers with gaps."""
+        """Floats without fractions count too, as pandas makes those of integers with gaps."""
         tests = {}
         for place in places:
             if (type := _element(self.types[place])) in _INTEGERS or type == '"NULL"':
@@ -123,7 +123,7 @@ class Typed:
         return list(tests) == self._holds_for_all(tests)
 
     def items(self, place: int, prefix: str = "") -> str:
-        """SQL for the cell's item or items, each after the prefix."""
+        """Returns SQL for the cell's item or items, each after the prefix."""
         type, value = _element(self.types[place]), "x" if self.is_list(place) else f"c{place}"
         if type.startswith(("STRUCT", "MAP", "UNION")) or type.endswith("]"):
             cause = f"holds {self.types[place]}, not items or lists of items"
@@ -162,7 +162,7 @@ def select_typed(table: Typed, options: Options, source: Source) -> Selection:
     if shape == "onehot":
         cells = list(map(table.flag, items))
     else:
-        cells = [table.items(at, f"{names[at]}=" * (shape == "attributes")) for at in items]
+        cells = [table.items(at, f"{names[at]}=" if shape == "attributes" else "") for at in items]
     source.tell({"onehot": "read as one-hot rows"}.get(shape, "read as table rows"))
     if not options.item and shape == "long":
         source.tell(f"items from {names[items[0]]}")
