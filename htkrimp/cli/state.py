@@ -79,7 +79,9 @@ class State:
         options = read(paths, **reading).options if paths else Options()
         timed = bool(options.time or options.pattern or tail.clock.timed)
         self._ledger = ledger = Ledger(stream.notes, options, self._again, timed, tail.take_back)
-        files, years = ledger.to_read(expanded(paths)), stream.notes.get(YEARS, [])
+        files, years = ledger.to_read(paths := expanded(paths)), stream.notes.get(YEARS, [])
+        named = set(paths)
+        self._found = [it for it in files if isinstance(it, str) and it not in named]
         self._source = source = Resumed(files, years, ledger, tail, hashes)
         self.miner.update(source)
         if files or ledger.entries.changed:
@@ -121,8 +123,8 @@ class State:
             parts.append(f"{plural(passed, 'row')} passed over as fed before")
         if resumed := self._ledger.resumed:
             parts.append(f"only the new part of {plural(resumed, 'file')}")
-        if found := self._ledger.found:
-            parts.append(f"with the rotated {' and '.join(found)}")
+        if self._found:
+            parts.append(f"with the rotated {' and '.join(map(os.path.basename, self._found))}")
         if skipped := self._ledger.skipped:
             parts.append(f"{plural(skipped, 'file')} skipped as fed before")
         return ", ".join(parts)

@@ -7,7 +7,7 @@ With them it is only a doubt, which the rows' own hashes settle: see resumed.py.
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ...model.errors import InputError
@@ -16,12 +16,12 @@ from ...sources.io.opening import Input, open_input
 from ...sources.options import Options
 from ...sources.places import PLACES
 from . import passing, released
-from .entries import Entries, Entry, facts_of
-from .files import EMPTY_LOGS, Files
+from .entries import Entries, Entry, Facts, facts_of
 from .fingerprint import OPENING, SEAM_LINES, Fingerprint, Fingerprinter
-from .rotation import follows, uncompressed
+from .rotation import families, follows, is_rotated_name, uncompressed
 
 NOTE = "htkrimp.fed"
+LAST_READ = "htkrimp.read"  # This note has the facts of the file that last had each name.
 FIRST_ID = "htkrimp.first_id"  # This note has the id with which numbering began.
 CHANGED = "looks like a changed copy of"
 
@@ -79,8 +79,6 @@ class Ledger:
     ) -> None:
         self.entries = Entries(notes.get(NOTE, ()))
         self.skipped = self.resumed = 0
-        self.found: list[str] = []
-        """The rotated files that had something new, though they were not named."""
         self.half_lines: dict[str, HalfLine] = {}
         self.doubt: InputError | None = None
         """About an input with times that looks like one that was fed."""
@@ -88,23 +86,36 @@ class Ledger:
         self.options, self.again, self._timed, self._take_back = options, again, timed, take_back
         self._appended: set[str] = set()
         self._released = [] if again else released.released_entries(notes)
-        self._files = Files(notes, self.entries, self._released)
+        self._untouched = {entry[1:] for entry in self._released}
+        self._facts: dict[str, Facts | None] = {}
+        self._last_read = {name: Facts(*facts) for name, facts in notes.get(LAST_READ, {}).items()}
+        if LAST_READ not in notes:
+            self._last_read |= {it.name: Facts(*it[1:]) for it in self._released if it.inode}
+            self._last_read |= {it.name: it.facts for it in self.entries if it.facts}
         self._fed_now: set[str] = set()
 
     def notes(self) -> dict[str, Any]:
         """What the state keeps of the ledger. Call this after the inputs have been read."""
-        empty = self._files.empty_logs()
-        return {NOTE: list(self.entries), EMPTY_LOGS: empty, FIRST_ID: self.first_id}
+        read = self._last_read | {
+            os.path.realpath(path): it for path, it in self._facts.items() if it
+        }
+        return {NOTE: list(self.entries), LAST_READ: read, FIRST_ID: self.first_id}
 
     def is_appended(self, source: Source, place: int) -> bool:
         """Whether a log's writer has added this row to what was fed, so that it is no repeat."""
         return source.places.inputs[place // PLACES] in self._appended
 
+    def _with_rotated(self, paths: list[str]) -> Iterator[str]:
+        for log, family in families(paths, self._last_read).items():
+            if any(is_rotated_name(log, it) for it in family[:-1]):
+                self._appended.update(family)
+            yield from family
+
     def to_read(self, paths: list[str]) -> list[Any]:
         """Without the files that were fed and have not been touched since."""
         files: list[Any] = []
-        for path in paths if self.again else self._files.with_rotated(paths):
-            facts = self._files.facts[path] = facts_of(path)
+        for path in paths if self.again else self._with_rotated(paths):
+            facts = self._facts[path] = facts_of(path)
             if self._released and not facts and (path != "-" or sys.stdin):
                 copy, twin = released.spooled(path, self._released)
                 if twin:
@@ -115,7 +126,11 @@ class Ledger:
         return files
 
     def _skip_if_untouched(self, path: str) -> bool:
-        if untouched := not self.again and self._files.is_untouched(path):
+        facts = None if self.again else self._facts.get(path)
+        entry = self.entries.by_facts.get(facts) if facts else None
+        if entry and entry.name != (name := os.path.realpath(path)):
+            self.entries.add(entry._replace(name=name), entry)
+        if untouched := bool(entry) or facts in self._untouched:
             self.skipped += 1
         return untouched
 
@@ -132,7 +147,7 @@ class Ledger:
         """Whether a FileSource is to read an input, once what was fed of it is passed over."""
         if self._skip_if_untouched(file):  # it is named twice
             return False
-        name, facts = input.name, self._files.facts.get(file)
+        name, facts = input.name, self._facts.get(file)
         if is_file := bool(facts):
             member = input.name.removeprefix(file)  # a sheet, or a file in an archive
             name, facts = os.path.realpath(file) + member, None if member else facts
@@ -178,10 +193,7 @@ class Ledger:
             return False
         if start:
             self.resumed += 1
-        if start or file in self._files.rotated:
             self._appended.add(input.name)
-        if file in self._files.found:
-            self.found.append(os.path.basename(file))
         return True
 
     def _is_same_log(self, earlier: str, name: str, entry: Entry | None) -> bool:

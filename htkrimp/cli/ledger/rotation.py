@@ -3,13 +3,13 @@
 import os
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
 
 from ...model.errors import InputError
 from ...sources.io.compression import ENDINGS, compression_of, decompress
 from ...sources.io.opening import Input
-from .entries import Facts
+from .entries import Facts, facts_of
 from .released import SAMPLE
 
 _NUMBERED = re.compile(r"(?P<stem>.*)\.(?P<number>0|[1-9]\d{0,2})(?P<extension>\.[A-Za-z]+)?")
@@ -44,10 +44,6 @@ def follows(old: str, new: str) -> bool:
     return bool(re.fullmatch(rf"{extension}({_STAMP}|\.old)?|{_STAMP}{extension}", rest))
 
 
-def _adds_to(log: str, path: str) -> bool:
-    return bool(re.fullmatch(_STAMP, uncompressed(path).removeprefix(log)))
-
-
 def is_rotated_name(log: str, path: str) -> bool:
     """Whether only rotation would give this later name. Any export may be sales-2024.csv."""
     name = os.path.basename(path)
@@ -69,18 +65,6 @@ def oldest_first(log: str, paths: list[str]) -> list[str]:
         return (3 if path == log else 2), []
 
     return sorted(paths, key=age)
-
-
-def named_families(paths: Iterable[str]) -> dict[str, set[str]]:
-    """Each log among the paths, with those of them that add a number or a date to its name."""
-    families: dict[str, set[str]] = {}
-    for path in sorted(paths):
-        logs = (path[: mark.start()] for mark in re.finditer(r"[-.]\d", path))
-        if log := next((it for it in logs if it in families and _adds_to(it, path)), None):
-            families[log].add(path)
-        else:
-            families[path] = set()
-    return families
 
 
 def _heads(path: str) -> list[bytes]:
@@ -132,3 +116,26 @@ def rotated_since(log: str, facts: Facts) -> list[str]:
     patterns = set(map(_pattern, former))
     newer = [path for path in newer if is_rotated_name(log, path) or _pattern(path) in patterns]
     return oldest_first(log, former + newer)
+
+
+def families(paths: list[str], last_read: Mapping[str, Facts]) -> dict[str, list[str]]:
+    """Gives each path that is no other's rotated file those that are its own, and itself last.
+
+    They are the ones that add a number or a date to its name, and any since it was `last_read`.
+    """
+    given = {os.path.realpath(path): path for path in paths if os.path.isfile(path)}
+    found: dict[str, set[str]] = {}
+    for name in sorted(given):
+        stamps = re.finditer(rf"(?={_STAMP}$)", uncompressed(name))
+        log = next((name[: it.start()] for it in stamps if name[: it.start()] in found), name)
+        found.setdefault(log, set()).add(name)
+    for log, names in found.items():
+        if log in last_read and last_read[log] != facts_of(log):
+            names.update(rotated_since(log, last_read[log]))
+    logs = {given[log]: oldest_first(log, [*names]) for log, names in found.items()}
+    rotated = {given.get(name) for names in logs.values() for name in names[:-1]}
+    return {
+        path: [given.get(name, name) for name in logs.get(path, [path])]
+        for path in paths
+        if path not in rotated
+    }
