@@ -1,6 +1,7 @@
 """--state: resume from a checkpoint, feed it what it has not had, and save it again."""
 
 import os
+import shlex
 from argparse import Namespace
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, nullcontext
@@ -27,6 +28,7 @@ from .ledger.hashes import Hashes
 from .ledger.resumed import Resumed
 from .messages import UsageError, flag_for, tell
 
+READING = "htkrimp.reading"  # the note of the last table's header and flags
 YEARS = "years"  # the note of Source.years
 
 
@@ -44,6 +46,19 @@ def check_settings(path: str, asked: NamedTuple, saved: NamedTuple) -> None:
             f"{path} was made {made}, which cannot be changed:"
             f" leave {flag} out{other} or start a new --state file"
         )
+
+
+def _check_reading(path: str, notes: dict[str, Any], source: Source, again: bool) -> None:
+    """Raises if a table with the last one's columns has lost a flag, or got other columns."""
+    options, (header, before) = source.options, notes.get(READING, (None, {}))
+    now = {name: list(map(str, getattr(options, name))) for name in ("transaction", "item")}
+    now["where"] = [options.where] if options.where else []
+    for name, given in before.items() if source.header == header and not again else ():
+        if given and given != now[name] and not (name == "where" and now[name]):
+            flags = " ".join(f"{flag_for(name)} {shlex.quote(value)}" for value in given)
+            way = "--where true" if name == "where" else "--again"
+            raise UsageError(f"{path} has had such tables with {flags}: give that too, or {way}")
+    notes[READING] = source.header, now
 
 
 class State:
@@ -84,6 +99,8 @@ class State:
         self._found = [it for it in files if isinstance(it, str) and it not in named]
         self._source = source = Resumed(files, years, ledger, tail, hashes)
         self.miner.update(source)
+        if source.header:
+            _check_reading(self._path, stream.notes, source, self._again)
         if files or ledger.entries.changed:
             stream.notes |= ledger.notes() | ({YEARS: years} if years else {})
             hashes.forget(stream.store.state.expired, source.earliest if files else NEVER)

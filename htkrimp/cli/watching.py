@@ -25,9 +25,9 @@ from ..watch import running, storing
 from ..watch.rules import Rules
 from ..watch.watch import Event, Watch
 from .events import census_text, event_line
-from .ledger.entries import Facts
+from .ledger.entries import Facts, facts_of
 from .ledger.released import sample_of
-from .ledger.rotation import rotated_since
+from .ledger.rotation import families, rotated_since
 from .messages import UsageError, tell
 from .outputs import deliver
 from .state import YEARS, check_settings
@@ -70,6 +70,7 @@ class Run:
         self._watch = Watch(rules, resources.memory_limit)
         self._source: Source | None = None
         self._followed: list[Followed] = []
+        self._facts: dict[str, Facts | None] = {}  # These are of the files that are not followed.
         self._events = 0
         self._signal: tuple[int, float] | None = None
         self._saved_at, self._saving_takes = monotonic(), 0.0
@@ -101,7 +102,8 @@ class Run:
     def _save(self) -> None:
         began, notes = monotonic(), self._watch.notes
         notes[YEARS] = list(self._source.years) if self._source else []
-        notes[FOLLOWED] = {os.path.abspath(file.name): _facts_of(file) for file in self._followed}
+        followed = {os.path.abspath(file.name): _facts_of(file) for file in self._followed}
+        notes[FOLLOWED] = self._facts | followed
         checkpoint.save(self._given.state, storing.HOLDER, storing.pieces_of(self._watch))
         self._saved_at = monotonic()
         self._saving_takes = self._saved_at - began
@@ -170,7 +172,11 @@ class Run:
     def _open(self, reading: dict[str, Any]) -> Source:
         given, notes = self._given, self._watch.notes
         before = _followed_before(notes, given.state)
-        files = [_as_live(path, given.follow, before) for path in given.files]
+        paths = given.files
+        if given.state and not given.follow:
+            paths = [path for family in families(paths, before).values() for path in family]
+            self._facts = {os.path.realpath(it): facts_of(it) for it in paths if os.path.isfile(it)}
+        files = [_as_live(path, given.follow, before) for path in paths]
         self._followed = [file for file in files if isinstance(file, Followed)]
         years = list(notes.get(YEARS, ()))
         hooks = Hooks(years=years, loose_numbers=bool(given.state), skips_any_line=True)

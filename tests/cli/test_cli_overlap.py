@@ -237,6 +237,22 @@ def test_a_window_keeps_hashes_only_as_far_back_as_the_exports_reach():
     assert refused("all.csv", by_product(lines[:9000]), f"{ORDERS} --allow-late")
 
 
+@pytest.mark.parametrize(
+    ("flags", "missing"),
+    [
+        (ORDERS, "--where 'id>100'"),
+        (f"{EVENTS} --where id>0", "--transaction id"),
+        ("--transaction id --item id --time at --where id>0", "--item item"),
+    ],
+)
+def test_a_night_that_reads_the_same_table_otherwise_is_refused(flags, missing):
+    feed("monday.csv", LINES[:END], f"{ORDERS} --where id>100")
+    Path("tuesday.csv").write_text(HEADER + "".join(LINES[END:]))
+    status, _, err = run("mine tuesday.csv --state state", flags)
+    assert status == 2 and missing in err
+    feed("tuesday.csv", LINES[END:], f"{ORDERS} --where true")
+
+
 class TestRowsWithoutIds:
     def test_each_row_that_was_fed_excuses_one(self):
         lines = ["0,10,ping\n", "0,20,ping\n", "0,20,ping\n", "0,20,ping\n", "0,30,ping\n"]

@@ -273,6 +273,23 @@ def test_a_restart_reads_all_that_was_rotated_meanwhile(copied, older, newer, tm
         assert process.stop(signal.SIGTERM)[:2] == (0, [])
 
 
+def test_a_nightly_run_reads_what_was_rotated_too(tmp_path):
+    log, state = tmp_path / "jobs.csv", ("--state", tmp_path / "state")
+    log.write_text(HEADER + table(OUTAGE[:50]))
+    assert records("watch", log, FLAGS, *state) == []
+    (tmp_path / "jobs.1.csv.gz").write_bytes(gzip.compress((HEADER + table(OUTAGE[:85])).encode()))
+    log.write_text(HEADER + table(OUTAGE[85:]))
+    assert records("watch", log, FLAGS, *state) == EVENTS
+
+
+def test_a_restart_takes_a_new_row_at_the_newest_time(tmp_path):
+    path, state = tmp_path / "jobs.csv", ("--state", tmp_path / "state")
+    path.write_text(HEADER + table(fleet(range(20)) + fleet(range(20, 25), ["db1"])))
+    assert records("watch", path, FLAGS, *state) == EVENTS[:1]
+    path.write_text(HEADER + table([(1442, "db2"), (1442, "db1")]))
+    assert records("watch", path, FLAGS, *state) == [EVENTS[1] | {"time": 1442}]
+
+
 @pytest.mark.parametrize("name", ["", "*.csv"])
 def test_follow_refuses_what_it_would_only_replay(name, tmp_path):
     (tmp_path / "jobs.csv").write_text(HEADER + table(OUTAGE))
