@@ -12,6 +12,7 @@ from time import monotonic
 from typing import Any, TextIO
 
 from ..core.ordering import Moved
+from ..model.account import Account
 from ..model.settings import Resources
 from ..output.display import plural
 from ..sources import Source, read
@@ -30,6 +31,7 @@ from .ledger.released import sample_of
 from .ledger.rotation import families, rotated_since
 from .messages import UsageError, tell
 from .outputs import deliver
+from .reports import summary_lines
 from .state import YEARS, check_settings
 
 FOLLOWED = "followed"  # the note of the files that are being read
@@ -164,7 +166,7 @@ class Run:
                 self._save_if_due()
                 if not (fed or greeted) and (self._unsaved_rows or source.account.counts):
                     greeted = True
-                    tell(f"so far: {self._summary()}")
+                    tell("so far: " + "; ".join(summary_lines(*self._summary())))
         if not self._given.state:  # which keeps what is held for the next run
             watch.flush()
             self._report(watch.take_events(), out)
@@ -185,18 +187,17 @@ class Run:
             raise UsageError(f"--follow needs the files one by one, not {idle}")
         return source
 
-    def _summary(self) -> str:
+    def _summary(self) -> tuple[str, Account]:
         watch, extra, rows = self._watch, Source(), 0
         census = census_text(watch.census(), watch.rules)
         if not self._source:
-            return census
+            return census, extra.account
+        extra.account.add(self._source.account)
         if watch.core:
             rows = watch.core.hold.state.rows - self._rows_before
             late_row = "late or repeated row" if self._rows_before else "late row"
             extra.count_moved(watch.core.hold, self._moved_before, late_row)
-        found = f"{plural(self._events, 'event')} in {plural(rows, 'row')}"
-        notes = ", ".join(filter(None, [self._source.summary(), extra.summary()]))
-        return "; ".join(filter(None, [census, found, notes]))
+        return f"{census}; {plural(self._events, 'event')} in {plural(rows, 'row')}", extra.account
 
     def run(self, reading: dict[str, Any]) -> None:
         given = self._given
@@ -216,6 +217,6 @@ class Run:
                 if given.state and wanted:  # else an event may be lost, and has to come again
                     self._save()
         if wanted and not given.quiet:
-            tell(self._summary())
+            tell(*summary_lines(*self._summary()))
         if self._signal and self._signal[0] == signal.SIGINT:
             raise KeyboardInterrupt
