@@ -103,7 +103,9 @@ class Filter:
         text = (
             f"CASE WHEN upper({column}) NOT IN {_MISSING} THEN replace({column}, '\u2212', '-') END"
         )
-        cells = f"(SELECT min(place) AS place, {text} AS cell FROM source GROUP BY {column})"
+        cells = self._database.new_name()
+        distinct = f"SELECT min(place) AS place, {text} AS cell FROM source GROUP BY {column}"
+        self._database.run(f"CREATE TABLE {cells} AS {distinct}")
         styles = [(".", ""), (".", ", \xa0\u202f"), (",", ". \xa0\u202f")]
         tests = [_is_number("cell", *style) for style in styles]
         counts = ", ".join(f"count(*) FILTER (NOT {test})" for test in tests)

@@ -94,6 +94,7 @@ class TimeColumn:
                 "SELECT arg_min(cell, number), arg_max(cell, number), arg_max(cell, number % 1)"
                 f" FROM (SELECT {text} AS cell, TRY_CAST(cell AS DOUBLE) AS number FROM source)"
             )
+        self._repeats = 2 * len(set(first)) < len(first)
         self.reader = TimeReader(first, format, timeline, database.name, name)
         self.times = self._read()
 
@@ -105,25 +106,30 @@ class TimeColumn:
 
     def _read(self) -> Times:
         database, reader, text = self._database, self.reader, self._text
-        cast, clock, cells = _cast(text, reader), reader.clock, database.new_name()
+        clock, cells = reader.clock, database.new_name()
         # Without a year, what a cell means depends on the rows above it.
         key, order = ("place", "ORDER BY key") if reader.lacks_year else (text, "")
+        # Where the rows of an order share a time, to look it up is quicker than to cast it.
+        inline = "NULL::BIGINT" if self._repeats else _cast(text, reader)
         (count,) = database.row(
-            f"CREATE TABLE {cells} AS SELECT DISTINCT {key} AS key, {text} AS cell FROM source"
-            f" WHERE {cast} IS NULL AND cell NOT NULL {order}"
+            f"CREATE TABLE {cells} AS SELECT *, {_cast('cell', reader)} AS ticks"
+            f" FROM (SELECT DISTINCT {key} AS key, {text} AS cell FROM source"
+            f" WHERE {inline} IS NULL AND cell NOT NULL) {order}"
         )
         if not count:
-            return Times(cast, clock)
-        found = database.load(("ticks", "east"), self._read_cells(cells))
+            return Times(inline, clock)
+        found = database.load(("ticks", "east"), self._read_cells(f"{cells} WHERE ticks IS NULL"))
         if reader.clock != clock:  # The numbers have turned out to need another scale.
             return self._read()
         database.run(
             f"CREATE OR REPLACE TABLE {found} AS SELECT key, ticks, east"
-            f" FROM {cells} POSITIONAL JOIN {found} WHERE ticks >= {-MAX_COUNT}; DROP TABLE {cells}"
+            f" FROM (SELECT key FROM {cells} WHERE ticks IS NULL) POSITIONAL JOIN {found}"
+            f" WHERE ticks >= {-MAX_COUNT}"
+            f" UNION ALL SELECT key, ticks, 0 FROM {cells} WHERE ticks NOT NULL; DROP TABLE {cells}"
         )
         if reader.lacks_year:
             self._check_order(found)
-        ticks = f"coalesce({cast}, (SELECT ticks FROM {found} WHERE key = {key}))"
+        ticks = f"coalesce({inline}, (SELECT ticks FROM {found} WHERE key = {key}))"
         offset = f"(SELECT east FROM {found} WHERE key = {key})"
         zoned = clock.kind == "aware" and not reader.unit
         times = Times(ticks, clock, offset if zoned else "0")
