@@ -305,6 +305,14 @@ def test_ids_that_come_again_with_their_items_are_a_likely_repeat(again):
     feed("tuesday.csv", lines, f"{UNTIMED} --again")
 
 
+@pytest.mark.parametrize("size", [20, 1000])
+def test_a_sorted_overlap_that_cuts_two_orders_is_a_likely_repeat(size, monkeypatch):
+    monkeypatch.setattr(orders, "TAIL", size)
+    lines = receipts(*(f"milk jam x{n}" for n in range(60)))
+    feed("monday.csv", lines[:121], UNTIMED)
+    assert "that come again" in refused("tuesday.csv", by_product(lines[32:]), UNTIMED)
+
+
 @pytest.mark.parametrize("changed", range(4))
 def test_ids_of_which_one_has_other_items_have_started_again(changed):
     feed("monday.csv", MONDAY, UNTIMED)

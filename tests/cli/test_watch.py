@@ -126,7 +126,10 @@ def test_late_and_lone_times_are_counted(tmp_path):
     rows = [*OUTAGE[:40], (5, "db1"), OUTAGE[40], (90_000, "db2"), *OUTAGE[41:]]
     (path := tmp_path / "jobs.csv").write_text(HEADER + table(rows))
     assert records("watch", path, FLAGS, "--sorted") == EVENTS
-    assert "1 late row skipped\nwarning: 1 lone row far ahead" in run("watch", path, FLAGS, "--sorted").err
+    assert (
+        "1 late row skipped\nwarning: 1 lone row far ahead"
+        in run("watch", path, FLAGS, "--sorted").err
+    )
 
 
 def test_a_lone_time_is_not_sorted_to_the_end(tmp_path):

@@ -5,6 +5,7 @@ A batch has a line for the rows that share an id and a time, with the id in plac
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, islice
 
@@ -18,6 +19,7 @@ from .hashes import Chunk
 from .screen import TAIL, Screen
 
 HOUR = 3600 * SECOND
+MANY = 8  # So many ids do not all come again with their items by chance.
 AT_ONCE = 1 << 14  # This many transactions are looked up together.
 _JOINT = JOINT.encode()
 
@@ -137,23 +139,27 @@ class Orders(Screen):
                 last += parts
                 continue
             tail.append(parts)
-            if id in known:
-                starts_in_it = parts is opening and old and _items(parts) <= _items(old)
-                ended_in_it = old is last and _items(parts) >= _items(last)
-                same = digest in known or starts_in_it or ended_in_it
-                self._again[bool(same)].append(parts[0].place)
+            if id not in known:
+                continue
+            new, before = _items(parts), _items(old or [])
+            at_an_end = (parts is opening and new <= before) or (old is last and new >= before)
+            if digest in known or at_an_end:
+                self._same_place = self._same_place or parts[0].place
+                self._again["same"] += 1
+            else:  # The items of one that has left the tail are not known, and so may be fewer.
+                self._again["cut" if new <= before or new >= before else "changed"] += 1
 
     def _goes_on(self, first: Part, same: bool) -> bool:
         """Whether the last id, when it comes first, was cut. Numbering may have begun with it."""
         restarts = first.id.decode() == self._ledger.first_id
         return self._ledger.is_appended(self._source, first.place) or not (same or restarts)
 
-    def _check_no_repeat(self, opening: Part) -> None:
-        """An overlap that is longer than the tail may start in a transaction that has left it."""
-        same, changed = self._again[True], self._again[False]
-        if same and (not changed or (list(changed) == [opening.place] and len(same) >= TAIL)):
+    def _check_no_repeat(self) -> None:
+        """In an export that is sorted otherwise, the two that an overlap cuts may be anywhere."""
+        same, cut, changed = (self._again[kind] for kind in ("same", "cut", "changed"))
+        if same and not changed and cut <= (2 if same >= MANY else 0):
             raise self._source.places.error(
-                same[0],
+                self._same_place,
                 "this id, like all that come again, has the items that the state has had for it:"
                 " feed only what is new, or add --again if all of it is",
             )
@@ -168,7 +174,8 @@ class Orders(Screen):
                 yield Part(time, offset, line[:cut], line[cut:], place, lines.get(place, ""))
 
     def _passed_on(self, batches: Iterator[Batch]) -> Iterator[Batch]:
-        self._again = {True: array("q"), False: array("q")}
+        self._again: Counter[str] = Counter()
+        self._same_place = 0
         orders = (list(parts) for _, parts in groupby(self._parts(batches), self._key))
         opening: Transaction = []
         while some := list(islice(orders, AT_ONCE)):
@@ -181,5 +188,4 @@ class Orders(Screen):
             else:
                 self._add_untimed(some, opening)
             yield self.release(TAIL)
-        if opening:
-            self._check_no_repeat(opening[0])
+        self._check_no_repeat()
