@@ -44,6 +44,8 @@ def _digests(orders: list[Transaction]) -> list[int]:
 class Orders(Screen):
     """A transaction is recorded by its id's hash: plus its hour, where ids may start again."""
 
+    _same_place = 0  # This is where the first id comes again with the items that it had.
+
     @property
     def _restarts(self) -> bool:
         return self._dated and self._source.options.daily_ids is not False
@@ -175,7 +177,6 @@ class Orders(Screen):
 
     def _passed_on(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         self._again: Counter[str] = Counter()
-        self._same_place = 0
         orders = (list(parts) for _, parts in groupby(self._parts(batches), self._key))
         opening: Transaction = []
         while some := list(islice(orders, AT_ONCE)):
