@@ -3,10 +3,3 @@
 /* Grants `after` more requests for memory, then refuses `count` of them. Returns how many were
  * refused since the last call. */
 uint64_t htk_budget_refuse(htk_budget *budget, uint64_t after, uint64_t count);
-
-/* How many times it has counted a group in each way. */
-typedef struct {
-    uint64_t stored, direct;
-} htk_method_counts;
-
-htk_method_counts htk_counter_methods(const htk_counter *counter);

@@ -48,9 +48,8 @@ static size_t count_siblings(const htk_itemsets *itemsets, size_t first) {
 static int64_t *write_siblings(int64_t *out, const uint32_t *items, size_t length, size_t count,
                                const int64_t *supports, int64_t transactions) {
     htk_group_header *header = (htk_group_header *)out;
-    *header = (htk_group_header){(int64_t)length - 1, (int64_t)count,
-                                 (int64_t)count,      0,
-                                 transactions,        length > 1 ? supports[*items] : transactions};
+    *header =
+        (htk_group_header){(int64_t)length - 1, (int64_t)count, (int64_t)count, 0, transactions};
     out += HTK_WORDS(htk_group_header);
     for (size_t i = 0; i + 1 < length; i++) {
         *out++ = items[i];
@@ -68,7 +67,7 @@ static int64_t *write_siblings(int64_t *out, const uint32_t *items, size_t lengt
 htk_batch htk_batch_of(const htk_criterion *criterion, int64_t transactions,
                        const htk_itemsets *itemsets, const int64_t *supports, int64_t *words) {
     htk_batch_header *header = (htk_batch_header *)words;
-    *header = htk_empty_batch(criterion, transactions);
+    *header = htk_empty_batch(criterion);
     int64_t *out = words + HTK_WORDS(htk_batch_header);
     uint32_t level = 0;
     for (size_t i = 0, count; i < itemsets->count; i += count, header->groups++) {

@@ -20,14 +20,11 @@ typedef struct {
     int64_t groups, nodes;
     int64_t extensions; /* the words of tally for them */
     int64_t lists;      /* whether any node has a listing */
-    /* For estimates only. */
-    int64_t transactions;
-    int64_t given_up; /* the percentage of the last round's nodes */
 } htk_batch_header;
 
 typedef struct {
     int64_t prefix_length, members, nodes, extensions;
-    int64_t support, lead_support; /* of the prefix, and of its first item */
+    int64_t support; /* of the prefix, for estimates */
 } htk_group_header;
 
 typedef struct {
@@ -67,7 +64,6 @@ typedef struct {
     htk_group_header header;
     const int64_t *prefix, *members;
     const htk_node *nodes;
-    size_t index;
     size_t first_node;  /* the index of its first node's tally */
     size_t first_count; /* the tally word at which its supports start */
     int64_t groups_left;
@@ -83,18 +79,15 @@ static inline size_t htk_batch_tally_words(const int64_t *batch) {
     return (size_t)(header->nodes * header->width + header->extensions);
 }
 
-static inline htk_batch_header htk_empty_batch(const htk_criterion *criterion,
-                                               int64_t transactions) {
+static inline htk_batch_header htk_empty_batch(const htk_criterion *criterion) {
     return (htk_batch_header){.criterion = *criterion,
-                              .width = (int64_t)htk_tally_width(criterion),
-                              .transactions = transactions};
+                              .width = (int64_t)htk_tally_width(criterion)};
 }
 
 /* The cursor before the first group. */
 static inline htk_group htk_batch_groups(const int64_t *batch) {
     const htk_batch_header *header = htk_batch_header_of(batch);
-    return (htk_group){.index = SIZE_MAX,
-                       .first_count = (size_t)(header->nodes * header->width),
+    return (htk_group){.first_count = (size_t)(header->nodes * header->width),
                        .groups_left = header->groups,
                        .next = batch + HTK_WORDS(htk_batch_header)};
 }
@@ -103,7 +96,6 @@ static inline int htk_group_next(htk_group *group) {
     if (!group->groups_left) return 0;
     group->groups_left--;
     group->first_node += (size_t)group->header.nodes;
-    group->index++;
     group->first_count += (size_t)group->header.extensions;
     group->header = *(const htk_group_header *)group->next;
     group->prefix = group->next + HTK_WORDS(htk_group_header);

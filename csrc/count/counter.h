@@ -1,28 +1,35 @@
-/* The counter's insides. counter.c leads it through the range, and group.c does the counting. */
+/* The counter's insides. counter.c leads it through the range, and group.c and direct.c count. */
 #ifndef HTK_COUNTER_H
 #define HTK_COUNTER_H
 
-#include "count/direct.h"
-#include "count/method.h"
+#include "count/batch.h"
+#include "count/sheet.h"
 
-#define HTK_NODE_COST 40 /* the least, for each look at one; see method.h */
+/* One member's row of the matrix that direct.c fills. Each is NULL if it is not wanted. */
+typedef struct {
+    htk_tally *tally;
+    int64_t *supports;
+    uint32_t room; /* unless 0, `supports` is a listing of so many words */
+} htk_matrix_row;
 
 typedef struct {
     htk_tidset set;
     htk_scratch room;
 } htk_prefix_level;
 
-/* What the counter does next. counter.c has a function for each. */
-typedef enum { HTK_NEXT_STRETCH, HTK_NEXT_PARTITION, HTK_NEXT_GROUP, HTK_DONE } htk_phase;
-
+/* Costs are in the time that it takes to look up one tid in a bitmap, about half a nanosecond. */
 struct htk_counter {
     htk_workbench bench;
-    htk_stretch stretch;
-    htk_sheet sheet;
     HTK_VECTOR(int64_t) tally;
-    HTK_VECTOR(htk_choice) choices; /* by group */
     HTK_VECTOR(htk_matrix_row) matrix;
     htk_scratch node_room;
+
+    /* The partition as rows. It is made once direct counting would have saved as much as that
+     * costs.
+     */
+    htk_sheet sheet;
+    int has_sheet;
+    double forgone_saving;
 
     /* One tidset for each length of the last prefix, so that the next can start from what they
      * have in common. */
@@ -30,24 +37,37 @@ struct htk_counter {
     const int64_t *prefix;
     size_t prefix_length;
 
-    htk_job job;
-    int64_t to;
+    const htk_batch_header *batch;
+    const uint8_t *known; /* by node: whether the memo has it; or NULL */
+    int64_t from, to;
     int64_t reached; /* the tid up to which the workbench has been through the partitions */
     int64_t first_time, last_time; /* of what it has been on */
-    int opened_any;
-
-    /* Where the last step stopped. */
-    htk_phase phase;
-    int needs_sheet; /* in this stretch */
-    htk_group group;
-    double cost; /* of this step so far */
-
-    uint64_t counted_by[HTK_DIRECT + 1]; /* groups, by method */
+    htk_group group;               /* the last that was counted in this partition */
+    double cost;                   /* of this step so far */
 };
 
-/* Must follow each move of the workbench. */
-void htk_counter_arrive(htk_counter *counter);
-/* By the method that was chosen for it. */
+static inline htk_tally *htk_node_tally(const htk_counter *counter, const htk_group *group,
+                                        int64_t node) {
+    return htk_tally_at(counter->tally.at, (size_t)counter->batch->width,
+                        group->first_node + (size_t)node);
+}
+
+/* Whether a node is still to be counted. */
+static inline int htk_node_is_wanted(const htk_counter *counter, const htk_group *group,
+                                     int64_t node) {
+    return !htk_node_tally(counter, group, node)->given_up &&
+           !(counter->known && counter->known[group->first_node + (size_t)node]);
+}
+
+static inline int htk_group_is_wanted(const htk_counter *counter, const htk_group *group) {
+    for (int64_t node = 0; node < group->header.nodes; node++)
+        if (htk_node_is_wanted(counter, group, node)) return 1;
+    return 0;
+}
+
+/* Counts it in the workbench's partition, by the method that costs least. */
 htk_status htk_count_group(htk_counter *counter, const htk_group *group);
+/* The counter has a sheet, and its matrix has a row for each member. */
+void htk_count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix);
 
 #endif

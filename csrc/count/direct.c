@@ -1,16 +1,18 @@
-#include "count/direct.h"
+/* kDCI's direct counting. Instead of intersecting tidsets, it goes through the transactions that
+ * hold a group's prefix, prunes each to the group's members, and adds its pairs to a triangular
+ * matrix, which is the group's part of the tally. With an empty prefix that is DC2. With one item
+ * it is a slab of DC3. */
+#include "count/counter.h"
 
+#define BATCH_ROWS 4096
 #define LENGTHS 32 /* that rows are sorted by; longer rows go with the longest */
 
-/* Where rows are ascending: the members from `first` up to `end` include all the nodes. */
-typedef struct {
-    uint32_t first, end;
-} node_range;
-
-static inline void add_ascending_pairs(const htk_matrix_row *matrix, const uint32_t *row,
-                                       size_t length, node_range nodes) {
-    while (--length && row[length] >= nodes.first) {
-        if (row[length] >= nodes.end) continue;
+/* Adds a row of members to the matrix, of which those from `first` up to `end` have all the nodes.
+ * The row is ascending. */
+static inline void add_pairs(const htk_matrix_row *matrix, const uint32_t *row, size_t length,
+                             uint32_t first, uint32_t end) {
+    while (--length && row[length] >= first) {
+        if (row[length] >= end) continue;
         htk_matrix_row node = matrix[row[length]];
         if (node.room)
             htk_listing_add(node.supports, node.room, row, length);
@@ -19,90 +21,75 @@ static inline void add_ascending_pairs(const htk_matrix_row *matrix, const uint3
     }
 }
 
-/* To sort the row first would cost more than this does. */
-static inline void add_pairs(const htk_matrix_row *matrix, const uint32_t *row, size_t length,
-                             int lists) {
-    for (size_t j = 1; j < length; j++)
-        for (size_t i = 0; i < j; i++) {
-            uint32_t later = HTK_MAX(row[i], row[j]);
-            uint32_t earlier = row[i] ^ row[j] ^ later; /* HTK_MIN would become a branch */
-            int64_t *supports = matrix[later].supports;
-            if (lists && matrix[later].room)
-                htk_listing_add(supports, matrix[later].room, &earlier, 1);
-            else if (supports)
-                supports[earlier]++;
-        }
-}
-
-/* Rows go by length, so that their loops are predicted: a wrong guess costs as much as ten pairs.
- * `nodes` is NULL unless they are ascending. */
-static inline void count_pairs(const htk_matrix_row *matrix, htk_pruned rows,
-                               const node_range *nodes, int lists) {
+/* For rows that need no pruning. They go by length, so that their loops are predicted: a wrong
+ * guess costs as much as ten pairs. */
+static void count_whole_rows(const htk_matrix_row *matrix, const uint32_t *cells,
+                             const uint32_t *starts, uint32_t count, uint32_t first, uint32_t end) {
     uint32_t places[LENGTHS + 1] = {0};
-    uint16_t order[HTK_MOST_PRUNED_ROWS];
-    uint8_t lengths[HTK_MOST_PRUNED_ROWS];
-    for (uint32_t i = 0; i < rows.count; i++) {
-        uint32_t end = rows.starts[i + 1], length = end - rows.starts[i];
-        uint32_t has_node = !nodes || rows.members[end - (end > 0)] >= nodes->first;
-        lengths[i] = (uint8_t)(HTK_MIN(length, LENGTHS - 1) * has_node);
+    uint16_t order[BATCH_ROWS];
+    uint8_t lengths[BATCH_ROWS];
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t length = starts[i + 1] - starts[i], last = cells[HTK_MAX(starts[i + 1], 1) - 1];
+        lengths[i] = last >= first ? (uint8_t)HTK_MIN(length, LENGTHS - 1) : 0;
         places[lengths[i] + 1]++;
     }
     for (size_t length = 1; length < LENGTHS; length++) places[length] += places[length - 1];
-    for (uint32_t i = 0; i < rows.count; i++) order[places[lengths[i]]++] = (uint16_t)i;
-    for (uint32_t i = places[1]; i < rows.count; i++) {
-        uint32_t start = rows.starts[order[i]], length = rows.starts[order[i] + 1] - start;
-        if (nodes)
-            add_ascending_pairs(matrix, rows.members + start, length, *nodes);
-        else
-            add_pairs(matrix, rows.members + start, length, lists);
-    }
+    for (uint32_t i = 0; i < count; i++) order[places[lengths[i]]++] = (uint16_t)i;
+    for (uint32_t i = places[1]; i < count; i++)
+        add_pairs(matrix, cells + starts[order[i]], starts[order[i] + 1] - starts[order[i]], first,
+                  end);
 }
 
-static void count_pruned(htk_sheet *sheet, const htk_workbench *bench,
-                         const htk_criterion *criterion, const htk_group *group, htk_tidset prefix,
-                         const htk_matrix_row *matrix) {
-    uint32_t last = 0;
-    int lists = 0;
+/* Writes the members that a row holds in ascending order, which they mostly have already. */
+static size_t prune(const htk_sheet *sheet, int32_t row, uint32_t *out) {
+    size_t length = 0;
+    for (uint32_t at = sheet->ends.at[row - 1], end = sheet->ends.at[row]; at < end; at++) {
+        uint32_t place = sheet->member_of.at[sheet->cells.at[at]];
+        out[length] = place - 1;
+        length += place != 0; /* a branch here would be mispredicted */
+    }
+    for (size_t i = 1; i < length; i++) {
+        uint32_t member = out[i];
+        size_t at = i;
+        for (; at && out[at - 1] > member; at--) out[at] = out[at - 1];
+        out[at] = member;
+    }
+    return length;
+}
+
+static void count_pruned_rows(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
+    const htk_workbench *bench = &counter->bench;
+    const htk_matrix_row *matrix = counter->matrix.at;
+    htk_sheet *sheet = &counter->sheet;
+    uint32_t members = (uint32_t)group->header.members, *row = sheet->pruned.at;
     /* One item may be a member twice, as the last of `include` is. It has the later number. */
-    for (uint32_t i = 0; i < group->header.members; i++) {
-        uint32_t column = bench->place[group->members[i]] - 1;
-        sheet->member_of.at[column] = i + 1;
-        last = HTK_MAX(last, column);
-        lists |= matrix[i].room != 0;
+    for (uint32_t i = 0; i < members; i++)
+        sheet->member_of.at[bench->place[group->members[i]] - 1] = i + 1;
+    const int32_t *tids = htk_tidset_list(bench->kernels, prefix, sheet->list.at);
+    for (size_t i = 0; i < prefix.count; i++) {
+        size_t length = prune(sheet, tids[i], row);
+        for (size_t j = 0; j < length; j++)
+            if (matrix[row[j]].tally)
+                htk_tally_add(&counter->batch->criterion, matrix[row[j]].tally,
+                              htk_clock_time(bench->view.clock, tids[i]));
+        if (length) add_pairs(matrix, row, length, 0, members);
     }
-    const int32_t *rows = htk_tidset_list(bench->kernels, prefix, sheet->list.at);
-    for (size_t left = prefix.count; left;) {
-        htk_pruned pruned = htk_sheet_prune(sheet, bench->kernels, rows, left, last);
-        for (uint32_t row = 0, i = 0; row < pruned.count; row++)
-            for (; i < pruned.starts[row + 1]; i++) {
-                htk_tally *tally = matrix[pruned.members[i]].tally;
-                if (tally)
-                    htk_tally_add(criterion, tally, htk_clock_time(bench->view.clock, rows[row]));
-            }
-        count_pairs(matrix, pruned, NULL, lists);
-        rows += pruned.count;
-        left -= pruned.count;
-    }
-    for (int64_t i = 0; i < group->header.members; i++)
+    for (uint32_t i = 0; i < members; i++)
         sheet->member_of.at[bench->place[group->members[i]] - 1] = 0;
 }
 
-void htk_direct_count(htk_sheet *sheet, const htk_workbench *bench, const htk_criterion *criterion,
-                      const htk_group *group, htk_tidset prefix, const htk_matrix_row *matrix) {
+void htk_count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
+    const htk_matrix_row *matrix = counter->matrix.at;
     /* For the pairs of single items, the sheet's columns are usually the members as they are. */
-    node_range nodes = {(uint32_t)group->header.members, (uint32_t)group->header.members};
+    uint32_t end = (uint32_t)group->header.members, first = end;
     int rows_fit = !group->header.prefix_length;
-    for (uint32_t i = nodes.end; rows_fit && i--;) {
-        if (matrix[i].supports) nodes.first = i;
-        rows_fit = !matrix[i].tally && bench->place[group->members[i]] == i + 1;
+    for (uint32_t i = end; rows_fit && i--;) {
+        if (matrix[i].supports) first = i;
+        rows_fit = !matrix[i].tally && counter->bench.place[group->members[i]] == i + 1;
     }
-    if (!rows_fit) {
-        if (prefix.count) count_pruned(sheet, bench, criterion, group, prefix, matrix);
-        return;
-    }
-    for (size_t done = 0; done < prefix.count; done += HTK_MOST_PRUNED_ROWS) {
-        uint32_t size = (uint32_t)HTK_MIN(HTK_MOST_PRUNED_ROWS, prefix.count - done);
-        const uint32_t *starts = sheet->ends.at + bench->range_room[0] - 1 + done;
-        count_pairs(matrix, (htk_pruned){size, starts, sheet->cells.at}, &nodes, 1);
-    }
+    if (!rows_fit) count_pruned_rows(counter, group, prefix);
+    const uint32_t *starts = counter->sheet.ends.at + counter->bench.range_room[0] - 1;
+    for (uint32_t done = 0; rows_fit && done < prefix.count; done += BATCH_ROWS)
+        count_whole_rows(matrix, counter->sheet.cells.at, starts + done,
+                         HTK_MIN(BATCH_ROWS, prefix.count - done), first, end);
 }

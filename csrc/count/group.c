@@ -4,6 +4,14 @@
 
 #define CACHED_CELLS (1 << 17)
 
+#define CALL_COST 8.0
+#define NODE_COST 40.0
+#define DIRECT_COST 320.0 /* to start on a group */
+#define MATRIX_COST 5.0   /* for each member */
+#define MERGE_COST 4.0    /* for each tid of either array */
+#define CELL_COST 5.0     /* to make one of a sheet */
+#define ROW_COST 12.0     /* to find a row in a sheet; to prune it costs 2 for each cell */
+
 static htk_status intersect_prefix(htk_counter *counter, const htk_group *group, htk_tidset *set) {
     size_t length = (size_t)group->header.prefix_length, shared = 0;
     while (shared < HTK_MIN(length, counter->prefix_length) &&
@@ -20,7 +28,7 @@ static htk_status intersect_prefix(htk_counter *counter, const htk_group *group,
 }
 
 static void check_ends(const htk_counter *counter, htk_tally *tally) {
-    htk_tally_check(counter->job.criterion, tally, counter->first_time, counter->last_time);
+    htk_tally_check(&counter->batch->criterion, tally, counter->first_time, counter->last_time);
 }
 
 /* Whether an itemset that is absent from what is on the workbench must fail. */
@@ -29,7 +37,7 @@ static int absence_is_fatal(const htk_counter *counter) {
     int32_t first = bench->range_room[0];
     int64_t silence = counter->last_time - htk_clock_time(bench->view.clock, first);
     if (!bench->view.clock.times) silence += 1 + (counter->last_time < counter->to);
-    return htk_silence_is_fatal(counter->job.criterion, silence);
+    return htk_silence_is_fatal(&counter->batch->criterion, silence);
 }
 
 static void list_extensions(htk_workbench *bench, const htk_group *group, const htk_node *node,
@@ -46,21 +54,21 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
     int64_t if_absent = absence_is_fatal(counter) ? HTK_GIVEN_UP : 0;
     int64_t *supports = counter->tally.at + group->first_count;
     for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].room) {
-        if (!htk_job_wants(&counter->job, group, i)) continue;
+        if (!htk_node_is_wanted(counter, group, i)) continue;
         const htk_node *node = &group->nodes[i];
-        htk_tally *tally = htk_job_tally(&counter->job, group, i);
+        htk_tally *tally = htk_node_tally(counter, group, i);
         int64_t needed = early_stop ? HTK_MAX(tally->seen.support - node->slack, 0) : 0;
         htk_tidset set;
         HTK_TRY(htk_workbench_intersect(bench, prefix, (uint32_t)group->members[node->member],
                                         &counter->node_room, &set));
         if (node->measured) {
-            htk_measure(bench->kernels, counter->job.criterion, tally, set, bench->view.clock,
+            htk_measure(bench->kernels, &counter->batch->criterion, tally, set, bench->view.clock,
                         node->floor);
             check_ends(counter, tally);
         } else if (early_stop) {
             tally->seen.support += set.count; /* no gaps: direct counting leaves partitions out */
         }
-        if (!set.count || !htk_job_wants(&counter->job, group, i)) continue;
+        if (!set.count || !htk_node_is_wanted(counter, group, i)) continue;
         if (htk_node_lists(node)) {
             list_extensions(bench, group, node, set, supports);
             continue;
@@ -75,13 +83,15 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
 }
 
 static htk_status count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
+    if (!counter->has_sheet) HTK_TRY(htk_sheet_fill(&counter->sheet, &counter->bench));
+    counter->has_sheet = 1;
     htk_matrix_row *matrix = counter->matrix.at;
     int64_t *supports = counter->tally.at + group->first_count;
     memset(matrix, 0, (size_t)group->header.members * sizeof *matrix);
     for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].room)
-        if (htk_job_wants(&counter->job, group, i))
+        if (htk_node_is_wanted(counter, group, i))
             matrix[group->nodes[i].member] = (htk_matrix_row){
-                group->nodes[i].measured ? htk_job_tally(&counter->job, group, i) : NULL,
+                group->nodes[i].measured ? htk_node_tally(counter, group, i) : NULL,
                 group->nodes[i].extensions ? supports : NULL,
                 htk_node_lists(&group->nodes[i]) ? group->nodes[i].room : 0};
     /* Cells are hit in no order. To fetch them all first pays if they fit and most will be hit. */
@@ -89,8 +99,7 @@ static htk_status count_directly(htk_counter *counter, const htk_group *group, h
     if (cells <= HTK_MIN(CACHED_CELLS, 64 * (int64_t)prefix.count))
         for (int64_t i = 0; i < cells; i += HTK_CACHE_LINE / sizeof *supports)
             HTK_PREFETCH_TO_WRITE(counter->tally.at + group->first_count + i);
-    htk_direct_count(&counter->sheet, &counter->bench, counter->job.criterion, group, prefix,
-                     matrix);
+    htk_count_directly(counter, group, prefix);
     for (int64_t i = 0; i < group->header.nodes; i++) {
         htk_tally *tally = matrix[group->nodes[i].member].tally;
         if (tally) check_ends(counter, tally);
@@ -98,27 +107,61 @@ static htk_status count_directly(htk_counter *counter, const htk_group *group, h
     return HTK_OK;
 }
 
-htk_status htk_count_group(htk_counter *counter, const htk_group *group) {
-    const htk_workbench *bench = &counter->bench;
-    htk_tidset lead =
-        group->header.prefix_length ? bench->operands[*group->prefix].stored : bench->range;
-    counter->cost += (double)group->header.nodes * HTK_NODE_COST;
-    if (!htk_job_wants_any(&counter->job, group)) return HTK_OK;
-    counter->cost += (double)counter->choices.at[group->index].cost * lead.count;
-    counter->counted_by[counter->choices.at[group->index].method]++;
-    htk_tidset prefix;
-    HTK_TRY(intersect_prefix(counter, group, &prefix));
-    return counter->choices.at[group->index].method == HTK_DIRECT
-               ? count_directly(counter, group, prefix)
-               : count_by_intersecting(counter, group, prefix);
+static double intersection_cost(const htk_workbench *bench, double count) {
+    if (bench->miner->engine.forms & HTK_BITMAP)
+        return CALL_COST + HTK_MIN(count, bench->dense_from);
+    return CALL_COST + MERGE_COST * (count + (double)bench->used_tids / (double)bench->used.size);
 }
 
-void htk_counter_arrive(htk_counter *counter) {
+/* Estimates both methods' costs, less that of making a sheet, for a prefix with so many rows. */
+static void estimate(const htk_counter *counter, const htk_group *group, double rows,
+                     double *intersecting, double *direct) {
     const htk_workbench *bench = &counter->bench;
-    int64_t first = bench->range_room[0];
-    if (!counter->opened_any) counter->first_time = htk_clock_time(bench->view.clock, first);
-    counter->last_time = htk_clock_time(bench->view.clock, first + bench->range.count - 1);
-    counter->opened_any = 1;
-    counter->levels.at[0].set = bench->range;
-    counter->prefix_length = 0;
+    const htk_group_header *header = &group->header;
+    double row_length = (double)bench->used_tids / bench->view.length, pairs = 0, count = 0;
+    double share = rows / (double)HTK_MAX(header->support, 1);
+    *intersecting = 0;
+    for (int64_t i = 0; i < header->nodes; i++) {
+        if (!htk_node_is_wanted(counter, group, i)) continue;
+        const htk_node *node = &group->nodes[i];
+        count = header->prefix_length ? (double)node->support * share
+                                      : bench->operands[group->members[node->member]].stored.count;
+        *intersecting += NODE_COST + 2 * intersection_cost(bench, rows);
+        if (count > 0) *intersecting += node->extensions * intersection_cost(bench, count);
+        pairs += count * (3 + HTK_MIN(node->extensions, row_length));
+    }
+    *direct = DIRECT_COST + MATRIX_COST * (double)header->members + rows * ROW_COST;
+    if (header->prefix_length) {
+        /* No member is rarer than the last node, which shows up long rows among short ones. Of a
+         * pruned row every pair is looked at, however few are a node's. */
+        double cells = (double)header->members * count;
+        *direct += 2 * HTK_MAX(rows * row_length, cells);
+        pairs = HTK_MAX(pairs, cells * cells / HTK_MAX(rows, 1));
+    }
+    *direct += pairs;
+}
+
+static int sheet_pays(htk_counter *counter, double saving) {
+    const htk_workbench *bench = &counter->bench;
+    if (saving <= 0 || counter->has_sheet) return saving > 0;
+    size_t bytes = htk_sheet_bytes_for(bench->used_tids, bench->view.length);
+    counter->forgone_saving += saving;
+    return counter->forgone_saving > CELL_COST * (double)(bench->used_tids + bench->view.length) &&
+           htk_budget_used(bench->miner->budget) + bytes < htk_budget_limit(bench->miner->budget);
+}
+
+htk_status htk_count_group(htk_counter *counter, const htk_group *group) {
+    int direct_length = counter->bench.miner->engine.direct_length;
+    counter->cost += (double)group->header.nodes;
+    if (!htk_group_is_wanted(counter, group)) return HTK_OK;
+    htk_tidset prefix;
+    HTK_TRY(intersect_prefix(counter, group, &prefix));
+    double intersecting, direct;
+    estimate(counter, group, prefix.count, &intersecting, &direct);
+    int is_direct = direct_length == HTK_DIRECT_BY_COST
+                        ? sheet_pays(counter, intersecting - direct)
+                        : group->header.prefix_length + 2 <= direct_length;
+    counter->cost += is_direct ? direct : intersecting;
+    return is_direct ? count_directly(counter, group, prefix)
+                     : count_by_intersecting(counter, group, prefix);
 }

@@ -27,10 +27,7 @@ htk_status htk_memo_new(htk_budget *budget, size_t room, uint64_t hash_seed, htk
     htk_memo *memo = *out = htk_allocate_zeroed(budget, sizeof *memo);
     if (!memo) return HTK_NO_MEMORY;
     memo->bytes = room;
-    if (htk_dictionary_init(&memo->keys, budget, hash_seed) == HTK_OK) return HTK_OK;
-    htk_memo_free(memo);
-    *out = NULL;
-    return HTK_NO_MEMORY;
+    return htk_dictionary_init(&memo->keys, budget, hash_seed);
 }
 
 void htk_memo_free(htk_memo *memo) {

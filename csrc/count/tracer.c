@@ -21,16 +21,12 @@ htk_status htk_tracer_new(const htk_miner *miner, const htk_span *span, const ui
     tracer->shift = shift;
     tracer->count = count;
     for (size_t i = 0; i < count; i++) tracer->ids[i] = ids[i];
-    htk_status status = htk_workbench_init(&tracer->bench, miner, tracer->ids, count);
-    for (uint32_t i = 0; status == HTK_OK && i < count; i++) {
-        if (tracer->bench.wanted[ids[i]]) status = HTK_INVALID; /* a repeat */
+    HTK_TRY(htk_workbench_init(&tracer->bench, miner, tracer->ids, count));
+    for (uint32_t i = 0; i < count; i++) {
+        if (tracer->bench.wanted[ids[i]]) return HTK_INVALID; /* a repeat */
         htk_workbench_use(&tracer->bench, i);
     }
-    if (status != HTK_OK) {
-        htk_tracer_free(tracer);
-        *out = NULL;
-    }
-    return status;
+    return HTK_OK;
 }
 
 void htk_tracer_free(htk_tracer *tracer) {
@@ -50,7 +46,7 @@ static int is_in_span(const htk_tracer *tracer, const htk_partition *partition) 
 
 static htk_status open_partition(htk_tracer *tracer, const htk_partition *partition) {
     htk_workbench *bench = &tracer->bench;
-    HTK_TRY(htk_workbench_open(bench, partition, tracer->span.from, tracer->span.to, NULL, 0));
+    HTK_TRY(htk_workbench_open(bench, partition, tracer->span.from, tracer->span.to));
     bench->view.clock.base += tracer->shift;
     bench->view.dates.base += tracer->shift;
     return HTK_OK;

@@ -38,7 +38,7 @@ void htk_workbench_forget_items(htk_workbench *bench) {
 }
 
 htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partition, int64_t from,
-                              int64_t to, const htk_entry *entries, size_t count) {
+                              int64_t to) {
     const htk_miner *miner = bench->miner;
     htk_view *view = &bench->view;
     HTK_TRY(htk_view_open(view, &miner->store, partition, bench->wanted));
@@ -50,8 +50,8 @@ htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partiti
         bench->operands[bench->used.at[i]] = (htk_operand){HTK_EMPTY_TIDSET, NULL};
     size_t arrays = 0;
     bench->used_tids = 0;
-    if (!entries) entries = view->directory, count = view->entries;
-    for (size_t i = 0; i < count; i++) {
+    const htk_entry *entries = view->directory;
+    for (size_t i = 0; i < view->entries; i++) {
         uint32_t place = bench->wanted[entries[i].id];
         if (!place) continue;
         htk_tidset set = htk_block_tidset(view->block, entries[i]);

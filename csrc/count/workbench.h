@@ -47,10 +47,9 @@ static inline void htk_workbench_use(htk_workbench *bench, uint32_t item) {
     if (bench->ids[item] != HTK_IGNORED) bench->wanted[bench->ids[item]] = item + 1;
 }
 
-/* Moves to the part of a partition that lies in (from, to]. `entries` are enough of its directory
- * for the used items, or NULL for all of it. */
+/* Moves to the part of a partition that lies in (from, to]. */
 htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partition, int64_t from,
-                              int64_t to, const htk_entry *entries, size_t count);
+                              int64_t to);
 
 /* The result may point into `room`, or into the partition. */
 htk_status htk_workbench_intersect(htk_workbench *bench, htk_tidset set, uint32_t item,

@@ -1,7 +1,7 @@
 /* Leads the search, or the rhythms, through one group after another. It does in C what Python does
  * for a whole stream, as a small group takes less time than a call from there. */
-#include "base/criterion.h"
 #include "groups/splitter.h"
+#include "search/search.h"
 
 /* In ids, rows or words that are gone through. */
 #define WORK_PER_STEP 1000000
@@ -33,21 +33,20 @@ htk_status htk_groups_new(const htk_miner *whole, const htk_span *span,
     if (!self) return HTK_NO_MEMORY;
     self->budget = whole->budget;
     self->query = *query;
-    htk_status status = htk_splitter_init(&self->splitter, whole, span, query, part);
-    if (status != HTK_OK) {
-        htk_groups_free(self);
-        *out = NULL;
-    }
-    return status;
+    return htk_splitter_init(&self->splitter, whole, span, query, part);
+}
+
+static void end_descent(htk_groups *self) {
+    htk_descent_free(self->descent);
+    self->descent = NULL;
 }
 
 static void leave_group(htk_groups *self) {
     htk_rhythms_free(self->rhythms);
-    htk_descent_free(self->descent);
+    end_descent(self);
     htk_search_free(self->search);
     htk_counter_free(self->counter);
     self->rhythms = NULL;
-    self->descent = NULL;
     self->search = NULL;
     self->counter = NULL;
 }
@@ -129,8 +128,8 @@ static htk_status give_spells(htk_groups *self, const htk_itemsets *itemsets,
     htk_spell *spells = append(self, HTK_OF_SPELLS, (size_t)total * sizeof *spells);
     if (!spells) return HTK_NO_MEMORY;
     htk_tracer *tracer;
-    HTK_TRY(htk_tracer_new(part, &self->span, self->seeds.at, self->seeds.size, 0, &tracer));
-    htk_status status = HTK_OK;
+    htk_status status =
+        htk_tracer_new(part, &self->span, self->seeds.at, self->seeds.size, 0, &tracer);
     for (size_t i = 0; status == HTK_OK && i <= part->state.partitions; i++)
         status = htk_tracer_spells(tracer, i, &self->query.search->criterion, itemsets, spells,
                                    next, ends);
@@ -262,13 +261,7 @@ static htk_status go_on_with_rhythms(htk_groups *self) {
 
 static htk_status end_search(htk_groups *self) {
     const htk_search_stats *found = htk_search_progress(self->search);
-    htk_search_stats *all = &self->progress.search;
-    all->rounds += found->rounds;
-    all->counted += found->counted;
-    all->verified += found->verified;
-    all->pruned_by_support += found->pruned_by_support;
-    all->pruned_by_gap += found->pruned_by_gap;
-    all->pruned_by_bound += found->pruned_by_bound;
+    htk_search_stats_add(&self->progress.search, found);
     if (found->answers) HTK_TRY(give_found(self, found));
     self->work += found->answer_items;
     leave_group(self);
@@ -283,10 +276,7 @@ static htk_status go_on_descending(htk_groups *self) {
     if (status == HTK_OK && done) status = htk_descent_next(self->descent, &over);
     self->work += done ? self->span.to : WORK_PER_STEP / 8;
     if (over) self->counting = 0;
-    if (over || status != HTK_OK) {
-        htk_descent_free(self->descent);
-        self->descent = NULL;
-    }
+    if (over || status != HTK_OK) end_descent(self);
     return HTK_OK;
 }
 
@@ -303,10 +293,12 @@ static htk_status go_on_searching(htk_groups *self) {
         HTK_TRY(htk_counter_begin(self->counter, batch.words, NULL, 0, self->span.to));
         self->work += (int64_t)batch.tally_size + self->span.to;
         self->counting = 1;
-        if (htk_search_is_deep(self->search, part) &&
-            htk_descent_new(self->search, part, &self->span, self->seeds.at, 1, &self->descent) ==
-                HTK_OK)
+        if (htk_search_is_deep(self->search, part)) {
+            htk_status status =
+                htk_descent_new(self->search, part, &self->span, self->seeds.at, 1, &self->descent);
+            if (status != HTK_OK) end_descent(self);
             return HTK_OK;
+        }
     }
     int64_t *tally;
     HTK_TRY(htk_counter_step(self->counter, &tally));

@@ -61,7 +61,7 @@ static htk_status show_items(htk_gauge *gauge, const htk_partition *partition) {
 
 static htk_status show_itemsets(htk_gauge *gauge, const htk_partition *partition) {
     htk_workbench *bench = &gauge->bench;
-    HTK_TRY(htk_workbench_open(bench, partition, gauge->span.from, gauge->span.to, NULL, 0));
+    HTK_TRY(htk_workbench_open(bench, partition, gauge->span.from, gauge->span.to));
     const uint32_t *stem_items = NULL;
     htk_tidset stem = bench->range, set;
     for (htk_probe *probe = gauge->probes.at; probe < gauge->probes.at + gauge->probes.size;

@@ -160,8 +160,8 @@ static htk_status absorb_node(htk_search *search, visited *node, int guarded) {
 /* A closed search must take in equally common members in the order of their visits, as one may
  * subsume the next. */
 static int waits_its_turn(const htk_search *search, const htk_family *family, uint32_t index) {
-    if (!search->query.closed || !search->errands.size) return 0;
-    htk_errand last = search->errands.at[search->errands.size - 1];
+    if (!search->query.closed || !search->pending.size) return 0;
+    htk_pending_visit last = search->pending.at[search->pending.size - 1];
     return last.family == family &&
            family->members[last.member].support == family->members[index].support;
 }
@@ -176,8 +176,8 @@ static htk_status absorb_visit(htk_search *search, const htk_planned_group *plan
                                           : search->seeds[family->members[index].item];
     int passes = figures.verdict != HTK_REJECTED &&
                  htk_search_may_want(search, figures.score, figures.regularity);
-    if (plan->leap) {
-        if (passes) HTK_TRY(htk_maximal_land(search, family, index, &figures));
+    if (plan->lookahead) {
+        if (passes) HTK_TRY(htk_maximal_take_lookahead(search, family, index, &figures));
         return htk_frontier_add(&search->frontier, family);
     }
     if (!passes) {
@@ -189,8 +189,8 @@ static htk_status absorb_visit(htk_search *search, const htk_planned_group *plan
     int guarded = 0, lists = htk_node_lists(asked);
     size_t room = lists ? htk_listing_room((size_t)*counts) : asked->room;
     if (room > asked->room || waits_its_turn(search, family, index))
-        return htk_search_add_errand(
-            search, (htk_errand){family, index, (uint32_t)HTK_MIN(room, UINT32_MAX), 0});
+        return htk_search_add_pending(
+            search, (htk_pending_visit){family, index, (uint32_t)HTK_MIN(room, UINT32_MAX), 0});
 
     visited node = {family, index, &figures, counts + plan->guards, places, search->kept, 0};
     uint32_t extensions = asked->extensions - plan->guards, given_up = 0;
@@ -221,16 +221,13 @@ htk_status htk_search_absorb(htk_search *search, const int64_t *tally) {
         return htk_search_start(search, &figures, tally + width);
     }
 
-    int64_t given_up = 0;
     const htk_keyed *order = search->order.at;
     for (htk_group group = htk_batch_groups(search->batch.at); htk_group_next(&group); order++) {
         const int64_t *counts = tally + group.first_count;
         for (size_t i = 0; i < (size_t)group.header.nodes; counts += group.nodes[i++].room) {
             const int64_t *own = tally + (group.first_node + i) * width;
-            given_up += ((const htk_tally *)own)->given_up;
             HTK_TRY(absorb_visit(search, order->value, &group.nodes[i], own, counts));
         }
     }
-    search->given_up = 100 * given_up / header->nodes;
     return HTK_OK;
 }

@@ -39,8 +39,9 @@ struct htk_descent {
 int htk_search_is_deep(const htk_search *search, const htk_miner *miner) {
     const htk_query *query = &search->query;
     if (!query->deep_from || !search->root || miner->store.spilled) return 0;
-    return htk_is_exhaustive(search) ||
-           HTK_MAX(query->k, search->stats.verified) >= query->deep_from;
+    /* To lay out a longer stream takes more visits to pay. */
+    int64_t visits = query->deep_from * (1 + query->transactions / 500000);
+    return htk_is_exhaustive(search) || HTK_MAX(query->k, search->stats.verified) >= visits;
 }
 
 static void release_findings(htk_search *copy) {
@@ -167,7 +168,7 @@ static void hand_over(htk_descent *self) {
     search->wholes = found->wholes;
     memset(found, 0, sizeof *found);
     htk_frontier_release(&search->frontier);
-    search->errands.size = 0;
+    search->pending.size = 0;
 }
 
 htk_status htk_descent_new(htk_search *search, const htk_miner *miner, const htk_span *span,
@@ -184,17 +185,11 @@ htk_status htk_descent_new(htk_search *search, const htk_miner *miner, const htk
         self->workers[i].search.budget = search->budget;
         self->workers[i].layout = &self->layout;
     }
-    htk_status status = rank_members(self);
-    if (status == HTK_OK)
-        status = htk_layout_init(&self->layout, miner, span, ids, search->include,
-                                 search->query.include_count);
+    HTK_TRY(rank_members(self));
+    HTK_TRY(htk_layout_init(&self->layout, miner, span, ids, search->include,
+                            search->query.include_count));
     self->floor = first_floor(self);
-    if (status == HTK_OK) status = begin_pass(self);
-    if (status != HTK_OK) {
-        htk_descent_free(self);
-        *out = NULL;
-    }
-    return status;
+    return begin_pass(self);
 }
 
 void htk_descent_free(htk_descent *self) {
@@ -265,14 +260,6 @@ static htk_status move_bundles(htk_toplist *list, htk_keyed_vector *from, htk_ke
     return HTK_OK;
 }
 
-static void add_stats(htk_search_stats *into, const htk_search_stats *more) {
-    into->counted += more->counted;
-    into->verified += more->verified;
-    into->pruned_by_support += more->pruned_by_support;
-    into->pruned_by_gap += more->pruned_by_gap;
-    into->pruned_by_bound += more->pruned_by_bound;
-}
-
 htk_status htk_descent_collect(htk_descent *self, uint32_t index) {
     if (self->transposing) return HTK_OK;
     htk_search *found = &self->found, *own = &self->workers[index].search;
@@ -282,8 +269,8 @@ htk_status htk_descent_collect(htk_descent *self, uint32_t index) {
     htk_arena_rewind(&own->answers.arena);
     list->amount = htk_amount_sum(list->amount, own->answers.amount);
     own->answers.amount = (htk_amount){0, 0};
-    add_stats(&self->search->stats, &own->stats);
-    add_stats(&found->stats, &own->stats);
+    htk_search_stats_add(&self->search->stats, &own->stats);
+    htk_search_stats_add(&found->stats, &own->stats);
     own->stats = (htk_search_stats){0};
     HTK_TRY(htk_search_check_size(found, found->query.k == HTK_ALL));
     if (htk_is_exhaustive(found)) return HTK_OK;

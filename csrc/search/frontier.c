@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define FEW_MEMBERS 24
-
 /* A family in the heap, keyed by its next member: its support, then the length of the shortest
  * answer that it can lead to (in the top byte, as far as that fits), then its first items. */
 typedef struct htk_waiting {
@@ -15,7 +13,6 @@ void htk_frontier_release(htk_frontier *frontier) {
     htk_arena_release(frontier->budget, &frontier->arena);
     HTK_DISCARD(frontier->budget, frontier->heap);
     HTK_DISCARD(frontier->budget, frontier->sorting);
-    HTK_DISCARD(frontier->budget, frontier->supports);
 }
 
 htk_family *htk_family_new(htk_frontier *frontier, htk_items items, htk_items options,
@@ -87,24 +84,22 @@ static void replace_top(htk_frontier *frontier, waiting entry) {
     sift_up(frontier, at, entry);
 }
 
-/* The member that a family's visits start with. */
-static htk_status first_to_visit(htk_frontier *frontier, const htk_family *family,
-                                 htk_member *first) {
-    int64_t most = INT64_MAX;
-    if (family->next) {
-        HTK_TRY(HTK_RESERVE(frontier->budget, frontier->supports, family->size));
-        int64_t *supports = frontier->supports.at;
-        for (uint32_t i = 0; i < family->size; i++) supports[i] = family->members[i].support;
-        most = htk_select(supports, family->size, family->size - 1 - family->next);
-    }
-    *first = (htk_member){0, 0, 0};
-    for (uint32_t i = 0; i < family->size; i++) {
-        htk_member member = family->members[i];
-        if (member.support <= most &&
-            (member.support > first->support ||
-             (member.support == first->support && member.item < first->item)))
-            *first = member;
-    }
+htk_status htk_family_sort(htk_frontier *frontier, htk_family *family, int64_t threshold) {
+    if (family->is_sorted) return HTK_OK;
+    HTK_TRY(HTK_RESERVE(frontier->budget, frontier->sorting, 2 * (size_t)family->size + 1));
+    htk_keyed *records = frontier->sorting.at;
+    uint32_t count = 0;
+    for (const htk_member *at = family->members; at < family->members + family->size; at++)
+        if (at->support >= threshold)
+            records[count++] =
+                (htk_keyed){~(uint64_t)at->support, ~((uint64_t)at->item << 32 | at->flags), NULL};
+    htk_sort(records, records + count, count);
+    for (uint32_t i = 0; i < count; i++)
+        family->members[i] =
+            (htk_member){(int64_t)~records[i].major, (uint32_t)(~records[i].minor >> 32),
+                         (uint32_t)~records[i].minor};
+    family->size = count;
+    family->is_sorted = 1;
     return HTK_OK;
 }
 
@@ -115,8 +110,12 @@ htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family) {
     if (family->next >= family->size) return HTK_OK;
     family->unaccounted = family->next;
     HTK_TRY(HTK_RESERVE(frontier->budget, frontier->heap, frontier->heap.size + 1));
-    htk_member best;
-    HTK_TRY(first_to_visit(frontier, family, &best));
+    if (family->next) HTK_TRY(htk_family_sort(frontier, family, 0));
+    htk_member best = family->members[family->next];
+    for (const htk_member *at = family->members + family->next; at < family->members + family->size;
+         at++)
+        if (at->support > best.support || (at->support == best.support && at->item < best.item))
+            best = *at;
     sift_up(frontier, frontier->heap.size++, key_for(frontier, family, best));
     return HTK_OK;
 }
@@ -129,46 +128,9 @@ htk_family *htk_frontier_peek(const htk_frontier *frontier) {
     return frontier->heap.size ? frontier->heap.at[0].family : NULL;
 }
 
-/* Sorts the best of the members that are not yet in order, at least down to the support `wanted`,
- * and forgets those below `threshold`. */
-static htk_status sort_more(htk_frontier *frontier, htk_family *family, int64_t threshold,
-                            int64_t wanted) {
-    htk_member *rest = family->members + family->sorted;
-    uint32_t count = family->size - family->sorted, chosen = 0, left = 0;
-    int64_t least = 0;
-    if (count > FEW_MEMBERS && wanted) {
-        for (uint32_t i = 0; i < count; i++) least = HTK_MAX(least, rest[i].support);
-        least = HTK_MIN(least, wanted);
-        least -= least / 3;
-    }
-    least = HTK_MAX(least, threshold);
-    HTK_TRY(HTK_RESERVE(frontier->budget, frontier->sorting, 2 * (size_t)count));
-    htk_keyed *records = frontier->sorting.at;
-    for (uint32_t i = 0; i < count; i++) {
-        htk_member member = rest[left] = rest[i];
-        records[chosen] = (htk_keyed){~(uint64_t)member.support,
-                                      ~((uint64_t)member.item << 32 | member.flags), NULL};
-        chosen += member.support >= least;
-        left += (member.support < least) & (member.support >= threshold);
-    }
-    htk_sort(records, records + chosen, chosen);
-    if (left) memmove(rest + chosen, rest, left * sizeof *rest);
-    for (uint32_t i = 0; i < chosen; i++)
-        rest[i] = (htk_member){(int64_t)~records[i].major, (uint32_t)(~records[i].minor >> 32),
-                               (uint32_t)~records[i].minor};
-    family->sorted += chosen;
-    family->size = family->sorted + left;
-    return HTK_OK;
-}
-
-htk_status htk_family_sort(htk_frontier *frontier, htk_family *family) {
-    family->sorted = family->size == 1;
-    return family->size > 1 ? sort_more(frontier, family, 0, 0) : HTK_OK;
-}
-
 static void start_run(htk_family *family) {
     family->run_begin = family->run_end++;
-    while (family->run_end < family->sorted &&
+    while (family->run_end < family->size &&
            family->members[family->run_end].support == family->members[family->run_begin].support)
         family->run_end++;
     family->next = family->run_end - 1;
@@ -178,19 +140,15 @@ htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_fami
                              uint32_t *member) {
     htk_family *family = *out = htk_frontier_peek(frontier);
     if (!family->run_end) {
-        int64_t best = htk_frontier_support(frontier);
-        if (family->size == 1) family->sorted = 1;
-        if (!family->sorted) HTK_TRY(sort_more(frontier, family, HTK_MIN(threshold, best), best));
+        HTK_TRY(
+            htk_family_sort(frontier, family, HTK_MIN(threshold, htk_frontier_support(frontier))));
         family->run_end = family->next;
         start_run(family);
     }
     *member = family->next;
-    if (family->next == family->run_begin && family->run_end == family->sorted &&
-        family->sorted < family->size)
-        HTK_TRY(sort_more(frontier, family, threshold, INT64_MAX));
     if (family->next > family->run_begin) {
         family->next--;
-    } else if (family->run_end < family->sorted &&
+    } else if (family->run_end < family->size &&
                family->members[family->run_end].support >= threshold) {
         start_run(family);
     } else {

@@ -50,9 +50,10 @@ typedef struct htk_family {
 
     /* By falling support, and equals by falling item. Best first, each run of equals is visited
      * from its end, so that ties are met in the order in which they rank. Most are never visited,
-     * so only the first `sorted` are in order; the rest have less support than those. */
+     * so they are not sorted until then. */
     htk_member *members;
-    uint32_t size, sorted;
+    uint32_t size;
+    int is_sorted;
     uint32_t next, run_begin, run_end;
     uint32_t waiting_item; /* of the member that is visited next */
 
@@ -82,7 +83,6 @@ typedef struct {
     htk_arena arena;
     HTK_VECTOR(struct htk_waiting) heap;
     htk_keyed_vector sorting;
-    HTK_VECTOR(int64_t) supports;
     uint32_t *itemsets[2]; /* the caller's room for two of the longest itemset */
 } htk_frontier;
 
@@ -91,7 +91,8 @@ void htk_frontier_release(htk_frontier *frontier);
 /* It has room for `size` members, which the caller fills in before adding it. */
 htk_family *htk_family_new(htk_frontier *frontier, htk_items items, htk_items options,
                            uint32_t size);
-htk_status htk_family_sort(htk_frontier *frontier, htk_family *family);
+/* It forgets the members with less than `threshold` support. */
+htk_status htk_family_sort(htk_frontier *frontier, htk_family *family, int64_t threshold);
 /* Its visits start at `next`. */
 htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family);
 

@@ -1,7 +1,7 @@
 /* The maximal search. Of a bundle only the whole can be maximal, unless max_length is in the way,
  * and only if no other whole contains it. That is settled at the end.
  *
- * To look ahead, a family first leaps: it is counted with several members at once. If that is
+ * To look ahead, a family is first counted with several members at once. If that is
  * regular, they lead to nothing but its subsets, and need no visits. */
 #include "search/search.h"
 
@@ -18,7 +18,7 @@ htk_status htk_maximal_add(htk_search *search, htk_bundle *parent, htk_items ite
     return HTK_OK;
 }
 
-uint32_t htk_maximal_leap(const htk_search *search, const htk_family *family) {
+uint32_t htk_maximal_look_ahead(const htk_search *search, const htk_family *family) {
     uint64_t length = (uint64_t)family->length + family->options + 1;
     double all = (double)family->figures.support, support = all;
     uint32_t count = 0;
@@ -29,8 +29,8 @@ uint32_t htk_maximal_leap(const htk_search *search, const htk_family *family) {
     return count ? count - 1 : 0;
 }
 
-htk_status htk_maximal_land(htk_search *search, htk_family *family, uint32_t member,
-                            const htk_figures *figures) {
+htk_status htk_maximal_take_lookahead(htk_search *search, htk_family *family, uint32_t member,
+                                      const htk_figures *figures) {
     htk_items items = htk_family_items(family);
     for (; family->next <= member; family->next++)
         items = htk_items_union(search->itemset, items,

@@ -54,16 +54,16 @@ static int can_enter(htk_search *search, const htk_family *family, uint32_t inde
     return htk_toplist_admits(list, (htk_rank){best.score, best.regularity, own.size, items});
 }
 
-static htk_status add_visit(htk_search *search, htk_errand errand) {
-    htk_family *family = errand.family;
+static htk_status add_visit(htk_search *search, htk_pending_visit asked) {
+    htk_family *family = asked.family;
     HTK_TRY(HTK_RESERVE(search->budget, search->visits, search->visits.size + 1));
     size_t visit = search->visits.size++;
-    search->visits.at[visit] = (htk_visit){errand.member, errand.room, SIZE_MAX};
+    search->visits.at[visit] = (htk_visit){asked.member, asked.room, SIZE_MAX};
     if (family->group >= search->groups.size || search->groups.at[family->group].family != family) {
         HTK_TRY(HTK_RESERVE(search->budget, search->groups, search->groups.size + 1));
         family->group = search->groups.size++;
         search->groups.at[family->group] =
-            (htk_planned_group){family, visit, visit, 1, 0, errand.leap, 0};
+            (htk_planned_group){family, visit, visit, 1, 0, asked.lookahead, 0};
         return HTK_OK;
     }
     htk_planned_group *group = &search->groups.at[family->group];
@@ -103,7 +103,7 @@ static htk_status consider(htk_search *search, htk_family *family, uint32_t inde
     uint32_t room = expand ? room_for(search, family, index) : 0;
     *words = visit ? htk_tally_width(&query->criterion) + HTK_MIN(room, index) : 0;
     if (visit && family->depth) *words += search->guards_per_node;
-    return visit ? add_visit(search, (htk_errand){family, index, room, 0}) : HTK_OK;
+    return visit ? add_visit(search, (htk_pending_visit){family, index, room, 0}) : HTK_OK;
 }
 
 /* Rounds grow with the work that has brought the search forward, so few are needed, and little is
@@ -220,10 +220,10 @@ static uint32_t write_guards(const htk_family *family, int64_t support, int64_t 
                 if (companion->support >= least) guards[count++] = companion->item;
         }
         const htk_member *members = parent->members;
-        while (parent->unaccounted < parent->sorted && members[parent->unaccounted].flags & settled)
+        while (parent->unaccounted < parent->size && members[parent->unaccounted].flags & settled)
             parent->unaccounted++;
         for (uint32_t i = HTK_MAX(family->origin + 1, parent->unaccounted);
-             i < parent->sorted && members[i].support >= support; i++)
+             i < parent->size && members[i].support >= support; i++)
             if (!(members[i].flags & settled)) guards[count++] = members[i].item;
     }
     return count;
@@ -236,7 +236,8 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next)
         last = HTK_MAX(last, visits[i].member);
     uint32_t length = write_prefix(search, family, search->prefix);
-    for (uint32_t i = 0; i < group->leap; i++) search->prefix[length++] = family->members[i].item;
+    for (uint32_t i = 0; i < group->lookahead; i++)
+        search->prefix[length++] = family->members[i].item;
     size_t most = HTK_WORDS(htk_group_header) + length +
                   (search->query.closed ? search->seed_count : last + 1) +
                   group->visits * HTK_WORDS(htk_node);
@@ -247,11 +248,11 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
             *prefix = header + HTK_WORDS(htk_group_header);
     int64_t *members = prefix + length;
     for (uint32_t i = 0; i < length; i++) prefix[i] = search->prefix[i];
-    if (search->query.closed && !group->leap)
+    if (search->query.closed && !group->lookahead)
         group->guards = write_guards(family, family->members[last].support, members);
     uint32_t count = group->guards, *places = search->place_in_group;
     group->first_place = search->places.size;
-    for (uint32_t i = group->leap; i <= last; i++) {
+    for (uint32_t i = group->lookahead; i <= last; i++) {
         if (family->members[i].flags & HTK_USELESS) continue;
         search->places.at[search->places.size++] = i;
         places[i] = count;
@@ -265,7 +266,7 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
         htk_member member = family->members[visits[i].member];
         uint32_t place = places[visits[i].member];
         *node = (htk_node){.member = place,
-                           .measured = group->leap || !htk_has_single_items(search, family),
+                           .measured = group->lookahead || !htk_has_single_items(search, family),
                            .extensions = visits[i].room ? place : 0,
                            .room = HTK_MIN(visits[i].room, place),
                            .support = member.support,
@@ -275,12 +276,7 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
         totals->lists |= htk_node_lists(node);
     }
     *(htk_group_header *)header =
-        (htk_group_header){length,
-                           count,
-                           group->visits,
-                           extensions,
-                           family->figures.support,
-                           length ? search->seeds[*prefix].support : search->query.transactions};
+        (htk_group_header){length, count, group->visits, extensions, family->figures.support};
     totals->extensions += extensions;
     totals->groups++;
     totals->nodes += group->visits;
@@ -298,8 +294,8 @@ static htk_status write_included(htk_search *search, htk_batch *batch) {
     HTK_TRY(HTK_RESERVE(search->budget, search->batch, words));
     int64_t *out = search->batch.at + search->batch.size;
     int64_t support = search->seeds[search->include[length]].support;
-    int64_t lead = length ? search->seeds[*search->include].support : search->query.transactions;
-    *(htk_group_header *)out = (htk_group_header){length, count + 1, 1, count, lead, lead};
+    int64_t most = length ? search->seeds[*search->include].support : search->query.transactions;
+    *(htk_group_header *)out = (htk_group_header){length, count + 1, 1, count, most};
     out += HTK_WORDS(htk_group_header);
     for (uint32_t i = 0; i < length; i++) *out++ = search->include[i];
     for (uint32_t item = 0; item < count; item++) *out++ = item;
@@ -348,12 +344,13 @@ static htk_status finish(htk_search *search) {
     return HTK_OK;
 }
 
-/* Best first, errands get a round to themselves: the frontier does not show their supports. */
+/* Best first, pending visits get a round to themselves: the frontier does not show their supports.
+ */
 static htk_status plan_visits(htk_search *search) {
     HTK_TRY(htk_search_check_size(search, search->query.k == HTK_ALL));
-    for (size_t i = 0; i < search->errands.size; i++)
-        HTK_TRY(add_visit(search, search->errands.at[i]));
-    search->errands.size = 0;
+    for (size_t i = 0; i < search->pending.size; i++)
+        HTK_TRY(add_visit(search, search->pending.at[i]));
+    search->pending.size = 0;
     if (search->frontier.by_level) return choose_visits(search);
     if (search->visits.size || !htk_frontier_peek(&search->frontier)) return HTK_OK;
     HTK_TRY(update_answers(search));
@@ -367,8 +364,7 @@ htk_status htk_search_next(htk_search *search, htk_batch *batch) {
     search->batch.size = HTK_WORDS(htk_batch_header);
     if (search->started) HTK_TRY(plan_visits(search));
     htk_batch_header *header = (htk_batch_header *)search->batch.at;
-    *header = htk_empty_batch(&search->query.criterion, search->query.transactions);
-    header->given_up = search->given_up;
+    *header = htk_empty_batch(&search->query.criterion);
     if (!search->started) {
         HTK_TRY(write_included(search, batch));
     } else {

@@ -30,17 +30,18 @@ htk_status htk_search_offer(htk_search *search, htk_items items, htk_items optio
     return bundle ? htk_toplist_offer(&search->answers, bundle) : HTK_NO_MEMORY;
 }
 
-htk_status htk_search_add_errand(htk_search *search, htk_errand errand) {
-    HTK_TRY(HTK_RESERVE(search->budget, search->errands, search->errands.size + 1));
-    search->errands.at[search->errands.size++] = errand;
+htk_status htk_search_add_pending(htk_search *search, htk_pending_visit asked) {
+    HTK_TRY(HTK_RESERVE(search->budget, search->pending, search->pending.size + 1));
+    search->pending.at[search->pending.size++] = asked;
     return HTK_OK;
 }
 
 htk_status htk_search_add(htk_search *search, htk_family *family) {
-    if (search->frontier.by_level) HTK_TRY(htk_family_sort(&search->frontier, family));
-    uint32_t leap = search->query.maximal ? htk_maximal_leap(search, family) : 0;
-    return leap ? htk_search_add_errand(search, (htk_errand){family, leap, 0, leap})
-                : htk_frontier_add(&search->frontier, family);
+    if (search->query.maximal) HTK_TRY(htk_family_sort(&search->frontier, family, 0));
+    uint32_t lookahead = search->query.maximal ? htk_maximal_look_ahead(search, family) : 0;
+    return lookahead ? htk_search_add_pending(search,
+                                              (htk_pending_visit){family, lookahead, 0, lookahead})
+                     : htk_frontier_add(&search->frontier, family);
 }
 
 /* Single items are known in full, so they are offered at the start, as in the thesis. */
@@ -175,12 +176,7 @@ htk_status htk_search_new(htk_budget *budget, const htk_query *query, const int6
     htk_search *search = *out = htk_allocate_zeroed(budget, sizeof *search);
     if (!search) return HTK_NO_MEMORY;
     search->budget = budget;
-    htk_status status = initialize(search, query, seeds, count);
-    if (status != HTK_OK) {
-        htk_search_free(search);
-        *out = NULL;
-    }
-    return status;
+    return initialize(search, query, seeds, count);
 }
 
 void htk_search_free(htk_search *search) {
@@ -190,7 +186,7 @@ void htk_search_free(htk_search *search) {
     htk_frontier_release(&search->frontier);
     htk_release(budget, search->seeds);
     HTK_DISCARD(budget, search->wholes);
-    HTK_DISCARD(budget, search->errands);
+    HTK_DISCARD(budget, search->pending);
     HTK_DISCARD(budget, search->visits);
     HTK_DISCARD(budget, search->groups);
     HTK_DISCARD(budget, search->order);

@@ -23,15 +23,15 @@ typedef struct {
     htk_family *family;
     size_t first_visit, last_visit;
     uint32_t visits, guards;
-    uint32_t leap;      /* so many members join the prefix of the one that is visited */
+    uint32_t lookahead; /* so many members join the prefix of the one that is visited */
     size_t first_place; /* in `places` */
 } htk_planned_group;
 
 /* A visit that the next round must make. */
 typedef struct {
     htk_family *family;
-    uint32_t member, room, leap;
-} htk_errand;
+    uint32_t member, room, lookahead;
+} htk_pending_visit;
 
 struct htk_search {
     htk_budget *budget;
@@ -58,7 +58,7 @@ struct htk_search {
     int started;      /* the first family exists; with `include` it takes a round to make */
 
     htk_keyed_vector wholes; /* maximal search: the regular itemsets, each with all its options */
-    HTK_VECTOR(htk_errand) errands;
+    HTK_VECTOR(htk_pending_visit) pending;
     HTK_VECTOR(htk_visit) visits;
     HTK_VECTOR(htk_planned_group) groups;
     htk_keyed_vector order;      /* the groups, in the batch's order */
@@ -69,7 +69,6 @@ struct htk_search {
     double pass_cost, row_length;
     double spent, spent_on_progress;
     size_t guards_per_node; /* in the last round */
-    int64_t given_up;       /* for the next batch's header */
     int64_t last_support;
     double certain;  /* answers that nothing in the frontier can displace */
     int64_t offered; /* bundles that met the constraints */
@@ -91,6 +90,15 @@ static inline void htk_search_tighten(htk_search *search) {
     if (!search->answers.by_regularity || !search->answers.kth.score) return;
     search->query.criterion.limits.gap = search->answers.kth.regularity;
     search->query.min_support = htk_query_least_score(&search->query);
+}
+
+static inline void htk_search_stats_add(htk_search_stats *into, const htk_search_stats *more) {
+    into->rounds += more->rounds;
+    into->counted += more->counted;
+    into->verified += more->verified;
+    into->pruned_by_support += more->pruned_by_support;
+    into->pruned_by_gap += more->pruned_by_gap;
+    into->pruned_by_bound += more->pruned_by_bound;
 }
 
 /* Whether it has to visit all that passes, so that its list prunes nothing. */
@@ -136,7 +144,7 @@ htk_status htk_search_offer(htk_search *search, htk_items items, htk_items optio
                             uint32_t shortest, const htk_figures *figures);
 /* Hands on a family whose members are filled in. */
 htk_status htk_search_add(htk_search *search, htk_family *family);
-htk_status htk_search_add_errand(htk_search *search, htk_errand errand);
+htk_status htk_search_add_pending(htk_search *search, htk_pending_visit asked);
 /* Makes the first family: that of the included items, which have these figures, and with which each
  * seed has the given support. */
 htk_status htk_search_start(htk_search *search, const htk_figures *figures,
@@ -151,10 +159,10 @@ htk_status htk_search_check_size(const htk_search *search, int all_stay);
 htk_status htk_maximal_add(htk_search *search, htk_bundle *parent, htk_items items,
                            htk_items options, const htk_figures *figures, htk_bundle **whole);
 /* The member that is likely to be regular together with all before it, or 0. */
-uint32_t htk_maximal_leap(const htk_search *search, const htk_family *family);
+uint32_t htk_maximal_look_ahead(const htk_search *search, const htk_family *family);
 /* Takes in the figures of the family with that member and all before it. */
-htk_status htk_maximal_land(htk_search *search, htk_family *family, uint32_t member,
-                            const htk_figures *figures);
+htk_status htk_maximal_take_lookahead(htk_search *search, htk_family *family, uint32_t member,
+                                      const htk_figures *figures);
 /* Offers the wholes that no other contains. */
 htk_status htk_maximal_finish(htk_search *search);
 

@@ -174,11 +174,6 @@ class Counter(Handle):
         )
         self._tally = ffi.new("int64_t **")
 
-    def methods(self) -> dict[str, int]:
-        """For tests: how many times it has counted a group in each way."""
-        counts = lib.htk_counter_methods(self.pointer)
-        return {name: getattr(counts, name) for name in dir(counts)}
-
     def count(
         self, batch: Batch, after: int, last: int, known: Pointer, go_on: Callable[[], bool]
     ) -> Pointer:

@@ -24,7 +24,7 @@ class Engine(NamedTuple):
     tids_per_thread: int = 32_768
     memory_per_thread: int = 16 * 10**6
     memo_from: int | None = 200_000  # tids; None never keeps a query's tallies for the next
-    deep_from: int = 2000  # visits; a search that needs so many goes depth first. 0 never does
+    deep_from: int = 8000  # visits; a search that needs so many goes depth first. 0 never does
     first_unions: int = 1000  # itemsets that rules are first sought in; fewer take as long
     many_seeds: int = 20_000  # past this, to decode and sort them takes longer than most searches
     overdue_work: int = 10**9  # see htk_rhythm_query

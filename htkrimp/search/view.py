@@ -114,7 +114,7 @@ class LocalView:
 
     @property
     def can_wait(self) -> bool:
-        return not (self._remember or self.store.state.spilled or self.budget.used > WAITING_BYTES)
+        return not (self.store.state.spilled or self.budget.used > WAITING_BYTES)
 
     def find(self, labels: Sequence[Hashable]) -> "array[int]":
         return self.store.labels.find(labels)

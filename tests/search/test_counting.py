@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 from streams import fed, with_times
 
-from htkrimp.core.search import Counter, Descent
+from htkrimp.core.search import Descent
 from htkrimp.model.engines import Engine, engine_for
 
 ENGINES = {
@@ -52,23 +52,17 @@ def expected(timed, window):
 
 
 @pytest.fixture
-def methods(monkeypatch):
-    """Those by which any counter has counted a group, and whether a descent was finished."""
-    seen, count, next_pass = set(), Counter.count, Descent.next_pass
+def descents(monkeypatch):
+    """Those that were finished."""
+    finished, next_pass = [], Descent.next_pass
 
-    def watched_pass(descent):
+    def watched(descent):
         if not (more := next_pass(descent)):
-            seen.add("depth first")
+            finished.append(descent)
         return more
 
-    def watched(counter, *arguments):
-        tally = count(counter, *arguments)
-        seen.update(name for name, groups in counter.methods().items() if groups)
-        return tally
-
-    monkeypatch.setattr(Counter, "count", watched)
-    monkeypatch.setattr(Descent, "next_pass", watched_pass)
-    return seen
+    monkeypatch.setattr(Descent, "next_pass", watched)
+    return finished
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -78,14 +72,13 @@ def methods(monkeypatch):
     [{"threads": 1}, {"threads": 3}, {"memory_limit": "8MB"}],
     ids=["one thread", "three threads", "little memory"],
 )
-def test_each_way_of_counting(engine, timed, window, settings, methods):
+def test_each_way_of_counting(engine, timed, window, settings, descents):
     algorithm = engine_for(ENGINES[engine])._replace(tids_per_thread=1000)
     answers = expected(timed, window)
     assert max(len(itemset.items) for itemset in answers[0]) >= 6
-    methods.clear()
     with fed(stream(timed), window=window, algorithm=algorithm, **settings) as miner:
         assert [list(miner.top(**query)) for query in QUERIES] == answers
-    assert ("direct" if engine == "by cost" else engine) in methods
+    assert len(descents) == (len(QUERIES) if engine == "depth first" else 0)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
