@@ -79,6 +79,7 @@ htk_status htk_layout_init(htk_layout *layout, const htk_miner *miner, const htk
                            const uint32_t *ids, const uint32_t *include, uint32_t include_count) {
     htk_budget *budget = miner->budget;
     layout->miner = miner;
+    layout->ids = ids;
     layout->first_partition = htk_miner_partition_after(miner, span->from);
     layout->partitions =
         htk_miner_partition_after(miner, span->to - 1) + 1 - layout->first_partition;

@@ -28,6 +28,7 @@ typedef struct {
 
     htk_bit_columns items; /* by rank; the caller fills these in, without bits */
     uint32_t dense;        /* how many of them are */
+    const uint32_t *ids;   /* by item */
     htk_indexes ranks;     /* by id: its rank + 1, or 0 */
     HTK_VECTOR(htk_address) addresses;
     htk_indexes address_starts; /* by rank, and one more */

@@ -13,6 +13,7 @@
 #define FIRST_LEADS 12
 #define SAMPLE 8          /* a sample has one first item in so many */
 #define SAMPLED_LEADS 192 /* fewer make too uneven a sample */
+#define MERGED_ROWS 20000 /* the bitmaps of fewer are as short as merged ones */
 #define MOST_GROWTH 24    /* of the answers or the visits, from one pass to the next */
 
 /* How many itemsets have at least this support. */
@@ -24,6 +25,7 @@ struct htk_descent {
     htk_search *search;
     htk_search found; /* a copy, with the list of this pass */
     htk_layout layout;
+    htk_merged merged;
 
     int64_t floor, lowest_floor;
     uint32_t stride; /* the pass takes one first item in so many */
@@ -118,11 +120,24 @@ static int64_t lower_floor(htk_descent *self) {
                        best.count + htk_bundle_amount(bundle).itemsets * self->stride};
     /* Under constraints the visits may multiply long before there are answers. */
     point visits = {floor, (double)self->found.stats.verified * self->stride};
-    double by_answers = extrapolate(best, all, HTK_MIN(wanted, MOST_GROWTH * all.count));
-    double by_visits = extrapolate(self->visits, visits, HTK_MAX(wanted, 4 * visits.count));
+    /* Their number mostly grows ever more slowly, so a forecast aims the higher, the farther off.
+     */
+    double growth = HTK_MAX(wanted / (all.count + 1), 1);
+    growth = growth > MOST_GROWTH ? HTK_MIN(growth / 8, MOST_GROWTH) : pow(growth, 1.35);
+    double by_answers = extrapolate(best, all, growth * all.count);
+    double by_visits = extrapolate(self->visits, visits, HTK_MAX(4 * wanted, 4 * visits.count));
     self->visits = visits;
     double next = HTK_MAX(HTK_MAX(by_answers, by_visits), floor / 3);
     return HTK_MIN((int64_t)next, self->floor - 1);
+}
+
+/* Suspects are few only where most rows hold each itemset, and show nothing but the longest gap. */
+static int should_merge(const htk_descent *self, uint32_t leads) {
+    const htk_search *search = self->search;
+    size_t rows = self->layout.rows, bytes = 4 * rows * sizeof(htk_marked_row);
+    return leads > FIRST_LEADS && leads <= HTK_MOST_MERGED_ITEMS && rows >= MERGED_ROWS &&
+           2 * (size_t)self->floor >= rows && !htk_minds_lapses(&search->query.criterion) &&
+           htk_budget_used(search->budget) + bytes < htk_budget_limit(search->budget);
 }
 
 static htk_status begin_pass(htk_descent *self) {
@@ -137,6 +152,9 @@ static htk_status begin_pass(htk_descent *self) {
         return htk_layout_reserve_rows(layout);
     }
     htk_layout_make_bitmaps(layout, HTK_MIN(leads, layout->dense));
+    self->merged.words = 0;
+    if (should_merge(self, leads))
+        HTK_TRY(htk_merge_rows(&self->merged, layout, leads, &self->search->query.criterion));
     int samples = self->may_sample && leads >= SAMPLED_LEADS && self->floor > self->lowest_floor;
     self->stride = samples ? SAMPLE : 1;
     self->tasks = leads / self->stride;
@@ -151,6 +169,7 @@ static htk_status begin_pass(htk_descent *self) {
     for (uint32_t i = 0; i < self->worker_count; i++) {
         start_copy(&self->workers[i].search, found);
         self->workers[i].leads = leads;
+        self->workers[i].merged = self->merged.words ? &self->merged : NULL;
     }
     if (samples || found->root->figures.score < self->floor) return HTK_OK;
     htk_items items = htk_family_items(found->root), options = htk_family_options(found->root);
@@ -199,6 +218,7 @@ void htk_descent_free(htk_descent *self) {
         htk_worker_release(&self->workers[i]);
     }
     release_findings(&self->found);
+    htk_merged_release(self->search->budget, &self->merged);
     htk_layout_release(self->search->budget, &self->layout);
     htk_release(self->search->budget, self);
 }

@@ -11,6 +11,7 @@ void htk_worker_release(htk_worker *worker) {
         HTK_DISCARD(budget, frame->columns);
         HTK_DISCARD(budget, frame->itemset);
         HTK_DISCARD(budget, frame->bits);
+        HTK_DISCARD(budget, frame->suspects);
         HTK_DISCARD(budget, frame->own_rows);
     }
     HTK_DISCARD(budget, worker->frames);
@@ -35,6 +36,15 @@ static int wants_only_closed(const htk_search *search) {
     return query->maximal ? query->max_length >= search->seed_count : query->closed;
 }
 
+/* The items of some columns, as in a marked row. */
+static uint64_t marks_of(const htk_worker *worker, const htk_bit_column *columns, size_t count) {
+    uint64_t marks = 0;
+    for (size_t i = 0; worker->merged && i < count; i++)
+        marks |=
+            UINT64_C(1) << (worker->layout->ranks.at[worker->layout->ids[columns[i].item]] - 1);
+    return marks;
+}
+
 /* Lists the rows that a bitmap of the parent's picks, unless they are a good part of the span. */
 static htk_status list_rows(htk_worker *worker, const htk_frame *parent, htk_bit_column column,
                             htk_tid_list *rows) {
@@ -53,18 +63,28 @@ static htk_status list_rows(htk_worker *worker, const htk_frame *parent, htk_bit
     return HTK_OK;
 }
 
-/* Finds the figures of the parent with a member, whose regularity is at least `floor`. */
-static htk_figures measure(htk_worker *worker, const htk_frame *parent, htk_bit_column column,
-                           const htk_tid_list *rows, int64_t floor) {
+/* Finds the figures of a frame that has its marks and its rows, and whose regularity is at least
+ * `floor`. The column is its bitmap in the parent. */
+static void measure(htk_worker *worker, const htk_frame *parent, htk_bit_column column,
+                    int64_t floor, htk_frame *frame) {
     const htk_criterion *criterion = &worker->search.query.criterion;
+    const htk_tid_list *rows = &frame->own_rows;
     htk_tidset set = {column.bits, (uint32_t)parent->words, column.count, HTK_BITMAP};
     if (rows->size) set = htk_tidset_normal(rows->at, rows->size);
-    int64_t *tally = memset(worker->tally.at, 0, worker->tally.size * sizeof *tally);
-    htk_measure(worker->layout->miner->kernels, criterion, (htk_tally *)tally, set,
-                worker->layout->clock, floor);
+    htk_tally *tally = (htk_tally *)worker->tally.at;
+    *tally = (htk_tally){{0}, 0};
+    if (htk_minds_lapses(criterion)) memset(tally, 0, worker->tally.size * sizeof(int64_t));
+    if (worker->merged) {
+        int64_t gap = htk_suspects_gap(&parent->suspects, frame->marks);
+        tally->seen =
+            (htk_summary){set.count, criterion->start, criterion->end, HTK_MAX(floor, gap)};
+    } else {
+        htk_measure(worker->layout->miner->kernels, criterion, tally, set, worker->layout->clock,
+                    floor);
+    }
     worker->search.stats.verified++;
-    worker->cost += (int64_t)(parent->words + rows->size / 4);
-    return htk_judge(criterion, tally);
+    worker->cost += (int64_t)(parent->words + rows->size / 4 + parent->suspects.size);
+    frame->figures = htk_judge(criterion, worker->tally.at);
 }
 
 /* Appends to the frame's columns those of `columns` that have enough support with `mask`. */
@@ -72,7 +92,8 @@ static uint32_t count_columns(htk_worker *worker, const htk_frame *parent, const
                               const htk_bit_column *columns, size_t count, uint32_t least,
                               htk_frame *frame) {
     uint32_t kept = worker->layout->miner->kernels->keep_frequent(
-        frame->columns.at + frame->columns.size, columns, count, mask, parent->words, NULL, least);
+        frame->columns.at + frame->columns.size, columns, count, mask, parent->words,
+        worker->merged ? worker->merged->weights.at : NULL, least);
     frame->columns.size += kept;
     worker->search.stats.counted += (int64_t)count;
     worker->search.stats.pruned_by_support += (int64_t)(count - kept);
@@ -150,7 +171,11 @@ static htk_status narrow(htk_worker *worker, const htk_frame *parent, const uint
             for (size_t j = 0; j < words; j++) out[j] = bits[j] & mask[j];
     }
     worker->cost += (int64_t)(frame->columns.size * parent->words / 2);
-    return HTK_OK;
+    if (!worker->merged) return HTK_OK;
+    worker->cost += (int64_t)(2 * parent->suspects.size);
+    return htk_suspects_narrow(worker->search.budget, &frame->suspects, &parent->suspects,
+                               frame->marks, marks_of(worker, frame->columns.at, frame->members),
+                               frame->figures.regularity);
 }
 
 /* Tries the frame with as many of its first members at once as have enough support. If that is
@@ -172,8 +197,9 @@ static htk_status look_ahead(htk_worker *worker, htk_frame *frame, htk_frame *sp
     }
     if (taken < 2) return HTK_OK;
     HTK_TRY(list_rows(worker, frame, all, &spare->own_rows));
-    htk_figures figures = measure(worker, frame, all, &spare->own_rows, frame->figures.regularity);
-    if (figures.verdict == HTK_REJECTED) return HTK_OK;
+    spare->marks = frame->marks | marks_of(worker, frame->columns.at, taken);
+    measure(worker, frame, all, frame->figures.regularity, spare);
+    if (spare->figures.verdict == HTK_REJECTED) return HTK_OK;
     HTK_TRY(HTK_RESERVE(search->budget, spare->itemset, frame->items.size + taken));
     htk_items items = frame->items;
     for (; frame->next < taken; frame->next++)
@@ -182,7 +208,7 @@ static htk_status look_ahead(htk_worker *worker, htk_frame *frame, htk_frame *sp
     frame->useful = taken;
     frame->has_superset = 1;
     htk_bundle *whole;
-    return htk_maximal_add(search, NULL, items, frame->options, &figures, &whole);
+    return htk_maximal_add(search, NULL, items, frame->options, &spare->figures, &whole);
 }
 
 static htk_status leave(htk_worker *worker, const htk_frame *frame) {
@@ -212,8 +238,11 @@ static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column co
 
     HTK_TRY(column.bits ? list_rows(worker, parent, column, &frame->own_rows)
                         : htk_layout_list(worker->layout, worker->lead, &frame->own_rows));
-    int is_single = worker->depth == 1 && !query->include_count;
-    frame->figures = is_single ? *own : measure(worker, parent, column, &frame->own_rows, floor);
+    frame->marks = parent->marks | marks_of(worker, &column, 1);
+    if (worker->depth == 1 && !query->include_count)
+        frame->figures = *own;
+    else
+        measure(worker, parent, column, floor, frame);
     const htk_figures *figures = &frame->figures;
     *useful = figures->verdict != HTK_REJECTED &&
               can_enter(search, figures->score, figures->regularity, length);
@@ -282,12 +311,17 @@ htk_status htk_worker_begin(htk_worker *worker, uint32_t lead) {
                         .useful = lead,
                         .width = layout->rows + (size_t)1,
                         .words = layout->words};
+    if (worker->merged) {
+        root->columns.at = (htk_bit_column *)worker->merged->items;
+        root->words = worker->merged->words;
+        root->suspects = worker->merged->rows;
+    }
     worker->lead = lead;
     worker->depth = 1;
     worker->cost += VISIT_COST;
     int useful;
-    htk_status status = visit(worker, root, layout->items.at[lead], &useful);
-    root->columns.at = NULL;
+    htk_status status = visit(worker, root, root->columns.at[lead], &useful);
+    *root = (htk_frame){0};
     if (worker->depth == 1) worker->depth = 0;
     return status;
 }

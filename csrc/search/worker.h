@@ -5,7 +5,7 @@
 #ifndef HTK_WORKER_H
 #define HTK_WORKER_H
 
-#include "count/layout.h"
+#include "count/merged.h"
 #include "search/search.h"
 
 typedef struct {
@@ -20,6 +20,9 @@ typedef struct {
     size_t width, words; /* the bits and the words of each bitmap */
     const int32_t *rows; /* by bit; NULL if each is the row of its number */
 
+    uint64_t marks; /* if rows are merged: its items, as in a marked row */
+    htk_suspects suspects;
+
     htk_indexes itemset; /* holds its items and its options */
     htk_words bits;
     htk_tid_list own_rows; /* empty unless they had to be listed */
@@ -29,8 +32,9 @@ typedef struct {
     /* A copy with a list of its own, which holds what was found since it was last collected. */
     htk_search search;
     const htk_layout *layout;
-    uint32_t leads; /* how many of the layout's items have enough support for this pass */
-    uint32_t lead;  /* the rank of the first item */
+    const htk_merged *merged; /* NULL unless this pass uses it */
+    uint32_t leads;           /* how many of the layout's items have enough support for this pass */
+    uint32_t lead;            /* the rank of the first item */
 
     HTK_VECTOR(htk_frame) frames;
     size_t depth;

@@ -95,3 +95,35 @@ def test_spilled_partitions_make_sheets_too():
         result = miner.top(2000)
         assert result.stats.spilled_bytes > 0
         assert result == plain.top(2000)
+
+
+@cache
+def dense_rows():
+    """Enough rows to be merged, of items that most of them hold. One item has a twin."""
+    pick = random.Random(1)
+    odds = [0.002 * 1.3**item for item in range(15)]
+    rows = [[item for item, p in enumerate(odds) if pick.random() > p] for _ in range(24_000)]
+    return [[*row, 15] if 3 in row else row for row in rows]
+
+
+@pytest.mark.parametrize(("timed", "window"), [(False, None), (True, None), (False, 22_500)])
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"k": 9000},
+        {"k": 9000, "max_gap": 5, "closed": True},
+        {"k": 3000, "min_support": 19_000, "rank": "regularity"},
+        {"k": None, "min_support": 19_000, "maximal": True, "max_gap": 6},
+        {"k": None, "min_support": 19_000, "include": [9], "max_length": 6},
+        {"k": None, "min_support": 20_000, "max_gap": 4, "slack": 3},
+    ],
+    ids=str,
+)
+def test_merged_rows(timed, window, asked):
+    rows = with_times(dense_rows()) if timed else dense_rows()
+    answers = []
+    for deep_from in (0, 1):
+        with fed(rows, window=window, algorithm=Engine(deep_from=deep_from)) as miner:
+            answers.append(miner.top(**asked))
+    assert len(answers[0]) > 10
+    assert answers[0] == answers[1]
