@@ -3,7 +3,19 @@
 import argparse
 from pathlib import Path
 
-from . import cliffs, exhaustive, limits, pami, peers, report, rhythms, streams, tables, watching
+from . import (
+    cliffs,
+    deep,
+    exhaustive,
+    limits,
+    pami,
+    peers,
+    report,
+    rhythms,
+    streams,
+    tables,
+    watching,
+)
 from .width import formats, operations, searches
 
 PAGE, MANUAL = Path(__file__).with_name("results.md"), report.DOCS / "performance.md"
@@ -15,6 +27,8 @@ SLOW = {
 SECTIONS = {
     "files": peers.files,
     "lists": peers.lists,
+    "deep": deep.deep,
+    "threads": deep.threads,
     "constraints": peers.constraints,
     "tolerance": peers.tolerance,
     "all-frequent": exhaustive.all_frequent,

@@ -4,13 +4,16 @@ import random
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from typing import Any
+
+import numpy as np
 
 import htkrimp
 
-from .datasets import public
+from .datasets import generated, public
 from .reference import Occurrences, WrongAnswer, plain, same
 from .report import Report, duration, ratio
-from .timing import race
+from .timing import race, timed
 
 
 def _visits(count: int) -> list[tuple[int, int, int]]:
@@ -26,6 +29,40 @@ def _triples(count: int) -> float:
     job = partial(htkrimp.mine, rows, 100, min_length=3)
     expected = sorted(Counter(rows).items(), key=lambda row: (-row[1], row[0]))[:100]
     same([row[:2] for row in job()], expected, "visits")
+    return race(job, seconds=0.5)[0]
+
+
+def _crowded(report: Report) -> None:
+    """Very many items, and an answer of one row."""
+    items, rows = report.size(30_000), report.size(2_000_000)
+    streams: dict[str, tuple[Any, Any, Any]] = {
+        f"two rows of {items:,} items": ([range(items)] * 2 + [[-1]] * 8, (0, 1), (-1,)),
+        f"{rows:,} rows of rare items": (
+            (["a", f"u{row}", f"v{row // 4}"] for row in range(rows)),
+            *[("a", "v0")] * 2,
+        ),
+    }
+    for name, (stream, pair, maximal) in streams.items():
+        with htkrimp.Miner() as miner:
+            miner.update(stream)
+            for asked, job, expected in (
+                ("`min_length=2`", partial(miner.top, 1, min_length=2), pair),
+                ("`maximal`", partial(miner.top, 1, maximal=True, min_support=2), maximal),
+                ("`rules`", partial(miner.rules, 1), pair[1:]),
+            ):
+                took, result = timed(job)
+                same([result[0][0]], [expected], f"{asked} on {name}")
+                report.row(f"{asked} on {name}", duration(took))
+
+
+def _spells_of_pairs(count: int) -> float:
+    path, gap = generated("long-rows", count), count // 100
+    job = partial(htkrimp.spells, path, 100, gap, max_length=2)
+    occurrences = Occurrences(path)
+    for items, support, _ in job():
+        tids = occurrences.tids(map(int, items))
+        runs = np.split(tids, np.flatnonzero(np.diff(tids) > gap) + 1)
+        same([support], [sum(len(run) for run in runs if run[-1] - run[0] >= 7 * gap)], items)
     return race(job, seconds=0.5)[0]
 
 
@@ -49,6 +86,11 @@ def cliffs(report: Report) -> None:
         Occurrences(public(name)).confirm(plain(job()), name)
         longest += race(job, seconds=0.3)
         report.row(f"`min_length=10` on {name}", duration(longest[-1]))
+    _crowded(report)
+    lengths = report.size(2000), report.size(20_000)
+    spells = list(map(_spells_of_pairs, lengths))
+    for count, took in zip(lengths, spells, strict=True):
+        report.row(f"spells of pairs on {count:,} long rows", duration(took))
     hopeless = {
         "`ties=True` with 45 ever-present items": partial(
             htkrimp.mine, [range(45)] * 1000, 10, ties=True
@@ -60,10 +102,11 @@ def cliffs(report: Report) -> None:
     waits = race(*(partial(_refuse, job) for job in hopeless.values()), seconds=0.3)
     for name, took in zip(hopeless, waits, strict=True):
         report.row(f"refusing {name}", duration(took))
-    growth = times[1] / times[0]
-    report.verdict(
-        growth <= 15, f"ten times the visits in at most 15x the time. It is {ratio(growth)}."
-    )
+    for what, (small, large) in ("visits", times), ("rows for spells", spells):
+        growth = large / small
+        report.verdict(
+            growth <= 15, f"ten times the {what} in at most 15x the time. It is {ratio(growth)}."
+        )
     report.verdict(
         max(waits) <= 0.5, f"refused within half a second. It takes {duration(max(waits))}."
     )

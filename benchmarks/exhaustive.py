@@ -1,4 +1,4 @@
-"""Everything above a least support, from lists, beside pyfim and rusket: itemsets and rules."""
+"""Everything above a least support, beside pyfim and rusket: itemsets and rules."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -69,20 +69,24 @@ def _check_itemsets(result: Any, name: str, rows: Rows, support: int, target: st
     same(sample, sorted(sample, key=lambda row: (-row[1], len(row[0]), row[0])), f"{name}'s order")
 
 
-def _as_arrow(question: Callable[..., Any], rows: Rows, **options: Any) -> Any:
-    return question(rows, None, **options).to_arrow()
+def _as_arrow(question: Callable[..., Any], source: Any, **options: Any) -> Any:
+    return question(source, None, **options).to_arrow()
 
 
 def all_frequent(report: Report) -> None:
     speedups = {}
-    report.table("data", "support", "itemsets", "htkrimp", "pyfim", "rusket", "speed-up")
+    report.table(
+        "data", "support", "itemsets", "htkrimp", "from lists", "pyfim", "rusket", "speed-up"
+    )
     for name, rows, support in _cases(report, ITEMSET_SUPPORTS):
         result = htkrimp.mine(rows, None, min_support=support)
         _check_itemsets(result, name, rows, support, "s")
         count, rusket = len(result), _rusket_jobs(rows, support)
-        del result
         same([count], [len(rusket[0]())], f"the count of {name}")
-        ours, eclat, fpgrowth, *others = race(
+        same(htkrimp.mine(public(name), None, min_support=support), result, f"{name}'s file")
+        del result
+        ours, from_lists, eclat, fpgrowth, *others = race(
+            partial(_as_arrow, htkrimp.mine, public(name), min_support=support),
             partial(_as_arrow, htkrimp.mine, rows, min_support=support),
             *(partial(miner, rows, supp=-support) for miner in PYFIM),
             *rusket,
@@ -90,9 +94,11 @@ def all_frequent(report: Report) -> None:
         )
         theirs = min(eclat, fpgrowth), min(others)
         speedups[name] = min(theirs) / ours
-        report.row(name, support, count, *map(duration, (ours, *theirs)), ratio(speedups[name]))
+        report.row(
+            name, support, count, *map(duration, (ours, from_lists, *theirs)), ratio(speedups[name])
+        )
     finding = report.lead(speedups, "the faster of pyfim and rusket", mean=2, least=1)
-    report.headline("All frequent itemsets, from lists to Arrow", finding)
+    report.headline("All frequent itemsets, to Arrow", finding)
 
 
 def maximal(report: Report) -> None:

@@ -41,13 +41,12 @@ def measure(report: Report, features: Mapping[str, Feature]) -> None:
             shell += race(partial(run, *command), seconds=0.1, most=2) if command else []
             del call
         growth = python[1] / python[0]
-        steep += [f"{name} ({ratio(growth)})"] * (growth > MOST_GROWTH)
+        if growth > MOST_GROWTH:
+            steep.append(f"{name} ({ratio(growth)})")
         commands = map(duration, shell) if shell else ("", "")
         report.row(name, *map(duration, python), ratio(growth), *commands)
-    report.verdict(
-        not steep,
-        f"no growth above {MOST_GROWTH}x." + f" It is above in: {'; '.join(steep)}." * bool(steep),
-    )
+    above = f" It is above in: {'; '.join(steep)}." if steep else ""
+    report.verdict(not steep, f"no growth above {MOST_GROWTH}x.{above}")
 
 
 def written(result: Any, output_format: str = "jsonl") -> bytes:
