@@ -21,6 +21,9 @@ void htk_sort(htk_keyed *records, htk_keyed *spare, size_t count) {
         sort_by_insertion(records, count);
         return;
     }
+    size_t sorted = 1;
+    while (sorted < count && !htk_keyed_before(&records[sorted], &records[sorted - 1])) sorted++;
+    if (sorted == count) return;
     uint64_t low = records[0].major, high = low;
     for (size_t i = 1; i < count; i++) {
         low = HTK_MIN(low, records[i].major);

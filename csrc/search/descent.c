@@ -67,18 +67,28 @@ static void start_copy(htk_search *copy, const htk_search *search) {
 }
 
 static htk_status rank_members(htk_descent *self) {
-    const htk_family *root = self->search->root;
-    htk_budget *budget = self->search->budget;
-    htk_keyed_vector *order = &self->workers->room.order;
-    HTK_TRY(HTK_RESERVE(budget, *order, 2 * (size_t)root->size));
-    HTK_TRY(HTK_RESERVE(budget, self->layout.items, root->size));
-    for (uint32_t i = 0; i < root->size; i++)
-        order->at[i] = (htk_keyed){~(uint64_t)root->members[i].support, root->members[i].item, 0};
-    htk_sort(order->at, order->at + root->size, root->size);
-    for (uint32_t i = 0; i < root->size && (int64_t)~order->at[i].major >= self->lowest_floor; i++)
-        self->layout.items.at[self->layout.items.size++] =
-            (htk_bit_column){NULL, (uint32_t)order->at[i].minor, (uint32_t)~order->at[i].major};
+    htk_family *root = self->search->root;
+    HTK_TRY(htk_family_sort(&self->search->frontier, root, 0));
+    HTK_DISCARD(self->search->budget, self->search->frontier.sorting); /* it can be large */
+    htk_bit_columns *items = &self->layout.items;
+    HTK_TRY(HTK_RESERVE(self->search->budget, *items, root->size));
+    for (const htk_member *at = root->members; at < root->members + root->size; at++)
+        if (at->support >= self->lowest_floor)
+            items->at[items->size++] = (htk_bit_column){NULL, at->item, (uint32_t)at->support};
     return HTK_OK;
+}
+
+/* How many of the items have at least this support. */
+static uint32_t count_leads(const htk_descent *self, int64_t support) {
+    uint32_t low = 0, high = (uint32_t)self->layout.items.size;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (self->layout.items.at[middle].count >= support)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 static int64_t first_floor(const htk_descent *self) {
@@ -144,8 +154,7 @@ static htk_status begin_pass(htk_descent *self) {
     htk_search *found = &self->found;
     htk_layout *layout = &self->layout;
     self->floor = HTK_MAX(self->floor, self->lowest_floor);
-    uint32_t leads = 0;
-    while (leads < layout->items.size && layout->items.at[leads].count >= self->floor) leads++;
+    uint32_t leads = count_leads(self, self->floor);
     self->next_task = 0;
     if ((self->transposing = leads > layout->dense && !layout->table.ends)) {
         self->tasks = layout->partitions;
@@ -251,6 +260,13 @@ static int should_report(const htk_worker *worker) {
            (own->answers.amount.itemsets > k && (double)worker->cost >= MERGE_COST * k);
 }
 
+/* Each run of equally common items is taken from its end, so that ties are met as they rank. */
+static uint32_t lead_of(const htk_descent *self, size_t task) {
+    uint32_t rank = (uint32_t)task * self->stride + self->stride / 2;
+    uint32_t support = self->layout.items.at[rank].count;
+    return count_leads(self, support + INT64_C(1)) + count_leads(self, support) - 1 - rank;
+}
+
 htk_status htk_descent_step(htk_descent *self, uint32_t index, int *done) {
     htk_worker *worker = &self->workers[index];
     *done = 0;
@@ -262,7 +278,7 @@ htk_status htk_descent_step(htk_descent *self, uint32_t index, int *done) {
         size_t task = HTK_ATOMIC_ADD(&self->next_task, 1) - 1;
         if ((*done = task >= self->tasks)) break;
         if (self->transposing) return htk_layout_transpose(&self->layout, task, &worker->room);
-        HTK_TRY(htk_worker_begin(worker, (uint32_t)task * self->stride + self->stride / 2));
+        HTK_TRY(htk_worker_begin(worker, lead_of(self, task)));
     }
     return HTK_OK;
 }

@@ -59,7 +59,7 @@ static void enter(catalogue *known, const htk_bundle *whole) {
         size_t at = known->ends[whole->items[i]]++;
         known->signatures[at] = signature;
         known->wholes[at] = whole;
-        known->blocks[at / BLOCK] = signature | (at % BLOCK ? known->blocks[at / BLOCK] : 0);
+        known->blocks[at / BLOCK] |= signature;
     }
 }
 
@@ -78,9 +78,10 @@ static int is_contained(const catalogue *known, const htk_bundle *whole) {
             begin = known->starts[item], end = known->ends[item];
     }
     uint64_t signature = signature_of(whole);
-    for (; begin < end; begin += BLOCK) {
+    for (size_t next; begin < end; begin = next) {
+        next = HTK_MIN(HTK_ROUND_UP(begin + 1, BLOCK), end);
         if (signature & ~known->blocks[begin / BLOCK]) continue;
-        for (size_t at = begin; at < HTK_MIN(begin + BLOCK, end); at++)
+        for (size_t at = begin; at < next; at++)
             if (!(signature & ~known->signatures[at]) && contains(known->wholes[at], whole))
                 return 1;
     }
@@ -122,11 +123,12 @@ htk_status htk_maximal_finish(htk_search *search) {
         for (uint32_t j = 0; j < whole->length; j++) ends[whole->items[j]]++;
     }
     for (size_t item = 0; item < seeds; item++) {
-        size_t room = HTK_ROUND_UP(ends[item], BLOCK);
+        size_t room = ends[item];
         starts[item] = ends[item] = entries;
         entries += room;
     }
-    uint64_t *words = htk_allocate(budget, (2 * entries + entries / BLOCK) * sizeof *words);
+    uint64_t *words =
+        htk_allocate_zeroed(budget, (2 * entries + entries / BLOCK + 1) * sizeof *words);
     htk_status status = words ? HTK_RESERVE(budget, search->wholes, 2 * count) : HTK_NO_MEMORY;
     if (status == HTK_OK && count) {
         htk_sort(search->wholes.at, search->wholes.at + count, count);

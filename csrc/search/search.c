@@ -3,6 +3,8 @@
 
 #include "store/bitmap.h"
 
+#define MANY_OPTIONS 32
+
 htk_status htk_search_offer(htk_search *search, htk_items items, htk_items options,
                             uint32_t shortest, const htk_figures *figures) {
     const htk_query *query = &search->query;
@@ -20,12 +22,21 @@ htk_status htk_search_offer(htk_search *search, htk_items items, htk_items optio
         options = (htk_items){search->allowed, count};
     }
     shortest = HTK_MAX(HTK_MAX(shortest, query->min_length), items.size);
+    /* The items alone may be all that enters, and then should not keep so many options alive. */
+    if (options.size > MANY_OPTIONS && shortest == items.size && !query->maximal)
+        HTK_TRY(htk_search_offer(search, items, (htk_items){NULL, 0}, shortest++, figures));
     htk_options choice = {options, shortest - items.size,
                           HTK_MIN(options.size, query->max_length - items.size)};
     if (choice.fewest > choice.most) return HTK_OK;
     search->offered++;
-    if (htk_toplist_chance(&search->answers, figures->score, figures->regularity) < 0)
-        return HTK_OK;
+    /* A bundle can be far larger than its first itemset, so only one that is admitted is made. */
+    int chance = htk_toplist_chance(&search->answers, figures->score, figures->regularity);
+    if (!chance) {
+        htk_items first =
+            htk_items_union(search->first, items, (htk_items){options.at, choice.fewest});
+        chance = htk_items_before((htk_rank){0, 0, first.size, first.at}, search->answers.kth);
+    }
+    if (chance <= 0) return HTK_OK;
     htk_bundle *bundle = htk_toplist_bundle(&search->answers, items, choice, figures);
     return bundle ? htk_toplist_offer(&search->answers, bundle) : HTK_NO_MEMORY;
 }
@@ -143,6 +154,7 @@ static htk_status initialize(htk_search *search, const htk_query *query, const i
                            &search->options,
                            &search->extended,
                            &search->allowed,
+                           &search->first,
                            &search->lowest,
                            &search->prefix,
                            &search->place_in_group,

@@ -45,6 +45,7 @@ struct htk_search {
     uint32_t *itemset, *options; /* a member's */
     uint32_t *extended;          /* those items with more */
     uint32_t *allowed;           /* search.c: the options that have the support they need */
+    uint32_t *first;             /* search.c: a bundle's first itemset */
     uint32_t *lowest;            /* plan.c: the lowest items that could be added to it */
     uint32_t *prefix;            /* plan.c: a group's */
     uint32_t *place_in_group;    /* plan.c: by member */

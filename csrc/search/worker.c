@@ -17,7 +17,7 @@ void htk_worker_release(htk_worker *worker) {
     HTK_DISCARD(budget, worker->frames);
     htk_layout_room_release(budget, &worker->room);
     HTK_DISCARD(budget, worker->free_items);
-    HTK_DISCARD(budget, worker->allowed);
+    HTK_DISCARD(budget, worker->offered);
     HTK_DISCARD(budget, worker->tally);
 }
 
@@ -122,13 +122,14 @@ static htk_status arrange(htk_worker *worker, const htk_frame *parent, htk_bit_c
     HTK_TRY(HTK_RESERVE(budget, worker->free_items, count + 1));
     htk_keyed *order = worker->room.order.at;
     for (uint32_t i = 0; i < count; i++)
-        order[i] = (htk_keyed){~columns[i].count, columns[i].item, (void *)columns[i].bits};
+        order[i] = (htk_keyed){~columns[i].count, ~columns[i].item, (void *)columns[i].bits};
     htk_sort(order, order + count, count);
-    for (; costless < count && order[costless].major == ~column.count; costless++)
-        worker->free_items.at[costless] = (uint32_t)order[costless].minor;
+    while (costless < count && order[costless].major == ~column.count) costless++;
+    for (uint32_t i = 0; i < costless; i++)
+        worker->free_items.at[i] = ~(uint32_t)order[costless - 1 - i].minor;
     for (uint32_t i = costless; i < count; i++)
         *columns++ =
-            (htk_bit_column){order[i].value, (uint32_t)order[i].minor, ~(uint32_t)order[i].major};
+            (htk_bit_column){order[i].value, ~(uint32_t)order[i].minor, ~(uint32_t)order[i].major};
     for (size_t i = count; i < frame->columns.size; i++) *columns++ = frame->columns.at[i];
     frame->members -= costless;
     frame->columns.size -= costless;
@@ -263,6 +264,10 @@ static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column co
     frame->has_superset = 0;
     HTK_TRY(HTK_RESERVE(search->budget, frame->columns, column.bits ? parent->columns.size : 1));
 
+    if (guards && wants_only_closed(search)) { /* the next is the likeliest to have the same rows */
+        const htk_bit_column *next = &parent->columns.at[parent->next];
+        if (count_columns(worker, parent, column.bits, next, 1, column.count, frame)) return HTK_OK;
+    }
     if (!extends) {
         search->stats.pruned_by_bound += parent->useful;
     } else if (column.bits) {
@@ -298,8 +303,9 @@ htk_status htk_worker_begin(htk_worker *worker, uint32_t lead) {
     const htk_layout *layout = worker->layout;
     HTK_TRY(HTK_EXTEND(search->budget, worker->frames, 3));
     HTK_TRY(HTK_EXTEND(search->budget, worker->tally, htk_tally_width(&search->query.criterion)));
-    HTK_TRY(HTK_RESERVE(search->budget, worker->allowed, search->seed_count));
-    search->allowed = worker->allowed.at;
+    HTK_TRY(HTK_RESERVE(search->budget, worker->offered, 2 * (size_t)search->seed_count));
+    search->allowed = worker->offered.at;
+    search->first = search->allowed + search->seed_count;
 
     /* The first frame borrows the layout's columns, and is left as soon as it has had its visit. */
     htk_frame *root = worker->frames.at;

@@ -67,7 +67,9 @@ def attempts(view: StreamView, items: Tallies, query: Query, extent: Extent) -> 
         while 2 * count < regular:
             commonest = select_seeds(view.budget, items, Query(count, min_support=least), extent)
             floor = min(map(items.supports.__getitem__, commonest), default=least) + 1
-            if floor not in floors:
+            if floor in floors:  # very many tie just below it
+                floor -= 1
+            if floor > least and floor not in floors:
                 floors.append(floor)
                 yield query._replace(min_support=floor)
             count *= 8

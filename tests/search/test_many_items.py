@@ -100,3 +100,23 @@ def test_an_answer_that_cannot_fit_is_refused_unmade(asked):
         with pytest.raises(MemoryError, match="closed=True"):
             miner.top(**asked)
         assert miner.top(**asked, closed=True).stats.peak_memory < 10**7
+
+
+@pytest.mark.parametrize("deep_from", [0, 1])
+def test_thousands_of_items_with_the_same_rows_take_little_memory(deep_from):
+    rows = [range(3000)] * 2 + [[-1]] * 8
+    with Miner(memory_limit="8MB", threads=1, algorithm=Engine(deep_from=deep_from)) as miner:
+        miner.update(rows)
+        assert list(miner.top(1, min_length=2)) == [((0, 1), 2, 8)]
+        assert miner.top(4000, min_length=2)[-1] == ((1, 1002), 2, 8)
+        assert miner.rules(1)[0][:3] == ((1,), (0,), 2)
+        if deep_from:
+            found = miner.top(3, min_support=1, maximal=True)
+            assert [row.items for row in found] == [(-1,), tuple(range(3000))]
+
+
+def test_items_that_each_occur_once_take_little_memory():
+    rows = [["a", f"u{row}", f"v{row // 4}"] for row in range(60_000)]
+    with Miner(memory_limit="40MB", threads=1, algorithm=Engine(many_seeds=1000)) as miner:
+        miner.update(rows)
+        assert list(miner.top(1, min_length=2)) == [(("a", "v0"), 4, 59_996)]
