@@ -81,8 +81,6 @@ size_t htk_miner_foldable_labels(const htk_miner *miner, size_t first, size_t en
 typedef struct {
     uint64_t digest; /* of every line so far; start with 0 */
     size_t size;     /* of the whole lines in the last text */
-    int64_t lines;   /* that have ended so far, with a long one counted once */
-    int in_line;     /* the last hash was of only a part of a long line */
 } htk_hashed;
 
 /* Gives each whole line a hash, whether it ends in LF or CRLF, and returns how many there are.

@@ -21,8 +21,6 @@ static uint64_t hash_line(const char *line, size_t size) {
 size_t htk_hash_lines(const char *text, size_t size, uint32_t *hashes, htk_hashed *hashed) {
     uint64_t digest = hashed->digest;
     size_t count = 0, left = size;
-    int64_t lines = hashed->lines;
-    int in_line = hashed->in_line;
     for (;;) {
         const char *end = memchr(text, '\n', left < HTK_HASHED_LINE ? left : HTK_HASHED_LINE);
         if (!end && left < HTK_HASHED_LINE) break;
@@ -31,15 +29,11 @@ size_t htk_hash_lines(const char *text, size_t size, uint32_t *hashes, htk_hashe
         uint64_t hash = hash_line(text, crlf ? length - 1 : length);
         hashes[count++] = (uint32_t)hash;
         digest = mix(digest, hash);
-        in_line = !end;
-        if (end) {
-            length++;
-            lines++;
-        }
+        if (end) length++;
         text += length;
         left -= length;
     }
-    *hashed = (htk_hashed){digest, size - left, lines, in_line};
+    *hashed = (htk_hashed){digest, size - left};
     return count;
 }
 

@@ -20,16 +20,6 @@ class LineHasher:
         """Of all the finished lines."""
         return int(self._hashed.digest)
 
-    @property
-    def lines(self) -> int:
-        """How many have been finished."""
-        return int(self._hashed.lines)
-
-    @property
-    def in_long_line(self) -> bool:
-        """Whether `unfinished` is only the end of the last line."""
-        return bool(self._hashed.in_line)
-
     def update(self, chunk: Bytes) -> bytes:
         """The hashes of the lines that this chunk finishes, end to end."""
         text = b"".join([self.unfinished, chunk, _PADDING])

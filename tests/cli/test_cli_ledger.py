@@ -214,6 +214,14 @@ def test_the_half_lines_of_several_logs_are_taken_back(size):
     assert itemsets("mine --state state -k 2000") == itemsets("mine whole.txt -k 2000")
 
 
+def test_a_half_line_below_a_very_long_one_never_counts_twice():
+    text = f"1\t{'a' * 900}\n" * 9 + "2\t" + "b\t" * 40000 + "b\n3\tmi"
+    write("app.log", text)
+    fed("app.log --format pami")
+    write("app.log", text + "lk\n")
+    assert "can no longer take it back" in refused("app.log --format pami")
+
+
 def test_a_last_line_that_was_no_row_may_grow_into_one():
     write("app.log", "a\nb\n ")
     assert fed("app.log") == 2

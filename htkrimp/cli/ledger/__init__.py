@@ -166,7 +166,7 @@ class Ledger:
         neighbours = {} if self.again else self._neighbours(name, opening, is_file and not start)
         seen.found = {run: 0 for each in neighbours for run in each.content.runs()}
         seen.found |= {each.content.seam: 0 for each in neighbours}
-        input.passed_lines = seen.hasher.lines - before.count(b"\n")
+        input.passed_lines = seen.lines - before.count(b"\n")
         rest = bool(input.peek(1))
 
         def follow(chunk: memoryview) -> None:
@@ -183,7 +183,7 @@ class Ledger:
             if rest:
                 self._fed_now.add(name)
             if rest and is_file and syntax != "binary" and seen.half_line:
-                number = first_line + seen.hasher.lines
+                number = first_line + seen.lines
                 self.half_lines[input.name] = HalfLine(number, content.digest)
 
         input.tap(follow)
@@ -232,7 +232,7 @@ class Ledger:
         names = passing.pass_over(input, start.size, seen, syntax == "spmf")
         if not start.is_in(seen) or (syntax == "binary" and input.peek(1)):
             raise _unsettled(input.name, CHANGED, start.name)
-        line = first_line + seen.hasher.lines
+        line = first_line + seen.lines
         if not start.same_log:
             more = f"starts, down to line {line - 1:,}, with"
             relation = more if input.peek(1) else "looks like a copy of"

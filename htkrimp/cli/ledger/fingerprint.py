@@ -15,7 +15,7 @@ RUN = RUN_LINES * HASH_BYTES
 SEAM_LINES = 3  # nor do so many come again by chance just where one text ends and the next starts
 SAMPLED = 64  # lines, those with the lowest hashes: so the same ones in any order
 _ENDING = 256
-_STEP = 1 << 16  # stays in cache
+_STEP = 1 << 15  # This stays in cache, and is half of the longest line that has one hash.
 
 
 class Fingerprint(NamedTuple):
@@ -131,7 +131,8 @@ class Fingerprinter:
         self.hasher = LineHasher()
         self.found: dict[bytes, int] = {}
         """Runs of other texts' lines that are sought, and how often each has come."""
-        self.size = 0
+        self.size = self.lines = 0
+        self._has_long_line = False
         self.ending = b""
         self._opening = opening
         self._first = self._last = b""
@@ -142,6 +143,8 @@ class Fingerprinter:
         self.ending = (self.ending + chunk[-_ENDING:])[-_ENDING:]
         for start in range(0, len(chunk), _STEP):
             hashes = self.hasher.update(chunk[start : start + _STEP])
+            self.lines += len(hashes) // HASH_BYTES
+            self._has_long_line |= len(self.hasher.unfinished) >= _STEP
             self._first += hashes[: EDGE - len(self._first)]
             self._sample = _sampled(self._sample, hashes)
             searched = self._last[HASH_BYTES - RUN :] + hashes
@@ -151,9 +154,9 @@ class Fingerprinter:
 
     @property
     def half_line(self) -> bytes:
-        """The last line if it has no end, unless it is very long or lines end in lone CRs."""
+        """The last line if it has no end, unless very long lines or lone CRs hide its number."""
         line = self.hasher.unfinished
-        return b"" if self.hasher.in_long_line or b"\r" in line else line
+        return b"" if self._has_long_line or b"\r" in line else line
 
     def so_far(self) -> Fingerprint:
         unfinished = self.hasher.unfinished
