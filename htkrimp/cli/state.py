@@ -92,7 +92,8 @@ class State:
                 tail.clock = clock_to_hold(clock, newest[0])
                 hashes.unknown_until = newest[0] * tail.clock.scale // clock.scale
         options = read(paths, **reading).options if paths else Options()
-        timed = bool(options.time or options.pattern or tail.clock.timed)
+        groups = options.pattern.groupindex if options.pattern else ()
+        timed = bool(options.time) or "time" in groups or tail.clock.timed
         self._ledger = ledger = Ledger(stream.notes, options, self._again, timed, tail.take_back)
         files, years = ledger.to_read(paths := expanded(paths)), stream.notes.get(YEARS, [])
         named = set(paths)

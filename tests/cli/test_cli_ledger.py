@@ -336,6 +336,14 @@ def test_the_same_data_under_an_unrelated_name_is_refused(growth, words):
     assert words in refused("day-2.txt.gz")
 
 
+def test_a_copy_that_a_pattern_reads_without_times_is_refused():
+    flags = r"(?P<item>n\d)"
+    write("day-1.txt", lines(0, 9))
+    fed("day-1.txt --pattern", flags)
+    write("day-2.txt", lines(0, 9))
+    assert "a copy of" in refused("day-2.txt --pattern", flags)
+
+
 @pytest.mark.parametrize("name", ["today.txt", "day-{}.txt"])
 def test_days_that_are_merely_alike_are_fed(name):
     pick = random.Random(2)

@@ -88,8 +88,8 @@ class Resumed(FileSource):
         yield part._replace(batches=batches)
         self.passed = screen.passed
         only_new = self.earliest > newest or (has_ids and self.earliest == newest)
-        if self._ledger.doubt and not (only_new or self.passed):
-            raise self._ledger.doubt
+        if tail.clock.timed and (only_new or self.passed):
+            self._ledger.doubt = None
 
     # ---- Plain baskets ----
 
@@ -139,4 +139,6 @@ class Resumed(FileSource):
                 yield from self._batches(request, part)
             elif isinstance(part, Text):
                 yield from self._text(request, part)
+        if self._ledger.doubt:
+            raise self._ledger.doubt
         tail.lines_without_rows += [line.key for line in self._ledger.half_lines.values()]
