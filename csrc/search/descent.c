@@ -3,8 +3,6 @@
  * Depth first, the k-th support is not known until the end. So each pass has a floor, and finds all
  * that is above it; one that finds k is the last. The floor is forecast from passes at higher ones,
  * most of which take only a sample of the first items. If it is too low, the list raises it. */
-#include <math.h>
-
 #include "search/worker.h"
 
 #define STEP_COST 1000000
@@ -26,6 +24,7 @@ struct htk_descent {
     htk_search found; /* a copy, with the list of this pass */
     htk_layout layout;
     htk_merged merged;
+    htk_indexes lowest; /* by rank: the lowest item before it */
 
     int64_t floor, lowest_floor;
     uint32_t stride; /* the pass takes one first item in so many */
@@ -72,9 +71,13 @@ static htk_status rank_members(htk_descent *self) {
     HTK_DISCARD(self->search->budget, self->search->frontier.sorting); /* it can be large */
     htk_bit_columns *items = &self->layout.items;
     HTK_TRY(HTK_RESERVE(self->search->budget, *items, root->size));
-    for (const htk_member *at = root->members; at < root->members + root->size; at++)
-        if (at->support >= self->lowest_floor)
-            items->at[items->size++] = (htk_bit_column){NULL, at->item, (uint32_t)at->support};
+    HTK_TRY(HTK_RESERVE(self->search->budget, self->lowest, root->size));
+    for (uint32_t i = 0; i < root->size && root->members[i].support >= self->lowest_floor; i++) {
+        htk_member member = root->members[i];
+        self->lowest.at[i] =
+            i ? HTK_MIN(self->lowest.at[i - 1], items->at[i - 1].item) : UINT32_MAX;
+        items->at[items->size++] = (htk_bit_column){NULL, member.item, (uint32_t)member.support};
+    }
     return HTK_OK;
 }
 
@@ -112,11 +115,24 @@ static double aim(const htk_descent *self) {
     return HTK_MIN(1.15 * k + cells / 128, 1.7 * k);
 }
 
-/* The support at which there will be `count`, if their number goes on as a power of it. */
-static double extrapolate(point high, point low, double count) {
+/* These two are rough, which does for a forecast and saves linking libm. `x` is at least 1. */
+static double logarithm(double x) {
+    double sum = 0;
+    for (; x > 1.1; x /= 1.1) sum += 0.0953;
+    return sum + 2 * (x - 1) / (x + 1);
+}
+
+static double power(double x, double exponent) {
+    double root = 1 + exponent * logarithm(x) / 1024;
+    for (int i = 0; i < 10; i++) root *= root;
+    return root;
+}
+
+/* The support at which there will be `growth` times as many, if their number is a power of it. */
+static double extrapolate(point high, point low, double growth) {
     if (high.count < 1 || low.count <= high.count) return 0;
-    double power = log(high.support / low.support) / log(low.count / high.count);
-    return low.support * pow(low.count / count, power);
+    double slope = logarithm(high.support / low.support) / logarithm(low.count / high.count);
+    return low.support / power(growth, slope);
 }
 
 /* The floor for the pass after one that found too few, and whose list is merged. */
@@ -133,9 +149,10 @@ static int64_t lower_floor(htk_descent *self) {
     /* Their number mostly grows ever more slowly, so a forecast aims the higher, the farther off.
      */
     double growth = HTK_MAX(wanted / (all.count + 1), 1);
-    growth = growth > MOST_GROWTH ? HTK_MIN(growth / 8, MOST_GROWTH) : pow(growth, 1.35);
-    double by_answers = extrapolate(best, all, growth * all.count);
-    double by_visits = extrapolate(self->visits, visits, HTK_MAX(4 * wanted, 4 * visits.count));
+    growth = growth > MOST_GROWTH ? HTK_MIN(growth / 8, MOST_GROWTH) : power(growth, 1.35);
+    double by_answers = extrapolate(best, all, growth);
+    double by_visits =
+        extrapolate(self->visits, visits, 4 * HTK_MAX(wanted / (visits.count + 1), 1));
     self->visits = visits;
     double next = HTK_MAX(HTK_MAX(by_answers, by_visits), floor / 3);
     return HTK_MIN((int64_t)next, self->floor - 1);
@@ -227,6 +244,7 @@ void htk_descent_free(htk_descent *self) {
         htk_worker_release(&self->workers[i]);
     }
     release_findings(&self->found);
+    HTK_DISCARD(self->search->budget, self->lowest);
     htk_merged_release(self->search->budget, &self->merged);
     htk_layout_release(self->search->budget, &self->layout);
     htk_release(self->search->budget, self);
@@ -278,7 +296,8 @@ htk_status htk_descent_step(htk_descent *self, uint32_t index, int *done) {
         size_t task = HTK_ATOMIC_ADD(&self->next_task, 1) - 1;
         if ((*done = task >= self->tasks)) break;
         if (self->transposing) return htk_layout_transpose(&self->layout, task, &worker->room);
-        HTK_TRY(htk_worker_begin(worker, lead_of(self, task)));
+        uint32_t lead = lead_of(self, task);
+        HTK_TRY(htk_worker_begin(worker, lead, self->lowest.at[lead]));
     }
     return HTK_OK;
 }

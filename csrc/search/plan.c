@@ -338,6 +338,7 @@ static htk_status finish(htk_search *search) {
     htk_frontier_release(&search->frontier); /* the last merge and the result can use its memory */
     if (search->query.maximal) HTK_TRY(htk_maximal_finish(search));
     HTK_TRY(htk_toplist_merge(list));
+    HTK_DISCARD(search->budget, list->spare);
     HTK_TRY(htk_search_check_size(search, 1));
     search->stats.answers = (int64_t)list->amount.itemsets;
     search->stats.answer_items = (int64_t)list->amount.items;

@@ -29,6 +29,20 @@ static int can_enter(const htk_search *search, int64_t score, int64_t regularity
     return chance ? chance > 0 : HTK_MAX(length, search->query.min_length) <= list->kth.length;
 }
 
+/* The same of the parent with this item, which has these figures, and with another member. */
+static int can_extend(htk_search *search, const htk_frame *parent, uint32_t item,
+                      const htk_figures *figures) {
+    const htk_toplist *list = &search->answers;
+    htk_rank best = {figures->score, figures->regularity, parent->items.size + 2, search->first};
+    if (!parent->useful || best.length > search->query.max_length) return 0;
+    if (htk_toplist_chance(list, best.score, best.regularity) ||
+        best.length < search->query.min_length)
+        return can_enter(search, best.score, best.regularity, best.length);
+    htk_insert_item(search->first, parent->items.at, parent->items.size, item);
+    htk_insert_item(search->first, best.items, best.length - 1, parent->lowest);
+    return htk_toplist_admits(list, best);
+}
+
 /* Whether an itemset is of no use if a guard is in all of its transactions, nor what it leads to.
  */
 static int wants_only_closed(const htk_search *search) {
@@ -255,13 +269,12 @@ static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column co
 
     /* A closed search counts even at max_length, as that shows whether the itemset is closed. */
     int has_guards = query->closed || wants_only_closed(search);
-    int extends =
-        has_guards || (length < query->max_length &&
-                       can_enter(search, figures->score, figures->regularity, length + 1));
+    int extends = has_guards || can_extend(search, parent, column.item, figures);
     uint32_t least = (uint32_t)HTK_MAX(htk_search_threshold(search), need);
     size_t guards = has_guards && column.bits ? parent->columns.size - parent->next : 0;
     frame->columns.size = frame->members = frame->next = frame->useful = 0;
     frame->has_superset = 0;
+    frame->lowest = UINT32_MAX;
     HTK_TRY(HTK_RESERVE(search->budget, frame->columns, column.bits ? parent->columns.size : 1));
 
     if (guards && wants_only_closed(search)) { /* the next is the likeliest to have the same rows */
@@ -298,7 +311,7 @@ static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column co
     return query->maximal ? look_ahead(worker, frame, frame + 1) : HTK_OK;
 }
 
-htk_status htk_worker_begin(htk_worker *worker, uint32_t lead) {
+htk_status htk_worker_begin(htk_worker *worker, uint32_t lead, uint32_t lowest) {
     htk_search *search = &worker->search;
     const htk_layout *layout = worker->layout;
     HTK_TRY(HTK_EXTEND(search->budget, worker->frames, 3));
@@ -315,6 +328,7 @@ htk_status htk_worker_begin(htk_worker *worker, uint32_t lead) {
                         .columns = {layout->items.at, HTK_MIN(worker->leads, layout->dense), 0},
                         .next = lead + 1,
                         .useful = lead,
+                        .lowest = lowest,
                         .width = layout->rows + (size_t)1,
                         .words = layout->words};
     if (worker->merged) {
@@ -343,6 +357,8 @@ htk_status htk_worker_advance(htk_worker *worker) {
     int useful;
     worker->cost += VISIT_COST;
     HTK_TRY(visit(worker, frame, column, &useful));
-    if (useful) frame->columns.at[frame->useful++] = column;
+    if (!useful) return HTK_OK;
+    frame->columns.at[frame->useful++] = column;
+    frame->lowest = HTK_MIN(frame->lowest, column.item);
     return HTK_OK;
 }

@@ -15,6 +15,7 @@ typedef struct {
      * be part of more have moved to the front, and there are `useful` of them. */
     htk_bit_columns columns;
     uint32_t members, next, useful;
+    uint32_t lowest;  /* of the useful members' items */
     int has_superset; /* that is regular, so it is not maximal */
 
     size_t width, words; /* the bits and the words of each bitmap */
@@ -46,8 +47,8 @@ typedef struct {
 } htk_worker;
 
 void htk_worker_release(htk_worker *worker);
-/* Visits the first item of this rank. */
-htk_status htk_worker_begin(htk_worker *worker, uint32_t lead);
+/* Visits the first item of this rank. `lowest` is the lowest item before it. */
+htk_status htk_worker_begin(htk_worker *worker, uint32_t lead, uint32_t lowest);
 /* Makes the next visit. There is one until its depth is 0. */
 htk_status htk_worker_advance(htk_worker *worker);
 

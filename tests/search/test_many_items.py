@@ -120,3 +120,9 @@ def test_items_that_each_occur_once_take_little_memory():
     with Miner(memory_limit="40MB", threads=1, algorithm=Engine(many_seeds=1000)) as miner:
         miner.update(rows)
         assert list(miner.top(1, min_length=2)) == [(("a", "v0"), 4, 59_996)]
+
+
+def test_the_pairs_of_a_wide_row_that_rank_too_late_are_not_counted():
+    result = mine([range(10_000), [7]], 10_100, threads=1)
+    assert result[-1] == ((0, 100), 1, 1)
+    assert result.stats.candidates_counted < 5_000_000
