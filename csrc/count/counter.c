@@ -6,29 +6,17 @@
 
 htk_status htk_counter_new(const htk_miner *miner, const uint32_t *ids, uint32_t count,
                            htk_counter **out) {
-    htk_counter *counter = *out = htk_allocate_zeroed(miner->budget, sizeof *counter);
+    htk_counter *counter = *out = htk_owner_new(miner->budget, sizeof *counter);
     if (!counter) return HTK_NO_MEMORY;
     return htk_workbench_init(&counter->bench, miner, ids, count);
 }
 
-void htk_counter_free(htk_counter *counter) {
-    if (!counter) return;
-    htk_budget *budget = counter->bench.miner->budget;
-    htk_workbench_release(&counter->bench);
-    htk_sheet_release(budget, &counter->sheet);
-    for (size_t i = 0; i < counter->levels.size; i++)
-        HTK_DISCARD(budget, counter->levels.at[i].room);
-    HTK_DISCARD(budget, counter->levels);
-    HTK_DISCARD(budget, counter->tally);
-    HTK_DISCARD(budget, counter->matrix);
-    HTK_DISCARD(budget, counter->node_room);
-    htk_release(budget, counter);
-}
+void htk_counter_free(htk_counter *counter) { htk_owner_free(counter); }
 
 htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const uint8_t *known,
                              int64_t from, int64_t to) {
     htk_workbench *bench = &counter->bench;
-    htk_budget *budget = bench->miner->budget;
+    htk_budget *budget = bench->budget;
     size_t words = htk_batch_tally_words(batch), longest_prefix = 0, most_members = 0;
     if (words > counter->tally.capacity) HTK_DISCARD(budget, counter->tally); /* nothing to copy */
     HTK_TRY(HTK_RESERVE(budget, counter->tally, words));
@@ -78,7 +66,7 @@ htk_status htk_counter_step(htk_counter *counter, int64_t **tally) {
         HTK_TRY(htk_group_next(&counter->group) ? htk_count_group(counter, &counter->group)
                                                 : next_partition(counter));
     }
-    htk_budget *budget = counter->bench.miner->budget;
+    htk_budget *budget = counter->bench.budget;
     if (htk_budget_used(budget) > htk_budget_limit(budget) / 2) /* the search may need the room */
         htk_sheet_release(budget, &counter->sheet);
     *tally = counter->tally.at;

@@ -147,7 +147,7 @@ static int sheet_pays(htk_counter *counter, double saving) {
     size_t bytes = htk_sheet_bytes_for(bench->used_tids, bench->view.length);
     counter->forgone_saving += saving;
     return counter->forgone_saving > CELL_COST * (double)(bench->used_tids + bench->view.length) &&
-           htk_budget_used(bench->miner->budget) + bytes < htk_budget_limit(bench->miner->budget);
+           htk_budget_used(bench->budget) + bytes < htk_budget_limit(bench->budget);
 }
 
 htk_status htk_count_group(htk_counter *counter, const htk_group *group) {

@@ -49,7 +49,8 @@ static htk_status copy_times(htk_layout *layout) {
     htk_view view = {0};
     htk_status status = HTK_OK;
     for (size_t i = 0; i < layout->partitions; i++, layout->times.size += view.length) {
-        status = htk_view_open(&view, &layout->miner->store, partition_at(layout, i), NULL);
+        status = htk_view_open(layout->miner->budget, &view, &layout->miner->store,
+                               partition_at(layout, i), NULL);
         if (status != HTK_OK) break;
         memcpy(layout->times.at + layout->times.size, view.clock.times,
                view.length * sizeof *view.clock.times);

@@ -13,6 +13,7 @@ typedef struct {
 } memo_entry;
 
 struct htk_memo {
+    htk_budget *budget;
     htk_dictionary keys;
     htk_criterion criterion;
     HTK_VECTOR(int64_t) entries;
@@ -24,21 +25,13 @@ struct htk_memo {
 };
 
 htk_status htk_memo_new(htk_budget *budget, size_t room, uint64_t hash_seed, htk_memo **out) {
-    htk_memo *memo = *out = htk_allocate_zeroed(budget, sizeof *memo);
+    htk_memo *memo = *out = htk_owner_new(budget, sizeof *memo);
     if (!memo) return HTK_NO_MEMORY;
     memo->bytes = room;
-    return htk_dictionary_init(&memo->keys, budget, hash_seed);
+    return htk_dictionary_init(&memo->keys, memo->budget, hash_seed);
 }
 
-void htk_memo_free(htk_memo *memo) {
-    if (!memo) return;
-    htk_budget *budget = memo->keys.budget;
-    htk_dictionary_release(&memo->keys);
-    HTK_DISCARD(budget, memo->entries);
-    HTK_DISCARD(budget, memo->tally);
-    HTK_DISCARD(budget, memo->known);
-    htk_release(budget, memo);
-}
+void htk_memo_free(htk_memo *memo) { htk_owner_free(memo); }
 
 int64_t htk_memo_begin(htk_memo *memo, const htk_criterion *criterion, int64_t to) {
     if (memo->keys.labels >= memo->room || !htk_tallies_alike(criterion, &memo->criterion))
@@ -68,7 +61,7 @@ static memo_entry *find(htk_memo *memo, const htk_group *group, const uint32_t *
         key[at] = item;
     }
     add = add && memo->keys.labels < memo->room &&
-          HTK_RESERVE(memo->keys.budget, memo->entries,
+          HTK_RESERVE(memo->budget, memo->entries,
                       (memo->keys.record_of.size + 1) * memo->entry_words) == HTK_OK;
     size_t size = length * sizeof *key + (extension < 0); /* a node's key has a zero byte more */
     if (htk_dictionary_intern(&memo->keys, (const char *)key, size, add, &id) != HTK_OK)
@@ -104,8 +97,8 @@ static int recall_node(htk_memo *memo, const htk_group *group, const uint32_t *i
 htk_status htk_memo_recall(htk_memo *memo, const int64_t *batch, const uint32_t *ids,
                            int64_t **tally, const uint8_t **known, size_t *missing) {
     const htk_batch_header *header = htk_batch_header_of(batch);
-    HTK_TRY(HTK_RESERVE(memo->keys.budget, memo->tally, htk_batch_tally_words(batch)));
-    HTK_TRY(HTK_RESERVE(memo->keys.budget, memo->known, header->nodes));
+    HTK_TRY(HTK_RESERVE(memo->budget, memo->tally, htk_batch_tally_words(batch)));
+    HTK_TRY(HTK_RESERVE(memo->budget, memo->known, header->nodes));
     *tally = memset(memo->tally.at, 0, htk_batch_tally_words(batch) * sizeof **tally);
     *known = memo->known.at;
     *missing = 0;

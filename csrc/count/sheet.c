@@ -38,7 +38,7 @@ void htk_sheet_release(htk_budget *budget, htk_sheet *sheet) {
 }
 
 htk_status htk_sheet_fill(htk_sheet *sheet, const htk_workbench *bench) {
-    htk_budget *budget = bench->miner->budget;
+    htk_budget *budget = bench->budget;
     const htk_view *view = &bench->view;
     if (bench->used_tids > UINT32_MAX) return HTK_NO_MEMORY;
     HTK_TRY(HTK_RESERVE(budget, sheet->ends, view->length + 1));

@@ -14,8 +14,7 @@ struct htk_tracer {
 
 htk_status htk_tracer_new(const htk_miner *miner, const htk_span *span, const uint32_t *ids,
                           size_t count, int64_t shift, htk_tracer **out) {
-    htk_tracer *tracer = *out =
-        htk_allocate_zeroed(miner->budget, sizeof *tracer + count * sizeof *ids);
+    htk_tracer *tracer = *out = htk_owner_new(miner->budget, sizeof *tracer + count * sizeof *ids);
     if (!tracer) return HTK_NO_MEMORY;
     tracer->span = *span;
     tracer->shift = shift;
@@ -29,15 +28,7 @@ htk_status htk_tracer_new(const htk_miner *miner, const htk_span *span, const ui
     return HTK_OK;
 }
 
-void htk_tracer_free(htk_tracer *tracer) {
-    if (!tracer) return;
-    htk_budget *budget = tracer->bench.miner->budget;
-    htk_workbench_release(&tracer->bench);
-    HTK_DISCARD(budget, tracer->rooms[0]);
-    HTK_DISCARD(budget, tracer->rooms[1]);
-    HTK_DISCARD(budget, tracer->list);
-    htk_release(budget, tracer);
-}
+void htk_tracer_free(htk_tracer *tracer) { htk_owner_free(tracer); }
 
 static int is_in_span(const htk_tracer *tracer, const htk_partition *partition) {
     return partition && partition->base + partition->header.length > tracer->span.from &&
@@ -71,8 +62,7 @@ static htk_status list_tids(htk_tracer *tracer, size_t index, htk_tids *tids) {
     htk_tidset set;
     HTK_TRY(open_partition(tracer, partition));
     HTK_TRY(intersect(tracer, NULL, tracer->count, &set));
-    HTK_TRY(
-        HTK_RESERVE(bench->miner->budget, tracer->list, (set.count + HTK_SLACK) * sizeof(int32_t)));
+    HTK_TRY(HTK_RESERVE(bench->budget, tracer->list, (set.count + HTK_SLACK) * sizeof(int32_t)));
     int32_t *room = (int32_t *)(void *)tracer->list.at;
     if (set.count)
         memmove(room, htk_tidset_list(bench->kernels, set, room), set.count * sizeof *room);

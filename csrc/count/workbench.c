@@ -4,8 +4,7 @@
 
 htk_status htk_workbench_init(htk_workbench *bench, const htk_miner *miner, const uint32_t *ids,
                               size_t count) {
-    htk_budget *budget = miner->budget;
-    memset(bench, 0, sizeof *bench);
+    htk_budget *budget = bench->budget;
     bench->miner = miner;
     bench->kernels = miner->kernels;
     bench->ids = ids;
@@ -17,16 +16,6 @@ htk_status htk_workbench_init(htk_workbench *bench, const htk_miner *miner, cons
     bench->place = htk_allocate_zeroed(budget, count * sizeof *bench->place);
     if (!bench->operands || !bench->wanted || !bench->place) return HTK_NO_MEMORY;
     return HTK_RESERVE(budget, bench->used, count);
-}
-
-void htk_workbench_release(htk_workbench *bench) {
-    htk_budget *budget = bench->miner->budget;
-    htk_release(budget, bench->operands);
-    htk_release(budget, bench->wanted);
-    htk_release(budget, bench->place);
-    HTK_DISCARD(budget, bench->used);
-    HTK_DISCARD(budget, bench->view.buffer);
-    HTK_DISCARD(budget, bench->bitmaps);
 }
 
 void htk_workbench_forget_items(htk_workbench *bench) {
@@ -41,7 +30,7 @@ htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partiti
                               int64_t to) {
     const htk_miner *miner = bench->miner;
     htk_view *view = &bench->view;
-    HTK_TRY(htk_view_open(view, &miner->store, partition, bench->wanted));
+    HTK_TRY(htk_view_open(bench->budget, view, &miner->store, partition, bench->wanted));
     bench->range = htk_partition_range(partition, from, to, bench->range_room);
     bench->words = htk_bitmap_words(view->length);
     bench->dense_from = (uint32_t)((double)bench->words * bench->kernels->word_cost) + 1;
@@ -64,7 +53,7 @@ htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partiti
     size_t most = HTK_MIN(MOST_BITMAP_BYTES, htk_budget_limit(miner->budget) / 32) / bytes;
     bench->bitmaps_made = 0;
     bench->bitmap_room = miner->engine.forms & HTK_BITMAP ? HTK_MIN(arrays, most) : 0;
-    return HTK_RESERVE(miner->budget, bench->bitmaps,
+    return HTK_RESERVE(bench->budget, bench->bitmaps,
                        (bench->bitmap_room + 1) * bytes + HTK_CACHE_LINE);
 }
 
@@ -135,7 +124,7 @@ htk_status htk_workbench_intersect(htk_workbench *bench, htk_tidset set, uint32_
     int both_bitmaps = set.form == HTK_BITMAP && other.form == HTK_BITMAP;
     size_t bitmap_bytes = both_bitmaps ? bench->words * sizeof(uint64_t) : 0;
     size_t ints = both_bitmaps ? bench->dense_from : HTK_MIN(set.count, other.count);
-    HTK_TRY(HTK_RESERVE(bench->miner->budget, *room,
+    HTK_TRY(HTK_RESERVE(bench->budget, *room,
                         HTK_CACHE_LINE + bitmap_bytes + (ints + HTK_SLACK) * sizeof(int32_t)));
     uint64_t *bits = htk_aligned(room->at);
     int32_t *tids = (int32_t *)(bits + bitmap_bytes / sizeof *bits);

@@ -14,6 +14,7 @@ typedef struct {
 typedef HTK_VECTOR(char) htk_scratch;
 
 typedef struct {
+    htk_budget *budget; /* This is a pool, so a struct that starts with a workbench is an owner. */
     const htk_miner *miner;
     const htk_kernels *kernels;
     size_t item_count;
@@ -34,10 +35,9 @@ typedef struct {
     size_t bitmaps_made, bitmap_room;
 } htk_workbench;
 
-/* Items are indexes into `ids`, which must outlive the workbench. */
+/* The workbench is zeroed but for its budget. Items are indexes into `ids`, which outlives it. */
 htk_status htk_workbench_init(htk_workbench *bench, const htk_miner *miner, const uint32_t *ids,
                               size_t count);
-void htk_workbench_release(htk_workbench *bench);
 
 void htk_workbench_forget_items(htk_workbench *bench);
 static inline void htk_workbench_use(htk_workbench *bench, uint32_t item) {

@@ -29,10 +29,10 @@ struct htk_groups {
 
 htk_status htk_groups_new(const htk_miner *whole, const htk_span *span,
                           const htk_group_query *query, htk_miner *part, htk_groups **out) {
-    htk_groups *self = *out = htk_allocate_zeroed(whole->budget, sizeof *self);
+    htk_groups *self = *out = htk_owner_new(whole->budget, sizeof *self);
     if (!self) return HTK_NO_MEMORY;
-    self->budget = whole->budget;
     self->query = *query;
+    self->splitter.budget = self->budget;
     return htk_splitter_init(&self->splitter, whole, span, query, part);
 }
 
@@ -54,16 +54,7 @@ static void leave_group(htk_groups *self) {
 void htk_groups_free(htk_groups *self) {
     if (!self) return;
     leave_group(self);
-    htk_splitter_release(&self->splitter);
-    for (size_t i = 0; i < HTK_OUTPUTS; i++) HTK_DISCARD(self->budget, self->outputs[i]);
-    HTK_DISCARD(self->budget, self->tallies);
-    HTK_DISCARD(self->budget, self->seeds);
-    HTK_DISCARD(self->budget, self->include);
-    HTK_DISCARD(self->budget, self->seed_tallies);
-    HTK_DISCARD(self->budget, self->needs);
-    HTK_DISCARD(self->budget, self->bounds);
-    HTK_DISCARD(self->budget, self->spell_bounds);
-    htk_release(self->budget, self);
+    htk_owner_free(self);
 }
 
 const htk_group_progress *htk_groups_progress(const htk_groups *self) { return &self->progress; }
@@ -230,7 +221,7 @@ static htk_status begin_search(htk_groups *self) {
     HTK_TRY(HTK_RESERVE(self->budget, self->seed_tallies, count * width));
     htk_tallies_pick(&query.criterion, self->seed_tallies.at, self->tallies.at, self->seeds.at,
                      count);
-    return htk_search_new(self->budget, &query, self->seed_tallies.at, count, &self->search);
+    return htk_search_new(part->budget, &query, self->seed_tallies.at, count, &self->search);
 }
 
 static htk_status go_on_splitting(htk_groups *self) {

@@ -3,8 +3,7 @@
 htk_status htk_splitter_init(htk_splitter *self, const htk_miner *whole, const htk_span *span,
                              const htk_group_query *query, htk_miner *part) {
     self->whole = whole;
-    if (!(self->pool = htk_owner_new(whole->budget, sizeof *self->pool))) return HTK_NO_MEMORY;
-    htk_budget *budget = *self->pool;
+    htk_budget *budget = self->budget;
     self->span = *span;
     self->part = part;
     self->groups = self->end = query->groups;
@@ -20,11 +19,6 @@ htk_status htk_splitter_init(htk_splitter *self, const htk_miner *whole, const h
     return HTK_EXTEND(budget, self->sizes, self->groups);
 }
 
-void htk_splitter_release(htk_splitter *self) {
-    HTK_DISCARD(self->whole->budget, self->view.buffer);
-    htk_owner_free(self->pool);
-}
-
 /* ---- From partitions to rows ---- */
 
 static const int32_t *tids_of(htk_splitter *self, htk_entry entry) {
@@ -34,9 +28,9 @@ static const int32_t *tids_of(htk_splitter *self, htk_entry entry) {
 
 /* Finds each row's length and, if it is being gathered, its group. */
 static htk_status open_partition(htk_splitter *self, const htk_partition *partition) {
-    htk_budget *budget = *self->pool;
+    htk_budget *budget = self->budget;
     const htk_view *view = &self->view;
-    HTK_TRY(htk_view_open(&self->view, &self->whole->store, partition, self->place_of.at));
+    HTK_TRY(htk_view_open(budget, &self->view, &self->whole->store, partition, self->place_of.at));
     self->group_at.size = self->ids_at.size = 0;
     HTK_TRY(HTK_EXTEND(budget, self->group_at, view->length + 1));
     HTK_TRY(HTK_EXTEND(budget, self->ids_at, view->length + 1));
@@ -57,7 +51,7 @@ static htk_status open_partition(htk_splitter *self, const htk_partition *partit
 static htk_status note_step(htk_splitter *self, uint32_t tid) {
     const htk_calendar *calendar = self->whole->store.steps.calendar;
     if (self->view.clock.times[tid - 1] / calendar->step == (int64_t)self->busy.size) return HTK_OK;
-    HTK_TRY(HTK_RESERVE(*self->pool, self->busy, self->busy.size + 1));
+    HTK_TRY(HTK_RESERVE(self->budget, self->busy, self->busy.size + 1));
     self->busy.at[self->busy.size++] = htk_step_of(calendar, self->view.dates.times[tid - 1]);
     return HTK_OK;
 }
@@ -98,7 +92,7 @@ static void copy_rows(htk_splitter *self) {
 }
 
 static htk_status reserve_rows(htk_splitter *self, htk_bulk size) {
-    htk_budget *budget = *self->pool;
+    htk_budget *budget = self->budget;
     if ((size_t)size.ids > self->rows.ids.capacity) HTK_DISCARD(budget, self->rows.ids);
     if ((size_t)size.rows > self->rows.times.capacity) HTK_DISCARD(budget, self->rows.times);
     HTK_TRY(HTK_RESERVE(budget, self->rows.ids, size.ids));
@@ -128,7 +122,7 @@ static htk_status feed_piece(htk_splitter *self) {
 
 /* The part gets ids for the group's own items alone, so that a small group costs little. */
 static htk_status feed_group(htk_splitter *self) {
-    htk_budget *budget = *self->pool;
+    htk_budget *budget = self->budget;
     htk_bulk size = self->sizes.at[self->group];
     htk_bulk end = self->cursors.at[self->group - self->first];
     uint32_t *ids = self->rows.ids.at + end.ids - size.ids, *id_of = self->id_of.at;
@@ -159,7 +153,7 @@ static size_t bytes_for(htk_bulk size) {
 }
 
 static htk_status begin_pass(htk_splitter *self) {
-    htk_budget *budget = *self->pool;
+    htk_budget *budget = self->budget;
     size_t room = htk_budget_limit(budget) / 8, bytes = 0;
     htk_bulk total = {0, 0};
     self->first = self->end = self->next;

@@ -14,7 +14,7 @@ typedef struct {
 } htk_bulk;
 
 typedef struct {
-    htk_budget **pool; /* This owns the vectors below. */
+    htk_budget *budget;
     const htk_miner *whole;
     htk_span span;
     uint32_t groups, items;
@@ -43,10 +43,9 @@ typedef struct {
     htk_keyed_vector order, spare;
 } htk_splitter;
 
-/* The splitter must be zeroed first, and must be released even after a failure. */
+/* The splitter must be zeroed but for its budget, which must be a pool. */
 htk_status htk_splitter_init(htk_splitter *splitter, const htk_miner *whole, const htk_span *span,
                              const htk_group_query *query, htk_miner *part);
-void htk_splitter_release(htk_splitter *splitter);
 /* Reads a partition or feeds a group, and says whether the part now holds one whole, prepared
  * and with the whole stream's idle steps. After HTK_NEEDS_SPILL, which is about the part, it can go
  * on. */

@@ -3,12 +3,6 @@
 #define MOST_STORE_BYTES ((size_t)64 << 20)
 #define SIEVE_WORDS (sizeof(htk_sieve) / sizeof(int64_t))
 
-void htk_gauge_release(htk_gauge *gauge) {
-    HTK_DISCARD(gauge->budget, gauge->view.buffer);
-    if (gauge->bench.miner) htk_workbench_release(&gauge->bench);
-    for (size_t i = 0; i < 3; i++) HTK_DISCARD(gauge->budget, gauge->rooms[i]);
-}
-
 /* The first occurrence gives a gap of 0, which counts for nothing. */
 static void take_gaps(htk_probe *probe, htk_clock clock, const int32_t *tids, size_t count) {
     int64_t *gaps = probe->gaps + probe->seen;
@@ -49,7 +43,8 @@ static htk_status show(htk_gauge *gauge, htk_probe *probe, const htk_partition *
 
 static htk_status show_items(htk_gauge *gauge, const htk_partition *partition) {
     htk_view *view = &gauge->view;
-    HTK_TRY(htk_view_open(view, &gauge->miner->store, partition, gauge->probe_of.at));
+    HTK_TRY(
+        htk_view_open(gauge->budget, view, &gauge->miner->store, partition, gauge->probe_of.at));
     for (size_t i = 0; i < view->entries; i++) {
         uint32_t probe = gauge->probe_of.at[view->directory[i].id];
         if (probe)
@@ -85,6 +80,7 @@ static htk_status ready_workbench(htk_gauge *gauge) {
     if (!gauge->bench.miner) {
         HTK_TRY(HTK_RESERVE(gauge->budget, gauge->ids, miner->state.ids));
         for (uint32_t id = 0; id < miner->state.ids; id++) gauge->ids.at[id] = id;
+        gauge->bench.budget = gauge->budget;
         HTK_TRY(htk_workbench_init(&gauge->bench, miner, gauge->ids.at, miner->state.ids));
     }
     htk_workbench_forget_items(&gauge->bench);

@@ -41,9 +41,6 @@ typedef struct {
     htk_scratch rooms[3];
 } htk_gauge;
 
-/* Frees what the store and the workbench have allocated for it. */
-void htk_gauge_release(htk_gauge *gauge);
-
 /* In both of these the itemsets are distinct and of one length. Neighbours that differ only in
  * their last item share the work for the rest. */
 

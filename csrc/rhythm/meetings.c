@@ -15,7 +15,7 @@ static htk_status list_partition(htk_meetings *self, htk_gauge *gauge,
                                  const htk_partition *partition) {
     const htk_miner *miner = gauge->miner;
     htk_view *view = &gauge->view;
-    HTK_TRY(htk_view_open(view, &miner->store, partition, gauge->probe_of.at));
+    HTK_TRY(htk_view_open(gauge->budget, view, &miner->store, partition, gauge->probe_of.at));
     for (size_t entry = 0; entry < view->entries; entry++) {
         uint32_t place = gauge->probe_of.at[view->directory[entry].id];
         if (!place) continue;

@@ -128,11 +128,7 @@ htk_status htk_rhythms_new(const htk_miner *miner, const htk_span *span,
     return queue_items(self);
 }
 
-void htk_rhythms_free(htk_rhythms *self) {
-    if (!self) return;
-    htk_gauge_release(&self->gauge);
-    htk_owner_free(self);
-}
+void htk_rhythms_free(htk_rhythms *self) { htk_owner_free(self); }
 
 const htk_rhythm_progress *htk_rhythms_progress(const htk_rhythms *self) { return &self->progress; }
 

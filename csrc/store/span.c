@@ -140,7 +140,7 @@ static htk_status measure_items(const htk_miner *miner, const htk_span *span,
          status == HTK_OK && (partition = htk_miner_partition(miner, i)); i++) {
         int32_t ends[2];
         htk_tidset range = htk_partition_range(partition, span->from, span->to, ends);
-        status = htk_view_open(&view, &miner->store, partition, NULL);
+        status = htk_view_open(miner->budget, &view, &miner->store, partition, NULL);
         if (status == HTK_OK && range.count < view.length)
             status = HTK_RESERVE(miner->budget, room, view.length + HTK_SLACK);
         if (status == HTK_OK && range.count)

@@ -125,12 +125,11 @@ static htk_status read_wanted(const htk_store *store, const htk_partition *parti
     return htk_store_read(store, partition, begin, end - begin, block + begin);
 }
 
-htk_status htk_view_open(htk_view *view, const htk_store *store, const htk_partition *partition,
-                         const uint32_t *wanted) {
+htk_status htk_view_open(htk_budget *budget, htk_view *view, const htk_store *store,
+                         const htk_partition *partition, const uint32_t *wanted) {
     size_t block = partition->memory ? 0 : HTK_ROUND_UP(partition->bytes, sizeof(int64_t));
     size_t times = store->steps.calendar ? partition->header.length * sizeof(int64_t) : 0;
-    if (block || times)
-        HTK_TRY(HTK_RESERVE(store->budget, view->buffer, block + times + HTK_CACHE_LINE));
+    if (block || times) HTK_TRY(HTK_RESERVE(budget, view->buffer, block + times + HTK_CACHE_LINE));
     view->block = block ? htk_aligned(view->buffer.at) : htk_partition_block(partition);
     if (block) HTK_TRY(read_wanted(store, partition, wanted, view->block));
     view->directory = htk_block_directory(view->block);

@@ -43,7 +43,7 @@ typedef struct {
 } htk_view;
 
 /* Of a spilled partition, only the tidsets whose `wanted[id]` is not zero are read; NULL is all. */
-htk_status htk_view_open(htk_view *view, const htk_store *store, const htk_partition *partition,
-                         const uint32_t *wanted);
+htk_status htk_view_open(htk_budget *budget, htk_view *view, const htk_store *store,
+                         const htk_partition *partition, const uint32_t *wanted);
 
 #endif
