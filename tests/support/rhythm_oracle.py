@@ -3,7 +3,7 @@
 from fractions import Fraction
 from itertools import combinations, pairwise
 
-from oracle import occurrences, ranked
+from oracle import as_stored, occurrences, ranked
 
 
 def rhythm(places):
@@ -26,7 +26,8 @@ def _recurring(rows, times, dates, min_support, exclude):
     """Each itemset that has a rhythm, with its times, that rhythm, and its last date."""
     if isinstance(min_support, str):
         min_support = _share(min_support) * len(rows)
-    for items, tids in occurrences([set(row) - set(exclude) for row in rows]).items():
+    excluded = {as_stored(label, rows) for label in exclude}
+    for items, tids in occurrences([set(row) - excluded for row in rows]).items():
         places = [times[tid - 1] for tid in tids]
         if len(tids) >= min_support and (found := rhythm(places)):
             yield items, places, found, (dates or times)[tids[-1] - 1]
