@@ -105,12 +105,15 @@ htk_status htk_suspects_narrow(htk_budget *budget, htk_suspects *out, const htk_
                                uint64_t items, uint64_t more, int64_t regularity) {
     /* A row that has all of `more` too is in every superset. What lies between two such rows is
      * left out if they are near enough. */
+    HTK_TRY(HTK_RESERVE(budget, *out, suspects->size));
+    htk_marked_row *rows = out->at;
     size_t size = 1, kept = 1;
     int64_t last = suspects->at->time, left_out = 0;
-    for (size_t i = 1; i < suspects->size; i++) {
-        HTK_TRY(HTK_RESERVE(budget, *out, size + 1));
-        htk_marked_row row = suspects->at[i];
-        out->at[size] = (htk_marked_row){row.items, row.time - left_out};
+    rows[0] = suspects->at[0];
+    for (const htk_marked_row *next = suspects->at + 1, *end = suspects->at + suspects->size;
+         next < end; next++) {
+        htk_marked_row row = *next;
+        rows[size] = (htk_marked_row){row.items, row.time - left_out};
         size += !(items & ~row.items);
         int64_t is_sure = -(int64_t) !((items | more) & ~row.items), gap = row.time - last;
         int64_t is_near = is_sure & -(int64_t)(gap <= regularity);
@@ -119,8 +122,6 @@ htk_status htk_suspects_narrow(htk_budget *budget, htk_suspects *out, const htk_
         size -= (size - kept) & (size_t)is_near;
         kept += (size - kept) & (size_t)is_sure;
     }
-    HTK_TRY(HTK_RESERVE(budget, *out, 1));
-    out->at[0] = suspects->at[0];
     out->size = size;
     return HTK_OK;
 }

@@ -135,26 +135,31 @@ static double extrapolate(point high, point low, double growth) {
     return low.support / power(growth, slope);
 }
 
-/* The floor for the pass after one that found too few, and whose list is merged. */
+/* The floor for the pass after one that found too few, and so merged none of its offers. */
 static int64_t lower_floor(htk_descent *self) {
     const htk_toplist *list = &self->found.answers;
-    double floor = (double)self->floor, wanted = aim(self);
-    point all = {floor, list->amount.itemsets * self->stride}, best = {0, 0};
-    for (const htk_bundle *bundle = list->first; bundle && best.count < all.count / 4;
-         bundle = bundle->next)
-        best = (point){(double)bundle->score + 1,
-                       best.count + htk_bundle_amount(bundle).itemsets * self->stride};
+    const htk_keyed *offers = list->offers.at;
+    double floor = (double)self->floor, wanted = aim(self), inverses = 0;
+    for (size_t i = 0; i < list->offers.size; i++) inverses += 1 / (double)~offers[i].major;
+    /* The slope is taken from their harmonic mean, which the few very common ones hardly raise. */
+    point all = {floor, list->amount.itemsets * self->stride}, best = {floor + 1, 0};
+    if (inverses > 0) best.support = (double)(int64_t)((double)list->offers.size / inverses) + 1;
+    for (size_t i = 0; i < list->offers.size; i++)
+        if ((double)~offers[i].major >= best.support)
+            best.count += htk_bundle_amount(offers[i].value).itemsets * self->stride;
     /* Under constraints the visits may multiply long before there are answers. */
     point visits = {floor, (double)self->found.stats.verified * self->stride};
     /* Their number mostly grows ever more slowly, so a forecast aims the higher, the farther off.
      */
     double growth = HTK_MAX(wanted / (all.count + 1), 1);
-    growth = growth > MOST_GROWTH ? HTK_MIN(growth / 8, MOST_GROWTH) : power(growth, 1.35);
+    growth = growth > MOST_GROWTH ? HTK_MIN(growth / 8, MOST_GROWTH)
+                                  : power(growth, self->stride > 1 ? 1.2 : 1.42);
     double by_answers = extrapolate(best, all, growth);
     double by_visits =
         extrapolate(self->visits, visits, 4 * HTK_MAX(wanted / (visits.count + 1), 1));
     self->visits = visits;
-    double next = HTK_MAX(HTK_MAX(by_answers, by_visits), floor / 3);
+    double farthest = floor / (by_answers > 0 && by_visits > 0 ? 10 : 3);
+    double next = HTK_MAX(HTK_MAX(by_answers, by_visits), farthest);
     return HTK_MIN((int64_t)next, self->floor - 1);
 }
 
@@ -260,7 +265,7 @@ htk_status htk_descent_next(htk_descent *self, int *over) {
         return HTK_OK;
     }
     if (self->transposing) return begin_pass(self);
-    HTK_TRY(htk_toplist_merge(list));
+    if (is_full) HTK_TRY(htk_toplist_merge(list));
     self->floor = is_full ? list->kth.score : lower_floor(self);
     /* From so near, a forecast is as good as one more sample would be. */
     if (is_full || 3 * list->amount.itemsets * self->stride >= aim(self)) self->may_sample = 0;
