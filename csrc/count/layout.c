@@ -17,7 +17,7 @@ static htk_tidset tidset_at(const htk_layout *layout, htk_address address, uint3
 
 /* Sorts the directories' entries by rank, of which there are `count`. */
 static htk_status find_addresses(htk_layout *layout, size_t count) {
-    htk_budget *budget = layout->miner->budget;
+    htk_budget *budget = layout->budget;
     HTK_TRY(HTK_EXTEND(budget, layout->address_starts, count + 2));
     HTK_TRY(HTK_EXTEND(budget, layout->cell_starts, layout->partitions + 1));
     uint32_t *starts = layout->address_starts.at;
@@ -44,19 +44,16 @@ static htk_status find_addresses(htk_layout *layout, size_t count) {
 }
 
 static htk_status copy_times(htk_layout *layout) {
-    HTK_TRY(HTK_RESERVE(layout->miner->budget, layout->times, layout->rows));
+    HTK_TRY(HTK_RESERVE(layout->budget, layout->times, layout->rows));
     layout->clock.times = layout->times.at;
     htk_view view = {0};
-    htk_status status = HTK_OK;
     for (size_t i = 0; i < layout->partitions; i++, layout->times.size += view.length) {
-        status = htk_view_open(layout->miner->budget, &view, &layout->miner->store,
-                               partition_at(layout, i), NULL);
-        if (status != HTK_OK) break;
+        HTK_TRY(htk_view_open(layout->budget, &view, &layout->miner->store, partition_at(layout, i),
+                              NULL));
         memcpy(layout->times.at + layout->times.size, view.clock.times,
                view.length * sizeof *view.clock.times);
     }
-    HTK_DISCARD(layout->miner->budget, view.buffer);
-    return status;
+    return HTK_OK;
 }
 
 /* Of the rows that count and hold an item. */
@@ -78,7 +75,7 @@ static void write_bitmap(htk_layout *layout, size_t rank, uint64_t *out) {
 
 htk_status htk_layout_init(htk_layout *layout, const htk_miner *miner, const htk_span *span,
                            const uint32_t *ids, const uint32_t *include, uint32_t include_count) {
-    htk_budget *budget = miner->budget;
+    htk_budget *budget = layout->budget;
     layout->miner = miner;
     layout->ids = ids;
     layout->first_partition = htk_miner_partition_after(miner, span->from);
@@ -112,28 +109,6 @@ htk_status htk_layout_init(htk_layout *layout, const htk_miner *miner, const htk
     return HTK_OK;
 }
 
-void htk_layout_release(htk_budget *budget, htk_layout *layout) {
-    HTK_DISCARD(budget, layout->times);
-    HTK_DISCARD(budget, layout->items);
-    HTK_DISCARD(budget, layout->ranks);
-    HTK_DISCARD(budget, layout->addresses);
-    HTK_DISCARD(budget, layout->address_starts);
-    HTK_DISCARD(budget, layout->bitmaps);
-    HTK_DISCARD(budget, layout->spare);
-    HTK_DISCARD(budget, layout->cell_starts);
-    htk_release(budget, layout->table.ends);
-}
-
-void htk_layout_room_release(htk_budget *budget, htk_layout_room *room) {
-    HTK_DISCARD(budget, room->order);
-    HTK_DISCARD(budget, room->list);
-    HTK_DISCARD(budget, room->cells);
-    HTK_DISCARD(budget, room->starts);
-    HTK_DISCARD(budget, room->frequent);
-    HTK_DISCARD(budget, room->open_words);
-    HTK_DISCARD(budget, room->counts);
-}
-
 void htk_layout_make_bitmaps(htk_layout *layout, uint32_t count) {
     uint64_t *bits = htk_aligned(layout->bitmaps.at + 2 * layout->words);
     for (uint32_t rank = 0; rank < count; rank++, bits += layout->words) {
@@ -143,7 +118,7 @@ void htk_layout_make_bitmaps(htk_layout *layout, uint32_t count) {
 }
 
 htk_status htk_layout_reserve_rows(htk_layout *layout) {
-    htk_budget *budget = layout->miner->budget;
+    htk_budget *budget = layout->budget;
     htk_row_table *table = &layout->table;
     table->cell_bytes = layout->items.size <= UINT16_MAX ? 2 : 4;
     size_t bytes =
@@ -161,8 +136,8 @@ htk_status htk_layout_transpose(htk_layout *layout, size_t index, htk_layout_roo
     const htk_partition *partition = partition_at(layout, index);
     const htk_entry *directory = directory_of(partition);
     size_t count = 0, entries = partition->header.entries;
-    HTK_TRY(HTK_RESERVE(layout->miner->budget, room->order, 2 * entries));
-    HTK_TRY(HTK_RESERVE(layout->miner->budget, room->list, partition->header.length + HTK_SLACK));
+    HTK_TRY(HTK_RESERVE(room->budget, room->order, 2 * entries));
+    HTK_TRY(HTK_RESERVE(room->budget, room->list, partition->header.length + HTK_SLACK));
     for (size_t i = 0; i < entries; i++) {
         uint32_t rank = layout->ranks.at[directory[i].id] - 1;
         if (rank < layout->items.size)
@@ -176,7 +151,8 @@ htk_status htk_layout_transpose(htk_layout *layout, size_t index, htk_layout_roo
     return HTK_OK;
 }
 
-htk_status htk_layout_list(const htk_layout *layout, uint32_t rank, htk_tid_list *rows) {
+htk_status htk_layout_list(const htk_layout *layout, uint32_t rank, htk_layout_room *room,
+                           htk_tid_list *rows) {
     const htk_kernels *kernels = layout->miner->kernels;
     rows->size = 0;
     const htk_address *addresses = layout->addresses.at;
@@ -187,8 +163,7 @@ htk_status htk_layout_list(const htk_layout *layout, uint32_t rank, htk_tid_list
         HTK_PREFETCH(tidset_at(layout, addresses[i], &offset).data);
     for (size_t i = begin; i < end; i++) {
         htk_tidset set = tidset_at(layout, addresses[i], &offset);
-        HTK_TRY(HTK_RESERVE(layout->miner->budget, *rows,
-                            rows->size + set.count + 64 * HTK_WORD_GROUP));
+        HTK_TRY(HTK_RESERVE(room->budget, *rows, rows->size + set.count + 64 * HTK_WORD_GROUP));
         int32_t *out = rows->at + rows->size;
         const int32_t *tids = htk_tidset_list(kernels, set, out);
         for (size_t j = 0; j < set.count; j++) out[j] = tids[j] + (int32_t)offset;
@@ -202,11 +177,11 @@ htk_status htk_layout_list(const htk_layout *layout, uint32_t rank, htk_tid_list
 /* Copies each row as far as the item of this rank, which so marks its end. */
 static htk_status gather(const htk_layout *layout, uint32_t rank, const htk_tid_list *rows,
                          htk_layout_room *room) {
-    HTK_TRY(HTK_RESERVE(layout->miner->budget, room->starts, rows->size + 1));
+    HTK_TRY(HTK_RESERVE(room->budget, room->starts, rows->size + 1));
     size_t longest = rank + (size_t)1 + HTK_ROW_SLACK;
     room->cells.size = room->starts.at[0] = 0;
     for (size_t done = 0; done < rows->size; room->cells.size = room->starts.at[done]) {
-        HTK_TRY(HTK_RESERVE(layout->miner->budget, room->cells, room->cells.size + longest));
+        HTK_TRY(HTK_RESERVE(room->budget, room->cells, room->cells.size + longest));
         done += layout->miner->kernels->gather(room->cells.at, room->starts.at + done,
                                                room->cells.capacity - longest, layout->table,
                                                rows->at + done, rows->size - done, rank);
@@ -217,7 +192,7 @@ static htk_status gather(const htk_layout *layout, uint32_t rank, const htk_tid_
 /* Lists the gathered items that are frequent, and gives them columns without bits. */
 static htk_status count_gathered(const htk_layout *layout, uint32_t rank, uint32_t least,
                                  htk_layout_room *room, htk_bit_columns *columns) {
-    htk_budget *budget = layout->miner->budget;
+    htk_budget *budget = room->budget;
     HTK_TRY(HTK_EXTEND(budget, room->counts, rank + 1));
     HTK_TRY(HTK_RESERVE(budget, room->frequent, rank + 1));
     HTK_TRY(HTK_RESERVE(budget, *columns, HTK_MIN(rank, room->cells.size / least)));
@@ -245,7 +220,7 @@ static htk_status count_gathered(const htk_layout *layout, uint32_t rank, uint32
 htk_status htk_layout_project(const htk_layout *layout, uint32_t rank, const htk_tid_list *rows,
                               uint32_t least, htk_layout_room *room, htk_bit_columns *columns,
                               htk_words *bits) {
-    htk_budget *budget = layout->miner->budget;
+    htk_budget *budget = room->budget;
     HTK_TRY(gather(layout, rank, rows, room));
     HTK_TRY(count_gathered(layout, rank, least, room, columns));
     size_t found = columns->size, words = htk_projected_words(rows->size);

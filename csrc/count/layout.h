@@ -18,8 +18,9 @@ typedef struct {
     uint32_t partition, entry;
 } htk_address;
 
-/* All zero is an empty one. */
+/* Start with all zero but the budget, which is a pool that nothing is given back to. */
 typedef struct {
+    htk_budget *budget;
     const htk_miner *miner;
     size_t first_partition, partitions;
     uint32_t rows;
@@ -42,8 +43,9 @@ typedef struct {
     htk_row_table table;            /* its cells are ranks */
 } htk_layout;
 
-/* What one thread needs to read a layout. All zero is an empty one. */
+/* What one thread needs to read a layout. It starts as a layout does. */
 typedef struct {
+    htk_budget *budget; /* also for what the thread is given */
     htk_keyed_vector order;
     htk_tid_list list;
     htk_indexes cells, starts, frequent;
@@ -54,8 +56,6 @@ typedef struct {
 /* `ids` gives the items' ids. Only the rows that hold all of `include` count. */
 htk_status htk_layout_init(htk_layout *layout, const htk_miner *miner, const htk_span *span,
                            const uint32_t *ids, const uint32_t *include, uint32_t include_count);
-void htk_layout_release(htk_budget *budget, htk_layout *layout);
-void htk_layout_room_release(htk_budget *budget, htk_layout_room *room);
 
 /* Gives the first `count` items, which are dense, their bitmaps. */
 void htk_layout_make_bitmaps(htk_layout *layout, uint32_t count);
@@ -70,7 +70,8 @@ static inline size_t htk_projected_words(size_t rows) {
 }
 
 /* The rest need the rows. This lists those that count and hold an item. */
-htk_status htk_layout_list(const htk_layout *layout, uint32_t rank, htk_tid_list *rows);
+htk_status htk_layout_list(const htk_layout *layout, uint32_t rank, htk_layout_room *room,
+                           htk_tid_list *rows);
 /* Makes a column, with a bit for each of these rows, of each item before `rank` that is in at
  * least `least` of them. */
 htk_status htk_layout_project(const htk_layout *layout, uint32_t rank, const htk_tid_list *rows,

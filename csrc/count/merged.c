@@ -7,16 +7,10 @@ typedef struct {
     uint64_t items, weight;
 } distinct_row;
 
-void htk_merged_release(htk_budget *budget, htk_merged *merged) {
-    HTK_DISCARD(budget, merged->rows);
-    HTK_DISCARD(budget, merged->bitmaps);
-    HTK_DISCARD(budget, merged->weights);
-}
-
 static htk_status mark_rows(htk_merged *merged, const htk_layout *layout, uint32_t items,
                             const htk_criterion *criterion) {
     size_t last = layout->rows;
-    HTK_TRY(HTK_RESERVE(layout->miner->budget, merged->rows, last + 2));
+    HTK_TRY(HTK_RESERVE(layout->budget, merged->rows, last + 2));
     htk_marked_row *rows = merged->rows.at;
     for (size_t row = 1; !merged->rows.size && row <= last; row++)
         rows[row] = (htk_marked_row){UINT64_MAX, htk_clock_time(layout->clock, (int64_t)row)};
@@ -58,11 +52,11 @@ static htk_status write_bitmaps(htk_merged *merged, const htk_layout *layout, ui
             places[HTK_TRAILING_ZEROS(left)]++;
     for (uint8_t bit = 0; bit < 32; bit++) {
         size_t end = groups + (places[bit] + GROUP_BITS - 1) / GROUP_BITS;
-        HTK_TRY(HTK_RESERVE(layout->miner->budget, merged->weights, end));
+        HTK_TRY(HTK_RESERVE(layout->budget, merged->weights, end));
         for (places[bit] = groups * GROUP_BITS; groups < end;) merged->weights.at[groups++] = bit;
     }
     size_t words = merged->words = groups * HTK_WORD_GROUP;
-    HTK_TRY(HTK_RESERVE(layout->miner->budget, merged->bitmaps, items * words + HTK_WORD_GROUP));
+    HTK_TRY(HTK_RESERVE(layout->budget, merged->bitmaps, items * words + HTK_WORD_GROUP));
     uint64_t *bits = memset(htk_aligned(merged->bitmaps.at), 0, items * words * sizeof *bits);
     for (size_t i = 0; i < count; i++)
         for (uint64_t left = rows[i].weight; left; left &= left - 1) {
@@ -81,11 +75,11 @@ htk_status htk_merge_rows(htk_merged *merged, const htk_layout *layout, uint32_t
                           const htk_criterion *criterion) {
     HTK_TRY(mark_rows(merged, layout, items, criterion));
     int bits = HTK_BIT_WIDTH(layout->rows / LEAST_SHRINKAGE | 1) + 1;
-    distinct_row *table = htk_allocate_zeroed(layout->miner->budget, sizeof *table << bits);
+    distinct_row *table = htk_allocate_zeroed(layout->budget, sizeof *table << bits);
     if (!table) return HTK_NO_MEMORY;
     size_t count = find_distinct(&merged->rows, table, bits);
     htk_status status = count ? write_bitmaps(merged, layout, items, table, count) : HTK_OK;
-    htk_release(layout->miner->budget, table);
+    htk_release(layout->budget, table);
     return status;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 /* The first and the last have every item. Time that was left out between them does not count. */
 typedef HTK_VECTOR(htk_marked_row) htk_suspects;
 
-/* All zero is an empty one. */
+/* All zero is an empty one. It draws on the layout's budget. */
 typedef struct {
     htk_suspects rows; /* all of them, between the criterion's start and its end */
     uint32_t marked;   /* how many items they have bits for */
@@ -28,7 +28,6 @@ typedef struct {
     HTK_VECTOR(uint8_t) weights; /* as keep_frequent takes them */
 } htk_merged;
 
-void htk_merged_release(htk_budget *budget, htk_merged *merged);
 /* Merges the rows by the layout's first items, which have bitmaps, if that leaves far fewer. */
 htk_status htk_merge_rows(htk_merged *merged, const htk_layout *layout, uint32_t items,
                           const htk_criterion *criterion);

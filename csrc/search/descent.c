@@ -20,6 +20,7 @@ typedef struct {
 } point;
 
 struct htk_descent {
+    htk_budget *budget;
     htk_search *search;
     htk_search found; /* a copy, with the list of this pass */
     htk_layout layout;
@@ -34,7 +35,7 @@ struct htk_descent {
     point visits; /* of the pass before */
 
     uint32_t worker_count;
-    htk_worker workers[];
+    htk_worker *workers[]; /* each has a pool of its own */
 };
 
 int htk_search_is_deep(const htk_search *search, const htk_miner *miner) {
@@ -53,9 +54,11 @@ static void release_findings(htk_search *copy) {
 /* Makes a copy that shares the search's seeds and its first family, but has found nothing. */
 static void start_copy(htk_search *copy, const htk_search *search) {
     const htk_toplist *list = &search->answers;
+    htk_budget *budget = copy->budget;
     release_findings(copy);
     *copy = *search;
-    copy->answers = (htk_toplist){.budget = list->budget,
+    copy->budget = budget;
+    copy->answers = (htk_toplist){.budget = budget,
                                   .k = list->k,
                                   .ties = list->ties,
                                   .by_regularity = list->by_regularity,
@@ -70,8 +73,8 @@ static htk_status rank_members(htk_descent *self) {
     HTK_TRY(htk_family_sort(&self->search->frontier, root, 0));
     HTK_DISCARD(self->search->budget, self->search->frontier.sorting); /* it can be large */
     htk_bit_columns *items = &self->layout.items;
-    HTK_TRY(HTK_RESERVE(self->search->budget, *items, root->size));
-    HTK_TRY(HTK_RESERVE(self->search->budget, self->lowest, root->size));
+    HTK_TRY(HTK_RESERVE(self->budget, *items, root->size));
+    HTK_TRY(HTK_RESERVE(self->budget, self->lowest, root->size));
     for (uint32_t i = 0; i < root->size && root->members[i].support >= self->lowest_floor; i++) {
         htk_member member = root->members[i];
         self->lowest.at[i] =
@@ -198,9 +201,9 @@ static htk_status begin_pass(htk_descent *self) {
         found->answers.ties = 0;
     }
     for (uint32_t i = 0; i < self->worker_count; i++) {
-        start_copy(&self->workers[i].search, found);
-        self->workers[i].leads = leads;
-        self->workers[i].merged = self->merged.words ? &self->merged : NULL;
+        start_copy(&self->workers[i]->search, found);
+        self->workers[i]->leads = leads;
+        self->workers[i]->merged = self->merged.words ? &self->merged : NULL;
     }
     if (samples || found->root->figures.score < self->floor) return HTK_OK;
     htk_items items = htk_family_items(found->root), options = htk_family_options(found->root);
@@ -225,15 +228,19 @@ htk_status htk_descent_new(htk_search *search, const htk_miner *miner, const htk
                            const uint32_t *ids, uint32_t workers, htk_descent **out) {
     search->query.deep_from = 0;
     htk_descent *self = *out =
-        htk_allocate_zeroed(search->budget, sizeof *self + workers * sizeof *self->workers);
+        htk_owner_new(search->budget, sizeof *self + workers * sizeof *self->workers);
     if (!self) return HTK_NO_MEMORY;
     self->search = search;
+    self->found.budget = search->budget; /* as the search takes over its list */
+    self->layout.budget = self->budget;
     self->worker_count = workers;
     self->lowest_floor = htk_search_threshold(search);
     self->may_sample = 1;
     for (uint32_t i = 0; i < workers; i++) {
-        self->workers[i].search.budget = search->budget;
-        self->workers[i].layout = &self->layout;
+        htk_worker *worker = self->workers[i] = htk_owner_new(search->budget, sizeof *worker);
+        if (!worker) return HTK_NO_MEMORY;
+        worker->room.budget = worker->search.budget;
+        worker->layout = &self->layout;
     }
     HTK_TRY(rank_members(self));
     HTK_TRY(htk_layout_init(&self->layout, miner, span, ids, search->include,
@@ -244,15 +251,9 @@ htk_status htk_descent_new(htk_search *search, const htk_miner *miner, const htk
 
 void htk_descent_free(htk_descent *self) {
     if (!self) return;
-    for (uint32_t i = 0; i < self->worker_count; i++) {
-        release_findings(&self->workers[i].search);
-        htk_worker_release(&self->workers[i]);
-    }
+    for (uint32_t i = 0; i < self->worker_count; i++) htk_owner_free(self->workers[i]);
     release_findings(&self->found);
-    HTK_DISCARD(self->search->budget, self->lowest);
-    htk_merged_release(self->search->budget, &self->merged);
-    htk_layout_release(self->search->budget, &self->layout);
-    htk_release(self->search->budget, self);
+    htk_owner_free(self);
 }
 
 htk_status htk_descent_next(htk_descent *self, int *over) {
@@ -291,7 +292,7 @@ static uint32_t lead_of(const htk_descent *self, size_t task) {
 }
 
 htk_status htk_descent_step(htk_descent *self, uint32_t index, int *done) {
-    htk_worker *worker = &self->workers[index];
+    htk_worker *worker = self->workers[index];
     *done = 0;
     for (worker->cost = 0; worker->cost < STEP_COST && !should_report(worker);) {
         if (worker->depth) {
@@ -322,7 +323,7 @@ static htk_status move_bundles(htk_toplist *list, htk_keyed_vector *from, htk_ke
 
 htk_status htk_descent_collect(htk_descent *self, uint32_t index) {
     if (self->transposing) return HTK_OK;
-    htk_search *found = &self->found, *own = &self->workers[index].search;
+    htk_search *found = &self->found, *own = &self->workers[index]->search;
     htk_toplist *list = &found->answers;
     HTK_TRY(move_bundles(list, &own->answers.offers, &list->offers));
     HTK_TRY(move_bundles(list, &own->wholes, &found->wholes));
@@ -337,7 +338,7 @@ htk_status htk_descent_collect(htk_descent *self, uint32_t index) {
 
     /* A good forecast never finds twice k, and then one merge at the end is all that it takes. */
     double k = (double)list->k;
-    self->unmerged_cost += self->workers[index].cost;
+    self->unmerged_cost += self->workers[index]->cost;
     if (list->offers.size && list->amount.itemsets >= 2 * k &&
         (double)self->unmerged_cost >= MERGE_COST * k) {
         self->unmerged_cost = 0;

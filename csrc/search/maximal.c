@@ -129,15 +129,14 @@ htk_status htk_maximal_finish(htk_search *search) {
     }
     uint64_t *words =
         htk_allocate_zeroed(budget, (2 * entries + entries / BLOCK + 1) * sizeof *words);
-    htk_status status = words ? HTK_RESERVE(budget, search->wholes, 2 * count) : HTK_NO_MEMORY;
-    if (status == HTK_OK && count) {
-        htk_sort(search->wholes.at, search->wholes.at + count, count);
-        catalogue known = {starts, ends, words, words + 2 * entries,
-                           (const htk_bundle **)(void *)(words + entries)};
-        status = offer_uncontained(search, &known, count);
-    }
+    if (!words) return HTK_NO_MEMORY;
+    HTK_TRY(HTK_RESERVE(budget, search->wholes, 2 * count + 1));
+    htk_sort(search->wholes.at, search->wholes.at + count, count);
+    catalogue known = {starts, ends, words, words + 2 * entries,
+                       (const htk_bundle **)(void *)(words + entries)};
+    HTK_TRY(offer_uncontained(search, &known, count));
     htk_release(budget, words);
     htk_release(budget, starts);
     HTK_DISCARD(budget, search->wholes);
-    return status;
+    return HTK_OK;
 }

@@ -184,12 +184,9 @@ static htk_status choose_visits(htk_search *search) {
  * to it, without any that a closure added. */
 static uint32_t write_prefix(const htk_search *search, const htk_family *family, uint32_t *prefix) {
     uint32_t length = search->query.include_count + family->depth;
-    uint32_t *chosen = prefix + search->query.include_count, bits = search->frontier.item_bits;
-    /* The path has the first few, and saves a visit to parents that have left the cache. */
-    for (; (uint64_t)family->depth * bits > 64; family = family->parent)
-        chosen[family->depth - 1] = family->parent->members[family->origin].item;
-    for (uint32_t i = 0; i < family->depth; i++)
-        chosen[i] = (uint32_t)(family->path << i * bits >> (64 - bits)) - 1;
+    for (; family->parent; family = family->parent)
+        prefix[search->query.include_count + family->depth - 1] =
+            family->parent->members[family->origin].item;
     for (uint32_t i = 0; i < search->query.include_count; i++) prefix[i] = search->include[i];
     return length;
 }
@@ -324,7 +321,6 @@ static htk_status update_answers(htk_search *search) {
     int64_t support = htk_frontier_support(&search->frontier);
     if (list->amount.itemsets >= (double)list->k) {
         HTK_TRY(htk_toplist_merge(list));
-        htk_toplist_settle(list, support);
         if (list->ties && htk_toplist_threshold(list) >= support)
             HTK_TRY(htk_search_check_size(search, 1));
     }

@@ -100,17 +100,16 @@ static htk_status start_from_nothing(htk_search *search) {
     int64_t transactions = search->query.transactions;
     htk_figures everything = {
         .support = transactions, .score = transactions, .verdict = HTK_ON_THE_WAY};
-    int64_t *supports = htk_allocate(search->budget, search->seed_count * sizeof *supports);
-    if (!supports) return HTK_NO_MEMORY;
+    int64_t *supports = search->gathered;
     for (uint32_t item = 0; item < search->seed_count; item++) {
         const htk_figures *seed = &search->seeds[item];
         int passes = seed->verdict != HTK_REJECTED && seed->score >= search->query.min_support;
         supports[item] = passes ? seed->support : -1;
         if (supports[item] == transactions) everything = *seed;
     }
-    htk_status status = htk_search_start(search, &everything, supports);
-    htk_release(search->budget, supports);
-    return status;
+    HTK_TRY(htk_search_start(search, &everything, supports));
+    memset(supports, 0, search->seed_count * sizeof *supports);
+    return HTK_OK;
 }
 
 static void estimate_costs(htk_search *search) {
@@ -185,27 +184,12 @@ static htk_status initialize(htk_search *search, const htk_query *query, const i
 
 htk_status htk_search_new(htk_budget *budget, const htk_query *query, const int64_t *seeds,
                           uint32_t count, htk_search **out) {
-    htk_search *search = *out = htk_allocate_zeroed(budget, sizeof *search);
+    htk_search *search = *out = htk_owner_new(budget, sizeof *search);
     if (!search) return HTK_NO_MEMORY;
-    search->budget = budget;
     return initialize(search, query, seeds, count);
 }
 
-void htk_search_free(htk_search *search) {
-    if (!search) return;
-    htk_budget *budget = search->budget;
-    htk_toplist_release(&search->answers);
-    htk_frontier_release(&search->frontier);
-    htk_release(budget, search->seeds);
-    HTK_DISCARD(budget, search->wholes);
-    HTK_DISCARD(budget, search->pending);
-    HTK_DISCARD(budget, search->visits);
-    HTK_DISCARD(budget, search->groups);
-    HTK_DISCARD(budget, search->order);
-    HTK_DISCARD(budget, search->places);
-    HTK_DISCARD(budget, search->batch);
-    htk_release(budget, search);
-}
+void htk_search_free(htk_search *search) { htk_owner_free(search); }
 
 const htk_search_stats *htk_search_progress(const htk_search *search) { return &search->stats; }
 

@@ -66,10 +66,6 @@ static int ranks_before(const htk_toplist *list, const htk_bundle *a, const htk_
     return htk_items_before(htk_bundle_first(a), htk_bundle_first(b));
 }
 
-static htk_bundle **first_unsettled(htk_toplist *list) {
-    return list->last_settled ? &list->last_settled->next : &list->first;
-}
-
 static htk_walk walk_from(const htk_toplist *list, const htk_bundle *bundle) {
     return (htk_walk){.budget = list->budget,
                       .by_regularity = list->by_regularity,
@@ -97,8 +93,8 @@ static htk_status find_kth(htk_toplist *list, htk_walk *walk) {
 
 /* Of a list that has at least k itemsets. */
 static htk_status cut(htk_toplist *list) {
-    htk_bundle *last = *first_unsettled(list), *first_tied = last;
-    htk_amount so_far = list->amount = list->settled;
+    htk_bundle *last = list->first, *first_tied = last;
+    htk_amount so_far = list->amount = (htk_amount){0, 0};
     for (size_t met = 0;; last = last->next) {
         if (met + HTK_BUNDLES_AHEAD < list->merged && last == list->offers.at[met].value)
             htk_bundle_prefetch(list->offers.at[met++ + HTK_BUNDLES_AHEAD].value);
@@ -133,7 +129,7 @@ htk_status htk_toplist_merge(htk_toplist *list) {
     sort_offers(list, list->offers.at, list->offers.size, 0);
     if (list->by_regularity) sort_by_regularity(list, list->offers.at, list->offers.size);
 
-    htk_bundle **link = first_unsettled(list);
+    htk_bundle **link = &list->first;
     for (size_t i = 0; i < list->offers.size; i++) {
         htk_bundle *bundle = list->offers.at[i].value;
         if (i + HTK_BUNDLES_AHEAD < list->offers.size)
@@ -164,21 +160,15 @@ htk_status htk_toplist_compact(htk_toplist *list) {
     return status;
 }
 
-void htk_toplist_settle(htk_toplist *list, int64_t score) {
-    if (list->by_regularity) return;
-    htk_bundle *bundle = *first_unsettled(list);
-    for (; bundle && bundle->score > HTK_MAX(score, list->kth.score); bundle = bundle->next) {
-        list->last_settled = bundle;
-        list->settled = htk_amount_sum(list->settled, htk_bundle_amount(bundle));
-    }
-}
-
 double htk_toplist_above(const htk_toplist *list, int64_t score) {
     if (list->by_regularity) return 0;
-    size_t count = 0;
+    double count = 0;
     for (size_t i = 0; i < list->offers.size; i++)
-        count += list->offers.at[i].major < ~(uint64_t)score;
-    return list->settled.itemsets + (double)count;
+        if (list->offers.at[i].major < ~(uint64_t)score) count++;
+    score = HTK_MAX(score, list->kth.score);
+    for (const htk_bundle *at = list->first; at && at->score > score; at = at->next)
+        count += htk_bundle_amount(at).itemsets;
+    return count;
 }
 
 htk_status htk_toplist_write(const htk_toplist *list, int64_t *scores, int64_t *regularities,

@@ -16,8 +16,6 @@ typedef struct {
     htk_amount amount; /* of the answers and the offers; a bundle may go on past the last answer */
     htk_rank kth;      /* its score is 0 while there are fewer. With `ties` it has no items */
     HTK_VECTOR(uint32_t) kth_items;
-    htk_bundle *last_settled; /* nothing can come before this one any more; or NULL */
-    htk_amount settled;
 
     htk_keyed_vector offers, spare;
     size_t merged; /* offers in the last merge, which are still in order in their vector */
@@ -57,11 +55,9 @@ htk_status htk_toplist_offer(htk_toplist *list, htk_bundle *bundle);
 htk_status htk_toplist_merge(htk_toplist *list);
 /* From now on it admits only what ranks before this. */
 htk_status htk_toplist_set_kth(htk_toplist *list, htk_rank kth);
-/* Frees what was evicted from a list that has no offers and nothing settled. */
+/* Frees what was evicted from a list that has no offers. */
 htk_status htk_toplist_compact(htk_toplist *list);
-/* Declares that no later offer has a higher score than this. */
-void htk_toplist_settle(htk_toplist *list, int64_t score);
-/* How many answers and offers have a higher score than this, of the answers only those settled. */
+/* How many answers and offers have a higher score than this. */
 double htk_toplist_above(const htk_toplist *list, int64_t score);
 /* Writes the answers of a list that has no offers, as htk_search_answers does. */
 htk_status htk_toplist_write(const htk_toplist *list, int64_t *scores, int64_t *regularities,

@@ -4,23 +4,6 @@
 
 #define VISIT_COST 100
 
-void htk_worker_release(htk_worker *worker) {
-    htk_budget *budget = worker->search.budget;
-    for (size_t i = 0; i < worker->frames.size; i++) {
-        htk_frame *frame = &worker->frames.at[i];
-        HTK_DISCARD(budget, frame->columns);
-        HTK_DISCARD(budget, frame->itemset);
-        HTK_DISCARD(budget, frame->bits);
-        HTK_DISCARD(budget, frame->suspects);
-        HTK_DISCARD(budget, frame->own_rows);
-    }
-    HTK_DISCARD(budget, worker->frames);
-    htk_layout_room_release(budget, &worker->room);
-    HTK_DISCARD(budget, worker->free_items);
-    HTK_DISCARD(budget, worker->offered);
-    HTK_DISCARD(budget, worker->tally);
-}
-
 /* Whether the list could admit an itemset with no better figures and at least this length. */
 static int can_enter(const htk_search *search, int64_t score, int64_t regularity, uint32_t length) {
     const htk_toplist *list = &search->answers;
@@ -251,8 +234,9 @@ static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column co
         if (column.count < need) return HTK_OK;
     }
 
-    HTK_TRY(column.bits ? list_rows(worker, parent, column, &frame->own_rows)
-                        : htk_layout_list(worker->layout, worker->lead, &frame->own_rows));
+    HTK_TRY(column.bits
+                ? list_rows(worker, parent, column, &frame->own_rows)
+                : htk_layout_list(worker->layout, worker->lead, &worker->room, &frame->own_rows));
     frame->marks = parent->marks | marks_of(worker, &column, 1);
     if (worker->depth == 1 && !query->include_count)
         frame->figures = *own;

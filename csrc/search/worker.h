@@ -46,7 +46,6 @@ typedef struct {
     HTK_VECTOR(int64_t) tally;
 } htk_worker;
 
-void htk_worker_release(htk_worker *worker);
 /* Visits the first item of this rank. `lowest` is the lowest item before it. */
 htk_status htk_worker_begin(htk_worker *worker, uint32_t lead, uint32_t lowest);
 /* Makes the next visit. There is one until its depth is 0. */

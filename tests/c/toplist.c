@@ -89,7 +89,8 @@ static void check_one_list(htk_budget *budget) {
 
         CHECK(htk_toplist_merge(&list) == HTK_OK);
         check_content(&list, count);
-        if (below(2)) htk_toplist_settle(&list, ceiling -= below(3));
+        if (below(2)) CHECK(htk_toplist_compact(&list) == HTK_OK);
+        ceiling -= below(3);
     }
     htk_toplist_release(&list);
 }
