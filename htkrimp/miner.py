@@ -21,7 +21,7 @@ from .model.settings import (
 )
 from .output.results import Result
 from .search.base_miner import BaseMiner
-from .search.deferring import AdvisingGuard, MinerView
+from .search.deferring import AdvisingGuard
 from .search.explaining import EXPLAIN
 from .search.matching import spellings
 from .search.overdue import OVERDUE, OverdueKeywords
@@ -131,7 +131,7 @@ class Miner(BaseMiner):
         if query.end is not None:  # It may let held rows go, or need a finer clock.
             self._guard.settle()
             settled = stream.wait_until(query.end) if query.overdue else None
-        view = MinerView(stream, query.end if settled is None else settled, remember=True)
+        view = LocalView(stream, query.end if settled is None else settled, remember=True)
         if settled is not None and not stream.empty:  # What is held is not to look silent.
             query = query._replace(end=max(settled, view.clock.time(view.span.end)))
         answer = question.ask(view, query)

@@ -8,17 +8,8 @@ from weakref import WeakSet
 from ..output.results import Advice, Shortfall
 from ..stream.guard import Guard
 from ..stream.stream import Stream
-from .view import WAITING_BYTES, LocalView
 
 Returned = TypeVar("Returned")
-
-
-class MinerView(LocalView):
-    """Advice can wait although the stream may be fed, since an AdvisingGuard looks after it."""
-
-    @property
-    def can_wait(self) -> bool:
-        return not (self.store.state.spilled or self.budget.used > WAITING_BYTES)
 
 
 class _PendingAdvice:

@@ -66,7 +66,7 @@ class StreamView(Protocol):
 
     @property
     def can_wait(self) -> bool:
-        """Whether it will stay as it is, and is small enough for a result to hold on to."""
+        """Whether it is small enough for a result to hold on to."""
 
     def extent(self, query: Query) -> Extent:
         """Call this first: it also sets the clock that the rest measures gaps by."""
