@@ -60,7 +60,8 @@ def _pami(miner: str, path: Path, patience: int, *numbers: int) -> tuple[float, 
 
 
 def _cells(ours: float, theirs: float, finished: bool) -> list[str]:
-    return ["> " * (not finished) + cell for cell in (duration(theirs), ratio(theirs / ours))]
+    bound = "" if finished else "> "
+    return [bound + cell for cell in (duration(theirs), ratio(theirs / ours))]
 
 
 def _difference(patterns: Any, with_ties: Answer, wanted: int) -> str:

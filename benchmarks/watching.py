@@ -39,7 +39,8 @@ def fleet(hosts: int, seed: int = 0) -> Fleet:
             times = list(range(START + chance.randrange(period), START + LENGTH, period))
             if number < STOPS and number % len(PERIODS) == place:
                 runs = [times[: 4 + chance.randint(1, len(times) // 5)]]
-                runs += [times[-len(times) // 3 : -len(times) // 6]] * (number == 0)
+                if number == 0:
+                    runs.append(times[-len(times) // 3 : -len(times) // 6])
                 stops.update((host, job, each[-1]) for each in runs)
                 times = [time for each in runs for time in each]
             else:

@@ -55,7 +55,9 @@ def _series(report: Report) -> list[Series]:
         sets.append((file.name, file, report.options.gap or (6,), None))
     for name, percents in {} if file else (DENSE | SPARSE).items():
         path = generated("T20I6", 100_000) if name == "T20I6D100K" else public(name)
-        label = name.replace("_head", " (part)") + " (generated)" * (name == "T20I6D100K")
+        label = name.replace("_head", " (part)")
+        if name == "T20I6D100K":
+            label += " (generated)"
         sets.append((label, path, percents[-1:] if report.quick else percents, name in DENSE))
     found = []
     for name, path, gaps, dense in sets:

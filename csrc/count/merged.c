@@ -99,13 +99,16 @@ htk_status htk_suspects_narrow(htk_budget *budget, htk_suspects *out, const htk_
                                uint64_t items, uint64_t more, int64_t regularity) {
     /* A row that has all of `more` too is in every superset. What lies between two such rows is
      * left out if they are near enough. */
-    HTK_TRY(HTK_RESERVE(budget, *out, suspects->size));
-    htk_marked_row *rows = out->at;
     size_t size = 1, kept = 1;
     int64_t last = suspects->at->time, left_out = 0;
-    rows[0] = suspects->at[0];
+    HTK_TRY(HTK_RESERVE(budget, *out, 2));
+    htk_marked_row *rows = out->at;
     for (const htk_marked_row *next = suspects->at + 1, *end = suspects->at + suspects->size;
          next < end; next++) {
+        if (HTK_UNLIKELY(size == out->capacity)) {
+            HTK_TRY(HTK_RESERVE(budget, *out, size + 1));
+            rows = out->at;
+        }
         htk_marked_row row = *next;
         rows[size] = (htk_marked_row){row.items, row.time - left_out};
         size += !(items & ~row.items);
@@ -116,6 +119,7 @@ htk_status htk_suspects_narrow(htk_budget *budget, htk_suspects *out, const htk_
         size -= (size - kept) & (size_t)is_near;
         kept += (size - kept) & (size_t)is_sure;
     }
+    out->at[0] = suspects->at[0];
     out->size = size;
     return HTK_OK;
 }

@@ -74,7 +74,7 @@ htk_status htk_search_start(htk_search *search, const htk_figures *figures,
     search->started = 1;
     for (uint32_t item = 0, included = 0; item < search->seed_count; item++) {
         int is_included = included < query->include_count && search->include[included] == item;
-        included += (uint32_t)is_included;
+        if (is_included) included++;
         if (is_included || (supports[item] == figures->support && htk_takes_closures(search)))
             search->itemset[items.size++] = item;
         else if (supports[item] == figures->support)

@@ -216,8 +216,60 @@ static htk_status leave(htk_worker *worker, const htk_frame *frame) {
                            &whole);
 }
 
-/* Visits the parent's next member. Only a first item that is not dense has no bitmap: its rows are
- * listed from the store, and its columns are made from the layout's rows. */
+/* Counts the extensions of a member that has passed, offers it, and steps down to it if it has any
+ * with the support that it needs. */
+static htk_status expand(htk_worker *worker, htk_frame *parent, htk_bit_column column,
+                         int64_t need) {
+    htk_search *search = &worker->search;
+    const htk_query *query = &search->query;
+    htk_frame *frame = parent + 1;
+    const htk_figures *figures = &frame->figures;
+    /* A closed search counts even at max_length, as that shows whether the itemset is closed. */
+    int has_guards = query->closed || wants_only_closed(search);
+    int extends = has_guards || can_extend(search, parent, column.item, figures);
+    uint32_t least = (uint32_t)HTK_MAX(htk_search_threshold(search), need);
+    size_t guards = has_guards && column.bits ? parent->columns.size - parent->next : 0;
+    frame->columns.size = frame->members = frame->next = frame->useful = 0;
+    frame->has_superset = 0;
+    frame->lowest = UINT32_MAX;
+    HTK_TRY(HTK_RESERVE(search->budget, frame->columns, column.bits ? parent->columns.size : 1));
+    if (guards && wants_only_closed(search)) { /* the next is the likeliest to have the same rows */
+        const htk_bit_column *next = &parent->columns.at[parent->next];
+        if (count_columns(worker, parent, column.bits, next, 1, column.count, frame)) return HTK_OK;
+    }
+    if (!extends) {
+        search->stats.pruned_by_bound += parent->useful;
+    } else if (column.bits) {
+        const htk_bit_column *columns = parent->columns.at;
+        frame->members =
+            count_columns(worker, parent, column.bits, columns, parent->useful, least, frame);
+        count_columns(worker, parent, column.bits, columns + parent->next, guards, least, frame);
+    }
+    int guarded = has_guards && is_guarded(worker, frame, column.count);
+    if (guarded && wants_only_closed(search)) return HTK_OK;
+    if (extends && !column.bits) {
+        HTK_TRY(htk_layout_project(worker->layout, worker->lead, &frame->own_rows, least,
+                                   &worker->room, &frame->columns, &frame->bits));
+        frame->members = (uint32_t)frame->columns.size;
+        frame->rows = frame->own_rows.at;
+        frame->words = htk_projected_words(frame->width = column.count);
+        search->stats.counted += frame->members;
+        worker->cost += (int64_t)(4 * worker->room.cells.size);
+    }
+
+    HTK_TRY(arrange(worker, parent, column, frame));
+    if (!guarded) HTK_TRY(htk_search_offer(search, frame->items, frame->options, 1, figures));
+    uint64_t longest = (uint64_t)frame->items.size + frame->options.size + frame->members;
+    if (!frame->members || frame->items.size >= query->max_length || longest < query->min_length)
+        return leave(worker, frame);
+    if (column.bits) HTK_TRY(narrow(worker, parent, column.bits, frame));
+    worker->depth++;
+    return query->maximal ? look_ahead(worker, frame, frame + 1) : HTK_OK;
+}
+
+/* Visits the parent's next member, and says whether it is useful to the later ones. Only a first
+ * item that is not dense has no bitmap: its rows are listed from the store, and its columns are
+ * made from the layout's rows. */
 static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column column, int *useful) {
     htk_search *search = &worker->search;
     const htk_query *query = &search->query;
@@ -251,48 +303,7 @@ static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column co
     }
     parent->has_superset = 1;
 
-    /* A closed search counts even at max_length, as that shows whether the itemset is closed. */
-    int has_guards = query->closed || wants_only_closed(search);
-    int extends = has_guards || can_extend(search, parent, column.item, figures);
-    uint32_t least = (uint32_t)HTK_MAX(htk_search_threshold(search), need);
-    size_t guards = has_guards && column.bits ? parent->columns.size - parent->next : 0;
-    frame->columns.size = frame->members = frame->next = frame->useful = 0;
-    frame->has_superset = 0;
-    frame->lowest = UINT32_MAX;
-    HTK_TRY(HTK_RESERVE(search->budget, frame->columns, column.bits ? parent->columns.size : 1));
-
-    if (guards && wants_only_closed(search)) { /* the next is the likeliest to have the same rows */
-        const htk_bit_column *next = &parent->columns.at[parent->next];
-        if (count_columns(worker, parent, column.bits, next, 1, column.count, frame)) return HTK_OK;
-    }
-    if (!extends) {
-        search->stats.pruned_by_bound += parent->useful;
-    } else if (column.bits) {
-        const htk_bit_column *columns = parent->columns.at;
-        frame->members =
-            count_columns(worker, parent, column.bits, columns, parent->useful, least, frame);
-        count_columns(worker, parent, column.bits, columns + parent->next, guards, least, frame);
-    }
-    int guarded = has_guards && is_guarded(worker, frame, column.count);
-    if (guarded && wants_only_closed(search)) return HTK_OK;
-    if (extends && !column.bits) {
-        HTK_TRY(htk_layout_project(worker->layout, worker->lead, &frame->own_rows, least,
-                                   &worker->room, &frame->columns, &frame->bits));
-        frame->members = (uint32_t)frame->columns.size;
-        frame->rows = frame->own_rows.at;
-        frame->words = htk_projected_words(frame->width = column.count);
-        search->stats.counted += frame->members;
-        worker->cost += (int64_t)(4 * worker->room.cells.size);
-    }
-
-    HTK_TRY(arrange(worker, parent, column, frame));
-    if (!guarded) HTK_TRY(htk_search_offer(search, frame->items, frame->options, 1, figures));
-    uint64_t longest = (uint64_t)frame->items.size + frame->options.size + frame->members;
-    if (!frame->members || frame->items.size >= query->max_length || longest < query->min_length)
-        return leave(worker, frame);
-    if (column.bits) HTK_TRY(narrow(worker, parent, column.bits, frame));
-    worker->depth++;
-    return query->maximal ? look_ahead(worker, frame, frame + 1) : HTK_OK;
+    return expand(worker, parent, column, need);
 }
 
 htk_status htk_worker_begin(htk_worker *worker, uint32_t lead, uint32_t lowest) {

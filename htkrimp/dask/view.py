@@ -208,7 +208,8 @@ class ShardedView:
         tasks = [self._submit(part, worker.count_steps, calendar=calendar) for part in self.parts]
         for at, count in enumerate(self.placement.gather(tasks)):
             part = self.parts[at]
-            steps -= calendar.step_of(part.outline.span.start) == last_step
+            if calendar.step_of(part.outline.span.start) == last_step:
+                steps -= 1
             sight = part.sight._replace(calendar=calendar, steps_before=steps)
             self.parts[at] = part._replace(sight=sight)
             steps, last_step = steps + count, calendar.step_of(part.outline.span.end)
