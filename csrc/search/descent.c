@@ -115,7 +115,7 @@ static double aim(const htk_descent *self) {
     const htk_layout *layout = &self->layout;
     double k = (double)self->search->query.k;
     double cells = layout->table.ends ? (double)layout->cell_starts.at[layout->partitions] : 0;
-    return HTK_MIN(1.15 * k + cells / 128, 1.7 * k);
+    return HTK_MIN(1.15 * k + cells / 256, 1.45 * k);
 }
 
 /* These two are rough, which does for a forecast and saves linking libm. `x` is at least 1. */
