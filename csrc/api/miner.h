@@ -25,7 +25,8 @@ typedef struct {
     int64_t every;       /* times are floored to multiples, and equal ones are one transaction */
     int64_t anchor;      /* the multiples are counted from here */
     int local;           /* of the local time, in which buckets are then stored: see htk_shift */
-    int apart; /* under `every`, equal times stay apart, as they may be of several groups */
+    int apart;      /* under `every`, equal times stay apart, as they may be of several groups */
+    int whole_days; /* a time of day is refused, as HTK_MIXED_ZONES */
 } htk_stream;
 
 typedef struct {

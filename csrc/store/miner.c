@@ -102,7 +102,8 @@ htk_status htk_miner_check_times(const htk_miner *miner, const int64_t *times,
         int64_t stored = htk_miner_stored_time(miner, times[i], offset);
         if (!htk_time_fits(stored)) return HTK_INVALID;
         if (times[i] < newest) return HTK_TIME_BACKWARDS;
-        if (stored < last) return HTK_MIXED_ZONES;
+        if (stored < last || (miner->stream.whole_days && times[i] % HTK_DAY))
+            return HTK_MIXED_ZONES;
         newest = times[i];
         last = stored;
     }

@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 
 #define MILLION 1000000
+#define DAY_MINUTES (24 * 60) /* 24:00 is the end of a day */
 
 /* Each function that is named take... takes what it reads off the front of the cell. */
 
@@ -119,19 +120,23 @@ static int64_t take_date(htk_cell *cell) {
 static int64_t take_minutes(htk_cell *cell) {
     int64_t hours = take_digits(cell, 1, 2);
     int64_t minutes = take(cell, ':') || at_digit(cell) ? take_digits(cell, 2, 2) : 0;
-    return hours < 0 || hours > 23 || minutes < 0 || minutes > 59 ? -1 : 60 * hours + minutes;
+    int fits = hours >= 0 && minutes >= 0 && minutes < 60 && 60 * hours + minutes <= DAY_MINUTES;
+    return fits ? 60 * hours + minutes : -1;
 }
 
 static int64_t date_time(htk_cell cell, int zoned, int32_t *ahead) {
     int64_t days = take_date(&cell), minutes = 0, seconds = 0, millionths = 0, offset = 0;
-    if (take(&cell, 'T') || take(&cell, ' ')) {
-        minutes = take_minutes(&cell);
-        if (take(&cell, ':')) seconds = take_digits(&cell, 2, 2);
+    int west = 0, timed = take(&cell, 'T') || take(&cell, ' ');
+    if (timed) minutes = take_minutes(&cell);
+    if (timed && take(&cell, ':')) {
+        seconds = take_digits(&cell, 2, 2);
         millionths = take_fraction(&cell);
     }
-    int west = 0;
+    if (minutes == DAY_MINUTES && (seconds || millionths)) return HTK_NEVER;
     if (zoned && !take(&cell, 'Z'))
-        offset = take(&cell, '+') || (west = take(&cell, '-')) ? take_minutes(&cell) : -1;
+        offset =
+            timed && (take(&cell, '+') || (west = take(&cell, '-'))) ? take_minutes(&cell) : -1;
+    if (offset == DAY_MINUTES) return HTK_NEVER;
     if (cell.size || days == INT64_MIN || minutes < 0 || seconds < 0 || seconds > 59 || offset < 0)
         return HTK_NEVER;
     *ahead = (int32_t)(60 * (west ? -offset : offset));

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from ..core.watcher import Census
-from ..model.clock import Gap
+from ..model.clock import Clock, Gap
 from ..model.names import Names
 from ..model.parameters import format_amount
 from ..output.display import plural, printable, show_label, show_time
@@ -16,7 +16,7 @@ def _length(gap: Gap) -> str:
     return format_amount(gap if isinstance(gap, timedelta) else timedelta(seconds=gap))
 
 
-def event_line(event: Event, names: Names, as_json: bool) -> str:
+def event_line(event: Event, names: Names, clock: Clock, as_json: bool) -> str:
     named = [names[item] for item in event.items if item in names]
     if as_json:
         return to_json(event._asdict() | ({"names": named} if named else {})) + "\n"
@@ -26,7 +26,8 @@ def event_line(event: Event, names: Names, as_json: bool) -> str:
         what = f"{show_label(event.group)}: {what}"
     why = f"usually every {_length(event.period)}"
     if event.event == "back":
-        why = f"away for {_length(event.time - event.last_seen)}"  # type: ignore[operator]
+        absence = clock.gap(clock.ticks(event.time) - clock.ticks(event.last_seen))
+        why = f"away for {_length(absence)}"
     last_seen = show_time(event.last_seen)
     return f"{show_time(event.time)}  {event.event:6}  {what:20}  last seen {last_seen}, {why}\n"
 

@@ -13,6 +13,7 @@ from typing import Any, TextIO
 
 from ..core.ordering import Moved
 from ..model.account import Account
+from ..model.clock import Clock
 from ..model.settings import Resources
 from ..output.display import plural
 from ..sources import Source, read
@@ -147,7 +148,8 @@ class Run:
     def _report(self, events: list[Event], out: TextIO) -> None:
         if events:
             names = self._source.item_names() if self._source else {}
-            out.writelines(event_line(event, names, self._as_json) for event in events)
+            clock = self._watch.clock or Clock()
+            out.writelines(event_line(event, names, clock, self._as_json) for event in events)
             out.flush()
             self._events += len(events)
             self._unsaved_events = True

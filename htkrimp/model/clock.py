@@ -102,16 +102,26 @@ class Clock(NamedTuple):
     fractions: bool = False  # whether some numeric time has one
     beyond_seconds: bool = False  # whether the numeric times are too large to be seconds
     zone: tzinfo | None = None  # if times with no zone are on its wall, and held as instants
+    whole_days: bool = False  # whether a `timezone` is not applied, as the times are dates alone
+
+    @classmethod
+    def naive(cls, timezone: tzinfo | None, times_of_day: bool) -> "Clock":
+        """The clock of times with no zone. Dates alone stay whole days apart."""
+        if times_of_day:
+            return cls("naive", zone=timezone)
+        return cls("naive", whole_days=timezone is not None)
 
     @classmethod
     def for_time(cls, time: Time, timezone: tzinfo | None = None) -> "Clock":
-        """The clock of a stream that starts with this time. Dates stay whole days apart."""
-        zone = timezone if kind_of(time) == "naive" and not isinstance(time, Day) else None
-        return cls(kind_of(time), SECOND if isinstance(time, float) else 1, zone=zone)
+        """The clock of a stream that starts with this time."""
+        if kind_of(time) == "naive":
+            return cls.naive(timezone, not isinstance(time, Day))
+        return cls(kind_of(time), SECOND if isinstance(time, float) else 1)
 
     def saved(self) -> list[Any]:
-        """A third value says that the zone of the settings is the clock's."""
-        return [self.kind, self.scale, True] if self.zone else [self.kind, self.scale]
+        """Beside a `timezone`, a third value says whether there are times of day."""
+        zoned = [bool(self.zone)] if self.zone or self.whole_days else []
+        return [self.kind, self.scale, *zoned]
 
     def calendar_zone(self, timezone: tzinfo | None) -> tzinfo | None:
         """The zone that overrules the times' own offsets, unless the ticks are local already."""
@@ -145,10 +155,10 @@ class Clock(NamedTuple):
         ticks = self._instant(time, name)
         return self.local.of(ticks, offset_of(time)) if self.local else ticks
 
-    def ticks_after(self, time: Time, previous: int | None) -> int:
-        """For a transaction's own time, which the one before it may put in a repeated hour."""
-        ticks = self.ticks(time)
-        if self.zone and isinstance(time, datetime) and not time.fold:
+    def ticks_after(self, time: Time, previous: int | None, name: str = "time") -> int:
+        """The time that came before may put this one in the second pass of a repeated hour."""
+        ticks = self.ticks(time, name)
+        if self.zone and not self.local and isinstance(time, datetime) and not time.fold:
             return instant_of(self.zone, (time - WALL_EPOCH) // MICROSECOND, previous)
         return ticks
 

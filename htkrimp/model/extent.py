@@ -68,7 +68,8 @@ def _dates(query: Query, settings: Settings, clock: Clock, seen: Extent, whole: 
         start = min(buckets.floor(clock.ticks(settings.start, "start")), start)
     if query.end is not None:
         name = "now" if query.overdue else "end"
-        end = buckets.floor(clock.ticks(on_clock(query.end, clock, settings.timezone), name))
+        time = on_clock(query.end, clock, settings.timezone)
+        end = buckets.floor(clock.ticks_after(time, seen.end, name))
         if end < seen.end:
             raise OptionError(
                 name, f"({query.end}) is before the last transaction ({clock.time(seen.end)})"

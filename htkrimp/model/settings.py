@@ -158,7 +158,7 @@ class Settings(NamedTuple):
 
     def in_ticks(self, clock: Clock) -> dict[str, int]:
         """Returns the fields of the core's htk_stream."""
-        stream = {"timed": int(clock.timed)}
+        stream = {"timed": int(clock.timed), "whole_days": int(clock.whole_days)}
         if self.absolute_gap is not None:
             gap = clock.gap_ticks(self.absolute_gap, "max_gap")
             gap += clock.gap_ticks(self.slack, "slack") if self.slack else 0

@@ -15,7 +15,7 @@ WALL_EPOCH = datetime(1970, 1, 1)
 _HALF_HOUR = 1800 * SECOND
 _STRIDE = 3 * DAY  # no zone has changed twice within this
 _EARLIEST = (datetime(1800, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND  # before any change
-_LATEST = (datetime(9999, 12, 20, tzinfo=UTC) - EPOCH) // MICROSECOND
+_LATEST = (datetime(2200, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND  # Later changes are ignored.
 
 
 class Shift(NamedTuple):

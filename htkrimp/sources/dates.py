@@ -12,6 +12,7 @@ from ..model.parameters import DAY, SECOND
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 LEAP_YEAR = 1904  # stands in for a year that is not written
+EARLIEST = -62_135_596_800 * 10**6  # the year 1
 LATEST = 253_402_300_800 * 10**6  # the year 10000
 EPOCH_UNITS = {  # The nanoseconds in one, the value of 1970, and the microseconds that it can tell.
     "seconds": (10**9, 0, 1),

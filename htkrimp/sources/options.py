@@ -44,7 +44,8 @@ def _parse_conditions(conditions: Any, name: str) -> str | None:
     given = conditions if isinstance(conditions, list | tuple) else [conditions]
     texts = [_parse_text(text, name) for text in given if text not in (None, "")]
     if len(texts) > 1:
-        return " AND ".join(f"({text})" for text in texts)
+        # A comment runs to the end of its line.
+        return " AND ".join(f"({text}\n)" if "--" in text else f"({text})" for text in texts)
     return texts[0] if texts else None
 
 

@@ -52,6 +52,11 @@ class Timeline:
         self.last = request.newest and request.newest[0]
         """The instant of the last time that was put in a zone."""
 
+    def naive_clock(self, times_of_day: bool) -> Clock:
+        if self.clock and self.clock.kind == "naive":
+            return self.clock
+        return Clock.naive(self.settings.timezone, times_of_day)
+
 
 class Times(NamedTuple):
     ticks: "array[int]"
@@ -89,6 +94,7 @@ class TimeReader:
         self._doubtful: set[str] = set()  # The days that the orders which are left disagree on.
         self._figures_in_question = False
         self._years = Years(timeline.year, timeline.known_years)
+        self._last = timeline.last  # Files that are merged each have their own.
         self.lacks_year = False
         self.unit = EPOCH_UNITS.get(format or "")
         """If the times are counted from an epoch."""
@@ -103,7 +109,8 @@ class TimeReader:
         if self._format != "number" and (self._format or 2 * len(numbers) < len(first)):
             return None
         if numbers and not self._format and not (earlier and earlier.kind == "number"):
-            if all(re.fullmatch(_COMPACT_DATE, number) for number in numbers):
+            days = {number for number in numbers if re.fullmatch(_COMPACT_DATE, number)}
+            if 3 * len(days) > 2 * len(set(numbers)):  # The others are bad rows.
                 return None
             in_seconds = self._timeline.settings.in_seconds
             dated = bool(re.search(_NAMED_AS_DATE, column))
@@ -126,11 +133,7 @@ class TimeReader:
                 times_of_day = any(re.search(r"\d[:T]\d|-\d\d \d", cell) for cell in first)
                 yearless = [day for day, _, _ in cut if re.fullmatch(_WITHOUT_YEAR, day)]
                 self.lacks_year = 2 * len(yearless) > len(cut)
-        if zoned:
-            return Clock("aware")
-        if earlier := self._timeline.clock:
-            return Clock("naive", zone=earlier.zone)
-        return Clock("naive", zone=self._timeline.settings.timezone if times_of_day else None)
+        return Clock("aware") if zoned else self._timeline.naive_clock(times_of_day)
 
     def _read_day(self, text: str, order: str) -> date | None:
         if self._grammar.day_pattern is not None:
@@ -169,8 +172,8 @@ class TimeReader:
     def reads_iso(self) -> bool:
         return self._grammar is USUAL and not (self.unit or self.lacks_year)
 
-    def _read_plain(self, cells: bytes) -> tuple[Times, Clock]:
-        """Reads those that the core can."""
+    def _begin(self, cells: bytes) -> tuple[Times, dict[str, Pieces | None]]:
+        """Reads the cells that the core can, cuts up the others, and learns their days."""
         if not self.reads_iso:
             unread = count = cells.count(b"\n")
             ticks, offsets = array("q", [NEVER]) * count, array("i", [0]) * count
@@ -181,10 +184,13 @@ class TimeReader:
             if (again := read_times(cells, other))[2] < unread:
                 self.clock, (ticks, offsets, unread) = other, again
         if not unread:
-            return Times(ticks, offsets, {}), self.clock
+            return Times(ticks, offsets, {}), {}
         lines = cells.decode(errors="replace").split("\n")
         others = {row: lines[row] for row, time in enumerate(ticks) if time == NEVER}
-        return Times(ticks, offsets, others), self.clock
+        dates = set(others.values()) if self.clock.dated and not self.unit else ()
+        cut = {cell: self._grammar.cut(cell) for cell in dates}
+        self._learn_days({pieces[0] for pieces in cut.values() if pieces})
+        return Times(ticks, offsets, others), cut
 
     def _from_epoch(self, cell: str) -> int | None:
         assert self.unit
@@ -222,16 +228,15 @@ class TimeReader:
 
         While the order of day and month is in doubt, so many blocks may wait for a later one.
         """
-        waiting: list[tuple[Block, Times, Clock, dict[str, Pieces | None]]] = []
+        waiting: list[tuple[Block, bytes]] = []
         for block, cells in blocks:
-            times, clock = self._read_plain(cells)
-            cut = {}
-            if clock.dated and not self.unit:
-                cut = {cell: self._grammar.cut(cell) for cell in set(times.unread.values())}
-                self._learn_days({pieces[0] for pieces in cut.values() if pieces})
-            waiting.append((block, times, clock, cut))
+            begun = self._begin(cells)
+            waiting.append((block, cells))
             if not self._doubtful:
-                yield from ((it[0], self._read_rest(it[1], it[3]), it[2]) for it in waiting)
+                # Those that waited are cut again, as their pieces take far more memory than text.
+                for earlier, text in waiting[:-1]:
+                    yield earlier, self._read_rest(*self._begin(text)), self.clock
+                yield block, self._read_rest(*begun), self.clock
                 waiting.clear()
             elif len(waiting) > most_waiting:
                 break
@@ -246,12 +251,12 @@ class TimeReader:
         shifts = zone_shifts(zone, span[0] - DAY, span[1] + DAY)
         if len(shifts) == 1:
             rescale(ticks, shift=-shifts[0].offset * SECOND)
-            timeline.last = ticks[-1]
+            timeline.last = self._last = ticks[-1]
             return times._replace(offsets=array("i", [shifts[0].offset]) * len(ticks))
         for row, wall in enumerate(ticks):
             if wall != NEVER:
-                ticks[row] = timeline.last = instant_of(zone, wall, timeline.last)
-                times.offsets[row] = (wall - timeline.last) // SECOND
+                ticks[row] = timeline.last = self._last = instant_of(zone, wall, self._last)
+                times.offsets[row] = (wall - self._last) // SECOND
         return times
 
     # ---- What to say ----

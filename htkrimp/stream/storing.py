@@ -71,7 +71,7 @@ def clock_from(saved: Any, timezone: tzinfo | None) -> Clock:
     kind, scale, *zoned = saved
     if kind not in KIND_NAMES or scale not in ((1, SECOND) if kind == "number" else (1,)):
         raise ValueError("the clock is unknown")
-    return Clock(kind, scale, zone=timezone if zoned and kind == "naive" else None)
+    return Clock.naive(timezone, zoned[0]) if zoned else Clock(kind, scale)
 
 
 def refuse_unknown(names: Iterable[str]) -> None:

@@ -178,6 +178,14 @@ class Stream:
         if (start := self.settings.start) is not None and ticks < self.clock.ticks(start):
             raise _late_start(start, self.clock.time(ticks))
 
+    def _off_calendar(self, time: Time) -> ValueError:
+        if not self.clock.whole_days:
+            return mixed_zones(time, "every")
+        return ValueError(
+            f"the first times were dates alone, to which {option('timezone')} does not apply,"
+            f" but {time} has a time of day: write those dates with 00:00"
+        )
+
     def refusal(self, ticks: int, from_reader: bool = False) -> ValueError:
         """Why the core has refused a transaction at this time."""
         time, newest = self.clock.time(ticks), self.store.state.newest
@@ -188,7 +196,7 @@ class Stream:
                 return error
             newest = holding.hold.state.clock * self.clock.scale // holding.clock.scale
         elif ticks >= newest:
-            return mixed_zones(time, "every")
+            return self._off_calendar(time)
         return ValueError(
             too_late(time, self.clock.time(newest), self.settings.reorder, from_reader)
         )
@@ -296,7 +304,7 @@ class Stream:
             self.store.release_held()
         except TooLate:  # It is refused now, as it would have been at once with no hold.
             assert self.holding
-            raise mixed_zones(self.holding.clock.time(self.holding.hold.pop()), "every") from None
+            raise self._off_calendar(self.holding.clock.time(self.holding.hold.pop())) from None
 
     def release_held(self) -> None:
         """Adds all that `reorder` holds, as no earlier transaction is to come."""
@@ -311,7 +319,9 @@ class Stream:
         if not (self.holding and self.held):
             return None
         hold, clock = self.holding
-        ticks = clock.ticks(on_clock(now, clock, self.settings.timezone), "now")
+        ticks = clock.ticks_after(
+            on_clock(now, clock, self.settings.timezone), hold.state.clock, "now"
+        )
         hold.wait(ticks)
         self.release_ready()
         return clock.time(ticks - hold.rules.delay) if self.held else None

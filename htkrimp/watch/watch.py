@@ -192,7 +192,7 @@ class Watch:
         if self.clock:
             if isinstance(moment, Present):
                 moment = on_clock(moment, self.clock, self.rules.timezone)
-            self.wait(self.clock.ticks(moment, "now"))
+            self.wait(self.clock.ticks_after(moment, self.newest, "now"))
 
     def wait(self, ticks: int) -> None:
         with self.lock:

@@ -9,13 +9,14 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 import pytest
+from command_line import run
 from reading import text
 
 from htkrimp import InputError, Miner, Monitor, mine, overdue, read
 from htkrimp.sources.io import blocks
 from htkrimp.sources.tables import paging
 
-pytest.importorskip("duckdb")
+duckdb = pytest.importorskip("duckdb")
 HOURS = [datetime(2024, 1, 20, 10) + timedelta(days=7 * n, hours=3 * n) for n in range(4)]
 DAYS = [time.replace(hour=0) for time in HOURS]
 INSTANTS = [time.replace(tzinfo=timezone(timedelta(hours=-3, minutes=-30))) for time in HOURS]
@@ -229,6 +230,66 @@ def test_dates_alone_stay_whole_days_apart(kind, tmp_path):
         source = [(day if kind == "dates" else str(day), ["a"]) for day in days]
     result = mine(source, timed=type(source) is list, timezone=LONDON, max_gap="100%")
     assert result.max_gap == timedelta(4)
+
+
+def test_dates_alone_do_not_switch_the_zone_off_for_later_times(tmp_path):
+    cells = ["2024-03-29"] * 1500 + list(map(str, SPRING))
+    source = text(as_csv((cell, "a") for cell in cells), time=1, item=2)
+    assert mine(source, timezone=LONDON, max_gap="100%").max_gap == timedelta(hours=52, minutes=30)
+    miner = Miner(timezone=LONDON)
+    miner.add(["a"], date(2024, 3, 29))
+    miner.add(["a"], datetime(2024, 3, 30))
+    with pytest.raises(ValueError, match=r"dates alone.*has a time of day"):
+        pickle.loads(pickle.dumps(miner)).add(["a"], SPRING[0])
+
+
+def test_each_merged_file_has_its_own_row_before(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "FIRST_BLOCK", 100)
+    for host in "ab":
+        (tmp_path / host).write_text(as_csv((time, host) for time in AUTUMN))
+    result = mine(read(tmp_path, time=1, item=2, sorted=True), timezone=LONDON)
+    assert [row[1:] for row in result] == [(40, timedelta(minutes=10))] * 2
+
+
+def test_the_present_may_lie_in_the_second_pass():
+    rows = [(time.replace(fold=0), ["a"]) for time in AUTUMN[:21]]
+    end = datetime(2024, 10, 27, 1, 45)
+    assert mine(rows, timed=True, timezone=LONDON, end=end)[0].regularity == timedelta(minutes=25)
+
+
+def test_an_absence_is_told_in_real_time(tmp_path):
+    rows = [
+        (time, job)
+        for at, time in enumerate(AUTUMN)
+        for job in "ab"
+        if job == "a" or not 12 < at < 18
+    ]
+    (tmp_path / "log").write_text(as_csv(rows))
+    assert (
+        "away for 1h"
+        in run("watch", tmp_path / "log", "--time 1 --item 2 --timezone Europe/London").out
+    )
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_what_is_nearly_a_time_is_a_bad_row(ordered):
+    odd = ["2024-03-01 10.30", "2024-03-01 10:30.5", "2024-03-01-05", "2024-03-01 24:01"]
+    for cells in (
+        [*odd, "2024-03-01 24:00", "2024-03-03"],
+        ["00000000", "20240301", "20240302", "20240303"],
+    ):
+        rows = as_csv((cell, "a") for cell in cells)
+        result = mine(text(rows, time=1, item=2, sorted=ordered, skip_bad_rows=True))
+        assert result[0].regularity == timedelta(1)
+        assert result.transactions == (2 if cells[0] in odd else 3)
+
+
+def test_a_timestamp_past_the_year_9999_is_a_bad_row():
+    table = duckdb.sql(
+        "SELECT unnest(['2024-03-01', '20240-03-01']::TIMESTAMP[]) AS t, 'a' AS item"
+    )
+    with pytest.raises(InputError, match="row 2, the time '20240-03-01 00:00:00' is out of range"):
+        mine(read(table, time="t", item="item"))
 
 
 def test_results_keep_the_type_of_times_with_no_zone():

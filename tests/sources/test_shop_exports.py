@@ -57,6 +57,19 @@ def test_a_status_on_first_rows_is_the_order_s(table):
     assert transactions(table(rows + rows, where="more = 'paid'")) == whole(0, 2)
 
 
+def test_a_status_that_is_written_once_in_other_ways(table):
+    rows, paid = orders(["paid", "void"] * 3), whole(0, 2, 4)
+    assert transactions(table(rows[::-1], where="more = 'paid'")) == paid[::-1]
+    as_in_r = [(id, item, cell or "NA") for id, item, cell in rows]
+    assert transactions(table(as_in_r, where="more = 'paid'")) == paid
+    on_all = [(9, f"{item}9", "paid") for item in "abc"]
+    assert transactions(table(rows + on_all, where="more = 'paid'")) == paid + whole(9)
+
+
+def test_conditions_may_end_in_comments(table):
+    assert transactions(table(PRICES, where=["more > 50 -- dear", "item <> 'b'"])) == sets("c")
+
+
 def test_a_code_that_only_some_orders_have(table):
     rows = orders(["SALE", None] * 5)
     assert transactions(table(rows, where="more IS NULL")) == whole(1, 3, 5, 7, 9)

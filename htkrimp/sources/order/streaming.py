@@ -79,7 +79,9 @@ class TimedFile:
         column = " ".join(table.fields[field] for field in table.time)
         reader = TimeReader(_cells(first), options.time_format, self._timeline, input.name, column)
         self._timeline.clock = self._timeline.clock or reader.clock
-        most_waiting = 0 if input.live else MOST_WAITING // self._block_size
+        most_waiting = (
+            0 if input.live else min(MOST_WAITING, self._budget.limit // 8) // self._block_size
+        )
         cells = ((block, block.times) for block in chain([first], blocks))
         for block, times, clock in reader.read(cells, most_waiting):
             ticks, offsets, unread = reader.to_instants(times)

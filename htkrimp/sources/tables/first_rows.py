@@ -10,7 +10,6 @@ from .selection import Field
 
 # A few notes may all be on first rows by chance, so a column needs this many, or one on each.
 MANY_TRANSACTIONS = 5
-SAMPLE_ROWS = 2048
 _ABOVE = f"OVER (PARTITION BY place // {PLACES} ORDER BY place ROWS UNBOUNDED PRECEDING)"
 
 
@@ -22,76 +21,99 @@ def rows_merged(rows: Rows) -> str:
     return f"greatest(1, len([x FOR x IN string_split(items, {literal(JOINT)}) IF x = '']))"
 
 
-def _first_of_id(keys: list[str], relation: str) -> str:
-    """Gives the relation a column `head`: the place of the first row with the same id."""
-    return f"(SELECT *, min(place) OVER (PARTITION BY {', '.join(keys)}) AS head FROM {relation})"
+def _first_of_id(keys: list[str]) -> str:
+    """Gives the rows a column `head`: the place of the first row with the same id."""
+    return f"(SELECT *, min(place) OVER (PARTITION BY {', '.join(keys)}) AS head FROM source)"
 
 
-def _first_of_run(keys: list[str], relation: str) -> str:
+def _first_of_run(keys: list[str]) -> str:
     """Here `head` starts a run of one id, which may come again on another day or in a file."""
     changes = [f"{key} IS DISTINCT FROM lag({key}) OVER (ORDER BY place)" for key in keys]
     return (
         f"(SELECT * EXCLUDE opens, max(CASE WHEN opens THEN place END) {_ABOVE} AS head"
-        f" FROM (SELECT *, {' OR '.join(changes)} AS opens FROM {relation}))"
+        f" FROM (SELECT *, {' OR '.join(changes)} AS opens FROM source))"
     )
 
 
-def _last_with_id(keys: list[str], relation: str) -> str:
+def _last_with_id(keys: list[str]) -> str:
     """Here `head` is the last row so far that has an id of its own."""
     has_id = " AND ".join(f"{key} NOT NULL" for key in keys)
-    return f"(SELECT *, max(CASE WHEN {has_id} THEN place END) {_ABOVE} AS head FROM {relation})"
+    return f"(SELECT *, max(CASE WHEN {has_id} THEN place END) {_ABOVE} AS head FROM source)"
 
 
 def _having(database: Database, relation: str, test: str, fields: list[Field]) -> list[Field]:
     """Returns the fields that pass the test, which is an aggregate with {0} for the cell."""
     if not fields:
         return []
-    tests = ", ".join(test.format(field.cell) for field in fields)
+    tests = ", ".join(test.format(_filled(field)) for field in fields)
     passed = database.row(f"SELECT {tests} FROM {relation}")
     return [field for field, passes in zip(fields, passed, strict=True) if passes]
 
 
-def _carry_down(database: Database, headed: str, cells: list[str], table: str) -> None:
-    window = "OVER (PARTITION BY coalesce(head, place) ORDER BY place)"
-    filled = [f"coalesce({cell}, first_value({cell}) {window}) AS {cell}" for cell in cells]
+def _filled(field: Field) -> str:
+    """Returns SQL for the cell, which is NULL also where R or pandas wrote a word for that."""
+    if field.type != "VARCHAR":
+        return field.cell
+    return (
+        f"CASE WHEN {field.cell} NOT IN ('NA', 'NaN', 'nan', 'NULL', 'None') THEN {field.cell} END"
+    )
+
+
+def _carry_down(database: Database, headed: str, fields: list[Field]) -> None:
+    table, window = database.new_name(), "OVER (PARTITION BY coalesce(head, place))"
+    cells = (
+        f"coalesce({_filled(it)}, any_value({_filled(it)}) {window}, {it.cell})" for it in fields
+    )
+    filled = ", ".join(f"{cell} AS {it.cell}" for cell, it in zip(cells, fields, strict=True))
     database.run(
-        f"CREATE TABLE {table} AS SELECT * EXCLUDE head REPLACE ({', '.join(filled)})"
+        f"CREATE TABLE {table} AS SELECT * EXCLUDE head REPLACE ({filled})"
         f" FROM {headed} ORDER BY place; CREATE OR REPLACE VIEW source AS FROM {table}"
     )
 
 
+def _is_written_once(database: Database, headed: str, field: Field, merged: str) -> bool:
+    """Whether many transactions have the cell on one of several rows, and none on some but not
+    all. That row is the first, unless every transaction has one, as in a sorted export."""
+    cell = _filled(field)
+    transactions = (
+        f"SELECT sum({merged}) AS size,"
+        f" coalesce(sum({merged}) FILTER ({cell} NOT NULL), 0) AS filled,"
+        f" bool_or(place = head AND {cell} NOT NULL) AS on_first FROM {headed} GROUP BY head"
+    )
+    once = "count_if(filled = 1 AND size > 1)"
+    (found,) = database.row(
+        f"SELECT bool_and(filled IN (0, 1, size)) AND {once} >= 2"
+        " AND 20 * count_if(size > 1) >= count(*)"
+        f" AND {once} >= least({MANY_TRANSACTIONS}, count_if(size > 1))"
+        f" AND (bool_and(on_first OR filled = 0) OR bool_and(filled > 0)) FROM ({transactions})"
+    )
+    return bool(found)
+
+
 def fill_from_first_rows(database: Database, rows: Rows, options: Options, source: Source) -> None:
-    """Fills in the view `source`. A column of `time`, `where` or `by` is the transaction's if no
-    row but a transaction's first has it, and many transactions have further rows."""
+    """Fills in the view `source`, in the columns of `time`, `where` and `by`."""
     if not (keys := [field.cell for field in rows.fields["key"]]):
         return
     fields = [field for role in ("time", "filter", "group") for field in rows.fields[role]]
-    only_first = f"count({{0}}) FILTER (place > head OR {rows_merged(rows)} > 1) = 0"
     carried = []
     if options.fill_ids:  # The user has said where the first rows are, so a few will do.
-        headed = _last_with_id(keys, "source")
+        headed = _last_with_id(keys)
         on_later_rows = "count({0}) FILTER (place > head) = 0 AND bool_or(place > head)"
         carried = _having(database, headed, on_later_rows, fields)
-        _carry_down(database, headed, keys + [field.cell for field in carried], "with_ids")
+        _carry_down(database, headed, rows.fields["key"] + carried)
 
-    if fields:
-        database.run(f"CREATE TABLE opening_rows AS FROM source LIMIT {SAMPLE_ROWS}")
-    for index, with_heads in enumerate((_first_of_id, _first_of_run)):
-        found = [field for field in fields if field not in carried]
-        headed = with_heads(keys, "source")
-        # The first two tests are quick, and spare most tables the third.
-        found = _having(database, with_heads(keys, "opening_rows"), only_first, found)
-        found = _having(database, "source", "count({0}) < count(*)", found)
-        found = _having(database, headed, only_first, found)
-        cells = "".join(f", any_value({field.cell}) AS {field.cell}" for field in found)
-        long = f"sum({rows_merged(rows)}) > 1"
-        transactions = f"(SELECT {long} AS long{cells} FROM {headed} GROUP BY head)"
-        enough = f"greatest(2, least({MANY_TRANSACTIONS}, count_if(long)))"
-        many = f"count({{0}}) FILTER (long) >= {enough}"
-        if with_heads is _first_of_run:  # In a shuffled table, a few ids are neighbours by chance.
-            many += " AND 20 * count_if(long) >= count(*)"
-        if found := _having(database, transactions, many, found):
-            _carry_down(database, headed, [field.cell for field in found], f"filled{index}")
-            carried += found
+    # These two tests are quick, and spare most tables the third.
+    found = _having(database, "source", "count({0}) < count(*)", fields)
+    for field in found:
+        partly = f"count({_filled(field)}) BETWEEN 1 AND count(*) - 1"
+        if not database.row(
+            f"SELECT 1 FROM source GROUP BY {', '.join(keys)} HAVING {partly} LIMIT 1"
+        ):
+            continue
+        for headed in _first_of_id(keys), _first_of_run(keys):
+            if _is_written_once(database, headed, field, rows_merged(rows)):
+                _carry_down(database, headed, [field])
+                carried.append(field)
+                break
     if names := dict.fromkeys(field.name for field in carried):
         source.tell(f"{' and '.join(names)} taken from each transaction's first row")

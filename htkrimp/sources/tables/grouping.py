@@ -52,23 +52,24 @@ class Grouping:
         if not (fields := rows.fields["time"]):
             return "NULL"
         first, text = fields[0], " || ' ' || ".join(field.text for field in fields)
-        database, source, earlier = self._database, self._source, self._request.clock
+        database, source = self._database, self._source
         timeline = Timeline(self._request, source)
         source.tell(f"in order of {' and '.join(field.name for field in fields)}")
         if len(fields) == 1 and first.type.startswith(("TIMESTAMP", "DATE")):
             times, text = typed_times(first.cell, first.type, first.zone), first.cell
-            zone = earlier.zone if earlier else self._settings.timezone
-            # Most libraries keep dates as timestamps at midnight.
-            timed = f"SELECT 1 FROM source WHERE {times.ticks} % {DAY} <> 0 LIMIT 1"
-            if times.clock.kind == "aware" or not (earlier or (zone and database.row(timed))):
-                zone = None
+            if times.clock.kind == "naive":
+                # Most libraries keep dates as timestamps at midnight.
+                timed = f"SELECT 1 FROM source WHERE {times.ticks} % {DAY} <> 0 LIMIT 1"
+                times_of_day = bool(self._settings.timezone and database.row(timed))
+                times = times._replace(clock=timeline.naive_clock(times_of_day))
         else:
             format = self._options.time_format
             column = TimeColumn(database, source.places, f"({text})", format, timeline, first.name)
-            times, zone, self._reader = column.times, column.times.clock.zone, column.reader
+            times, self._reader = column.times, column.reader
             if manner := column.reader.manner:
                 source.tell(manner)
-        self._times = in_zone(database, times, zone, timeline.last) if zone else times
+        zone = times.clock.zone
+        self._times = in_zone(database, times.ticks, zone, timeline.last) if zone else times
         return text
 
     def _keep_rows(self, rows: Rows) -> None:
@@ -125,8 +126,10 @@ class Grouping:
             cause = f"column {keys[missing.index(True)].name!r} is empty"
             if some_good and not self._options.fill_ids:
                 ways.insert(0, f"{advice(fill_ids=True)} gives such rows the id above them")
+        elif self._reader:
+            cause = self._reader.flaw(unread or "")
         else:
-            cause = self._reader.flaw(unread or "") if self._reader else "the time is missing"
+            cause = f"the time {unread!r} is out of range" if unread else "the time is missing"
         cause += f": {', and '.join(ways)}" if ways else ", and no row is good"
         raise self._source.places.error(place, cause)
 

@@ -11,7 +11,7 @@ from ...model.clock import Clock
 from ...model.errors import option
 from ...model.parameters import DAY, MAX_COUNT, MICROSECOND, SECOND
 from ...model.zones import instant_of, parse_zone, wall_offsets
-from ..dates import LATEST
+from ..dates import EARLIEST, LATEST
 from ..places import PLACES, Places
 from ..time_reader import SAMPLE, Timeline, TimeReader, as_lines
 from ..years import HALF_YEAR
@@ -55,9 +55,11 @@ def zone_of(zone: tzinfo | str | None) -> tzinfo:
 
 
 def typed_times(column: str, type: str, zone: tzinfo | None) -> Times:
-    if type == ZONED:
-        return Times(f"epoch_us({column})", Clock("aware"), zone=zone)
-    return Times(f"epoch_us({column})", Clock("naive"))
+    ticks = f"epoch_us({column})"
+    ticks = f"(CASE WHEN {ticks} BETWEEN {EARLIEST} AND {LATEST - 1} THEN {ticks} END)"
+    return (
+        Times(ticks, Clock("aware"), zone=zone) if type == ZONED else Times(ticks, Clock("naive"))
+    )
 
 
 def _cast(text: str, reader: TimeReader) -> str:
@@ -94,6 +96,8 @@ class TimeColumn:
                 "SELECT arg_min(cell, number), arg_max(cell, number), arg_max(cell, number % 1)"
                 f" FROM (SELECT {text} AS cell, TRY_CAST(cell AS DOUBLE) AS number FROM source)"
             )
+        if timeline.settings.timezone:  # The longest cell shows if any has a time of day.
+            first += database.row(f"SELECT arg_max({text}, strlen({text})) FROM source")
         self._repeats = 2 * len(set(first)) < len(first)
         self.reader = TimeReader(first, format, timeline, database.name, name)
         self.times = self._read()
@@ -163,34 +167,34 @@ class TimeColumn:
                 raise self._places.error(place, f"{self.reader.flaw(cell)}, {cause}")
 
 
-def in_zone(database: Database, times: Times, zone: tzinfo, last: int | None) -> Times:
+def in_zone(database: Database, ticks: str, zone: tzinfo, last: int | None) -> Times:
     """Times on that zone's wall, as instants. `last` is the instant that came before them."""
-    walls = f"(SELECT place, {times.ticks} AS wall FROM source WHERE wall NOT NULL)"
-
-    def hour(wall: str) -> str:
-        return f"floor({wall} / {HOUR})::BIGINT"
-
+    database.run(
+        f"CREATE TABLE walls AS SELECT *, floor(wall / {HOUR})::BIGINT AS wall_hour"
+        f" FROM (SELECT *, {ticks} AS wall FROM source);"
+        " CREATE OR REPLACE VIEW source AS FROM walls"
+    )
     steady, changing = [], []
-    for (number,) in database.run(f"SELECT DISTINCT {hour('wall')} FROM {walls}"):
-        ends = number * HOUR, (number + 1) * HOUR - 1
+    for (hour,) in database.run("SELECT DISTINCT wall_hour FROM walls WHERE wall NOT NULL"):
+        ends = hour * HOUR, (hour + 1) * HOUR - 1
         east, *others = {east for end in ends for east in wall_offsets(zone, end)}
         if others:
-            changing.append(number)
+            changing.append(hour)
         else:
-            steady.append((number, east))
+            steady.append((hour, east))
 
     def around_changes() -> Iterator[tuple[int, int]]:
         instant, previous = last, None
         for place, wall, above in database.run(
-            f"SELECT DISTINCT place, wall, lag(wall) OVER (ORDER BY place) FROM (SELECT DISTINCT *"
-            f" FROM {walls}) QUALIFY {hour('wall')} IN {changing} ORDER BY place"
+            "SELECT place, wall, lag(wall) OVER (ORDER BY place)"
+            " FROM (SELECT DISTINCT place, wall, wall_hour FROM walls WHERE wall NOT NULL)"
+            f" QUALIFY wall_hour IN {changing} ORDER BY place"
         ):
             instant, previous = instant_of(zone, wall, instant if above == previous else None), wall
             yield place, (wall - instant) // SECOND
 
-    hours = database.load(("hour", "east"), steady)
-    offset = f"(SELECT east FROM {hours} WHERE hour = {hour(times.ticks)})"
+    offset = f"(SELECT east FROM {database.load(('hour', 'east'), steady)} WHERE hour = wall_hour)"
     if changing:
         rows = database.load(("row", "east"), around_changes())
         offset = f"coalesce({offset}, (SELECT east FROM {rows} WHERE row = place))"
-    return Times(f"({times.ticks} - {offset} * {SECOND})", Clock("naive", zone=zone), offset)
+    return Times(f"(wall - {offset} * {SECOND})", Clock("naive", zone=zone), offset)
