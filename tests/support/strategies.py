@@ -9,16 +9,18 @@ from htkrimp.model.engines import ALGORITHMS, BY_COST, Engine
 
 LABELS = ["a", "b", "c", 1, 2, "2", "10", "007"]
 
-engines = st.sampled_from(list(ALGORITHMS)) | st.builds(
+_mixed_engines = st.builds(
     lambda **fields: Engine(**fields),  # of a NamedTuple, builds would draw every other field too
     forms=st.sampled_from([1, 2, 3, 5, 6, 7]),
     partitions=st.sampled_from([1, 2, 3, 7, 64, 300, 511, 512, "default", "gap"]),
     direct_length=st.sampled_from([BY_COST, 0, 2, 3, 9]),
     early_stop=st.booleans(),
-    deep_from=st.sampled_from([0, 1, 1, 1, 5, 20]),
+    deep_from=st.sampled_from([0, 0, 5, 20]),
     keep_share=st.sampled_from([0, 0, 1e-5, 1 / 16]),
     isa=st.sampled_from(supported_isas()),
 )
+_deep_engines = _mixed_engines.map(lambda engine: engine._replace(deep_from=1))
+engines = _deep_engines | _mixed_engines | st.sampled_from(list(ALGORITHMS))
 
 
 def generated_rows(seed, length):
