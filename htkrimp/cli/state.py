@@ -16,6 +16,7 @@ from ..model.reordering import clock_to_hold
 from ..model.settings import Resources, Settings
 from ..output.display import plural
 from ..sources import Source, read
+from ..sources.base import Hooks
 from ..sources.io.folders import expanded
 from ..sources.options import Options
 from ..stream import checkpoint, storing
@@ -29,7 +30,8 @@ from .ledger.resumed import Resumed
 from .messages import UsageError, flag_for, tell
 
 READING = "htkrimp.reading"  # the note of the last table's header and flags
-YEARS = "years"  # the note of Source.years
+YEARS = "years"  # the note of Hooks.years
+FIRST_ROWS = "htkrimp.first_rows"  # the note of Hooks.first_rows
 
 
 def check_settings(path: str, asked: NamedTuple, saved: NamedTuple) -> None:
@@ -95,15 +97,19 @@ class State:
         groups = options.pattern.groupindex if options.pattern else ()
         timed = bool(options.time) or "time" in groups or tail.clock.timed
         self._ledger = ledger = Ledger(stream.notes, options, self._again, timed, tail.take_back)
-        files, years = ledger.to_read(paths := expanded(paths)), stream.notes.get(YEARS, [])
+        files = ledger.to_read(paths := expanded(paths))
+        hooks = Hooks(
+            years=stream.notes.get(YEARS, []), first_rows=stream.notes.get(FIRST_ROWS, {})
+        )
         named = set(paths)
         self._found = [it for it in files if isinstance(it, str) and it not in named]
-        self._source = source = Resumed(files, years, ledger, tail, hashes)
+        self._source = source = Resumed(files, hooks, ledger, tail, hashes)
         self.miner.update(source)
         if source.header:
             _check_reading(self._path, stream.notes, source, self._again)
         if files or ledger.entries.changed:
-            stream.notes |= ledger.notes() | ({YEARS: years} if years else {})
+            learnt = {YEARS: hooks.years, FIRST_ROWS: hooks.first_rows}
+            stream.notes |= ledger.notes() | {name: it for name, it in learnt.items() if it}
             hashes.forget(stream.store.state.expired, source.earliest if files else NEVER)
             self._saving = self._written(stream, tail)
             next(self._saving)

@@ -59,6 +59,9 @@ class Hooks(NamedTuple):
     and the number of its next line. It may take lines off the input."""
     years: list[int] | None = None
     """What is known of the years of dates that have none, to be kept up to date: see Years."""
+    first_rows: dict[str, list[str]] | None = None
+    """The columns that earlier inputs wrote once for each transaction, each with the last id and
+    cell, to be kept up to date."""
     ids: "array[int] | None" = None
     """A long table adds the hashes of its transactions' ids to this, in ascending order."""
     loose_numbers: bool = False

@@ -29,9 +29,9 @@ _SPMF_NAME = re.compile(rb"^[ \t]*@.*\n", re.MULTILINE)
 
 class Resumed(FileSource):
     def __init__(
-        self, files: list[Any], years: list[int], ledger: Ledger, tail: Tail, hashes: Hashes
+        self, files: list[Any], hooks: Hooks, ledger: Ledger, tail: Tail, hashes: Hashes
     ) -> None:
-        hooks = Hooks(ledger.admit, years, loose_numbers=True, raw_rows=True)
+        hooks = hooks._replace(admit=ledger.admit, loose_numbers=True, raw_rows=True)
         super().__init__(files, ledger.options, hooks)
         self._ledger, self._tail, self._hashes = ledger, tail, hashes
         self._newest = NEVER  # This is the state's newest time, on the tail's clock.

@@ -59,10 +59,12 @@ def _filled(field: Field) -> str:
     )
 
 
-def _carry_down(database: Database, headed: str, fields: list[Field]) -> None:
+def _carry_down(database: Database, headed: str, fields: list[Field], before: str = "NULL") -> None:
+    """`before` is SQL for the cell of a transaction that an earlier input began."""
     table, window = database.new_name(), "OVER (PARTITION BY coalesce(head, place))"
     cells = (
-        f"coalesce({_filled(it)}, any_value({_filled(it)}) {window}, {it.cell})" for it in fields
+        f"coalesce({_filled(it)}, any_value({_filled(it)}) {window}, {before}, {it.cell})"
+        for it in fields
     )
     filled = ", ".join(f"{cell} AS {it.cell}" for cell, it in zip(cells, fields, strict=True))
     database.run(
@@ -90,6 +92,17 @@ def _is_written_once(database: Database, headed: str, field: Field, merged: str)
     return bool(found)
 
 
+def _heads_if_written_once(database: Database, rows: Rows, field: Field) -> str | None:
+    keys = [key.cell for key in rows.fields["key"]]
+    # This test is quick, and spares most tables the other.
+    partly = f"count({_filled(field)}) BETWEEN 1 AND count(*) - 1"
+    if database.row(f"SELECT 1 FROM source GROUP BY {', '.join(keys)} HAVING {partly} LIMIT 1"):
+        for headed in _first_of_id(keys), _first_of_run(keys):
+            if _is_written_once(database, headed, field, rows_merged(rows)):
+                return headed
+    return None
+
+
 def fill_from_first_rows(database: Database, rows: Rows, options: Options, source: Source) -> None:
     """Fills in the view `source`, in the columns of `time`, `where` and `by`."""
     if not (keys := [field.cell for field in rows.fields["key"]]):
@@ -102,18 +115,22 @@ def fill_from_first_rows(database: Database, rows: Rows, options: Options, sourc
         carried = _having(database, headed, on_later_rows, fields)
         _carry_down(database, headed, rows.fields["key"] + carried)
 
-    # These two tests are quick, and spare most tables the third.
-    found = _having(database, "source", "count({0}) < count(*)", fields)
-    for field in found:
-        partly = f"count({_filled(field)}) BETWEEN 1 AND count(*) - 1"
-        if not database.row(
-            f"SELECT 1 FROM source GROUP BY {', '.join(keys)} HAVING {partly} LIMIT 1"
-        ):
-            continue
-        for headed in _first_of_id(keys), _first_of_run(keys):
-            if _is_written_once(database, headed, field, rows_merged(rows)):
-                _carry_down(database, headed, [field])
-                carried.append(field)
-                break
+    known = source.hooks.first_rows
+    id = f"concat_ws({literal(JOINT)}, {', '.join(it.text for it in rows.fields['key'])})"
+    for field in _having(database, "source", "count({0}) < count(*)", fields):
+        heads, before = _heads_if_written_once(database, rows, field), "NULL"
+        if known and field.name in known:  # This input may be too short to show it, or be cut.
+            last, cell = map(literal, known[field.name])
+            goes_on = f"head = min(place) OVER () AND {id} = {last}"
+            before = f"CASE WHEN {goes_on} THEN TRY_CAST({cell} AS {field.type}) END"
+            heads = heads or _first_of_run(keys)
+        if heads:
+            _carry_down(database, heads, [field], before)
+            carried.append(field)
+    if known is not None:
+        for field in carried:
+            filled = f"FROM source WHERE {_filled(field)} NOT NULL ORDER BY place DESC LIMIT 1"
+            if row := database.row(f"SELECT {id}, {field.cell}::VARCHAR {filled}"):
+                known[field.name] = list(row)
     if names := dict.fromkeys(field.name for field in carried):
         source.tell(f"{' and '.join(names)} taken from each transaction's first row")
