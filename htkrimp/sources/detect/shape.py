@@ -57,7 +57,7 @@ def choose_shape(
     names, format = table.names, options.format
     free = [p for p in chosen.others(len(names)) if not names[p].startswith(_PANDAS_INDEX)]
     # Under a header, a column without a name is the index that pandas writes.
-    named = chosen.item or [place for place in free if names[place] or not any(names)]
+    named = chosen.item or ([place for place in free if names[place]] if any(names) else free)
     if format == "onehot":
         readable = set(flags_among(named))
         for place in named:
