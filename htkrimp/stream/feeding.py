@@ -17,7 +17,7 @@ def add_slowly(guard: Guard, items: Any, time: Any) -> None:
     with guard as stream:
         began = perf_counter()
         stream.tidy()
-        stream.count_reading(stream.seconds_reading + perf_counter() - began)
+        stream.seconds_reading += perf_counter() - began
         stream.add(row, time)
         stream.open(guard)
 
@@ -66,4 +66,4 @@ def feed(guard: Guard, source: Source, lasting: bool = False) -> None:
         if not lasting:
             stream.release_held()
         stream.tidy()
-        stream.count_reading(seconds + perf_counter() - began)
+        stream.seconds_reading = seconds + perf_counter() - began

@@ -359,6 +359,3 @@ class Stream:
         """The memo keeps tallies that outlast their query."""
         self._memo = self._memo or Memo(self.store, min(self.budget.limit // 16, 32 << 20))
         return self._memo
-
-    def count_reading(self, seconds: float) -> None:
-        self.seconds_reading = seconds
