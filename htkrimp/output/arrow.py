@@ -15,11 +15,15 @@ def _wrapped(kind: Any, numbers: "array[Any]") -> Any:
     return pa.Array.from_buffers(kind, len(numbers), [None, pa.py_buffer(numbers)])
 
 
+def _text(label: Any) -> bytes:
+    return str(label).encode("utf-8", "backslashreplace")
+
+
 def _labels(labels: Sequence[Any]) -> Any:
     """Whole numbers if all are, and else text. Unlike `pa.array`, this does not import pandas."""
     if labels and all(type(label) is int and abs(label) < 2**63 for label in labels):
         return _wrapped(pa.int64(), array("q", labels))
-    texts = [str(label).encode("utf-8", "backslashreplace") for label in labels]
+    texts = list(map(_text, labels))
     buffers = array("q", accumulate(map(len, texts), initial=0)), b"".join(texts)
     return pa.Array.from_buffers(pa.large_string(), len(texts), [None, *map(pa.py_buffer, buffers)])
 
@@ -65,6 +69,7 @@ def _array(column: Column, for_file: bool) -> Any:
 
 
 def to_arrow(table: Table, for_file: bool = False) -> Any:
+    table.check_apart(_text, "Parquet" if for_file else "Arrow")
     arrays = [_array(column, for_file) for column in table.columns.values()]
     return pa.Table.from_arrays(arrays, list(table.columns))
 

@@ -129,6 +129,23 @@ class Table(NamedTuple):
                 columns[name] = column._replace(labels=shown)
         return self._replace(columns=columns)
 
+    def check_apart(self, written: Callable[[Any], object], form: str) -> None:
+        """Refuses a form in which two of the rows' items, or two groups, would look the same."""
+        fields = [self.columns[name] for name in self.row_type._fields]
+        items = [(it.labels, it.items) for it in fields if isinstance(it, Itemsets)]
+        groups = [(it.labels, it.places) for it in self.columns.values() if isinstance(it, Groups)]
+        for columns in items, groups:
+            known = {label for labels, _ in columns for label in labels}
+            if len(set(map(written, known))) == len(known):
+                continue  # This spares a pass over the rows.
+            first: dict[object, Hashable] = {}
+            for label in (labels[at] for labels, places in columns for at in sorted(set(places))):
+                if (other := first.setdefault(written(label), label)) != label:
+                    raise ValueError(
+                        f"{form} would write the labels {other!r} and {label!r} alike:"
+                        " use the format jsonl, which keeps them apart"
+                    )
+
     def column(self, name: str) -> Column:
         if name in self.columns:
             return self.columns[name]

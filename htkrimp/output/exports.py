@@ -147,6 +147,7 @@ def _csv_cells(column: Column, opens_line: bool) -> Cells:
 
 
 def _csv(table: Table) -> Lines:
+    table.check_apart(lambda label: _csv_text(label, False), "csv")
     columns = table.columns.values()
     line = ",".join("%s" if isinstance(column, Figures) else '"%s"' for column in columns)
     cells = [_csv_cells(column, not place) for place, column in enumerate(columns)]
@@ -154,10 +155,11 @@ def _csv(table: Table) -> Lines:
 
 
 def _as_peers_do(
-    table: Table, label: Callable[[Any], str], separator: str, arrow: str
+    table: Table, form: str, label: Callable[[Any], str], separator: str, arrow: str
 ) -> tuple[list[str], list[Cells]]:
     """Returns the measures' names, and the cells of items and measures. Peers write no times."""
     table = table.for_people()
+    table.check_apart(label, form)
     cells = Style(label, separator, _PLAIN, _json_objects).cells
     measures = {
         name: cells(column)
@@ -172,14 +174,14 @@ def _spmf(table: Table) -> Lines:
     def one_word(label: Any) -> str:
         return "_".join(printable(label).split()) or "_"
 
-    names, cells = _as_peers_do(table, one_word, " ", " ==> ")
+    names, cells = _as_peers_do(table, "spmf", one_word, " ", " ==> ")
     tags = {"support": "SUP", "regularity": "MAXPER", "confidence": "CONF"}
     measures = "".join(f" #{tags.get(name, name.upper())}: %s" for name in names)
     return Lines("", f"%s{measures}\n", cells)
 
 
 def _pami(table: Table) -> Lines:
-    _, cells = _as_peers_do(table, printable, "\t", "->")
+    _, cells = _as_peers_do(table, "pami", printable, "\t", "->")
     return Lines("", ":".join(["%s"] * len(cells)) + " \n", cells)
 
 

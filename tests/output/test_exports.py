@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 import htkrimp
 from htkrimp import plot
 from htkrimp.output import columns
+from htkrimp.output.display import printable
 from htkrimp.output.exports import TEXT_FORMATS as FORMATS
 
 BASKETS = [["tea", "whole milk"], ["tea"], ["tea", "whole milk"]]
@@ -90,7 +91,15 @@ def test_rows_and_lines_agree_across_chunks(monkeypatch):
     assert (result[20:3:-1], result[5:5]) == (rows[20:3:-1], [])
 
 
-@given(st.lists(st.sampled_from(AWKWARD) | st.text() | st.integers(), min_size=1, max_size=3))
+def outline(label):
+    """Labels that differ in this are written differently in every format."""
+    return re.sub(r"[\s_']", "", printable(label))
+
+
+LABELS = st.sampled_from(AWKWARD) | st.text() | st.integers()
+
+
+@given(st.lists(LABELS, min_size=1, max_size=3, unique_by=outline))
 def test_labels_stay_text(labels):
     result = htkrimp.mine([[label for label in labels if label != ""] or ["a"]])
     lines = text_of(result, "jsonl").split("\n")[:-1]
@@ -116,6 +125,45 @@ def test_labels_stay_text(labels):
 )
 def test_other_labels_give_valid_json(label, value):
     assert json.loads(text_of(htkrimp.mine([[label]]), "jsonl"))["items"] == [value]
+
+
+@pytest.mark.parametrize(
+    ("name", "one", "other"),
+    [
+        ("spmf", "a b", "a_b"),
+        ("pami", "\t", "\\t"),
+        ("csv", "'=1", "=1"),
+        *((name, 1, "1") for name in ("spmf", "pami", "csv", "parquet")),
+    ],
+)
+def test_two_labels_are_never_written_alike(tmp_path, name, one, other):
+    if name == "parquet":
+        pytest.importorskip("pyarrow")
+    baskets, path = [[one, other], [one], ["c"]], tmp_path / f"top.{name}"
+    for result in htkrimp.mine(baskets), htkrimp.rules(baskets, 1):
+        with pytest.raises(ValueError, match="jsonl") as refusal:
+            result.write(path)
+        assert repr(one) in str(refusal.value) and repr(other) in str(refusal.value)
+        assert not path.exists()
+    htkrimp.mine(baskets, min_length=2, exclude=[other]).write(path)
+    htkrimp.mine([[one, "c"], [other], [other]], min_length=2).write(path)  # No row has `other`.
+
+
+def test_arrow_refuses_labels_that_look_alike_but_not_a_shared_name():
+    pytest.importorskip("pyarrow")
+    with pytest.raises(ValueError, match="the labels 1 and '1' alike"):
+        htkrimp.mine([[1, "1"]]).to_arrow()
+    named = htkrimp.mine([[1, 2, 3]], 3, names={1: "3", 2: "3"})
+    assert named.to_arrow()["names"].to_pylist() == [["3"]] * 3
+    assert len(text_of(named, "spmf").splitlines()) == 3
+
+
+def test_two_groups_are_never_written_alike(tmp_path):
+    pytest.importorskip("duckdb")
+    (path := tmp_path / "sales.csv").write_text("shop,id,item\na b,1,tea\na_b,2,tea\n")
+    result = htkrimp.mine(htkrimp.read(path, by="shop", transaction="id", item="item"))
+    with pytest.raises(ValueError, match="'a b' and 'a_b'"):
+        text_of(result, "spmf")
 
 
 def test_the_notebook_table():
