@@ -169,7 +169,10 @@ def to_pickle(stream: Stream, resources: dict[str, Any]) -> dict[str, Any]:
 
     The resources are as they were given, so that another machine chooses its own defaults.
     """
-    pieces = [("holder", HOLDER), *map(tuple, pieces_of(stream))]
+    # A bytearray would be copied once more on the way in, and again on the way out.
+    pieces = [("holder", HOLDER)] + [
+        (kind, bytes(it) if isinstance(it, bytearray) else it) for kind, it in pieces_of(stream)
+    ]
     return {"version": VERSION, "options": resources, "pieces": pieces}
 
 
