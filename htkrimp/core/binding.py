@@ -35,6 +35,10 @@ class InvalidData(ValueError):
     """The core refused what it was given."""
 
 
+class TooLate(InvalidData):
+    """A row is earlier than those before it, by more than is allowed."""
+
+
 class OverBudget(MemoryError):
     """Memory ran out. The two arguments are what happened, and what may help."""
 
@@ -67,13 +71,14 @@ class Handle:
         self._free = weakref.finalize(self, lambda *_: free(pointer), *needed)
         self._free.atexit = False
 
-    def _create(self, name: str, budget: "Budget", *arguments: object, needed: object) -> None:
+    def _create(self, name: str, budget: "Budget", *arguments: object, needed: object = ()) -> None:
         """Calls htk_NAME_new, whose last argument receives the handle."""
         out, free = ffi.new(f"htk_{name} **"), getattr(lib, f"htk_{name}_free")
         if status := getattr(lib, f"htk_{name}_new")(*arguments, out):
             free(out[0])
             budget.check(status)
-        self._own(out[0], free, needed)
+        self._budget = budget
+        self._own(out[0], free, budget, needed)
 
     def __enter__(self) -> Self:
         return self
@@ -105,8 +110,8 @@ class Budget(Handle):
         if status == lib.HTK_IO_ERROR:
             cause = f"{os.strerror(ffi.errno)} in the spill file (see {option('spill_dir')})"
             raise OSError(ffi.errno, cause)
-        if status == lib.HTK_TIME_BACKWARDS:
-            raise InvalidData("a time is earlier than the one before it")
+        if status in (lib.HTK_TIME_BACKWARDS, lib.HTK_MIXED_ZONES):
+            raise TooLate("a time is earlier than the one before it")
         raise InvalidData("the data is not consistent")
 
     def charge(self, size: int) -> None:

@@ -1,24 +1,15 @@
 """What it takes to be regular, and the tallies that are judged by it."""
 
 from array import array
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..model.extent import NO_LIMIT, Extent
 from .binding import Pointer, ffi, ints, lib
 
 MEASURES: int = lib.HTK_MEASURES
+WANTED: int = lib.HTK_WANTED
 OVERTIME, LATENESS, ON_TIME = lib.HTK_OVERTIME, lib.HTK_LATENESS, lib.HTK_ON_TIME
 SPELL_COUNT, OCCURRENCES = lib.HTK_SPELL_COUNT, lib.HTK_OCCURRENCES
-
-
-class Judged(NamedTuple):
-    """See htk_figures."""
-
-    support: int
-    score: int
-    regularity: int
-    measures: list[int]
-    wanted: bool
 
 
 class Criterion:
@@ -78,11 +69,9 @@ class Tallies:
     def supports(self) -> memoryview:
         return memoryview(self.data).cast("q")[:: self.criterion.width]
 
-    def __getitem__(self, index: int) -> Judged:
-        words = self.pointer
-        found = lib.htk_judge(self.criterion.pointer, words + index * self.criterion.width)
-        wanted = found.verdict == lib.HTK_WANTED
-        return Judged(found.support, found.score, found.regularity, list(found.measures), wanted)
+    def __getitem__(self, index: int) -> Any:
+        """Returns an htk_figures, whose `measures` are valid while it lives."""
+        return lib.htk_judge(self.criterion.pointer, self.pointer + index * self.criterion.width)
 
     def ends(self, index: int) -> tuple[int, int]:
         """The times of the first and the last occurrence."""

@@ -90,7 +90,7 @@ class GroupRun(Handle):
 
     def step(self) -> bool:
         """Works for a moment, and returns whether there is more to do."""
-        budget, size = self._whole.budget, ffi.new("size_t *")
+        budget, size = self._budget, ffi.new("size_t *")
         if (status := lib.htk_groups_step(self.pointer)) == lib.HTK_NEEDS_SPILL:
             self._part.settle()
         else:
@@ -105,5 +105,5 @@ class GroupRun(Handle):
         return not self.progress.done
 
     def __exit__(self, *exception: object) -> None:
-        self._whole.budget.charge(-self._charged)
+        self._budget.charge(-self._charged)
         super().__exit__()

@@ -11,10 +11,6 @@ SKIPPED: int = lib.HTK_LATE_SKIPPED
 RETIMED: int = lib.HTK_LATE_RETIMED
 
 
-class TooLate(ValueError):
-    """A row is earlier than those before it, by more than is allowed."""
-
-
 class Moved(NamedTuple):
     """How many rows a hold has skipped, or given another time."""
 
@@ -61,20 +57,14 @@ class Hold(Handle):
     def __init__(
         self, budget: Budget, delay: int, late: int = REFUSED, checks_jumps: bool = True
     ) -> None:
-        self._budget = budget
         rules = ffi.new("htk_hold_rules *", (delay, late, checks_jumps))
-        self._create("hold", budget, budget.pointer, rules, needed=budget)
+        self._create("hold", budget, budget.pointer, rules)
         self.rules = lib.htk_hold_rules_of(self.pointer)
         self.state = lib.htk_hold_state_of(self.pointer)
 
-    def check(self, status: int) -> None:
-        if status == lib.HTK_TIME_BACKWARDS:
-            raise TooLate
-        self._budget.check(status)
-
     def put(self, time: int, offset: int = 0, text: bytes = b"") -> None:
         if status := lib.htk_hold_put(self.pointer, time, offset, text, len(text)):
-            self.check(status)
+            self._budget.check(status)
 
     def wait(self, now: int) -> None:
         lib.htk_hold_wait(self.pointer, now)
@@ -102,7 +92,7 @@ class Hold(Handle):
         return [HeldRow(row.time, row.number, ffi.unpack(row.text, row.size)) for row in rows]
 
     def rewrite(self, index: int, text: bytes) -> None:
-        self.check(lib.htk_hold_rewrite(self.pointer, index, text, len(text)))
+        self._budget.check(lib.htk_hold_rewrite(self.pointer, index, text, len(text)))
 
     def sort(self, rows: TimedRows) -> "tuple[bytes, array[int], array[int]]":
         """Takes the rows before one that is too late, and gives the text, times and offsets of
@@ -110,15 +100,13 @@ class Hold(Handle):
         ready = ffi.new("htk_timed_rows *")
         status = lib.htk_hold_sort(self.pointer, rows.pointer, ready)
         if status != lib.HTK_TIME_BACKWARDS:
-            self.check(status)
-        times, offsets = (
-            copied("q", ready.times, ready.count),
-            copied("i", ready.offsets, ready.count),
-        )
+            self._budget.check(status)
+        times = copied("q", ready.times, ready.count)
+        offsets = copied("i", ready.offsets, ready.count)
         return ffi.buffer(ready.text, ready.size)[:], times, offsets
 
     def export(self) -> bytes:
         return exported(lib.htk_hold_export, self)
 
     def restore(self, saved: bytes) -> None:
-        self.check(lib.htk_hold_import(self.pointer, *words_of(saved)))
+        self._budget.check(lib.htk_hold_import(self.pointer, *words_of(saved)))

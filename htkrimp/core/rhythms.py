@@ -70,7 +70,6 @@ class Rhythms(Handle):
     """Searches a prepared store for periodic or overdue itemsets, given its items' tallies."""
 
     def __init__(self, store: Store, span: Span, asked: Pointer, items: Tallies) -> None:
-        self._budget = store.budget
         pinned = items.pointer
         arguments = store.pointer, ffi.new("htk_span *", span), asked, pinned
         self._create("rhythms", store.budget, *arguments, needed=(store, pinned))

@@ -21,12 +21,6 @@ FIELD: int = lib.HTK_ROLE_FIELD
 ATTRIBUTE: int = lib.HTK_ROLE_ATTRIBUTE
 GROUP: int = lib.HTK_ROLE_GROUP
 
-_SYNTAXES = {
-    "words": lib.HTK_WORDS,
-    "csv": lib.HTK_CSV,
-    "spmf": lib.HTK_SPMF,
-    "joined": lib.HTK_JOINED,
-}
 _QUOTES = {
     True: lib.HTK_QUOTES_TRUSTED,
     None: lib.HTK_QUOTES_DOUBTED,
@@ -91,11 +85,8 @@ class Reader(Handle):
         self._report = ffi.new("htk_scan_report *")
         self._dialect = settings = ffi.new("htk_dialect *")
         settings.keep_blank = dialect.keep_blank
-        self._arrays: list[Pointer] = []
         self._verbatim, self._rivals = dialect.verbatim, dialect.rivals
-        if dialect._replace(keep_blank=False, loose_numbers=False, rivals=()) == Dialect():
-            return
-        settings.syntax = _SYNTAXES[dialect.syntax]
+        settings.syntax = getattr(lib, f"HTK_{dialect.syntax.upper()}")
         settings.delimiter = ord(dialect.delimiter or "\0")
         settings.item_separator = ord(dialect.item_separator or "\0")
         settings.quotes = _QUOTES[dialect.quotes]
@@ -138,13 +129,6 @@ class Reader(Handle):
                 return mark, found.start()
         return None
 
-    def _read_composed(self, text: str) -> Report:
-        """It reads a copy, as the text in NFC may be longer."""
-        # NFC would turn Greek's question mark into a semicolon, which may be the delimiter.
-        copy = bytearray("\u037e".join(map(composed, text.split("\u037e"))).encode())
-        copy += bytes(PADDING)
-        return self._checked(self._read(ffi.from_buffer(copy), len(copy) - PADDING))
-
     def read(self, size: int) -> Report:
         """Reads the buffer's first `size` bytes, or the rows before a fault."""
         assert size + PADDING <= len(self.buffer)
@@ -159,9 +143,10 @@ class Reader(Handle):
                 size = self.cut(error.start + 1)
                 text = str(ffi.buffer(block, size), "utf-8")
         if not self._verbatim and composed(text) != text:
-            report = self._read_composed(text)
-        else:
-            report = self._checked(self._read(block, size))
+            # NFC would turn Greek's question mark into a semicolon, which may be the delimiter.
+            copy = "\u037e".join(map(composed, text.split("\u037e"))).encode()  # It may be longer.
+            block, size = ffi.from_buffer(bytearray(copy + bytes(PADDING))), len(copy)
+        report = self._checked(self._read(block, size))
         return report._replace(fault=fault, value=value) if fault and not report.fault else report
 
     def _checked(self, status: int) -> Report:
@@ -183,7 +168,7 @@ class Scanner(Reader):
 
     def __init__(self, store: Store, dialect: Dialect, alone: bool) -> None:
         super().__init__(store.budget, dialect)
-        self._fold, self._check_store = dialect.fold, store.check
+        self._fold = dialect.fold
         self._stored = {} if dialect.verbatim else store.spellings.as_stored()
         self._dialect.respelled = bool(self._fold or self._stored) and not dialect.integers
         self._first_met: Callable[[list[str]], list[bytes]] | None = None
@@ -211,7 +196,7 @@ class Scanner(Reader):
                 spellings = b"\0".join(self._first_met(labels)) + bytes(8)
             else:
                 spellings = "\0".join(labels).encode("utf-8", "surrogatepass") + bytes(8)
-        self._check_store(lib.htk_scanner_take(self.pointer, spellings))
+        self._budget.check(lib.htk_scanner_take(self.pointer, spellings))
 
 
 class TableBlock(NamedTuple):
@@ -234,7 +219,7 @@ class TableReader(Reader):
         self._block = ffi.new("htk_table_block *")
         columns = ffi.new("size_t[]", list(times))
         layout = ffi.new("htk_table_layout *", (columns, len(times), merge))
-        needed = budget, self._arrays, columns
+        needed = self._arrays, columns
         self._create("table_reader", budget, budget.pointer, self._dialect, layout, needed=needed)
 
     def _read(self, text: Pointer, size: int) -> int:

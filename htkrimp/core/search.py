@@ -98,7 +98,6 @@ class Search(Handle):
         tally_limit: int,
         deep_from: int,
     ) -> None:
-        self._budget = budget
         self._measures = MEASURES if seeds.criterion.has_measures else 0
         asked = c_query(query, extent, seeds.criterion, deep_from)
         asked.include = _pinned = ffi.new("uint32_t[]", sorted(include))
@@ -106,7 +105,7 @@ class Search(Handle):
         if confidence := query.min_all_confidence:
             asked.needs = _needs = ints(array("q", map(confidence.ceil, seeds.supports)))
         arguments = budget.pointer, asked, seeds.pointer, len(seeds)
-        self._create("search", budget, *arguments, needed=budget)
+        self._create("search", budget, *arguments)
         self._batch = ffi.new("htk_batch *")
 
     @property
@@ -129,10 +128,8 @@ class Search(Handle):
         count, items, width = self.stats.answers, self.stats.answer_items, self._measures
         with self._budget.holding(8 * (3 + 2 * width) * count + 4 * items):
             figures = zeros("q", count), zeros("q", count)
-            measures, itemsets = (
-                zeros("q", width * count),
-                (zeros("q", count + 1), zeros("I", items)),
-            )
+            measures = zeros("q", width * count)
+            itemsets = zeros("q", count + 1), zeros("I", items)
             arrays = map(ints, (*figures, measures, *itemsets))
             self._budget.check(lib.htk_search_answers(self.pointer, *arrays))
             return Answers(*figures, *itemsets, [measures[at::width] for at in range(width)])
@@ -144,7 +141,6 @@ class Descent(Handle):
     def __init__(
         self, search: Search, store: Store, span: Span, ids: "array[int]", workers: int
     ) -> None:
-        self._budget = store.budget
         arguments = search.pointer, store.pointer, ffi.new("htk_span *", span), ints(ids), workers
         self._create("descent", store.budget, *arguments, needed=(search, store))
         self._collecting, self._status = Lock(), 0
@@ -167,11 +163,8 @@ class Descent(Handle):
 
 class Counter(Handle):
     def __init__(self, store: Store, ids: "array[int]") -> None:
-        self._budget = store.budget
-        pinned = ints(ids)
-        self._create(
-            "counter", store.budget, store.pointer, pinned, len(ids), needed=(store, pinned)
-        )
+        arguments = store.pointer, ints(ids), len(ids)
+        self._create("counter", store.budget, *arguments, needed=(store, arguments))
         self._tally = ffi.new("int64_t **")
 
     def count(
@@ -189,10 +182,7 @@ class Counter(Handle):
 
 class Memo(Handle):
     def __init__(self, store: Store, room: int) -> None:
-        self._budget = store.budget
-        self._create(
-            "memo", store.budget, store.budget.pointer, room, store.seed, needed=store.budget
-        )
+        self._create("memo", store.budget, store.budget.pointer, room, store.seed)
 
     def begin(self, criterion: Criterion, last: int) -> int:
         """Starts a query, and returns the tid up to which tallies can be recalled."""

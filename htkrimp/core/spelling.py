@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 
+from ..model.order import twin_of
 from .binding import Pointer, ffi, lib
 from .labels import FIRST_ID, IGNORED, INT_TAG, Labels
 
@@ -31,9 +32,7 @@ def folded_keys(names: Mapping[Hashable, str]) -> dict[Hashable, str]:
 
 def _is_number(text: str) -> bool:
     """Whether the text is a 64-bit integer, spelled as Python would write it."""
-    digits = text.removeprefix("-")
-    plain = digits.isascii() and digits.isdigit() and len(digits) < 20
-    return plain and str(number := int(text)) == text and -(2**63) <= number < 2**63
+    return isinstance(number := twin_of(text), int) and -(2**63) <= number < 2**63
 
 
 def listed(write: Callable[[Pointer], int]) -> list[str]:

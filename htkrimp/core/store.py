@@ -11,7 +11,7 @@ from .binding import Budget, Handle, ffi, ints, lib, native
 from .calendar import Calendar
 from .criterion import Criterion, Tallies
 from .labels import Labels
-from .ordering import Hold, TooLate
+from .ordering import Hold
 from .spelling import Spellings
 
 NO_PARTITIONS = 2**28
@@ -46,7 +46,7 @@ class Store(Handle):
         self._engine.early_stop = engine.early_stop
         self._engine.keep_bytes = int(budget.limit * engine.keep_share)
         self._engine.hash_seed = self.seed
-        self._create("miner", budget, budget.pointer, self._engine, needed=budget)
+        self._create("miner", budget, budget.pointer, self._engine)
         self.state: Any = lib.htk_miner_state(self.pointer)
         self.labels = Labels(self.pointer, budget)
         self.spellings = Spellings(self.pointer, self.labels)
@@ -78,13 +78,8 @@ class Store(Handle):
     def stop_admitting(self) -> None:
         lib.htk_miner_stop_admitting(self.pointer)
 
-    def check(self, status: int) -> None:
-        if status in (lib.HTK_TIME_BACKWARDS, lib.HTK_MIXED_ZONES):
-            raise TooLate
-        self.budget.check(status)
-
     def append(self, row: list[Hashable], ticks: int, offset: int) -> None:
-        self.check(native.append(self.labels.vocabulary(), row, ticks, offset))
+        self.budget.check(native.append(self.labels.vocabulary(), row, ticks, offset))
 
     def can_take(self, times: "array[int]", offsets: "array[int]") -> bool:
         """Whether rows with these times may come next."""
@@ -96,7 +91,7 @@ class Store(Handle):
         lib.htk_miner_use_hold(self.pointer, hold.pointer, scale)
 
     def release_held(self) -> None:
-        self.check(lib.htk_miner_release_held(self.pointer))
+        self.budget.check(lib.htk_miner_release_held(self.pointer))
 
     def shifts(self) -> list[Shift]:
         """The offsets from UTC that the times had."""

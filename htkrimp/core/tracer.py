@@ -105,7 +105,6 @@ class Tracer(Handle):
     """It needs a prepared store. An untimed shard's tids are moved up by `shift`."""
 
     def __init__(self, store: Store, span: Span, ids: "array[int]", shift: int = 0) -> None:
-        self._budget = store.budget
         self._partitions = range(store.state.partitions + 1)
         arguments = store.pointer, ffi.new("htk_span *", span), ints(ids), len(ids), shift
         self._create("tracer", store.budget, *arguments, needed=store)

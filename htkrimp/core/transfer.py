@@ -109,10 +109,8 @@ class Join:
         return ids
 
     def _add_rows(self, id_bytes: Bytes, time_bytes: Bytes, rows: int) -> None:
-        ids, times = (
-            ffi.from_buffer("uint32_t[]", id_bytes),
-            ffi.from_buffer("int64_t[]", time_bytes),
-        )
+        ids = ffi.from_buffer("uint32_t[]", id_bytes)
+        times = ffi.from_buffer("int64_t[]", time_bytes)
         if len(times) not in (0, rows):
             raise InvalidData("the times do not match the rows")
         arguments = ids, len(ids), times if len(times) else ffi.NULL, rows

@@ -33,12 +33,12 @@ class Watcher(Handle):
         self.hold = hold
         self._events = ffi.new("htk_event **")
         arguments = ffi.new("htk_watch_rules *", rules), hold.pointer, int.from_bytes(os.urandom(8))
-        self._create("monitor", budget, budget.pointer, *arguments, needed=(budget, hold))
+        self._create("monitor", budget, budget.pointer, *arguments, needed=hold)
 
     def follow(self, rows: TimedRows | None = None) -> None:
         """Follows these rows, and those that the hold has ready."""
         if status := lib.htk_monitor_add(self.pointer, rows.pointer if rows else ffi.NULL):
-            self.hold.check(status)
+            self._budget.check(status)
 
     def events(self) -> list[RawEvent]:
         """Returns the events since the last `clear`."""
@@ -62,7 +62,7 @@ class Watcher(Handle):
         """Returns the events of the silences that still stand."""
         waiting = lib.htk_monitor_events(self.pointer, self._events)
         try:
-            self.hold.check(lib.htk_monitor_list_silent(self.pointer))
+            self._budget.check(lib.htk_monitor_list_silent(self.pointer))
             return self.events()[waiting:]
         finally:
             self.clear(waiting)
@@ -78,4 +78,4 @@ class Watcher(Handle):
         return exported(lib.htk_monitor_export, self)
 
     def restore(self, saved: bytes) -> None:
-        self.hold.check(lib.htk_monitor_import(self.pointer, *words_of(saved)))
+        self._budget.check(lib.htk_monitor_import(self.pointer, *words_of(saved)))

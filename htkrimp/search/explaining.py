@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
-from ..core.criterion import LATENESS, ON_TIME, OVERTIME, SPELL_COUNT, Criterion, Judged, Tallies
+from ..core.criterion import LATENESS, ON_TIME, OVERTIME, SPELL_COUNT, WANTED, Criterion, Tallies
 from ..core.labels import IGNORED
 from ..core.rhythms import Sieve
 from ..core.tracer import GivenItemsets, SpellList, Trace
@@ -95,49 +95,32 @@ def _absences(gaps: list[tuple[int, int, int]], clock: Clock) -> tuple[Absence, 
     return tuple(Absence(clock.gap(gap), *map(clock.time, ends)) for gap, *ends in gaps)
 
 
-class _Measurer:
-    """Measures one itemset whose occurrences are all stored."""
+def _count(view: StreamView, ids: "array[int]", extent: Extent, itemsets: GivenItemsets) -> Tallies:
+    criterion, whole = Criterion.of(extent), extent.transactions
+    if IGNORED in ids or not whole:
+        return Tallies(criterion, itemsets.size)
+    return count_itemsets(view, criterion, whole, ids, array("q", [whole]) * len(ids), itemsets)
 
-    def __init__(self, view: StreamView, ids: "array[int]") -> None:
-        self._view, self._ids = view, ids
-        self._itemset = GivenItemsets.one(len(ids))
 
-    def _count(self, extent: Extent, itemsets: GivenItemsets) -> Tallies:
-        criterion, whole = Criterion.of(extent), extent.transactions
-        if IGNORED in self._ids or not whole:
-            return Tallies(criterion, itemsets.size)
-        guesses = array("q", [whole]) * len(self._ids)
-        return count_itemsets(self._view, criterion, whole, self._ids, guesses, itemsets)
+def _follow(view: StreamView, ids: "array[int]", follower: Gathered) -> Gathered:
+    return follower if IGNORED in ids else view.follow(ids, follower)
 
-    def _follow(self, follower: Gathered) -> Gathered:
-        return follower if IGNORED in self._ids else self._view.follow(self._ids, follower)
 
-    def figures(self, extent: Extent) -> Judged:
-        return self._count(extent, self._itemset)[0]
+def _rhythm(view: StreamView, ids: "array[int]", longest_gap: int) -> dict[str, Any]:
+    sieve = _follow(view, ids, Sieve(longest_gap))
+    while not sieve.end_pass():
+        sieve = _follow(view, ids, sieve)
+    found = sieve.rhythm()
+    return {"period": view.clock.gap(found[0]), "steadiness": found[1]} if found else {}
 
-    def item_supports(self, extent: Extent) -> list[int]:
-        singles = self._itemset._replace(bounds=array("q", range(len(self._ids) + 1)))
-        return list(self._count(extent, singles).supports)
 
-    def places(self, extent: Extent, gaps: int, bins: int) -> dict[str, Any]:
-        trace, clock = self._follow(Trace(extent, gaps, bins)), self._view.clock
-        ends = zip(("first", "last"), map(clock.time, trace.ends), strict=False)
-        return {"gaps": _absences(trace.gaps(), clock), "timeline": tuple(trace.bins), **dict(ends)}
-
-    def rhythm(self, longest_gap: int) -> dict[str, Any]:
-        sieve = self._follow(Sieve(longest_gap))
-        while not sieve.end_pass():
-            sieve = self._follow(sieve)
-        if not (found := sieve.rhythm()):
-            return {}
-        return {"period": self._view.clock.gap(found[0]), "steadiness": found[1]}
-
-    def spells(self, extent: Extent) -> tuple[Spell, ...]:
-        count = array("q", [self.figures(extent).measures[SPELL_COUNT]])
-        listed = SpellList(Criterion.of(extent), self._itemset, count)
-        found, time = self._follow(listed), self._view.clock.time
-        starts, ends = map(time, found.field("start")), map(time, found.field("end"))
-        return tuple(map(Spell, starts, ends, found.field("count")))
+def _spells(view: StreamView, ids: "array[int]", extent: Extent) -> tuple[Spell, ...]:
+    itemset, time = GivenItemsets.one(len(ids)), view.clock.time
+    figures = _count(view, ids, extent, itemset)[0]
+    count = array("q", [figures.measures[SPELL_COUNT]])
+    found = _follow(view, ids, SpellList(Criterion.of(extent), itemset, count))
+    starts, ends = map(time, found.field("start")), map(time, found.field("end"))
+    return tuple(map(Spell, starts, ends, found.field("count")))
 
 
 def _silences(view: StreamView, query: Query, extent: Extent) -> tuple[Absence, ...]:
@@ -147,14 +130,6 @@ def _silences(view: StreamView, query: Query, extent: Extent) -> tuple[Absence, 
         extent = view.extent(Query())
     gaps = view.follow(array("I"), Trace(extent, MOST_GAPS)).gaps()
     return _absences([gap for gap in gaps if gap[0] >= least], clock)
-
-
-def _measures(figures: Judged, extent: Extent, clock: Clock) -> dict[str, Any]:
-    return {
-        "coverage": extent.coverage(figures.measures[OVERTIME]),
-        "lateness": clock.gap(figures.measures[LATENESS]),
-        "on_time": figures.measures[ON_TIME],
-    }
 
 
 def _explain(view: StreamView, query: Query) -> Explanation:
@@ -179,25 +154,34 @@ def _explain(view: StreamView, query: Query) -> Explanation:
     )
 
     if not untracked:
-        measurer, own = _Measurer(view, ids), query.own
-        supports = measurer.item_supports(extent)
+        itemset, own = GivenItemsets.one(len(ids)), query.own
+        singles = itemset._replace(bounds=array("q", range(len(ids) + 1)))
+        supports = list(_count(view, ids, extent, singles).supports)
         # To forgive nothing is to be strict, but gives the measures too.
-        figures = measurer.figures(extent._replace(tolerance=extent.tolerance or (0, 0, 0)))
-        places = measurer.places(extent, own.get("gaps", 0), own.get("bins", 0))
+        measuring = extent._replace(tolerance=extent.tolerance or (0, 0, 0))
+        figures = _count(view, ids, measuring, itemset)[0]
+        trace = _follow(view, ids, Trace(extent, own.get("gaps", 0), own.get("bins", 0)))
+        first, last = map(clock.time, trace.ends) if trace.ends else (None, None)
         told = told._replace(
-            regular=figures.wanted, **places, **measurer.rhythm(figures.regularity)
+            regular=figures.verdict == WANTED,
+            gaps=_absences(trace.gaps(), clock),
+            timeline=tuple(trace.bins),
+            **_rhythm(view, ids, figures.regularity),
         )
         if told.max_gap is not None:
             limits = SpellLimits(own.get("min_count", 1), own.get("min_duration"))
-            spells = measurer.spells(extent.with_spells(limits, clock))
-            told = told._replace(spells=spells, **_measures(figures, extent, clock))
+            told = told._replace(
+                spells=_spells(view, ids, extent.with_spells(limits, clock)),
+                coverage=extent.coverage(figures.measures[OVERTIME]),
+                lateness=clock.gap(figures.measures[LATENESS]),
+                on_time=figures.measures[ON_TIME],
+            )
         if told.timeline and told.timed:  # This comes last, as it resets the view's clock.
             told = told._replace(silences=_silences(view, query, extent))
     elif len(ids) == 1 and (items := view.tallies(Criterion.plain(extent))).supports[ids[0]]:
         figures = items[ids[0]]  # A dropped item's own summary stays exact.
         supports = [figures.support]
         first, last = map(clock.time, items.ends(ids[0]))
-        told = told._replace(first=first, last=last)
     else:
         return told
 
@@ -207,7 +191,8 @@ def _explain(view: StreamView, query: Query) -> Explanation:
     lift = figures.support / extent.transactions
     for support in supports:
         lift *= extent.transactions / support
-    return told._replace(lift=lift, mean_gap=clock.gap(extent.span) / (figures.support + 1))
+    mean_gap = clock.gap(extent.span) / (figures.support + 1)
+    return told._replace(lift=lift, mean_gap=mean_gap, first=first, last=last)
 
 
 EXPLAIN = Question(

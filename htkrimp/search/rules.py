@@ -7,7 +7,7 @@ from functools import partial
 from typing import Annotated, Any
 
 from ..core.criterion import Criterion
-from ..core.rules import RANKS, RuleLimits, RuleMaker
+from ..core.rules import RANKS, RuleMaker
 from ..model.errors import OptionError, advice, option
 from ..model.extent import Extent
 from ..model.keywords import Keywords, Option
@@ -95,16 +95,8 @@ def _make_rules(view: StreamView, query: Query, found: Found) -> RuleMaker:
     ids, extent = found.seeds.ids, found.extent
     supports = array("q", found.items.pick(ids).supports)
     allowed = set(view.find(query.own["consequent"]) if "consequent" in query.own else ids)
-    asked = {name: query.own[name] for name in RuleLimits._fields if name in query.own}
-    maker = RuleMaker(
-        view.budget,
-        query.k,
-        RuleLimits(query.rank, **asked),
-        extent.transactions,
-        found.answers,
-        supports,
-        bytes(map(allowed.__contains__, ids)),
-    )
+    consequents = bytes(map(allowed.__contains__, ids))
+    maker = RuleMaker(view.budget, query, extent.transactions, found.answers, supports, consequents)
     maker.run(
         partial(count_itemsets, view, Criterion.plain(extent), extent.transactions, ids, supports)
     )
@@ -114,12 +106,14 @@ def _make_rules(view: StreamView, query: Query, found: Found) -> RuleMaker:
 def _table(view: StreamView, query: Query, found: Found, maker: RuleMaker) -> Table:
     answers, labels, whole = found.answers, found.seeds.labels, found.extent.transactions
     with view.budget.holding(maker.result_bytes):
-        before, after, supports = maker.side(False), maker.side(True), maker.pick(answers.supports)
+        x_bounds, x_items, x_supports = maker.side(consequent=False)
+        y_bounds, y_items, y_supports = maker.side(consequent=True)
+        supports = maker.pick(answers.supports)
         confidences, lifts = maker.ratios()
         measures = list(map(maker.pick, answers.measures))
         columns: dict[str, Column] = {
-            "antecedent": Itemsets(before.bounds, before.items, labels),
-            "consequent": Itemsets(after.bounds, after.items, labels),
+            "antecedent": Itemsets(x_bounds, x_items, labels),
+            "consequent": Itemsets(y_bounds, y_items, labels),
             "support": Figures("count", supports),
             "regularity": Figures("gap", maker.pick(answers.regularities), view.clock),
             "confidence": Figures("share", confidences),
@@ -128,12 +122,12 @@ def _table(view: StreamView, query: Query, found: Found, maker: RuleMaker) -> Ta
         }
 
     def metric(formula: Callable[[int, int, int, int], float]) -> Figures:
-        values = map(partial(formula, whole), before.supports, after.supports, supports)
+        values = map(partial(formula, whole), x_supports, y_supports, supports)
         return Figures("ratio", array("d", values))
 
     derived: dict[str, Callable[[], Column]] = {
-        "antecedent_support": partial(Figures, "count", before.supports),
-        "consequent_support": partial(Figures, "count", after.supports),
+        "antecedent_support": partial(Figures, "count", x_supports),
+        "consequent_support": partial(Figures, "count", y_supports),
         **{name: partial(metric, formula) for name, formula in METRICS.items()},
     }
     return Table(Rule, len(supports), columns, derived, noun="rule")

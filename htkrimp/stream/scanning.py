@@ -5,7 +5,8 @@ from collections import deque
 from contextlib import ExitStack, nullcontext
 from itertools import chain, islice
 
-from ..core.ordering import Moved, TooLate
+from ..core.binding import TooLate
+from ..core.ordering import Moved
 from ..core.scanner import Dialect, Report, Scanner
 from ..core.times import offsets_in
 from ..model.clock import Clock

@@ -6,9 +6,9 @@ from datetime import tzinfo
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..core.binding import Budget
+from ..core.binding import Budget, TooLate
 from ..core.gate import Gate
-from ..core.ordering import REFUSED, Hold, TooLate
+from ..core.ordering import REFUSED, Hold
 from ..core.search import Memo
 from ..core.store import Store
 from ..core.transfer import Join, export

@@ -7,8 +7,8 @@ from itertools import groupby, product
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
-from ..core.binding import Budget
-from ..core.ordering import REFUSED, RETIMED, Hold, TooLate
+from ..core.binding import Budget, TooLate
+from ..core.ordering import REFUSED, RETIMED, Hold
 from ..core.times import NEVER, offsets_in
 from ..core.watcher import Census, RawEvent, Watcher
 from ..model.clock import Clock, Gap, Time, given_time
