@@ -86,6 +86,8 @@ class Query(NamedTuple):
     k: int | None = None
     max_gap: Amount | None = None
     min_support: int | Share = 1
+    floored: bool = False
+    """Whether `min_support` was given."""
     min_length: int = 1
     max_length: int = NO_LENGTH_LIMIT
     include: tuple[Hashable, ...] = ()
@@ -116,11 +118,11 @@ class Query(NamedTuple):
     @classmethod
     def parse(cls, keywords: Keywords, given: Mapping[str, Any]) -> "Query":
         own = keywords.parse(given)
-        query = cls(**{name: own.pop(name) for name in cls._fields if name in own}, own=own)
+        fields = {name: own.pop(name) for name in cls._fields if name in own}
         terms = {
             name: given[name] for name in TERMS if name in keywords and given.get(name) is not None
         }
-        query = query._replace(terms=terms)
+        query = cls(**fields, floored="min_support" in fields, terms=terms, own=own)
         if query.min_length > query.max_length:
             limit = f"{option('max_length')} ({query.max_length})"
             raise OptionError("min_length", f"({query.min_length}) is above {limit}")
@@ -165,11 +167,8 @@ class Query(NamedTuple):
         else:
             kept = not self.slack or settings.keeps(gap, self.slack)
         if not kept:
-            asker = (
-                "spells"
-                if self.spells
-                else option("skip_idle" if self.skip_idle else forgiving[-1])
-            )
+            needing = ["skip_idle"] if self.skip_idle else forgiving
+            asker = "spells" if self.spells else option(needing[-1])
             raise OptionError(
                 "history",
                 f"is needed for {asker}, as this miner drops items that lapse:"

@@ -1,7 +1,6 @@
 """The full account of one itemset."""
 
 from array import array
-from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
 from ..core.criterion import LATENESS, ON_TIME, OVERTIME, SPELL_COUNT, WANTED, Criterion, Tallies
@@ -85,7 +84,7 @@ class Explanation(NamedTuple):
         return "Explanation(\n    " + ",\n    ".join(shown) + ",\n)"
 
 
-def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
+def _prepare(query: Query) -> Query:
     if not query.own.get("items"):
         raise OptionError("items", "must name at least one item")
     return query

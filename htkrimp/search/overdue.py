@@ -15,8 +15,8 @@ from ..model.rows import Overdue
 from ..model.silence import USUAL_LIMIT, Periods, RhythmLimits, parse_limit
 from ..output.columns import Column, Table
 from ..output.results import Result, Shortfall
-from .question import Question
-from .rhythm import find_rhythms, keeping_settings, steadiness_option
+from .question import Question, keeping_settings
+from .rhythm import find_rhythms, steadiness_option
 from .searching import gap_of
 from .tabling import lifts
 from .view import StreamView
@@ -30,7 +30,7 @@ class OverdueKeywords(LimitKeywords, IdleKeywords, total=False):
     ]
 
 
-def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
+def _prepare(query: Query) -> Query:
     query = query._replace(end=query.own.get("now"), overdue=True)
     if isinstance(query.max_gap, Periods):
         return query._replace(max_gap=None, own={**query.own, "periods": query.max_gap})

@@ -11,8 +11,8 @@ from ..model.rows import Periodic
 from ..model.silence import USUAL_LIMIT, RhythmLimits
 from ..output.columns import Table
 from ..output.results import Result, Shortfall
-from .question import Question
-from .rhythm import find_rhythms, keeping_settings, steadiness_option
+from .question import Question, keeping_settings
+from .rhythm import find_rhythms, steadiness_option
 from .view import StreamView
 
 

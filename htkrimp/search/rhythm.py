@@ -1,12 +1,11 @@
 """What `periods` and `overdue` share: from a query to the itemsets whose own rhythm it asks for."""
 
 from array import array
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from itertools import accumulate, chain, pairwise
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from ..core.binding import OverBudget
 from ..core.criterion import Criterion
 from ..core.rhythms import RhythmRows, Rhythms, c_rhythm_query
 from ..model.clock import Clock
@@ -15,8 +14,6 @@ from ..model.extent import Extent
 from ..model.keywords import Option
 from ..model.parameters import parse_fraction
 from ..model.query import Query
-from ..model.regularity import TOLERANCES
-from ..model.settings import SETTINGS
 from ..model.silence import RhythmLimits
 from ..output.columns import Column, Figures, Itemsets, Table
 from ..output.results import Result, Stats
@@ -30,15 +27,6 @@ from .view import LocalView, StreamView
 def steadiness_option(default: Any) -> Option:
     help = "the least share of its life that an item spends in gaps near its period"
     return Option(parse_fraction, f"{help}; default: {default}", "SHARE", default)
-
-
-def keeping_settings(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns the settings of a miner that drops no item."""
-    for name in TOLERANCES:
-        if given.get(name) is not None:
-            raise OptionError(name, f"does not apply to periods: see {option('min_steadiness')}")
-    keeps_all = given.get("window") or given.get("every")
-    return SETTINGS.pick(given) | ({} if keeps_all else {"history": True})
 
 
 class Rhythmic(NamedTuple):
@@ -92,7 +80,14 @@ def _best(
     return RhythmRows(rows.data_at(order), bounds, array("I", chain(*itemsets))), ids, labels
 
 
-def _find(view: LocalView, query: Query, extent: Extent, limits: RhythmLimits) -> Rhythmic:
+def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmLimits) -> Rhythmic:
+    assert isinstance(view, LocalView)  # A period cannot be joined from those of shards.
+    if not view.settings.keeps():
+        raise OptionError(
+            "max_gap",
+            "makes this miner drop the items that lapse, whose periods are needed:"
+            f" make it with a {option('window')}, or with {advice(history=True)}",
+        )
     began, asked = perf_counter(), c_rhythm_query(query, extent, limits, view.resources.engine)
     if view.group_type:
         each = ask_groups(view, query, extent, asked)
@@ -116,19 +111,3 @@ def _find(view: LocalView, query: Query, extent: Extent, limits: RhythmLimits) -
     supports = items.pick(ids).supports
     stats = stats_of(view, work, began)
     return Rhythmic(rows, labels, more, stats, extent.transactions, item_supports=supports)
-
-
-def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmLimits) -> Rhythmic:
-    assert isinstance(view, LocalView)  # A period cannot be joined from those of shards.
-    if not view.settings.keeps():
-        raise OptionError(
-            "max_gap",
-            "makes this miner drop the items that lapse, whose periods are needed:"
-            f" make it with a {option('window')}, or with {advice(history=True)}",
-        )
-    try:
-        return _find(view, query, extent, limits)
-    except OverBudget as error:
-        shorter = f", or lower {option('max_length')}" if query.max_length > 1 else ""
-        way_out = f"raise {option('min_support')} or {option('memory_limit')}{shorter}"
-        raise MemoryError(f"{error.args[0]} while searching: {way_out}") from None

@@ -1,14 +1,15 @@
 """Which items bring which others with them, all through the stream?"""
 
 from array import array
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Annotated, Any
 
+from ..core.binding import Pointer
 from ..core.criterion import Criterion
 from ..core.rules import RANKS, RuleMaker
-from ..model.errors import OptionError, advice, option
+from ..model.errors import OptionError, option
 from ..model.extent import Extent
 from ..model.keywords import Keywords, Option
 from ..model.parameters import count_option, parse_choice, parse_fraction, parse_ratio
@@ -31,9 +32,7 @@ from ..output.results import Result
 from .given import count_itemsets
 from .question import Question
 from .rule_metrics import METRICS
-from .rule_shortfall import RuleAdviser
-from .searching import Found, find, gap_of, try_out, when_asked
-from .shortfall import Unsettled
+from .searching import Found, find, result_of
 from .tabling import tolerance_columns
 from .top import check_k
 from .view import StreamView
@@ -72,18 +71,17 @@ class RulesKeywords(LimitKeywords, IncludeKeywords, EndKeywords, RegularKeywords
     ]
 
 
-def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
+def _prepare(query: Query) -> Query:
     for name in ("min_confidence", "min_lift"):
         if max(query.own.get(name, [0])) >= 2**128:
             raise OptionError(name, "must have at most 38 digits")
     if query.own.get("consequent") == ():
         raise OptionError("consequent", "must name at least one item")
-    floored = given.get("min_support") is not None
-    return check_k(query._replace(own={**query.own, "floored": floored}), given)
+    return check_k(query)
 
 
 def _check(query: Query, settings: Settings) -> None:
-    if query.rank != "support" and not (query.max_gap or settings.max_gap or query.own["floored"]):
+    if query.rank != "support" and not (query.max_gap or settings.max_gap or query.floored):
         raise OptionError(
             "rank",
             f"by {query.rank} would put first what happened once or twice by chance:"
@@ -160,8 +158,8 @@ def _settle(
                 yield found, maker
                 return
         if query.trial and most >= MOST_TRIED_UNIONS:
-            raise Unsettled
-        if most >= max(MOST_UNIONS, 16 * k) and not query.own["floored"]:
+            raise TimeoutError
+        if most >= max(MOST_UNIONS, 16 * k) and not query.floored:
             raise OptionError(
                 "min_support",
                 f"is needed to say how far to look: the {most:,} commonest itemsets do not settle"
@@ -177,35 +175,29 @@ def _try(view: StreamView, query: Query, extent: Extent) -> "array[int]":
     rank = "regularity" if query.rank == "regularity" else "support"
 
     def find_unions(unions: Query) -> Found:
-        return try_out(view, unions._replace(rank=rank), extent)
+        return find(view, unions._replace(rank=rank), extent)
 
     with _settle(view, query._replace(rank="support", trial=True), find_unions) as (found, maker):
         return maker.pick(found.answers.regularities)
 
 
-def _search(view: StreamView, query: Query) -> Result[Any]:
-    with _settle(view, query, partial(find, view)) as (found, maker):
-        table, extent = _table(view, query, found, maker), found.extent
-        adviser = RuleAdviser(view, query, extent, maker.state, partial(_try, view))
-    return Result(
-        table,
-        transactions=extent.transactions,
-        max_gap=gap_of(view, query, extent),
-        stats=found.stats,
-        terms=query.terms,
-        shortfall=when_asked(view, adviser) if table.size < (query.k or 1) else None,
-    )
+def _misses(state: Pointer) -> list[str]:
+    """Says how many rules failed each threshold, given the htk_rules_state after the last union."""
+    misses = {
+        "min_confidence": (state.low_confidence, f"{int(1000 * state.best_confidence) / 10:g}%"),
+        "min_lift": (state.low_lift, f"{int(100 * state.best_lift) / 100:g}"),
+    }
+    return [
+        f"{count:,} fell short of {option(name)}, the best at {best}."
+        for name, (count, best) in misses.items()
+        if count
+    ]
 
 
 def _answer(view: StreamView, query: Query) -> Result[Any]:
-    try:
-        return _search(view, query)
-    except MemoryError:
-        shorter = advice(max_length=max(min(query.max_length - 1, 3), 2))
-        raise MemoryError(
-            f"the itemsets that rules could be made of do not fit in {option('memory_limit')}:"
-            f" raise it or {option('min_support')}, or set {shorter}"
-        ) from None
+    with _settle(view, query, partial(find, view)) as (found, maker):
+        table, misses = _table(view, query, found, maker), _misses(maker.state)
+    return result_of(view, query, found, table, _try, misses)
 
 
 _LENGTH = count_option("the most items in a rule; default: 3", 3, least=2, most=NO_LENGTH_LIMIT)

@@ -1,29 +1,26 @@
 """A query from start to end: seeds, rounds, result. Who does the counting is left open."""
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
-from threading import Lock
+from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from ..core.binding import OverBudget
 from ..core.criterion import Criterion, Tallies
 from ..core.labels import STREAM
 from ..core.search import Answers, Search, c_query
 from ..model.clock import Clock, Gap
-from ..model.errors import advice, option
 from ..model.extent import NO_LIMIT, Extent
-from ..model.parameters import format_size
 from ..model.query import Query
-from ..output.columns import Table
-from ..output.results import Level, Result, Shortfall, Stats
+from ..output.columns import Column, Table
+from ..output.results import Advice, Level, Result, Shortfall, Stats
 from ..util.progress import Progress
 from .costs import stats_of, work_of
 from .groups import ByGroup, ask_groups
 from .seeding import Seeds, attempts, choose_seeds
-from .shortfall import Adviser, Searcher
-from .tabling import itemset_table
+from .shortfall import Adviser, Trial
+from .tabling import all_confidences, itemset_table, lifts
 from .view import StreamView, Tallier
 
 _NO_GROUP = Shortfall("No group has any. A group's gaps run to both ends of the whole input.")
@@ -47,22 +44,6 @@ def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Lev
     return tuple(levels.values())
 
 
-def _way_out(query: Query) -> str:
-    if query.k is None or query.maximal:
-        ways = [f"raise {option('min_support')}", f"set {option('max_length')}"]
-    else:
-        ways = [f"lower {option('k')}"]
-        if query.ties:
-            ways.append(f"leave out {option('ties')}")
-        if query.min_length > 1:
-            ways.append(f"lower {option('min_length')}")
-        if len(ways) > 1:
-            ways.append(f"set {option('min_support')}")
-    if (query.k is None or query.ties) and not (query.closed or query.maximal):
-        ways.append(f"add {advice(closed=True)} to skip what a superset implies")
-    return f"{', '.join(ways)}, or raise {option('memory_limit')}"
-
-
 class Found(NamedTuple):
     """What a search found, and what it started from."""
 
@@ -76,10 +57,12 @@ class Found(NamedTuple):
 
     def table(self, clock: Clock) -> Table:
         supports = self.items.pick(self.seeds.ids).supports
-        table = itemset_table(
-            self.answers, self.seeds.labels, supports, clock, self.extent.transactions
-        )
-        return table._replace(derived=self.by_group.derived()) if self.by_group else table
+        table = itemset_table(self.answers, self.seeds.labels, clock)
+        derived: dict[str, Callable[[], Column]] = {
+            "lift": partial(lifts, table, supports, self.extent.transactions),
+            "all_confidence": partial(all_confidences, table, self.answers, supports),
+        }
+        return table._replace(derived=self.by_group.derived() if self.by_group else derived)
 
 
 def _search(
@@ -96,7 +79,11 @@ def _search(
         return answers, stats_of(view, work, began, levels if query.k is None else ())
 
 
-def _find(view: StreamView, query: Query, extent: Extent) -> Found:
+def find(view: StreamView, query: Query, extent: Extent | None = None) -> Found:
+    """A trial brings its own extent."""
+    if extent is None:
+        query.check_kept(view.settings)
+        extent = view.extent(query)
     began, criterion = perf_counter(), Criterion.of(extent)
     if view.group_type:
         asked = c_query(query, extent, criterion, view.resources.engine.deep_from)
@@ -115,35 +102,8 @@ def _find(view: StreamView, query: Query, extent: Extent) -> Found:
     return Found(answers, seeds, items, extent, stats)
 
 
-def find(view: StreamView, query: Query) -> Found:
-    query.check_kept(view.settings)
-    try:
-        return _find(view, query, view.extent(query))
-    except OverBudget:
-        limit = format_size(view.budget.limit)
-        raise MemoryError(
-            f"the search and its answer need more than the memory limit of {limit}:"
-            f" {_way_out(query)}"
-        ) from None
-
-
-def try_out(view: StreamView, query: Query, extent: Extent) -> Found:
-    return _find(view, query._replace(trial=True), extent)
-
-
-def searcher(view: StreamView) -> Searcher:
-    return lambda query, extent: try_out(view, query, extent).answers
-
-
-def when_asked(view: StreamView, adviser: Adviser) -> Shortfall | Callable[[], Shortfall]:
-    """Its trials wait until someone asks why, if the view can."""
-
-    def explain() -> Shortfall:
-        with one_at_a_time:
-            return adviser.shortfall()
-
-    one_at_a_time = Lock()
-    return explain if view.can_wait else explain()
+def _try(view: StreamView, query: Query, extent: Extent) -> "array[int]":
+    return find(view, query, extent).answers.regularities
 
 
 def gap_of(view: StreamView, query: Query, extent: Extent) -> Gap | None:
@@ -154,13 +114,22 @@ def gap_of(view: StreamView, query: Query, extent: Extent) -> Gap | None:
     return None if extent.max_gap == NO_LIMIT else view.clock.gap(extent.max_gap)
 
 
-def result_of(view: StreamView, query: Query, found: Found, table: Table) -> Result[Any]:
+def result_of(
+    view: StreamView,
+    query: Query,
+    found: Found,
+    table: Table,
+    trial: Trial = _try,
+    remarks: Sequence[str] = (),
+) -> Result[Any]:
+    """The `trial` and the `remarks` serve the advice, if the table is short."""
     extent = found.extent
-    shortfall: Shortfall | Callable[[], Shortfall] | None = None
+    shortfall: Shortfall | Advice | None = None
     if found.by_group:
         table, shortfall = found.by_group.labelled(table), None if table.size else _NO_GROUP
     elif table.size < (query.k or 1):
-        shortfall = when_asked(view, Adviser(view, query, extent, table.size, searcher(view)))
+        advise = partial(Adviser(view, query, extent, table, trial).shortfall, remarks)
+        shortfall = advise if view.can_wait else advise()
     return Result(
         table,
         transactions=extent.transactions,

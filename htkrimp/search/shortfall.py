@@ -1,20 +1,22 @@
 """Why a query found fewer than k itemsets, and what would give more. It tries what it suggests."""
 
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
+from threading import Lock
 from typing import Any
 
 from ..core.criterion import Criterion
 from ..core.labels import STREAM
-from ..core.search import Answers
 from ..core.tracer import Trace
 from ..model.errors import advice, option
 from ..model.extent import NO_LIMIT, Extent
 from ..model.parameters import parse_amount
 from ..model.query import Query
 from ..model.regularity import SpellLimits, tolerances
+from ..output.columns import Table
 from ..output.display import plural, show_time
 from ..output.results import Shortfall
 from .gaps import least_gap, round_gap, round_step
@@ -26,34 +28,34 @@ CONSTRAINTS = (
 )
 LARGEST_K_TO_TRY = 20_000  # A larger k stands for "all", and to fill it could take very long.
 
-Searcher = Callable[[Query, Extent], Answers]
-
-
-class Unsettled(Exception):
-    """A trial would take too long."""
+Trial = Callable[[StreamView, Query, Extent], "array[int]"]
+"""Returns the regularity of each row that a query would give, or raises TimeoutError."""
 
 
 class Adviser:
-    """Advises on a short result by trying other queries, which `search` runs on the view."""
+    """Advises on a short result by trying other queries on the view."""
 
     def __init__(
-        self, view: StreamView, query: Query, extent: Extent, found: int, search: Searcher
+        self, view: StreamView, query: Query, extent: Extent, table: Table, trial: Trial
     ) -> None:
-        self._view, self._extent = view, extent
-        self._wanted, self._found, self._search = query.k or 1, found, search
-        self._query = query._replace(k=self._wanted, ties=False)
+        self._view, self._extent, self._regularities = view, extent, partial(trial, view)
+        self._wanted, self._found, self._noun = query.k or 1, table.size, table.noun
+        self._one_at_a_time = Lock()
+        self._query = query._replace(k=self._wanted, ties=False, trial=True)
         self._open_ended = query.k is None or query.ties
         self._gap: int | str | None = None
         self._suggestion: dict[str, Any] = {}
         gap = query.max_gap or view.settings.max_gap
         self._in_durations = isinstance(gap, timedelta) or not view.clock.gaps_are_ticks
 
-    def shortfall(self) -> Shortfall:
+    def shortfall(self, remarks: Sequence[str]) -> Shortfall:
+        """The `remarks` follow the sentence on the limits."""
         if not self._extent.transactions:
             return Shortfall("There are no transactions.")
-        sentences = [self._opening()]
+        sentences = [self._opening(), *remarks]
         if self._extent.max_gap < self._extent.span and self._wanted <= LARGEST_K_TO_TRY:
-            with suppress(MemoryError, Unsettled):  # The answer stands, whatever a trial needs.
+            # The answer stands, whatever a trial needs.
+            with self._one_at_a_time, suppress(MemoryError, TimeoutError):
                 sentences += self._causes()
         return Shortfall(" ".join(sentences), self._gap, self._suggestion)
 
@@ -63,11 +65,11 @@ class Adviser:
         names = ["max_gap"] if self._extent.max_gap < NO_LIMIT else []
         names += SpellLimits._fields if query.spells else tolerances(query)
         names += (it for it in CONSTRAINTS if getattr(query, it) != Query._field_defaults[it])
-        names += ["consequent"] if "consequent" in query.own else []
+        names += (it for it in ("consequent", "min_confidence", "min_lift") if it in query.own)
         return " and ".join(", ".join(map(option, names)).rsplit(", ", 1))
 
     def _opening(self) -> str:
-        subject = f"Only {plural(self._found, 'itemset')}" if self._found else "No itemset"
+        subject = f"Only {plural(self._found, self._noun)}" if self._found else f"No {self._noun}"
         ending = "s" if self._found < 2 else ""
         limits = self._limits()
         return f"{subject} meet{ending} {limits}." if limits else f"{subject} occur{ending}."
@@ -119,10 +121,6 @@ class Adviser:
             return most
         self._suggestion = {"skip_idle": step, "max_gap": round_gap(gap, clock, self._in_durations)}
         return rows
-
-    def _regularities(self, query: Query, extent: Extent) -> "array[int]":
-        """Returns the regularity of each row that the query would give."""
-        return self._search(query, extent).regularities
 
     def _most_rows(self, query: Query, extent: Extent) -> tuple[int, int]:
         """Returns the most rows that any gap gives, up to k, and about the least gap that does."""

@@ -1,7 +1,6 @@
 """When was an itemset regular? Seasons, launches and discontinued lines."""
 
 from array import array
-from collections.abc import Mapping
 from typing import Annotated, Any
 
 from ..core.criterion import OCCURRENCES, SPELL_COUNT
@@ -10,12 +9,12 @@ from ..model.errors import OptionError
 from ..model.keywords import Keywords, Option
 from ..model.parameters import count_option, parse_fraction
 from ..model.query import NO_LENGTH_LIMIT, K, Query
-from ..model.regularity import TOLERANCES, IdleKeywords, SpellKeywords, SpellLimits
+from ..model.regularity import IdleKeywords, SpellKeywords, SpellLimits
 from ..model.rows import Recurring, Spell
-from ..model.settings import MAX_GAP, SETTINGS, Settings
+from ..model.settings import MAX_GAP, Settings
 from ..output.columns import Column, Figures, Nested, Table
 from ..output.results import Result
-from .question import Question
+from .question import Question, keeping_settings
 from .searching import Found, find, result_of
 from .top import ConstraintKeywords, check_k
 from .view import StreamView
@@ -34,15 +33,8 @@ class SpellsKeywords(ConstraintKeywords, IdleKeywords, SpellKeywords, total=Fals
     ]
 
 
-def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
-    return check_k(query._replace(spells=SpellLimits(**query.own)), given)
-
-
-def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
-    for name in TOLERANCES:
-        if given.get(name) is not None:
-            raise OptionError(name, "does not apply to spells, which any lapse ends")
-    return SETTINGS.pick(given) | {"history": True}
+def _prepare(query: Query) -> Query:
+    return check_k(query._replace(spells=SpellLimits(**query.own)))
 
 
 def _check(query: Query, settings: Settings) -> None:
@@ -94,7 +86,7 @@ SPELLS = Question(
     Keywords(SpellsKeywords, k=K, max_gap=_GAP, max_length=_LENGTH),
     _answer,
     _prepare,
-    _settings,
+    keeping_settings,
     _check,
     by_group=True,
 )

@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Hashable, Sequence
-from functools import partial
 from math import prod
 from operator import mul, truediv
 
@@ -25,28 +24,19 @@ def lifts(table: Table, item_supports: Sequence[int], whole: int) -> Figures:
     return Figures("ratio", array("d", map(mul, shares, chances)))
 
 
-def _all_confidences(table: Table, found: Answers, item_supports: Sequence[int]) -> Figures:
+def all_confidences(table: Table, found: Answers, item_supports: Sequence[int]) -> Figures:
     commonest = map(max, table.values(Itemsets(found.bounds, found.items, list(item_supports))))
     return Figures("share", array("d", map(truediv, found.supports, commonest)))
 
 
-def itemset_table(
-    found: Answers,
-    labels: Sequence[Hashable],
-    item_supports: Sequence[int],
-    clock: Clock,
-    transactions: int,
-) -> Table:
-    """`labels` and `item_supports` are those of the seeds."""
+def itemset_table(found: Answers, labels: Sequence[Hashable], clock: Clock) -> Table:
+    """`labels` are those of the seeds."""
     columns: dict[str, Column] = {
         "items": Itemsets(found.bounds, found.items, labels),
         "support": Figures("count", found.supports),
         "regularity": Figures("gap", found.regularities, clock),
     }
-    table = Table(Itemset, len(found.supports), columns)
-    lift = partial(lifts, table, item_supports, transactions)
-    all_confidences = partial(_all_confidences, table, found, item_supports)
-    return table._replace(derived={"lift": lift, "all_confidence": all_confidences})
+    return Table(Itemset, len(found.supports), columns)
 
 
 def tolerance_columns(

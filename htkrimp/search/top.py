@@ -1,6 +1,5 @@
 """The first question: which regular itemsets are the most frequent?"""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any
 
@@ -9,7 +8,7 @@ from ..model.keywords import Keywords, Option, switch
 from ..model.parameters import count_option, parse_choice, parse_fraction
 from ..model.query import NO_LENGTH_LIMIT, EndKeywords, IncludeKeywords, K, LimitKeywords, Query
 from ..model.regularity import RegularKeywords
-from ..model.settings import MAX_GAP, SETTINGS
+from ..model.settings import MAX_GAP, Settings
 from ..output.results import Result
 from .question import Question
 from .searching import find, result_of
@@ -42,14 +41,14 @@ class TopKeywords(ConstraintKeywords, RegularKeywords, total=False):
     ]
 
 
-def check_k(query: Query, given: Mapping[str, Any]) -> Query:
-    if query.k is None and given.get("min_support") is None:
+def check_k(query: Query) -> Query:
+    if query.k is None and not query.floored:
         raise OptionError("min_support", f"is needed, as {advice(k=None)} asks for all itemsets")
     return query
 
 
-def _need_limit(maximal: object, limit: object) -> None:
-    if maximal and not limit:
+def _check(query: Query, settings: Settings) -> None:
+    if query.maximal and not (query.max_gap or settings.max_gap or query.floored):
         raise OptionError(
             "maximal",
             f"needs a {option('max_gap')} or a {option('min_support')}:"
@@ -57,17 +56,7 @@ def _need_limit(maximal: object, limit: object) -> None:
         )
 
 
-def _prepare(query: Query, given: Mapping[str, Any]) -> Query:
-    return check_k(query._replace(own={"has_floor": given.get("min_support") is not None}), given)
-
-
-def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
-    _need_limit(given.get("maximal"), any(map(given.get, ("max_gap", "min_support", "state"))))
-    return SETTINGS.pick(given)
-
-
 def _answer(view: StreamView, query: Query) -> Result[Any]:
-    _need_limit(query.maximal, query.max_gap or view.settings.max_gap or query.own["has_floor"])
     found = find(view, query)
     table = found.table(view.clock)
     measures = tolerance_columns(found.answers.measures, query, found.extent, view.clock)
@@ -78,5 +67,5 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
 
 _K = K._replace(help="how many itemsets; default: 10, or as a command all, given a least support")
 TOP = Question(
-    Keywords(TopKeywords, k=_K, max_gap=MAX_GAP), _answer, _prepare, _settings, by_group=True
+    Keywords(TopKeywords, k=_K, max_gap=MAX_GAP), _answer, check_k, check=_check, by_group=True
 )

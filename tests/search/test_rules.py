@@ -133,14 +133,14 @@ def test_keywords_that_are_refused(keywords, message):
     [
         (
             {"consequent": ["Jam"]},
-            "0 itemsets of two or more items within max_length and consequent.",
+            "No rule meets max_length, consequent, min_confidence and min_lift.",
         ),
         (
             {"consequent": ["tea"], "min_confidence": 0.9},
             "short of min_confidence, the best at 57.1%",
         ),
         ({"min_lift": 9}, "short of min_lift, the best at 3.33"),
-        ({"max_gap": 2}, "0 itemsets of two or more items within max_gap and max_length."),
+        ({"max_gap": 2}, "No rule meets max_gap, max_length, min_confidence and min_lift."),
     ],
 )
 def test_why_names_the_limit(keywords, reason):
@@ -151,7 +151,7 @@ def test_a_hopeless_query_names_the_keyword_to_set():
     rows = [range(40)] * 3
     with pytest.raises(ValueError, match="min_support is needed to say how far"):
         rules(rows, min_lift=2, max_length=None)
-    with pytest.raises(MemoryError, match="max_length=3"):
+    with pytest.raises(MemoryError, match="lower max_length"):
         rules(rows, rank="lift", min_support=1, max_length=None, memory_limit="20MB")
     assert len(rules(rows, 50, rank="confidence", min_support=1, max_length=None)) == 50
 

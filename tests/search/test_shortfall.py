@@ -146,7 +146,7 @@ def test_advice_that_waited_is_the_same_and_lets_go_of_the_stream():
 def trials(monkeypatch):
     """Grows by one for each time that advice is worked out."""
     made, work_out = [], Adviser.shortfall
-    monkeypatch.setattr(Adviser, "shortfall", lambda self: made.append(1) or work_out(self))
+    monkeypatch.setattr(Adviser, "shortfall", lambda *given: made.append(1) or work_out(*given))
     return made
 
 
@@ -214,7 +214,7 @@ def test_rules_get_advice_that_counts_rules():
 
 def test_advice_on_rules_gives_up_a_hopeless_trial():
     rows = [range(70), [], [], [], range(70)]
-    assert rules(rows, max_gap=2, min_lift=9, max_length=None).why.endswith("within max_gap.")
+    assert rules(rows, max_gap=2, min_lift=9, max_length=None).why.endswith("and min_lift.")
 
 
 def test_a_trial_that_is_refused_leaves_the_answer_standing():
