@@ -22,22 +22,16 @@ class Calendar:
 
     @classmethod
     def of(
-        cls,
-        settings: Settings,
-        clock: Clock,
-        shifts: Sequence[Shift],
-        since: int,
-        step: Amount,
-        name: str,
+        cls, settings: Settings, clock: Clock, shifts: Sequence[Shift], since: int, step: Amount
     ) -> "Calendar":
-        """Cuts the stored times from `since` on. `name` is the option that gave the `step`."""
-        steps = settings.steps(clock, step, name)
+        """Cuts the stored times from `since` on into the steps of `skip_idle`."""
+        steps = settings.steps(clock, step, "skip_idle")
         if not steps.local or settings.buckets(clock).local:  # Those are local already.
             return cls(steps.length, steps.anchor)
         for shift in shifts:
             day = (shift.since + shift.offset * SECOND) // DAY * DAY
             if shift.since >= since and day - shift.days_back * DAY < steps.floor(day):
-                raise mixed_zones(clock.time(shift.since), name)
+                raise mixed_zones(clock.time(shift.since), "skip_idle")
         return cls(steps.length, steps.anchor, shifts)
 
     def step_of(self, ticks: int) -> int:

@@ -204,7 +204,7 @@ class ShardedView:
         return resolve(query, self.settings, self.clock, tids, self._times, self._skip_idle)
 
     def _skip_idle(self, step: Amount) -> int:
-        calendar, steps, last_step = self.calendar(step, "skip_idle"), 0, None
+        calendar, steps, last_step = self._calendar(step), 0, None
         tasks = [self._submit(part, worker.count_steps, calendar=calendar) for part in self.parts]
         for at, count in enumerate(self.placement.gather(tasks)):
             part = self.parts[at]
@@ -215,11 +215,11 @@ class ShardedView:
             steps, last_step = steps + count, calendar.step_of(part.outline.span.end)
         return steps * calendar.step
 
-    def calendar(self, step: Amount, name: str) -> Calendar:
-        calendar = Calendar.of(self.settings, self.clock, self._shifts, self._times[0], step, name)
+    def _calendar(self, step: Amount) -> Calendar:
+        calendar = Calendar.of(self.settings, self.clock, self._shifts, self._times[0], step)
         for earlier, later in pairwise(part.outline.span for part in self.parts):
             if calendar.step_of(later.start) < calendar.step_of(earlier.end):
-                raise mixed_zones(self.clock.time(later.start), name)
+                raise mixed_zones(self.clock.time(later.start), "skip_idle")
         return calendar
 
     @cached_property

@@ -13,11 +13,7 @@ class Spelling(NamedTuple):
     setting: Callable[[str, Any], str]
 
 
-def _as_keyword(name: str, value: Any) -> str:
-    return f"{name}={value!r}"
-
-
-_KEYWORDS = Spelling(str, _as_keyword)
+_KEYWORDS = Spelling(str, "{}={!r}".format)
 _spelling = ContextVar("spelling", default=_KEYWORDS)
 
 

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 from functools import partial
 from typing import Any, NamedTuple
@@ -57,6 +57,7 @@ Amount = int | Share | timedelta
 """A count of transactions or of the times' own unit, a share of the stream, or a duration."""
 
 AmountLike = int | float | str | timedelta
+ShareLike = int | float | str | None
 
 
 def _split_number(text: str) -> tuple[int, int, str] | None:
@@ -93,6 +94,11 @@ def parse_choice(value: Any, name: str, choices: Collection[str]) -> str:
     if not (isinstance(value, str) and value in choices):
         raise OptionError(name, f"must be one of {', '.join(choices)}, not {value!r}")
     return value
+
+
+def choice_option(help: str, choices: Sequence[str]) -> Option:
+    """The first choice is the default."""
+    return Option(partial(parse_choice, choices=choices), help, "NAME", choices[0])
 
 
 def _share(numerator: int, denominator: int, name: str, value: object, least: int) -> Share:
@@ -164,6 +170,10 @@ def parse_amount(
     return amount
 
 
+def length_option(help: str, metavar: str, zero: bool = False) -> Option:
+    return Option(partial(parse_amount, shares=False, zero=zero), help, metavar)
+
+
 def parse_fraction(value: object, name: str) -> Share:
     """Reads a threshold that can only be a share, so that 0 and 1 are shares too."""
     problem = f"must be a share from 0 to 100%, such as 95% or 0.95, not {value!r}"
@@ -178,6 +188,11 @@ def parse_fraction(value: object, name: str) -> Share:
     if not isinstance(amount, Share):
         raise OptionError(name, problem)
     return amount
+
+
+def share_option(help: str, default: ShareLike = None) -> Option:
+    help += "" if default is None else f"; default: {default}"
+    return Option(parse_fraction, help, "SHARE", default)
 
 
 def parse_ratio(value: object, name: str) -> Share:

@@ -41,6 +41,7 @@ def items_option(help: str) -> Option:
 K = count_option("how many rows; default: 10", 10, most=MOST_K)._replace(
     metavar="K", from_text=lambda text: None if text.lower() == "all" else number_or_text(text)
 )
+SINGLE_ITEMS = count_option("the most items in an itemset; default: 1", 1, most=NO_LENGTH_LIMIT)
 
 
 class ItemKeywords(NameKeywords, total=False):

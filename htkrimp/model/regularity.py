@@ -12,9 +12,11 @@ from .parameters import (
     Amount,
     AmountLike,
     Share,
+    ShareLike,
     count_option,
+    length_option,
     parse_amount,
-    parse_fraction,
+    share_option,
 )
 
 TOLERANCES = ("min_coverage", "slack", "min_on_time")
@@ -24,27 +26,21 @@ SPELL_GAPS = 7  # how many of its gaps a spell lasts at least, by default
 class IdleKeywords(TypedDict, total=False):
     skip_idle: Annotated[
         AmountLike | None,
-        Option(
-            partial(parse_amount, shares=False),
-            "count only the steps of this length (1d) in which something happened",
-            "STEP",
+        length_option(
+            "count only the steps of this length (1d) in which something happened", "STEP"
         ),
     ]
-
-
-parse_length = partial(parse_amount, shares=False, zero=True)
 
 
 class RegularKeywords(IdleKeywords, total=False):
     """These are settings of a miner, and a query may give its own."""
 
     min_coverage: Annotated[
-        int | float | str | None,
-        Option(parse_fraction, "forgive lapses, if it is on time this much of the time", "SHARE"),
+        ShareLike, share_option("forgive lapses, if it is on time this much of the time")
     ]
     slack: Annotated[
         AmountLike | None,
-        Option(parse_length, "forgive being this late, if shorter gaps make up for it", "GAP"),
+        length_option("forgive being this late, if shorter gaps make up for it", "GAP", zero=True),
     ]
     min_on_time: Annotated[
         int | None, count_option("forgive lapses, if this many of its gaps are none", least=0)

@@ -1,19 +1,13 @@
 """`reorder`: how long rows are held so that they can be put in time order."""
 
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 from .clock import MOST_SECONDS, Clock, not_seconds
 from .errors import advice, option
-from .keywords import Option
-from .parameters import SECOND, Amount, format_amount, parse_amount
+from .parameters import SECOND, Amount, format_amount, length_option
 
-REORDER = Option(
-    partial(parse_amount, shares=False),
-    "hold rows this long (10s), and take them in time order",
-    "DELAY",
-)
+REORDER = length_option("hold rows this long (10s), and take them in time order", "DELAY")
 
 
 def clock_to_hold(clock: Clock, first: int) -> Clock:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from datetime import timedelta, tzinfo
-from functools import partial
 from typing import Annotated, Any, NamedTuple, TypedDict
 
 from ..util.machine import default_memory_limit, usable_cores
@@ -16,9 +15,10 @@ from .parameters import (
     Amount,
     AmountLike,
     Share,
+    count_option,
     format_size,
+    length_option,
     parse_amount,
-    parse_count,
     parse_size,
 )
 from .regularity import RegularKeywords, check_regularity, microseconds, tolerances
@@ -37,7 +37,6 @@ MAX_GAP = Option(
     " or a duration (90s, 15m, 12h, 7d, 2w); default: no limit",
     "GAP",
 )
-_parse_length = partial(parse_amount, shares=False)
 
 
 def time_option(help: str) -> Option:
@@ -47,11 +46,11 @@ def time_option(help: str) -> Option:
 class SettingKeywords(RegularKeywords, total=False):
     window: Annotated[
         AmountLike | None,
-        Option(_parse_length, "mine only the newest transactions: a count or a duration", "SIZE"),
+        length_option("mine only the newest transactions: a count or a duration", "SIZE"),
     ]
     every: Annotated[
         AmountLike | None,
-        Option(_parse_length, "make one transaction of each such stretch of time (1d)", "STEP"),
+        length_option("make one transaction of each such stretch of time (1d)", "STEP"),
     ]
     timezone: Annotated[
         str | tzinfo | None,
@@ -199,12 +198,7 @@ class ResourceKeywords(TypedDict, total=False):
     ]
     threads: Annotated[
         int | None,
-        Option(
-            partial(parse_count, most=MOST_THREADS),
-            "default: all cores, or one for a preset algorithm",
-            "N",
-            from_text=number_or_text,
-        ),
+        count_option("default: all cores, or one for a preset algorithm", most=MOST_THREADS),
     ]
     algorithm: Annotated[str, Option(parse_algorithm, ", ".join(ALGORITHMS), "NAME", "auto")]
     progress: Annotated[bool, switch("show a bar for work that takes over half a second")]

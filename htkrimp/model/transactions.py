@@ -7,7 +7,6 @@ from datetime import date
 from typing import Any
 from weakref import WeakSet
 
-_NO_TRANSACTIONS = str, bytes, bytearray, Mapping, os.PathLike
 _transaction_types: "WeakSet[type]" = WeakSet()  # These have passed the check.
 _TIMED_HINT = "for (time, items) pairs, pass timed=True, or call add(items, time=...)"
 
@@ -39,35 +38,25 @@ def is_missing(label: Any) -> bool:
         return True
 
 
-def _refusal(items: object) -> str | None:
+def _way_to_pass(items: object) -> str | None:
+    """Says what to pass instead, unless these are a transaction."""
     if is_table(items):
-        return (
-            f"a {type(items).__name__} is not a transaction: join the tables into one, or"
-            " pass each to Miner.update"
-        )
-    if isinstance(items, Iterable) and not isinstance(items, _NO_TRANSACTIONS):
-        return None
-    shown = reprlib.repr(items)
+        return "join the tables into one, or pass each to Miner.update"
     if isinstance(items, os.PathLike) or (isinstance(items, str) and os.path.isfile(items)):
-        return f"{shown} is a file, not a transaction: for several, use read([...])"
-    if isinstance(items, str | bytes | bytearray):
-        return (
-            f"a transaction must be a list of items, and {shown} would be mined letter by"
-            f" letter: write [{shown}] for one item, or {shown}.split() for several"
-        )
+        return "for several files, use read([...])"
     if isinstance(items, Mapping):
-        return (
-            f"a transaction must be a list of items, not the mapping {shown}:"
-            " pass its keys(), its values() or its items()"
-        )
-    return f"a transaction must be a list of items: write [{shown}], not {shown}"
+        return "of a mapping, pass the keys(), the values() or the items()"
+    if isinstance(items, str | bytes | bytearray):
+        return f"it would be read letter by letter, so write [{reprlib.repr(items)}], or split() it"
+    return None if isinstance(items, Iterable) else f"write [{reprlib.repr(items)}]"
 
 
 def copy_transaction(items: Any) -> list[Hashable]:
     """Returns a transaction's items as a list, or raises an error that names what is wrong."""
     if type(items) not in _transaction_types:
-        if refusal := _refusal(items):
-            raise TypeError(refusal)
+        if way := _way_to_pass(items):
+            shown = f"a {type(items).__name__}" if is_table(items) else reprlib.repr(items)
+            raise TypeError(f"a transaction must be a list of items, not {shown}: {way}")
         _transaction_types.add(type(items))
     row = tuple(items)
     try:

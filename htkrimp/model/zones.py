@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -34,11 +35,9 @@ def parse_zone(value: Any, name: str = "timezone") -> tzinfo:
         value = getattr(value, "key", None) or getattr(value, "zone", None) or value
     if isinstance(value, timedelta):
         value = str(timezone(value))
+    problem = f"must be a name such as Europe/London or an offset such as +10:00, not {value!r}"
     if not isinstance(value, str):
-        raise TypeError(
-            f"{option(name)} must be a name such as 'Europe/London' or an offset such as '+10:00',"
-            f" not {value!r}"
-        )
+        raise TypeError(f"{option(name)} {problem}")
     if value.upper() in ("UTC", "Z"):
         return UTC
     if match := re.fullmatch(r"(?:UTC)?([-+])([01]?\d|2[0-3])(?::?([0-5]\d))?", value, re.A):
@@ -46,14 +45,10 @@ def parse_zone(value: Any, name: str = "timezone") -> tzinfo:
         return timezone(-offset if match[1] == "-" else offset)
     from zoneinfo import ZoneInfo
 
-    try:
-        if value != "localtime":  # a file on some machines, which holds that machine's zone
+    if value != "localtime":  # a file on some machines, which holds that machine's zone
+        with suppress(LookupError, ValueError, OSError):
             return ZoneInfo(value)
-    except (LookupError, ValueError, OSError):
-        pass
-    raise OptionError(
-        name, f"must be a name such as Europe/London or an offset such as +10:00, not {value!r}"
-    )
+    raise OptionError(name, problem)
 
 
 def mixed_zones(time: object, name: str) -> ValueError:

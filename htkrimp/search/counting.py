@@ -2,10 +2,9 @@
 
 from array import array
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from itertools import pairwise
 from time import perf_counter
-from typing import Self
 
 from ..core.binding import OverBudget, Pointer
 from ..core.search import Batch, Counter, Descent, Memo, Search, join_tallies
@@ -19,7 +18,7 @@ THREADS_FROM_WORDS = 3_000  # of tally
 THREADS_FROM_SECONDS = 0.0005  # of counting so far; a short query is over before threads would pay
 
 
-class Counting:
+class Counting(AbstractContextManager["Counting"]):
     """Counts one query's batches, whose seeds have these ids in a prepared store."""
 
     def __init__(
@@ -47,9 +46,6 @@ class Counting:
         self._counters: list[Counter] = []
         self._pool = ThreadPool(self._threads - 1)
         self._seconds = 0.0
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self._pool.__exit__()

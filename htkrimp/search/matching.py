@@ -33,17 +33,14 @@ class _Matcher:
         self._view, self._query = view, query
         self.unmatched: dict[Hashable, tuple[Hashable, ...]] = {}
 
-    def _known(self, labels: Iterable[Hashable]) -> dict[Hashable, int]:
-        labels = list(labels)
-        found = zip(labels, self._view.dictionary.labels.find(labels), strict=True)
-        return {label: id for label, id in found if id != IGNORED}
-
     @cached_property
     def _supports(self) -> memoryview:
         return self._view.tallies(Criterion.plain(self._view.extent(self._query))).supports
 
     def _as_stored(self, label: Hashable) -> list[Hashable]:
-        known = self._known(spellings(label, self._view.account.folded))
+        forms = spellings(label, self._view.account.folded)
+        found = zip(forms, self._view.dictionary.labels.find(forms), strict=True)
+        known = {form: id for form, id in found if id != IGNORED}
         if len(known) < 2:
             return list(known)
         # A miner may know a label that does not occur: one that it was told to follow, say.

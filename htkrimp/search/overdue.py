@@ -8,22 +8,22 @@ from ..model.clock import Time
 from ..model.errors import option
 from ..model.extent import Extent
 from ..model.keywords import Keywords, Option
-from ..model.parameters import Share, count_option
-from ..model.query import NO_LENGTH_LIMIT, K, LimitKeywords, Query, end_option
+from ..model.parameters import Share, ShareLike, share_option
+from ..model.query import SINGLE_ITEMS, K, LimitKeywords, Query, end_option
 from ..model.regularity import IdleKeywords
 from ..model.rows import Overdue
 from ..model.silence import USUAL_LIMIT, Periods, RhythmLimits, parse_limit
 from ..output.columns import Column, Table
 from ..output.results import Result, Shortfall
 from .question import Question, keeping_settings
-from .rhythm import find_rhythms, steadiness_option
+from .rhythm import STEADINESS_HELP, find_rhythms
 from .searching import gap_of
 from .tabling import lifts
 from .view import StreamView
 
 
 class OverdueKeywords(LimitKeywords, IdleKeywords, total=False):
-    min_steadiness: Annotated[int | float | str | None, steadiness_option(0)]
+    min_steadiness: Annotated[ShareLike, share_option(STEADINESS_HELP, 0)]
     now: Annotated[
         Time | str | None,
         end_option("the present: a time, or now for the clock's; default: the last transaction's"),
@@ -80,7 +80,6 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     )
 
 
-_LENGTH = count_option("the most items in an itemset; default: 1", 1, most=NO_LENGTH_LIMIT)
 _LIMIT = Option(
     parse_limit,
     "the longest silence that is not overdue: so many of each one's own periods (3x), transactions"
@@ -88,7 +87,7 @@ _LIMIT = Option(
     "GAP",
 )
 OVERDUE = Question(
-    Keywords(OverdueKeywords, k=K, max_gap=_LIMIT, max_length=_LENGTH),
+    Keywords(OverdueKeywords, k=K, max_gap=_LIMIT, max_length=SINGLE_ITEMS),
     _answer,
     _prepare,
     _settings,

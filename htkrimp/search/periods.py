@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from ..model.errors import advice, option
 from ..model.keywords import Keywords
-from ..model.parameters import Share
+from ..model.parameters import Share, ShareLike, share_option
 from ..model.query import ItemKeywords, K, Query
 from ..model.regularity import IdleKeywords
 from ..model.rows import Periodic
@@ -12,12 +12,12 @@ from ..model.silence import USUAL_LIMIT, RhythmLimits
 from ..output.columns import Table
 from ..output.results import Result, Shortfall
 from .question import Question, keeping_settings
-from .rhythm import find_rhythms, steadiness_option
+from .rhythm import STEADINESS_HELP, find_rhythms
 from .view import StreamView
 
 
 class PeriodsKeywords(ItemKeywords, IdleKeywords, total=False):
-    min_steadiness: Annotated[int | float | str | None, steadiness_option("80%")]
+    min_steadiness: Annotated[ShareLike, share_option(STEADINESS_HELP, "80%")]
 
 
 def _why_none(view: StreamView, query: Query, steadiness: Share) -> Shortfall:

@@ -11,8 +11,6 @@ from ..core.rhythms import RhythmRows, Rhythms, c_rhythm_query
 from ..model.clock import Clock
 from ..model.errors import OptionError, advice, option
 from ..model.extent import Extent
-from ..model.keywords import Option
-from ..model.parameters import parse_fraction
 from ..model.query import Query
 from ..model.silence import RhythmLimits
 from ..output.columns import Column, Figures, Itemsets, Table
@@ -23,10 +21,7 @@ from .groups import ByGroup, ask_groups
 from .seeding import in_label_order
 from .view import LocalView, StreamView
 
-
-def steadiness_option(default: Any) -> Option:
-    help = "the least share of its life that an item spends in gaps near its period"
-    return Option(parse_fraction, f"{help}; default: {default}", "SHARE", default)
+STEADINESS_HELP = "the least share of its life that an item spends in gaps near its period"
 
 
 class Rhythmic(NamedTuple):

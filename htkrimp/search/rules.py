@@ -12,7 +12,7 @@ from ..core.rules import RANKS, RuleMaker
 from ..model.errors import OptionError, option
 from ..model.extent import Extent
 from ..model.keywords import Keywords, Option
-from ..model.parameters import count_option, parse_choice, parse_fraction, parse_ratio
+from ..model.parameters import ShareLike, choice_option, count_option, parse_ratio, share_option
 from ..model.query import (
     MOST_K,
     NO_LENGTH_LIMIT,
@@ -40,21 +40,13 @@ from .view import StreamView
 MOST_UNIONS = 1_000_000  # A small k looks no further, unless min_support says how far.
 MOST_TRIED_UNIONS = 50_000  # A trial that is run for advice looks no further.
 
-Ratio = int | float | str | None
-
 
 class RulesKeywords(LimitKeywords, IncludeKeywords, EndKeywords, RegularKeywords, total=False):
     min_confidence: Annotated[
-        Ratio,
-        Option(
-            parse_fraction,
-            "the share of X's transactions that hold Y; default: 50%",
-            "SHARE",
-            "50%",
-        ),
+        ShareLike, share_option("the share of X's transactions that hold Y", "50%")
     ]
     min_lift: Annotated[
-        Ratio, Option(parse_ratio, "that share over Y's share of all; default: 1", "RATIO", 1)
+        ShareLike, Option(parse_ratio, "that share over Y's share of all; default: 1", "RATIO", 1)
     ]
     max_consequent: Annotated[
         int | None, count_option("the most items in Y; default: 1", 1, most=NO_LENGTH_LIMIT)
@@ -62,11 +54,9 @@ class RulesKeywords(LimitKeywords, IncludeKeywords, EndKeywords, RegularKeywords
     consequent: Annotated[Items | None, items_option("the items that Y may hold; default: any")]
     rank: Annotated[
         str,
-        Option(
-            partial(parse_choice, choices=RANKS),
+        choice_option(
             "support, the default; or confidence or lift, which need a max gap or a least support",
-            "NAME",
-            "support",
+            RANKS,
         ),
     ]
 

@@ -59,11 +59,8 @@ def attempts(view: StreamView, items: Tallies, query: Query, extent: Extent) -> 
     floor_is_safe = query.rank == "support" and not query.maximal
     if query.k and floor_is_safe and not query.items_are_answers and len(items) > 2 * many:
         regular = len(select_seeds(view.budget, items, query, extent))
-        count, least, floors = (
-            max(many, query.k),
-            query.least_support(extent.transactions),
-            [],
-        )
+        count, least = max(many, query.k), query.least_support(extent.transactions)
+        floors = []
         while 2 * count < regular:
             commonest = select_seeds(view.budget, items, Query(count, min_support=least), extent)
             floor = min(map(items.supports.__getitem__, commonest), default=least) + 1

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from ..core.criterion import OCCURRENCES, SPELL_COUNT
 from ..core.tracer import GivenItemsets, SpellList
 from ..model.errors import OptionError
-from ..model.keywords import Keywords, Option
-from ..model.parameters import count_option, parse_fraction
-from ..model.query import NO_LENGTH_LIMIT, K, Query
+from ..model.keywords import Keywords
+from ..model.parameters import ShareLike, count_option, share_option
+from ..model.query import SINGLE_ITEMS, K, Query
 from ..model.regularity import IdleKeywords, SpellKeywords, SpellLimits
 from ..model.rows import Recurring, Spell
 from ..model.settings import MAX_GAP, Settings
@@ -23,13 +23,8 @@ from .view import StreamView
 class SpellsKeywords(ConstraintKeywords, IdleKeywords, SpellKeywords, total=False):
     min_spells: Annotated[int, count_option("the fewest spells; default: 1", 1)]
     max_share: Annotated[
-        int | float | str | None,
-        Option(
-            parse_fraction,
-            "leave out what is in its spells for more of the time than this; default: 50%",
-            "SHARE",
-            "50%",
-        ),
+        ShareLike,
+        share_option("leave out what is in its spells for more of the time than this", "50%"),
     ]
 
 
@@ -80,10 +75,9 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     return result_of(view, query, found, table)
 
 
-_LENGTH = count_option("the most items in an itemset; default: 1", 1, most=NO_LENGTH_LIMIT)
 _GAP = MAX_GAP._replace(help="the longest gap inside a spell: transactions, a share or a duration")
 SPELLS = Question(
-    Keywords(SpellsKeywords, k=K, max_gap=_GAP, max_length=_LENGTH),
+    Keywords(SpellsKeywords, k=K, max_gap=_GAP, max_length=SINGLE_ITEMS),
     _answer,
     _prepare,
     keeping_settings,

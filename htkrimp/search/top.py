@@ -1,11 +1,10 @@
 """The first question: which regular itemsets are the most frequent?"""
 
-from functools import partial
 from typing import Annotated, Any
 
 from ..model.errors import OptionError, advice, option
-from ..model.keywords import Keywords, Option, switch
-from ..model.parameters import count_option, parse_choice, parse_fraction
+from ..model.keywords import Keywords, switch
+from ..model.parameters import ShareLike, choice_option, count_option, share_option
 from ..model.query import NO_LENGTH_LIMIT, EndKeywords, IncludeKeywords, K, LimitKeywords, Query
 from ..model.regularity import RegularKeywords
 from ..model.settings import MAX_GAP, Settings
@@ -27,16 +26,13 @@ class ConstraintKeywords(LimitKeywords, IncludeKeywords, EndKeywords, total=Fals
 class TopKeywords(ConstraintKeywords, RegularKeywords, total=False):
     maximal: Annotated[bool, switch("leave out itemsets with a regular, common enough superset")]
     min_all_confidence: Annotated[
-        int | float | str | None,
-        Option(parse_fraction, "the least support, as a share of the commonest item's", "SHARE"),
+        ShareLike, share_option("the least support, as a share of the commonest item's")
     ]
     rank: Annotated[
         str,
-        Option(
-            partial(parse_choice, choices=("support", "regularity")),
+        choice_option(
             "support, the default; or regularity, for the shortest longest gap first",
-            "NAME",
-            "support",
+            ("support", "regularity"),
         ),
     ]
 

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Hashable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeVar
 
 from ..core.binding import Budget, Pointer
@@ -27,14 +28,10 @@ WAITING_BYTES = 64 << 20
 Gathered = TypeVar("Gathered", bound=Follower)
 
 
-class Tallier(Protocol):
+class Tallier(AbstractContextManager[Any], Protocol):
     """Counts one query's batches, inside a `with` block."""
 
     tally_limit: int
-
-    def __enter__(self) -> object: ...
-
-    def __exit__(self, *exception: object) -> None: ...
 
     def __call__(self, batch: Batch) -> Pointer: ...
 
@@ -70,9 +67,6 @@ class StreamView(Protocol):
 
     def extent(self, query: Query) -> Extent:
         """Call this first: it also sets the clock that the rest measures gaps by."""
-
-    def calendar(self, step: Amount, name: str) -> Calendar:
-        """Cuts the stored times as `every` would. `name` is the option that gave the step."""
 
     def tallies(self, criterion: Criterion) -> Tallies:
         """By id, with the stream's own at 0, and none at IGNORED."""
@@ -127,12 +121,9 @@ class LocalView:
         )
 
     def _skip_idle(self, step: Amount) -> int:
-        calendar = self.calendar(step, "skip_idle")
+        shifts, since = self.store.shifts(), self.span.start
+        calendar = Calendar.of(self.settings, self.clock, shifts, since, step)
         return self.store.skip_idle(self.span, calendar) * calendar.step
-
-    def calendar(self, step: Amount, name: str) -> Calendar:
-        shifts = self.store.shifts()
-        return Calendar.of(self.settings, self.clock, shifts, self.span.start, step, name)
 
     def tallies(self, criterion: Criterion) -> Tallies:
         return self.store.tallies(self.span, criterion)
@@ -145,16 +136,14 @@ class LocalView:
             return self.store.labels.decode(ids)
 
     def counting(self, ids: "array[int]", lasting: Criterion | None = None) -> Counting:
-        stream, memo_from = self._stream, self.resources.engine.memo_from
+        memo, recalled, memo_from = None, 0, self.resources.engine.memo_from
         # A tally holds for good only while the stream just grows.
         grows = not (self.settings.window or self.settings.every)
         pays = memo_from is not None and self.span.last >= memo_from
-        if not (lasting and self._remember and grows and pays):
-            return Counting(self.store, self.span, ids, self.resources)
-        memo = stream.memo()
-        return Counting(
-            self.store, self.span, ids, self.resources, memo, memo.begin(lasting, self.span.last)
-        )
+        if lasting and self._remember and grows and pays:
+            memo = self._stream.memo()
+            recalled = memo.begin(lasting, self.span.last)
+        return Counting(self.store, self.span, ids, self.resources, memo, recalled)
 
     def follow(self, ids: "array[int]", follower: Gathered, shift: int = 0) -> Gathered:
         with Tracer(self.store, self.span, ids, shift) as tracer:
