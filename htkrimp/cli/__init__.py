@@ -18,9 +18,9 @@ def _run(words: Sequence[str]) -> int:
     running = False
     try:
         arguments = parse(words)
-        job = COMMANDS[arguments.command](arguments)
+        job = COMMANDS[arguments.command].job(arguments)
         running = True
-        return job.run()
+        return int(job.run())
     except Exception as error:
         if sys.flags.dev_mode:  # `python -X dev -m htkrimp` shows the traceback.
             raise

@@ -1,14 +1,13 @@
 """--config: flags from a TOML file."""
 
 import tomllib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ..model.keywords import Option
 from .commands import COMMANDS
 from .flags import value_of
-from .messages import UsageError, did_you_mean
+from .messages import UsageError, did_you_mean, flag_for, tell
 
 
 def _as_typed(name: str, option: Option, value: Any) -> bool | list[str]:
@@ -23,9 +22,10 @@ def _as_typed(name: str, option: Option, value: Any) -> bool | list[str]:
     return list(map(str, values))
 
 
-def read_config(path: str, options: Mapping[str, Option]) -> tuple[dict[str, Any], list[str]]:
-    """Returns the values of these options, and the keys that only other commands take."""
-    known = {name for command in COMMANDS.values() for name in command.options()} - {"config"}
+def with_config(command: str, typed: dict[str, Any]) -> dict[str, Any]:
+    """Adds the file's flags. The command line overrules them, except that conditions add up."""
+    known = {name for each in COMMANDS.values() for name in each.options} - {"config"}
+    path, options = typed["config"], COMMANDS[command].options
     given: dict[str, Any] = {}
     try:
         for key, value in tomllib.loads(Path(path).read_text("utf-8-sig")).items():
@@ -35,11 +35,17 @@ def read_config(path: str, options: Mapping[str, Option]) -> tuple[dict[str, Any
             if name in given:
                 raise UsageError(f"{key} is given twice")
             given[name] = value
-        values = {
+        stored = {
             name: value_of(name, option, _as_typed(name, option, given.pop(name)))
             for name, option in options.items()
             if name in given
         }
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from None
-    return values, list(given)
+    values = stored | typed
+    if "where" in values:
+        values["where"] = [*stored.get("where", ()), *typed.get("where", ())]
+    if given and not values.get("quiet"):  # Only other commands take these.
+        flags = ", ".join(map(flag_for, given))
+        tell(f"warning: {command} does not take {flags}, which {path} gives")
+    return values

@@ -14,13 +14,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
 from ..miner import Miner
 from ..model.account import Account
 from ..model.errors import InputError, OptionError, advice, spelling
-from ..model.keywords import Option
 from ..model.regularity import RegularKeywords
-from ..model.settings import RESOURCES, SETTINGS, Resources, Settings
+from ..model.settings import RESOURCES, Resources, Settings
 from ..output.display import plural, show_label, unmatched_note
-from ..output.exports import FORMATS, choose_format
 from ..output.results import Result
-from ..search.explaining import EXPLAIN
 from ..search.question import Question
 from ..search.rules import RULES
 from ..sources import read
@@ -28,8 +25,7 @@ from ..sources.base import Hooks
 from ..sources.options import READING
 from ..util.files import written_together
 from . import reports
-from .flags import command_options
-from .messages import AS_FLAGS, UsageError, flag_for, tell
+from .messages import AS_FLAGS, flag_for, tell
 from .outputs import check_targets, deliver
 
 if TYPE_CHECKING:
@@ -58,59 +54,14 @@ def _checked(overdue: Result[Any]) -> int:
 
 
 class Job:
-    """A command. Its constructor checks all that it can before the long work of reading."""
-
-    about: ClassVar[str]
-    examples: ClassVar[str]
-    formats: ClassVar[tuple[str, ...]] = FORMATS
-
-    @classmethod
-    def flag_groups(cls) -> dict[str, dict[str, Option]]:
-        """Returns the command's options, under the headings of its help."""
-        raise NotImplementedError
-
-    @classmethod
-    def options(cls) -> dict[str, Option]:
-        return {name: it for group in cls.flag_groups().values() for name, it in group.items()}
-
-    def __init__(self, arguments: Namespace) -> None:
-        self.arguments = given = arguments
-        if given.output in ("-", "/dev/stdout"):
-            given.output = None
-        self.output_format = choose_format(given.output_format, given.output)
-        if self.output_format not in self.formats:
-            raise UsageError(
-                f"{given.command} writes {' or '.join(self.formats)}, not {self.output_format}"
-            )
-
-    def run(self) -> int:
-        """Returns the exit status, unless it fails."""
-        raise NotImplementedError
-
-
-class QuestionJob(Job):
     """A command that feeds a miner, asks it one question, and reports."""
 
-    question: ClassVar[Question[Any]]
-    output_flags: ClassVar[tuple[str, ...]] = ("plot",)
+    output_flags: ClassVar[tuple[str, ...]] = ("column", "plot", "stats")
 
-    @classmethod
-    def flag_groups(cls) -> dict[str, dict[str, Option]]:
-        asked = cls.question.keywords
-        stream = SETTINGS.without({**asked, **READING}) | command_options("state", "again")
-        if "max_gap" in asked:
-            stream |= command_options("query_gap")
-        return {
-            "the question": asked,
-            "reading": command_options("config") | READING.without(asked),
-            "the stream": stream,
-            "output": command_options("output", "output_format", *cls.output_flags, "quiet"),
-            "resources (no answer depends on them)": RESOURCES,
-        }
-
-    def __init__(self, arguments: Namespace) -> None:
-        super().__init__(arguments)
-        given, keywords = arguments, vars(arguments)
+    def __init__(self, question: Question[Any], given: Namespace) -> None:
+        self.question, self.arguments, keywords = question, given, vars(given)
+        if given.command in ("mine", "rules", "spells") and keywords.get("min_support"):
+            keywords.setdefault("k", None)
         self.new_settings = self.question.settings(keywords)
         # A state keeps the rows that are held for its next run. Without one, the reader is quicker.
         (keywords if given.state else self.new_settings).pop("reorder", None)
@@ -148,9 +99,6 @@ class QuestionJob(Job):
         renamed = {"max_gap": self.gap_flag}
         return spelling(AS_FLAGS._replace(option=lambda name: flag_for(renamed.get(name, name))))
 
-    def ask(self, miner: Miner) -> Answer:
-        raise NotImplementedError
-
     def new_miner(self) -> Miner:
         return Miner(**self.new_settings, **self.resources)
 
@@ -162,15 +110,21 @@ class QuestionJob(Job):
             self.source = self.source.with_hooks(Hooks(whole_input=True))
             miner.update(self.source)
             return miner, None
-        from .state import open_state
+        from .state import State, check_settings
 
-        opened = open_state(given, self.settings, self.resources, self.new_miner)
-        state = stack.enter_context(opened)
+        state = State(stack, given, self.resources, self.new_miner)
+        check_settings(given.state, self.settings, state.miner.settings)
         self.source = state.feed(given.files, READING.pick(vars(given)))
         return state.miner, state
 
     def run(self) -> int:
         began, given = perf_counter(), self.arguments
+        if given.column and not given.state:  # A state's settings may add columns.
+            with self.new_miner() as empty:
+                result = self._result(empty)
+            for name in given.column:
+                if not name.endswith(("group", "names")):  # These come with the data.
+                    result.column(name)
         with ExitStack() as stack:
             miner, state = self._feed(stack)
             with self._spelling():
@@ -204,28 +158,14 @@ class QuestionJob(Job):
             miner.close()  # Matplotlib needs the memory.
         picture.save(self.arguments.plot)
 
-
-class ListingJob(QuestionJob):
-    """A command whose answer is a Result."""
-
-    method: ClassVar[str]
-    """The name of the method of Miner that asks the question."""
-    output_flags: ClassVar[tuple[str, ...]] = ("column", "plot", "stats")
-
-    def run(self) -> int:
-        given = self.arguments
-        if given.column and not given.state:  # A state's settings may add columns.
-            with self.new_miner() as empty:
-                result = getattr(empty, self.method)(**self.keywords)
-            for name in given.column:
-                if not name.endswith(("group", "names")):  # These come with the data.
-                    result.column(name)
-        return super().run()
+    def _result(self, miner: Miner) -> Any:
+        command = self.arguments.command
+        return getattr(miner, "top" if command == "mine" else command)(**self.keywords)
 
     def ask(self, miner: Miner) -> Answer:
         given, asked_gap = self.arguments, self.query.max_gap or miner.settings.max_gap
-        result = getattr(miner, self.method)(**self.keywords)
-        write = partial(result.write, output_format=self.output_format, columns=given.column)
+        result = self._result(miner)
+        write = partial(result.write, output_format=given.output_format, columns=given.column)
         summary = f"{result.counted()} from {plural(result.transactions, 'transaction')}"
         if "max_gap" in self.question.keywords:
             summary += f", {reports.gap_text(result, asked_gap)}"
@@ -244,9 +184,8 @@ class ListingJob(QuestionJob):
             yield "A state keeps its settings: to change them, start a new one."
 
 
-class ExplainJob(QuestionJob):
-    question = EXPLAIN
-    formats = ("table", "jsonl")
+class ExplainJob(Job):
+    output_flags = ("plot",)
 
     def new_miner(self) -> Miner:
         miner = super().new_miner()
@@ -260,11 +199,8 @@ class ExplainJob(QuestionJob):
 
     def ask(self, miner: Miner) -> Answer:
         account = miner.explain(**self.keywords)
-        text = (
-            reports.explanation_json(account)
-            if self.output_format == "jsonl"
-            else reports.explanation_text(account)
-        )
+        as_json = self.arguments.output_format == "jsonl"
+        text = reports.explanation_json(account) if as_json else reports.explanation_text(account)
         lines = []
         for label in account.items:
             if account.support == 0 and miner.explain([label]).support == 0:

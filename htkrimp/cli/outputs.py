@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import TextIO
 
+from ..output.exports import choose_format
 from ..util.files import atomic_write
 from .messages import UsageError
 
@@ -42,6 +43,12 @@ def _check_named_once(paths: list[str]) -> None:
 
 
 def check_targets(arguments: Namespace) -> None:
+    """Also settles where the result goes, and in which format."""
+    if arguments.output in ("-", "/dev/stdout"):
+        arguments.output = None
+    arguments.output_format = chosen = choose_format(arguments.output_format, arguments.output)
+    if arguments.command in ("explain", "watch") and chosen not in ("table", "jsonl"):
+        raise UsageError(f"{arguments.command} writes table or jsonl, not {chosen}")
     if not (arguments.state or arguments.again):  # A state skips what it has had.
         _check_named_once(arguments.files)
     taken = [("the input", path) for path in arguments.files if path != "-"]

@@ -76,13 +76,6 @@ def _rounded(gap: Gap) -> str:
     return f"{gap:,.2f}" if gap >= 1 else f"{gap:.3g}"
 
 
-def _lift(lift: float) -> str:
-    text = f"{lift:.2f}"
-    if text == "1.00":
-        return f"{text} (together as often as by chance)"
-    return f"{text} (together {'more' if lift > 1 else 'less'} often than by chance)"
-
-
 def explanation_text(account: Explanation) -> str:
     def place(time: Any) -> str:
         return show_time(time) if account.timed else f"transaction {time:,}"
@@ -103,7 +96,7 @@ def explanation_text(account: Explanation) -> str:
         rows.append(("support", f"{account.support:,} of {whole} ({100 * share:.3g}%)"))
     figures: list[tuple[str, Any, Any]] = [
         ("regularity", account.regularity, show_length),
-        ("lift", account.lift if len(account.items) > 1 else None, _lift),
+        ("lift", account.lift if len(account.items) > 1 else None, "{:.2f} times chance".format),
         ("mean gap", account.mean_gap, _rounded),
         ("period", account.period, show_length),
         ("steadiness", account.steadiness, show_share),

@@ -4,7 +4,7 @@ import os
 import shlex
 from argparse import Namespace
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -64,10 +64,22 @@ def _check_reading(path: str, notes: dict[str, Any], source: Source, again: bool
 
 
 class State:
+    """It is open until `stack` is left. Unless it was saved by then, the file stays as it was.
+
+    A run that feeds has the file to itself. One that only asks needs no lock, but the file.
+    """
+
     def __init__(
-        self, given: Namespace, resources: dict[str, Any], new_miner: Callable[[], Miner]
+        self,
+        stack: ExitStack,
+        given: Namespace,
+        resources: dict[str, Any],
+        new_miner: Callable[[], Miner],
     ) -> None:
-        self._path, self._again = given.state, given.again
+        self._stack, self._path, self._again = stack, given.state, given.again
+        if given.files:
+            waiting = partial(tell, f"htkrimp: waiting for another run to finish with {self._path}")
+            stack.enter_context(locked(self._path, None if given.quiet else waiting))
         self._saving: Generator[None, None, None] | None = None
         self._tail: Tail | None = None
         parsed = Resources.parse(**resources)
@@ -78,6 +90,7 @@ class State:
             restore = partial(storing.restore, resources=parsed, on_tail=self._keep_tail)
             stream = checkpoint.load(self._path, storing.HOLDER, restore)
             self.miner = Miner.__new__(Miner)._hold(stream, resources)  # noqa: SLF001
+        stack.enter_context(self.miner)
 
     def _keep_tail(self, stream: Stream, pieces: Iterator[Piece]) -> None:
         self._tail = storing.read_tail(stream, pieces)
@@ -111,7 +124,7 @@ class State:
             learnt = {YEARS: hooks.years, FIRST_ROWS: hooks.first_rows}
             stream.notes |= ledger.notes() | {name: it for name, it in learnt.items() if it}
             hashes.forget(stream.store.state.expired, source.earliest if files else NEVER)
-            self._saving = self._written(stream, tail)
+            self._saving = self._stack.enter_context(closing(self._written(stream, tail)))
             next(self._saving)
         else:
             self.miner.update(tail)
@@ -132,12 +145,6 @@ class State:
         if self._saving:
             next(self._saving, None)
 
-    def close(self) -> None:
-        """Unless it was saved, the file stays as it was."""
-        if self._saving:
-            self._saving.close()
-        self.miner.close()
-
     def summary(self) -> str:
         added = plural(self.miner.transactions - self._before, "transaction")
         parts = [f"{added} added to {self._path}" if self._saving else f"{self._path} is unchanged"]
@@ -152,22 +159,3 @@ class State:
         if skipped := self._ledger.skipped:
             parts.append(f"{plural(skipped, 'file')} skipped as fed before")
         return ", ".join(parts)
-
-
-@contextmanager
-def open_state(
-    given: Namespace, asked: Settings, resources: dict[str, Any], new_miner: Callable[[], Miner]
-) -> Iterator[State]:
-    """A run that feeds has the file to itself. One that only asks needs no lock, but the file."""
-
-    def say_why() -> None:
-        if not given.quiet:
-            tell(f"htkrimp: waiting for another run to finish with {path}")
-
-    path = given.state
-    with (
-        locked(path, say_why) if given.files else nullcontext(),
-        closing(State(given, resources, new_miner)) as state,
-    ):
-        check_settings(path, asked, state.miner.settings)
-        yield state

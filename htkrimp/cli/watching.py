@@ -1,12 +1,11 @@
-"""`htkrimp watch`, once its arguments are checked: it reads, reports, saves and stops."""
+"""`htkrimp watch`: it checks its arguments, and then reads, reports, saves and stops."""
 
 import glob
 import os
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from time import monotonic
 from typing import Any, TextIO
@@ -14,13 +13,14 @@ from typing import Any, TextIO
 from ..core.ordering import Moved
 from ..model.account import Account
 from ..model.clock import Clock
-from ..model.settings import Resources
+from ..model.settings import RESOURCES, Resources
 from ..output.display import plural
 from ..sources import Source, read
 from ..sources.base import Hooks
 from ..sources.io.compression import ENDINGS
 from ..sources.io.live import Followed, Pipe
 from ..sources.io.opening import STANDARD_INPUT
+from ..sources.options import READING
 from ..stream import checkpoint
 from ..util.locks import locked
 from ..watch import running, storing
@@ -31,7 +31,7 @@ from .ledger.entries import Facts, facts_of
 from .ledger.released import sample_of
 from .ledger.rotation import families, rotated_since
 from .messages import UsageError, tell
-from .outputs import deliver
+from .outputs import check_targets, deliver
 from .reports import summary_lines
 from .state import YEARS, check_settings
 
@@ -67,10 +67,17 @@ def _stands_for_many(path: str) -> bool:
     return os.path.isdir(path) or (glob.has_magic(path) and not os.path.exists(path))
 
 
-class Run:
-    def __init__(self, given: Namespace, rules: Rules, resources: Resources, as_json: bool) -> None:
-        self._given, self._resources, self._as_json = given, resources, as_json
-        self._watch = Watch(rules, resources.memory_limit)
+class WatchJob:
+    def __init__(self, given: Namespace) -> None:
+        self._given, keywords = given, vars(given)
+        self._resources = Resources.parse(**RESOURCES.pick(keywords))
+        self._watch = Watch(Rules.parse(**keywords), self._resources.memory_limit)
+        self._reading = READING.pick(keywords)
+        self._reading.update(skip_bad_rows=True, reorder=None)  # The monitor does the reordering.
+        given.again = True  # A file that is named twice does a monitor no harm.
+        check_targets(given)
+        if given.files:
+            read(given.files, **self._reading)
         self._source: Source | None = None
         self._followed: list[Followed] = []
         self._facts: dict[str, Facts | None] = {}  # These are of the files that are not followed.
@@ -124,32 +131,23 @@ class Run:
 
     # ---- Running ----
 
-    @contextmanager
-    def _noting_signals(self) -> Iterator[None]:
+    def _note_signals(self, stack: ExitStack) -> None:
         """The first is noted, so that it stops between two steps. A second has its usual effect."""
-        usual: dict[int, Any] = {}
-
-        def put_back() -> None:
-            for number, handler in usual.items():
-                signal.signal(number, handler)
+        handlers = stack.enter_context(ExitStack())
 
         def note(number: int, _: object) -> None:
             self._signal = number, monotonic()
-            put_back()
+            handlers.close()
 
         with suppress(ValueError):  # off the main thread
             for number in signal.SIGINT, signal.SIGTERM:
-                usual[number] = signal.signal(number, note)
-        try:
-            yield
-        finally:
-            put_back()
+                handlers.callback(signal.signal, number, signal.signal(number, note))
 
     def _report(self, events: list[Event], out: TextIO) -> None:
         if events:
             names = self._source.item_names() if self._source else {}
-            clock = self._watch.clock or Clock()
-            out.writelines(event_line(event, names, clock, self._as_json) for event in events)
+            clock, as_json = self._watch.clock or Clock(), self._given.output_format == "jsonl"
+            out.writelines(event_line(event, names, clock, as_json) for event in events)
             out.flush()
             self._events += len(events)
             self._unsaved_events = True
@@ -173,7 +171,7 @@ class Run:
             watch.flush()
             self._report(watch.take_events(), out)
 
-    def _open(self, reading: dict[str, Any]) -> Source:
+    def _open(self) -> Source:
         given, notes = self._given, self._watch.notes
         before = _followed_before(notes, given.state)
         paths = given.files
@@ -184,7 +182,7 @@ class Run:
         self._followed = [file for file in files if isinstance(file, Followed)]
         years = list(notes.get(YEARS, ()))
         hooks = Hooks(years=years, loose_numbers=bool(given.state), skips_any_line=True)
-        self._source = source = read(files, **reading).with_hooks(hooks)
+        self._source = source = read(files, **self._reading).with_hooks(hooks)
         if given.follow and (idle := next(filter(_stands_for_many, given.files), None)):
             raise UsageError(f"--follow needs the files one by one, not {idle}")
         return source
@@ -201,7 +199,7 @@ class Run:
             extra.count_moved(watch.core.hold, self._moved_before, late_row)
         return f"{census}; {plural(self._events, 'event')} in {plural(rows, 'row')}", extra.account
 
-    def run(self, reading: dict[str, Any]) -> None:
+    def run(self) -> int:
         given = self._given
         with ExitStack() as stack:
             if given.state:
@@ -209,12 +207,12 @@ class Run:
             if not given.files:
                 wanted = deliver(partial(self._report, self._watch.silent()), given.output)
             else:
-                source = self._open(reading)
+                source = self._open()
                 for file in self._followed:
                     stack.callback(file.close)
                 lasting = bool(given.state) or not source.finished
                 if lasting:
-                    stack.enter_context(self._noting_signals())
+                    self._note_signals(stack)
                 wanted = deliver(partial(self._follow, source), given.output, append=lasting)
                 if given.state and wanted:  # else an event may be lost, and has to come again
                     self._save()
@@ -222,3 +220,4 @@ class Run:
             tell(*summary_lines(*self._summary()))
         if self._signal and self._signal[0] == signal.SIGINT:
             raise KeyboardInterrupt
+        return 0

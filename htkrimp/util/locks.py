@@ -8,22 +8,21 @@ from .files import blaming
 
 
 @contextmanager
-def locked(path: str, on_busy: Callable[[], object]) -> Iterator[None]:
-    """`path` need not exist. `on_busy` is called before a wait, and may raise instead.
+def locked(path: str, on_busy: Callable[[], object] | None) -> Iterator[None]:
+    """Only the folder need exist. `on_busy` is called before a wait, and may raise instead.
 
     The lock is on a file beside `path`, which is itself replaced when it is saved.
     """
     from filelock import FileLock, Timeout
 
     folder, name = os.path.split(os.path.realpath(path))
-    with blaming(path, folder):
-        os.stat(folder)  # filelock would make a folder that is missing
     lock = FileLock(os.path.join(folder, f".htkrimp-{name[:60]}.lock"), mode=0o666)
     with blaming(path, lock.lock_file):
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            on_busy()
+            if on_busy:
+                on_busy()
             lock.acquire()
     try:
         yield
