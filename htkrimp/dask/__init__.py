@@ -34,19 +34,13 @@ __all__ = ["ShardedMiner", "mine", "rules"]
 def _pieces(sources: Any, timed: bool) -> list[Any]:
     if isinstance(sources, Bag):
         return list(sources.to_delayed())  # type: ignore[no-untyped-call]
-    if isinstance(sources, str | os.PathLike | Source):
-        sources = [sources]
-    if not isinstance(sources, list | tuple):
-        raise TypeError(
-            f"sources must be a list of files in stream order or a dask bag,"
-            f" not a {type(sources).__name__}"
-        )
+    sources = sources if isinstance(sources, list | tuple) else [sources]
     if not sources:
         raise ValueError("sources holds no files")
     for source in sources:
         if not isinstance(source, str | os.PathLike | Source) or source == "-":
             raise TypeError(
-                "each source must be a path, or read(...) of paths, that a worker can open."
+                "sources must be a list of paths, or read(...) of paths, that a worker can open."
                 " Put transactions in a dask bag"
             )
         if isinstance(source, Source) and source.group_type:

@@ -67,10 +67,8 @@ class ShardMiner:
         return self
 
     def read_source(self, source: Source, keep_ids: bool) -> "ShardMiner":
-        ids = array("Q") if keep_ids else None
-        if ids is not None:
-            self._ids.append(ids)
-        return self._feed(source.with_hooks(Hooks(self._admit, ids=ids)))
+        self._ids.append(ids := array("Q"))
+        return self._feed(source.with_hooks(Hooks(self._admit, ids=ids if keep_ids else None)))
 
     def read_rows(self, rows: Iterable[Any], timed: bool) -> "ShardMiner":
         rows = list(rows)

@@ -13,7 +13,7 @@ from ..core.labels import FIRST_ID, IGNORED, STREAM
 from ..core.search import Batch, join_tallies, words_from, words_to_bytes
 from ..core.store import Store
 from ..model.account import Account
-from ..model.clock import KIND_NAMES, Clock
+from ..model.clock import Clock
 from ..model.engines import Engine
 from ..model.extent import Extent, resolve
 from ..model.names import Names, merged
@@ -40,8 +40,8 @@ class ShardCounting:
     """Sends each batch to every shard."""
 
     def __init__(self, view: "ShardedView", seeds: list[Any]) -> None:
-        self._placement, self._parts = view.placement, view.parts
-        self._seeds = [self._placement.submit(p.shard, partial(list, seeds)) for p in self._parts]
+        self._view, self._parts = view, view.parts
+        self._seeds = [view.placement.submit(p.shard, partial(list, seeds)) for p in self._parts]
         # The tallies of a round arrive together, and get a quarter of this process's budget.
         here = view.budget.limit // (32 * max(len(self._parts), 1))
         self.tally_limit = min([here, *(part.outline.tally_limit for part in self._parts)])
@@ -54,11 +54,8 @@ class ShardCounting:
 
     def __call__(self, batch: Batch) -> Pointer:
         sent = batch._replace(words=words_to_bytes(batch.words, batch.size))
-        count = partial(worker.tally, batch=sent)
-        tallies = self._placement.gather(
-            self._placement.submit(
-                part.shard, partial(count, sight=part.sight), part.shard.miner, seeds
-            )
+        tallies = self._view.placement.gather(
+            self._view.submit(part, worker.tally, seeds, batch=sent)
             for part, seeds in zip(self._parts, self._seeds, strict=True)
         )
         total = words_from(bytearray(8 * batch.tally_size))
@@ -118,17 +115,12 @@ class ShardedView:
 
     def _outlines(self, clock: Clock | None) -> dict[Shard, Outline]:
         """Of the shards that are not empty."""
-        placement, outline = self.placement, partial(worker.outline, clock=clock)
+        placement, outline = self.placement, partial(worker.run, worker.outline, Sight(clock))
         found = placement.gather(placement.submit(s, outline, s.miner) for s in placement.shards)
         return {s: o for s, o in zip(placement.shards, found, strict=True) if o.span.last}
 
     def _common_clock(self, outlines: dict[Shard, Outline]) -> Clock:
-        for (_, earlier), (shard, later) in pairwise(outlines.items()):
-            if earlier.clock.kind != later.clock.kind:
-                raise ValueError(
-                    f"the stream has {KIND_NAMES[earlier.clock.kind]}, but from"
-                    f" {self.placement.name(shard.first)} on it has {KIND_NAMES[later.clock.kind]}"
-                )
+        for earlier, later in pairwise(outlines.values()):
             earlier.clock.check_followed_by(later.clock)
         clocks = (outline.clock for outline in outlines.values())
         return max(clocks, key=lambda clock: clock[:5], default=Clock())
@@ -166,18 +158,18 @@ class ShardedView:
             for (shard, outline), tids in zip(outlines.items(), before, strict=True)
             if outline.span.end > too_old
         )
-        cut = partial(worker.last_tid_at, sight=Sight(self.clock), time=too_old)
+        cut = partial(worker.run, worker.last_tid_at, Sight(self.clock), time=too_old)
         return tids + int(*self.placement.gather([self.placement.submit(shard, cut, shard.miner)]))
 
-    def _submit(self, part: Part, task: Callable[..., Any], **arguments: Any) -> Any:
-        call = partial(task, sight=part.sight, **arguments)
-        return self.placement.submit(part.shard, call, part.shard.miner)
+    def submit(self, part: Part, task: Callable[..., Any], *futures: Any, **arguments: Any) -> Any:
+        call = partial(worker.run, task, part.sight, **arguments)
+        return self.placement.submit(part.shard, call, part.shard.miner, *futures)
 
     def _call(self, part: Part, task: Callable[..., Any], **arguments: Any) -> Any:
-        return self.placement.gather([self._submit(part, task, **arguments)])[0]
+        return self.placement.gather([self.submit(part, task, **arguments)])[0]
 
     def tallies(self, criterion: Criterion) -> Tallies:
-        futures = [self._submit(part, worker.items, criterion=criterion) for part in self.parts]
+        futures = [self.submit(part, worker.items, criterion=criterion) for part in self.parts]
         joined = Tallies(criterion, FIRST_ID)
         known: set[int] | None = None
         for part in self.parts:
@@ -205,7 +197,7 @@ class ShardedView:
 
     def _skip_idle(self, step: Amount) -> int:
         calendar, steps, last_step = self._calendar(step), 0, None
-        tasks = [self._submit(part, worker.count_steps, calendar=calendar) for part in self.parts]
+        tasks = [self.submit(part, worker.count_steps, calendar=calendar) for part in self.parts]
         for at, count in enumerate(self.placement.gather(tasks)):
             part = self.parts[at]
             if calendar.step_of(part.outline.span.start) == last_step:
@@ -238,7 +230,7 @@ class ShardedView:
         if id == IGNORED:
             return self.admitted_until
         (label,) = self.decode(array("I", [id]))
-        tasks = [self._submit(part, worker.untracked_since, label=label) for part in self.parts]
+        tasks = [self.submit(part, worker.untracked_since, label=label) for part in self.parts]
         found = zip(self.placement.gather(tasks), self.parts, strict=True)
         return next((since + part.shift for since, part in found if since is not None), None)
 

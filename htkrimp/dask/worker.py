@@ -2,8 +2,7 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any, NamedTuple
 
@@ -43,8 +42,10 @@ class Sight(NamedTuple):
     steps_before: int = 0
 
 
-@contextmanager
-def _seen(miner: ShardMiner, sight: Sight) -> Iterator[LocalView]:
+def run(
+    task: Callable[..., Any], sight: Sight, miner: ShardMiner, *futures: Any, **arguments: Any
+) -> Any:
+    """Gives one of the tasks below the shard as a query sees it."""
     with miner.guard as stream:
         if sight.clock and not stream.empty:
             stream.use_clock(sight.clock)
@@ -52,61 +53,50 @@ def _seen(miner: ShardMiner, sight: Sight) -> Iterator[LocalView]:
         local.span = local.span._replace(after=max(local.span.after, sight.after))
         if sight.calendar:
             local.store.skip_idle(local.span, sight.calendar, sight.steps_before)
-        yield local
+        return task(local, *futures, **arguments)
 
 
-def outline(miner: ShardMiner, clock: Clock | None) -> Outline:
-    with _seen(miner, Sight(clock)) as local:
-        tally_limit = local.counting(array("I")).tally_limit
-        given, store = local.clock._replace(local=None), local.store
-        figures = store.state.origin, local.admitted_until, local.storage(), tally_limit
-        return Outline(given, local.span, *figures, store.shifts(), local.names, local.account)
+def outline(local: LocalView) -> Outline:
+    tally_limit = local.counting(array("I")).tally_limit
+    given, store = local.clock._replace(local=None), local.store
+    figures = store.state.origin, local.admitted_until, local.storage(), tally_limit
+    return Outline(given, local.span, *figures, store.shifts(), local.names, local.account)
 
 
-def last_tid_at(miner: ShardMiner, sight: Sight, time: int) -> int:
+def last_tid_at(local: LocalView, time: int) -> int:
     """Of the transactions no later than this time."""
-    with _seen(miner, sight) as local:
-        after, last, _, _ = local.span
-        return after + bisect_right(range(after + 1, last + 1), time, key=local.store.time_of)
+    after, last, _, _ = local.span
+    return after + bisect_right(range(after + 1, last + 1), time, key=local.store.time_of)
 
 
-def first_time(miner: ShardMiner, sight: Sight) -> int:
-    with _seen(miner, sight) as local:
-        return local.store.time_of(local.span.after + 1)
+def first_time(local: LocalView) -> int:
+    return local.store.time_of(local.span.after + 1)
 
 
-def count_steps(miner: ShardMiner, sight: Sight, calendar: Calendar) -> int:
-    with _seen(miner, sight) as local:
-        return local.store.skip_idle(local.span, calendar)
+def count_steps(local: LocalView, calendar: Calendar) -> int:
+    return local.store.skip_idle(local.span, calendar)
 
 
-def untracked_since(miner: ShardMiner, sight: Sight, label: Any) -> int | None:
-    with _seen(miner, sight) as local:
-        return local.untracked_since(*local.find([label]))
+def untracked_since(local: LocalView, label: Any) -> int | None:
+    return local.untracked_since(*local.find([label]))
 
 
-def follow(
-    miner: ShardMiner, sight: Sight, labels: list[Any], follower: Gathered, shift: int
-) -> Gathered:
-    with _seen(miner, sight) as local:
-        return local.follow(local.find(labels), follower, shift)
+def follow(local: LocalView, labels: list[Any], follower: Gathered, shift: int) -> Gathered:
+    return local.follow(local.find(labels), follower, shift)
 
 
 def _ids(local: LocalView) -> "array[int]":
     return local.store.labels.in_use(range(FIRST_ID, local.store.state.ids))
 
 
-def labels(miner: ShardMiner, sight: Sight) -> list[Any]:
-    with _seen(miner, sight) as local:
-        return local.decode(_ids(local))
+def labels(local: LocalView) -> list[Any]:
+    return local.decode(_ids(local))
 
 
-def items(miner: ShardMiner, sight: Sight, criterion: Criterion) -> tuple[list[Any], Tallies]:
+def items(local: LocalView, criterion: Criterion) -> tuple[list[Any], Tallies]:
     """The labels; and the stream's own tally, then theirs."""
-    with _seen(miner, sight) as local:
-        tallies = local.tallies(criterion)
-        ids = _ids(local)
-        labels = local.decode(ids)
+    tallies = local.tallies(criterion)
+    labels = local.decode(ids := _ids(local))
     for label in labels if set(map(type, labels)) - {str, int} else ():
         if deepcopy(label) != label:
             raise TypeError(
@@ -116,10 +106,8 @@ def items(miner: ShardMiner, sight: Sight, criterion: Criterion) -> tuple[list[A
     return labels, tallies.pick(array("I", [STREAM]) + ids)
 
 
-def tally(miner: ShardMiner, seeds: list[Any], sight: Sight, batch: Batch) -> bytes:
+def tally(local: LocalView, seeds: list[Any], batch: Batch) -> bytes:
     """The batch's words come as bytes."""
-    with _seen(miner, sight) as local:
-        counting = local.counting(local.find(seeds))
-        with counting:
-            words = counting(batch._replace(words=words_from(batch.words)))
-            return words_to_bytes(words, batch.tally_size)
+    with local.counting(local.find(seeds)) as counting:
+        words = counting(batch._replace(words=words_from(batch.words)))
+        return words_to_bytes(words, batch.tally_size)

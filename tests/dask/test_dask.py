@@ -176,7 +176,7 @@ def test_an_empty_stream(client):
 def test_refusals(client, tmp_path):
     with pytest.raises(ValueError, match="must not decrease, but the bag's partition 1"):
         mine(bag_of([(5, ["a"])], [(4, ["a"])]), timed=True, client=client)
-    with pytest.raises(ValueError, match="numeric times, but from the bag's partition 1"):
+    with pytest.raises(ValueError, match="numeric times, so it cannot go on with"):
         mine(bag_of([(5, ["a"])], [(datetime(2024, 1, 1), ["a"])]), timed=True, client=client)
     with pytest.raises(TypeError, match="cannot be matched"):
         mine(bag_of([[object()]]), client=client)
