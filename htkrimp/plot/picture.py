@@ -3,12 +3,13 @@
 import io
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from ..model.errors import OptionError
+from ..model.names import Names, told_apart
 from ..model.parameters import parse_count
-from ..output.display import plural
+from ..output.display import plural, show_items
 from ..util.extras import need
 from ..util.files import atomic_write
 
@@ -28,7 +29,9 @@ def picture_format(path: str | os.PathLike[str]) -> str:
     return extension
 
 
-def shortened(text: str, length: int) -> str:
+def row_name(items: Iterable[Hashable], names: Names, length: int) -> str:
+    shown = told_apart(names, names)
+    text = show_items(tuple(shown.get(item, item) for item in items))
     half = length // 2  # Long itemsets share their first items, and differ in their last.
     return text if len(text) <= length else f"{text[:half]}…{text[1 - half :]}"
 
@@ -44,7 +47,7 @@ def label_rows(axes: Any, names: Sequence[str], figures: Sequence[str]) -> None:
 class Picture:
     """A picture owns its data, so it outlives its miner. It shows itself in a notebook."""
 
-    def __init__(self, found: int, rows: int, noun: str, transactions: int = 0) -> None:
+    def __init__(self, found: int, rows: int, noun: str, transactions: int) -> None:
         self.rows = min(found, parse_count(rows, "rows", most=MOST_ROWS))
         self.transactions = transactions
         total = plural(found, noun)
