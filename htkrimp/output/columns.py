@@ -162,7 +162,7 @@ class Table(NamedTuple):
         return self.headings.get(name, name.replace("_", " "))
 
     def chunks(self) -> Iterator[tuple[int, int]]:
-        return ((start, start + CHUNK) for start in range(0, self.size, CHUNK))
+        return pairwise([*range(0, self.size, CHUNK), self.size])
 
     def values(self, column: Column) -> Iterator[Any]:
         return chain.from_iterable(column.values(*chunk) for chunk in self.chunks())

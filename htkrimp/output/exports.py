@@ -205,7 +205,7 @@ def choose_format(output_format: str | None, path: str | None) -> str:
     return chosen
 
 
-def _text(table: Table, output_format: str) -> Iterator[str]:
+def as_text(table: Table, output_format: str) -> Iterator[str]:
     head, line, cells = TEXT_FORMATS[output_format](table)
     yield head
     for chunk in table.chunks():
@@ -216,7 +216,7 @@ def export(table: Table, output_format: str, file: Any) -> None:
     """Writes to a text or a binary file, some thousands of rows at a time."""
     binary = isinstance(file, io.BufferedIOBase | io.RawIOBase)
     if output_format in TEXT_FORMATS:
-        chunks = _text(table, output_format)
+        chunks = as_text(table, output_format)
         file.writelines(map(str.encode, chunks) if binary else chunks)
         return
     if not binary and (not hasattr(file, "buffer") or file.isatty()):

@@ -11,8 +11,8 @@ from ..model.clock import Gap
 from ..model.errors import OptionError
 from ..model.names import Names
 from ..model.parameters import format_amount
-from .columns import Itemsets, Table
-from .display import plural, show_items, show_label, unmatched_note
+from .columns import Table
+from .display import plural, printable, unmatched_note
 
 PICKLE_VERSION = 2
 SHOWN_IN_REPR = 10
@@ -103,26 +103,25 @@ class Result(Sequence[Row]):
         if callable(self._shortfall):
             self._shortfall = guard(self._shortfall)
 
-    def _explained(self) -> Shortfall | None:
+    def _explained(self) -> Shortfall:
         if callable(pending := self._shortfall):
             self._shortfall = pending = pending()
-        return pending
+        return pending or Shortfall("")
 
     @cached_property
     def why(self) -> str | None:
         """If there are fewer than k rows: why, and what would help."""
-        return (shortfall := self._explained()) and shortfall.reason
+        return self._explained().reason or None
 
     @cached_property
     def suggested_gap(self) -> int | str | None:
         """If a larger gap would give k rows: about the least that does, to pass as max_gap."""
-        return (shortfall := self._explained()) and shortfall.suggested_gap
+        return self._explained().suggested_gap
 
     @cached_property
     def suggestion(self) -> dict[str, Any]:
         """If there are fewer than k rows: the keywords to change in order to get more."""
-        shortfall = self._explained()
-        return dict(shortfall.suggestion) if shortfall else {}
+        return dict(self._explained().suggestion)
 
     def __len__(self) -> int:
         return self._table.size
@@ -135,10 +134,7 @@ class Result(Sequence[Row]):
     @overload
     def __getitem__(self, index: slice) -> list[Row]: ...
     def __getitem__(self, index: int | slice) -> Row | list[Row]:
-        try:
-            places = range(len(self))[index]
-        except IndexError:
-            raise IndexError(f"the result has {self.counted()}") from None
+        places = range(len(self))[index]
         if isinstance(places, int):
             return self[places : places + 1][0]
         if places and abs(places.step) == 1:
@@ -244,35 +240,27 @@ class Result(Sequence[Row]):
         """Says how many rows there are, as in "3 rules"."""
         return plural(len(self), self._table.noun)
 
-    def _heading(self) -> str:
+    def _shown(self, most: int) -> list[str]:
+        """A heading, a table of the first rows in rank order, and notes."""
+        from .exports import as_text
+
         gap = "none" if self.max_gap is None else format_amount(self.max_gap)
-        return f"{self.counted()} of {plural(self.transactions, 'transaction')}, max_gap {gap}"
-
-    def _footnotes(self, shown: int) -> list[str]:
-        more = [f"... and {len(self) - shown:,} more"] if len(self) > shown else []
+        lines = [f"{self.counted()} of {plural(self.transactions, 'transaction')}, max_gap {gap}"]
+        first = self._table._replace(size=min(len(self), most), listed_by=None)
+        lines += "".join(as_text(first, "table")).splitlines()
+        if len(self) > most:
+            lines.append(f"... and {len(self) - most:,} more")
         if self.more:
-            more.append("There are more than k.")
-        return list(filter(None, [*more, unmatched_note(self.unmatched), self.why, self.reading]))
-
-    def _show(self, place: int) -> str:
-        row: Any = self[place]
-        shown, notes = self._table.shown, list[str]()
-        if groups := self._table.columns.get("group"):
-            notes += (f"group {show_label(label)}" for label in groups.values(place, place + 1))
-        if shown:
-            columns = (self._table.columns[name] for name in row._fields)
-            sides = (side for side, it in zip(row, columns, strict=True) if type(it) is Itemsets)
-            named = (tuple(shown.get(item, item) for item in side) for side in sides)
-            notes.append(" → ".join(map(show_items, named)))
-        return f"{row!r}  # {': '.join(notes)}" if notes else repr(row)
+            lines.append("There are more than k.")
+        notes = unmatched_note(self.unmatched), self.why, self.reading
+        return lines + [printable(note) for note in notes if note]
 
     def __repr__(self) -> str:
-        rows = map(self._show, range(len(self))[:SHOWN_IN_REPR])
-        lines = [self._heading(), *rows, *self._footnotes(SHOWN_IN_REPR)]
-        return "<Result: " + "\n  ".join(lines) + ">"
+        return "<Result: " + "\n  ".join(self._shown(SHOWN_IN_REPR)) + ">"
 
     def _repr_html_(self) -> str:
-        from . import dataframes
+        from html import escape
 
-        notes = [*self._footnotes(SHOWN_IN_NOTEBOOK), self._heading()]
-        return dataframes.to_html(self._table, SHOWN_IN_NOTEBOOK, notes)
+        text = escape("\n".join(self._shown(SHOWN_IN_NOTEBOOK)))
+        # The classes keep a notebook's MathJax from reading $...$ in a label as a formula.
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{text}</pre>'

@@ -136,7 +136,7 @@ def test_commands_show_names():
 
 
 def test_a_rule_shows_its_names():
-    assert '# jam (2) → "tea, green"' in repr(htkrimp.rules(ROWS, names=NAMES))
+    assert ' jam (2) → "tea, green"' in repr(htkrimp.rules(ROWS, names=NAMES))
 
 
 def test_a_query_is_folded_as_its_input_is():

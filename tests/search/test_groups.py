@@ -200,7 +200,7 @@ def test_a_transaction_s_id_is_its_group_s_own_and_rows_with_no_group_are_counte
     result = pickle.loads(pickle.dumps(htkrimp.mine(source, 2)))
     assert with_groups(result) == [(str(group), *row) for group, *row in TOP]
     assert "2 rows with no group skipped" in source.summary()
-    assert "# group 9" in repr(result)
+    assert repr(result).splitlines()[2].split()[0] == "9"
     flags = [f"--{name} {column}" for name, column in COLUMNS.items()]
     assert records("mine", path, *flags, "--min-support 100% -k 1") == [
         {"group": "9", "items": ["tea"], "support": 2, "regularity": 1}
