@@ -6,9 +6,10 @@ few megabytes takes to mine. Even threading is imported only once there is a tas
 
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import copy_context
 from functools import cached_property
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, TypeVar
 
 Outcome = TypeVar("Outcome")
 
@@ -36,7 +37,7 @@ class Task(Generic[Outcome]):
             return self._outcome
 
 
-class ThreadPool:
+class ThreadPool(AbstractContextManager["ThreadPool"]):
     """Threads start with the first tasks. Tasks that are waiting when the block ends never run."""
 
     def __init__(self, threads: int) -> None:
@@ -67,9 +68,6 @@ class ThreadPool:
                 task.run()
             self._running.pop()
         self._tasks.put(None)  # for the next thread
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self.is_over = True
