@@ -42,13 +42,6 @@ class Criterion:
             return cls._of(lib.htk_tolerant(*gaps, *extent.tolerance))
         return cls._of(lib.htk_strict(*gaps))
 
-    def without_limits(self) -> "Criterion":
-        return self._of(lib.htk_without_limits(self.pointer[0]))
-
-    @property
-    def has_measures(self) -> bool:
-        return self.pointer.kind in (lib.HTK_TOLERANT, lib.HTK_IN_SPELLS)
-
 
 class Tallies:
     """Of items or itemsets. A store's are indexed by id, and have the stream's own at 0."""

@@ -8,7 +8,7 @@ from ..model.parameters import Share
 from ..model.query import Query
 from .binding import Handle, Pointer, ffi, ints, lib
 from .criterion import MEASURES
-from .rhythms import RhythmRows, fraction, raise_if_given_up
+from .rhythms import fraction, raise_if_given_up
 from .search import Answers
 from .store import Span, Store
 
@@ -16,32 +16,20 @@ GROUP_MARK = chr(lib.HTK_GROUP_MARK)
 
 
 class GroupRows:
-    """The answers of all groups. Their items, and `groups`, are places in label order."""
+    """The answers of all groups: an array for each htk_output, under its name.
+
+    `items` and `groups` are places in label order.
+    """
 
     def __init__(self) -> None:
-        self.groups, self.lifts, self.confidences = array("I"), array("d"), array("d")
-        self.spells = array("q")
-        self._answers = Answers(array("q"), array("q"), array("q", [0]), array("I"))
-        self._measures, self._rhythms = array("q"), array("B")
-        self.by_output: dict[int, array[Any]] = {
-            lib.HTK_OF_GROUPS: self.groups,
-            lib.HTK_OF_BOUNDS: self._answers.bounds,
-            lib.HTK_OF_ITEMS: self._answers.items,
-            lib.HTK_OF_SCORES: self._answers.supports,
-            lib.HTK_OF_REGULARITIES: self._answers.regularities,
-            lib.HTK_OF_MEASURES: self._measures,
-            lib.HTK_OF_LIFTS: self.lifts,
-            lib.HTK_OF_CONFIDENCES: self.confidences,
-            lib.HTK_OF_SPELLS: self.spells,
-            lib.HTK_OF_RHYTHMS: self._rhythms,
-        }
+        self.groups, self.bounds, self.items = array("I"), array("q", [0]), array("I")
+        self.scores, self.regularities, self.measures = array("q"), array("q"), array("q")
+        self.lifts, self.confidences = array("d"), array("d")
+        self.spells, self.rhythms = array("q"), array("B")
 
     def answers(self) -> Answers:
-        measures = [self._measures[at::MEASURES] for at in range(MEASURES)]
-        return self._answers._replace(measures=measures)
-
-    def rhythms(self) -> RhythmRows:
-        return RhythmRows(memoryview(self._rhythms), self._answers.bounds, self._answers.items)
+        measures = [self.measures[at::MEASURES] for at in range(MEASURES)]
+        return Answers(self.scores, self.regularities, self.bounds, self.items, measures)
 
 
 def _included(whole: Store, items: "array[int]", query: Query) -> list[int]:
@@ -96,8 +84,8 @@ class GroupRun(Handle):
         else:
             budget.check(status)
         raise_if_given_up(self.progress.gave_up_at)
-        for output, values in self.rows.by_output.items():
-            data = lib.htk_groups_take(self.pointer, output, size)
+        for name, values in vars(self.rows).items():
+            data = lib.htk_groups_take(self.pointer, getattr(lib, f"HTK_OF_{name.upper()}"), size)
             budget.charge(size[0])
             self._charged += size[0]
             values.frombytes(ffi.buffer(data, size[0]))

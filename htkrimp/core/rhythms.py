@@ -110,6 +110,5 @@ class Sieve:
 
     def rhythm(self) -> tuple[int, float] | None:
         """Returns the period and the steadiness, if the itemset has any gap."""
-        sieve = self._pointer
-        found = sieve.rhythm
+        found = self._pointer.rhythm
         return (found.period, found.steady / found.life) if found.period else None

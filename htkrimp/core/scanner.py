@@ -29,7 +29,7 @@ _QUOTES = {
 
 
 class Fault:
-    """The values of htk_text_fault, and two that are found here."""
+    """The values of htk_text_fault that are told apart, and two that are found here."""
 
     ZERO_BYTE: int = lib.HTK_TEXT_ZERO_BYTE
     LONG_LABEL: int = lib.HTK_TEXT_LONG_LABEL
@@ -37,7 +37,6 @@ class Fault:
     LATE_NAME: int = lib.HTK_TEXT_LATE_NAME
     OTHER_HEADER: int = lib.HTK_TEXT_OTHER_HEADER
     RAGGED: int = lib.HTK_TEXT_RAGGED
-    BAD_FLAG: int = lib.HTK_TEXT_BAD_FLAG
     NOT_UTF8 = -1
     OTHER_DELIMITER = -2
 

@@ -52,11 +52,12 @@ def batch_of(
     itemsets: Pointer,
     supports: "array[int]",
 ) -> Iterator[Batch]:
-    """One whose tally is those of the itemsets."""
+    """One whose tally is those of the itemsets, whether they pass or not."""
     room = lib.htk_batch_room(itemsets)
     with budget.holding(8 * room):
         words = ffi.new("int64_t[]", room)
-        made = lib.htk_batch_of(criterion.pointer, transactions, itemsets, ints(supports), words)
+        lenient = ffi.new("htk_criterion *", lib.htk_without_limits(criterion.pointer[0]))
+        made = lib.htk_batch_of(lenient, transactions, itemsets, ints(supports), words)
         yield Batch(words, made.size, made.tally_size, made.level)
 
 
@@ -98,7 +99,7 @@ class Search(Handle):
         tally_limit: int,
         deep_from: int,
     ) -> None:
-        self._measures = MEASURES if seeds.criterion.has_measures else 0
+        self._measures = MEASURES if extent.spells or extent.tolerance else 0
         asked = c_query(query, extent, seeds.criterion, deep_from)
         asked.include = _pinned = ffi.new("uint32_t[]", sorted(include))
         asked.include_count, asked.tally_limit = len(include), tally_limit
@@ -107,10 +108,7 @@ class Search(Handle):
         arguments = budget.pointer, asked, seeds.pointer, len(seeds)
         self._create("search", budget, *arguments)
         self._batch = ffi.new("htk_batch *")
-
-    @property
-    def stats(self) -> Any:
-        return lib.htk_search_progress(self.pointer)
+        self.stats: Any = lib.htk_search_progress(self.pointer)
 
     def next_batch(self) -> Batch | None:
         """It is valid until the next call."""

@@ -150,10 +150,10 @@ class Store(Handle):
     def boundary_near(self, tid: int) -> int:
         return int(lib.htk_miner_boundary_near(self.pointer, tid))
 
-    def storage(self) -> tuple[int, int, int]:
+    def storage(self) -> tuple[int, int, int, int]:
         stored = ffi.new("htk_storage *")
         lib.htk_miner_storage(self.pointer, stored)
-        return stored.normal_ints, stored.interval_ints, stored.bitmap_bytes
+        return stored.normal_ints, stored.interval_ints, stored.bitmap_bytes, self.state.spilled
 
     def untracked_since(self, id: int) -> int | None:
         """The time from which an item's tidsets are incomplete, if they are."""

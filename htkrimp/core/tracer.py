@@ -2,7 +2,7 @@
 
 from array import array
 from itertools import accumulate
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from ..model.extent import Extent
 from .binding import Handle, Pointer, ffi, ints, lib, zeros
@@ -31,10 +31,6 @@ class GivenItemsets(NamedTuple):
         )
 
 
-def _structs(name: str, data: bytearray) -> Any:
-    return ffi.from_buffer(f"{name}[]", data)
-
-
 class Follower(Protocol):
     def take(self, tracer: Pointer, partition: int) -> int:
         """Gathers what is in one partition, and returns the core's status."""
@@ -48,26 +44,26 @@ class Trace:
         self._state = bytearray(ffi.sizeof("htk_trace"))
         self._gaps = bytearray(gaps * ffi.sizeof("htk_gap"))
         self.bins = zeros("q", bins)
-        start, end = extent.dates
-        _structs("htk_trace", self._state)[0] = {
-            **{"start": start, "end": end, "last_time": extent.start, "last_date": start},
-            **{"gap_room": gaps, "bin_count": bins},
-        }
+        state = ffi.from_buffer("htk_trace *", self._state)
+        state.start, state.end = extent.dates
+        state.last_time, state.last_date = extent.start, state.start
+        state.gap_room, state.bin_count = gaps, bins
 
     def take(self, tracer: Pointer, partition: int) -> int:
-        state, gaps = _structs("htk_trace", self._state), _structs("htk_gap", self._gaps)
+        state = ffi.from_buffer("htk_trace *", self._state)
+        gaps = ffi.from_buffer("htk_gap[]", self._gaps)
         return int(lib.htk_tracer_follow(tracer, partition, state, gaps, ints(self.bins)))
 
     @property
     def ends(self) -> tuple[int, ...]:
         """None, if it never occurs."""
-        state = _structs("htk_trace", self._state)[0]
+        state = ffi.from_buffer("htk_trace *", self._state)
         return (state.first_date, state.last_date) if state.support else ()
 
     def gaps(self) -> list[tuple[int, int, int]]:
         """Each one's length and dates, longest first."""
-        state, extent = _structs("htk_trace", self._state)[0], self._extent
-        found = _structs("htk_gap", self._gaps)[0 : state.gap_count]
+        state, extent = ffi.from_buffer("htk_trace *", self._state), self._extent
+        found = ffi.from_buffer("htk_gap[]", self._gaps)[0 : state.gap_count]
         gaps = [(gap.length, gap.begin, gap.end) for gap in found]
         gaps.append((extent.end - state.last_time, state.last_date, extent.dates[1]))
         return sorted((gap for gap in gaps if gap[0]), key=lambda gap: -gap[0])[: state.gap_room]

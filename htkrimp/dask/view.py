@@ -191,9 +191,9 @@ class ShardedView:
         return self._call(self.parts[0], worker.first_time), self.parts[-1].outline.span.end
 
     def extent(self, query: Query) -> Extent:
-        tids = self._after, self._last
+        span = self._after, self._last, *self._times
         self.parts = [p._replace(sight=p.sight._replace(calendar=None)) for p in self.parts]
-        return resolve(query, self.settings, self.clock, tids, self._times, self._skip_idle)
+        return resolve(query, self.settings, self.clock, span, self._skip_idle)
 
     def _skip_idle(self, step: Amount) -> int:
         calendar, steps, last_step = self._calendar(step), 0, None

@@ -1,6 +1,6 @@
 """A query's times and gaps, resolved against the transactions that it is asked of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -112,16 +112,15 @@ def resolve(
     query: Query,
     settings: Settings,
     clock: Clock,
-    tids: tuple[int, int],
-    times: tuple[int, int],
+    span: Sequence[int],
     skip_idle: Callable[[Amount], int],
 ) -> Extent:
-    """Resolves a query for the tids (after, last], whose first and last times are `times`.
+    """Resolves a query for a span: the tids (after, last], and their first and last times.
 
     `skip_idle` stops the clock in empty steps of that length, and gives the time that is left.
     """
-    after, last = tids
-    extent = Extent(last - after, *times, times)
+    after, last, start, end = span
+    extent = Extent(last - after, start, end, (start, end))
     if clock.timed:
         _check_lengths(query, clock)
     if extent.transactions and query.skip_idle:

@@ -14,27 +14,15 @@ from .transactions import is_missing, is_table
 Names = Mapping[Hashable, str]
 
 
-def _lines(path: str) -> list[str]:
-    try:
-        with open(path, encoding="utf-8-sig", newline="") as file:
-            return list(file)
-    except UnicodeDecodeError:
-        raise InputError(f"the file of {option('names')} must be UTF-8 text", path) from None
-
-
-def _text_pairs(path: str) -> Iterable[Any]:
+def _text_pairs(lines: list[str]) -> Iterable[Any]:
     import csv
 
-    lines = _lines(path)
     opening = list(filter(str.strip, lines[:100]))
     marks = [mark for mark in "\t,;|" if all(mark in line for line in opening)]
     rows: Iterable[list[str]] = (line.split(None, 1) for line in lines)
     if marks and opening:
         rows = csv.reader(lines, delimiter=min(marks, key=opening[0].index), strict=True)
-    try:
-        return [(row[0].strip(), row[1]) for row in rows if len(row) > 1]
-    except csv.Error as error:
-        raise InputError(f"the file of {option('names')} is not CSV: {error}", path) from None
+    return [(row[0].strip(), row[1]) for row in rows if len(row) > 1]
 
 
 def _table_pairs(table: Any) -> Iterable[Any]:
@@ -47,15 +35,17 @@ def _table_pairs(table: Any) -> Iterable[Any]:
 def _file_pairs(path: str) -> Iterable[Any]:
     if path.lower().endswith(".parquet"):
         return _table_pairs(need("pyarrow.parquet", "a Parquet file of names").read_table(path))
-    if not path.lower().endswith(".json"):
-        return _text_pairs(path)
+    import csv
     import json
 
-    lines = _lines(path)
     try:
-        names = json.loads("".join(lines))
-    except (ValueError, RecursionError):
-        names = None
+        with open(path, encoding="utf-8-sig", newline="") as file:
+            if not path.lower().endswith(".json"):
+                return _text_pairs(list(file))
+            names = json.load(file)
+    except (ValueError, RecursionError, csv.Error) as error:
+        cause = f"{option('names')} takes UTF-8 CSV, or in JSON one object of ids and names"
+        raise InputError(f"{cause}: {error}", path) from None
     if not isinstance(names, dict) or {dict, list} & set(map(type, names.values())):
         raise InputError(f"JSON for {option('names')} must be one object of ids and names", path)
     return names.items()

@@ -163,11 +163,9 @@ class Query(NamedTuple):
         """Refuses the query if the miner may have dropped an item that it needs."""
         forgiving = tolerances(self)
         gap = settings.max_gap if isinstance(self.max_gap, Share | None) else self.max_gap
-        if self.spells or self.skip_idle or (forgiving and self.slack is None):
-            kept = settings.keeps()
-        else:
-            kept = not self.slack or settings.keeps(gap, self.slack)
-        if not kept:
+        needs_all = self.spells or self.skip_idle or (forgiving and self.slack is None)
+        lengths = () if needs_all else (gap, self.slack)
+        if (needs_all or self.slack) and not settings.keeps(*lengths):
             needing = ["skip_idle"] if self.skip_idle else forgiving
             asker = "spells" if self.spells else option(needing[-1])
             raise OptionError(

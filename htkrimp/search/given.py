@@ -20,12 +20,11 @@ def count_itemsets(
 
     Sorted itemsets are the quickest to count, as neighbours share work.
     """
-    tallies, lenient = Tallies(criterion), criterion.without_limits()
-    counting = view.counting(ids)
+    tallies, counting = Tallies(criterion), view.counting(ids)
     step = max(counting.tally_limit // criterion.width, 1)
     with counting:
         for start in range(0, itemsets.size, step):
             some = itemsets.pointer(start, min(start + step, itemsets.size))
-            with batch_of(view.budget, lenient, transactions, some, supports) as batch:
+            with batch_of(view.budget, criterion, transactions, some, supports) as batch:
                 tallies.data += words_to_bytes(counting(batch), batch.tally_size)
     return tallies

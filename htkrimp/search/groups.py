@@ -21,7 +21,7 @@ from ..output.columns import Column, Figures, Groups, Table
 from ..output.results import Stats
 from ..util.progress import Progress
 from .costs import stats_of, work_of
-from .seeding import with_labels_ordered
+from .seeding import in_label_order
 from .view import LocalView, StreamView
 
 
@@ -63,8 +63,8 @@ def _groups_and_items(view: LocalView, query: Query) -> list[tuple["array[int]",
     items = list(compress(labels, map(not_, marked)))
     del labels
     return [
-        with_labels_ordered(array("I", compress(ids, marked)), groups),
-        with_labels_ordered(array("I", compress(ids, map(not_, marked))), items),
+        in_label_order(array("I", compress(ids, marked)), groups),
+        in_label_order(array("I", compress(ids, map(not_, marked))), items),
     ]
 
 

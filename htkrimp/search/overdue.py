@@ -1,7 +1,6 @@
 """Which itemsets kept to a rhythm, and have now been away for too long?"""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from ..model.clock import Time
@@ -11,14 +10,11 @@ from ..model.keywords import Keywords, Option
 from ..model.parameters import Share, ShareLike, share_option
 from ..model.query import SINGLE_ITEMS, K, LimitKeywords, Query, end_option
 from ..model.regularity import IdleKeywords
-from ..model.rows import Overdue
 from ..model.silence import USUAL_LIMIT, Periods, RhythmLimits, parse_limit
-from ..output.columns import Column, Table
 from ..output.results import Result, Shortfall
 from .question import Question, keeping_settings
 from .rhythm import STEADINESS_HELP, find_rhythms
 from .searching import gap_of
-from .tabling import lifts
 from .view import StreamView
 
 
@@ -49,7 +45,7 @@ def _why_none(
 ) -> Shortfall | None:
     """An empty answer reads as all being well, which it is not if nothing could be overdue."""
     any_item = query._replace(k=1, max_length=1, overdue=False)
-    if find_rhythms(view, any_item, extent, limits).size:
+    if find_rhythms(view, any_item, extent, limits).table.size:
         return None
     return Shortfall(
         "No item could be overdue: none has kept to a period for as long as its limit."
@@ -63,19 +59,16 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
         periods = USUAL_LIMIT
     limits = RhythmLimits(periods or extent.max_gap, query.own.get("min_steadiness", Share(0, 1)))
     found = find_rhythms(view, query, extent, limits)
-    columns = found.columns(view.clock)
-    derived: dict[str, Callable[[], Column]] = {}
+    table = found.table._replace(headings={"regularity": "silent for"}, noun="overdue itemset")
     if not limits.steadiness.numerator:
+        columns = dict(table.columns)
         steadiness = columns.pop("steadiness")
-        derived["steadiness"] = lambda: steadiness
-    headings = {"regularity": "silent for"}
-    table = Table(Overdue, found.size, columns, headings=headings, noun="overdue itemset")
-    if not found.by_group:
-        derived["lift"] = partial(lifts, table, found.item_supports, found.transactions)
+        derived = {"steadiness": lambda: steadiness, **table.derived}
+        table = table._replace(columns=columns, derived=derived)
     return found.result(
-        table._replace(derived=derived),
+        table,
         max_gap=str(periods) if periods else gap_of(view, query, extent),
-        shortfall=None if found.size else _why_none(view, query, extent, limits),
+        shortfall=None if table.size else _why_none(view, query, extent, limits),
         terms=query.terms,
     )
 

@@ -35,17 +35,12 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     found = find_rhythms(
         view, query._replace(max_length=1), extent, RhythmLimits(USUAL_LIMIT, steadiness)
     )
-    columns = found.columns(view.clock)
+    size, columns = found.table.size, found.table.columns
+    columns = {name: columns[name] for name in ("group", *Periodic._fields) if name in columns}
     return found.result(
-        Table(
-            Periodic,
-            found.size,
-            {name: columns[name] for name in Periodic._fields},
-            noun="periodic item",
-            listed_by="period",
-        ),
+        Table(Periodic, size, columns, noun="periodic item", listed_by="period"),
         max_gap=None,
-        shortfall=None if found.size else _why_none(view, query, steadiness),
+        shortfall=None if size else _why_none(view, query, steadiness),
         terms=query.terms,
     )
 

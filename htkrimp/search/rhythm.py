@@ -1,7 +1,8 @@
 """What `periods` and `overdue` share: from a query to the itemsets whose own rhythm it asks for."""
 
 from array import array
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
+from functools import partial
 from itertools import accumulate, chain, pairwise
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -12,58 +13,52 @@ from ..model.clock import Clock
 from ..model.errors import OptionError, advice, option
 from ..model.extent import Extent
 from ..model.query import Query
+from ..model.rows import Overdue
 from ..model.silence import RhythmLimits
 from ..output.columns import Column, Figures, Itemsets, Table
 from ..output.results import Result, Stats
 from ..util.progress import Progress
 from .costs import stats_of
-from .groups import ByGroup, ask_groups
+from .groups import ask_groups
 from .seeding import in_label_order
+from .tabling import lifts
 from .view import LocalView, StreamView
 
 STEADINESS_HELP = "the least share of its life that an item spends in gaps near its period"
 
 
 class Rhythmic(NamedTuple):
-    """The rows, whose items are places in `labels`."""
-
-    rows: RhythmRows
-    labels: list[Hashable]
+    table: Table
+    """It has the columns of both questions."""
     more: bool
     """Whether k left some out."""
     stats: Stats
     transactions: int
-    by_group: ByGroup | None = None
-    item_supports: Sequence[int] = ()
-    """Each label's support. It is empty if the rows are by group."""
-
-    @property
-    def size(self) -> int:
-        return len(self.rows.bounds) - 1
 
     def result(self, table: Table, **more: Any) -> Result[Any]:
-        table = self.by_group.labelled(table) if self.by_group else table
         return Result(
             table, transactions=self.transactions, stats=self.stats, more=self.more, **more
         )
 
-    def columns(self, clock: Clock) -> dict[str, Column]:
-        field = self.rows.field
-        return {
-            "items": Itemsets(self.rows.bounds, self.rows.items, self.labels),
-            "support": Figures("count", field("support")),
-            "regularity": Figures("gap", field("silence"), clock),
-            "last_seen": Figures("time", field("last_seen"), clock),
-            "period": Figures("gap", field("period"), clock),
-            "steadiness": Figures("share", field("steadiness")),
-        }
+
+def _table(rows: RhythmRows, labels: list[Hashable], clock: Clock) -> Table:
+    columns: dict[str, Column] = {
+        "items": Itemsets(rows.bounds, rows.items, labels),
+        "support": Figures("count", rows.field("support")),
+        "regularity": Figures("gap", rows.field("silence"), clock),
+        "last_seen": Figures("time", rows.field("last_seen"), clock),
+        "period": Figures("gap", rows.field("period"), clock),
+        "steadiness": Figures("share", rows.field("steadiness")),
+    }
+    return Table(Overdue, len(rows.bounds) - 1, columns)
 
 
 def _best(
     view: StreamView, rows: RhythmRows, k: int | None
 ) -> tuple[RhythmRows, "array[int]", list[Hashable]]:
     """Ties are broken here, so that only the answers' labels need to be put in order."""
-    ids, labels = in_label_order(view, array("I", set(rows.items)))
+    ids = array("I", set(rows.items))
+    ids, labels = in_label_order(ids, view.decode(ids))
     places = list(map(dict(zip(ids, range(len(ids)), strict=True)).__getitem__, rows.items))
     itemsets = [sorted(places[start:stop]) for start, stop in pairwise(rows.bounds)]
     supports = rows.field("support")
@@ -86,8 +81,9 @@ def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmL
     began, asked = perf_counter(), c_rhythm_query(query, extent, limits, view.resources.engine)
     if view.group_type:
         each = ask_groups(view, query, extent, asked)
-        whole = each.extent.transactions
-        return Rhythmic(each.rows.rhythms(), each.items, each.more, each.stats, whole, each)
+        rows = RhythmRows(memoryview(each.rows.rhythms), each.rows.bounds, each.rows.items)
+        table = each.labelled(_table(rows, each.items, view.clock))
+        return Rhythmic(table, each.more, each.stats, each.extent.transactions)
     items = view.tallies(Criterion.plain(extent))
     for id in view.find(query.exclude):
         items.clear(id)
@@ -103,6 +99,7 @@ def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmL
         found, work = rhythms.answers(), (rounds, done.counted, done.measured, 0, 0, 0)
     rows, ids, labels = _best(view, found, query.k)
     more = len(rows.data) < len(found.data)
-    supports = items.pick(ids).supports
+    table = _table(rows, labels, view.clock)
+    lift = partial(lifts, table, items.pick(ids).supports, extent.transactions)
     stats = stats_of(view, work, began)
-    return Rhythmic(rows, labels, more, stats, extent.transactions, item_supports=supports)
+    return Rhythmic(table._replace(derived={"lift": lift}), more, stats, extent.transactions)

@@ -121,20 +121,14 @@ def _table(view: StreamView, query: Query, found: Found, maker: RuleMaker) -> Ta
     return Table(Rule, len(supports), columns, derived, noun="rule")
 
 
-def _unions(query: Query) -> Query:
-    """Returns the query for the itemsets that rules can be made of."""
-    consequent = query.own.get("consequent", ())
-    required = consequent if len(consequent) == 1 else ()
-    include = tuple(dict.fromkeys(query.include + required))
-    return query._replace(rank="support", include=include)
-
-
 @contextmanager
 def _settle(
     view: StreamView, query: Query, find_unions: Callable[[Query], Found]
 ) -> Iterator[tuple[Found, RuleMaker]]:
     """Unions are taken in the usual rank, ever more of them, until no later one can matter."""
-    k, unions = query.k or 1, _unions(query)
+    k, consequent = query.k or 1, query.own.get("consequent", ())
+    required = consequent if len(consequent) == 1 else ()  # Every union then holds it.
+    unions = query._replace(rank="support", include=tuple(dict.fromkeys(query.include + required)))
     most = (
         None
         if query.k is None or query.rank == "lift"

@@ -1,7 +1,7 @@
 """A query from start to end: seeds, rounds, result. Who does the counting is left open."""
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 from time import perf_counter
@@ -13,7 +13,7 @@ from ..core.search import Answers, Search, c_query
 from ..model.clock import Clock, Gap
 from ..model.extent import NO_LIMIT, Extent
 from ..model.query import Query
-from ..output.columns import Column, Table
+from ..output.columns import Table
 from ..output.results import Advice, Level, Result, Shortfall, Stats
 from ..util.progress import Progress
 from .costs import stats_of, work_of
@@ -58,11 +58,11 @@ class Found(NamedTuple):
     def table(self, clock: Clock) -> Table:
         supports = self.items.pick(self.seeds.ids).supports
         table = itemset_table(self.answers, self.seeds.labels, clock)
-        derived: dict[str, Callable[[], Column]] = {
-            "lift": partial(lifts, table, supports, self.extent.transactions),
-            "all_confidence": partial(all_confidences, table, self.answers, supports),
-        }
-        return table._replace(derived=self.by_group.derived() if self.by_group else derived)
+        if self.by_group:
+            return table._replace(derived=self.by_group.derived())
+        lift = partial(lifts, table, supports, self.extent.transactions)
+        confidence = partial(all_confidences, table, self.answers, supports)
+        return table._replace(derived={"lift": lift, "all_confidence": confidence})
 
 
 def _search(

@@ -18,20 +18,17 @@ class Seeds(NamedTuple):
     include: list[int]  # places in `ids`
 
 
-def with_labels_ordered(ids: "array[int]", labels: list[Any]) -> tuple["array[int]", list[Any]]:
+def in_label_order(ids: "array[int]", labels: list[Any]) -> tuple["array[int]", list[Any]]:
     order = label_order(labels)
     return array("I", list(map(ids.__getitem__, order))), list(map(labels.__getitem__, order))
-
-
-def in_label_order(view: StreamView, ids: "array[int]") -> tuple["array[int]", list[Any]]:
-    return with_labels_ordered(ids, view.decode(ids))
 
 
 def _best(view: StreamView, items: Tallies, ids: "array[int]", k: int) -> "array[int]":
     """The first k in rank order, of any number that tie: a session id in each row, say."""
     best, step = array("I"), max(k, view.resources.engine.many_seeds)
     for start in range(0, len(ids), step):
-        ordered, _ = in_label_order(view, best + ids[start : start + step])
+        rivals = best + ids[start : start + step]
+        ordered, _ = in_label_order(rivals, view.decode(rivals))
         best = array("I", sorted(ordered, key=items.supports.__getitem__, reverse=True)[:k])
     return best
 
@@ -44,10 +41,9 @@ def choose_seeds(view: StreamView, items: Tallies, query: Query, extent: Extent)
     exactly_k = query.items_are_answers and query.rank == "support" and not query.ties
     if query.k and exactly_k and len(ids) > query.k + view.resources.engine.many_seeds:
         ids = _best(view, items, ids, query.k)
-    ids, labels = in_label_order(view, ids)
-    return Seeds(
-        ids, labels, [at for at, id in enumerate(ids) if id in included] if included else []
-    )
+    ids, labels = in_label_order(ids, view.decode(ids))
+    places = [at for at, id in enumerate(ids) if id in included] if included else []
+    return Seeds(ids, labels, places)
 
 
 def attempts(view: StreamView, items: Tallies, query: Query, extent: Extent) -> Iterator[Query]:

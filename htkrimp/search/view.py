@@ -104,21 +104,16 @@ class LocalView:
         self.group_type = stream.group_type
         self.admitted_until: int | None = store.state.closed_at if store.state.closed else None
         self.seconds_reading, self.names = stream.seconds_reading, stream.names
-        self.account = stream.account
+        self.account, self.storage = stream.account, store.storage
+        self.find, self.untracked_since = store.labels.find, store.untracked_since
 
     @property
     def can_wait(self) -> bool:
         return not (self.store.state.spilled or self.budget.used > WAITING_BYTES)
 
-    def find(self, labels: Sequence[Hashable]) -> "array[int]":
-        return self.store.labels.find(labels)
-
     def extent(self, query: Query) -> Extent:
-        after, last, start, end = self.span
         self.store.keep_idle()
-        return resolve(
-            query, self.settings, self.clock, (after, last), (start, end), self._skip_idle
-        )
+        return resolve(query, self.settings, self.clock, self.span, self._skip_idle)
 
     def _skip_idle(self, step: Amount) -> int:
         shifts, since = self.store.shifts(), self.span.start
@@ -127,9 +122,6 @@ class LocalView:
 
     def tallies(self, criterion: Criterion) -> Tallies:
         return self.store.tallies(self.span, criterion)
-
-    def untracked_since(self, id: int) -> int | None:
-        return self.store.untracked_since(id)
 
     def decode(self, ids: "array[int]") -> list[Any]:
         with self.budget.holding(2 * self.store.labels.text_size(ids) + SEED_BYTES * len(ids)):
@@ -149,6 +141,3 @@ class LocalView:
         with Tracer(self.store, self.span, ids, shift) as tracer:
             tracer.lead(follower)
         return follower
-
-    def storage(self) -> tuple[int, int, int, int]:
-        return *self.store.storage(), self.store.state.spilled
