@@ -61,13 +61,13 @@ class Question(NamedTuple, Generic[Answer]):
         if query.k and not query.maximal:
             ways["k"] = f"lower {option('k')}"
         if query.max_length > max(query.min_length, len(query.include), 2):
-            ways["max_length"] = f"set or lower {option('max_length')}"
+            ways["max_length"] = f"set {option('max_length')} lower"
         if query.ties:
             ways["ties"] = f"leave out {option('ties')}"
         if not (query.closed or query.maximal):
             ways["closed"] = f"add {advice(closed=True)} to skip what a superset implies"
         offered = [way for name, way in ways.items() if name in self.keywords]
-        return ", or ".join([*offered, f"raise {option('memory_limit')}"])
+        return ", or ".join(filter(None, [", ".join(offered), f"raise {option('memory_limit')}"]))
 
     def ask(self, view: StreamView, query: Query) -> Answer:
         self.check(query, view.settings)

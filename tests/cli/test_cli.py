@@ -373,7 +373,7 @@ def test_a_state_is_saved_while_it_is_too_young_to_check():
             1,
             "raise --min-support, set --max-length",
         ),
-        ("mine wide -k 9999999 --memory-limit 4MB", 1, "lower -k, or raise --memory-limit"),
+        ("mine wide -k 9999999 --memory-limit 4MB", 1, "raise --min-support, lower -k"),
     ],
 )
 def test_a_failure_is_one_line_and_a_status(words, status, message):

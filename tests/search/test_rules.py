@@ -151,7 +151,7 @@ def test_a_hopeless_query_names_the_keyword_to_set():
     rows = [range(40)] * 3
     with pytest.raises(ValueError, match="min_support is needed to say how far"):
         rules(rows, min_lift=2, max_length=None)
-    with pytest.raises(MemoryError, match="lower max_length"):
+    with pytest.raises(MemoryError, match="set max_length lower"):
         rules(rows, rank="lift", min_support=1, max_length=None, memory_limit="20MB")
     assert len(rules(rows, 50, rank="confidence", min_support=1, max_length=None)) == 50
 
