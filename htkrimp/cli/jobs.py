@@ -163,13 +163,9 @@ class Job:
         return getattr(miner, "top" if command == "mine" else command)(**self.keywords)
 
     def ask(self, miner: Miner) -> Answer:
-        given, asked_gap = self.arguments, self.query.max_gap or miner.settings.max_gap
-        result = self._result(miner)
+        given, result = self.arguments, self._result(miner)
         write = partial(result.write, output_format=given.output_format, columns=given.column)
-        summary = f"{result.counted()} from {plural(result.transactions, 'transaction')}"
-        if "max_gap" in self.question.keywords:
-            summary += f", {reports.gap_text(result, asked_gap)}"
-        return Answer(write, result, summary, self._advice(result))
+        return Answer(write, result, result.heading(), self._advice(result))
 
     def _advice(self, result: Result[Any]) -> Iterator[str]:
         if result.unmatched:

@@ -8,10 +8,10 @@ from typing import Any
 from ..model.account import Account
 from ..model.clock import Gap
 from ..model.errors import advice
-from ..model.parameters import Amount, Share, format_amount
+from ..model.parameters import format_amount
 from ..output.display import plural, show_items, show_label, show_length, show_share, show_time
 from ..output.exports import to_json
-from ..output.results import Result, Stats
+from ..output.results import Stats
 from ..search.explaining import Explanation
 from .messages import flag_for
 
@@ -21,13 +21,6 @@ SUMMARY_WIDTH = 100
 def _aligned(rows: list[tuple[str, str]]) -> list[str]:
     width = max(len(name) for name, _ in rows)
     return [f"{name:{width}}  {value}" for name, value in rows]
-
-
-def gap_text(result: Result[Any], asked_gap: Amount | None) -> str:
-    if result.max_gap is None:
-        return "no limit on gaps"
-    share = f" ({asked_gap})" if isinstance(asked_gap, Share) else ""
-    return f"max gap {format_amount(result.max_gap)}{share}"
 
 
 def summary_lines(summary: str, account: Account) -> list[str]:

@@ -11,8 +11,12 @@ from ..model.clock import Gap
 from ..model.errors import OptionError
 from ..model.names import Names
 from ..model.parameters import format_amount
+from ..util.files import atomic_write
+from . import dataframes, mlxtend
 from .columns import Table
 from .display import plural, printable, unmatched_note
+from .exports import as_text, choose_format, export
+from .pickling import from_plain, to_plain
 
 PICKLE_VERSION = 2
 SHOWN_IN_REPR = 10
@@ -148,15 +152,11 @@ class Result(Sequence[Row]):
         return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=True))
 
     def __getstate__(self) -> dict[str, Any]:
-        from .pickling import to_plain
-
         advice = {name: getattr(self, name) for name in ("why", "suggested_gap", "suggestion")}
         plain = {"version": PICKLE_VERSION, "_table": to_plain(self._table), "_shortfall": None}
         return vars(self) | advice | plain
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        from .pickling import from_plain
-
         if state.pop("version") > PICKLE_VERSION:
             raise ValueError("this result was pickled by a newer htkrimp")
         vars(self).update(state, _table=from_plain(state["_table"]))
@@ -195,9 +195,6 @@ class Result(Sequence[Row]):
         extension picks it, and anything else gets a table. But for the table, a duration is
         written as a number of seconds. `columns` are written besides the usual ones.
         """
-        from ..util.files import atomic_write
-        from .exports import choose_format, export
-
         table = self._table.with_columns(columns)
         if isinstance(file, str | os.PathLike):
             chosen = choose_format(output_format, os.fspath(file))
@@ -208,8 +205,6 @@ class Result(Sequence[Row]):
 
     def to_pandas(self, *, columns: Iterable[str] = ()) -> Any:
         """A DataFrame with the usual columns, and these besides."""
-        from . import dataframes
-
         return dataframes.to_pandas(self._table.with_columns(columns))
 
     def to_arrow(self, *, columns: Iterable[str] = ()) -> Any:
@@ -220,8 +215,6 @@ class Result(Sequence[Row]):
 
     def to_mlxtend(self) -> Any:
         """Rules as `association_rules` gives them, or itemsets as it takes them."""
-        from . import mlxtend
-
         if "group" in self.columns:
             raise OptionError("by", "gives many streams' supports, and mlxtend takes one's")
         if "antecedent" in self._table.columns:
@@ -236,18 +229,16 @@ class Result(Sequence[Row]):
 
     # ---- Showing ----
 
-    def counted(self) -> str:
-        """Says how many rows there are, as in "3 rules"."""
-        return plural(len(self), self._table.noun)
+    def heading(self) -> str:
+        """Such as "3 rules from 30 transactions, max gap 5"."""
+        rows = plural(len(self), self._table.noun)
+        gap = "" if self.max_gap is None else f", max gap {format_amount(self.max_gap)}"
+        return f"{rows} from {plural(self.transactions, 'transaction')}{gap}"
 
     def _shown(self, most: int) -> list[str]:
         """A heading, a table of the first rows in rank order, and notes."""
-        from .exports import as_text
-
-        gap = "none" if self.max_gap is None else format_amount(self.max_gap)
-        lines = [f"{self.counted()} of {plural(self.transactions, 'transaction')}, max_gap {gap}"]
         first = self._table._replace(size=min(len(self), most), listed_by=None)
-        lines += "".join(as_text(first, "table")).splitlines()
+        lines = [self.heading(), *"".join(as_text(first, "table")).splitlines()]
         if len(self) > most:
             lines.append(f"... and {len(self) - most:,} more")
         if self.more:

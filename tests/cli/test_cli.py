@@ -187,7 +187,7 @@ def test_the_summary_is_one_line_and_each_warning_has_its_own():
     status, out, err = run("mine", data, "-k 3 --max-gap 50% --exclude z")
     summary, blank, twins, unmatched = err.splitlines()
     assert (status, len(out.splitlines())) == (0, 4)
-    assert summary.startswith("3 itemsets from 10 transactions, max gap 5 (50%), in ")
+    assert summary.startswith("3 itemsets from 10 transactions, max gap 5, in ")
     assert blank == "warning: 5 blank lines skipped"
     assert twins.startswith("warning: ") and twins.endswith("(--fold merges them)")
     assert unmatched == "warning: No tracked item matches 'z'."
