@@ -2,9 +2,10 @@
 
 from array import array
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property, partial, reduce
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from ..core.binding import Budget, Pointer
 from ..core.calendar import Calendar
@@ -21,7 +22,7 @@ from ..model.parameters import Amount
 from ..model.query import Query
 from ..model.settings import Resources, Settings
 from ..model.zones import mixed_zones
-from ..search.view import Gathered
+from ..search.view import Gathered, LocalView
 from . import worker
 from .placement import Placement, Shard
 from .worker import Outline, Sight
@@ -36,7 +37,7 @@ class Part(NamedTuple):
     shift: int  # from its times to the stream's
 
 
-class ShardCounting:
+class ShardCounting(AbstractContextManager["ShardCounting"]):
     """Sends each batch to every shard."""
 
     def __init__(self, view: "ShardedView", seeds: list[Any]) -> None:
@@ -45,9 +46,6 @@ class ShardCounting:
         # The tallies of a round arrive together, and get a quarter of this process's budget.
         here = view.budget.limit // (32 * max(len(self._parts), 1))
         self.tally_limit = min([here, *(part.outline.tally_limit for part in self._parts)])
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self._seeds.clear()
@@ -168,6 +166,9 @@ class ShardedView:
     def _call(self, part: Part, task: Callable[..., Any], **arguments: Any) -> Any:
         return self.placement.gather([self.submit(part, task, **arguments)])[0]
 
+    def _call_each(self, task: Callable[[LocalView], Any]) -> list[Any]:
+        return self.placement.gather(self.submit(part, task) for part in self.parts)
+
     def tallies(self, criterion: Criterion) -> Tallies:
         futures = [self.submit(part, worker.items, criterion=criterion) for part in self.parts]
         joined = Tallies(criterion, FIRST_ID)
@@ -188,7 +189,8 @@ class ShardedView:
         """Of the first and the last transaction, as in a Span."""
         if not (self.clock.timed and self.parts):
             return self._after, self._last
-        return self._call(self.parts[0], worker.first_time), self.parts[-1].outline.span.end
+        first = self._call(self.parts[0], lambda local: local.store.time_of(local.span.after + 1))
+        return first, self.parts[-1].outline.span.end
 
     def extent(self, query: Query) -> Extent:
         span = self._after, self._last, *self._times
@@ -197,8 +199,8 @@ class ShardedView:
 
     def _skip_idle(self, step: Amount) -> int:
         calendar, steps, last_step = self._calendar(step), 0, None
-        tasks = [self.submit(part, worker.count_steps, calendar=calendar) for part in self.parts]
-        for at, count in enumerate(self.placement.gather(tasks)):
+        counts = self._call_each(lambda local: local.store.skip_idle(local.span, calendar))
+        for at, count in enumerate(counts):
             part = self.parts[at]
             if calendar.step_of(part.outline.span.start) == last_step:
                 steps -= 1
@@ -230,8 +232,8 @@ class ShardedView:
         if id == IGNORED:
             return self.admitted_until
         (label,) = self.decode(array("I", [id]))
-        tasks = [self.submit(part, worker.untracked_since, label=label) for part in self.parts]
-        found = zip(self.placement.gather(tasks), self.parts, strict=True)
+        times = self._call_each(lambda local: local.untracked_since(*local.find([label])))
+        found = zip(times, self.parts, strict=True)
         return next((since + part.shift for since, part in found if since is not None), None)
 
     def counting(self, ids: "array[int]", lasting: Criterion | None = None) -> ShardCounting:

@@ -45,7 +45,7 @@ class Sight(NamedTuple):
 def run(
     task: Callable[..., Any], sight: Sight, miner: ShardMiner, *futures: Any, **arguments: Any
 ) -> Any:
-    """Gives one of the tasks below the shard as a query sees it."""
+    """Gives a task the shard as a query sees it."""
     with miner.guard as stream:
         if sight.clock and not stream.empty:
             stream.use_clock(sight.clock)
@@ -67,18 +67,6 @@ def last_tid_at(local: LocalView, time: int) -> int:
     """Of the transactions no later than this time."""
     after, last, _, _ = local.span
     return after + bisect_right(range(after + 1, last + 1), time, key=local.store.time_of)
-
-
-def first_time(local: LocalView) -> int:
-    return local.store.time_of(local.span.after + 1)
-
-
-def count_steps(local: LocalView, calendar: Calendar) -> int:
-    return local.store.skip_idle(local.span, calendar)
-
-
-def untracked_since(local: LocalView, label: Any) -> int | None:
-    return local.untracked_since(*local.find([label]))
 
 
 def follow(local: LocalView, labels: list[Any], follower: Gathered, shift: int) -> Gathered:
