@@ -1,22 +1,19 @@
 """A monitor's settings, checked."""
 
 from datetime import timedelta, tzinfo
-from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 from ..core.rhythms import c_rhythm_limits
 from ..model.clock import Clock
 from ..model.errors import OptionError
 from ..model.keywords import Keywords, Option
-from ..model.parameters import Amount, AmountLike, Share, parse_amount, parse_fraction
+from ..model.parameters import Amount, AmountLike, Share, length_option, share_option
 from ..model.regularity import IdleKeywords
 from ..model.reordering import REORDER, held_ticks
 from ..model.settings import SETTINGS, Settings
 from ..model.silence import USUAL_LIMIT, Periods, RhythmLimits, parse_limit
 
 USUAL_STEADINESS = Share(8, 10)
-
-_parse_length = partial(parse_amount, shares=False)
 
 
 def _parse_gap(value: Any, name: str) -> Amount | Periods | None:
@@ -30,20 +27,16 @@ def _parse_gap(value: Any, name: str) -> Amount | Periods | None:
 class WatchKeywords(IdleKeywords, total=False):
     min_steadiness: Annotated[
         int | float | str | None,
-        Option(
-            parse_fraction,
-            "watch only what is this steady; default: 80%, or 0 beside a gap that is a duration",
-            "SHARE",
-        ),
+        share_option("watch only what is this steady; default: 80%, or 0 beside a duration"),
     ]
     window: Annotated[
         AmountLike | None,
-        Option(_parse_length, "learn only from the newest rows: a count or a duration", "SIZE"),
+        length_option("learn only from the newest rows: a count or a duration", "SIZE"),
     ]
     reorder: Annotated[AmountLike | None, REORDER]
     forget_after: Annotated[
         AmountLike | None,
-        Option(_parse_length, "forget an item that has been silent this long (7d)", "GAP"),
+        length_option("forget an item that has been silent this long (7d)", "GAP"),
     ]
     timezone: Annotated[str | tzinfo | None, SETTINGS["timezone"]]
 
