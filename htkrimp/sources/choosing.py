@@ -86,6 +86,18 @@ def roles_of(
     )
 
 
+def mentioned_in(where: str | None, names: Sequence[str]) -> list[int]:
+    """The places of the columns that a condition may refer to."""
+    if not where:
+        return []
+    code = re.sub(r"'[^']*'", "''", where).replace('""', '"')
+    return [
+        place
+        for place, name in enumerate(names)
+        if name and re.search(rf"(?i)(?<![\w.]){re.escape(name)}(?!\w)", code)
+    ]
+
+
 class Chosen(NamedTuple):
     """The places of the columns that the options name."""
 
@@ -95,6 +107,7 @@ class Chosen(NamedTuple):
     skip_columns: list[int]
     name: list[int]
     by: list[int]
+    where: list[int]
 
     @classmethod
     def find(cls, options: Options, names: Sequence[str], width: int, source: str) -> "Chosen":
@@ -103,11 +116,20 @@ class Chosen(NamedTuple):
         unnamed = {str(place): place for place, name in enumerate(names, 1) if not name}
         skipped = tuple(unnamed.get(str(column), column) for column in options.skip_columns)
         given = (options.transaction, options.item, options.time, skipped, options.name, options.by)
-        return cls(*(find_columns(columns, names, width, source) for columns in given))
+        found = [find_columns(columns, names, width, source) for columns in given]
+        return cls._make([*found, mentioned_in(options.where, names)])
 
-    def fields(self, filtered: list[int]) -> list[int]:
-        """The columns that are read for something other than items, with these."""
-        return sorted({*self.transaction, *self.time, *self.name, *self.by, *filtered})
+    @property
+    def roles(self) -> dict[str, list[int]]:
+        """The columns that are read for something other than items, by what that is."""
+        roles = "key", "time", "name", "group", "filter"
+        return dict(
+            zip(roles, (self.transaction, self.time, self.name, self.by, self.where), strict=True)
+        )
+
+    @property
+    def fields(self) -> list[int]:
+        return sorted({place for places in self.roles.values() for place in places})
 
     def others(self, width: int) -> list[int]:
         """The columns that may hold items."""

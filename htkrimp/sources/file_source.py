@@ -70,7 +70,7 @@ class FileSource(Source):
         for place, parts in enumerate(contents):
             if first := next(parts, None):
                 contents[place], (input, part) = chain([first], parts), first
-                if getattr(part, "time", None):
+                if getattr(part, "roles", {}).get("time"):
                     from .order.files import File, Ordering
 
                     rest = list(map(File, files, sizes, contents))[place:]

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
+from ..core.scanner import Dialect
 from ..model.errors import OptionError, advice, option
 from ..model.keywords import Keywords, Option, switch
 from ..model.names import NameKeywords
@@ -241,6 +242,15 @@ class Options(NamedTuple):
         headless = self.pattern or self.header is False or self.format == "jsonl"
         headed = self.header or self.columns or self.format in ("long", "onehot", "attributes")
         return (self.skip_rows or 0) + (2 if headed and not headless else 1)
+
+    def dialect(self, splitting: Dialect, roles: bytes = b"") -> Dialect:
+        """Adds what holds however lines are cut into cells."""
+        return splitting._replace(
+            keep_blank=self.keep_blank,
+            item_separator=self.item_separator or "",
+            skip_bad_rows=self.skip_bad_rows,
+            roles=roles,
+        )
 
     def checked(self) -> "Options":
         """Raises if some of the options do not go together."""

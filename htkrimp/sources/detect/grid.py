@@ -42,11 +42,7 @@ class Grid(NamedTuple):
 
     def dialect(self, options: Options, roles: bytes = b"", rectangular: bool = False) -> Dialect:
         names = [*self.names, *[""] * len(roles)][: len(roles)] if self.names else []
-        return self.splitting._replace(
-            keep_blank=options.keep_blank,
-            item_separator=options.item_separator or "",
-            skip_bad_rows=options.skip_bad_rows,
-            roles=roles,
+        return options.dialect(self.splitting, roles)._replace(
             names=tuple(names),
             rectangular=rectangular,
             rivals=() if rectangular and len(roles) > 1 else self.splitting.rivals,

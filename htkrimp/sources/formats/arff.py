@@ -1,22 +1,18 @@
 """Weka's ARFF, dense or sparse. Each line is written again as one that the scanner reads."""
 
 import re
-from collections.abc import Iterator
+from functools import partial
 
-from ...core.scanner import JOINT, Dialect
+from ...core.scanner import JOINT
 from ...model.errors import OptionError, advice
 from ..base import Source, Text
 from ..choosing import Chosen, are_numbers
 from ..detect.sample import Sample
-from ..io.blocks import LONG_LINE
-from ..io.faults import skipping, undecodable
-from ..io.opening import Input
-from ..io.rewriting import whole_lines
 from ..options import Options, as_typed
+from .joined import BAD_ROW, joined
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TRUE, _FALSE = {"t", "true", "y", "yes", "1"}, {"f", "false", "n", "no", "0"}
-_BAD_ROW = "?"  # It has no joint, so the scanner skips and counts it.
 
 
 def _unquoted(value: str) -> str:
@@ -112,24 +108,20 @@ class _Rows:
                 items[place] = self._used[place][found[2]]
         return list(items.values())
 
-    def rewritten(self, sample: Sample, skip_bad_rows: bool) -> Iterator[bytes]:
-        index = sample.input.passed_lines
-        for chunk in whole_lines(sample.input):
-            if not chunk:
-                raise sample.error(LONG_LINE, index)
-            rows = []
-            for raw in chunk.splitlines():
-                try:
-                    line = _uncommented(raw.decode())
-                    rows.append(line and JOINT.join([*self.items(line), "", ""]))
-                except UnicodeDecodeError:
-                    raise sample.error(undecodable(), index) from None
-                except ValueError as error:
-                    if not skip_bad_rows:
-                        raise sample.error(f"{error}: {skipping()}", index) from None
-                    rows.append(_BAD_ROW)
-                index += 1
-            yield "\n".join([*rows, ""]).encode()
+    def rewrite(self, skip_bad_rows: bool, block: bytes) -> tuple[bytes, int, str]:
+        rows, cause = [], ""
+        for raw in block.splitlines():
+            try:
+                line = _uncommented(raw.decode())
+                rows.append(line and JOINT.join([*self.items(line), "", ""]))
+            except UnicodeDecodeError:
+                rows.append(raw.decode(errors="surrogateescape"))  # The scanner refuses it.
+            except ValueError as error:
+                if not skip_bad_rows:
+                    cause = str(error)
+                    break
+                rows.append(BAD_ROW)
+        return "\n".join([*rows, ""]).encode(errors="surrogateescape"), len(rows), cause
 
 
 def read_arff(sample: Sample, options: Options, source: Source) -> Text:
@@ -150,6 +142,5 @@ def read_arff(sample: Sample, options: Options, source: Source) -> Text:
             f" or {advice(skip_columns=as_typed([*options.skip_columns, *numeric][:30]))}"
         )
     source.tell("read as ARFF")
-    lines = _Rows(attributes, places).rewritten(sample, options.skip_bad_rows)
-    dialect = Dialect(syntax="joined", skip_bad_rows=options.skip_bad_rows)
-    return Text(name, Input.of_chunks(name, lines), dialect, sample.first_line)
+    rewrite = partial(_Rows(attributes, places).rewrite, options.skip_bad_rows)
+    return joined(sample, Options(skip_bad_rows=options.skip_bad_rows), rewrite)

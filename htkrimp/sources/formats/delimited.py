@@ -11,7 +11,7 @@ from ..detect.preview import Preview
 from ..detect.sample import FEW_ROWS, Sample
 from ..detect.shape import choose_shape, is_bracketed
 from ..options import WHITESPACE, Options
-from ..tables.long import TextTable, mentioned_in
+from ..tables.long import TextTable
 from .totals import without_totals
 
 _ROWS = {
@@ -85,21 +85,16 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | T
     if not grid.rows:
         return None
     shape, places = _shape(grid, options, chosen, sample)
-    items = set(places)
-    filtered = mentioned_in(options.where, names)
     used = chosen._replace(transaction=[]) if shape == "onehot" else chosen
-    fields = used.fields(filtered)
     ragged = shape == "basket" and not options.item  # Cells past the roles are then items.
     columns = len(names) or (0 if ragged else grid.usual_width)
     columns = max([columns, *(place + 1 for places in chosen for place in places)])
     role = _ROLES.get(shape, ITEM)
-    roles = roles_of(range(columns), role, items, fields)
+    roles = roles_of(range(columns), role, set(places), used.fields)
     text = sample.text(grid.dialect(options, roles, rectangular=not ragged))
     if shape == "onehot":
         text = without_totals(text, grid.rows, source)
 
     header = " below a header" if names and shape in ("basket", "attributes") else ""
     source.tell(f"read as {grid.manner} {_ROWS[shape]}{header}")
-    if not (fields or options.where):
-        return text
-    return TextTable.of(text, names, used, filtered)
+    return TextTable.of(text, names, used) if used.fields or options.where else text

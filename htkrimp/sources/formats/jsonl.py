@@ -8,18 +8,15 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...core.json_lines import ITEMS, SINGLE, STEPPED, Rewriter, Rewritten
-from ...core.scanner import FIELD, ITEM, Dialect
+from ...core.scanner import FIELD, ITEM
 from ...model.errors import InputError, advice
 from ..base import Source, Text
-from ..choosing import Chosen, find_columns
+from ..choosing import Chosen
 from ..detect.preview import Preview
 from ..detect.sample import Sample
-from ..io.blocks import LONG_LINE
-from ..io.faults import skipping
-from ..io.opening import Input
-from ..io.rewriting import whole_lines
-from ..options import Column, Options
-from ..tables.long import TextTable, mentioned_in
+from ..options import Options
+from ..tables.long import TextTable
+from .joined import joined
 
 
 class _Field(NamedTuple):
@@ -90,83 +87,51 @@ def _cause(done: Rewritten, line: bytes) -> str:
     return "the JSON is nested too deeply"
 
 
-def _rewritten(sample: Sample, rewriter: Rewriter) -> Iterator[bytes]:
-    index = sample.input.passed_lines
-    for block in whole_lines(sample.input):
-        if not block:
-            raise sample.error(LONG_LINE, index)
-        done = rewriter.rewrite(block)
-        index += done.lines
-        yield done.text
-        if done.fault:
-            cause = _cause(done, block.splitlines()[done.lines])
-            raise sample.error(f"{cause}: {skipping()}", index)
-
-
 def _text(sample: Sample, options: Options, plan: list[tuple[int, str]], roles: list[int]) -> Text:
     # A line that `where` drops may well lack the fields of those that it keeps.
     rewriter = Rewriter(
         plan, bool(options.where or options.fill_ids or options.name), options.skip_bad_rows
     )
-    dialect = Dialect(
-        options.keep_blank,
-        "joined",
-        item_separator=options.item_separator or "",
-        roles=bytes(roles),
-        skip_bad_rows=options.skip_bad_rows,
-    )
-    name = sample.input.name
-    stream = Input.of_chunks(name, _rewritten(sample, rewriter), sample.input.live)
-    return Text(name, stream, dialect, sample.first_line)
+
+    def rewrite(block: bytes) -> tuple[bytes, int, str]:
+        done = rewriter.rewrite(block)
+        cause = _cause(done, block.splitlines()[done.lines]) if done.fault else ""
+        return done.text, done.lines, cause
+
+    return joined(sample, options, rewrite, bytes(roles))
 
 
 def _read_objects(sample: Sample, options: Options, source: Source) -> Text | TextTable:
     name, fields = sample.input.name, _fields(sample.lines)
-    paths = list(fields)
-
-    def find(columns: Sequence[Column]) -> list[str]:
-        return [paths[place] for place in find_columns(columns, paths, len(paths), name)]
-
-    items = find(options.item) or [path for path in paths if fields[path].within == path]
+    paths, lists = list(fields), [field.within for field in fields.values()]
+    chosen = Chosen.find(options, paths, len(paths), name)
+    items = chosen.item or [place for place, path in enumerate(paths) if lists[place] == path]
     if not options.item and len(items) != 1:
-        raise _preview(sample, paths).ask(
-            Chosen.find(options, paths, len(paths), name), formats=False
-        )
-    source.tell(f"items from {' and '.join(items)}")
-    keys, times, named = find(options.transaction), find(options.time), find(options.name)
-    filtered = [paths[place] for place in mentioned_in(options.where, paths)]
-    listed = [(ITEMS, path) for path in items]
-    group = find(options.by)
-    if not (keys or named or group or options.where or options.time_format):
-        if not times:
+        raise _preview(sample, paths).ask(chosen, formats=False)
+    source.tell(f"items from {' and '.join(paths[place] for place in items)}")
+    listed = [(ITEMS, paths[place]) for place in items]
+    if not (chosen._replace(time=[]).fields or options.where or options.time_format):
+        if not chosen.time:
             return _text(sample, options, listed, [ITEM])
         from ..time_reader import is_plain
 
-        if not times[1:] and is_plain(str(fields[times[0]].example)):
-            text = _text(sample, options, [(SINGLE, times[0]), *listed], [FIELD])
-            return TextTable.of_events(text)._replace(fields=times)
+        time = paths[chosen.time[0]]
+        if not chosen.time[1:] and is_plain(str(fields[time].example)):
+            return TextTable.of_events(
+                _text(sample, options, [(SINGLE, time), *listed], [FIELD]), time
+            )
 
     # What lies in the items' own list, such as lines.qty beside lines.sku, goes in step with them.
-    within = None if items[1:] else fields[items[0]].within
-    stepped = [path for path in filtered if within and fields[path].within == within]
-    stepped += [path for path in named if within]
-    if stepped and not fields[stepped[-1]].within:
-        raise InputError(f"{named[0]!r} has one name for a list of items", name)
-    stepped = (
-        [*dict.fromkeys(path for path in stepped if path != items[0]), *items] if stepped else []
-    )
-    used = list(dict.fromkeys([*keys, *times, *named, *group, *filtered, *stepped]))
-    plan = [(STEPPED if path in stepped else SINGLE, path) for path in used]
-    return TextTable(
-        _text(sample, options, plan if stepped else plan + listed, [FIELD] * len(used)),
-        used,
-        list(map(used.index, keys)),
-        list(map(used.index, times)),
-        {path: used.index(path) for path in filtered},
-        list(map(used.index, named)),
-        list(map(used.index, stepped)),
-        list(map(used.index, group)),
-    )
+    stepped = []
+    if within := None if items[1:] else lists[items[0]]:
+        if chosen.name and not lists[chosen.name[0]]:
+            raise InputError(f"{paths[chosen.name[0]]!r} has one name for a list of items", name)
+        if inside := [place for place in chosen.where if lists[place] == within] + chosen.name:
+            stepped = [*sorted({*inside} - {*items}), *items]
+    used = sorted({*chosen.fields, *stepped})
+    plan = [(STEPPED if place in stepped else SINGLE, paths[place]) for place in used]
+    text = _text(sample, options, plan if stepped else plan + listed, [FIELD] * len(used))
+    return TextTable.of(text, paths, chosen, stepped)
 
 
 def read_jsonl(sample: Sample, options: Options, source: Source) -> Text | TextTable | None:

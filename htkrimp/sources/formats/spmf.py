@@ -52,7 +52,7 @@ def read_spmf(sample: Sample, options: Options, source: Source) -> Text | TextTa
     source.tell("read as SPMF transactions")
     if b":" in row:
         source.tell("without their utilities")
-    dialect = Dialect(options.keep_blank, "spmf", skip_bad_rows=options.skip_bad_rows)
+    dialect = options.dialect(Dialect(syntax="spmf"))
     if b"|" not in row:
         return sample.text(dialect)
     source.tell("with timestamps")

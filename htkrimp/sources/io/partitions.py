@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
 
-from ..choosing import places_named
+from ..choosing import mentioned_in, places_named
 from ..options import Options
-from ..tables.long import mentioned_in
 from .compression import CHUNK
 from .opening import Input
 from .rewriting import rewritten

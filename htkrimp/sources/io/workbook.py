@@ -9,11 +9,11 @@ from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
 from ...model.errors import InputError, advice
+from ...util.extras import need
 from ..base import Source, Text
-from ..choosing import find_columns, is_place, places_named
+from ..choosing import find_columns, is_place, mentioned_in, places_named
 from ..detect.sample import LINES
 from ..options import Column, Options, listing
-from ..tables.long import mentioned_in
 from .compression import CHUNK
 from .opening import Input
 from .sheet_survey import LARGEST_WORKBOOK, Unsaved, survey
@@ -96,13 +96,7 @@ def _only_one(sheets: list[Sheet], columns: Sequence[Column], source: str) -> li
 
 def sheets_of(input: Input, options: Options) -> Iterator[Sheet]:
     """The sheets that are chosen, by name or number; or else the only one that can be meant."""
-    try:
-        import python_calamine as calamine
-    except ModuleNotFoundError:
-        raise ImportError(
-            "reading a workbook needs python-calamine: run pip install python-calamine,"
-            ' or pip install ".[excel]" in the source folder of htkrimp'
-        ) from None
+    calamine = need("python_calamine", "reading a workbook")
 
     def load(place: int) -> Sheet:
         unsaved = check_sheet(place)

@@ -68,7 +68,7 @@ class Ordering:
         self._trial_timeline = Timeline(request, source)
 
     def _streams(self, input: Input, part: Any) -> bool:
-        if not (isinstance(part, TextTable) and part.time):
+        if not (isinstance(part, TextTable) and part.roles["time"]):
             return False
         options, watched = self._options, self._held_later and input.live
         needing = [name for name in ("transaction", "where", "name") if getattr(options, name)]

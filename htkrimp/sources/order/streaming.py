@@ -50,12 +50,14 @@ class TimedFile:
         text, source = table.text, self._source
         roles = bytearray(text.dialect.roles)
         columns = [column for column, role in enumerate(roles) if role & FIELD]
-        for field in table.group:
+        for field in table.roles["group"]:
             roles[columns[field]] |= GROUP
         dialect = text.dialect._replace(roles=bytes(roles), keep_blank=False)
         blocks = Blocks(text, self._block_size, source.hooks.skips_any_line)
         self._reading = input, blocks
-        with TableReader(self._budget, dialect, [columns[it] for it in table.time]) as reader:
+        with TableReader(
+            self._budget, dialect, [columns[it] for it in table.roles["time"]]
+        ) as reader:
             yield from blocks.read_by(reader, source)
 
     def _shows_times(self, block: TableBlock) -> bool:
@@ -76,7 +78,7 @@ class TimedFile:
             yield Batch(b"")
         else:
             return
-        column = " ".join(table.fields[field] for field in table.time)
+        column = " ".join(table.fields[field] for field in table.roles["time"])
         reader = TimeReader(_cells(first), options.time_format, self._timeline, input.name, column)
         self._timeline.clock = self._timeline.clock or reader.clock
         most_waiting = (

@@ -6,12 +6,11 @@ from itertools import chain, islice, pairwise, starmap
 from typing import Any
 
 from ..base import Objects, Parts, Request, Source
-from ..choosing import Chosen, places_named
+from ..choosing import Chosen, mentioned_in, places_named
 from ..detect.preview import Preview
 from ..detect.sample import FEW_ROWS, LINES
 from ..detect.shape import choose_shape
 from ..options import COLUMN_OPTIONS, Options
-from .long import mentioned_in
 
 NAME = "the table"
 CHUNK_CELLS = 1 << 24

@@ -67,11 +67,11 @@ class Inputs:
 
     def add_text(self, table: TextTable) -> None:
         path = os.path.join(self._database.folder, f"rows{len(self._staged)}")
-        path = self._staged.setdefault(repr(table[2:]), (path, table))[0]
-        apart = bool(self._options.fill_ids or table.name or table.stepped)
+        path = self._staged.setdefault(repr(table[1:]), (path, table))[0]
+        apart = bool(self._options.fill_ids or table.roles["name"] or table.stepped)
         if self._source.hooks.raw_rows:  # It needs rows without ids apart, and a half-written line.
-            apart = apart or not (table.transaction and table.text.stream.tapped)
-        merge = bool(table.transaction or self._settings.every) and not apart
+            apart = apart or not (table.roles["key"] and table.text.stream.tapped)
+        merge = bool(table.roles["key"] or self._settings.every) and not apart
         blocks = Blocks(table.text, CACHED_BLOCK, self._source.hooks.skips_any_line)
         with TableReader(self._budget, table.text.dialect, merge=merge) as reader:
             for block in blocks.read_by(reader, self._source):
@@ -98,11 +98,8 @@ class Inputs:
                 f"(SELECT * REPLACE ({split}) FROM {relation})",
                 fields[table.stepped[-1]].cell,
             )
-        roles = {"key": table.transaction, "time": table.time, "name": table.name}
-        roles["group"] = table.group
-        roles["filter"] = list(table.filtered.values())
-        chosen = {role: [fields[place] for place in places] for role, places in roles.items()}
-        if table.stepped and not table.transaction:
+        chosen = {role: [fields[it] for it in places] for role, places in table.roles.items()}
+        if table.stepped and not chosen["key"]:
             chosen["key"] = [Field("line", "place", "BIGINT")]
         return Selection(relation, items, chosen)
 

@@ -14,7 +14,6 @@ from ..detect.sample import LINES
 from ..detect.shape import choose_shape
 from ..options import Options
 from .database import Database, literal
-from .long import mentioned_in
 from .selection import FLOATS, Field, Selection, is_whole
 from .times import ZONED, zone_of
 
@@ -34,9 +33,7 @@ class Excerpt(NamedTuple):
 def needed_places(options: Options, names: Sequence[str], source: str) -> list[int]:
     """No other column is looked at, so it may be of any type."""
     chosen = Chosen.find(options, names, len(names), source)
-    items = chosen.item or chosen.others(len(names))
-    filtered = mentioned_in(options.where, names)
-    return sorted({*chosen.transaction, *chosen.time, *items, *chosen.name, *chosen.by, *filtered})
+    return sorted({*chosen.fields, *(chosen.item or chosen.others(len(names)))})
 
 
 def plain(column: str, type: str) -> str:
@@ -153,30 +150,22 @@ def select_typed(table: Typed, options: Options, source: Source) -> Selection:
     flags = partial(table.flags, counts=bool(options.format))
     lists = list(filter(table.is_list, range(len(names))))
     shape, items = choose_shape(table.preview(), options, chosen, flags, lists)
-    keys, times, named = [] if shape == "onehot" else chosen.transaction, chosen.time, chosen.name
-    if named and table.is_list(items[0]):
+    if chosen.name and table.is_list(items[0]):
         cause = f"{option('name')} needs a row for each item: for lists, give {option('names')}"
         raise InputError(cause, name)
     if any(map(table.is_list, chosen.by)):
         raise InputError(f"{option('by')} needs one value a row, not a list", name)
     if shape == "onehot":
-        cells = list(map(table.flag, items))
+        cells, chosen = list(map(table.flag, items)), chosen._replace(transaction=[])
     else:
         cells = [table.items(at, f"{names[at]}=" if shape == "attributes" else "") for at in items]
     source.tell({"onehot": "read as one-hot rows"}.get(shape, "read as table rows"))
     if not options.item and shape == "long":
         source.tell(f"items from {names[items[0]]}")
-    roles = {
-        "key": keys,
-        "time": times,
-        "filter": mentioned_in(options.where, names),
-        "name": named,
-        "group": chosen.by,
-    }
     return Selection(
         table.relation,
         f"concat_ws({literal(JOINT)}, {', '.join(cells)})" if cells[1:] else cells[0],
-        {role: list(map(table.field, places)) for role, places in roles.items()},
+        {role: list(map(table.field, places)) for role, places in chosen.roles.items()},
         shape not in ("onehot", "attributes") and table.are_integers(items),
         table.are_integers(chosen.by),
     )
