@@ -55,6 +55,12 @@ void *htk_grow(htk_budget *budget, void *memory, size_t *capacity, size_t wanted
          ? HTK_OK                                                                                  \
          : HTK_NO_MEMORY)
 
+/* Appends an element. */
+#define HTK_PUSH(budget, vector, ...)                                                              \
+    (HTK_RESERVE(budget, vector, (vector).size + 1) == HTK_OK                                      \
+         ? ((vector).at[(vector).size++] = (__VA_ARGS__), HTK_OK)                                  \
+         : HTK_NO_MEMORY)
+
 static inline htk_status htk_zero_up_to(void *memory, size_t *size, size_t wanted, size_t unit) {
     if (*size >= wanted) return HTK_OK;
     memset((char *)memory + *size * unit, 0, (wanted - *size) * unit);

@@ -58,12 +58,6 @@ struct htk_rhythms {
     htk_arena found_arena;
 };
 
-static htk_status push(htk_rhythms *self, htk_keyed_vector *vector, htk_keyed record) {
-    HTK_TRY(HTK_RESERVE(self->budget, *vector, vector->size + 1));
-    vector->at[vector->size++] = record;
-    return HTK_OK;
-}
-
 static htk_status sort(htk_rhythms *self, htk_keyed_vector *vector) {
     HTK_TRY(HTK_RESERVE(self->budget, self->spare, vector->size));
     htk_sort(vector->at, self->spare.at, vector->size);
@@ -111,7 +105,8 @@ static htk_status queue_items(htk_rhythms *self) {
     for (uint32_t id = HTK_FIRST_ID; id < self->gauge.miner->state.ids; id++) {
         const htk_summary *item = item_summary(self, id);
         if (is_hopeful(self, item) || may_grow(self, item))
-            HTK_TRY(push(self, &self->queue, (htk_keyed){descending(item->support), id, NULL}));
+            HTK_TRY(HTK_PUSH(self->budget, self->queue,
+                             (htk_keyed){descending(item->support), id, NULL}));
     }
     return sort(self, &self->queue);
 }
@@ -261,7 +256,7 @@ static htk_status keep_answer(htk_rhythms *self, const htk_recurrence *candidate
     answer->items = (uint32_t *)(answer + 1);
     /* Every subset of it was a stem, so its length fits in six bits. */
     uint64_t rank = descending(answer->summary.support) << 6 | self->length;
-    return push(self, &self->found, (htk_keyed){rank, key, answer});
+    return HTK_PUSH(self->budget, self->found, (htk_keyed){rank, key, answer});
 }
 
 static htk_status keep_stem(htk_rhythms *self, const htk_recurrence *candidate, uint64_t key) {
@@ -270,7 +265,8 @@ static htk_status keep_stem(htk_rhythms *self, const htk_recurrence *candidate, 
     if (!child) return HTK_NO_MEMORY;
     child->support = candidate->summary.support;
     copy_items(child->items, candidate);
-    return push(self, &self->children.stems, (htk_keyed){key >> 32, (uint32_t)key, child});
+    return HTK_PUSH(self->budget, self->children.stems,
+                    (htk_keyed){key >> 32, (uint32_t)key, child});
 }
 
 static int is_answer(const htk_rhythms *self, const htk_recurrence *candidate) {
@@ -362,7 +358,7 @@ static htk_status next_level(htk_rhythms *self) {
     for (size_t place = 0; place < kept; place++) {
         int64_t support = parent_at(self, place)->support;
         if (self->length == 2) self->pairs_to_try += support / OCCURRENCES_PER_PAIR;
-        HTK_TRY(push(self, &self->queue, (htk_keyed){descending(support), place, NULL}));
+        HTK_TRY(HTK_PUSH(self->budget, self->queue, (htk_keyed){descending(support), place, NULL}));
     }
     return sort(self, &self->queue);
 }

@@ -95,8 +95,7 @@ static int beats_kth(const htk_rules *rules, const rule *it) {
 
 static htk_status keep(htk_rules *rules, rule it) {
     if (rules->kept.size == UINT32_MAX) return HTK_NO_MEMORY;
-    HTK_TRY(HTK_RESERVE(rules->catalog.budget, rules->kept, rules->kept.size + 1));
-    rules->kept.at[rules->kept.size++] = it;
+    HTK_TRY(HTK_PUSH(rules->budget, rules->kept, it));
     if (rules->kept.size == (size_t)rules->query.k * (rules->full ? 2 : 1)) sort_and_cut(rules);
     return HTK_OK;
 }
@@ -154,10 +153,8 @@ static htk_status move_item(htk_rules *rules, uint32_t both, stem from, uint32_t
     if (from.antecedent != both)
         HTK_TRY(find_consequent(rules, from.consequent, item, &it.consequent));
     it.consequent_support = catalog->entries.at[it.consequent].support;
-    if (htk_catalog_length(catalog, it.consequent) < rules->query.max_consequent) {
-        HTK_TRY(HTK_RESERVE(catalog->budget, rules->stems, rules->stems.size + 1));
-        rules->stems.at[rules->stems.size++] = (stem){it.antecedent, it.consequent, moved};
-    }
+    if (htk_catalog_length(catalog, it.consequent) < rules->query.max_consequent)
+        HTK_TRY(HTK_PUSH(rules->budget, rules->stems, (stem){it.antecedent, it.consequent, moved}));
     return it.consequent_support == HTK_UNCOUNTED ? HTK_OK : judge(rules, it);
 }
 

@@ -189,8 +189,8 @@ static htk_status absorb_visit(htk_search *search, const htk_planned_group *plan
     int guarded = 0, lists = htk_node_lists(asked);
     size_t room = lists ? htk_listing_room((size_t)*counts) : asked->room;
     if (room > asked->room || waits_its_turn(search, family, index))
-        return htk_search_add_pending(
-            search, (htk_pending_visit){family, index, (uint32_t)HTK_MIN(room, UINT32_MAX), 0});
+        return HTK_PUSH(search->budget, search->pending,
+                        (htk_pending_visit){family, index, (uint32_t)HTK_MIN(room, UINT32_MAX), 0});
 
     visited node = {family, index, &figures, counts + plan->guards, places, search->kept, 0};
     uint32_t extensions = asked->extensions - plan->guards, given_up = 0;

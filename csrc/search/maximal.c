@@ -11,11 +11,10 @@ htk_status htk_maximal_add(htk_search *search, htk_bundle *parent, htk_items ite
                            htk_items options, const htk_figures *figures, htk_bundle **whole) {
     if (!items.size && !options.size) return HTK_OK;
     if (parent) parent->score = 0;
-    HTK_TRY(HTK_RESERVE(search->budget, search->wholes, search->wholes.size + 1));
     htk_options all = {options, options.size, options.size};
     if (!(*whole = htk_toplist_bundle(&search->answers, items, all, figures))) return HTK_NO_MEMORY;
-    search->wholes.at[search->wholes.size++] = (htk_keyed){~(uint64_t)(*whole)->length, 0, *whole};
-    return HTK_OK;
+    return HTK_PUSH(search->budget, search->wholes,
+                    (htk_keyed){~(uint64_t)(*whole)->length, 0, *whole});
 }
 
 uint32_t htk_maximal_look_ahead(const htk_search *search, const htk_family *family) {

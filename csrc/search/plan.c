@@ -56,15 +56,13 @@ static int can_enter(htk_search *search, const htk_family *family, uint32_t inde
 
 static htk_status add_visit(htk_search *search, htk_pending_visit asked) {
     htk_family *family = asked.family;
-    HTK_TRY(HTK_RESERVE(search->budget, search->visits, search->visits.size + 1));
-    size_t visit = search->visits.size++;
-    search->visits.at[visit] = (htk_visit){asked.member, asked.room, SIZE_MAX};
+    size_t visit = search->visits.size;
+    HTK_TRY(
+        HTK_PUSH(search->budget, search->visits, (htk_visit){asked.member, asked.room, SIZE_MAX}));
     if (family->group >= search->groups.size || search->groups.at[family->group].family != family) {
-        HTK_TRY(HTK_RESERVE(search->budget, search->groups, search->groups.size + 1));
-        family->group = search->groups.size++;
-        search->groups.at[family->group] =
-            (htk_planned_group){family, visit, visit, 1, 0, asked.lookahead, 0};
-        return HTK_OK;
+        family->group = search->groups.size;
+        return HTK_PUSH(search->budget, search->groups,
+                        (htk_planned_group){family, visit, visit, 1, 0, asked.lookahead, 0});
     }
     htk_planned_group *group = &search->groups.at[family->group];
     group->last_visit = search->visits.at[group->last_visit].next = visit;

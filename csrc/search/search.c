@@ -41,17 +41,11 @@ htk_status htk_search_offer(htk_search *search, htk_items items, htk_items optio
     return bundle ? htk_toplist_offer(&search->answers, bundle) : HTK_NO_MEMORY;
 }
 
-htk_status htk_search_add_pending(htk_search *search, htk_pending_visit asked) {
-    HTK_TRY(HTK_RESERVE(search->budget, search->pending, search->pending.size + 1));
-    search->pending.at[search->pending.size++] = asked;
-    return HTK_OK;
-}
-
 htk_status htk_search_add(htk_search *search, htk_family *family) {
     if (search->query.maximal) HTK_TRY(htk_family_sort(&search->frontier, family, 0));
     uint32_t lookahead = search->query.maximal ? htk_maximal_look_ahead(search, family) : 0;
-    return lookahead ? htk_search_add_pending(search,
-                                              (htk_pending_visit){family, lookahead, 0, lookahead})
+    return lookahead ? HTK_PUSH(search->budget, search->pending,
+                                (htk_pending_visit){family, lookahead, 0, lookahead})
                      : htk_frontier_add(&search->frontier, family);
 }
 

@@ -145,7 +145,6 @@ htk_status htk_search_offer(htk_search *search, htk_items items, htk_items optio
                             uint32_t shortest, const htk_figures *figures);
 /* Hands on a family whose members are filled in. */
 htk_status htk_search_add(htk_search *search, htk_family *family);
-htk_status htk_search_add_pending(htk_search *search, htk_pending_visit asked);
 /* Makes the first family: that of the included items, which have these figures, and with which each
  * seed has the given support. */
 htk_status htk_search_start(htk_search *search, const htk_figures *figures,

@@ -9,9 +9,9 @@ void htk_toplist_release(htk_toplist *list) {
 
 htk_status htk_toplist_offer(htk_toplist *list, htk_bundle *bundle) {
     if (!htk_toplist_admits(list, htk_bundle_first(bundle))) return HTK_OK;
-    HTK_TRY(HTK_RESERVE(list->budget, list->offers, list->offers.size + 1));
     uint64_t minor = htk_pack_rank(bundle->length, bundle->items, bundle->length, list->item_bits);
-    list->offers.at[list->offers.size++] = (htk_keyed){~(uint64_t)bundle->score, minor, bundle};
+    HTK_TRY(
+        HTK_PUSH(list->budget, list->offers, (htk_keyed){~(uint64_t)bundle->score, minor, bundle}));
     list->amount = htk_amount_sum(list->amount, htk_bundle_amount(bundle));
     return HTK_OK;
 }

@@ -6,12 +6,6 @@ static int64_t day_of(int64_t time, int32_t offset) {
     return htk_floor_divide(htk_wall_time(time, offset), HTK_DAY);
 }
 
-static htk_status push(htk_miner *miner, htk_shift shift) {
-    HTK_TRY(HTK_RESERVE(miner->budget, miner->shifts, miner->shifts.size + 1));
-    miner->shifts.at[miner->shifts.size++] = shift;
-    return HTK_OK;
-}
-
 /* Returns the time to look up in the record: the stored one, unless that is local already. */
 static int64_t recorded_time(const htk_miner *miner, int64_t time) {
     return miner->stream.local ? time : htk_miner_stored_time(miner, time, 0);
@@ -25,17 +19,18 @@ static int32_t days_back(const htk_miner *miner, int64_t previous, int64_t time,
 
 static htk_status note(htk_miner *miner, int64_t previous, int64_t time, int32_t offset) {
     size_t count = miner->shifts.size;
-    if (!count) return push(miner, (htk_shift){time, offset, 0});
+    if (!count) return HTK_PUSH(miner->budget, miner->shifts, (htk_shift){time, offset, 0});
     htk_shift last = miner->shifts.at[count - 1];
     int64_t day = day_of(time, last.offset);
     int32_t back = days_back(miner, previous, time, offset);
     if (back) {
         int known = last.days_back >= back && day_of(last.from, last.offset) == day;
-        return known ? HTK_OK : push(miner, (htk_shift){time, last.offset, back});
+        return known ? HTK_OK
+                     : HTK_PUSH(miner->budget, miner->shifts, (htk_shift){time, last.offset, back});
     }
     int shifts_often = count > 2 && time - miner->shifts.at[count - 2].from < HTK_DAY;
     if (shifts_often && day_of(time, offset) == day) return HTK_OK;
-    return push(miner, (htk_shift){time, offset, 0});
+    return HTK_PUSH(miner->budget, miner->shifts, (htk_shift){time, offset, 0});
 }
 
 htk_status htk_miner_note_offsets(htk_miner *miner, const int64_t *times, const int32_t *offsets,
@@ -68,7 +63,7 @@ htk_status htk_join_shifts(htk_miner *miner, const htk_shift *shifts, size_t cou
                                         shift.from, shift.offset);
         if (i || !miner->shifts.size ||
             shift.offset != miner->shifts.at[miner->shifts.size - 1].offset)
-            HTK_TRY(push(miner, shift));
+            HTK_TRY(HTK_PUSH(miner->budget, miner->shifts, shift));
     }
     return HTK_OK;
 }

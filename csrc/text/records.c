@@ -21,12 +21,6 @@ int htk_records_may_repeat_header(const htk_records *records) {
     return strchr(name, '"') || strstr(records->cells.text, name);
 }
 
-static inline htk_status push(htk_budget *budget, htk_cell_list *list, htk_cell cell) {
-    HTK_TRY(HTK_RESERVE(budget, *list, list->size + 1));
-    list->at[list->size++] = cell;
-    return HTK_OK;
-}
-
 static htk_status set_up(htk_records *records, uint64_t hash_seed) {
     const htk_dialect *dialect = &records->dialect;
     htk_budget *budget = records->cells.budget;
@@ -40,7 +34,7 @@ static htk_status set_up(htk_records *records, uint64_t hash_seed) {
         records->grouped |= dialect->roles[i] & HTK_ROLE_GROUP;
         records->has_attributes |= dialect->roles[i] & HTK_ROLE_ATTRIBUTE;
         if (!name) continue;
-        HTK_TRY(push(budget, &records->names, (htk_cell){name, strlen(name)}));
+        HTK_TRY(HTK_PUSH(budget, records->names, (htk_cell){name, strlen(name)}));
         name += records->names.at[i].size + 1;
     }
     if (dialect->syntax != HTK_SPMF) return HTK_OK;
@@ -100,7 +94,7 @@ static htk_cell between(const char *from, const char *to) {
 
 static inline htk_status add_item(htk_records *records, htk_cell item, htk_scan_report *report) {
     if (item.size > HTK_MAX_LABEL) return blame(report, HTK_TEXT_LONG_LABEL, 0, item);
-    return item.size ? push(records->cells.budget, &records->items, item) : HTK_OK;
+    return item.size ? HTK_PUSH(records->cells.budget, records->items, item) : HTK_OK;
 }
 
 /* ---- SPMF ---- */
@@ -300,7 +294,7 @@ static htk_status read_row(htk_records *records, htk_scan_report *report, int *f
         if (status == HTK_BAD_TEXT) return blame_quote(records, report);
         HTK_TRY(status);
         if (runs && !cell.size) continue;
-        HTK_TRY(push(cells->budget, &records->row, cell));
+        HTK_TRY(HTK_PUSH(cells->budget, records->row, cell));
         filled = cell.size ? records->row.size : filled;
     } while (!cells->row_ended);
 

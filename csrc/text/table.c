@@ -85,16 +85,10 @@ static void put_for_database(htk_table_reader *reader, int64_t place) {
 
 /* ---- For a batch ---- */
 
-static htk_status add_place(htk_table_reader *reader, int64_t place) {
-    HTK_TRY(HTK_RESERVE(reader->budget, reader->places, reader->places.size + 1));
-    reader->places.at[reader->places.size++] = place;
-    return HTK_OK;
-}
-
 static htk_status put_for_batch(htk_table_reader *reader, int64_t place, size_t room) {
     const htk_records *records = reader->records;
     const htk_table_layout *layout = &reader->layout;
-    HTK_TRY(add_place(reader, place));
+    HTK_TRY(HTK_PUSH(reader->budget, reader->places, place));
     HTK_TRY(
         HTK_RESERVE(reader->budget, reader->times, reader->times.size + layout->time_count * room));
     char *time = reader->times.at + reader->times.size;
@@ -154,7 +148,7 @@ static htk_status lift_times(htk_table_reader *reader, int64_t first_place) {
         line += size;
         *out++ = HTK_JOINT;
         *out++ = '\n';
-        HTK_TRY(add_place(reader, first_place + (int64_t)reader->places.size));
+        HTK_TRY(HTK_PUSH(reader->budget, reader->places, first_place++));
     }
     reader->out.size = (size_t)(out - reader->out.at);
     reader->times.size = (size_t)(time - reader->times.at);

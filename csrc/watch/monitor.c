@@ -228,8 +228,7 @@ static htk_status admit_items(htk_monitor *monitor, const htk_held_row *row) {
             forget(monitor, id);
         else
             HTK_TRY(htk_track_make_room(monitor->budget, track, HTK_RECENT_GAPS));
-        HTK_TRY(HTK_RESERVE(monitor->budget, monitor->row_ids, monitor->row_ids.size + 1));
-        monitor->row_ids.at[monitor->row_ids.size++] = id;
+        HTK_TRY(HTK_PUSH(monitor->budget, monitor->row_ids, id));
     }
     return HTK_OK;
 }
