@@ -145,14 +145,19 @@ void *htk_allocate_zeroed(htk_budget *budget, size_t bytes) {
     return memory ? memset(memory, 0, bytes) : NULL;
 }
 
-void htk_release(htk_budget *budget, void *memory) {
-    if (!memory) return;
-    header *block = block_of(memory);
+static header *unlink_block(header *block) {
     if (block->link) *block->link = block->next;
     if (block->next) block->next->link = block->link;
-    give_back(budget, block->size);
-    free(block);
+    return block;
 }
+
+void htk_release(htk_budget *budget, void *memory) {
+    if (!memory) return;
+    give_back(budget, block_of(memory)->size);
+    free(unlink_block(block_of(memory)));
+}
+
+void htk_pool_take(htk_budget *pool, void *memory) { adopt(pool, unlink_block(block_of(memory))); }
 
 void *htk_owner_new(htk_budget *budget, size_t bytes) {
     htk_budget **owner = htk_allocate_zeroed(budget->whole, bytes);

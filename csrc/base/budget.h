@@ -31,6 +31,8 @@ void htk_release(htk_budget *budget, void *memory);
  * it. */
 void *htk_owner_new(htk_budget *budget, size_t bytes);
 void htk_owner_free(void *owner);
+/* Moves a block from its pool to this one. */
+void htk_pool_take(htk_budget *pool, void *memory);
 
 /* Returns the first cache line boundary in a block that was allocated one line too large. */
 static inline void *htk_aligned(void *memory) {

@@ -216,11 +216,3 @@ htk_status htk_builder_build(htk_builder *builder, const htk_blueprint *blueprin
     write_block(builder, blueprint, partition, bitmaps);
     return HTK_OK;
 }
-
-void htk_builder_release(htk_builder *builder) {
-    HTK_DISCARD(builder->budget, builder->columns);
-    HTK_DISCARD(builder->budget, builder->cursors);
-    HTK_DISCARD(builder->budget, builder->present);
-    HTK_DISCARD(builder->budget, builder->transposed);
-    HTK_DISCARD(builder->budget, builder->list);
-}

@@ -34,7 +34,7 @@ typedef struct {
 } htk_column;
 
 typedef struct {
-    htk_budget *budget;
+    htk_budget *budget; /* This is a pool. */
     const htk_kernels *kernels;
     HTK_VECTOR(htk_column) columns;
     HTK_VECTOR(uint32_t) cursors; /* by id; all zero between builds */
@@ -46,6 +46,5 @@ typedef struct {
 /* Builds a partition of at least one row. The caller still has to place it. */
 htk_status htk_builder_build(htk_builder *builder, const htk_blueprint *blueprint,
                              htk_partition *partition);
-void htk_builder_release(htk_builder *builder);
 
 #endif

@@ -2,6 +2,7 @@
 #include "store/miner.h"
 
 #define FEWEST_WORDS_TO_SWEEP 2048
+#define ENTRIES_AT_ONCE 512
 
 htk_status htk_miner_cover_labels(htk_miner *miner) {
     size_t ids = miner->dictionary.record_of.size;
@@ -47,17 +48,18 @@ size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t coun
 static htk_status mark_held(const htk_miner *miner, uint8_t *held) {
     for (size_t i = 0; i < miner->open.ids.size; i++) held[miner->open.ids.at[i]] = 1;
     htk_miner_mark_held(miner, held);
-    htk_entries room = {0};
-    htk_status status = HTK_OK;
-    for (size_t i = 0; i < miner->store.partitions.size && status == HTK_OK; i++) {
+    for (size_t i = 0; i < miner->store.partitions.size; i++) {
         const htk_partition *partition = &miner->store.partitions.at[i];
-        const htk_entry *directory;
-        status = htk_store_directory(&miner->store, partition, &room, &directory);
-        for (size_t j = 0; status == HTK_OK && j < partition->header.entries; j++)
-            held[directory[j].id] = 1;
+        htk_entry some[ENTRIES_AT_ONCE];
+        for (size_t done = 0, count; done < partition->header.entries; done += count) {
+            count = HTK_MIN(partition->header.entries - done, ENTRIES_AT_ONCE);
+            HTK_TRY(htk_store_read(&miner->store, partition,
+                                   sizeof partition->header + done * sizeof *some,
+                                   count * sizeof *some, (char *)some));
+            for (size_t j = 0; j < count; j++) held[some[j].id] = 1;
+        }
     }
-    HTK_DISCARD(miner->budget, room);
-    return status;
+    return HTK_OK;
 }
 
 htk_status htk_miner_sweep(htk_miner *miner, uint32_t *released, size_t *count) {

@@ -30,33 +30,21 @@ htk_status htk_miner_configure(htk_miner *miner, const htk_engine *engine,
 }
 
 htk_status htk_miner_new(htk_budget *budget, const htk_engine *engine, htk_miner **out) {
-    htk_miner *miner = *out = htk_allocate_zeroed(budget, sizeof *miner);
+    htk_miner *miner = *out = htk_owner_new(budget, sizeof *miner);
     if (!miner) return HTK_NO_MEMORY;
-    miner->budget = miner->store.budget = miner->builder.budget = budget;
+    miner->store.budget = miner->builder.budget = miner->budget;
     miner->store.descriptor = -1;
-    HTK_TRY(htk_dictionary_init(&miner->dictionary, budget, engine->hash_seed));
+    HTK_TRY(htk_dictionary_init(&miner->dictionary, miner->budget, engine->hash_seed));
     HTK_TRY(htk_miner_configure(miner, engine, &(htk_stream){0}));
     return htk_miner_cover_labels(miner);
 }
 
-void htk_miner_free(htk_miner *miner) {
-    if (!miner) return;
-    htk_budget *budget = miner->budget;
-    htk_dictionary_release(&miner->dictionary);
-    htk_store_release(&miner->store);
-    htk_builder_release(&miner->builder);
-    htk_partition_release(budget, &miner->snapshot);
-    HTK_DISCARD(budget, miner->items);
-    HTK_DISCARD(budget, miner->shifts);
-    HTK_DISCARD(budget, miner->open.ids);
-    HTK_DISCARD(budget, miner->open.times);
-    htk_release(budget, miner);
-}
+void htk_miner_free(htk_miner *miner) { htk_owner_free(miner); }
 
 htk_status htk_miner_restart(htk_miner *miner, uint32_t ids) {
-    htk_store_release(&miner->store);
+    HTK_TRY(htk_store_expire(&miner->store, miner->store.partitions.size));
     htk_partition_release(miner->budget, &miner->snapshot);
-    miner->store = (htk_store){.budget = miner->budget, .descriptor = miner->store.descriptor};
+    htk_miner_keep_idle(miner);
     miner->open.ids.size = miner->open.times.size = miner->open.count = miner->newest_row = 0;
     miner->items.size = 0;
     HTK_TRY(HTK_EXTEND(miner->budget, miner->items, ids));
@@ -273,6 +261,7 @@ static htk_status reserve_partition(htk_miner *miner) {
 
 htk_status htk_miner_adopt(htk_miner *miner, htk_partition *partition, const htk_builder *builder) {
     HTK_TRY(reserve_partition(miner));
+    htk_pool_take(miner->budget, partition->memory);
     htk_state *state = &miner->state;
     const int64_t *times = htk_block_times(htk_partition_block(partition), partition->header);
     for (size_t i = 0; times && !state->fractions && i < partition->header.length; i++)

@@ -8,7 +8,7 @@
 #include "store/store.h"
 
 struct htk_miner {
-    htk_budget *budget;
+    htk_budget *budget; /* This is a pool, so what only reads the miner must not draw on it. */
     const htk_kernels *kernels;
     htk_engine engine;
     htk_stream stream; /* its max_gap is 0 unless items are dropped */

@@ -115,7 +115,7 @@ static void measure_view(const htk_miner *miner, const htk_criterion *criterion,
     int32_t first = *(const int32_t *)range.data;
     size_t width = htk_tally_width(criterion);
     for (size_t i = 0; i < view->entries; i++) {
-        if (complete && complete[view->directory[i].id]) continue;
+        if (complete[view->directory[i].id]) continue;
         htk_tally *item = htk_tally_at(items, width, view->directory[i].id);
         htk_tidset set = htk_block_tidset(view->block, view->directory[i]);
         if (item->given_up) continue;
@@ -129,26 +129,26 @@ static void measure_view(const htk_miner *miner, const htk_criterion *criterion,
     }
 }
 
-static htk_status measure_items(const htk_miner *miner, const htk_span *span,
-                                const htk_criterion *criterion, const uint8_t *complete,
-                                int64_t *items) {
+static htk_status measure_items(htk_budget *pool, const htk_miner *miner, const htk_span *span,
+                                const htk_criterion *criterion, int summarized, int64_t *items) {
+    /* An item needs measuring if it has no summary, or one that lapses but does not yet fail. */
+    HTK_VECTOR(uint8_t) complete = {0};
+    HTK_TRY(HTK_EXTEND(pool, complete, miner->state.ids));
+    size_t width = htk_tally_width(criterion);
+    for (size_t id = 0; summarized && id < miner->state.ids; id++)
+        complete.at[id] = (uint8_t)htk_tally_complete(criterion, htk_tally_at(items, width, id));
     htk_view view = {0};
     HTK_VECTOR(int32_t) room = {0};
-    htk_status status = HTK_OK;
     const htk_partition *partition;
     for (size_t i = htk_miner_partition_after(miner, span->from);
-         status == HTK_OK && (partition = htk_miner_partition(miner, i)); i++) {
+         (partition = htk_miner_partition(miner, i)); i++) {
         int32_t ends[2];
         htk_tidset range = htk_partition_range(partition, span->from, span->to, ends);
-        status = htk_view_open(miner->budget, &view, &miner->store, partition, NULL);
-        if (status == HTK_OK && range.count < view.length)
-            status = HTK_RESERVE(miner->budget, room, view.length + HTK_SLACK);
-        if (status == HTK_OK && range.count)
-            measure_view(miner, criterion, &view, range, room.at, complete, items);
+        HTK_TRY(htk_view_open(pool, &view, &miner->store, partition, NULL));
+        if (range.count < view.length) HTK_TRY(HTK_RESERVE(pool, room, view.length + HTK_SLACK));
+        if (range.count) measure_view(miner, criterion, &view, range, room.at, complete.at, items);
     }
-    HTK_DISCARD(miner->budget, view.buffer);
-    HTK_DISCARD(miner->budget, room);
-    return status;
+    return HTK_OK;
 }
 
 static void copy_summaries(const htk_miner *miner, size_t width, int64_t *items) {
@@ -162,19 +162,6 @@ static void copy_summaries(const htk_miner *miner, size_t width, int64_t *items)
     }
 }
 
-/* Measures the items that lapse, unless their summaries show that they fail. */
-static htk_status complete_summaries(const htk_miner *miner, const htk_span *span,
-                                     const htk_criterion *criterion, int64_t *items) {
-    uint8_t *complete = htk_allocate(miner->budget, miner->state.ids);
-    if (!complete) return HTK_NO_MEMORY;
-    size_t width = htk_tally_width(criterion);
-    for (size_t id = 0; id < miner->state.ids; id++)
-        complete[id] = (uint8_t)htk_tally_complete(criterion, htk_tally_at(items, width, id));
-    htk_status status = measure_items(miner, span, criterion, complete, items);
-    htk_release(miner->budget, complete);
-    return status;
-}
-
 htk_status htk_miner_tally(const htk_miner *miner, const htk_span *span,
                            const htk_criterion *criterion, int64_t *items) {
     size_t width = htk_tally_width(criterion), bytes = width * sizeof *items;
@@ -183,9 +170,13 @@ htk_status htk_miner_tally(const htk_miner *miner, const htk_span *span,
     int summarized = !span->from && !miner->store.steps.calendar;
     int stored = summarized && !htk_minds_lapses(criterion);
     if (summarized) copy_summaries(miner, width, items);
-    if (!stored)
-        HTK_TRY(summarized ? complete_summaries(miner, span, criterion, items)
-                           : measure_items(miner, span, criterion, NULL, items));
+    if (!stored) {
+        htk_budget **pool = htk_owner_new(miner->budget, sizeof *pool);
+        if (!pool) return HTK_NO_MEMORY;
+        htk_status status = measure_items(*pool, miner, span, criterion, summarized, items);
+        htk_owner_free(pool);
+        HTK_TRY(status);
+    }
     for (size_t id = 0; id < miner->state.ids; id++) {
         int64_t tracking = miner->items.at[id].tracking;
         if (id == HTK_IGNORED || (tracking != HTK_TRACKED && !stored) || tracking == HTK_UNKNOWN) {

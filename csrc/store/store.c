@@ -9,13 +9,6 @@
 /* Reading through a hole this small takes less time than a second call. */
 #define READ_THROUGH 4096
 
-void htk_store_release(htk_store *store) {
-    for (size_t i = 0; i < store->partitions.size; i++)
-        htk_partition_release(store->budget, &store->partitions.at[i]);
-    HTK_DISCARD(store->budget, store->partitions);
-    HTK_DISCARD(store->budget, store->holes);
-}
-
 static htk_status transfer(int descriptor, int writing, char *memory, size_t bytes,
                            int64_t offset) {
     while (bytes) {
@@ -94,18 +87,6 @@ htk_status htk_store_read(const htk_store *store, const htk_partition *partition
                         partition->spill_offset + (int64_t)offset);
     memcpy(out, htk_partition_block(partition) + offset, bytes);
     return HTK_OK;
-}
-
-htk_status htk_store_directory(const htk_store *store, const htk_partition *partition,
-                               htk_entries *room, const htk_entry **directory) {
-    if (partition->memory) {
-        *directory = htk_block_directory(htk_partition_block(partition));
-        return HTK_OK;
-    }
-    HTK_TRY(HTK_RESERVE(store->budget, *room, partition->header.entries));
-    *directory = room->at;
-    return htk_store_read(store, partition, sizeof partition->header,
-                          partition->header.entries * sizeof **directory, (char *)room->at);
 }
 
 static htk_status read_wanted(const htk_store *store, const htk_partition *partition,

@@ -18,19 +18,12 @@ typedef struct {
     htk_steps steps;              /* of the query under way */
 } htk_store;
 
-void htk_store_release(htk_store *store);
 /* Moves the oldest partitions to the file until no more than `used` bytes of budget are in use. */
 htk_status htk_store_spill(htk_store *store, size_t used);
 htk_status htk_store_expire(htk_store *store, size_t count);
 /* Copies part of a partition's block, wherever it is. */
 htk_status htk_store_read(const htk_store *store, const htk_partition *partition, size_t offset,
                           size_t bytes, char *out);
-
-typedef HTK_VECTOR(htk_entry) htk_entries;
-
-/* A partition's directory: its own, or if it is spilled a copy in `room`. */
-htk_status htk_store_directory(const htk_store *store, const htk_partition *partition,
-                               htk_entries *room, const htk_entry **directory);
 
 /* A partition that is ready to be read. Threads each have their own. All zero is a closed one. */
 typedef struct {

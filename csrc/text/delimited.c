@@ -26,9 +26,8 @@ static htk_status intern_group(htk_scanner *scanner, htk_cell group, uint32_t *i
 
 static htk_status add_record(htk_scanner *scanner) {
     const htk_records *records = scanner->records;
-    htk_budget *budget = scanner->miner->budget;
     htk_rows *rows = &scanner->rows;
-    HTK_TRY(HTK_RESERVE(budget, rows->ids, rows->ids.size + records->items.size + 2));
+    HTK_TRY(HTK_RESERVE(scanner->budget, rows->ids, rows->ids.size + records->items.size + 2));
     for (size_t i = 0; i < records->items.size; i++, rows->ids.size++)
         HTK_TRY(intern_item(scanner, records->items.at[i], &rows->ids.at[rows->ids.size]));
     if (records->grouped)

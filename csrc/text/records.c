@@ -21,9 +21,12 @@ int htk_records_may_repeat_header(const htk_records *records) {
     return strchr(name, '"') || strstr(records->cells.text, name);
 }
 
-static htk_status set_up(htk_records *records, uint64_t hash_seed) {
-    const htk_dialect *dialect = &records->dialect;
-    htk_budget *budget = records->cells.budget;
+htk_status htk_records_new(htk_budget *budget, const htk_kernels *kernels,
+                           const htk_dialect *dialect, uint64_t hash_seed, htk_records **out) {
+    htk_records *records = *out = htk_allocate_zeroed(budget, sizeof *records);
+    if (!records) return HTK_NO_MEMORY;
+    records->dialect = *dialect;
+    htk_cells_init(&records->cells, budget, kernels, dialect);
     uint8_t delimiter = dialect->delimiter;
     if (dialect->syntax == HTK_CSV &&
         (!delimiter || delimiter > 127 || delimiter == '"' || htk_is_line_end((char)delimiter)))
@@ -40,35 +43,6 @@ static htk_status set_up(htk_records *records, uint64_t hash_seed) {
     if (dialect->syntax != HTK_SPMF) return HTK_OK;
     HTK_TRY(htk_dictionary_init(&records->codes, budget, hash_seed));
     return htk_dictionary_init(&records->titles, budget, hash_seed);
-}
-
-htk_status htk_records_new(htk_budget *budget, const htk_kernels *kernels,
-                           const htk_dialect *dialect, uint64_t hash_seed, htk_records **out) {
-    htk_records *records = *out = htk_allocate_zeroed(budget, sizeof *records);
-    if (!records) return HTK_NO_MEMORY;
-    records->dialect = *dialect;
-    records->codes.budget = records->titles.budget = budget;
-    htk_cells_init(&records->cells, budget, kernels, dialect);
-    htk_status status = set_up(records, hash_seed);
-    if (status != HTK_OK) {
-        htk_records_free(records);
-        *out = NULL;
-    }
-    return status;
-}
-
-void htk_records_free(htk_records *records) {
-    if (!records) return;
-    htk_budget *budget = records->cells.budget;
-    htk_dictionary_release(&records->codes);
-    htk_dictionary_release(&records->titles);
-    HTK_DISCARD(budget, records->title_of);
-    HTK_DISCARD(budget, records->names);
-    HTK_DISCARD(budget, records->row);
-    HTK_DISCARD(budget, records->items);
-    HTK_DISCARD(budget, records->attributes);
-    HTK_DISCARD(budget, records->cells.rewritten);
-    htk_release(budget, records);
 }
 
 void htk_records_start(htk_records *records, const char *text, size_t size) {

@@ -31,10 +31,10 @@ typedef struct {
 /* Whether every cell that is not empty is one item, as it is written, but for a header's. */
 int htk_only_items(const htk_dialect *dialect);
 
+/* The budget must be a pool, with which the records are freed. */
 htk_status htk_records_new(htk_budget *budget, const htk_kernels *kernels,
                            const htk_dialect *dialect, uint64_t hash_seed, htk_records **records);
-void htk_records_free(htk_records *records);
-/* On padded text. */
+/* The text must be padded. */
 void htk_records_start(htk_records *records, const char *text, size_t size);
 int htk_records_may_repeat_header(const htk_records *records);
 /* Reads up to the next transaction, and counts what it skips. `*found` is 0 at the end. */

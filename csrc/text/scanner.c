@@ -18,8 +18,7 @@ htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alo
     HTK_TRY(htk_miner_cover_labels(miner));
     scanner->dialect = *dialect;
     scanner->alone = alone;
-    scanner->builder.budget = miner->budget;
-    scanner->private.budget = scanner->budget;
+    scanner->builder.budget = scanner->private.budget = scanner->budget;
     scanner->builder.kernels = miner->kernels;
     scanner->admit = !miner->state.closed || dialect->respelled;
     int direct = (alone || !scanner->admit) && !dialect->respelled;
@@ -32,14 +31,7 @@ htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alo
     return htk_records_new(scanner->budget, miner->kernels, dialect, seed, &scanner->records);
 }
 
-void htk_scanner_free(htk_scanner *scanner) {
-    if (!scanner) return;
-    /* These draw on the miner's own budget, as a draft goes on to the miner. */
-    htk_builder_release(&scanner->builder);
-    htk_partition_release(scanner->budget, &scanner->draft);
-    HTK_DISCARD(scanner->budget, scanner->rows.ids);
-    htk_owner_free(scanner);
-}
+void htk_scanner_free(htk_scanner *scanner) { htk_owner_free(scanner); }
 
 /* Takes the blank lines out of a strip's ids, and returns how many ids are left. */
 static size_t drop_blank_lines(uint32_t *ids, size_t count, uint32_t previous) {

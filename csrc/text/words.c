@@ -103,8 +103,8 @@ htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
                     &found);
         /* Make room for the whole block at this strip's density, so that it seldom has to grow. */
         if (!at)
-            HTK_TRY(HTK_RESERVE(miner->budget, rows->ids, size / HTK_STRIP_BYTES * found.count));
-        HTK_TRY(HTK_RESERVE(miner->budget, rows->ids, rows->ids.size + found.count + HTK_SLACK));
+            HTK_TRY(HTK_RESERVE(scanner->budget, rows->ids, size / HTK_STRIP_BYTES * found.count));
+        HTK_TRY(HTK_RESERVE(scanner->budget, rows->ids, rows->ids.size + found.count + HTK_SLACK));
         uint32_t *ids = rows->ids.at + rows->ids.size;
 
         size_t done;
