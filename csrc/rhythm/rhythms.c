@@ -5,7 +5,7 @@
  * subsets: an item that costs no transaction changes no rhythm, so no answer holds one. Within a
  * level the commonest go first, and it ends where they can no longer reach the k-th answer. */
 #include "base/criterion.h"
-#include "base/sort.h"
+#include "rhythm/gauge.h"
 #include "rhythm/meetings.h"
 
 #define FIRST_BATCH 256
@@ -44,9 +44,9 @@ struct htk_rhythms {
     uint32_t length; /* of the candidates */
     level parents, children;
     htk_keyed_vector queue; /* the items, and later the parents: by support, then by place */
-    size_t next, sibling;  /* in the queue, and among the parents (from 1, or 0 before the first) */
-    htk_meetings meetings; /* among the parents, while those are items */
-    int64_t pairs_to_try;  /* before it pays to list these */
+    size_t next, sibling; /* in the queue, and among the parents (from 1, or 0 before the first) */
+    htk_meetings *meetings; /* among the parents, while those are items; or NULL */
+    int64_t pairs_to_try;   /* before it pays to list these */
 
     size_t batch_size;
     HTK_VECTOR(htk_recurrence) batch;
@@ -123,7 +123,10 @@ htk_status htk_rhythms_new(const htk_miner *miner, const htk_span *span,
     return queue_items(self);
 }
 
-void htk_rhythms_free(htk_rhythms *self) { htk_owner_free(self); }
+void htk_rhythms_free(htk_rhythms *self) {
+    if (self) htk_owner_free(self->meetings);
+    htk_owner_free(self);
+}
 
 const htk_rhythm_progress *htk_rhythms_progress(const htk_rhythms *self) { return &self->progress; }
 
@@ -211,15 +214,15 @@ static htk_status batch_itemsets(htk_rhythms *self) {
     size_t count = self->parents.stems.size, room = HTK_MIN(self->batch_size, count * count / 2);
     if (self->length == 2 && (self->pairs_to_try -= (int64_t)self->batch.size) < 0) {
         self->pairs_to_try = INT64_MAX;
-        HTK_TRY(htk_meetings_list(&self->meetings, &self->gauge, stems, count));
+        self->meetings = htk_meetings_new(self->gauge.miner, &self->gauge.span, stems, count);
     }
-    const uint32_t *met = self->meetings.counts.size ? self->meetings.counts.at : NULL;
+    const uint32_t *met = self->meetings ? self->meetings->counts.at : NULL;
     HTK_TRY(empty_batch(self, room));
     for (; self->next < count && !is_hopeless(self); self->next++, self->sibling = 0) {
         size_t place = (size_t)self->queue.at[self->next].minor;
         int64_t support = parent_at(self, place)->support;
         if (support <= self->least_support) break;
-        if (met) htk_meetings_count(&self->meetings, place);
+        if (met) HTK_TRY(htk_meetings_count(self->meetings, place));
         if (!self->sibling) {
             size_t first = self->length == 2 ? 0 : place;
             while (first && stems[first - 1].major == stems[place].major) first--;
@@ -337,7 +340,8 @@ static htk_status finish(htk_rhythms *self) {
 }
 
 static htk_status next_level(htk_rhythms *self) {
-    htk_meetings_release(self->budget, &self->meetings);
+    htk_owner_free(self->meetings);
+    self->meetings = NULL;
     release_level(self, &self->parents);
     self->parents = self->children;
     memset(&self->children, 0, sizeof self->children);
