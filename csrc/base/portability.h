@@ -21,7 +21,6 @@ __extension__ typedef unsigned __int128 htk_uint128;
 #define HTK_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HTK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define HTK_PREFETCH(address) __builtin_prefetch(address)
-#define HTK_PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1, 2)
 /* Before a short loop, which would otherwise be unrolled before it can be vectorized. */
 #define HTK_VECTORIZE _Pragma("GCC unroll 1")
 

@@ -2,8 +2,6 @@
 #include "count/counter.h"
 #include "store/measure.h"
 
-#define CACHED_CELLS (1 << 17)
-
 #define CALL_COST 8.0
 #define NODE_COST 40.0
 #define DIRECT_COST 320.0 /* to start on a group */
@@ -94,11 +92,6 @@ static htk_status count_directly(htk_counter *counter, const htk_group *group, h
                 group->nodes[i].measured ? htk_node_tally(counter, group, i) : NULL,
                 group->nodes[i].extensions ? supports : NULL,
                 htk_node_lists(&group->nodes[i]) ? group->nodes[i].room : 0};
-    /* Cells are hit in no order. To fetch them all first pays if they fit and most will be hit. */
-    int64_t cells = group->header.extensions;
-    if (cells <= HTK_MIN(CACHED_CELLS, 64 * (int64_t)prefix.count))
-        for (int64_t i = 0; i < cells; i += HTK_CACHE_LINE / sizeof *supports)
-            HTK_PREFETCH_TO_WRITE(counter->tally.at + group->first_count + i);
     htk_count_directly(counter, group, prefix);
     for (int64_t i = 0; i < group->header.nodes; i++) {
         htk_tally *tally = matrix[group->nodes[i].member].tally;

@@ -198,14 +198,8 @@ static htk_status count_gathered(const htk_layout *layout, uint32_t rank, uint32
     HTK_TRY(HTK_RESERVE(budget, *columns, HTK_MIN(rank, room->cells.size / least)));
     const uint32_t *cells = room->cells.at, *end = cells + room->cells.size;
     uint32_t *counts = room->counts.at, *frequent = room->frequent.at, found = 0;
-    if (rank < room->cells.size) {
-        for (const uint32_t *cell = cells; cell < end; cell++) counts[*cell]++;
-        for (uint32_t item = 0; item < rank; item++)
-            if (counts[item] >= least) frequent[found++] = item;
-    } else {
-        for (const uint32_t *cell = cells; cell < end; cell++)
-            if (++counts[*cell] == least && *cell != rank) frequent[found++] = *cell;
-    }
+    for (const uint32_t *cell = cells; cell < end; cell++)
+        if (++counts[*cell] == least && *cell != rank) frequent[found++] = *cell;
     for (uint32_t i = 0; i < found; i++)
         columns->at[i] =
             (htk_bit_column){NULL, layout->items.at[frequent[i]].item, counts[frequent[i]]};

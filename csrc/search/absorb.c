@@ -41,18 +41,9 @@ static htk_status add_companions(htk_search *search, const visited *node) {
 static uint32_t keep_counted(visited *node, uint32_t extensions, int64_t least) {
     const int64_t *supports = node->supports;
     uint32_t size = 0, given_up = 0;
-    for (size_t from = 0; from < extensions; from += 8) {
-        if (from + 8 <= extensions) { /* on sparse data nearly all are too low, eight at a time */
-            uint64_t signs = 0;
-            for (size_t i = from; i < from + 8; i++)
-                signs |= ((uint64_t)least - 1 - (uint64_t)supports[i]) | (uint64_t)supports[i];
-            if (!(signs >> 63)) continue;
-        }
-        for (size_t i = from; i < HTK_MIN(from + 8, extensions); i++) {
-            node->kept[size] = (uint32_t)i;
-            size += supports[i] >= least;
-            given_up += supports[i] < 0;
-        }
+    for (uint32_t i = 0; i < extensions; i++) {
+        if (supports[i] >= least) node->kept[size++] = i;
+        if (supports[i] < 0) given_up++;
     }
     node->count = size;
     return given_up;

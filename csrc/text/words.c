@@ -77,14 +77,7 @@ static htk_status look_up(htk_scanner *scanner, const char *text, strip *found,
                                                      !scanner->admit, ids, found->open);
     for (size_t i = 0; i < open; i++) {
         *done = (size_t)found->open[i];
-        const char *token = text + found->starts[*done];
-        uint64_t word = htk_load_word(token), stops = htk_stops_in(word, ' ' + 1);
-        if (stops && !found->unusual) {
-            ids[*done] =
-                htk_table_find(scanner->dictionary->table, word & (stops ^ (stops - 1)) >> 8);
-            if (ids[*done] != HTK_IGNORED || !scanner->admit) continue;
-        }
-        HTK_TRY(look_up_slowly(scanner, token, report, &ids[*done]));
+        HTK_TRY(look_up_slowly(scanner, text + found->starts[*done], report, &ids[*done]));
     }
     *done = found->count;
     return HTK_OK;
