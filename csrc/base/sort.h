@@ -18,6 +18,25 @@ static inline int htk_keyed_before(const htk_keyed *a, const htk_keyed *b) {
 /* Ascending and stable, of fewer than 2^32. `spare` has room for as many. */
 void htk_sort(htk_keyed *records, htk_keyed *spare, size_t count);
 
+/* Defines a binary heap of `type`, in the order of `before`, which takes two pointers. `sift_up`
+ * fills a hole at the end with an entry, and `sift_down` one at the top. */
+#define HTK_DEFINE_HEAP(type, before)                                                              \
+    static inline void sift_up(type heap[], size_t at, type entry) {                               \
+        for (; at && before(&entry, &heap[(at - 1) / 2]); at = (at - 1) / 2)                       \
+            heap[at] = heap[(at - 1) / 2];                                                         \
+        heap[at] = entry;                                                                          \
+    }                                                                                              \
+    static inline void sift_down(type heap[], size_t size, type entry) {                           \
+        size_t at = 0;                                                                             \
+        for (size_t child = 1; child < size; at = child, child = 2 * at + 1) {                     \
+            /* A branch here would be mispredicted. */                                             \
+            if (child + 1 < size) child += (size_t)before(&heap[child + 1], &heap[child]);         \
+            if (!before(&heap[child], &entry)) break;                                              \
+            heap[at] = heap[child];                                                                \
+        }                                                                                          \
+        heap[at] = entry;                                                                          \
+    }
+
 /* The value that would be at `rank`, from 0, in ascending order. Reorders `values`. */
 int64_t htk_select(int64_t *values, size_t count, size_t rank);
 /* Returns the least value such that those up to it add up to `need`, from 1 to their sum. */

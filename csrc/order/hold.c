@@ -1,5 +1,6 @@
 #include "order/hold.h"
 
+#include "base/sort.h"
 #include "order/words.h"
 
 #define FAR 10 /* times the longest of the clock's recent steps */
@@ -62,13 +63,7 @@ static int is_before(const htk_hold_entry *a, const htk_hold_entry *b) {
     return a->time < b->time || (a->time == b->time && a->number < b->number);
 }
 
-static void push(htk_hold *hold, htk_hold_entry entry) {
-    htk_hold_entry *heap = hold->heap.at;
-    size_t place = hold->heap.size++;
-    for (; place && is_before(&entry, &heap[(place - 1) / 2]); place = (place - 1) / 2)
-        heap[place] = heap[(place - 1) / 2];
-    heap[place] = entry;
-}
+HTK_DEFINE_HEAP(htk_hold_entry, is_before)
 
 static htk_hold_entry *entry_at(htk_hold *hold, size_t index) {
     return index < hold->heap.size ? &hold->heap.at[index] : &hold->jump;
@@ -99,13 +94,8 @@ void htk_hold_pop(htk_hold *hold) {
     htk_hold_entry *heap = hold->heap.at;
     hold->let_go = heap->time;
     hold->text_in_use -= heap->size;
-    size_t size = --hold->heap.size, place = 0;
-    for (size_t child; (child = 2 * place + 1) < size; place = child) {
-        if (child + 1 < size && is_before(&heap[child + 1], &heap[child])) child++;
-        if (!is_before(&heap[child], &heap[size])) break;
-        heap[place] = heap[child];
-    }
-    heap[place] = heap[size];
+    hold->heap.size--;
+    sift_down(heap, hold->heap.size, heap[hold->heap.size]);
 }
 
 /* ---- The clock ---- */
@@ -123,7 +113,7 @@ static int64_t less_delay(const htk_hold *hold, int64_t time) {
 }
 
 static void accept(htk_hold *hold, htk_hold_entry entry) {
-    push(hold, entry);
+    sift_up(hold->heap.at, hold->heap.size++, entry);
     if (entry.time <= hold->state.clock) return;
     if (hold->state.clock != HTK_NEVER) {
         int64_t step = HTK_MIN(entry.time - hold->state.clock, HTK_MAX_TIME);
@@ -267,7 +257,7 @@ static htk_status pass_hold(htk_hold *hold, htk_words *words) {
     for (int64_t i = 0; i < count; i++) {
         htk_hold_entry entry = words->in ? (htk_hold_entry){0} : hold->heap.at[i];
         HTK_TRY(pass_entry(hold, words, &entry, hold->let_go, state->clock));
-        if (words->in) push(hold, entry);
+        if (words->in) sift_up(hold->heap.at, hold->heap.size++, entry);
     }
     if (!jumps) return HTK_OK;
     HTK_TRY(pass_entry(hold, words, &hold->jump, state->clock, HTK_MAX_TIME));

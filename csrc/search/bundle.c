@@ -111,38 +111,26 @@ static inline int advance(cursor *at) {
     return 1;
 }
 
-static inline int comes_before(begun a, begun b) {
-    return HTK_UNLIKELY(a.key == b.key) ? htk_items_before(rank_at(a.at), rank_at(b.at))
-                                        : a.key < b.key;
+static inline int comes_before(const begun *a, const begun *b) {
+    return HTK_UNLIKELY(a->key == b->key) ? htk_items_before(rank_at(a->at), rank_at(b->at))
+                                          : a->key < b->key;
 }
+
+HTK_DEFINE_HEAP(begun, comes_before)
 
 static inline uint64_t key_of(const htk_walk *walk, htk_rank rank) {
     return htk_pack_rank(rank.length, rank.items, rank.length, walk->item_bits);
-}
-
-static inline void replace_first(htk_walk *walk, begun entry) {
-    begun *heap = walk->heap.at;
-    size_t at = 0, size = walk->heap.size;
-    for (size_t child = 1; child < size; at = child, child = 2 * at + 1) {
-        if (child + 1 < size) child += (size_t)comes_before(heap[child + 1], heap[child]);
-        if (comes_before(entry, heap[child])) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = entry;
 }
 
 /* Puts the rest of a bundle, whose first itemset has been given, in the heap. */
 static htk_status begin(htk_walk *walk, const htk_bundle *bundle) {
     HTK_TRY(HTK_RESERVE(walk->budget, walk->heap, walk->heap.size + 1));
     if (!walk->heap.size) htk_arena_rewind(&walk->cursors);
-    begun *heap = walk->heap.at, entry = {0, cursor_for(walk, bundle)};
+    begun entry = {0, cursor_for(walk, bundle)};
     if (!entry.at) return HTK_NO_MEMORY;
     advance(entry.at);
     entry.key = key_of(walk, rank_at(entry.at));
-    size_t at = walk->heap.size++;
-    for (; at && comes_before(entry, heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = entry;
+    sift_up(walk->heap.at, walk->heap.size++, entry);
     return HTK_OK;
 }
 
@@ -160,9 +148,9 @@ htk_status htk_walk_step(htk_walk *walk, htk_rank *itemset) {
     if (walk->from_heap) {
         cursor *at = walk->heap.at->at;
         if (advance(at))
-            replace_first(walk, (begun){key_of(walk, rank_at(at)), at});
+            sift_down(walk->heap.at, walk->heap.size, (begun){key_of(walk, rank_at(at)), at});
         else if (--walk->heap.size)
-            replace_first(walk, walk->heap.at[walk->heap.size]);
+            sift_down(walk->heap.at, walk->heap.size, walk->heap.at[walk->heap.size]);
     } else if (walk->bundle && walk->bundle->options) {
         HTK_TRY(begin(walk, walk->bundle));
     }

@@ -2,13 +2,6 @@
 
 #include <string.h>
 
-/* A family in the heap, keyed by its next member: its support, then the length of the shortest
- * answer that it can lead to (in the top byte, as far as that fits), then its first items. */
-typedef struct htk_waiting {
-    uint64_t major, minor;
-    htk_family *family;
-} waiting;
-
 void htk_frontier_release(htk_frontier *frontier) {
     htk_arena_release(frontier->budget, &frontier->arena);
     HTK_DISCARD(frontier->budget, frontier->heap);
@@ -25,6 +18,7 @@ htk_family *htk_family_new(htk_frontier *frontier, htk_items items, htk_items op
     if (!family) return NULL;
     *family = (htk_family){.members = (htk_member *)(void *)((char *)family + head),
                            .size = size,
+                           .reach = HTK_MAX(items.size + 1, frontier->min_length),
                            .length = items.size,
                            .options = options.size};
     for (uint32_t i = 0; i < items.size; i++) family->items[i] = items.at[i];
@@ -32,57 +26,39 @@ htk_family *htk_family_new(htk_frontier *frontier, htk_items items, htk_items op
     return family;
 }
 
-static uint32_t reach_of(const htk_frontier *frontier, const htk_family *family) {
-    return HTK_MAX(family->length + 1, frontier->min_length);
-}
-
-static waiting key_for(const htk_frontier *frontier, htk_family *family, htk_member member) {
-    uint32_t *items = frontier->itemsets[0];
+/* A family in the heap is keyed by its next member: its support, then the length of the shortest
+ * answer that it can lead to (in the top byte, as far as that fits), then its first items. */
+static htk_keyed key_for(const htk_frontier *frontier, htk_family *family, htk_member member) {
+    family->waiting_item = member.item;
+    if (frontier->by_level) return (htk_keyed){family->depth, ~family->path, family};
+    uint32_t items[64 + 1];
     uint32_t length =
         htk_insert_item(items, family->items, HTK_MIN(family->length, 64), member.item);
-    family->waiting_item = member.item;
-    if (frontier->by_level) return (waiting){family->depth, ~family->path, family};
-    return (waiting){~(uint64_t)member.support,
-                     htk_pack_rank(reach_of(frontier, family), items, length, frontier->item_bits),
-                     family};
+    return (htk_keyed){~(uint64_t)member.support,
+                       htk_pack_rank(family->reach, items, length, frontier->item_bits), family};
 }
 
-static int before_in_full(const htk_frontier *frontier, const htk_family *a, const htk_family *b) {
-    if (reach_of(frontier, a) != reach_of(frontier, b))
-        return reach_of(frontier, a) < reach_of(frontier, b);
-    uint32_t *left = frontier->itemsets[0], *right = frontier->itemsets[1];
-    uint32_t left_length = htk_insert_item(left, a->items, a->length, a->waiting_item);
-    uint32_t right_length = htk_insert_item(right, b->items, b->length, b->waiting_item);
-    for (uint32_t i = 0; i < HTK_MIN(left_length, right_length); i++)
-        if (left[i] != right[i]) return left[i] < right[i];
-    return left_length < right_length;
+/* Returns an item of the itemset that the family's next member makes. */
+static uint32_t item_at(const htk_family *family, uint32_t place) {
+    uint32_t item =
+        place ? HTK_MAX(family->items[place - 1], family->waiting_item) : family->waiting_item;
+    return place < family->length ? HTK_MIN(item, family->items[place]) : item;
+}
+
+static int before_in_full(const htk_family *a, const htk_family *b) {
+    if (a->reach != b->reach) return a->reach < b->reach;
+    for (uint32_t i = 0; i <= HTK_MIN(a->length, b->length); i++)
+        if (item_at(a, i) != item_at(b, i)) return item_at(a, i) < item_at(b, i);
+    return a->length < b->length;
 }
 
 /* Among equal supports under a min_length this is depth first, so an answer is reached at once. */
-static inline int comes_before(const htk_frontier *frontier, const waiting *a, const waiting *b) {
-    if (HTK_UNLIKELY(((a->major ^ b->major) | (a->minor ^ b->minor)) == 0))
-        return before_in_full(frontier, a->family, b->family);
-    return (a->major < b->major) | ((a->major == b->major) & (a->minor < b->minor));
+static inline int comes_before(const htk_keyed *a, const htk_keyed *b) {
+    int tied = ((a->major ^ b->major) | (a->minor ^ b->minor)) == 0;
+    return HTK_UNLIKELY(tied) ? before_in_full(a->value, b->value) : htk_keyed_before(a, b);
 }
 
-static void sift_up(htk_frontier *frontier, size_t at, waiting entry) {
-    waiting *heap = frontier->heap.at;
-    for (; at && comes_before(frontier, &entry, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = entry;
-}
-
-/* The entry usually belongs near the bottom, so go there with no branch to guess, and then up. */
-static void replace_top(htk_frontier *frontier, waiting entry) {
-    waiting *heap = frontier->heap.at;
-    size_t at = 0, size = frontier->heap.size;
-    for (size_t child = 1; child < size; at = child, child = 2 * at + 1) {
-        if (child + 1 < size)
-            child += (size_t)comes_before(frontier, &heap[child + 1], &heap[child]);
-        heap[at] = heap[child];
-    }
-    sift_up(frontier, at, entry);
-}
+HTK_DEFINE_HEAP(htk_keyed, comes_before)
 
 htk_status htk_family_sort(htk_frontier *frontier, htk_family *family, int64_t threshold) {
     if (family->is_sorted) return HTK_OK;
@@ -116,7 +92,7 @@ htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family) {
          at++)
         if (at->support > best.support || (at->support == best.support && at->item < best.item))
             best = *at;
-    sift_up(frontier, frontier->heap.size++, key_for(frontier, family, best));
+    sift_up(frontier->heap.at, frontier->heap.size++, key_for(frontier, family, best));
     return HTK_OK;
 }
 
@@ -125,7 +101,7 @@ int64_t htk_frontier_support(const htk_frontier *frontier) {
 }
 
 htk_family *htk_frontier_peek(const htk_frontier *frontier) {
-    return frontier->heap.size ? frontier->heap.at[0].family : NULL;
+    return frontier->heap.size ? frontier->heap.at[0].value : NULL;
 }
 
 static void start_run(htk_family *family) {
@@ -152,9 +128,11 @@ htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_fami
                family->members[family->run_end].support >= threshold) {
         start_run(family);
     } else {
-        replace_top(frontier, frontier->heap.at[--frontier->heap.size]);
+        frontier->heap.size--;
+        sift_down(frontier->heap.at, frontier->heap.size, frontier->heap.at[frontier->heap.size]);
         return HTK_OK;
     }
-    replace_top(frontier, key_for(frontier, family, family->members[family->next]));
+    sift_down(frontier->heap.at, frontier->heap.size,
+              key_for(frontier, family, family->members[family->next]));
     return HTK_OK;
 }

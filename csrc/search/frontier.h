@@ -43,6 +43,7 @@ typedef struct htk_family {
     struct htk_family *parent;
     uint32_t origin; /* the parent's member that it came from */
     uint32_t depth;  /* how many parents it has */
+    uint32_t reach;  /* the length of the shortest answer that it can lead to */
     htk_figures figures;
     htk_bundle *whole; /* maximal search: its items and options */
     uint64_t path;     /* the first items that were chosen on the way to it, as by htk_pack_items */
@@ -81,9 +82,7 @@ typedef struct {
     unsigned item_bits;
 
     htk_arena arena;
-    HTK_VECTOR(struct htk_waiting) heap;
-    htk_keyed_vector sorting;
-    uint32_t *itemsets[2]; /* the caller's room for two of the longest itemset */
+    htk_keyed_vector heap, sorting;
 } htk_frontier;
 
 void htk_frontier_release(htk_frontier *frontier);

@@ -142,18 +142,10 @@ static htk_status initialize(htk_search *search, const htk_query *query, const i
                                       .min_length = query->min_length,
                                       .item_bits = item_bits};
 
-    uint32_t **arrays[] = {&search->include,
-                           &search->itemset,
-                           &search->options,
-                           &search->extended,
-                           &search->allowed,
-                           &search->first,
-                           &search->lowest,
-                           &search->prefix,
-                           &search->place_in_group,
-                           &search->kept,
-                           &search->frontier.itemsets[0],
-                           &search->frontier.itemsets[1]};
+    uint32_t **arrays[] = {&search->include,  &search->itemset, &search->options,
+                           &search->extended, &search->allowed, &search->first,
+                           &search->lowest,   &search->prefix,  &search->place_in_group,
+                           &search->kept};
     size_t array_count = sizeof arrays / sizeof *arrays;
     size_t each = sizeof *search->seeds + 2 * sizeof(int64_t) + array_count * sizeof(uint32_t);
     search->seeds = htk_allocate(budget, room * each);
