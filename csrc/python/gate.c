@@ -5,8 +5,8 @@
  * Python code, since nothing else runs then. What it cannot take it hands back. */
 #include "python/objects.h"
 
-#define ROOM                                                                                       \
-    32768 /* the weight of the rows between two returns to Python, to tidy and be stopped */
+/* The weight of the rows between two returns to Python, which can then tidy and be stopped. */
+#define ROOM 32768
 #define ROW_WEIGHT 4
 
 typedef struct {
@@ -51,13 +51,11 @@ static void unlock(gate *self) {
     PyThread_release_lock(self->lock);
 }
 
-static PyObject *gate_is_mine(gate *self, PyObject *unused) {
-    (void)unused;
+static PyObject *gate_is_mine(gate *self, PyObject *Py_UNUSED(none)) {
     return PyBool_FromLong(is_mine(self));
 }
 
-static PyObject *gate_acquire(gate *self, PyObject *unused) {
-    (void)unused;
+static PyObject *gate_acquire(gate *self, PyObject *Py_UNUSED(none)) {
     for (int got = try_lock(self); !got;) {
         if (PyErr_CheckSignals()) return NULL;
         PyThreadState *state = PyEval_SaveThread();
@@ -69,15 +67,13 @@ static PyObject *gate_acquire(gate *self, PyObject *unused) {
     Py_RETURN_NONE;
 }
 
-static PyObject *gate_exit(gate *self, PyObject *exception) {
-    (void)exception;
+static PyObject *gate_exit(gate *self, PyObject *Py_UNUSED(exception)) {
     unlock(self);
     Py_RETURN_NONE;
 }
 
 /* For a forked process. The old lock may be held by a thread that is gone, so it is left. */
-static PyObject *gate_renew(gate *self, PyObject *unused) {
-    (void)unused;
+static PyObject *gate_renew(gate *self, PyObject *Py_UNUSED(none)) {
     PyThread_type_lock lock = PyThread_allocate_lock();
     if (!lock) return PyErr_NoMemory();
     int held = self->held;
@@ -104,8 +100,7 @@ static PyObject *gate_open(gate *self, PyObject *arguments) {
 
 static int is_open(const gate *self) { return self->opening && !self->held; }
 
-static PyObject *gate_is_open(gate *self, PyObject *unused) {
-    (void)unused;
+static PyObject *gate_is_open(gate *self, PyObject *Py_UNUSED(none)) {
     return PyBool_FromLong(is_open(self));
 }
 

@@ -178,11 +178,10 @@ static PyObject *status_object(int status) {
     return status == HTK_RAISED ? NULL : PyLong_FromLong(status);
 }
 
-static PyObject *append(PyObject *module, PyObject *arguments) {
+PyObject *htk_append(PyObject *Py_UNUSED(module), PyObject *arguments) {
     htk_vocabulary vocabulary;
     htk_row row = {0};
     long long time;
-    (void)module;
     if (!PyArg_ParseTuple(arguments, "O&O!Li", htk_vocabulary_from, &vocabulary, &PyList_Type,
                           &row.labels, &time, &row.offset))
         return NULL;
@@ -190,12 +189,11 @@ static PyObject *append(PyObject *module, PyObject *arguments) {
     return status_object(htk_row_append(&vocabulary, &row, 1));
 }
 
-static PyObject *intern(PyObject *module, PyObject *arguments) {
+PyObject *htk_intern(PyObject *Py_UNUSED(module), PyObject *arguments) {
     htk_vocabulary vocabulary;
     walk walk = {&vocabulary, 0, 1, 0};
     PyObject *labels;
     Py_buffer ids;
-    (void)module;
     if (!PyArg_ParseTuple(arguments, "O&O!pw*", htk_vocabulary_from, &vocabulary, &PyTuple_Type,
                           &labels, &walk.admit, &ids))
         return NULL;
@@ -217,10 +215,9 @@ static PyObject *label_of(const htk_miner *miner, uint32_t id) {
     return PyLong_FromLongLong(number);
 }
 
-static PyObject *decode(PyObject *module, PyObject *arguments) {
+PyObject *htk_decode(PyObject *Py_UNUSED(module), PyObject *arguments) {
     htk_vocabulary vocabulary;
     Py_buffer ids;
-    (void)module;
     if (!PyArg_ParseTuple(arguments, "O&y*", htk_vocabulary_from, &vocabulary, &ids)) return NULL;
     Py_ssize_t count = ids.len / (Py_ssize_t)sizeof(uint32_t);
     PyObject *labels = PyList_New(count);
@@ -232,16 +229,12 @@ static PyObject *decode(PyObject *module, PyObject *arguments) {
     return labels;
 }
 
-int htk_labels_install(PyObject *module) {
-    static PyMethodDef functions[] = {{"append", append, METH_VARARGS, NULL},
-                                      {"intern", intern, METH_VARARGS, NULL},
-                                      {"decode", decode, METH_VARARGS, NULL},
-                                      {NULL, NULL, 0, NULL}};
+int htk_labels_install(void) {
     PyObject *sample = PyUnicode_FromString("ascii");
     if (!sample) return -1;
     uintptr_t offset = (uintptr_t)PyUnicode_AsUTF8AndSize(sample, NULL) - (uintptr_t)sample;
     if (offset >= sizeof(PyObject) && offset <= 8 * sizeof(PyObject))
         ascii_offset = (Py_ssize_t)offset;
     Py_DECREF(sample);
-    return PyModule_AddFunctions(module, functions);
+    return 0;
 }

@@ -34,7 +34,7 @@ enum {
     HTK_NEEDS_LOCK = -2, /* a label may run Python code, which could let others at the miner */
 };
 
-int htk_labels_install(PyObject *module);
+int htk_labels_install(void);
 /* A converter for PyArg_ParseTuple. */
 int htk_vocabulary_from(PyObject *tuple, void *vocabulary);
 /* Adds all of a row but its missing values, or nothing. */
@@ -65,9 +65,10 @@ int htk_moment_of(PyObject *time, htk_known_offset *known, htk_moment *moment);
 /* Whether it fits a clock with `scale` ticks in a number's unit. */
 int htk_moment_ticks(const htk_moment *moment, int64_t scale, int64_t *ticks);
 
-/* ---- gate.c and rows.c ---- */
+/* ---- What the module gets from gate.c, labels.c and rows.c ---- */
 
 int htk_gate_install(PyObject *module);
-int htk_rows_install(PyObject *module);
+typedef PyObject *htk_function(PyObject *module, PyObject *arguments);
+htk_function htk_append, htk_intern, htk_decode, htk_make_tuples, htk_make_rows;
 
 #endif
