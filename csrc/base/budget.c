@@ -3,7 +3,6 @@
 #include "base/budget.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "testing.h"

@@ -5,8 +5,6 @@
 #ifndef HTK_DICTIONARY_H
 #define HTK_DICTIONARY_H
 
-#include <string.h>
-
 #include "base/budget.h"
 
 #define HTK_SHORT_LABEL 7

@@ -1,8 +1,6 @@
 /* What differs between instruction sets, and the choice among them at run time. */
 #include "base/kernels.h"
 
-#include <string.h>
-
 #define BYTES(value) (UINT64_C(0x0101010101010101) * (value))
 
 /* Four at a time, past the last bit: a loop of the exact length would be mispredicted each word. */

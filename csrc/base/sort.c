@@ -1,7 +1,5 @@
 #include "base/sort.h"
 
-#include <string.h>
-
 #define SHORT_RUN 10
 #define MOST_RADIX_BITS 9
 

@@ -8,7 +8,6 @@ htk_status htk_workbench_init(htk_workbench *bench, const htk_miner *miner, cons
     bench->miner = miner;
     bench->kernels = miner->kernels;
     bench->ids = ids;
-    bench->item_count = count;
     for (size_t i = 0; i < count; i++)
         if (ids[i] >= miner->state.ids) return HTK_INVALID;
     bench->operands = htk_allocate(budget, count * sizeof *bench->operands);

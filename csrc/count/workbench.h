@@ -17,7 +17,6 @@ typedef struct {
     htk_budget *budget; /* This is a pool, so a struct that starts with a workbench is an owner. */
     const htk_miner *miner;
     const htk_kernels *kernels;
-    size_t item_count;
     const uint32_t *ids;       /* by item: its id in the miner */
     htk_operand *operands;     /* by item */
     uint32_t *wanted;          /* by id: its item + 1, or 0 */

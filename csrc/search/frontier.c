@@ -1,7 +1,5 @@
 #include "search/frontier.h"
 
-#include <string.h>
-
 void htk_frontier_release(htk_frontier *frontier) {
     htk_arena_release(frontier->budget, &frontier->arena);
     HTK_DISCARD(frontier->budget, frontier->heap);

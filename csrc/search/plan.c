@@ -1,8 +1,6 @@
 /* Planning a round: which members to visit, and the batch that says so. */
 #include "search/search.h"
 
-#include <string.h>
-
 /* A round may cost this much however little has been done, as one takes some time by itself. */
 #define LEAST_ROUND_COST 30000.0
 #define FEWEST_VISITS 16

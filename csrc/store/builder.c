@@ -1,7 +1,5 @@
 #include "store/builder.h"
 
-#include <string.h>
-
 static void add_column(htk_builder *builder, uint32_t id, htk_tidset set) {
     htk_column *column = &builder->columns.at[builder->columns.size++];
     column->id = id;

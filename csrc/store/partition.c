@@ -1,7 +1,5 @@
 #include "store/partition.h"
 
-#include <string.h>
-
 htk_status htk_partition_allocate(htk_budget *budget, htk_partition *partition, size_t bytes) {
     memset(partition, 0, sizeof *partition);
     if (bytes / sizeof(int32_t) > UINT32_MAX) return HTK_NO_MEMORY;

@@ -27,7 +27,7 @@ typedef struct {
     htk_partition_header header;
     int64_t base; /* the tid before its first */
     int64_t first_time, last_time;
-    int64_t first_step; /* see steps.h */
+    int64_t first_step; /* see htk_steps */
     size_t bytes;
     void *memory; /* the allocation that holds the block; NULL once it is spilled */
     int64_t spill_offset;

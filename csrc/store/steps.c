@@ -1,6 +1,5 @@
-#include "store/steps.h"
-
 #include "base/calendar.h"
+#include "store/store.h"
 
 /* Returns the row after the last that is in the same step as this one. */
 static size_t end_of_step(const htk_calendar *calendar, const int64_t *dates, size_t row,

@@ -3,7 +3,6 @@
 #include "store/store.h"
 
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 /* Reading through a hole this small takes less time than a second call. */

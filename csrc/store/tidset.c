@@ -1,8 +1,6 @@
 #include "store/tidset.h"
 
-#include <string.h>
-
-/* To list so few of a bitmap's tids is quicker than to leap over it in search of gaps. */
+/* Listing so few of a bitmap's tids is quicker than searching the bitmap for gaps. */
 #define FEW_TIDS 256
 
 /* Walks either array form as runs of consecutive tids. */

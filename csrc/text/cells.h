@@ -3,9 +3,6 @@
 #ifndef HTK_CELLS_H
 #define HTK_CELLS_H
 
-#include <string.h>
-
-#include "base/budget.h"
 #include "base/kernels.h"
 
 #define HTK_STRIP_WORDS 64
@@ -54,6 +51,8 @@ void htk_cells_mark(htk_cells *cells);
 htk_status htk_cells_smooth(htk_cells *cells, htk_cell *cell, size_t *end);
 
 htk_cell htk_cell_trimmed(htk_cell cell);
+/* Returns HTK_TEXT_FINE, or HTK_TEXT_BAD_FLAG. */
+htk_text_fault htk_cell_flag(htk_cell cell, int *flag);
 
 /* The ASCII characters that Python's str.split and str.strip take for spaces. */
 static inline int htk_is_space(char byte) {

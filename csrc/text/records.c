@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#include "text/values.h"
-
 #define NAME_MARK "@ITEM="
 #define NUMBER_ROOM 32 /* for a column's number, "=", and the bytes that are read past a cell */
 

@@ -1,6 +1,6 @@
-#include "text/values.h"
-
+/* What a cell spells: a flag or a time. */
 #include "base/calendar.h"
+#include "text/cells.h"
 
 #define MILLION 1000000
 #define DAY_MINUTES (24 * 60) /* 24:00 is the end of a day */
