@@ -5,9 +5,11 @@
  * them becomes a threshold that later ones must beat. */
 #include <stdlib.h>
 
-#include "rules/catalog.h"
+#include "base/dictionary.h"
 
 #define TRIES_PER_STEP 200000
+#define UNCOUNTED (-1)
+#define ODD UINT64_C(0x9e3779b97f4a7c15)
 
 /* Confidences and lifts are compared exactly. */
 typedef struct {
@@ -25,18 +27,28 @@ typedef struct {
     uint32_t antecedent, consequent, next;
 } stem;
 
+typedef struct {
+    uint64_t hash; /* It is the sum of its items', so that of a subset costs one subtraction. */
+    int64_t support;
+    uint32_t start, length; /* of its ascending items in `items` */
+} itemset;
+
 struct htk_rules {
     htk_budget *budget;
     htk_rule_query query;
     htk_fraction min_confidence, min_lift;
     htk_rules_state state;
-    htk_catalog catalog;
+
+    HTK_VECTOR(itemset) entries; /* Entry i is the seed i, and the unions follow. */
+    HTK_VECTOR(uint32_t) items;
+    HTK_VECTOR(uint32_t) slots; /* a hash table of entries, or 0: no single item is looked up */
     uint32_t first_union, next_union, end_of_unions, counted; /* entries */
+    HTK_VECTOR(int64_t) wanted_bounds;
 
     HTK_VECTOR(rule) kept;
     int full; /* then kept.at[k - 1] is the one to beat */
     HTK_VECTOR(stem) stems;
-    HTK_VECTOR(uint32_t) itemset;
+    HTK_VECTOR(uint32_t) key; /* the items that are looked up */
     size_t tries;
 };
 
@@ -121,26 +133,68 @@ static htk_status keep(htk_rules *rules, rule it) {
     return HTK_OK;
 }
 
-/* ---- One union ---- */
+/* ---- Itemsets ---- */
 
-static htk_status find_antecedent(htk_rules *rules, uint32_t longer, size_t moved,
-                                  uint32_t *entry) {
-    htk_catalog *catalog = &rules->catalog;
-    const uint32_t *items = htk_catalog_items(catalog, longer);
-    size_t length = htk_catalog_length(catalog, longer) - 1;
-    for (size_t i = 0; i < length; i++) rules->itemset.at[i] = items[i < moved ? i : i + 1];
-    uint64_t hash = catalog->entries.at[longer].hash - catalog->entries.at[items[moved]].hash;
-    return htk_catalog_find(catalog, rules->itemset.at, length, hash, entry);
+static htk_status add(htk_rules *rules, const uint32_t *items, uint32_t length, uint64_t hash,
+                      int64_t support) {
+    size_t start = rules->items.size;
+    if (start + length > UINT32_MAX) return HTK_NO_MEMORY;
+    for (uint32_t i = 0; i < length; i++) HTK_TRY(HTK_PUSH(rules->budget, rules->items, items[i]));
+    return HTK_PUSH(rules->budget, rules->entries,
+                    (itemset){hash, support, (uint32_t)start, length});
 }
 
-static htk_status find_consequent(htk_rules *rules, uint32_t shorter, uint32_t item,
+/* Returns the slot that has these items, or the empty one where they belong. */
+static inline uint32_t *slot_of(const htk_rules *rules, const uint32_t *items, uint32_t length,
+                                uint64_t hash) {
+    for (size_t at = hash;; at++) {
+        uint32_t *slot = &rules->slots.at[at & (rules->slots.size - 1)], same = 0;
+        if (!*slot) return slot;
+        const itemset *it = &rules->entries.at[*slot];
+        if (it->hash != hash || it->length != length) continue;
+        while (same < length && rules->items.at[it->start + same] == items[same]) same++;
+        if (same == length) return slot;
+    }
+}
+
+/* Makes the table anew, less than half full. */
+static htk_status index_entries(htk_rules *rules) {
+    rules->slots.size = 0;
+    HTK_TRY(HTK_EXTEND(rules->budget, rules->slots,
+                       (size_t)2 << HTK_BIT_WIDTH(rules->entries.size | 1)));
+    for (uint32_t entry = 0; entry < rules->entries.size; entry++) {
+        itemset it = rules->entries.at[entry];
+        if (it.length > 1) *slot_of(rules, rules->items.at + it.start, it.length, it.hash) = entry;
+    }
+    return HTK_OK;
+}
+
+/* Finds the entry of the first `length` items of `rules->key`. A missing one is added, as
+ * UNCOUNTED. */
+static inline htk_status find(htk_rules *rules, uint32_t length, uint64_t hash, uint32_t *entry) {
+    *entry = *rules->key.at;
+    if (length == 1) return HTK_OK;
+    uint32_t *slot = slot_of(rules, rules->key.at, length, hash);
+    if ((*entry = *slot)) return HTK_OK;
+    *entry = *slot = (uint32_t)rules->entries.size;
+    HTK_TRY(add(rules, rules->key.at, length, hash, UNCOUNTED));
+    return 2 * rules->entries.size < rules->slots.size ? HTK_OK : index_entries(rules);
+}
+
+/* ---- One union ---- */
+
+static htk_status find_antecedent(htk_rules *rules, itemset longer, size_t moved, uint32_t *entry) {
+    const uint32_t *items = rules->items.at + longer.start;
+    for (size_t i = 0; i + 1 < longer.length; i++) rules->key.at[i] = items[i < moved ? i : i + 1];
+    return find(rules, longer.length - 1, longer.hash - rules->entries.at[items[moved]].hash,
+                entry);
+}
+
+static htk_status find_consequent(htk_rules *rules, itemset shorter, uint32_t item,
                                   uint32_t *entry) {
-    htk_catalog *catalog = &rules->catalog;
-    size_t length = htk_catalog_length(catalog, shorter);
-    memcpy(rules->itemset.at, htk_catalog_items(catalog, shorter), length * sizeof item);
-    rules->itemset.at[length] = item;
-    uint64_t hash = catalog->entries.at[shorter].hash + catalog->entries.at[item].hash;
-    return htk_catalog_find(catalog, rules->itemset.at, length + 1, hash, entry);
+    memcpy(rules->key.at, rules->items.at + shorter.start, shorter.length * sizeof item);
+    rules->key.at[shorter.length] = item;
+    return find(rules, shorter.length + 1, shorter.hash + rules->entries.at[item].hash, entry);
 }
 
 static htk_status judge(htk_rules *rules, rule it) {
@@ -155,14 +209,14 @@ static htk_status judge(htk_rules *rules, rule it) {
 
 /* Tries the rule that has one item more in its consequent than `from`, which at first has none. */
 static htk_status move_item(htk_rules *rules, uint32_t both, stem from, uint32_t moved) {
-    const htk_catalog *catalog = &rules->catalog;
-    uint32_t item = htk_catalog_items(catalog, from.antecedent)[moved];
+    itemset longer = rules->entries.at[from.antecedent];
+    uint32_t item = rules->items.at[longer.start + moved];
     if (!rules->query.consequents[item]) return HTK_OK;
     rules->tries++;
-    rule it = {.support = catalog->entries.at[both].support, .both = both, .consequent = item};
-    HTK_TRY(find_antecedent(rules, from.antecedent, moved, &it.antecedent));
-    it.antecedent_support = catalog->entries.at[it.antecedent].support;
-    if (it.antecedent_support == HTK_UNCOUNTED) return HTK_OK;
+    rule it = {.support = rules->entries.at[both].support, .both = both, .consequent = item};
+    HTK_TRY(find_antecedent(rules, longer, moved, &it.antecedent));
+    it.antecedent_support = rules->entries.at[it.antecedent].support;
+    if (it.antecedent_support == UNCOUNTED) return HTK_OK;
     if (htk_fraction_compare(confidence_of(&it), rules->min_confidence) < 0) {
         rules->state.low_confidence++;
         rules->state.best_confidence = HTK_MAX(rules->state.best_confidence, confidence_value(&it));
@@ -172,22 +226,20 @@ static htk_status move_item(htk_rules *rules, uint32_t both, stem from, uint32_t
     if (!beats_kth(rules, &it)) return HTK_OK;
 
     if (from.antecedent != both)
-        HTK_TRY(find_consequent(rules, from.consequent, item, &it.consequent));
-    it.consequent_support = catalog->entries.at[it.consequent].support;
-    if (htk_catalog_length(catalog, it.consequent) < rules->query.max_consequent)
+        HTK_TRY(find_consequent(rules, rules->entries.at[from.consequent], item, &it.consequent));
+    it.consequent_support = rules->entries.at[it.consequent].support;
+    if (rules->entries.at[it.consequent].length < rules->query.max_consequent)
         HTK_TRY(HTK_PUSH(rules->budget, rules->stems, (stem){it.antecedent, it.consequent, moved}));
-    return it.consequent_support == HTK_UNCOUNTED ? HTK_OK : judge(rules, it);
+    return it.consequent_support == UNCOUNTED ? HTK_OK : judge(rules, it);
 }
 
 /* Makes a union's rules breadth first: by the consequent's length and then by its items. */
 static htk_status make_rules(htk_rules *rules, uint32_t both) {
-    const htk_catalog *catalog = &rules->catalog;
-    HTK_TRY(HTK_RESERVE(catalog->budget, rules->itemset, htk_catalog_length(catalog, both)));
-    if (htk_catalog_length(catalog, both) > 1) rules->state.unions++;
     rules->stems.size = 0;
     stem from = {.antecedent = both};
     for (size_t taken = 0;; from = rules->stems.at[taken++]) {
-        size_t length = htk_catalog_length(catalog, from.antecedent);
+        uint32_t length = rules->entries.at[from.antecedent].length;
+        if (!taken && length > 1) rules->state.unions++;
         for (uint32_t moved = from.next; length > 1 && moved < length; moved++)
             HTK_TRY(move_item(rules, both, from, moved));
         if (taken == rules->stems.size) return HTK_OK;
@@ -204,7 +256,7 @@ static htk_fraction fraction_of(htk_threshold threshold) {
 static void start(htk_rules *rules) {
     rules->state = (htk_rules_state){0};
     rules->next_union = rules->first_union;
-    rules->counted = (uint32_t)rules->catalog.entries.size;
+    rules->counted = (uint32_t)rules->entries.size;
     rules->kept.size = 0;
     rules->full = 0;
 }
@@ -214,17 +266,29 @@ htk_status htk_rules_new(htk_budget *budget, const htk_rule_query *query,
                          const int64_t *seed_supports, uint32_t seed_count, htk_rules **out) {
     htk_rules *rules = *out = htk_owner_new(budget, sizeof *rules);
     if (!rules) return HTK_NO_MEMORY;
-    HTK_TRY(htk_catalog_init(&rules->catalog, rules->budget, query->hash_seed, seed_supports,
-                             seed_count, itemsets, supports));
     rules->query = *query;
     rules->min_confidence = fraction_of(query->min_confidence);
     rules->min_lift = fraction_of(query->min_lift);
     if (query->k < 0 || !rules->min_confidence.denominator || !rules->min_lift.denominator)
         return HTK_INVALID;
+    HTK_TRY(HTK_RESERVE(rules->budget, rules->key, seed_count));
+    HTK_TRY(HTK_RESERVE(rules->budget, rules->entries, seed_count + itemsets->count));
+    HTK_TRY(
+        HTK_RESERVE(rules->budget, rules->items, seed_count + itemsets->bounds[itemsets->count]));
+    for (uint32_t seed = 0; seed < seed_count; seed++)
+        HTK_TRY(add(rules, &seed, 1, htk_mix(htk_mix(query->hash_seed + seed, ODD), ODD),
+                    seed_supports[seed]));
+    for (size_t i = 0; i < itemsets->count; i++) {
+        const uint32_t *items = itemsets->items + itemsets->bounds[i];
+        uint32_t length = (uint32_t)(itemsets->bounds[i + 1] - itemsets->bounds[i]);
+        uint64_t hash = 0;
+        for (uint32_t at = 0; at < length; at++) hash += rules->entries.at[items[at]].hash;
+        HTK_TRY(add(rules, items, length, hash, supports[i]));
+    }
     rules->first_union = seed_count;
-    rules->end_of_unions = (uint32_t)rules->catalog.entries.size;
+    rules->end_of_unions = (uint32_t)rules->entries.size;
     start(rules);
-    return HTK_OK;
+    return index_entries(rules);
 }
 
 void htk_rules_free(htk_rules *rules) { htk_owner_free(rules); }
@@ -232,7 +296,6 @@ void htk_rules_free(htk_rules *rules) { htk_owner_free(rules); }
 const htk_rules_state *htk_rules_progress(const htk_rules *rules) { return &rules->state; }
 
 htk_status htk_rules_step(htk_rules *rules) {
-    const htk_catalog *catalog = &rules->catalog;
     htk_rules_state *state = &rules->state;
     for (rules->tries = 0; rules->next_union < rules->end_of_unions && !state->final;
          rules->tries++) {
@@ -241,22 +304,24 @@ htk_status htk_rules_step(htk_rules *rules) {
     }
     sort_and_cut(rules);
     state->done = 1;
-    state->wanted = (htk_itemsets){catalog->entries.size - rules->counted,
-                                   catalog->bounds.at + rules->counted, catalog->items.at};
     state->count = (int64_t)rules->kept.size;
     state->antecedent_items = state->consequent_items = 0;
     for (size_t i = 0; i < rules->kept.size; i++) {
-        state->antecedent_items +=
-            (int64_t)htk_catalog_length(catalog, rules->kept.at[i].antecedent);
-        state->consequent_items +=
-            (int64_t)htk_catalog_length(catalog, rules->kept.at[i].consequent);
+        state->antecedent_items += rules->entries.at[rules->kept.at[i].antecedent].length;
+        state->consequent_items += rules->entries.at[rules->kept.at[i].consequent].length;
     }
+    size_t wanted = rules->entries.size - rules->counted;
+    HTK_TRY(HTK_RESERVE(rules->budget, rules->wanted_bounds, wanted + 1));
+    int64_t *bounds = rules->wanted_bounds.at;
+    for (size_t i = 0; i < wanted; i++) bounds[i] = rules->entries.at[rules->counted + i].start;
+    bounds[wanted] = (int64_t)rules->items.size;
+    state->wanted = (htk_itemsets){wanted, bounds, rules->items.at};
     return HTK_OK;
 }
 
 void htk_rules_supply(htk_rules *rules, const int64_t *supports, size_t stride) {
-    for (size_t i = rules->counted; i < rules->catalog.entries.size; i++, supports += stride)
-        rules->catalog.entries.at[i].support = *supports;
+    for (size_t i = rules->counted; i < rules->entries.size; i++, supports += stride)
+        rules->entries.at[i].support = *supports;
     start(rules);
 }
 
@@ -265,11 +330,9 @@ void htk_rules_side(const htk_rules *rules, int consequent, int64_t *bounds, uin
     bounds[0] = 0;
     for (size_t i = 0; i < rules->kept.size; i++) {
         const rule *it = &rules->kept.at[i];
-        uint32_t entry = consequent ? it->consequent : it->antecedent;
-        const uint32_t *own = htk_catalog_items(&rules->catalog, entry);
-        size_t length = htk_catalog_length(&rules->catalog, entry);
-        for (size_t at = 0; at < length; at++) *items++ = own[at];
-        bounds[i + 1] = bounds[i] + (int64_t)length;
+        itemset side = rules->entries.at[consequent ? it->consequent : it->antecedent];
+        for (size_t at = 0; at < side.length; at++) *items++ = rules->items.at[side.start + at];
+        bounds[i + 1] = bounds[i] + side.length;
         supports[i] = consequent ? it->consequent_support : it->antecedent_support;
     }
 }
