@@ -164,11 +164,6 @@ TARGET static inline size_t put_positions_avx512(int32_t *out, uint64_t word, in
     return count;
 }
 
-TARGET static inline uint64_t mark_64_avx512(const char *text, uint8_t low, uint8_t high) {
-    __m512i moved = _mm512_sub_epi8(_mm512_loadu_si512(text), _mm512_set1_epi8((char)low));
-    return _mm512_cmple_epu8_mask(moved, _mm512_set1_epi8((char)(high - low)));
-}
-
 TARGET static inline __m512i four_slots(const htk_slot *slots, const uint64_t *homes) {
     __m512i four = _mm512_castsi128_si512(_mm_loadu_si128((const void *)&slots[homes[0]]));
     four = _mm512_inserti32x4(four, _mm_loadu_si128((const void *)&slots[homes[1]]), 1);
@@ -237,6 +232,7 @@ TARGET static inline void pack_tids_avx512(int32_t *out, const int32_t *tids, ui
 }
 
 #define popcount_avx512 popcount_avx2
+#define mark_64_avx512 mark_64_avx2
 #define pack_bits_avx512 pack_bits_avx2
 #define NAME(x) x##_avx512
 #define LANES 8
