@@ -58,6 +58,7 @@ typedef enum {
     HTK_UNKNOWN  /* a joined shard ignored it from `since` on: its summary is incomplete too */
 } htk_tracking;
 
+/* Checkpoints hold it as it is, so its layout must not change. */
 typedef struct {
     htk_summary summary; /* over the finalized partitions */
     int64_t since;

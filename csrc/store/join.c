@@ -3,23 +3,8 @@
 
 const htk_item *htk_miner_items(const htk_miner *miner) { return miner->items.at; }
 
-/* Field by field, here and in read_item, so that the structs may change and the format not. */
 void htk_miner_items_copy(const htk_miner *miner, uint32_t first, uint32_t count, int64_t *words) {
-    for (uint32_t i = 0; i < count; i++) {
-        const htk_item *item = &miner->items.at[first + i];
-        *words++ = item->summary.support;
-        *words++ = item->summary.first;
-        *words++ = item->summary.last;
-        *words++ = item->summary.longest;
-        *words++ = item->since;
-        *words++ = item->tracking;
-    }
-}
-
-static htk_item read_item(const int64_t *words) {
-    htk_summary summary = {
-        .support = words[0], .first = words[1], .last = words[2], .longest = words[3]};
-    return (htk_item){.summary = summary, .since = words[4], .tracking = words[5]};
+    memcpy(words, miner->items.at + first, count * sizeof(htk_item));
 }
 
 const uint32_t *htk_miner_open_rows(const htk_miner *miner, const int64_t **times) {
@@ -116,7 +101,7 @@ htk_status htk_join_items(htk_miner *miner, const htk_join *join, const int64_t 
     /* In these cases the items are worked out from the rows. */
     if (!join->later.partitions || join->later.expired || miner->stream.every) return HTK_OK;
     for (uint32_t i = 0; i < count; i++) {
-        htk_item later = read_item(words + (size_t)i * HTK_ITEM_WORDS);
+        htk_item later = ((const htk_item *)words)[i];
         htk_item *item = &miner->items.at[join->ids[first + i]];
         htk_summary *summary = &later.summary;
         if (join->ids[first + i] == HTK_IGNORED) continue;
