@@ -44,7 +44,8 @@ typedef struct {
     size_t shift_count;
 } htk_calendar;
 
-/* Returns the number of the step that holds a time. */
+/* Returns the number of the step that holds a time. Neighbouring steps have neighbouring numbers.
+ */
 int64_t htk_calendar_step(const htk_calendar *calendar, int64_t time);
 /* Gives each of `count` times its offset. */
 void htk_shifts_apply(const htk_shift *shifts, size_t shift_count, const int64_t *times,

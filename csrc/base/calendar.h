@@ -24,20 +24,4 @@ static inline int64_t htk_wall_time(int64_t time, int32_t offset) {
     return time + offset * HTK_SECOND;
 }
 
-static inline int32_t htk_offset_at(const htk_shift *shifts, size_t count, int64_t time) {
-    if (!count) return 0;
-    size_t low = 0;
-    for (size_t high = count; low + 1 < high;) {
-        size_t middle = low + (high - low) / 2;
-        *(shifts[middle].from <= time ? &low : &high) = middle;
-    }
-    return shifts[low].offset;
-}
-
-/* Returns the number of a time's step. Neighbouring steps have neighbouring numbers. */
-static inline int64_t htk_step_of(const htk_calendar *calendar, int64_t time) {
-    int32_t offset = htk_offset_at(calendar->shifts, calendar->shift_count, time);
-    return htk_floor_divide(htk_wall_time(time, offset) - calendar->anchor, calendar->step);
-}
-
 #endif

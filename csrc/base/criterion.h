@@ -54,11 +54,6 @@ void htk_tally_join(const htk_criterion *criterion, htk_tally *into, const htk_t
  * tids, it empties it and returns 0. */
 int htk_tally_complete(const htk_criterion *criterion, htk_tally *tally);
 
-/* Gaps up to this length need not be found, given that the regularity is at least `floor`. */
-static inline int64_t htk_tally_floor(const htk_tally *tally, int64_t floor) {
-    return HTK_MAX(tally->seen.longest, floor);
-}
-
 static inline int htk_silence_is_fatal(const htk_criterion *criterion, int64_t silence) {
     return silence > criterion->limits.gap;
 }

@@ -131,7 +131,7 @@ static htk_status give_spells(htk_groups *self, const htk_itemsets *itemsets,
 static htk_status give_found(htk_groups *self, const htk_search_stats *found) {
     const htk_criterion *criterion = &self->query.search->criterion;
     size_t count = (size_t)found->answers, words = count * sizeof(int64_t);
-    size_t measured = criterion->kind == HTK_STRICT ? 0 : HTK_MEASURES;
+    size_t measured = htk_measure_count(criterion);
     int64_t *scores = append(self, HTK_OF_SCORES, words);
     int64_t *regularities = append(self, HTK_OF_REGULARITIES, words);
     int64_t *measures = append(self, HTK_OF_MEASURES, measured * words);
@@ -227,7 +227,7 @@ static htk_status begin_search(htk_groups *self) {
 static htk_status go_on_splitting(htk_groups *self) {
     int fed;
     self->progress.groups = self->splitter.next;
-    if ((self->progress.done = htk_splitter_done(&self->splitter))) return HTK_OK;
+    if ((self->progress.done = self->progress.groups == self->query.groups)) return HTK_OK;
     HTK_TRY(htk_splitter_step(&self->splitter, &self->span, &fed));
     self->work += self->splitter.gathering ? self->splitter.view.length : 0;
     if (!fed) return HTK_OK;

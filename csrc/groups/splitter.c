@@ -52,7 +52,7 @@ static htk_status note_step(htk_splitter *self, uint32_t tid) {
     const htk_calendar *calendar = self->whole->store.steps.calendar;
     if (self->view.clock.times[tid - 1] / calendar->step == (int64_t)self->busy.size) return HTK_OK;
     return HTK_PUSH(self->budget, self->busy,
-                    htk_step_of(calendar, self->view.dates.times[tid - 1]));
+                    htk_calendar_step(calendar, self->view.dates.times[tid - 1]));
 }
 
 static htk_status add_sizes(htk_splitter *self) {

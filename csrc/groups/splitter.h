@@ -51,8 +51,4 @@ htk_status htk_splitter_init(htk_splitter *splitter, const htk_miner *whole, con
  * on. */
 htk_status htk_splitter_step(htk_splitter *splitter, htk_span *span, int *fed);
 
-static inline int htk_splitter_done(const htk_splitter *splitter) {
-    return splitter->next == splitter->groups;
-}
-
 #endif

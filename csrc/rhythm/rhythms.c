@@ -66,11 +66,6 @@ static htk_status sort(htk_rhythms *self, htk_keyed_vector *vector) {
 
 static uint64_t descending(int64_t support) { return (uint64_t)(((int64_t)1 << 56) - support); }
 
-static void release_level(htk_rhythms *self, level *level) {
-    HTK_DISCARD(self->budget, level->stems);
-    htk_arena_release(self->budget, &level->arena);
-}
-
 static const htk_summary *item_summary(const htk_rhythms *self, size_t id) {
     return &((const htk_tally *)(self->items + id * HTK_WORDS(htk_tally)))->seen;
 }
@@ -342,7 +337,8 @@ static htk_status finish(htk_rhythms *self) {
 static htk_status next_level(htk_rhythms *self) {
     htk_owner_free(self->meetings);
     self->meetings = NULL;
-    release_level(self, &self->parents);
+    HTK_DISCARD(self->budget, self->parents.stems);
+    htk_arena_release(self->budget, &self->parents.arena);
     self->parents = self->children;
     memset(&self->children, 0, sizeof self->children);
     self->length++;

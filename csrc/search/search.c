@@ -117,8 +117,10 @@ static void estimate_costs(htk_search *search) {
     }
 }
 
-static htk_status initialize(htk_search *search, const htk_query *query, const int64_t *seeds,
-                             uint32_t count) {
+htk_status htk_search_new(htk_budget *whole, const htk_query *query, const int64_t *seeds,
+                          uint32_t count, htk_search **out) {
+    htk_search *search = *out = htk_owner_new(whole, sizeof *search);
+    if (!search) return HTK_NO_MEMORY;
     htk_budget *budget = search->budget;
     for (uint32_t i = 0; i < query->include_count; i++)
         if (query->include[i] >= count || (i && query->include[i] <= query->include[i - 1]))
@@ -166,13 +168,6 @@ static htk_status initialize(htk_search *search, const htk_query *query, const i
     search->query.min_length = HTK_MAX(query->min_length, 1);
     estimate_costs(search);
     return query->include_count ? HTK_OK : start_from_nothing(search);
-}
-
-htk_status htk_search_new(htk_budget *budget, const htk_query *query, const int64_t *seeds,
-                          uint32_t count, htk_search **out) {
-    htk_search *search = *out = htk_owner_new(budget, sizeof *search);
-    if (!search) return HTK_NO_MEMORY;
-    return initialize(search, query, seeds, count);
 }
 
 void htk_search_free(htk_search *search) { htk_owner_free(search); }

@@ -33,7 +33,7 @@ void htk_measure_lapses(const htk_kernels *kernels, const htk_criterion *criteri
 /* Appends a tidset to the tally of an itemset whose regularity is at least `floor`. */
 static inline void htk_measure(const htk_kernels *kernels, const htk_criterion *criterion,
                                htk_tally *tally, htk_tidset set, htk_clock clock, int64_t floor) {
-    floor = htk_tally_floor(tally, floor);
+    floor = HTK_MAX(tally->seen.longest, floor); /* Gaps up to this length need not be found. */
     if (htk_minds_lapses(criterion))
         htk_measure_lapses(kernels, criterion, tally, set, clock, floor);
     else

@@ -1,5 +1,4 @@
 /* What a query sees of a miner: the span of transactions, their partitions, and the items. */
-#include "base/calendar.h"
 #include "store/measure.h"
 #include "store/miner.h"
 
@@ -96,9 +95,9 @@ htk_status htk_miner_skip_idle(htk_miner *miner, const htk_span *span, const htk
         if (status == HTK_OK)
             status = read_times(miner, partition->base + 1, partition->header.length, dates.at);
         if (status != HTK_OK) break;
-        int goes_on =
-            i > first && htk_step_of(calendar, partition->first_time) ==
-                             htk_step_of(calendar, htk_miner_partition(miner, i - 1)->last_time);
+        int goes_on = i > first &&
+                      htk_calendar_step(calendar, partition->first_time) ==
+                          htk_calendar_step(calendar, htk_miner_partition(miner, i - 1)->last_time);
         partition->first_step = goes_on ? *number : *number + 1;
         *number = htk_number_steps(steps, partition, dates.at, NULL);
     }

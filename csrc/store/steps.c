@@ -1,21 +1,21 @@
-#include "base/calendar.h"
 #include "store/store.h"
 
 /* Returns the row after the last that is in the same step as this one. */
 static size_t end_of_step(const htk_calendar *calendar, const int64_t *dates, size_t row,
                           size_t length) {
-    int64_t step = htk_step_of(calendar, dates[row]);
+    int64_t step = htk_calendar_step(calendar, dates[row]);
     size_t stride = 1;
-    for (; row + stride < length && htk_step_of(calendar, dates[row + stride]) == step; stride *= 2)
+    for (; row + stride < length && htk_calendar_step(calendar, dates[row + stride]) == step;
+         stride *= 2)
         row += stride;
     while (stride /= 2)
-        if (row + stride < length && htk_step_of(calendar, dates[row + stride]) == step)
+        if (row + stride < length && htk_calendar_step(calendar, dates[row + stride]) == step)
             row += stride;
     return row + 1;
 }
 
 static int64_t number_among_busy(htk_steps steps, int64_t date) {
-    int64_t step = htk_step_of(steps.calendar, date);
+    int64_t step = htk_calendar_step(steps.calendar, date);
     size_t low = 0;
     for (size_t size = steps.busy_count; size > 1; size -= size / 2)
         if (steps.busy[low + size / 2] <= step) low += size / 2;
