@@ -32,6 +32,5 @@ def joined(sample: Sample, options: Options, rewrite: Rewrite, roles: bytes = b"
                 raise sample.error(f"{cause}: {skipping()}", index)
 
     stream = Input.of_chunks(input.name, chunks(), input.live)
-    return Text(
-        input.name, stream, options.dialect(Dialect(syntax="joined"), roles), sample.first_line
-    )
+    dialect = options.dialect(Dialect(syntax="joined"), roles)
+    return Text(input.name, stream, dialect, sample.first_line)

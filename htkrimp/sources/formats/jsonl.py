@@ -117,9 +117,8 @@ def _read_objects(sample: Sample, options: Options, source: Source) -> Text | Te
 
         time = paths[chosen.time[0]]
         if not chosen.time[1:] and is_plain(str(fields[time].example)):
-            return TextTable.of_events(
-                _text(sample, options, [(SINGLE, time), *listed], [FIELD]), time
-            )
+            text = _text(sample, options, [(SINGLE, time), *listed], [FIELD])
+            return TextTable.of_events(text, time)
 
     # What lies in the items' own list, such as lines.qty beside lines.sku, goes in step with them.
     stepped = []

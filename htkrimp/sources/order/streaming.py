@@ -55,9 +55,8 @@ class TimedFile:
         dialect = text.dialect._replace(roles=bytes(roles), keep_blank=False)
         blocks = Blocks(text, self._block_size, source.hooks.skips_any_line)
         self._reading = input, blocks
-        with TableReader(
-            self._budget, dialect, [columns[it] for it in table.roles["time"]]
-        ) as reader:
+        times = [columns[field] for field in table.roles["time"]]
+        with TableReader(self._budget, dialect, times) as reader:
             yield from blocks.read_by(reader, source)
 
     def _shows_times(self, block: TableBlock) -> bool:
