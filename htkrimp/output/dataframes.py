@@ -1,8 +1,9 @@
-"""A result as a pandas DataFrame."""
+"""A result for notebooks: as a DataFrame, and as HTML."""
 
 from typing import Any
 
 from ..util.extras import need
+from .cells import FOR_PEOPLE
 from .columns import Column, Figures, Table
 
 
@@ -21,3 +22,19 @@ def _series(pandas: Any, table: Table, column: Column) -> Any:
 def to_pandas(table: Table) -> Any:
     pandas = need("pandas", "a DataFrame")
     return pandas.DataFrame({name: _series(pandas, table, c) for name, c in table.columns.items()})
+
+
+def to_html(table: Table, notes: list[str]) -> str:
+    from html import escape
+
+    def tagged(tag: str, texts: Any) -> str:
+        return "".join(f"<{tag}>{escape(str(text))}</{tag}>" for text in texts)
+
+    columns = (FOR_PEOPLE.cells(column)(0, table.size) for column in table.columns.values())
+    rows = "".join(f"<tr>{tagged('td', row)}</tr>" for row in zip(*columns, strict=True))
+    head = tagged("th", map(table.heading, table.columns))
+    # The classes keep a notebook's MathJax from reading $...$ in a label as a formula.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><table><thead><tr>{head}</tr></thead>'
+        f"<tbody>{rows}</tbody></table>{tagged('p', notes)}</div>"
+    )

@@ -235,23 +235,21 @@ class Result(Sequence[Row]):
         gap = "" if self.max_gap is None else f", max gap {format_amount(self.max_gap)}"
         return f"{rows} from {plural(self.transactions, 'transaction')}{gap}"
 
-    def _shown(self, most: int) -> list[str]:
-        """A heading, a table of the first rows in rank order, and notes."""
-        first = self._table._replace(size=min(len(self), most), listed_by=None)
-        lines = [self.heading(), *"".join(as_text(first, "table")).splitlines()]
-        if len(self) > most:
-            lines.append(f"... and {len(self) - most:,} more")
-        if self.more:
-            lines.append("There are more than k.")
-        notes = unmatched_note(self.unmatched), self.why, self.reading
-        return lines + [printable(note) for note in notes if note]
+    def _first_rows(self, most: int) -> tuple[Table, list[str]]:
+        """Returns them in rank order, and the notes that go below them."""
+        notes = [
+            f"... and {len(self) - most:,} more" if len(self) > most else "",
+            "There are more than k." if self.more else "",
+            *(unmatched_note(self.unmatched), self.why, self.reading),
+        ]
+        table = self._table._replace(size=min(len(self), most), listed_by=None)
+        return table, [printable(note) for note in notes if note]
 
     def __repr__(self) -> str:
-        return "<Result: " + "\n  ".join(self._shown(SHOWN_IN_REPR)) + ">"
+        table, notes = self._first_rows(SHOWN_IN_REPR)
+        rows = "".join(as_text(table, "table")).splitlines()
+        return "<Result: " + "\n  ".join([self.heading(), *rows, *notes]) + ">"
 
     def _repr_html_(self) -> str:
-        from html import escape
-
-        text = escape("\n".join(self._shown(SHOWN_IN_NOTEBOOK)))
-        # The classes keep a notebook's MathJax from reading $...$ in a label as a formula.
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{text}</pre>'
+        table, notes = self._first_rows(SHOWN_IN_NOTEBOOK)
+        return dataframes.to_html(table.for_people(), [*notes, self.heading()])

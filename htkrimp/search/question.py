@@ -58,8 +58,10 @@ class Question(NamedTuple, Generic[Answer]):
     def _way_out(self, query: Query) -> str:
         """Names those of this question's keywords that would let its search fit in memory."""
         ways = {"min_support": f"raise {option('min_support')}"}
-        if query.k and not query.maximal:
+        if (query.k or 0) > 1 and not query.maximal:
             ways["k"] = f"lower {option('k')}"
+        if query.min_length > 1:
+            ways["min_length"] = f"lower {option('min_length')}"
         if query.max_length > max(query.min_length, len(query.include), 2):
             ways["max_length"] = f"set {option('max_length')} lower"
         if query.ties:

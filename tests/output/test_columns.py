@@ -87,7 +87,7 @@ def test_text(result):
     assert json.loads(row.pop("runs")) == runs
     assert list(row.values()) == ["tea, bun", "jam;'=1", "86400", "0.5", "true", "12", "2.0"]
     assert lines(result, "spmf")[1].startswith("bun ==> tea #GAP: 0.5 #SHARE: 1.0")
-    assert " 50.0% " in result._repr_html_()
+    assert "<td>50.0%</td>" in result._repr_html_()
 
 
 def test_frames_and_parquet(result, tmp_path):

@@ -176,9 +176,8 @@ def test_the_notebook_table():
 
     tags, texts = set(), []
     Page().feed(htkrimp.mine([["<b>&amp;", *"vwxyz"]], 30)._repr_html_())
-    lines = "".join(texts).splitlines()
-    assert tags == {"pre"} and len(lines) == 2 + 25 + 1
-    assert lines[2].split() == ["1", "1", "<b>&amp;"] and lines[-1] == "... and 5 more"
+    assert tags == {"div", "table", "thead", "tbody", "tr", "th", "td", "p"}
+    assert "<b>&amp;" in texts and "... and 5 more" in texts
     assert "no transactions" in htkrimp.mine([])._repr_html_()
 
 
