@@ -4,6 +4,9 @@
  * it is a slab of DC3. */
 #include "count/counter.h"
 
+#define BATCH_ROWS 4096
+#define LENGTHS 32 /* that rows are sorted by; longer rows go with the longest */
+
 /* Adds a row of members to the matrix, of which those from `first` up to `end` have all the nodes.
  * The row is ascending. */
 static inline void add_pairs(const htk_matrix_row *matrix, const uint32_t *row, size_t length,
@@ -16,6 +19,25 @@ static inline void add_pairs(const htk_matrix_row *matrix, const uint32_t *row, 
         else
             for (size_t i = 0; node.supports && i < length; i++) node.supports[row[i]]++;
     }
+}
+
+/* For rows that need no pruning. They go by length, so that their loops are predicted: a wrong
+ * guess costs as much as ten pairs. */
+static void count_whole_rows(const htk_matrix_row *matrix, const uint32_t *cells,
+                             const uint32_t *starts, uint32_t count, uint32_t first, uint32_t end) {
+    uint32_t places[LENGTHS + 1] = {0};
+    uint16_t order[BATCH_ROWS];
+    uint8_t lengths[BATCH_ROWS];
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t length = starts[i + 1] - starts[i], last = cells[HTK_MAX(starts[i + 1], 1) - 1];
+        lengths[i] = last >= first ? (uint8_t)HTK_MIN(length, LENGTHS - 1) : 0;
+        places[lengths[i] + 1]++;
+    }
+    for (size_t length = 1; length < LENGTHS; length++) places[length] += places[length - 1];
+    for (uint32_t i = 0; i < count; i++) order[places[lengths[i]]++] = (uint16_t)i;
+    for (uint32_t i = places[1]; i < count; i++)
+        add_pairs(matrix, cells + starts[order[i]], starts[order[i] + 1] - starts[order[i]], first,
+                  end);
 }
 
 /* Writes the members that a row holds in ascending order, which they mostly have already. */
@@ -67,8 +89,7 @@ void htk_count_directly(htk_counter *counter, const htk_group *group, htk_tidset
     }
     if (!rows_fit) count_pruned_rows(counter, group, prefix);
     const uint32_t *starts = counter->sheet.ends.at + counter->bench.range_room[0] - 1;
-    for (uint32_t i = 0; rows_fit && i < prefix.count; i++) {
-        size_t length = starts[i + 1] - starts[i];
-        if (length > 1) add_pairs(matrix, counter->sheet.cells.at + starts[i], length, first, end);
-    }
+    for (uint32_t done = 0; rows_fit && done < prefix.count; done += BATCH_ROWS)
+        count_whole_rows(matrix, counter->sheet.cells.at, starts + done,
+                         HTK_MIN(BATCH_ROWS, prefix.count - done), first, end);
 }

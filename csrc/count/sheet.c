@@ -54,7 +54,7 @@ htk_status htk_sheet_fill(htk_sheet *sheet, const htk_workbench *bench) {
             columns[count++] =
                 (htk_keyed){bench->place[bench->wanted[entry->id] - 1] - 1, 0, (void *)entry};
     htk_sort(columns, columns + count, count);
-    sheet->ends.at[0] = 0;
+    sheet->ends.at[0] = sheet->cells.at[0] = 0; /* the cell is read even if all rows are empty */
     htk_row_table table = {sheet->ends.at, sheet->cells.at, sizeof *sheet->cells.at};
     htk_transpose(bench->kernels, view->block, columns, count, sheet->list.at, table, 0);
     return HTK_OK;
