@@ -23,8 +23,8 @@ typedef struct {
     htk_itemsets wanted; /* subsets that were not among the answers; see htk_rules_supply */
     int final;           /* there are k rules, and no later itemset can give a better one */
     int64_t count, antecedent_items, consequent_items;
-    int64_t unions, low_confidence, low_lift; /* how many were seen, and how many rules failed */
-    double best_confidence, best_lift;        /* of those that failed for it */
+    int64_t low_confidence, low_lift;  /* how many rules failed */
+    double best_confidence, best_lift; /* of those that failed for it */
 } htk_rules_state;
 
 typedef struct htk_rules htk_rules;

@@ -137,7 +137,8 @@ static void estimate(const htk_counter *counter, const htk_group *group, double 
 static int sheet_pays(htk_counter *counter, double saving) {
     const htk_workbench *bench = &counter->bench;
     if (saving <= 0 || counter->has_sheet) return saving > 0;
-    size_t bytes = htk_sheet_bytes_for(bench->used_tids, bench->view.length);
+    /* A sheet takes about this much memory. */
+    size_t bytes = 5 * bench->used_tids + 9 * (size_t)bench->view.length;
     counter->forgone_saving += saving;
     return counter->forgone_saving > CELL_COST * (double)(bench->used_tids + bench->view.length) &&
            htk_budget_used(bench->budget) + bytes < htk_budget_limit(bench->budget);

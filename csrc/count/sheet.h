@@ -24,9 +24,6 @@ typedef struct {
 
 void htk_sheet_release(htk_budget *budget, htk_sheet *sheet);
 
-/* About how much memory a sheet takes. */
-static inline size_t htk_sheet_bytes_for(size_t cells, size_t rows) { return 5 * cells + 9 * rows; }
-
 /* Makes it the workbench's present partition. */
 htk_status htk_sheet_fill(htk_sheet *sheet, const htk_workbench *bench);
 

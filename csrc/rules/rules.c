@@ -239,7 +239,6 @@ static htk_status make_rules(htk_rules *rules, uint32_t both) {
     stem from = {.antecedent = both};
     for (size_t taken = 0;; from = rules->stems.at[taken++]) {
         uint32_t length = rules->entries.at[from.antecedent].length;
-        if (!taken && length > 1) rules->state.unions++;
         for (uint32_t moved = from.next; length > 1 && moved < length; moved++)
             HTK_TRY(move_item(rules, both, from, moved));
         if (taken == rules->stems.size) return HTK_OK;

@@ -207,9 +207,8 @@ static htk_status begin_pass(htk_descent *self) {
     }
     if (samples || found->root->figures.score < self->floor) return HTK_OK;
     htk_items items = htk_family_items(found->root), options = htk_family_options(found->root);
-    htk_bundle *whole;
     if (found->query.maximal)
-        HTK_TRY(htk_maximal_add(found, NULL, items, options, &found->root->figures, &whole));
+        HTK_TRY(htk_maximal_add(found, NULL, items, options, &found->root->figures, NULL));
     return htk_search_offer(found, items, options, 1, &found->root->figures);
 }
 

@@ -8,13 +8,15 @@
 #define BLOCK 16 /* wholes that one signature stands for */
 
 htk_status htk_maximal_add(htk_search *search, htk_bundle *parent, htk_items items,
-                           htk_items options, const htk_figures *figures, htk_bundle **whole) {
+                           htk_items options, const htk_figures *figures, htk_bundle **out) {
     if (!items.size && !options.size) return HTK_OK;
     if (parent) parent->score = 0;
     htk_options all = {options, options.size, options.size};
-    if (!(*whole = htk_toplist_bundle(&search->answers, items, all, figures))) return HTK_NO_MEMORY;
+    htk_bundle *whole = htk_toplist_bundle(&search->answers, items, all, figures);
+    if (!whole) return HTK_NO_MEMORY;
+    if (out) *out = whole;
     return HTK_PUSH(search->budget, search->wholes,
-                    (htk_keyed){~(uint64_t)(*whole)->length, 0, *whole});
+                    (htk_keyed){~(uint64_t)whole->length, 0, whole});
 }
 
 uint32_t htk_maximal_look_ahead(const htk_search *search, const htk_family *family) {
@@ -34,9 +36,7 @@ htk_status htk_maximal_take_lookahead(htk_search *search, htk_family *family, ui
     for (; family->next <= member; family->next++)
         items = htk_items_union(search->itemset, items,
                                 (htk_items){&family->members[family->next].item, 1});
-    htk_bundle *whole;
-    return htk_maximal_add(search, family->whole, items, htk_family_options(family), figures,
-                           &whole);
+    return htk_maximal_add(search, family->whole, items, htk_family_options(family), figures, NULL);
 }
 
 /* For each item, the wholes that hold it. A signature has a bit for each item, modulo 64. */

@@ -259,7 +259,7 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
         htk_member member = family->members[visits[i].member];
         uint32_t place = places[visits[i].member];
         *node = (htk_node){.member = place,
-                           .measured = group->lookahead || !htk_has_single_items(search, family),
+                           .measured = length > 0, /* A single item has its figures already. */
                            .extensions = visits[i].room ? place : 0,
                            .room = HTK_MIN(visits[i].room, place),
                            .support = member.support,

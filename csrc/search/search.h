@@ -107,11 +107,6 @@ static inline int htk_is_exhaustive(const htk_search *search) {
     return search->query.k == HTK_ALL || search->query.maximal;
 }
 
-/* Whether its members are single items, whose figures need no counting. */
-static inline int htk_has_single_items(const htk_search *search, const htk_family *family) {
-    return !family->depth && !search->query.include_count;
-}
-
 /* Whether an item that is in all of an itemset's transactions is added to it, not made an option.
  */
 static inline int htk_takes_closures(const htk_search *search) {
@@ -155,9 +150,9 @@ htk_status htk_search_start(htk_search *search, const htk_figures *figures,
 htk_status htk_search_check_size(const htk_search *search, int all_stay);
 
 /* Notes that the items with all their options are regular, and so are maximal unless another whole
- * contains them. `parent`, if any, is such a whole that this one contains. */
+ * contains them. `parent`, if any, is such a whole that this one contains. `out` may be NULL. */
 htk_status htk_maximal_add(htk_search *search, htk_bundle *parent, htk_items items,
-                           htk_items options, const htk_figures *figures, htk_bundle **whole);
+                           htk_items options, const htk_figures *figures, htk_bundle **out);
 /* The member that is likely to be regular together with all before it, or 0. */
 uint32_t htk_maximal_look_ahead(const htk_search *search, const htk_family *family);
 /* Takes in the figures of the family with that member and all before it. */

@@ -205,15 +205,13 @@ static htk_status look_ahead(htk_worker *worker, htk_frame *frame, htk_frame *sp
                                 (htk_items){&frame->columns.at[frame->next].item, 1});
     frame->useful = taken;
     frame->has_superset = 1;
-    htk_bundle *whole;
-    return htk_maximal_add(search, NULL, items, frame->options, &spare->figures, &whole);
+    return htk_maximal_add(search, NULL, items, frame->options, &spare->figures, NULL);
 }
 
 static htk_status leave(htk_worker *worker, const htk_frame *frame) {
-    htk_bundle *whole;
     if (!worker->search.query.maximal || frame->has_superset) return HTK_OK;
     return htk_maximal_add(&worker->search, NULL, frame->items, frame->options, &frame->figures,
-                           &whole);
+                           NULL);
 }
 
 /* Counts the extensions of a member that has passed, offers it, and steps down to it if it has any
