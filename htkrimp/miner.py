@@ -192,18 +192,19 @@ class Miner(BaseMiner):
 
     def save(self, path: Path) -> None:
         """Writes a checkpoint. The file is replaced only once the new one is whole."""
-        from .stream import storing
+        from .stream import checkpoint, storing
 
         with self._guard as stream:
-            storing.save(stream, path)
+            checkpoint.save(path, storing.HOLDER, storing.pieces_of(stream))
 
     @classmethod
     @takes(RESOURCES)
     def load(cls, path: Path, **keywords: Unpack[ResourceKeywords]) -> Self:
         """The miner that `save` wrote. It runs no code from the file."""
-        from .stream import storing
+        from .stream import checkpoint, storing
 
-        return cls.__new__(cls)._hold(storing.load(path, Resources.parse(**keywords)), {**keywords})
+        restore = partial(storing.restore, resources=Resources.parse(**keywords))
+        return cls.__new__(cls)._hold(checkpoint.load(path, storing.HOLDER, restore), {**keywords})
 
     def __getstate__(self) -> dict[str, Any]:
         from .stream import storing

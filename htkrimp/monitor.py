@@ -16,9 +16,9 @@ from .sources import Source
 from .sources.io.opening import is_file
 from .stream import checkpoint
 from .stream.migrations import VERSION, migrate
-from .watch import running, storing
+from .watch import running
 from .watch.rules import WATCHING, Rules, WatchKeywords
-from .watch.watch import Event, Watch
+from .watch.watch import HOLDER, Event, Watch
 
 __all__ = ["Census", "Event", "Monitor"]
 
@@ -101,26 +101,26 @@ class Monitor:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a checkpoint, whole or not at all, with the rows that `reorder` holds."""
-        checkpoint.save(path, storing.HOLDER, storing.pieces_of(self._watch))
+        checkpoint.save(path, HOLDER, self._watch.pieces())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, memory_limit: int | str | None = None) -> Self:
         """Goes on where `save` left off: no event comes again, and none is lost."""
         limit = Resources.parse(memory_limit=memory_limit).memory_limit
         monitor = cls.__new__(cls)
-        restore = partial(storing.restore, memory_limit=limit)
-        monitor._watch = checkpoint.load(path, storing.HOLDER, restore)
+        restore = partial(Watch.restore, memory_limit=limit)
+        monitor._watch = checkpoint.load(path, HOLDER, restore)
         return monitor
 
     def __getstate__(self) -> dict[str, Any]:
-        pieces = list(map(tuple, storing.pieces_of(self._watch)))
+        pieces = list(map(tuple, self._watch.pieces()))
         return {"version": VERSION, "pieces": pieces, "memory_limit": self._watch.budget.limit}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["version"] > VERSION:
             raise ValueError("this monitor was pickled by a newer htkrimp")
         pieces = migrate(map(Piece._make, state["pieces"]), state["version"])
-        self._watch = storing.restore(pieces, state["memory_limit"])
+        self._watch = Watch.restore(pieces, state["memory_limit"])
 
     def __repr__(self) -> str:
         watched, silent, *others = self.census

@@ -133,12 +133,15 @@ class State:
 
     def _written(self, stream: Stream, tail: Tail) -> Generator[None, None, None]:
         """Writes the miner before it is fed the tail. The file then waits to take its place."""
-        with atomic_write(self._path) as file:
-            writer = checkpoint.Writer(file, storing.HOLDER)
-            writer.write(storing.pieces_of(stream, has_tail=True))
+
+        def pieces() -> Iterator[Piece]:
+            yield from storing.pieces_of(stream, has_tail=True)
             self.miner.update(tail)
-            writer.write([Piece("tail", tail.saved())])
-            writer.write(self._hashes.pieces(stream.transactions))
+            yield Piece("tail", tail.saved())
+            yield from self._hashes.pieces(stream.transactions)
+
+        with atomic_write(self._path) as file:
+            checkpoint.write(file, storing.HOLDER, pieces())
             yield
 
     def save(self) -> None:

@@ -23,9 +23,9 @@ from ..sources.io.opening import STANDARD_INPUT
 from ..sources.options import READING
 from ..stream import checkpoint
 from ..util.locks import locked
-from ..watch import running, storing
+from ..watch import running
 from ..watch.rules import Rules
-from ..watch.watch import Event, Watch
+from ..watch.watch import HOLDER, Event, Watch
 from .events import census_text, event_line
 from .ledger.entries import Facts, facts_of
 from .ledger.released import sample_of
@@ -99,8 +99,8 @@ class WatchJob:
             stack.enter_context(locked(path, refuse))
             if not os.path.exists(path):
                 return
-        restore = partial(storing.restore, memory_limit=self._resources.memory_limit)
-        self._watch = watch = checkpoint.load(path, storing.HOLDER, restore)
+        restore = partial(Watch.restore, memory_limit=self._resources.memory_limit)
+        self._watch = watch = checkpoint.load(path, HOLDER, restore)
         held = watch.rules
         check_settings(
             path, asked, held._replace(max_gap=held.limit, min_steadiness=held.steadiness)
@@ -114,7 +114,7 @@ class WatchJob:
         notes[YEARS] = list(self._source.years) if self._source else []
         followed = {os.path.abspath(file.name): _facts_of(file) for file in self._followed}
         notes[FOLLOWED] = self._facts | followed
-        checkpoint.save(self._given.state, storing.HOLDER, storing.pieces_of(self._watch))
+        checkpoint.save(self._given.state, HOLDER, self._watch.pieces())
         self._saved_at = monotonic()
         self._saving_takes = self._saved_at - began
         self._unsaved_rows = self._unsaved_events = False

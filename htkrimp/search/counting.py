@@ -89,11 +89,11 @@ class Counting(AbstractContextManager["Counting"]):
 
         while True:
             if descent.step(0):  # a shorter pass would be over before other threads woke up
-                tasks = [pool.submit(work, worker) for worker in range(1, self._threads)]
+                results = [pool.submit(work, worker) for worker in range(1, self._threads)]
                 while descent.step(0):
                     report()
-                for task in tasks:
-                    task.result()
+                for result in results:
+                    result()
             if not descent.next_pass():
                 return
 
@@ -112,12 +112,12 @@ class Counting(AbstractContextManager["Counting"]):
             self._store.boundary_near(after + tids * part // parts) for part in range(1, parts)
         )
         cuts = [after, *sorted({cut for cut in inner if after < cut < last}), last]
-        tasks = [
+        results = [
             self._pool.submit(counter.count, batch, begin, end, known, self._go_on)
             for counter, (begin, end) in zip(self._counters[1:], pairwise(cuts[1:]), strict=False)
         ]
         tally = self._counters[0].count(batch, after, cuts[1], known, self._go_on)
-        for task in tasks:
-            join_tallies(batch, tally, task.result())
+        for result in results:
+            join_tallies(batch, tally, result())
         self._seconds += perf_counter() - began
         return tally

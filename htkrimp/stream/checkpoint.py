@@ -2,11 +2,11 @@
 
 import json
 import os
-import stat
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, BinaryIO, NamedTuple, TypeVar
+from itertools import chain
+from typing import Any, BinaryIO, TypeVar
 
 from ..core.binding import InvalidData
 from ..core.transfer import Piece, take
@@ -27,11 +27,6 @@ class TooNew(ValueError):
     """Something in a checkpoint or a pickle that only a later release knows."""
 
 
-class _Codec(NamedTuple):
-    write: Callable[[Any], Any]
-    read: Callable[[bytes], Any]
-
-
 def _dump(content: Any) -> bytes:
     text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
     return text.encode("utf-8", "surrogatepass")
@@ -41,9 +36,11 @@ def _parse(payload: bytes) -> Any:
     return json.loads(payload.decode("utf-8", "surrogatepass"))
 
 
-_BYTES = _Codec(memoryview, bytes)
-_JSON = _Codec(_dump, _parse)
-_VALUES = _Codec(lambda content: _dump(to_json(content)), lambda data: from_json(_parse(data)))
+# A codec is a function that makes a payload, and one that reads it.
+Codec = tuple[Callable[[Any], Any], Callable[[bytes], Any]]
+_BYTES: Codec = memoryview, bytes
+_JSON: Codec = _dump, _parse
+_VALUES: Codec = lambda content: _dump(to_json(content)), lambda data: from_json(_parse(data))
 _FRAMES = {
     "holder": (b"HOLD", _JSON),
     "settings": (b"SETT", _JSON),
@@ -62,30 +59,24 @@ _FRAMES = {
     "held": (b"HELD", _BYTES),
     "tracks": (b"TRCK", _BYTES),
 }
-_KINDS = {tag: (kind, codec) for kind, (tag, codec) in _FRAMES.items()}
+_KINDS = {tag: (kind, decode) for kind, (tag, (_, decode)) in _FRAMES.items()}
 
 
-class Writer:
+def write(file: BinaryIO, holder: str, pieces: Iterable[Piece]) -> None:
     """`holder` is the class that can load the file."""
-
-    def __init__(self, file: BinaryIO, holder: str) -> None:
-        head = MAGIC + _WORD.pack(VERSION)
-        self._file, self._checksum = file, zlib.crc32(head)
-        file.write(head)
-        self.write([Piece("holder", holder)])
-
-    def write(self, pieces: Iterable[Piece]) -> None:
-        for kind, content in pieces:
-            tag, codec = _FRAMES[kind]
-            payload = codec.write(content)
-            frame = _FRAME.pack(tag, len(payload))
-            self._checksum = zlib.crc32(payload, zlib.crc32(frame, self._checksum))
-            self._file.writelines([frame, payload, _WORD.pack(self._checksum)])
+    file.write(head := MAGIC + _WORD.pack(VERSION))
+    checksum = zlib.crc32(head)
+    for kind, content in chain([Piece("holder", holder)], pieces):
+        tag, (encode, _) = _FRAMES[kind]
+        payload = encode(content)
+        frame = _FRAME.pack(tag, len(payload))
+        checksum = zlib.crc32(payload, zlib.crc32(frame, checksum))
+        file.writelines([frame, payload, _WORD.pack(checksum)])
 
 
 def save(path: str | os.PathLike[str], holder: str, pieces: Iterable[Piece]) -> None:
     with atomic_write(path) as file:
-        Writer(file, holder).write(pieces)
+        write(file, holder, pieces)
 
 
 def _read_exactly(file: BinaryIO, size: int) -> bytes:
@@ -101,19 +92,16 @@ def _read_exactly(file: BinaryIO, size: int) -> bytes:
 
 def _read_pieces(file: BinaryIO, head: bytes) -> Iterator[Piece]:
     """Each only once its checksum has been found right."""
-    status = os.fstat(file.fileno())
     checksum = zlib.crc32(head)
     while first := file.read(1):
         frame = first + _read_exactly(file, _FRAME.size - 1)
         tag, size = _FRAME.unpack(frame)
-        if stat.S_ISREG(status.st_mode) and size > status.st_size:
-            raise InvalidData("it is cut short")
         payload = _read_exactly(file, size)
         checksum = zlib.crc32(payload, zlib.crc32(frame, checksum))
         if _read_exactly(file, _WORD.size) != _WORD.pack(checksum):
             raise InvalidData("its checksum is wrong")
-        kind, codec = _KINDS[tag]
-        yield Piece(kind, codec.read(payload))
+        kind, decode = _KINDS[tag]
+        yield Piece(kind, decode(payload))
 
 
 def load(

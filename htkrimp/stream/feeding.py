@@ -5,6 +5,7 @@ from time import perf_counter
 from typing import Any
 
 from ..model.clock import given_time
+from ..model.names import merged
 from ..model.transactions import copy_transaction
 from ..sources.base import Objects, Request, Source, Text
 from ..util.progress import Progress
@@ -28,7 +29,7 @@ def _pour(guard: Guard, objects: Objects, source: Source, progress: Progress) ->
         row = copy_transaction(handed_back[0])
         time = given_time(handed_back[1]) if objects.timed else None
         with guard as stream:
-            stream.add_or_keep(row, time)
+            stream.add(row, time, keep=True)
             stream.tidy()
             progress.reach(source.position or stream.transactions)
             stream.open(guard)
@@ -57,12 +58,12 @@ def feed(guard: Guard, source: Source, lasting: bool = False) -> None:
                     if isinstance(part, Text):
                         scan_text(guard, part, source, progress)
                     else:
-                        add_batches(stream, part, source, progress, guard)
+                        add_batches(guard, stream, part, source, progress)
                 part = next(parts, None)
     with guard as stream:
         twins = stream.store.spellings.twins(first_id) if scanned else []
         stream.account.add(source.finish(twins))
-        stream.learn_names(source.item_names())
+        stream.names = merged(stream.names, dict(source.item_names()))
         if not lasting:
             stream.release_held()
         stream.tidy()

@@ -2,23 +2,26 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from copy import deepcopy
 from datetime import timedelta, tzinfo
-from functools import partial
 from typing import Any, NamedTuple
 
+from ..core.scanner import Dialect
 from ..core.transfer import Join, Piece, export, take
 from ..model.clock import KIND_NAMES, Clock
 from ..model.errors import advice, option
+from ..model.names import merged
 from ..model.parameters import MICROSECOND, SECOND, FloatShare, Share, format_amount
 from ..model.settings import Resources, Settings
+from ..model.zones import mixed_zones
 from . import checkpoint
 from .feeding import feed
 from .guard import Guard
 from .holding import Holding
 from .migrations import VERSION, migrate, migrate_resources
-from .stream import Stream
-from .tail import Tail
+from .stream import Stream, late_start
+from .tail import Part, Tail
 
 HOLDER = "Miner"
 
@@ -39,12 +42,44 @@ def _check_same_settings(ours: Settings, theirs: Settings) -> None:
         raise ValueError(f"extend needs {advice(history=True)} on both")
 
 
+def _check_followed_by(stream: Stream, later: Stream) -> None:
+    """Raises unless another stream's times, on this one's clock, may come next."""
+    ours, theirs, state = stream.stored_clock, later.stored_clock, later.store.state
+    stream.clock.ticks(later.clock.time(state.newest))  # This raises if it is out of range.
+    first = state.origin * (ours.scale // theirs.scale)
+    if not stream.empty:
+        if first >= stream.store.state.last:
+            return
+        if ours.local and state.newest >= stream.store.state.newest:
+            raise mixed_zones(theirs.time(state.origin), "every")
+        time, newest = theirs.time(state.origin), stream.clock.time(stream.store.state.newest)
+        raise ValueError(f"times must not decrease, but {time} comes after {newest}")
+    if (start := stream.settings.start) is not None:
+        ours = ours._replace(local=theirs.local)
+        if first < stream.settings.buckets(ours).floor(ours.ticks(start)):
+            raise late_start(start, theirs.time(state.origin))
+
+
 def extend(stream: Stream, later: Stream) -> None:
     _check_same_settings(stream.settings, later.settings)
     if stream.held or later.held:
         raise ValueError(f"extend needs the rows that {option('reorder')} holds: call flush first")
-    stream.extend(later)
-    stream.learn_names(later.names)
+    for each in stream, later:
+        each.refuse_groups()
+        each.flush()
+    if not later.empty:
+        stream.use_clock(later.clock)
+        if stream.clock.timed:
+            _check_followed_by(stream, later)
+        join = Join(stream.store, stream.clock.scale // later.clock.scale)
+        try:
+            join.run(export(later.store))
+        finally:
+            stream.torn = join.begun
+        # It is done, so an error would invite a retry that counts it twice.
+        with suppress(MemoryError, OSError):
+            stream.tidy()
+    stream.names = merged(stream.names, dict(later.names))
     stream.account.add(later.account)
 
 
@@ -90,7 +125,7 @@ def _extras_of(stream: Stream) -> dict[str, Any]:
 
 def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
     """Each is popped, so what is left over is a later release's."""
-    stream.learn_names(dict(extras.pop("names", ())))
+    stream.names = dict(extras.pop("names", ()))
     if stream.settings.reorder and "held" in extras:
         clock, held, rows = extras.pop("held")
         clock = clock_from(clock, stream.settings.timezone)
@@ -115,8 +150,11 @@ def pieces_of(stream: Stream, has_tail: bool = False) -> Iterator[Piece]:
 
 
 def read_tail(stream: Stream, pieces: Iterator[Piece]) -> Tail:
-    clock, *saved = take(pieces, "tail")
-    return Tail.restore(clock_from(clock, stream.settings.timezone), *saved)
+    clock, dialect, plain, transactions, lines = take(pieces, "tail")
+    tail = Tail(clock_from(clock, stream.settings.timezone))
+    tail.dialect, tail.plain, tail.lines_without_rows = Dialect(**dialect), plain, list(lines)
+    tail.transactions = [[Part(*part) for part in parts] for parts in transactions]
+    return tail
 
 
 def _add_tail(stream: Stream, pieces: Iterator[Piece]) -> None:
@@ -154,14 +192,6 @@ def restore(
         raise ValueError("there is more after the last part")
     stream.store.tidy()
     return stream
-
-
-def save(stream: Stream, path: str | os.PathLike[str]) -> None:
-    checkpoint.save(path, HOLDER, pieces_of(stream))
-
-
-def load(path: str | os.PathLike[str], resources: Resources) -> Stream:
-    return checkpoint.load(path, HOLDER, partial(restore, resources=resources))
 
 
 def to_pickle(stream: Stream, resources: dict[str, Any]) -> dict[str, Any]:

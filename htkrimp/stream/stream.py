@@ -1,7 +1,6 @@
 """A store with its clock: what a transaction must pass to get in."""
 
 from collections.abc import Hashable
-from contextlib import suppress
 from datetime import tzinfo
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ from ..core.transfer import Join, export
 from ..model.account import Account
 from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds
 from ..model.errors import OptionError, advice, option
-from ..model.names import Names, merged
+from ..model.names import Names
 from ..model.present import on_clock
 from ..model.reordering import clock_to_hold, too_late
 from ..model.settings import Resources, Settings
@@ -31,7 +30,7 @@ class _Checked(NamedTuple):
     offset: int = 0
 
 
-def _late_start(start: Time, first: Time) -> ValueError:
+def late_start(start: Time, first: Time) -> ValueError:
     return OptionError(
         "start",
         f"({start}) is after the first time, {first}. It only says where the first gap begins:"
@@ -59,7 +58,7 @@ class Stream:
         self.settings = settings
         self.resources = resources
         self.budget = Budget(resources.memory_limit, partial(_how_to_forget, settings))
-        self.store = self._new_store()
+        self.store = Store(self.budget, resources.engine, resources.spill_dir)
         self.clock = Clock()
         self._kept: _Checked | None = None
         self._steady: Steady | None = None
@@ -98,12 +97,6 @@ class Stream:
 
     def _configure(self, store: Store, clock: Clock) -> None:
         store.configure(self.settings.in_ticks(clock) | {"apart": bool(self.group_type)})
-
-    def learn_names(self, names: Names) -> None:
-        self.names = merged(self.names, dict(names))
-
-    def _new_store(self) -> Store:
-        return Store(self.budget, self.resources.engine, self.resources.spill_dir)
 
     @property
     def empty(self) -> bool:
@@ -165,7 +158,7 @@ class Stream:
         self.flush()
         for ticks in (self.store.state.origin, self.store.state.newest):
             clock.ticks(self.clock.time(ticks))
-        store = self._new_store()
+        store = Store(self.budget, self.resources.engine, self.resources.spill_dir)
         self._configure(store, clock)
         Join(store, clock.scale // self.clock.scale).run(export(self.store))
         if holding := self.holding:
@@ -176,7 +169,7 @@ class Stream:
 
     def check_start(self, ticks: int) -> None:
         if (start := self.settings.start) is not None and ticks < self.clock.ticks(start):
-            raise _late_start(start, self.clock.time(ticks))
+            raise late_start(start, self.clock.time(ticks))
 
     def _off_calendar(self, time: Time) -> ValueError:
         if not self.clock.whole_days:
@@ -200,43 +193,6 @@ class Stream:
         return ValueError(
             too_late(time, self.clock.time(newest), self.settings.reorder, from_reader)
         )
-
-    def _check_followed_by(self, later: "Stream") -> None:
-        """Raises unless another stream's times, on this one's clock, may come next."""
-        ours, theirs, state = self.stored_clock, later.stored_clock, later.store.state
-        self.clock.ticks(later.clock.time(state.newest))  # This raises if it is out of range.
-        first = state.origin * (ours.scale // theirs.scale)
-        if not self.empty:
-            if first >= self.store.state.last:
-                return
-            if ours.local and state.newest >= self.store.state.newest:
-                raise mixed_zones(theirs.time(state.origin), "every")
-            time, newest = theirs.time(state.origin), self.clock.time(self.store.state.newest)
-            raise ValueError(f"times must not decrease, but {time} comes after {newest}")
-        if (start := self.settings.start) is not None:
-            ours = ours._replace(local=theirs.local)
-            if first < self.settings.buckets(ours).floor(ours.ticks(start)):
-                raise _late_start(start, theirs.time(state.origin))
-
-    def extend(self, later: "Stream") -> None:
-        """Joins a stream that has the same settings."""
-        self.refuse_groups()
-        later.refuse_groups()
-        later.flush()
-        if later.empty:
-            return
-        self.flush()
-        self.use_clock(later.clock)
-        if self.clock.timed:
-            self._check_followed_by(later)
-        join = Join(self.store, self.clock.scale // later.clock.scale)
-        try:
-            join.run(export(later.store))
-        finally:
-            self.torn = join.begun
-        # It is done, so an error would invite a retry that counts it twice.
-        with suppress(MemoryError, OSError):
-            self.tidy()
 
     # ---- Transactions from Python ----
 
@@ -265,25 +221,20 @@ class Stream:
             self._steady = steady_around(zone, ticks, unrepeated=bool(self.clock.zone))
         return _Checked(row, ticks, self._steady.offset)
 
-    def _append(self, checked: _Checked) -> None:
+    def add(self, row: list[Hashable], time: Time | None, keep: bool = False) -> None:
+        """Adds a transaction, or leaves the stream as it was.
+
+        `keep` is for a row that its source cannot give again. With no room, it waits for `flush`.
+        """
+        checked = self._checked(row, time)
         try:
             self.store.append(*checked)
         except TooLate:
             raise self.refusal(checked.ticks) from None
-        self._previous = checked.ticks, self.store.state.appends
-
-    def add(self, row: list[Hashable], time: Time | None) -> None:
-        """Adds a transaction, or leaves the stream as it was."""
-        self._append(self._checked(row, time))
-
-    def add_or_keep(self, row: list[Hashable], time: Time | None) -> None:
-        """Adds a row that its source cannot give again. With no room, it waits for `flush`."""
-        checked = self._checked(row, time)
-        try:
-            self._append(checked)
         except MemoryError:
-            self._kept = checked
+            self._kept = checked if keep else None
             raise
+        self._previous = checked.ticks, self.store.state.appends
 
     # ---- Transactions that are held ----
 

@@ -67,10 +67,3 @@ class Tail(Source):
         transactions = [list(map(tuple, parts)) for parts in self.transactions]
         form = self.clock.saved(), self.dialect._asdict(), self.plain
         return *form, transactions, self.lines_without_rows
-
-    @classmethod
-    def restore(cls, clock: Clock, dialect: Any, plain: Any, saved: Any, lines: Any) -> "Tail":
-        tail = cls(clock)
-        tail.dialect, tail.plain, tail.lines_without_rows = Dialect(**dialect), plain, list(lines)
-        tail.transactions = [[Part(*part) for part in parts] for parts in saved]
-        return tail

@@ -8,33 +8,10 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from contextvars import copy_context
-from functools import cached_property
-from typing import Any, Generic, TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 Outcome = TypeVar("Outcome")
-
-
-class Task(Generic[Outcome]):
-    def __init__(self, call: Callable[..., Outcome], arguments: tuple[Any, ...]) -> None:
-        import threading
-
-        self._call, self._arguments, self._context = call, arguments, copy_context()
-        self._error: BaseException | None = None
-        self._unfinished = threading.Lock()
-        self._unfinished.acquire()
-
-    def run(self) -> None:
-        try:
-            self._outcome = self._context.run(self._call, *self._arguments)
-        except BaseException as error:
-            self._error = error
-        self._unfinished.release()
-
-    def result(self) -> Outcome:
-        with self._unfinished:
-            if self._error:
-                raise self._error
-            return self._outcome
 
 
 class ThreadPool(AbstractContextManager["ThreadPool"]):
@@ -45,27 +22,35 @@ class ThreadPool(AbstractContextManager["ThreadPool"]):
         self._running: list[None] = []
         self.is_over = False
 
-    @cached_property
-    def _tasks(self) -> Any:
+    def submit(self, call: Callable[..., Outcome], *arguments: Any) -> Callable[[], Outcome]:
+        """Returns a function, to be called once, that waits for the task and gives its outcome."""
+        import threading
         from queue import SimpleQueue
 
-        return SimpleQueue()
+        done: SimpleQueue[Outcome | BaseException] = SimpleQueue()
 
-    def submit(self, call: Callable[..., Outcome], *arguments: Any) -> Task[Outcome]:
-        import threading
+        def result() -> Outcome:
+            if isinstance(outcome := done.get(), BaseException):
+                raise outcome
+            return outcome
 
-        task = Task(call, arguments)
-        self._tasks.put(task)
+        if not self._started:
+            self._tasks: SimpleQueue[Any] = SimpleQueue()
+        self._tasks.put((partial(copy_context().run, call, *arguments), done))
         if self._started < self._threads:
             self._started += 1
             threading.Thread(target=self._work, name="htkrimp", daemon=True).start()
-        return task
+        return result
 
     def _work(self) -> None:
         while task := self._tasks.get():
             self._running.append(None)
-            if not self.is_over:
-                task.run()
+            call, done = task
+            try:
+                if not self.is_over:
+                    done.put(call())
+            except BaseException as error:
+                done.put(error)
             self._running.pop()
         self._tasks.put(None)  # for the next thread
 

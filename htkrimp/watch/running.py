@@ -127,7 +127,17 @@ class _Present:
             watch.wait(min(newest + round(elapsed * SECOND), MAX_COUNT))
 
 
-def _live(watch: Watch, steps: Steps, ahead: int) -> Generator[bool, None, None]:
+def taken(
+    watch: Watch, steps: Steps, finished: bool, ahead: int = 1
+) -> Generator[bool, None, None]:
+    """Takes the steps, and yields True after each. Unless their source is `finished`, another
+    thread waits for them, up to `ahead` at a time, and each tick with none yields False."""
+    if finished:
+        with closing(steps):
+            for step in steps:
+                step()
+                yield True
+        return
     arrivals: SimpleQueue[Step | BaseException | None] = SimpleQueue()
     room: SimpleQueue[bool] = SimpleQueue()
 
@@ -163,20 +173,6 @@ def _live(watch: Watch, steps: Steps, ahead: int) -> Generator[bool, None, None]
             room.put(True)
     finally:
         room.put(False)
-
-
-def taken(
-    watch: Watch, steps: Steps, finished: bool, ahead: int = 1
-) -> Generator[bool, None, None]:
-    """Takes the steps, and yields True after each. Unless their source is `finished`, another
-    thread waits for them, up to `ahead` at a time, and each tick with none yields False."""
-    if not finished:
-        yield from _live(watch, steps, ahead)
-        return
-    with closing(steps):
-        for step in steps:
-            step()
-            yield True
 
 
 def events_of(watch: Watch, progress: Iterator[bool]) -> Iterator[Event]:

@@ -1,7 +1,8 @@
 """What a monitor holds, and all that changes it. `Monitor` and the command both stand on this."""
 
 import threading
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from copy import deepcopy
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from itertools import groupby, product
 from operator import attrgetter
@@ -10,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 from ..core.binding import Budget, TooLate
 from ..core.ordering import REFUSED, RETIMED, Hold
 from ..core.times import NEVER, offsets_in
+from ..core.transfer import Piece, take
 from ..core.watcher import Census, RawEvent, Watcher
 from ..model.clock import Clock, Gap, Time, given_time
 from ..model.order import label_key, twin_of
@@ -19,8 +21,11 @@ from ..model.transactions import copy_transaction, is_missing
 from ..model.zones import offset_at, offset_of
 from ..sources.base import Source
 from ..sources.batch import Batch
+from ..stream.storing import clock_from, refuse_unknown, settings_piece
 from .labels import END, Codes
 from .rules import Rules
+
+HOLDER = "Monitor"
 
 
 class Event(NamedTuple):
@@ -219,6 +224,40 @@ class Watch:
                 codes = (END.join(map(self._code, pair)) for pair in pairs)
                 count += next(filter(None, (core.forget(it, items is None) for it in codes)), 0)
             return count
+
+    # ---- In a checkpoint or a pickle ----
+
+    def pieces(self) -> list[Piece]:
+        with self.lock:
+            pieces = [settings_piece(self.rules), Piece("notes", deepcopy(self.notes))]
+            if not (self.core and self.clock):
+                return [*pieces, Piece("clock", None)]
+            held, tracks = self.export(self.core)
+            return [
+                *pieces,
+                Piece("clock", self.clock.saved()),
+                Piece("labels", list(self.codes.kept.items())),
+                Piece("extras", {"like": self.like, "events": list(map(tuple, self.undelivered))}),
+                Piece("held", held),
+                Piece("tracks", tracks),
+            ]
+
+    @classmethod
+    def restore(cls, pieces: Iterator[Piece], memory_limit: int) -> "Watch":
+        settings = take(pieces, "settings")
+        refuse_unknown(settings.keys() - Rules._fields)
+        watch = cls(Rules.parse(**settings), memory_limit)
+        watch.notes = {**take(pieces, "notes")}
+        if clock := take(pieces, "clock"):
+            core = watch.use_clock(clock_from(clock, watch.rules.timezone))
+            watch.codes = Codes(take(pieces, "labels"))
+            extras = dict(take(pieces, "extras"))
+            watch.like = extras.pop("like")
+            watch.undelivered = list(map(RawEvent._make, extras.pop("events")))
+            refuse_unknown(extras)
+            core.hold.restore(take(pieces, "held"))
+            core.restore(take(pieces, "tracks"))
+        return watch
 
 
 def _by_time_and_label(event: Event) -> tuple[Any, ...]:
