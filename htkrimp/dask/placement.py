@@ -128,16 +128,16 @@ class Placement:
             for shard in unread:
                 self._feed_next(shard)
             if self._in_bag:  # Wait, or its partitions would be made faster than they are mined.
-                self._call_each(unread, ShardMiner.report)
+                self.call_each(unread, ShardMiner.report)
         if not self._loaded:
-            receipts, ids = zip(*self._call_each(self.shards, ShardMiner.report), strict=True)
+            receipts, ids = zip(*self.call_each(self.shards, ShardMiner.report), strict=True)
             for shard, new in zip(self.shards, receipts, strict=True):
                 self._check_unchanged(shard, new)
             if self._ids_unchecked and any(ids):
                 self._check_ids(sum(ids))
             self._loaded, self._ids_unchecked = True, False
 
-    def _call_each(self, shards: list[Shard], call: Callable[[ShardMiner], Any]) -> list[Any]:
+    def call_each(self, shards: list[Shard], call: Callable[[ShardMiner], Any]) -> list[Any]:
         return self.gather(self.submit(shard, call, shard.miner) for shard in shards)
 
     def _check_unchanged(self, shard: Shard, receipts: list[Receipt]) -> None:
@@ -153,7 +153,7 @@ class Placement:
         """Each source is grouped alone, so none of a long table's transactions may lie in two."""
         rounds = count // IDS_IN_ROUND + 1
         for start, stop in pairwise(2**64 * index // rounds for index in range(rounds + 1)):
-            found = self._call_each(
+            found = self.call_each(
                 self.shards, partial(ShardMiner.ids_in, hashes=range(start, stop))
             )
             sources = list(chain.from_iterable(found))
@@ -167,7 +167,7 @@ class Placement:
                         f" {advice(daily_ids=True)} if the numbers start again each day"
                     )
                 seen.update(ids)
-        self._call_each(self.shards, ShardMiner.forget_ids)
+        self.call_each(self.shards, ShardMiner.forget_ids)
 
     def surviving(self, work: Callable[[], Outcome]) -> Outcome:
         """Does work on loaded shards. If a worker goes, its shards reload and the work restarts."""

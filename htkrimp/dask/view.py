@@ -80,8 +80,11 @@ class ShardedView:
         self._dictionary = Store(self.budget, Engine(), None)
 
         outlines = self._outlines(None)
-        self.clock = self._common_clock(outlines)
-        if any(outline.clock != self.clock for outline in outlines.values()):
+        clocks = [outline.clock for outline in outlines.values()]
+        for earlier, later in pairwise(clocks):
+            earlier.check_followed_by(later)
+        self.clock = max(clocks, key=lambda clock: clock[:5], default=Clock())
+        if any(clock != self.clock for clock in clocks):
             outlines = self._outlines(self.clock)
         self._shifts = [shift for outline in outlines.values() for shift in outline.shifts]
         self.clock = settings.stored_clock(self.clock, self._shifts)
@@ -113,15 +116,9 @@ class ShardedView:
 
     def _outlines(self, clock: Clock | None) -> dict[Shard, Outline]:
         """Of the shards that are not empty."""
-        placement, outline = self.placement, partial(worker.run, worker.outline, Sight(clock))
-        found = placement.gather(placement.submit(s, outline, s.miner) for s in placement.shards)
-        return {s: o for s, o in zip(placement.shards, found, strict=True) if o.span.last}
-
-    def _common_clock(self, outlines: dict[Shard, Outline]) -> Clock:
-        for earlier, later in pairwise(outlines.values()):
-            earlier.clock.check_followed_by(later.clock)
-        clocks = (outline.clock for outline in outlines.values())
-        return max(clocks, key=lambda clock: clock[:5], default=Clock())
+        shards = self.placement.shards
+        found = self.placement.call_each(shards, partial(worker.run, worker.outline, Sight(clock)))
+        return {s: o for s, o in zip(shards, found, strict=True) if o.span.last}
 
     def _check_order(self, outlines: dict[Shard, Outline]) -> None:
         for (_, earlier), (shard, later) in pairwise(outlines.items()) if self.clock.timed else ():
@@ -157,7 +154,7 @@ class ShardedView:
             if outline.span.end > too_old
         )
         cut = partial(worker.run, worker.last_tid_at, Sight(self.clock), time=too_old)
-        return tids + int(*self.placement.gather([self.placement.submit(shard, cut, shard.miner)]))
+        return tids + int(*self.placement.call_each([shard], cut))
 
     def submit(self, part: Part, task: Callable[..., Any], *futures: Any, **arguments: Any) -> Any:
         call = partial(worker.run, task, part.sight, **arguments)
@@ -198,7 +195,11 @@ class ShardedView:
         return resolve(query, self.settings, self.clock, span, self._skip_idle)
 
     def _skip_idle(self, step: Amount) -> int:
-        calendar, steps, last_step = self._calendar(step), 0, None
+        calendar = Calendar.of(self.settings, self.clock, self._shifts, self._times[0], step)
+        for earlier, later in pairwise(part.outline.span for part in self.parts):
+            if calendar.step_of(later.start) < calendar.step_of(earlier.end):
+                raise mixed_zones(self.clock.time(later.start), "skip_idle")
+        steps, last_step = 0, None
         counts = self._call_each(lambda local: local.store.skip_idle(local.span, calendar))
         for at, count in enumerate(counts):
             part = self.parts[at]
@@ -209,17 +210,10 @@ class ShardedView:
             steps, last_step = steps + count, calendar.step_of(part.outline.span.end)
         return steps * calendar.step
 
-    def _calendar(self, step: Amount) -> Calendar:
-        calendar = Calendar.of(self.settings, self.clock, self._shifts, self._times[0], step)
-        for earlier, later in pairwise(part.outline.span for part in self.parts):
-            if calendar.step_of(later.start) < calendar.step_of(earlier.end):
-                raise mixed_zones(self.clock.time(later.start), "skip_idle")
-        return calendar
-
     @cached_property
     def dictionary(self) -> Store:
         for part in self.parts:
-            self._dictionary.labels.intern(self._call(part, worker.labels))
+            self._dictionary.labels.intern(self._call(part, lambda it: worker.labels_of(it)[0]))
         return self._dictionary
 
     def find(self, labels: Sequence[Hashable]) -> "array[int]":
@@ -241,10 +235,12 @@ class ShardedView:
 
     def follow(self, ids: "array[int]", follower: Gathered) -> Gathered:
         labels = self.decode(ids)
+
+        def follow(local: LocalView, follower: Gathered, shift: int) -> Gathered:
+            return local.follow(local.find(labels), follower, shift)
+
         for part in self.parts:
-            follower = self._call(
-                part, worker.follow, labels=labels, follower=follower, shift=part.shift
-            )
+            follower = self._call(part, follow, follower=follower, shift=part.shift)
         return follower
 
     def storage(self) -> tuple[int, int, int, int]:

@@ -15,7 +15,7 @@ from ..model.account import Account
 from ..model.clock import Clock
 from ..model.names import Names
 from ..model.zones import Shift
-from ..search.view import Gathered, LocalView
+from ..search.view import LocalView
 from .shard_miner import ShardMiner
 
 
@@ -69,22 +69,16 @@ def last_tid_at(local: LocalView, time: int) -> int:
     return after + bisect_right(range(after + 1, last + 1), time, key=local.store.time_of)
 
 
-def follow(local: LocalView, labels: list[Any], follower: Gathered, shift: int) -> Gathered:
-    return local.follow(local.find(labels), follower, shift)
-
-
-def _ids(local: LocalView) -> "array[int]":
-    return local.store.labels.in_use(range(FIRST_ID, local.store.state.ids))
-
-
-def labels(local: LocalView) -> list[Any]:
-    return local.decode(_ids(local))
+def labels_of(local: LocalView) -> "tuple[list[Any], array[int]]":
+    """Those that are in use, and their ids."""
+    ids = local.store.labels.in_use(range(FIRST_ID, local.store.state.ids))
+    return local.decode(ids), ids
 
 
 def items(local: LocalView, criterion: Criterion) -> tuple[list[Any], Tallies]:
     """The labels; and the stream's own tally, then theirs."""
     tallies = local.tallies(criterion)
-    labels = local.decode(ids := _ids(local))
+    labels, ids = labels_of(local)
     for label in labels if set(map(type, labels)) - {str, int} else ():
         if deepcopy(label) != label:
             raise TypeError(
