@@ -6,24 +6,27 @@ With them it is only a doubt, which the rows' own hashes settle: see resumed.py.
 """
 
 import os
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ...model.errors import InputError
 from ...sources.base import Source
+from ...sources.io.compression import CHUNK
 from ...sources.io.opening import Input, open_input
 from ...sources.options import Options
 from ...sources.places import PLACES
-from . import passing, released
+from . import released
 from .entries import Entries, Entry, Facts, facts_of
-from .fingerprint import OPENING, SEAM_LINES, Fingerprint, Fingerprinter
+from .fingerprint import OPENING, RUN_LINES, SEAM_LINES, Fingerprint, Fingerprinter
 from .rotation import families, follows, is_rotated_name, uncompressed
 
 NOTE = "htkrimp.fed"
 LAST_READ = "htkrimp.read"  # This note has the facts of the file that last had each name.
 FIRST_ID = "htkrimp.first_id"  # This note has the id with which numbering began.
 CHANGED = "looks like a changed copy of"
+_SPMF_PREAMBLE = re.compile(rb"([ \t]*([@#%][^\r\n]*)?(\r\n?|\n))+")
 
 
 class Start(NamedTuple):
@@ -91,7 +94,7 @@ class Ledger:
         self._last_read = {name: Facts(*facts) for name, facts in notes.get(LAST_READ, {}).items()}
         if LAST_READ not in notes:
             self._last_read |= {it.name: Facts(*it[1:]) for it in self._released if it.inode}
-            self._last_read |= {it.name: it.facts for it in self.entries if it.facts}
+            self._last_read |= {it.name: it.facts for it in self.entries.all if it.facts}
         self._fed_now: set[str] = set()
 
     def notes(self) -> dict[str, Any]:
@@ -99,22 +102,20 @@ class Ledger:
         read = self._last_read | {
             os.path.realpath(path): it for path, it in self._facts.items() if it
         }
-        return {NOTE: list(self.entries), LAST_READ: read, FIRST_ID: self.first_id}
+        return {NOTE: list(self.entries.all), LAST_READ: read, FIRST_ID: self.first_id}
 
     def is_appended(self, source: Source, place: int) -> bool:
         """Whether a log's writer has added this row to what was fed, so that it is no repeat."""
         return source.places.inputs[place // PLACES] in self._appended
 
-    def _with_rotated(self, paths: list[str]) -> Iterator[str]:
-        for log, family in families(paths, self._last_read).items():
-            if any(is_rotated_name(log, it) for it in family[:-1]):
-                self._appended.update(family)
-            yield from family
-
     def to_read(self, paths: list[str]) -> list[Any]:
         """Without the files that were fed and have not been touched since."""
         files: list[Any] = []
-        for path in paths if self.again else self._with_rotated(paths):
+        logs = {} if self.again else families(paths, self._last_read)
+        for log, family in logs.items():
+            if any(is_rotated_name(log, it) for it in family[:-1]):
+                self._appended.update(family)
+        for path in paths if self.again else [it for family in logs.values() for it in family]:
             facts = self._facts[path] = facts_of(path)
             if self._released and not facts and (path != "-" or sys.stdin):
                 copy, twin = released.spooled(path, self._released)
@@ -151,18 +152,20 @@ class Ledger:
         if is_file := bool(facts):
             member = input.name.removeprefix(file)  # a sheet, or a file in an archive
             name, facts = os.path.realpath(file) + member, None if member else facts
-        preamble = passing.take_spmf_preamble(input) if syntax == "spmf" else b""
+        preamble = bytearray()  # The scanner needs its names each time, and all files may share it.
+        while syntax == "spmf" and (found := _SPMF_PREAMBLE.match(input.peek(CHUNK))):
+            preamble += input.read(found.end())
         if not (opening := input.peek(OPENING)):
             return False
         start = None if self.again else self._find_start(input, opening, name, is_file)
-        seen, before = Fingerprinter(opening), b""
+        seen, before, last = Fingerprinter(opening), b"", self.entries.latest.get(name)
         if start and self._timed and not self._only_grew(file, input, start, syntax):
             self._doubt(input, CHANGED if start.same_log else "looks like a copy of", start.name)
             start = None
         if start:
             before = self._resume(input, start, seen, syntax, first_line)
-        elif syntax == "binary" and not (self.again or self._timed):
-            self._check_table_is_new(input, name)
+        elif syntax == "binary" and last and last.facts and not (self.again or self._timed):
+            raise _unsettled(input.name, "has been written again, and may still hold", name)
         neighbours = {} if self.again else self._neighbours(name, opening, is_file and not start)
         seen.found = {run: 0 for each in neighbours for run in each.content.runs()}
         seen.found |= {each.content.seam: 0 for each in neighbours}
@@ -187,7 +190,7 @@ class Ledger:
                 self.half_lines[input.name] = HalfLine(number, content.digest)
 
         input.tap(follow)
-        input.put_back(preamble + before)
+        input.put_back(bytes(preamble) + before)
         if not rest:
             self.skipped += 1
             return False
@@ -222,14 +225,15 @@ class Ledger:
             return False
         with open_input(file, None, self.options.encoding, lambda _: None) as copy:
             copy.read(input.position)
-            passing.pass_over(copy, start.size, seen := Fingerprinter(copy.peek(OPENING)), False)
+            seen = Fingerprinter(copy.peek(OPENING))
+            seen.pass_over(copy, start.size, False)
             return start.is_in(seen)
 
     def _resume(
         self, input: Input, start: Start, seen: Fingerprinter, syntax: str, first_line: int
     ) -> bytes:
         """Passes over the start. Returns its SPMF names, and its last line if that has grown."""
-        names = passing.pass_over(input, start.size, seen, syntax == "spmf")
+        names = seen.pass_over(input, start.size, syntax == "spmf")
         if not start.is_in(seen) or (syntax == "binary" and input.peek(1)):
             raise _unsettled(input.name, CHANGED, start.name)
         line = first_line + seen.lines
@@ -237,7 +241,7 @@ class Ledger:
             more = f"starts, down to line {line - 1:,}, with"
             relation = more if input.peek(1) else "looks like a copy of"
             raise _unsettled(input.name, relation, start.name)
-        if not passing.finish_line(input, seen):
+        if not seen.finish_line(input):
             return names
         if not (start.entry and self._take_back(start.entry.content.digest)):
             raise InputError(
@@ -263,10 +267,6 @@ class Ledger:
         if shared and not follows(name, before.name):
             self._doubt(input, "overlaps", before.name)
 
-    def _check_table_is_new(self, input: Input, name: str) -> None:
-        if name in self.entries.latest and self.entries.latest[name].facts:
-            raise _unsettled(input.name, "has been written again, and may still hold", name)
-
     # ---- What 0.1.0 was fed ----
 
     def _released_starts(self, input: Input, name: str) -> list[Start]:
@@ -276,7 +276,8 @@ class Ledger:
             same_log = bool(match.entry.inode) and self._is_same_log(earlier, name, None)
             size = sys.maxsize if match.whole else match.entry.size - input.position
             in_header = match.ending is None and input.position >= released.SAMPLE
-            if size > 0 and not in_header and (same_log or match.whole or not match.is_short):
+            is_short = match.ending is not None and match.ending.count(b"\n") < RUN_LINES
+            if size > 0 and not in_header and (same_log or match.whole or not is_short):
                 starts.append(Start(size, same_log, earlier, None, match.is_in))
         for entry in self._released if not starts and name not in self.entries.latest else ():
             if entry.name != name == uncompressed(entry.name):

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -40,7 +40,7 @@ class Entries:
     """Indexed, as a state may have had a file an hour for years."""
 
     def __init__(self, saved: Iterable[Any]) -> None:
-        self._all: dict[Entry, None] = {}
+        self.all: dict[Entry, None] = {}
         self._by_key: dict[str, list[Entry]] = defaultdict(list)
         self.by_facts: dict[Facts | None, Entry] = {}
         self.latest: dict[str, Entry] = {}
@@ -49,17 +49,14 @@ class Entries:
             self.add(Entry(name, facts and Facts(*facts), Fingerprint(*content)))
         self.changed = False
 
-    def __iter__(self) -> Iterator[Entry]:
-        return iter(self._all)
-
     def add(self, entry: Entry, instead_of: Entry | None = None) -> None:
-        for old in {entry, instead_of or entry} & self._all.keys():
-            del self._all[old]
+        for old in {entry, instead_of or entry} & self.all.keys():
+            del self.all[old]
             self._by_key[old.content.key].remove(old)
             self.by_facts.pop(old.facts, None)
             if self.latest.get(old.name) == old:
                 del self.latest[old.name]
-        self._all[entry] = None
+        self.all[entry] = None
         self._by_key[entry.content.key].append(entry)
         self.by_facts[entry.facts] = self.latest[entry.name] = entry
         self.changed = True
@@ -67,7 +64,7 @@ class Entries:
     def near(self, name: str) -> list[Entry]:
         """The newest first, and the last under this name."""
         same_name = [self.latest[name]] if name in self.latest else []
-        return [*islice(reversed(self._all), RECENT), *same_name]
+        return [*islice(reversed(self.all), RECENT), *same_name]
 
     def starting_like(self, opening: bytes) -> list[Entry]:
         """Those with the same first line, the newest last."""

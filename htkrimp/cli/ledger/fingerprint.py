@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ...core.binding import Bytes
 from ...core.lines import HASH_BYTES, LineHasher
+from ...sources.io.compression import CHUNK
+from ...sources.io.opening import Input
 
 OPENING = 1 << 16  # bytes that are looked at before an input is read
 EDGE = 32 * HASH_BYTES  # the lines that are remembered at each end
@@ -16,6 +18,7 @@ SEAM_LINES = 3  # nor do so many come again by chance just where one text ends a
 SAMPLED = 64  # lines, those with the lowest hashes: so the same ones in any order
 _ENDING = 256
 _STEP = 1 << 15  # This stays in cache, and is half of the longest line that has one hash.
+_SPMF_NAME = re.compile(rb"^@ITEM=.*\n", re.MULTILINE)
 
 
 class Fingerprint(NamedTuple):
@@ -151,6 +154,27 @@ class Fingerprinter:
             for run in self.found:
                 self.found[run] += searched.count(run)
             self._last = (self._last + hashes[-EDGE:])[-EDGE:]
+
+    def pass_over(self, input: Input, size: int, spmf: bool) -> bytes:
+        """Takes up to `size` bytes, and returns the SPMF names among them."""
+        names = []
+        while chunk := input.read(min(CHUNK, size - self.size)):
+            names += _SPMF_NAME.findall(self.hasher.unfinished + chunk) if spmf else []
+            self.update(chunk)
+        return b"".join(names)
+
+    def finish_line(self, input: Input) -> bool:
+        """Takes the end of a last line that was fed without one, or says that the line grew."""
+        if not (line := self.hasher.unfinished):
+            return False
+        ahead = input.peek(2)
+        if line.endswith(b"\r"):
+            self.update(input.read(1 if ahead.startswith(b"\n") else 0))
+        elif ahead[:1] in b"\r\n":
+            self.update(input.read(2 if ahead == b"\r\n" else 1))
+        else:
+            return True
+        return False
 
     @property
     def half_line(self) -> bytes:

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from ...sources.io.compression import CHUNK, compression_of, decompress
 from ...sources.io.opening import Input
-from .fingerprint import RUN_LINES, Fingerprinter
+from .fingerprint import Fingerprinter
 
 SAMPLE = 1 << 16
 
@@ -32,10 +32,6 @@ class Match(NamedTuple):
     entry: ReleasedEntry
     ending: bytes | None  # the last bytes of that part, unless it has changed
     whole: bool  # there is nothing after that part
-
-    @property
-    def is_short(self) -> bool:
-        return self.ending is not None and self.ending.count(b"\n") < RUN_LINES
 
     def is_in(self, seen: Fingerprinter) -> bool:
         """Whether the text that was passed over ends there. In another encoding it would not."""
@@ -76,16 +72,18 @@ def _matches(content: Input, entries: Iterable[ReleasedEntry]) -> Iterator[Match
         yield Match(entry, tail if same else None, not content.peek(1))
 
 
-def matches(path: str, entries: list[ReleasedEntry]) -> list[Match]:
-    """By the file's bytes, and by what they decompress to."""
+def contents(path: str) -> Iterator[Input]:
+    """A file's bytes, and then any that they decompress to."""
     with open(path, "rb") as file:
-        content = Input(path, file.readinto, None)
-        kind = compression_of(content.peek(SAMPLE))
-        found = list(_matches(content, entries))
-        if kind and not found:
+        kind = compression_of((content := Input(path, file.readinto, None)).peek(SAMPLE))
+        yield content
+        if kind:
             file.seek(0)
-            found += _matches(Input.of_chunks(path, decompress(kind, file.read, path)), entries)
-    return found
+            yield Input.of_chunks(path, decompress(kind, file.read, path))
+
+
+def matches(path: str, entries: list[ReleasedEntry]) -> list[Match]:
+    return next(filter(None, (list(_matches(it, entries)) for it in contents(path))), [])
 
 
 def spooled(path: str, entries: list[ReleasedEntry]) -> tuple[Any, ReleasedEntry | None]:

@@ -7,10 +7,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from ...model.errors import InputError
-from ...sources.io.compression import ENDINGS, compression_of, decompress
-from ...sources.io.opening import Input
+from ...sources.io.compression import ENDINGS
 from .entries import Facts, facts_of
-from .released import SAMPLE
+from .released import SAMPLE, contents
 
 _NUMBERED = re.compile(r"(?P<stem>.*)\.(?P<number>0|[1-9]\d{0,2})(?P<extension>\.[A-Za-z]+)?")
 _STAMP = r"[-._]\d[-\d._:T]*"
@@ -69,12 +68,9 @@ def oldest_first(log: str, paths: list[str]) -> list[str]:
 
 def _heads(path: str) -> list[bytes]:
     """A file's first bytes, and last those that they decompress to."""
-    with open(path, "rb") as file:
-        heads = [file.read(SAMPLE)]
-        if kind := compression_of(heads[0]):
-            file.seek(0)
-            with suppress(InputError):  # the damage is reported if the file is read
-                heads.append(Input.of_chunks(path, decompress(kind, file.read, path)).peek(SAMPLE))
+    heads: list[bytes] = []
+    with suppress(InputError):  # the damage is reported if the file is read
+        heads += (content.peek(SAMPLE) for content in contents(path))
     return heads
 
 
