@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from . import released
+from . import released  # noqa: F401 (it stands in for the modules of 0.1.0)
 from .calls import mine, overdue, periods, rules, spells
 from .miner import Miner
 from .model.errors import InputError
@@ -54,4 +54,3 @@ def __getattr__(name: str) -> Any:
 for _public in map(globals().get, __all__):
     if isinstance(_public, type) and issubclass(_public, tuple | Result):
         _public.__module__ = __name__
-released.stand_in()

@@ -123,8 +123,7 @@ class Miner(BaseMiner):
             return stream.notes
 
     def _ask(self, question: Question[Answer], **given: Any) -> Answer:
-        query = question.parse(**given)
-        return self._guard.look(partial(self._answer, question, query))
+        return self._guard.look(partial(self._answer, question, question.parse(**given)))
 
     def _answer(self, question: Question[Answer], query: Query, stream: Stream) -> Answer:
         settled = None

@@ -80,7 +80,7 @@ class Monitor:
             resources = Resources.parse(memory_limit=watch.budget.limit)
             steps = running.steps_of_source(watch, source, resources)
             return running.events_of(watch, running.taken(watch, steps, source.finished))
-        steps, finished = running.steps_of_rows(watch, source), isinstance(source, Sized)
+        steps, finished = (running.step_for(watch, it) for it in source), isinstance(source, Sized)
         return running.events_of(watch, running.taken(watch, steps, finished, running.AHEAD))
 
     @property

@@ -2,7 +2,8 @@
 
 import sys
 from array import array
-from typing import Any, NamedTuple
+from collections import namedtuple
+from typing import Any
 
 from .model.clock import Clock
 from .model.parameters import Share
@@ -16,13 +17,7 @@ from .search.explaining import Absence, Explanation
 __all__ = ["Absence", "Clock", "Explanation", "Itemset", "Level", "Overdue"]
 __all__ += ["Meaning", "Share", "Stats"]
 
-
-class Columns(NamedTuple):
-    supports: Any
-    regularities: Any
-    bounds: Any
-    items: Any
-    links: Any
+Columns = namedtuple("Columns", ["supports", "regularities", "bounds", "items", "links"])
 
 
 class Listing:
@@ -47,6 +42,5 @@ class Result(results.Result[Any]):
         self.__class__ = results.Result  # type: ignore[assignment]
 
 
-def stand_in() -> None:
-    for module in ("results", "itemsets", "clock", "explaining", "settings", "parameters"):
-        sys.modules[f"htkrimp.{module}"] = sys.modules[__name__]
+for _module in ("results", "itemsets", "clock", "explaining", "settings", "parameters"):
+    sys.modules[f"htkrimp.{_module}"] = sys.modules[__name__]

@@ -6,15 +6,19 @@ import signal
 import sys
 from argparse import Namespace
 from contextlib import ExitStack, closing, suppress
+from datetime import timedelta
 from functools import partial
 from time import monotonic
 from typing import Any, TextIO
 
 from ..core.ordering import Moved
 from ..model.account import Account
-from ..model.clock import Clock
+from ..model.clock import Clock, Gap
+from ..model.names import Names
+from ..model.parameters import format_amount
 from ..model.settings import RESOURCES, Resources
-from ..output.display import plural
+from ..output.display import plural, printable, show_label, show_time
+from ..output.exports import to_json
 from ..sources import Source, read
 from ..sources.base import Hooks
 from ..sources.io.compression import ENDINGS
@@ -26,7 +30,6 @@ from ..util.locks import locked
 from ..watch import running
 from ..watch.rules import Rules
 from ..watch.watch import HOLDER, Event, Watch
-from .events import census_text, event_line
 from .ledger.entries import Facts, facts_of
 from .ledger.released import sample_of
 from .ledger.rotation import families, rotated_since
@@ -41,16 +44,43 @@ SAVING_SHARE = 0.1  # of the time, at most
 DRAINING = 0.5  # seconds for which lines that have come are still taken after a signal
 
 
+def _length(gap: Gap) -> str:
+    return format_amount(gap if isinstance(gap, timedelta) else timedelta(seconds=gap))
+
+
+def _event_line(event: Event, names: Names, clock: Clock, as_json: bool) -> str:
+    named = [names[item] for item in event.items if item in names]
+    if as_json:
+        return to_json(event._asdict() | ({"names": named} if named else {})) + "\n"
+    what = show_label(event.items[0]) if event.items else "(the whole stream)"
+    what += "".join(f" ({printable(name)})" for name in named)
+    if event.group is not None:
+        what = f"{show_label(event.group)}: {what}"
+    why = f"usually every {_length(event.period)}"
+    if event.event == "back":
+        absence = clock.gap(clock.ticks(event.time) - clock.ticks(event.last_seen))
+        why = f"away for {_length(absence)}"
+    last_seen = show_time(event.last_seen)
+    return f"{show_time(event.time)}  {event.event:6}  {what:20}  last seen {last_seen}, {why}\n"
+
+
+def _census_text(watch: Watch) -> str:
+    watched, silent, *others = watch.census()
+    reasons = (
+        "not seen for long enough",
+        f"less than {watch.rules.steadiness} steady",
+        f"slower than {format_amount(watch.rules.limit)}",
+    )
+    text = f"{plural(watched, 'item')} watched, {silent:,} silent"
+    why = [f"{count:,} {reason}" for count, reason in zip(others, reasons, strict=True) if count]
+    return f"{text}; {sum(others):,} not watched ({', '.join(why)})" if why else text
+
+
 def _followed_before(notes: dict[str, Any], state: str) -> dict[str, Facts]:
     """By path, the file that was being read when the state was saved. 0.2.0 kept only inodes."""
     inodes = notes.pop("inodes", {}).items()
     known = {path: Facts(inode, os.stat(state).st_mtime_ns, 0, "") for path, inode in inodes}
     return known | {path: Facts(*facts) for path, facts in notes.get(FOLLOWED, {}).items()}
-
-
-def _facts_of(file: Followed) -> Facts:
-    status, head = file.status, file.head
-    return Facts(status.st_ino, status.st_mtime_ns, len(head), sample_of(head, head))
 
 
 def _as_live(path: str, follow: bool, before: dict[str, Facts]) -> Any:
@@ -61,10 +91,6 @@ def _as_live(path: str, follow: bool, before: dict[str, Facts]) -> Any:
         log = os.path.abspath(path)
         return Followed(path, rotated_since(log, before[log]) if log in before else ())
     return path
-
-
-def _stands_for_many(path: str) -> bool:
-    return os.path.isdir(path) or (glob.has_magic(path) and not os.path.exists(path))
 
 
 class WatchJob:
@@ -112,8 +138,11 @@ class WatchJob:
     def _save(self) -> None:
         began, notes = monotonic(), self._watch.notes
         notes[YEARS] = list(self._source.years) if self._source else []
-        followed = {os.path.abspath(file.name): _facts_of(file) for file in self._followed}
-        notes[FOLLOWED] = self._facts | followed
+        notes[FOLLOWED] = followed = dict(self._facts)
+        for file in self._followed:
+            status, head = file.status, file.head
+            facts = Facts(status.st_ino, status.st_mtime_ns, len(head), sample_of(head, head))
+            followed[os.path.abspath(file.name)] = facts
         checkpoint.save(self._given.state, HOLDER, self._watch.pieces())
         self._saved_at = monotonic()
         self._saving_takes = self._saved_at - began
@@ -147,7 +176,7 @@ class WatchJob:
         if events:
             names = self._source.item_names() if self._source else {}
             clock, as_json = self._watch.clock or Clock(), self._given.output_format == "jsonl"
-            out.writelines(event_line(event, names, clock, as_json) for event in events)
+            out.writelines(_event_line(event, names, clock, as_json) for event in events)
             out.flush()
             self._events += len(events)
             self._unsaved_events = True
@@ -183,13 +212,14 @@ class WatchJob:
         years = list(notes.get(YEARS, ()))
         hooks = Hooks(years=years, loose_numbers=bool(given.state), skips_any_line=True)
         self._source = source = read(files, **self._reading).with_hooks(hooks)
-        if given.follow and (idle := next(filter(_stands_for_many, given.files), None)):
-            raise UsageError(f"--follow needs the files one by one, not {idle}")
+        for path in given.files if given.follow else ():
+            if os.path.isdir(path) or (glob.has_magic(path) and not os.path.exists(path)):
+                raise UsageError(f"--follow needs the files one by one, not {path}")
         return source
 
     def _summary(self) -> tuple[str, Account]:
         watch, extra, rows = self._watch, Source(), 0
-        census = census_text(watch.census(), watch.rules)
+        census = _census_text(watch)
         if not self._source:
             return census, extra.account
         extra.account.add(self._source.account)

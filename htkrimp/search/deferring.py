@@ -1,15 +1,10 @@
 """Advice on a miner's short result waits until it is read, or until the stream is to change."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import TypeVar
 from weakref import WeakSet
 
 from ..output.results import Advice, Shortfall
 from ..stream.guard import Guard
 from ..stream.stream import Stream
-
-Returned = TypeVar("Returned")
 
 
 class _PendingAdvice:
@@ -64,15 +59,3 @@ class AdvisingGuard(Guard):
             self.__exit__()
             raise
         return stream
-
-    def look(self, use: Callable[[Stream], Returned]) -> Returned:
-        """Enters for a use that leaves the stream as it is, so that advice goes on waiting."""
-        stream = super().__enter__()
-        try:
-            return use(stream)
-        finally:
-            self.__exit__()
-
-    def close(self) -> None:
-        with suppress(ValueError):  # It may be closed already.
-            self.look(lambda _: self._shut("the miner is closed"))

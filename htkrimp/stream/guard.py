@@ -2,13 +2,16 @@
 
 import os
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from ..core.gate import Gate
 from ..model.clock import plain_time
 from ..model.transactions import copy_transaction, split_timed
 from .stream import Stream
 
+Returned = TypeVar("Returned")
 _guards: "weakref.WeakSet[Guard]" = weakref.WeakSet()
 
 
@@ -38,6 +41,14 @@ class Guard(Gate):
             self.__exit__()
             raise
 
+    def look(self, use: Callable[[Stream], Returned]) -> Returned:
+        """Enters for a use that leaves the stream as it is, so that no subclass has to prepare."""
+        stream = Guard.__enter__(self)
+        try:
+            return use(stream)
+        finally:
+            self.__exit__()
+
     @property
     def transactions(self) -> int:
         stream = self._stream
@@ -52,19 +63,16 @@ class Guard(Gate):
             stream.store.close()
 
     def close(self) -> None:
-        with suppress(ValueError), self:  # it may be shut already
-            self._shut("the miner is closed")
-
-    def _after_fork(self) -> None:
-        in_use = self.renew()
-        if self._stream is not None and (in_use or self._stream.store.shared_by_fork):
-            cause = "was in use" if in_use else "had spilled to a file"
-            self._shut(f"the miner {cause} when this process was forked: pickle it instead")
+        with suppress(ValueError):  # It may be shut already.
+            self.look(lambda _: self._shut("the miner is closed"))
 
 
 def _after_fork() -> None:
     for guard in list(_guards):
-        guard._after_fork()
+        in_use = guard.renew()
+        if guard._stream is not None and (in_use or guard._stream.store.shared_by_fork):
+            cause = "was in use" if in_use else "had spilled to a file"
+            guard._shut(f"the miner {cause} when this process was forked: pickle it instead")
 
 
 os.register_at_fork(after_in_child=_after_fork)

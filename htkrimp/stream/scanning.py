@@ -100,7 +100,7 @@ def _take(stream: Stream, scanner: Scanner, batch: Batch, late: int, source: Sou
     times = batch.times
     if times and stream.empty:
         try:
-            stream.check_start(min(times) if stream.holding else times[0])
+            stream.check_start(min(times) if stream.hold else times[0])
         except ValueError as error:
             raise source.error(error, batch) from None
     hold = stream.hold_for(times[0], late) if times else None
@@ -147,7 +147,7 @@ def add_batches(
         if report.fault:
             raise source.error(describe(report, dialect), batch, report.lines)
 
-    moved = stream.holding.hold.moved if stream.holding else Moved()
+    moved = stream.hold.moved if stream.hold else Moved()
     if stream.settings.reorder and part.dialect.roles:
         raise OptionError("reorder", f"has to be given to read, beside {option('by')}")
     dialect = part.dialect._replace(loose_numbers=source.hooks.loose_numbers)
@@ -161,5 +161,5 @@ def add_batches(
             stream.use_clock(first.clock)
             batches = chain([source.on_clock(first, stream.clock)], () if part.live else remaining)
             _scan(stream, dialect, source, fill, commit)
-    if stream.holding:
-        source.count_moved(stream.holding.hold, moved)
+    if stream.hold:
+        source.count_moved(stream.hold, moved)

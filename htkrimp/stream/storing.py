@@ -18,7 +18,6 @@ from ..model.zones import mixed_zones
 from . import checkpoint
 from .feeding import feed
 from .guard import Guard
-from .holding import Holding
 from .migrations import VERSION, migrate, migrate_resources
 from .stream import Stream, late_start
 from .tail import Part, Tail
@@ -116,11 +115,11 @@ def refuse_unknown(names: Iterable[str]) -> None:
 
 def _extras_of(stream: Stream) -> dict[str, Any]:
     """What the stream holds beside its store, by name. Leave out what is not in use."""
-    extras = {
-        "names": tuple(stream.names.items()),
-        "held": stream.holding and stream.holding.saved(stream.store),
-    }
-    return {name: extra for name, extra in extras.items() if extra}
+    extras: dict[str, Any] = {"names": tuple(stream.names.items())} if stream.names else {}
+    if hold := stream.hold:
+        rows = list(stream.held_rows(hold).items())
+        extras["held"] = tuple(stream.hold_clock.saved()), hold.export(), rows
+    return extras
 
 
 def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
@@ -129,11 +128,11 @@ def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
     if stream.settings.reorder and "held" in extras:
         clock, held, rows = extras.pop("held")
         clock = clock_from(clock, stream.settings.timezone)
-        holding = Holding.new(stream.budget, stream.settings.reorder, clock)
-        holding.hold.restore(held)
-        fractions = any(row.time % clock.scale for row in holding.hold.rows())
+        hold = stream.new_hold(clock)
+        hold.restore(held)
+        fractions = any(row.time % clock.scale for row in hold.rows())
         stream.use_clock(clock if fractions else clock._replace(scale=1))
-        stream.holding = holding.moved_to(stream.store, stream.clock, dict(rows))
+        stream.hold = stream.copy_hold(hold, dict(rows), stream.store, stream.clock)
     refuse_unknown(extras)
 
 

@@ -22,7 +22,7 @@ class Codes:
         """By code: labels as they first went in."""
         self._codes = {label: code for code, label in self.kept.items()}
         self._count = max((int(code[1:]) for code in self.kept if code[:1] == _OBJECT), default=0)
-        self._sweep_at = FIRST_SWEEP
+        self.sweep_at = FIRST_SWEEP
 
     def of(self, label: Any) -> bytes:
         if isinstance(label, str) and JOINT not in label and len(label) <= _LONGEST_TEXT:
@@ -43,13 +43,9 @@ class Codes:
             return self.kept[code]
         return int(code[1:]) if code[:1] == INT else code.decode("utf-8", "surrogatepass")
 
-    @property
-    def crowded(self) -> bool:
-        return len(self.kept) >= self._sweep_at
-
     def keep_only_those_in(self, saved: bytes) -> None:
         """Bytes that only look like a code do no harm."""
         used = set(re.findall(b"[%b%b]-?[0-9]+" % (INT, _OBJECT), saved))
         self.kept = {code: label for code, label in self.kept.items() if code in used}
         self._codes = {label: code for code, label in self.kept.items()}
-        self._sweep_at = max(2 * len(self.kept), len(saved) // 1000, FIRST_SWEEP)
+        self.sweep_at = max(2 * len(self.kept), len(saved) // 1000, FIRST_SWEEP)

@@ -1,7 +1,7 @@
 """A monitor over a whole source. While nothing comes from a live one, the wall clock moves it."""
 
 import threading
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterator
 from contextlib import closing
 from contextvars import copy_context
 from datetime import UTC
@@ -35,14 +35,10 @@ Step = Callable[[], None]
 Steps = Generator[Step, None, None]
 
 
-def _step_for(watch: Watch, row: Any) -> Step:
+def step_for(watch: Watch, row: Any) -> Step:
     if not isinstance(row, tuple | list) or len(row) not in (2, 3):
         raise TypeError(f"a row must be (time, items) or (time, items, group), not {brief(row)}")
     return partial(watch.add, copy_transaction(row[1]), row[0], *row[2:])
-
-
-def steps_of_rows(watch: Watch, rows: Iterable[Any]) -> Steps:
-    return (_step_for(watch, row) for row in rows)
 
 
 def _with_final_labels(batch: Batch, part: Batches, source: Source, watch: Watch) -> Batch:
@@ -79,7 +75,7 @@ def steps_of_source(watch: Watch, source: Source, resources: Resources) -> Steps
     with closing(source.parts(request)) as parts:
         for part in parts:
             if isinstance(part, Objects) and part.timed:
-                yield from steps_of_rows(watch, part.rows)
+                yield from (step_for(watch, row) for row in part.rows)
                 continue
             if not isinstance(part, Batches):
                 raise InputError(untimed, getattr(part, "name", None))
@@ -200,7 +196,7 @@ async def events_of_async(watch: Watch, rows: AsyncIterable[Any]) -> AsyncIterat
             elif coming.result() is end:
                 break
             else:
-                present.take(_step_for(watch, coming.result()))
+                present.take(step_for(watch, coming.result()))
                 coming = asyncio.ensure_future(anext(remaining, end))
             for event in watch.take_events():
                 yield event

@@ -128,8 +128,7 @@ class Watch:
 
     def silent(self) -> list[Event]:
         with self.lock:
-            raws = self.core.silent() if self.core else []
-            return self._in_order(raws)
+            return self._in_order(self.core.silent()) if self.core else []
 
     def census(self) -> Census:
         with self.lock:
@@ -158,7 +157,7 @@ class Watch:
             assert self.clock
             ticks = self.clock.ticks_after(moment, self._previous or self.newest)
             zone, hold = self._zone, core.hold
-            if self.codes.crowded:
+            if len(self.codes.kept) >= self.codes.sweep_at:
                 self.export(core)
             codes = [self.codes.of(item) for item in row if not is_missing(item)]
             text = END.join([self._code(group), *codes, b""])
