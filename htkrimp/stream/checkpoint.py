@@ -92,10 +92,12 @@ def _read_exactly(file: BinaryIO, size: int) -> bytes:
 
 def _read_pieces(file: BinaryIO, head: bytes) -> Iterator[Piece]:
     """Each only once its checksum has been found right."""
-    checksum = zlib.crc32(head)
+    checksum, file_size = zlib.crc32(head), os.fstat(file.fileno()).st_size  # A pipe's is 0.
     while first := file.read(1):
         frame = first + _read_exactly(file, _FRAME.size - 1)
         tag, size = _FRAME.unpack(frame)
+        if 0 < file_size < size:
+            raise InvalidData("it is cut short")
         payload = _read_exactly(file, size)
         checksum = zlib.crc32(payload, zlib.crc32(frame, checksum))
         if _read_exactly(file, _WORD.size) != _WORD.pack(checksum):
