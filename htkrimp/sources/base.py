@@ -2,7 +2,7 @@
 the scanner, Python's rows for the gate, and batches for everything else."""
 
 from array import array
-from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any, NamedTuple, Self
 
@@ -28,6 +28,18 @@ class Text(NamedTuple):
     dialect: Dialect
     first_line: int = 1
     size: int | None = None
+    fields: Sequence[str] = ()
+    """The names of the columns that the dialect marks as fields: ids, times, groups or names."""
+    roles: Mapping[str, list[int]] = {}
+    """As in Chosen, but with places in `fields`. A text with roles is a table, not baskets."""
+    stepped: Sequence[int] = ()
+    """Fields that hold a value for each item, parted by STEP. The last holds those items."""
+    in_order: bool = False
+    """Whether its format has the rows in time order, so that they are never sorted."""
+
+    def as_events(self, time: str = "time") -> "Text":
+        """For such a format, whose one field is the time."""
+        return self._replace(fields=[time], roles={"time": [0], "group": []}, in_order=True)
 
 
 class Objects(NamedTuple):
@@ -97,14 +109,14 @@ class Source:
         """That of the groups' labels, under `by`."""
         self.years = [] if self.hooks.years is None else self.hooks.years
         self.delimiter: str | None = None
-        """That of the last file."""
+        """That of the last file, which helps to tell that of the next."""
         self.header: list[str] = []
         """That of the last file that had one."""
         self.names: dict[Hashable, str] = {}
         """What the `name` column calls each item."""
         self.places = Places()
         self.account = Account()
-        self._good_rows = 0
+        self.good_rows = 0
 
     @property
     def finished(self) -> bool:
@@ -137,7 +149,7 @@ class Source:
 
     def note(self, report: Report) -> None:
         """Takes in what the core found in a block of text."""
-        self._good_rows += report.rows
+        self.good_rows += report.rows
         self.count(report.blank_lines, "blank line")
         self.count(report.bad_rows, "bad row")
         self.count(report.headers, "repeated header")
@@ -149,22 +161,6 @@ class Source:
         self.count(hold.moved.late - before.late, late_row, fate)
         self.count(hold.moved.lone - before.lone, "lone row", f"far ahead {retimed}")
 
-    def reject(self, rows: int) -> None:
-        """Some rows that were noted have turned out to be bad."""
-        self._good_rows -= rows
-        self.count(rows, "bad row")
-
-    def note_layout(self, delimiter: str, header: list[str]) -> None:
-        """A file's layout helps to tell that of the next."""
-        self.delimiter, self.header = delimiter, header or self.header
-
-    def note_table(self, names: Mapping[Hashable, str], integer_groups: bool, size: int) -> None:
-        """A whole table has been sorted, and gives `size` bytes of batches from now on."""
-        self.names.update(names)
-        self.position, self.size = 0, size
-        if self.options.by and integer_groups:
-            self.group_type = int
-
     def finish(self, twins: list[list[str]]) -> Account:
         """Completes its account with the labels that turned out to look alike."""
         self.account.twins, self.account.folded = twins, self.options.fold
@@ -175,7 +171,7 @@ class Source:
     def check_any_left(self, name: str) -> None:
         """Raises if all rows of its text were bad ones."""
         bad = self.account.counts.get(("bad row", "skipped"))
-        if bad and self._good_rows <= 0:
+        if bad and self.good_rows <= 0:
             how = f"leave out {option('skip_bad_rows')}"
             if self.hooks.skips_any_line:
                 how = "give `htkrimp mine` the same reading flags"

@@ -1,13 +1,13 @@
 """Columns: finding the ones that the user names, and what names and cells look like."""
 
 import re
-from collections.abc import Container, Hashable, Iterable, Sequence
-from itertools import groupby
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from ..core.scanner import FIELD
 from ..core.spelling import composed
 from ..model.errors import InputError
+from .base import Text
 from .options import Column, Options, listing
 
 # Patterns are left as text, as compiling them would slow the start of runs that need none.
@@ -16,6 +16,7 @@ _TIME_OF_DAY = r"\[?(?:\d\d?:\d\d:\d\d(?:[.,]\d+)?|[0-2]\d:[0-5]\d)\]?"
 # The comma in "Juice 1,5 l" or "Size 38,5" parts no items.
 DECIMAL_COMMA = r"(?<=[^\W\d] )\d+,\d{1,3}(?![\d,])|(?<![\w,])\d+,\d{1,3} ?(?:[^\W\d]|%)"
 DIGITS = "0123456789"
+NULLS = ("NA", "NaN", "nan", "None", "NULL", "null", "N/A", "#N/A")  # words for no value
 
 
 def has_digit(cell: str) -> bool:
@@ -36,12 +37,6 @@ def are_moments(cells: Iterable[str]) -> bool:
         if not (re.fullmatch(_TIME_OF_DAY, cell) or is_date(cell)):
             return False
     return True
-
-
-def runs_of(cells: Sequence[Hashable]) -> int:
-    """How many ids these are, if the rows of each stand together and some have several; or 0."""
-    runs = len(list(groupby(cells)))
-    return runs if runs == len(set(cells)) < len(cells) else 0
 
 
 def _loosely(name: str) -> str:
@@ -135,3 +130,12 @@ class Chosen(NamedTuple):
         """The columns that may hold items."""
         taken = {*self.transaction, *self.time, *self.skip_columns, *self.name, *self.by}
         return [place for place in range(width) if place not in taken]
+
+    def table(self, text: Text, names: Sequence[str], stepped: Sequence[int] = ()) -> Text:
+        """The text with these columns as its fields, and any that are stepped."""
+        fields = sorted({*self.fields, *stepped})
+        return text._replace(
+            fields=[names[place] if place < len(names) else str(place + 1) for place in fields],
+            roles={role: list(map(fields.index, places)) for role, places in self.roles.items()},
+            stepped=list(map(fields.index, stepped)),
+        )

@@ -1,4 +1,4 @@
-"""How dates and times are spelled. A grammar cuts a cell into pieces; `read_day` reads the day."""
+"""How dates and times are spelled. A grammar cuts a cell into pieces; it also reads the day."""
 
 import re
 from collections.abc import Sequence
@@ -8,19 +8,12 @@ from itertools import chain
 from operator import itemgetter
 
 from ..model.errors import InputError, OptionError, advice
-from ..model.parameters import DAY, SECOND
+from ..model.parameters import SECOND
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 LEAP_YEAR = 1904  # stands in for a year that is not written
 EARLIEST = -62_135_596_800 * 10**6  # the year 1
 LATEST = 253_402_300_800 * 10**6  # the year 10000
-EPOCH_UNITS = {  # The nanoseconds in one, the value of 1970, and the microseconds that it can tell.
-    "seconds": (10**9, 0, 1),
-    "milliseconds": (10**6, 0, 1),
-    "microseconds": (10**3, 0, 1),
-    "nanoseconds": (1, 0, 1),
-    "excel": (1000 * DAY, 25_569, 1000),
-}
 LONGEST_DATE = 100
 _RUN_TOGETHER = r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d([0-5]\d){1,2}"  # 20240301093000
 _EPOCH_DIGITS = {"nanoseconds": 10**17, "microseconds": 10**14, "milliseconds": 10**11}
@@ -73,6 +66,15 @@ class Grammar:
             return None
         fraction = int(digits.ljust(6, "0")[:6]) if (digits := self._fraction(groups)) else 0
         return (" ".join(self._day(groups)).strip(), time[0] * SECOND + fraction, time[1])
+
+    def read_day(self, text: str, order: str, given: str | None, lacks_year: bool) -> date | None:
+        if self.day_pattern is None:
+            return _read_day(f"{text} {LEAP_YEAR}" if lacks_year else text, order, given)
+        year, pattern = (f"{LEAP_YEAR} ", "%Y ") if lacks_year else ("", "")
+        try:
+            return datetime.strptime(year + text, pattern + self.day_pattern).date()
+        except ValueError:
+            return None
 
     @property
     def lacks_year(self) -> bool:
@@ -155,7 +157,7 @@ def _date(year: str, month: str | int, day: str) -> date | None:
         return None
 
 
-def read_day(text: str, order: str, given: str | None = None) -> date | None:
+def _read_day(text: str, order: str, given: str | None = None) -> date | None:
     """Beside a month's name, a short year is last unless the order that was `given` says not."""
     text = text.lower().removesuffix(" 00:00:00")  # a date column, before a time of day's
     parts = [
@@ -173,14 +175,6 @@ def read_day(text: str, order: str, given: str | None = None) -> date | None:
     if len(parts[0]) == 4:
         order = "ymd"
     return _date(*(parts[order.index(letter)] for letter in "ymd"))
-
-
-def read_patterned_day(text: str, grammar: Grammar) -> date | None:
-    year, pattern = (f"{LEAP_YEAR} ", "%Y ") if grammar.lacks_year else ("", "")
-    try:
-        return datetime.strptime(year + text, f"{pattern}{grammar.day_pattern}").date()
-    except ValueError:
-        return None
 
 
 # ---- What a cell looks like ----
@@ -212,7 +206,7 @@ def has_zone(cell: str) -> bool | None:
     if len(cell) > LONGEST_DATE or not re.search(r"\d\D+\d", cell):
         return None
     day, _, offset = USUAL.cut(cell) or ("", 0, None)
-    return offset is not None if any(read_day(day, order) for order in ORDERS) else None
+    return offset is not None if any(_read_day(day, order) for order in ORDERS) else None
 
 
 def is_date(cell: str) -> bool:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from ..model.clock import Clock
 from ..model.errors import InputError
 from .base import Hooks, Parts, Request, Source, Text
-from .batch import Batches
 from .formats.contents import contents_of, partition_columns
 from .io.folders import expanded
 from .io.opening import Input, open_input, size_of
@@ -28,11 +27,9 @@ class FileSource(Source):
             return part
         if isinstance(part, Input):
             return part if admit(file, input, "binary", 1) else None
-        text = part if isinstance(part, Text) else part.text
-        if not admit(file, input, text.dialect.syntax, text.first_line):
+        if not admit(file, input, part.dialect.syntax, part.first_line):
             return None
-        text = text._replace(first_line=text.first_line + input.passed_lines)
-        return text if isinstance(part, Text) else part._replace(text=text)
+        return part._replace(first_line=part.first_line + input.passed_lines)
 
     @property
     def finished(self) -> bool:
@@ -48,7 +45,7 @@ class FileSource(Source):
             for opened, found in contents_of(input, options, self):
                 if not (part := self._admitted(file, opened, found)):
                     continue
-                if isinstance(part, Text):
+                if isinstance(part, Text) and not part.roles:
                     part = part._replace(dialect=part.dialect._replace(fold=options.fold))
                 yield input, part
 
@@ -87,7 +84,7 @@ class FileSource(Source):
         streamed = False
         with ExitStack() as stack:
             for input, part in self._in_order(request, stack):
-                streams = isinstance(part, Text | Batches)
+                streams = not (isinstance(part, Input) or getattr(part, "roles", None))
                 if (grouping if streams else streamed) or getattr(part, "in_order", False):
                     raise InputError("its format differs from the earlier files'", input.name)
                 if streams:

@@ -17,13 +17,12 @@ class MatrixSource(Source):
             if value and (name != "format" or value not in ("onehot", "basket")):
                 raise OptionError(name, f"{value!r} does not go with a matrix")
         self._matrix = matrix
-        self._format = options.format
 
     def _is_onehot(self, chunks: list[Any]) -> bool:
         import numpy
 
-        if self._format:
-            return self._format == "onehot"
+        if self.options.format:
+            return self.options.format == "onehot"
         if all(((chunk == 0) | (chunk == 1) | (chunk != chunk)).all() for chunk in chunks):
             return True
         # A transaction names each of its items once, while counts repeat.

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
+from ..core.ordering import REFUSED, RETIMED, SKIPPED
 from ..core.scanner import Dialect
 from ..model.errors import OptionError, advice, option
 from ..model.keywords import Keywords, Option, switch
@@ -52,11 +53,8 @@ def _parse_conditions(conditions: Any, name: str) -> str | None:
 
 def _parse_time_format(format: Any, name: str) -> str:
     if "%" not in _parse_text(format, name) and format not in TIME_FORMATS:
-        raise OptionError(
-            name,
-            f"must be one of {', '.join(TIME_FORMATS)} or a pattern such as '%d/%m/%Y %H:%M',"
-            f" not {format!r}",
-        )
+        known = f"{', '.join(TIME_FORMATS)} or a pattern such as '%d/%m/%Y %H:%M'"
+        raise OptionError(name, f"must be one of {known}, not {format!r}")
     return str(format)
 
 
@@ -252,6 +250,16 @@ class Options(NamedTuple):
             roles=roles,
         )
 
+    @property
+    def late(self) -> int:
+        """What a hold is to do with a row that is too late."""
+        return RETIMED if self.allow_late else SKIPPED if self.skip_bad_rows else REFUSED
+
+    def refuse(self, names: Iterable[str], other: str) -> None:
+        for name in names:
+            if getattr(self, name):
+                raise OptionError(name, f"does not go with {other}")
+
     def checked(self) -> "Options":
         """Raises if some of the options do not go together."""
         for name, needed in _NEEDS:
@@ -266,9 +274,8 @@ class Options(NamedTuple):
             )
         if self.by[1:]:
             raise OptionError("by", "is one column")
-        for name in ("format", "delimiter", "header") if self.pattern else ():
-            if getattr(self, name):
-                raise OptionError(name, f"does not go with {option('pattern')}")
+        if self.pattern:
+            self.refuse(("format", "delimiter", "header"), option("pattern"))
         timed = self.time or self.pattern or self.format in ("pami", "spmf")
         if self.time_format and not (timed or self.where):
             raise OptionError(
@@ -276,9 +283,8 @@ class Options(NamedTuple):
             )
         if self.format == "jsonl":
             self._check_no_newline()
-        for name in _UNUSED.get(self.format, ()):
-            if getattr(self, name):
-                raise OptionError(name, f"does not go with {advice(format=self.format)}")
+        if self.format in _UNUSED:
+            self.refuse(_UNUSED[self.format], advice(format=self.format))
         return self
 
     def _check_no_newline(self) -> None:
@@ -288,13 +294,12 @@ class Options(NamedTuple):
     def check_typed(self) -> None:
         """Raises if an option for text was given for Parquet or a data frame."""
         self._check_no_newline()
+        for_text = "is for text, not for Parquet or a data frame"
         for name in ("delimiter", "header", "skip_rows", "encoding", "quotes", "pattern"):
             if getattr(self, name) is not None:
-                raise OptionError(name, "is for text, not for Parquet or a data frame")
+                raise OptionError(name, for_text)
         if self.format in ("spmf", "pami", "jsonl"):
-            raise OptionError(
-                "format", f"{self.format!r} is for text, not for Parquet or a data frame"
-            )
+            raise OptionError("format", f"{self.format!r} {for_text}")
 
 
 _NEEDS = (
@@ -304,7 +309,7 @@ _NEEDS = (
     ("daily_ids", "time"),
 )
 _TABLE_OPTIONS = ("transaction", "item", "time", "where", "by")
-_UNUSED: dict[str | None, tuple[str, ...]] = {
+_UNUSED = {
     "spmf": (*_TABLE_OPTIONS, "header", "skip_columns", "item_separator", "delimiter"),
     "pami": _TABLE_OPTIONS,
     "onehot": ("item_separator",),
@@ -320,8 +325,3 @@ def separator_name(separator: str) -> str:
 def listing(names: Sequence[object], most: int = 30) -> str:
     shown = ", ".join(repr(str(name)[:60]) for name in names[:most])
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
-
-
-def as_typed(columns: Sequence[Column]) -> Column | list[Column]:
-    """Returns columns as advice shows them, where one column needs no list."""
-    return columns[0] if len(columns) == 1 else list(columns)

@@ -13,23 +13,18 @@ from ..model.errors import InputError, advice, option
 from ..model.parameters import DAY, SECOND
 from ..model.zones import instant_of, zone_shifts
 from .base import Request, Source
-from .dates import (
-    EPOCH_UNITS,
-    LATEST,
-    LEAP_YEAR,
-    ORDERS,
-    USUAL,
-    Pieces,
-    check_plain,
-    grammar_of,
-    has_zone,
-    read_day,
-    read_patterned_day,
-)
+from .dates import LATEST, LEAP_YEAR, ORDERS, USUAL, Pieces, check_plain, grammar_of, has_zone
 from .years import Years, midnight
 
 SAMPLE = 1000  # The cells that settle the spelling.
 MOST_DAYS = 100_000  # that are remembered
+EPOCH_UNITS = {  # The nanoseconds in one, the value of 1970, and the microseconds that it can tell.
+    "seconds": (10**9, 0, 1),
+    "milliseconds": (10**6, 0, 1),
+    "microseconds": (10**3, 0, 1),
+    "nanoseconds": (1, 0, 1),
+    "excel": (1000 * DAY, 25_569, 1000),
+}
 _LEAP_DAY = date(LEAP_YEAR, 2, 29)
 _NUMBER = r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?"
 _COMPACT_DATE = r"(19\d\d|20\d\d|2100)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\.0)?"
@@ -43,8 +38,7 @@ class Timeline:
     """What the readers of one source's files share, so that each goes on from the one before."""
 
     def __init__(self, request: Request, source: Source) -> None:
-        self.settings = request.settings
-        self.year, self.known_years = source.options.year, source.years
+        self.settings, self.source = request.settings, source
         self.clock = request.clock
         """That of the first times, here or in the stream that is fed."""
         self.orders = list(ORDERS)
@@ -93,7 +87,7 @@ class TimeReader:
         self._days: dict[str, date | None] = {}
         self._doubtful: set[str] = set()  # The days that the orders which are left disagree on.
         self._figures_in_question = False
-        self._years = Years(timeline.year, timeline.known_years)
+        self._years = Years(timeline.source.options.year, timeline.source.years)
         self._last = timeline.last  # Files that are merged each have their own.
         self.lacks_year = False
         self.unit = EPOCH_UNITS.get(format or "")
@@ -136,9 +130,7 @@ class TimeReader:
         return Clock("aware") if zoned else self._timeline.naive_clock(times_of_day)
 
     def _read_day(self, text: str, order: str) -> date | None:
-        if self._grammar.day_pattern is not None:
-            return read_patterned_day(text, self._grammar)
-        return read_day(f"{text} {LEAP_YEAR}" if self.lacks_year else text, order, self._format)
+        return self._grammar.read_day(text, order, self._format, self.lacks_year)
 
     def _learn_days(self, texts: set[str]) -> None:
         """Keeps the orders of day, month and year that fit the most of these."""
@@ -276,12 +268,9 @@ class TimeReader:
         pieces = self._grammar.cut(cell)
         if self.lacks_year and pieces and self._days.get(pieces[0]) == _LEAP_DAY:
             return f"{time} needs a leap year: give {option('year')}"
-        if "%Z" in format:
-            return (
-                f"{time} does not fit {format!r} (%Z is UTC or GMT, as other names are ambiguous)"
-            )
         if format and format not in ORDERS:
-            return f"{time} does not fit {advice(time_format=format)}"
+            note = " (%Z is UTC or GMT, as other names are ambiguous)" if "%Z" in format else ""
+            return f"{time} does not fit {advice(time_format=format)}{note}"
         if self.has_other_zoning(cell):
             return f"{time} has {'a' if has_zone(cell) else 'no'} time zone, unlike the others"
         if self.clock.kind == "number":

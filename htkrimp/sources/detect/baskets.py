@@ -2,26 +2,25 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, groupby
 from typing import NoReturn
 
 from ...model.errors import InputError, advice, option
-from ..choosing import DIGITS, Chosen, are_moments, are_numbers, runs_of
+from ..choosing import DIGITS, NULLS, Chosen, are_moments, are_numbers
 from ..options import WHITESPACE
 from .grid import Grid
 from .header import numbered_stem
 from .plain import EPOCH_DIGITS
-from .preview import Preview
 from .sample import ENOUGH_ROWS, FEW_ROWS, columns_of, fit, lie_under, most
+from .shape import Preview
 
-_NO_VALUE = {"NA", "NaN", "nan", "None", "NULL", "null", "N/A", "#N/A"}
 _TIME = r"(?<!\b\w\w:)(?<!\d)[0-2]\d:[0-5]\d:[0-5]\d(?![\d:])"  # and no part of a MAC address
 _CUT_BRACKETS = r"[(\[{][^()\[\]{}\n\0]*+\0[^()\[\]{}\n]*+[)\]}].*"  # with zero bytes between cells
 
 
 def _padding(rows: Iterable[Sequence[str]]) -> str | None:
     """A word for nothing with which rows are filled up."""
-    return next((row[-1] for row in rows if row[-1] in _NO_VALUE and row[-2:-1] == row[-1:]), None)
+    return next((row[-1] for row in rows if row[-1] in NULLS and row[-2:-1] == row[-1:]), None)
 
 
 def is_table(grid: Grid, headed: bool) -> bool:
@@ -39,7 +38,8 @@ def is_table(grid: Grid, headed: bool) -> bool:
         return True
     if grid.delimiter == WHITESPACE:  # Full rows are common there, so it takes more.
         timed = (re.fullmatch(r"\d{1,8} .* \d{9,10}", " ".join(row)) for row in rows)
-        paired = width == 2 and runs_of([row[0] for row in rows]) >= 4
+        ids = [id for id, _ in groupby(row[0] for row in rows)]  # An id's rows stand together.
+        paired = width == 2 and 4 <= len(ids) == len(set(ids)) < len(rows)
         return len(rows) >= 2 * ENOUGH_ROWS and (paired or (even and all(timed)))
     columns = columns_of(grid.rows, min(max(map(len, rows)), 100))
     full = [column for column in columns if len(column) >= 0.9 * len(rows)]

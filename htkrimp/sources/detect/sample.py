@@ -10,10 +10,10 @@ from ...core.scanner import Dialect
 from ...core.spelling import composed
 from ...model.errors import InputError
 from ..base import Text
-from ..io.faults import undecodable
+from ..io.faults import skipping, undecodable
 from ..io.opening import HEAD, Input
-from ..io.rewriting import rewritten
-from ..options import WHITESPACE
+from ..io.rewriting import Rewrite, whole_lines
+from ..options import WHITESPACE, Options
 
 LINES = 64
 ENOUGH_ROWS = 10  # So many rows show that a pattern is not chance.
@@ -122,8 +122,25 @@ class Sample:
         """What is left of the input."""
         input = self.input
         if self._rewrite:
-            input = Input.of_chunks(input.name, rewritten(input, self._rewrite), input.live)
+            input = Input.of_chunks(input.name, map(self._rewrite, whole_lines(input)), input.live)
         return Text(input.name, input, dialect, self.first_line, input.size)
+
+    def joined(self, options: Options, rewrite: Rewrite, roles: bytes = b"") -> Text:
+        """What is left, written again for the scanner as cells that each end in a JOINT."""
+        input = self.input
+
+        def chunks() -> Iterator[bytes]:
+            index = input.passed_lines
+            for block in whole_lines(input, lambda: self.first_line + index):  # noqa: B023
+                text, lines, cause = rewrite(block)
+                index += lines
+                yield text
+                if cause:
+                    raise self.error(f"{cause}: {skipping()}", index)
+
+        stream = Input.of_chunks(input.name, chunks(), input.live)
+        dialect = options.dialect(Dialect(syntax="joined"), roles)
+        return Text(input.name, stream, dialect, self.first_line)
 
     def rows(self, delimiter: str, quotes: bool = True) -> list[SampleRow]:
         """The rows that are not blank."""

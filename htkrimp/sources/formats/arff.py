@@ -1,15 +1,14 @@
 """Weka's ARFF, dense or sparse. Each line is written again as one that the scanner reads."""
 
 import re
-from functools import partial
 
 from ...core.scanner import JOINT
-from ...model.errors import OptionError, advice
+from ...model.errors import advice
 from ..base import Source, Text
 from ..choosing import Chosen, are_numbers
 from ..detect.sample import Sample
-from ..options import Options, as_typed
-from .joined import BAD_ROW, joined
+from ..io.rewriting import BAD_ROW, Rewrite
+from ..options import Options
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TRUE, _FALSE = {"t", "true", "y", "yes", "1"}, {"f", "false", "n", "no", "0"}
@@ -26,12 +25,6 @@ def _values(text: str) -> list[str]:
     if "'" not in text and '"' not in text:
         return text.split(mark)
     return re.findall(rf"(?:{_QUOTED}|[^{mark}])++", text)
-
-
-def _uncommented(line: str) -> str:
-    if "%" in line:
-        line = re.sub(rf"({_QUOTED})|(?:^|\s)%.*", r"\1", line)
-    return line.strip()
 
 
 class _Attribute(dict[str, str]):
@@ -86,34 +79,31 @@ def _read_header(sample: Sample) -> list[_Attribute]:
     raise sample.error("the ARFF file is cut short: it has no @data line")
 
 
-class _Rows:
-    def __init__(self, attributes: list[_Attribute], places: list[int]) -> None:
-        self._width = len(attributes)
-        self._used = {place: attributes[place] for place in places}
-        self._omitted = {place: each.omitted for place, each in self._used.items() if each.omitted}
+def _rewriter(attributes: list[_Attribute], places: list[int], skip_bad_rows: bool) -> Rewrite:
+    width, used = len(attributes), {place: attributes[place] for place in places}
+    omitted = {place: each.omitted for place, each in used.items() if each.omitted}
 
-    def items(self, line: str) -> list[str]:
+    def items_of(line: str) -> list[str]:
         if line[0] + line[-1] != "{}":
-            if len(values := _values(line)) != self._width:
-                raise ValueError(f"the row has {len(values)} of {self._width} values")
-            return [each[values[place]] for place, each in self._used.items()]
-        items = self._omitted.copy()
+            if len(values := _values(line)) != width:
+                raise ValueError(f"the row has {len(values)} of {width} values")
+            return [each[values[place]] for place, each in used.items()]
+        items = omitted.copy()
         for pair in _values(line[1:-1].replace("\t", " ")) if line[1:-1].strip() else ():
-            if (
-                not (found := re.fullmatch(r"\s*(\d+)\s+(.+)", pair))
-                or int(found[1]) >= self._width
-            ):
+            if not (found := re.fullmatch(r"\s*(\d+)\s+(.+)", pair)) or int(found[1]) >= width:
                 raise ValueError(f"{pair[:60]!r} is not an attribute's index and its value")
-            if (place := int(found[1])) in self._used:
-                items[place] = self._used[place][found[2]]
+            if (place := int(found[1])) in used:
+                items[place] = used[place][found[2]]
         return list(items.values())
 
-    def rewrite(self, skip_bad_rows: bool, block: bytes) -> tuple[bytes, int, str]:
+    def rewrite(block: bytes) -> tuple[bytes, int, str]:
         rows, cause = [], ""
         for raw in block.splitlines():
             try:
-                line = _uncommented(raw.decode())
-                rows.append(line and JOINT.join([*self.items(line), "", ""]))
+                line = raw.decode().strip()
+                if "%" in line:  # It opens a comment, except in quotes.
+                    line = re.sub(rf"({_QUOTED})|(?:^|\s)%.*", r"\1", line).strip()
+                rows.append(line and JOINT.join([*items_of(line), "", ""]))
             except UnicodeDecodeError:
                 rows.append(raw.decode(errors="surrogateescape"))  # The scanner refuses it.
             except ValueError as error:
@@ -123,11 +113,11 @@ class _Rows:
                 rows.append(BAD_ROW)
         return "\n".join([*rows, ""]).encode(errors="surrogateescape"), len(rows), cause
 
+    return rewrite
+
 
 def read_arff(sample: Sample, options: Options, source: Source) -> Text:
-    for name in ("transaction", "time", "where"):
-        if getattr(options, name):
-            raise OptionError(name, "does not go with ARFF, in which each row is a transaction")
+    options.refuse(("transaction", "time", "where"), "ARFF, in which each row is a transaction")
     attributes, name = _read_header(sample), sample.input.name
     chosen = Chosen.find(options, [each.name for each in attributes], len(attributes), name)
     places = chosen.item or chosen.others(len(attributes))
@@ -139,8 +129,8 @@ def read_arff(sample: Sample, options: Options, source: Source) -> Text:
         raise sample.error(
             f"the attribute {numeric[0]!r} holds numbers: give {advice(format='onehot')} if they"
             f" are counts, {advice(format='attributes')} for items such as {numeric[0] + '=3'!r},"
-            f" or {advice(skip_columns=as_typed([*options.skip_columns, *numeric][:30]))}"
+            f" or {advice(skip_columns=[*options.skip_columns, *numeric][:30])}"
         )
     source.tell("read as ARFF")
-    rewrite = partial(_Rows(attributes, places).rewrite, options.skip_bad_rows)
-    return joined(sample, Options(skip_bad_rows=options.skip_bad_rows), rewrite)
+    rewrite = _rewriter(attributes, places, options.skip_bad_rows)
+    return sample.joined(Options(skip_bad_rows=options.skip_bad_rows), rewrite)

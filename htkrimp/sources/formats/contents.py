@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...core.scanner import Dialect
 from ...model.errors import InputError, option
@@ -10,9 +10,6 @@ from ..base import Source, Text
 from ..detect.plain import plain_delimiter, rivals_of
 from ..io.opening import HEAD, Input
 from ..options import WHITESPACE, Options, separator_name
-
-if TYPE_CHECKING:
-    from ..tables.long import TextTable
 
 # The lines of these would otherwise be mined as baskets.
 _OTHER_FORMATS = {
@@ -41,7 +38,7 @@ def _is_arff(input: Input) -> bool:
     return next(lines, b"").lower().startswith(b"@relation")
 
 
-def _read_text(input: Input, options: Options, source: Source) -> "Text | TextTable | None":
+def _read_text(input: Input, options: Options, source: Source) -> Text | None:
     if not options.pattern and (text := _read_plain(input, options, source)):
         return text
 
@@ -71,17 +68,13 @@ def _read_text(input: Input, options: Options, source: Source) -> "Text | TextTa
     options = options._replace(format=format).checked()
     if format == "spmf":
         return read_spmf(sample, options, source)
-    if format == "pami":
-        from .pami import read_pami
-
-        return read_pami(sample, options, source)
     if format == "jsonl":
         from .jsonl import read_jsonl
 
         return read_jsonl(sample, options, source)
-    from .delimited import read_delimited
+    from .delimited import read_delimited, read_pami
 
-    return read_delimited(sample, options, source)
+    return (read_pami if format == "pami" else read_delimited)(sample, options, source)
 
 
 def _read_plain(input: Input, options: Options, source: Source) -> Text | None:
@@ -111,7 +104,7 @@ def partition_columns(path: str, options: Options) -> dict[str, str]:
 def contents_of(input: Input, options: Options, source: Source) -> Iterator[tuple[Input, Any]]:
     """Yields the parts of a file, each with the input that it reads from.
 
-    A part is a Text, a TextTable, the Input of a Parquet file, or None if there are no rows.
+    A part is a Text, the Input of a Parquet file, or None if there are no rows.
     """
     if input.is_workbook:
         from ..io.workbook import sheets_of
@@ -121,7 +114,7 @@ def contents_of(input: Input, options: Options, source: Source) -> Iterator[tupl
             source.tell("from a workbook")
             cells = Input.of_chunks(sheet.name, sheet.as_csv(options, source))
             part = _read_text(cells, as_csv, source)
-            sheet.check_formulas(part if part is None or isinstance(part, Text) else part.text)
+            sheet.check_formulas(part)
             yield cells, part
     elif options.sheet:
         raise InputError(f"this is not a workbook, so it has no {option('sheet')}", input.name)

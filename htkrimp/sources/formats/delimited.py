@@ -1,18 +1,21 @@
-"""Text in rows and columns: baskets, a long table, a one-hot table or one of attributes."""
+"""Text in rows and columns: baskets, a long table, a one-hot table, one of attributes, or a time
+and then the items."""
 
-from ...core.scanner import ATTRIBUTE, FLAG, ITEM, Dialect
+import os
+from collections.abc import Iterator
+
+from ...core.scanner import ATTRIBUTE, FIELD, FLAG, ITEM, Dialect
 from ...model.errors import advice
 from ..base import Source, Text
-from ..choosing import Chosen, roles_of
+from ..choosing import Chosen, are_moments, find_columns, roles_of
 from ..detect.baskets import check_baskets, is_table
 from ..detect.grid import Grid, find_grid
-from ..detect.onehot import flag_columns, may_be_counts
-from ..detect.preview import Preview
-from ..detect.sample import FEW_ROWS, Sample
-from ..detect.shape import choose_shape, is_bracketed
+from ..detect.onehot import are_totals, flag_columns, may_be_counts
+from ..detect.sample import ENOUGH_ROWS, FEW_ROWS, USUAL_BYTES, Sample, SampleRow, split_lines
+from ..detect.shape import Preview, choose_shape, is_bracketed
+from ..io.opening import Input
+from ..io.rewriting import whole_lines
 from ..options import WHITESPACE, Options
-from ..tables.long import TextTable
-from .totals import without_totals
 
 _ROWS = {
     "basket": "baskets",
@@ -74,7 +77,40 @@ def _read_printed_lists(sample: Sample, options: Options, source: Source) -> Tex
     return sample.text(dialect._replace(skip_bad_rows=options.skip_bad_rows))
 
 
-def read_delimited(sample: Sample, options: Options, source: Source) -> Text | TextTable | None:
+def _without_totals(text: Text, opening: list[SampleRow], source: Source) -> Text:
+    """The text without its last line, if that adds up its `opening` rows and any after them, as
+    does the row of totals that a spreadsheet puts below a one-hot table."""
+    delimiter = text.dialect.delimiter or WHITESPACE
+
+    def totals_in(block: bytes) -> bytes:
+        """The end of the block from its last line on, if that line holds totals."""
+        end = len(block.rstrip(f"{delimiter} \r\n".encode()))
+        start = max(block.rfind(b"\n", 0, end), block.rfind(b"\r", 0, end)) + 1
+        [(cells, _)] = split_lines([block[start:end].decode(errors="replace")], delimiter, True)
+        above = opening[:-1] if opening[-1].cells == cells else opening
+        # A basket may exceed a few others in every column, so then the sums must be exact.
+        exact = len(above) < ENOUGH_ROWS
+        return block[start:] if are_totals(cells, [row.cells for row in above], exact) else b""
+
+    def chunks() -> Iterator[bytes]:
+        held = b""
+        for block in whole_lines(text.stream):
+            block = held + block
+            held = totals_in(block)
+            yield block.removesuffix(held)
+        if held:
+            source.count(1, "row", "of totals skipped")
+
+    if text.stream.path:  # A look at the end of a plain file saves copying all of it.
+        with open(text.stream.path, "rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(size - USUAL_BYTES - 32 * len(text.dialect.roles), 0))
+            if not totals_in(file.read()):
+                return text
+    return text._replace(stream=Input.of_chunks(text.name, chunks(), text.stream.live))
+
+
+def read_delimited(sample: Sample, options: Options, source: Source) -> Text | None:
     if lists := _read_printed_lists(sample, options, source):
         return lists
     grid = find_grid(sample, options, source)
@@ -93,8 +129,23 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | T
     roles = roles_of(range(columns), role, set(places), used.fields)
     text = sample.text(grid.dialect(options, roles, rectangular=not ragged))
     if shape == "onehot":
-        text = without_totals(text, grid.rows, source)
+        text = _without_totals(text, grid.rows, source)
 
     header = " below a header" if names and shape in ("basket", "attributes") else ""
     source.tell(f"read as {grid.manner} {_ROWS[shape]}{header}")
-    return TextTable.of(text, names, used) if used.fields or options.where else text
+    return used.table(text, names) if used.fields or options.where else text
+
+
+def read_pami(sample: Sample, options: Options, source: Source) -> Text | None:
+    grid = find_grid(sample, options, source)
+    grid.check_header(sample)
+    if not grid.rows:
+        return None
+    first = grid.rows[0].cells
+    if len(first) > 1 and are_moments(first[:2]):
+        way = advice(format="basket", time=[1, 2])
+        raise sample.error(f"the first cell, {first[0][:60]!r}, is not a whole time: give {way}", 0)
+    skipped = find_columns(options.skip_columns, grid.names, grid.width, sample.input.name)
+    roles = [0 if place in skipped else ITEM for place in range(max([0, *skipped]) + 1)]
+    source.tell(f"read as {grid.manner} times and items")
+    return sample.text(grid.dialect(options, bytes([FIELD, *roles[1:]]))).as_events()

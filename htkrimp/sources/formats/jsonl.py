@@ -5,6 +5,7 @@ The core writes each line again as one that the scanner reads, so both count the
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from ...core.json_lines import ITEMS, SINGLE, STEPPED, Rewriter, Rewritten
@@ -12,11 +13,9 @@ from ...core.scanner import FIELD, ITEM
 from ...model.errors import InputError, advice
 from ..base import Source, Text
 from ..choosing import Chosen
-from ..detect.preview import Preview
 from ..detect.sample import Sample
+from ..detect.shape import Preview
 from ..options import Options
-from ..tables.long import TextTable
-from .joined import joined
 
 
 class _Field(NamedTuple):
@@ -24,9 +23,7 @@ class _Field(NamedTuple):
     within: str | None  # the path of the list that it lies in
 
 
-def _decoded(line: str) -> Any:
-    """Parses JSON, and leaves numbers as they are written."""
-    return json.loads(line, parse_int=str, parse_float=str)
+_decoded = partial(json.loads, parse_int=str, parse_float=str)  # Numbers stay as they are written.
 
 
 def _value_of(line: str) -> Any:
@@ -59,20 +56,11 @@ def _fields(lines: Sequence[str]) -> dict[str, _Field]:
     return {path: it for path, it in fields.items() if it.example or path not in parents}
 
 
-def _preview(sample: Sample, paths: list[str]) -> Preview:
-    objects = filter(None, (_fields([line]) for line in sample.lines))
-    rows = [
-        [str((path in each and each[path].example) or "") for path in paths] for each in objects
-    ]
-    return Preview(sample.input.name, paths, rows)
-
-
 def _cause(done: Rewritten, line: bytes) -> str:
     match done.fault:
         case "HTK_JSON_UNLIKE":
-            return (
-                f"expected {'an object' if done.path else 'a list of items'}, as on the first line"
-            )
+            kind = "an object" if done.path else "a list of items"
+            return f"expected {kind}, as on the first line"
         case "HTK_JSON_MISSING":
             return f"the field {done.path!r} is missing"
         case "HTK_JSON_NESTED":
@@ -98,16 +86,18 @@ def _text(sample: Sample, options: Options, plan: list[tuple[int, str]], roles: 
         cause = _cause(done, block.splitlines()[done.lines]) if done.fault else ""
         return done.text, done.lines, cause
 
-    return joined(sample, options, rewrite, bytes(roles))
+    return sample.joined(options, rewrite, bytes(roles))
 
 
-def _read_objects(sample: Sample, options: Options, source: Source) -> Text | TextTable:
+def _read_objects(sample: Sample, options: Options, source: Source) -> Text:
     name, fields = sample.input.name, _fields(sample.lines)
     paths, lists = list(fields), [field.within for field in fields.values()]
     chosen = Chosen.find(options, paths, len(paths), name)
     items = chosen.item or [place for place, path in enumerate(paths) if lists[place] == path]
     if not options.item and len(items) != 1:
-        raise _preview(sample, paths).ask(chosen, formats=False)
+        objects = filter(None, (_fields([line]) for line in sample.lines))
+        rows = [[str((path in it and it[path].example) or "") for path in paths] for it in objects]
+        raise Preview(name, paths, rows).ask(chosen, formats=False)
     source.tell(f"items from {' and '.join(paths[place] for place in items)}")
     listed = [(ITEMS, paths[place]) for place in items]
     if not (chosen._replace(time=[]).fields or options.where or options.time_format):
@@ -117,8 +107,7 @@ def _read_objects(sample: Sample, options: Options, source: Source) -> Text | Te
 
         time = paths[chosen.time[0]]
         if not chosen.time[1:] and is_plain(str(fields[time].example)):
-            text = _text(sample, options, [(SINGLE, time), *listed], [FIELD])
-            return TextTable.of_events(text, time)
+            return _text(sample, options, [(SINGLE, time), *listed], [FIELD]).as_events(time)
 
     # What lies in the items' own list, such as lines.qty beside lines.sku, goes in step with them.
     stepped = []
@@ -130,10 +119,10 @@ def _read_objects(sample: Sample, options: Options, source: Source) -> Text | Te
     used = sorted({*chosen.fields, *stepped})
     plan = [(STEPPED if place in stepped else SINGLE, paths[place]) for place in used]
     text = _text(sample, options, plan if stepped else plan + listed, [FIELD] * len(used))
-    return TextTable.of(text, paths, chosen, stepped)
+    return chosen.table(text, paths, stepped)
 
 
-def read_jsonl(sample: Sample, options: Options, source: Source) -> Text | TextTable | None:
+def read_jsonl(sample: Sample, options: Options, source: Source) -> Text | None:
     index, line = next(((i, line) for i, line in enumerate(sample.lines) if line.strip()), (0, ""))
     if not line:
         return None

@@ -10,9 +10,8 @@ from ...model.errors import OptionError, option
 from ..base import Source, Text
 from ..choosing import Chosen, roles_of
 from ..detect.sample import Sample
+from ..io.rewriting import BAD_ROW
 from ..options import Options, listing
-from ..tables.long import TextTable
-from .joined import BAD_ROW, joined
 
 SEARCHED = 10_000  # characters of a line, as a search that fails can take the square of its length
 
@@ -61,7 +60,7 @@ def _rewrite(
     return "\n".join([*rows, ""]).encode(errors="surrogateescape"), len(rows), cause
 
 
-def read_pattern(sample: Sample, options: Options, source: Source) -> Text | TextTable:
+def read_pattern(sample: Sample, options: Options, source: Source) -> Text:
     """Groups that are named `time` and `item` are those columns, unless the options say others."""
     assert options.pattern
     pattern, name = options.pattern, sample.input.name
@@ -76,6 +75,6 @@ def read_pattern(sample: Sample, options: Options, source: Source) -> Text | Tex
     used = sorted({*chosen.fields, *items})
     groups = [pattern.groupindex[names[place]] for place in used]
     rewrite = partial(_rewrite, _without_retries(pattern), groups, options.skip_bad_rows)
-    text = joined(sample, options, rewrite, roles_of(used, ITEM, items, chosen.fields))
+    text = sample.joined(options, rewrite, roles_of(used, ITEM, items, chosen.fields))
     source.tell("read by a pattern")
-    return TextTable.of(text, names, chosen) if chosen.fields or options.where else text
+    return chosen.table(text, names) if chosen.fields or options.where else text

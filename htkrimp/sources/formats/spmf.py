@@ -6,7 +6,6 @@ from ...core.scanner import FIELD, Dialect
 from ..base import Source, Text
 from ..detect.sample import Sample
 from ..options import Options
-from ..tables.long import TextTable
 
 _MARKS = (b"#", b"%", b"@")
 
@@ -15,11 +14,8 @@ def looks_like_spmf(head: bytes) -> bool:
     if head.lstrip().startswith((b"@CONVERTED_FROM", b"@ITEM=")) or b"\n@ITEM=" in head:
         return True
     lines = [line.strip() for line in head.splitlines()]
-    data = [
-        line
-        for line in lines[: -1 if len(lines) > 20 else None]
-        if line and not line.startswith(_MARKS)
-    ]
+    whole = lines[:-1] if len(lines) > 20 else lines  # The last of many may be cut short.
+    data = [line for line in whole if line and not line.startswith(_MARKS)]
     text = b"\n".join([*data, b""])
     if text.translate(None, b"0123456789 \t|:.-\n") or not data:
         return bool(data) and _is_sequence(data[0])
@@ -44,7 +40,7 @@ def _first_row(sample: Sample) -> bytes:
         size *= 4
 
 
-def read_spmf(sample: Sample, options: Options, source: Source) -> Text | TextTable | None:
+def read_spmf(sample: Sample, options: Options, source: Source) -> Text | None:
     if not (row := _first_row(sample)):
         return None
     if _is_sequence(row):
@@ -56,4 +52,4 @@ def read_spmf(sample: Sample, options: Options, source: Source) -> Text | TextTa
     if b"|" not in row:
         return sample.text(dialect)
     source.tell("with timestamps")
-    return TextTable.of_events(sample.text(dialect._replace(roles=bytes([FIELD]))))
+    return sample.text(dialect._replace(roles=bytes([FIELD]))).as_events()

@@ -40,18 +40,6 @@ def chunks_of(archive: ZipFile, name: str, source: str) -> Iterator[bytes]:
             yield from iter(lambda: member.read(size), b"")
 
 
-def _only_name(archive: ZipFile, source: str) -> str:
-    names = [
-        name
-        for name in archive.namelist()
-        if not (name.endswith(("/", ".DS_Store")) or name.startswith("__MACOSX/"))
-    ]
-    if len(names) != 1:
-        cause = f"the zip archive holds {len(names):,} files ({listing(names, 5)}): unpack it"
-        raise InputError(cause, source)
-    return names[0]
-
-
 @contextmanager
 def only_member(read: Callable[[int], bytes], source: str) -> Iterator[tuple[str, Iterator[bytes]]]:
     """Gives its name and content. The archive is copied first, as its index is at its end."""
@@ -59,5 +47,9 @@ def only_member(read: Callable[[int], bytes], source: str) -> Iterator[tuple[str
         file.writelines(iter(lambda: read(CHUNK), b""))
         with _damage_named(source):
             archive = ZipFile(file)
-        name = _only_name(archive, source)
-        yield name, chunks_of(archive, name, source)
+        files = (name for name in archive.namelist() if not name.endswith(("/", ".DS_Store")))
+        names = [name for name in files if not name.startswith("__MACOSX/")]
+        if len(names) != 1:
+            cause = f"the zip archive holds {len(names):,} files ({listing(names, 5)}): unpack it"
+            raise InputError(cause, source)
+        yield names[0], chunks_of(archive, names[0], source)

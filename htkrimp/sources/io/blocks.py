@@ -32,14 +32,11 @@ def largest_block(request: Request) -> int:
     return min(request.resources.engine.largest_block, share)
 
 
-def _decodes(line: bytes) -> bool:
-    return line.decode(errors="ignore").encode() == line
-
-
 def _after_fault(block: bytes, report: Report, source: Source) -> bytes:
     """Without the faulty line. Others that do not decode go too, as there may be many."""
     lines = block.splitlines(keepends=True)[report.lines + 1 :]
-    kept = list(filter(_decodes, lines)) if report.fault == Fault.NOT_UTF8 else lines
+    decodable = (line for line in lines if line.decode(errors="ignore").encode() == line)
+    kept = list(decodable) if report.fault == Fault.NOT_UTF8 else lines
     source.count(1 + len(lines) - len(kept), "bad row")
     return b"".join(kept)
 

@@ -20,11 +20,10 @@ def describe(report: Report, dialect: Dialect) -> str:
         case Fault.ZERO_BYTE:
             return f"the row holds a zero byte: {skipping()}"
         case Fault.OTHER_DELIMITER:
-            ways = (report.value, dialect.delimiter or WHITESPACE)
+            new, old = map(separator_name, (report.value, dialect.delimiter or WHITESPACE))
             return (
                 f"{report.value!r} seems to part the items here, but not in the opening rows: give"
-                f" {advice(delimiter=separator_name(ways[0]))} if it does, or else"
-                f" {advice(delimiter=separator_name(ways[1]))}"
+                f" {advice(delimiter=new)} if it does, or else {advice(delimiter=old)}"
             )
         case Fault.OPEN_QUOTE if report.value:
             return (

@@ -50,10 +50,8 @@ def _files_in(folder: str) -> list[str]:
         raise InputError("the folder holds no files", folder)
     if odd := next((path for path in paths if _kind(path) != _kind(paths[0])), None):
         one, other = (os.path.relpath(path, folder) for path in (paths[0], odd))
-        cause = (
-            f"the folder holds files of several kinds, such as {one} and {other}: name the files"
-        )
-        raise InputError(cause, folder)
+        cause = f"the folder holds files of several kinds, such as {one} and {other}"
+        raise InputError(f"{cause}: name the files", folder)
     for path in filter(_is_passed_over, everything):
         if os.path.basename(path).startswith("_") and _kind(path) == _kind(paths[0]) != "":
             cause = "a name that starts with _ is passed over, but this file may hold data"

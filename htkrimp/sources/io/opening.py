@@ -7,13 +7,11 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 from ...model.errors import InputError
 from .compression import CHUNK, ENDINGS, compression_of, decompress
-
-if TYPE_CHECKING:
-    from .live import Live
 
 HEAD = 4096
 STANDARD_INPUT = "-"
@@ -38,7 +36,7 @@ class Input:
         self._ahead = memoryview(b"")
         self._ended = False  # Without this, a terminal would be asked again.
         self._filled = 0
-        self._listener: Callable[[memoryview], None] | None = None
+        self.listener: Callable[[memoryview], None] | None = None  # See `tap`.
 
     @classmethod
     def of_chunks(cls, name: str, chunks: Iterator[bytes], live: bool = False) -> "Input":
@@ -94,8 +92,8 @@ class Input:
         count = self._fill(buffer)
         self._ended = not count
         self._filled += count
-        if self._listener:
-            self._listener(buffer[:count])
+        if self.listener:
+            self.listener(buffer[:count])
         return count
 
     @property
@@ -104,15 +102,11 @@ class Input:
 
     def tap(self, listener: Callable[[memoryview], None]) -> None:
         """Shows the listener all that is still to be read, and at the end an empty chunk."""
-        self._listener, self.path = listener, None
+        self.listener, self.path = listener, None
         if self._ahead:
             listener(self._ahead)
         if self._ended:
             listener(memoryview(b""))
-
-    @property
-    def tapped(self) -> bool:
-        return self._listener is not None
 
     def put_back(self, data: bytes) -> None:
         self._ahead = memoryview(data + self._ahead)
@@ -197,15 +191,6 @@ def _raw_input(file: Any, name: str, size: int | None, count: Callable[[int], No
     return Input.of_chunks(name, iter(lambda: file.read(CHUNK), b""))
 
 
-def _as_live(file: Any, name: str, opening_lines: int) -> "Live | None":
-    from .live import Live, Pipe
-
-    live = file if isinstance(file, Live) else Pipe(name, file) if Pipe.fits(file) else None
-    if live:
-        live.opening_lines = opening_lines
-    return live
-
-
 @contextmanager
 def open_input(
     file: Any,
@@ -233,15 +218,24 @@ def open_input(
         is_text = path is None and isinstance(file.read(0), str)
         if is_text and encoding:
             raise ValueError("encoding needs a path, or a file that is open in binary mode")
-        live = _as_live(file, name, opening_lines) if opening_lines and size is None else None
+        live = None
+        if opening_lines and size is None:
+            from .live import Live, Pipe
+
+            live = file if isinstance(file, Live) else Pipe(name, file) if Pipe.fits(file) else None
         if is_text and not live:
             input = Input.of_chunks(name, _encoded(iter(lambda: file.read(CHUNK), ""), name))
         else:
             input = _raw_input(live or file, name, size, count)
             if live:
+                live.opening_lines = opening_lines
                 input.make_live(live.waits, live.has_paused)
             input.path = path if size else None
-            input = _decoded(_unpacked(input, stack), encoding)
+            input = _unpacked(input, stack)
+            if encoding and not (input.is_parquet or input.is_workbook):
+                chunks = iter(partial(input.read, CHUNK), b"")
+                pieces = codecs.iterdecode(chunks, encoding, "htkrimp.mark")
+                input = Input.of_chunks(input.name, _encoded(pieces, input.name), input.live)
         if input.peek(3) == codecs.BOM_UTF8:
             input.skip(3)
         yield input
@@ -263,10 +257,3 @@ def _unpacked(input: Input, stack: ExitStack) -> Input:
     if input.peek(HEAD)[257:263] in (b"ustar\0", b"ustar ") and 0 in input.peek(257):
         raise InputError("this is a tar archive: unpack it, and give the folder", input.name)
     return input
-
-
-def _decoded(input: Input, encoding: str | None) -> Input:
-    if encoding is None or input.is_parquet or input.is_workbook:
-        return input
-    pieces = codecs.iterdecode(iter(lambda: input.read(CHUNK), b""), encoding, "htkrimp.mark")
-    return Input.of_chunks(input.name, _encoded(pieces, input.name), input.live)

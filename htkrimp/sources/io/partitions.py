@@ -10,7 +10,7 @@ from ..choosing import mentioned_in, places_named
 from ..options import Options
 from .compression import CHUNK
 from .opening import Input
-from .rewriting import rewritten
+from .rewriting import whole_lines
 
 _NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 
@@ -44,7 +44,7 @@ def with_columns(input: Input, partition: Mapping[str, str], options: Options) -
     def rows() -> Iterator[bytes]:
         ending, values = cells(list(columns)), cells(list(columns.values()))
         blank, open_quote = f"{delimiter} \r\n".encode(), b""
-        for block in rewritten(input, bytes):
+        for block in whole_lines(input):
             lines = block.splitlines(keepends=True)
             for index, line in enumerate(lines):
                 if quotes and b'"' in line:
@@ -57,5 +57,5 @@ def with_columns(input: Input, partition: Mapping[str, str], options: Options) -
         opening = json.dumps(columns)[:-1].encode() + b","
         return b"".join(line.replace(b"{", opening, 1) for line in block.splitlines(keepends=True))
 
-    chunks = rewritten(input, objects) if first.startswith("{") else rows()
+    chunks = map(objects, whole_lines(input)) if first.startswith("{") else rows()
     return Input.of_chunks(input.name, chunks)

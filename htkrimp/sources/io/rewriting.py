@@ -9,10 +9,14 @@ from .opening import Input
 
 BLOCK = 1 << 17  # This much stays in cache between reading and rewriting.
 STAND_IN = "\x1f"  # ASCII's own separator of cells
+BAD_ROW = "?"  # It has no joint, so the scanner skips and counts it.
+
+Rewrite = Callable[[bytes], tuple[bytes, int, str]]
+"""Gives a line for each of a block's, their number, and the cause if a bad one stopped it."""
 
 
-def whole_lines(input: Input) -> Iterator[bytes]:
-    """Yields blocks of whole lines. An empty one stands for a line that is too long."""
+def whole_lines(input: Input, line: Callable[[], int | None] = lambda: None) -> Iterator[bytes]:
+    """Yields blocks of whole lines. `line` gives the number of the next, if that is known."""
     rest = b""
     while chunk := input.read(max(BLOCK, len(rest) // 2)):
         rest += chunk
@@ -20,7 +24,7 @@ def whole_lines(input: Input) -> Iterator[bytes]:
             yield rest[:end]
             rest = rest[end:]
         if len(rest) > LONGEST_LINE:
-            yield b""
+            raise InputError(LONG_LINE, input.name, line())
     if rest:
         yield rest + b"\n"
 
@@ -33,10 +37,3 @@ def with_stand_in(delimiter: str, quotes: bool, lines: bytes) -> bytes:
         return lines
     quoted = rb'(?<![^\x1f\r\n]) *"(?:[^"\x1f]|"")*+\x1f(?:[^"]|"")*+"'
     return re.sub(quoted, lambda cell: cell[0].replace(short, long), lines)
-
-
-def rewritten(input: Input, rewrite: Callable[[bytes], bytes]) -> Iterator[bytes]:
-    for lines in whole_lines(input):
-        if not lines:
-            raise InputError(LONG_LINE, input.name)
-        yield rewrite(lines)

@@ -80,22 +80,9 @@ class Sheet(NamedTuple):
                 raise InputError(f"{cause}: {remedy}", self.name, row)
 
 
-def _only_one(sheets: list[Sheet], columns: Sequence[Column], source: str) -> list[Sheet]:
-    """The only sheet that has cells, or else the only one with the columns that were named."""
-    if len(sheets) > 1:
-        sheets = [sheet for sheet in sheets if sheet.has_columns(columns)] or sheets
-    if len(sheets) > 1:
-        names = [sheet.cells.name for sheet in sheets]
-        raise InputError(
-            f"the workbook has the sheets {listing(names)}: choose one or more, as with"
-            f" {advice(sheet=names[0])}",
-            source,
-        )
-    return sheets
-
-
 def sheets_of(input: Input, options: Options) -> Iterator[Sheet]:
-    """The sheets that are chosen, by name or number; or else the only one that can be meant."""
+    """The sheets that are chosen, by name or number; or else the only one that has cells, or the
+    only one with the columns that were named."""
     calamine = need("python_calamine", "reading a workbook")
 
     def load(place: int) -> Sheet:
@@ -120,6 +107,12 @@ def sheets_of(input: Input, options: Options) -> Iterator[Sheet]:
             and sheet.typ == calamine.SheetTypeEnum.WorkSheet
         ]
         filled = [sheet for sheet in visible if sheet.cells.start or sheet.unsaved]
-        yield from _only_one(filled, options.columns, input.name)
+        if len(filled) > 1:
+            filled = [sheet for sheet in filled if sheet.has_columns(options.columns)] or filled
+        if len(filled) > 1:
+            titles = [sheet.cells.name for sheet in filled]
+            remedy = f"choose one or more, as with {advice(sheet=titles[0])}"
+            raise InputError(f"the workbook has the sheets {listing(titles)}: {remedy}", input.name)
+        yield from filled
     except (calamine.CalamineError, BadZipFile, ParseError) as error:
         raise InputError(f"the workbook cannot be read ({error})", input.name) from None

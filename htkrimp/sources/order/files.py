@@ -9,15 +9,14 @@ from typing import Any, NamedTuple
 from ...core.binding import Budget
 from ...core.ordering import Hold
 from ...model.errors import InputError, OptionError
-from ..base import Request, Source
+from ..base import Request, Source, Text
 from ..batch import Batches, batch_dialect
 from ..io.blocks import CACHED_BLOCK, largest_block
 from ..io.live import Live
 from ..io.opening import STANDARD_INPUT, Input, is_path, open_input
-from ..tables.long import TextTable
 from ..time_reader import Timeline
 from .merging import MergedFile, merged
-from .sorting import in_time_order, late_fate
+from .sorting import in_time_order
 from .streaming import TimedFile
 
 EXCERPT = 1 << 14  # The bytes from each end of a file that show the times that it spans.
@@ -36,11 +35,7 @@ class File(NamedTuple):
     contents: Contents
 
 
-class _Excerpt(io.BytesIO):
-    name: str
-
-
-def _excerpt(file: File, encoding: str | None) -> tuple[_Excerpt, bool]:
+def _excerpt(file: File, encoding: str | None) -> tuple[Any, bool]:
     """Whole lines from its start and, if the second value says so, from its end."""
     with open_input(file.given, file.size, encoding, lambda _: None) as input:
         lines = input.peek(2 * EXCERPT)
@@ -51,7 +46,7 @@ def _excerpt(file: File, encoding: str | None) -> tuple[_Excerpt, bool]:
                 whole.seek(-EXCERPT, io.SEEK_END)
                 tail = whole.read().partition(b"\n")[2]
             lines, ends = lines + tail, bool(tail)
-    excerpt = _Excerpt(lines)
+    excerpt: Any = io.BytesIO(lines)
     excerpt.name = input.name
     return excerpt, ends
 
@@ -68,7 +63,7 @@ class Ordering:
         self._trial_timeline = Timeline(request, source)
 
     def _streams(self, input: Input, part: Any) -> bool:
-        if not (isinstance(part, TextTable) and part.roles["time"]):
+        if not (isinstance(part, Text) and part.roles.get("time")):
             return False
         options, watched = self._options, self._held_later and input.live
         needing = [name for name in ("transaction", "where", "name") if getattr(options, name)]
@@ -146,4 +141,4 @@ class Ordering:
             batches = in_time_order(batches, source, self._request, self._budget)
         live = input.live or any(file.size is None for file in files[1:])
         dialect = batch_dialect(bool(options.by), options.fold)
-        return Batches(batches, dialect, live, late_fate(options))
+        return Batches(batches, dialect, live, options.late)

@@ -4,15 +4,10 @@ from collections.abc import Iterator
 from itertools import chain
 
 from ...core.binding import Budget
-from ...core.ordering import REFUSED, RETIMED, SKIPPED, Hold, Moved
+from ...core.ordering import Hold, Moved
 from ...model.reordering import clock_to_hold, held_ticks, too_late
 from ..base import Request, Source
 from ..batch import Batch
-from ..options import Options
-
-
-def late_fate(options: Options) -> int:
-    return RETIMED if options.allow_late else SKIPPED if options.skip_bad_rows else REFUSED
 
 
 def in_time_order(
@@ -22,7 +17,7 @@ def in_time_order(
     if not (first := next((batch for batch in batches if batch.times), None)):
         return
     options, clock = source.options, clock_to_hold(first.clock, first.times[0])
-    with Hold(budget, held_ticks(options.reorder, clock, "reorder"), late_fate(options)) as hold:
+    with Hold(budget, held_ticks(options.reorder, clock, "reorder"), options.late) as hold:
 
         def ready(batch: Batch) -> Iterator[Batch]:
             rows = batch.timed_rows()

@@ -6,14 +6,13 @@ from itertools import chain, islice
 from ...core.binding import Budget
 from ...core.scanner import FIELD, GROUP, TableBlock, TableReader
 from ...core.times import NEVER
-from ..base import Source
+from ..base import Source, Text
 from ..batch import Batch
 from ..dates import is_date
 from ..io.blocks import Blocks
 from ..io.faults import skipping
 from ..io.live import Live
 from ..io.opening import Input
-from ..tables.long import TextTable
 from ..time_reader import SAMPLE, Timeline, TimeReader, is_plain
 
 MOST_WAITING = 32 << 20  # The bytes that are read ahead to tell the day from the month.
@@ -29,7 +28,7 @@ class TimedFile:
     def __init__(
         self,
         given: object,
-        tables: Iterable[tuple[Input, TextTable]],
+        tables: Iterable[tuple[Input, Text]],
         source: Source,
         timeline: Timeline,
         budget: Budget,
@@ -46,14 +45,14 @@ class TimedFile:
             return all(each.waits() for each in self._reading)
         return isinstance(self._given, Live) and not self._given.has_opened()
 
-    def _blocks(self, input: Input, table: TextTable) -> Iterator[TableBlock]:
-        text, source = table.text, self._source
-        roles = bytearray(text.dialect.roles)
+    def _blocks(self, input: Input, table: Text) -> Iterator[TableBlock]:
+        source = self._source
+        roles = bytearray(table.dialect.roles)
         columns = [column for column, role in enumerate(roles) if role & FIELD]
         for field in table.roles["group"]:
             roles[columns[field]] |= GROUP
-        dialect = text.dialect._replace(roles=bytes(roles), keep_blank=False)
-        blocks = Blocks(text, self._block_size, source.hooks.skips_any_line)
+        dialect = table.dialect._replace(roles=bytes(roles), keep_blank=False)
+        blocks = Blocks(table, self._block_size, source.hooks.skips_any_line)
         self._reading = input, blocks
         times = [columns[field] for field in table.roles["time"]]
         with TableReader(self._budget, dialect, times) as reader:
@@ -69,7 +68,7 @@ class TimedFile:
                 return False
         return bool(block.places)
 
-    def _read(self, input: Input, table: TextTable) -> Iterator[Batch]:
+    def _read(self, input: Input, table: Text) -> Iterator[Batch]:
         source, options, blocks = self._source, self._source.options, self._blocks(input, table)
         for first in blocks:
             if self._shows_times(first):
@@ -95,6 +94,7 @@ class TimedFile:
                 cause = f"{reader.flaw(unread[row])}: {skipping()}"
                 raise source.places.error(block.places[row], cause)
             if unread:
-                source.reject(len(unread))
+                source.good_rows -= len(unread)
+                source.count(len(unread), "bad row")
                 batch = Batch.of((row for row in batch.rows() if row[0] != NEVER), clock)
             yield batch

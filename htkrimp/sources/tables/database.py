@@ -4,11 +4,11 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import count, islice
+from itertools import compress, count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ...core.arrow import column_bytes
 from ...model.errors import InputError, OptionError, option
@@ -20,6 +20,8 @@ LEAST_MEMORY_LIMIT = 256 * 10**6
 MEMORY_PER_THREAD = 60 * 10**6
 PREFIX = "htkrimp-scratch-"  # Release 0.2.0 would delete a "htkrimp-table-" that is in use.
 ABANDONED_SECONDS = 2 * 86_400
+
+Key = TypeVar("Key")
 
 
 def literal(text: str) -> str:
@@ -118,6 +120,11 @@ class Database:
     def row(self, query: str) -> tuple[Any, ...]:
         """Returns the query's first row, or an empty one."""
         return next(iter(self.run(query)), ())
+
+    def passing(self, relation: str, tests: Mapping[Key, str]) -> list[Key]:
+        """Returns the keys of the tests that hold. Each is an aggregate over the relation."""
+        found = self.row(f"SELECT {', '.join(tests.values())} FROM {relation}") if tests else ()
+        return list(compress(tests, found))
 
     def column(self, query: str) -> Iterator[Any]:
         """Yields the values of the query's first column, a few thousand at a time."""

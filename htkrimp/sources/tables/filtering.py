@@ -1,6 +1,7 @@
 """The user's `where`, over cells that may have been read as text."""
 
 import re
+from functools import partial
 from itertools import product
 
 from ...model.errors import InputError, OptionError, option
@@ -9,8 +10,8 @@ from ..dates import ORDERS, has_zone, is_date
 from ..time_reader import Timeline
 from .database import Database, identifier
 from .inputs import Rows
-from .selection import Field
 from .times import TimeColumn, Times, typed_times
+from .typed import Field
 
 _MISSING = "('NA', 'N/A', 'NAN', 'NULL', '#N/A')"
 _BY_SIZE = r"(?<![<>])(<=?|>=?|(not\s+)?between)(?![<>])"
@@ -51,11 +52,9 @@ class Filter:
 
     def __init__(self, database: Database, source: Source, request: Request) -> None:
         self._database, self._places, self._options = database, source.places, source.options
-        self._where = source.options.where or ""
-        self._timezone = request.settings.timezone
-        self._source = source
+        self._where, self._timezone = source.options.where or "", request.settings.timezone
         # What the miner has had says nothing of these columns.
-        self._request = Request(request.settings, request.resources)
+        self._timeline = partial(Timeline, Request(request.settings, request.resources), source)
 
     def _compared(self, name: str, operator: str, operand: str = "") -> bool:
         """Whether the condition has the column on one side of the operator, and the operand on the
@@ -82,8 +81,7 @@ class Filter:
             )
             if 2 * sum(is_date(cell) for (cell,) in found) <= len(found):
                 return None
-        timeline = Timeline(self._request, self._source)
-        times = TimeColumn(self._database, self._places, f"({field.text})", format, timeline).times
+        times = TimeColumn(self._database, self._timeline(), f"({field.text})", format).times
         if times.clock.kind == "number":
             return None
         unread = not self._options.skip_bad_rows and self._database.row(

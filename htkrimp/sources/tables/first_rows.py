@@ -2,11 +2,10 @@
 
 from ...core.scanner import JOINT
 from ..base import Source
-from ..options import Options
 from ..places import PLACES
 from .database import Database, literal
 from .inputs import Rows
-from .selection import Field
+from .typed import Field
 
 # A few notes may all be on first rows by chance, so a column needs this many, or one on each.
 MANY_TRANSACTIONS = 5
@@ -33,21 +32,6 @@ def _first_of_run(keys: list[str]) -> str:
         f"(SELECT * EXCLUDE opens, max(CASE WHEN opens THEN place END) {_ABOVE} AS head"
         f" FROM (SELECT *, {' OR '.join(changes)} AS opens FROM source))"
     )
-
-
-def _last_with_id(keys: list[str]) -> str:
-    """Here `head` is the last row so far that has an id of its own."""
-    has_id = " AND ".join(f"{key} NOT NULL" for key in keys)
-    return f"(SELECT *, max(CASE WHEN {has_id} THEN place END) {_ABOVE} AS head FROM source)"
-
-
-def _having(database: Database, relation: str, test: str, fields: list[Field]) -> list[Field]:
-    """Returns the fields that pass the test, which is an aggregate with {0} for the cell."""
-    if not fields:
-        return []
-    tests = ", ".join(test.format(_filled(field)) for field in fields)
-    passed = database.row(f"SELECT {tests} FROM {relation}")
-    return [field for field, passes in zip(fields, passed, strict=True) if passes]
 
 
 def _filled(field: Field) -> str:
@@ -103,21 +87,24 @@ def _heads_if_written_once(database: Database, rows: Rows, field: Field) -> str 
     return None
 
 
-def fill_from_first_rows(database: Database, rows: Rows, options: Options, source: Source) -> None:
+def fill_from_first_rows(database: Database, rows: Rows, source: Source) -> None:
     """Fills in the view `source`, in the columns of `time`, `where` and `by`."""
     if not (keys := [field.cell for field in rows.fields["key"]]):
         return
     fields = [field for role in ("time", "filter", "group") for field in rows.fields[role]]
     carried = []
-    if options.fill_ids:  # The user has said where the first rows are, so a few will do.
-        headed = _last_with_id(keys)
-        on_later_rows = "count({0}) FILTER (place > head) = 0 AND bool_or(place > head)"
-        carried = _having(database, headed, on_later_rows, fields)
+    if source.options.fill_ids:  # The user has said where the first rows are, so a few will do.
+        # Here `head` is the last row so far that has an id of its own.
+        has_id = " AND ".join(f"{key} NOT NULL" for key in keys)
+        headed = f"(SELECT *, max(CASE WHEN {has_id} THEN place END) {_ABOVE} AS head FROM source)"
+        only_first = "count({}) FILTER (place > head) = 0 AND bool_or(place > head)"
+        carried = database.passing(headed, {it: only_first.format(_filled(it)) for it in fields})
         _carry_down(database, headed, rows.fields["key"] + carried)
 
     known = source.hooks.first_rows
     id = f"concat_ws({literal(JOINT)}, {', '.join(it.text for it in rows.fields['key'])})"
-    for field in _having(database, "source", "count({0}) < count(*)", fields):
+    has_gaps = {field: f"count({_filled(field)}) < count(*)" for field in fields}
+    for field in database.passing("source", has_gaps):
         heads, before = _heads_if_written_once(database, rows, field), "NULL"
         if known and field.name in known:  # This input may be too short to show it, or be cut.
             last, cell = map(literal, known[field.name])

@@ -7,9 +7,8 @@ from typing import Any
 
 from ..base import Objects, Parts, Request, Source
 from ..choosing import Chosen, mentioned_in, places_named
-from ..detect.preview import Preview
 from ..detect.sample import FEW_ROWS, LINES
-from ..detect.shape import choose_shape
+from ..detect.shape import Preview, choose_shape
 from ..options import COLUMN_OPTIONS, Options
 
 NAME = "the table"
@@ -54,11 +53,9 @@ def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator
     import numpy
 
     table = numpy.fromiter(labels, object, len(labels))
-    step = (
-        CHUNK_ROWS
-        if all(map(_is_sparse, columns))
-        else min(CHUNK_ROWS, max(CHUNK_CELLS // len(columns), 4096))
-    )
+    step = CHUNK_ROWS
+    if not all(map(_is_sparse, columns)):
+        step = min(step, max(CHUNK_CELLS // len(columns), 4096))
     for start in range(0, length, step):
         end = min(start + step, length)
         found = [_true_rows(column, start, end) for column in columns]
@@ -79,13 +76,9 @@ class FrameSource(Source):
 
     def _name_numbered_columns(self, frame: Any) -> None:
         """pandas may label columns with numbers, and those come before places."""
-        named: dict[str, Any] = {
-            role: tuple(
-                str(it) if it in frame.columns else it for it in getattr(self.options, role)
-            )
-            for role in COLUMN_OPTIONS
-        }
-        self.options = self.options._replace(**named)
+        for role in COLUMN_OPTIONS:
+            named: Any = tuple(str(it) if it in frame else it for it in getattr(self.options, role))
+            self.options = self.options._replace(**{role: named})
 
     def _with_index(self, frame: Any) -> Any:
         """A level of the index that is asked for becomes a column."""
@@ -93,16 +86,12 @@ class FrameSource(Source):
             return frame
         names = list(map(str, frame.columns))
         absent = [column for column in self.options.columns if not places_named(column, names)]
-        absent += [
-            str(level)
-            for level in frame.index.names
-            if level not in frame.columns and mentioned_in(self.options.where, [str(level)])
-        ]
-        levels = [
-            level
-            for level in frame.index.names
-            if level is not None and any(places_named(column, [str(level)]) for column in absent)
-        ]
+
+        def is_asked_for(level: Any) -> bool:
+            tested = level not in frame.columns and mentioned_in(self.options.where, [str(level)])
+            return bool(tested) or any(places_named(column, [str(level)]) for column in absent)
+
+        levels = [level for level in frame.index.names if level is not None and is_asked_for(level)]
         return frame.reset_index(levels) if levels else frame
 
     def _onehot(self, frame: Any) -> Iterator[Objects] | None:

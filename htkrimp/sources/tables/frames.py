@@ -85,17 +85,13 @@ def _pandas_column(column: Any) -> tuple[Any, str]:
     dtype = column.dtype
     if hasattr(dtype, "fill_value"):
         return _pandas_column(column.sparse.to_dense())
-    if dtype.name == "category":
-        return (
-            (column, "{}")
-            if dtype.categories.inferred_type == "string"
-            else _objects(column.astype(object))
-        )
+    if dtype.name == "category" and dtype.categories.inferred_type == "string":
+        return column, "{}"
     if dtype.name.startswith("period"):
         return column.dt.to_timestamp(), "{}"
     if dtype.name == "float16":
         return column.astype(float), "{}"
-    if dtype.name.startswith(("object", "interval", "complex")):
+    if dtype.name.startswith(("object", "category", "interval", "complex")):
         return _objects(column.astype(object))
     return column, "{}"
 

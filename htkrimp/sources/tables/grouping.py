@@ -13,10 +13,10 @@ from ...model.clock import Clock
 from ...model.errors import InputError, advice, option
 from ...model.parameters import DAY, MICROSECOND
 from ..base import UNGROUPED, Parts, Request, Source
-from ..batch import Batch, Batches, batch_dialect
+from ..batch import Batches, batch_dialect
 from ..io.blocks import largest_block
 from ..io.faults import skipping
-from ..order.sorting import in_time_order, late_fate
+from ..order.sorting import in_time_order
 from ..places import PLACES
 from ..time_reader import Timeline, TimeReader
 from .database import Database, literal, scratch_folder
@@ -24,13 +24,13 @@ from .filtering import Filter
 from .first_rows import fill_from_first_rows, rows_merged
 from .ids import flaws
 from .inputs import Inputs, Rows
-from .naming import item_names
-from .paging import Pages
+from .paging import paged
 from .times import LONGEST_VISIT, TimeColumn, Times, in_zone, typed_times
 from .typed import one_line
 
 # Texts that are being joined can't go to disk, and take this much while they grow.
 MEMORY_PER_ROW, MEMORY_PER_BYTE = 200, 8
+ESTABLISHED = 5  # rows; notes such as "damaged" are typed where a name belongs, but seldom as often
 
 
 def _differs(keys: list[str], neighbour: str) -> str:
@@ -64,7 +64,7 @@ class Grouping:
                 times = times._replace(clock=timeline.naive_clock(times_of_day))
         else:
             format = self._options.time_format
-            column = TimeColumn(database, source.places, f"({text})", format, timeline, first.name)
+            column = TimeColumn(database, timeline, f"({text})", format, first.name)
             times, self._reader = column.times, column.reader
             if manner := column.reader.manner:
                 source.tell(manner)
@@ -133,6 +133,22 @@ class Grouping:
         cause += f": {', and '.join(ways)}" if ways else ", and no row is good"
         raise self._source.places.error(place, cause)
 
+    def _name_items(self, rows: Rows) -> None:
+        """Gives each item its latest established name: a renamed product has its new one."""
+        label = int if rows.integers else str if rows.verbatim else composed
+        item = f"trim(items, {literal(JOINT + chr(9) + chr(160) + ' ')})"
+        found = self._database.run(
+            f"""SELECT item, arg_max(name, (uses >= least({ESTABLISHED}, most), latest))
+            FROM (SELECT *, max(uses) OVER (PARTITION BY item) AS most
+                FROM (SELECT {item} AS item, name, sum(uses) AS uses, max(latest) AS latest
+                    FROM (SELECT items, name, count(*) AS uses,
+                            max(ticks::HUGEINT * {2**63} + place) AS latest
+                        FROM kept WHERE name NOT NULL GROUP BY ALL)
+                    GROUP BY ALL))
+            WHERE item <> '' GROUP BY item"""
+        )
+        self._source.names.update({label(item): " ".join(name.split()) for item, name in found})
+
     # ---- From rows to transactions ----
 
     def _day(self, ticks: str, east: str) -> str | None:
@@ -168,7 +184,7 @@ class Grouping:
     def _pieces(
         self, place: str = "place", opens: str = "true", closes: str = "true", group: str = "''"
     ) -> str:
-        """SQL for the columns that Pages takes."""
+        """SQL for the columns of the table `pieces`."""
         joint, group = literal(JOINT), "stream" if self._options.by else group
         opening = f"CASE WHEN opens THEN {group} || {joint} END"
         closing = f"CASE WHEN {closes} THEN chr(10) END"
@@ -262,38 +278,31 @@ class Grouping:
             f" JOIN groups USING ({', '.join(keys)}) ORDER BY {order}opening, row"
         )
 
-    def _batches(self, pages: Pages) -> Iterator[Batch]:
-        times = self._times
-        for batch in pages.batches(times.clock, times.zone, largest_block(self._request)):
-            self._source.advance(len(batch.text))
-            yield batch
-
     def parts(self) -> Parts:
         database, options = self._database, self._options
         if (rows := self.inputs.gather()) is None:
             return
-        fill_from_first_rows(database, rows, options, self._source)
+        fill_from_first_rows(database, rows, self._source)
         self._keep_rows(rows)
         self.inputs.discard()
         if options.by:
             self._source.count(self._drop_rows(rows, "stream IS NULL"), *UNGROUPED)
         self._check_rows(rows)
-        label = int if rows.integers else str if rows.verbatim else composed
-        names = item_names(database, label) if rows.fields["name"] else {}
-        pages = Pages(database, self._transactions(rows), self._source.hooks.raw_rows)
+        if rows.fields["name"]:
+            self._name_items(rows)
+        database.run(f"CREATE TABLE pieces AS {self._transactions(rows)}")
         database.run("DROP TABLE kept; DROP TABLE IF EXISTS groups")
-        self._source.note_table(names, rows.integer_groups, pages.size)
         dialect = batch_dialect(bool(options.by), options.fold)._replace(
             item_separator=(rows.typed and options.item_separator) or "",
             integers=rows.integers,
             verbatim=rows.verbatim,
         )
-        batches = self._batches(pages)
+        batches = paged(database, self._times, self._source, largest_block(self._request))
         judged_later = self._settings.reorder or self._source.hooks.raw_rows
         if options.allow_late and self._request.newest and not judged_later:
             budget = Budget(self._request.resources.memory_limit)
             batches = in_time_order(batches, self._source, self._request, budget)
-        yield Batches(batches, dialect, late=late_fate(options), cut=False)
+        yield Batches(batches, dialect, late=options.late, cut=False)
 
 
 @contextmanager

@@ -3,23 +3,11 @@
 import re
 from collections.abc import Collection
 
+from ..choosing import NULLS
 from .database import Database, literal
-from .selection import Field
+from .typed import Field
 
-_NULLS = (
-    "NULL",
-    "null",
-    "Null",
-    "(null)",
-    r"\N",
-    "None",
-    "NaN",
-    "nan",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "<NA>",
-)
+_NULLS = (*NULLS, "Null", "(null)", r"\N", "n/a", "<NA>")
 _ROUNDED = r"\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d|\d{3})"  # Spreadsheets round from twelve digits on.
 _EXACT_UP_TO = {"FLOAT": 2**24, "DOUBLE": 2**53}
 
@@ -33,8 +21,9 @@ def flaws(database: Database, key: Field) -> dict[str, str]:
         return {}
     nulls = list(_NULLS)
     # NA is R's missing value, but among ids without digits it may be Namibia.
-    if database.row(f"SELECT 1 FROM (FROM kept LIMIT 2048) WHERE regexp_matches({cell}, '\\d')"):
-        nulls.append("NA")
+    opening = "(FROM kept LIMIT 2048)"
+    if not database.row(f"SELECT 1 FROM {opening} WHERE regexp_matches({cell}, '\\d')"):
+        nulls.remove("NA")
     return {
         f"{cell} IN ({', '.join(map(literal, nulls))})": "stands for a missing id",
         f"(contains({cell}, '+') AND regexp_full_match({cell}, '{_ROUNDED}'))": rounded,
@@ -44,6 +33,6 @@ def flaws(database: Database, key: Field) -> dict[str, str]:
 def may_have_flaws(ids: Collection[str]) -> bool:
     """Whether `flaws` might find any among these."""
     text = "\0".join(["", *ids, ""])
-    if any(f"\0{null}\0" in text for null in (*_NULLS, "NA")):
+    if any(f"\0{null}\0" in text for null in _NULLS):
         return True
     return "+" in text and bool(re.search(f"\0{_ROUNDED}\0", text))

@@ -12,9 +12,8 @@ from ...core.scanner import LONGEST_LABEL
 from ..base import Objects, Request, Source
 from ..choosing import Chosen
 from ..dates import LATEST
-from ..detect.preview import Preview
 from ..detect.sample import LINES
-from ..detect.shape import check_for_lists
+from ..detect.shape import Preview, check_for_lists
 from .frames import as_list, library_of
 from .ids import may_have_flaws
 from .times import LONGEST_VISIT, zone_of
@@ -218,11 +217,10 @@ def short_cut(frame: Any, name: str, source: Source, request: Request) -> Iterat
         rows = _listed(column(items[0]), times) if len(items) == 1 else None
     if rows:
         source.tell("read as table rows")
-        for manner, places in (
-            ("items from", [] if chosen.item else items),
-            ("in order of", chosen.time),
-            ("grouped by", chosen.transaction),
-        ):
-            for place in places:
-                source.tell(f"{manner} {names[place]}")
+        if not chosen.item:
+            source.tell(f"items from {names[items[0]]}")
+        if chosen.time:
+            source.tell(f"in order of {names[chosen.time[0]]}")
+        if chosen.transaction:
+            source.tell(f"grouped by {names[chosen.transaction[0]]}")
     return rows

@@ -8,15 +8,13 @@ from ...core.binding import Budget
 from ...core.json_lines import STEP
 from ...core.scanner import FIELD_END, TableReader
 from ...model.errors import InputError, option
-from ..base import Request, Source
+from ..base import Request, Source, Text
 from ..io.blocks import CACHED_BLOCK, Blocks
 from ..io.compression import CHUNK
 from ..io.opening import Input
 from .database import Database, append, literal
-from .long import TextTable
 from .parquet import column_names, column_zones
-from .selection import Field, Selection
-from .typed import Excerpt, Typed, needed_places, plain, select_typed
+from .typed import Excerpt, Field, Selection, Typed, needed_places, plain, select_typed
 
 USUAL_LINE = 1 << 20
 
@@ -26,7 +24,6 @@ class Rows(NamedTuple):
 
     fields: dict[str, list[Field]]
     integers: bool
-    integer_groups: bool
     typed: bool  # some came from Parquet or a frame
     verbatim: bool  # all did, so their labels stay as they are
 
@@ -55,7 +52,7 @@ class Inputs:
         self._settings = request.settings
         self._budget = Budget(request.resources.memory_limit // 2)
         # Both are by shape, as inputs may differ in theirs.
-        self._staged: dict[str, tuple[str, TextTable]] = {}
+        self._staged: dict[str, tuple[str, Text]] = {}
         self._typed: dict[str, tuple[str, Excerpt, str]] = {}
         self._longest_line = USUAL_LINE
 
@@ -65,20 +62,22 @@ class Inputs:
 
     # ---- Text ----
 
-    def add_text(self, table: TextTable) -> None:
+    def add_text(self, table: Text) -> None:
         path = os.path.join(self._database.folder, f"rows{len(self._staged)}")
-        path = self._staged.setdefault(repr(table[1:]), (path, table))[0]
+        path = self._staged.setdefault(
+            repr((table.fields, table.roles, table.stepped)), (path, table)
+        )[0]
         apart = bool(self._options.fill_ids or table.roles["name"] or table.stepped)
         if self._source.hooks.raw_rows:  # It needs rows without ids apart, and a half-written line.
-            apart = apart or not (table.roles["key"] and table.text.stream.tapped)
+            apart = apart or not (table.roles["key"] and table.stream.listener)
         merge = bool(table.roles["key"] or self._settings.every) and not apart
-        blocks = Blocks(table.text, CACHED_BLOCK, self._source.hooks.skips_any_line)
-        with TableReader(self._budget, table.text.dialect, merge=merge) as reader:
+        blocks = Blocks(table, CACHED_BLOCK, self._source.hooks.skips_any_line)
+        with TableReader(self._budget, table.dialect, merge=merge) as reader:
             for block in blocks.read_by(reader, self._source):
                 self._longest_line = max(self._longest_line, len(block.text))
                 append(path, block.text)
 
-    def _select_staged(self, path: str, table: TextTable) -> Selection:
+    def _select_staged(self, path: str, table: Text) -> Selection:
         columns = "".join(f"field{place}: 'VARCHAR', " for place in range(len(table.fields)))
         relation = (
             f"read_csv({literal(path)}, auto_detect = false, delim = {literal(FIELD_END)},"
@@ -94,10 +93,8 @@ class Inputs:
                 f" AS field{place}"
                 for place in table.stepped
             )
-            relation, items = (
-                f"(SELECT * REPLACE ({split}) FROM {relation})",
-                fields[table.stepped[-1]].cell,
-            )
+            relation = f"(SELECT * REPLACE ({split}) FROM {relation})"
+            items = fields[table.stepped[-1]].cell
         chosen = {role: [fields[it] for it in places] for role, places in table.roles.items()}
         if table.stepped and not chosen["key"]:
             chosen["key"] = [Field("line", "place", "BIGINT")]
@@ -172,16 +169,15 @@ class Inputs:
         database.name = self._source.places.name
         for each in selections:
             each.fields["filter"].sort(key=lambda field: field.name.casefold())
-        if (
-            len({tuple(it.name.casefold() for it in each.fields["filter"]) for each in selections})
-            > 1
-        ):
+        mentioned = {tuple(it.name.casefold() for it in one.fields["filter"]) for one in selections}
+        if len(mentioned) > 1:
             raise InputError(f"some lack a column that {option('where')} mentions", database.name)
         query, fields = _unite(selections)
         database.run(f"CREATE VIEW source AS {query}")
-        integer_groups = all(each.integer_groups for each in selections)
+        if self._options.by and all(each.integer_groups for each in selections):
+            self._source.group_type = int
         integers = all(each.integers for each in selections)
-        return Rows(fields, integers, integer_groups, bool(self._typed), not self._staged)
+        return Rows(fields, integers, bool(self._typed), not self._staged)
 
     def discard(self) -> None:
         """Frees the room that `source` takes."""

@@ -12,7 +12,7 @@ from ...model.errors import option
 from ...model.parameters import DAY, MAX_COUNT, MICROSECOND, SECOND
 from ...model.zones import instant_of, parse_zone, wall_offsets
 from ..dates import EARLIEST, LATEST
-from ..places import PLACES, Places
+from ..places import PLACES
 from ..time_reader import SAMPLE, Timeline, TimeReader, as_lines
 from ..years import HALF_YEAR
 from .database import Database, literal
@@ -80,15 +80,9 @@ class TimeColumn:
     """A column of the view `source`, for whose cells `text` is the SQL."""
 
     def __init__(
-        self,
-        database: Database,
-        places: Places,
-        text: str,
-        format: str | None,
-        timeline: Timeline,
-        name: str = "",
+        self, database: Database, timeline: Timeline, text: str, format: str | None, name: str = ""
     ) -> None:
-        self._database, self._places, self._text = database, places, text
+        self._database, self._places, self._text = database, timeline.source.places, text
         first = [*database.column(f"SELECT {text} FROM source WHERE {text} <> '' LIMIT {SAMPLE}")]
         if any(cell[0].isdigit() and "-" not in cell for cell in first):
             # All of a column of numbers shows its unit, and whether it has fractions.

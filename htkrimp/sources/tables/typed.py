@@ -9,17 +9,50 @@ from ...core.scanner import JOINT
 from ...model.errors import InputError, option
 from ..base import Source
 from ..choosing import Chosen
-from ..detect.preview import Preview
 from ..detect.sample import LINES
-from ..detect.shape import choose_shape
+from ..detect.shape import Preview, choose_shape
 from ..options import Options
 from .database import Database, literal
-from .selection import FLOATS, Field, Selection, is_whole
-from .times import ZONED, zone_of
+from .times import ZONED, typed_times, zone_of
 
+_FLOATS = ("FLOAT", "DOUBLE")
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
-_WIDE = (*FLOATS, "UBIGINT", "HUGEINT", "DECIMAL(38,0)")  # the last is a HUGEINT out of Arrow
+_WIDE = (*_FLOATS, "UBIGINT", "HUGEINT", "DECIMAL(38,0)")  # the last is a HUGEINT out of Arrow
 _NUMBERS = (*_INTEGERS, *_WIDE, "DECIMAL")
+
+
+class Field(NamedTuple):
+    """A column that groups, orders, filters or names the items."""
+
+    name: str  # the user's
+    cell: str  # SQL, which is NULL where the cell is empty
+    type: str = "VARCHAR"
+    zone: tzinfo | None = None
+
+    @property
+    def text(self) -> str:
+        """Returns SQL for the cell as a text file would have it."""
+        cell = self.cell
+        if self.type == ZONED:
+            return typed_times(cell, self.type, self.zone).iso
+        if self.type in _FLOATS:  # pandas makes floats of integers with gaps
+            whole = f"CAST(CAST({cell} AS BIGINT) AS VARCHAR)"
+            return f"CASE WHEN {_is_whole(cell)} THEN {whole} ELSE CAST({cell} AS VARCHAR) END"
+        return f"CAST({cell} AS VARCHAR)"
+
+
+class Selection(NamedTuple):
+    """An input as SQL for rows of the same shape, whatever it was read from."""
+
+    relation: str  # with the column `place`
+    items: str  # SQL for a row's items, with JOINT between them
+    fields: dict[str, list[Field]]  # by role: key, time, filter, name or group
+    integers: bool = False
+    integer_groups: bool = False
+
+
+def _is_whole(number: str) -> str:
+    return f"({number} = floor({number}) AND abs({number}) < 9e18)"
 
 
 class Excerpt(NamedTuple):
@@ -61,7 +94,7 @@ def _element(type: str) -> str:
 
 def _filled(value: str, type: str) -> str:
     """Returns SQL that trims text, and gives NULL for whatever is missing."""
-    if type in FLOATS:
+    if type in _FLOATS:
         return f"nullif({value}, 'NaN')"
     return f"nullif(trim({value}), '')" if type == "VARCHAR" else value
 
@@ -88,9 +121,8 @@ class Typed:
         return self.types[place].startswith(_NUMBERS) and not self.is_list(place)
 
     def _holds_for_all(self, conditions: dict[int, str]) -> list[int]:
-        tests = ", ".join(f"bool_and({condition})" for condition in conditions.values())
-        found = self.database.row(f"SELECT {tests} FROM {self.relation}") if tests else ()
-        return [place for place, holds in zip(conditions, found, strict=True) if holds is not False]
+        tests = {place: f"bool_and({it}) IS NOT FALSE" for place, it in conditions.items()}
+        return self.database.passing(self.relation, tests)
 
     def field(self, place: int) -> Field:
         type = self.types[place]
@@ -114,9 +146,9 @@ class Typed:
                 continue
             if type not in _WIDE:
                 return False
-            tests[place] = is_whole(_filled(f"c{place}", type))
+            tests[place] = _is_whole(_filled(f"c{place}", type))
             if self.is_list(place):
-                tests[place] = f"list_bool_and([{is_whole(_filled('x', type))} FOR x IN c{place}])"
+                tests[place] = f"list_bool_and([{_is_whole(_filled('x', type))} FOR x IN c{place}])"
         return list(tests) == self._holds_for_all(tests)
 
     def items(self, place: int, prefix: str = "") -> str:
