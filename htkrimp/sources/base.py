@@ -116,7 +116,7 @@ class Source:
         """What the `name` column calls each item."""
         self.places = Places()
         self.account = Account()
-        self.good_rows = 0
+        self._good_rows = 0
 
     @property
     def finished(self) -> bool:
@@ -149,7 +149,7 @@ class Source:
 
     def note(self, report: Report) -> None:
         """Takes in what the core found in a block of text."""
-        self.good_rows += report.rows
+        self._good_rows += report.rows
         self.count(report.blank_lines, "blank line")
         self.count(report.bad_rows, "bad row")
         self.count(report.headers, "repeated header")
@@ -161,6 +161,21 @@ class Source:
         self.count(hold.moved.late - before.late, late_row, fate)
         self.count(hold.moved.lone - before.lone, "lone row", f"far ahead {retimed}")
 
+    def reject(self, rows: int) -> None:
+        """Some rows that were noted have turned out to be bad."""
+        self._good_rows -= rows
+        self.count(rows, "bad row")
+
+    def note_layout(self, delimiter: str, header: list[str]) -> None:
+        self.delimiter, self.header = delimiter, header or self.header
+
+    def note_integer_groups(self) -> None:
+        self.group_type = int
+
+    def note_sorted(self, size: int) -> None:
+        """A whole table has been sorted, and gives `size` bytes of batches from now on."""
+        self.position, self.size = 0, size
+
     def finish(self, twins: list[list[str]]) -> Account:
         """Completes its account with the labels that turned out to look alike."""
         self.account.twins, self.account.folded = twins, self.options.fold
@@ -171,7 +186,7 @@ class Source:
     def check_any_left(self, name: str) -> None:
         """Raises if all rows of its text were bad ones."""
         bad = self.account.counts.get(("bad row", "skipped"))
-        if bad and self.good_rows <= 0:
+        if bad and self._good_rows <= 0:
             how = f"leave out {option('skip_bad_rows')}"
             if self.hooks.skips_any_line:
                 how = "give `htkrimp mine` the same reading flags"

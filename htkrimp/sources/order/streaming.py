@@ -94,7 +94,6 @@ class TimedFile:
                 cause = f"{reader.flaw(unread[row])}: {skipping()}"
                 raise source.places.error(block.places[row], cause)
             if unread:
-                source.good_rows -= len(unread)
-                source.count(len(unread), "bad row")
+                source.reject(len(unread))
                 batch = Batch.of((row for row in batch.rows() if row[0] != NEVER), clock)
             yield batch

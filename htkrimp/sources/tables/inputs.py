@@ -64,9 +64,8 @@ class Inputs:
 
     def add_text(self, table: Text) -> None:
         path = os.path.join(self._database.folder, f"rows{len(self._staged)}")
-        path = self._staged.setdefault(
-            repr((table.fields, table.roles, table.stepped)), (path, table)
-        )[0]
+        shape = repr((table.fields, table.roles, table.stepped))
+        path, _ = self._staged.setdefault(shape, (path, table))
         apart = bool(self._options.fill_ids or table.roles["name"] or table.stepped)
         if self._source.hooks.raw_rows:  # It needs rows without ids apart, and a half-written line.
             apart = apart or not (table.roles["key"] and table.stream.listener)
@@ -175,7 +174,7 @@ class Inputs:
         query, fields = _unite(selections)
         database.run(f"CREATE VIEW source AS {query}")
         if self._options.by and all(each.integer_groups for each in selections):
-            self._source.group_type = int
+            self._source.note_integer_groups()
         integers = all(each.integers for each in selections)
         return Rows(fields, integers, bool(self._typed), not self._staged)
 

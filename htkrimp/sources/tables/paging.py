@@ -20,7 +20,7 @@ def paged(database: Database, times: Times, source: Source, largest: int) -> Ite
         "SELECT max(rowid) + 1, sum(strlen(piece)), count_if(opens)"
         f" FROM pieces GROUP BY rowid // {STEP} ORDER BY 1"
     )
-    source.position, source.size = 0, sum(size for _, size, _ in steps)
+    source.note_sorted(sum(size for _, size, _ in steps))
 
     def pages() -> Iterator[str]:
         start = size = count = 0
