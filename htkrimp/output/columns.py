@@ -135,8 +135,10 @@ class Table(NamedTuple):
         items = [(it.labels, it.items) for it in fields if isinstance(it, Itemsets)]
         groups = [(it.labels, it.places) for it in self.columns.values() if isinstance(it, Groups)]
         for columns in items, groups:
-            known = {label for labels, _ in columns for label in labels}
-            if len(set(map(written, known))) == len(known):
+            known: list[Any] = [label for labels, _ in columns for label in labels]
+            kinds = set(map(type, known))
+            plain = kinds == {int} or (kinds == {str} and "".join(known).isalnum())
+            if plain or len(set(map(written, known))) == len(set(known)):
                 continue  # This spares a pass over the rows.
             first: dict[object, Hashable] = {}
             for label in (labels[at] for labels, places in columns for at in sorted(set(places))):

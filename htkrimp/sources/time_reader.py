@@ -98,12 +98,12 @@ class TimeReader:
     # ---- Settling the spelling ----
 
     def _number_clock(self, first: list[str], column: str) -> Clock | None:
-        numbers = [cell for cell in first if re.fullmatch(_NUMBER, cell)]
+        numbers = list(filter(re.compile(_NUMBER).fullmatch, first))
         values, earlier = list(map(float, numbers)), self._timeline.clock
         if self._format != "number" and (self._format or 2 * len(numbers) < len(first)):
             return None
         if numbers and not self._format and not (earlier and earlier.kind == "number"):
-            days = {number for number in numbers if re.fullmatch(_COMPACT_DATE, number)}
+            days = set(filter(re.compile(_COMPACT_DATE).fullmatch, numbers))
             if 3 * len(days) > 2 * len(set(numbers)):  # The others are bad rows.
                 return None
             in_seconds = self._timeline.settings.in_seconds
