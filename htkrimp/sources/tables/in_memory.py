@@ -66,7 +66,7 @@ def _numbered(column: Any) -> _Numbered | None:
             numbers = column.replace_strict(values, numpy.arange(len(values)), default=-1)
             return numbers.to_numpy(), values.to_numpy()
         case "pyarrow" if re.match(r"u?int|(large_)?string$|dictionary", str(column.type)):
-            coded = column.dictionary_encode()
+            coded = column if hasattr(column.type, "index_type") else column.dictionary_encode()
             coded = coded.combine_chunks() if hasattr(coded, "chunks") else coded
             if len(coded.dictionary.unique()) < len(coded.dictionary):  # Arrow allows repeats.
                 return None
