@@ -10,7 +10,7 @@ from ..reference import same
 from ..report import Report, duration
 from .trials import claim
 
-ALGORITHMS = ("kdci", "kdci-dc2", "auto")
+ALGORITHMS = ("kdci", "kdci-dc2")
 LAST_LEVEL = 8  # the longer itemsets' time is added to this one's
 
 
@@ -29,7 +29,7 @@ def run(report: Report) -> None:
                 seconds[min(level.length, LAST_LEVEL) - 1] += level.seconds
         levels[algorithm] = min(runs, key=sum)
 
-    report.table("length", "DC3 on (`kdci`)", "DC3 off (`kdci-dc2`)", "`auto`")
+    report.table("length", "DC3 on (`kdci`)", "DC3 off (`kdci-dc2`)")
     names = ["1 (reading)", *map(str, range(2, LAST_LEVEL)), f"{LAST_LEVEL} and up"]
     for name, *times in zip(names, *levels.values(), strict=True):
         report.row(name, *map(duration, times))
