@@ -105,7 +105,7 @@ class State:
             self._before = stream.transactions
             if clock and newest:
                 tail.clock = clock_to_hold(clock, newest[0])
-                hashes.unknown_until = newest[0] * tail.clock.scale // clock.scale
+                hashes.unknown_until = tail.clock.rescaled(newest[0], clock)
         options = read(paths, **reading).options if paths else Options()
         groups = options.pattern.groupindex if options.pattern else ()
         timed = bool(options.time) or "time" in groups or tail.clock.timed

@@ -155,6 +155,10 @@ class Clock(NamedTuple):
         ticks = self._instant(time, name)
         return self.local.of(ticks, offset_of(time)) if self.local else ticks
 
+    def rescaled(self, ticks: int, other: "Clock") -> int:
+        """Converts ticks of another clock of the same kind, rounding down."""
+        return ticks * self.scale // other.scale
+
     def ticks_after(self, time: Time, previous: int | None, name: str = "time") -> int:
         """The time that came before may put this one in the second pass of a repeated hour."""
         ticks = self.ticks(time, name)

@@ -141,7 +141,7 @@ class Stream:
             return None, None
         newest, shifts = self.store.state.newest, self.store.shifts()
         if self.hold and self.held:
-            newest = self.hold.state.clock * self.clock.scale // self.hold_clock.scale
+            newest = self.clock.rescaled(self.hold.state.clock, self.hold_clock)
         return self.clock, (newest, shifts[-1].offset if shifts else 0)
 
     @property
@@ -200,7 +200,7 @@ class Stream:
                 self.hold_clock.ticks(time)
             except ValueError as error:
                 return error
-            newest = self.hold.state.clock * self.clock.scale // self.hold_clock.scale
+            newest = self.clock.rescaled(self.hold.state.clock, self.hold_clock)
         elif ticks >= newest:
             return self._off_calendar(time)
         return ValueError(
@@ -277,7 +277,8 @@ class Stream:
             return None
         if not self.hold:
             hold = self.new_hold(clock_to_hold(self.clock, ticks))
-            self.hold = self.copy_hold(hold, {}, self.store, self.clock)
+            self.store.use_hold(hold, self.hold_clock.scale // self.clock.scale)
+            self.hold = hold
         self.release_ready()
         self.hold.rules.late = late
         return self.hold

@@ -436,6 +436,21 @@ def test_the_hashes_of_rows_never_change():
     ]
 
 
+@pytest.mark.parametrize("flags", [f"{UNTIMED} --where paid=1", f"{ORDERS} --where paid=1", ORDERS])
+@pytest.mark.parametrize("cuts", [(61,), (62, 63), (60, 63, 66)])
+def test_a_shop_export_may_be_cut_anywhere_and_its_nights_be_short(flags, cuts):
+    lines = []
+    for id in range(30):
+        first = f"{id},2024-03-{id + 1:02} 10:00,tea,{int(id % 7 != 0)}\n"
+        lines += [first, f"{id},,milk,\n", f"{id},,jam,\n"]
+    Path("all.csv").write_text("id,at,item,paid\n" + "".join(lines))
+    for start, end in zip((0, *cuts), (*cuts, None), strict=True):
+        Path(f"{start}.csv").write_text("id,at,item,paid\n" + "".join(lines[start:end]))
+        found = itemsets("mine", f"{start}.csv", flags, "--state state")
+    assert found == itemsets("mine all.csv", flags)
+    assert len(found) == 7
+
+
 # ---- What 0.2.0 stored ----
 
 
@@ -457,18 +472,3 @@ class TestAReleasedState:
     @pytest.mark.parametrize("lines", [LINES, LINES[END - 1 :], LINES[: END - 9]])
     def test_rows_that_it_has_no_hashes_of_are_not_counted_twice(self, lines, late, flags):
         refused("tuesday.csv", lines, f"{flags} {late}")
-
-
-@pytest.mark.parametrize("flags", [f"{UNTIMED} --where paid=1", f"{ORDERS} --where paid=1", ORDERS])
-@pytest.mark.parametrize("cuts", [(61,), (62, 63), (60, 63, 66)])
-def test_a_shop_export_may_be_cut_anywhere_and_its_nights_be_short(flags, cuts):
-    lines = []
-    for id in range(30):
-        first = f"{id},2024-03-{id + 1:02} 10:00,tea,{int(id % 7 != 0)}\n"
-        lines += [first, f"{id},,milk,\n", f"{id},,jam,\n"]
-    Path("all.csv").write_text("id,at,item,paid\n" + "".join(lines))
-    for start, end in zip((0, *cuts), (*cuts, None), strict=True):
-        Path(f"{start}.csv").write_text("id,at,item,paid\n" + "".join(lines[start:end]))
-        found = itemsets("mine", f"{start}.csv", flags, "--state state")
-    assert found == itemsets("mine all.csv", flags)
-    assert len(found) == 7

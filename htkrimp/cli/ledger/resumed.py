@@ -129,7 +129,7 @@ class Resumed(FileSource):
     def parts(self, request: Request) -> Parts:
         told, tail = request, self._tail
         if request.clock and request.newest:
-            self._newest = request.newest[0] * tail.clock.scale // request.clock.scale
+            self._newest = tail.clock.rescaled(request.newest[0], request.clock)
         if tail.transactions and tail.clock.timed:  # How a time is read may depend on the last.
             time, offset, *_ = max(parts[0] for parts in tail.transactions)
             told = request._replace(clock=tail.clock, newest=(time, offset))

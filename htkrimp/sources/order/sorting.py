@@ -30,7 +30,7 @@ def in_time_order(
 
         if options.allow_late and request.clock and request.newest and not request.settings.reorder:
             # The stream's own newest time counts too, as it cannot take an earlier one.
-            hold.put(request.newest[0] * clock.scale // request.clock.scale, request.newest[1])
+            hold.put(clock.rescaled(request.newest[0], request.clock), request.newest[1])
             hold.flush()
             hold.pop()
         try:
