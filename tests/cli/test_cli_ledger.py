@@ -151,8 +151,9 @@ def test_the_new_part_is_read_under_the_header(name, encoding):
     assert itemsets("mine --state state") == itemsets("mine", name, flags)
 
 
-def test_spmf_names_among_the_old_rows_still_hold():
-    write("a.spmf", text := "@ITEM=1=milk\n1\n@ITEM=2=jam\n1 2\n")
+@pytest.mark.parametrize("indent", ["", " \t"])
+def test_spmf_names_among_the_old_rows_still_hold(indent):
+    write("a.spmf", text := f"@ITEM=1=milk\n1\n{indent}@ITEM=2=jam\n1 2\n")
     fed("a.spmf")
     write("a.spmf", text + "2\n2\n")
     fed("a.spmf")

@@ -18,7 +18,7 @@ SEAM_LINES = 3  # nor do so many come again by chance just where one text ends a
 SAMPLED = 64  # lines, those with the lowest hashes: so the same ones in any order
 _ENDING = 256
 _STEP = 1 << 15  # This stays in cache, and is half of the longest line that has one hash.
-_SPMF_NAME = re.compile(rb"^@ITEM=.*\n", re.MULTILINE)
+SPMF_NAME = re.compile(rb"^[ \t]*@ITEM=.*\n", re.MULTILINE)
 
 
 class Fingerprint(NamedTuple):
@@ -159,7 +159,7 @@ class Fingerprinter:
         """Takes up to `size` bytes, and returns the SPMF names among them."""
         names = []
         while chunk := input.read(min(CHUNK, size - self.size)):
-            names += _SPMF_NAME.findall(self.hasher.unfinished + chunk) if spmf else []
+            names += SPMF_NAME.findall(self.hasher.unfinished + chunk) if spmf else []
             self.update(chunk)
         return b"".join(names)
 

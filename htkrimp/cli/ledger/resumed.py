@@ -1,6 +1,5 @@
 """A run's files as a source for a state: without the rows that it has had, or its new tail."""
 
-import re
 from collections.abc import Iterator
 from datetime import tzinfo
 from itertools import chain
@@ -19,12 +18,12 @@ from ...sources.order.sorting import in_time_order
 from ...stream.tail import Part, Tail
 from . import Ledger
 from .events import Events
+from .fingerprint import SPMF_NAME
 from .hashes import Hashes
 from .orders import Orders
 from .screen import Screen
 
 PLAIN_TAIL = 1 << 18  # So many bytes of plain baskets may follow a half-written line in the tail.
-_SPMF_NAME = re.compile(rb"^[ \t]*@.*\n", re.MULTILINE)
 
 
 class Resumed(FileSource):
@@ -109,7 +108,7 @@ class Resumed(FileSource):
             while chunk := text.stream.read(CHUNK):
                 data = last + chunk
                 end = data.rfind(b"\n", 0, -1) + 1 or max(len(data) - CHUNK, 0)
-                names += _SPMF_NAME.findall(data, 0, end) if text.dialect.syntax == "spmf" else []
+                names += SPMF_NAME.findall(data, 0, end) if text.dialect.syntax == "spmf" else []
                 yield data[:end]
                 last = data[end:]
             line = self._ledger.half_lines.pop(text.name, None)
