@@ -346,6 +346,14 @@ def test_a_whole_line_takes_the_place_of_its_half(flags):
     check_whole(HALF, flags)
 
 
+@pytest.mark.parametrize("flags", [ORDERS, EVENTS])
+def test_a_half_line_is_taken_back_below_a_byte_order_mark(flags):
+    for rest in "mi", "milk\n":
+        Path("a.csv").write_text(f"{HEADER}1,10,tea\n2,20,{rest}", "utf-8-sig")
+        assert run("mine a.csv --state state", flags).status == 0
+    check_whole(["1,10,tea\n", "2,20,milk\n"], flags)
+
+
 @pytest.mark.parametrize("flags", [ORDERS, EVENTS, UNTIMED])
 def test_a_line_may_grow_in_a_column_that_is_not_read(flags):
     for note in "", "gi", "gift\n":

@@ -224,7 +224,7 @@ class Ledger:
         if not start.same_log or syntax == "binary":
             return False
         with open_input(file, None, self.options.encoding, lambda _: None) as copy:
-            copy.read(input.position)
+            copy.read(input.position - copy.position)  # It is past any byte order mark.
             seen = Fingerprinter(copy.peek(OPENING))
             seen.pass_over(copy, start.size, False)
             return start.is_in(seen)
