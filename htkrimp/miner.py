@@ -241,3 +241,8 @@ class Miner(BaseMiner):
             return f"<Miner: {self.transactions:,} transactions{settings}>"
         except (ValueError, RuntimeError) as refusal:
             return f"<Miner: {refusal}>"
+
+
+def miner_of(stream: Stream) -> Miner:
+    """For the command line, which loads and saves a state's stream itself."""
+    return Miner.__new__(Miner)._hold(stream, {})

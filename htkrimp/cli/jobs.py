@@ -22,7 +22,7 @@ from ..search.question import Question
 from ..search.rules import RULES
 from ..sources import read
 from ..sources.base import Hooks
-from ..sources.options import READING
+from ..sources.options import READING, Options
 from ..util.files import written_together
 from . import reports
 from .messages import AS_FLAGS, flag_for, tell
@@ -112,9 +112,10 @@ class Job:
             return miner, None
         from .state import State, check_settings
 
-        state = State(stack, given, self.resources, self.new_miner)
+        new = Settings.parse(**self.new_settings)
+        state = State(stack, given, new, Resources.parse(**self.resources))
         check_settings(given.state, self.settings, state.miner.settings)
-        self.source = state.feed(given.files, READING.pick(vars(given)))
+        self.source = state.feed(given.files, self.source.options if self.source else Options())
         return state.miner, state
 
     def run(self) -> int:
@@ -189,7 +190,7 @@ class ExplainJob(Job):
         named = "name" in given or "names" in given  # A name's id is not known yet.
         sizes = (os.path.getsize(it) if os.path.isfile(it) else inf for it in given.files)
         small = sum(sizes) < SMALL_INPUT * Resources.parse(**self.resources).memory_limit
-        if not (given.state or named or small):
+        if not (named or small):
             miner.follow_only(given.items)
         return miner
 

@@ -3,19 +3,19 @@
 import os
 import shlex
 from argparse import Namespace
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any, NamedTuple
 
 from ..core.times import NEVER
 from ..core.transfer import Piece
-from ..miner import Miner
+from ..miner import miner_of
 from ..model.parameters import format_amount
 from ..model.reordering import clock_to_hold
 from ..model.settings import Resources, Settings
 from ..output.display import plural
-from ..sources import Source, read
+from ..sources import Source
 from ..sources.base import Hooks
 from ..sources.io.folders import expanded
 from ..sources.options import Options
@@ -70,11 +70,7 @@ class State:
     """
 
     def __init__(
-        self,
-        stack: ExitStack,
-        given: Namespace,
-        resources: dict[str, Any],
-        new_miner: Callable[[], Miner],
+        self, stack: ExitStack, given: Namespace, new: Settings, resources: Resources
     ) -> None:
         self._stack, self._path, self._again = stack, given.state, given.again
         if given.files:
@@ -82,47 +78,37 @@ class State:
             stack.enter_context(locked(self._path, None if given.quiet else waiting))
         self._saving: Generator[None, None, None] | None = None
         self._tail: Tail | None = None
-        parsed = Resources.parse(**resources)
-        self._hashes = Hashes(parsed.spill_dir)
+        self._hashes = Hashes(resources.spill_dir)
         if given.files and not os.path.exists(self._path):
-            self.miner = new_miner()
+            self._stream = Stream(new, resources)
         else:
-            restore = partial(storing.restore, resources=parsed, on_tail=self._keep_tail)
-            stream = checkpoint.load(self._path, storing.HOLDER, restore)
-            self.miner = Miner.__new__(Miner)._hold(stream, resources)  # noqa: SLF001
-        stack.enter_context(self.miner)
+            restore = partial(storing.restore, resources=resources, on_tail=self._keep_tail)
+            self._stream = checkpoint.load(self._path, storing.HOLDER, restore)
+        self.miner = stack.enter_context(miner_of(self._stream))
 
-    def _keep_tail(self, stream: Stream, pieces: Iterator[Piece]) -> None:
-        self._tail = storing.read_tail(stream, pieces)
-        self._before = self._hashes.restore(pieces)
+    def _keep_tail(self, stream: Stream, tail: Tail, pieces: Iterator[Piece]) -> None:
+        self._tail, self._before = tail, self._hashes.restore(pieces)
 
-    def feed(self, paths: list[str], reading: dict[str, Any]) -> Source | None:
+    def feed(self, paths: list[str], options: Options) -> Source | None:
         """Feeds what is new in the files, and returns the source if any had to be read."""
-        with self.miner._guard as stream:  # noqa: SLF001
-            clock, newest = stream.times_so_far()
-        tail, hashes = self._tail or Tail(stream.clock), self._hashes
+        stream, notes, hashes = self._stream, self._stream.notes, self._hashes
+        tail = self._tail or Tail(stream.clock)
         if not self._tail:  # It is new, or an earlier release or a program has fed it.
-            self._before = stream.transactions
+            self._before, (clock, newest) = stream.transactions, stream.times_so_far()
             if clock and newest:
                 tail.clock = clock_to_hold(clock, newest[0])
                 hashes.unknown_until = tail.clock.rescaled(newest[0], clock)
-        options = read(paths, **reading).options if paths else Options()
-        groups = options.pattern.groupindex if options.pattern else ()
-        timed = bool(options.time) or "time" in groups or tail.clock.timed
-        self._ledger = ledger = Ledger(stream.notes, options, self._again, timed, tail.take_back)
+        self._ledger = ledger = Ledger(notes, tail, hashes, options, self._again)
         files = ledger.to_read(paths := expanded(paths))
-        hooks = Hooks(
-            years=stream.notes.get(YEARS, []), first_rows=stream.notes.get(FIRST_ROWS, {})
-        )
         named = set(paths)
         self._found = [it for it in files if isinstance(it, str) and it not in named]
-        self._source = source = Resumed(files, hooks, ledger, tail, hashes)
-        self.miner.update(source)
+        hooks = Hooks(years=notes.get(YEARS, []), first_rows=notes.get(FIRST_ROWS, {}))
+        self.miner.update(source := Resumed(files, hooks, ledger))
         if source.header:
-            _check_reading(self._path, stream.notes, source, self._again)
+            _check_reading(self._path, notes, source, self._again)
         if files or ledger.entries.changed:
             learnt = {YEARS: hooks.years, FIRST_ROWS: hooks.first_rows}
-            stream.notes |= ledger.notes() | {name: it for name, it in learnt.items() if it}
+            notes |= ledger.notes() | {name: it for name, it in learnt.items() if it}
             hashes.forget(stream.store.state.expired, source.earliest if files else NEVER)
             self._saving = self._stack.enter_context(closing(self._written(stream, tail)))
             next(self._saving)
@@ -135,9 +121,8 @@ class State:
         """Writes the miner before it is fed the tail. The file then waits to take its place."""
 
         def pieces() -> Iterator[Piece]:
-            yield from storing.pieces_of(stream, has_tail=True)
+            yield from storing.pieces_of(stream, tail)
             self.miner.update(tail)
-            yield Piece("tail", tail.saved())
             yield from self._hashes.pieces(stream.transactions)
 
         with atomic_write(self._path) as file:
@@ -153,7 +138,7 @@ class State:
         parts = [f"{added} added to {self._path}" if self._saving else f"{self._path} is unchanged"]
         if held := self.miner.held:
             parts.append(f"{held:,} held back for the next run")
-        if passed := self._source.passed:
+        if passed := self._ledger.passed:
             parts.append(f"{plural(passed, 'row')} passed over as fed before")
         if resumed := self._ledger.resumed:
             parts.append(f"only the new part of {plural(resumed, 'file')}")

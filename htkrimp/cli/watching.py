@@ -30,8 +30,7 @@ from ..util.locks import locked
 from ..watch import running
 from ..watch.rules import Rules
 from ..watch.watch import HOLDER, Event, Watch
-from .ledger.entries import Facts, facts_of
-from .ledger.released import sample_of
+from .ledger.entries import Facts, facts_of, sample_of
 from .ledger.rotation import families, rotated_since
 from .messages import UsageError, tell
 from .outputs import check_targets, deliver

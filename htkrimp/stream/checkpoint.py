@@ -47,7 +47,6 @@ _FRAMES = {
     "clock": (b"CLCK", _JSON),
     "extras": (b"EXTR", _VALUES),
     "notes": (b"NOTE", _JSON),
-    "tail": (b"TAIL", _VALUES),
     "chunks": (b"CHNK", _JSON),
     "hashes": (b"HASH", _BYTES),
     "state": (b"STAT", _JSON),

@@ -136,29 +136,29 @@ def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
     refuse_unknown(extras)
 
 
-def pieces_of(stream: Stream, has_tail: bool = False) -> Iterator[Piece]:
-    """If it `has_tail`, that and the hashes of its rows have to follow."""
+def pieces_of(stream: Stream, tail: Tail | None = None) -> Iterator[Piece]:
+    """With a `tail`, the hashes of the rows have to follow."""
     stream.refuse_groups()
     with stream.budget.overdrawn():  # a full miner can still be saved, and loaded with more room
         stream.flush()
     yield settings_piece(stream.settings)
     yield Piece("clock", stream.clock.saved())
-    yield Piece("extras", _extras_of(stream) | ({"tail": True} if has_tail else {}))
+    yield Piece("extras", _extras_of(stream) | ({"tail": tail.saved()} if tail else {}))
     yield Piece("notes", deepcopy(stream.notes))
     yield from export(stream.store)
 
 
-def read_tail(stream: Stream, pieces: Iterator[Piece]) -> Tail:
-    clock, dialect, plain, transactions, lines = take(pieces, "tail")
+def _tail_from(saved: Any, stream: Stream) -> Tail:
+    clock, dialect, form, transactions, lines = saved
     tail = Tail(clock_from(clock, stream.settings.timezone))
-    tail.dialect, tail.plain, tail.lines_without_rows = Dialect(**dialect), plain, list(lines)
+    tail.dialect, tail.form, tail.lines_without_rows = Dialect(**dialect), form, list(lines)
     tail.transactions = [[Part(*part) for part in parts] for parts in transactions]
     return tail
 
 
-def _add_tail(stream: Stream, pieces: Iterator[Piece]) -> None:
+def _add_tail(stream: Stream, tail: Tail, pieces: Iterator[Piece]) -> None:
     """The hashes after it are only checked, as a program may add rows that they would lack."""
-    feed(Guard(stream), read_tail(stream, pieces), lasting=True)
+    feed(Guard(stream), tail, lasting=True)
     for _ in take(pieces, "chunks")[0]:
         take(pieces, "hashes")
 
@@ -166,27 +166,24 @@ def _add_tail(stream: Stream, pieces: Iterator[Piece]) -> None:
 def restore(
     pieces: Iterator[Piece],
     resources: Resources,
-    on_tail: Callable[[Stream, Iterator[Piece]], None] = _add_tail,
+    on_tail: Callable[[Stream, Tail, Iterator[Piece]], None] = _add_tail,
 ) -> Stream:
     settings = take(pieces, "settings")
     refuse_unknown(settings.keys() - Settings._fields)
     stream = Stream(Settings.parse(**settings), resources)
     clock = clock_from(take(pieces, "clock"), stream.settings.timezone)
     # An empty stream has not chosen its clock, so settings that need times may stand without one.
-    needs_times = False
-    try:
+    with suppress(ValueError):
         stream.use_clock(clock)
-    except ValueError:
-        needs_times = True
     extras = dict(take(pieces, "extras"))
     stream.notes.update({**take(pieces, "notes")})
     Join(stream.store).run(pieces)
-    if not stream.empty and (needs_times or stream.clock != clock):
+    if not stream.empty and stream.settings.clock_for(clock) != clock:
         raise ValueError("the settings do not fit the times")
-    has_tail = extras.pop("tail", False)
+    tail = extras.pop("tail", None)
     _restore_extras(stream, extras)
-    if has_tail:
-        on_tail(stream, pieces)
+    if tail:
+        on_tail(stream, _tail_from(tail, stream), pieces)
     if next(pieces, None) is not None:
         raise ValueError("there is more after the last part")
     stream.store.tidy()

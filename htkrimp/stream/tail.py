@@ -5,7 +5,7 @@ adds them at once.
 """
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..core.scanner import Dialect
 from ..model.clock import Clock
@@ -26,6 +26,8 @@ class Part(NamedTuple):
 
 
 Transaction = list[Part]
+Form = Literal["baskets", "events", "orders"]
+"""Plain baskets, or rows of batches without ids or with them."""
 
 
 def batch_of(transactions: Iterable[Transaction], clock: Clock) -> Batch:
@@ -37,20 +39,21 @@ def batch_of(transactions: Iterable[Transaction], clock: Clock) -> Batch:
 
 
 class Tail(Source):
-    """Its transactions are none of them late, and all have one dialect."""
+    """Its transactions are none of them late, and all have one dialect and one form."""
 
     def __init__(self, clock: Clock) -> None:
         super().__init__(hooks=Hooks(loose_numbers=True))
-        self.clock, self.dialect, self.plain = clock, Dialect(), False
+        self.clock, self.dialect = clock, Dialect()
+        self.form: Form = "events"
         self.transactions: list[Transaction] = []
         self.lines_without_rows: list[str] = []
         """The keys of the half-written lines that were blank, bad or fed before."""
 
     def parts(self, request: Request) -> Parts:
-        if not self.plain:
+        if self.form != "baskets":
             batch = batch_of(self.transactions, self.clock)._replace(places=())
             yield Batches(iter([batch]), self.dialect, cut=False)
-        for (part,) in self.transactions if self.plain else ():
+        for (part,) in self.transactions if self.form == "baskets" else ():
             name = part.id.decode(errors="replace")
             lines = Input.of_chunks(name, iter([part.text]))
             yield Text(name, lines, self.dialect, part.place, len(part.text))
@@ -65,5 +68,10 @@ class Tail(Source):
     def saved(self) -> tuple[Any, ...]:
         """Checkpoints hold the dialect's fields by name, so to rename one needs a migration."""
         transactions = [list(map(tuple, parts)) for parts in self.transactions]
-        form = self.clock.saved(), self.dialect._asdict(), self.plain
-        return *form, transactions, self.lines_without_rows
+        return (
+            self.clock.saved(),
+            self.dialect._asdict(),
+            self.form,
+            transactions,
+            self.lines_without_rows,
+        )

@@ -8,18 +8,20 @@ With them it is only a doubt, which the rows' own hashes settle: see resumed.py.
 import os
 import re
 import sys
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ...core.times import NEVER
 from ...model.errors import InputError
 from ...sources.base import Source
 from ...sources.io.compression import CHUNK
 from ...sources.io.opening import Input, open_input
 from ...sources.options import Options
 from ...sources.places import PLACES
+from ...stream.tail import Tail
 from . import released
-from .entries import Entries, Entry, Facts, facts_of
-from .fingerprint import OPENING, RUN_LINES, SEAM_LINES, Fingerprint, Fingerprinter
+from .entries import SAMPLE, Entries, Entry, Facts, facts_of
+from .fingerprint import OPENING, SEAM_LINES, Fingerprint, Fingerprinter
+from .hashes import Hashes
 from .rotation import families, follows, is_rotated_name, uncompressed
 
 NOTE = "htkrimp.fed"
@@ -27,16 +29,6 @@ LAST_READ = "htkrimp.read"  # This note has the facts of the file that last had 
 FIRST_ID = "htkrimp.first_id"  # This note has the id with which numbering began.
 CHANGED = "looks like a changed copy of"
 _SPMF_PREAMBLE = re.compile(rb"([ \t]*([@#%][^\r\n]*)?(\r\n?|\n))+")
-
-
-class Start(NamedTuple):
-    """Data that was fed, and with which an input seems to start."""
-
-    size: int
-    same_log: bool
-    name: str
-    entry: Entry | None  # None if 0.1.0 was fed it
-    is_in: Callable[[Fingerprinter], bool]  # once that many bytes have been seen
 
 
 class HalfLine(NamedTuple):
@@ -67,33 +59,31 @@ def _overlaps(seen: Fingerprinter, old: Fingerprint, same_log: bool, resumed: bo
 
 
 class Ledger:
-    """With `again`, it records inputs but lets all of them through.
-
-    `take_back` is given the key of a half-written line that has grown, and says if it could.
-    """
+    """With `again`, it records inputs but lets all of them through."""
 
     def __init__(
-        self,
-        notes: dict[str, Any],
-        options: Options,
-        again: bool,
-        timed: bool,
-        take_back: Callable[[str], bool],
+        self, notes: dict[str, Any], tail: Tail, hashes: Hashes, options: Options, again: bool
     ) -> None:
         self.entries = Entries(notes.get(NOTE, ()))
-        self.skipped = self.resumed = 0
+        self.tail, self.hashes, self.options, self.again = tail, hashes, options, again
+        self.skipped = self.resumed = 0  # These count files.
+        self.passed = 0  # This counts rows.
+        self.newest = NEVER
+        """The newest time that earlier runs fed, on the tail's clock."""
         self.half_lines: dict[str, HalfLine] = {}
         self.doubt: InputError | None = None
         """About an input with times that looks like one that was fed."""
         self.first_id: str | None = notes.get(FIRST_ID)
-        self.options, self.again, self._timed, self._take_back = options, again, timed, take_back
+        groups = options.pattern.groupindex if options.pattern else ()
+        self._timed = bool(options.time) or "time" in groups or tail.clock.timed
         self._appended: set[str] = set()
-        self._released = [] if again else released.released_entries(notes)
-        self._untouched = {entry[1:] for entry in self._released}
+        self._released = {} if again else released.released_inputs(notes)
         self._facts: dict[str, Facts | None] = {}
         self._last_read = {name: Facts(*facts) for name, facts in notes.get(LAST_READ, {}).items()}
         if LAST_READ not in notes:
-            self._last_read |= {it.name: Facts(*it[1:]) for it in self._released if it.inode}
+            self._last_read |= {
+                name: facts for facts, name in self._released.items() if facts.inode
+            }
             self._last_read |= {it.name: it.facts for it in self.entries.all if it.facts}
         self._fed_now: set[str] = set()
 
@@ -120,7 +110,7 @@ class Ledger:
             if self._released and not facts and (path != "-" or sys.stdin):
                 copy, twin = released.spooled(path, self._released)
                 if twin:
-                    raise _unsettled(copy.name, "looks like a copy of", twin.name)
+                    raise _unsettled(copy.name, "looks like a copy of", twin)
                 files.append(copy)
             elif not self._skip_if_untouched(path):
                 files.append(path)
@@ -131,7 +121,7 @@ class Ledger:
         entry = self.entries.by_facts.get(facts) if facts else None
         if entry and entry.name != (name := os.path.realpath(path)):
             self.entries.add(entry._replace(name=name), entry)
-        if untouched := bool(entry) or facts in self._untouched:
+        if untouched := bool(entry) or facts in self._released:
             self.skipped += 1
         return untouched
 
@@ -159,11 +149,12 @@ class Ledger:
             return False
         start = None if self.again else self._find_start(input, opening, name, is_file)
         seen, before, last = Fingerprinter(opening), b"", self.entries.latest.get(name)
-        if start and self._timed and not self._only_grew(file, input, start, syntax):
-            self._doubt(input, CHANGED if start.same_log else "looks like a copy of", start.name)
+        same_log = bool(start and is_file and self._is_same_log(start, name))
+        if start and self._timed and not (same_log and self._only_grew(file, input, start, syntax)):
+            self._doubt(input, CHANGED if same_log else "looks like a copy of", start.name)
             start = None
         if start:
-            before = self._resume(input, start, seen, syntax, first_line)
+            before = self._resume(input, start, same_log, seen, syntax, first_line)
         elif syntax == "binary" and last and last.facts and not (self.again or self._timed):
             raise _unsettled(input.name, "has been written again, and may still hold", name)
         neighbours = {} if self.again else self._neighbours(name, opening, is_file and not start)
@@ -182,7 +173,7 @@ class Ledger:
             content = seen.so_far()
             if self._timed and self._fed_now and not (start or self.again):
                 self._check_seam(input, name, content)
-            self.entries.add(Entry(name, facts, content), start.entry if start else None)
+            self.entries.add(Entry(name, facts, content), start)
             if rest:
                 self._fed_now.add(name)
             if rest and is_file and syntax != "binary" and seen.half_line:
@@ -199,51 +190,54 @@ class Ledger:
             self._appended.add(input.name)
         return True
 
-    def _is_same_log(self, earlier: str, name: str, entry: Entry | None) -> bool:
+    def _is_same_log(self, entry: Entry, name: str) -> bool:
         """Not if other data has had the name since, as one name may hold new data each day."""
-        current = self.entries.latest.get(earlier) == entry
-        return follows(earlier, name) and (current or earlier != name)
+        current = self.entries.latest.get(name) == (entry if entry in self.entries.all else None)
+        return follows(entry.name, name) and (current or entry.name != name)
 
-    def _find_start(self, input: Input, opening: bytes, name: str, is_file: bool) -> Start | None:
-        starts = [
-            Start(
-                entry.content.size,
-                is_file and self._is_same_log(entry.name, name, entry),
-                entry.name,
-                entry,
-                entry.content.is_in,
-            )
-            for entry in self.entries.opening(opening, name)
-        ]
+    def _find_start(self, input: Input, opening: bytes, name: str, is_file: bool) -> Entry | None:
+        """The longest data that was fed, and with which an input seems to start."""
+        starts = self.entries.opening(opening, name)
         if not starts and self._released and is_file and os.path.isfile(name):
             starts = self._released_starts(input, name)
-        return max(starts, key=lambda start: start[:2], default=None)
+        return max(
+            starts, key=lambda it: (it.content.size, self._is_same_log(it, name)), default=None
+        )
 
-    def _only_grew(self, file: Any, input: Input, start: Start, syntax: str) -> bool:
-        """Reads the start apart, as a changed file with times must still be there to read whole."""
-        if not start.same_log or syntax == "binary":
-            return False
+    def _read_apart(self, file: Any, input: Input, size: int) -> Fingerprinter:
+        """Follows so many of the bytes that come next in an input, and leaves them there."""
         with open_input(file, None, self.options.encoding, lambda _: None) as copy:
             copy.read(input.position - copy.position)  # It is past any byte order mark.
             seen = Fingerprinter(copy.peek(OPENING))
-            seen.pass_over(copy, start.size, False)
-            return start.is_in(seen)
+            seen.pass_over(copy, size, False)
+            return seen
+
+    def _only_grew(self, file: Any, input: Input, start: Entry, syntax: str) -> bool:
+        """A changed file with times must still be there to read whole."""
+        old = start.content
+        return syntax != "binary" and old.is_in(self._read_apart(file, input, old.size))
 
     def _resume(
-        self, input: Input, start: Start, seen: Fingerprinter, syntax: str, first_line: int
+        self,
+        input: Input,
+        start: Entry,
+        same_log: bool,
+        seen: Fingerprinter,
+        syntax: str,
+        first_line: int,
     ) -> bytes:
         """Passes over the start. Returns its SPMF names, and its last line if that has grown."""
-        names = seen.pass_over(input, start.size, syntax == "spmf")
-        if not start.is_in(seen) or (syntax == "binary" and input.peek(1)):
+        names = seen.pass_over(input, start.content.size, syntax == "spmf")
+        if not start.content.is_in(seen) or (syntax == "binary" and input.peek(1)):
             raise _unsettled(input.name, CHANGED, start.name)
         line = first_line + seen.lines
-        if not start.same_log:
+        if not same_log:
             more = f"starts, down to line {line - 1:,}, with"
             relation = more if input.peek(1) else "looks like a copy of"
             raise _unsettled(input.name, relation, start.name)
         if not seen.finish_line(input):
             return names
-        if not (start.entry and self._take_back(start.entry.content.digest)):
+        if not self.tail.take_back(start.content.digest):
             raise InputError(
                 "the state was fed this line while it had no line end, and can no longer take it"
                 " back now that it has grown: start a new --state file, or feed only the lines"
@@ -267,19 +261,23 @@ class Ledger:
         if shared and not follows(name, before.name):
             self._doubt(input, "overlaps", before.name)
 
-    # ---- What 0.1.0 was fed ----
-
-    def _released_starts(self, input: Input, name: str) -> list[Start]:
+    def _released_starts(self, input: Input, name: str) -> list[Entry]:
+        """Entries for the parts of a file that 0.1.0 was fed. One that has changed fits no text."""
         starts = []
-        for match in released.matches(name, self._released):
-            earlier = match.entry.name
-            same_log = bool(match.entry.inode) and self._is_same_log(earlier, name, None)
-            size = sys.maxsize if match.whole else match.entry.size - input.position
-            in_header = match.ending is None and input.position >= released.SAMPLE
-            is_short = match.ending is not None and match.ending.count(b"\n") < RUN_LINES
-            if size > 0 and not in_header and (same_log or match.whole or not is_short):
-                starts.append(Start(size, same_log, earlier, None, match.is_in))
-        for entry in self._released if not starts and name not in self.entries.latest else ():
-            if entry.name != name == uncompressed(entry.name):
-                self._doubt(input, "may be an unpacked copy of", entry.name)
+        for earlier, end, ending, whole in released.matches(name, self._released):
+            size = sys.maxsize if whole else end - input.position
+            if size <= 0 or (ending is None and input.position >= SAMPLE):  # It is all header.
+                continue
+            seen = self._read_apart(name, input, size)
+            entry = Entry(earlier, None, content := seen.so_far())
+            # In another encoding, the text would not end where the bytes did.
+            if ending is None or not (whole or ending.endswith(seen.ending)):
+                starts.append(entry._replace(content=content._replace(digest="")))
+            elif whole or not content.is_short or self._is_same_log(entry, name):
+                starts.append(entry)
+        for earlier in (
+            self._released.values() if not (starts or name in self.entries.latest) else ()
+        ):
+            if earlier != name == uncompressed(earlier):
+                self._doubt(input, "may be an unpacked copy of", earlier)
         return starts

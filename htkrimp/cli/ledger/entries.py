@@ -2,24 +2,37 @@
 
 import os
 import stat
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from .fingerprint import Fingerprint, key_of
-from .released import sample_file
 
 RECENT = 16
+SAMPLE = 1 << 16
 
 
 class Facts(NamedTuple):
     """What shows that a file is untouched, and so need not be read."""
 
-    inode: int
+    inode: int  # 0 for a pipe
     modified: int  # in nanoseconds
     size: int
     sample: str  # the CRCs of its first and last SAMPLE bytes
+
+
+def sample_of(head: bytes, tail: bytes) -> str:
+    return f"{zlib.crc32(head):08x}{zlib.crc32(tail):08x}"
+
+
+def sample_file(file: BinaryIO) -> str:
+    size = file.seek(0, 2)
+    file.seek(0)
+    head = file.read(min(SAMPLE, size))
+    file.seek(size - len(head))
+    return sample_of(head, file.read(len(head)))
 
 
 def facts_of(path: str) -> Facts | None:

@@ -61,11 +61,11 @@ class Events(Screen):
             fed = self._hashes.count(set(hashes), span, self._earlier) - used
             used = used if span.first == span.last else Counter()
             for hash in hashes:
-                is_new.append(not fed.get(hash) or self.passed >= most)
+                is_new.append(not fed.get(hash) or self._ledger.passed >= most)
                 if not is_new[-1]:
                     fed[hash] -= 1
                     used[hash] += 1
-                    self.passed += 1
+                    self._ledger.passed += 1
             yield Batch.of(compress(batch.rows(), is_new), batch.clock)
 
     def _passed_on(self, batches: Iterator[Batch]) -> Iterator[Batch]:

@@ -97,7 +97,7 @@ class Orders(Screen):
         for time, offset, line, place in batch.rows():
             id, *items = line.split(_JOINT)
             new = [item for item in filter(None, items) if next(remaining) not in fed]
-            self.passed += sum(map(bool, items)) - len(new)
+            self._ledger.passed += sum(map(bool, items)) - len(new)
             if new or not (any(items) or next(remaining) in fed):
                 rows.append((time, offset, _JOINT.join([id, *new, b""]), place))
         return Batch.of(rows, batch.clock)

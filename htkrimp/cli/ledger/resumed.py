@@ -15,49 +15,39 @@ from ...sources.file_source import FileSource
 from ...sources.io.compression import CHUNK
 from ...sources.io.opening import Input
 from ...sources.order.sorting import in_time_order
-from ...stream.tail import Part, Tail
+from ...stream.tail import Form, Part
 from . import Ledger
 from .events import Events
 from .fingerprint import SPMF_NAME
-from .hashes import Hashes
 from .orders import Orders
-from .screen import Screen
 
 PLAIN_TAIL = 1 << 18  # So many bytes of plain baskets may follow a half-written line in the tail.
+_SCREENS = {"events": Events, "orders": Orders}
 
 
 class Resumed(FileSource):
-    def __init__(
-        self, files: list[Any], hooks: Hooks, ledger: Ledger, tail: Tail, hashes: Hashes
-    ) -> None:
+    def __init__(self, files: list[Any], hooks: Hooks, ledger: Ledger) -> None:
         hooks = hooks._replace(admit=ledger.admit, loose_numbers=True, raw_rows=True)
         super().__init__(files, ledger.options, hooks)
-        self._ledger, self._tail, self._hashes = ledger, tail, hashes
-        self._newest = NEVER  # This is the state's newest time, on the tail's clock.
-        self.passed = 0
+        self._ledger, self._tail = ledger, ledger.tail
         self.earliest = -NEVER
         """The time of the earliest row that it has read."""
 
-    def _screen(self, request: Request, has_ids: bool) -> Screen:
-        kind = Orders if has_ids else Events
-        return kind(self, self._ledger, self._tail, self._hashes, self._newest, request.settings)
-
-    def _use(self, request: Request, dialect: Dialect, plain: bool, has_ids: bool) -> Parts:
-        """Empties the tail into the miner, unless it has this form."""
+    def _use(self, request: Request, dialect: Dialect, form: Form, keep: bool = True) -> Parts:
+        """Empties the tail into the miner, unless it has this form and is to be kept."""
         tail = self._tail
-        had_ids = any(parts[0].id for parts in tail.transactions[:1]) and not tail.plain
-        if tail.transactions and (tail.dialect, tail.plain, had_ids) != (dialect, plain, has_ids):
+        if tail.transactions and not (keep and (tail.dialect, tail.form) == (dialect, form)):
             yield from tail.parts(request)
-            if not tail.plain:
-                self._screen(request, had_ids).release()
+            if tail.form in _SCREENS:
+                _SCREENS[tail.form](self, self._ledger, request.settings).release()
             tail.transactions = []
-        tail.dialect, tail.plain = dialect, plain
+        tail.dialect, tail.form = dialect, form
 
     # ---- Batches ----
 
     def _checked(self, batches: Iterator[Batch], zone: tzinfo | None) -> Iterator[Batch]:
         """Puts them on the tail's clock, and refuses rows that no hashes tell about."""
-        unknown = self._hashes.unknown_until
+        unknown = self._ledger.hashes.unknown_until
         for batch in (self.on_clock(it, self._tail.clock) for it in batches if it.text):
             self.earliest = min(self.earliest, first := min(batch.times))
             sure = self._ledger.again or self._ledger.is_appended(self, batch.places[0])
@@ -74,33 +64,32 @@ class Resumed(FileSource):
     def _batches(self, request: Request, part: Batches) -> Parts:
         if not (first := next((batch for batch in part.batches if batch.text), None)):
             return
-        has_ids, tail, options = not first.text.startswith(JOINT.encode()), self._tail, self.options
-        if (newest := self._newest) == NEVER and not tail.transactions:
+        form: Form = "events" if first.text.startswith(JOINT.encode()) else "orders"
+        ledger, tail, options = self._ledger, self._tail, self.options
+        if ledger.newest == NEVER and not tail.transactions:
             tail.clock = clock_to_hold(first.clock, first.times[0])
-        yield from self._use(request, part.dialect, False, has_ids)
-        screen = self._screen(request, has_ids)
+        yield from self._use(request, part.dialect, form)
+        screen = _SCREENS[form](self, ledger, request.settings)
         zone = request.settings.timezone if tail.clock.kind == "aware" else None
         batches = screen.batches(self._checked(chain([first], part.batches), zone))
         lenient = options.allow_late or options.skip_bad_rows
         if lenient and tail.clock.timed and not request.settings.reorder:
             batches = in_time_order(batches, self, request, Budget(request.resources.memory_limit))
         yield part._replace(batches=batches)
-        self.passed = screen.passed
-        only_new = self.earliest > newest or (has_ids and self.earliest == newest)
-        if tail.clock.timed and (only_new or self.passed):
-            self._ledger.doubt = None
+        only_new = self.earliest > ledger.newest or (
+            form == "orders" and self.earliest == ledger.newest
+        )
+        if tail.clock.timed and (only_new or ledger.passed):
+            ledger.doubt = None
 
     # ---- Plain baskets ----
 
     def _text(self, request: Request, text: Text) -> Parts:
         """A half-written last line joins the tail, and so does a short text after one."""
         tail, name = self._tail, text.name.encode(errors="replace")
-        yield from self._use(request, text.dialect, True, False)
-        room = PLAIN_TAIL - sum(len(part.text) for (part,) in tail.transactions)
+        room = PLAIN_TAIL - sum(len(parts[0].text) for parts in tail.transactions)
         is_short = bool(tail.transactions) and len(text.stream.peek(max(room, 1))) < room
-        if not is_short:
-            yield from tail.parts(request)
-            tail.transactions = []
+        yield from self._use(request, text.dialect, "baskets", keep=is_short)
         half: list[Part] = []
 
         def whole_lines() -> Iterator[bytes]:
@@ -119,25 +108,25 @@ class Resumed(FileSource):
                 Part(0, 0, name, b"".join([*names, last]), line.number - len(names), line.key)
             )
 
-        if is_short:
+        if tail.transactions:
             tail.transactions.append([Part(0, 0, name, b"".join(whole_lines()), text.first_line)])
         else:
             yield text._replace(stream=Input.of_chunks(text.name, whole_lines()))
         tail.transactions += ([part] for part in half)
 
     def parts(self, request: Request) -> Parts:
-        told, tail = request, self._tail
+        told, ledger, tail = request, self._ledger, self._tail
         if request.clock and request.newest:
-            self._newest = tail.clock.rescaled(request.newest[0], request.clock)
+            ledger.newest = tail.clock.rescaled(request.newest[0], request.clock)
         if tail.transactions and tail.clock.timed:  # How a time is read may depend on the last.
             time, offset, *_ = max(parts[0] for parts in tail.transactions)
             told = request._replace(clock=tail.clock, newest=(time, offset))
-            self._newest = max(self._newest, time)
+            ledger.newest = max(ledger.newest, time)
         for part in super().parts(told):
             if isinstance(part, Batches):
                 yield from self._batches(request, part)
             elif isinstance(part, Text):
                 yield from self._text(request, part)
-        if self._ledger.doubt:
-            raise self._ledger.doubt
-        tail.lines_without_rows += [line.key for line in self._ledger.half_lines.values()]
+        if ledger.doubt:
+            raise ledger.doubt
+        tail.lines_without_rows += [line.key for line in ledger.half_lines.values()]

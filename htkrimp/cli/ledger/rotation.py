@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from ...model.errors import InputError
 from ...sources.io.compression import ENDINGS
-from .entries import Facts, facts_of
-from .released import SAMPLE, contents
+from .entries import SAMPLE, Facts, facts_of
+from .released import contents
 
 _NUMBERED = re.compile(r"(?P<stem>.*)\.(?P<number>0|[1-9]\d{0,2})(?P<extension>\.[A-Za-z]+)?")
 _STAMP = r"[-._]\d[-\d._:T]*"

@@ -10,24 +10,19 @@ from ...model.settings import Settings
 from ...sources.base import Source
 from ...sources.batch import Batch
 from ...sources.places import PLACES
-from ...stream.tail import Tail, Transaction, batch_of
+from ...stream.tail import Transaction, batch_of
 from . import Ledger
-from .hashes import Hashes
 
 TAIL = 1000  # The tail keeps at most this many transactions.
 
 
 class Screen:
-    """`newest` is the state's newest time, on the tail's clock, or NEVER."""
-
-    def __init__(
-        self, source: Source, ledger: Ledger, tail: Tail, hashes: Hashes, newest: int, of: Settings
-    ) -> None:
-        self.passed = 0
+    def __init__(self, source: Source, ledger: Ledger, settings: Settings) -> None:
+        tail, hashes, clock = ledger.tail, ledger.hashes, ledger.tail.clock
         self._source, self._ledger, self._tail, self._hashes = source, ledger, tail, hashes
-        self._newest = self._latest = newest  # The second rises as rows leave the tail.
-        self._delay = held_ticks(of.reorder, tail.clock, "reorder") if tail.clock.timed else 0
-        self._dated = tail.clock.dated or (tail.clock.timed and of.in_seconds)
+        self._newest = self._latest = ledger.newest  # The second rises as rows leave the tail.
+        self._delay = held_ticks(settings.reorder, clock, "reorder") if clock.timed else 0
+        self._dated = clock.dated or (clock.timed and settings.in_seconds)
         count = len(hashes.chunks)
         self._record(tail.transactions)
         self._earlier = [] if ledger.again else hashes.chunks[:]
@@ -51,7 +46,8 @@ class Screen:
     def release(self, keep: int = 0) -> Batch:
         """Takes all but the last so many transactions out of the tail."""
         tail = self._tail.transactions
-        leaving, tail[:] = tail[: max(len(tail) - keep, 0)], tail[max(len(tail) - keep, 0) :]
+        leaving = tail[: -keep or None]
+        del tail[: len(leaving)]
         self._record(leaving)
         self._latest = max([self._latest, *(parts[0].time for parts in leaving)])
         return batch_of(leaving, self._tail.clock)
