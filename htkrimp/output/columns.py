@@ -6,8 +6,7 @@ fields, so a field is only ever added, at the end and with a default.
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, pairwise, repeat, starmap
-from operator import getitem, sub
+from itertools import chain, pairwise
 from typing import Any, Literal, NamedTuple
 
 from ..core.tuples import make_rows, make_tuples
@@ -16,12 +15,6 @@ from ..model.errors import OptionError
 from ..model.names import Names, names_of, told_apart
 
 CHUNK = 16_384  # rows that are made at a time
-
-
-def cut(flat: Sequence[Any], ends: "array[int]") -> Iterable[Any]:
-    """The slices of `flat` between neighbouring ends, the first of which stands for its start."""
-    offsets = map(sub, ends, repeat(ends[0])) if ends[0] else ends
-    return map(getitem, repeat(flat), starmap(slice, pairwise(offsets)))
 
 
 class Figures(NamedTuple):
@@ -78,7 +71,8 @@ class Nested(NamedTuple):
 
     def values(self, start: int, stop: int) -> Iterable[Any]:
         ends = self.bounds[start : stop + 1]
-        return cut(tuple(self.inner.rows(ends[0], ends[-1])), ends)
+        rows, first = tuple(self.inner.rows(ends[0], ends[-1])), ends[0]
+        return [rows[begin - first : end - first] for begin, end in pairwise(ends)]
 
 
 Column = Figures | Itemsets | Groups | Nested

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ..util.extras import need
-from .cells import FOR_PEOPLE
 from .columns import Column, Figures, Table
+from .exports import PEOPLE
 
 
 def _series(pandas: Any, table: Table, column: Column) -> Any:
@@ -30,8 +30,7 @@ def to_html(table: Table, notes: list[str]) -> str:
     def tagged(tag: str, texts: Any) -> str:
         return "".join(f"<{tag}>{escape(str(text))}</{tag}>" for text in texts)
 
-    columns = (FOR_PEOPLE.cells(column)(0, table.size) for column in table.columns.values())
-    rows = "".join(f"<tr>{tagged('td', row)}</tr>" for row in zip(*columns, strict=True))
+    rows = "".join(f"<tr>{tagged('td', row)}</tr>" for row in PEOPLE.rows(table))
     head = tagged("th", map(table.heading, table.columns))
     # The classes keep a notebook's MathJax from reading $...$ in a label as a formula.
     return (

@@ -3,19 +3,20 @@
 import io
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple, cast
+from itertools import chain, count, islice, pairwise
+from typing import Any, NamedTuple
 
 from ..model.errors import OptionError
 from ..model.parameters import parse_choice
 from ..util.extras import need
-from .cells import FOR_PEOPLE, Cells, Style, nested_cells
 from .columns import Column, Figures, Groups, Itemsets, Nested, Table
-from .display import printable, quoted
+from .display import printable, quoted, show_gap, show_label, show_share, show_time
 
 MEASURED_ROWS = 1000  # These first rows decide how wide a table's columns are.
 WIDEST_PADDING = 48
+LINES_AT_ONCE = 1024
 FORMULA_STARTS = ("=", "+", "-", "@")
 # Programs would take a file with such a name for what it is not.
 MISLEADING = (".json", ".tsv", ".xls", ".xlsx", ".html", ".gz", ".bz2", ".xz", ".zst")
@@ -56,75 +57,92 @@ def to_json(value: Any) -> str:
     return text if text.isprintable() else json.dumps(ready)
 
 
-class Lines(NamedTuple):
-    """`line` is a %-template that takes one of each of `cells`."""
+class Style(NamedTuple):
+    """How a format writes cells. A label is escaped once, however many rows hold it."""
 
-    head: str
-    line: str
-    cells: list[Cells]
+    label: Callable[[Any], str]
+    separator: str  # of an itemset's labels
+    figures: Mapping[str, Callable[[Any], Any]]  # by kind
+    nested: Callable[[Nested], Iterable[str]]
+
+    def cells(self, table: Table, column: Column) -> Iterator[Any]:
+        """Gives a cell for each row, of which `%s` makes text."""
+        if isinstance(column, Nested):
+            return islice(self.nested(column), table.size)
+        if isinstance(column, Figures):
+            values = table.values(column)
+            return values if column.are_integers else map(self.figures[column.kind], values)
+        texts = table.values(column._replace(labels=list(map(self.label, column.labels))))
+        return texts if isinstance(column, Groups) else map(self.separator.join, texts)
+
+    def rows(self, table: Table) -> Iterator[tuple[Any, ...]]:
+        return zip(*(self.cells(table, each) for each in table.columns.values()), strict=True)
+
+
+def _nested(column: Nested, inner_texts: Iterator[str], separator: str) -> Iterator[str]:
+    for start, stop in pairwise(column.bounds):
+        yield separator.join(islice(inner_texts, stop - start))
+
+
+def _in_words(column: Nested) -> Iterator[str]:
+    rows = (dict(zip(column.inner.columns, it, strict=True)) for it in PEOPLE.rows(column.inner))
+    return _nested(column, map(column.template.format_map, rows), "; ")
+
+
+def _json_objects(column: Nested) -> Iterator[str]:
+    return _nested(column, _jsonl(column.inner, end=""), ", ")
+
+
+_KINDS = ("gap", "time", "flag", "share", "ratio")
+_SHOWN: dict[str, Callable[[Any], str]] = {
+    "gap": show_gap,
+    "time": show_time,
+    "flag": ("no", "yes").__getitem__,
+    "share": show_share,
+    "ratio": "{:.3f}".format,
+}
+_PLAIN = dict.fromkeys(_KINDS, plain) | {"flag": ("false", "true").__getitem__}
+_JSON = Style(to_json, ", ", dict.fromkeys(_KINDS, to_json) | {"gap": plain}, _json_objects)
+PEOPLE = Style(show_label, ", ", _SHOWN, _in_words)
 
 
 def _named(table: Table, kind: type) -> list[str]:
     return [name for name, column in table.columns.items() if isinstance(column, kind)]
 
 
-def _joined(separator: str, parts: list[Cells]) -> Cells:
-    """Several itemsets in a row read from left to right, as a rule's do."""
-    if len(parts) == 1:
-        return parts[0]
-    return lambda *rows: map(separator.join, zip(*(part(*rows) for part in parts), strict=True))
-
-
-def _listing_order(table: Table) -> list[int]:
-    keys = [each.places for each in table.columns.values() if isinstance(each, Groups)]
-    keys.append(cast(Figures, table.columns[str(table.listed_by)]).numbers)
-    return sorted(range(table.size), key=list(zip(*keys, strict=True)).__getitem__)
-
-
-def _reordered(cells: Cells, order: list[int]) -> Cells:
-    every = list(cells(0, len(order)))
-    return lambda start, stop: map(every.__getitem__, order[start:stop])
-
-
-def _table(table: Table) -> Lines:
-    if not table.size:
-        return Lines("", "", [])
+def _table(table: Table) -> Iterator[str]:
     table = table.for_people()
-    cells = {name: FOR_PEOPLE.cells(column) for name, column in table.columns.items()}
+    cells = {name: PEOPLE.cells(table, column) for name, column in table.columns.items()}
     itemsets = _named(table, Itemsets)
-    cells[arrow := " → ".join(itemsets)] = _joined(" → ", [cells[name] for name in itemsets])
+    arrow = " → ".join(itemsets)
+    if len(itemsets) > 1:  # They read from left to right, as a rule's do.
+        cells[arrow] = map(" → ".join, zip(*(cells[name] for name in itemsets), strict=True))
     names = [*_named(table, Groups), *_named(table, Figures), arrow, *_named(table, Nested)]
+    rows: Iterator[Any] = zip(*(cells[name] for name in names), strict=True)
     if table.listed_by:
-        order = _listing_order(table)
-        cells = {name: _reordered(cells[name], order) for name in names}
+        groups = [each.places for each in table.columns.values() if isinstance(each, Groups)]
+        figures = table.values(table.columns[table.listed_by])
+        rows = (row for *_, row in sorted(zip(*groups, figures, count(), rows)))
+    if not (measured := list(islice(rows, MEASURED_ROWS))):
+        return iter(())
 
-    def padded(name: str) -> str:
-        column, sample = table.columns.get(name), cells[name](0, MEASURED_ROWS)
+    def padded(name: str, sample: tuple[Any, ...]) -> str:
+        column = table.columns.get(name)
         if isinstance(column, Figures) and column.are_integers:
-            sample = [*sample, max(column.numbers)]
+            sample = *sample, max(column.numbers)
         width = max(len(table.heading(name)), *map(len, map(str, sample)))
         return f"%{width}s" if isinstance(column, Figures) else f"%-{min(width, WIDEST_PADDING)}s"
 
-    line = "  ".join([*map(padded, names[:-1]), "%s\n"])
-    return Lines(line % tuple(map(table.heading, names)), line, [cells[name] for name in names])
+    line = "  ".join([*map(padded, names[:-1], zip(*measured, strict=True)), "%s\n"])
+    return map(line.__mod__, chain([tuple(map(table.heading, names))], measured, rows))
 
 
-def _json_objects(column: Nested) -> Cells:
-    fields = ", ".join(f'"{name}": %({name})s' for name in column.inner.columns)
-    return nested_cells(column, _JSON, f"{{{fields}}}".__mod__, ", ")
-
-
-_KINDS = ("gap", "time", "flag", "share", "ratio")
-_JSON = Style(to_json, ", ", dict.fromkeys(_KINDS, to_json) | {"gap": plain}, _json_objects)
-_PLAIN = dict.fromkeys(_KINDS, plain) | {"flag": ("false", "true").__getitem__}
-
-
-def _jsonl(table: Table) -> Lines:
+def _jsonl(table: Table, end: str = "\n") -> Iterator[str]:
     fields = (
         f'"{name}": ' + ("[%s]" if isinstance(column, Itemsets | Nested) else "%s")
         for name, column in table.columns.items()
     )
-    return Lines("", f"{{{', '.join(fields)}}}\n", list(map(_JSON.cells, table.columns.values())))
+    return map(f"{{{', '.join(fields)}}}{end}".__mod__, _JSON.rows(table))
 
 
 def _csv_text(label: Any, opens_line: bool) -> str:
@@ -134,55 +152,55 @@ def _csv_text(label: Any, opens_line: bool) -> str:
     return "'" + text if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
-def _csv_cells(column: Column, opens_line: bool) -> Cells:
+def _csv_cells(table: Table, column: Column, opens_line: bool) -> Iterator[Any]:
     def label(value: Any) -> str:
         text = _csv_text(value, opens_line)
         return (quoted(text) if isinstance(column, Itemsets) else text).replace('"', '""')
 
-    def as_json(nested: Nested) -> Cells:
-        cells = _json_objects(nested)
-        return lambda *rows: ("[" + text.replace('"', '""') + "]" for text in cells(*rows))
+    def as_json(nested: Nested) -> Iterator[str]:
+        return ("[" + text.replace('"', '""') + "]" for text in _json_objects(nested))
 
-    return Style(label, ", ", _PLAIN, as_json).cells(column)
+    return Style(label, ", ", _PLAIN, as_json).cells(table, column)
 
 
-def _csv(table: Table) -> Lines:
+def _csv(table: Table) -> Iterator[str]:
     table.check_apart(lambda label: _csv_text(label, False), "csv")
     columns = table.columns.values()
-    line = ",".join("%s" if isinstance(column, Figures) else '"%s"' for column in columns)
-    cells = [_csv_cells(column, not place) for place, column in enumerate(columns)]
-    return Lines(",".join(table.columns) + "\n", line + "\n", cells)
+    line = ",".join("%s" if isinstance(column, Figures) else '"%s"' for column in columns) + "\n"
+    cells = [_csv_cells(table, column, not place) for place, column in enumerate(columns)]
+    return chain([",".join(table.columns) + "\n"], map(line.__mod__, zip(*cells, strict=True)))
 
 
 def _as_peers_do(
     table: Table, form: str, label: Callable[[Any], str], separator: str, arrow: str
-) -> tuple[list[str], list[Cells]]:
-    """Returns the measures' names, and the cells of items and measures. Peers write no times."""
+) -> tuple[str, list[str], Iterator[tuple[Any, ...]]]:
+    """Returns a %-template for the items, the measures' names, and rows. Peers write no times."""
     table = table.for_people()
     table.check_apart(label, form)
-    cells = Style(label, separator, _PLAIN, _json_objects).cells
-    measures = {
-        name: cells(column)
+    itemsets = _named(table, Itemsets)
+    measures = [
+        name
         for name, column in table.columns.items()
         if isinstance(column, Groups) or (isinstance(column, Figures) and column.kind != "time")
-    }
-    items = _joined(arrow, [cells(table.columns[name]) for name in _named(table, Itemsets)])
-    return list(measures), [items, *measures.values()]
+    ]
+    table = table._replace(columns={name: table.columns[name] for name in itemsets + measures})
+    rows = Style(label, separator, _PLAIN, _json_objects).rows(table)
+    return arrow.join(["%s"] * len(itemsets)), measures, rows
 
 
-def _spmf(table: Table) -> Lines:
+def _spmf(table: Table) -> Iterator[str]:
     def one_word(label: Any) -> str:
         return "_".join(printable(label).split()) or "_"
 
-    names, cells = _as_peers_do(table, "spmf", one_word, " ", " ==> ")
+    items, names, rows = _as_peers_do(table, "spmf", one_word, " ", " ==> ")
     tags = {"support": "SUP", "regularity": "MAXPER", "confidence": "CONF"}
     measures = "".join(f" #{tags.get(name, name.upper())}: %s" for name in names)
-    return Lines("", f"%s{measures}\n", cells)
+    return map(f"{items}{measures}\n".__mod__, rows)
 
 
-def _pami(table: Table) -> Lines:
-    _, cells = _as_peers_do(table, "pami", printable, "\t", "->")
-    return Lines("", ":".join(["%s"] * len(cells)) + " \n", cells)
+def _pami(table: Table) -> Iterator[str]:
+    items, names, rows = _as_peers_do(table, "pami", printable, "\t", "->")
+    return map(f"{items}{':%s' * len(names)} \n".__mod__, rows)
 
 
 TEXT_FORMATS = {"table": _table, "csv": _csv, "jsonl": _jsonl, "spmf": _spmf, "pami": _pami}
@@ -205,18 +223,12 @@ def choose_format(output_format: str | None, path: str | None) -> str:
     return chosen
 
 
-def as_text(table: Table, output_format: str) -> Iterator[str]:
-    head, line, cells = TEXT_FORMATS[output_format](table)
-    yield head
-    for chunk in table.chunks():
-        yield "".join(map(line.__mod__, zip(*(each(*chunk) for each in cells), strict=True)))
-
-
 def export(table: Table, output_format: str, file: Any) -> None:
-    """Writes to a text or a binary file, some thousands of rows at a time."""
+    """Writes to a text or a binary file, some rows at a time."""
     binary = isinstance(file, io.BufferedIOBase | io.RawIOBase)
     if output_format in TEXT_FORMATS:
-        chunks = as_text(table, output_format)
+        lines = TEXT_FORMATS[output_format](table)
+        chunks = iter(lambda: "".join(islice(lines, LINES_AT_ONCE)), "")
         file.writelines(map(str.encode, chunks) if binary else chunks)
         return
     if not binary and (not hasattr(file, "buffer") or file.isatty()):

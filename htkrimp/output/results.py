@@ -15,7 +15,7 @@ from ..util.files import atomic_write
 from . import dataframes, mlxtend
 from .columns import Table
 from .display import plural, printable, unmatched_note
-from .exports import as_text, choose_format, export
+from .exports import TEXT_FORMATS, choose_format, export
 from .pickling import from_plain, to_plain
 
 PICKLE_VERSION = 2
@@ -247,7 +247,7 @@ class Result(Sequence[Row]):
 
     def __repr__(self) -> str:
         table, notes = self._first_rows(SHOWN_IN_REPR)
-        rows = "".join(as_text(table, "table")).splitlines()
+        rows = "".join(TEXT_FORMATS["table"](table)).splitlines()
         return "<Result: " + "\n  ".join([self.heading(), *rows, *notes]) + ">"
 
     def _repr_html_(self) -> str:
