@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property, partial, reduce
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ..core.binding import Budget, Pointer
@@ -25,15 +25,15 @@ from ..model.zones import mixed_zones
 from ..search.view import Gathered, LocalView
 from . import worker
 from .placement import Placement, Shard
-from .worker import Outline, Sight
+from .worker import Outline
 
 
 class Part(NamedTuple):
-    """A shard of which a query sees some transactions."""
+    """A shard that holds transactions."""
 
     shard: Shard
     outline: Outline
-    sight: Sight
+    before: int  # how many transactions the earlier shards hold
     shift: int  # from its times to the stream's
 
 
@@ -78,35 +78,29 @@ class ShardedView:
         self.settings, self.resources, self.seconds_reading = settings, resources, seconds_reading
         self.budget = Budget(resources.memory_limit)
         self._dictionary = Store(self.budget, Engine(), None)
+        self._after = 0
+        self._idle: dict[Shard, tuple[Calendar, int]] = {}
 
-        outlines = self._outlines(None)
-        clocks = [outline.clock for outline in outlines.values()]
+        self.parts = self._outlined(None)
+        clocks = [part.outline.clock for part in self.parts]
         for earlier, later in pairwise(clocks):
             earlier.check_followed_by(later)
         self.clock = max(clocks, key=lambda clock: clock[:5], default=Clock())
         if any(clock != self.clock for clock in clocks):
-            outlines = self._outlines(self.clock)
-        self._shifts = [shift for outline in outlines.values() for shift in outline.shifts]
+            self.parts = self._outlined(self.clock)
+        outlines = [part.outline for part in self.parts]
+        self._shifts = [shift for outline in outlines for shift in outline.shifts]
         self.clock = settings.stored_clock(self.clock, self._shifts)
-        self._check_order(outlines)
+        self._check_order()
 
-        self.names: Names = reduce(merged, (outline.names for outline in outlines.values()), {})
+        self.names: Names = reduce(merged, (outline.names for outline in outlines), {})
         self.account = Account()
-        for outline in outlines.values():
+        for outline in outlines:
             self.account.add(outline.account)
-        self._storage = [outline.storage for outline in outlines.values()]
-        *before, self._last = accumulate((o.span.last for o in outlines.values()), initial=0)
-        self._after = self._window_start(outlines, before)
-        self.parts = [
-            Part(
-                shard,
-                outline,
-                Sight(self.clock, max(self._after - tids, 0)),
-                0 if self.clock.timed else tids,
-            )
-            for (shard, outline), tids in zip(outlines.items(), before, strict=True)
-            if tids + outline.span.last > self._after
-        ]
+        self._storage = [outline.storage for outline in outlines]
+        self._last = sum(outline.span.last for outline in outlines)
+        self._after = self._window_start()
+        self.parts = [it for it in self.parts if it.before + it.outline.span.last > self._after]
         closings = (
             part.outline.admitted_until + part.shift
             for part in self.parts
@@ -114,15 +108,19 @@ class ShardedView:
         )
         self.admitted_until = next(closings, None)
 
-    def _outlines(self, clock: Clock | None) -> dict[Shard, Outline]:
-        """Of the shards that are not empty."""
-        shards = self.placement.shards
-        found = self.placement.call_each(shards, partial(worker.run, worker.outline, Sight(clock)))
-        return {s: o for s, o in zip(shards, found, strict=True) if o.span.last}
+    def _outlined(self, clock: Clock | None) -> list[Part]:
+        shards, parts, before = self.placement.shards, [], 0
+        found = self.placement.call_each(shards, partial(worker.run, worker.outline, clock=clock))
+        for shard, outline in zip(shards, found, strict=True):
+            if outline.span.last:
+                parts.append(Part(shard, outline, before, 0 if outline.clock.timed else before))
+                before += outline.span.last
+        return parts
 
-    def _check_order(self, outlines: dict[Shard, Outline]) -> None:
-        for (_, earlier), (shard, later) in pairwise(outlines.items()) if self.clock.timed else ():
-            name, time = self.placement.name(shard.first), self.clock.time
+    def _check_order(self) -> None:
+        for previous, part in pairwise(self.parts) if self.clock.timed else ():
+            earlier, later = previous.outline, part.outline
+            name, time = self.placement.name(part.shard.first), self.clock.time
             if later.origin < earlier.span.end:
                 if self.clock.local:
                     (since, offset, _), last = later.shifts[0], earlier.shifts[-1]
@@ -139,25 +137,20 @@ class ShardedView:
                     " or give such files as one read(first, second)"
                 )
 
-    def _window_start(self, outlines: dict[Shard, Outline], before: list[int]) -> int:
+    def _window_start(self) -> int:
         """How many transactions have left the window."""
         window = self.settings.window
-        if window is None or not outlines:
+        if window is None or not self.parts:
             return 0
         if isinstance(window, int):
             return max(self._last - window, 0)
-        newest = max(outline.span.end for outline in outlines.values())
-        too_old = newest - self.clock.gap_ticks(window, "window")
-        shard, tids = next(
-            (shard, tids)
-            for (shard, outline), tids in zip(outlines.items(), before, strict=True)
-            if outline.span.end > too_old
-        )
-        cut = partial(worker.run, worker.last_tid_at, Sight(self.clock), time=too_old)
-        return tids + int(*self.placement.call_each([shard], cut))
+        too_old = self.parts[-1].outline.span.end - self.clock.gap_ticks(window, "window")
+        part = next(part for part in self.parts if part.outline.span.end > too_old)
+        return part.before + int(self._call(part, worker.last_tid_at, time=too_old))
 
     def submit(self, part: Part, task: Callable[..., Any], *futures: Any, **arguments: Any) -> Any:
-        call = partial(worker.run, task, part.sight, **arguments)
+        after, idle = self._after - part.before, self._idle.get(part.shard)
+        call = partial(worker.run, task, clock=self.clock, after=after, idle=idle, **arguments)
         return self.placement.submit(part.shard, call, part.shard.miner, *futures)
 
     def _call(self, part: Part, task: Callable[..., Any], **arguments: Any) -> Any:
@@ -191,7 +184,7 @@ class ShardedView:
 
     def extent(self, query: Query) -> Extent:
         span = self._after, self._last, *self._times
-        self.parts = [p._replace(sight=p.sight._replace(calendar=None)) for p in self.parts]
+        self._idle.clear()
         return resolve(query, self.settings, self.clock, span, self._skip_idle)
 
     def _skip_idle(self, step: Amount) -> int:
@@ -201,12 +194,10 @@ class ShardedView:
                 raise mixed_zones(self.clock.time(later.start), "skip_idle")
         steps, last_step = 0, None
         counts = self._call_each(lambda local: local.store.skip_idle(local.span, calendar))
-        for at, count in enumerate(counts):
-            part = self.parts[at]
+        for part, count in zip(self.parts, counts, strict=True):
             if calendar.step_of(part.outline.span.start) == last_step:
                 steps -= 1
-            sight = part.sight._replace(calendar=calendar, steps_before=steps)
-            self.parts[at] = part._replace(sight=sight)
+            self._idle[part.shard] = calendar, steps
             steps, last_step = steps + count, calendar.step_of(part.outline.span.end)
         return steps * calendar.step
 

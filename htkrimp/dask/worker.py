@@ -33,26 +33,26 @@ class Outline(NamedTuple):
     account: Account
 
 
-class Sight(NamedTuple):
-    """How a query sees a shard: its tids past `after`, on the clock that all have in common."""
-
-    clock: Clock | None = None
-    after: int = 0
-    calendar: Calendar | None = None  # of the steps that are skipped if they are idle
-    steps_before: int = 0
-
-
 def run(
-    task: Callable[..., Any], sight: Sight, miner: ShardMiner, *futures: Any, **arguments: Any
+    task: Callable[..., Any],
+    miner: ShardMiner,
+    *futures: Any,
+    clock: Clock | None,
+    after: int = 0,
+    idle: tuple[Calendar, int] | None = None,
+    **arguments: Any,
 ) -> Any:
-    """Gives a task the shard as a query sees it."""
+    """Gives a task the shard's tids past `after`, on the clock that all shards have in common.
+
+    `idle` has the steps that are skipped if they are idle, and how many busy ones came before.
+    """
     with miner.guard as stream:
-        if sight.clock and not stream.empty:
-            stream.use_clock(sight.clock)
+        if clock and not stream.empty:
+            stream.use_clock(clock)
         local = LocalView(stream)
-        local.span = local.span._replace(after=max(local.span.after, sight.after))
-        if sight.calendar:
-            local.store.skip_idle(local.span, sight.calendar, sight.steps_before)
+        local.span = local.span._replace(after=max(local.span.after, after))
+        if idle:
+            local.store.skip_idle(local.span, *idle)
         return task(local, *futures, **arguments)
 
 
