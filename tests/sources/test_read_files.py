@@ -9,6 +9,7 @@ import pickle
 import random
 import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 from reading import held, sets, text, transactions
@@ -58,6 +59,15 @@ def test_cut_short_anywhere(compress):
     for size in {*range(8, len(first + second))} - {len(first)}:
         with pytest.raises(InputError, match=r"cut short|damaged"):
             mine(text((first + second)[:size]))
+
+
+def test_the_user_s_own_decompressor_is_cut_short():
+    def opened(mode):
+        return gzip.open(io.BytesIO(gzip.compress(b"a b\n" * 50)[:-9]), mode)
+
+    for file in opened("rb"), opened("rt"), SimpleNamespace(read=opened("rb").read):
+        with pytest.raises(InputError, match="the data is cut short"):
+            mine(file)
 
 
 @compressors

@@ -89,7 +89,13 @@ class Input:
     def _more(self, buffer: memoryview) -> int:
         if self._ended:
             return 0
-        count = self._fill(buffer)
+        try:
+            count = self._fill(buffer)
+        except EOFError as error:  # the user's own decompressor
+            raise InputError(f"the data is cut short ({error})", self.name) from None
+        except UnicodeError as error:
+            cause = f"the text cannot be decoded ({error}): check its encoding"
+            raise InputError(cause, self.name) from None
         self._ended = not count
         self._filled += count
         if self.listener:
@@ -163,24 +169,13 @@ def size_of(file: Any) -> int | None:
     return None
 
 
-def _encoded(pieces: Iterator[str], name: str) -> Iterator[bytes]:
-    try:
-        for piece in pieces:
-            yield piece.encode("utf-8", "surrogatepass")
-    except EOFError as error:  # the user's own decompressor
-        raise InputError(f"the data is cut short ({error})", name) from None
-    except UnicodeError as error:
-        raise InputError(
-            f"the text cannot be decoded ({error}): check its encoding", name
-        ) from None
+def _encoded(name: str, pieces: Iterator[str], live: bool = False) -> Input:
+    return Input.of_chunks(name, (it.encode("utf-8", "surrogatepass") for it in pieces), live)
 
 
 def _raw_input(file: Any, name: str, size: int | None, count: Callable[[int], None]) -> Input:
     def fill(buffer: memoryview) -> int:
-        try:
-            filled: int | None = file.readinto(buffer)
-        except EOFError as error:  # the user's own decompressor
-            raise InputError(f"the data is cut short ({error})", name) from None
+        filled: int | None = file.readinto(buffer)
         if filled is None:
             raise BlockingIOError(f"{name} is in non-blocking mode, and has no data ready")
         count(filled)
@@ -224,7 +219,7 @@ def open_input(
 
             live = file if isinstance(file, Live) else Pipe(name, file) if Pipe.fits(file) else None
         if is_text and not live:
-            input = Input.of_chunks(name, _encoded(iter(lambda: file.read(CHUNK), ""), name))
+            input = _encoded(name, iter(lambda: file.read(CHUNK), ""))
         else:
             input = _raw_input(live or file, name, size, count)
             if live:
@@ -235,7 +230,7 @@ def open_input(
             if encoding and not (input.is_parquet or input.is_workbook):
                 chunks = iter(partial(input.read, CHUNK), b"")
                 pieces = codecs.iterdecode(chunks, encoding, "htkrimp.mark")
-                input = Input.of_chunks(input.name, _encoded(pieces, input.name), input.live)
+                input = _encoded(input.name, pieces, input.live)
         if input.peek(3) == codecs.BOM_UTF8:
             input.skip(3)
         yield input
