@@ -18,6 +18,7 @@ from ..model.zones import mixed_zones
 from . import checkpoint
 from .feeding import feed
 from .guard import Guard
+from .holding import StoreHold
 from .migrations import VERSION, migrate, migrate_resources
 from .stream import Stream, late_start
 from .tail import Part, Tail
@@ -117,8 +118,8 @@ def _extras_of(stream: Stream) -> dict[str, Any]:
     """What the stream holds beside its store, by name. Leave out what is not in use."""
     extras: dict[str, Any] = {"names": tuple(stream.names.items())} if stream.names else {}
     if hold := stream.hold:
-        rows = list(stream.held_rows(hold).items())
-        extras["held"] = tuple(stream.hold_clock.saved()), hold.export(), rows
+        rows = list(hold.labels_in(stream.store).items())
+        extras["held"] = tuple(hold.clock.saved()), hold.export(), rows
     return extras
 
 
@@ -128,11 +129,12 @@ def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
     if stream.settings.reorder and "held" in extras:
         clock, held, rows = extras.pop("held")
         clock = clock_from(clock, stream.settings.timezone)
-        hold = stream.new_hold(clock)
+        hold = StoreHold(stream.budget, stream.settings.reorder, clock)
         hold.restore(held)
         fractions = any(row.time % clock.scale for row in hold.rows())
         stream.use_clock(clock if fractions else clock._replace(scale=1))
-        stream.hold = stream.copy_hold(hold, dict(rows), stream.store, stream.clock)
+        hold.attach(stream.store, stream.clock, dict(rows))
+        stream.hold = hold
     refuse_unknown(extras)
 
 

@@ -1,17 +1,13 @@
 """A store with its clock: what a transaction must pass to get in."""
 
-from array import array
 from collections.abc import Hashable
 from datetime import tzinfo
 from functools import partial
-from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from ..core.binding import Budget, TooLate
 from ..core.gate import Gate
-from ..core.labels import IGNORED, INT_TAG
-from ..core.ordering import REFUSED, Hold
-from ..core.scanner import JOINT
+from ..core.ordering import REFUSED
 from ..core.search import Memo
 from ..core.store import Store
 from ..core.transfer import Join, export
@@ -20,13 +16,10 @@ from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds
 from ..model.errors import OptionError, advice, option
 from ..model.names import Names
 from ..model.present import on_clock
-from ..model.reordering import clock_to_hold, held_ticks, too_late
+from ..model.reordering import clock_to_hold, too_late
 from ..model.settings import Resources, Settings
-from ..model.transactions import is_missing
 from ..model.zones import Steady, mixed_zones, offset_of, steady_around
-
-Rows = dict[int, list[Hashable]]
-"""The labels of the held rows, by their numbers."""
+from .holding import StoreHold
 
 
 class _Checked(NamedTuple):
@@ -35,12 +28,6 @@ class _Checked(NamedTuple):
     row: list[Hashable]
     ticks: int = 0
     offset: int = 0
-
-
-def _items_of(text: bytes) -> list[Hashable]:
-    """A checkpoint may hold a row as its line of a batch."""
-    cells = filter(None, text.split(JOINT.encode())[1:])
-    return [int(cell[1:]) if cell[0] == INT_TAG else cell.decode() for cell in cells]
 
 
 def late_start(start: Time, first: Time) -> ValueError:
@@ -80,9 +67,8 @@ class Stream:
         self._memo: Memo | None = None
         self.torn = False
         """A join failed half way, so the store is not to be used again."""
-        self.hold: Hold | None = None
-        """Where transactions wait under `reorder`, as the store's ids, once the first has come."""
-        self.hold_clock = Clock()
+        self.hold: StoreHold | None = None
+        """Where transactions wait under `reorder`, once the first has come."""
         self.seconds_reading = 0.0
         self.notes: dict[str, Any] = {}
         self.names: Names = {}
@@ -141,7 +127,7 @@ class Stream:
             return None, None
         newest, shifts = self.store.state.newest, self.store.shifts()
         if self.hold and self.held:
-            newest = self.clock.rescaled(self.hold.state.clock, self.hold_clock)
+            newest = self.clock.rescaled(self.hold.state.clock, self.hold.clock)
         return self.clock, (newest, shifts[-1].offset if shifts else 0)
 
     @property
@@ -175,7 +161,10 @@ class Stream:
         store = Store(self.budget, self.resources.engine, self.resources.spill_dir)
         self._configure(store, clock)
         Join(store, clock.scale // self.clock.scale).run(export(self.store))
-        hold = self.hold and self.copy_hold(self.hold, self.held_rows(self.hold), store, clock)
+        if hold := self.hold:  # It is copied, so that a failure leaves the stream as it was.
+            hold = StoreHold(self.budget, self.settings.reorder, self.hold.clock)
+            hold.restore(self.hold.export())
+            hold.attach(store, clock, self.hold.labels_in(self.store))
         old, self.store, self.clock, self.hold = self.store, store, clock, hold
         self._memo = None
         old.close()
@@ -197,10 +186,10 @@ class Stream:
         time, newest = self.clock.time(ticks), self.store.state.newest
         if self.hold:
             try:
-                self.hold_clock.ticks(time)
+                self.hold.clock.ticks(time)
             except ValueError as error:
                 return error
-            newest = self.clock.rescaled(self.hold.state.clock, self.hold_clock)
+            newest = self.clock.rescaled(self.hold.state.clock, self.hold.clock)
         elif ticks >= newest:
             return self._off_calendar(time)
         return ValueError(
@@ -226,8 +215,8 @@ class Stream:
         ticks = self.clock.ticks_after(time, previous)
         if self.empty:
             self.check_start(ticks)
-        if self.hold_for(ticks, REFUSED):
-            self.hold_clock.ticks(time)  # This raises if it is out of range.
+        if hold := self.hold_for(ticks, REFUSED):
+            hold.clock.ticks(time)  # This raises if it is out of range.
         if not (zone := self.zone):
             return _Checked(row, ticks, offset_of(time))
         if not (self._steady and self._steady.since <= ticks < self._steady.until):
@@ -251,33 +240,13 @@ class Stream:
 
     # ---- Transactions that are held ----
 
-    def new_hold(self, clock: Clock) -> Hold:
-        """A hold has its times on a clock of its own."""
-        self.hold_clock = clock
-        return Hold(self.budget, held_ticks(self.settings.reorder, clock, "reorder"))
-
-    def held_rows(self, hold: Hold) -> Rows:
-        ids = {row.number: array("I", row.text) for row in hold.rows()}
-        known = {key: array("I", (id for id in row if id != IGNORED)) for key, row in ids.items()}
-        return {number: self.store.labels.decode(row) for number, row in known.items()}
-
-    def copy_hold(self, old: Hold, rows: Rows, store: Store, clock: Clock) -> Hold:
-        """A copy with the ids of that store, whose times are on `clock` and which now uses it."""
-        hold = self.new_hold(self.hold_clock)
-        hold.restore(old.export())
-        for index, (_, number, text) in enumerate(hold.rows()):
-            labels = rows[number] if number in rows else _items_of(text)
-            hold.rewrite(index, store.labels.intern(filterfalse(is_missing, labels)).tobytes())
-        store.use_hold(hold, self.hold_clock.scale // clock.scale)
-        return hold
-
-    def hold_for(self, ticks: int, late: int) -> Hold | None:
+    def hold_for(self, ticks: int, late: int) -> StoreHold | None:
         """Under `reorder`, the hold, ready for a row at this time. `late` is that of its rules."""
         if not self.settings.reorder:
             return None
         if not self.hold:
-            hold = self.new_hold(clock_to_hold(self.clock, ticks))
-            self.store.use_hold(hold, self.hold_clock.scale // self.clock.scale)
+            hold = StoreHold(self.budget, self.settings.reorder, clock_to_hold(self.clock, ticks))
+            hold.attach(self.store, self.clock, {})
             self.hold = hold
         self.release_ready()
         self.hold.rules.late = late
@@ -288,7 +257,7 @@ class Stream:
             self.store.release_held()
         except TooLate:  # It is refused now, as it would have been at once with no hold.
             assert self.hold
-            raise self._off_calendar(self.hold_clock.time(self.hold.pop())) from None
+            raise self._off_calendar(self.hold.clock.time(self.hold.pop())) from None
 
     def release_held(self) -> None:
         """Adds all that `reorder` holds, as no earlier transaction is to come."""
@@ -302,7 +271,7 @@ class Stream:
         """Adds the rows that are ready by `now`. If some are left, says up to when it has all."""
         if not (self.hold and self.held):
             return None
-        hold, clock = self.hold, self.hold_clock
+        hold, clock = self.hold, self.hold.clock
         ticks = clock.ticks_after(
             on_clock(now, clock, self.settings.timezone), hold.state.clock, "now"
         )
