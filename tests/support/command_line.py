@@ -33,6 +33,11 @@ def run(*words):
     return Outcome(status, out.getvalue(), err.getvalue())
 
 
+def write(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
 def records(*words):
     status, out, err = run(*words, "--output-format jsonl")
     assert status == 0, err
