@@ -9,7 +9,7 @@ from ..model.settings import MAX_GAP
 from ..output.exports import FORMATS
 from .messages import UsageError, flag_for
 
-_SHORT_FLAGS = {"k": ["-k"], "output": ["-o"], "quiet": ["-q"]}
+SHORT_FLAGS = {"k": ["-k"], "output": ["-o"], "quiet": ["-q"]}
 
 
 def _text(help: str, metavar: str = "FILE") -> Option:
@@ -47,7 +47,7 @@ def command_options(*names: str) -> dict[str, Option]:
 def add_flags(group: _ArgumentGroup, options: Mapping[str, Option]) -> None:
     """A flag that takes a value collects a list of texts. One that is not given is left out."""
     for name, option in options.items():
-        flags = [*_SHORT_FLAGS.get(name, ()), "--" + name.replace("_", "-")]
+        flags = [*SHORT_FLAGS.get(name, ()), "--" + name.replace("_", "-")]
         help = option.help.replace("%", "%%")
         how: dict[str, Any] = {"action": "append", "metavar": option.metavar}
         if name == "items":  # This list reads better without repeating its flag.

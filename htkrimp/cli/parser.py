@@ -2,13 +2,14 @@
 
 import re
 from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NoReturn
 
 from .. import __version__
+from ..model.keywords import Option
 from .commands import COMMANDS
-from .flags import COMMAND_OPTIONS, add_flags, value_of
+from .flags import COMMAND_OPTIONS, SHORT_FLAGS, add_flags, value_of
 from .messages import UsageError, did_you_mean
 
 HELP = """\
@@ -58,8 +59,17 @@ def _without_command(word: str) -> NoReturn:
     raise SystemExit
 
 
-def command_parser(name: str, everyday: bool = False) -> _Parser:
-    """One that has only the `everyday` flags, each with its first clause, is there for its help."""
+def _everyday(options: Mapping[str, Option]) -> dict[str, Option]:
+    """Those that -h shows, each with the first clause of its help."""
+    return {
+        name: option._replace(help=re.split("[;:]", option.help)[0], repeated=False)
+        for name, option in options.items()
+        if name in EVERYDAY_FLAGS
+    }
+
+
+def command_parser(name: str, groups: dict[str, dict[str, Option]] | None = None) -> _Parser:
+    """It has the flags of these groups, or else all of the command's."""
     command = COMMANDS[name]
     # Without a width, argparse imports shutil to find one, even if no help is shown.
     formatter = partial(RawDescriptionHelpFormatter, width=WIDTH, max_help_position=HELP_COLUMN)
@@ -75,34 +85,29 @@ def command_parser(name: str, everyday: bool = False) -> _Parser:
     parser.add_argument("files", nargs="*", help=SUPPRESS)
     parser.add_argument("-h", action="store_true", help="show the everyday flags")
     parser.add_argument("--help", action="help", help="show all flags")
-    groups = command.flag_groups
-    if everyday:
-        shown = {flag: it for flag, it in command.options.items() if flag in EVERYDAY_FLAGS}
-        for flag, option in shown.items():
-            shown[flag] = option._replace(help=re.split("[;:]", option.help)[0], repeated=False)
-        groups = {"everyday flags": shown}
-    for heading, options in groups.items():
+    for heading, options in (groups or command.flag_groups).items():
         add_flags(parser.add_argument_group(heading), options)
     return parser
 
 
 def parse(words: Sequence[str]) -> Namespace:
-    """Only the named command's parser is built."""
+    """The parser gets only the flags that the words may hold, as adding each one is slow."""
     if not words or words[0] not in COMMANDS:
         _without_command(words[0] if words else "")
-    command, parser = words[0], command_parser(words[0])
+    command, options, text = words[0], COMMANDS[words[0]].options, " ".join(words).replace("-", "_")
+    typed = {name: it for name, it in options.items() if name in text or name in SHORT_FLAGS}
+    parser = command_parser(command, None if "--help" in words else {"flags": typed})
     flags_end = words.index("--") if "--" in words else len(words)
     arguments, rest = parser.parse_known_args(words[1:flags_end])
     given = vars(arguments)
     if given.pop("h"):
-        command_parser(command, everyday=True).print_help()
+        command_parser(command, {"everyday flags": _everyday(options)}).print_help()
         parser.exit()
     for word in rest:  # Files that come after a flag are left over too.
         if word.startswith("-") and word != "-":
-            hint = did_you_mean(word.partition("=")[0], parser.flags)
+            hint = did_you_mean(word.partition("=")[0], command_parser(command).flags)
             parser.error(f"there is no flag {word}{hint}")
     files = [*given.pop("files"), *rest, *words[flags_end + 1 :]]
-    options = COMMANDS[command].options
     values = {name: value_of(name, options[name], given[name]) for name in given}
     if "config" in values:
         from .config import with_config

@@ -10,7 +10,6 @@ from ..core.gate import Gate
 from ..core.ordering import REFUSED
 from ..core.search import Memo
 from ..core.store import Store
-from ..core.transfer import Join, export
 from ..model.account import Account
 from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds
 from ..model.errors import OptionError, advice, option
@@ -155,6 +154,8 @@ class Stream:
 
     def _refine(self, clock: Clock) -> None:
         """Whole-number times are held as they are, so the first fraction has them all rewritten."""
+        from ..core.transfer import Join, export
+
         self.flush()
         for ticks in (self.store.state.origin, self.store.state.newest):
             clock.ticks(self.clock.time(ticks))
