@@ -22,6 +22,7 @@ struct htk_budget {
 
 #define HEADER 32
 #define LARGEST_TO_MOVE ((size_t)8 << 20)
+#define MOST_WHILE_ROOMY ((size_t)128 << 20)
 
 htk_budget *htk_budget_new(size_t limit) {
     htk_budget *budget = calloc(1, sizeof *budget);
@@ -97,10 +98,10 @@ static void *adopt(htk_budget *budget, header *block) {
 #ifdef MADV_HUGEPAGE
 /* Touching fresh memory for the first time can take longer than the work that is done in it, and in
  * huge pages it takes a tenth. They waste the rest of the last, so a block gets them only if that
- * is a small part of it or the budget has plenty to spare. Otherwise this returns NULL. */
+ * is a small part of it or little memory is in use so far. Otherwise this returns NULL. */
 static header *take_huge_pages(htk_budget *budget, size_t bytes) {
     const size_t page = (size_t)2 << 20, total = HTK_ROUND_UP(bytes, page);
-    int roomy = htk_budget_used(budget) + total < budget->limit / 8;
+    int roomy = htk_budget_used(budget) + total < HTK_MIN(budget->limit / 8, MOST_WHILE_ROOMY);
     void *block;
     if (bytes < page / 4 || !(roomy || total - bytes < bytes / 8) || !draw(budget, total))
         return NULL;
