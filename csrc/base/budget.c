@@ -3,8 +3,8 @@
 #include "base/budget.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
+#include "base/system.h"
 #include "testing.h"
 
 /* Each block starts with this, padded so that the rest keeps malloc's alignment. */

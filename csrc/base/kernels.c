@@ -75,11 +75,12 @@ static inline uint64_t mark_64_portable(const char *text, uint8_t low, uint8_t h
 #include "base/kernels_body.h"
 
 #ifdef __x86_64__
+#include <cpuid.h>
 #include <immintrin.h>
 
 /* ---- AVX2 ---- */
 
-#define AVX2_FEATURES(X) X("avx2") X("bmi") X("bmi2") X("popcnt")
+#define AVX2_FEATURES(X) X("avx2", 5) X("popcnt", 5) X("bmi", 3) X("bmi2", 8)
 #define TARGET HTK_USING(AVX2_FEATURES)
 typedef uint64_t vector_avx2 HTK_LANES_OF_BYTES(32);
 
@@ -136,8 +137,8 @@ TARGET static inline void pack_tids_avx2(int32_t *out, const int32_t *tids, uint
 /* ---- AVX-512, as in Ice Lake, Zen 4 and later ---- */
 
 /* clang-format off */
-#define AVX512_FEATURES(X) AVX2_FEATURES(X) X("avx512f") X("avx512bw") X("avx512dq") X("avx512vl") \
-    X("avx512vbmi") X("avx512vbmi2") X("avx512vpopcntdq")
+#define AVX512_FEATURES(X) AVX2_FEATURES(X) X("avx512f", 16) X("avx512dq", 17) X("avx512bw", 30) \
+    X("avx512vl", 31) X("avx512vbmi", 33) X("avx512vbmi2", 38) X("avx512vpopcntdq", 46)
 /* clang-format on */
 #define TARGET HTK_USING(AVX512_FEATURES)
 typedef uint64_t vector_avx512 HTK_LANES_OF_BYTES(64);
@@ -239,11 +240,26 @@ TARGET static inline void pack_tids_avx512(int32_t *out, const int32_t *tids, ui
 #define WORD_COST 0.2
 #define LEAST_SHRINKAGE 2
 #include "base/kernels_body.h"
+
+/* Zig's __builtin_cpu_supports always says no, so this asks the processor. The bits of a feature
+ * are those of leaf 7, with ECX above EBX. */
+__attribute__((target("xsave"))) static htk_isa ask_best_isa(void) {
+    unsigned a, b, c, d, needed = bit_OSXSAVE | bit_AVX | bit_POPCNT;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || needed & ~c || !__get_cpuid_count(7, 0, &a, &b, &c, &d))
+        return HTK_ISA_PORTABLE;
+    uint64_t absent = ~((uint64_t)c << 32 | b);
+    uint64_t unsaved = ~(uint64_t)_xgetbv(0); /* registers that the system does not keep */
+    if (absent & HTK_MASK_OF(AVX2_FEATURES) || unsaved & 0x06) return HTK_ISA_PORTABLE;
+    return absent & HTK_MASK_OF(AVX512_FEATURES) || unsaved & 0xe0 ? HTK_ISA_AVX2 : HTK_ISA_AVX512;
+}
 #endif
 
 const htk_kernels *htk_kernels_for(htk_isa isa) {
 #ifdef __x86_64__
-    int avx2 = HTK_PROCESSOR_HAS(AVX2_FEATURES), avx512 = HTK_PROCESSOR_HAS(AVX512_FEATURES);
+    static htk_isa best = HTK_ISA_BEST; /* It is asked once, as a virtual machine answers slowly. */
+    if (HTK_ATOMIC_LOAD(&best) == HTK_ISA_BEST) HTK_ATOMIC_STORE(&best, ask_best_isa());
+    int avx2 = HTK_ATOMIC_LOAD(&best) != HTK_ISA_PORTABLE;
+    int avx512 = HTK_ATOMIC_LOAD(&best) == HTK_ISA_AVX512;
     if (avx512 && (isa == HTK_ISA_BEST || isa == HTK_ISA_AVX512)) return &kernels_avx512;
     if (avx2 && (isa == HTK_ISA_BEST || isa == HTK_ISA_AVX2)) return &kernels_avx2;
 #endif

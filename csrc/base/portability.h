@@ -34,11 +34,11 @@ __extension__ typedef unsigned __int128 htk_uint128;
 
 #define HTK_LANES_OF_BYTES(bytes) __attribute__((vector_size(bytes)))
 
-/* FEATURES(X) lists processor features as X("name"). One list both lets a function use them and
- * asks whether this processor has them, so that the two cannot differ. */
-#define HTK_AND_FEATURE(name) "," name
-#define HTK_HAS_FEATURE(name) &&__builtin_cpu_supports(name)
+/* FEATURES(X) lists processor features as X("name", bit of cpuid). One list both lets a function
+ * use them and gives the mask that asks for them, so that the two cannot differ. */
+#define HTK_AND_FEATURE(name, bit) "," name
+#define HTK_OR_BIT(name, bit) | UINT64_C(1) << (bit)
 #define HTK_USING(FEATURES) __attribute__((target("sse2" FEATURES(HTK_AND_FEATURE))))
-#define HTK_PROCESSOR_HAS(FEATURES) (1 FEATURES(HTK_HAS_FEATURE))
+#define HTK_MASK_OF(FEATURES) (0 FEATURES(HTK_OR_BIT))
 
 #endif

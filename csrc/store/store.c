@@ -2,8 +2,7 @@
 
 #include "store/store.h"
 
-#include <errno.h>
-#include <unistd.h>
+#include "base/system.h"
 
 /* Reading through a hole this small takes less time than a second call. */
 #define READ_THROUGH 4096
@@ -11,8 +10,7 @@
 static htk_status transfer(int descriptor, int writing, char *memory, size_t bytes,
                            int64_t offset) {
     while (bytes) {
-        ssize_t done = writing ? pwrite(descriptor, memory, bytes, offset)
-                               : pread(descriptor, memory, bytes, offset);
+        int64_t done = htk_transfer_at(descriptor, writing, memory, bytes, offset);
         if (done < 0 && errno == EINTR) continue;
         if (done == 0) errno = EIO;
         if (done <= 0) return HTK_IO_ERROR;
