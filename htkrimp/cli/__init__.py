@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ..model.errors import InputError, OptionError, spelling
+from ..util.system import matching_files
 from .commands import COMMANDS
 from .messages import AS_FLAGS, UsageError, describe, tell
+from .outputs import configure_streams
 from .parser import parse
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
@@ -17,7 +19,9 @@ FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 def _run(words: Sequence[str]) -> int:
     running = False
     try:
+        configure_streams()
         arguments = parse(words)
+        arguments.files = [path for word in arguments.files for path in matching_files(word)]
         job = COMMANDS[arguments.command].job(arguments)
         running = True
         return int(job.run())

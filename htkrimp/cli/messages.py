@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ..model.errors import InputError, Spelling
 from ..output.display import printable
+from ..util.system import quote
 
 
 class UsageError(ValueError):
@@ -36,10 +37,8 @@ def _flag_with_value(keyword: str, value: object) -> str:
         return flag_for(keyword if value else f"no_{keyword}")
     if value is None:
         value = "all" if keyword == "k" else "none"
-    import shlex
-
     values = value if isinstance(value, list | tuple) else [value]
-    return " ".join(f"{flag_for(keyword)} {shlex.quote(str(each))}" for each in values)
+    return " ".join(f"{flag_for(keyword)} {quote(str(each))}" for each in values)
 
 
 AS_FLAGS = Spelling(flag_for, _flag_with_value)

@@ -10,6 +10,7 @@ from typing import TextIO
 
 from ..output.exports import choose_format
 from ..util.files import atomic_write
+from ..util.system import CLOSED_PIPE
 from .messages import UsageError
 
 
@@ -69,6 +70,14 @@ def check_targets(arguments: Namespace) -> None:
         taken.append((f"the file of {flag}", path))
 
 
+def configure_streams() -> None:
+    """Files and pipes get the same bytes on every system: UTF-8, with line ends as written."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", newline="")
+
+
 def deliver(write: Callable[[TextIO], object], path: str | None, append: bool = False) -> bool:
     """Writes to a file or standard output. Returns False if the reader left, as `head` does."""
     try:
@@ -83,14 +92,11 @@ def deliver(write: Callable[[TextIO], object], path: str | None, append: bool = 
         elif sys.stdout is None:
             raise OSError(errno.EBADF, "it is closed")
         else:
-            if isinstance(sys.stdout, io.TextIOWrapper):
-                encoding = None if sys.stdout.isatty() else "utf-8"
-                sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
             write(sys.stdout)
             sys.stdout.flush()
-    except BrokenPipeError:
-        return False
     except OSError as error:
+        if isinstance(error, BrokenPipeError) or (path is None and error.errno == CLOSED_PIPE):
+            return False
         error.filename = path or "standard output"
         raise
     return True

@@ -1,12 +1,13 @@
 """Writing a file so that it is either whole or as it was."""
 
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from typing import BinaryIO
+
+from . import system
 
 _pending: ContextVar[ExitStack | None] = ContextVar("pending", default=None)
 
@@ -20,22 +21,6 @@ def blaming(name: str, helper: str) -> Iterator[None]:
         if error.errno and error.filename in (None, helper):
             raise OSError(error.errno, error.strerror, name) from None
         raise
-
-
-def _inherit(descriptor: int, path: str, model: str) -> None:
-    """Gives a file another's owner, group and permissions, as far as we may."""
-    from shutil import copystat
-
-    status = os.stat(model)
-    for owner, group in (-1, status.st_gid), (status.st_uid, -1):
-        with suppress(OSError):
-            os.fchown(descriptor, owner, group)
-    with suppress(PermissionError):  # Some file systems have no permissions.
-        copystat(model, path)  # This copies the access control list too.
-        os.utime(descriptor)
-    if os.fstat(descriptor).st_gid != status.st_gid:  # Our group gets only what all had.
-        mode = stat.S_IMODE(status.st_mode)
-        os.fchmod(descriptor, mode & ~stat.S_IRWXG | mode & (mode & stat.S_IRWXO) << 3)
 
 
 def _sync(folder: str) -> None:
@@ -58,9 +43,10 @@ def _replacement(name: str) -> Iterator[BinaryIO]:
     try:
         with blaming(name, temporary), open(temporary, "xb", opener=opener) as file:
             if exists:
-                _inherit(file.fileno(), temporary, target)
+                system.inherit_access(file.fileno(), temporary, target)
             yield file
-            os.replace(temporary, target)
+            file.close()  # Windows moves no open file.
+            system.replace(temporary, target)
         _sync(folder)
     finally:
         with suppress(OSError):

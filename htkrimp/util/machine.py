@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
+from .system import physical_memory
+
 DEFAULT_MEMORY_LIMIT = 2**30
 
 
@@ -25,8 +27,7 @@ def _cgroup_limits(listing: str, root: str) -> Iterator[int]:
 @cache
 def default_memory_limit(listing: str = "/proc/self/cgroup", root: str = "/sys/fs/cgroup") -> int:
     """Returns 1 GiB, or half of what the machine or the control group has if that is less."""
-    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return min(DEFAULT_MEMORY_LIMIT, min([physical, *_cgroup_limits(listing, root)]) // 2)
+    return min(DEFAULT_MEMORY_LIMIT, min([physical_memory(), *_cgroup_limits(listing, root)]) // 2)
 
 
 def usable_cores() -> int:

@@ -2,13 +2,14 @@
 
 import io
 import os
-import select
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from time import monotonic, sleep
 from typing import Any
 
 from ...model.errors import InputError
+from ...util.system import await_input, open_shared
 from .compression import compression_of, decompress
 
 CHUNK = 1 << 16
@@ -89,30 +90,31 @@ class Pipe(Live):
                 file.reconfigure(errors=file.errors)
                 file = file.buffer
         self._file = file
-        self._poll = select.poll()
-        self._poll.register(file, select.POLLIN)
         self._unseen = not isinstance(file, io.RawIOBase)  # its own buffer may hold some
 
     @staticmethod
     def fits(file: Any) -> bool:
         """Whether its bytes are those of a descriptor, not a decompressor's."""
         binary = getattr(file, "buffer", file)
-        if not isinstance(getattr(binary, "raw", binary), io.RawIOBase) or file.seekable():
+        if not isinstance(getattr(binary, "raw", binary), io.RawIOBase):
             return False
-        try:
-            return bool(file.fileno() >= 0)
+        try:  # On Windows, a pipe claims to be seekable.
+            return not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
         except OSError:
             return False
 
     def _next(self, timeout: float | None) -> bytes | None:
-        waiting = None if timeout is None else 1000 * timeout
-        if not (self._unseen and timeout is None) and not self._poll.poll(waiting):
+        if not (self._unseen and timeout is None) and not await_input(self._file, timeout):
             return None
         if isinstance(self._file, io.TextIOBase):
             return self._file.readline(CHUNK).encode("utf-8", "surrogatepass")
         data: bytes | None = getattr(self._file, "read1", self._file.read)(CHUNK)
         self._unseen &= len(data or b"") == CHUNK
         return data
+
+
+def _open_log(path: str) -> io.FileIO:
+    return open(path, "rb", buffering=0, opener=open_shared)
 
 
 class Followed(Live):
@@ -122,17 +124,17 @@ class Followed(Live):
     def __init__(self, path: str, before: Iterable[str] = ()) -> None:
         super().__init__(path)
         # All at once, as the next rotation changes their names.
-        self._earlier = [open(each, "rb", buffering=0) for each in before]  # noqa: SIM115
+        self._earlier = list(map(_open_log, before))
         self._open_next()
 
     def _open_next(self) -> None:
-        file = self._earlier.pop(0) if self._earlier else open(self.name, "rb", buffering=0)  # noqa: SIM115
-        self._file = file
+        self._file = file = self._earlier.pop(0) if self._earlier else _open_log(self.name)
+        kind = compression_of(file.read(16))
         self._start_reading()
-        kind = compression_of(os.pread(file.fileno(), 16, 0))
         self._unpacked = decompress(kind, file.read, str(file.name)) if kind else None
 
     def _start_reading(self) -> None:
+        self._file.seek(0)
         self.status = os.fstat(self._file.fileno())
         self.head = b""
         """The first bytes of the present file, by which it is known after a rotation."""
@@ -154,14 +156,17 @@ class Followed(Live):
             file.close()
 
     def _was_rewritten(self) -> bool:
-        place = self._file.tell() - len(self._last)
-        return os.pread(self._file.fileno(), len(self._last), place) != self._last
+        place = self._file.tell()
+        self._file.seek(place - len(self._last))
+        found = self._file.read(len(self._last))
+        self._file.seek(place)
+        return found != self._last
 
     def _was_replaced(self) -> bool:
         """Until the new file has something, the writer may still be at the old one."""
         try:
             status = os.stat(self.name)
-        except FileNotFoundError:
+        except (FileNotFoundError, PermissionError):  # On Windows, it may be half deleted.
             return False
         return status.st_ino != self.status.st_ino and status.st_size > 0
 
@@ -178,7 +183,6 @@ class Followed(Live):
                     self._open_next()
                     old.close()
                 else:
-                    self._file.seek(0)
                     self._start_reading()
                 if self._half:
                     return b"\n"

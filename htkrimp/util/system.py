@@ -1,0 +1,127 @@
+"""The only Python that differs between Windows and the POSIX systems."""
+
+import errno
+import os
+import re
+import stat
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic, sleep
+from typing import Any
+
+if sys.platform == "win32":
+    import msvcrt
+    from _winapi import GENERIC_READ, INVALID_HANDLE_VALUE, OPEN_EXISTING, PeekNamedPipe
+
+    CLOSED_PIPE = errno.EINVAL  # what a write gives once the reader has left
+    SHARE_ALL = 7  # Others may read, write, and rename or delete.
+    REPLACING_TIME = 2  # seconds
+
+    def after_fork(call: Callable[[], object]) -> None:
+        """Windows does not fork."""
+
+    def physical_memory() -> int:
+        """Returns the least that 64-bit Windows runs on, which is enough for every default."""
+        return 2 * 2**30
+
+    def quote(word: str) -> str:
+        """Both cmd and PowerShell take double quotes, and two of them for one."""
+        if re.fullmatch(r"[\w%+=:./\\-]+", word):
+            return word
+        return '"' + re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""') + '"'
+
+    def matching_files(word: str) -> list[str]:
+        """The shells leave * and ? to the program. Brackets are ordinary characters here."""
+        from glob import glob
+
+        if os.path.exists(word) or not re.search("[*?]", word):
+            return [word]
+        if not (paths := glob(word.replace("[", "[[]"))):
+            raise OSError(errno.ENOENT, "no file matches", word)
+        return sorted(paths, key=str.casefold)
+
+    def open_shared(path: str, flags: int) -> int:
+        """An opener for reading, which lets others rename or delete the file meanwhile."""
+        import ctypes
+
+        create = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+        create.restype = ctypes.c_size_t
+        handle = create(path, GENERIC_READ, SHARE_ALL, None, OPEN_EXISTING, 0, None)
+        if handle == INVALID_HANDLE_VALUE:
+            code = ctypes.get_last_error()
+            raise OSError(None, ctypes.FormatError(code), path, code)
+        return msvcrt.open_osfhandle(handle, flags)
+
+    def await_input(file: Any, timeout: float | None) -> bool:
+        """Windows cannot wait for a pipe, so this looks again, and less often as time passes."""
+        began = monotonic()
+        try:
+            handle = msvcrt.get_osfhandle(file.fileno())
+            while not (msvcrt.kbhit() if file.isatty() else PeekNamedPipe(handle)[0]):
+                if timeout is not None and monotonic() - began >= timeout:
+                    return False
+                sleep(min((monotonic() - began) / 8, 0.05))
+        except OSError:  # It has ended, or is no pipe. A read tells which.
+            pass
+        return True
+
+    def inherit_access(descriptor: int, path: str, model: str) -> None:
+        """A new file takes its permissions from its folder."""
+
+    def replace(source: str, target: str) -> None:
+        """Windows replaces no file that is open, as one is briefly by a query or a virus scan."""
+        deadline = monotonic() + REPLACING_TIME
+        while True:
+            try:
+                return os.replace(source, target)
+            except PermissionError:
+                if monotonic() > deadline:
+                    cause = "it is open in another program, or read-only"
+                    raise OSError(errno.EACCES, cause) from None
+                sleep(0.02)
+
+else:
+    CLOSED_PIPE = errno.EPIPE
+    open_shared = os.open
+
+    def after_fork(call: Callable[[], object]) -> None:
+        os.register_at_fork(after_in_child=call)
+
+    def physical_memory() -> int:
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+    def quote(word: str) -> str:
+        import shlex
+
+        return shlex.quote(word)
+
+    def matching_files(word: str) -> list[str]:
+        """The shell has expanded the patterns."""
+        return [word]
+
+    def await_input(file: Any, timeout: float | None) -> bool:
+        """Returns whether the file can be read within `timeout` seconds."""
+        import select
+
+        poll = select.poll()
+        poll.register(file, select.POLLIN)
+        return bool(poll.poll(None if timeout is None else 1000 * timeout))
+
+    def inherit_access(descriptor: int, path: str, model: str) -> None:
+        """Gives a file another's owner, group and permissions, as far as we may."""
+        from shutil import copystat
+
+        status = os.stat(model)
+        for owner, group in (-1, status.st_gid), (status.st_uid, -1):
+            with suppress(OSError):
+                os.fchown(descriptor, owner, group)
+        with suppress(PermissionError):  # Some file systems have no permissions.
+            copystat(model, path)  # This copies the access control list too.
+            os.utime(descriptor)
+        if os.fstat(descriptor).st_gid != status.st_gid:  # Our group gets only what all had.
+            mode = stat.S_IMODE(status.st_mode)
+            os.fchmod(descriptor, mode & ~stat.S_IRWXG | mode & (mode & stat.S_IRWXO) << 3)
+
+    def replace(source: str, target: str) -> None:
+        os.replace(source, target)
