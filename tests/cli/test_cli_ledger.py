@@ -11,6 +11,7 @@ import pytest
 from command_line import itemsets, run, start
 
 import htkrimp
+from htkrimp.cli.ledger.entries import facts_of
 from htkrimp.cli.ledger.rotation import follows
 
 
@@ -454,6 +455,23 @@ class TestAReleasedState:
             with start("mine", "-", "--state", "state") as process:
                 process.communicate(data)
             assert process.returncode == status
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_long_table_that_the_first_release_fed_may_grow_but_not_change(encoding):
+    rows = ["milk,jam,tea\n", *(f"1,{n % 2},{n % 3 // 2}\n" for n in range(20_000))]
+    write("a.csv", rows, encoding)
+    with htkrimp.Miner() as miner:
+        miner.update("a.csv")
+        miner.notes["fed"] = [[os.path.realpath("a.csv"), *facts_of("a.csv")]]
+        miner.save("state")
+    write("a.csv", [*rows[:-1], "0,0,1\n", "0,1,1\n"], encoding)
+    assert "changed copy" in refused("a.csv")
+    write("b.csv", [*rows, "0,1,1\n"], encoding)
+    assert "down to line 20,001" in refused("b.csv")
+    os.replace("b.csv", "a.csv")
+    assert fed("a.csv") == 20_001
+    assert itemsets("mine --state state") == itemsets("mine a.csv")
 
 
 def test_each_sheet_of_a_workbook_is_an_input():
