@@ -13,6 +13,7 @@ from ..output.display import plural, show_items, show_label, show_length, show_s
 from ..output.exports import to_json
 from ..output.results import Stats
 from ..search.explaining import Explanation
+from ..util.system import quote
 from .messages import flag_for
 
 SUMMARY_WIDTH = 100
@@ -34,8 +35,6 @@ def summary_lines(summary: str, account: Account) -> list[str]:
 
 def changed_command(words: Sequence[str], changes: Mapping[str, Any]) -> str:
     """Returns the command that was typed, with these keywords in place of its own."""
-    import shlex
-
     replaced = {flag_for(name) for name, value in changes.items() if value is not True}
     if "max_gap" in changes:
         replaced.add(flag_for("query_gap"))
@@ -46,7 +45,7 @@ def changed_command(words: Sequence[str], changes: Mapping[str, Any]) -> str:
             next(remaining)
         elif word.partition("=")[0] not in replaced:
             kept.append(word)
-    return f"{shlex.join(kept)} {advice(**changes)} {shlex.join(words[flags_end:])}".rstrip()
+    return " ".join([*map(quote, kept), advice(**changes), *map(quote, words[flags_end:])]).rstrip()
 
 
 def stats_lines(stats: Stats) -> list[str]:

@@ -1,7 +1,6 @@
 """--state: resume from a checkpoint, feed it what it has not had, and save it again."""
 
 import os
-import shlex
 from argparse import Namespace
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
@@ -24,6 +23,7 @@ from ..stream.stream import Stream
 from ..stream.tail import Tail
 from ..util.files import atomic_write
 from ..util.locks import locked
+from ..util.system import quote
 from .ledger import Ledger
 from .ledger.hashes import Hashes
 from .ledger.resumed import Resumed
@@ -57,7 +57,7 @@ def _check_reading(path: str, notes: dict[str, Any], source: Source, again: bool
     now["where"] = [options.where] if options.where else []
     for name, given in before.items() if source.header == header and not again else ():
         if given and given != now[name] and not (name == "where" and now[name]):
-            flags = " ".join(f"{flag_for(name)} {shlex.quote(value)}" for value in given)
+            flags = " ".join(f"{flag_for(name)} {quote(value)}" for value in given)
             way = "--where true" if name == "where" else "--again"
             raise UsageError(f"{path} has had such tables with {flags}: give that too, or {way}")
     notes[READING] = source.header, now

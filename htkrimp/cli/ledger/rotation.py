@@ -92,7 +92,7 @@ def rotated_since(log: str, facts: Facts) -> list[str]:
     stem = os.path.splitext(name)[0]
     with os.scandir(folder) as entries:
         named = [it for it in entries if it.name.startswith(stem) and it.name != name]
-    statuses = {it.path: it.stat() for it in named if follows(log, it.path) and it.is_file()}
+    statuses = {it.path: os.stat(it) for it in named if follows(log, it.path) and it.is_file()}
     current, former, newer = _heads(log), [], []
     for path, status in statuses.items():
         renamed = status.st_ino == facts.inode
