@@ -40,19 +40,27 @@ static void count_whole_rows(const htk_matrix_row *matrix, const uint32_t *cells
                   end);
 }
 
-/* Writes the members that a row holds in ascending order, which they mostly have already. */
+/* Adds a row that is in no order, as to sort it would cost more than this does. */
+static inline void add_unsorted_pairs(const htk_matrix_row *matrix, const uint32_t *row,
+                                      size_t length) {
+    for (size_t j = 1; j < length; j++)
+        for (size_t i = 0; i < j; i++) {
+            uint32_t later = HTK_MAX(row[i], row[j]);
+            uint32_t earlier = row[i] ^ row[j] ^ later; /* HTK_MIN would become a branch. */
+            if (matrix[later].room)
+                htk_listing_add(matrix[later].supports, matrix[later].room, &earlier, 1);
+            else if (matrix[later].supports)
+                matrix[later].supports[earlier]++;
+        }
+}
+
+/* Writes the members that a row holds, and returns their number. */
 static size_t prune(const htk_sheet *sheet, int32_t row, uint32_t *out) {
     size_t length = 0;
     for (uint32_t at = sheet->ends.at[row - 1], end = sheet->ends.at[row]; at < end; at++) {
         uint32_t place = sheet->member_of.at[sheet->cells.at[at]];
         out[length] = place - 1;
         length += place != 0; /* a branch here would be mispredicted */
-    }
-    for (size_t i = 1; i < length; i++) {
-        uint32_t member = out[i];
-        size_t at = i;
-        for (; at && out[at - 1] > member; at--) out[at] = out[at - 1];
-        out[at] = member;
     }
     return length;
 }
@@ -72,7 +80,7 @@ static void count_pruned_rows(htk_counter *counter, const htk_group *group, htk_
             if (matrix[row[j]].tally)
                 htk_tally_add(&counter->batch->criterion, matrix[row[j]].tally,
                               htk_clock_time(bench->view.clock, tids[i]));
-        if (length) add_pairs(matrix, row, length, 0, members);
+        add_unsorted_pairs(matrix, row, length);
     }
     for (uint32_t i = 0; i < members; i++)
         sheet->member_of.at[bench->place[group->members[i]] - 1] = 0;
