@@ -40,13 +40,15 @@ typedef struct {
     uint32_t (*filter_count)(const int32_t *tids, size_t count, const uint64_t *bits);
     /* The positions of the set bits. */
     uint32_t (*extract)(int32_t *out, const uint64_t *bits, size_t words);
-    /* The next three also take bitmaps that are shorter than a group of words.
+    /* The next four also take bitmaps that are shorter than a group of words.
      *
      * Counts each column within the mask, copies those that reach `least`, and returns their
      * number. With `weights`, a bit in the i-th group of words counts 2^weights[i] times. */
     uint32_t (*keep_frequent)(htk_bit_column *out, const htk_bit_column *columns, size_t count,
                               const uint64_t *mask, size_t words, const uint8_t *weights,
                               uint32_t least);
+    /* Tells whether every bit of `a` is in `b`, and stops at the first that is not. */
+    int (*is_subset)(const uint64_t *a, const uint64_t *b, size_t words);
     /* Packs the bits that the mask picks. It may write a zero word after them. */
     void (*project)(uint64_t *out, const uint64_t *bits, const uint64_t *mask, size_t words);
     /* Packs the tids that the mask picks. It may read 64 tids for each word. */

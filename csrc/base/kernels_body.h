@@ -106,6 +106,14 @@ TARGET static uint32_t NAME(keep_frequent)(htk_bit_column *out, const htk_bit_co
     return kept;
 }
 
+TARGET static int NAME(is_subset)(const uint64_t *a, const uint64_t *b, size_t words) {
+    size_t i = 0;
+    while (i + LANES <= words && !NAME(nonzero_lanes)(NAME(load)(a + i) & ~NAME(load)(b + i)))
+        i += LANES;
+    while (i < words && !(a[i] & ~b[i])) i++;
+    return i == words;
+}
+
 TARGET static void NAME(project)(uint64_t *out, const uint64_t *bits, const uint64_t *mask,
                                  size_t words) {
     uint64_t open = 0;
@@ -239,10 +247,10 @@ TARGET static size_t NAME(probe_tokens)(htk_table table, const char *text, const
 #endif
 
 static const htk_kernels NAME(kernels) = {
-    WORD_COST,          LEAST_SHRINKAGE,    NAME(and_into),    NAME(and_count),
-    NAME(filter),       NAME(filter_count), NAME(extract),     NAME(keep_frequent),
-    NAME(project),      NAME(select),       NAME(gather),      NAME(skip_to_hole),
-    NAME(largest_step), NAME(mark_bytes),   NAME(probe_tokens)};
+    WORD_COST,          LEAST_SHRINKAGE,    NAME(and_into),   NAME(and_count),
+    NAME(filter),       NAME(filter_count), NAME(extract),    NAME(keep_frequent),
+    NAME(is_subset),    NAME(project),      NAME(select),     NAME(gather),
+    NAME(skip_to_hole), NAME(largest_step), NAME(mark_bytes), NAME(probe_tokens)};
 
 #undef NAME
 #undef TARGET

@@ -33,6 +33,10 @@ static int wants_only_closed(const htk_search *search) {
     return query->maximal ? query->max_length >= search->seed_count : query->closed;
 }
 
+static int has_guards(const htk_search *search) {
+    return search->query.closed || wants_only_closed(search);
+}
+
 /* The items of some columns, as in a marked row. */
 static uint64_t marks_of(const htk_worker *worker, const htk_bit_column *columns, size_t count) {
     uint64_t marks = 0;
@@ -98,15 +102,19 @@ static uint32_t count_columns(htk_worker *worker, const htk_frame *parent, const
     return kept;
 }
 
-/* Whether a guard is in all the transactions of a frame that has this support. The items that are
- * too rare to have columns are looked for in its rows. */
-static int is_guarded(const htk_worker *worker, const htk_frame *frame, uint32_t support) {
-    for (size_t i = frame->members; i < frame->columns.size; i++)
-        if (frame->columns.at[i].count == support) return 1;
+/* Tells whether a guard is in all the transactions of one of the parent's members. The items that
+ * are too rare to have columns are looked for in the member's rows. */
+static int is_guarded(const htk_worker *worker, const htk_frame *parent, htk_bit_column column,
+                      const htk_tid_list *rows) {
     const htk_layout *layout = worker->layout;
+    for (size_t i = parent->next; i < parent->columns.size; i++)
+        if (parent->columns.at[i].count >= column.count &&
+            layout->miner->kernels->is_subset(column.bits, parent->columns.at[i].bits,
+                                              parent->words))
+            return 1;
     uint32_t rank = HTK_MAX(worker->lead + 1, layout->dense);
-    return rank < worker->leads && layout->items.at[rank].count >= support &&
-           htk_layout_share_item(layout, rank, &frame->own_rows);
+    return rank < worker->leads && layout->items.at[rank].count >= column.count &&
+           htk_layout_share_item(layout, rank, rows);
 }
 
 /* Gives the frame its items and its options, and leaves it the other members, in order. */
@@ -127,9 +135,7 @@ static htk_status arrange(htk_worker *worker, const htk_frame *parent, htk_bit_c
     for (uint32_t i = costless; i < count; i++)
         *columns++ =
             (htk_bit_column){order[i].value, ~(uint32_t)order[i].minor, ~(uint32_t)order[i].major};
-    for (size_t i = count; i < frame->columns.size; i++) *columns++ = frame->columns.at[i];
-    frame->members -= costless;
-    frame->columns.size -= costless;
+    frame->columns.size = frame->members -= costless;
 
     size_t size = (size_t)parent->items.size + 1 + parent->options.size + costless;
     HTK_TRY(HTK_RESERVE(budget, frame->itemset, size));
@@ -146,20 +152,27 @@ static htk_status arrange(htk_worker *worker, const htk_frame *parent, htk_bit_c
     return HTK_OK;
 }
 
-/* Makes the frame's columns, which are still the parent's, its own. */
+/* Makes the frame's columns, which are still the parent's, its own, and adds its guards. */
 static htk_status narrow(htk_worker *worker, const htk_frame *parent, const uint64_t *mask,
-                         htk_frame *frame) {
+                         uint32_t least, htk_frame *frame) {
     const htk_kernels *kernels = worker->layout->miner->kernels;
     size_t rows = frame->own_rows.size;
     int projects = rows && parent->words > 1 && rows * kernels->least_shrinkage <= parent->width;
     frame->width = projects ? rows : parent->width;
     frame->rows = projects ? frame->own_rows.at : parent->rows;
     size_t words = frame->words = projects ? htk_projected_words(rows) : parent->words;
-    size_t total = frame->columns.size * words;
+    /* A long bitmap is only tested, so unless it is projected it serves as it is, uncounted. */
+    const htk_bit_column *guard = parent->columns.at + parent->next;
+    size_t guards = has_guards(&worker->search) ? parent->columns.size - parent->next : 0;
+    if (projects || words <= HTK_WORD_GROUP)
+        count_columns(worker, parent, mask, guard, guards, least, frame);
+    else
+        while (guards--) frame->columns.at[frame->columns.size++] = *guard++;
+    size_t own = projects ? frame->columns.size : frame->members, total = own * words;
     HTK_TRY(HTK_RESERVE(worker->search.budget, frame->bits, total + HTK_WORD_GROUP + 1));
     uint64_t *out = htk_aligned(frame->bits.at);
     if (projects) memset(out, 0, total * sizeof *out);
-    for (size_t i = 0; i < frame->columns.size; frame->columns.at[i++].bits = out, out += words) {
+    for (size_t i = 0; i < own; frame->columns.at[i++].bits = out, out += words) {
         const uint64_t *bits = frame->columns.at[i].bits;
         if (projects)
             kernels->project(out, bits, mask, (parent->width + 63) / 64);
@@ -168,7 +181,7 @@ static htk_status narrow(htk_worker *worker, const htk_frame *parent, const uint
         else
             for (size_t j = 0; j < words; j++) out[j] = bits[j] & mask[j];
     }
-    worker->cost += (int64_t)(frame->columns.size * parent->words / 2);
+    worker->cost += (int64_t)(own * parent->words / 2);
     if (!worker->merged) return HTK_OK;
     worker->cost += (int64_t)(2 * parent->suspects.size);
     return htk_suspects_narrow(worker->search.budget, &frame->suspects, &parent->suspects,
@@ -222,30 +235,21 @@ static htk_status expand(htk_worker *worker, htk_frame *parent, htk_bit_column c
     const htk_query *query = &search->query;
     htk_frame *frame = parent + 1;
     const htk_figures *figures = &frame->figures;
+    int guarded = has_guards(search) && is_guarded(worker, parent, column, &frame->own_rows);
+    if (guarded && wants_only_closed(search)) return HTK_OK;
     /* A closed search counts even at max_length, as that shows whether the itemset is closed. */
-    int has_guards = query->closed || wants_only_closed(search);
-    int extends = has_guards || can_extend(search, parent, column.item, figures);
+    int extends = has_guards(search) || can_extend(search, parent, column.item, figures);
     uint32_t least = (uint32_t)HTK_MAX(htk_search_threshold(search), need);
-    size_t guards = has_guards && column.bits ? parent->columns.size - parent->next : 0;
     frame->columns.size = frame->members = frame->next = frame->useful = 0;
     frame->has_superset = 0;
     frame->lowest = UINT32_MAX;
     HTK_TRY(HTK_RESERVE(search->budget, frame->columns, column.bits ? parent->columns.size : 1));
-    if (guards && wants_only_closed(search)) { /* the next is the likeliest to have the same rows */
-        const htk_bit_column *next = &parent->columns.at[parent->next];
-        if (count_columns(worker, parent, column.bits, next, 1, column.count, frame)) return HTK_OK;
-    }
     if (!extends) {
         search->stats.pruned_by_bound += parent->useful;
     } else if (column.bits) {
-        const htk_bit_column *columns = parent->columns.at;
-        frame->members =
-            count_columns(worker, parent, column.bits, columns, parent->useful, least, frame);
-        count_columns(worker, parent, column.bits, columns + parent->next, guards, least, frame);
-    }
-    int guarded = has_guards && is_guarded(worker, frame, column.count);
-    if (guarded && wants_only_closed(search)) return HTK_OK;
-    if (extends && !column.bits) {
+        frame->members = count_columns(worker, parent, column.bits, parent->columns.at,
+                                       parent->useful, least, frame);
+    } else {
         HTK_TRY(htk_layout_project(worker->layout, worker->lead, &frame->own_rows, least,
                                    &worker->room, &frame->columns, &frame->bits));
         frame->members = (uint32_t)frame->columns.size;
@@ -260,7 +264,7 @@ static htk_status expand(htk_worker *worker, htk_frame *parent, htk_bit_column c
     uint64_t longest = (uint64_t)frame->items.size + frame->options.size + frame->members;
     if (!frame->members || frame->items.size >= query->max_length || longest < query->min_length)
         return leave(worker, frame);
-    if (column.bits) HTK_TRY(narrow(worker, parent, column.bits, frame));
+    if (column.bits) HTK_TRY(narrow(worker, parent, column.bits, least, frame));
     worker->depth++;
     return query->maximal ? look_ahead(worker, frame, frame + 1) : HTK_OK;
 }
