@@ -11,10 +11,6 @@ void htk_batch_join(const int64_t *batch, int64_t *into, const int64_t *later, i
     for (int64_t node = 0; node < header->nodes; node++, at += (size_t)header->width)
         htk_tally_join(&header->criterion, (htk_tally *)(into + at),
                        (const htk_tally *)(later + at), shift);
-    if (!header->lists) {
-        add_supports(into + at, later + at, (size_t)header->extensions);
-        return;
-    }
     for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);)
         for (const htk_node *node = group.nodes; node < group.nodes + group.header.nodes;
              at += node++->room)

@@ -19,7 +19,6 @@ typedef struct {
     int64_t width; /* of a node's tally */
     int64_t groups, nodes;
     int64_t extensions; /* the words of tally for them */
-    int64_t lists;      /* whether any node has a listing */
 } htk_batch_header;
 
 typedef struct {

@@ -106,13 +106,17 @@ static htk_status make_family(htk_search *search, visited *node, htk_items items
 
     htk_family *family = htk_family_new(&search->frontier, items, options, node->count);
     if (!family) return HTK_NO_MEMORY;
-    family->parent = node->family;
-    family->origin = node->index;
-    family->depth = node->family->depth + 1;
-    unsigned used = family->depth * search->frontier.item_bits;
-    uint64_t item = node->family->members[node->index].item + UINT64_C(1);
-    family->path =
-        node->family->path | (family->depth <= 64 && used <= 64 ? item << (64 - used) : 0);
+    if (search->root) {
+        family->parent = node->family;
+        family->origin = node->index;
+        family->depth = node->family->depth + 1;
+        unsigned used = family->depth * search->frontier.item_bits;
+        uint64_t item = node->family->members[node->index].item + UINT64_C(1);
+        family->path =
+            node->family->path | (family->depth <= 64 && used <= 64 ? item << (64 - used) : 0);
+    } else {
+        search->root = family;
+    }
     family->figures = *node->figures;
     family->whole = whole;
     for (uint32_t at = 0; at < node->count; at++) {
@@ -204,14 +208,6 @@ htk_status htk_search_absorb(htk_search *search, const int64_t *tally) {
     size_t width = (size_t)header->width;
     search->stats.verified += header->nodes;
     search->stats.counted += header->extensions;
-    if (!search->started) {
-        search->started = 1;
-        htk_figures figures = htk_judge(&header->criterion, tally);
-        if (figures.verdict == HTK_REJECTED || figures.score < search->query.min_support)
-            return HTK_OK;
-        return htk_search_start(search, &figures, tally + width);
-    }
-
     const htk_keyed *order = search->order.at;
     for (htk_group group = htk_batch_groups(search->batch.at); htk_group_next(&group); order++) {
         const int64_t *counts = tally + group.first_count;

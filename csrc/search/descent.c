@@ -53,17 +53,11 @@ static void release_findings(htk_search *copy) {
 
 /* Makes a copy that shares the search's seeds and its first family, but has found nothing. */
 static void start_copy(htk_search *copy, const htk_search *search) {
-    const htk_toplist *list = &search->answers;
     htk_budget *budget = copy->budget;
     release_findings(copy);
     *copy = *search;
     copy->budget = budget;
-    copy->answers = (htk_toplist){.budget = budget,
-                                  .k = list->k,
-                                  .ties = list->ties,
-                                  .by_regularity = list->by_regularity,
-                                  .measures = list->measures,
-                                  .item_bits = list->item_bits};
+    copy->answers = htk_toplist_for(budget, &search->query, search->seed_count);
     copy->wholes = (htk_keyed_vector){0};
     copy->stats = (htk_search_stats){0};
 }
@@ -197,8 +191,8 @@ static htk_status begin_pass(htk_descent *self) {
     start_copy(found, self->search);
     found->query.min_support = self->floor;
     if (samples) {
-        found->answers.k = (size_t)(aim(self) / SAMPLE) + 1;
-        found->answers.ties = 0;
+        found->answers.k = (size_t)(found->query.k = (int64_t)(aim(self) / SAMPLE) + 1);
+        found->answers.ties = found->query.ties = 0;
     }
     for (uint32_t i = 0; i < self->worker_count; i++) {
         start_copy(&self->workers[i]->search, found);

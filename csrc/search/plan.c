@@ -176,15 +176,13 @@ static htk_status choose_visits(htk_search *search) {
     return HTK_OK;
 }
 
-/* The items whose intersection gives the family's transactions: those that were chosen on the way
- * to it, without any that a closure added. */
-static uint32_t write_prefix(const htk_search *search, const htk_family *family, uint32_t *prefix) {
-    uint32_t length = search->query.include_count + family->depth;
+/* Writes the items whose intersection gives the family's transactions: the included ones, and those
+ * that were chosen on the way to it, without any that a closure added. */
+static void write_prefix(const htk_search *search, const htk_family *family, uint32_t length,
+                         int64_t *prefix) {
     for (; family->parent; family = family->parent)
-        prefix[search->query.include_count + family->depth - 1] =
-            family->parent->members[family->origin].item;
-    for (uint32_t i = 0; i < search->query.include_count; i++) prefix[i] = search->include[i];
-    return length;
+        prefix[--length] = family->parent->members[family->origin].item;
+    while (length--) prefix[length] = search->query.include[length];
 }
 
 /* Groups that start alike go together, so that the counter can share their intersections. */
@@ -228,9 +226,8 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     uint32_t last = 0;
     for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next)
         last = HTK_MAX(last, visits[i].member);
-    uint32_t length = write_prefix(search, family, search->prefix);
-    for (uint32_t i = 0; i < group->lookahead; i++)
-        search->prefix[length++] = family->members[i].item;
+    uint32_t own = search->root ? search->query.include_count + family->depth : family->length;
+    uint32_t length = own + group->lookahead;
     size_t most = HTK_WORDS(htk_group_header) + length +
                   (search->query.closed ? search->seed_count : last + 1) +
                   group->visits * HTK_WORDS(htk_node);
@@ -240,7 +237,8 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     int64_t *header = search->batch.at + search->batch.size,
             *prefix = header + HTK_WORDS(htk_group_header);
     int64_t *members = prefix + length;
-    for (uint32_t i = 0; i < length; i++) prefix[i] = search->prefix[i];
+    write_prefix(search, family, own, prefix);
+    for (uint32_t i = 0; i < group->lookahead; i++) prefix[own + i] = family->members[i].item;
     if (search->query.closed && !group->lookahead)
         group->guards = write_guards(family, family->members[last].support, members);
     uint32_t count = group->guards, *places = search->place_in_group;
@@ -266,7 +264,6 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
                            .slack = member.support - htk_search_threshold(search),
                            .floor = htk_best_case(search, family, member).regularity};
         extensions += node->room;
-        totals->lists |= htk_node_lists(node);
     }
     *(htk_group_header *)header =
         (htk_group_header){length, count, group->visits, extensions, family->figures.support};
@@ -276,29 +273,6 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     search->guards_per_node += (size_t)group->guards * group->visits;
     batch->level = HTK_MAX(batch->level, length + 2);
     search->batch.size = (size_t)((int64_t *)node - search->batch.at);
-    return HTK_OK;
-}
-
-/* One node, the included items, with every seed as an extension. */
-static htk_status write_included(htk_search *search, htk_batch *batch) {
-    uint32_t length = search->query.include_count - 1, count = search->seed_count;
-    size_t words =
-        search->batch.size + HTK_WORDS(htk_group_header) + length + count + 1 + HTK_WORDS(htk_node);
-    HTK_TRY(HTK_RESERVE(search->budget, search->batch, words));
-    int64_t *out = search->batch.at + search->batch.size;
-    int64_t support = search->seeds[search->include[length]].support;
-    int64_t most = length ? search->seeds[*search->include].support : search->query.transactions;
-    *(htk_group_header *)out = (htk_group_header){length, count + 1, 1, count, most};
-    out += HTK_WORDS(htk_group_header);
-    for (uint32_t i = 0; i < length; i++) *out++ = search->include[i];
-    for (uint32_t item = 0; item < count; item++) *out++ = item;
-    *out++ = search->include[length];
-    *(htk_node *)out = (htk_node){count, 1, count, count, support, support, 0};
-    htk_batch_header *totals = (htk_batch_header *)search->batch.at;
-    totals->groups = totals->nodes = 1;
-    totals->extensions = count;
-    search->batch.size = words;
-    batch->level = length + 2;
     return HTK_OK;
 }
 
@@ -355,19 +329,14 @@ htk_status htk_search_next(htk_search *search, htk_batch *batch) {
     search->visits.size = search->groups.size = search->places.size = 0;
     HTK_TRY(HTK_RESERVE(search->budget, search->batch, HTK_WORDS(htk_batch_header)));
     search->batch.size = HTK_WORDS(htk_batch_header);
-    if (search->started) HTK_TRY(plan_visits(search));
-    htk_batch_header *header = (htk_batch_header *)search->batch.at;
-    *header = htk_empty_batch(&search->query.criterion);
-    if (!search->started) {
-        HTK_TRY(write_included(search, batch));
-    } else {
-        if (!search->visits.size) return finish(search);
-        HTK_TRY(order_groups(search));
-        search->guards_per_node = 0;
-        for (size_t i = 0; i < search->order.size; i++)
-            HTK_TRY(write_group(search, search->order.at[i].value, batch));
-        search->guards_per_node /= search->visits.size;
-    }
+    HTK_TRY(plan_visits(search));
+    if (!search->visits.size) return finish(search);
+    *(htk_batch_header *)search->batch.at = htk_empty_batch(&search->query.criterion);
+    HTK_TRY(order_groups(search));
+    search->guards_per_node = 0;
+    for (size_t i = 0; i < search->order.size; i++)
+        HTK_TRY(write_group(search, search->order.at[i].value, batch));
+    search->guards_per_node /= search->visits.size;
     batch->words = search->batch.at;
     batch->size = search->batch.size;
     batch->tally_size = htk_batch_tally_words(batch->words);

@@ -49,61 +49,58 @@ htk_status htk_search_add(htk_search *search, htk_family *family) {
                      : htk_frontier_add(&search->frontier, family);
 }
 
-/* Single items are known in full, so they are offered at the start, as in the thesis. */
-static htk_status list_single_items(htk_search *search, htk_family *root) {
-    for (uint32_t i = 0; i < root->size; i++) {
-        htk_member *member = &root->members[i];
-        member->flags = HTK_LISTED;
-        HTK_TRY(htk_search_offer(search, (htk_items){&member->item, 1}, (htk_items){NULL, 0}, 1,
-                                 &search->seeds[member->item]));
-    }
-    return HTK_OK;
-}
-
-htk_status htk_search_start(htk_search *search, const htk_figures *figures,
-                            const int64_t *supports) {
+/* Without included items the first family is that of the empty itemset. */
+static htk_status start_from_nothing(htk_search *search) {
     const htk_query *query = &search->query;
-    htk_items items = {search->itemset, 0}, options = {search->options, 0};
+    htk_figures all = {
+        .support = query->transactions, .score = query->transactions, .verdict = HTK_ON_THE_WAY};
+    htk_items items = {search->itemset, 0}, options = {search->itemset, 0};
+    htk_items *everywhere = htk_takes_closures(search) ? &items : &options;
     uint32_t size = 0;
-    search->started = 1;
-    for (uint32_t item = 0, included = 0; item < search->seed_count; item++) {
-        int is_included = included < query->include_count && search->include[included] == item;
-        if (is_included) included++;
-        if (is_included || (supports[item] == figures->support && htk_takes_closures(search)))
-            search->itemset[items.size++] = item;
-        else if (supports[item] == figures->support)
-            search->options[options.size++] = item;
-        else if (supports[item] >= query->min_support)
+    for (uint32_t item = 0; item < search->seed_count; item++) {
+        htk_figures seed = search->seeds[item];
+        if (seed.verdict == HTK_REJECTED || seed.score < query->min_support) continue;
+        if (seed.support == query->transactions)
+            all = seed, search->itemset[everywhere->size++] = item;
+        else
             search->kept[size++] = item;
     }
     htk_family *root = search->root = htk_family_new(&search->frontier, items, options, size);
     if (!root) return HTK_NO_MEMORY;
-    root->figures = *figures;
-    for (uint32_t i = 0; i < size; i++)
-        root->members[i] = (htk_member){supports[search->kept[i]], search->kept[i], 0};
-    HTK_TRY(htk_search_offer(search, items, options, 1, figures));
-    if (query->maximal)
-        HTK_TRY(htk_maximal_add(search, NULL, items, options, figures, &root->whole));
-    else if (!query->closed && !query->include_count)
-        HTK_TRY(list_single_items(search, root));
+    root->figures = all;
+    HTK_TRY(htk_search_offer(search, items, options, 1, &all));
+    if (query->maximal) HTK_TRY(htk_maximal_add(search, NULL, items, options, &all, &root->whole));
+
+    /* Single items are known in full, so they are offered at the start, as in the thesis. */
+    uint32_t flags = query->maximal || query->closed ? 0 : HTK_LISTED;
+    for (uint32_t i = 0; i < size; i++) {
+        htk_figures seed = search->seeds[search->kept[i]];
+        root->members[i] = (htk_member){seed.support, search->kept[i], flags};
+        if (flags)
+            HTK_TRY(htk_search_offer(search, (htk_items){&search->kept[i], 1}, (htk_items){NULL, 0},
+                                     1, &seed));
+    }
     return root->length < query->max_length ? htk_search_add(search, root) : HTK_OK;
 }
 
-/* Without included items the first family is that of the empty itemset. */
-static htk_status start_from_nothing(htk_search *search) {
-    int64_t transactions = search->query.transactions;
-    htk_figures everything = {
-        .support = transactions, .score = transactions, .verdict = HTK_ON_THE_WAY};
-    int64_t *supports = search->gathered;
-    for (uint32_t item = 0; item < search->seed_count; item++) {
-        const htk_figures *seed = &search->seeds[item];
-        int passes = seed->verdict != HTK_REJECTED && seed->score >= search->query.min_support;
-        supports[item] = passes ? seed->support : -1;
-        if (supports[item] == transactions) everything = *seed;
-    }
-    HTK_TRY(htk_search_start(search, &everything, supports));
-    memset(supports, 0, search->seed_count * sizeof *supports);
-    return HTK_OK;
+/* With included items the first family comes of a visit to the last of them, as a member of the
+ * others. Every other seed is a member before it. */
+static htk_status start_from_included(htk_search *search) {
+    const uint32_t *include = search->query.include;
+    uint32_t left = search->query.include_count, last = search->seed_count - left, size = 0;
+    htk_family *family = htk_family_new(&search->frontier, (htk_items){include, left - 1},
+                                        (htk_items){NULL, 0}, last + 1);
+    if (!family) return HTK_NO_MEMORY;
+    family->figures = search->seeds[*include];
+    family->members[last] =
+        (htk_member){search->seeds[include[left - 1]].support, include[left - 1], 0};
+    for (uint32_t item = search->seed_count; item--;)
+        if (left && include[left - 1] == item)
+            left--;
+        else
+            family->members[size++] = (htk_member){search->seeds[item].support, item, 0};
+    return HTK_PUSH(search->budget, search->pending,
+                    (htk_pending_visit){family, last, UINT32_MAX, 0});
 }
 
 static void estimate_costs(htk_search *search) {
@@ -131,23 +128,15 @@ htk_status htk_search_new(htk_budget *whole, const htk_query *query, const int64
     search->query = *query;
     /* Below max_length, what is maximal is closed. */
     search->query.closed &= !query->maximal || query->max_length < count;
-    size_t k = query->k == HTK_ALL ? SIZE_MAX : (size_t)query->k;
-    unsigned item_bits = (unsigned)HTK_BIT_WIDTH(room);
-    search->answers = (htk_toplist){.budget = budget,
-                                    .k = k,
-                                    .ties = query->ties,
-                                    .by_regularity = query->by_regularity,
-                                    .measures = htk_measure_count(&query->criterion),
-                                    .item_bits = item_bits};
+    search->answers = htk_toplist_for(budget, query, count);
     search->frontier = (htk_frontier){.budget = budget,
                                       .by_level = htk_is_exhaustive(search),
                                       .min_length = query->min_length,
-                                      .item_bits = item_bits};
+                                      .item_bits = search->answers.item_bits};
 
-    uint32_t **arrays[] = {&search->include,  &search->itemset, &search->options,
-                           &search->extended, &search->allowed, &search->first,
-                           &search->lowest,   &search->prefix,  &search->place_in_group,
-                           &search->kept};
+    uint32_t **arrays[] = {&search->include,  &search->itemset,        &search->options,
+                           &search->extended, &search->allowed,        &search->first,
+                           &search->lowest,   &search->place_in_group, &search->kept};
     size_t array_count = sizeof arrays / sizeof *arrays;
     size_t each = sizeof *search->seeds + 2 * sizeof(int64_t) + array_count * sizeof(uint32_t);
     search->seeds = htk_allocate(budget, room * each);
@@ -167,7 +156,7 @@ htk_status htk_search_new(htk_budget *whole, const htk_query *query, const int64
     search->query.min_support = htk_query_least_score(query);
     search->query.min_length = HTK_MAX(query->min_length, 1);
     estimate_costs(search);
-    return query->include_count ? HTK_OK : start_from_nothing(search);
+    return query->include_count ? start_from_included(search) : start_from_nothing(search);
 }
 
 void htk_search_free(htk_search *search) { htk_owner_free(search); }

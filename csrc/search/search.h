@@ -47,7 +47,6 @@ struct htk_search {
     uint32_t *allowed;           /* search.c: the options that have the support they need */
     uint32_t *first;             /* search.c: a bundle's first itemset */
     uint32_t *lowest;            /* plan.c: the lowest items that could be added to it */
-    uint32_t *prefix;            /* plan.c: a group's */
     uint32_t *place_in_group;    /* plan.c: by member */
     uint32_t *kept;              /* absorb.c: the extensions that have enough support */
     int64_t *gathered;           /* absorb.c: the supports of listed extensions; else all 0 */
@@ -55,8 +54,7 @@ struct htk_search {
     htk_toplist answers;
     htk_frontier frontier;
     htk_search_stats stats;
-    htk_family *root; /* the first family */
-    int started;      /* the first family exists; with `include` it takes a round to make */
+    htk_family *root; /* This is the first family. With `include` it takes a round to make. */
 
     htk_keyed_vector wholes; /* maximal search: the regular itemsets, each with all its options */
     HTK_VECTOR(htk_pending_visit) pending;
@@ -140,10 +138,6 @@ htk_status htk_search_offer(htk_search *search, htk_items items, htk_items optio
                             uint32_t shortest, const htk_figures *figures);
 /* Hands on a family whose members are filled in. */
 htk_status htk_search_add(htk_search *search, htk_family *family);
-/* Makes the first family: that of the included items, which have these figures, and with which each
- * seed has the given support. */
-htk_status htk_search_start(htk_search *search, const htk_figures *figures,
-                            const int64_t *supports);
 
 /* Refuses a search whose answers are sure to outgrow the budget. Unless all that the list holds
  * will stay, it is sure only of their number, up to k. */

@@ -3,6 +3,7 @@
 #ifndef HTK_TOPLIST_H
 #define HTK_TOPLIST_H
 
+#include "base/criterion.h"
 #include "search/bundle.h"
 
 typedef struct {
@@ -21,6 +22,17 @@ typedef struct {
     size_t merged; /* offers in the last merge, which are still in order in their vector */
     htk_arena arena;
 } htk_toplist;
+
+/* Returns an empty list for a query of so many seeds. */
+static inline htk_toplist htk_toplist_for(htk_budget *budget, const htk_query *query,
+                                          uint32_t seeds) {
+    return (htk_toplist){.budget = budget,
+                         .k = query->k == HTK_ALL ? SIZE_MAX : (size_t)query->k,
+                         .ties = query->ties,
+                         .by_regularity = query->by_regularity,
+                         .measures = htk_measure_count(&query->criterion),
+                         .item_bits = (unsigned)HTK_BIT_WIDTH(seeds + UINT64_C(1))};
+}
 
 void htk_toplist_release(htk_toplist *list);
 
