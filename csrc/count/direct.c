@@ -70,10 +70,9 @@ static void count_pruned_rows(htk_counter *counter, const htk_group *group, htk_
     const htk_matrix_row *matrix = counter->matrix.at;
     htk_sheet *sheet = &counter->sheet;
     uint32_t members = (uint32_t)group->header.members, *row = sheet->pruned.at;
-    /* One item may be a member twice, as the last of `include` is. It has the later number. */
     for (uint32_t i = 0; i < members; i++)
         sheet->member_of.at[bench->place[group->members[i]] - 1] = i + 1;
-    const int32_t *tids = htk_tidset_list(bench->kernels, prefix, sheet->list.at);
+    const int32_t *tids = htk_tidset_list(bench->kernels, prefix, sheet->room.list.at);
     for (size_t i = 0; i < prefix.count; i++) {
         size_t length = prune(sheet, tids[i], row);
         for (size_t j = 0; j < length; j++)

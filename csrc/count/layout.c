@@ -134,21 +134,11 @@ htk_status htk_layout_reserve_rows(htk_layout *layout) {
 
 htk_status htk_layout_transpose(htk_layout *layout, size_t index, htk_layout_room *room) {
     const htk_partition *partition = partition_at(layout, index);
-    const htk_entry *directory = directory_of(partition);
-    size_t count = 0, entries = partition->header.entries;
-    HTK_TRY(HTK_RESERVE(room->budget, room->order, 2 * entries));
-    HTK_TRY(HTK_RESERVE(room->budget, room->list, partition->header.length + HTK_SLACK));
-    for (size_t i = 0; i < entries; i++) {
-        uint32_t rank = layout->ranks.at[directory[i].id] - 1;
-        if (rank < layout->items.size)
-            room->order.at[count++] = (htk_keyed){rank, 0, (void *)&directory[i]};
-    }
-    htk_sort(room->order.at, room->order.at + count, count);
     htk_row_table part = layout->table;
     part.ends += partition->base - layout->clock.base;
-    htk_transpose(layout->miner->kernels, htk_partition_block(partition), room->order.at, count,
-                  room->list.at, part, (uint32_t)layout->cell_starts.at[index]);
-    return HTK_OK;
+    return htk_transpose(room->budget, layout->miner->kernels, htk_partition_block(partition),
+                         layout->ranks.at, layout->items.size, &room->transposing, part,
+                         (uint32_t)layout->cell_starts.at[index]);
 }
 
 htk_status htk_layout_list(const htk_layout *layout, uint32_t rank, htk_layout_room *room,

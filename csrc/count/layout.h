@@ -46,8 +46,7 @@ typedef struct {
 /* What one thread needs to read a layout. It starts as a layout does. */
 typedef struct {
     htk_budget *budget; /* also for what the thread is given */
-    htk_keyed_vector order;
-    htk_tid_list list;
+    htk_transposing transposing;
     htk_indexes cells, starts, frequent;
     htk_words open_words; /* by rank */
     htk_indexes counts;   /* by rank; all 0 between calls */

@@ -43,7 +43,8 @@ htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partiti
         uint32_t place = bench->wanted[entries[i].id];
         if (!place) continue;
         htk_tidset set = htk_block_tidset(view->block, entries[i]);
-        bench->operands[place - 1] = (htk_operand){set, set.form == HTK_BITMAP ? set.data : NULL};
+        bench->operands[bench->used.at[place - 1]] =
+            (htk_operand){set, set.form == HTK_BITMAP ? set.data : NULL};
         bench->used_tids += set.count;
         arrays += set.form != HTK_BITMAP;
     }

@@ -19,7 +19,7 @@ typedef struct {
     const htk_kernels *kernels;
     const uint32_t *ids;       /* by item: its id in the miner */
     htk_operand *operands;     /* by item */
-    uint32_t *wanted;          /* by id: its item + 1, or 0 */
+    uint32_t *wanted;          /* by id: its item's `place` */
     HTK_VECTOR(uint32_t) used; /* the wanted items, in the order in which they were asked for */
     uint32_t *place;           /* by item: where it is in `used` + 1, or 0 */
 
@@ -43,7 +43,7 @@ static inline void htk_workbench_use(htk_workbench *bench, uint32_t item) {
     if (bench->place[item]) return;
     bench->used.at[bench->used.size++] = item;
     bench->place[item] = (uint32_t)bench->used.size;
-    if (bench->ids[item] != HTK_IGNORED) bench->wanted[bench->ids[item]] = item + 1;
+    if (bench->ids[item] != HTK_IGNORED) bench->wanted[bench->ids[item]] = bench->place[item];
 }
 
 /* Moves to the part of a partition that lies in (from, to]. */

@@ -123,9 +123,9 @@ static htk_status arrange(htk_worker *worker, const htk_frame *parent, htk_bit_c
     htk_budget *budget = worker->search.budget;
     htk_bit_column *columns = frame->columns.at;
     uint32_t count = frame->members, costless = 0;
-    HTK_TRY(HTK_RESERVE(budget, worker->room.order, 2 * (size_t)count + 1));
+    HTK_TRY(HTK_RESERVE(budget, worker->room.transposing.order, 2 * (size_t)count + 1));
     HTK_TRY(HTK_RESERVE(budget, worker->free_items, count + 1));
-    htk_keyed *order = worker->room.order.at;
+    htk_keyed *order = worker->room.transposing.order.at;
     for (uint32_t i = 0; i < count; i++)
         order[i] = (htk_keyed){~columns[i].count, ~columns[i].item, (void *)columns[i].bits};
     htk_sort(order, order + count, count);

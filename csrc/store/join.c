@@ -127,28 +127,17 @@ static htk_status append_as_rows(htk_miner *miner, const htk_partition *partitio
     size_t length = partition->header.length, total = 0;
     for (size_t i = 0; i < partition->header.entries; i++) total += directory[i].count;
     if (total > UINT32_MAX) return HTK_NO_MEMORY;
-    uint32_t *ids =
-        htk_allocate_zeroed(miner->budget, (total + 3 * length + HTK_SLACK) * sizeof *ids);
+    uint32_t *ids = htk_allocate_zeroed(miner->budget, (total + length + 2) * sizeof *ids);
     if (!ids) return HTK_NO_MEMORY;
-    uint32_t *lengths = ids + total, *cursors = lengths + length, filled = 0;
-
-    for (int filling = 0; filling < 2; filling++) {
-        for (size_t i = 0; i < partition->header.entries; i++) {
-            if (directory[i].id == HTK_END) continue;
-            const int32_t *tids = htk_tidset_list(
-                miner->kernels, htk_block_tidset(block, directory[i]), (int32_t *)cursors + length);
-            for (size_t j = 0; j < directory[i].count; j++) {
-                if (filling)
-                    ids[cursors[tids[j] - 1]++] = directory[i].id;
-                else
-                    lengths[tids[j] - 1]++;
-            }
-        }
-        for (size_t row = 0; !filling && row < length; filled += lengths[row++])
-            cursors[row] = filled;
-    }
-    htk_status status = htk_miner_append(miner, ids, filled, lengths,
-                                         htk_block_times(block, partition->header), length);
+    htk_transposing room = {0};
+    htk_status status = htk_transpose(miner->budget, miner->kernels, block, NULL, SIZE_MAX, &room,
+                                      (htk_row_table){ids + total + 1, ids, sizeof *ids}, 0);
+    /* Each row starts with HTK_END, which so closes the one before it. A zero follows the last. */
+    if (status == HTK_OK)
+        status = htk_miner_append(miner, ids + 1, total, NULL,
+                                  htk_block_times(block, partition->header), length);
+    HTK_DISCARD(miner->budget, room.order);
+    HTK_DISCARD(miner->budget, room.list);
     htk_release(miner->budget, ids);
     return status;
 }

@@ -59,3 +59,44 @@ int htk_partition_valid(const htk_kernels *kernels, htk_partition *partition, ui
     partition->header = header;
     return end == partition->bytes;
 }
+
+htk_status htk_transpose(htk_budget *budget, const htk_kernels *kernels, char *block,
+                         const uint32_t *places, size_t columns, htk_transposing *room,
+                         htk_row_table table, uint32_t at) {
+    const htk_partition_header *header = (const void *)block;
+    const htk_entry *directory = htk_block_directory(block);
+    uint32_t *ends = table.ends, length = header->length;
+    HTK_TRY(HTK_RESERVE(budget, room->order, 2 * (size_t)header->entries + 1));
+    HTK_TRY(HTK_RESERVE(budget, room->list, length + HTK_SLACK));
+    htk_keyed *order = room->order.at;
+    size_t count = 0;
+    for (const htk_entry *entry = directory; entry < directory + header->entries; entry++) {
+        uint32_t column = places ? places[entry->id] - 1 : entry->id;
+        if (column < columns) order[count++] = (htk_keyed){column, 0, (void *)entry};
+    }
+    htk_sort(order, order + count, count);
+
+    memset(ends + 1, 0, length * sizeof *ends);
+    for (size_t i = 0; i < count; i++) {
+        htk_tidset set = htk_block_tidset(block, *(const htk_entry *)order[i].value);
+        const int32_t *rows = htk_tidset_list(kernels, set, room->list.at);
+        for (size_t j = 0; j < set.count; j++) ends[rows[j]]++;
+    }
+    /* Each row's end begins as its start, and moves on with each cell. */
+    for (uint32_t row = 1; row <= length; row++) {
+        uint32_t size = ends[row];
+        ends[row] = at;
+        at += size;
+    }
+    for (size_t i = 0; i < count; i++) {
+        htk_tidset set = htk_block_tidset(block, *(const htk_entry *)order[i].value);
+        const int32_t *rows = htk_tidset_list(kernels, set, room->list.at);
+        uint32_t column = (uint32_t)order[i].major;
+        for (size_t j = 0; j < set.count; j++)
+            if (table.cell_bytes == 2)
+                ((uint16_t *)table.cells)[ends[rows[j]]++] = (uint16_t)column;
+            else
+                ((uint32_t *)table.cells)[ends[rows[j]]++] = column;
+    }
+    return HTK_OK;
+}

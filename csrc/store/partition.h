@@ -5,6 +5,7 @@
 #ifndef HTK_PARTITION_H
 #define HTK_PARTITION_H
 
+#include "base/sort.h"
 #include "store/tidset.h"
 
 #define HTK_MAX_PARTITION_LENGTH ((uint32_t)1 << 28)
@@ -63,5 +64,17 @@ void htk_partition_release(htk_budget *budget, htk_partition *partition);
 void htk_partition_place(htk_partition *partition, int64_t base);
 /* Checks an untrusted block, whose ids must be below `ids`, and reads its header. */
 int htk_partition_valid(const htk_kernels *kernels, htk_partition *partition, uint32_t ids);
+
+/* This is the room that htk_transpose works in. All zero is an empty one. */
+typedef struct {
+    htk_keyed_vector order;
+    HTK_VECTOR(int32_t) list; /* It is left with room for any of the block's tidsets. */
+} htk_transposing;
+
+/* Turns a block back into rows, from the cell `at` on. An id's column is places[id] - 1, or the id
+ * itself without `places`. Only the first `columns` are written. */
+htk_status htk_transpose(htk_budget *budget, const htk_kernels *kernels, char *block,
+                         const uint32_t *places, size_t columns, htk_transposing *room,
+                         htk_row_table table, uint32_t at);
 
 #endif
