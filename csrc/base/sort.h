@@ -10,6 +10,7 @@ typedef struct {
 } htk_keyed;
 
 typedef HTK_VECTOR(htk_keyed) htk_keyed_vector;
+typedef HTK_VECTOR(uint32_t) htk_indexes;
 
 static inline int htk_keyed_before(const htk_keyed *a, const htk_keyed *b) {
     return (a->major < b->major) | ((a->major == b->major) & (a->minor < b->minor));

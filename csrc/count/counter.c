@@ -17,7 +17,7 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const u
                              int64_t from, int64_t to) {
     htk_workbench *bench = &counter->bench;
     htk_budget *budget = bench->budget;
-    size_t words = htk_batch_tally_words(batch), longest_prefix = 0, most_members = 0;
+    size_t words = htk_batch_tally_words(batch), longest_prefix = 0;
     if (words > counter->tally.capacity) HTK_DISCARD(budget, counter->tally); /* nothing to copy */
     HTK_TRY(HTK_RESERVE(budget, counter->tally, words));
     memset(counter->tally.at, 0, words * sizeof *counter->tally.at);
@@ -33,10 +33,8 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const u
              item++)
             htk_workbench_use(bench, (uint32_t)*item);
         longest_prefix = HTK_MAX(longest_prefix, (size_t)group.header.prefix_length);
-        most_members = HTK_MAX(most_members, (size_t)group.header.members);
     }
     counter->to = bench->used.size ? to : from;
-    HTK_TRY(HTK_RESERVE(budget, counter->matrix, most_members));
     return HTK_EXTEND(budget, counter->levels, longest_prefix + 1);
 }
 

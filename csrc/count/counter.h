@@ -5,13 +5,6 @@
 #include "count/batch.h"
 #include "count/sheet.h"
 
-/* One member's row of the matrix that direct.c fills. Each is NULL if it is not wanted. */
-typedef struct {
-    htk_tally *tally;
-    int64_t *supports;
-    uint32_t room; /* unless 0, `supports` is a listing of so many words */
-} htk_matrix_row;
-
 typedef struct {
     htk_tidset set;
     htk_scratch room;
@@ -21,7 +14,6 @@ typedef struct {
 struct htk_counter {
     htk_workbench bench;
     HTK_VECTOR(int64_t) tally;
-    HTK_VECTOR(htk_matrix_row) matrix;
     htk_scratch node_room;
 
     /* The partition as rows. It is made once direct counting would have saved as much as that

@@ -67,7 +67,7 @@ static size_t prune(const htk_sheet *sheet, int32_t row, uint32_t *out) {
 
 static void count_pruned_rows(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
     const htk_workbench *bench = &counter->bench;
-    const htk_matrix_row *matrix = counter->matrix.at;
+    const htk_matrix_row *matrix = counter->sheet.matrix.at;
     htk_sheet *sheet = &counter->sheet;
     uint32_t members = (uint32_t)group->header.members, *row = sheet->pruned.at;
     for (uint32_t i = 0; i < members; i++)
@@ -86,7 +86,7 @@ static void count_pruned_rows(htk_counter *counter, const htk_group *group, htk_
 }
 
 void htk_count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
-    const htk_matrix_row *matrix = counter->matrix.at;
+    const htk_matrix_row *matrix = counter->sheet.matrix.at;
     /* For the pairs of single items, the sheet's columns are usually the members as they are. */
     uint32_t end = (uint32_t)group->header.members, first = end;
     int rows_fit = !group->header.prefix_length;

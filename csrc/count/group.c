@@ -83,7 +83,8 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
 static htk_status count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
     if (!counter->has_sheet) HTK_TRY(htk_sheet_fill(&counter->sheet, &counter->bench));
     counter->has_sheet = 1;
-    htk_matrix_row *matrix = counter->matrix.at;
+    HTK_TRY(HTK_RESERVE(counter->bench.budget, counter->sheet.matrix, group->header.members));
+    htk_matrix_row *matrix = counter->sheet.matrix.at;
     int64_t *supports = counter->tally.at + group->first_count;
     memset(matrix, 0, (size_t)group->header.members * sizeof *matrix);
     for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].room)

@@ -7,6 +7,7 @@ void htk_sheet_release(htk_budget *budget, htk_sheet *sheet) {
     HTK_DISCARD(budget, sheet->room.list);
     HTK_DISCARD(budget, sheet->member_of);
     HTK_DISCARD(budget, sheet->pruned);
+    HTK_DISCARD(budget, sheet->matrix);
 }
 
 htk_status htk_sheet_fill(htk_sheet *sheet, const htk_workbench *bench) {

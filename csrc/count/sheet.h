@@ -3,9 +3,15 @@
 #ifndef HTK_SHEET_H
 #define HTK_SHEET_H
 
+#include "base/criterion.h"
 #include "count/workbench.h"
 
-typedef HTK_VECTOR(uint32_t) htk_indexes;
+/* This is one member's row of the matrix that direct.c fills. What is not wanted is NULL. */
+typedef struct {
+    htk_tally *tally;
+    int64_t *supports;
+    uint32_t room; /* Unless it is 0, `supports` is a listing of so many words. */
+} htk_matrix_row;
 
 /* All zero is an empty one. An item's column is its place in the workbench's `used`. */
 typedef struct {
@@ -13,6 +19,7 @@ typedef struct {
     htk_transposing room;
     htk_indexes member_of; /* by column: the number of the member that it is + 1, or 0 */
     htk_indexes pruned;    /* room for any row */
+    HTK_VECTOR(htk_matrix_row) matrix;
 } htk_sheet;
 
 void htk_sheet_release(htk_budget *budget, htk_sheet *sheet);

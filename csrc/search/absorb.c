@@ -62,7 +62,7 @@ static void keep_listed(visited *node, const int64_t *listing, int64_t least, in
 
 /* Takes the extensions that cost no transaction out of those that are kept, and returns them. */
 static htk_items take_free_items(htk_search *search, visited *node) {
-    uint32_t *items = search->extended, size = 0, *kept = node->kept + node->count;
+    uint32_t *items = search->added.at, size = 0, *kept = node->kept + node->count;
     int64_t support = node->figures->support;
     for (uint32_t at = node->count; at--;) { /* from the end they are mostly ascending */
         uint32_t i = node->kept[at];
@@ -89,7 +89,7 @@ static void drop_hopeless(const htk_search *search, visited *node, int64_t need)
         uint32_t i = node->kept[size] = node->kept[at];
         htk_member member = node->family->members[node->places[i]];
         if (minds_needs &&
-            node->supports[i] < HTK_MAX(need, query->closed ? 0 : search->needs[member.item]))
+            node->supports[i] < HTK_MAX(need, query->closed ? 0 : query->needs[member.item]))
             continue;
         size += !(member.flags & HTK_USELESS);
     }
@@ -136,13 +136,10 @@ static htk_status absorb_node(htk_search *search, visited *node, int guarded) {
         HTK_TRY(add_companions(search, node));
     if (guarded && htk_takes_closures(search)) return HTK_OK;
 
-    uint32_t length = htk_insert_item(search->itemset, family->items, family->length, member.item);
-    htk_items items = {search->itemset, length}, options = htk_family_options(family);
-    htk_items more = take_free_items(search, node);
-    if (htk_takes_closures(search))
-        items = htk_items_union(search->itemset, items, more);
-    else if (more.size)
-        options = htk_items_union(search->options, options, more);
+    HTK_TRY(HTK_RESERVE(search->budget, search->added, node->count));
+    htk_items items = htk_family_items(family), options = htk_family_options(family);
+    HTK_TRY(htk_add_items(search, &search->itemset, &items, &options, member.item,
+                          take_free_items(search, node)));
     htk_bundle *whole = NULL;
     if (!guarded)
         HTK_TRY(htk_search_offer(search, items, options, member.flags & HTK_LISTED ? 2 : 1,
@@ -168,7 +165,7 @@ static htk_status absorb_visit(htk_search *search, const htk_planned_group *plan
     const uint32_t *places = search->places.at + plan->first_place;
     uint32_t index = places[asked->member - plan->guards];
     htk_figures figures = asked->measured ? htk_judge(&search->query.criterion, own)
-                                          : search->seeds[family->members[index].item];
+                                          : htk_seed_figures(search, family->members[index].item);
     int passes = figures.verdict != HTK_REJECTED &&
                  htk_search_may_want(search, figures.score, figures.regularity);
     if (plan->lookahead) {

@@ -49,23 +49,27 @@ int htk_search_is_deep(const htk_search *search, const htk_miner *miner) {
 static void release_findings(htk_search *copy) {
     htk_toplist_release(&copy->answers);
     HTK_DISCARD(copy->budget, copy->wholes);
+    HTK_DISCARD(copy->budget, copy->added);
+    HTK_DISCARD(copy->budget, copy->allowed);
+    HTK_DISCARD(copy->budget, copy->first);
 }
 
 /* Makes a copy that shares the search's seeds and its first family, but has found nothing. */
 static void start_copy(htk_search *copy, const htk_search *search) {
-    htk_budget *budget = copy->budget;
     release_findings(copy);
-    *copy = *search;
-    copy->budget = budget;
-    copy->answers = htk_toplist_for(budget, &search->query, search->seed_count);
-    copy->wholes = (htk_keyed_vector){0};
-    copy->stats = (htk_search_stats){0};
+    *copy =
+        (htk_search){.budget = copy->budget,
+                     .query = search->query,
+                     .seeds = search->seeds,
+                     .seed_figures = search->seed_figures,
+                     .seed_count = search->seed_count,
+                     .root = search->root,
+                     .answers = htk_toplist_for(copy->budget, &search->query, search->seed_count)};
 }
 
 static htk_status rank_members(htk_descent *self) {
     htk_family *root = self->search->root;
     HTK_TRY(htk_family_sort(&self->search->frontier, root, 0));
-    HTK_DISCARD(self->search->budget, self->search->frontier.sorting); /* it can be large */
     htk_bit_columns *items = &self->layout.items;
     HTK_TRY(HTK_RESERVE(self->budget, *items, root->size));
     HTK_TRY(HTK_RESERVE(self->budget, self->lowest, root->size));
@@ -212,7 +216,8 @@ static void hand_over(htk_descent *self) {
     release_findings(search);
     search->answers = found->answers;
     search->wholes = found->wholes;
-    memset(found, 0, sizeof *found);
+    found->answers = (htk_toplist){.budget = found->budget};
+    found->wholes = (htk_keyed_vector){0};
     htk_frontier_release(&search->frontier);
     search->pending.size = 0;
 }
@@ -236,7 +241,7 @@ htk_status htk_descent_new(htk_search *search, const htk_miner *miner, const htk
         worker->layout = &self->layout;
     }
     HTK_TRY(rank_members(self));
-    HTK_TRY(htk_layout_init(&self->layout, miner, span, ids, search->include,
+    HTK_TRY(htk_layout_init(&self->layout, miner, span, ids, search->query.include,
                             search->query.include_count));
     self->floor = first_floor(self);
     return begin_pass(self);

@@ -1,5 +1,7 @@
 #include "search/frontier.h"
 
+#define MOST_KEPT_RECORDS 65536 /* Room to sort more is given back after its use. */
+
 void htk_frontier_release(htk_frontier *frontier) {
     htk_arena_release(frontier->budget, &frontier->arena);
     HTK_DISCARD(frontier->budget, frontier->heap);
@@ -74,6 +76,8 @@ htk_status htk_family_sort(htk_frontier *frontier, htk_family *family, int64_t t
                          (uint32_t)~records[i].minor};
     family->size = count;
     family->is_sorted = 1;
+    if (frontier->sorting.capacity > MOST_KEPT_RECORDS)
+        HTK_DISCARD(frontier->budget, frontier->sorting);
     return HTK_OK;
 }
 

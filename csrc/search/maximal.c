@@ -5,7 +5,8 @@
  * regular, they lead to nothing but its subsets, and need no visits. */
 #include "search/search.h"
 
-#define BLOCK 16 /* wholes that one signature stands for */
+#define BLOCK 16          /* One signature stands for so many wholes. */
+#define MOST_OFFERS 65536 /* So many may wait for a merge, however small k is. */
 
 htk_status htk_maximal_add(htk_search *search, htk_bundle *parent, htk_items items,
                            htk_items options, const htk_figures *figures, htk_bundle **out) {
@@ -33,17 +34,21 @@ uint32_t htk_maximal_look_ahead(const htk_search *search, const htk_family *fami
 htk_status htk_maximal_take_lookahead(htk_search *search, htk_family *family, uint32_t member,
                                       const htk_figures *figures) {
     htk_items items = htk_family_items(family);
+    HTK_TRY(HTK_RESERVE(search->budget, search->itemset, items.size + member + 1));
     for (; family->next <= member; family->next++)
-        items = htk_items_union(search->itemset, items,
+        items = htk_items_union(search->itemset.at, items,
                                 (htk_items){&family->members[family->next].item, 1});
     return htk_maximal_add(search, family->whole, items, htk_family_options(family), figures, NULL);
 }
 
-/* For each item, the wholes that hold it. A signature has a bit for each item, modulo 64. */
+/* This lists for each item the wholes that hold it. A signature has a bit for each item, modulo 64.
+ */
 typedef struct {
-    size_t *starts, *ends; /* by item */
+    uint32_t *starts; /* These two are by item. */
+    int64_t *ends;
     uint64_t *signatures, *blocks;
-    const htk_bundle **wholes;
+    uint32_t *places; /* They are places in `wholes`. */
+    const htk_keyed *wholes;
 } catalogue;
 
 static uint64_t signature_of(const htk_bundle *whole) {
@@ -52,12 +57,13 @@ static uint64_t signature_of(const htk_bundle *whole) {
     return signature;
 }
 
-static void enter(catalogue *known, const htk_bundle *whole) {
+static void enter(catalogue *known, uint32_t place) {
+    const htk_bundle *whole = known->wholes[place].value;
     uint64_t signature = signature_of(whole);
     for (uint32_t i = 0; i < whole->length; i++) {
-        size_t at = known->ends[whole->items[i]]++;
+        size_t at = (size_t)known->ends[whole->items[i]]++;
         known->signatures[at] = signature;
-        known->wholes[at] = whole;
+        known->places[at] = place;
         known->blocks[at / BLOCK] |= signature;
     }
 }
@@ -70,18 +76,19 @@ static int contains(const htk_bundle *large, const htk_bundle *small) {
 }
 
 static int is_contained(const catalogue *known, const htk_bundle *whole) {
-    size_t begin = 0, end = SIZE_MAX;
+    int64_t begin = 0, end = INT64_MAX;
     for (uint32_t i = 0; i < whole->length; i++) {
         uint32_t item = whole->items[i];
         if (known->ends[item] - known->starts[item] < end - begin)
             begin = known->starts[item], end = known->ends[item];
     }
     uint64_t signature = signature_of(whole);
-    for (size_t next; begin < end; begin = next) {
+    for (int64_t next; begin < end; begin = next) {
         next = HTK_MIN(HTK_ROUND_UP(begin + 1, BLOCK), end);
         if (signature & ~known->blocks[begin / BLOCK]) continue;
-        for (size_t at = begin; at < next; at++)
-            if (!(signature & ~known->signatures[at]) && contains(known->wholes[at], whole))
+        for (int64_t at = begin; at < next; at++)
+            if (!(signature & ~known->signatures[at]) &&
+                contains(known->wholes[known->places[at]].value, whole))
                 return 1;
     }
     return 0;
@@ -95,6 +102,7 @@ static int is_answer(const htk_search *search, const htk_bundle *whole) {
 /* The wholes come longest first. */
 static htk_status offer_uncontained(htk_search *search, catalogue *known, size_t count) {
     htk_keyed *wholes = search->wholes.at;
+    htk_toplist *list = &search->answers;
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
         size_t kept = begin;
         for (; end < count && wholes[end].major == wholes[begin].major; end++) {
@@ -102,9 +110,11 @@ static htk_status offer_uncontained(htk_search *search, catalogue *known, size_t
             int is_longest = whole->length >= search->query.max_length;
             if (!is_longest && is_contained(known, whole)) continue;
             kept++;
-            if (is_answer(search, whole)) HTK_TRY(htk_toplist_offer(&search->answers, whole));
+            if (is_answer(search, whole)) HTK_TRY(htk_toplist_offer(list, whole));
+            if (!list->ties && list->offers.size > HTK_MAX(list->k, MOST_OFFERS))
+                HTK_TRY(htk_toplist_merge(list));
         }
-        for (size_t i = begin; end < count && i < kept; i++) enter(known, wholes[i].value);
+        for (size_t i = begin; end < count && i < kept; i++) enter(known, (uint32_t)i);
     }
     return HTK_OK;
 }
@@ -112,9 +122,8 @@ static htk_status offer_uncontained(htk_search *search, catalogue *known, size_t
 htk_status htk_maximal_finish(htk_search *search) {
     htk_budget *budget = search->budget;
     size_t seeds = search->seed_count, count = 0, entries = 0;
-    size_t *starts = htk_allocate_zeroed(budget, 2 * seeds * sizeof *starts), *ends = starts;
-    if (!starts) return HTK_NO_MEMORY;
-    ends += seeds;
+    uint32_t *starts = search->kept;
+    int64_t *ends = search->gathered;
     for (size_t i = 0; i < search->wholes.size; i++) {
         const htk_bundle *whole = search->wholes.at[i].value;
         if (!whole->score) continue;
@@ -122,20 +131,23 @@ htk_status htk_maximal_finish(htk_search *search) {
         for (uint32_t j = 0; j < whole->length; j++) ends[whole->items[j]]++;
     }
     for (size_t item = 0; item < seeds; item++) {
-        size_t room = ends[item];
-        starts[item] = ends[item] = entries;
+        size_t room = (size_t)ends[item];
+        ends[item] = starts[item] = (uint32_t)entries;
         entries += room;
     }
+    if (entries > UINT32_MAX) return HTK_NO_MEMORY;
+    htk_keyed *spare = htk_allocate(budget, count * sizeof *spare);
+    if (!spare) return HTK_NO_MEMORY;
+    htk_sort(search->wholes.at, spare, count);
+    htk_release(budget, spare);
+    size_t signatures = entries + entries / BLOCK + 1;
     uint64_t *words =
-        htk_allocate_zeroed(budget, (2 * entries + entries / BLOCK + 1) * sizeof *words);
+        htk_allocate_zeroed(budget, signatures * sizeof *words + entries * sizeof(uint32_t));
     if (!words) return HTK_NO_MEMORY;
-    HTK_TRY(HTK_RESERVE(budget, search->wholes, 2 * count + 1));
-    htk_sort(search->wholes.at, search->wholes.at + count, count);
-    catalogue known = {starts, ends, words, words + 2 * entries,
-                       (const htk_bundle **)(void *)(words + entries)};
+    catalogue known = {
+        starts, ends, words, words + entries, (uint32_t *)(words + signatures), search->wholes.at};
     HTK_TRY(offer_uncontained(search, &known, count));
     htk_release(budget, words);
-    htk_release(budget, starts);
     HTK_DISCARD(budget, search->wholes);
     return HTK_OK;
 }

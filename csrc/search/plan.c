@@ -36,7 +36,7 @@ static int can_enter(htk_search *search, const htk_family *family, uint32_t inde
 
     /* A tie with the k-th answer: the labels decide, and the best case has the lowest that are
      * left. */
-    uint32_t *lowest = search->lowest, found = HTK_MIN(extra, family->options);
+    uint32_t *lowest = search->added.at, found = HTK_MIN(extra, family->options);
     memcpy(lowest, htk_family_options(family).at, found * sizeof *lowest);
     for (uint32_t i = partners; extra && i--;) {
         if (found < extra || family->members[i].item < lowest[found - 1]) {
@@ -46,7 +46,7 @@ static int can_enter(htk_search *search, const htk_family *family, uint32_t inde
             i = start_of_run(family, i); /* the rest of the run is higher still */
         }
     }
-    uint32_t *items = search->itemset;
+    uint32_t *items = search->first.at;
     htk_items own = {items, htk_insert_item(items, family->items, family->length, member->item)};
     own = htk_items_union(items, own, (htk_items){lowest, found});
     return htk_toplist_admits(list, (htk_rank){best.score, best.regularity, own.size, items});
@@ -241,7 +241,7 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     for (uint32_t i = 0; i < group->lookahead; i++) prefix[own + i] = family->members[i].item;
     if (search->query.closed && !group->lookahead)
         group->guards = write_guards(family, family->members[last].support, members);
-    uint32_t count = group->guards, *places = search->place_in_group;
+    uint32_t count = group->guards, *places = search->kept;
     group->first_place = search->places.size;
     for (uint32_t i = group->lookahead; i <= last; i++) {
         if (family->members[i].flags & HTK_USELESS) continue;
@@ -294,6 +294,8 @@ static htk_status update_answers(htk_search *search) {
         if (list->ties && htk_toplist_threshold(list) >= support)
             HTK_TRY(htk_search_check_size(search, 1));
     }
+    HTK_TRY(HTK_RESERVE(search->budget, search->first, list->kth.length)); /* for can_enter */
+    HTK_TRY(HTK_RESERVE(search->budget, search->added, list->kth.length));
     htk_search_tighten(search);
     search->certain = htk_toplist_above(list, support);
     return HTK_OK;
@@ -302,6 +304,7 @@ static htk_status update_answers(htk_search *search) {
 static htk_status finish(htk_search *search) {
     htk_toplist *list = &search->answers;
     htk_frontier_release(&search->frontier); /* the last merge and the result can use its memory */
+    HTK_DISCARD(search->budget, search->batch);
     if (search->query.maximal) HTK_TRY(htk_maximal_finish(search));
     HTK_TRY(htk_toplist_merge(list));
     HTK_DISCARD(search->budget, list->spare);

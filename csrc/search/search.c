@@ -15,11 +15,12 @@ htk_status htk_search_offer(htk_search *search, htk_items items, htk_items optio
     }
     if (query->needs) {
         if (figures->support < htk_search_need(search, items)) return HTK_OK;
+        HTK_TRY(HTK_RESERVE(search->budget, search->allowed, options.size));
         uint32_t count = 0;
         for (uint32_t i = 0; i < options.size; i++)
-            if (figures->support >= search->needs[options.at[i]])
-                search->allowed[count++] = options.at[i];
-        options = (htk_items){search->allowed, count};
+            if (figures->support >= query->needs[options.at[i]])
+                search->allowed.at[count++] = options.at[i];
+        options = (htk_items){search->allowed.at, count};
     }
     shortest = HTK_MAX(HTK_MAX(shortest, query->min_length), items.size);
     /* The items alone may be all that enters, and then should not keep so many options alive. */
@@ -32,8 +33,9 @@ htk_status htk_search_offer(htk_search *search, htk_items items, htk_items optio
     /* A bundle can be far larger than its first itemset, so only one that is admitted is made. */
     int chance = htk_toplist_chance(&search->answers, figures->score, figures->regularity);
     if (!chance) {
+        HTK_TRY(HTK_RESERVE(search->budget, search->first, shortest));
         htk_items first =
-            htk_items_union(search->first, items, (htk_items){options.at, choice.fewest});
+            htk_items_union(search->first.at, items, (htk_items){options.at, choice.fewest});
         chance = htk_items_before((htk_rank){0, 0, first.size, first.at}, search->answers.kth);
     }
     if (chance <= 0) return HTK_OK;
@@ -54,17 +56,20 @@ static htk_status start_from_nothing(htk_search *search) {
     const htk_query *query = &search->query;
     htk_figures all = {
         .support = query->transactions, .score = query->transactions, .verdict = HTK_ON_THE_WAY};
-    htk_items items = {search->itemset, 0}, options = {search->itemset, 0};
-    htk_items *everywhere = htk_takes_closures(search) ? &items : &options;
     uint32_t size = 0;
     for (uint32_t item = 0; item < search->seed_count; item++) {
-        htk_figures seed = search->seeds[item];
-        if (seed.verdict == HTK_REJECTED || seed.score < query->min_support) continue;
-        if (seed.support == query->transactions)
-            all = seed, search->itemset[everywhere->size++] = item;
-        else
+        htk_figures seed = htk_seed_figures(search, item);
+        if (search->seeds[item].score < query->min_support) continue;
+        if (seed.support == query->transactions) {
+            all = seed;
+            HTK_TRY(HTK_PUSH(search->budget, search->itemset, item));
+        } else {
             search->kept[size++] = item;
+        }
     }
+    htk_items none = {NULL, 0}, everywhere = {search->itemset.at, (uint32_t)search->itemset.size};
+    htk_items items = htk_takes_closures(search) ? everywhere : none;
+    htk_items options = htk_takes_closures(search) ? none : everywhere;
     htk_family *root = search->root = htk_family_new(&search->frontier, items, options, size);
     if (!root) return HTK_NO_MEMORY;
     root->figures = all;
@@ -74,7 +79,7 @@ static htk_status start_from_nothing(htk_search *search) {
     /* Single items are known in full, so they are offered at the start, as in the thesis. */
     uint32_t flags = query->maximal || query->closed ? 0 : HTK_LISTED;
     for (uint32_t i = 0; i < size; i++) {
-        htk_figures seed = search->seeds[search->kept[i]];
+        htk_figures seed = htk_seed_figures(search, search->kept[i]);
         root->members[i] = (htk_member){seed.support, search->kept[i], flags};
         if (flags)
             HTK_TRY(htk_search_offer(search, (htk_items){&search->kept[i], 1}, (htk_items){NULL, 0},
@@ -91,14 +96,14 @@ static htk_status start_from_included(htk_search *search) {
     htk_family *family = htk_family_new(&search->frontier, (htk_items){include, left - 1},
                                         (htk_items){NULL, 0}, last + 1);
     if (!family) return HTK_NO_MEMORY;
-    family->figures = search->seeds[*include];
+    family->figures = htk_seed_figures(search, *include);
     family->members[last] =
-        (htk_member){search->seeds[include[left - 1]].support, include[left - 1], 0};
+        (htk_member){htk_seed_figures(search, include[left - 1]).support, include[left - 1], 0};
     for (uint32_t item = search->seed_count; item--;)
         if (left && include[left - 1] == item)
             left--;
         else
-            family->members[size++] = (htk_member){search->seeds[item].support, item, 0};
+            family->members[size++] = (htk_member){htk_seed_figures(search, item).support, item, 0};
     return HTK_PUSH(search->budget, search->pending,
                     (htk_pending_visit){family, last, UINT32_MAX, 0});
 }
@@ -106,7 +111,7 @@ static htk_status start_from_included(htk_search *search) {
 static void estimate_costs(htk_search *search) {
     double transactions = (double)HTK_MAX(search->query.transactions, 1);
     for (uint32_t item = 0; item < search->seed_count; item++) {
-        double support = (double)search->seeds[item].support;
+        double support = (double)htk_seed_figures(search, item).support;
         search->row_length += support / transactions;
         search->pass_cost +=
             support * HTK_BITMAP_DENSITY < transactions ? 4 * support : transactions / 256;
@@ -134,25 +139,28 @@ htk_status htk_search_new(htk_budget *whole, const htk_query *query, const int64
                                       .min_length = query->min_length,
                                       .item_bits = search->answers.item_bits};
 
-    uint32_t **arrays[] = {&search->include,  &search->itemset,        &search->options,
-                           &search->extended, &search->allowed,        &search->first,
-                           &search->lowest,   &search->place_in_group, &search->kept};
-    size_t array_count = sizeof arrays / sizeof *arrays;
-    size_t each = sizeof *search->seeds + 2 * sizeof(int64_t) + array_count * sizeof(uint32_t);
-    search->seeds = htk_allocate(budget, room * each);
-    if (!search->seeds) return HTK_NO_MEMORY;
-    search->needs = memset(search->seeds + room, 0, 2 * room * sizeof(int64_t));
-    search->gathered = search->needs + room;
-    for (size_t i = 0; i < array_count; i++)
-        *arrays[i] = (uint32_t *)(search->gathered + room) + i * room;
-    if (query->needs)
-        search->query.needs = memcpy(search->needs, query->needs, count * sizeof *query->needs);
+    size_t figured = htk_minds_lapses(&query->criterion) ? count : 0;
+    size_t needs = query->needs ? count : 0;
+    search->seeds = htk_allocate(budget, count * sizeof *search->seeds);
+    search->gathered = htk_allocate_zeroed(budget, (count + needs) * sizeof(int64_t));
+    search->kept = htk_allocate(budget, (room + query->include_count) * sizeof(uint32_t));
+    if (figured) search->seed_figures = htk_allocate(budget, figured * sizeof(htk_figures));
+    if (!search->seeds || !search->gathered || !search->kept || (figured && !search->seed_figures))
+        return HTK_NO_MEMORY;
+    if (needs)
+        search->query.needs =
+            memcpy(search->gathered + count, query->needs, needs * sizeof(int64_t));
+    if (query->include_count)
+        search->query.include =
+            memcpy(search->kept + room, query->include, query->include_count * sizeof(uint32_t));
 
     search->seed_count = count;
-    for (uint32_t i = 0; i < count; i++)
-        search->seeds[i] = htk_judge(&query->criterion, seeds + i * width);
-    for (uint32_t i = 0; i < query->include_count; i++) search->include[i] = query->include[i];
-    search->query.include = search->include;
+    for (uint32_t i = 0; i < count; i++) {
+        htk_figures seed = htk_judge(&query->criterion, seeds + i * width);
+        search->seeds[i] =
+            (htk_seed){seed.verdict == HTK_REJECTED ? 0 : seed.score, seed.regularity};
+        if (figured) search->seed_figures[i] = seed;
+    }
     search->query.min_support = htk_query_least_score(query);
     search->query.min_length = HTK_MAX(query->min_length, 1);
     estimate_costs(search);

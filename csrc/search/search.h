@@ -33,23 +33,26 @@ typedef struct {
     uint32_t member, room, lookahead;
 } htk_pending_visit;
 
+/* An item's figures bound those of every itemset that holds it. A rejected one has no score. */
+typedef struct {
+    int64_t score, regularity;
+} htk_seed;
+
 struct htk_search {
     htk_budget *budget;
     htk_query query; /* its min_support and its criterion's limits tighten as answers are found */
-    htk_figures *seeds;
+    htk_seed *seeds;
+    htk_figures *seed_figures; /* It is NULL under a strict criterion, where `seeds` say it all. */
     uint32_t seed_count;
-    uint32_t *include;
-    int64_t *needs; /* all 0 if the query has none */
 
-    /* Each has room for every seed, and holds nothing from one use to the next. */
-    uint32_t *itemset, *options; /* a member's */
-    uint32_t *extended;          /* those items with more */
-    uint32_t *allowed;           /* search.c: the options that have the support they need */
-    uint32_t *first;             /* search.c: a bundle's first itemset */
-    uint32_t *lowest;            /* plan.c: the lowest items that could be added to it */
-    uint32_t *place_in_group;    /* plan.c: by member */
-    uint32_t *kept;              /* absorb.c: the extensions that have enough support */
-    int64_t *gathered;           /* absorb.c: the supports of listed extensions; else all 0 */
+    /* These hold nothing from one use to the next. There may be millions of seeds, so only the last
+     * two have room for each, and the rest grow with the itemsets. */
+    htk_indexes itemset; /* It holds an itemset that is being made, and then its options. */
+    htk_indexes added;   /* It holds the items that are about to be added to one. */
+    htk_indexes allowed; /* It holds the options that have the support they need. */
+    htk_indexes first;   /* It holds an itemset that is compared with the k-th. */
+    uint32_t *kept;      /* It holds some of a family's members, or a place for each. */
+    int64_t *gathered;   /* It holds the supports of listed extensions, and otherwise zeros. */
 
     htk_toplist answers;
     htk_frontier frontier;
@@ -72,6 +75,13 @@ struct htk_search {
     double certain;  /* answers that nothing in the frontier can displace */
     int64_t offered; /* bundles that met the constraints */
 };
+
+static inline htk_figures htk_seed_figures(const htk_search *search, uint32_t item) {
+    if (search->seed_figures) return search->seed_figures[item];
+    htk_seed seed = search->seeds[item];
+    return (htk_figures){
+        seed.score, seed.score, seed.regularity, {0}, seed.score ? HTK_WANTED : HTK_REJECTED};
+}
 
 /* The least support that can still matter. */
 static inline int64_t htk_search_threshold(const htk_search *search) {
@@ -114,7 +124,8 @@ static inline int htk_takes_closures(const htk_search *search) {
 /* The best score and regularity that a member, or any superset of it, can have. */
 static inline htk_rank htk_best_case(const htk_search *search, const htk_family *family,
                                      htk_member member) {
-    const htk_figures *own = &search->seeds[member.item], *parent = &family->figures;
+    const htk_seed *own = &search->seeds[member.item];
+    const htk_figures *parent = &family->figures;
     return (htk_rank){.score = HTK_MIN(member.support, HTK_MIN(own->score, parent->score)),
                       .regularity = HTK_MAX(own->regularity, parent->regularity)};
 }
@@ -128,8 +139,23 @@ static inline int htk_search_may_want(const htk_search *search, int64_t score, i
 static inline int64_t htk_search_need(const htk_search *search, htk_items items) {
     int64_t need = 0;
     for (uint32_t i = 0; search->query.needs && i < items.size; i++)
-        need = HTK_MAX(need, search->needs[items.at[i]]);
+        need = HTK_MAX(need, search->query.needs[items.at[i]]);
     return need;
+}
+
+/* Adds an item to an itemset, and `more`, which cost it no transaction and mostly become options.
+ * The result is written in `room`. */
+static inline htk_status htk_add_items(const htk_search *search, htk_indexes *room,
+                                       htk_items *items, htk_items *options, uint32_t item,
+                                       htk_items more) {
+    HTK_TRY(
+        HTK_RESERVE(search->budget, *room, (size_t)items->size + 1 + options->size + more.size));
+    *items = (htk_items){room->at, htk_insert_item(room->at, items->at, items->size, item)};
+    if (htk_takes_closures(search))
+        *items = htk_items_union(room->at, *items, more);
+    else if (more.size)
+        *options = htk_items_union(room->at + items->size, *options, more);
+    return HTK_OK;
 }
 
 /* Offers the items with each choice of options that makes at least `shortest`, as far as that is an

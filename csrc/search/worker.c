@@ -16,13 +16,13 @@ static int can_enter(const htk_search *search, int64_t score, int64_t regularity
 static int can_extend(htk_search *search, const htk_frame *parent, uint32_t item,
                       const htk_figures *figures) {
     const htk_toplist *list = &search->answers;
-    htk_rank best = {figures->score, figures->regularity, parent->items.size + 2, search->first};
+    htk_rank best = {figures->score, figures->regularity, parent->items.size + 2, search->first.at};
     if (!parent->useful || best.length > search->query.max_length) return 0;
     if (htk_toplist_chance(list, best.score, best.regularity) ||
         best.length < search->query.min_length)
         return can_enter(search, best.score, best.regularity, best.length);
-    htk_insert_item(search->first, parent->items.at, parent->items.size, item);
-    htk_insert_item(search->first, best.items, best.length - 1, parent->lowest);
+    htk_insert_item(search->first.at, parent->items.at, parent->items.size, item);
+    htk_insert_item(search->first.at, best.items, best.length - 1, parent->lowest);
     return htk_toplist_admits(list, best);
 }
 
@@ -124,32 +124,24 @@ static htk_status arrange(htk_worker *worker, const htk_frame *parent, htk_bit_c
     htk_bit_column *columns = frame->columns.at;
     uint32_t count = frame->members, costless = 0;
     HTK_TRY(HTK_RESERVE(budget, worker->room.transposing.order, 2 * (size_t)count + 1));
-    HTK_TRY(HTK_RESERVE(budget, worker->free_items, count + 1));
+    HTK_TRY(HTK_RESERVE(budget, worker->search.added, count + 1));
     htk_keyed *order = worker->room.transposing.order.at;
     for (uint32_t i = 0; i < count; i++)
         order[i] = (htk_keyed){~columns[i].count, ~columns[i].item, (void *)columns[i].bits};
     htk_sort(order, order + count, count);
     while (costless < count && order[costless].major == ~column.count) costless++;
     for (uint32_t i = 0; i < costless; i++)
-        worker->free_items.at[i] = ~(uint32_t)order[costless - 1 - i].minor;
+        worker->search.added.at[i] = ~(uint32_t)order[costless - 1 - i].minor;
     for (uint32_t i = costless; i < count; i++)
         *columns++ =
             (htk_bit_column){order[i].value, ~(uint32_t)order[i].minor, ~(uint32_t)order[i].major};
     frame->columns.size = frame->members -= costless;
 
-    size_t size = (size_t)parent->items.size + 1 + parent->options.size + costless;
-    HTK_TRY(HTK_RESERVE(budget, frame->itemset, size));
-    uint32_t *at = frame->itemset.at;
-    htk_items more = {worker->free_items.at, costless};
-    frame->items =
-        (htk_items){at, htk_insert_item(at, parent->items.at, parent->items.size, column.item)};
+    frame->items = parent->items;
     frame->options = parent->options;
-    if (htk_takes_closures(&worker->search))
-        frame->items = htk_items_union(at, frame->items, more);
-    else if (costless)
-        frame->options = htk_items_union(at + frame->items.size, parent->options, more);
-    worker->cost += (int64_t)(2 * size);
-    return HTK_OK;
+    worker->cost += 2 * ((int64_t)parent->items.size + 1 + parent->options.size + costless);
+    return htk_add_items(&worker->search, &frame->itemset, &frame->items, &frame->options,
+                         column.item, (htk_items){worker->search.added.at, costless});
 }
 
 /* Makes the frame's columns, which are still the parent's, its own, and adds its guards. */
@@ -237,6 +229,7 @@ static htk_status expand(htk_worker *worker, htk_frame *parent, htk_bit_column c
     const htk_figures *figures = &frame->figures;
     int guarded = has_guards(search) && is_guarded(worker, parent, column, &frame->own_rows);
     if (guarded && wants_only_closed(search)) return HTK_OK;
+    HTK_TRY(HTK_RESERVE(search->budget, search->first, parent->items.size + 2));
     /* A closed search counts even at max_length, as that shows whether the itemset is closed. */
     int extends = has_guards(search) || can_extend(search, parent, column.item, figures);
     uint32_t least = (uint32_t)HTK_MAX(htk_search_threshold(search), need);
@@ -276,14 +269,15 @@ static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column co
     htk_search *search = &worker->search;
     const htk_query *query = &search->query;
     htk_frame *frame = parent + 1;
-    const htk_figures *own = &search->seeds[column.item], *before = &parent->figures;
+    const htk_seed *own = &search->seeds[column.item];
+    const htk_figures *before = &parent->figures;
     int64_t score = HTK_MIN(column.count, HTK_MIN(own->score, before->score));
     int64_t floor = HTK_MAX(own->regularity, before->regularity), need = 0;
     uint32_t length = parent->items.size + 1;
     if (!(*useful = can_enter(search, score, floor, length))) return HTK_OK;
     if ((uint64_t)length + parent->options.size + parent->useful < query->min_length) return HTK_OK;
     if (query->needs && !query->maximal) {
-        need = HTK_MAX(htk_search_need(search, parent->items), search->needs[column.item]);
+        need = HTK_MAX(htk_search_need(search, parent->items), query->needs[column.item]);
         *useful = column.count >= need || query->closed; /* it may show what is not closed */
         if (column.count < need) return HTK_OK;
     }
@@ -293,7 +287,7 @@ static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column co
                 : htk_layout_list(worker->layout, worker->lead, &worker->room, &frame->own_rows));
     frame->marks = parent->marks | marks_of(worker, &column, 1);
     if (worker->depth == 1 && !query->include_count)
-        frame->figures = *own;
+        frame->figures = htk_seed_figures(search, column.item);
     else
         measure(worker, parent, column, floor, frame);
     const htk_figures *figures = &frame->figures;
@@ -313,9 +307,6 @@ htk_status htk_worker_begin(htk_worker *worker, uint32_t lead, uint32_t lowest) 
     const htk_layout *layout = worker->layout;
     HTK_TRY(HTK_EXTEND(search->budget, worker->frames, 3));
     HTK_TRY(HTK_EXTEND(search->budget, worker->tally, htk_tally_width(&search->query.criterion)));
-    HTK_TRY(HTK_RESERVE(search->budget, worker->offered, 2 * (size_t)search->seed_count));
-    search->allowed = worker->offered.at;
-    search->first = search->allowed + search->seed_count;
 
     /* The first frame borrows the layout's columns, and is left as soon as it has had its visit. */
     htk_frame *root = worker->frames.at;

@@ -41,8 +41,6 @@ typedef struct {
     size_t depth;
     int64_t cost; /* of this step, in nanoseconds or so */
     htk_layout_room room;
-    htk_indexes free_items;
-    htk_indexes offered; /* room for htk_search_offer */
     HTK_VECTOR(int64_t) tally;
 } htk_worker;
 

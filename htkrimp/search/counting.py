@@ -14,6 +14,7 @@ from ..util.progress import Progress
 from ..util.threads import ThreadPool
 
 ROUND_BYTES_PER_VISIT = 300  # the least that rounds would take
+THREAD_BYTES_PER_SEED = 400  # A thread takes a fifth of this, and the search needs the rest.
 THREADS_FROM_WORDS = 3_000  # of tally
 THREADS_FROM_SECONDS = 0.0005  # of counting so far; a short query is over before threads would pay
 
@@ -37,7 +38,8 @@ class Counting(AbstractContextManager["Counting"]):
         self._memo = memo
         self._recalled = recalled
         self._engine = resources.engine
-        affordable = store.budget.limit // self._engine.memory_per_thread
+        each = max(self._engine.memory_per_thread, THREAD_BYTES_PER_SEED * len(ids))
+        affordable = store.budget.limit // each
         self._threads = max(1, min(resources.threads, affordable))
         self.tally_limit = store.budget.limit // (80 * self._threads)
         """Words, so that all the threads' tallies take a tenth of the budget."""

@@ -122,6 +122,15 @@ def test_items_that_each_occur_once_take_little_memory():
         assert list(miner.top(1, min_length=2)) == [(("a", "v0"), 4, 59_996)]
 
 
+@pytest.mark.parametrize("deep_from", [0, 8000])
+@pytest.mark.parametrize("asked", [{"min_length": 3}, {"maximal": True, "min_support": 1}])
+def test_a_search_of_every_rare_item_takes_little_more_than_their_labels(asked, deep_from):
+    rows = (["a", f"u{row}", f"v{row // 4}"] for row in range(200_000))
+    with Miner(memory_limit="140MB", threads=2, algorithm=Engine(deep_from=deep_from)) as miner:
+        miner.update(rows)
+        assert list(miner.top(1, **asked)) == [(("a", "u0", "v0"), 1, 199_999)]
+
+
 def test_the_pairs_of_a_wide_row_that_rank_too_late_are_not_counted():
     result = mine([range(10_000), [7]], 10_100, threads=1)
     assert result[-1] == ((0, 100), 1, 1)
