@@ -29,7 +29,6 @@ htk_family *htk_family_new(htk_frontier *frontier, htk_items items, htk_items op
 /* A family in the heap is keyed by its next member: its support, then the length of the shortest
  * answer that it can lead to (in the top byte, as far as that fits), then its first items. */
 static htk_keyed key_for(const htk_frontier *frontier, htk_family *family, htk_member member) {
-    family->waiting_item = member.item;
     if (frontier->by_level) return (htk_keyed){family->depth, ~family->path, family};
     uint32_t items[64 + 1];
     uint32_t length =
@@ -38,24 +37,11 @@ static htk_keyed key_for(const htk_frontier *frontier, htk_family *family, htk_m
                        htk_pack_rank(family->reach, items, length, frontier->item_bits), family};
 }
 
-/* Returns an item of the itemset that the family's next member makes. */
-static uint32_t item_at(const htk_family *family, uint32_t place) {
-    uint32_t item =
-        place ? HTK_MAX(family->items[place - 1], family->waiting_item) : family->waiting_item;
-    return place < family->length ? HTK_MIN(item, family->items[place]) : item;
-}
-
-static int before_in_full(const htk_family *a, const htk_family *b) {
-    if (a->reach != b->reach) return a->reach < b->reach;
-    for (uint32_t i = 0; i <= HTK_MIN(a->length, b->length); i++)
-        if (item_at(a, i) != item_at(b, i)) return item_at(a, i) < item_at(b, i);
-    return a->length < b->length;
-}
-
-/* Among equal supports under a min_length this is depth first, so an answer is reached at once. */
+/* Among equal keys the longer family comes first, so that under a min_length an answer is reached
+ * at once. */
 static inline int comes_before(const htk_keyed *a, const htk_keyed *b) {
-    int tied = ((a->major ^ b->major) | (a->minor ^ b->minor)) == 0;
-    return HTK_UNLIKELY(tied) ? before_in_full(a->value, b->value) : htk_keyed_before(a, b);
+    if (HTK_LIKELY((a->major ^ b->major) | (a->minor ^ b->minor))) return htk_keyed_before(a, b);
+    return ((const htk_family *)a->value)->length > ((const htk_family *)b->value)->length;
 }
 
 HTK_DEFINE_HEAP(htk_keyed, comes_before)

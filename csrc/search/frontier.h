@@ -56,7 +56,6 @@ typedef struct htk_family {
     uint32_t size;
     int is_sorted;
     uint32_t next, run_begin, run_end;
-    uint32_t waiting_item; /* of the member that is visited next */
 
     /* Closed search: each member's companions, or NULL; and the first member not yet accounted for.
      */
