@@ -66,7 +66,7 @@ const htk_held_row *htk_hold_peek(htk_hold *hold);
 void htk_hold_pop(htk_hold *hold);
 
 /* Any of the htk_hold_size rows, in no order; and a way to give it another text. */
-const htk_held_row *htk_hold_row(htk_hold *hold, size_t index);
+htk_held_row *htk_hold_row(htk_hold *hold, size_t index);
 htk_status htk_hold_rewrite(htk_hold *hold, size_t index, const char *text, size_t size);
 
 /* Takes rows off the front of `rows`, and gives those that become ready, also after a failure.

@@ -27,10 +27,17 @@ size_t htk_hold_size(const htk_hold *hold) { return hold->heap.size + (has_jump(
 
 /* ---- The rows' text, and their heap ---- */
 
-static void move_text(htk_hold_entry *entry, const char *from, char *to, size_t *size) {
-    memcpy(to + *size, from + entry->at, entry->size);
-    entry->at = *size;
-    *size += entry->size;
+/* Copies a row's text to the end of the hold's, where there must be room. */
+static void keep_text(htk_hold *hold, htk_held_row *row) {
+    char *copy = hold->text.at + hold->text.size;
+    if (row->size) memcpy(copy, row->text, row->size);
+    row->text = copy;
+    hold->text.size += row->size;
+    hold->text_in_use += row->size;
+}
+
+htk_held_row *htk_hold_row(htk_hold *hold, size_t index) {
+    return index < hold->heap.size ? &hold->heap.at[index] : &hold->jump;
 }
 
 /* For one more row, and a jump. Full text moves to a block twice the size of what is still
@@ -39,59 +46,39 @@ static htk_status make_room(htk_hold *hold, size_t size) {
     HTK_TRY(HTK_RESERVE(hold->budget, hold->heap, hold->heap.size + 2));
     if (!hold->text_in_use && !hold->heap.size && !has_jump(hold)) hold->text.size = 0;
     if (hold->text.size + size < hold->text.capacity) return HTK_OK;
-    size_t capacity = 2 * (hold->text_in_use + size) + hold->heap.size + 4096, moved = 0;
-    char *text = htk_allocate(hold->budget, capacity);
+    size_t capacity = 2 * (hold->text_in_use + size) + hold->heap.size + 4096;
+    char *text = htk_allocate(hold->budget, capacity), *old = hold->text.at;
     if (!text) return HTK_NO_MEMORY;
-    for (size_t i = 0; i < hold->heap.size; i++)
-        move_text(&hold->heap.at[i], hold->text.at, text, &moved);
-    if (has_jump(hold)) move_text(&hold->jump, hold->text.at, text, &moved);
-    htk_release(hold->budget, hold->text.at);
     hold->text.at = text;
-    hold->text.size = moved;
     hold->text.capacity = capacity;
+    hold->text.size = hold->text_in_use = 0;
+    for (size_t i = 0; i < htk_hold_size(hold); i++) keep_text(hold, htk_hold_row(hold, i));
+    htk_release(hold->budget, old);
     return HTK_OK;
 }
 
-static void keep_text(htk_hold *hold, htk_hold_entry *entry, const char *text) {
-    entry->at = hold->text.size;
-    if (entry->size) memcpy(hold->text.at + entry->at, text, entry->size);
-    hold->text.size += entry->size;
-    hold->text_in_use += entry->size;
-}
-
-static int is_before(const htk_hold_entry *a, const htk_hold_entry *b) {
+static int is_before(const htk_held_row *a, const htk_held_row *b) {
     return a->time < b->time || (a->time == b->time && a->number < b->number);
 }
 
-HTK_DEFINE_HEAP(htk_hold_entry, is_before)
-
-static htk_hold_entry *entry_at(htk_hold *hold, size_t index) {
-    return index < hold->heap.size ? &hold->heap.at[index] : &hold->jump;
-}
-
-const htk_held_row *htk_hold_row(htk_hold *hold, size_t index) {
-    const htk_hold_entry *entry = entry_at(hold, index);
-    hold->shown = (htk_held_row){entry->time, entry->offset, entry->number,
-                                 hold->text.at + entry->at, entry->size};
-    return &hold->shown;
-}
+HTK_DEFINE_HEAP(htk_held_row, is_before)
 
 htk_status htk_hold_rewrite(htk_hold *hold, size_t index, const char *text, size_t size) {
     HTK_TRY(make_room(hold, size));
-    htk_hold_entry *entry = entry_at(hold, index);
-    hold->text_in_use -= entry->size;
-    entry->size = size;
-    keep_text(hold, entry, text);
+    htk_held_row *row = htk_hold_row(hold, index);
+    hold->text_in_use -= row->size;
+    row->text = text;
+    row->size = size;
+    keep_text(hold, row);
     return HTK_OK;
 }
 
 const htk_held_row *htk_hold_peek(htk_hold *hold) {
-    if (!hold->heap.size || hold->heap.at->time > hold->ready_until) return NULL;
-    return htk_hold_row(hold, 0);
+    return hold->heap.size && hold->heap.at->time <= hold->ready_until ? hold->heap.at : NULL;
 }
 
 void htk_hold_pop(htk_hold *hold) {
-    htk_hold_entry *heap = hold->heap.at;
+    htk_held_row *heap = hold->heap.at;
     hold->let_go = heap->time;
     hold->text_in_use -= heap->size;
     hold->heap.size--;
@@ -112,30 +99,30 @@ static int64_t less_delay(const htk_hold *hold, int64_t time) {
     return HTK_MAX(time - hold->rules.delay, HTK_NEVER);
 }
 
-static void accept(htk_hold *hold, htk_hold_entry entry) {
-    sift_up(hold->heap.at, hold->heap.size++, entry);
-    if (entry.time <= hold->state.clock) return;
+static void accept(htk_hold *hold, htk_held_row row) {
+    sift_up(hold->heap.at, hold->heap.size++, row);
+    if (row.time <= hold->state.clock) return;
     if (hold->state.clock != HTK_NEVER) {
-        int64_t step = HTK_MIN(entry.time - hold->state.clock, HTK_MAX_TIME);
+        int64_t step = HTK_MIN(row.time - hold->state.clock, HTK_MAX_TIME);
         hold->longest_step[0] = HTK_MAX(hold->longest_step[0], step);
         if (++hold->steps == RUN_STEPS) {
             hold->longest_step[1] = hold->longest_step[0];
             hold->longest_step[0] = hold->steps = 0;
         }
     }
-    hold->state.clock = entry.time;
-    hold->clock_offset = entry.offset;
+    hold->state.clock = row.time;
+    hold->clock_offset = row.offset;
     hold->now = HTK_NEVER;
-    hold->ready_until = less_delay(hold, entry.time);
+    hold->ready_until = less_delay(hold, row.time);
 }
 
-static htk_hold_entry at_clock(const htk_hold *hold, htk_hold_entry entry) {
-    entry.time = hold->state.clock;
-    entry.offset = hold->clock_offset;
-    return entry;
+static htk_held_row at_clock(const htk_hold *hold, htk_held_row row) {
+    row.time = hold->state.clock;
+    row.offset = hold->clock_offset;
+    return row;
 }
 
-static htk_hold_entry take_jump(htk_hold *hold) {
+static htk_held_row take_jump(htk_hold *hold) {
     hold->state.jump = HTK_NEVER;
     return hold->jump;
 }
@@ -158,7 +145,7 @@ htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char
     HTK_TRY(make_room(hold, size));
     if (has_jump(hold)) judge_jump(hold, time);
     htk_hold_state *state = &hold->state;
-    htk_hold_entry entry = {time, offset, state->rows, 0, size};
+    htk_held_row row = {time, offset, state->rows, text, size};
     int late = time < HTK_MAX(less_delay(hold, state->clock), hold->let_go);
     if (late && hold->rules.late == HTK_LATE_REFUSED) return HTK_TIME_BACKWARDS;
     state->rows++;
@@ -172,13 +159,13 @@ htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char
         hold->after_late = 1;
         return HTK_OK;
     }
-    keep_text(hold, &entry, text);
+    keep_text(hold, &row);
     if (hold->rules.checks_jumps && state->clock != HTK_NEVER &&
         is_far(hold, time - HTK_MAX(state->clock, hold->now), usual_step(hold))) {
-        hold->jump = entry;
+        hold->jump = row;
         state->jump = time;
     } else {
-        accept(hold, late ? at_clock(hold, entry) : entry);
+        accept(hold, late ? at_clock(hold, row) : row);
         hold->after_late = 0;
     }
     return HTK_OK;
@@ -222,16 +209,15 @@ void htk_hold_flush(htk_hold *hold) {
 
 /* ---- Saving ---- */
 
-static htk_status pass_entry(htk_hold *hold, htk_words *words, htk_hold_entry *entry, int64_t least,
-                             int64_t most) {
-    const char *text = words->in ? NULL : hold->text.at + entry->at;
-    HTK_TRY(htk_pass_word(words, &entry->time, HTK_MAX(least, -HTK_MAX_TIME), most));
-    HTK_TRY(htk_pass_offset(words, &entry->offset));
-    HTK_TRY(htk_pass_word(words, &entry->number, 0, hold->state.rows - 1));
-    HTK_TRY(htk_pass_text(words, &text, &entry->size));
+static htk_status pass_row(htk_hold *hold, htk_words *words, htk_held_row *row, int64_t least,
+                           int64_t most) {
+    HTK_TRY(htk_pass_word(words, &row->time, HTK_MAX(least, -HTK_MAX_TIME), most));
+    HTK_TRY(htk_pass_offset(words, &row->offset));
+    HTK_TRY(htk_pass_word(words, &row->number, 0, hold->state.rows - 1));
+    HTK_TRY(htk_pass_text(words, &row->text, &row->size));
     if (!words->in) return HTK_OK;
-    HTK_TRY(make_room(hold, entry->size));
-    keep_text(hold, entry, text);
+    HTK_TRY(make_room(hold, row->size));
+    keep_text(hold, row);
     return HTK_OK;
 }
 
@@ -255,12 +241,12 @@ static htk_status pass_hold(htk_hold *hold, htk_words *words) {
     HTK_TRY(htk_pass_time(words, &hold->now));
     HTK_TRY(htk_pass_time(words, &hold->ready_until));
     for (int64_t i = 0; i < count; i++) {
-        htk_hold_entry entry = words->in ? (htk_hold_entry){0} : hold->heap.at[i];
-        HTK_TRY(pass_entry(hold, words, &entry, hold->let_go, state->clock));
-        if (words->in) sift_up(hold->heap.at, hold->heap.size++, entry);
+        htk_held_row row = words->in ? (htk_held_row){0} : hold->heap.at[i];
+        HTK_TRY(pass_row(hold, words, &row, hold->let_go, state->clock));
+        if (words->in) sift_up(hold->heap.at, hold->heap.size++, row);
     }
     if (!jumps) return HTK_OK;
-    HTK_TRY(pass_entry(hold, words, &hold->jump, state->clock, HTK_MAX_TIME));
+    HTK_TRY(pass_row(hold, words, &hold->jump, state->clock, HTK_MAX_TIME));
     state->jump = hold->jump.time;
     return state->clock == HTK_NEVER ? HTK_INVALID : HTK_OK;
 }

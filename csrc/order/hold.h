@@ -4,11 +4,6 @@
 
 #include "base/budget.h"
 
-typedef struct {
-    int64_t time, offset, number;
-    size_t at, size; /* of its text */
-} htk_hold_entry;
-
 struct htk_hold {
     htk_budget *budget;
     htk_hold_rules rules;
@@ -20,13 +15,12 @@ struct htk_hold {
 
     /* The longest of the clock's steps in this run of them, and in the run before. */
     int64_t longest_step[2], steps;
-    htk_hold_entry jump; /* the row far ahead that waits for the next */
-    int64_t after_late;  /* the last row that was no jump was too late */
+    htk_held_row jump;  /* the row far ahead that waits for the next */
+    int64_t after_late; /* the last row that was no jump was too late */
 
-    HTK_VECTOR(htk_hold_entry) heap;
+    HTK_VECTOR(htk_held_row) heap;
     HTK_VECTOR(char) text;
     size_t text_in_use;
-    htk_held_row shown; /* the row that was last asked for */
 
     /* The batch that htk_hold_sort gives. */
     HTK_VECTOR(char) lines;
