@@ -4,10 +4,8 @@
 
 typedef struct {
     char text[HTK_STRIP_BYTES + HTK_TEXT_PADDING]; /* with zero bytes for delimiters */
-    int32_t starts[HTK_STRIP_BYTES + HTK_SLACK];   /* of the items and the line ends */
-    int32_t open[HTK_STRIP_BYTES + HTK_SLACK];
-    size_t size; /* up to and with its last stop */
-    size_t count, line_ends;
+    size_t size;                                   /* up to and with its last stop */
+    htk_tokens tokens;
 } clean_strip;
 
 static void copy_without_delimiters(char *restrict out, const char *restrict text, size_t size,
@@ -40,38 +38,16 @@ static int find_clean_strip(const htk_cells *cells, clean_strip *found) {
         uint64_t firsts = ~stops[i] & (stops[i] << 1 | after_stop);
         rough |= (stops[i] ^ (tokens[i] | feeds[i] | returns[i])) | (firsts & spaces[i]) |
                  (stops[i] & (spaces[i] << 1 | after_space));
-        feeds[i] = returns[i] | (feeds[i] & ~(returns[i] << 1 | after_return));
-        tokens[i] = firsts | feeds[i];
+        tokens[i] = firsts | returns[i] | (feeds[i] & ~(returns[i] << 1 | after_return));
         after_stop = stops[i] >> 63;
         after_space = spaces[i] >> 63;
         after_return = returns[i] >> 63;
     }
     if (rough) return 0;
-    for (; words % HTK_WORD_GROUP; words++) feeds[words] = tokens[words] = 0;
+    for (; words % HTK_WORD_GROUP; words++) tokens[words] = 0;
     found->size = size - 1 + htk_stop_size(text + size - 1);
-    found->line_ends = kernels->and_count(feeds, feeds, words);
-    found->count = kernels->extract(found->starts, tokens, words);
+    found->tokens.count = kernels->extract(found->tokens.starts, tokens, words);
     return 1;
-}
-
-static htk_status read_clean_strip(htk_scanner *scanner, clean_strip *found, uint32_t *ids,
-                                   htk_scan_report *report) {
-    size_t open = scanner->miner->kernels->probe_tokens(scanner->dictionary->table, found->text,
-                                                        found->starts, found->count, ' ',
-                                                        !scanner->admit, ids, found->open);
-    for (size_t i = 0; i < open; i++) {
-        const char *item = found->text + found->starts[found->open[i]];
-        uint64_t stops;
-        size_t size = 0;
-        while (!(stops = htk_stops_in(htk_load_word(item + size), ' '))) size += 8;
-        size += (size_t)HTK_TRAILING_ZEROS(stops) / 8;
-        uint32_t *id = &ids[found->open[i]];
-        *id = HTK_END;
-        if (size)
-            HTK_TRY(htk_dictionary_intern(scanner->dictionary, item, size, scanner->admit, id));
-    }
-    htk_scanner_add_lines(scanner, found->count, found->line_ends, report);
-    return HTK_OK;
 }
 
 /* Writes an id for each cell and HTK_END for each line, while cells need no trimming, no
@@ -138,15 +114,13 @@ static htk_status read_rough_strip(htk_scanner *scanner, htk_cells *cells, uint3
                                    htk_scan_report *report) {
     htk_cells_mark(cells);
     htk_status status = HTK_OK;
-    uint32_t *ids = first, line_ends = 0;
+    uint32_t *ids = first;
     for (size_t strip = cells->strip; status == HTK_OK && cells->strip == strip;) {
         ids = look_up_smooth(scanner, cells, ids);
         if (cells->next_stop == cells->stop_count) break;
         status = look_up_any(scanner, cells, &ids, report);
     }
-    for (const uint32_t *id = first; id < ids; id++)
-        if (*id == HTK_END) line_ends++;
-    htk_scanner_add_lines(scanner, (size_t)(ids - first), line_ends, report);
+    htk_scanner_add_lines(scanner, (size_t)(ids - first), report);
     return status;
 }
 
@@ -154,12 +128,13 @@ htk_status htk_scan_baskets(htk_scanner *scanner, htk_scan_report *report) {
     htk_cells *cells = &scanner->records->cells;
     htk_rows *rows = &scanner->rows;
     clean_strip found;
+    found.tokens.unusual = 0;
     while (cells->at < cells->size) {
         size_t at = cells->at, room = 2 * HTK_STRIP_BYTES + HTK_SLACK;
         HTK_TRY(HTK_RESERVE(cells->budget, rows->ids, rows->ids.size + room));
         uint32_t *ids = rows->ids.at + rows->ids.size;
         int clean = find_clean_strip(cells, &found);
-        HTK_TRY(clean ? read_clean_strip(scanner, &found, ids, report)
+        HTK_TRY(clean ? htk_scanner_add_tokens(scanner, found.text, &found.tokens, ' ', report)
                       : read_rough_strip(scanner, cells, ids, report));
         htk_cells_seek(cells, clean ? at + found.size : cells->at);
         /* Make room for the whole block at the first strip's density, so that it seldom has to

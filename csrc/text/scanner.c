@@ -35,9 +35,6 @@ void htk_scanner_free(htk_scanner *scanner) { htk_owner_free(scanner); }
 
 /* Takes the blank lines out of a strip's ids, and returns how many ids are left. */
 static size_t drop_blank_lines(uint32_t *ids, size_t count, uint32_t previous) {
-    uint32_t any = count && (previous | ids[0]) == HTK_END;
-    for (size_t i = 1; i < count; i++) any |= (ids[i - 1] | ids[i]) == HTK_END;
-    if (!any) return count;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t id = ids[kept] = ids[i];
@@ -47,16 +44,20 @@ static size_t drop_blank_lines(uint32_t *ids, size_t count, uint32_t previous) {
     return kept;
 }
 
-void htk_scanner_add_lines(htk_scanner *scanner, size_t count, size_t line_ends,
-                           htk_scan_report *report) {
+void htk_scanner_add_lines(htk_scanner *scanner, size_t count, htk_scan_report *report) {
+    if (!count) return;
     htk_rows *rows = &scanner->rows;
-    uint32_t *ids = rows->ids.at + rows->ids.size;
+    uint32_t *ids = rows->ids.at + rows->ids.size, previous = rows->ids.size ? ids[-1] : HTK_END;
+    uint32_t line_ends = ids[0] == HTK_END ? 1 : 0, any_blank = (previous | ids[0]) == HTK_END;
+    for (size_t i = 1; i < count; i++) { /* No branch, so that it vectorizes. */
+        line_ends += ids[i] == HTK_END ? 1 : 0;
+        any_blank |= (ids[i - 1] | ids[i]) == HTK_END;
+    }
     size_t kept = count;
-    if (!scanner->dialect.keep_blank)
-        kept = drop_blank_lines(ids, count, rows->ids.size ? ids[-1] : HTK_END);
+    if (any_blank && !scanner->dialect.keep_blank) kept = drop_blank_lines(ids, count, previous);
     rows->ids.size += kept;
     rows->count += line_ends - (count - kept);
-    report->lines += (int64_t)line_ends;
+    report->lines += line_ends;
     report->blank_lines += (int64_t)(count - kept);
 }
 

@@ -28,8 +28,18 @@ struct htk_scanner {
 };
 
 /* Takes in `count` ids that were written after the rows' own, with HTK_END for each line end. */
-void htk_scanner_add_lines(htk_scanner *scanner, size_t count, size_t line_ends,
-                           htk_scan_report *report);
+void htk_scanner_add_lines(htk_scanner *scanner, size_t count, htk_scan_report *report);
+
+/* Where a strip's labels start and its lines end. */
+typedef struct {
+    int32_t starts[HTK_STRIP_BYTES + HTK_SLACK];
+    size_t count;
+    int unusual; /* a control character is part of a label, here or just after the strip */
+} htk_tokens;
+
+/* Adds the tokens before any fault to scanner->rows. A label ends at a byte below `limit`. */
+htk_status htk_scanner_add_tokens(htk_scanner *scanner, const char *text, htk_tokens *found,
+                                  uint8_t limit, htk_scan_report *report);
 
 /* Splits whitespace-separated lines into scanner->rows. The text ends in a line end, and spaces
  * follow it. */
