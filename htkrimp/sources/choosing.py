@@ -16,7 +16,10 @@ _TIME_OF_DAY = r"\[?(?:\d\d?:\d\d:\d\d(?:[.,]\d+)?|[0-2]\d:[0-5]\d)\]?"
 # The comma in "Juice 1,5 l" or "Size 38,5" parts no items.
 DECIMAL_COMMA = r"(?<=[^\W\d] )\d+,\d{1,3}(?![\d,])|(?<![\w,])\d+,\d{1,3} ?(?:[^\W\d]|%)"
 DIGITS = "0123456789"
-NULLS = ("NA", "NaN", "nan", "None", "NULL", "null", "N/A", "#N/A")  # words for no value
+NULLS = (  # words for no value
+    *("NA", "NaN", "nan", "None", "NULL", "null", "Null", "(null)"),
+    *("N/A", "n/a", "#N/A", "<NA>", r"\N"),
+)
 
 
 def has_digit(cell: str) -> bool:

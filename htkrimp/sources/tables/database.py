@@ -33,6 +33,11 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def differs(columns: Iterable[str], neighbour: str = "lag", order: str = "") -> str:
+    """Returns SQL for whether a row differs from the one before it, or with "lead" the next."""
+    return " OR ".join(f"{it} IS DISTINCT FROM {neighbour}({it}) OVER ({order})" for it in columns)
+
+
 def scratch_folder(parent: str | None) -> "tempfile.TemporaryDirectory[str]":
     """Makes a folder, after deleting those of killed runs, in which nothing changed for days."""
     for folder in Path(parent or tempfile.gettempdir()).glob(f"{PREFIX}*"):

@@ -6,14 +6,15 @@ from itertools import product
 
 from ...model.errors import InputError, OptionError, option
 from ..base import Request, Source
+from ..choosing import NULLS
 from ..dates import ORDERS, has_zone, is_date
 from ..time_reader import Timeline
-from .database import Database, identifier
+from .database import Database, identifier, literal
 from .inputs import Rows
 from .times import TimeColumn, Times, typed_times
 from .typed import Field
 
-_MISSING = "('NA', 'N/A', 'NAN', 'NULL', '#N/A')"
+_MISSING = f"({', '.join(sorted({literal(word.upper()) for word in NULLS}))})"
 _BY_SIZE = r"(?<![<>])(<=?|>=?|(not\s+)?between)(?![<>])"
 _EQUAL = r"(==?|<>|!=|(not\s+)?in\s*\((\s*'[^']*'\s*,)*)"
 _ANY = f"({_BY_SIZE}|{_EQUAL})"

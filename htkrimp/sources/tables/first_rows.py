@@ -1,9 +1,12 @@
 """Carries down the cells that an export writes only on the first row of each transaction."""
 
+from functools import partial
+
 from ...core.scanner import JOINT
 from ..base import Source
+from ..choosing import NULLS
 from ..places import PLACES
-from .database import Database, literal
+from .database import Database, differs, literal
 from .inputs import Rows
 from .typed import Field
 
@@ -20,17 +23,11 @@ def rows_merged(rows: Rows) -> str:
     return f"greatest(1, len([x FOR x IN string_split(items, {literal(JOINT)}) IF x = '']))"
 
 
-def _first_of_id(keys: list[str]) -> str:
-    """Gives the rows a column `head`: the place of the first row with the same id."""
-    return f"(SELECT *, min(place) OVER (PARTITION BY {', '.join(keys)}) AS head FROM source)"
-
-
-def _first_of_run(keys: list[str]) -> str:
-    """Here `head` starts a run of one id, which may come again on another day or in a file."""
-    changes = [f"{key} IS DISTINCT FROM lag({key}) OVER (ORDER BY place)" for key in keys]
+def _headed(opens: str) -> str:
+    """Gives the rows a column `head`: the place of the last row so far that meets the condition."""
     return (
         f"(SELECT * EXCLUDE opens, max(CASE WHEN opens THEN place END) {_ABOVE} AS head"
-        f" FROM (SELECT *, {' OR '.join(changes)} AS opens FROM source))"
+        f" FROM (SELECT *, {opens} AS opens FROM source))"
     )
 
 
@@ -38,26 +35,24 @@ def _filled(field: Field) -> str:
     """Returns SQL for the cell, which is NULL also where R or pandas wrote a word for that."""
     if field.type != "VARCHAR":
         return field.cell
-    return (
-        f"CASE WHEN {field.cell} NOT IN ('NA', 'NaN', 'nan', 'NULL', 'None') THEN {field.cell} END"
-    )
+    return f"CASE WHEN {field.cell} NOT IN ({', '.join(map(literal, NULLS))}) THEN {field.cell} END"
 
 
 def _carry_down(database: Database, headed: str, fields: list[Field], before: str = "NULL") -> None:
     """`before` is SQL for the cell of a transaction that an earlier input began."""
     table, window = database.new_name(), "OVER (PARTITION BY coalesce(head, place))"
-    cells = (
-        f"coalesce({_filled(it)}, any_value({_filled(it)}) {window}, {before}, {it.cell})"
+    filled = ", ".join(
+        f"coalesce({_filled(it)}, any_value({_filled(it)}) {window}, {before},"
+        f" {it.cell}, any_value({it.cell}) {window}) AS {it.cell}"
         for it in fields
     )
-    filled = ", ".join(f"{cell} AS {it.cell}" for cell, it in zip(cells, fields, strict=True))
     database.run(
         f"CREATE TABLE {table} AS SELECT * EXCLUDE head REPLACE ({filled})"
         f" FROM {headed} ORDER BY place; CREATE OR REPLACE VIEW source AS FROM {table}"
     )
 
 
-def _is_written_once(database: Database, headed: str, field: Field, merged: str) -> bool:
+def _is_written_once(database: Database, field: Field, merged: str, headed: str) -> bool:
     """Whether many transactions have the cell on one of several rows, and none on some but not
     all. That row is the first, unless every transaction has one, as in a sorted export."""
     cell = _filled(field)
@@ -76,17 +71,6 @@ def _is_written_once(database: Database, headed: str, field: Field, merged: str)
     return bool(found)
 
 
-def _heads_if_written_once(database: Database, rows: Rows, field: Field) -> str | None:
-    keys = [key.cell for key in rows.fields["key"]]
-    # This test is quick, and spares most tables the other.
-    partly = f"count({_filled(field)}) BETWEEN 1 AND count(*) - 1"
-    if database.row(f"SELECT 1 FROM source GROUP BY {', '.join(keys)} HAVING {partly} LIMIT 1"):
-        for headed in _first_of_id(keys), _first_of_run(keys):
-            if _is_written_once(database, headed, field, rows_merged(rows)):
-                return headed
-    return None
-
-
 def fill_from_first_rows(database: Database, rows: Rows, source: Source) -> None:
     """Fills in the view `source`, in the columns of `time`, `where` and `by`."""
     if not (keys := [field.cell for field in rows.fields["key"]]):
@@ -94,23 +78,28 @@ def fill_from_first_rows(database: Database, rows: Rows, source: Source) -> None
     fields = [field for role in ("time", "filter", "group") for field in rows.fields[role]]
     carried = []
     if source.options.fill_ids:  # The user has said where the first rows are, so a few will do.
-        # Here `head` is the last row so far that has an id of its own.
-        has_id = " AND ".join(f"{key} NOT NULL" for key in keys)
-        headed = f"(SELECT *, max(CASE WHEN {has_id} THEN place END) {_ABOVE} AS head FROM source)"
+        headed = _headed(" AND ".join(f"{key} NOT NULL" for key in keys))
         only_first = "count({}) FILTER (place > head) = 0 AND bool_or(place > head)"
         carried = database.passing(headed, {it: only_first.format(_filled(it)) for it in fields})
         _carry_down(database, headed, rows.fields["key"] + carried)
 
-    known = source.hooks.first_rows
-    id = f"concat_ws({literal(JOINT)}, {', '.join(it.text for it in rows.fields['key'])})"
+    known, id, key = source.hooks.first_rows, rows.id(), ", ".join(keys)
+    by_id = f"(SELECT *, min(place) OVER (PARTITION BY {key}) AS head FROM source)"
+    # An id may come again, on another day or in another file.
+    by_run = _headed(differs(keys, order="ORDER BY place"))
     has_gaps = {field: f"count({_filled(field)}) < count(*)" for field in fields}
     for field in database.passing("source", has_gaps):
-        heads, before = _heads_if_written_once(database, rows, field), "NULL"
+        heads, before = None, "NULL"
+        # This test is quick, and spares most tables the other.
+        partly = f"count({_filled(field)}) BETWEEN 1 AND count(*) - 1"
+        if database.row(f"SELECT 1 FROM source GROUP BY {key} HAVING {partly} LIMIT 1"):
+            once = partial(_is_written_once, database, field, rows_merged(rows))
+            heads = next(filter(once, [by_id, by_run]), None)
         if known and field.name in known:  # This input may be too short to show it, or be cut.
             last, cell = map(literal, known[field.name])
             goes_on = f"head = min(place) OVER () AND {id} = {last}"
             before = f"CASE WHEN {goes_on} THEN TRY_CAST({cell} AS {field.type}) END"
-            heads = heads or _first_of_run(keys)
+            heads = heads or by_run
         if heads:
             _carry_down(database, heads, [field], before)
             carried.append(field)

@@ -100,25 +100,19 @@ def _pandas_batch(frame: Any, choose: Choose) -> tuple[Any, Excerpt]:
     import pandas
 
     names = list(map(str, frame.columns))
-    arrays, part = {}, Excerpt(names, {}, {})
+    zones = [getattr(getattr(it, "pyarrow_dtype", it), "tz", None) for it in frame.dtypes]
+    arrays, part = {}, Excerpt(names, {}, zones)
     for place in choose(names):
         column, sql = _pandas_column(frame.iloc[:, place])
         # The copy is contiguous: duckdb 1 misreads a slice with a step.
         arrays[f"c{place}"] = column.reset_index(drop=True).copy()
         part.columns[place] = sql.format(f"c{place}")
-        part.zones[place] = getattr(
-            getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None
-        )
     return pandas.DataFrame(arrays, copy=False), part
 
 
 def _excerpt(names: Sequence[str], places: list[int], zones: Sequence[str | None]) -> Excerpt:
     """Describes a table that holds just those places, in that order."""
-    return Excerpt(
-        names,
-        {place: f"#{index}" for index, place in enumerate(places, 1)},
-        {place: zones[place] for place in places if zones},
-    )
+    return Excerpt(names, {place: f"#{index}" for index, place in enumerate(places, 1)}, zones)
 
 
 def _polars_batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
@@ -145,9 +139,9 @@ def batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
         case "polars":
             yield from _polars_batches(frame, choose)
         case "duckdb":  # Its zone is the machine's, and so not the table's own.
-            places = choose(frame.columns)
+            places = choose(names := frame.columns)
             chosen = frame.project(", ".join(f"#{place + 1} AS c{place}" for place in places))
-            yield chosen.__arrow_c_stream__(), _excerpt(frame.columns, places, ())
+            yield chosen.__arrow_c_stream__(), _excerpt(names, places, [None] * len(names))
         case "pyarrow":
             places = choose(names := frame.schema.names)
             part = _excerpt(names, places, [getattr(it, "tz", None) for it in frame.schema.types])

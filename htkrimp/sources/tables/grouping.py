@@ -19,7 +19,7 @@ from ..io.faults import skipping
 from ..order.sorting import in_time_order
 from ..places import PLACES
 from ..time_reader import Timeline, TimeReader
-from .database import Database, literal, scratch_folder
+from .database import Database, differs, literal, scratch_folder
 from .filtering import Filter
 from .first_rows import fill_from_first_rows, rows_merged
 from .ids import flaws
@@ -31,10 +31,6 @@ from .typed import one_line
 # Texts that are being joined can't go to disk, and take this much while they grow.
 MEMORY_PER_ROW, MEMORY_PER_BYTE = 200, 8
 ESTABLISHED = 5  # rows; notes such as "damaged" are typed where a name belongs, but seldom as often
-
-
-def _differs(keys: list[str], neighbour: str) -> str:
-    return " OR ".join(f"{key} IS DISTINCT FROM {neighbour}({key}) OVER ()" for key in keys)
 
 
 class Grouping:
@@ -181,16 +177,14 @@ class Grouping:
             )
         self._source.count(count, "id", "on several days taken as one transaction")
 
-    def _pieces(
-        self, place: str = "place", opens: str = "true", closes: str = "true", group: str = "''"
-    ) -> str:
-        """SQL for the columns of the table `pieces`."""
+    def _pieces(self, relation: str, keys: list[str], group: str = "''") -> str:
+        """A query for the table `pieces`. Neighbours with the same keys, if any, share a line."""
         joint, group = literal(JOINT), "stream" if self._options.by else group
         opening = f"CASE WHEN opens THEN {group} || {joint} END"
-        closing = f"CASE WHEN {closes} THEN chr(10) END"
+        closing = f"CASE WHEN {differs(keys, 'lead') or 'true'} THEN chr(10) END"
         return (
-            f"SELECT {opens} AS opens, concat({opening}, items, {joint}, {closing}) AS piece,"
-            f" ticks, east, {place} AS place"
+            f"SELECT {differs(keys) or 'true'} AS opens, ticks, east, place,"
+            f" concat({opening}, items, {joint}, {closing}) AS piece FROM {relation}"
         )
 
     def _keys(self, rows: Rows) -> list[str]:
@@ -205,9 +199,7 @@ class Grouping:
         if keys:
             self._source.tell(f"grouped by {' and '.join(keys.values())}")
         if keys and self._source.hooks.ids is not None:
-            texts = [field.text for field in rows.fields["key"]]
-            texts += ["day"] if "day" in keys else []
-            id = f"concat_ws({literal(JOINT)}, {', '.join(texts)})"
+            id = rows.id("day") if "day" in keys else rows.id()
             query = f"SELECT md5_number_lower(id) FROM (SELECT DISTINCT {id} AS id FROM kept)"
             self._source.hooks.ids.extend(self._database.column(f"{query} ORDER BY 1"))
         return [*keys, "stream"] if keys and self._options.by else list(keys)
@@ -219,19 +211,19 @@ class Grouping:
         runs, ordered, rising = self._database.row(
             "SELECT count(*) FILTER (opens), bool_and(step >= 0 AND follows),"
             " bool_and(rises AND (opens OR step = 0))"
-            f" FROM (SELECT {_differs(keys, 'lag')} AS opens, ticks - lag(ticks) OVER () AS step,"
+            f" FROM (SELECT {differs(keys)} AS opens, ticks - lag(ticks) OVER () AS step,"
             f" place >= lag(place) OVER () AS follows, CASE {size} WHEN lag({size}) OVER ()"
             f" THEN key0 >= lag(key0) OVER () ELSE {size} > lag({size}) OVER () END AS rises"
             " FROM kept)"
         )
         return runs, ordered, rising and len(keys) == 1
 
-    def _group(self, rows: Rows, keys: list[str], more: str) -> int:
+    def _group(self, rows: Rows, keys: list[str], more: str = "true") -> int:
         """Makes the table `groups`, with a row for each transaction, and counts them."""
         east = "arg_min(east, ticks)" if self._times.offset != "0" else "0"
         (count,) = self._database.row(
             f"CREATE TABLE groups AS SELECT {', '.join(keys)}, min(ticks) AS ticks,"
-            f" max(ticks) AS latest, {east} AS east, min(place) AS opening,"
+            f" max(ticks) AS latest, {east} AS east, min(place) AS place,"
             f" max(place) AS closing, arg_min(ticks, place) AS at_opening, {more}"
             f" FROM kept GROUP BY {', '.join(keys)}"
         )
@@ -240,43 +232,35 @@ class Grouping:
 
     def _parts_by_time(self, rows: Rows, keys: list[str]) -> str:
         """See Hooks.raw_rows. An input's last row is apart, as it may be half written."""
-        self._group(rows, keys, "true")
-        texts = [field.text for field in rows.fields["key"]]
-        id = one_line(f"concat_ws({literal(FIELD_END)}, {', '.join(texts)})")
-        self._database.run(
-            f"CREATE TABLE parts AS SELECT {id} AS id, items, kept.ticks, kept.east, place,"
-            f" place IN (SELECT max(place) FROM kept GROUP BY place // {PLACES}) AS is_last"
+        self._group(rows, keys)
+        parts = (
+            f"(SELECT {one_line(rows.id(joint=FIELD_END))} AS id, kept.*,"
+            f" kept.place IN (SELECT max(place) FROM kept GROUP BY place // {PLACES}) AS is_last"
             f" FROM kept JOIN groups USING ({', '.join(keys)})"
-            " ORDER BY groups.ticks, opening, id, kept.ticks, place"
+            " ORDER BY groups.ticks, groups.place, id, kept.ticks, kept.place)"
         )
-        opens, closes = (_differs(["id", "ticks", "is_last"], it) for it in ("lag", "lead"))
-        return f"{self._pieces('place', opens, closes, 'id')} FROM parts"
+        return self._pieces(parts, ["id", "ticks", "is_last"], "id")
 
     def _transactions(self, rows: Rows) -> str:
         """A query for pieces of text, in order."""
-        order = "ticks, " if self._times.clock.timed else ""
+        order = "ORDER BY ticks, place" if self._times.clock.timed else "ORDER BY place"
         if not (keys := self._keys(rows)):
-            return f"{self._pieces()} FROM kept ORDER BY {order}place"
+            return self._pieces(f"kept {order}", [])
         if self._source.hooks.raw_rows and self._options.transaction:
             return self._parts_by_time(rows, keys)
         count, size = self._database.row("SELECT count(*), sum(strlen(items)) FROM kept")
         fits = count * MEMORY_PER_ROW + (size or 0) * MEMORY_PER_BYTE < self._database.memory
         # Most exports are in order already. For text merging has left few rows to look at.
         runs, ordered, rising = (0, False, False) if fits and rows.typed else self._survey(keys)
-        ends = _differs(keys, "lag"), _differs(keys, "lead")
-        streamed = f"{self._pieces('place', *ends)} FROM kept"
         if ordered and rising:
-            return streamed
+            return self._pieces("kept", keys)
         if fits:
             self._group(rows, keys, f"string_agg(items, {literal(JOINT)}) AS items")
-            return f"{self._pieces('opening')} FROM groups ORDER BY {order}opening"
-        if self._group(rows, keys, "min(rowid) first_row, max(rowid) last_row") == runs and ordered:
-            return streamed
-        return (
-            f"{self._pieces('opening', 'row = first_row', 'row = last_row')}"
-            f" FROM (SELECT rowid AS row, items, {', '.join(keys)} FROM kept)"
-            f" JOIN groups USING ({', '.join(keys)}) ORDER BY {order}opening, row"
-        )
+            return self._pieces(f"groups {order}", [])
+        if self._group(rows, keys) == runs and ordered:
+            return self._pieces("kept", keys)
+        joined = f"(SELECT rowid AS row, items, {', '.join(keys)} FROM kept) JOIN groups"
+        return self._pieces(f"(FROM {joined} USING ({', '.join(keys)}) {order}, row)", keys)
 
     def parts(self) -> Parts:
         database, options = self._database, self._options

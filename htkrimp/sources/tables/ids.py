@@ -7,7 +7,6 @@ from ..choosing import NULLS
 from .database import Database, literal
 from .typed import Field
 
-_NULLS = (*NULLS, "Null", "(null)", r"\N", "n/a", "<NA>")
 _ROUNDED = r"\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d|\d{3})"  # Spreadsheets round from twelve digits on.
 _EXACT_UP_TO = {"FLOAT": 2**24, "DOUBLE": 2**53}
 
@@ -19,7 +18,7 @@ def flaws(database: Database, key: Field) -> dict[str, str]:
         return {f"abs({cell}) >= {_EXACT_UP_TO[key.type]}": rounded}
     if key.type != "VARCHAR":
         return {}
-    nulls = list(_NULLS)
+    nulls = list(NULLS)
     # NA is R's missing value, but among ids without digits it may be Namibia.
     opening = "(FROM kept LIMIT 2048)"
     if not database.row(f"SELECT 1 FROM {opening} WHERE regexp_matches({cell}, '\\d')"):
@@ -33,6 +32,6 @@ def flaws(database: Database, key: Field) -> dict[str, str]:
 def may_have_flaws(ids: Collection[str]) -> bool:
     """Whether `flaws` might find any among these."""
     text = "\0".join(["", *ids, ""])
-    if any(f"\0{null}\0" in text for null in _NULLS):
+    if any(f"\0{null}\0" in text for null in NULLS):
         return True
     return "+" in text and bool(re.search(f"\0{_ROUNDED}\0", text))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...core.binding import Budget
 from ...core.json_lines import STEP
-from ...core.scanner import FIELD_END, TableReader
+from ...core.scanner import FIELD_END, JOINT, TableReader
 from ...model.errors import InputError, option
 from ..base import Request, Source, Text
 from ..io.blocks import CACHED_BLOCK, Blocks
@@ -26,6 +26,11 @@ class Rows(NamedTuple):
     integers: bool
     typed: bool  # some came from Parquet or a frame
     verbatim: bool  # all did, so their labels stay as they are
+
+    def id(self, *more: str, joint: str = JOINT) -> str:
+        """Returns SQL for a transaction's id as one text."""
+        texts = [*(field.text for field in self.fields["key"]), *more]
+        return f"concat_ws({literal(joint)}, {', '.join(texts)})"
 
 
 def _unite(selections: list[Selection]) -> tuple[str, dict[str, list[Field]]]:
@@ -55,10 +60,6 @@ class Inputs:
         self._staged: dict[str, tuple[str, Text]] = {}
         self._typed: dict[str, tuple[str, Excerpt, str]] = {}
         self._longest_line = USUAL_LINE
-
-    def _begin(self, name: str) -> int:
-        self._database.name = name
-        return self._source.places.begin(name, lined=False)
 
     # ---- Text ----
 
@@ -120,7 +121,8 @@ class Inputs:
     def add_parquet(self, input: Input, partition: Mapping[str, str]) -> None:
         """`partition` holds further columns, each with one value."""
         self._options.check_typed()
-        database, offset = self._database, self._begin(input.name)
+        database, offset = self._database, self._source.places.begin(input.name, lined=False)
+        database.name = input.name
         path = os.path.join(database.folder, f"table{len(self._source.places.inputs)}")
         if input.path:  # It gets a plain name, as duckdb takes * and [ for patterns.
             os.symlink(os.path.abspath(input.path), path)
@@ -133,11 +135,7 @@ class Inputs:
         cells += [f"nullif({literal(value)}, '')" for value in extra.values()]
         names = [*own, *extra]
         places = needed_places(self._options, names, input.name)
-        part = Excerpt(
-            names,
-            {place: cells[place] for place in places},
-            {place: zones.get(names[place]) for place in places},
-        )
+        part = Excerpt(names, {at: cells[at] for at in places}, list(map(zones.get, names)))
         # A query over thousands of files would be too deep, so only the first stays where it is.
         relation = f"read_parquet({literal(path)}, hive_partitioning = false)"
         self._add_typed(relation, part, offset, copy=bool(offset))
@@ -148,7 +146,7 @@ class Inputs:
         """Adds tables that follow each other, as one input."""
         from .frames import batches
 
-        offset = self._begin(name)
+        self._database.name, offset = name, self._source.places.begin(name, lined=False)
         for frame in frames:
             for batch, part in batches(frame, lambda it: needed_places(self._options, it, name)):
                 self._database.register("batch", batch)

@@ -60,7 +60,7 @@ class Excerpt(NamedTuple):
 
     names: Sequence[str]  # of all its columns
     columns: dict[int, str]  # SQL by place, for those that are needed
-    zones: dict[int, tzinfo | str | None]
+    zones: Sequence[tzinfo | str | None]  # of all its columns
 
 
 def needed_places(options: Options, names: Sequence[str], source: str) -> list[int]:
@@ -107,42 +107,37 @@ class Typed:
         self.relation = relation
         self.names = part.names
         types = database.columns(relation)
-        self.types = [types.get(f"c{place}", "") for place in range(len(part.names))]
-        self._zones = {
-            place: zone_of(part.zones.get(place))
-            for place, type in enumerate(self.types)
-            if type == ZONED
-        }
+        self.fields = []
+        for place, (name, zone) in enumerate(zip(part.names, part.zones, strict=True)):
+            type = types.get(f"c{place}", "")
+            cell = _filled(f"c{place}", type) if type else "NULL"  # Some were not read.
+            self.fields.append(Field(name, cell, type, zone_of(zone) if type == ZONED else None))
 
     def is_list(self, place: int) -> bool:
-        return self.types[place].endswith("]")
+        return self.fields[place].type.endswith("]")
 
     def _is_number(self, place: int) -> bool:
-        return self.types[place].startswith(_NUMBERS) and not self.is_list(place)
+        return self.fields[place].type.startswith(_NUMBERS) and not self.is_list(place)
 
     def _holds_for_all(self, conditions: dict[int, str]) -> list[int]:
         tests = {place: f"bool_and({it}) IS NOT FALSE" for place, it in conditions.items()}
         return self.database.passing(self.relation, tests)
-
-    def field(self, place: int) -> Field:
-        type = self.types[place]
-        return Field(self.names[place], _filled(f"c{place}", type), type, self._zones.get(place))
 
     def flags(self, places: list[int], counts: bool) -> list[int]:
         """Picks out the columns of booleans, of 0 and 1, or with `counts` of any numbers."""
         numbers = list(filter(self._is_number, places))
         if not counts:
             numbers = self._holds_for_all(
-                {at: f"{self.field(at).cell} IN (0, 1)" for at in numbers}
+                {at: f"{self.fields[at].cell} IN (0, 1)" for at in numbers}
             )
-        booleans = [place for place in places if self.types[place] == "BOOLEAN"]
+        booleans = [place for place in places if self.fields[place].type == "BOOLEAN"]
         return sorted(numbers + booleans)
 
     def are_integers(self, places: list[int]) -> bool:
         """Floats without fractions count too, as pandas makes those of integers with gaps."""
         tests = {}
         for place in places:
-            if (type := _element(self.types[place])) in _INTEGERS or type == '"NULL"':
+            if (type := _element(self.fields[place].type)) in _INTEGERS or type == '"NULL"':
                 continue
             if type not in _WIDE:
                 return False
@@ -153,12 +148,12 @@ class Typed:
 
     def items(self, place: int, prefix: str = "") -> str:
         """Returns SQL for the cell's item or items, each after the prefix."""
-        type, value = _element(self.types[place]), "x" if self.is_list(place) else f"c{place}"
+        type, value = _element(self.fields[place].type), "x" if self.is_list(place) else f"c{place}"
         if type.startswith(("STRUCT", "MAP", "UNION")) or type.endswith("]"):
-            cause = f"holds {self.types[place]}, not items or lists of items"
+            cause = f"holds {self.fields[place].type}, not items or lists of items"
             raise InputError(f"column {self.names[place]!r} {cause}", self.database.name)
         if prefix or type != "VARCHAR":  # else the scanner trims it
-            value = Field("", _filled(value, type), type, self._zones.get(place)).text
+            value = Field("", _filled(value, type), type, self.fields[place].zone).text
         text = f"{literal(prefix)} || {value}" if prefix else value
         text = text if type in _INTEGERS and not prefix else one_line(text)
         if self.is_list(place):
@@ -167,12 +162,11 @@ class Typed:
 
     def flag(self, place: int) -> str:
         name = one_line(literal(self.names[place]))
-        return f"CASE WHEN CAST({self.field(place).cell} AS DOUBLE) > 0 THEN {name} END"
+        return f"CASE WHEN CAST({self.fields[place].cell} AS DOUBLE) > 0 THEN {name} END"
 
     def preview(self) -> Preview:
-        """Columns that are not needed were not read, and show as empty."""
-        cells = [self.field(at).text if type else "NULL" for at, type in enumerate(self.types)]
-        rows = self.database.run(f"SELECT {', '.join(cells)} FROM {self.relation} LIMIT {LINES}")
+        cells = ", ".join(field.text for field in self.fields)
+        rows = self.database.run(f"SELECT {cells} FROM {self.relation} LIMIT {LINES}")
         return Preview(self.database.name, self.names, [[it or "" for it in row] for row in rows])
 
 
@@ -191,13 +185,13 @@ def select_typed(table: Typed, options: Options, source: Source) -> Selection:
         cells, chosen = list(map(table.flag, items)), chosen._replace(transaction=[])
     else:
         cells = [table.items(at, f"{names[at]}=" if shape == "attributes" else "") for at in items]
-    source.tell({"onehot": "read as one-hot rows"}.get(shape, "read as table rows"))
+    source.tell("read as one-hot rows" if shape == "onehot" else "read as table rows")
     if not options.item and shape == "long":
         source.tell(f"items from {names[items[0]]}")
     return Selection(
         table.relation,
         f"concat_ws({literal(JOINT)}, {', '.join(cells)})" if cells[1:] else cells[0],
-        {role: list(map(table.field, places)) for role, places in chosen.roles.items()},
+        {role: [table.fields[at] for at in places] for role, places in chosen.roles.items()},
         shape not in ("onehot", "attributes") and table.are_integers(items),
         table.are_integers(chosen.by),
     )
