@@ -1,7 +1,7 @@
 """From a table's rows, in any order, to its transactions in theirs, by way of duckdb.
 
 The view `source` (inputs.py) becomes the table `kept`, of the rows that count, with their times
-read. Its transactions are sorted into one more table, from which they are paged as batches."""
+read. That is put in the order of its transactions, unless it has it, and paged as batches."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -141,9 +141,10 @@ class Grouping:
                             max(ticks::HUGEINT * {2**63} + place) AS latest
                         FROM kept WHERE name NOT NULL GROUP BY ALL)
                     GROUP BY ALL))
-            WHERE item <> '' GROUP BY item"""
+            GROUP BY item"""
         )
-        self._source.names.update({label(item): " ".join(name.split()) for item, name in found})
+        # In SQL the test for an empty item would be pushed down, and trim every row.
+        self._source.names.update({label(it): " ".join(name.split()) for it, name in found if it})
 
     # ---- From rows to transactions ----
 
@@ -176,16 +177,6 @@ class Grouping:
                 f" {advice(daily_ids=False)} if all of an id's rows are one transaction",
             )
         self._source.count(count, "id", "on several days taken as one transaction")
-
-    def _pieces(self, relation: str, keys: list[str], group: str = "''") -> str:
-        """A query for the table `pieces`. Neighbours with the same keys, if any, share a line."""
-        joint, group = literal(JOINT), "stream" if self._options.by else group
-        opening = f"CASE WHEN opens THEN {group} || {joint} END"
-        closing = f"CASE WHEN {differs(keys, 'lead') or 'true'} THEN chr(10) END"
-        return (
-            f"SELECT {differs(keys) or 'true'} AS opens, ticks, east, place,"
-            f" concat({opening}, items, {joint}, {closing}) AS piece FROM {relation}"
-        )
 
     def _keys(self, rows: Rows) -> list[str]:
         """The columns of `kept` that identify a transaction."""
@@ -230,37 +221,41 @@ class Grouping:
         self._check_days(rows)
         return int(count)
 
-    def _parts_by_time(self, rows: Rows, keys: list[str]) -> str:
+    def _keep(self, query: str) -> None:
+        self._database.run(f"CREATE OR REPLACE TABLE kept AS {query}")
+
+    def _sort_by_time(self, rows: Rows, keys: list[str]) -> list[str]:
         """See Hooks.raw_rows. An input's last row is apart, as it may be half written."""
         self._group(rows, keys)
-        parts = (
-            f"(SELECT {one_line(rows.id(joint=FIELD_END))} AS id, kept.*,"
+        self._keep(
+            f"SELECT {one_line(rows.id(joint=FIELD_END))} AS id, kept.*,"
             f" kept.place IN (SELECT max(place) FROM kept GROUP BY place // {PLACES}) AS is_last"
             f" FROM kept JOIN groups USING ({', '.join(keys)})"
-            " ORDER BY groups.ticks, groups.place, id, kept.ticks, kept.place)"
+            " ORDER BY groups.ticks, groups.place, id, kept.ticks, kept.place"
         )
-        return self._pieces(parts, ["id", "ticks", "is_last"], "id")
+        return ["id", "ticks", "is_last"]
 
-    def _transactions(self, rows: Rows) -> str:
-        """A query for pieces of text, in order."""
+    def _sort(self, rows: Rows, keys: list[str]) -> list[str]:
+        """Puts `kept` in order, and gives the keys by which its rows have yet to be joined."""
         order = "ORDER BY ticks, place" if self._times.clock.timed else "ORDER BY place"
-        if not (keys := self._keys(rows)):
-            return self._pieces(f"kept {order}", [])
-        if self._source.hooks.raw_rows and self._options.transaction:
-            return self._parts_by_time(rows, keys)
+        if not keys:
+            self._keep(f"FROM kept {order}")
+            return []
         count, size = self._database.row("SELECT count(*), sum(strlen(items)) FROM kept")
         fits = count * MEMORY_PER_ROW + (size or 0) * MEMORY_PER_BYTE < self._database.memory
         # Most exports are in order already. For text merging has left few rows to look at.
         runs, ordered, rising = (0, False, False) if fits and rows.typed else self._survey(keys)
         if ordered and rising:
-            return self._pieces("kept", keys)
+            return keys
         if fits:
             self._group(rows, keys, f"string_agg(items, {literal(JOINT)}) AS items")
-            return self._pieces(f"groups {order}", [])
-        if self._group(rows, keys) == runs and ordered:
-            return self._pieces("kept", keys)
-        joined = f"(SELECT rowid AS row, items, {', '.join(keys)} FROM kept) JOIN groups"
-        return self._pieces(f"(FROM {joined} USING ({', '.join(keys)}) {order}, row)", keys)
+            self._keep(f"FROM groups {order}")
+            return []
+        if self._group(rows, keys) != runs or not ordered:
+            key = ", ".join(keys)
+            joined = f"(SELECT rowid AS row, items, {key} FROM kept) JOIN groups USING ({key})"
+            self._keep(f"SELECT {key}, items, ticks, east, place FROM {joined} {order}, row")
+        return keys
 
     def parts(self) -> Parts:
         database, options = self._database, self._options
@@ -274,14 +269,19 @@ class Grouping:
         self._check_rows(rows)
         if rows.fields["name"]:
             self._name_items(rows)
-        database.run(f"CREATE TABLE pieces AS {self._transactions(rows)}")
-        database.run("DROP TABLE kept; DROP TABLE IF EXISTS groups")
+        keys, group = self._keys(rows), "stream" if options.by else "''"
+        if self._source.hooks.raw_rows and options.transaction and keys:
+            keys, group = self._sort_by_time(rows, keys), "id"
+        else:
+            keys = self._sort(rows, keys)
+        database.run("DROP TABLE IF EXISTS groups")
         dialect = batch_dialect(bool(options.by), options.fold)._replace(
             item_separator=(rows.typed and options.item_separator) or "",
             integers=rows.integers,
             verbatim=rows.verbatim,
         )
-        batches = paged(database, self._times, self._source, largest_block(self._request))
+        largest = largest_block(self._request)
+        batches = paged(database, keys, group, self._times, self._source, largest)
         judged_later = self._settings.reorder or self._source.hooks.raw_rows
         if options.allow_late and self._request.newest and not judged_later:
             budget = Budget(self._request.resources.memory_limit)

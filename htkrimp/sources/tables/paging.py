@@ -4,22 +4,29 @@ from array import array
 from collections.abc import Iterator
 from itertools import pairwise
 
+from ...core.scanner import JOINT
 from ...core.times import offsets_in
 from ..base import Source
 from ..batch import Batch
 from ..io.blocks import BLOCK_ROWS
-from .database import Database
+from .database import Database, differs, literal
 from .times import Times
 
 STEP = 1024  # A page may start at the first transaction in each run of this many rows.
 
 
-def paged(database: Database, times: Times, source: Source, largest: int) -> Iterator[Batch]:
-    """The table `pieces`, in batches of about `largest` bytes. Its rows are pieces of their text,
-    in order. One that `opens` a transaction has its `ticks`, offset (`east`) and `place`."""
+def paged(
+    database: Database, keys: list[str], group: str, times: Times, source: Source, largest: int
+) -> Iterator[Batch]:
+    """The table `kept`, which is in order, in batches of about `largest` bytes. Neighbours that
+    have the same keys, if there are any, share a line, which starts with the SQL `group`."""
+    opens, closes = (differs(keys, neighbour) or "true" for neighbour in ("lag", "lead"))
+    rows, joint = f"SELECT rowid AS row, *, {opens} AS opens FROM kept", literal(JOINT)
+    piece = f"concat(if(opens, {group} || {joint}, ''), items, {joint}, if({closes}, chr(10), ''))"
     steps = database.run(
-        "SELECT min(rowid) FILTER (opens), max(rowid) + 1, sum(strlen(piece)), count_if(opens)"
-        f" FROM pieces GROUP BY rowid // {STEP} ORDER BY 2"
+        "SELECT min(row) FILTER (opens), max(row) + 1,"
+        f" sum(coalesce(strlen(items), 0) + if(opens, strlen({group}) + 3, 1)), count_if(opens)"
+        f" FROM ({rows}) GROUP BY row // {STEP} ORDER BY 2"
     )
     source.note_sorted(sum(size for _, _, size, _ in steps))
     starts, size, count = [], largest, 0
@@ -29,13 +36,13 @@ def paged(database: Database, times: Times, source: Source, largest: int) -> Ite
             size = count = 0
         size, count = size + more_size, count + more_count
 
-    def batch(rows: tuple[int, int]) -> Batch:
-        page = f"FROM pieces WHERE rowid >= {rows[0]} AND rowid < {rows[1]}"
-        (text,) = database.column_bytes(f"SELECT piece {page}", [0])
+    def batch(bounds: tuple[int, int]) -> Batch:
+        page = f"FROM ({rows} WHERE rowid >= {bounds[0]} AND rowid < {bounds[1]})"
+        (text,) = database.column_bytes(f"SELECT {piece} {page}", [0])
         source.advance(len(text))
         if not (times.clock.timed or source.hooks.raw_rows):
             return Batch(text)
-        query = f"SELECT ticks::BIGINT, east::INT, place::BIGINT {page} AND opens"
+        query = f"SELECT ticks::BIGINT, east::INT, place::BIGINT {page} WHERE opens"
         ticks, offsets, places = map(array, "qiq", database.column_bytes(query, [8, 4, 8]))
         offsets = offsets_in(times.zone, ticks) if times.zone else offsets
         return Batch(text, ticks, offsets, places, times.clock)
