@@ -202,3 +202,25 @@ def test_the_machine_s_zone_and_calendar_do_not_count(tmp_path):
     command = [sys.executable, "-c", code, typed("parquet", times, tmp_path, "us"), where]
     machine = os.environ | {"TZ": "Asia/Tokyo", "LC_ALL": "th_TH.UTF-8"}
     assert subprocess.check_output(command, env=machine) == b"12\n"
+
+
+@pytest.mark.parametrize("given", [False, True])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "%d/%m/%Y %H:%M:%S",
+        "%d.%m.%Y %H:%M:%S.%f",
+        "%b %d %Y %I:%M:%S %p",
+        "%Y-%m-%dT%H:%M:%S.%f+05:30",
+        "%d/%b/%Y:%H:%M:%S +0100",
+    ],
+)
+def test_times_that_differ_within_an_hour(pattern, given):
+    step = timedelta(seconds=401, microseconds=1234 if "%f" in pattern else 0)
+    times = [datetime(2024, 3, 13, 9) + step * (index * index) for index in range(20)]
+    time_format = pattern.partition("+")[0] + "%z" if "+" in pattern else pattern
+    source = timed(
+        *(it.strftime(pattern) for it in times), time_format=time_format if given else None
+    )
+    gaps = {it.items[0]: it.regularity for it in mine(source, k=20)}
+    assert gaps == {chr(97 + at): max(it - times[0], times[-1] - it) for at, it in enumerate(times)}

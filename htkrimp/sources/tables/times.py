@@ -1,6 +1,7 @@
 """A table's column of times as SQL for ticks. The database casts the cells that need no reading,
 and a TimeReader reads each of the others once."""
 
+import re
 from collections.abc import Iterator
 from datetime import timezone, tzinfo
 from itertools import islice
@@ -76,6 +77,17 @@ def _cast(text: str, reader: TimeReader) -> str:
     return "NULL::BIGINT"
 
 
+def _split_hour(text: str) -> tuple[str, str]:
+    """SQL for the cell at its full hour, and for the ticks since. Few cells differ in the first."""
+    fits = rf"regexp_matches({text}, '^[^:]*[ T]([01]?\d|2[0-3]):[0-5]\d:[0-5]\d([^:\d]|$)')"
+    rest = rf"regexp_extract({text}, ':\d\d:\d\d(\.\d{{1,6}})?')"
+    hour = f"replace({text}, {rest}, left(':00:00.000000', strlen({rest})))"
+    return (
+        f"CASE WHEN {fits} THEN {hour} ELSE {text} END",
+        f"CASE WHEN {fits} THEN epoch_us(('00' || {rest})::TIME) ELSE 0 END",
+    )
+
+
 class TimeColumn:
     """A column of the view `source`, for whose cells `text` is the SQL."""
 
@@ -93,6 +105,8 @@ class TimeColumn:
         if timeline.settings.timezone:  # The longest cell shows if any has a time of day.
             first += database.row(f"SELECT arg_max({text}, strlen({text})) FROM source")
         self._repeats = 2 * len(set(first)) < len(first)
+        # A pattern may give other meanings to the figures after the first colon.
+        self._has_minutes = bool(re.match(r"[^%]*$|[^:]*%(-?[HI]:%M:%S|[TXc])", format or ""))
         self.reader = TimeReader(first, format, timeline, database.name, name)
         self.times = self._read()
 
@@ -105,14 +119,17 @@ class TimeColumn:
     def _read(self) -> Times:
         database, reader, text = self._database, self.reader, self._text
         clock, cells = reader.clock, database.new_name()
+        cell, since = text, "0"
+        if self._has_minutes and not (self._repeats or reader.lacks_year):
+            cell, since = _split_hour(text)
         # Without a year, what a cell means depends on the rows above it.
-        key, order = ("place", "ORDER BY key") if reader.lacks_year else (text, "")
+        key, order = ("place", "ORDER BY key") if reader.lacks_year else (cell, "")
         # Where the rows of an order share a time, to look it up is quicker than to cast it.
         inline = "NULL::BIGINT" if self._repeats else _cast(text, reader)
         (count,) = database.row(
             f"CREATE TABLE {cells} AS SELECT *, {_cast('cell', reader)} AS ticks"
-            f" FROM (SELECT DISTINCT {key} AS key, {text} AS cell FROM source"
-            f" WHERE {inline} IS NULL AND cell NOT NULL) {order}"
+            f" FROM (SELECT DISTINCT {key} AS key, {cell} AS cell FROM source"
+            f" WHERE {inline} IS NULL AND {text} NOT NULL) {order}"
         )
         if not count:
             return Times(inline, clock)
@@ -127,7 +144,7 @@ class TimeColumn:
         )
         if reader.lacks_year:
             self._check_order(found)
-        ticks = f"coalesce({inline}, (SELECT ticks FROM {found} WHERE key = {key}))"
+        ticks = f"coalesce({inline}, (SELECT ticks FROM {found} WHERE key = {key}) + {since})"
         offset = f"(SELECT east FROM {found} WHERE key = {key})"
         zoned = clock.kind == "aware" and not reader.unit
         times = Times(ticks, clock, offset if zoned else "0")
