@@ -108,7 +108,7 @@ class Reader(Handle):
     def load(self, text: bytes) -> int:
         """Puts a whole block in the buffer, and gives its size."""
         self.make_room(len(text))
-        self.buffer[: len(text)] = text
+        ffi.memmove(self.buffer, text, len(text))  # To assign a slice would copy it twice.
         return len(text)
 
     def cut(self, size: int) -> int:

@@ -57,6 +57,21 @@ def test_a_status_on_first_rows_is_the_order_s(table):
     assert transactions(table(rows + rows, where="more = 'paid'")) == whole(0, 2)
 
 
+@pytest.mark.parametrize("word", ["None", "N/A"])
+def test_a_word_for_no_value_on_a_first_row_is_the_order_s_too(table, word):
+    rows = orders(["paid", word, "void", "paid"] * 3)
+    kept = [number for number in range(12) if number % 4 != 2]
+    assert transactions(table(rows, where="more <> 'void'")) == whole(*kept)
+
+
+@pytest.mark.parametrize("word", ["NA", "nan", "None", r"\N", "<NA>"])
+@pytest.mark.parametrize("number", ["7", "1,234.5", "1234567890123456789"])
+def test_a_word_for_no_value_is_null_among_numbers(word, number):
+    rows = f"id;item;more\n1;a;{number}\n2;b;{word}\n3;c;0\n"
+    for where, item in ("more > 0", "a"), ("more IS NULL", "b"):
+        assert transactions(read(io.StringIO(rows), **COLUMNS, where=where)) == [{item}]
+
+
 def test_a_status_that_is_written_once_in_other_ways(table):
     rows, paid = orders(["paid", "void"] * 3), whole(0, 2, 4)
     assert transactions(table(rows[::-1], where="more = 'paid'")) == paid[::-1]

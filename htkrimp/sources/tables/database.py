@@ -33,6 +33,13 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def replaced(text: str, changes: Mapping[str, str]) -> str:
+    """Returns SQL that makes these changes in turn. It is far quicker than `translate`."""
+    for old, new in changes.items():
+        text = f"replace({text}, {literal(old)}, {literal(new)})"
+    return text
+
+
 def differs(columns: Iterable[str], neighbour: str = "lag", order: str = "") -> str:
     """Returns SQL for whether a row differs from the one before it, or with "lead" the next."""
     return " OR ".join(f"{it} IS DISTINCT FROM {neighbour}({it}) OVER ({order})" for it in columns)

@@ -9,7 +9,7 @@ from ..base import Request, Source
 from ..choosing import NULLS
 from ..dates import ORDERS, has_zone, is_date
 from ..time_reader import Timeline
-from .database import Database, identifier, literal
+from .database import Database, identifier, literal, replaced
 from .inputs import Rows
 from .times import TimeColumn, Times, typed_times
 from .typed import Field
@@ -99,9 +99,8 @@ class Filter:
         needed = self._needs_numbers(name)
         if not needed and self._compared(name, _EQUAL, f"'(?!{_NUMBER}')[^']*'"):
             return None
-        text = (
-            f"CASE WHEN upper({column}) NOT IN {_MISSING} THEN replace({column}, '\u2212', '-') END"
-        )
+        signed = f"replace({column}, '\u2212', '-')"
+        text = f"CASE WHEN upper({column}) NOT IN {_MISSING} THEN {signed} END"
         cells = self._database.new_name()
         distinct = f"SELECT min(place) AS place, {text} AS cell FROM source GROUP BY {column}"
         self._database.run(f"CREATE TABLE {cells} AS {distinct}")
@@ -124,10 +123,17 @@ class Filter:
         elif two_ways:
             doubtful, flaw = "contains(cell, ',')", "may have a decimal comma or be in thousands"
         else:  # Whole numbers stay exact: a double holds 15 digits, and an id may have 19.
-            plain = f"translate({text}, '{''.join(styles[best])}', '.')"
-            whole = rf"SELECT bool_and(regexp_full_match({plain}, '[-+]?\d+(\.0*)?')) FROM source"
+            point, thousands = styles[best]
+            plain = replaced(signed, dict.fromkeys(thousands, "") | {point: "."})
+            whole = rf"regexp_full_match({plain}, '[-+]?\d+(\.0*)?')"
+            whole = f"SELECT bool_and({whole}) FROM source WHERE {text} NOT NULL"
             exact = 15 < (longest or 0) <= 38 and self._database.row(whole)[0]
-            return f"CAST({plain} AS {'HUGEINT' if exact else 'DOUBLE'})"
+            # Only the words for no value fail the cast, but for NaN.
+            return (
+                f"TRY_CAST({plain} AS HUGEINT)"
+                if exact
+                else f"nullif(TRY_CAST({plain} AS DOUBLE), 'NaN')"
+            )
         place, cell = self._database.row(f"FROM {cells} WHERE {doubtful} ORDER BY place LIMIT 1")
         raise self._places.error(
             place,

@@ -12,7 +12,7 @@ from ..choosing import Chosen
 from ..detect.sample import LINES
 from ..detect.shape import Preview, choose_shape
 from ..options import Options
-from .database import Database, literal
+from .database import Database, literal, replaced
 from .times import ZONED, typed_times, zone_of
 
 _FLOATS = ("FLOAT", "DOUBLE")
@@ -83,9 +83,7 @@ def plain(column: str, type: str) -> str:
 
 
 def one_line(text: str) -> str:
-    for breaker in ("\r\n", "\r", "\n", JOINT):
-        text = f"replace({text}, {literal(breaker)}, ' ')"
-    return text
+    return replaced(text, dict.fromkeys(["\r\n", "\r", "\n", JOINT], " "))
 
 
 def _element(type: str) -> str:
