@@ -88,6 +88,7 @@ class Database:
             }
         )
         self.folder = folder
+        self.files: list[str] = []  # inputs that are read where they lie
         self._numbers = count()
         # The last two would be the machine's. Our own objects are text: see frames.py.
         self.run(
@@ -96,11 +97,10 @@ class Database:
         )
 
     def confine(self) -> None:
-        """From now on, SQL reaches no file but those in the scratch folder, or linked from it."""
-        links = [os.path.realpath(entry) for entry in os.scandir(self.folder) if entry.is_symlink()]
+        """From now on, SQL reaches no file but those in the scratch folder, and `files`."""
         self.run(
             f"SET allowed_directories = [{literal(self.folder)}];"
-            f" SET allowed_paths = [{', '.join(map(literal, links))}];"
+            f" SET allowed_paths = [{', '.join(map(literal, self.files))}];"
             " SET enable_external_access = false; SET lock_configuration = true"
         )
 

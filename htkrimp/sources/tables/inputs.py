@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from glob import has_magic
 from typing import Any, NamedTuple
 
 from ...core.binding import Budget
@@ -60,6 +61,10 @@ class Inputs:
         self._staged: dict[str, tuple[str, Text]] = {}
         self._typed: dict[str, tuple[str, Excerpt, str]] = {}
         self._longest_line = USUAL_LINE
+
+    def _begin(self, name: str) -> int:
+        self._database.name = name
+        return self._source.places.begin(name, lined=False)
 
     # ---- Text ----
 
@@ -121,12 +126,11 @@ class Inputs:
     def add_parquet(self, input: Input, partition: Mapping[str, str]) -> None:
         """`partition` holds further columns, each with one value."""
         self._options.check_typed()
-        database, offset = self._database, self._source.places.begin(input.name, lined=False)
-        database.name = input.name
-        path = os.path.join(database.folder, f"table{len(self._source.places.inputs)}")
-        if input.path:  # It gets a plain name, as duckdb takes * and [ for patterns.
-            os.symlink(os.path.abspath(input.path), path)
-        else:
+        database, offset = self._database, self._begin(input.name)
+        path = os.path.realpath(input.path) if input.path else ""
+        # duckdb takes * and [ for patterns, so a file with an odd name is copied, as a pipe is.
+        if copied := not path or has_magic(path) or not path.isprintable():
+            path = os.path.join(database.folder, f"table{len(self._source.places.inputs)}")
             for chunk in iter(lambda: input.read(CHUNK), b""):
                 append(path, chunk)
         own, zones = column_names(database, path), column_zones(database, path)
@@ -139,14 +143,16 @@ class Inputs:
         # A query over thousands of files would be too deep, so only the first stays where it is.
         relation = f"read_parquet({literal(path)}, hive_partitioning = false)"
         self._add_typed(relation, part, offset, copy=bool(offset))
-        if offset:
+        if not offset:
+            database.files.append(path)
+        elif copied:
             os.unlink(path)
 
     def add_frames(self, frames: Any, name: str) -> None:
         """Adds tables that follow each other, as one input."""
         from .frames import batches
 
-        self._database.name, offset = name, self._source.places.begin(name, lined=False)
+        offset = self._begin(name)
         for frame in frames:
             for batch, part in batches(frame, lambda it: needed_places(self._options, it, name)):
                 self._database.register("batch", batch)
