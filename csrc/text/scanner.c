@@ -38,7 +38,7 @@ static size_t drop_blank_lines(uint32_t *ids, size_t count, uint32_t previous) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t id = ids[kept] = ids[i];
-        kept += (previous | id) != HTK_END;
+        if ((previous | id) != HTK_END) kept++;
         previous = id;
     }
     return kept;

@@ -98,7 +98,8 @@ static int64_t number_time(htk_cell cell, int microseconds) {
         int digit = i >= count ? 0 : (i < before ? whole.at[i] : fraction.at[i - before]) - '0';
         if (i < point && ticks >= HTK_MAX_TIME / 10) return HTK_NEVER;
         if (i >= point && digit && !microseconds) return HTK_NEVER;
-        ticks = i < point ? 10 * ticks + digit : ticks + (i == point && digit >= 5);
+        if (i < point) ticks = 10 * ticks + digit;
+        if (i == point && digit >= 5) ticks++;
     }
     return negative ? -ticks : ticks;
 }
@@ -111,7 +112,7 @@ static int64_t take_date(htk_cell *cell) {
     int64_t day = take(cell, '-') || take(cell, '/') ? take_digits(cell, 1, 2) : -1;
     int leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
     if (year < 1 || month < 1 || month > 12 || day < 1 ||
-        day > before[month] - before[month - 1] + (leap && month == 2))
+        day > before[month] - before[month - 1] + (leap && month == 2 ? 1 : 0))
         return INT64_MIN;
     return htk_days_since_1970((int)year, (int)month, (int)day);
 }

@@ -1,4 +1,4 @@
-"""pandas, Polars, Arrow and DuckDB tables, as batches that duckdb takes without a guess.
+"""pandas, Polars, Arrow and DuckDB tables, as chunks that duckdb takes without a guess.
 
 None of those libraries is imported before the user's table shows that it is in use."""
 
@@ -15,7 +15,7 @@ Choose = Callable[[Sequence[str]], list[int]]
 """Gives the places of the columns that are needed, given the names of all."""
 
 _LISTS = (list, tuple, set, frozenset)
-_BATCH_ROWS = 1 << 18
+_CHUNK_ROWS = 1 << 18
 
 
 def library_of(frame: object) -> str:
@@ -96,7 +96,7 @@ def _pandas_column(column: Any) -> tuple[Any, str]:
     return column, "{}"
 
 
-def _pandas_batch(frame: Any, choose: Choose) -> tuple[Any, Excerpt]:
+def _pandas_chunk(frame: Any, choose: Choose) -> tuple[Any, Excerpt]:
     import pandas
 
     names = list(map(str, frame.columns))
@@ -115,7 +115,7 @@ def _excerpt(names: Sequence[str], places: list[int], zones: Sequence[str | None
     return Excerpt(names, {place: f"#{index}" for index, place in enumerate(places, 1)}, zones)
 
 
-def _polars_batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
+def _polars_chunks(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
     import polars
 
     schema = frame.collect_schema()
@@ -124,20 +124,20 @@ def _polars_batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]
     # duckdb refuses the way in which Polars passes on a column that has only nulls.
     frame = frame.select(polars.nth(places)).cast({polars.Null: polars.String})
     if hasattr(frame, "collect_batches"):
-        frames = frame.collect_batches(chunk_size=_BATCH_ROWS)
+        frames = frame.collect_batches(chunk_size=_CHUNK_ROWS)
     else:
         frames = [frame.collect() if isinstance(frame, polars.LazyFrame) else frame]
     for each in frames:
         yield each.__arrow_c_stream__(None), part  # for the frame itself, duckdb needs pyarrow
 
 
-def batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
-    """Yields batches, each of which is to be registered with duckdb and read once."""
+def chunks(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
+    """Yields chunks, each of which is to be registered with duckdb and read once."""
     match library_of(frame):
         case "pandas":
-            yield _pandas_batch(frame, choose)
+            yield _pandas_chunk(frame, choose)
         case "polars":
-            yield from _polars_batches(frame, choose)
+            yield from _polars_chunks(frame, choose)
         case "duckdb":  # Its zone is the machine's, and so not the table's own.
             places = choose(names := frame.columns)
             chosen = frame.project(", ".join(f"#{place + 1} AS c{place}" for place in places))
@@ -148,8 +148,8 @@ def batches(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
             if hasattr(frame, "scanner"):  # a data set
                 yield frame.scanner(columns=[names[place] for place in places]), part
             else:
-                for batch in [frame] if hasattr(frame, "select") else frame:
-                    yield batch.select(places), part
+                for chunk in [frame] if hasattr(frame, "select") else frame:
+                    yield chunk.select(places), part
         case _:
             raise TypeError(
                 f"a {type(frame).__name__} is not a table that can be read:"

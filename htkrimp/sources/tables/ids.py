@@ -32,6 +32,5 @@ def flaws(database: Database, key: Field) -> dict[str, str]:
 def may_have_flaws(ids: Collection[str]) -> bool:
     """Whether `flaws` might find any among these."""
     text = "\0".join(["", *ids, ""])
-    if any(f"\0{null}\0" in text for null in NULLS):
-        return True
-    return "+" in text and bool(re.search(f"\0{_ROUNDED}\0", text))
+    rounded = "+" in text and re.search(f"\0{_ROUNDED}\0", text)
+    return bool(rounded) or not set(NULLS).isdisjoint(ids)

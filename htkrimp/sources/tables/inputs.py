@@ -150,13 +150,13 @@ class Inputs:
 
     def add_frames(self, frames: Any, name: str) -> None:
         """Adds tables that follow each other, as one input."""
-        from .frames import batches
+        from .frames import chunks
 
         offset = self._begin(name)
         for frame in frames:
-            for batch, part in batches(frame, lambda it: needed_places(self._options, it, name)):
-                self._database.register("batch", batch)
-                offset += self._add_typed("batch", part, offset)
+            for chunk, part in chunks(frame, lambda it: needed_places(self._options, it, name)):
+                self._database.register("chunk", chunk)
+                offset += self._add_typed("chunk", part, offset)
 
     # ---- All together ----
 

@@ -56,7 +56,7 @@ def _is_whole(number: str) -> str:
 
 
 class Excerpt(NamedTuple):
-    """A Parquet file, a frame or a batch, cut down to the columns that may be needed."""
+    """A Parquet file, a frame or a chunk, cut down to the columns that may be needed."""
 
     names: Sequence[str]  # of all its columns
     columns: dict[int, str]  # SQL by place, for those that are needed
