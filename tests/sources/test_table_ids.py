@@ -117,3 +117,12 @@ def test_an_item_s_name_is_its_latest_that_is_in_real_use(kind, tmp_path):
     label = int if kind in ("pandas", "parquet") else str
     assert mine(source)[0][:2] == ((label(7),), 17)
     assert source.names == {label(7): "NEW MUG", label(8): "JUG"}
+
+
+def test_ids_of_several_groups_that_lie_apart(either_way):
+    rows = "shop,id,item\nn,2,a\ns,2,b\nn,1,a\nn,2,c\ns,2,d\n"
+    found = mine(text(rows, transaction="id", item="item", by="shop"), min_length=2)
+    assert list(zip(found.column("group"), found.column("items"), strict=True)) == [
+        ("n", ("a", "c")),
+        ("s", ("b", "d")),
+    ]

@@ -251,11 +251,14 @@ class Grouping:
             self._group(rows, keys, f"string_agg(items, {literal(JOINT)}) AS items")
             self._keep(f"FROM groups {order}")
             return []
-        if self._group(rows, keys) != runs or not ordered:
-            key = ", ".join(keys)
-            joined = f"(SELECT rowid AS row, items, {key} FROM kept) JOIN groups USING ({key})"
-            self._keep(f"SELECT {key}, items, ticks, east, place FROM {joined} {order}, row")
-        return keys
+        if self._group(rows, keys) == runs and ordered:
+            return keys
+        key, stream = ", ".join(keys), ", stream" if self._options.by else ""
+        self._keep(  # Numbers for the ids make the sort lighter.
+            f"SELECT groups.rowid AS id, items, ticks, east, place{stream}"
+            f" FROM (SELECT items, {key} FROM kept) JOIN groups USING ({key}) {order}, id"
+        )
+        return ["id"]
 
     def parts(self) -> Parts:
         database, options = self._database, self._options
