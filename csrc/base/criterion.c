@@ -229,18 +229,19 @@ int64_t htk_least_score(const htk_criterion *criterion) {
 
 htk_figures htk_judge(const htk_criterion *criterion, const int64_t *words) {
     const htk_tally *tally = (const htk_tally *)words;
-    htk_figures figures = {.support = tally->seen.support,
-                           .score = tally->seen.support,
-                           .regularity =
-                               htk_regularity(&tally->seen, criterion->start, criterion->end),
-                           .verdict = HTK_WANTED};
-    if (criterion->kind == HTK_IN_SPELLS) judge_spells(criterion, tally, &figures);
-    if (criterion->kind == HTK_TOLERANT &&
-        (measure_lapses(criterion, tally, criterion->start, criterion->end, figures.measures) ||
-         figures.measures[HTK_ON_TIME] < criterion->min_on_time))
-        figures.verdict = HTK_REJECTED;
-    if (tally->given_up || figures.support < 1 ||
-        htk_silence_is_fatal(criterion, figures.regularity))
-        figures.verdict = HTK_REJECTED;
+    int64_t support = tally->seen.support;
+    int64_t regularity = htk_regularity(&tally->seen, criterion->start, criterion->end);
+    int fails = tally->given_up || support < 1 || htk_silence_is_fatal(criterion, regularity);
+    htk_verdict verdict = fails ? HTK_REJECTED : HTK_WANTED;
+    /* Figures that are made in place save a copy, which would cost more than the rest. */
+    if (!htk_minds_lapses(criterion))
+        return (htk_figures){support, support, regularity, {0}, verdict};
+    htk_figures figures = {support, support, regularity, {0}, verdict};
+    if (criterion->kind == HTK_IN_SPELLS)
+        judge_spells(criterion, tally, &figures);
+    else if (measure_lapses(criterion, tally, criterion->start, criterion->end, figures.measures) ||
+             figures.measures[HTK_ON_TIME] < criterion->min_on_time)
+        fails = 1;
+    if (fails) figures.verdict = HTK_REJECTED;
     return figures;
 }
