@@ -27,52 +27,27 @@ size_t htk_batch_room(const htk_itemsets *itemsets) {
            itemsets->count * (HTK_WORDS(htk_group_header) + HTK_WORDS(htk_node));
 }
 
-/* How many itemsets, from this one on, differ only in an ever higher last item. */
-static size_t count_siblings(const htk_itemsets *itemsets, size_t first) {
-    const int64_t *bounds = itemsets->bounds;
-    size_t length = (size_t)(bounds[first + 1] - bounds[first]), next = first + 1;
-    for (; next < itemsets->count && (size_t)(bounds[next + 1] - bounds[next]) == length; next++) {
-        const uint32_t *items = itemsets->items + bounds[next], *before = items - length;
-        if (items[length - 1] <= before[length - 1] ||
-            memcmp(items, before, (length - 1) * sizeof *items))
-            break;
-    }
-    return next - first;
-}
-
-/* Returns where the next group starts. Supports are guessed at their highest. */
-static int64_t *write_siblings(int64_t *out, const uint32_t *items, size_t length, size_t count,
-                               const int64_t *supports, int64_t transactions) {
-    htk_group_header *header = (htk_group_header *)out;
-    *header =
-        (htk_group_header){(int64_t)length - 1, (int64_t)count, (int64_t)count, 0, transactions};
-    out += HTK_WORDS(htk_group_header);
-    for (size_t i = 0; i + 1 < length; i++) {
-        *out++ = items[i];
-        header->support = HTK_MIN(header->support, supports[items[i]]);
-    }
-    htk_node *nodes = (htk_node *)(out + count);
-    for (uint32_t i = 0; i < count; i++) {
-        out[i] = items[(i + 1) * length - 1];
-        int64_t support = HTK_MIN(header->support, supports[out[i]]);
-        nodes[i] = (htk_node){.member = i, .measured = 1, .support = support};
-    }
-    return (int64_t *)(nodes + count);
-}
-
+/* Each itemset is a group whose one node is its last item. Supports are guessed at their highest.
+ */
 htk_batch htk_batch_of(const htk_criterion *criterion, int64_t transactions,
                        const htk_itemsets *itemsets, const int64_t *supports, int64_t *words) {
     htk_batch_header *header = (htk_batch_header *)words;
     *header = htk_empty_batch(criterion);
+    header->groups = header->nodes = (int64_t)itemsets->count;
     int64_t *out = words + HTK_WORDS(htk_batch_header);
     uint32_t level = 0;
-    for (size_t i = 0, count; i < itemsets->count; i += count, header->groups++) {
-        size_t length = (size_t)(itemsets->bounds[i + 1] - itemsets->bounds[i]);
-        count = count_siblings(itemsets, i);
-        out = write_siblings(out, itemsets->items + itemsets->bounds[i], length, count, supports,
-                             transactions);
+    for (size_t i = 0; i < itemsets->count; i++) {
+        int64_t length = itemsets->bounds[i + 1] - itemsets->bounds[i], support = transactions;
+        htk_group_header *group = (htk_group_header *)out;
+        out += HTK_WORDS(htk_group_header);
+        for (int64_t at = itemsets->bounds[i]; at < itemsets->bounds[i + 1]; at++) {
+            *group = (htk_group_header){length - 1, 1, 1, 0, support};
+            *out++ = itemsets->items[at];
+            support = HTK_MIN(support, supports[itemsets->items[at]]);
+        }
+        *(htk_node *)out = (htk_node){.measured = 1, .support = support};
+        out += HTK_WORDS(htk_node);
         level = HTK_MAX(level, (uint32_t)length);
     }
-    header->nodes = (int64_t)itemsets->count;
     return (htk_batch){words, (size_t)(out - words), htk_batch_tally_words(words), level};
 }
