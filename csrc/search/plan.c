@@ -27,7 +27,7 @@ static int can_enter(htk_search *search, const htk_family *family, uint32_t inde
                      uint32_t partners, uint32_t extra) {
     const htk_member *member = &family->members[index];
     const htk_toplist *list = &search->answers;
-    htk_rank best = htk_best_case(search, family, *member);
+    htk_rank best = htk_best_case(search, &family->figures, *member);
     uint64_t length = (uint64_t)family->length + 1 + extra;
     if (extra > partners + family->options || length > search->query.max_length) return 0;
     int chance = htk_toplist_chance(list, best.score, best.regularity);
@@ -80,7 +80,7 @@ static uint32_t room_for(const htk_search *search, const htk_family *family, uin
 /* Visits a member if it, or what it leads to, can be an answer. Gives the words of tally needed. */
 static htk_status consider(htk_search *search, htk_family *family, uint32_t index, size_t *words) {
     const htk_query *query = &search->query;
-    htk_rank best = htk_best_case(search, family, family->members[index]);
+    htk_rank best = htk_best_case(search, &family->figures, family->members[index]);
     if (!htk_search_may_want(search, best.score, best.regularity))
         family->members[index].flags |= HTK_USELESS;
     uint32_t flags = family->members[index].flags, length = family->length + 1;
@@ -262,7 +262,7 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
                            .room = HTK_MIN(visits[i].room, place),
                            .support = member.support,
                            .slack = member.support - htk_search_threshold(search),
-                           .floor = htk_best_case(search, family, member).regularity};
+                           .floor = htk_best_case(search, &family->figures, member).regularity};
         extensions += node->room;
     }
     *(htk_group_header *)header =

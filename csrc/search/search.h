@@ -122,10 +122,9 @@ static inline int htk_takes_closures(const htk_search *search) {
 }
 
 /* The best score and regularity that a member, or any superset of it, can have. */
-static inline htk_rank htk_best_case(const htk_search *search, const htk_family *family,
+static inline htk_rank htk_best_case(const htk_search *search, const htk_figures *parent,
                                      htk_member member) {
     const htk_seed *own = &search->seeds[member.item];
-    const htk_figures *parent = &family->figures;
     return (htk_rank){.score = HTK_MIN(member.support, HTK_MIN(own->score, parent->score)),
                       .regularity = HTK_MAX(own->regularity, parent->regularity)};
 }

@@ -269,12 +269,11 @@ static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column co
     htk_search *search = &worker->search;
     const htk_query *query = &search->query;
     htk_frame *frame = parent + 1;
-    const htk_seed *own = &search->seeds[column.item];
-    const htk_figures *before = &parent->figures;
-    int64_t score = HTK_MIN(column.count, HTK_MIN(own->score, before->score));
-    int64_t floor = HTK_MAX(own->regularity, before->regularity), need = 0;
+    htk_rank best =
+        htk_best_case(search, &parent->figures, (htk_member){column.count, column.item, 0});
+    int64_t need = 0;
     uint32_t length = parent->items.size + 1;
-    if (!(*useful = can_enter(search, score, floor, length))) return HTK_OK;
+    if (!(*useful = can_enter(search, best.score, best.regularity, length))) return HTK_OK;
     if ((uint64_t)length + parent->options.size + parent->useful < query->min_length) return HTK_OK;
     if (query->needs && !query->maximal) {
         need = HTK_MAX(htk_search_need(search, parent->items), query->needs[column.item]);
@@ -289,7 +288,7 @@ static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column co
     if (worker->depth == 1 && !query->include_count)
         frame->figures = htk_seed_figures(search, column.item);
     else
-        measure(worker, parent, column, floor, frame);
+        measure(worker, parent, column, best.regularity, frame);
     const htk_figures *figures = &frame->figures;
     *useful = figures->verdict != HTK_REJECTED &&
               can_enter(search, figures->score, figures->regularity, length);
