@@ -1,4 +1,4 @@
-/* Counting a batch over a range of tids. */
+/* A counter tallies a batch over a range of tids. */
 
 typedef struct htk_counter htk_counter;
 
@@ -16,15 +16,15 @@ htk_status htk_counter_step(htk_counter *counter, int64_t **tally);
 /* Makes `into` the tally of its own range and the next. `shift` is as in htk_tallies_join. */
 void htk_batch_join(const int64_t *batch, int64_t *into, const int64_t *later, int64_t shift);
 
-/* A batch that needs no search: its tally is those of the given itemsets, in order. Each is one or
- * more distinct seeds, whose `supports` serve for estimates. Neighbours that start alike share
- * work. `words` has htk_batch_room of them. */
+/* These make a batch that needs no search: its tally is those of the given itemsets, in order. Each
+ * is one or more distinct seeds, whose `supports` serve for estimates. Neighbours that start alike
+ * share work. `words` has htk_batch_room of them. */
 size_t htk_batch_room(const htk_itemsets *itemsets);
 htk_batch htk_batch_of(const htk_criterion *criterion, int64_t transactions,
                        const htk_itemsets *itemsets, const int64_t *supports, int64_t *words);
 
-/* Tallies from the last query on a stream without a window, so that the next counts only what is
- * new. It keeps what fits in `room` bytes. */
+/* A memo has tallies from the last query on a stream without a window, so that the next counts only
+ * what is new. It keeps what fits in `room` bytes. */
 typedef struct htk_memo htk_memo;
 
 htk_status htk_memo_new(htk_budget *budget, size_t room, uint64_t hash_seed, htk_memo **memo);

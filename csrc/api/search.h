@@ -1,22 +1,22 @@
-/* The search. It knows no miner: items are seeds, numbered in label order. */
+/* The search knows no miner: items are seeds, numbered in label order. */
 
 #define HTK_ALL 0
 
 typedef struct {
     htk_criterion criterion;
-    int64_t k; /* or HTK_ALL */
+    int64_t k; /* This may be HTK_ALL. */
     int64_t transactions;
-    int64_t min_support; /* for the score */
+    int64_t min_support; /* This applies to the score. */
     uint32_t min_length, max_length;
-    const uint32_t *include; /* seeds, ascending */
+    const uint32_t *include; /* These are seeds, in ascending order. */
     uint32_t include_count;
-    /* By seed: the least support of an answer that holds it. Or NULL. */
+    /* Unless it is NULL, this gives by seed the least support of an answer that holds it. */
     const int64_t *needs;
     int closed, ties;
-    int maximal;        /* no superset passes the criterion, min_support and max_length */
-    int by_regularity;  /* the lowest ranks first, and the score only breaks its ties */
-    size_t tally_limit; /* words that a round's tally should stay under */
-    int64_t deep_from;  /* it is deep once it needs so many visits; 0 is never */
+    int maximal;        /* No superset passes the criterion, min_support and max_length. */
+    int by_regularity;  /* The lowest ranks first, and the score only breaks its ties. */
+    size_t tally_limit; /* A round's tally should stay under so many words. */
+    int64_t deep_from;  /* A search is deep once it needs so many visits. 0 is never. */
 } htk_query;
 
 /* Lists the indexes of the items' tallies that can be part of an answer. Zero one to exclude it.
@@ -28,9 +28,9 @@ htk_status htk_select_seeds(htk_budget *budget, const htk_query *query, int64_t 
 
 /* A batch is a flat array of words that can be sent to another process, and so is its tally. */
 typedef struct {
-    const int64_t *words; /* NULL when the search is over */
+    const int64_t *words; /* This is NULL when the search is over. */
     size_t size, tally_size;
-    uint32_t level; /* the length of its longest counted itemsets */
+    uint32_t level; /* Its longest counted itemsets have this length. */
 } htk_batch;
 
 typedef struct {
@@ -41,7 +41,7 @@ typedef struct {
 
 typedef struct htk_search htk_search;
 
-/* `seeds` are their tallies. */
+/* `seeds` are the seeds' tallies. */
 htk_status htk_search_new(htk_budget *budget, const htk_query *query, const int64_t *seeds,
                           uint32_t count, htk_search **search);
 void htk_search_free(htk_search *search);
@@ -50,9 +50,9 @@ void htk_search_free(htk_search *search);
 htk_status htk_search_next(htk_search *search, htk_batch *batch);
 htk_status htk_search_absorb(htk_search *search, const int64_t *tally);
 const htk_search_stats *htk_search_progress(const htk_search *search);
-/* Once it is over: stats.answers itemsets in rank order. Itemset i is items[bounds[i]] up to
- * items[bounds[i + 1]], and there are stats.answer_items in all. Unless the criterion is strict,
- * `measures` gets HTK_MEASURES for each. */
+/* Once the search is over, this writes stats.answers itemsets in rank order. Itemset i is
+ * items[bounds[i]] up to items[bounds[i + 1]], and there are stats.answer_items in all. Unless the
+ * criterion is strict, `measures` gets HTK_MEASURES for each. */
 htk_status htk_search_answers(const htk_search *search, int64_t *scores, int64_t *regularities,
                               int64_t *measures, int64_t *bounds, uint32_t *items);
 
@@ -73,5 +73,5 @@ htk_status htk_descent_next(htk_descent *descent, int *over);
 /* Works for a millisecond or so. `*done` says that this worker has no more to do in the pass.
  * Workers, which are numbered from 0, may step at the same time. */
 htk_status htk_descent_step(htk_descent *descent, uint32_t worker, int *done);
-/* Must follow each step. One worker at a time may do this, while the others step. */
+/* This must follow each step. One worker at a time may do this, while the others step. */
 htk_status htk_descent_collect(htk_descent *descent, uint32_t worker);

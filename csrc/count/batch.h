@@ -1,4 +1,4 @@
-/* The layout of a batch and of its tally, which is all that search and counting share.
+/* This is the layout of a batch and of its tally, which is all that search and counting share.
  *
  * A batch is a header, then groups. A group is a prefix itemset and its members: items that may be
  * added to it. Some members are nodes. The tally has, for each node, that of prefix + node,
@@ -11,29 +11,29 @@
 
 #include "base/criterion.h"
 
-/* In place of an extension's support: it was given up. This stays negative when added to. */
+/* An extension that was given up has this for its support. It stays negative when added to. */
 #define HTK_GIVEN_UP (INT64_MIN / 2)
 
 typedef struct {
     htk_criterion criterion;
-    int64_t width; /* of a node's tally */
+    int64_t width; /* A node's tally has so many words. */
     int64_t groups, nodes;
-    int64_t extensions; /* the words of tally for them */
+    int64_t extensions; /* The extensions take so many words of tally. */
 } htk_batch_header;
 
 typedef struct {
     int64_t prefix_length, members, nodes, extensions;
-    int64_t support; /* of the prefix, for estimates */
+    int64_t support; /* The prefix's support serves for estimates. */
 } htk_group_header;
 
 typedef struct {
     uint32_t member;
-    uint32_t measured;   /* if not, the search has its figures, and wants only its extensions */
-    uint32_t extensions; /* 0, or all the members before it */
-    uint32_t room;       /* words of tally for them; with fewer than one each, a listing */
+    uint32_t measured;   /* If this is 0, the search has its figures and wants only extensions. */
+    uint32_t extensions; /* They are none, or all the members before the node. */
+    uint32_t room;       /* They get so many words of tally. Fewer than one each make a listing. */
     int64_t support;
-    int64_t slack; /* how many of its transactions an extension can lack and still matter */
-    int64_t floor; /* its regularity is at least this, so shorter gaps need not be found */
+    int64_t slack; /* An extension may lack so many of the node's transactions and still matter. */
+    int64_t floor; /* Its regularity is at least this, so shorter gaps need not be found. */
 } htk_node;
 
 static inline int htk_node_lists(const htk_node *node) { return node->room < node->extensions; }
@@ -58,13 +58,13 @@ static inline void htk_listing_add(int64_t *listing, uint32_t room, const uint32
                count * sizeof *extensions);
 }
 
-/* A cursor over a batch's groups, and their part of a tally. */
+/* This is a cursor over a batch's groups, and their part of a tally. */
 typedef struct {
     htk_group_header header;
     const int64_t *prefix, *members;
     const htk_node *nodes;
-    size_t first_node;  /* the index of its first node's tally */
-    size_t first_count; /* the tally word at which its supports start */
+    size_t first_node;  /* This is the index of the group's first node. */
+    size_t first_count; /* The group's supports start at this word of the tally. */
     int64_t groups_left;
     const int64_t *next;
 } htk_group;
@@ -83,7 +83,7 @@ static inline htk_batch_header htk_empty_batch(const htk_criterion *criterion) {
                               .width = (int64_t)htk_tally_width(criterion)};
 }
 
-/* The cursor before the first group. */
+/* Returns the cursor before the first group. */
 static inline htk_group htk_batch_groups(const int64_t *batch) {
     const htk_batch_header *header = htk_batch_header_of(batch);
     return (htk_group){.first_count = (size_t)(header->nodes * header->width),

@@ -1,8 +1,8 @@
-/* The primitive of the rounds: the tally of a batch over a range of tids. It counts each group in
- * each partition, and a step may stop after any. */
+/* The counter tallies a batch over a range of tids. It counts each group in each partition, and a
+ * step may stop after any. */
 #include "count/counter.h"
 
-#define COST_PER_STEP 4e7 /* see counter.h */
+#define COST_PER_STEP 4e7 /* counter.h gives the unit of cost. */
 
 htk_status htk_counter_new(const htk_miner *miner, const uint32_t *ids, uint32_t count,
                            htk_counter **out) {
@@ -18,7 +18,8 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const u
     htk_workbench *bench = &counter->bench;
     htk_budget *budget = bench->budget;
     size_t words = htk_batch_tally_words(batch), longest_prefix = 0;
-    if (words > counter->tally.capacity) HTK_DISCARD(budget, counter->tally); /* nothing to copy */
+    /* That saves a copy. */
+    if (words > counter->tally.capacity) HTK_DISCARD(budget, counter->tally);
     HTK_TRY(HTK_RESERVE(budget, counter->tally, words));
     memset(counter->tally.at, 0, words * sizeof *counter->tally.at);
     counter->batch = htk_batch_header_of(batch);
@@ -65,7 +66,7 @@ htk_status htk_counter_step(htk_counter *counter, int64_t **tally) {
                                                 : next_partition(counter));
     }
     htk_budget *budget = counter->bench.budget;
-    if (htk_budget_used(budget) > htk_budget_limit(budget) / 2) /* the search may need the room */
+    if (htk_budget_used(budget) > htk_budget_limit(budget) / 2) /* The search may need the room. */
         htk_sheet_release(budget, &counter->sheet);
     *tally = counter->tally.at;
     return HTK_OK;

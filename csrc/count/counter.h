@@ -1,4 +1,5 @@
-/* The counter's insides. counter.c leads it through the range, and group.c and direct.c count. */
+/* These are the counter's insides. counter.c leads it through the range, and group.c and direct.c
+ * count. */
 #ifndef HTK_COUNTER_H
 #define HTK_COUNTER_H
 
@@ -16,26 +17,25 @@ struct htk_counter {
     HTK_VECTOR(int64_t) tally;
     htk_scratch node_room;
 
-    /* The partition as rows. It is made once direct counting would have saved as much as that
-     * costs.
-     */
+    /* The sheet is the partition as rows. It is made once direct counting would have saved as much
+     * as that costs. */
     htk_sheet sheet;
     int has_sheet;
     double forgone_saving;
 
-    /* One tidset for each length of the last prefix, so that the next can start from what they
-     * have in common. */
+    /* There is one tidset for each length of the last prefix, so that the next can start from what
+     * they have in common. */
     HTK_VECTOR(htk_prefix_level) levels;
     const int64_t *prefix;
     size_t prefix_length;
 
     const htk_batch_header *batch;
-    const uint8_t *known; /* by node: whether the memo has it; or NULL */
+    const uint8_t *known; /* This says by node whether the memo has it, or is NULL. */
     int64_t from, to;
-    int64_t reached; /* the tid up to which the workbench has been through the partitions */
-    int64_t first_time, last_time; /* of what it has been on */
-    htk_group group;               /* the last that was counted in this partition */
-    double cost;                   /* of this step so far */
+    int64_t reached;               /* The workbench has been through the tids up to this one. */
+    int64_t first_time, last_time; /* The tids that were counted lie between these times. */
+    htk_group group;               /* This group was counted last in this partition. */
+    double cost;                   /* This step has cost so much. */
 };
 
 static inline htk_tally *htk_node_tally(const htk_counter *counter, const htk_group *group,
@@ -44,7 +44,7 @@ static inline htk_tally *htk_node_tally(const htk_counter *counter, const htk_gr
                         group->first_node + (size_t)node);
 }
 
-/* Whether a node is still to be counted. */
+/* Tells whether a node is still to be counted. */
 static inline int htk_node_is_wanted(const htk_counter *counter, const htk_group *group,
                                      int64_t node) {
     return !htk_node_tally(counter, group, node)->given_up &&

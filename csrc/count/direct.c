@@ -1,11 +1,11 @@
-/* kDCI's direct counting. Instead of intersecting tidsets, it goes through the transactions that
- * hold a group's prefix, prunes each to the group's members, and adds its pairs to a triangular
- * matrix, which is the group's part of the tally. With an empty prefix that is DC2. With one item
- * it is a slab of DC3. */
+/* This is kDCI's direct counting. Instead of intersecting tidsets, it goes through the transactions
+ * that hold a group's prefix, prunes each to the group's members, and adds its pairs to a
+ * triangular matrix, which is the group's part of the tally. With an empty prefix that is DC2. With
+ * one item it is a slab of DC3. */
 #include "count/counter.h"
 
 #define BATCH_ROWS 4096
-#define LENGTHS 32 /* that rows are sorted by; longer rows go with the longest */
+#define LENGTHS 32 /* Rows are sorted by length, and all longer ones count as this long. */
 
 /* Adds a row of members to the matrix, of which those from `first` up to `end` have all the nodes.
  * The row is ascending. */
@@ -21,7 +21,7 @@ static inline void add_pairs(const htk_matrix_row *matrix, const uint32_t *row, 
     }
 }
 
-/* For rows that need no pruning. They go by length, so that their loops are predicted: a wrong
+/* Counts rows that need no pruning. They go by length, so that their loops are predicted: a wrong
  * guess costs as much as ten pairs. */
 static void count_whole_rows(const htk_matrix_row *matrix, const uint32_t *cells,
                              const uint32_t *starts, uint32_t count, uint32_t first, uint32_t end) {
@@ -60,7 +60,7 @@ static size_t prune(const htk_sheet *sheet, int32_t row, uint32_t *out) {
     for (uint32_t at = sheet->ends.at[row - 1], end = sheet->ends.at[row]; at < end; at++) {
         uint32_t place = sheet->member_of.at[sheet->cells.at[at]];
         out[length] = place - 1;
-        length += place != 0; /* a branch here would be mispredicted */
+        length += place != 0; /* A branch here would be mispredicted. */
     }
     return length;
 }

@@ -1,14 +1,14 @@
-/* Counting one group over the transactions that are on the workbench. */
+/* These functions count one group over the transactions that are on the workbench. */
 #include "count/counter.h"
 #include "store/measure.h"
 
 #define CALL_COST 8.0
 #define NODE_COST 40.0
-#define DIRECT_COST 320.0 /* to start on a group */
-#define MATRIX_COST 5.0   /* for each member */
-#define MERGE_COST 4.0    /* for each tid of either array */
-#define CELL_COST 5.0     /* to make one of a sheet */
-#define ROW_COST 12.0     /* to find a row in a sheet; to prune it costs 2 for each cell */
+#define DIRECT_COST 320.0 /* It costs this much to start on a group. */
+#define MATRIX_COST 5.0   /* Each member costs this much. */
+#define MERGE_COST 4.0    /* Each tid of either array costs this much. */
+#define CELL_COST 5.0     /* It costs this much to make a cell of a sheet. */
+#define ROW_COST 12.0     /* It costs this much to find a row, and 2 a cell to prune it. */
 
 static htk_status intersect_prefix(htk_counter *counter, const htk_group *group, htk_tidset *set) {
     size_t length = (size_t)group->header.prefix_length, shared = 0;
@@ -29,7 +29,7 @@ static void check_ends(const htk_counter *counter, htk_tally *tally) {
     htk_tally_check(&counter->batch->criterion, tally, counter->first_time, counter->last_time);
 }
 
-/* Whether an itemset that is absent from what is on the workbench must fail. */
+/* Tells whether an itemset that is absent from what is on the workbench must fail. */
 static int absence_is_fatal(const htk_counter *counter) {
     const htk_workbench *bench = &counter->bench;
     int32_t first = bench->range_room[0];
@@ -64,7 +64,8 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
                         node->floor);
             check_ends(counter, tally);
         } else if (early_stop) {
-            tally->seen.support += set.count; /* no gaps: direct counting leaves partitions out */
+            /* It gets no gaps, as direct counting leaves partitions out. */
+            tally->seen.support += set.count;
         }
         if (!set.count || !htk_node_is_wanted(counter, group, i)) continue;
         if (htk_node_lists(node)) {

@@ -8,7 +8,7 @@ static const htk_entry *directory_of(const htk_partition *partition) {
     return htk_block_directory(htk_partition_block(partition));
 }
 
-/* Also gives what makes rows of its local tids. */
+/* Returns a stored tidset, and gives the offset that turns its local tids into rows. */
 static htk_tidset tidset_at(const htk_layout *layout, htk_address address, uint32_t *offset) {
     const htk_partition *partition = partition_at(layout, address.partition);
     *offset = (uint32_t)(partition->base - layout->clock.base);
@@ -56,7 +56,7 @@ static htk_status copy_times(htk_layout *layout) {
     return HTK_OK;
 }
 
-/* Of the rows that count and hold an item. */
+/* Writes the bitmap of the rows that count and hold an item. */
 static void write_bitmap(htk_layout *layout, size_t rank, uint64_t *out) {
     memset(out, 0, layout->words * sizeof *out);
     for (size_t i = layout->address_starts.at[rank]; i < layout->address_starts.at[rank + 1]; i++) {

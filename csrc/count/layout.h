@@ -1,6 +1,6 @@
-/* A whole span of a miner that has not spilled, laid out for a depth-first search. Its items are
- * numbered by rank, the commonest first. The dense ones each have a bitmap of the span, and for the
- * sake of the others the span is turned back into rows. Rows are numbered from 1. */
+/* A layout holds a whole span of a miner that has not spilled, for a depth-first search. Its items
+ * are numbered by rank, the commonest first. The dense ones each have a bitmap of the span, and for
+ * the sake of the others the span is turned back into rows. Rows are numbered from 1. */
 #ifndef HTK_LAYOUT_H
 #define HTK_LAYOUT_H
 
@@ -13,12 +13,12 @@ typedef HTK_VECTOR(htk_bit_column) htk_bit_columns;
 typedef HTK_VECTOR(uint64_t) htk_words;
 typedef HTK_VECTOR(int32_t) htk_tid_list;
 
-/* Where one of an item's tidsets is stored. */
+/* An address says where one of an item's tidsets is stored. */
 typedef struct {
     uint32_t partition, entry;
 } htk_address;
 
-/* Start with all zero but the budget, which is a pool that nothing is given back to. */
+/* A layout starts all zero but for its budget, which is a pool that nothing is given back to. */
 typedef struct {
     htk_budget *budget;
     const htk_miner *miner;
@@ -27,29 +27,29 @@ typedef struct {
     htk_clock clock;
     HTK_VECTOR(int64_t) times;
 
-    htk_bit_columns items; /* by rank; the caller fills these in, without bits */
-    uint32_t dense;        /* how many of them are */
-    const uint32_t *ids;   /* by item */
-    htk_indexes ranks;     /* by id: its rank + 1, or 0 */
+    htk_bit_columns items; /* The caller fills these in by rank, without bits. */
+    uint32_t dense;        /* So many of the items are dense. */
+    const uint32_t *ids;   /* This gives each item's id. */
+    htk_indexes ranks;     /* This gives each id's rank + 1, or 0. */
     HTK_VECTOR(htk_address) addresses;
-    htk_indexes address_starts; /* by rank, and one more */
+    htk_indexes address_starts; /* Each rank's addresses start here, and the last one's end. */
 
-    size_t words;       /* of each bitmap */
-    htk_words bitmaps;  /* the first is of the rows that count, and the second is a spare */
-    int all_rows_count; /* so that none has to be filtered out */
+    size_t words;       /* Each bitmap has so many words. */
+    htk_words bitmaps;  /* The first is of the rows that count, and the second is a spare. */
+    int all_rows_count; /* If this is set, no row has to be filtered out. */
     htk_words spare;
 
-    HTK_VECTOR(size_t) cell_starts; /* by partition, and one more */
-    htk_row_table table;            /* its cells are ranks */
+    HTK_VECTOR(size_t) cell_starts; /* Each partition's cells start here, and the last one's end. */
+    htk_row_table table;            /* Its cells are ranks. */
 } htk_layout;
 
-/* What one thread needs to read a layout. It starts as a layout does. */
+/* This is what one thread needs to read a layout. It starts as a layout does. */
 typedef struct {
-    htk_budget *budget; /* also for what the thread is given */
+    htk_budget *budget; /* What the thread is given draws on this too. */
     htk_transposing transposing;
     htk_indexes cells, starts, frequent;
-    htk_words open_words; /* by rank */
-    htk_indexes counts;   /* by rank; all 0 between calls */
+    htk_words open_words; /* Each rank has a word of its bitmap under way. */
+    htk_indexes counts;   /* Each rank has a count, which is 0 between calls. */
 } htk_layout_room;
 
 /* `ids` gives the items' ids. Only the rows that hold all of `include` count. */
@@ -62,7 +62,8 @@ void htk_layout_make_bitmaps(htk_layout *layout, uint32_t count);
 htk_status htk_layout_reserve_rows(htk_layout *layout);
 htk_status htk_layout_transpose(htk_layout *layout, size_t partition, htk_layout_room *room);
 
-/* The words of a projection's bitmaps. Most are so short that to round them up would not pay. */
+/* Returns the words of a projection's bitmaps. Most are so short that to round them up would not
+ * pay. */
 static inline size_t htk_projected_words(size_t rows) {
     size_t words = (rows + 63) / 64;
     return words <= HTK_WORD_GROUP / 2 ? words : HTK_ROUND_UP(words, HTK_WORD_GROUP);
@@ -76,7 +77,7 @@ htk_status htk_layout_list(const htk_layout *layout, uint32_t rank, htk_layout_r
 htk_status htk_layout_project(const htk_layout *layout, uint32_t rank, const htk_tid_list *rows,
                               uint32_t least, htk_layout_room *room, htk_bit_columns *columns,
                               htk_words *bits);
-/* Whether an item from `rank` on is in all of these rows. */
+/* Tells whether an item from `rank` on is in all of these rows. */
 int htk_layout_share_item(const htk_layout *layout, uint32_t rank, const htk_tid_list *rows);
 
 #endif

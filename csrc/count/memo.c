@@ -1,15 +1,16 @@
-/* Tallies kept from one query to the next, in a hash table that is keyed by the sorted itemset. */
+/* The memo keeps tallies from one query to the next, in a hash table that is keyed by the sorted
+ * itemset. */
 #include "base/dictionary.h"
 #include "count/batch.h"
 
-/* An entry's key, and its share of the table, which may have just grown. */
+/* An entry's key takes this much with its share of the table, which may have just grown. */
 #define BYTES_PER_KEY 184
 #define LONGEST_ITEMSET 64
 
 typedef struct {
-    int64_t to;        /* the tid up to which it was counted */
-    htk_limits limits; /* under which it was */
-    int64_t words[];   /* a node's tally, or an extension's support */
+    int64_t to;        /* The entry was counted up to this tid. */
+    htk_limits limits; /* It was counted under these limits. */
+    int64_t words[];   /* These are a node's tally, or an extension's support. */
 } memo_entry;
 
 struct htk_memo {
@@ -18,7 +19,7 @@ struct htk_memo {
     htk_criterion criterion;
     HTK_VECTOR(int64_t) entries;
     size_t width, entry_words;
-    size_t bytes, room; /* that it may take, and the entries that fit in them */
+    size_t bytes, room; /* The memo may take so many bytes, which hold so many entries. */
     int64_t recalled_to, to;
     HTK_VECTOR(int64_t) tally;
     HTK_VECTOR(uint8_t) known;
@@ -45,8 +46,8 @@ int64_t htk_memo_begin(htk_memo *memo, const htk_criterion *criterion, int64_t t
     return memo->recalled_to;
 }
 
-/* The entry of a node (`extension` < 0) or of one of its extensions. NULL if there is none and
- * none is added: a memo that cannot grow only makes the next query slower. */
+/* Returns the entry of a node (`extension` < 0) or of one of its extensions, or NULL if there is
+ * none and none is added: a memo that cannot grow only makes the next query slower. */
 static memo_entry *find(htk_memo *memo, const htk_group *group, const uint32_t *ids,
                         const htk_node *node, int64_t extension, int add) {
     uint32_t key[LONGEST_ITEMSET + 1] = {0}, id;
@@ -63,7 +64,7 @@ static memo_entry *find(htk_memo *memo, const htk_group *group, const uint32_t *
     add = add && memo->keys.labels < memo->room &&
           HTK_RESERVE(memo->budget, memo->entries,
                       (memo->keys.record_of.size + 1) * memo->entry_words) == HTK_OK;
-    size_t size = length * sizeof *key + (extension < 0); /* a node's key has a zero byte more */
+    size_t size = length * sizeof *key + (extension < 0); /* A node's key has a zero byte more. */
     if (htk_dictionary_intern(&memo->keys, (const char *)key, size, add, &id) != HTK_OK)
         return NULL;
     return id == HTK_IGNORED ? NULL : (memo_entry *)(memo->entries.at + id * memo->entry_words);

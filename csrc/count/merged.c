@@ -1,6 +1,6 @@
 #include "count/merged.h"
 
-#define LEAST_SHRINKAGE 8 /* from the rows to the distinct ones */
+#define LEAST_SHRINKAGE 8 /* Merging must leave so many times fewer rows. */
 #define GROUP_BITS (64 * HTK_WORD_GROUP)
 
 typedef struct {

@@ -18,7 +18,7 @@ htk_status htk_sheet_fill(htk_sheet *sheet, const htk_workbench *bench) {
     HTK_TRY(HTK_RESERVE(budget, sheet->cells, bench->used_tids + 1));
     HTK_TRY(HTK_EXTEND(budget, sheet->member_of, bench->used.size));
     HTK_TRY(HTK_RESERVE(budget, sheet->pruned, bench->used.size + 1));
-    sheet->ends.at[0] = sheet->cells.at[0] = 0; /* the cell is read even if all rows are empty */
+    sheet->ends.at[0] = sheet->cells.at[0] = 0; /* That cell is read even if all rows are empty. */
     htk_row_table table = {sheet->ends.at, sheet->cells.at, sizeof *sheet->cells.at};
     return htk_transpose(budget, bench->kernels, view->block, bench->wanted, UINT32_MAX,
                          &sheet->room, table, 0);

@@ -1,5 +1,5 @@
-/* A partition, turned back into rows. It holds the items that a workbench uses, each as a column.
- */
+/* A sheet is a partition that is turned back into rows. It holds the items that a workbench uses,
+ * each as a column. */
 #ifndef HTK_SHEET_H
 #define HTK_SHEET_H
 
@@ -15,10 +15,10 @@ typedef struct {
 
 /* All zero is an empty one. An item's column is its place in the workbench's `used`. */
 typedef struct {
-    htk_indexes ends, cells; /* see htk_row_table */
+    htk_indexes ends, cells; /* These two make an htk_row_table. */
     htk_transposing room;
-    htk_indexes member_of; /* by column: the number of the member that it is + 1, or 0 */
-    htk_indexes pruned;    /* room for any row */
+    htk_indexes member_of; /* This gives each column's member + 1, or 0. */
+    htk_indexes pruned;    /* This has room for any row. */
     HTK_VECTOR(htk_matrix_row) matrix;
 } htk_sheet;
 

@@ -1,4 +1,4 @@
-/* Follows itemsets through the stream: for explanations, pictures, spells and tidsets. */
+/* A tracer follows itemsets through the stream, for explanations, pictures, spells and tidsets. */
 #include "base/period.h"
 #include "count/workbench.h"
 #include "store/measure.h"
@@ -22,7 +22,7 @@ htk_status htk_tracer_new(const htk_miner *miner, const htk_span *span, const ui
     for (size_t i = 0; i < count; i++) tracer->ids[i] = ids[i];
     HTK_TRY(htk_workbench_init(&tracer->bench, miner, tracer->ids, count));
     for (uint32_t i = 0; i < count; i++) {
-        if (tracer->bench.wanted[ids[i]]) return HTK_INVALID; /* a repeat */
+        if (tracer->bench.wanted[ids[i]]) return HTK_INVALID; /* The id is repeated. */
         htk_workbench_use(&tracer->bench, i);
     }
     return HTK_OK;
@@ -99,7 +99,7 @@ htk_status htk_tracer_follow(htk_tracer *tracer, size_t partition, htk_trace *tr
         if (!trace->support++) trace->first_date = date;
         trace->last_time = time;
         trace->last_date = date;
-        double before = (double)HTK_MAX(date - trace->start - 1, 0); /* a bin lacks its start */
+        double before = (double)HTK_MAX(date - trace->start - 1, 0); /* A bin lacks its start. */
         int64_t bin = (int64_t)(before * (double)trace->bin_count / ticks);
         if (trace->bin_count) bins[HTK_MIN(bin, trace->bin_count - 1)]++;
     }

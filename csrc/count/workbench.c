@@ -65,7 +65,7 @@ static const uint64_t *make_bitmap(htk_workbench *bench, htk_operand *operand) {
     return htk_tidset_to_bitmap(operand->stored, room, bench->words).data;
 }
 
-/* The item as it is best intersected with `set`. */
+/* Returns the item as it is best intersected with `set`. */
 static htk_tidset operand_for(htk_workbench *bench, htk_tidset set, uint32_t item) {
     htk_operand *operand = &bench->operands[item];
     htk_tidset stored = operand->stored;
@@ -100,7 +100,7 @@ uint32_t htk_workbench_count_slowly(htk_workbench *bench, htk_tidset set, uint32
                                         (set.form == HTK_BITMAP ? set : other).data);
 }
 
-/* The item's own tidset, as a bitmap if what follows is faster on one. */
+/* Returns the item's own tidset, as a bitmap if what follows is faster on one. */
 static htk_tidset whole_item(htk_workbench *bench, uint32_t item) {
     htk_operand *operand = &bench->operands[item];
     if (operand->stored.count < bench->dense_from && operand->stored.form == HTK_NORMAL)

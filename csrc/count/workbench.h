@@ -1,5 +1,6 @@
-/* Intersections within one partition at a time. It finds the tidsets of the items that are asked
- * for, makes bitmaps of those that are used enough, and picks the cheapest way to intersect. */
+/* A workbench intersects within one partition at a time. It finds the tidsets of the items that are
+ * asked for, makes bitmaps of those that are used enough, and picks the cheapest way to
+ * intersect. */
 #ifndef HTK_WORKBENCH_H
 #define HTK_WORKBENCH_H
 
@@ -7,30 +8,31 @@
 
 typedef struct {
     htk_tidset stored;
-    const uint64_t *bitmap; /* the stored one, or one made for this partition, or NULL */
+    const uint64_t *bitmap; /* This is the stored one, one made for this partition, or NULL. */
 } htk_operand;
 
-/* Where an intersection puts its result. All zero is an empty one. */
+/* An intersection puts its result here. All zero is an empty one. */
 typedef HTK_VECTOR(char) htk_scratch;
 
 typedef struct {
     htk_budget *budget; /* This is a pool, so a struct that starts with a workbench is an owner. */
     const htk_miner *miner;
     const htk_kernels *kernels;
-    const uint32_t *ids;       /* by item: its id in the miner */
-    htk_operand *operands;     /* by item */
-    uint32_t *wanted;          /* by id: its item's `place` */
-    HTK_VECTOR(uint32_t) used; /* the wanted items, in the order in which they were asked for */
-    uint32_t *place;           /* by item: where it is in `used` + 1, or 0 */
+    const uint32_t *ids;   /* This gives each item's id in the miner. */
+    htk_operand *operands; /* Each item has one. */
+    uint32_t *wanted;      /* This gives the `place` of each id's item. */
+    /* These are the wanted items, in the order in which they were asked for. */
+    HTK_VECTOR(uint32_t) used;
+    uint32_t *place; /* This gives each item's index in `used` + 1, or 0. */
 
     htk_view view;
-    htk_tidset range; /* the tids that count; the tidset of the empty itemset */
+    htk_tidset range; /* These tids count, so they are the empty itemset's. */
     int32_t range_room[2];
-    size_t words;        /* of a bitmap in this partition */
-    uint32_t dense_from; /* from this count on a set is faster as a bitmap */
-    size_t used_tids;    /* in the tidsets of all the used items */
+    size_t words;        /* A bitmap of this partition has so many words. */
+    uint32_t dense_from; /* From this count on a set is faster as a bitmap. */
+    size_t used_tids;    /* The used items' tidsets hold so many tids in all. */
 
-    HTK_VECTOR(char) bitmaps; /* the first is a spare, for when the rest are taken */
+    HTK_VECTOR(char) bitmaps; /* The first is a spare, for when the rest are taken. */
     size_t bitmaps_made, bitmap_room;
 } htk_workbench;
 

@@ -1,14 +1,15 @@
-/* Taking in a round's tally: nodes become answers, and their extensions become families. */
+/* These functions take in a round's tally: nodes become answers, and their extensions become
+ * families. */
 #include "search/search.h"
 
-/* A node that was counted, with its extensions past the guards. */
+/* This is a node that was counted, with its extensions past the guards. */
 typedef struct {
     htk_family *family;
-    uint32_t index; /* among the family's members */
+    uint32_t index; /* This is its index among the family's members. */
     const htk_figures *figures;
     const int64_t *supports;
-    const uint32_t *places; /* each extension's index among the family's members */
-    uint32_t *kept, count;  /* the extensions that have enough support */
+    const uint32_t *places; /* These are its extensions' indexes there. */
+    uint32_t *kept, count;  /* These extensions have enough support. */
 } visited;
 
 /* Tells each earlier member how often it goes with the node. Only one that does so often enough has
@@ -49,7 +50,7 @@ static uint32_t keep_counted(visited *node, uint32_t extensions, int64_t least) 
     return given_up;
 }
 
-/* The same for a listing, which it adds up in `gathered`. */
+/* Does the same for a listing, which it adds up in `gathered`. */
 static void keep_listed(visited *node, const int64_t *listing, int64_t least, int64_t *gathered) {
     uint32_t size = 0;
     for (int64_t i = 0; i < *listing; i++) {
@@ -64,7 +65,7 @@ static void keep_listed(visited *node, const int64_t *listing, int64_t least, in
 static htk_items take_free_items(htk_search *search, visited *node) {
     uint32_t *items = search->added.at, size = 0, *kept = node->kept + node->count;
     int64_t support = node->figures->support;
-    for (uint32_t at = node->count; at--;) { /* from the end they are mostly ascending */
+    for (uint32_t at = node->count; at--;) { /* From the end they are mostly ascending. */
         uint32_t i = node->kept[at];
         htk_member *member = &node->family->members[node->places[i]];
         if (node->supports[i] != support) {

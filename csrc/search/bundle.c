@@ -47,12 +47,12 @@ htk_amount htk_bundle_amount(const htk_bundle *bundle) {
     }
 }
 
-/* One of a bundle's itemsets. */
+/* A cursor stands at one of a bundle's itemsets. */
 typedef struct {
     const htk_bundle *bundle;
     uint32_t length, taken;
-    uint32_t *common; /* the items that are not optional, then UINT32_MAX */
-    uint32_t *chosen; /* the places of the options that it has */
+    uint32_t *common; /* These items are not optional. UINT32_MAX follows them. */
+    uint32_t *chosen; /* The itemset has the options at these places. */
     uint32_t items[];
 } cursor;
 
@@ -65,7 +65,7 @@ static inline htk_rank rank_at(const cursor *at) {
     return (htk_rank){at->bundle->score, at->bundle->regularity, at->length, at->items};
 }
 
-/* At the bundle's first itemset. */
+/* Returns a cursor at the bundle's first itemset. */
 static cursor *cursor_for(htk_walk *walk, const htk_bundle *bundle) {
     size_t common = bundle->length - bundle->fewest, longest = common + bundle->most;
     cursor *at = htk_arena_take(walk->budget, &walk->cursors,

@@ -1,4 +1,5 @@
-/* The depth-first search. Workers take first items from a counter, and hand in what they find.
+/* This is the depth-first search. Workers take first items from a counter, and hand in what they
+ * find.
  *
  * Depth first, the k-th support is not known until the end. So each pass has a floor, and finds all
  * that is above it; one that finds k is the last. The floor is forecast from passes at higher ones,
@@ -6,15 +7,15 @@
 #include "search/worker.h"
 
 #define STEP_COST 1000000
-#define MOST_OFFERS 8192 /* in a step, so that they are collected from the cache */
-#define MERGE_COST 64    /* for each answer */
+#define MOST_OFFERS 8192 /* A step offers so few that they are collected from the cache. */
+#define MERGE_COST 64    /* A merge costs this much for each answer. */
 #define FIRST_LEADS 12
-#define SAMPLE 8          /* a sample has one first item in so many */
-#define SAMPLED_LEADS 192 /* fewer make too uneven a sample */
-#define MERGED_ROWS 20000 /* the bitmaps of fewer are as short as merged ones */
-#define MOST_GROWTH 24    /* of the answers or the visits, from one pass to the next */
+#define SAMPLE 8          /* A sample has one first item in so many. */
+#define SAMPLED_LEADS 192 /* Fewer first items make too uneven a sample. */
+#define MERGED_ROWS 20000 /* The bitmaps of fewer rows are as short as merged ones. */
+#define MOST_GROWTH 24    /* Answers or visits should grow no more from one pass to the next. */
 
-/* How many itemsets have at least this support. */
+/* A point says how many itemsets have at least this support. */
 typedef struct {
     double support, count;
 } point;
@@ -22,20 +23,20 @@ typedef struct {
 struct htk_descent {
     htk_budget *budget;
     htk_search *search;
-    htk_search found; /* a copy, with the list of this pass */
+    htk_search found; /* This copy has the list of the pass. */
     htk_layout layout;
     htk_merged merged;
-    htk_indexes lowest; /* by rank: the lowest item before it */
+    htk_indexes lowest; /* This gives the lowest item before each rank. */
 
     int64_t floor, lowest_floor;
-    uint32_t stride; /* the pass takes one first item in so many */
+    uint32_t stride; /* The pass takes one first item in so many. */
     int may_sample, transposing;
     size_t tasks, next_task;
     int64_t unmerged_cost;
-    point visits; /* of the pass before */
+    point visits; /* The pass before made so many visits. */
 
     uint32_t worker_count;
-    htk_worker *workers[]; /* each has a pool of its own */
+    htk_worker *workers[]; /* Each worker has a pool of its own. */
 };
 
 int htk_search_is_deep(const htk_search *search, const htk_miner *miner) {
@@ -82,7 +83,7 @@ static htk_status rank_members(htk_descent *self) {
     return HTK_OK;
 }
 
-/* How many of the items have at least this support. */
+/* Returns how many of the items have at least this support. */
 static uint32_t count_leads(const htk_descent *self, int64_t support) {
     uint32_t low = 0, high = (uint32_t)self->layout.items.size;
     while (low < high) {
@@ -107,8 +108,8 @@ static int64_t first_floor(const htk_descent *self) {
     return reached ? HTK_MIN(support, reached) : support;
 }
 
-/* How many answers a forecast aims at. To fall short costs a pass, so it aims the higher, the more
- * of a pass goes on reading rows. */
+/* Returns how many answers a forecast aims at. To fall short costs a pass, so it aims the higher,
+ * the more of a pass goes on reading rows. */
 static double aim(const htk_descent *self) {
     const htk_layout *layout = &self->layout;
     double k = (double)self->search->query.k;
@@ -129,14 +130,15 @@ static double power(double x, double exponent) {
     return root;
 }
 
-/* The support at which there will be `growth` times as many, if their number is a power of it. */
+/* Returns the support at which there will be `growth` times as many, if their number is a power of
+ * it. */
 static double extrapolate(point high, point low, double growth) {
     if (high.count < 1 || low.count <= high.count) return 0;
     double slope = logarithm(high.support / low.support) / logarithm(low.count / high.count);
     return low.support / power(growth, slope);
 }
 
-/* The floor for the pass after one that found too few, and so merged none of its offers. */
+/* Returns the floor for the pass after one that found too few, and so merged none of its offers. */
 static int64_t lower_floor(htk_descent *self) {
     const htk_toplist *list = &self->found.answers;
     const htk_keyed *offers = list->offers.at;
@@ -229,7 +231,7 @@ htk_status htk_descent_new(htk_search *search, const htk_miner *miner, const htk
         htk_owner_new(search->budget, sizeof *self + workers * sizeof *self->workers);
     if (!self) return HTK_NO_MEMORY;
     self->search = search;
-    self->found.budget = search->budget; /* as the search takes over its list */
+    self->found.budget = search->budget; /* The search will take over its list. */
     self->layout.budget = self->budget;
     self->worker_count = workers;
     self->lowest_floor = htk_search_threshold(search);
@@ -273,7 +275,8 @@ htk_status htk_descent_next(htk_descent *self, int *over) {
 
 /* ---- Workers ---- */
 
-/* Whether it has found so much that it should hand that in, and perhaps learn of a higher bound. */
+/* Tells whether it has found so much that it should hand that in, and perhaps learn of a higher
+ * bound. */
 static int should_report(const htk_worker *worker) {
     const htk_search *own = &worker->search;
     double k = (double)own->answers.k;

@@ -1,4 +1,4 @@
-/* The itemsets that are still to be visited, best first.
+/* The frontier holds the itemsets that are still to be visited, best first.
  *
  * They are kept by family: an itemset that has been visited, and its members, the items that it was
  * found to go with often enough. Visiting a member counts it with each member before it, which is
@@ -10,11 +10,11 @@
 #include "search/toplist.h"
 
 typedef enum {
-    HTK_LISTED = 1,   /* already offered to the top-k list */
-    HTK_USELESS = 2,  /* no superset of it is an answer */
-    HTK_SUBSUMED = 4, /* a later member has the same transactions, so it leads to nothing closed */
+    HTK_LISTED = 1,   /* The member was already offered to the top-k list. */
+    HTK_USELESS = 2,  /* No superset of it is an answer. */
+    HTK_SUBSUMED = 4, /* A later member has the same transactions, so it leads to nothing closed. */
     HTK_ACCOUNTED =
-        8 /* closed search: it is a companion of the earlier members that it goes with */
+        8 /* In a closed search, it is a companion of the earlier members that it goes with. */
 } htk_member_flag;
 
 typedef struct {
@@ -22,14 +22,15 @@ typedef struct {
     uint32_t item, flags;
 } htk_member;
 
-/* A later member, and the support that it has together with an earlier one (at most UINT32_MAX). */
+/* A companion is a later member, and the support that it has together with an earlier one (at most
+ * UINT32_MAX). */
 typedef struct htk_companion {
     const struct htk_companion *next;
     uint32_t item, support;
 } htk_companion;
 
-/* One member's, listed by the size of that support, so that the many rare ones can be passed over.
- */
+/* One member's companions are listed by the size of that support, so that the many rare ones can be
+ * passed over. */
 #define HTK_COMPANION_CLASSES 6
 typedef struct {
     const htk_companion *by_class[HTK_COMPANION_CLASSES];
@@ -41,29 +42,29 @@ static inline int htk_companion_class(int64_t support) {
 
 typedef struct htk_family {
     struct htk_family *parent;
-    uint32_t origin; /* the parent's member that it came from */
-    uint32_t depth;  /* how many parents it has */
-    uint32_t reach;  /* the length of the shortest answer that it can lead to */
+    uint32_t origin; /* The family came from this member of its parent. */
+    uint32_t depth;  /* It has so many ancestors. */
+    uint32_t reach;  /* The shortest answer that it can lead to has this length. */
     htk_figures figures;
-    htk_bundle *whole; /* maximal search: its items and options */
-    uint64_t path;     /* the first items that were chosen on the way to it, as by htk_pack_items */
-    uint64_t group;    /* the search's: where it is in the batch */
+    htk_bundle *whole; /* In a maximal search, this has its items and options. */
+    uint64_t path;     /* This packs the first items that were chosen on the way to it. */
+    uint64_t group;    /* The search notes here where it is in the batch. */
 
-    /* By falling support, and equals by falling item. Best first, each run of equals is visited
-     * from its end, so that ties are met in the order in which they rank. Most are never visited,
-     * so they are not sorted until then. */
+    /* The members go by falling support, and equals by falling item. Best first, each run of equals
+     * is visited from its end, so that ties are met in the order in which they rank. Most are never
+     * visited, so they are not sorted until then. */
     htk_member *members;
     uint32_t size;
     int is_sorted;
     uint32_t next, run_begin, run_end;
 
-    /* Closed search: each member's companions, or NULL; and the first member not yet accounted for.
-     */
+    /* A closed search has each member's companions here, or NULL, and the first member that is not
+     * yet accounted for. */
     htk_companions *companions;
     uint32_t unaccounted;
 
     uint32_t length, options;
-    uint32_t items[]; /* and after them its options */
+    uint32_t items[]; /* Its options follow its items. */
 } htk_family;
 
 static inline htk_items htk_family_items(const htk_family *family) {
@@ -76,7 +77,7 @@ static inline htk_items htk_family_options(const htk_family *family) {
 
 typedef struct {
     htk_budget *budget;
-    int by_level; /* shorter itemsets come first, whatever their support */
+    int by_level; /* Shorter itemsets come first, whatever their support. */
     uint32_t min_length;
     unsigned item_bits;
 
@@ -86,17 +87,17 @@ typedef struct {
 
 void htk_frontier_release(htk_frontier *frontier);
 
-/* It has room for `size` members, which the caller fills in before adding it. */
+/* Returns a family with room for `size` members, which the caller fills in before adding it. */
 htk_family *htk_family_new(htk_frontier *frontier, htk_items items, htk_items options,
                            uint32_t size);
-/* It forgets the members with less than `threshold` support. */
+/* Sorts the members, and forgets those with less than `threshold` support. */
 htk_status htk_family_sort(htk_frontier *frontier, htk_family *family, int64_t threshold);
-/* Its visits start at `next`. */
+/* Adds a family, whose visits start at `next`. */
 htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family);
 
-/* The highest support that is waiting, or 0, as it always is by level. */
+/* Returns the highest support that is waiting, or 0, as it always is by level. */
 int64_t htk_frontier_support(const htk_frontier *frontier);
-/* The family whose member is next, or NULL. */
+/* Returns the family whose member is next, or NULL. */
 htk_family *htk_frontier_peek(const htk_frontier *frontier);
 /* Takes the next member. Those with less than `threshold` support may be forgotten. */
 htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_family **family,

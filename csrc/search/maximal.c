@@ -1,5 +1,5 @@
-/* The maximal search. Of a bundle only the whole can be maximal, unless max_length is in the way,
- * and only if no other whole contains it. That is settled at the end.
+/* This is the maximal search. Of a bundle only the whole can be maximal, unless max_length is in
+ * the way, and only if no other whole contains it. That is settled at the end.
  *
  * To look ahead, a family is first counted with several members at once. If that is
  * regular, they lead to nothing but its subsets, and need no visits. */
@@ -25,7 +25,8 @@ uint32_t htk_maximal_look_ahead(const htk_search *search, const htk_family *fami
     double all = (double)family->figures.support, support = all;
     uint32_t count = 0;
     for (; count < family->size && length + count < search->query.max_length; count++) {
-        support *= (double)family->members[count].support / all; /* as if by chance */
+        /* This takes the items to be independent. */
+        support *= (double)family->members[count].support / all;
         if (support < (double)search->query.min_support) break;
     }
     return count ? count - 1 : 0;

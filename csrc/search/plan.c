@@ -1,4 +1,4 @@
-/* Planning a round: which members to visit, and the batch that says so. */
+/* These functions plan a round: they choose the members to visit, and write the batch. */
 #include "search/search.h"
 
 /* A round may cost this much however little has been done, as one takes some time by itself. */
@@ -7,10 +7,10 @@
 #define MOST_VISITS 65536
 #define SMALL_TALLY (1 << 17)
 #define FIRST_LARGE_TALLY (1 << 20)
-#define LISTED_ROW_MARGIN 3 /* a rare item's rows tend to be long ones */
-#define LISTING_GAIN 4      /* how many times less room a list must take than the supports */
+#define LISTED_ROW_MARGIN 3 /* A rare item's rows tend to be long ones. */
+#define LISTING_GAIN 4      /* A listing must take so many times less room than the supports. */
 
-/* The first member with as much support as this one. */
+/* Returns the first member with as much support as this one. */
 static uint32_t start_of_run(const htk_family *family, uint32_t index) {
     const htk_member *members = family->members;
     int64_t support = members[index].support;
@@ -21,8 +21,8 @@ static uint32_t start_of_run(const htk_family *family, uint32_t index) {
     return index;
 }
 
-/* Whether the list would admit the best that the member could lead to, with `extra` more of the
- * family's options and its first `partners` members. */
+/* Tells whether the list would admit the best that the member could lead to, with `extra` more of
+ * the family's options and its first `partners` members. */
 static int can_enter(htk_search *search, const htk_family *family, uint32_t index,
                      uint32_t partners, uint32_t extra) {
     const htk_member *member = &family->members[index];
@@ -34,7 +34,7 @@ static int can_enter(htk_search *search, const htk_family *family, uint32_t inde
     if (chance) return chance > 0;
     if (length != list->kth.length) return length < list->kth.length;
 
-    /* A tie with the k-th answer: the labels decide, and the best case has the lowest that are
+    /* In a tie with the k-th answer the labels decide, and the best case has the lowest that are
      * left. */
     uint32_t *lowest = search->added.at, found = HTK_MIN(extra, family->options);
     memcpy(lowest, htk_family_options(family).at, found * sizeof *lowest);
@@ -43,7 +43,7 @@ static int can_enter(htk_search *search, const htk_family *family, uint32_t inde
             found = htk_insert_item(lowest, lowest, found, family->members[i].item);
             found = HTK_MIN(found, extra);
         } else {
-            i = start_of_run(family, i); /* the rest of the run is higher still */
+            i = start_of_run(family, i); /* The rest of the run is higher still. */
         }
     }
     uint32_t *items = search->first.at;
@@ -68,8 +68,8 @@ static htk_status add_visit(htk_search *search, htk_pending_visit asked) {
     return HTK_OK;
 }
 
-/* The words of tally for a member's extensions. Those of a rare item among many are listed, so that
- * pairs that never occur cost nothing. */
+/* Returns the words of tally for a member's extensions. Those of a rare item among many are listed,
+ * so that pairs that never occur cost nothing. */
 static uint32_t room_for(const htk_search *search, const htk_family *family, uint32_t index) {
     if (family->depth) return UINT32_MAX;
     double cells = (double)family->members[index].support * search->row_length;
@@ -116,10 +116,12 @@ static double round_cost_limit(htk_search *search) {
     return LEAST_ROUND_COST + search->pass_cost + grown + 8 * unsettled;
 }
 
-/* No more than it should take to fill the list, going by how many visits an answer has taken. Ties
- * can make that estimate far too low, so it also grows with the visits so far. */
+/* A round makes no more visits than it should take to fill the list, going by how many visits an
+ * answer has taken. Ties can make that estimate far too low, so it also grows with the visits so
+ * far. */
 static size_t round_visit_limit(const htk_search *search) {
-    double most = HTK_MAX(MOST_VISITS, search->seed_count / 8); /* a round goes through them all */
+    /* A round goes through all the seeds. */
+    double most = HTK_MAX(MOST_VISITS, search->seed_count / 8);
     if (search->frontier.by_level) return (size_t)most;
     double wanted = (double)search->query.k, verified = (double)search->stats.verified;
     if (search->query.ties) wanted = HTK_MAX(wanted, search->answers.amount.itemsets);
@@ -197,8 +199,8 @@ static htk_status order_groups(htk_search *search) {
     return HTK_OK;
 }
 
-/* The items that were passed over on the way to a family. If one of them is in all of a member's
- * transactions, the member and all that it leads to are not closed. */
+/* Writes the items that were passed over on the way to a family. If one of them is in all of a
+ * member's transactions, the member and all that it leads to are not closed. */
 static uint32_t write_guards(const htk_family *family, int64_t support, int64_t *guards) {
     const uint32_t settled = HTK_USELESS | HTK_SUBSUMED | HTK_ACCOUNTED;
     uint32_t count = 0, least = (uint32_t)HTK_MIN(support, UINT32_MAX);
@@ -294,7 +296,8 @@ static htk_status update_answers(htk_search *search) {
         if (list->ties && htk_toplist_threshold(list) >= support)
             HTK_TRY(htk_search_check_size(search, 1));
     }
-    HTK_TRY(HTK_RESERVE(search->budget, search->first, list->kth.length)); /* for can_enter */
+    /* can_enter needs this room. */
+    HTK_TRY(HTK_RESERVE(search->budget, search->first, list->kth.length));
     HTK_TRY(HTK_RESERVE(search->budget, search->added, list->kth.length));
     htk_search_tighten(search);
     search->certain = htk_toplist_above(list, support);
@@ -303,7 +306,7 @@ static htk_status update_answers(htk_search *search) {
 
 static htk_status finish(htk_search *search) {
     htk_toplist *list = &search->answers;
-    htk_frontier_release(&search->frontier); /* the last merge and the result can use its memory */
+    htk_frontier_release(&search->frontier); /* The last merge and the result can use its memory. */
     HTK_DISCARD(search->budget, search->batch);
     if (search->query.maximal) HTK_TRY(htk_maximal_finish(search));
     HTK_TRY(htk_toplist_merge(list));

@@ -1,4 +1,4 @@
-/* The start and the end of a search. */
+/* These functions start and end a search, and offer its answers. */
 #include "search/search.h"
 
 #include "store/bitmap.h"
@@ -115,7 +115,7 @@ static void estimate_costs(htk_search *search) {
         search->row_length += support / transactions;
         search->pass_cost +=
             support * HTK_BITMAP_DENSITY < transactions ? 4 * support : transactions / 256;
-        search->pass_cost += transactions / 1024; /* it is looked for in each partition */
+        search->pass_cost += transactions / 1024; /* An item is looked for in each partition. */
     }
 }
 

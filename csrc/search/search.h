@@ -1,5 +1,5 @@
-/* The search's insides. search.c starts and ends it, plan.c makes each round's batch, absorb.c
- * takes in the tally, and maximal.c has what only a maximal search needs.
+/* These are the search's insides. search.c starts and ends it, plan.c makes each round's batch,
+ * absorb.c takes in the tally, and maximal.c has what only a maximal search needs.
  *
  * A member of a family has an exact support but is not yet known to be regular. Visiting it, as a
  * node of a batch, settles that and counts its extensions in the same pass. So gaps are measured
@@ -10,24 +10,24 @@
 #include "count/batch.h"
 #include "search/frontier.h"
 
-/* A member that is visited in this round. */
+/* This is a member that is visited in this round. */
 typedef struct {
     uint32_t member;
-    uint32_t room; /* words of tally for its extensions, or 0 if they are not counted */
-    size_t next;   /* the group's next visit, or SIZE_MAX */
+    uint32_t room; /* Its extensions get so many words of tally, or 0 if they are not counted. */
+    size_t next;   /* This is the group's next visit, or SIZE_MAX. */
 } htk_visit;
 
-/* A family with visits in this round. In the batch its members are the guards, then its own that
- * are of use. */
+/* This is a family with visits in this round. In the batch its members are the guards, then its own
+ * that are of use. */
 typedef struct {
     htk_family *family;
     size_t first_visit, last_visit;
     uint32_t visits, guards;
-    uint32_t lookahead; /* so many members join the prefix of the one that is visited */
-    size_t first_place; /* in `places` */
+    uint32_t lookahead; /* So many members join the prefix of the one that is visited. */
+    size_t first_place; /* Its members start here in `places`. */
 } htk_planned_group;
 
-/* A visit that the next round must make. */
+/* This is a visit that the next round must make. */
 typedef struct {
     htk_family *family;
     uint32_t member, room, lookahead;
@@ -40,7 +40,7 @@ typedef struct {
 
 struct htk_search {
     htk_budget *budget;
-    htk_query query; /* its min_support and its criterion's limits tighten as answers are found */
+    htk_query query; /* Its min_support and its criterion's limits tighten as answers are found. */
     htk_seed *seeds;
     htk_figures *seed_figures; /* It is NULL under a strict criterion, where `seeds` say it all. */
     uint32_t seed_count;
@@ -59,21 +59,23 @@ struct htk_search {
     htk_search_stats stats;
     htk_family *root; /* This is the first family. With `include` it takes a round to make. */
 
-    htk_keyed_vector wholes; /* maximal search: the regular itemsets, each with all its options */
+    /* A maximal search keeps here each regular itemset with all its options. */
+    htk_keyed_vector wholes;
     HTK_VECTOR(htk_pending_visit) pending;
     HTK_VECTOR(htk_visit) visits;
     HTK_VECTOR(htk_planned_group) groups;
-    htk_keyed_vector order;      /* the groups, in the batch's order */
-    HTK_VECTOR(uint32_t) places; /* for each member in the batch, its index in its family */
+    htk_keyed_vector order; /* This has the groups in the batch's order. */
+    /* This gives the index in its family of each member in the batch. */
+    HTK_VECTOR(uint32_t) places;
     HTK_VECTOR(int64_t) batch;
 
-    /* Estimates, in the counter's unit of cost, from which the size of a round follows. */
+    /* The size of a round follows from these estimates, which are in the counter's unit of cost. */
     double pass_cost, row_length;
     double spent, spent_on_progress;
-    size_t guards_per_node; /* in the last round */
+    size_t guards_per_node; /* A node of the last round had so many. */
     int64_t last_support;
-    double certain;  /* answers that nothing in the frontier can displace */
-    int64_t offered; /* bundles that met the constraints */
+    double certain;  /* Nothing in the frontier can displace so many answers. */
+    int64_t offered; /* So many bundles met the constraints. */
 };
 
 static inline htk_figures htk_seed_figures(const htk_search *search, uint32_t item) {
@@ -83,12 +85,12 @@ static inline htk_figures htk_seed_figures(const htk_search *search, uint32_t it
         seed.score, seed.score, seed.regularity, {0}, seed.score ? HTK_WANTED : HTK_REJECTED};
 }
 
-/* The least support that can still matter. */
+/* Returns the least support that can still matter. */
 static inline int64_t htk_search_threshold(const htk_search *search) {
     return HTK_MAX(search->query.min_support, htk_toplist_threshold(&search->answers));
 }
 
-/* The query's min_support, or more if a lower score could not pass its criterion. */
+/* Returns the query's min_support, or more if a lower score could not pass its criterion. */
 static inline int64_t htk_query_least_score(const htk_query *query) {
     int64_t least = htk_least_score(&query->criterion);
     return HTK_MAX(query->min_support, least);
@@ -110,18 +112,18 @@ static inline void htk_search_stats_add(htk_search_stats *into, const htk_search
     into->pruned_by_bound += more->pruned_by_bound;
 }
 
-/* Whether it has to visit all that passes, so that its list prunes nothing. */
+/* Tells whether it has to visit all that passes, so that its list prunes nothing. */
 static inline int htk_is_exhaustive(const htk_search *search) {
     return search->query.k == HTK_ALL || search->query.maximal;
 }
 
-/* Whether an item that is in all of an itemset's transactions is added to it, not made an option.
- */
+/* Tells whether an item that is in all of an itemset's transactions is added to it, not made an
+ * option. */
 static inline int htk_takes_closures(const htk_search *search) {
     return search->query.closed && !search->query.maximal;
 }
 
-/* The best score and regularity that a member, or any superset of it, can have. */
+/* Returns the best score and regularity that a member, or any superset of it, can have. */
 static inline htk_rank htk_best_case(const htk_search *search, const htk_figures *parent,
                                      htk_member member) {
     const htk_seed *own = &search->seeds[member.item];
@@ -129,7 +131,7 @@ static inline htk_rank htk_best_case(const htk_search *search, const htk_figures
                       .regularity = HTK_MAX(own->regularity, parent->regularity)};
 }
 
-/* Whether an itemset with no better figures than these can still be an answer. */
+/* Tells whether an itemset with no better figures than these can still be an answer. */
 static inline int htk_search_may_want(const htk_search *search, int64_t score, int64_t regularity) {
     return score >= search->query.min_support &&
            htk_toplist_chance(&search->answers, score, regularity) >= 0;
@@ -172,7 +174,7 @@ htk_status htk_search_check_size(const htk_search *search, int all_stay);
  * contains them. `parent`, if any, is such a whole that this one contains. `out` may be NULL. */
 htk_status htk_maximal_add(htk_search *search, htk_bundle *parent, htk_items items,
                            htk_items options, const htk_figures *figures, htk_bundle **out);
-/* The member that is likely to be regular together with all before it, or 0. */
+/* Returns the member that is likely to be regular together with all before it, or 0. */
 uint32_t htk_maximal_look_ahead(const htk_search *search, const htk_family *family);
 /* Takes in the figures of the family with that member and all before it. */
 htk_status htk_maximal_take_lookahead(htk_search *search, htk_family *family, uint32_t member,

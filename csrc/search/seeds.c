@@ -1,7 +1,7 @@
-/* The single items from which a search starts. */
+/* Seeds are the single items from which a search starts. */
 #include "search/search.h"
 
-/* What ranks first: the lowest is the best. */
+/* Returns what an item ranks by first. The lowest is the best. */
 static int64_t grade_of(const htk_query *query, const int64_t *tally) {
     htk_figures figures = htk_judge(&query->criterion, tally);
     return query->by_regularity ? figures.regularity : -figures.score;

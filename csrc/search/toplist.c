@@ -91,7 +91,7 @@ static htk_status find_kth(htk_toplist *list, htk_walk *walk) {
     return htk_toplist_set_kth(list, kth);
 }
 
-/* Of a list that has at least k itemsets. */
+/* Evicts what is past the k-th itemset, which must exist. */
 static htk_status cut(htk_toplist *list) {
     htk_bundle *last = list->first, *first_tied = last;
     htk_amount so_far = list->amount = (htk_amount){0, 0};

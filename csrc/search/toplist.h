@@ -1,5 +1,5 @@
-/* The thesis's top-k list: a linked list of the best itemsets so far. They are in bundles, which
- * are in the order of their first itemsets. */
+/* This is the thesis's top-k list: a linked list of the best itemsets so far. They are in bundles,
+ * which are in the order of their first itemsets. */
 #ifndef HTK_TOPLIST_H
 #define HTK_TOPLIST_H
 
@@ -8,18 +8,20 @@
 
 typedef struct {
     htk_budget *budget;
-    size_t k; /* SIZE_MAX keeps all */
+    size_t k; /* SIZE_MAX keeps all. */
     int ties, by_regularity;
-    size_t measures;    /* of each answer */
-    unsigned item_bits; /* enough for any item + 1 */
+    size_t measures;    /* Each answer has so many. */
+    unsigned item_bits; /* So many bits hold any item + 1. */
 
     htk_bundle *first;
-    htk_amount amount; /* of the answers and the offers; a bundle may go on past the last answer */
-    htk_rank kth;      /* its score is 0 while there are fewer. With `ties` it has no items */
+    /* This counts the answers and the offers. A bundle may go on past the last answer. */
+    htk_amount amount;
+    htk_rank kth; /* Its score is 0 while there are fewer than k. With `ties` it has no items. */
     HTK_VECTOR(uint32_t) kth_items;
 
     htk_keyed_vector offers, spare;
-    size_t merged; /* offers in the last merge, which are still in order in their vector */
+    /* The last merge took so many offers, which are still in order in their vector. */
+    size_t merged;
     htk_arena arena;
 } htk_toplist;
 
@@ -36,12 +38,13 @@ static inline htk_toplist htk_toplist_for(htk_budget *budget, const htk_query *q
 
 void htk_toplist_release(htk_toplist *list);
 
-/* The least score that can still enter. */
+/* Returns the least score that can still enter. */
 static inline int64_t htk_toplist_threshold(const htk_toplist *list) {
     return list->by_regularity ? 0 : list->kth.score;
 }
 
-/* Above 0 if these figures are sure to enter, and below if they cannot. At 0, the items decide. */
+/* The chance is above 0 if these figures are sure to enter, and below if they cannot. At 0, the
+ * items decide. */
 static inline int htk_toplist_chance(const htk_toplist *list, int64_t score, int64_t regularity) {
     const htk_rank *kth = &list->kth;
     if (!kth->score) return 1;
@@ -55,7 +58,7 @@ static inline int htk_toplist_admits(const htk_toplist *list, htk_rank rank) {
     return chance ? chance > 0 : htk_items_before(rank, list->kth);
 }
 
-/* One that lasts as long as the list, and may be offered to it. */
+/* Returns a bundle that lasts as long as the list, and may be offered to it. */
 static inline htk_bundle *htk_toplist_bundle(htk_toplist *list, htk_items items,
                                              htk_options options, const htk_figures *figures) {
     return htk_bundle_new(list->budget, &list->arena, items, options, figures, list->measures);
@@ -69,7 +72,7 @@ htk_status htk_toplist_merge(htk_toplist *list);
 htk_status htk_toplist_set_kth(htk_toplist *list, htk_rank kth);
 /* Frees what was evicted from a list that has no offers. */
 htk_status htk_toplist_compact(htk_toplist *list);
-/* How many answers and offers have a higher score than this. */
+/* Returns how many answers and offers have a higher score than this. */
 double htk_toplist_above(const htk_toplist *list, int64_t score);
 /* Writes the answers of a list that has no offers, as htk_search_answers does. */
 htk_status htk_toplist_write(const htk_toplist *list, int64_t *scores, int64_t *regularities,

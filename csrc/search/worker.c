@@ -4,7 +4,7 @@
 
 #define VISIT_COST 100
 
-/* Whether the list could admit an itemset with no better figures and at least this length. */
+/* Tells whether the list could admit an itemset with no better figures and at least this length. */
 static int can_enter(const htk_search *search, int64_t score, int64_t regularity, uint32_t length) {
     const htk_toplist *list = &search->answers;
     if (score < search->query.min_support) return 0;
@@ -12,7 +12,7 @@ static int can_enter(const htk_search *search, int64_t score, int64_t regularity
     return chance ? chance > 0 : HTK_MAX(length, search->query.min_length) <= list->kth.length;
 }
 
-/* The same of the parent with this item, which has these figures, and with another member. */
+/* Tells the same of the parent with this item, which has these figures, and with another member. */
 static int can_extend(htk_search *search, const htk_frame *parent, uint32_t item,
                       const htk_figures *figures) {
     const htk_toplist *list = &search->answers;
@@ -26,8 +26,8 @@ static int can_extend(htk_search *search, const htk_frame *parent, uint32_t item
     return htk_toplist_admits(list, best);
 }
 
-/* Whether an itemset is of no use if a guard is in all of its transactions, nor what it leads to.
- */
+/* Tells whether an itemset is of no use if a guard is in all of its transactions, nor what it leads
+ * to. */
 static int wants_only_closed(const htk_search *search) {
     const htk_query *query = &search->query;
     return query->maximal ? query->max_length >= search->seed_count : query->closed;
@@ -37,7 +37,7 @@ static int has_guards(const htk_search *search) {
     return search->query.closed || wants_only_closed(search);
 }
 
-/* The items of some columns, as in a marked row. */
+/* Returns the items of some columns, as in a marked row. */
 static uint64_t marks_of(const htk_worker *worker, const htk_bit_column *columns, size_t count) {
     uint64_t marks = 0;
     for (size_t i = 0; worker->merged && i < count; i++)
@@ -277,7 +277,8 @@ static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column co
     if ((uint64_t)length + parent->options.size + parent->useful < query->min_length) return HTK_OK;
     if (query->needs && !query->maximal) {
         need = HTK_MAX(htk_search_need(search, parent->items), query->needs[column.item]);
-        *useful = column.count >= need || query->closed; /* it may show what is not closed */
+        /* A rarer one may still show what is not closed. */
+        *useful = column.count >= need || query->closed;
         if (column.count < need) return HTK_OK;
     }
 
