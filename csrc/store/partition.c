@@ -66,14 +66,16 @@ htk_status htk_transpose(htk_budget *budget, const htk_kernels *kernels, char *b
     const htk_partition_header *header = (const void *)block;
     const htk_entry *directory = htk_block_directory(block);
     uint32_t *ends = table.ends, length = header->length;
-    HTK_TRY(HTK_RESERVE(budget, room->order, 2 * (size_t)header->entries + 1));
     HTK_TRY(HTK_RESERVE(budget, room->list, length + HTK_SLACK));
-    htk_keyed *order = room->order.at;
-    size_t count = 0;
+    room->order.size = 0;
     for (const htk_entry *entry = directory; entry < directory + header->entries; entry++) {
         uint32_t column = places ? places[entry->id] - 1 : entry->id;
-        if (column < columns) order[count++] = (htk_keyed){column, 0, (void *)entry};
+        if (column < columns)
+            HTK_TRY(HTK_PUSH(budget, room->order, (htk_keyed){column, 0, (void *)entry}));
     }
+    size_t count = room->order.size;
+    HTK_TRY(HTK_RESERVE(budget, room->order, 2 * count + 1));
+    htk_keyed *order = room->order.at;
     htk_sort(order, order + count, count);
 
     memset(ends + 1, 0, length * sizeof *ends);
