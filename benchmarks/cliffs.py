@@ -35,19 +35,23 @@ def _triples(count: int) -> float:
 def _crowded(report: Report) -> None:
     """Very many items, and an answer of one row."""
     items, rows = report.size(30_000), report.size(2_000_000)
-    streams: dict[str, tuple[Any, Any, Any]] = {
-        f"two rows of {items:,} items": ([range(items)] * 2 + [[-1]] * 8, (0, 1), (-1,)),
+    streams: dict[str, tuple[Any, ...]] = {
+        f"two rows of {items:,} items": (
+            [range(items)] * 2 + [[-1]] * 8,
+            *((0, 1), (0, 1, 2), (-1,)),
+        ),
         f"{rows:,} rows of rare items": (
             (["a", f"u{row}", f"v{row // 4}"] for row in range(rows)),
-            *[("a", "v0")] * 2,
+            *(("a", "v0"), ("a", "u0", "v0"), ("a", "u0", "v0")),
         ),
     }
-    for name, (stream, pair, maximal) in streams.items():
+    for name, (stream, pair, triple, maximal) in streams.items():
         with htkrimp.Miner() as miner:
             miner.update(stream)
             for asked, job, expected in (
                 ("`min_length=2`", partial(miner.top, 1, min_length=2), pair),
-                ("`maximal`", partial(miner.top, 1, maximal=True, min_support=2), maximal),
+                ("`maximal`", partial(miner.top, 1, maximal=True, min_support=1), maximal),
+                ("`min_length=3`", partial(miner.top, 1, min_length=3), triple),
                 ("`rules`", partial(miner.rules, 1), pair[1:]),
             ):
                 took, result = timed(job)
