@@ -12,8 +12,6 @@ from .rhythms import fraction, raise_if_given_up
 from .search import Answers
 from .store import Span, Store
 
-GROUP_MARK = chr(lib.HTK_GROUP_MARK)
-
 
 class GroupRows:
     """The answers of all groups: an array for each htk_output, under its name.

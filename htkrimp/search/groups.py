@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from ..core.binding import Pointer
 from ..core.criterion import Criterion
-from ..core.groups import GROUP_MARK, GroupRows, GroupRun
+from ..core.group_labels import group_of, is_group
+from ..core.groups import GroupRows, GroupRun
 from ..core.labels import STREAM
 from ..core.store import Store
 from ..model.errors import InputError, option
@@ -55,11 +56,10 @@ def _groups_and_items(view: LocalView, query: Query) -> list[tuple["array[int]",
         tallies.clear(id)
     ids = array("I", compress(range(len(tallies)), tallies.supports))
     labels = view.decode(ids)
-    marked = [type(label) is str and label.startswith(GROUP_MARK) for label in labels]
+    marked = list(map(is_group, labels))
     if sum(map(tallies.supports.__getitem__, compress(ids, marked))) != transactions:
         raise InputError(f"an item starts with U+FDD0, which {option('by')} keeps for itself")
-    kind = view.group_type or str
-    groups = [kind(label[1:]) for label in compress(labels, marked)]
+    groups = list(map(group_of, compress(labels, marked)))
     items = list(compress(labels, map(not_, marked)))
     del labels
     return [

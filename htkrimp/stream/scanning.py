@@ -1,5 +1,6 @@
 """Plain baskets and batches into a stream. This thread reads and commits; others may scan."""
 
+import re
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from contextlib import ExitStack
 from itertools import chain, islice
 
 from ..core.binding import TooLate
+from ..core.group_labels import INTEGER_MARK
 from ..core.ordering import Moved
 from ..core.scanner import Dialect, Report, Scanner
 from ..core.times import offsets_in
@@ -24,6 +26,7 @@ from .stream import Stream
 Fill = Callable[[Scanner], int | None]
 """Puts the next block in a scanner's buffer and gives its size, or None at the end."""
 Commit = Callable[[Scanner, int, Report], None]
+_BEFORE_INTEGER = re.compile(rb"\n(?=(?:0|-?[1-9][0-9]{0,97})\x1e)")
 
 
 def _scan(stream: Stream, dialect: Dialect, source: Source, fill: Fill, commit: Commit) -> None:
@@ -137,6 +140,9 @@ def add_batches(
             if zone := stream.zone:
                 batch = batch._replace(offsets=offsets_in(zone, batch.times))
             scanner.set_times(batch.timed_rows())
+        if stream.group_type is int:
+            text = _BEFORE_INTEGER.sub(f"\n{INTEGER_MARK}".encode(), b"\n" + batch.text)
+            batch = batch._replace(text=text[1:])
         filled.append(batch)
         return scanner.load(batch.text)
 

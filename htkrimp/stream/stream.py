@@ -74,7 +74,7 @@ class Stream:
         self.account = Account()
         """How the sources that this process has fed it were read."""
         self.group_type: type | None = None
-        """Of the groups' labels, if it was read with `by`."""
+        """If it has groups, `int` or `str`: what a reader's group 7 is, as the first one was."""
 
     def use_groups(self, kind: type | None) -> None:
         """Says what the transactions that come next have for a group. The first ones decide."""
@@ -88,7 +88,8 @@ class Stream:
             )
         if kind:  # A group may start late or lapse, and is stored as an item.
             self.settings = self.settings._replace(history=True)
-        self.group_type = kind if self.empty or self.group_type is int else self.group_type
+        if self.empty:
+            self.group_type = kind
 
     def refuse_groups(self) -> None:
         if self.group_type:
