@@ -7,9 +7,10 @@ from functools import partial
 from typing import NamedTuple
 
 from .binding import Budget, Handle, Pointer, copied, ffi, lib
+from .groups import GROUP_MARK
 from .labels import INT_TAG
 from .ordering import TimedRows
-from .spelling import composed, folded, listed
+from .spelling import composed, folded, listed, masked
 from .store import Store
 
 PADDING: int = lib.HTK_TEXT_PADDING
@@ -55,6 +56,7 @@ class Dialect(NamedTuple):
     integers: bool = False
     quotes: bool | None = True  # None doubts those that seem to hold whole rows
     fold: bool = False
+    mask: bool = False
     verbatim: bool = False  # its labels are not from a text file, and keep their Unicode form
     loose_numbers: bool = False  # 7 and "7" are one label, whichever the store met first
     rivals: tuple[tuple[str, str], ...] = ()
@@ -167,9 +169,10 @@ class Scanner(Reader):
 
     def __init__(self, store: Store, dialect: Dialect, alone: bool) -> None:
         super().__init__(store.budget, dialect)
-        self._fold = dialect.fold
+        self._fold, self._mask = dialect.fold, dialect.mask
         self._stored = {} if dialect.verbatim else store.spellings.as_stored()
-        self._dialect.respelled = bool(self._fold or self._stored) and not dialect.integers
+        changes_labels = bool(self._fold or self._mask or self._stored)
+        self._dialect.respelled = changes_labels and not dialect.integers
         self._first_met: Callable[[list[str]], list[bytes]] | None = None
         if dialect.loose_numbers and store.spellings.would_mix(dialect.integers):
             self._first_met = partial(store.spellings.as_first_met, numbers=dialect.integers)
@@ -189,6 +192,7 @@ class Scanner(Reader):
         spellings = ffi.NULL
         if self._dialect.respelled:
             labels = listed(partial(lib.htk_scanner_labels, self.pointer))
+            labels = masked(labels, GROUP_MARK) if self._mask else labels
             labels = list(map(folded, labels)) if self._fold else labels
             labels = list(map(self._stored.get, labels, labels))
             if self._first_met:

@@ -1,5 +1,6 @@
-"""Labels that look alike: in two Unicode forms, or but for letter case and spacing."""
+"""Labels that look alike: in two Unicode forms, or but for letter case, spacing or numbers."""
 
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 
@@ -9,6 +10,7 @@ from .labels import FIRST_ID, IGNORED, INT_TAG, Labels
 
 MOST_COMPARED = 10_000  # Naming twins must not cost as much as reading the labels.
 _UTF8 = "utf-8", "surrogatepass"
+_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
 
 def composed(text: str) -> str:
@@ -28,6 +30,15 @@ def folded(label: str) -> str:
 
 def folded_keys(names: Mapping[Hashable, str]) -> dict[Hashable, str]:
     return {folded(id) if isinstance(id, str) else id: name for id, name in names.items()}
+
+
+def masked(labels: list[str], group_mark: str) -> list[str]:
+    """Each word with a digit becomes *, but in the labels of groups, which start with the mark."""
+    # With zeros for digits most messages repeat, and so the slow search runs on few.
+    shapes = "\0".join(labels).encode(*_UTF8).translate(_ZEROS).decode(*_UTF8).split("\0")
+    word = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
+    masks = {it: word.sub("*", it) for it in set(shapes) if not it.startswith(group_mark)}
+    return list(map(masks.get, shapes, labels))
 
 
 def _is_number(text: str) -> bool:

@@ -8,6 +8,7 @@ from ..core.ordering import TimedRows
 from ..core.scanner import GROUP, JOINT, Dialect
 from ..core.times import rescale
 from ..model.clock import Clock
+from .options import Options
 
 Row = tuple[int, int, bytes, int]
 """A row of a batch: its time, its offset, its line and its place."""
@@ -61,6 +62,6 @@ class Batches(NamedTuple):
     """Whether the labels have been trimmed, and lists split. Those of a database have not."""
 
 
-def batch_dialect(grouped: bool, fold: bool) -> Dialect:
-    roles = bytes([GROUP]) if grouped else b""
-    return Dialect(True, "csv", JOINT, roles=roles, quotes=False, fold=fold)
+def batch_dialect(options: Options) -> Dialect:
+    roles = bytes([GROUP]) if options.by else b""
+    return options.respelling(Dialect(True, "csv", JOINT, roles=roles, quotes=False))

@@ -46,7 +46,7 @@ class FileSource(Source):
                 if not (part := self._admitted(file, opened, found)):
                     continue
                 if isinstance(part, Text) and not part.roles:
-                    part = part._replace(dialect=part.dialect._replace(fold=options.fold))
+                    part = part._replace(dialect=options.respelling(part.dialect))
                 yield input, part
 
     def _trial(self, file: Any) -> tuple[Source, Iterator[Any]]:

@@ -184,6 +184,7 @@ class ReadKeywords(NameKeywords, total=False):
         bool | None, Option(_parse_truth, "whether a quote opens a quoted cell, or is text")
     ]
     fold: Annotated[bool, switch("put labels in lower case with single spaces, to merge twins")]
+    mask: Annotated[bool, switch("in an item, replace each word that has a digit by *")]
     keep_blank: Annotated[bool, switch("count a blank line as an empty transaction")]
     sorted: Annotated[bool, switch("the rows are events in time order: read them as they come")]
     reorder: Annotated[AmountLike | None, REORDER]
@@ -218,6 +219,7 @@ class Options(NamedTuple):
     daily_ids: bool | None = None
     quotes: bool | None = None
     fold: bool = False
+    mask: bool = False
     by: tuple[Column, ...] = ()
     pattern: re.Pattern[str] | None = None
     year: int | None = None
@@ -250,6 +252,10 @@ class Options(NamedTuple):
             roles=roles,
         )
 
+    def respelling(self, dialect: Dialect) -> Dialect:
+        """Adds what is done to labels in the last step of their reading."""
+        return dialect._replace(fold=self.fold, mask=self.mask)
+
     @property
     def late(self) -> int:
         """What a hold is to do with a row that is too late."""
@@ -272,6 +278,8 @@ class Options(NamedTuple):
             raise OptionError(
                 "name", f"is one column, beside one item a row: see {option('names')}"
             )
+        if self.mask:
+            self.refuse(["name"], option("mask"))
         if self.by[1:]:
             raise OptionError("by", "is one column")
         if self.pattern:

@@ -11,8 +11,8 @@ from reprlib import repr as brief
 from time import monotonic
 from typing import Any
 
-from ..core.scanner import TableReader
-from ..core.spelling import folded
+from ..core.scanner import JOINT, TableReader
+from ..core.spelling import folded, masked
 from ..core.times import NEVER
 from ..model.clock import Clock
 from ..model.errors import InputError, advice, option
@@ -51,6 +51,9 @@ def _with_final_labels(batch: Batch, part: Batches, source: Source, watch: Watch
         if report.fault:
             raise source.error(describe(report, dialect), batch, report.lines)
         batch = batch._replace(text=block.text)
+    if dialect.mask:  # A line starts with its group, so the cell of each group has a line end.
+        cells = masked(f"\n{batch.text.decode()}".split(JOINT), "\n")
+        batch = batch._replace(text=JOINT.join(cells)[1:].encode())
     group_tag = INT if numbers and source.group_type is int else b""
     item_tag = INT if numbers and dialect.integers else b""
     if not (dialect.fold or group_tag or item_tag):

@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 from reading import held, sets, text, transactions
 
-from htkrimp import Miner, mine
+from htkrimp import Miner, Monitor, mine, read
 from htkrimp.core.binding import lib
 from htkrimp.core.spelling import composed
 from htkrimp.model.engines import Engine
@@ -112,3 +112,44 @@ def test_folding_leaves_times_and_headers_alone():
     content = "2024-03-01T09:00Z,Tea\n2024-03-01T10:00Z,TEA\n"
     assert mine(text(content, format="pami", fold=True))[0][:2] == (("tea",), 2)
     assert transactions(text("A,B\n1,0\nA,B\n0,1\n", fold=True)) == sets("a", "b")
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_masking_by_every_route(route):
+    if route == "long":
+        pytest.importorskip("duckdb")
+    template, options = ROUTES[route]
+    source = text(template.format("job7", "a-19f"), mask=True, **options)
+    assert transactions(source) == [{"*", "jam"}, {"*"}]
+
+
+def test_each_word_with_a_digit_is_masked():
+    content = 'Took 0.3s for [req-9f],Took 12s for x1\n"GET /v2/a  HTTP/1.1",caf\xe9 \u0663,m\xb2\n'
+    options = {"format": "basket", "delimiter": ",", "mask": True}
+    second = {"GET *  *", "caf\xe9 *", "m\xb2"}
+    assert transactions(text(content, **options)) == [{"Took * for *"}, second]
+    assert transactions(text(content, **options, fold=True))[0] == {"took * for *"}
+
+
+@pytest.mark.parametrize("order", [{}, {"sorted": True}])
+def test_masking_leaves_groups_and_times_alone(order):
+    pytest.importorskip("duckdb")
+    rows = "".join(f"{n},db{n % 2 + 1},job {n} done\n" for n in range(40))
+    rows += "".join(f"{n},db1,job {n} done\n" for n in range(40, 50))
+    options = {"time": "at", "by": "host", "item": "line", "mask": True, **order}
+    result = mine(text("at,host,line\n" + rows, **options))
+    assert [row[:2] for row in result] == [(("job * done",), 30), (("job * done",), 20)]
+    assert result.column("group") == ["db1", "db2"]
+    events = Monitor(max_gap=8).run(text("at,host,line\n" + rows, **options))
+    assert [event[:4] for event in events] == [("silent", ("job * done",), "db2", 47)]
+
+
+def test_masking_a_frame():
+    pandas, _ = pytest.importorskip("pandas"), pytest.importorskip("duckdb")
+    frame = pandas.DataFrame({"id": [1, 2], "text": ["REF 1", "REF 2"], "code": [5, 6]})
+    for item, label in ("text", "REF *"), ("code", "*"):
+        assert transactions(read(frame, transaction="id", item=item, mask=True)) == [{label}] * 2
+    flags = pandas.DataFrame({"a 1": [True, False], "a 2": [False, True]})
+    assert transactions(read(flags, mask=True)) == [{"a *"}] * 2
+    with pytest.raises(ValueError, match="name does not go with mask"):
+        read(frame, item="code", name="text", mask=True)

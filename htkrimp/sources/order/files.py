@@ -140,5 +140,4 @@ class Ordering:
         if options.reorder or (lenient and not (self._held_later or source.hooks.raw_rows)):
             batches = in_time_order(batches, source, self._request, self._budget)
         live = input.live or any(file.size is None for file in files[1:])
-        dialect = batch_dialect(bool(options.by), options.fold)
-        return Batches(batches, dialect, live, options.late)
+        return Batches(batches, batch_dialect(options), live, options.late)

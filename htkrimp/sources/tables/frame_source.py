@@ -101,7 +101,7 @@ class FrameSource(Source):
         options, names = self.options, list(map(str, frame.columns))
         if options.time or options.where or options.by or options.format not in (None, "onehot"):
             return None
-        if options.fold or (options.item and not options.format):
+        if options.fold or options.mask or (options.item and not options.format):
             return None
         chosen = Chosen.find(options, names, len(names), NAME)
         places = chosen.item or chosen.others(len(names))

@@ -278,9 +278,9 @@ class Grouping:
         else:
             keys = self._sort(rows, keys)
         database.run("DROP TABLE IF EXISTS groups")
-        dialect = batch_dialect(bool(options.by), options.fold)._replace(
+        dialect = batch_dialect(options)._replace(
             item_separator=(rows.typed and options.item_separator) or "",
-            integers=rows.integers,
+            integers=rows.integers and not options.mask,
             verbatim=rows.verbatim,
         )
         largest = largest_block(self._request)
