@@ -30,8 +30,12 @@ _NUMBER = r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?"
 _COMPACT_DATE = r"(19\d\d|20\d\d|2100)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\.0)?"
 _NAMED_AS_DATE = "(?<![a-z])date(?![a-z])|Date(?![a-z])|(?<![A-Z])DATE(?![A-Z])"
 _WITHOUT_YEAR = r"(?i)(?:[a-z]+,? +)?(?:[a-z]{3,9}\.? +\d\d?|\d\d?[ -][a-z]{3,9})"
+_IN_HOUR = rb"[0-5]\d:[0-5]\d(?:\.\d{1,9})?+"
+_SAME_HOUR = rb"(?m)^([^(\n]{0,40}[ T,:_]\d\d?:)%b(.*\n)(?:\1%b\2){8,}+" % (_IN_HOUR, _IN_HOUR)
 
 Block = TypeVar("Block")
+Runs = dict[int, "array[int]"]
+"""By row, the ticks from its time to those of the next rows, which are in the same hour."""
 
 
 class Timeline:
@@ -68,6 +72,19 @@ def is_plain(cell: str) -> bool:
     if re.fullmatch(_NUMBER, cell):
         return not re.fullmatch(_COMPACT_DATE, cell)
     return any(not read_times(as_lines([cell]), it)[2] for it in (Clock("naive"), Clock("aware")))
+
+
+def _runs_in(cells: bytes) -> Runs:
+    """Most of a log's cells differ from the last only in minutes and seconds, which the core reads
+    many times as fast as a grammar."""
+    runs, row, place = {}, 0, 0
+    for run in re.finditer(_SAME_HOUR, cells):
+        row, place = row + cells.count(b"\n", place, run.start()), run.start()
+        as_iso = (b"\n" + run[0]).replace(b"\n" + run[1], b"\n1970-01-01T00:")
+        ticks = read_times(as_iso.replace(run[2], b"\n")[1:], Clock("naive"))[0]
+        rescale(ticks, shift=-ticks[0])
+        runs[row] = ticks[1:]
+    return runs
 
 
 class TimeReader:
@@ -164,7 +181,7 @@ class TimeReader:
     def reads_iso(self) -> bool:
         return self._grammar is USUAL and not (self.unit or self.lacks_year)
 
-    def _begin(self, cells: bytes) -> tuple[Times, dict[str, Pieces | None]]:
+    def _begin(self, cells: bytes) -> tuple[Times, dict[str, Pieces | None], Runs]:
         """Reads the cells that the core can, cuts up the others, and learns their days."""
         if not self.reads_iso:
             unread = count = cells.count(b"\n")
@@ -176,13 +193,16 @@ class TimeReader:
             if (again := read_times(cells, other))[2] < unread:
                 self.clock, (ticks, offsets, unread) = other, again
         if not unread:
-            return Times(ticks, offsets, {}), {}
+            return Times(ticks, offsets, {}), {}, {}
+        dated = self.clock.dated and not self.unit
+        runs = _runs_in(cells) if dated and self._grammar is USUAL else {}
+        for row, steps in runs.items():
+            ticks[row + 1 : row + 1 + len(steps)] = steps
         lines = cells.decode(errors="replace").split("\n")
         others = {row: lines[row] for row, time in enumerate(ticks) if time == NEVER}
-        dates = set(others.values()) if self.clock.dated and not self.unit else ()
-        cut = {cell: self._grammar.cut(cell) for cell in dates}
+        cut = {cell: self._grammar.cut(cell) for cell in set(others.values())} if dated else {}
         self._learn_days({pieces[0] for pieces in cut.values() if pieces})
-        return Times(ticks, offsets, others), cut
+        return Times(ticks, offsets, others), cut, runs
 
     def _from_epoch(self, cell: str) -> int | None:
         assert self.unit
@@ -195,7 +215,7 @@ class TimeReader:
             return None
         return ticks if abs(ticks) < LATEST else None
 
-    def _read_rest(self, times: Times, cut: dict[str, Pieces | None]) -> Times:
+    def _read_rest(self, times: Times, cut: dict[str, Pieces | None], runs: Runs) -> Times:
         """`cut` has the pieces of the cells that are dates."""
         zoned, unread = self.clock.kind == "aware", {}
         start_of = self._years.start_of if self.lacks_year else lambda day, _: midnight(day)
@@ -211,6 +231,15 @@ class TimeReader:
                 unread[row] = cell
             else:
                 times.ticks[row] = ticks
+        for row, steps in runs.items():
+            start, stop = row + 1, row + 1 + len(steps)
+            if row in unread:
+                unread |= dict.fromkeys(range(start, stop), unread[row])
+                steps = array("q", [NEVER]) * len(steps)
+            else:
+                rescale(steps, shift=times.ticks[row])
+            times.ticks[start:stop] = steps
+            times.offsets[start:stop] = times.offsets[row:start] * len(steps)
         return times._replace(unread=unread)
 
     def read(
