@@ -13,6 +13,7 @@ from ..model.keywords import Keywords, Option, switch
 from ..model.names import NameKeywords
 from ..model.parameters import Amount, AmountLike, count_option, parse_choice
 from ..model.reordering import REORDER
+from .known_logs import KNOWN_LOGS
 
 FORMATS = ("basket", "spmf", "pami", "long", "onehot", "attributes", "jsonl")
 TIME_FORMATS = (
@@ -98,11 +99,11 @@ def _parse_encoding(encoding: Any, name: str) -> str | None:
 
 def _parse_pattern(pattern: Any, name: str) -> re.Pattern[str]:
     try:
-        compiled = re.compile(pattern)
+        compiled = re.compile(KNOWN_LOGS.get(pattern, pattern))
     except re.error as error:
         raise OptionError(name, f"is not a regular expression: {error}") from None
     if not (isinstance(compiled.pattern, str) and compiled.groupindex):
-        raise OptionError(name, r"must be text with named groups, such as (?P<item>\w+)")
+        raise OptionError(name, r"must be syslog, access, or text with named groups: (?P<item>\w+)")
     return compiled
 
 
@@ -131,7 +132,7 @@ class ReadKeywords(NameKeywords, total=False):
     ]
     pattern: Annotated[
         str | re.Pattern[str] | None,
-        Option(_parse_pattern, "a regular expression; its named groups are the columns", "REGEX"),
+        Option(_parse_pattern, "syslog, access, or a regex; its named groups are columns", "REGEX"),
     ]
     year: Annotated[
         int | None,

@@ -11,6 +11,7 @@ from ..base import Source, Text
 from ..choosing import Chosen, roles_of
 from ..detect.sample import Sample
 from ..io.rewriting import BAD_ROW
+from ..known_logs import JOURNAL_ASIDE, SYSLOG, SYSLOG_ITEM
 from ..options import Options, listing
 
 SEARCHED = 10_000  # characters of a line, as a search that fails can take the square of its length
@@ -41,22 +42,29 @@ def _matches(pattern: re.Pattern[str], lines: list[str]) -> list[re.Match[str] |
 
 
 def _rewrite(
-    pattern: re.Pattern[str], groups: list[int], skips: bool, block: bytes
+    pattern: re.Pattern[str], columns: list[list[str]], skips: bool, block: bytes
 ) -> tuple[bytes, int, str]:
+    """Each of the `columns` is made of some groups, end to end."""
     text, cause = block.decode(errors="surrogateescape").replace(JOINT, " "), ""
     lines = (re.split("\r\n?|\n", text) if "\r" in text else text.split("\n"))[:-1]
     matches = _matches(pattern, lines)
-    # These maps keep the work for each line in C. A last, empty cell ends the row in a joint.
-    values = list(map(re.Match.groups, filter(None, matches), repeat("")))
-    columns = (map(itemgetter(group - 1), values) for group in groups)
-    rows = list(map(JOINT.join, zip(*columns, repeat(""))))
+    pick = itemgetter(*(pattern.groupindex[group] - 1 for groups in columns for group in groups))
+    template = "".join("%s" * len(groups) + JOINT for groups in columns)
+    # These maps keep the work for each line in C.
+    values = map(re.Match.groups, filter(None, matches), repeat(""))
+    rows = list(map(template.__mod__, map(pick, values)))
     if len(rows) < len(lines):
         matched, rows = iter(rows), []
         for line, match in zip(lines, matches, strict=True):
-            if not (match or skips) and line.strip():
+            if match:
+                rows.append(next(matched))
+            elif not line.strip() or (pattern.pattern == SYSLOG and re.match(JOURNAL_ASIDE, line)):
+                rows.append("")
+            elif skips:
+                rows.append(BAD_ROW)
+            else:
                 cause = f"{option('pattern')} does not match {line[:80]!r}"
                 break
-            rows.append(next(matched) if match else line.strip() and BAD_ROW)
     return "\n".join([*rows, ""]).encode(errors="surrogateescape"), len(rows), cause
 
 
@@ -64,7 +72,11 @@ def read_pattern(sample: Sample, options: Options, source: Source) -> Text:
     """Groups that are named `time` and `item` are those columns, unless the options say others."""
     assert options.pattern
     pattern, name = options.pattern, sample.input.name
-    names = list(pattern.groupindex)
+    groups = {group: [group] for group in pattern.groupindex}
+    if pattern.pattern == SYSLOG:
+        groups["item"] = SYSLOG_ITEM
+        del groups["_colon"]
+    names = list(groups)
     chosen = Chosen.find(options, names, len(names), name)
     times = chosen.time or [place for place in chosen.others(len(names)) if names[place] == "time"]
     others = [place for place in chosen.others(len(names)) if place not in times]
@@ -73,8 +85,8 @@ def read_pattern(sample: Sample, options: Options, source: Source) -> Text:
         raise OptionError("item", f"must name the group that holds the items: {listing(names)}")
     chosen = chosen._replace(time=times)
     used = sorted({*chosen.fields, *items})
-    groups = [pattern.groupindex[names[place]] for place in used]
-    rewrite = partial(_rewrite, _without_retries(pattern), groups, options.skip_bad_rows)
+    columns = [groups[names[place]] for place in used]
+    rewrite = partial(_rewrite, _without_retries(pattern), columns, options.skip_bad_rows)
     text = sample.joined(options, rewrite, roles_of(used, ITEM, items, chosen.fields))
     source.tell("read by a pattern")
     return chosen.table(text, names) if chosen.fields or options.where else text

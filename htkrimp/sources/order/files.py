@@ -14,6 +14,7 @@ from ..batch import Batches, batch_dialect
 from ..io.blocks import CACHED_BLOCK, largest_block
 from ..io.live import Live
 from ..io.opening import STANDARD_INPUT, Input, is_path, open_input
+from ..known_logs import KNOWN_LOGS, LATENESS
 from ..time_reader import Timeline
 from .merging import MergedFile, merged
 from .sorting import in_time_order
@@ -136,8 +137,11 @@ class Ordering:
             batches = merged(
                 [MergedFile(it, span[0]) for it, span in zip(timed, spans, strict=True)]
             )
-        lenient = options.allow_late or options.skip_bad_rows
-        if options.reorder or (lenient and not (self._held_later or source.hooks.raw_rows)):
-            batches = in_time_order(batches, source, self._request, self._budget)
         live = input.live or any(file.size is None for file in files[1:])
+        lenient = options.allow_late or options.skip_bad_rows
+        is_known = options.pattern and options.pattern.pattern in KNOWN_LOGS.values()
+        delay = LATENESS if is_known and not live else None
+        held_later = self._held_later or source.hooks.raw_rows
+        if options.reorder or ((lenient or delay) and not held_later):
+            batches = in_time_order(batches, source, self._request, self._budget, delay)
         return Batches(batches, batch_dialect(options), live, options.late)

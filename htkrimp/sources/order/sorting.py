@@ -5,27 +5,31 @@ from itertools import chain
 
 from ...core.binding import Budget
 from ...core.ordering import Hold, Moved
+from ...model.parameters import Amount
 from ...model.reordering import clock_to_hold, held_ticks, too_late
 from ..base import Request, Source
 from ..batch import Batch
 
 
 def in_time_order(
-    batches: Iterator[Batch], source: Source, request: Request, budget: Budget
+    batches: Iterator[Batch],
+    source: Source,
+    request: Request,
+    budget: Budget,
+    delay: Amount | None = None,
 ) -> Iterator[Batch]:
-    """Does what `reorder`, `allow_late` and `skip_bad_rows` ask for."""
+    """Does what `reorder`, or else `delay`, `allow_late` and `skip_bad_rows` ask for."""
     if not (first := next((batch for batch in batches if batch.times), None)):
         return
     options, clock = source.options, clock_to_hold(first.clock, first.times[0])
-    with Hold(budget, held_ticks(options.reorder, clock, "reorder"), options.late) as hold:
+    delay = options.reorder or delay
+    with Hold(budget, held_ticks(delay, clock, "reorder"), options.late) as hold:
 
         def ready(batch: Batch) -> Iterator[Batch]:
             rows = batch.timed_rows()
             yield Batch(*hold.sort(rows), clock=clock)
             for ticks in batch.times[rows.taken :][:1]:
-                cause = too_late(
-                    clock.time(ticks), clock.time(hold.state.clock), options.reorder, True
-                )
+                cause = too_late(clock.time(ticks), clock.time(hold.state.clock), delay, True)
                 raise source.error(cause, batch, rows.taken)
 
         if options.allow_late and request.clock and request.newest and not request.settings.reorder:
