@@ -3,7 +3,9 @@
 /* The definitions are in docs/rhythms.md. A rhythm is all zero if no gap is above 0. */
 typedef struct {
     int64_t life, period;
-    int64_t steady; /* the part of the life in gaps from 0.8 to 1.2 periods long */
+    int64_t steady;                /* the part of the life in gaps from 0.8 to 1.2 periods long */
+    int64_t gaps, steady_gaps;     /* how many make up those two */
+    int64_t most_under, most_over; /* how far the steady gaps stray from the period */
 } htk_rhythm;
 
 /* What a rhythm must be like to be trusted, and how long a silence it then allows. Fractions are
@@ -20,6 +22,7 @@ typedef struct {
     htk_rhythm rhythm;
     int64_t seen, first, last, longest, above_zero; /* in this pass */
     int64_t low, high, below; /* the range, and the sum of the gaps under it */
+    int64_t outage;           /* which the last pass has yet to pass over */
     int64_t shift, sums[512]; /* of the gaps in equal parts of the range */
 } htk_sieve;
 

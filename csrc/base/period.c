@@ -4,31 +4,40 @@
 
 #define FEW_GAPS 10
 
-/* Returns the gap that is left out of the life, or 0. It need not be taken out of the search for
- * the period: half of the life is reached without it. */
-static int64_t outage_of(int64_t longest, int64_t above_zero) {
-    return above_zero > FEW_GAPS ? longest : 0;
+/* Takes the longest gap out of the life, and returns it, or else 0. It need not be taken out of the
+ * search for the period: half of the life is reached without it. */
+static int64_t forgive_outage(htk_rhythm *rhythm, int64_t longest) {
+    if (rhythm->gaps <= FEW_GAPS) return 0;
+    rhythm->gaps--;
+    rhythm->life -= longest;
+    return longest;
 }
 
-/* Returns the gap if it is a steady one, or else 0. A branch here would be mispredicted. */
-static int64_t if_steady(int64_t gap, int64_t period) {
-    return gap & -(int64_t)((gap - period <= period / 5) & (period - gap <= period / 5));
+/* Takes the gaps in turn, once the period is known. It passes over the outage, and zeroes that. */
+static inline void add_if_steady(htk_rhythm *rhythm, int64_t gap, int64_t *outage) {
+    int64_t over = gap - rhythm->period, most = rhythm->period / 5;
+    if (gap == *outage) {
+        *outage = 0;
+    } else if (over <= most && -over <= most) {
+        rhythm->steady += gap;
+        rhythm->steady_gaps++;
+        rhythm->most_over = HTK_MAX(rhythm->most_over, over);
+        rhythm->most_under = HTK_MAX(rhythm->most_under, -over);
+    }
 }
 
 htk_rhythm htk_rhythm_of(int64_t *gaps, size_t count) {
-    htk_rhythm rhythm = {0, 0, 0};
-    int64_t longest = 0, above_zero = 0;
+    htk_rhythm rhythm = {0};
+    int64_t longest = 0;
     for (size_t i = 0; i < count; i++) {
         rhythm.life += gaps[i];
         longest = HTK_MAX(longest, gaps[i]);
-        if (gaps[i]) above_zero++;
+        if (gaps[i]) rhythm.gaps++;
     }
-    if (!above_zero) return rhythm;
-    int64_t outage = outage_of(longest, above_zero);
-    rhythm.life -= outage;
+    if (!rhythm.gaps) return rhythm;
+    int64_t outage = forgive_outage(&rhythm, longest);
     rhythm.period = htk_select_by_sum(gaps, count, rhythm.life - rhythm.life / 2);
-    for (size_t i = 0; i < count; i++) rhythm.steady += if_steady(gaps[i], rhythm.period);
-    rhythm.steady -= if_steady(outage, rhythm.period);
+    for (size_t i = 0; i < count; i++) add_if_steady(&rhythm, gaps[i], &outage);
     return rhythm;
 }
 
@@ -63,23 +72,21 @@ static void narrow_to(htk_sieve *sieve, int64_t low, int64_t high) {
 }
 
 void htk_sieve_begin(htk_sieve *sieve, int64_t longest) {
-    sieve->rhythm = (htk_rhythm){0, 0, 0};
-    sieve->below = 0;
+    memset(sieve, 0, sizeof *sieve);
     narrow_to(sieve, 0, longest);
 }
 
 void htk_sieve_add(htk_sieve *sieve, htk_clock clock, const int32_t *tids, size_t count) {
     if (count && !sieve->seen) sieve->first = sieve->last = htk_clock_time(clock, tids[0]);
     const int64_t low = sieve->low, high = sieve->high, shift = sieve->shift;
-    const int64_t period = sieve->rhythm.period;
-    int64_t last = sieve->last, longest = sieve->longest, above_zero = 0, steady = 0;
+    int64_t last = sieve->last, longest = sieve->longest, above_zero = 0;
     for (size_t i = 0; i < count; i++) {
         int64_t gap = htk_clock_time(clock, tids[i]) - last;
         last += gap;
         longest = HTK_MAX(longest, gap);
         if (gap) above_zero++;
-        if (period)
-            steady += if_steady(gap, period);
+        if (sieve->rhythm.period)
+            add_if_steady(&sieve->rhythm, gap, &sieve->outage);
         else if (gap >= low && gap <= high)
             sieve->sums[(gap - low) >> shift] += gap;
     }
@@ -87,19 +94,14 @@ void htk_sieve_add(htk_sieve *sieve, htk_clock clock, const int32_t *tids, size_
     sieve->last = last;
     sieve->longest = longest;
     sieve->above_zero += above_zero;
-    sieve->rhythm.steady += steady;
 }
 
 int htk_sieve_end_pass(htk_sieve *sieve) {
     htk_rhythm *rhythm = &sieve->rhythm;
-    if (!sieve->above_zero) return 1;
-    int64_t outage = outage_of(sieve->longest, sieve->above_zero), part = 0;
-    rhythm->life = sieve->last - sieve->first - outage;
-    if (rhythm->period) {
-        rhythm->steady -= if_steady(outage, rhythm->period);
-        return 1;
-    }
-    int64_t last_part = (sieve->high - sieve->low) >> sieve->shift;
+    if (!sieve->above_zero || rhythm->period) return 1;
+    *rhythm = (htk_rhythm){.life = sieve->last - sieve->first, .gaps = sieve->above_zero};
+    sieve->outage = forgive_outage(rhythm, sieve->longest);
+    int64_t part = 0, last_part = (sieve->high - sieve->low) >> sieve->shift;
     while (part < last_part && sieve->below + sieve->sums[part] < rhythm->life - rhythm->life / 2)
         sieve->below += sieve->sums[part++];
     int64_t low = sieve->low + (part << sieve->shift);

@@ -165,7 +165,7 @@ htk_status htk_gauge_rhythms(htk_gauge *gauge, htk_recurrence *const *itemsets, 
     gauge->probes.size = 0;
     for (size_t i = 0, used = 0; i < count; i++, used += words) {
         htk_probe probe = {itemsets[i], 0, 0, NULL, NULL};
-        itemsets[i]->rhythm = (htk_rhythm){0, 0, 0};
+        itemsets[i]->rhythm = (htk_rhythm){0};
         if (!(words = words_for(itemsets[i], most))) continue;
         if (used + words > room) {
             HTK_TRY(run_probes(gauge));
