@@ -12,7 +12,7 @@ from .search.explaining import Absence, Explanation
 from .sources import read
 
 if TYPE_CHECKING:
-    from .monitor import Census, Event, Monitor
+    from .monitor import Census, Event, Monitor, Status
 
 __version__ = "0.2.0"
 __all__ = [
@@ -32,6 +32,7 @@ __all__ = [
     "Rule",
     "Spell",
     "Stats",
+    "Status",
     "mine",
     "overdue",
     "periods",

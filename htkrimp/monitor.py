@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, Self, Unpack, overload
 
 from .core.transfer import Piece
-from .core.watcher import Census
 from .model.clock import Time
 from .model.keywords import Keywords, takes
 from .model.parameters import AmountLike
@@ -17,10 +16,11 @@ from .sources.io.opening import is_file
 from .stream import checkpoint
 from .stream.migrations import VERSION, migrate
 from .watch import running
+from .watch.reports import Census, Event, Status
 from .watch.rules import WATCHING, Rules, WatchKeywords
-from .watch.watch import HOLDER, Event, Watch
+from .watch.watch import HOLDER, Watch
 
-__all__ = ["Census", "Event", "Monitor"]
+__all__ = ["Census", "Event", "Monitor", "Status"]
 
 _MEMORY = Keywords(memory_limit=RESOURCES["memory_limit"])
 
@@ -87,6 +87,11 @@ class Monitor:
     def silent(self) -> list[Event]:
         """The `silent` events that still stand, oldest first."""
         return self._watch.silent()
+
+    @property
+    def status(self) -> list[Status]:
+        """How every item stands, by group and item."""
+        return self._watch.status()
 
     @property
     def census(self) -> Census:

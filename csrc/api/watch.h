@@ -12,20 +12,25 @@ typedef struct {
     int local_steps;                /* they are cut in each row's local time */
 } htk_watch_rules;
 
+typedef enum {
+    HTK_WATCHED,
+    HTK_SILENT,
+    HTK_TOO_NEW, /* It has no period yet, or a life that is shorter than the limit. */
+    HTK_UNSTEADY,
+    HTK_TOO_SLOW /* Its period is longer than the limit. */
+} htk_standing;
+
+typedef enum { HTK_BY_PERIOD, HTK_WITH_RESTS, HTK_BY_WEEK, HTK_BY_MONTH } htk_pace;
+
+/* An event, or an entry of the listing, whose `time` is the deadline or HTK_NEVER. */
 typedef struct {
     int back; /* else it has fallen silent */
     int64_t time, offset, last_seen, period;
     const char *label; /* the group, HTK_JOINT and the item; NULL for the whole stream */
     uint32_t size, id; /* The id is the monitor's own for the label. */
+    htk_standing standing;
+    htk_pace pace;
 } htk_event;
-
-/* How many items are in each state. */
-typedef struct {
-    int64_t watched, silent; /* the first includes the second */
-    int64_t too_new;         /* no period yet, or a life that is shorter than the limit */
-    int64_t unsteady;
-    int64_t too_slow; /* the period is longer than the limit */
-} htk_census;
 
 typedef struct htk_monitor htk_monitor;
 
@@ -39,11 +44,9 @@ void htk_monitor_free(htk_monitor *monitor);
 htk_status htk_monitor_add(htk_monitor *monitor, htk_timed_rows *rows);
 /* Gives the events since they were last cleared. Labels are valid until the monitor changes. */
 size_t htk_monitor_events(htk_monitor *monitor, const htk_event **events);
-/* Clears all but the first `count` of them. */
-void htk_monitor_keep_events(htk_monitor *monitor, size_t count);
-/* Appends again the events of the silences that still stand. */
-htk_status htk_monitor_list_silent(htk_monitor *monitor);
-htk_census htk_monitor_census(const htk_monitor *monitor);
+void htk_monitor_clear_events(htk_monitor *monitor);
+/* Lists the first item from `id` on, or the stream if that is silent. Returns 0 at the end. */
+int htk_monitor_list(htk_monitor *monitor, uint32_t id, int only_silent, htk_event *entry);
 /* Forgets the item with this label, or with `whole_group` all whose labels start so. Eight bytes
  * after the label must be readable. Returns how many there were. */
 size_t htk_monitor_forget(htk_monitor *monitor, const char *label, size_t size, int whole_group);

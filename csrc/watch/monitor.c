@@ -82,10 +82,10 @@ static htk_track *track_of(htk_monitor *monitor, uint32_t id) {
     return id == HTK_END ? &monitor->stream : &monitor->tracks.at[id];
 }
 
-/* Reports a silence, or with `row` its end. The caller has made room for the event. */
-static void report(htk_monitor *monitor, uint32_t id, const htk_held_row *row) {
+/* Makes the event of a silence, or with `row` of its end. */
+static htk_event event_of(htk_monitor *monitor, uint32_t id, const htk_held_row *row) {
     const htk_track *track = track_of(monitor, id);
-    monitor->events.at[monitor->events.size++] = (htk_event){
+    return (htk_event){
         .back = row != NULL,
         .time = row ? row->time : track->silent_at,
         .offset = row ? row->offset : track->offset,
@@ -93,6 +93,11 @@ static void report(htk_monitor *monitor, uint32_t id, const htk_held_row *row) {
         .period = track->period,
         .id = id,
     };
+}
+
+/* The caller has made room for the event. */
+static void report(htk_monitor *monitor, uint32_t id, const htk_held_row *row) {
+    monitor->events.at[monitor->events.size++] = event_of(monitor, id, row);
 }
 
 size_t htk_monitor_events(htk_monitor *monitor, const htk_event **events) {
@@ -104,31 +109,7 @@ size_t htk_monitor_events(htk_monitor *monitor, const htk_event **events) {
     return monitor->events.size;
 }
 
-void htk_monitor_keep_events(htk_monitor *monitor, size_t count) {
-    monitor->events.size = HTK_MIN(count, monitor->events.size);
-}
-
-htk_status htk_monitor_list_silent(htk_monitor *monitor) {
-    size_t standing = (size_t)htk_monitor_census(monitor).silent;
-    HTK_TRY(make_room_for_events(monitor, standing + 1));
-    for (uint32_t id = 0; id < monitor->tracks.size; id++) {
-        const htk_track *track = track_of(monitor, id);
-        if (track->silent && htk_monitor_remembers(monitor, track)) report(monitor, id, NULL);
-    }
-    return HTK_OK;
-}
-
-htk_census htk_monitor_census(const htk_monitor *monitor) {
-    htk_census census = {0};
-    int64_t *counts[] = {&census.watched, &census.too_new, &census.unsteady, &census.too_slow};
-    for (size_t id = HTK_FIRST_ID; id < monitor->tracks.size; id++) {
-        const htk_track *track = &monitor->tracks.at[id];
-        if (!htk_monitor_remembers(monitor, track)) continue;
-        ++*counts[htk_track_standing(track, &monitor->rules.limits)];
-        census.silent += track->silent;
-    }
-    return census;
-}
+void htk_monitor_clear_events(htk_monitor *monitor) { monitor->events.size = 0; }
 
 /* ---- Time passing ---- */
 
@@ -145,6 +126,14 @@ static int64_t step_of(const htk_monitor *monitor, int64_t time, int64_t offset)
 static int64_t phase_of(const htk_monitor *monitor, const htk_track *track) {
     int64_t step = monitor->rules.idle_step;
     return step ? (in_steps(monitor, track->last_seen, track->offset) % step + step) % step : 0;
+}
+
+/* Returns the real time at which a track's deadline comes, unless the clock stops before it. */
+static int64_t real_time(const htk_monitor *monitor, const htk_track *track, int64_t deadline) {
+    const htk_track *stream = &monitor->stream;
+    htk_int128 time = (htk_int128)stream->last_seen - phase_of(monitor, stream) +
+                      (deadline - stream->last) + phase_of(monitor, track);
+    return (int64_t)HTK_MAX(HTK_MIN(time, HTK_MAX_TIME), stream->last_seen);
 }
 
 static int64_t clock_plus(const htk_monitor *monitor, htk_int128 elapsed) {
@@ -179,10 +168,8 @@ static htk_status run_until(htk_monitor *monitor, int64_t time, int64_t real) {
         htk_deadline due = *monitor->heap.at;
         if (blames_stream(monitor, due.time)) break;
         htk_track *track = &monitor->tracks.at[due.id];
-        htk_int128 at = (htk_int128)stream->last_seen - phase_of(monitor, stream) +
-                        (due.time - stream->last) + phase_of(monitor, track);
         track->silent = 1;
-        track->silent_at = (int64_t)HTK_MAX(HTK_MIN(at, real), stream->last_seen);
+        track->silent_at = HTK_MIN(real_time(monitor, track, due.time), real);
         htk_monitor_schedule(monitor, due.id);
         report(monitor, due.id, NULL);
     }
@@ -202,6 +189,22 @@ static htk_status wait_until(htk_monitor *monitor, int64_t now) {
     HTK_TRY(make_room_for_events(monitor, 1));
     if (is_due(monitor, time)) blames_stream(monitor, time - 1);
     return HTK_OK;
+}
+
+int htk_monitor_list(htk_monitor *monitor, uint32_t id, int only_silent, htk_event *entry) {
+    for (; id == HTK_END || id < monitor->tracks.size; id++) {
+        const htk_track *track = track_of(monitor, id);
+        if (!track->silent && (only_silent || id == HTK_END)) continue;
+        if (!htk_monitor_remembers(monitor, track)) continue;
+        *entry = event_of(monitor, id, NULL);
+        entry->label = htk_dictionary_label(&monitor->labels, id, &entry->size);
+        htk_track_describe(track, &monitor->rules.limits, entry);
+        if (!track->silent) entry->time = HTK_NEVER;
+        if (track->place && !monitor->stream.silent)
+            entry->time = real_time(monitor, track, monitor->heap.at[track->place - 1].time);
+        return 1;
+    }
+    return 0;
 }
 
 /* ---- Rows ---- */

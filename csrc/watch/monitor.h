@@ -52,8 +52,6 @@ struct htk_monitor {
 
 /* ---- track.c ---- */
 
-typedef enum { HTK_WATCHED, HTK_TOO_NEW, HTK_UNSTEADY, HTK_TOO_SLOW } htk_standing;
-
 static inline htk_recent_gap *htk_track_gap(const htk_track *track, uint32_t place) {
     return &track->gaps[(track->first + place) & (track->capacity - 1)];
 }
@@ -66,7 +64,8 @@ void htk_track_add_gap(htk_track *track, const htk_watch_rules *rules, uint32_t 
 htk_rhythm htk_track_rhythm(const htk_track *track);
 /* Brings `period`, `limit` and `proven` up to date. */
 void htk_track_review(htk_track *track, const htk_rhythm_limits *limits);
-htk_standing htk_track_standing(const htk_track *track, const htk_rhythm_limits *limits);
+/* Fills in the standing and the pace, and the period of an item that is not watched. */
+void htk_track_describe(const htk_track *track, const htk_rhythm_limits *limits, htk_event *entry);
 
 /* ---- deadlines.c ---- */
 

@@ -70,8 +70,11 @@ void htk_track_review(htk_track *track, const htk_rhythm_limits *limits) {
     }
 }
 
-htk_standing htk_track_standing(const htk_track *track, const htk_rhythm_limits *limits) {
+void htk_track_describe(const htk_track *track, const htk_rhythm_limits *limits, htk_event *entry) {
     htk_rhythm rhythm;
     int64_t limit;
-    return track->limit ? HTK_WATCHED : assess(track, limits, &rhythm, &limit);
+    entry->standing = track->silent ? HTK_SILENT : HTK_WATCHED;
+    if (track->silent || track->limit) return;
+    entry->standing = assess(track, limits, &rhythm, &limit);
+    entry->period = rhythm.period;
 }

@@ -28,8 +28,9 @@ from ..sources.options import READING
 from ..stream import checkpoint
 from ..util.locks import locked
 from ..watch import running
+from ..watch.reports import Event
 from ..watch.rules import Rules
-from ..watch.watch import HOLDER, Event, Watch
+from ..watch.watch import HOLDER, Watch
 from .ledger.entries import Facts, facts_of, sample_of
 from .ledger.rotation import families, rotated_since
 from .messages import UsageError, tell
@@ -65,11 +66,7 @@ def _event_line(event: Event, names: Names, clock: Clock, as_json: bool) -> str:
 
 def _census_text(watch: Watch) -> str:
     watched, silent, *others = watch.census()
-    reasons = (
-        "not seen for long enough",
-        f"less than {watch.rules.steadiness} steady",
-        f"slower than {format_amount(watch.rules.limit)}",
-    )
+    reasons = watch.rules.reasons.values()
     text = f"{plural(watched, 'item')} watched, {silent:,} silent"
     why = [f"{count:,} {reason}" for count, reason in zip(others, reasons, strict=True) if count]
     return f"{text}; {sum(others):,} not watched ({', '.join(why)})" if why else text
@@ -126,7 +123,7 @@ class WatchJob:
                 return
         restore = partial(Watch.restore, memory_limit=self._resources.memory_limit)
         self._watch = watch = checkpoint.load(path, HOLDER, restore)
-        held = watch.rules
+        watch.rules = held = watch.rules._replace(exclude=asked.exclude or watch.rules.exclude)
         check_settings(
             path, asked, held._replace(max_gap=held.limit, min_steadiness=held.steadiness)
         )

@@ -1,6 +1,7 @@
 """The core's monitor, which knows labels as bytes and times as ticks."""
 
 import os
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .binding import Budget, Handle, ffi, lib
@@ -16,16 +17,14 @@ class RawEvent(NamedTuple):
     last_seen: int
     period: int
     label: bytes | None
+    standing: int = 0
+    pace: int = 0
 
 
-class Census(NamedTuple):
-    """How many items a monitor watches, how many of these are silent, and why others are not."""
-
-    watched: int = 0
-    silent: int = 0
-    too_new: int = 0
-    unsteady: int = 0
-    too_slow: int = 0
+def _copied(event: Any) -> RawEvent:
+    label = ffi.unpack(event.label, event.size) if event.label else None
+    times = event.time, event.offset, event.last_seen, event.period
+    return RawEvent(bool(event.back), *times, label, event.standing, event.pace)
 
 
 class Watcher(Handle):
@@ -43,33 +42,16 @@ class Watcher(Handle):
     def events(self) -> list[RawEvent]:
         """Returns the events since the last `clear`."""
         count = lib.htk_monitor_events(self.pointer, self._events)
-        return [
-            RawEvent(
-                bool(event.back),
-                event.time,
-                event.offset,
-                event.last_seen,
-                event.period,
-                ffi.unpack(event.label, event.size) if event.label else None,
-            )
-            for event in (self._events[0][0:count] if count else ())
-        ]
+        return list(map(_copied, self._events[0][0:count])) if count else []
 
-    def clear(self, kept: int = 0) -> None:
-        lib.htk_monitor_keep_events(self.pointer, kept)
+    def clear(self) -> None:
+        lib.htk_monitor_clear_events(self.pointer)
 
-    def silent(self) -> list[RawEvent]:
-        """Returns the events of the silences that still stand."""
-        waiting = lib.htk_monitor_events(self.pointer, self._events)
-        try:
-            self._budget.check(lib.htk_monitor_list_silent(self.pointer))
-            return self.events()[waiting:]
-        finally:
-            self.clear(waiting)
-
-    def census(self) -> Census:
-        counts = lib.htk_monitor_census(self.pointer)
-        return Census(*(getattr(counts, name) for name in Census._fields))
+    def listing(self, only_silent: bool) -> Iterator[RawEvent]:
+        entry, start = ffi.new("htk_event *"), 0
+        while lib.htk_monitor_list(self.pointer, start, only_silent, entry):
+            yield _copied(entry)
+            start = entry.id + 1
 
     def forget(self, label: bytes, whole_group: bool) -> int:
         return int(lib.htk_monitor_forget(self.pointer, label + bytes(8), len(label), whole_group))

@@ -1,5 +1,6 @@
 """A monitor's settings, checked."""
 
+from collections.abc import Hashable
 from datetime import timedelta, tzinfo
 from typing import Annotated, Any, NamedTuple
 
@@ -7,7 +8,8 @@ from ..core.rhythms import c_rhythm_limits
 from ..model.clock import Clock
 from ..model.errors import OptionError
 from ..model.keywords import Keywords, Option
-from ..model.parameters import Amount, AmountLike, Share, length_option, share_option
+from ..model.parameters import Amount, AmountLike, Share, format_amount, length_option, share_option
+from ..model.query import Items, items_option
 from ..model.regularity import IdleKeywords
 from ..model.reordering import REORDER, held_ticks
 from ..model.settings import SETTINGS, Settings
@@ -39,6 +41,7 @@ class WatchKeywords(IdleKeywords, total=False):
         length_option("forget an item that has been silent this long (7d)", "GAP"),
     ]
     timezone: Annotated[str | tzinfo | None, SETTINGS["timezone"]]
+    exclude: Annotated[Items | None, items_option("items not to report, in any group")]
 
 
 WATCHING = Keywords(
@@ -61,6 +64,7 @@ class Rules(NamedTuple):
     reorder: Amount | None = None
     forget_after: Amount | None = None
     timezone: tzinfo | None = None
+    exclude: tuple[Hashable, ...] | None = None
 
     @classmethod
     def parse(cls, **given: Any) -> "Rules":
@@ -74,6 +78,15 @@ class Rules(NamedTuple):
     def steadiness(self) -> Share:
         usual = USUAL_STEADINESS if isinstance(self.limit, Periods) else Share(0, 1)
         return self.min_steadiness or usual
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Why an item is not watched, by its standing."""
+        return {
+            "too_new": "not seen for long enough",
+            "unsteady": f"less than {self.steadiness} steady",
+            "too_slow": f"slower than {format_amount(self.limit)}",
+        }
 
     @property
     def for_sources(self) -> Settings:

@@ -24,7 +24,8 @@ from ..sources.base import Objects, Request, Source
 from ..sources.batch import Batch, Batches
 from ..sources.io.faults import describe
 from .labels import END, INT
-from .watch import Event, Watch
+from .reports import Event
+from .watch import Watch
 
 TICK = 0.1  # seconds between looks at the clock
 JUMP_WAIT = 0.4  # A time far ahead waits so many seconds for the next row, unless rows are held.

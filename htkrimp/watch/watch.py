@@ -1,20 +1,22 @@
 """What a monitor holds, and all that changes it. `Monitor` and the command both stand on this."""
 
 import threading
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from copy import deepcopy
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from itertools import groupby, product
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from ..core.binding import Budget, TooLate
 from ..core.ordering import REFUSED, RETIMED, Hold
 from ..core.times import NEVER, offsets_in
 from ..core.transfer import Piece, take
-from ..core.watcher import Census, RawEvent, Watcher
-from ..model.clock import Clock, Gap, Time, given_time
+from ..core.watcher import RawEvent, Watcher
+from ..model.clock import Clock, Time, given_time
 from ..model.order import label_key, twin_of
+from ..model.parameters import MICROSECOND, SECOND, format_amount
 from ..model.present import Present, on_clock, parse_end
 from ..model.reordering import clock_to_hold, too_late
 from ..model.transactions import copy_transaction, is_missing
@@ -22,24 +24,12 @@ from ..model.zones import offset_at, offset_of
 from ..sources.base import Source
 from ..sources.batch import Batch
 from ..stream.storing import clock_from, refuse_unknown, settings_piece
+from ..stream.values import from_json, to_json
 from .labels import END, Codes
+from .reports import PACES, STANDINGS, Census, Event, Status
 from .rules import Rules
 
 HOLDER = "Monitor"
-
-
-class Event(NamedTuple):
-    """An item has fallen silent, or is back. With no items, it is the whole stream."""
-
-    event: Literal["silent", "back"]
-    items: tuple[Any, ...]
-    group: Any
-    time: Time
-    last_seen: Time
-    period: Gap
-
-
-Event.__module__ = Census.__module__ = "htkrimp"  # as pickles name them
 
 
 class Watch:
@@ -89,7 +79,8 @@ class Watch:
 
     # ---- Events ----
 
-    def _time(self, clock: Clock, ticks: int, offset: int) -> Time:
+    def _time(self, ticks: int, offset: int) -> Time:
+        clock = self.clock or Clock()
         time = clock.time(ticks)
         if not isinstance(time, datetime):
             return float(time) if isinstance(self.like, float) else time
@@ -98,22 +89,33 @@ class Watch:
         zone = self._zone or getattr(self.like, "tzinfo", None)
         return time.astimezone(zone or timezone(timedelta(seconds=offset)))
 
-    def _event(self, clock: Clock, raw: RawEvent) -> Event:
+    def _wanted(self, raws: Iterable[RawEvent]) -> Iterator[RawEvent]:
+        """Items that are excluded are followed too, so that a later run can do without that."""
+        labels = self.rules.exclude or ()
+        codes = {self.codes.of(label) for given in labels for label in (given, twin_of(given))}
+        return (raw for raw in raws if not raw.label or raw.label.partition(END)[2] not in codes)
+
+    def _labels(self, raw: RawEvent) -> tuple[Any, Any]:
+        """Returns the item and the group."""
         group, _, item = (raw.label or b"").partition(END)
+        return self.codes.label(item), self.codes.label(group) if group else None
+
+    def _event(self, raw: RawEvent) -> Event:
+        item, group = self._labels(raw)
         return Event(
             "back" if raw.back else "silent",
-            (self.codes.label(item),) if raw.label else (),
-            self.codes.label(group) if group else None,
-            self._time(clock, raw.time, raw.offset),
-            self._time(clock, raw.last_seen, raw.offset),
-            clock.gap(raw.period),
+            (item,) if raw.label else (),
+            group,
+            self._time(raw.time, raw.offset),
+            self._time(raw.last_seen, raw.offset),
+            (self.clock or Clock()).gap(raw.period),
         )
 
-    def _in_order(self, raws: list[RawEvent]) -> list[Event]:
+    def _in_order(self, raws: Iterable[RawEvent]) -> list[Event]:
         """Silences that are found together go by time and label, not as the heap has them."""
         events: list[Event] = []
-        for back, run in groupby(raws, attrgetter("back")):
-            made = [self._event(self.clock or Clock(), raw) for raw in run]
+        for back, run in groupby(self._wanted(raws), attrgetter("back")):
+            made = list(map(self._event, run))
             events += made if back or len(made) == 1 else sorted(made, key=_by_time_and_label)
         return events
 
@@ -126,13 +128,34 @@ class Watch:
             self.undelivered.clear()
             return events
 
+    def _listing(self, only_silent: bool = False) -> Iterable[RawEvent]:
+        return self.core.listing(only_silent) if self.core else ()
+
     def silent(self) -> list[Event]:
         with self.lock:
-            return self._in_order(self.core.silent()) if self.core else []
+            return self._in_order(self._listing(only_silent=True))
+
+    def _status(self, raw: RawEvent) -> Status:
+        clock, standing = self.clock or Clock(), STANDINGS[raw.standing]
+        period = raw.period * MICROSECOND if clock.dated or clock.scale == SECOND else raw.period
+        pace = "roughly every {}" if standing == "unsteady" else PACES[raw.pace]
+        rhythm = pace.format(format_amount(period)) if period else ""
+        deadline = None if raw.time == NEVER else self._time(raw.time, raw.offset)
+        last_seen = self._time(raw.last_seen, raw.offset)
+        reason = self.rules.reasons.get(standing, "")
+        return Status(*self._labels(raw), standing, rhythm, last_seen, deadline, reason)
+
+    def status(self) -> list[Status]:
+        with self.lock:
+            rows = [self._status(raw) for raw in self._wanted(self._listing()) if raw.label]
+        return sorted(rows, key=lambda row: (_group_key(row.group), label_key(row.item)))
 
     def census(self) -> Census:
         with self.lock:
-            return self.core.census() if self.core else Census()
+            raws = self._wanted(self._listing())
+            counts = Counter(STANDINGS[raw.standing] for raw in raws if raw.label)
+        counts["watched"] += counts["silent"]
+        return Census(*(counts[standing] for standing in STANDINGS))
 
     def export(self, core: Watcher) -> tuple[bytes, bytes]:
         """The hold and the tracks. The labels that they and the events do not use are let go."""
@@ -228,7 +251,10 @@ class Watch:
 
     def pieces(self) -> list[Piece]:
         with self.lock:
-            pieces = [settings_piece(self.rules), Piece("notes", deepcopy(self.notes))]
+            settings = settings_piece(self.rules._replace(exclude=None))
+            if self.rules.exclude:
+                settings.content["exclude"] = to_json(self.rules.exclude)
+            pieces = [settings, Piece("notes", deepcopy(self.notes))]
             if not (self.core and self.clock):
                 return [*pieces, Piece("clock", None)]
             held, tracks = self.export(self.core)
@@ -245,20 +271,24 @@ class Watch:
     def restore(cls, pieces: Iterator[Piece], memory_limit: int) -> "Watch":
         settings = take(pieces, "settings")
         refuse_unknown(settings.keys() - Rules._fields)
-        watch = cls(Rules.parse(**settings), memory_limit)
+        exclude = from_json(settings.get("exclude"))
+        watch = cls(Rules.parse(**settings | {"exclude": exclude}), memory_limit)
         watch.notes = {**take(pieces, "notes")}
         if clock := take(pieces, "clock"):
             core = watch.use_clock(clock_from(clock, watch.rules.timezone))
             watch.codes = Codes(take(pieces, "labels"))
             extras = dict(take(pieces, "extras"))
             watch.like = extras.pop("like")
-            watch.undelivered = list(map(RawEvent._make, extras.pop("events")))
+            watch.undelivered = [RawEvent(*fields) for fields in extras.pop("events")]
             refuse_unknown(extras)
             core.hold.restore(take(pieces, "held"))
             core.restore(take(pieces, "tracks"))
         return watch
 
 
+def _group_key(group: Hashable) -> Any:
+    return label_key("" if group is None else group)
+
+
 def _by_time_and_label(event: Event) -> tuple[Any, ...]:
-    group = "" if event.group is None else event.group
-    return event.time, not event.items, label_key(group), [*map(label_key, event.items)]
+    return event.time, not event.items, _group_key(event.group), [*map(label_key, event.items)]

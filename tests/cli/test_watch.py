@@ -153,6 +153,15 @@ def test_a_state_goes_on_with_a_file_that_has_grown(tmp_path):
     assert status == 2 and "was made with --max-gap 3x" in err
 
 
+def test_a_state_keeps_what_to_exclude_until_that_is_given_anew(tmp_path):
+    path, state = tmp_path / "jobs.csv", ("--state", tmp_path / "state")
+    found = []
+    for count, words in (50, "--exclude ping"), (75, ""), (len(OUTAGE), "--exclude other"):
+        path.write_text(HEADER + table(OUTAGE[:count]))
+        found.append(records("watch", path, FLAGS, words, *state))
+    assert found == [[], [], EVENTS[1:]]
+
+
 @pytest.mark.parametrize(
     ("words", "status", "cause"),
     [

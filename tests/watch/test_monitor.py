@@ -218,6 +218,26 @@ def test_the_census_says_why_items_are_not_watched():
     assert by_gap.census.too_slow == 2
 
 
+def test_the_status_lists_every_item():
+    logins = [(time, ["login"], "db") for time in (1, 30, 45, 200, 260, 580, 800)]
+    monitor = Monitor()
+    fed(monitor, sorted([*beats(900, stop=600), *logins, (5, [7])], key=lambda row: row[0]))
+    assert monitor.status == [
+        (7, None, "too_new", "", 5, None, "not seen for long enough"),
+        ("backup", None, "silent", "every 1m", 540, 720, ""),
+        ("ping", None, "watched", "every 10s", 890, 920, ""),
+        ("login", "db", "unsteady", "roughly every 3.67m", 800, None, "less than 80% steady"),
+    ]
+
+
+def test_excluded_items_are_not_reported(tmp_path):
+    Monitor(exclude=["backup", 7, ("a", 1)]).save(tmp_path / "state")
+    monitor = Monitor.load(tmp_path / "state")
+    rows = [(time, [*items, "7", ("a", 1)], "db") for time, items in beats(900, stop=600)]
+    assert fed(monitor, rows) == monitor.silent == []
+    assert ([row.item for row in monitor.status], monitor.census) == (["ping"], (1, 0, 0, 0, 0))
+
+
 @pytest.mark.parametrize(
     ("call", "error", "cause"),
     [
