@@ -1,5 +1,6 @@
 """The incremental API."""
 
+from collections.abc import Hashable
 from functools import partial
 from typing import Any, Self, Unpack
 
@@ -57,16 +58,16 @@ class Miner(BaseMiner):
 
     # ---- Feeding ----
 
-    def add(self, items: Items, time: Time | str | None = None) -> None:
+    def add(self, items: Items, time: Time | str | None = None, group: Hashable = None) -> None:
         """Adds one transaction. If that fails, the miner is as it was."""
-        if handed_back := self._guard.add(items, time):
+        if handed_back := self._guard.add(items, time, group):
             add_slowly(self._guard, *handed_back)
 
     def update(self, source: Any, *, timed: bool = False) -> None:
         """Adds transactions from an iterable, a path, an open file, or what `read` returns.
 
-        With `timed`, an iterable gives (time, items) pairs. After an error, the transactions
-        before it have been added.
+        With `timed`, an iterable gives (time, items) or (time, items, group). After an error, the
+        transactions before it have been added.
         """
         feed(self._guard, as_source(source, timed), lasting=True)
 

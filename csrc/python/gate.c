@@ -17,7 +17,7 @@ typedef struct {
 
     PyObject *opening; /* the tuple that `vocabulary` borrows from; NULL while it is shut */
     htk_vocabulary vocabulary;
-    int kind;
+    int grouped, kind;
     long long scale;
     int in_zone; /* if set, times get `zone_offset`, and only those in this range are taken */
     int zone_offset;
@@ -88,9 +88,10 @@ static PyObject *gate_renew(gate *self, PyObject *Py_UNUSED(none)) {
 static PyObject *gate_open(gate *self, PyObject *arguments) {
     PyObject *opening;
     Py_CLEAR(self->opening);
-    self->in_zone = PyTuple_Size(arguments) > 3;
-    if (!PyArg_ParseTuple(arguments, "O!iL|LLi", &PyTuple_Type, &opening, &self->kind, &self->scale,
-                          &self->zone_since, &self->zone_until, &self->zone_offset) ||
+    self->in_zone = PyTuple_Size(arguments) > 4;
+    if (!PyArg_ParseTuple(arguments, "O!piL|LLi", &PyTuple_Type, &opening, &self->grouped,
+                          &self->kind, &self->scale, &self->zone_since, &self->zone_until,
+                          &self->zone_offset) ||
         !htk_vocabulary_from(opening, &self->vocabulary))
         return NULL;
     self->opening = Py_NewRef(opening);
@@ -105,8 +106,10 @@ static PyObject *gate_is_open(gate *self, PyObject *Py_UNUSED(none)) {
 }
 
 /* The status of adding a row, which is HTK_INVALID if it has to go the long way. */
-static int pass(gate *self, PyObject *labels, const htk_moment *moment, int locked) {
-    htk_row row = {labels, 0, moment->offset, 0};
+static int pass(gate *self, PyObject *labels, PyObject *group, const htk_moment *moment,
+                int locked) {
+    htk_row row = {labels, group, 0, moment->offset, 0};
+    if ((group != NULL) != self->grouped || group == Py_None) return HTK_INVALID;
     if (!is_open(self) || self->room < 0 || (int)moment->kind != self->kind ||
         !htk_moment_ticks(moment, self->scale, &row.time))
         return HTK_INVALID;
@@ -135,7 +138,7 @@ static int convert(gate *self, PyObject *method, PyObject **object) {
 }
 
 /* 1 if it was added, 0 if it has to go the long way, or HTK_RAISED. */
-static int take(gate *self, PyObject **items, PyObject **time, int timed) {
+static int take(gate *self, PyObject **items, PyObject **time, PyObject *group, int timed) {
     if (PyAnySet_CheckExact(*items)) {
         PyObject *set = *items, *list = PySequence_List(set);
         if (!list) return HTK_RAISED;
@@ -154,11 +157,11 @@ static int take(gate *self, PyObject **items, PyObject **time, int timed) {
                         : HTK_RAISED;
         if (known != 1) return known;
     }
-    int status = pass(self, *items, &moment, 0);
+    int status = pass(self, *items, group, &moment, 0);
     if (status == HTK_NEEDS_LOCK) {
         int may_be_timed = PyTuple_CheckExact(*items) && Py_SIZE(*items) == 2;
         if (may_be_timed && !convert(self, copy_name, items)) return HTK_RAISED;
-        status = pass(self, *items, &moment, 1);
+        status = pass(self, *items, group, &moment, 1);
     }
     if (status != HTK_RAISED) return status == HTK_OK;
     if (!PyErr_ExceptionMatches(PyExc_TypeError) && !PyErr_ExceptionMatches(PyExc_MemoryError))
@@ -167,10 +170,12 @@ static int take(gate *self, PyObject **items, PyObject **time, int timed) {
     return 0;
 }
 
-/* None if it was added, and else (items, time) for the long way. It takes over both references. */
-static PyObject *take_or_hand_back(gate *self, PyObject *items, PyObject *time, int timed) {
-    int taken = take(self, &items, &time, timed);
-    PyObject *outcome = !taken      ? PyTuple_Pack(2, items, time)
+/* Returns None if it was added, and else the items, the time and any group, for the long way. */
+static PyObject *offer(gate *self, PyObject *items, PyObject *time, PyObject *group, int timed) {
+    Py_INCREF(items);
+    Py_INCREF(time);
+    int taken = take(self, &items, &time, group, timed);
+    PyObject *outcome = !taken      ? PyTuple_Pack(group ? 3 : 2, items, time, group)
                         : taken > 0 ? Py_NewRef(Py_None)
                                     : NULL;
     Py_DECREF(items);
@@ -179,18 +184,16 @@ static PyObject *take_or_hand_back(gate *self, PyObject *items, PyObject *time, 
 }
 
 static PyObject *gate_add(gate *self, PyObject *const *given, Py_ssize_t count) {
-    if (count != 2) return PyErr_Format(PyExc_TypeError, "add takes items and a time");
-    return take_or_hand_back(self, Py_NewRef(given[0]), Py_NewRef(given[1]), given[1] != Py_None);
+    if (count != 3) return PyErr_Format(PyExc_TypeError, "add takes items, a time and a group");
+    return offer(self, given[0], given[1], given[2] == Py_None ? NULL : given[2],
+                 given[1] != Py_None);
 }
 
-static PyObject *take_pair(gate *self, PyObject *pair) {
-    int plain = PyTuple_CheckExact(pair) && Py_SIZE(pair) == 2;
-    PyObject *outcome = NULL;
-    if (plain || convert(self, split_name, &pair))
-        outcome = take_or_hand_back(self, Py_NewRef(PyTuple_GetItem(pair, 1)),
-                                    Py_NewRef(PyTuple_GetItem(pair, 0)), 1);
-    Py_DECREF(pair);
-    return outcome;
+static PyObject *offer_timed(gate *self, PyObject **row) {
+    int plain = PyTuple_CheckExact(*row) && (Py_SIZE(*row) == 2 || Py_SIZE(*row) == 3);
+    if (!plain && !convert(self, split_name, row)) return NULL;
+    PyObject *group = Py_SIZE(*row) == 3 ? PyTuple_GetItem(*row, 2) : NULL;
+    return offer(self, PyTuple_GetItem(*row, 1), PyTuple_GetItem(*row, 0), group, 1);
 }
 
 static PyObject *gate_pour(gate *self, PyObject *arguments) {
@@ -199,8 +202,8 @@ static PyObject *gate_pour(gate *self, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "Op", &iterator, &timed)) return NULL;
     if (!PyIter_Check(iterator)) return PyErr_Format(PyExc_TypeError, "pour takes an iterator");
     while ((next = PyIter_Next(iterator))) {
-        PyObject *outcome =
-            timed ? take_pair(self, next) : take_or_hand_back(self, next, Py_NewRef(Py_None), 0);
+        PyObject *outcome = timed ? offer_timed(self, &next) : offer(self, next, Py_None, NULL, 0);
+        Py_DECREF(next);
         if (outcome != Py_None) return outcome;
         Py_DECREF(outcome);
     }

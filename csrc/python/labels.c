@@ -3,6 +3,7 @@
 #include "python/objects.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #define INT_TAG 0xFF /* a byte that UTF-8 never uses; htkrimp/core/labels.py has the same two */
 #define OBJECT_TAG 0xFE
@@ -103,6 +104,28 @@ static int any_id(walk *walk, PyObject *label, int locked, uint32_t *id) {
     return status;
 }
 
+/* Gives the id of a group's label: see group_labels.py. Most are spelled here, for speed. */
+static int group_id(walk *walk, PyObject *group, int locked, uint32_t *id) {
+    char label[256] = "\xEF\xB7\x90\xEF\xB7\x91"; /* the group's mark, and the integer's */
+    if (PyLong_CheckExact(group)) {
+        int overflow,
+            size = sprintf(label + 6, "%lld", PyLong_AsLongLongAndOverflow(group, &overflow));
+        if (!overflow) return text_id(walk, label, 6 + (size_t)size, id);
+    } else if (PyUnicode_CheckExact(group)) {
+        Py_ssize_t size;
+        const char *text = PyUnicode_AsUTF8AndSize(group, &size);
+        if (!text) PyErr_Clear(); /* a lone surrogate */
+        if (!text || !size || (size_t)size > sizeof label - 3) return HTK_INVALID;
+        memcpy(label + 3, text, (size_t)size);
+        return text_id(walk, label, 3 + (size_t)size, id);
+    }
+    if (!locked) return HTK_NEEDS_LOCK;
+    PyObject *pair = Py_BuildValue("CO", HTK_GROUP_MARK, group);
+    int status = pair ? object_id(walk, pair, id) : HTK_RAISED;
+    Py_XDECREF(pair);
+    return status == HTK_OK && *id == MISSING ? HTK_INVALID : status;
+}
+
 /* Returns the id of a known label that is its own key, as most are, or else HTK_IGNORED. */
 static inline uint32_t short_id(htk_table table, PyObject *label) {
     if (PyLong_CheckExact(label)) {
@@ -153,14 +176,15 @@ static int walk_labels(walk *walk, PyObject *labels, int locked, uint32_t *ids, 
 }
 
 int htk_row_append(const htk_vocabulary *vocabulary, htk_row *row, int locked) {
-    size_t count = (size_t)Py_SIZE(row->labels);
-    uint32_t *ids = htk_miner_begin_row(vocabulary->miner, count);
+    size_t count = (size_t)Py_SIZE(row->labels), groups = row->group ? 1 : 0;
+    uint32_t *ids = htk_miner_begin_row(vocabulary->miner, groups + count);
     if (!ids) return HTK_NO_MEMORY;
     walk walk = {vocabulary, 1, 0, count};
-    int status = walk_labels(&walk, row->labels, locked, ids, &count);
+    int status = row->group ? group_id(&walk, row->group, locked, ids) : HTK_OK;
+    if (status == HTK_OK) status = walk_labels(&walk, row->labels, locked, ids + groups, &count);
     row->weight = walk.weight;
     if (status != HTK_OK) return status;
-    return htk_miner_end_row(vocabulary->miner, count, row->time, row->offset);
+    return htk_miner_end_row(vocabulary->miner, groups + count, row->time, row->offset);
 }
 
 int htk_vocabulary_from(PyObject *tuple, void *out) {

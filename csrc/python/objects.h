@@ -23,6 +23,7 @@ typedef struct {
 /* One transaction on its way in. */
 typedef struct {
     PyObject *labels; /* a list or a tuple */
+    PyObject *group;  /* NULL if the stream has none */
     int64_t time;     /* ignored if the stream has none */
     int32_t offset;
     size_t weight; /* about how many words it took, once it is in */
@@ -37,7 +38,7 @@ enum {
 int htk_labels_install(void);
 /* A converter for PyArg_ParseTuple. */
 int htk_vocabulary_from(PyObject *tuple, void *vocabulary);
-/* Adds all of a row but its missing values, or nothing. */
+/* Adds all of a row but its missing values, or nothing. A missing group is HTK_INVALID. */
 int htk_row_append(const htk_vocabulary *vocabulary, htk_row *row, int locked);
 
 /* ---- times.c ---- */

@@ -83,8 +83,8 @@ class Job:
         if not resuming:
             self.question.check(self.query, self.settings)
         self.question.check_groups(keywords.get("by"))
-        if keywords.get("by") and (given.state or given.plot):
-            raise OptionError("by", f"cannot go with {'--state' if given.state else '--plot'}")
+        if keywords.get("by") and given.plot:
+            raise OptionError("by", "cannot go with --plot")
         check_targets(given)
         if self.query.names:  # The file of names is to be read only once.
             given.names = self.keywords["names"] = self.query.names

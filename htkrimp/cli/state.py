@@ -53,7 +53,7 @@ def check_settings(path: str, asked: NamedTuple, saved: NamedTuple) -> None:
 def _check_reading(path: str, notes: dict[str, Any], source: Source, again: bool) -> None:
     """Raises if a table with the last one's columns has lost a flag, or got other columns."""
     options, (header, before) = source.options, notes.get(READING, (None, {}))
-    now = {name: list(map(str, getattr(options, name))) for name in ("transaction", "item")}
+    now = {name: list(map(str, getattr(options, name))) for name in ("transaction", "item", "by")}
     now["where"] = [options.where] if options.where else []
     for name, given in before.items() if source.header == header and not again else ():
         if given and given != now[name] and not (name == "where" and now[name]):
@@ -104,6 +104,7 @@ class State:
         self._found = [it for it in files if isinstance(it, str) and it not in named]
         hooks = Hooks(years=notes.get(YEARS, []), first_rows=notes.get(FIRST_ROWS, {}))
         self.miner.update(source := Resumed(files, hooks, ledger))
+        tail.group_type = stream.group_type
         if source.header:
             _check_reading(self._path, notes, source, self._again)
         if files or ledger.entries.changed:

@@ -8,7 +8,7 @@ from .binding import native
 
 class Gate(native.Gate):  # type: ignore[misc]
     """For the short cut, a subclass gives `_copy` (a transaction as a list), `_plain_time`, and
-    `_split` (a time and its items as a tuple)."""
+    `_split` (a time, its items and any group as a tuple)."""
 
     if TYPE_CHECKING:
 
@@ -20,7 +20,7 @@ class Gate(native.Gate):  # type: ignore[misc]
         def __exit__(self, *exception: object) -> None:
             """Releases the lock, if this thread holds it."""
 
-        def open(self, vocabulary: tuple[Any, ...], kind: int, scale: int, *zone: int) -> None:
+        def open(self, vocabulary: Any, grouped: bool, kind: int, scale: int, *zone: int) -> None:
             """Opens the short cut until the lock is next acquired: the last thing to do inside.
 
             `zone` is a Steady, whose offset overrules the times' own.
@@ -28,10 +28,10 @@ class Gate(native.Gate):  # type: ignore[misc]
 
         def is_open(self) -> bool: ...
 
-        def add(self, items: Any, time: Any, /) -> tuple[Any, Any] | None:
-            """Takes the short cut, or hands back the items and the time."""
+        def add(self, items: Any, time: Any, group: Any, /) -> tuple[Any, ...] | None:
+            """Takes the short cut, or hands back the items, the time and any group."""
 
-        def pour(self, source: Iterator[Any], timed: bool, /) -> tuple[Any, Any] | None:
+        def pour(self, source: Iterator[Any], timed: bool, /) -> tuple[Any, ...] | None:
             """Adds until the source ends, or until one has to be handed back."""
 
         def renew(self) -> bool:

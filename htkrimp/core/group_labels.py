@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from typing import Any
 
 from ..model.order import twin_of
-from ..model.transactions import is_missing
 from .binding import lib
 
 GROUP_MARK = chr(lib.HTK_GROUP_MARK)
@@ -19,16 +18,15 @@ def as_text(group: Hashable) -> str | None:
 
 
 def group_label(group: Any) -> Hashable:
-    """It is empty for a missing group. A tuple keeps any other type than str and int."""
+    """A pair keeps any other type than str and int. `Labels` finds 7.0 under the text for 7."""
     if not isinstance(group, Hashable):
         raise TypeError(f"a group must be hashable, and a {type(group).__name__} is not")
-    if is_missing(group):
-        return ""
     return (type(group) in (str, int) and as_text(group)) or (GROUP_MARK, group)
 
 
 def is_group(label: Any) -> bool:
-    return type(label) in (str, tuple) and label[:1] in (GROUP_MARK, (GROUP_MARK,))
+    start = label[0] if type(label) is tuple and len(label) == 2 else label
+    return type(start) is str and start.startswith(GROUP_MARK)
 
 
 def group_of(label: Any) -> Any:

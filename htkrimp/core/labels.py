@@ -13,6 +13,7 @@ from typing import Any
 from ..model.order import whole_number
 from ..model.transactions import is_missing
 from .binding import Budget, Pointer, ffi, ints, lib, native, zeros
+from .group_labels import as_text, is_group
 
 STREAM: int = lib.HTK_END
 """The id of an item that every transaction holds."""
@@ -56,18 +57,24 @@ class Labels:
 
     def _resolve(self, label: Hashable, admit: bool, verbatim: bool) -> int:
         """Returns the id of an object that is not in `_ids`, and adds it there if admitted."""
-        number = None
+        number = text = None
         if type(label) is not tuple:  # Tuples are common, and are neither missing nor numbers.
             if not verbatim and is_missing(label):
                 return MISSING
             number = whole_number(label)
-        if number is not None and -(2**63) <= number < 2**63:
+        elif is_group(label):
+            if is_missing(label[1]):
+                return MISSING
+            text = as_text(label[1])
+        if text:
+            new, id = self.find([text])[0] == IGNORED, self.intern([text], admit)[0]
+        elif number is not None and -(2**63) <= number < 2**63:
             id, new = self._intern_number(number, INT_TAG, admit)
         else:
             self._serial += 1
             id, new = self._intern_number(self._serial, OBJECT_TAG, admit)
         if admit and id != IGNORED:
-            first = label if new else self._objects.get(id, number)
+            first = label if new else self._objects.get(id, text or number)
             self._budget.charge(_footprint(first))
             self._objects[id], self._ids[first] = first, id
         return id

@@ -13,7 +13,6 @@ except ImportError as error:
     ) from error
 
 from ..calls import MineKeywords, RulesCallKeywords
-from ..model.errors import OptionError
 from ..model.keywords import takes
 from ..model.parameters import AmountLike, parse_count
 from ..model.query import Query
@@ -43,8 +42,6 @@ def _pieces(sources: Any, timed: bool) -> list[Any]:
                 "sources must be a list of paths, or read(...) of paths, that a worker can open."
                 " Put transactions in a dask bag"
             )
-        if isinstance(source, Source) and source.group_type:
-            raise OptionError("by", "does not work on a cluster: use htkrimp.mine and the like")
     return [as_source(source, timed) for source in sources]
 
 

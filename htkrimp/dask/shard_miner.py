@@ -9,6 +9,7 @@ from typing import Any
 
 from distributed import get_worker
 
+from ..model.errors import OptionError
 from ..model.settings import LEAST_MEMORY_LIMIT, Resources, Settings
 from ..sources import Source, as_source
 from ..sources.base import Hooks
@@ -63,6 +64,8 @@ class ShardMiner:
     def _feed(self, source: Source) -> "ShardMiner":
         feed(self.guard, source)
         with self.guard as stream:
+            if stream.group_type:
+                raise OptionError("by", "cannot go with shards: shuffle by group, as in dask.md")
             self.receipts.append((int(stream.store.state.transactions), self._checksum))
         return self
 

@@ -23,7 +23,7 @@ def _is_time(value: object) -> bool:
 
 def _looks_timed(row: tuple[Any, ...]) -> bool:
     return (
-        len(row) == 2
+        len(row) in (2, 3)
         and isinstance(row[1], Iterable)
         and _is_time(row[0])
         and (isinstance(row[0], date) or not isinstance(row[1], str | bytes))
@@ -74,7 +74,7 @@ def copy_transaction(items: Any) -> list[Hashable]:
     return list(row)
 
 
-def split_timed(pair: Any) -> tuple[Any, Any]:
-    if isinstance(pair, (tuple, list)) and len(pair) == 2:
-        return pair[0], pair[1]
-    raise TypeError(f"with timed=True each element must be (time, items), not {reprlib.repr(pair)}")
+def split_timed(row: Any) -> tuple[Any, ...]:
+    if isinstance(row, tuple | list) and len(parts := tuple(row)) in (2, 3):
+        return parts
+    raise TypeError(f"a row must be (time, items) or (time, items, group), not {reprlib.repr(row)}")

@@ -43,7 +43,7 @@ class Text(NamedTuple):
 
 
 class Objects(NamedTuple):
-    rows: Iterable[Any]  # transactions, or (time, items) pairs if `timed`
+    rows: Iterable[Any]  # transactions, or if `timed` (time, items) or (time, items, group)
     timed: bool = False
 
 
@@ -84,7 +84,8 @@ class Hooks(NamedTuple):
     """Whether no line is too bad to be skipped."""
     raw_rows: bool = False
     """Whether batches have places, and late rows as they were written. A table with ids then has
-    a line for the rows that share an id and a time, with the id in place of a group."""
+    a line for the rows that share an id and a time, with the id in place of a group. Under `by`
+    the id starts with the group and a carriage return, which no cell holds."""
 
 
 class Source:

@@ -60,6 +60,7 @@ class Batches(NamedTuple):
     """What a hold is to do with a row that is too late."""
     cut: bool = True
     """Whether the labels have been trimmed, and lists split. Those of a database have not."""
+    with_ids: bool = False  # See Hooks.raw_rows.
 
 
 def batch_dialect(options: Options) -> Dialect:

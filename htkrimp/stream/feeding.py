@@ -6,30 +6,34 @@ from typing import Any
 
 from ..model.clock import given_time
 from ..model.names import merged
-from ..model.transactions import copy_transaction
-from ..sources.base import Objects, Request, Source, Text
+from ..model.transactions import copy_transaction, is_missing
+from ..sources.base import UNGROUPED, Objects, Request, Source, Text
 from ..util.progress import Progress
 from .guard import Guard
 
 
-def add_slowly(guard: Guard, items: Any, time: Any) -> None:
+def add_slowly(guard: Guard, items: Any, time: Any, *group: Any) -> None:
     """For what the gate hands back from `add`. A failure leaves the stream as it was."""
     row, time = copy_transaction(items), None if time is None else given_time(time)
     with guard as stream:
         began = perf_counter()
         stream.tidy()
         stream.seconds_reading += perf_counter() - began
-        stream.add(row, time)
+        stream.add(row, time, *group)
         stream.open(guard)
 
 
 def _pour(guard: Guard, objects: Objects, source: Source, progress: Progress) -> None:
-    remaining = iter(objects.rows)
+    remaining, grouped = iter(objects.rows), False
     while handed_back := guard.pour(remaining, objects.timed):
-        row = copy_transaction(handed_back[0])
-        time = given_time(handed_back[1]) if objects.timed else None
+        items, time, *group = handed_back
+        if grouped and any(map(is_missing, group)):  # Entering would shut the short cut.
+            source.count(1, *UNGROUPED)
+            continue
+        row, time = copy_transaction(items), given_time(time) if objects.timed else None
         with guard as stream:
-            stream.add(row, time, keep=True)
+            stream.add(row, time, *group, keep=True)
+            grouped = bool(stream.group_type)
             stream.tidy()
             progress.reach(source.position or stream.transactions)
             stream.open(guard)
@@ -44,8 +48,9 @@ def feed(guard: Guard, source: Source, lasting: bool = False) -> None:
         seconds, first_id, scanned = stream.seconds_reading, stream.store.state.ids, False
     with closing(source.parts(request)) as parts:
         part = next(parts, None)  # By now a source knows its size.
-        with guard as stream:
-            stream.use_groups(source.group_type)
+        if source.group_type or not isinstance(part, Objects | None):  # Python's rows each say.
+            with guard as stream:
+                stream.use_groups(source.group_type)
         unit = " rows" if isinstance(part, Objects) and not source.size else "B"
         with Progress(request.resources.progress, "reading", unit, source.size) as progress:
             while part is not None:

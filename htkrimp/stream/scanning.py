@@ -13,7 +13,6 @@ from ..core.ordering import Moved
 from ..core.scanner import Dialect, Report, Scanner
 from ..core.times import offsets_in
 from ..model.clock import Clock
-from ..model.errors import OptionError, option
 from ..sources.base import Request, Source, Text
 from ..sources.batch import Batch, Batches
 from ..sources.io.blocks import Blocks, largest_block, scanning_threads
@@ -154,8 +153,6 @@ def add_batches(
             raise source.error(describe(report, dialect), batch, report.lines)
 
     moved = stream.hold.moved if stream.hold else Moved()
-    if stream.settings.reorder and part.dialect.roles:
-        raise OptionError("reorder", f"has to be given to read, beside {option('by')}")
     dialect = part.dialect._replace(loose_numbers=source.hooks.loose_numbers)
     remaining = (batch for batch in part.batches if batch.text)
     filled: deque[Batch] = deque()

@@ -38,8 +38,6 @@ def _check_same_settings(ours: Settings, theirs: Settings) -> None:
                 f"extend needs the same {option(name)}, but they are"
                 f" {format_amount(here)} and {format_amount(there)}"
             )
-    if ours.history and not theirs.history:
-        raise ValueError(f"extend needs {advice(history=True)} on both")
 
 
 def _check_followed_by(stream: Stream, later: Stream) -> None:
@@ -64,10 +62,12 @@ def extend(stream: Stream, later: Stream) -> None:
     _check_same_settings(stream.settings, later.settings)
     if stream.held or later.held:
         raise ValueError(f"extend needs the rows that {option('reorder')} holds: call flush first")
-    for each in stream, later:
-        each.refuse_groups()
-        each.flush()
+    stream.flush()
+    later.flush()
     if not later.empty:
+        stream.use_groups(later.group_type)
+        if stream.settings.history and not later.settings.history:
+            raise ValueError(f"extend needs {advice(history=True)} on both")
         stream.use_clock(later.clock)
         if stream.clock.timed:
             _check_followed_by(stream, later)
@@ -117,6 +117,8 @@ def refuse_unknown(names: Iterable[str]) -> None:
 def _extras_of(stream: Stream) -> dict[str, Any]:
     """What the stream holds beside its store, by name. Leave out what is not in use."""
     extras: dict[str, Any] = {"names": tuple(stream.names.items())} if stream.names else {}
+    if stream.group_type:
+        extras["groups"] = stream.group_type.__name__
     if hold := stream.hold:
         rows = list(hold.labels_in(stream.store).items())
         extras["held"] = tuple(hold.clock.saved()), hold.export(), rows
@@ -140,7 +142,6 @@ def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
 
 def pieces_of(stream: Stream, tail: Tail | None = None) -> Iterator[Piece]:
     """With a `tail`, the hashes of the rows have to follow."""
-    stream.refuse_groups()
     with stream.budget.overdrawn():  # a full miner can still be saved, and loaded with more room
         stream.flush()
     yield settings_piece(stream.settings)
@@ -155,6 +156,7 @@ def _tail_from(saved: Any, stream: Stream) -> Tail:
     tail = Tail(clock_from(clock, stream.settings.timezone))
     tail.dialect, tail.form, tail.lines_without_rows = Dialect(**dialect), form, list(lines)
     tail.transactions = [[Part(*part) for part in parts] for parts in transactions]
+    tail.group_type, stream.has_tail = stream.group_type, bool(transactions)
     return tail
 
 
@@ -174,10 +176,11 @@ def restore(
     refuse_unknown(settings.keys() - Settings._fields)
     stream = Stream(Settings.parse(**settings), resources)
     clock = clock_from(take(pieces, "clock"), stream.settings.timezone)
+    extras = dict(take(pieces, "extras"))
+    stream.use_groups({"int": int, "str": str, None: None}[extras.pop("groups", None)])
     # An empty stream has not chosen its clock, so settings that need times may stand without one.
     with suppress(ValueError):
         stream.use_clock(clock)
-    extras = dict(take(pieces, "extras"))
     stream.notes.update({**take(pieces, "notes")})
     Join(stream.store).run(pieces)
     if not stream.empty and stream.settings.clock_for(clock) != clock:

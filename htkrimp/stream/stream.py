@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..core.binding import Budget, TooLate
 from ..core.gate import Gate
+from ..core.group_labels import group_label
 from ..core.ordering import REFUSED
 from ..core.search import Memo
 from ..core.store import Store
@@ -14,10 +15,13 @@ from ..model.account import Account
 from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds
 from ..model.errors import OptionError, advice, option
 from ..model.names import Names
+from ..model.order import whole_number
 from ..model.present import on_clock
 from ..model.reordering import clock_to_hold, too_late
 from ..model.settings import Resources, Settings
+from ..model.transactions import is_missing
 from ..model.zones import Steady, mixed_zones, offset_of, steady_around
+from ..sources.base import UNGROUPED
 from .holding import StoreHold
 
 
@@ -75,11 +79,18 @@ class Stream:
         """How the sources that this process has fed it were read."""
         self.group_type: type | None = None
         """If it has groups, `int` or `str`: what a reader's group 7 is, as the first one was."""
+        self.has_tail = False
+        """Whether a state keeps some of its transactions beside it."""
 
     def use_groups(self, kind: type | None) -> None:
         """Says what the transactions that come next have for a group. The first ones decide."""
-        if not self.empty and bool(kind) != bool(self.group_type):
-            raise OptionError("by", "must be given for all of a miner's transactions, or for none")
+        if self.begun or self.has_tail:
+            if bool(kind) == bool(self.group_type):
+                return
+            cause = "have no group, and these have" if kind else "each have a group, and these lack"
+            raise OptionError(
+                "by", f"is for all transactions or for none, but those so far {cause} one"
+            )
         if kind and self.settings.every and isinstance(self.settings.window, int):
             raise OptionError(
                 "window",
@@ -88,12 +99,7 @@ class Stream:
             )
         if kind:  # A group may start late or lapse, and is stored as an item.
             self.settings = self.settings._replace(history=True)
-        if self.empty:
-            self.group_type = kind
-
-    def refuse_groups(self) -> None:
-        if self.group_type:
-            raise OptionError("by", "makes a miner that cannot be saved, copied or joined")
+        self.group_type = kind
 
     def _configure(self, store: Store, clock: Clock) -> None:
         store.configure(self.settings.in_ticks(clock) | {"apart": bool(self.group_type)})
@@ -201,8 +207,6 @@ class Stream:
     # ---- Transactions from Python ----
 
     def _checked(self, row: list[Hashable], time: Time | None) -> _Checked:
-        self.flush()
-        self.use_groups(None)
         if time is None:
             self.use_clock(Clock())
             return _Checked(row)
@@ -225,11 +229,19 @@ class Stream:
             self._steady = steady_around(zone, ticks, unrepeated=bool(self.clock.zone))
         return _Checked(row, ticks, self._steady.offset)
 
-    def add(self, row: list[Hashable], time: Time | None, keep: bool = False) -> None:
-        """Adds a transaction, or leaves the stream as it was.
+    def add(self, row: list[Hashable], time: Time | None, *group: Any, keep: bool = False) -> None:
+        """Adds a transaction with its group if it has one, or leaves the stream as it was.
 
         `keep` is for a row that its source cannot give again. With no room, it waits for `flush`.
         """
+        self.flush()
+        if group:
+            row = [*row, group_label(*group)]
+            self.use_groups(str if whole_number(*group) is None else int)
+            if is_missing(*group):
+                return self.account.count(1, *UNGROUPED)
+        else:
+            self.use_groups(None)
         checked = self._checked(row, time)
         try:
             self.store.append(*checked)
@@ -304,11 +316,12 @@ class Stream:
 
     def open(self, gate: Gate) -> None:
         """Lets the transactions that are like the one just added pass the gate."""
-        if self.empty and self.settings.start is not None:  # Held rows have to be checked.
-            return
+        if self.empty and (self.settings.start is not None or not self.held):
+            return  # The next row may have to be checked against `start`, or to choose the clock.
         zone = self._steady if self._steady and self.zone else ()
         kind = list(KIND_NAMES).index(self.clock.kind)
-        gate.open(self.store.labels.vocabulary(), kind, self.clock.scale, *zone)
+        grouped = bool(self.group_type)
+        gate.open(self.store.labels.vocabulary(), grouped, kind, self.clock.scale, *zone)
 
     def memo(self) -> Memo:
         """The memo keeps tallies that outlast their query."""

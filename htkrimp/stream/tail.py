@@ -19,8 +19,8 @@ class Part(NamedTuple):
 
     time: int
     offset: int
-    id: bytes  # It is empty if there is none, and for plain baskets the file's name.
-    text: bytes  # This is a batch's line with no group, or those lines.
+    id: bytes  # See Hooks.raw_rows. It may be empty, and for plain baskets is the file's name.
+    text: bytes  # This is a batch's line less that id, or those lines.
     place: int  # For plain baskets this is the first line's number.
     line: str = ""  # This is the key of the half-written line that it comes from, if it does.
 
@@ -31,10 +31,11 @@ Form = Literal["baskets", "events", "orders"]
 
 
 def batch_of(transactions: Iterable[Transaction], clock: Clock) -> Batch:
-    rows = (
-        (parts[0].time, parts[0].offset, b"".join([part.text for part in parts]), parts[0].place)
-        for parts in transactions
-    )
+    rows = []
+    for parts in transactions:
+        time, offset, id, _, place, _ = parts[0]
+        group = id.rpartition(b"\r")[0]
+        rows.append((time, offset, b"".join([group, *(part.text for part in parts)]), place))
     return Batch.of(rows, clock)
 
 

@@ -244,9 +244,7 @@ def sales(**more):
         lambda miner: miner.update(sales(by=None)),
         lambda miner: miner.explain(["tea"]),
         lambda miner: miner.tidsets(["tea"]),
-        lambda miner: Miner(2).extend(miner),
         lambda miner: miner.rules(),
-        pickle.dumps,
     ],
 )
 def test_a_miner_of_groups_refuses_what_would_mix_them(misuse):
@@ -257,9 +255,7 @@ def test_a_miner_of_groups_refuses_what_would_mix_them(misuse):
     assert len(miner.top(2)) == 4
 
 
-@pytest.mark.parametrize(
-    "words", ["mine --state s", "mine --plot p.png", "explain --items a", "rules"]
-)
+@pytest.mark.parametrize("words", ["mine --plot p.png", "explain --items a", "rules"])
 def test_commands_refuse_before_they_read(words):
     status, _, message = run(words, "--by shop --item item absent.csv")
     assert status == 2 and "error: --by " in message

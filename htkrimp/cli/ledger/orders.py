@@ -66,7 +66,7 @@ class Orders(Screen):
         if self._restarts:
             times = [parts[0].time for parts in orders]
             return Chunk(True, min(times) - DAY, max(times))
-        numbers = [int(re.sub(rb"\D", b"", parts[0].id)[-18:] or 0) for parts in orders]
+        numbers = [int(re.sub(rb".*\r|\D", b"", parts[0].id)[-18:] or 0) for parts in orders]
         return Chunk(True, min(numbers), max(numbers))
 
     def _record(self, transactions: list[Transaction]) -> None:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from ...core.binding import Budget
-from ...core.scanner import JOINT, Dialect
+from ...core.scanner import Dialect
 from ...core.times import NEVER, offsets_in
 from ...model.reordering import clock_to_hold
 from ...sources.base import Hooks, Parts, Request, Text
@@ -64,7 +64,7 @@ class Resumed(FileSource):
     def _batches(self, request: Request, part: Batches) -> Parts:
         if not (first := next((batch for batch in part.batches if batch.text), None)):
             return
-        form: Form = "events" if first.text.startswith(JOINT.encode()) else "orders"
+        form: Form = "orders" if part.with_ids else "events"
         ledger, tail, options = self._ledger, self._tail, self.options
         if ledger.newest == NEVER and not tail.transactions:
             tail.clock = clock_to_hold(first.clock, first.times[0])

@@ -227,8 +227,9 @@ class Grouping:
     def _sort_by_time(self, rows: Rows, keys: list[str]) -> list[str]:
         """See Hooks.raw_rows. An input's last row is apart, as it may be half written."""
         self._group(rows, keys)
+        group = "stream || chr(13) || " if self._options.by else ""
         self._keep(
-            f"SELECT {one_line(rows.id(joint=FIELD_END))} AS id, kept.*,"
+            f"SELECT {group}{one_line(rows.id(joint=FIELD_END))} AS id, kept.*,"
             f" kept.place IN (SELECT max(place) FROM kept GROUP BY place // {PLACES}) AS is_last"
             f" FROM kept JOIN groups USING ({', '.join(keys)})"
             " ORDER BY groups.ticks, groups.place, id, kept.ticks, kept.place"
@@ -273,7 +274,7 @@ class Grouping:
         if rows.fields["name"]:
             self._name_items(rows)
         keys, group = self._keys(rows), "stream" if options.by else "''"
-        if self._source.hooks.raw_rows and options.transaction and keys:
+        if with_ids := bool(self._source.hooks.raw_rows and options.transaction and keys):
             keys, group = self._sort_by_time(rows, keys), "id"
         else:
             keys = self._sort(rows, keys)
@@ -289,7 +290,7 @@ class Grouping:
         if options.allow_late and self._request.newest and not judged_later:
             budget = Budget(self._request.resources.memory_limit)
             batches = in_time_order(batches, self._source, self._request, budget)
-        yield Batches(batches, dialect, late=options.late, cut=False)
+        yield Batches(batches, dialect, late=options.late, cut=False, with_ids=with_ids)
 
 
 @contextmanager
