@@ -13,6 +13,8 @@ from ..util.files import atomic_write
 from ..util.system import CLOSED_PIPE
 from .messages import UsageError
 
+LONGEST_LINE = 1 << 22  # An event's is shorter, as a label has a limit.
+
 
 def _same_file(one: str, other: str) -> bool:
     if os.path.exists(one) and os.path.exists(other):
@@ -78,12 +80,32 @@ def configure_streams() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace", newline="")
 
 
+def _half_line(path: str) -> int:
+    """Returns the number of bytes after a file's last line end."""
+    with open(path, "rb") as file:
+        file.seek(max(os.path.getsize(path) - LONGEST_LINE, 0))
+        return len(file.read().rpartition(b"\n")[2])
+
+
+def _append(write: Callable[[TextIO], object], path: str) -> None:
+    """A line that was there is ended, and one of ours that a full disk cut short is taken back."""
+    size = os.path.getsize(path) if os.path.exists(path) else 0
+    try:
+        with open(path, "a", encoding="utf-8", newline="") as file:
+            if size and _half_line(path):
+                file.write("\n")
+            write(file)
+    except OSError:
+        if os.path.isfile(path) and os.path.getsize(path) > size:
+            os.truncate(path, os.path.getsize(path) - _half_line(path))
+        raise
+
+
 def deliver(write: Callable[[TextIO], object], path: str | None, append: bool = False) -> bool:
     """Writes to a file or standard output. Returns False if the reader left, as `head` does."""
     try:
         if path is not None and append:
-            with open(path, "a", encoding="utf-8", newline="") as file:
-                write(file)
+            _append(write, path)
         elif path is not None:
             with atomic_write(path) as binary:
                 text = io.TextIOWrapper(binary, "utf-8", newline="")

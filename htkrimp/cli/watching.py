@@ -157,12 +157,14 @@ class WatchJob:
     # ---- Running ----
 
     def _note_signals(self, stack: ExitStack) -> None:
-        """The first is noted, so that it stops between two steps. A second has its usual effect."""
+        """The first is noted, so that it stops between two steps. Then only Ctrl-C interrupts."""
         handlers = stack.enter_context(ExitStack())
 
         def note(number: int, _: object) -> None:
             self._signal = number, monotonic()
-            handlers.close()
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            handlers.pop_all()
 
         with suppress(ValueError):  # off the main thread
             for number in signal.SIGINT, signal.SIGTERM:
