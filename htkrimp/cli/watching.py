@@ -179,10 +179,15 @@ class WatchJob:
             self._events += len(events)
             self._unsaved_events = True
 
+    def _silence(self) -> float:
+        all_followed = len(self._followed) == len(self._given.files)
+        return min(file.silence() for file in self._followed) if all_followed else 0
+
     def _follow(self, source: Source, out: TextIO) -> None:
         watch, greeted = self._watch, self._given.quiet
         steps = running.steps_of_source(watch, source, self._resources)
-        with closing(running.taken(watch, steps, source.finished)) as progress:
+        progress = running.taken(watch, steps, source.finished, known_silence=self._silence)
+        with closing(progress):
             for fed in progress:
                 self._unsaved_rows |= fed
                 self._report(events := watch.take_events(), out)

@@ -29,6 +29,7 @@ from .watch import Watch
 
 TICK = 0.1  # seconds between looks at the clock
 JUMP_WAIT = 0.4  # A time far ahead waits so many seconds for the next row, unless rows are held.
+SILENCE = "silence"  # the note of the newest time, and of the seconds waited for a newer one
 AHEAD = 256  # rows that a generator may be asked for before they are needed
 
 Step = Callable[[], None]
@@ -92,10 +93,11 @@ def steps_of_source(watch: Watch, source: Source, resources: Resources) -> Steps
 
 
 class _Present:
-    """The newest time, plus the wall time since a row came."""
+    """The newest time, plus the wall time since a row came, also in an earlier run."""
 
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
+    def __init__(self, watch: Watch, known_silence: Callable[[], float] = lambda: 0) -> None:
+        self._watch, self._known_silence = watch, known_silence
+        self._newest_before, self._waited_before = watch.notes.get(SILENCE, (None, 0))
         self._since = monotonic()
         self._taken_before = watch.rows_taken
 
@@ -124,11 +126,18 @@ class _Present:
                 self._since = monotonic()
                 return
         if (newest := watch.newest) is not None:
+            elapsed += self._waited_before if newest == self._newest_before else 0
+            elapsed = max(elapsed, self._known_silence())
+            watch.notes[SILENCE] = newest, elapsed
             watch.wait(min(newest + round(elapsed * SECOND), MAX_COUNT))
 
 
 def taken(
-    watch: Watch, steps: Steps, finished: bool, ahead: int = 1
+    watch: Watch,
+    steps: Steps,
+    finished: bool,
+    ahead: int = 1,
+    known_silence: Callable[[], float] = lambda: 0,
 ) -> Generator[bool, None, None]:
     """Takes the steps, and yields True after each. Unless their source is `finished`, another
     thread waits for them, up to `ahead` at a time, and each tick with none yields False."""
@@ -152,7 +161,7 @@ def taken(
 
     for _ in range(ahead):
         room.put(True)
-    present = _Present(watch)
+    present = _Present(watch, known_silence)
     threading.Thread(target=copy_context().run, args=[wait_for_steps], daemon=True).start()
     try:
         while True:

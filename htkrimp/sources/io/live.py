@@ -3,9 +3,10 @@
 import io
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
-from time import monotonic, sleep
+from math import inf
+from time import monotonic, sleep, time
 from typing import Any
 
 from ...model.errors import InputError
@@ -15,6 +16,7 @@ from .compression import compression_of, decompress
 CHUNK = 1 << 16
 OPENING_TIME = 0.2  # seconds to wait for more lines to tell the format by
 POLL = 0.05
+IDLE_POLLS = 40  # A reader that still has lines in hand looks for more a dozen times or so.
 LONGEST_WAITING = 1 << 20  # a half-written line longer than this is handed on
 
 
@@ -121,11 +123,18 @@ class Followed(Live):
     """The file at a path, whichever that is, and never ending. It starts with those `before`:
     what has been rotated away since it was last followed."""
 
-    def __init__(self, path: str, before: Iterable[str] = ()) -> None:
+    def __init__(self, path: str, before: Sequence[str] = ()) -> None:
         super().__init__(path)
         # All at once, as the next rotation changes their names.
         self._earlier = list(map(_open_log, before))
         self._open_next()
+        self._written = max(map(os.path.getmtime, [*before, path]))
+        self._empty_polls = 0
+
+    def silence(self) -> float:
+        """The seconds since it was last written, if that was before it was opened and all of it has
+        been used. Later silences are the watch's to time, as a file server's clock may be wrong."""
+        return max(time() - self._written, 0) if self._empty_polls >= IDLE_POLLS else 0
 
     def _open_next(self) -> None:
         self._file = file = self._earlier.pop(0) if self._earlier else _open_log(self.name)
@@ -176,12 +185,15 @@ class Followed(Live):
             # Asked first, so that the old one's end is not missed.
             replaced = bool(self._earlier) or self._was_replaced()
             if not (rewritten := self._was_rewritten()) and (data := self._read()):
+                self._empty_polls = 0
+                if os.fstat(self._file.fileno()).st_mtime > self._written:
+                    self._written = inf
                 return data
+            self._empty_polls += 1
             if replaced or rewritten:
                 if replaced:
-                    old = self._file
-                    self._open_next()
-                    old.close()
+                    with self._file:
+                        self._open_next()
                 else:
                     self._start_reading()
                 if self._half:
