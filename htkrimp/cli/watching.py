@@ -83,6 +83,8 @@ def _as_live(path: str, follow: bool, before: dict[str, Facts]) -> Any:
     if path == STANDARD_INPUT and sys.stdin and Pipe.fits(sys.stdin):
         # Python could not exit while a thread waited inside the buffer of its own sys.stdin.
         return Pipe("standard input", open(sys.stdin.fileno(), "rb", 0, closefd=False))
+    if follow and (os.path.isdir(path) or (glob.has_magic(path) and not os.path.exists(path))):
+        raise UsageError(f"--follow needs the files one by one, not {path}")
     if follow and os.path.isfile(path) and not path.endswith(ENDINGS):
         log = os.path.abspath(path)
         return Followed(path, rotated_since(log, before[log]) if log in before else ())
@@ -98,15 +100,11 @@ class WatchJob:
         self._reading.update(skip_bad_rows=True, reorder=None)  # The monitor does the reordering.
         given.again = True  # A file that is named twice does a monitor no harm.
         check_targets(given)
-        if given.files:
-            read(given.files, **self._reading)
-        self._source: Source | None = None
+        self._source = read(given.files, **self._reading) if given.files else Source()
         self._followed: list[Followed] = []
-        self._facts: dict[str, Facts | None] = {}  # These are of the files that are not followed.
         self._events = 0
         self._signal: tuple[int, float] | None = None
-        self._saved_at, self._saving_takes = monotonic(), 0.0
-        self._unsaved_rows = self._unsaved_events = False
+        self._may_save_at, self._saves_soon = monotonic(), False
         self._rows_before, self._moved_before = 0, Moved()
 
     # ---- The state ----
@@ -132,27 +130,21 @@ class WatchJob:
             self._rows_before, self._moved_before = hold.state.rows, hold.moved
 
     def _save(self) -> None:
-        began, notes = monotonic(), self._watch.notes
-        notes[YEARS] = list(self._source.years) if self._source else []
-        notes[FOLLOWED] = followed = dict(self._facts)
         for file in self._followed:
             status, head = file.status, file.head
             facts = Facts(status.st_ino, status.st_mtime_ns, len(head), sample_of(head, head))
-            followed[os.path.abspath(file.name)] = facts
+            self._watch.notes[FOLLOWED][os.path.abspath(file.name)] = facts
         checkpoint.save(self._given.state, HOLDER, self._watch.pieces())
-        self._saved_at = monotonic()
-        self._saving_takes = self._saved_at - began
-        self._unsaved_rows = self._unsaved_events = False
 
     def _save_if_due(self) -> None:
-        since = monotonic() - self._saved_at
-        wanted = self._unsaved_events or (self._unsaved_rows and since > SAVE_EVERY)
-        if self._given.state and wanted and since * SAVING_SHARE > self._saving_takes:
+        began, delay = monotonic(), 0 if self._saves_soon else SAVE_EVERY
+        if self._given.state and began > self._may_save_at + delay:
             try:
                 self._save()
             except OSError as error:  # a full disk is no time to stop watching
                 tell(f"htkrimp: the state was not saved: {error}")
-                self._saved_at, self._unsaved_events = monotonic(), False
+            self._may_save_at = began + (monotonic() - began) / SAVING_SHARE
+            self._saves_soon = False
 
     # ---- Running ----
 
@@ -172,58 +164,54 @@ class WatchJob:
 
     def _report(self, events: list[Event], out: TextIO) -> None:
         if events:
-            names = self._source.item_names() if self._source else {}
+            names = self._source.item_names()
             clock, as_json = self._watch.clock or Clock(), self._given.output_format == "jsonl"
             out.writelines(_event_line(event, names, clock, as_json) for event in events)
             out.flush()
             self._events += len(events)
-            self._unsaved_events = True
+            self._saves_soon = True
 
     def _silence(self) -> float:
         all_followed = len(self._followed) == len(self._given.files)
         return min(file.silence() for file in self._followed) if all_followed else 0
 
-    def _follow(self, source: Source, out: TextIO) -> None:
-        watch, greeted = self._watch, self._given.quiet
+    def _follow(self, out: TextIO) -> None:
+        watch, source, greeted, has_read = self._watch, self._source, self._given.quiet, False
         steps = running.steps_of_source(watch, source, self._resources)
         progress = running.taken(watch, steps, source.finished, known_silence=self._silence)
         with closing(progress):
             for fed in progress:
-                self._unsaved_rows |= fed
+                has_read = has_read or fed
                 self._report(events := watch.take_events(), out)
                 if any(event.event == "silent" and not event.items for event in events):
                     greeted = self._given.quiet  # the summary shows if rows are being skipped
                 if self._signal and (not fed or monotonic() > self._signal[1] + DRAINING):
                     return
                 self._save_if_due()
-                if not (fed or greeted) and (self._unsaved_rows or source.account.counts):
+                if not (fed or greeted) and (has_read or source.account.counts):
                     greeted = True
                     tell("so far: " + "; ".join(summary_lines(*self._summary())))
         if not self._given.state:  # which keeps what is held for the next run
             watch.flush()
             self._report(watch.take_events(), out)
 
-    def _open(self) -> Source:
+    def _open(self, stack: ExitStack) -> None:
         given, notes = self._given, self._watch.notes
         before = _followed_before(notes, given.state)
-        paths = given.files
+        paths, notes[FOLLOWED], notes[YEARS] = given.files, {}, list(notes.get(YEARS, ()))
         if given.state and not given.follow:
             paths = [path for family in families(paths, before).values() for path in family]
-            self._facts = {os.path.realpath(it): facts_of(it) for it in paths if os.path.isfile(it)}
+            regular = filter(os.path.isfile, paths)
+            notes[FOLLOWED] = {os.path.realpath(path): facts_of(path) for path in regular}
         files = [_as_live(path, given.follow, before) for path in paths]
-        self._followed = [file for file in files if isinstance(file, Followed)]
-        years = list(notes.get(YEARS, ()))
-        hooks = Hooks(years=years, loose_numbers=bool(given.state), skips_any_line=True)
-        self._source = source = read(files, **self._reading).with_hooks(hooks)
-        for path in given.files if given.follow else ():
-            if os.path.isdir(path) or (glob.has_magic(path) and not os.path.exists(path)):
-                raise UsageError(f"--follow needs the files one by one, not {path}")
-        return source
+        self._followed = [stack.enter_context(it) for it in files if isinstance(it, Followed)]
+        hooks = Hooks(years=notes[YEARS], loose_numbers=bool(given.state), skips_any_line=True)
+        self._source = read(files, **self._reading).with_hooks(hooks)
 
     def _summary(self) -> tuple[str, Account]:
         watch, extra, rows = self._watch, Source(), 0
         census = _census_text(watch)
-        if not self._source:
+        if not self._given.files:
             return census, extra.account
         extra.account.add(self._source.account)
         if watch.core:
@@ -240,13 +228,10 @@ class WatchJob:
             if not given.files:
                 wanted = deliver(partial(self._report, self._watch.silent()), given.output)
             else:
-                source = self._open()
-                for file in self._followed:
-                    stack.callback(file.close)
-                lasting = bool(given.state) or not source.finished
-                if lasting:
+                self._open(stack)
+                if lasting := bool(given.state) or not self._source.finished:
                     self._note_signals(stack)
-                wanted = deliver(partial(self._follow, source), given.output, append=lasting)
+                wanted = deliver(self._follow, given.output, append=lasting)
                 if given.state and wanted:  # else an event may be lost, and has to come again
                     self._save()
         if wanted and not given.quiet:

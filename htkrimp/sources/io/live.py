@@ -20,7 +20,7 @@ IDLE_POLLS = 40  # A reader that still has lines in hand looks for more a dozen 
 LONGEST_WAITING = 1 << 20  # a half-written line longer than this is handed on
 
 
-class Live:
+class Live(io.RawIOBase):
     """Hands on whole lines as they come, so that no reader waits with some in its hands."""
 
     def __init__(self, name: str) -> None:
@@ -73,15 +73,12 @@ class Live:
         self._opened_at = self._opened_at or monotonic()
         return not self._await_lines(max(self._opened_at + OPENING_TIME - monotonic(), 0))
 
-    def readinto(self, buffer: memoryview, /) -> int:
-        self._await_lines(None)
+    def readinto(self, buffer: Any, /) -> int:
+        if buffer:
+            self._await_lines(None)
         count = min(len(self._whole), len(buffer))
         buffer[:count], self._whole = self._whole[:count], self._whole[count:]
         return count
-
-    def read(self, size: int) -> bytes:
-        buffer = memoryview(bytearray(size))
-        return bytes(buffer[: size and self.readinto(buffer)])
 
 
 class Pipe(Live):
@@ -139,12 +136,9 @@ class Followed(Live):
     def _open_next(self) -> None:
         self._file = file = self._earlier.pop(0) if self._earlier else _open_log(self.name)
         kind = compression_of(file.read(16))
-        self._start_reading()
+        file.seek(0)
         self._unpacked = decompress(kind, file.read, str(file.name)) if kind else None
-
-    def _start_reading(self) -> None:
-        self._file.seek(0)
-        self.status = os.fstat(self._file.fileno())
+        self.status = os.fstat(file.fileno())
         self.head = b""
         """The first bytes of the present file, by which it is known after a rotation."""
         self._last = b""  # what was read just before the present place
@@ -165,11 +159,9 @@ class Followed(Live):
             file.close()
 
     def _was_rewritten(self) -> bool:
-        place = self._file.tell()
-        self._file.seek(place - len(self._last))
-        found = self._file.read(len(self._last))
-        self._file.seek(place)
-        return found != self._last
+        """If not, the place in the file is as it was."""
+        self._file.seek(-len(self._last), io.SEEK_CUR)
+        return self._file.read(len(self._last)) != self._last
 
     def _was_replaced(self) -> bool:
         """Until the new file has something, the writer may still be at the old one."""
@@ -184,18 +176,16 @@ class Followed(Live):
         while True:
             # Asked first, so that the old one's end is not missed.
             replaced = bool(self._earlier) or self._was_replaced()
-            if not (rewritten := self._was_rewritten()) and (data := self._read()):
+            rewritten = os.path.exists(self.name) and self._was_rewritten()
+            if not rewritten and (data := self._read()):
                 self._empty_polls = 0
                 if os.fstat(self._file.fileno()).st_mtime > self._written:
                     self._written = inf
                 return data
             self._empty_polls += 1
             if replaced or rewritten:
-                if replaced:
-                    with self._file:
-                        self._open_next()
-                else:
-                    self._start_reading()
+                with self._file:
+                    self._open_next()
                 if self._half:
                     return b"\n"
             elif timeout is not None and monotonic() - began >= timeout:
