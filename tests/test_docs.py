@@ -16,6 +16,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from systems import WINDOWS
 
 import htkrimp
 
@@ -57,11 +58,21 @@ def run_doctest(code, names, page, line):
     names.update(test.globs)
 
 
+def in_a_shell(command):
+    if not WINDOWS:
+        setup = 'python() { "$PYTHON" "$@"; }; htkrimp() { python -m htkrimp "$@"; }\n'
+        return ["bash", "-o", "pipefail", "-c", setup + command]
+    if not command.startswith(("htkrimp ", "cat ")) or "'" in command:
+        pytest.skip("Windows has no bash, which the rest of this page needs")
+    if command.startswith("cat "):
+        return ["cmd", "/c", "type", Path(command.split()[1])]
+    return 'cmd /s /c ""%PYTHON%" -m {}"'.format(command.replace("\\\n", "").strip())
+
+
 def run_console(code):
-    setup = 'python() { "$PYTHON" "$@"; }; htkrimp() { python -m htkrimp "$@"; }\n'
     for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*\n)((?:(?!\$ ).*\n)*)", code, re.M):
         printed = subprocess.run(
-            ["bash", "-o", "pipefail", "-c", setup + command],
+            in_a_shell(command),
             env=os.environ | {"PYTHON": sys.executable},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

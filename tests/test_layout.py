@@ -11,10 +11,13 @@ from pathlib import Path
 
 import pytest
 
+import htkrimp
+
 ROOT = Path(__file__).parents[1]
+SITE = Path(htkrimp.__file__).parents[1]
 MODULES = {
-    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
-    for path in ROOT.glob("htkrimp/**/*.py")
+    ".".join(path.relative_to(SITE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in SITE.glob("htkrimp/**/*.py")
 }
 # A part imports only from those in the lines above its own.
 LAYERS = [
@@ -119,7 +122,7 @@ def test_the_binding_knows_no_rows():
 
 
 def test_few_modules_are_at_the_top():
-    assert len(list(ROOT.glob("htkrimp/*.py"))) <= 8
+    assert len(list(SITE.glob("htkrimp/*.py"))) <= 8
 
 
 def test_nothing_builds_on_the_command_line():

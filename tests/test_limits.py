@@ -1,6 +1,5 @@
 """Streams too long for 32 bits, and input that is past a limit."""
 
-import resource
 import subprocess
 import sys
 import zipfile
@@ -61,6 +60,7 @@ def test_a_window_past_32_bits(tmp_path):
 
 def capped(code):
     """The last line of the error that the code ends in, given 250 MB and 20 s of processor time."""
+    resource = pytest.importorskip("resource", reason="Windows has no setrlimit")
 
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (250 * 10**6, 250 * 10**6))

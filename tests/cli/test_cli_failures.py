@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from command_line import SHOP, run, write
+from systems import WINDOWS
 
 import htkrimp
 from htkrimp.cli.messages import AS_FLAGS
@@ -83,8 +84,14 @@ def test_a_failure_is_one_line_and_a_status(words, status, message):
     ("settings", "shown"),
     [
         ({"encoding": "cp1252", "k": None}, "--encoding cp1252 -k all"),
-        ({"time": ["Date", "Time of day"]}, "--time Date --time 'Time of day'"),
-        ({"item": "it's $(x)"}, "--item " + shlex.quote("it's $(x)")),
+        (
+            {"time": ["Date", "Time of day"]},
+            "--time Date --time " + ('"Time of day"' if WINDOWS else "'Time of day'"),
+        ),
+        (
+            {"item": "it's $(x)"},
+            "--item " + ('"it\'s $(x)"' if WINDOWS else shlex.quote("it's $(x)")),
+        ),
         ({"header": False, "skip_bad_rows": True}, "--no-header --skip-bad-rows"),
     ],
 )

@@ -1,7 +1,6 @@
 """The command as a process: its pipes, signals, terminal and imports."""
 
 import os
-import pty
 import signal
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from command_line import SHOP, start, write
+from systems import needs_dev_full, windows_lacks
 
 import htkrimp
 
@@ -34,7 +34,7 @@ def test_a_reader_that_leaves_ends_it_quietly():
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@needs_dev_full
 def test_a_full_disk_under_standard_output():
     with open("/dev/full", "wb") as full, start("mine", SHOP, stdout=full) as process:
         assert (
@@ -53,8 +53,9 @@ def test_ctrl_c():
         assert process.returncode == 130
 
 
+@windows_lacks("pseudo-terminals")
 def test_progress_shows_only_on_a_terminal():
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     pytest.importorskip("termios").tcsetwinsize(terminal, (24, 80))
     watched, logged = start("mine", "-", stderr=terminal), start("mine", "-")
     os.close(terminal)
@@ -72,7 +73,7 @@ def test_progress_shows_only_on_a_terminal():
 def test_a_small_job_imports_nothing_heavy():
     code = (
         "import sys; before = set(sys.modules); from htkrimp.cli import main;"
-        f" main(['mine', {str(SHOP)!r}, '-o', '/dev/null']); print(*set(sys.modules) - before)"
+        f" main(['mine', {str(SHOP)!r}, '-o', {os.devnull!r}]); print(*set(sys.modules) - before)"
     )
     environment = os.environ | {"PYTHONPATH": str(Path(htkrimp.__file__).parents[1])}
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, env=environment)

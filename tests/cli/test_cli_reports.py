@@ -1,11 +1,11 @@
 """What goes with a result: its summary, advice, statistics and picture."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 from command_line import SHOP, Word, itemsets, run, write
+from systems import split_command
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +29,7 @@ def test_the_summary_is_one_line_and_each_warning_has_its_own():
 def suggested(*words):
     """The words of the one command that a short result offers, after the program's name."""
     (command,) = re.findall(r"^Try: htkrimp (.*)", run(*words).err, re.M)
-    return [Word(word) for word in shlex.split(command)]
+    return [Word(word) for word in split_command(command)]
 
 
 @pytest.mark.parametrize(

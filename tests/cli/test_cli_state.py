@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from command_line import itemsets, records, run, start
+from systems import needs_dev_full
 
 import htkrimp
 
@@ -85,7 +86,7 @@ def test_a_pipe_that_was_fed_is_refused():
         ("overdue tuesday", 2, "--history"),
         ("mine tuesday missing", 1, "missing: No such file"),
         ("mine tuesday bad", 1, "bad, line 1"),
-        ("mine tuesday -o /dev/full", 1, "/dev/full: No space"),
+        pytest.param("mine tuesday -o /dev/full", 1, "/dev/full: No space", marks=needs_dev_full),
     ],
 )
 def test_a_failed_run_leaves_the_state(saved, words, status, message):

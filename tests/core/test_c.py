@@ -10,7 +10,9 @@ from pathlib import Path
 
 import oracle
 import pytest
+from systems import windows_lacks
 
+pytestmark = windows_lacks("cc")
 ROOT = Path(__file__).parents[2]
 COMPILE = [
     *shlex.split(os.environ.get("CC", "cc")),

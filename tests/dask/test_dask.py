@@ -2,7 +2,6 @@
 
 import os
 import random
-import signal
 import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -11,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 import oracle
 import pytest
+from systems import KILL
 
 import htkrimp
 from htkrimp.model.engines import Engine
@@ -211,7 +211,7 @@ def test_a_worker_that_dies_while_a_bag_is_read(client, tmp_path):
     def die_once(rows):
         with suppress(FileExistsError):
             (tmp_path / "died").touch(exist_ok=False)
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), KILL)
         return rows
 
     rng = random.Random(6)
@@ -231,7 +231,7 @@ def test_a_worker_killed_in_mid_search(client, tmp_path, monkeypatch):
     def count_and_kill(self, batch):
         rounds.append(batch.level)
         if len(rounds) == 2:
-            os.kill(process, signal.SIGKILL)
+            os.kill(process, KILL)
         return count(self, batch)
 
     monkeypatch.setattr(view.ShardCounting, "__call__", count_and_kill)

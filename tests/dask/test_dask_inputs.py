@@ -1,12 +1,12 @@
 """What shards are read from: tables that belong together, and input that changes."""
 
 import os
-import signal
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
+from systems import KILL
 
 import htkrimp
 from htkrimp import InputError, read
@@ -99,7 +99,7 @@ def test_dask_may_put_a_shard_on_disk(client):
 
 
 def kill_a_worker(client):
-    os.kill(client.run(os.getpid).popitem()[1], signal.SIGKILL)
+    os.kill(client.run(os.getpid).popitem()[1], KILL)
 
 
 @pytest.mark.parametrize("as_bag", [False, True])

@@ -13,6 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 from reading import held, sets, text, transactions
+from systems import windows_lacks
 
 from htkrimp import InputError, Miner, mine, read
 from htkrimp.sources.io.blocks import LONGEST_LINE
@@ -116,6 +117,7 @@ def test_standard_input(monkeypatch):
     assert transactions("-") == sets("a b")
 
 
+@windows_lacks("mkfifo")
 def test_a_named_pipe(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     writer = threading.Thread(target=pipe.write_bytes, args=[b"milk,jam\n" * 50_000])

@@ -3,7 +3,6 @@
 import errno
 import os
 import random
-import resource
 import signal
 import subprocess
 import sys
@@ -12,6 +11,7 @@ from itertools import count
 
 import pytest
 from streams import SHORT_PARTITIONS, as_text, baskets, fed, view, viewer
+from systems import needs_dev_full, windows_lacks
 
 from htkrimp import Miner
 
@@ -23,6 +23,7 @@ ROWS = baskets(400)
 @contextmanager
 def files_limited_to(size):
     """The kernel then cuts writes short and fails them, as it does on a full disk."""
+    resource = pytest.importorskip("resource", reason="Windows has no limit on a file's size")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:
@@ -63,7 +64,7 @@ def test_a_spill_that_is_cut_short_loses_nothing(room, tmp_path):
         assert view(miner) == expected(len(WIDE_ROWS))
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@needs_dev_full
 def test_a_full_disk_is_named_and_a_failed_add_adds_nothing(spilled):
     with pytest.raises(OSError, match="No space left"), spill_file_replaced(spilled, "/dev/full"):
         for added in range(10_000, len(WIDE_ROWS)):
@@ -123,6 +124,7 @@ def test_an_io_error_at_the_end_of_a_save_leaves_the_earlier_file(saved, monkeyp
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+@windows_lacks("fork")
 def test_sigkill_during_a_save_leaves_one_whole_file_or_the_other(saved):
     def kill_after_a_call_on_a_file(frame, event, function):
         nonlocal left

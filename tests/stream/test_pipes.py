@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from systems import roomy_pipe
 
 from htkrimp import Miner, read
 
@@ -80,7 +81,7 @@ def test_another_thread_may_feed_or_close_meanwhile():
 
 @pytest.mark.parametrize("content", [b"a b\n" * 9000, gzip.compress(b"a b\n" * 9000)], ids=len)
 def test_a_pipe_that_is_full_and_closed_is_read_whole(content):
-    out, into = os.pipe()
+    out, into = roomy_pipe()
     os.write(into, content), os.close(into)
     with open(out, "rb") as pipe, Miner() as miner:
         miner.update(pipe)

@@ -17,6 +17,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from streams import baskets, fed, view
+from systems import windows_lacks
 
 from htkrimp import Itemset, Miner, mine
 
@@ -125,6 +126,7 @@ def test_a_label_that_empties_its_row():
     assert miner.transactions == 2
 
 
+@windows_lacks("setitimer")
 def test_an_endless_source_that_runs_no_python_can_be_interrupted():
     def stop(*_):
         raise KeyboardInterrupt

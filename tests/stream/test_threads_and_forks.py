@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from streams import SHORT_PARTITIONS, as_text, baskets, fed, view, with_times
+from systems import windows_lacks
 
 import htkrimp
 from htkrimp import Miner
@@ -216,6 +217,7 @@ forks = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning", "ignore
 
 
 @forks
+@windows_lacks("fork")
 def test_a_fork_gets_its_own_miner():
     miner, whole = fed(ROWS[:300], algorithm=SHORT_PARTITIONS), view(fed(ROWS))
     before = view(miner)
@@ -229,6 +231,7 @@ def test_a_fork_gets_its_own_miner():
 
 
 @forks
+@windows_lacks("fork")
 def test_a_fork_cannot_write_to_its_parents_spill_file():
     pick = random.Random(0)
     rows = [pick.sample(range(2500), 40) for _ in range(1000)] * 12
@@ -246,6 +249,7 @@ def test_a_fork_cannot_write_to_its_parents_spill_file():
 
 
 @forks
+@windows_lacks("fork")
 def test_a_fork_refuses_a_miner_that_another_thread_was_using():
     inside, forked = threading.Event(), threading.Event()
 

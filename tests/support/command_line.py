@@ -9,6 +9,8 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
+from systems import ModuleProcess
+
 import htkrimp
 from htkrimp.cli import main
 
@@ -50,7 +52,7 @@ def itemsets(*words):
 
 def start(*words, **options):
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen(
+    return ModuleProcess(
         [sys.executable, "-m", "htkrimp", *map(str, words)],
         env=os.environ | {"PYTHONPATH": str(Path(htkrimp.__file__).parents[1])},
         **streams | options,

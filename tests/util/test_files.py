@@ -1,7 +1,6 @@
 """Replacing a file, and locking one."""
 
 import os
-import signal
 import stat
 import subprocess
 import sys
@@ -10,11 +9,14 @@ import time
 from pathlib import Path
 
 import pytest
+from systems import WINDOWS, windows_lacks
 
 from htkrimp.util.files import atomic_write, written_together
 from htkrimp.util.locks import locked
 
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+as_root = pytest.mark.skipif(
+    WINDOWS or os.geteuid() != 0, reason="only a Unix root can give a file away"
+)
 
 
 def write(path, data=b"new"):
@@ -40,7 +42,7 @@ def test_a_killed_writer_leaves_the_old_file_and_hinders_no_other(tmp_path):
     write(path := tmp_path / "state", b"old")
     with writing_elsewhere(path) as slow:
         with writing_elsewhere(path) as killed:
-            killed.send_signal(signal.SIGKILL)
+            killed.kill()
         assert path.read_bytes() == b"old"
         write(path)
         assert path.read_bytes() == b"new"
@@ -73,6 +75,7 @@ def test_a_group_that_cannot_be_kept_passes_on_no_rights(tmp_path, monkeypatch):
     assert stat.S_IMODE(path.stat().st_mode) == 0o644
 
 
+@windows_lacks("fsync for folders")
 def test_the_folder_is_synced_once_the_file_is_in_it(tmp_path, monkeypatch):
     path, synced = tmp_path / "state", []
     monkeypatch.setattr(os, "fsync", lambda file: synced.append((os.fstat(file), path.exists())))
@@ -105,11 +108,13 @@ def test_a_lock_is_held_by_one_at_a_time_under_any_name(tmp_path):
 
     path, waits = tmp_path / "count", []
     path.write_text("0")
-    (tmp_path / "link").symlink_to(path)
-    threads = [threading.Thread(target=add_one, args=[name]) for name in ("count", "link") * 2]
+    alias = "COUNT" if WINDOWS else "link"
+    if not WINDOWS:
+        (tmp_path / alias).symlink_to(path)
+    threads = [threading.Thread(target=add_one, args=[name]) for name in ("count", alias) * 2]
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
     assert waits and path.read_text() == "80"
-    assert sorted(os.listdir(tmp_path)) == ["count", "link"]
+    assert set(os.listdir(tmp_path)) - {alias} == {"count"}

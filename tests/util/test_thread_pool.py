@@ -5,6 +5,7 @@ import threading
 import time
 
 import pytest
+from systems import WINDOWS
 
 from htkrimp.util.threads import ThreadPool
 
@@ -29,11 +30,14 @@ def test_no_task_outlives_a_pool_after_a_second_interrupt():
     def task():
         working.set()
         time.sleep(0.2)  # for the main thread to start waiting for this task
-        signal.pthread_kill(main, signal.SIGUSR1)
+        if WINDOWS:
+            signal.raise_signal(signal.SIGINT)
+        else:
+            signal.pthread_kill(main, signal.SIGINT)
         time.sleep(0.1)
         finished.append(True)
 
-    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt), ThreadPool(1) as pool:
             pool.submit(task)
@@ -41,4 +45,4 @@ def test_no_task_outlives_a_pool_after_a_second_interrupt():
             raise KeyboardInterrupt
         assert finished
     finally:
-        signal.signal(signal.SIGUSR1, before)
+        signal.signal(signal.SIGINT, before)
