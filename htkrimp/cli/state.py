@@ -31,6 +31,7 @@ from .messages import UsageError, flag_for, tell
 
 READING = "htkrimp.reading"  # the note of the last table's header and flags
 YEARS = "years"  # the note of Hooks.years
+MASK = "htkrimp.mask"  # the note of whether its items are masked
 FIRST_ROWS = "htkrimp.first_rows"  # the note of Hooks.first_rows
 
 
@@ -48,6 +49,13 @@ def check_settings(path: str, asked: NamedTuple, saved: NamedTuple) -> None:
             f"{path} was made {made}, which cannot be changed:"
             f" leave {flag} out{other} or start a new --state file"
         )
+
+
+def check_mask(path: str, notes: dict[str, Any], mask: bool) -> None:
+    """Masked items beside whole ones would split each item's history in two."""
+    if mask != notes.setdefault(MASK, mask):
+        made, way = ("without", "leave that out") if mask else ("with", "give that too")
+        raise UsageError(f"{path} was made {made} --mask: {way}, or start a new --state file")
 
 
 def _check_reading(path: str, notes: dict[str, Any], source: Source, again: bool) -> None:
@@ -92,6 +100,8 @@ class State:
     def feed(self, paths: list[str], options: Options) -> Source | None:
         """Feeds what is new in the files, and returns the source if any had to be read."""
         stream, notes, hashes = self._stream, self._stream.notes, self._hashes
+        if paths:
+            check_mask(self._path, notes, options.mask)
         tail = self._tail or Tail(stream.clock)
         if not self._tail:  # It is new, or an earlier release or a program has fed it.
             self._before, (clock, newest) = stream.transactions, stream.times_so_far()
