@@ -10,7 +10,7 @@ from .model.errors import advice
 from .model.keywords import takes
 from .model.parameters import AmountLike, format_amount
 from .model.query import Items, Query, parse_labels
-from .model.rows import Overdue, Periodic, Recurring
+from .model.rows import Overdue, Periodic
 from .model.settings import (
     RESOURCES,
     SETTINGS,
@@ -28,7 +28,6 @@ from .search.matching import spellings
 from .search.overdue import OVERDUE, OverdueKeywords
 from .search.periods import PERIODS, PeriodsKeywords
 from .search.question import Answer, Question
-from .search.spells import SPELLS, SpellsKeywords
 from .search.view import LocalView
 from .sources import as_source
 from .stream.feeding import add_slowly, feed
@@ -138,17 +137,6 @@ class Miner(BaseMiner):
         if isinstance(answer, Result):
             answer.defer_advice(self._guard.defer)
         return answer
-
-    @takes(SPELLS.keywords)
-    def spells(
-        self,
-        k: int | None = 10,
-        *,
-        max_gap: AmountLike | None = None,
-        **keywords: Unpack[SpellsKeywords],
-    ) -> Result[Recurring]:
-        """The k best itemsets that were regular for a while, with the dates of those spells."""
-        return self._ask(SPELLS, k=k, max_gap=max_gap, **keywords)
 
     @takes(PERIODS.keywords)
     def periods(self, k: int | None = 10, **keywords: Unpack[PeriodsKeywords]) -> Result[Periodic]:

@@ -12,22 +12,23 @@ except ImportError as error:
         'a cluster needs Dask: run `pip install ".[dask]"` in htkrimp\'s folder'
     ) from error
 
-from ..calls import MineKeywords, RulesCallKeywords
+from ..calls import MineKeywords, RulesCallKeywords, SpellsCallKeywords
 from ..model.keywords import takes
 from ..model.parameters import AmountLike, parse_count
 from ..model.query import Query
-from ..model.rows import Itemset, Rule
+from ..model.rows import Itemset, Recurring, Rule
 from ..model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
 from ..output.results import Result
 from ..search.base_miner import BaseMiner
 from ..search.question import Answer, Question
 from ..search.rules import RULES
+from ..search.spells import SPELLS
 from ..search.top import TOP
 from ..sources import Source, as_source
 from .placement import Placement
 from .view import ShardedView
 
-__all__ = ["ShardedMiner", "mine", "rules"]
+__all__ = ["ShardedMiner", "mine", "rules", "spells"]
 
 
 def _pieces(sources: Any, timed: bool) -> list[Any]:
@@ -148,3 +149,18 @@ def rules(
 ) -> Result[Rule]:
     """`htkrimp.rules` on a cluster. `sources`, `client` and `shards` are as in `ShardedMiner`."""
     return _ask_once(RULES, sources, client, shards, timed, k=k, max_gap=max_gap, **keywords)
+
+
+@takes(SPELLS.keywords, SETTINGS, RESOURCES)
+def spells(
+    sources: Any,
+    k: int | None = 10,
+    max_gap: AmountLike | None = None,
+    *,
+    client: Client | None = None,
+    shards: int | None = None,
+    timed: bool = False,
+    **keywords: Unpack[SpellsCallKeywords],
+) -> Result[Recurring]:
+    """`htkrimp.spells` on a cluster. `sources`, `client` and `shards` are as in `ShardedMiner`."""
+    return _ask_once(SPELLS, sources, client, shards, timed, k=k, max_gap=max_gap, **keywords)

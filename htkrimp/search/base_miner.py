@@ -5,11 +5,12 @@ from typing import Any, Self, Unpack
 from ..model.keywords import takes
 from ..model.parameters import AmountLike
 from ..model.query import Items
-from ..model.rows import Itemset, Rule
+from ..model.rows import Itemset, Recurring, Rule
 from ..output.results import Result
 from .explaining import EXPLAIN, ExplainKeywords, Explanation
 from .question import Answer, Question
 from .rules import RULES, RulesKeywords
+from .spells import SPELLS, SpellsKeywords
 from .top import TOP, TopKeywords
 
 
@@ -42,6 +43,17 @@ class BaseMiner:
     ) -> Result[Rule]:
         """The k best rules X → Y whose items are regular together."""
         return self._ask(RULES, k=k, max_gap=max_gap, **keywords)
+
+    @takes(SPELLS.keywords)
+    def spells(
+        self,
+        k: int | None = 10,
+        *,
+        max_gap: AmountLike | None = None,
+        **keywords: Unpack[SpellsKeywords],
+    ) -> Result[Recurring]:
+        """The k best itemsets that were regular for a while, with the dates of those spells."""
+        return self._ask(SPELLS, k=k, max_gap=max_gap, **keywords)
 
     @takes(EXPLAIN.keywords)
     def explain(

@@ -106,6 +106,35 @@ def test_the_ways_to_be_regular_and_explain(client, seed):
             assert miner.explain(items, **detail) == local.explain(items, **detail)
 
 
+@pytest.mark.parametrize("seed", range(9))
+def test_spells_run_on_from_one_shard_to_the_next(client, seed):
+    rng = random.Random(seed)
+    rows, gap = baskets(rng, 80), rng.choice([2, 3])
+    times = list(accumulate(rng.choices([0, 1, 1, 2, 9], k=len(rows)))) if seed % 3 else None
+    stream = list(zip(times, rows, strict=True)) if times else rows
+    asked = {"min_duration": 3, "max_share": None, "max_length": 3, "timed": bool(times)}
+    asked |= {"window": rng.choice([None, 55]), "skip_idle": 2 if seed % 3 == 2 else None}
+    bag = bag_of(*cut(rng, stream, 5))
+    result = htkrimp.dask.spells(bag, 20, gap, client=client, shards=5, **asked)
+    local = htkrimp.spells(stream, 20, gap, **asked)
+    assert result == local != []
+    assert result.column("running") == local.column("running")
+
+
+def test_a_miner_s_spells(client):
+    bag = bag_of([["tea"]] * 3 + [["ice"]], [["ice"]], [["ice"]] + [["tea"]] * 3)
+    with ShardedMiner(bag, client=client, shards=3) as miner:
+        assert miner.spells(max_gap=1, min_duration=2) == [
+            (("tea",), 6, ((1, 3, 3), (7, 9, 3))),
+            (("ice",), 3, ((4, 6, 3),)),
+        ]
+
+
+def test_a_group_does_not_pass_for_an_item(client):
+    with pytest.raises(ValueError, match="shuffle by group"):
+        mine(bag_of([(1, ["tea"], "ann")]), client=client, timed=True)
+
+
 @pytest.mark.parametrize(
     "asked", [{"rank": "lift"}, {"consequent": ["b"], "max_length": None, "min_confidence": 0}]
 )
