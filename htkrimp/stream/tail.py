@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..core.scanner import Dialect
 from ..model.clock import Clock
+from ..model.errors import InputError
 from ..sources.base import Hooks, Parts, Request, Source, Text
 from ..sources.batch import Batch, Batches
 from ..sources.io.opening import Input
@@ -59,12 +60,20 @@ class Tail(Source):
             lines = Input.of_chunks(name, iter([part.text]))
             yield Text(name, lines, self.dialect, part.place, len(part.text))
 
-    def take_back(self, key: str) -> bool:
-        """Removes the half-written line with this key, and says whether it could."""
+    def take_back(self, key: str | None, file: str, line: int) -> bool:
+        """Removes the half-written line with this key, and says whether that was a row."""
         found = any(part.line == key for parts in self.transactions for part in parts)
+        if not (found or key in self.lines_without_rows):
+            raise InputError(
+                "the state was fed this line while it had no line end, and can no longer take it"
+                " back now that it has grown: start a new --state file, or feed only the lines"
+                " below it",
+                file,
+                line,
+            )
         kept = ([part for part in parts if part.line != key] for parts in self.transactions)
         self.transactions = list(filter(None, kept))
-        return found or key in self.lines_without_rows
+        return found
 
     def saved(self) -> tuple[Any, ...]:
         """Checkpoints hold the dialect's fields by name, so to rename one needs a migration."""

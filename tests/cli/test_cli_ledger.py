@@ -418,7 +418,7 @@ def test_a_programs_own_notes_are_left_alone():
 def test_the_hashes_that_states_hold_never_change():
     write("a.txt", "milk bread and butter\r\njam")
     fed("a.txt")
-    ((_, _, content),) = htkrimp.Miner.load("state").notes["htkrimp.fed"]
+    ((_, _, content, *_),) = htkrimp.Miner.load("state").notes["htkrimp.fed"]
     ends, sample = "47c47a4f5aa25910", "5aa2591047c47a4f"
     assert content == [26, "765420ee87fe5d3d5aa25910", 1494777424, ends, ends, sample]
 

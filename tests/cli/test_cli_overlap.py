@@ -376,6 +376,47 @@ def test_exports_that_simply_end_so_may_overlap(flags):
     check_whole(LINES, flags)
 
 
+def noted(lines, note):
+    """With a column that is not read, before the item, in which the first line is edited."""
+    notes = [note, *["x"] * len(lines)]
+    return "note,id,at,item\n" + "".join(map("{},{}".format, notes, lines))
+
+
+@pytest.mark.parametrize("flags", [ORDERS, EVENTS, f"{EVENTS} --sorted"])
+@pytest.mark.parametrize("lengths", [[23], [23, 23, 28], [28, 99]])
+def test_a_half_line_is_taken_back_from_a_file_that_is_edited_higher_up(flags, lengths):
+    for night, length in enumerate(lengths):
+        half = [*HALF[:CUT], HALF[CUT][:length].strip()]
+        Path("a.csv").write_text(noted(half, f"night {night}"))
+        assert run("mine a.csv --state state", flags).status == 0
+        check_whole(half, flags)
+    Path("a.csv").write_text(noted(HALF, "last night"))
+    assert run("mine a.csv --state state", flags).status == 0
+    check_whole(HALF, flags)
+
+
+@pytest.mark.parametrize("flags", [ORDERS, EVENTS, f"{EVENTS} --sorted"])
+@pytest.mark.parametrize("first", [0, CUT])
+def test_a_half_line_is_taken_back_in_a_partitioned_folder(flags, first):
+    os.mkdir("land=uk")
+    for rest in [HALF[CUT][:23]], [HALF[CUT][:28]], HALF[CUT:]:
+        feed("land=uk/a.csv", lines := [*HALF[first:CUT], *rest], f"{flags} --where land='uk'")
+        check_whole(lines, flags)
+
+
+@pytest.mark.parametrize("flags", [ORDERS, EVENTS])
+def test_rolling_exports_that_end_with_no_line_end_lose_no_row(flags):
+    for start, end in (0, 20), (10, 40), (39, END), (END, len(LINES)):
+        feed("sales.csv", [*LINES[start : end - 1], LINES[end - 1].strip()], flags)
+    check_whole(LINES, flags)
+
+
+@pytest.mark.parametrize("flags", [ORDERS, EVENTS])
+def test_a_line_that_may_be_a_half_line_grown_or_a_new_row_is_refused(flags):
+    feed("sales.csv", ["1,10,jam\n", "2,20,tea"], flags)
+    assert "may finish the last line" in refused("sales.csv", ["2,20,teapot"], flags)
+
+
 def test_the_half_lines_of_several_logs_are_taken_back():
     logs = {
         host: [f"{time} {host}-{time % 3}x\n" for time in range(n, 40, 2)]

@@ -8,6 +8,7 @@ With them it is only a doubt, which the rows' own hashes settle: see resumed.py.
 import os
 import re
 import sys
+import zlib
 from typing import Any, NamedTuple
 
 from ...core.times import NEVER
@@ -15,6 +16,7 @@ from ...model.errors import InputError
 from ...sources.base import Source
 from ...sources.io.compression import CHUNK
 from ...sources.io.opening import Input, open_input
+from ...sources.io.rewriting import whole_lines
 from ...sources.options import Options
 from ...sources.places import PLACES
 from ...stream.tail import Tail
@@ -73,6 +75,8 @@ class Ledger:
         self.half_lines: dict[str, HalfLine] = {}
         self.doubt: InputError | None = None
         """About an input with times that looks like one that was fed."""
+        self.half_line_doubt: InputError | None = None
+        """About a half line that was taken back from an input that may be other data."""
         self.first_id: str | None = notes.get(FIRST_ID)
         groups = options.pattern.groupindex if options.pattern else ()
         self._timed = bool(options.time) or "time" in groups or tail.clock.timed
@@ -150,6 +154,7 @@ class Ledger:
         start = None if self.again else self._find_start(input, opening, name, is_file)
         seen, before, last = Fingerprinter(opening), b"", self.entries.latest.get(name)
         same_log = bool(start and is_file and self._is_same_log(start, name))
+        earlier = start or last
         if start and self._timed and not (same_log and self._only_grew(file, input, start, syntax)):
             self._doubt(input, CHANGED if same_log else "looks like a copy of", start.name)
             start = None
@@ -157,6 +162,8 @@ class Ledger:
             before = self._resume(input, start, same_log, seen, syntax, first_line)
         elif syntax == "binary" and last and last.facts and not (self.again or self._timed):
             raise _unsettled(input.name, "has been written again, and may still hold", name)
+        elif earlier and earlier.half_size and is_file and self._timed and not self.again:
+            self._take_back_if_grown(file, earlier)
         neighbours = {} if self.again else self._neighbours(name, opening, is_file and not start)
         seen.found = {run: 0 for each in neighbours for run in each.content.runs()}
         seen.found |= {each.content.seam: 0 for each in neighbours}
@@ -173,12 +180,19 @@ class Ledger:
             content = seen.so_far()
             if self._timed and self._fed_now and not (start or self.again):
                 self._check_seam(input, name, content)
-            self.entries.add(Entry(name, facts, content), start)
+            half, number = seen.half_line, first_line + seen.lines
+            if input.original:  # Its last line has been given a line end.
+                half, number = input.original.half_line, number - 1
+            entry = Entry(name, facts, content, len(half), zlib.crc32(half))
+            read_again = not rest or (self._timed and not start)
+            if earlier and read_again and earlier[3:5] == entry[3:5]:  # The line has not grown.
+                entry = entry._replace(half_key=earlier.half_key)
+            elif half and is_file and syntax != "binary":
+                entry = entry._replace(half_key=content.digest)
+                self.half_lines[input.name] = HalfLine(number, content.digest)
+            self.entries.add(entry, start)
             if rest:
                 self._fed_now.add(name)
-            if rest and is_file and syntax != "binary" and seen.half_line:
-                number = first_line + seen.lines
-                self.half_lines[input.name] = HalfLine(number, content.digest)
 
         input.tap(follow)
         input.put_back(bytes(preamble) + before)
@@ -237,15 +251,19 @@ class Ledger:
             raise _unsettled(input.name, relation, start.name)
         if not seen.finish_line(input):
             return names
-        if not self.tail.take_back(start.content.digest):
-            raise InputError(
-                "the state was fed this line while it had no line end, and can no longer take it"
-                " back now that it has grown: start a new --state file, or feed only the lines"
-                " below it",
-                input.name,
-                line,
-            )
+        self.tail.take_back(start.half_key, input.name, line)
         return names + seen.half_line
+
+    def _take_back_if_grown(self, file: str, old: Entry) -> None:
+        """For a file that is read whole. An export may simply end so, and has then lost no row."""
+        size, crc = old.half_size, old.half_crc
+        with open_input(file, None, self.options.encoding, lambda _: None) as copy:
+            lines = (line for block in whole_lines(copy) for line in block.splitlines())
+            starts = (zlib.crc32(line[:size]) if line[size:] else None for line in lines)
+            number = next((n for n, start in enumerate(starts, 1) if start == crc), None)
+        had_others = old.content.first != old.content.key
+        if number and self.tail.take_back(old.half_key, file, number) and had_others:
+            self.half_line_doubt = _unsettled(file, "may finish the last line of", old.name)
 
     def _neighbours(self, name: str, opening: bytes, by_name: bool) -> dict[Entry, bool]:
         """Those that an input is likeliest to overlap, and whether each is of the same log."""

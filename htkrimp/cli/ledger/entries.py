@@ -47,6 +47,9 @@ class Entry(NamedTuple):
     name: str  # the real path at which it was last seen, unless it was a pipe
     facts: Facts | None  # if it was a whole file
     content: Fingerprint
+    half_size: int = 0  # These are the size and the CRC of a last line that had no line end.
+    half_crc: int = 0
+    half_key: str | None = None  # The tail knows that line's row by this.
 
 
 class Entries:
@@ -58,8 +61,8 @@ class Entries:
         self.by_facts: dict[Facts | None, Entry] = {}
         self.latest: dict[str, Entry] = {}
         """For each name, the last that had it."""
-        for name, facts, content in saved:
-            self.add(Entry(name, facts and Facts(*facts), Fingerprint(*content)))
+        for name, facts, content, *half_line in saved:
+            self.add(Entry(name, facts and Facts(*facts), Fingerprint(*content), *half_line))
         self.changed = False
 
     def add(self, entry: Entry, instead_of: Entry | None = None) -> None:

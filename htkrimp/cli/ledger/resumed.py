@@ -129,4 +129,6 @@ class Resumed(FileSource):
                 yield from self._text(request, part)
         if ledger.doubt:
             raise ledger.doubt
+        if ledger.half_line_doubt and not ledger.passed:
+            raise ledger.half_line_doubt
         tail.lines_without_rows += [line.key for line in ledger.half_lines.values()]

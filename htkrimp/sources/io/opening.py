@@ -29,6 +29,8 @@ class Input:
         self.size = size
         self.path: str | None = None  # It is set if a regular file holds just these bytes.
         self.passed_lines = 0  # below the header, taken off as having been fed before
+        self.half_line = b""  # This is a last line that had to be given its line end.
+        self.original: Input | None = None  # It is set if this adds columns to another's lines.
         self.live = False  # If so, its lines are taken as they come.
         self._fill = fill
         self._fill_waits: Callable[[], bool] = lambda: False

@@ -60,4 +60,6 @@ def with_columns(input: Input, partition: Mapping[str, str], options: Options) -
         return b"".join(line.replace(b"{", opening, 1) for line in block.splitlines(keepends=True))
 
     chunks = map(objects, whole_lines(input)) if first.startswith("{") else rows()
-    return Input.of_chunks(input.name, chunks)
+    widened = Input.of_chunks(input.name, chunks)
+    widened.original = input
+    return widened

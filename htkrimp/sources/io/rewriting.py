@@ -26,6 +26,7 @@ def whole_lines(input: Input, line: Callable[[], int | None] = lambda: None) -> 
         if len(rest) > LONGEST_LINE:
             raise InputError(LONG_LINE, input.name, line())
     if rest:
+        input.half_line = rest
         yield rest + b"\n"
 
 

@@ -74,7 +74,8 @@ class Inputs:
         path, _ = self._staged.setdefault(shape, (path, table))
         apart = bool(self._options.fill_ids or table.roles["name"] or table.stepped)
         if self._source.hooks.raw_rows:  # It needs rows without ids apart, and a half-written line.
-            apart = apart or not (table.roles["key"] and table.stream.listener)
+            as_written = table.stream.listener and not table.stream.original
+            apart = apart or not (table.roles["key"] and as_written)
         merge = bool(table.roles["key"] or self._settings.every) and not apart
         blocks = Blocks(table, CACHED_BLOCK, self._source.hooks.skips_any_line)
         with TableReader(self._budget, table.dialect, merge=merge) as reader:
