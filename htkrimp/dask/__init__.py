@@ -1,6 +1,7 @@
 """Mining on a Dask cluster. The transactions stay on the workers, and the search runs here."""
 
 import os
+from collections.abc import Callable
 from time import perf_counter
 from typing import Any, Unpack
 
@@ -12,13 +13,10 @@ except ImportError as error:
         'a cluster needs Dask: run `pip install ".[dask]"` in htkrimp\'s folder'
     ) from error
 
-from ..calls import MineKeywords, RulesCallKeywords, SpellsCallKeywords
 from ..model.keywords import takes
 from ..model.parameters import AmountLike, parse_count
 from ..model.query import Query
-from ..model.rows import Itemset, Recurring, Rule
 from ..model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
-from ..output.results import Result
 from ..search.base_miner import BaseMiner
 from ..search.question import Answer, Question
 from ..search.rules import RULES
@@ -106,61 +104,29 @@ class ShardedMiner(BaseMiner):
         self._placement.close()
 
 
-def _ask_once(
-    question: Question[Answer],
-    sources: Any,
-    client: Client | None,
-    shards: int | None,
-    timed: bool,
-    **given: Any,
-) -> Answer:
-    query = question.parse(**given)  # A bad query is refused before a long read.
-    keywords = question.settings(given) | RESOURCES.pick(given)
-    question.check(query, Settings.parse(**keywords))
-    with ShardedMiner(sources, client=client, shards=shards, timed=timed, **keywords) as miner:
-        return miner.answer(question, query)
+def _in_one_call(question: Question[Answer], name: str) -> Callable[..., Answer]:
+    def ask(
+        sources: Any,
+        k: int | None = 10,
+        max_gap: AmountLike | None = None,
+        *,
+        client: Client | None = None,
+        shards: int | None = None,
+        timed: bool = False,
+        **keywords: Any,
+    ) -> Answer:
+        given = {"k": k, "max_gap": max_gap, **keywords}
+        query = question.parse(**given)  # A bad query is refused before a long read.
+        keywords = question.settings(given) | RESOURCES.pick(given)
+        question.check(query, Settings.parse(**keywords))
+        with ShardedMiner(sources, client=client, shards=shards, timed=timed, **keywords) as miner:
+            return miner.answer(question, query)
+
+    ask.__name__ = ask.__qualname__ = name
+    ask.__doc__ = f"`htkrimp.{name}` on a cluster. See `ShardedMiner` for the other arguments."
+    return takes(question.keywords, SETTINGS, RESOURCES)(ask)
 
 
-@takes(TOP.keywords, SETTINGS, RESOURCES)
-def mine(
-    sources: Any,
-    k: int | None = 10,
-    max_gap: AmountLike | None = None,
-    *,
-    client: Client | None = None,
-    shards: int | None = None,
-    timed: bool = False,
-    **keywords: Unpack[MineKeywords],
-) -> Result[Itemset]:
-    """`htkrimp.mine` on a cluster. `sources`, `client` and `shards` are as in `ShardedMiner`."""
-    return _ask_once(TOP, sources, client, shards, timed, k=k, max_gap=max_gap, **keywords)
-
-
-@takes(RULES.keywords, SETTINGS, RESOURCES)
-def rules(
-    sources: Any,
-    k: int | None = 10,
-    max_gap: AmountLike | None = None,
-    *,
-    client: Client | None = None,
-    shards: int | None = None,
-    timed: bool = False,
-    **keywords: Unpack[RulesCallKeywords],
-) -> Result[Rule]:
-    """`htkrimp.rules` on a cluster. `sources`, `client` and `shards` are as in `ShardedMiner`."""
-    return _ask_once(RULES, sources, client, shards, timed, k=k, max_gap=max_gap, **keywords)
-
-
-@takes(SPELLS.keywords, SETTINGS, RESOURCES)
-def spells(
-    sources: Any,
-    k: int | None = 10,
-    max_gap: AmountLike | None = None,
-    *,
-    client: Client | None = None,
-    shards: int | None = None,
-    timed: bool = False,
-    **keywords: Unpack[SpellsCallKeywords],
-) -> Result[Recurring]:
-    """`htkrimp.spells` on a cluster. `sources`, `client` and `shards` are as in `ShardedMiner`."""
-    return _ask_once(SPELLS, sources, client, shards, timed, k=k, max_gap=max_gap, **keywords)
+mine = _in_one_call(TOP, "mine")
+rules = _in_one_call(RULES, "rules")
+spells = _in_one_call(SPELLS, "spells")
