@@ -2,8 +2,8 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -72,7 +72,7 @@ def _check_reading(path: str, notes: dict[str, Any], source: Source, again: bool
 
 
 class State:
-    """It is open until `stack` is left. Unless it was saved by then, the file stays as it was.
+    """It is open until `stack` is left. If an error leaves that, the file stays as it was.
 
     A run that feeds has the file to itself. One that only asks needs no lock, but the file.
     """
@@ -80,11 +80,11 @@ class State:
     def __init__(
         self, stack: ExitStack, given: Namespace, new: Settings, resources: Resources
     ) -> None:
-        self._stack, self._path, self._again = stack, given.state, given.again
+        self._path, self._again = given.state, given.again
         if given.files:
             waiting = partial(tell, f"htkrimp: waiting for another run to finish with {self._path}")
             stack.enter_context(locked(self._path, None if given.quiet else waiting))
-        self._saving: Generator[None, None, None] | None = None
+        self._saving = stack.enter_context(ExitStack())
         self._tail: Tail | None = None
         self._hashes = Hashes(resources.spill_dir)
         if given.files and not os.path.exists(self._path):
@@ -117,36 +117,32 @@ class State:
         tail.group_type = stream.group_type
         if source.header:
             _check_reading(self._path, notes, source, self._again)
-        if files or ledger.entries.changed:
+        self._changed = bool(files or ledger.entries.changed)
+        if self._changed:
             learnt = {YEARS: hooks.years, FIRST_ROWS: hooks.first_rows}
             notes |= ledger.notes() | {name: it for name, it in learnt.items() if it}
             hashes.forget(stream.store.state.expired, source.earliest if files else NEVER)
-            self._saving = self._stack.enter_context(closing(self._written(stream, tail)))
-            next(self._saving)
+            file = self._saving.enter_context(atomic_write(self._path))
+            checkpoint.write(file, storing.HOLDER, self._pieces(tail))
         else:
             self.miner.update(tail)
         source.account.add(tail.account)
         return source if files else None
 
-    def _written(self, stream: Stream, tail: Tail) -> Generator[None, None, None]:
-        """Writes the miner before it is fed the tail. The file then waits to take its place."""
-
-        def pieces() -> Iterator[Piece]:
-            yield from storing.pieces_of(stream, tail)
-            self.miner.update(tail)
-            yield from self._hashes.pieces(stream.transactions)
-
-        with atomic_write(self._path) as file:
-            checkpoint.write(file, storing.HOLDER, pieces())
-            yield
+    def _pieces(self, tail: Tail) -> Iterator[Piece]:
+        """Gives the miner's before it is fed the tail, and then the hashes."""
+        yield from storing.pieces_of(self._stream, tail)
+        self.miner.update(tail)
+        yield from self._hashes.pieces(self._stream.transactions)
 
     def save(self) -> None:
-        if self._saving:
-            next(self._saving, None)
+        """Lets the file that was written take the old one's place."""
+        self._saving.close()
 
     def summary(self) -> str:
         added = plural(self.miner.transactions - self._before, "transaction")
-        parts = [f"{added} added to {self._path}" if self._saving else f"{self._path} is unchanged"]
+        path = self._path
+        parts = [f"{added} added to {path}" if self._changed else f"{path} is unchanged"]
         if held := self.miner.held:
             parts.append(f"{held:,} held back for the next run")
         if passed := self._ledger.passed:

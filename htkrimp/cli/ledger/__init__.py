@@ -9,7 +9,7 @@ import os
 import re
 import sys
 import zlib
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...core.times import NEVER
 from ...model.errors import InputError
@@ -31,13 +31,6 @@ LAST_READ = "htkrimp.read"  # This note has the facts of the file that last had 
 FIRST_ID = "htkrimp.first_id"  # This note has the id with which numbering began.
 CHANGED = "looks like a changed copy of"
 _SPMF_PREAMBLE = re.compile(rb"([ \t]*([@#%][^\r\n]*)?(\r\n?|\n))+")
-
-
-class HalfLine(NamedTuple):
-    """An input's last line, which has no line end."""
-
-    number: int
-    key: str
 
 
 def _unsettled(name: str, relation: str, earlier: str) -> InputError:
@@ -72,7 +65,8 @@ class Ledger:
         self.passed = 0  # This counts rows.
         self.newest = NEVER
         """The newest time that earlier runs fed, on the tail's clock."""
-        self.half_lines: dict[str, HalfLine] = {}
+        self.half_lines: dict[str, tuple[int, str]] = {}
+        """By input, the number and the key of a last line that has no line end."""
         self.doubt: InputError | None = None
         """About an input with times that looks like one that was fed."""
         self.half_line_doubt: InputError | None = None
@@ -189,7 +183,7 @@ class Ledger:
                 entry = entry._replace(half_key=earlier.half_key)
             elif half and is_file and syntax != "binary":
                 entry = entry._replace(half_key=content.digest)
-                self.half_lines[input.name] = HalfLine(number, content.digest)
+                self.half_lines[input.name] = number, content.digest
             self.entries.add(entry, start)
             if rest:
                 self._fed_now.add(name)

@@ -100,13 +100,11 @@ class Resumed(FileSource):
                 names += SPMF_NAME.findall(data, 0, end) if text.dialect.syntax == "spmf" else []
                 yield data[:end]
                 last = data[end:]
-            line = self._ledger.half_lines.pop(text.name, None)
-            if not line or last.count(b'"') % 2:  # A quoted cell may have begun above it.
+            number, key = self._ledger.half_lines.pop(text.name, (0, ""))
+            if key and not last.count(b'"') % 2:  # Else a quoted cell may have begun above it.
+                half.append(Part(0, 0, name, b"".join([*names, last]), number - len(names), key))
+            else:
                 yield last
-                return
-            half.append(
-                Part(0, 0, name, b"".join([*names, last]), line.number - len(names), line.key)
-            )
 
         if tail.transactions:
             tail.transactions.append([Part(0, 0, name, b"".join(whole_lines()), text.first_line)])
@@ -131,4 +129,4 @@ class Resumed(FileSource):
             raise ledger.doubt
         if ledger.half_line_doubt and not ledger.passed:
             raise ledger.half_line_doubt
-        tail.lines_without_rows += [line.key for line in ledger.half_lines.values()]
+        tail.lines_without_rows += [key for _, key in ledger.half_lines.values()]

@@ -39,9 +39,9 @@ class Screen:
         """The keys of the half-written lines among these new rows, by place."""
         lines = self._ledger.half_lines
         names = enumerate(self._source.places.inputs if lines else ())
-        known = {n * PLACES + lines[name].number: name for n, name in names if name in lines}
+        known = {n * PLACES + lines[name][0]: name for n, name in names if name in lines}
         found = known.keys() & batch.places if known else ()
-        return {place: lines.pop(known[place]).key for place in found}
+        return {place: lines.pop(known[place])[1] for place in found}
 
     def release(self, keep: int = 0) -> Batch:
         """Takes all but the last so many transactions out of the tail."""
