@@ -17,8 +17,8 @@ htk_status htk_counter_step(htk_counter *counter, int64_t **tally);
 void htk_batch_join(const int64_t *batch, int64_t *into, const int64_t *later, int64_t shift);
 
 /* These make a batch that needs no search: its tally is those of the given itemsets, in order. Each
- * is one or more distinct seeds, whose `supports` serve for estimates. Neighbours that start alike
- * share work. `words` has htk_batch_room of them. */
+ * is one or more distinct seeds, whose `supports` serve for estimates. None is given up, even if it
+ * fails. Neighbours that start alike share work. `words` has htk_batch_room of them. */
 size_t htk_batch_room(const htk_itemsets *itemsets);
 htk_batch htk_batch_of(const htk_criterion *criterion, int64_t transactions,
                        const htk_itemsets *itemsets, const int64_t *supports, int64_t *words);

@@ -30,8 +30,6 @@ htk_criterion htk_tolerant(int64_t start, int64_t end, int64_t max_gap, int64_t 
  * `min_duration`. Together they last at most `max_duration`. */
 htk_criterion htk_in_spells(int64_t start, int64_t end, int64_t max_gap, int64_t min_count,
                             int64_t min_duration, int64_t min_spells, int64_t max_duration);
-/* One that tallies the same, but never gives up: for exact figures of an itemset that fails. */
-htk_criterion htk_without_limits(htk_criterion criterion);
 
 /* An itemset's tally over a range of tids is this many words. All zero is that of no tids, and the
  * first word is the support. */

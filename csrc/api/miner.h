@@ -127,9 +127,6 @@ htk_status htk_miner_sweep(htk_miner *miner, uint32_t *released, size_t *count);
 
 /* state.ids of them, until the miner is next changed. */
 const htk_item *htk_miner_items(const htk_miner *miner);
-/* An item as it is moved and saved: support, first, last, longest, since and tracking. */
-#define HTK_ITEM_WORDS 6
-void htk_miner_items_copy(const htk_miner *miner, uint32_t first, uint32_t count, int64_t *words);
 /* state.open_ids ids, each row ending in HTK_END, and the rows' times. */
 const uint32_t *htk_miner_open_rows(const htk_miner *miner, const int64_t **times);
 size_t htk_miner_partition_size(const htk_miner *miner, size_t index);
@@ -143,13 +140,13 @@ typedef struct {
 } htk_join;
 
 /* Intern the later miner's labels, then call these in order: shifts, begin, items (ids `first`
- * onwards), each partition, and rows. Nothing that is passed in is trusted. After a failure the
- * miner may only be freed. */
+ * onwards), each partition, and rows. Nothing that is passed in is trusted. The rows and their
+ * times are overwritten. After a failure the miner may only be freed. */
 htk_status htk_join_shifts(htk_miner *miner, const htk_shift *shifts, size_t count);
 htk_status htk_join_begin(htk_miner *miner, htk_join *join);
-htk_status htk_join_items(htk_miner *miner, const htk_join *join, const int64_t *words,
+htk_status htk_join_items(htk_miner *miner, const htk_join *join, const htk_item *items,
                           uint32_t first, uint32_t count);
 htk_status htk_join_partition(htk_miner *miner, const htk_join *join, const void *bytes,
                               size_t size);
-htk_status htk_join_rows(htk_miner *miner, const htk_join *join, const uint32_t *ids,
-                         size_t id_count, const int64_t *times, size_t rows);
+htk_status htk_join_rows(htk_miner *miner, const htk_join *join, uint32_t *ids, size_t id_count,
+                         int64_t *times, size_t rows);

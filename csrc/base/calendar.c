@@ -1,13 +1,8 @@
 #include "base/calendar.h"
+#include "base/sort.h"
 
 static int32_t offset_at(const htk_shift *shifts, size_t count, int64_t time) {
-    if (!count) return 0;
-    size_t low = 0;
-    for (size_t high = count; low + 1 < high;) {
-        size_t middle = low + (high - low) / 2;
-        *(shifts[middle].from <= time ? &low : &high) = middle;
-    }
-    return shifts[low].offset;
+    return count ? shifts[htk_last_up_to(&shifts->from, sizeof *shifts, count, time)].offset : 0;
 }
 
 int64_t htk_calendar_step(const htk_calendar *calendar, int64_t time) {

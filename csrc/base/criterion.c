@@ -54,10 +54,11 @@ static int measure_lapses(const htk_criterion *criterion, const htk_tally *tally
            measures[HTK_LATENESS] > criterion->limits.lateness;
 }
 
-int htk_tally_is_too_late(const htk_criterion *criterion, const htk_tally *tally, int64_t from,
-                          int64_t to) {
+void htk_tally_check(const htk_criterion *criterion, htk_tally *tally, int64_t from, int64_t to) {
     int64_t measures[HTK_MEASURES];
-    return measure_lapses(criterion, tally, from, to, measures);
+    tally->given_up |=
+        htk_silence_is_fatal(criterion, htk_regularity(&tally->seen, from, to)) ||
+        (criterion->kind == HTK_TOLERANT && measure_lapses(criterion, tally, from, to, measures));
 }
 
 /* ---- Spells. A superset's lie inside its subset's, so their occurrences bound its score. ---- */
@@ -117,34 +118,20 @@ static void judge_spells(const htk_criterion *criterion, const htk_tally *tally,
 
 /* ---- Every kind ---- */
 
-htk_criterion htk_without_limits(htk_criterion criterion) {
-    criterion.limits = (htk_limits){HTK_NO_LIMIT, HTK_NO_LIMIT, HTK_NO_LIMIT};
-    return criterion;
-}
-
-static htk_criterion of_kind(htk_kind kind, int64_t start, int64_t end, int64_t max_gap) {
-    return htk_without_limits(
-        (htk_criterion){.kind = kind, .start = start, .end = end, .max_gap = max_gap});
-}
-
 htk_criterion htk_strict(int64_t start, int64_t end, int64_t max_gap) {
-    htk_criterion criterion = of_kind(HTK_STRICT, start, end, max_gap);
-    criterion.limits.gap = max_gap;
-    return criterion;
+    htk_limits limits = {max_gap, HTK_NO_LIMIT, HTK_NO_LIMIT};
+    return (htk_criterion){HTK_STRICT, start, end, max_gap, .limits = limits};
 }
 
 htk_criterion htk_tolerant(int64_t start, int64_t end, int64_t max_gap, int64_t overtime,
                            int64_t slack, int64_t min_on_time) {
-    htk_criterion criterion = of_kind(HTK_TOLERANT, start, end, max_gap);
-    criterion.limits =
-        (htk_limits){capped((htk_int128)max_gap + HTK_MIN(overtime, slack)), overtime, slack};
-    criterion.min_on_time = min_on_time;
-    return criterion;
+    htk_limits limits = {capped((htk_int128)max_gap + HTK_MIN(overtime, slack)), overtime, slack};
+    return (htk_criterion){HTK_TOLERANT, start, end, max_gap, limits, .min_on_time = min_on_time};
 }
 
 htk_criterion htk_in_spells(int64_t start, int64_t end, int64_t max_gap, int64_t min_count,
                             int64_t min_duration, int64_t min_spells, int64_t max_duration) {
-    htk_criterion criterion = of_kind(HTK_IN_SPELLS, start, end, max_gap);
+    htk_criterion criterion = {HTK_IN_SPELLS, start, end, max_gap, .limits = HTK_NO_LIMITS};
     int64_t needed = capped((htk_int128)divided_up(min_duration, max_gap) + 1);
     criterion.min_count = HTK_MAX(min_count, needed);
     criterion.min_duration = min_duration;

@@ -15,6 +15,7 @@ typedef struct {
 } htk_tally;
 
 #define HTK_WORDS(type) (sizeof(type) / sizeof(int64_t))
+#define HTK_NO_LIMITS ((htk_limits){HTK_NO_LIMIT, HTK_NO_LIMIT, HTK_NO_LIMIT})
 
 static inline htk_tally *htk_tally_at(int64_t *tallies, size_t width, size_t index) {
     return (htk_tally *)(tallies + index * width);
@@ -29,16 +30,8 @@ static inline size_t htk_measure_count(const htk_criterion *criterion) {
     return htk_minds_lapses(criterion) ? HTK_MEASURES : 0;
 }
 
+/* Where the criterion minds lapses: appends occurrences that have none between them. */
 void htk_tally_join_run(const htk_criterion *criterion, htk_tally *tally, htk_summary run);
-
-/* Appends occurrences. Where the criterion minds lapses, they must have none between them. */
-static inline void htk_tally_add_run(const htk_criterion *criterion, htk_tally *tally,
-                                     htk_summary run) {
-    if (htk_minds_lapses(criterion))
-        htk_tally_join_run(criterion, tally, run);
-    else
-        htk_summary_join(&tally->seen, run);
-}
 
 static inline void htk_tally_add(const htk_criterion *criterion, htk_tally *tally, int64_t time) {
     if (htk_minds_lapses(criterion))
@@ -58,17 +51,9 @@ static inline int htk_silence_is_fatal(const htk_criterion *criterion, int64_t s
     return silence > criterion->limits.gap;
 }
 
-int htk_tally_is_too_late(const htk_criterion *criterion, const htk_tally *tally, int64_t from,
-                          int64_t to);
-
 /* Gives up on a tally of the times from `from` to `to` if it is past a limit. A silence at either
  * end is a gap too, however the stream goes on. */
-static inline void htk_tally_check(const htk_criterion *criterion, htk_tally *tally, int64_t from,
-                                   int64_t to) {
-    tally->given_up |=
-        htk_silence_is_fatal(criterion, htk_regularity(&tally->seen, from, to)) ||
-        (criterion->kind == HTK_TOLERANT && htk_tally_is_too_late(criterion, tally, from, to));
-}
+void htk_tally_check(const htk_criterion *criterion, htk_tally *tally, int64_t from, int64_t to);
 
 /* Whether what was given up under `before` would be under `now`. */
 static inline int htk_limits_within(htk_limits now, htk_limits before) {

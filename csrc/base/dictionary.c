@@ -60,12 +60,10 @@ static int crowded(const htk_dictionary *dictionary) {
 }
 
 htk_status htk_dictionary_init(htk_dictionary *dictionary, htk_budget *budget, uint64_t seed) {
-    memset(dictionary, 0, sizeof *dictionary);
-    dictionary->budget = budget;
+    *dictionary = (htk_dictionary){.budget = budget};
     dictionary->table.seed = htk_mix(seed + 1, UINT64_C(0x9e3779b97f4a7c15)) | 1;
-    HTK_TRY(HTK_RESERVE(budget, dictionary->record_of, 64));
-    while (dictionary->record_of.size < HTK_FIRST_ID)
-        dictionary->record_of.at[dictionary->record_of.size++] = NO_RECORD;
+    for (int id = 0; id < HTK_FIRST_ID; id++)
+        HTK_TRY(HTK_PUSH(budget, dictionary->record_of, NO_RECORD));
     return resize(dictionary, FIRST_SLOT_BITS);
 }
 

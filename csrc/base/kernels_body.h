@@ -15,7 +15,15 @@ TARGET static inline NAME(vector) NAME(load)(const uint64_t *words) {
     return loaded;
 }
 
-TARGET static inline uint32_t NAME(sum)(NAME(vector) counts) {
+/* Counts the bits that both have. `out` and `weights` may be NULL, which costs nothing inlined. */
+TARGET static inline uint32_t NAME(intersect)(uint64_t *out, const uint64_t *a, const uint64_t *b,
+                                              size_t words, const uint8_t *weights) {
+    NAME(vector) counts = {0};
+    for (size_t i = 0; i < words; i += LANES) {
+        NAME(vector) both = NAME(load)(a + i) & NAME(load)(b + i);
+        if (out) memcpy(out + i, &both, sizeof both);
+        counts += NAME(popcounts)(both) << (weights ? weights[i / HTK_WORD_GROUP] : 0);
+    }
     uint64_t total = 0;
     for (int lane = 0; lane < LANES; lane++) total += counts[lane];
     return (uint32_t)total;
@@ -23,20 +31,11 @@ TARGET static inline uint32_t NAME(sum)(NAME(vector) counts) {
 
 TARGET static uint32_t NAME(and_into)(uint64_t *out, const uint64_t *a, const uint64_t *b,
                                       size_t words) {
-    NAME(vector) counts = {0};
-    for (size_t i = 0; i < words; i += LANES) {
-        NAME(vector) both = NAME(load)(a + i) & NAME(load)(b + i);
-        memcpy(out + i, &both, sizeof both);
-        counts += NAME(popcounts)(both);
-    }
-    return NAME(sum)(counts);
+    return NAME(intersect)(out, a, b, words, NULL);
 }
 
 TARGET static uint32_t NAME(and_count)(const uint64_t *a, const uint64_t *b, size_t words) {
-    NAME(vector) counts = {0};
-    for (size_t i = 0; i < words; i += LANES)
-        counts += NAME(popcounts)(NAME(load)(a + i) & NAME(load)(b + i));
-    return NAME(sum)(counts);
+    return NAME(intersect)(NULL, a, b, words, NULL);
 }
 
 TARGET static inline uint32_t NAME(bit)(const uint64_t *bits, int32_t tid) {
@@ -78,15 +77,6 @@ TARGET static uint32_t NAME(extract)(int32_t *out, const uint64_t *bits, size_t 
     return (uint32_t)count;
 }
 
-TARGET static inline uint32_t NAME(weigh)(const uint64_t *a, const uint64_t *b, size_t words,
-                                          const uint8_t *weights) {
-    NAME(vector) counts = {0};
-    for (size_t i = 0; i < words; i += LANES)
-        counts += NAME(popcounts)(NAME(load)(a + i) & NAME(load)(b + i))
-                  << weights[i / HTK_WORD_GROUP];
-    return NAME(sum)(counts);
-}
-
 TARGET static uint32_t NAME(keep_frequent)(htk_bit_column *out, const htk_bit_column *columns,
                                            size_t count, const uint64_t *mask, size_t words,
                                            const uint8_t *weights, uint32_t least) {
@@ -97,7 +87,7 @@ TARGET static uint32_t NAME(keep_frequent)(htk_bit_column *out, const htk_bit_co
         if (words < HTK_WORD_GROUP)
             for (size_t j = 0; j < words; j++) both += (uint32_t)NAME(popcount)(bits[j] & mask[j]);
         else if (weights)
-            both = NAME(weigh)(bits, mask, words, weights);
+            both = NAME(intersect)(NULL, bits, mask, words, weights);
         else
             both = NAME(and_count)(bits, mask, words);
         out[kept] = (htk_bit_column){bits, columns[i].item, both};

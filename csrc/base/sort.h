@@ -19,6 +19,16 @@ static inline int htk_keyed_before(const htk_keyed *a, const htk_keyed *b) {
 /* Ascending and stable, of fewer than 2^32. `spare` has room for as many. */
 void htk_sort(htk_keyed *records, htk_keyed *spare, size_t count);
 
+/* Of ascending keys that lie `stride` bytes apart, returns the index of the last that is at most
+ * `value`, or 0. */
+static inline size_t htk_last_up_to(const void *keys, size_t stride, size_t count, int64_t value) {
+    size_t low = 0;
+    for (; count > 1; count -= count / 2)
+        if (*(const int64_t *)((const char *)keys + (low + count / 2) * stride) <= value)
+            low += count / 2;
+    return low;
+}
+
 /* Defines a binary heap of `type`, in the order of `before`, which takes two pointers. `sift_up`
  * fills a hole at the end with an entry, and `sift_down` one at the top. */
 #define HTK_DEFINE_HEAP(type, before)                                                              \

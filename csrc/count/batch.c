@@ -1,10 +1,5 @@
 #include "count/batch.h"
 
-static void add_supports(int64_t *into, const int64_t *later, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        into[i] = (into[i] | later[i]) < 0 ? HTK_GIVEN_UP : into[i] + later[i];
-}
-
 void htk_batch_join(const int64_t *batch, int64_t *into, const int64_t *later, int64_t shift) {
     const htk_batch_header *header = htk_batch_header_of(batch);
     size_t at = 0;
@@ -18,7 +13,8 @@ void htk_batch_join(const int64_t *batch, int64_t *into, const int64_t *later, i
                 htk_listing_add(into + at, node->room, (const void *)(later + at + 1),
                                 (size_t)later[at]);
             else
-                add_supports(into + at, later + at, node->room);
+                for (size_t i = at; i < at + node->room; i++)
+                    into[i] = (into[i] | later[i]) < 0 ? HTK_GIVEN_UP : into[i] + later[i];
 }
 
 size_t htk_batch_room(const htk_itemsets *itemsets) {
@@ -33,6 +29,7 @@ htk_batch htk_batch_of(const htk_criterion *criterion, int64_t transactions,
                        const htk_itemsets *itemsets, const int64_t *supports, int64_t *words) {
     htk_batch_header *header = (htk_batch_header *)words;
     *header = htk_empty_batch(criterion);
+    header->criterion.limits = HTK_NO_LIMITS;
     header->groups = header->nodes = (int64_t)itemsets->count;
     int64_t *out = words + HTK_WORDS(htk_batch_header);
     uint32_t level = 0;

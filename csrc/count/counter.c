@@ -66,8 +66,16 @@ htk_status htk_counter_step(htk_counter *counter, int64_t **tally) {
                                                 : next_partition(counter));
     }
     htk_budget *budget = counter->bench.budget;
-    if (htk_budget_used(budget) > htk_budget_limit(budget) / 2) /* The search may need the room. */
-        htk_sheet_release(budget, &counter->sheet);
+    if (htk_budget_used(budget) >
+        htk_budget_limit(budget) / 2) { /* The search may need the room. */
+        HTK_DISCARD(budget, counter->sheet.ends);
+        HTK_DISCARD(budget, counter->sheet.cells);
+        HTK_DISCARD(budget, counter->sheet.room.order);
+        HTK_DISCARD(budget, counter->sheet.room.list);
+        HTK_DISCARD(budget, counter->sheet.member_of);
+        HTK_DISCARD(budget, counter->sheet.pruned);
+        HTK_DISCARD(budget, counter->sheet.matrix);
+    }
     *tally = counter->tally.at;
     return HTK_OK;
 }

@@ -4,12 +4,29 @@
 #define HTK_COUNTER_H
 
 #include "count/batch.h"
-#include "count/sheet.h"
+#include "count/workbench.h"
 
 typedef struct {
     htk_tidset set;
     htk_scratch room;
 } htk_prefix_level;
+
+/* This is one member's row of the matrix that direct.c fills. What is not wanted is NULL. */
+typedef struct {
+    htk_tally *tally;
+    int64_t *supports;
+    uint32_t room; /* Unless it is 0, `supports` is a listing of so many words. */
+} htk_matrix_row;
+
+/* A sheet is a partition that is turned back into rows. Each item that the workbench uses is a
+ * column, by its place in `used`. All zero is an empty one. */
+typedef struct {
+    htk_indexes ends, cells; /* These two make an htk_row_table. */
+    htk_transposing room;
+    htk_indexes member_of; /* This gives each column's member + 1, or 0. */
+    htk_indexes pruned;    /* This has room for any row. */
+    HTK_VECTOR(htk_matrix_row) matrix;
+} htk_sheet;
 
 /* Costs are in the time that it takes to look up one tid in a bitmap, about half a nanosecond. */
 struct htk_counter {
@@ -17,8 +34,7 @@ struct htk_counter {
     HTK_VECTOR(int64_t) tally;
     htk_scratch node_room;
 
-    /* The sheet is the partition as rows. It is made once direct counting would have saved as much
-     * as that costs. */
+    /* The sheet is made once direct counting would have saved as much as that costs. */
     htk_sheet sheet;
     int has_sheet;
     double forgone_saving;
@@ -59,7 +75,7 @@ static inline int htk_group_is_wanted(const htk_counter *counter, const htk_grou
 
 /* Counts it in the workbench's partition, by the method that costs least. */
 htk_status htk_count_group(htk_counter *counter, const htk_group *group);
-/* The counter has a sheet, and its matrix has a row for each member. */
-void htk_count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix);
+/* This is one of those methods. `prefix` has the tids of the group's prefix. */
+htk_status htk_count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix);
 
 #endif

@@ -85,7 +85,7 @@ static void count_pruned_rows(htk_counter *counter, const htk_group *group, htk_
         sheet->member_of.at[bench->place[group->members[i]] - 1] = 0;
 }
 
-void htk_count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
+static void count_rows(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
     const htk_matrix_row *matrix = counter->sheet.matrix.at;
     /* For the pairs of single items, the sheet's columns are usually the members as they are. */
     uint32_t end = (uint32_t)group->header.members, first = end;
@@ -99,4 +99,40 @@ void htk_count_directly(htk_counter *counter, const htk_group *group, htk_tidset
     for (uint32_t done = 0; rows_fit && done < prefix.count; done += BATCH_ROWS)
         count_whole_rows(matrix, counter->sheet.cells.at, starts + done,
                          HTK_MIN(BATCH_ROWS, prefix.count - done), first, end);
+}
+
+static htk_status fill_sheet(htk_sheet *sheet, const htk_workbench *bench) {
+    htk_budget *budget = bench->budget;
+    if (bench->used_tids > UINT32_MAX) return HTK_NO_MEMORY;
+    HTK_TRY(HTK_RESERVE(budget, sheet->ends, bench->view.length + 1));
+    HTK_TRY(HTK_RESERVE(budget, sheet->cells, bench->used_tids + 1));
+    HTK_TRY(HTK_EXTEND(budget, sheet->member_of, bench->used.size));
+    HTK_TRY(HTK_RESERVE(budget, sheet->pruned, bench->used.size + 1));
+    sheet->ends.at[0] = sheet->cells.at[0] = 0; /* That cell is read even if all rows are empty. */
+    htk_row_table table = {sheet->ends.at, sheet->cells.at, sizeof *sheet->cells.at};
+    return htk_transpose(budget, bench->kernels, bench->view.block, bench->wanted, UINT32_MAX,
+                         &sheet->room, table, 0);
+}
+
+htk_status htk_count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
+    if (!counter->has_sheet) HTK_TRY(fill_sheet(&counter->sheet, &counter->bench));
+    counter->has_sheet = 1;
+    HTK_TRY(HTK_RESERVE(counter->bench.budget, counter->sheet.matrix, group->header.members));
+    htk_matrix_row *matrix = counter->sheet.matrix.at;
+    int64_t *supports = counter->tally.at + group->first_count;
+    memset(matrix, 0, (size_t)group->header.members * sizeof *matrix);
+    for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].room)
+        if (htk_node_is_wanted(counter, group, i))
+            matrix[group->nodes[i].member] = (htk_matrix_row){
+                group->nodes[i].measured ? htk_node_tally(counter, group, i) : NULL,
+                group->nodes[i].extensions ? supports : NULL,
+                htk_node_lists(&group->nodes[i]) ? group->nodes[i].room : 0};
+    count_rows(counter, group, prefix);
+    for (int64_t i = 0; i < group->header.nodes; i++) {
+        htk_tally *tally = matrix[group->nodes[i].member].tally;
+        if (tally)
+            htk_tally_check(&counter->batch->criterion, tally, counter->first_time,
+                            counter->last_time);
+    }
+    return HTK_OK;
 }

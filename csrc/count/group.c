@@ -25,10 +25,6 @@ static htk_status intersect_prefix(htk_counter *counter, const htk_group *group,
     return HTK_OK;
 }
 
-static void check_ends(const htk_counter *counter, htk_tally *tally) {
-    htk_tally_check(&counter->batch->criterion, tally, counter->first_time, counter->last_time);
-}
-
 /* Tells whether an itemset that is absent from what is on the workbench must fail. */
 static int absence_is_fatal(const htk_counter *counter) {
     const htk_workbench *bench = &counter->bench;
@@ -62,7 +58,8 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
         if (node->measured) {
             htk_measure(bench->kernels, &counter->batch->criterion, tally, set, bench->view.clock,
                         node->floor);
-            check_ends(counter, tally);
+            htk_tally_check(&counter->batch->criterion, tally, counter->first_time,
+                            counter->last_time);
         } else if (early_stop) {
             /* It gets no gaps, as direct counting leaves partitions out. */
             tally->seen.support += set.count;
@@ -77,27 +74,6 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
             uint32_t count = htk_workbench_count(bench, set, (uint32_t)group->members[j]);
             supports[j] += count ? count : if_absent;
         }
-    }
-    return HTK_OK;
-}
-
-static htk_status count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
-    if (!counter->has_sheet) HTK_TRY(htk_sheet_fill(&counter->sheet, &counter->bench));
-    counter->has_sheet = 1;
-    HTK_TRY(HTK_RESERVE(counter->bench.budget, counter->sheet.matrix, group->header.members));
-    htk_matrix_row *matrix = counter->sheet.matrix.at;
-    int64_t *supports = counter->tally.at + group->first_count;
-    memset(matrix, 0, (size_t)group->header.members * sizeof *matrix);
-    for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].room)
-        if (htk_node_is_wanted(counter, group, i))
-            matrix[group->nodes[i].member] = (htk_matrix_row){
-                group->nodes[i].measured ? htk_node_tally(counter, group, i) : NULL,
-                group->nodes[i].extensions ? supports : NULL,
-                htk_node_lists(&group->nodes[i]) ? group->nodes[i].room : 0};
-    htk_count_directly(counter, group, prefix);
-    for (int64_t i = 0; i < group->header.nodes; i++) {
-        htk_tally *tally = matrix[group->nodes[i].member].tally;
-        if (tally) check_ends(counter, tally);
     }
     return HTK_OK;
 }
@@ -158,6 +134,6 @@ htk_status htk_count_group(htk_counter *counter, const htk_group *group) {
                         ? sheet_pays(counter, intersecting - direct)
                         : group->header.prefix_length + 2 <= direct_length;
     counter->cost += is_direct ? direct : intersecting;
-    return is_direct ? count_directly(counter, group, prefix)
+    return is_direct ? htk_count_directly(counter, group, prefix)
                      : count_by_intersecting(counter, group, prefix);
 }

@@ -4,7 +4,8 @@
 #ifndef HTK_LAYOUT_H
 #define HTK_LAYOUT_H
 
-#include "count/sheet.h"
+#include "base/criterion.h"
+#include "store/miner.h"
 
 /* An item is dense if it is in at least one row of this many. */
 #define HTK_DENSE 8

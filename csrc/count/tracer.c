@@ -114,8 +114,10 @@ htk_status htk_tracer_sieve(htk_tracer *tracer, size_t partition, htk_sieve *sie
 }
 
 /* The run that is under way is kept in the next spell's place, and stays there if it is one. */
-static htk_spell *add_to_spells(const htk_view *view, const htk_criterion *criterion,
-                                htk_pieces pieces, htk_spell *run, const htk_spell *end) {
+static htk_spell *add_to_spells(const htk_workbench *bench, const htk_criterion *criterion,
+                                htk_tidset set, htk_spell *run, const htk_spell *end) {
+    const htk_view *view = &bench->view;
+    htk_pieces pieces = {bench->kernels, set, view->clock, .max_gap = criterion->max_gap};
     while (run < end && htk_next_piece(&pieces)) {
         int64_t time = htk_clock_time(view->clock, pieces.first);
         if (!run->count || time - run->last_time > criterion->max_gap) {
@@ -143,11 +145,7 @@ htk_status htk_tracer_spells(htk_tracer *tracer, size_t index, const htk_criteri
         htk_tidset set;
         HTK_TRY(intersect(tracer, itemsets->items + itemsets->bounds[i],
                           (size_t)(itemsets->bounds[i + 1] - itemsets->bounds[i]), &set));
-        htk_pieces pieces =
-            htk_pieces_of(bench->kernels, set, bench->view.clock, criterion->max_gap);
-        next[i] =
-            add_to_spells(&bench->view, criterion, pieces, spells + next[i], spells + ends[i]) -
-            spells;
+        next[i] = add_to_spells(bench, criterion, set, spells + next[i], spells + ends[i]) - spells;
     }
     return HTK_OK;
 }

@@ -30,7 +30,10 @@ htk_status htk_workbench_open(htk_workbench *bench, const htk_partition *partiti
     const htk_miner *miner = bench->miner;
     htk_view *view = &bench->view;
     HTK_TRY(htk_view_open(bench->budget, view, &miner->store, partition, bench->wanted));
-    bench->range = htk_partition_range(partition, from, to, bench->range_room);
+    uint32_t after = (uint32_t)HTK_MAX(from - partition->base, 0);
+    uint32_t last = (uint32_t)HTK_MIN(to - partition->base, view->length);
+    bench->range =
+        after < last ? htk_tidset_range(bench->range_room, after, last) : HTK_EMPTY_TIDSET;
     bench->words = htk_bitmap_words(view->length);
     bench->dense_from = (uint32_t)((double)bench->words * bench->kernels->word_cost) + 1;
 

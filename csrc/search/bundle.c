@@ -2,33 +2,6 @@
 
 #define COUNTLESS 1e18
 
-htk_bundle *htk_bundle_new(htk_budget *budget, htk_arena *arena, htk_items items,
-                           htk_options options, const htk_figures *figures, size_t measures) {
-    htk_items lowest = {options.items.at, options.fewest};
-    int is_one = !options.most || options.fewest == options.items.size;
-    if (is_one) options = (htk_options){{NULL, 0}, 0, 0};
-    size_t length = (size_t)items.size + lowest.size, measured = measures * sizeof(int64_t);
-    htk_bundle *bundle = htk_arena_take(
-        budget, arena,
-        sizeof *bundle + (length + options.items.size) * sizeof *items.at + measured);
-    if (!bundle) return NULL;
-    *bundle = (htk_bundle){
-        NULL,           figures->score, figures->regularity, (uint32_t)length, options.items.size,
-        options.fewest, options.most};
-    htk_items_union(bundle->items, items, lowest);
-    for (uint32_t i = 0; i < bundle->options; i++) bundle->items[length + i] = options.items.at[i];
-    if (measured) memcpy(bundle->items + length + bundle->options, figures->measures, measured);
-    return bundle;
-}
-
-htk_bundle *htk_bundle_copy(htk_budget *budget, htk_arena *arena, const htk_bundle *bundle,
-                            size_t measures) {
-    size_t bytes = (size_t)((const char *)htk_bundle_measures(bundle) - (const char *)bundle) +
-                   measures * sizeof(int64_t);
-    htk_bundle *copy = htk_arena_take(budget, arena, bytes);
-    return copy ? memcpy(copy, bundle, bytes) : NULL;
-}
-
 static double ways_to_choose(uint32_t taken, uint32_t options) {
     double ways = 1;
     for (uint32_t i = 0; i < HTK_MIN(taken, options - taken) && ways < COUNTLESS; i++)

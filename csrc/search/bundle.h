@@ -43,11 +43,6 @@ static inline htk_amount htk_amount_sum(htk_amount a, htk_amount b) {
     return (htk_amount){a.itemsets + b.itemsets, a.items + b.items};
 }
 
-/* It keeps the first `measures` of the figures' measures. */
-htk_bundle *htk_bundle_new(htk_budget *budget, htk_arena *arena, htk_items items,
-                           htk_options options, const htk_figures *figures, size_t measures);
-htk_bundle *htk_bundle_copy(htk_budget *budget, htk_arena *arena, const htk_bundle *bundle,
-                            size_t measures);
 htk_amount htk_bundle_amount(const htk_bundle *bundle);
 
 static inline htk_rank htk_bundle_first(const htk_bundle *bundle) {

@@ -314,7 +314,7 @@ static htk_status move_bundles(htk_toplist *list, htk_keyed_vector *from, htk_ke
     HTK_TRY(HTK_RESERVE(list->budget, *into, into->size + from->size));
     for (size_t i = 0; i < from->size; i++) {
         htk_keyed entry = from->at[i];
-        entry.value = htk_bundle_copy(list->budget, &list->arena, entry.value, list->measures);
+        entry.value = htk_toplist_copy(list, entry.value);
         if (!entry.value) return HTK_NO_MEMORY;
         into->at[into->size++] = entry;
     }

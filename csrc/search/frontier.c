@@ -100,9 +100,8 @@ static void start_run(htk_family *family) {
     family->next = family->run_end - 1;
 }
 
-htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_family **out,
-                             uint32_t *member) {
-    htk_family *family = *out = htk_frontier_peek(frontier);
+htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, uint32_t *member) {
+    htk_family *family = htk_frontier_peek(frontier);
     if (!family->run_end) {
         HTK_TRY(
             htk_family_sort(frontier, family, HTK_MIN(threshold, htk_frontier_support(frontier))));

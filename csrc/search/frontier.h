@@ -99,9 +99,8 @@ htk_status htk_frontier_add(htk_frontier *frontier, htk_family *family);
 int64_t htk_frontier_support(const htk_frontier *frontier);
 /* Returns the family whose member is next, or NULL. */
 htk_family *htk_frontier_peek(const htk_frontier *frontier);
-/* Takes the next member. Those with less than `threshold` support may be forgotten. */
-htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, htk_family **family,
-                             uint32_t *member);
+/* Takes that member. Those with less than `threshold` support may be forgotten. */
+htk_status htk_frontier_take(htk_frontier *frontier, int64_t threshold, uint32_t *member);
 
 /* Writes `items` with `item` put in its place, and returns the new length. May work in place. */
 static inline uint32_t htk_insert_item(uint32_t *out, const uint32_t *items, uint32_t length,

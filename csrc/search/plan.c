@@ -159,17 +159,15 @@ static htk_status choose_visits(htk_search *search) {
         HTK_MIN(search->pass_cost / 2, (double)(FIRST_LARGE_TALLY + 2 * search->stats.counted));
     size_t tally_limit = HTK_MIN(search->query.tally_limit, SMALL_TALLY + (size_t)worth);
     while (!is_over(search)) {
+        htk_family *family = htk_frontier_peek(frontier);
         if (search->visits.size) {
             if (cost >= cost_limit || search->visits.size >= visit_limit || tally >= tally_limit)
                 break;
-            if (frontier->by_level &&
-                htk_frontier_peek(frontier)->depth != search->groups.at[0].family->depth)
-                break;
+            if (frontier->by_level && family->depth != search->groups.at[0].family->depth) break;
         }
-        htk_family *family;
         uint32_t index;
         size_t words;
-        HTK_TRY(htk_frontier_take(frontier, htk_search_threshold(search), &family, &index));
+        HTK_TRY(htk_frontier_take(frontier, htk_search_threshold(search), &index));
         HTK_TRY(consider(search, family, index, &words));
         if (words) cost += visit_cost(search, family, family->members[index].support, words);
         tally += words;

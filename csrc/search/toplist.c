@@ -7,6 +7,32 @@ void htk_toplist_release(htk_toplist *list) {
     htk_arena_release(list->budget, &list->arena);
 }
 
+htk_bundle *htk_toplist_bundle(htk_toplist *list, htk_items items, htk_options options,
+                               const htk_figures *figures) {
+    htk_items lowest = {options.items.at, options.fewest};
+    int is_one = !options.most || options.fewest == options.items.size;
+    if (is_one) options = (htk_options){{NULL, 0}, 0, 0};
+    size_t length = (size_t)items.size + lowest.size, measured = list->measures * sizeof(int64_t);
+    htk_bundle *bundle = htk_arena_take(
+        list->budget, &list->arena,
+        sizeof *bundle + (length + options.items.size) * sizeof *items.at + measured);
+    if (!bundle) return NULL;
+    *bundle = (htk_bundle){
+        NULL,           figures->score, figures->regularity, (uint32_t)length, options.items.size,
+        options.fewest, options.most};
+    htk_items_union(bundle->items, items, lowest);
+    for (uint32_t i = 0; i < bundle->options; i++) bundle->items[length + i] = options.items.at[i];
+    if (measured) memcpy(bundle->items + length + bundle->options, figures->measures, measured);
+    return bundle;
+}
+
+htk_bundle *htk_toplist_copy(htk_toplist *list, const htk_bundle *bundle) {
+    size_t bytes = (size_t)((const char *)htk_bundle_measures(bundle) - (const char *)bundle) +
+                   list->measures * sizeof(int64_t);
+    htk_bundle *copy = htk_arena_take(list->budget, &list->arena, bytes);
+    return copy ? memcpy(copy, bundle, bytes) : NULL;
+}
+
 htk_status htk_toplist_offer(htk_toplist *list, htk_bundle *bundle) {
     if (!htk_toplist_admits(list, htk_bundle_first(bundle))) return HTK_OK;
     uint64_t minor = htk_pack_rank(bundle->length, bundle->items, bundle->length, list->item_bits);
@@ -148,16 +174,11 @@ htk_status htk_toplist_compact(htk_toplist *list) {
     htk_arena old = list->arena;
     list->arena = (htk_arena){0};
     list->merged = 0;
-    htk_status status = HTK_OK;
-    for (htk_bundle **link = &list->first; status == HTK_OK && *link;) {
-        *link = htk_bundle_copy(list->budget, &list->arena, *link, list->measures);
-        if (*link)
-            link = &(*link)->next;
-        else
-            status = HTK_NO_MEMORY;
-    }
+    htk_bundle **link = &list->first;
+    for (htk_bundle *copy; *link && (copy = htk_toplist_copy(list, *link)); link = &copy->next)
+        *link = copy;
     htk_arena_release(list->budget, &old);
-    return status;
+    return *link ? HTK_NO_MEMORY : HTK_OK;
 }
 
 double htk_toplist_above(const htk_toplist *list, int64_t score) {

@@ -58,11 +58,10 @@ static inline int htk_toplist_admits(const htk_toplist *list, htk_rank rank) {
     return chance ? chance > 0 : htk_items_before(rank, list->kth);
 }
 
-/* Returns a bundle that lasts as long as the list, and may be offered to it. */
-static inline htk_bundle *htk_toplist_bundle(htk_toplist *list, htk_items items,
-                                             htk_options options, const htk_figures *figures) {
-    return htk_bundle_new(list->budget, &list->arena, items, options, figures, list->measures);
-}
+/* These return a bundle that lasts as long as the list, and may be offered to it. */
+htk_bundle *htk_toplist_bundle(htk_toplist *list, htk_items items, htk_options options,
+                               const htk_figures *figures);
+htk_bundle *htk_toplist_copy(htk_toplist *list, const htk_bundle *bundle);
 
 /* Holds on to a bundle, if the list admits its first itemset, until the next merge. */
 htk_status htk_toplist_offer(htk_toplist *list, htk_bundle *bundle);

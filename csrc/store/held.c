@@ -38,14 +38,3 @@ htk_status htk_miner_end_row(htk_miner *miner, size_t length, int64_t time, int3
     htk_miner_release_held(miner);
     return HTK_OK;
 }
-
-void htk_miner_mark_held(const htk_miner *miner, uint8_t *in_use) {
-    for (size_t i = 0; miner->hold && i < htk_hold_size(miner->hold); i++) {
-        const htk_held_row *row = htk_hold_row(miner->hold, i);
-        for (size_t at = 0; at < row->size; at += sizeof(uint32_t)) {
-            uint32_t id;
-            memcpy(&id, row->text + at, sizeof id);
-            in_use[id] = 1;
-        }
-    }
-}

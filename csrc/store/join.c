@@ -3,10 +3,6 @@
 
 const htk_item *htk_miner_items(const htk_miner *miner) { return miner->items.at; }
 
-void htk_miner_items_copy(const htk_miner *miner, uint32_t first, uint32_t count, int64_t *words) {
-    memcpy(words, miner->items.at + first, count * sizeof(htk_item));
-}
-
 const uint32_t *htk_miner_open_rows(const htk_miner *miner, const int64_t **times) {
     *times = miner->open.times.at;
     return miner->open.ids.at;
@@ -95,13 +91,13 @@ htk_status htk_join_begin(htk_miner *miner, htk_join *join) {
     return later->partitions && !miner->stream.every ? htk_miner_finalize_open(miner) : HTK_OK;
 }
 
-htk_status htk_join_items(htk_miner *miner, const htk_join *join, const int64_t *words,
+htk_status htk_join_items(htk_miner *miner, const htk_join *join, const htk_item *items,
                           uint32_t first, uint32_t count) {
     if (first > join->later.ids || count > join->later.ids - first) return HTK_INVALID;
     /* In these cases the items are worked out from the rows. */
     if (!join->later.partitions || join->later.expired || miner->stream.every) return HTK_OK;
     for (uint32_t i = 0; i < count; i++) {
-        htk_item later = ((const htk_item *)words)[i];
+        htk_item later = items[i];
         htk_item *item = &miner->items.at[join->ids[first + i]];
         htk_summary *summary = &later.summary;
         if (join->ids[first + i] == HTK_IGNORED) continue;
@@ -169,26 +165,16 @@ htk_status htk_join_partition(htk_miner *miner, const htk_join *join, const void
     return status;
 }
 
-htk_status htk_join_rows(htk_miner *miner, const htk_join *join, const uint32_t *ids,
-                         size_t id_count, const int64_t *times, size_t rows) {
+htk_status htk_join_rows(htk_miner *miner, const htk_join *join, uint32_t *ids, size_t id_count,
+                         int64_t *times, size_t rows) {
     if (rows > id_count || (rows && !times != !miner->stream.timed)) return HTK_INVALID;
-    int64_t *our_times = htk_allocate(miner->budget, rows * sizeof *times + id_count * sizeof *ids);
-    if (!our_times) return HTK_NO_MEMORY;
-    uint32_t *our_ids = (uint32_t *)(our_times + rows);
-    int valid = 1;
-    for (size_t i = 0; valid && i < id_count; i++) {
-        valid = ids[i] < join->later.ids;
-        our_ids[i] = valid ? join->ids[ids[i]] : 0;
+    for (size_t i = 0; i < id_count; i++) {
+        if (ids[i] >= join->later.ids) return HTK_INVALID;
+        ids[i] = join->ids[ids[i]];
     }
-    for (size_t i = 0; valid && times && i < rows; i++) {
-        our_times[i] = times[i];
-        valid = convert_time(miner, join, &our_times[i]);
-    }
-    htk_status status = HTK_INVALID;
-    if (valid)
-        status = htk_miner_append(miner, our_ids, id_count, NULL, times ? our_times : NULL, rows);
-    htk_release(miner->budget, our_times);
-    HTK_TRY(status);
+    for (size_t i = 0; times && i < rows; i++)
+        if (!convert_time(miner, join, &times[i])) return HTK_INVALID;
+    HTK_TRY(htk_miner_append(miner, ids, id_count, NULL, times, rows));
 
     htk_state *state = &miner->state;
     int64_t gained = state->transactions - join->shift, newest = join->later.newest;

@@ -47,7 +47,14 @@ size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t coun
 
 static htk_status mark_held(const htk_miner *miner, uint8_t *held) {
     for (size_t i = 0; i < miner->open.ids.size; i++) held[miner->open.ids.at[i]] = 1;
-    htk_miner_mark_held(miner, held);
+    for (size_t i = 0; miner->hold && i < htk_hold_size(miner->hold); i++) {
+        const htk_held_row *row = htk_hold_row(miner->hold, i);
+        for (size_t at = 0; at < row->size; at += sizeof(uint32_t)) {
+            uint32_t id;
+            memcpy(&id, row->text + at, sizeof id);
+            held[id] = 1;
+        }
+    }
     for (size_t i = 0; i < miner->store.partitions.size; i++) {
         const htk_partition *partition = &miner->store.partitions.at[i];
         htk_entry some[ENTRIES_AT_ONCE];

@@ -59,13 +59,13 @@ void htk_measure_lapses(const htk_kernels *kernels, const htk_criterion *criteri
     if (floor <= criterion->max_gap) {
         htk_summary whole = htk_tidset_summarize(kernels, set, clock, floor);
         if (whole.longest <= criterion->max_gap) {
-            htk_tally_add_run(criterion, tally, whole);
+            htk_tally_join_run(criterion, tally, whole);
             return;
         }
     }
-    htk_pieces pieces = htk_pieces_of(kernels, set, clock, criterion->max_gap);
+    htk_pieces pieces = {kernels, set, clock, .max_gap = criterion->max_gap};
     while (!tally->given_up && htk_next_piece(&pieces))
-        htk_tally_add_run(criterion, tally,
-                          (htk_summary){pieces.count, htk_clock_time(clock, pieces.first),
-                                        htk_clock_time(clock, pieces.last), 0});
+        htk_tally_join_run(criterion, tally,
+                           (htk_summary){pieces.count, htk_clock_time(clock, pieces.first),
+                                         htk_clock_time(clock, pieces.last), 0});
 }

@@ -5,7 +5,8 @@
 #include "base/criterion.h"
 #include "store/tidset.h"
 
-/* Goes through a tidset in pieces that hold no lapse. Not every two are parted by one. */
+/* Goes through a tidset in pieces that hold no lapse. Not every two are parted by one. Its user
+ * fills in the first four fields. */
 typedef struct {
     const htk_kernels *kernels;
     htk_tidset set;
@@ -20,11 +21,6 @@ typedef struct {
     size_t ints_read; /* of an interval array */
 } htk_pieces;
 
-static inline htk_pieces htk_pieces_of(const htk_kernels *kernels, htk_tidset set, htk_clock clock,
-                                       int64_t max_gap) {
-    return (htk_pieces){.kernels = kernels, .set = set, .clock = clock, .max_gap = max_gap};
-}
-
 int htk_next_piece(htk_pieces *pieces);
 
 void htk_measure_lapses(const htk_kernels *kernels, const htk_criterion *criterion,
@@ -37,7 +33,7 @@ static inline void htk_measure(const htk_kernels *kernels, const htk_criterion *
     if (htk_minds_lapses(criterion))
         htk_measure_lapses(kernels, criterion, tally, set, clock, floor);
     else
-        htk_tally_add_run(criterion, tally, htk_tidset_summarize(kernels, set, clock, floor));
+        htk_summary_join(&tally->seen, htk_tidset_summarize(kernels, set, clock, floor));
 }
 
 #endif

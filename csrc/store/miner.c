@@ -197,11 +197,12 @@ htk_status htk_miner_append_zoned(htk_miner *miner, const uint32_t *ids, size_t 
 
 /* ---- Finalizing ---- */
 
-htk_blueprint htk_miner_blueprint(const htk_miner *miner, const htk_rows *rows) {
+htk_blueprint htk_miner_blueprint(const htk_miner *miner, const htk_rows *rows, size_t id_limit) {
     return (htk_blueprint){.ids = rows->ids.at,
                            .id_count = rows->ids.size,
                            .rows = rows->count,
                            .times = miner->stream.timed ? rows->times.at : NULL,
+                           .id_limit = (uint32_t)id_limit,
                            .forms = miner->engine.forms,
                            .max_gap = HTK_ATOMIC_LOAD(&miner->dropping_gap)};
 }
@@ -278,8 +279,7 @@ htk_status htk_miner_adopt(htk_miner *miner, htk_partition *partition, const htk
 /* Makes partitions of up to `length` open rows, and of about `most_ids`, while `left` rows stay. */
 static htk_status finalize(htk_miner *miner, size_t length, size_t most_ids, size_t left) {
     htk_rows *open = &miner->open;
-    htk_blueprint rest = htk_miner_blueprint(miner, open);
-    rest.id_limit = miner->state.ids;
+    htk_blueprint rest = htk_miner_blueprint(miner, open, miner->state.ids);
     rest.items = miner->items.at;
     htk_status status = HTK_OK;
     while (rest.rows > left && (rest.rows - left >= length || rest.id_count >= most_ids)) {

@@ -49,15 +49,13 @@ htk_status htk_miner_end_row(htk_miner *miner, size_t length, int64_t time, int3
 htk_status htk_miner_store_row(htk_miner *miner, size_t length, int64_t time, int32_t offset);
 htk_status htk_miner_hold_row(htk_miner *miner, const uint32_t *ids, size_t length, int64_t time,
                               int32_t offset);
-/* Sets the byte of each id that the hold has. */
-void htk_miner_mark_held(const htk_miner *miner, uint8_t *in_use);
 
 /* For rows that are about to be added. A failure notes none. */
 htk_status htk_miner_note_offsets(htk_miner *miner, const int64_t *times, const int32_t *offsets,
                                   size_t rows);
 
-/* How to build `rows` for this miner. */
-htk_blueprint htk_miner_blueprint(const htk_miner *miner, const htk_rows *rows);
+/* How to build `rows`, whose ids are below `id_limit`, for this miner. */
+htk_blueprint htk_miner_blueprint(const htk_miner *miner, const htk_rows *rows, size_t id_limit);
 /* Makes a partition of the open rows, however few. */
 htk_status htk_miner_finalize_open(htk_miner *miner);
 /* Takes over a partition that follows every transaction so far, of which none may be open. The
@@ -69,8 +67,5 @@ htk_status htk_miner_adopt(htk_miner *miner, htk_partition *partition, const htk
 const htk_partition *htk_miner_partition(const htk_miner *miner, size_t index);
 /* The index of the partition that holds the tid after `from`. */
 size_t htk_miner_partition_after(const htk_miner *miner, int64_t from);
-/* The part of (from, to] that lies in a partition, in `room`. */
-htk_tidset htk_partition_range(const htk_partition *partition, int64_t from, int64_t to,
-                               int32_t room[2]);
 
 #endif

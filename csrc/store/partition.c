@@ -1,9 +1,8 @@
 #include "store/partition.h"
 
 htk_status htk_partition_allocate(htk_budget *budget, htk_partition *partition, size_t bytes) {
-    memset(partition, 0, sizeof *partition);
+    *partition = (htk_partition){.bytes = bytes};
     if (bytes / sizeof(int32_t) > UINT32_MAX) return HTK_NO_MEMORY;
-    partition->bytes = bytes;
     partition->memory = htk_allocate(budget, bytes + HTK_CACHE_LINE);
     return partition->memory ? HTK_OK : HTK_NO_MEMORY;
 }
@@ -20,16 +19,15 @@ void htk_partition_place(htk_partition *partition, int64_t base) {
     partition->first_time = htk_clock_time(clock, 1);
     partition->last_time = htk_clock_time(clock, partition->header.length);
 
-    htk_storage storage = {0, 0, 0};
+    htk_storage *storage = &partition->storage;
     const htk_entry *directory = htk_block_directory(block);
     for (size_t i = 0; i < partition->header.entries; i++) {
         if (directory[i].id < HTK_FIRST_ID) continue;
         htk_tidset set = htk_block_tidset(block, directory[i]);
-        storage.normal_ints += set.form == HTK_NORMAL ? set.size : 0;
-        storage.interval_ints += set.form == HTK_INTERVAL ? set.size : 0;
-        storage.bitmap_bytes += set.form == HTK_BITMAP ? htk_tidset_bytes(set) : 0;
+        storage->normal_ints += set.form == HTK_NORMAL ? set.size : 0;
+        storage->interval_ints += set.form == HTK_INTERVAL ? set.size : 0;
+        storage->bitmap_bytes += set.form == HTK_BITMAP ? htk_tidset_bytes(set) : 0;
     }
-    partition->storage = storage;
 }
 
 static int times_valid(const int64_t *times, size_t count) {

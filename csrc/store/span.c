@@ -9,16 +9,10 @@ const htk_partition *htk_miner_partition(const htk_miner *miner, size_t index) {
 }
 
 size_t htk_miner_partition_after(const htk_miner *miner, int64_t from) {
-    size_t low = 0, high = miner->store.partitions.size;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const htk_partition *partition = &miner->store.partitions.at[middle];
-        if (partition->base + partition->header.length <= from)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const htk_partition *stored = miner->store.partitions.at;
+    size_t count = miner->store.partitions.size;
+    if (!count || from >= miner->state.finalized) return count;
+    return htk_last_up_to(&stored->base, sizeof *stored, count, from);
 }
 
 int64_t htk_miner_boundary_near(const htk_miner *miner, int64_t tid) {
@@ -29,17 +23,9 @@ int64_t htk_miner_boundary_near(const htk_miner *miner, int64_t tid) {
            (tid - partition->base > partition->header.length / 2 ? partition->header.length : 0);
 }
 
-htk_tidset htk_partition_range(const htk_partition *partition, int64_t from, int64_t to,
-                               int32_t room[2]) {
-    from = HTK_MAX(from - partition->base, 0);
-    to = HTK_MIN(to - partition->base, (int64_t)partition->header.length);
-    return from < to ? htk_tidset_range(room, (uint32_t)from, (uint32_t)to) : HTK_EMPTY_TIDSET;
-}
-
 static htk_status take_snapshot(htk_miner *miner) {
     if (miner->snapshot.memory || !miner->open.count) return HTK_OK;
-    htk_blueprint blueprint = htk_miner_blueprint(miner, &miner->open);
-    blueprint.id_limit = miner->state.ids;
+    htk_blueprint blueprint = htk_miner_blueprint(miner, &miner->open, miner->state.ids);
     blueprint.max_gap = 0; /* it is not kept, so dropping items would gain nothing */
     HTK_TRY(htk_builder_build(&miner->builder, &blueprint, &miner->snapshot));
     htk_partition_place(&miner->snapshot, miner->state.finalized);
@@ -107,21 +93,20 @@ htk_status htk_miner_skip_idle(htk_miner *miner, const htk_span *span, const htk
     return status;
 }
 
-/* Adds a partition's part of the span to the tally of each item that is not `complete`. */
+/* Adds the local tids past `after` to the tally of each item that is not `complete`. */
 static void measure_view(const htk_miner *miner, const htk_criterion *criterion,
-                         const htk_view *view, htk_tidset range, int32_t *room,
+                         const htk_view *view, int64_t after, int32_t *room,
                          const uint8_t *complete, int64_t *items) {
-    int32_t first = *(const int32_t *)range.data;
     size_t width = htk_tally_width(criterion);
     for (size_t i = 0; i < view->entries; i++) {
         if (complete[view->directory[i].id]) continue;
         htk_tally *item = htk_tally_at(items, width, view->directory[i].id);
         htk_tidset set = htk_block_tidset(view->block, view->directory[i]);
         if (item->given_up) continue;
-        if (range.count < view->length) {
+        if (after > 0) {
             const int32_t *tids = htk_tidset_list(miner->kernels, set, room);
             size_t skipped = 0;
-            while (skipped < set.count && tids[skipped] < first) skipped++;
+            while (skipped < set.count && tids[skipped] <= after) skipped++;
             set = htk_tidset_normal(tids + skipped, set.count - skipped);
         }
         htk_measure(miner->kernels, criterion, item, set, view->clock, 0);
@@ -141,11 +126,10 @@ static htk_status measure_items(htk_budget *pool, const htk_miner *miner, const 
     const htk_partition *partition;
     for (size_t i = htk_miner_partition_after(miner, span->from);
          (partition = htk_miner_partition(miner, i)); i++) {
-        int32_t ends[2];
-        htk_tidset range = htk_partition_range(partition, span->from, span->to, ends);
+        int64_t after = span->from - partition->base;
         HTK_TRY(htk_view_open(pool, &view, &miner->store, partition, NULL));
-        if (range.count < view.length) HTK_TRY(HTK_RESERVE(pool, room, view.length + HTK_SLACK));
-        if (range.count) measure_view(miner, criterion, &view, range, room.at, complete.at, items);
+        if (after > 0) HTK_TRY(HTK_RESERVE(pool, room, view.length + HTK_SLACK));
+        measure_view(miner, criterion, &view, after, room.at, complete.at, items);
     }
     return HTK_OK;
 }

@@ -16,10 +16,7 @@ static size_t end_of_step(const htk_calendar *calendar, const int64_t *dates, si
 
 static int64_t number_among_busy(htk_steps steps, int64_t date) {
     int64_t step = htk_calendar_step(steps.calendar, date);
-    size_t low = 0;
-    for (size_t size = steps.busy_count; size > 1; size -= size / 2)
-        if (steps.busy[low + size / 2] <= step) low += size / 2;
-    return (int64_t)low + 1;
+    return (int64_t)htk_last_up_to(steps.busy, sizeof *steps.busy, steps.busy_count, step) + 1;
 }
 
 int64_t htk_number_steps(htk_steps steps, const htk_partition *partition, const int64_t *dates,

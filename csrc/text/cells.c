@@ -151,14 +151,6 @@ void htk_cells_init(htk_cells *cells, htk_budget *budget, const htk_kernels *ker
     rough[cells->delimiter] = 0;
 }
 
-void htk_cells_start(htk_cells *cells, const char *text, size_t size) {
-    cells->text = text;
-    cells->size = size;
-    htk_cells_seek(cells, 0);
-    cells->lines = 0;
-    cells->row_ended = 1;
-}
-
 void htk_cells_mark(htk_cells *cells) {
     const htk_kernels *kernels = cells->kernels;
     while (cells->next_stop == cells->stop_count) {

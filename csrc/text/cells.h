@@ -43,16 +43,14 @@ size_t htk_text_pad(char *text, size_t size);
 /* The memory of `cells` must be zeroed. */
 void htk_cells_init(htk_cells *cells, htk_budget *budget, const htk_kernels *kernels,
                     const htk_dialect *dialect);
-/* The text is padded, and ends where a row does. */
-void htk_cells_start(htk_cells *cells, const char *text, size_t size);
 /* Marks stops until there is one to take. There is one while `at` is below `size`. */
 void htk_cells_mark(htk_cells *cells);
 /* For htk_cells_next: trims and unquotes a cell, which may move its end to a later stop. */
 htk_status htk_cells_smooth(htk_cells *cells, htk_cell *cell, size_t *end);
 
 htk_cell htk_cell_trimmed(htk_cell cell);
-/* Returns HTK_TEXT_FINE, or HTK_TEXT_BAD_FLAG. */
-htk_text_fault htk_cell_flag(htk_cell cell, int *flag);
+/* Returns 1 or 0, or -1 if the cell is no flag. */
+int htk_cell_flag(htk_cell cell);
 
 /* The ASCII characters that Python's str.split and str.strip take for spaces. */
 static inline int htk_is_space(char byte) {

@@ -1,7 +1,5 @@
 /* The hashes by which a state knows its inputs and rows. They are saved, so they never change. */
-#include <string.h>
-
-#include "htkrimp.h"
+#include "base/dictionary.h"
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
     hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
@@ -9,13 +7,9 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
 }
 
 static uint64_t hash_line(const char *line, size_t size) {
-    uint64_t hash = mix(1, size), word;
-    for (; size >= sizeof word; line += sizeof word, size -= sizeof word) {
-        memcpy(&word, line, sizeof word);
-        hash = mix(hash, word);
-    }
-    memcpy(&word, line, sizeof word);
-    return mix(hash, word & ((UINT64_C(1) << 8 * size) - 1));
+    uint64_t hash = mix(1, size);
+    for (; size >= 8; line += 8, size -= 8) hash = mix(hash, htk_load_word(line));
+    return mix(hash, htk_load_word(line) & ((UINT64_C(1) << 8 * size) - 1));
 }
 
 size_t htk_hash_lines(const char *text, size_t size, uint32_t *hashes, htk_hashed *hashed) {

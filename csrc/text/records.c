@@ -45,7 +45,11 @@ htk_status htk_records_new(htk_budget *budget, const htk_kernels *kernels,
 
 void htk_records_start(htk_records *records, const char *text, size_t size) {
     records->zero_byte = memchr(text, 0, size) != NULL;
-    htk_cells_start(&records->cells, text, size);
+    records->cells.text = text;
+    records->cells.size = size;
+    htk_cells_seek(&records->cells, 0);
+    records->cells.lines = 0;
+    records->cells.row_ended = 1;
 }
 
 static htk_status blame(htk_scan_report *report, htk_text_fault fault, size_t column,
@@ -231,8 +235,8 @@ static htk_status read_columns(htk_records *records, size_t filled, htk_scan_rep
             HTK_TRY(dialect->item_separator ? add_list(records, row[i], report)
                                             : add_item(records, row[i], report));
         if (role & HTK_ROLE_FLAG) {
-            int flag;
-            if (htk_cell_flag(row[i], &flag)) return blame(report, HTK_TEXT_BAD_FLAG, i, row[i]);
+            int flag = htk_cell_flag(row[i]);
+            if (flag < 0) return blame(report, HTK_TEXT_BAD_FLAG, i, row[i]);
             if (flag) HTK_TRY(add_item(records, records->names.at[i], report));
         }
     }

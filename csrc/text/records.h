@@ -34,7 +34,7 @@ int htk_only_items(const htk_dialect *dialect);
 /* The budget must be a pool, with which the records are freed. */
 htk_status htk_records_new(htk_budget *budget, const htk_kernels *kernels,
                            const htk_dialect *dialect, uint64_t hash_seed, htk_records **records);
-/* The text must be padded. */
+/* The text is padded, and ends where a row does. */
 void htk_records_start(htk_records *records, const char *text, size_t size);
 int htk_records_may_repeat_header(const htk_records *records);
 /* Reads up to the next transaction, and counts what it skips. `*found` is 0 at the end. */

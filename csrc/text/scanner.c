@@ -17,7 +17,6 @@ htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alo
     scanner->miner = miner;
     HTK_TRY(htk_miner_cover_labels(miner));
     scanner->dialect = *dialect;
-    scanner->alone = alone;
     scanner->builder.budget = scanner->private.budget = scanner->budget;
     scanner->builder.kernels = miner->kernels;
     scanner->admit = !miner->state.closed || dialect->respelled;
@@ -70,8 +69,7 @@ static htk_status draft_partition(htk_scanner *scanner) {
     if (scanner->dialect.respelled) return HTK_OK; /* two labels may yet become one */
     if (rows->count < OWN_PARTITION_ROWS && rows->ids.size < OWN_PARTITION_IDS) return HTK_OK;
 
-    htk_blueprint blueprint = htk_miner_blueprint(miner, rows);
-    blueprint.id_limit = (uint32_t)scanner->dictionary->record_of.size;
+    htk_blueprint blueprint = htk_miner_blueprint(miner, rows, scanner->dictionary->record_of.size);
     blueprint.items = shared ? miner->items.at : NULL;
     return htk_builder_build(&scanner->builder, &blueprint, &scanner->draft);
 }

@@ -9,7 +9,6 @@ struct htk_scanner {
     htk_budget *budget;
     htk_miner *miner;
     htk_dialect dialect;
-    int alone;
 
     /* The miner's own, unless that could change under us: then labels get ids in `private`, which
      * htk_scanner_take translates. A closed dictionary no longer changes. */

@@ -2,7 +2,6 @@
 #include "base/calendar.h"
 #include "text/cells.h"
 
-#define MILLION 1000000
 #define DAY_MINUTES (24 * 60) /* 24:00 is the end of a day */
 
 /* Each function that is named take... takes what it reads off the front of the cell. */
@@ -23,30 +22,26 @@ static const char SPELLINGS[][2][8] = {
     {"?", "t"},         {"na", "t"},       {"nan", "t"},   {"falsch", "wahr"}, {"faux", "vrai"},
     {"onwaar", "waar"}, {"falso", "vero"}, {"nein", "ja"}, {"nee", "ja"},      {"non", "oui"}};
 
-static htk_text_fault count_flag(htk_cell cell, int *flag) {
+static int count_flag(htk_cell cell) {
     int negative = take(&cell, '-'), zero = 1;
-    if (!at_digit(&cell)) return HTK_TEXT_BAD_FLAG;
+    if (!at_digit(&cell)) return -1;
     for (int points = 0; at_digit(&cell) || (!points++ && (take(&cell, '.') || take(&cell, ',')));)
         for (; at_digit(&cell); cell.size--) zero &= *cell.at++ == '0';
     if ((take(&cell, 'e') || take(&cell, 'E')) && (take(&cell, '+') || take(&cell, '-')))
         while (at_digit(&cell)) cell.at++, cell.size--;
-    *flag = !negative && !zero;
-    return cell.size ? HTK_TEXT_BAD_FLAG : HTK_TEXT_FINE;
+    return cell.size ? -1 : !negative && !zero;
 }
 
-htk_text_fault htk_cell_flag(htk_cell cell, int *flag) {
-    *flag = cell.at[0] == '1';
-    if (cell.size == 1 && (cell.at[0] | 1) == '1') return HTK_TEXT_FINE;
-    if (cell.size >= 8 || (cell.size && (uint8_t)cell.at[0] <= '9')) return count_flag(cell, flag);
-    uint64_t word;
-    memcpy(&word, cell.at, sizeof word);
-    word &= ~(UINT64_MAX << 8 * cell.size);
+int htk_cell_flag(htk_cell cell) {
+    if (cell.size == 1 && (cell.at[0] | 1) == '1') return cell.at[0] == '1';
+    if (cell.size >= 8 || (cell.size && (uint8_t)cell.at[0] <= '9')) return count_flag(cell);
+    uint64_t word = htk_load_word(cell.at) & ~(UINT64_MAX << 8 * cell.size);
     word |= (word & UINT64_C(0x4040404040404040)) >> 1; /* letters to lower case */
     for (size_t i = 0; i < sizeof SPELLINGS / sizeof *SPELLINGS; i++) {
-        *flag = !memcmp(&word, SPELLINGS[i][1], sizeof word);
-        if (*flag | !memcmp(&word, SPELLINGS[i][0], sizeof word)) return HTK_TEXT_FINE;
+        if (word == htk_load_word(SPELLINGS[i][0])) return 0;
+        if (word == htk_load_word(SPELLINGS[i][1])) return 1;
     }
-    return HTK_TEXT_BAD_FLAG;
+    return -1;
 }
 
 /* ---- Times ---- */
@@ -64,7 +59,7 @@ static int64_t take_digits(htk_cell *cell, size_t least, size_t most) {
 static int64_t take_fraction(htk_cell *cell) {
     int64_t fraction = 0;
     if (take(cell, '.') || take(cell, ','))
-        for (int64_t unit = MILLION / 10; at_digit(cell); unit /= 10)
+        for (int64_t unit = HTK_SECOND / 10; at_digit(cell); unit /= 10)
             fraction += unit * take_digits(cell, 1, 1);
     return fraction;
 }
@@ -79,7 +74,7 @@ static htk_cell take_run(htk_cell *cell) {
 static int64_t number_time(htk_cell cell, int microseconds) {
     htk_cell rest = cell;
     int64_t plain = take_digits(&rest, 1, 11); /* This is the usual case, and cannot overflow. */
-    if (plain >= 0 && !rest.size) return microseconds ? plain * MILLION : plain;
+    if (plain >= 0 && !rest.size) return microseconds ? plain * HTK_SECOND : plain;
 
     int negative = !take(&cell, '+') && take(&cell, '-');
     htk_cell whole = take_run(&cell), fraction = {cell.at, 0};
@@ -141,7 +136,7 @@ static int64_t date_time(htk_cell cell, int zoned, int32_t *ahead) {
     if (cell.size || days == INT64_MIN || minutes < 0 || seconds < 0 || seconds > 59 || offset < 0)
         return HTK_NEVER;
     *ahead = (int32_t)(60 * (west ? -offset : offset));
-    return (60 * (24 * 60 * days + minutes) + seconds - *ahead) * MILLION + millionths;
+    return (60 * (24 * 60 * days + minutes) + seconds - *ahead) * HTK_SECOND + millionths;
 }
 
 size_t htk_read_times(const char *text, size_t size, htk_time_spelling spelling, int64_t *times,

@@ -56,8 +56,7 @@ def batch_of(
     room = lib.htk_batch_room(itemsets)
     with budget.holding(8 * room):
         words = ffi.new("int64_t[]", room)
-        lenient = ffi.new("htk_criterion *", lib.htk_without_limits(criterion.pointer[0]))
-        made = lib.htk_batch_of(lenient, transactions, itemsets, ints(supports), words)
+        made = lib.htk_batch_of(criterion.pointer, transactions, itemsets, ints(supports), words)
         yield Batch(words, made.size, made.tally_size, made.level)
 
 

@@ -10,6 +10,7 @@ from .labels import FIRST_ID, IGNORED
 from .store import Store
 
 IDS_IN_PIECE = 2048
+ITEM_BYTES: int = ffi.sizeof("htk_item")
 STATE_FIELDS = (
     *("transactions", "finalized", "expired", "origin", "newest"),
     *("closed_at", "closed", "fractions", "ids", "partitions"),
@@ -42,9 +43,8 @@ def export(store: Store) -> Iterator[Piece]:
         ids = store.labels.in_use(chunk)
         yield Piece("labels", list(zip(ids, store.labels.decode(ids), strict=True)))
     for chunk in chunks:
-        words = ffi.new("int64_t[]", len(chunk) * lib.HTK_ITEM_WORDS)
-        lib.htk_miner_items_copy(store.pointer, chunk.start, len(chunk), words)
-        yield Piece("items", ffi.buffer(words)[:])
+        items = lib.htk_miner_items(store.pointer) + chunk.start
+        yield Piece("items", ffi.buffer(items, len(chunk) * ITEM_BYTES)[:])
     for index in range(state.partitions):
         block = bytearray(lib.htk_miner_partition_size(store.pointer, index))
         store.budget.check(
@@ -87,11 +87,10 @@ class Join:
         store.budget.check(lib.htk_join_shifts(store.pointer, shifts, len(shifts)))
         store.budget.check(lib.htk_join_begin(store.pointer, join))
         for first in range(0, later.ids, IDS_IN_PIECE):
-            words = ffi.from_buffer("int64_t[]", expect("items"))
-            count = min(IDS_IN_PIECE, later.ids - first)
-            if len(words) != count * lib.HTK_ITEM_WORDS:
+            items = ffi.from_buffer("htk_item[]", data := expect("items"))
+            if len(data) != min(IDS_IN_PIECE, later.ids - first) * ITEM_BYTES:
                 raise InvalidData("the items do not match the labels")
-            store.budget.check(lib.htk_join_items(store.pointer, join, words, first, count))
+            store.budget.check(lib.htk_join_items(store.pointer, join, items, first, len(items)))
         for _ in range(later.partitions):
             block = ffi.from_buffer(expect("partition"))
             store.budget.check(lib.htk_join_partition(store.pointer, join, block, len(block)))
@@ -109,8 +108,8 @@ class Join:
         return ids
 
     def _add_rows(self, id_bytes: Bytes, time_bytes: Bytes, rows: int) -> None:
-        ids = ffi.from_buffer("uint32_t[]", id_bytes)
-        times = ffi.from_buffer("int64_t[]", time_bytes)
+        ids = ffi.from_buffer("uint32_t[]", bytearray(id_bytes))  # The core overwrites both.
+        times = ffi.from_buffer("int64_t[]", bytearray(time_bytes))
         if len(times) not in (0, rows):
             raise InvalidData("the times do not match the rows")
         arguments = ids, len(ids), times if len(times) else ffi.NULL, rows
