@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 from . import released  # noqa: F401 (it stands in for the modules of 0.1.0)
-from .calls import mine, overdue, periods, rules, spells
+from .calls import holes, mine, overdue, periods, rules, spells
 from .miner import Miner
 from .model.errors import InputError
-from .model.rows import Itemset, Overdue, Periodic, Recurring, Rule, Spell
+from .model.rows import Hole, Interrupted, Itemset, Overdue, Periodic, Recurring, Rule, Spell
 from .output.results import Level, Result, Stats
 from .search.explaining import Absence, Explanation
 from .sources import read
@@ -20,7 +20,9 @@ __all__ = [
     "Census",
     "Event",
     "Explanation",
+    "Hole",
     "InputError",
+    "Interrupted",
     "Itemset",
     "Level",
     "Miner",
@@ -33,6 +35,7 @@ __all__ = [
     "Spell",
     "Stats",
     "Status",
+    "holes",
     "mine",
     "overdue",
     "periods",

@@ -6,9 +6,10 @@ from typing import Any, Unpack
 
 from .model.keywords import Function, takes
 from .model.parameters import AmountLike
-from .model.rows import Itemset, Overdue, Periodic, Recurring, Rule
+from .model.rows import Interrupted, Itemset, Overdue, Periodic, Recurring, Rule
 from .model.settings import RESOURCES, SETTINGS, MinerKeywords, Resources, Settings
 from .output.results import Result
+from .search.holes import HOLES, HolesKeywords
 from .search.overdue import OVERDUE, OverdueKeywords
 from .search.periods import PERIODS, PeriodsKeywords
 from .search.question import Answer, Question
@@ -124,6 +125,22 @@ def overdue(
     The limit is `max_gap`: a gap, or so many of each one's own periods, by default "3x".
     """
     return _ask_once(OVERDUE, source, timed, k=k, max_gap=max_gap, **keywords)
+
+
+class HolesCallKeywords(HolesKeywords, MinerKeywords, total=False):
+    pass
+
+
+@_asks(HOLES)
+def holes(
+    source: Any, k: int | None = 10, *, timed: bool = False, **keywords: Unpack[HolesCallKeywords]
+) -> Result[Interrupted]:
+    """The k items with the deepest holes, where they all but vanished. k=None is all of them.
+
+    >>> holes([["milk"]] * 40 + [["tea"]] * 30 + [["milk"]] * 40)[0].holes
+    (Hole(start=40, end=71, seen=0, expected=30),)
+    """
+    return _ask_once(HOLES, source, timed, k=k, **keywords)
 
 
 class RulesCallKeywords(RulesKeywords, MinerKeywords, total=False):

@@ -10,7 +10,7 @@ from .model.errors import advice
 from .model.keywords import takes
 from .model.parameters import AmountLike, format_amount
 from .model.query import Items, Query, parse_labels
-from .model.rows import Overdue, Periodic
+from .model.rows import Interrupted, Overdue, Periodic
 from .model.settings import (
     RESOURCES,
     SETTINGS,
@@ -24,6 +24,7 @@ from .output.results import Result
 from .search.base_miner import BaseMiner
 from .search.deferring import AdvisingGuard
 from .search.explaining import EXPLAIN
+from .search.holes import HOLES, HolesKeywords
 from .search.matching import spellings
 from .search.overdue import OVERDUE, OverdueKeywords
 from .search.periods import PERIODS, PeriodsKeywords
@@ -157,6 +158,11 @@ class Miner(BaseMiner):
         miner's, or else "3x". None has an overdue subset. k=None is all of them.
         """
         return self._ask(OVERDUE, k=k, max_gap=max_gap, **keywords)
+
+    @takes(HOLES.keywords)
+    def holes(self, k: int | None = 10, **keywords: Unpack[HolesKeywords]) -> Result[Interrupted]:
+        """The k items with the deepest holes, where they all but vanished. k=None is all."""
+        return self._ask(HOLES, k=k, **keywords)
 
     def tidsets(self, items: Items) -> list[list[int]]:
         """An itemset's tids in the thesis's hybrid form, a list for each partition.

@@ -174,7 +174,8 @@ class Life(RuleBasedStateMachine):
         times = times or range(len(self.rows) - len(rows) + 1, len(self.rows) + 1)
         late = rhythm_oracle.overdue(rows, 5, times, times[-1], max_gap=self.gap or "3x")
         assert self.miner.overdue(5) == [row[:4] for row in late]
-        assert self.miner.periods(5) == rhythm_oracle.periods(rows, 5, times)
+        span = times[-1] - times[0] if self.timed else len(rows)
+        assert self.miner.periods(5) == rhythm_oracle.periods(rows, 5, times, span=span)
 
     @rule()
     def top(self):

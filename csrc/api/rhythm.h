@@ -1,4 +1,4 @@
-/* Periods, and what is overdue. */
+/* Periods, what is overdue, and holes. */
 
 /* The definitions are in docs/rhythms.md. A rhythm is all zero if no gap is above 0. */
 typedef struct {
@@ -41,6 +41,7 @@ typedef struct {
     htk_rhythm_limits limits;
     int overdue; /* only those that at `now` have been silent for longer than their limit */
     int64_t now;
+    int census; /* Every item that may have three gaps is measured, whatever `min_support`. */
     /* For itemsets of three or more, whose number nothing bounds: about how many nanoseconds they
      * may take in a short stream. A long one gets more. */
     int64_t most_work;
@@ -50,6 +51,7 @@ typedef struct {
     int done;
     uint32_t gave_up_at; /* the length at which there were too many candidates, or 0 */
     int64_t counted, measured;
+    int64_t items, judged; /* In a census: how many occur, and how many have three gaps or more. */
     int64_t answers, answer_items; /* once it is done */
 } htk_rhythm_progress;
 
@@ -57,6 +59,7 @@ typedef struct {
     int64_t support, silence, period;
     int64_t last_seen; /* a date */
     double steadiness;
+    int64_t life, gaps, steady_gaps, spread; /* The spread is that of the steady gaps. */
 } htk_rhythm_row;
 
 typedef struct htk_rhythms htk_rhythms;
@@ -73,3 +76,18 @@ const htk_rhythm_progress *htk_rhythms_progress(const htk_rhythms *rhythms);
  * to items[bounds[i + 1]]. */
 void htk_rhythms_answers(const htk_rhythms *rhythms, htk_rhythm_row *rows, int64_t *bounds,
                          uint32_t *items);
+
+/* A hole lies between the occurrences a and b, which count from 0. */
+typedef struct {
+    int64_t a, b, seen, expected, depth;
+} htk_hole;
+
+typedef struct htk_holes htk_holes;
+
+/* `min_depth` is at least 1, and `longest` is the most transactions in a hole. */
+htk_status htk_holes_new(htk_budget *budget, int64_t min_depth, int64_t longest, htk_holes **holes);
+void htk_holes_free(htk_holes *holes);
+/* Takes the ascending numbers of the transactions that hold an itemset. Its holes come deepest
+ * first, and are valid until the next call. */
+htk_status htk_holes_find(htk_holes *holes, const int64_t *numbers, int64_t count, htk_hole **found,
+                          size_t *found_count);

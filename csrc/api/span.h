@@ -56,6 +56,7 @@ typedef struct {
     int64_t start, end;           /* the dates between which the bins lie */
     int64_t last_time, last_date; /* of the last occurrence; at first, the stream's start */
     int64_t first_date, support;
+    int64_t shortest; /* the least gap above 0 between two occurrences */
     int64_t gap_room, gap_count, bin_count;
 } htk_trace;
 
@@ -81,3 +82,8 @@ htk_status htk_tracer_follow(htk_tracer *tracer, size_t partition, htk_trace *tr
 htk_status htk_tracer_spells(htk_tracer *tracer, size_t partition, const htk_criterion *criterion,
                              const htk_itemsets *itemsets, htk_spell *spells, int64_t *next,
                              const int64_t *ends);
+/* Lists their occurrences in the same way. These are dates if `passed` is NULL. Else they are the
+ * transactions' numbers, which go on from `*passed`, and that is moved on too. */
+htk_status htk_tracer_occurrences(htk_tracer *tracer, size_t partition,
+                                  const htk_itemsets *itemsets, int64_t *passed, int64_t *places,
+                                  int64_t *next, const int64_t *ends);

@@ -8,7 +8,8 @@ struct htk_tracer {
     htk_span span;
     int64_t shift;
     size_t count;
-    htk_scratch rooms[2], list;
+    htk_scratch rooms[2];
+    HTK_VECTOR(int32_t) list;
     uint32_t ids[];
 };
 
@@ -53,27 +54,35 @@ static htk_status intersect(htk_tracer *tracer, const uint32_t *items, size_t le
     return HTK_OK;
 }
 
-/* Leaves the tids of the itemset of all ids in tracer->list, as a plain list. */
-static htk_status list_tids(htk_tracer *tracer, size_t index, htk_tids *tids) {
+/* Leaves an itemset's tids in the open partition in tracer->list, as a plain list. */
+static htk_status list_itemset(htk_tracer *tracer, const uint32_t *items, size_t length,
+                               htk_tids *tids) {
     htk_workbench *bench = &tracer->bench;
-    const htk_partition *partition = htk_miner_partition(bench->miner, index);
-    *tids = (htk_tids){-1, NULL, 0};
-    if (!is_in_span(tracer, partition)) return HTK_OK;
     htk_tidset set;
-    HTK_TRY(open_partition(tracer, partition));
-    HTK_TRY(intersect(tracer, NULL, tracer->count, &set));
-    HTK_TRY(HTK_RESERVE(bench->budget, tracer->list, (set.count + HTK_SLACK) * sizeof(int32_t)));
-    int32_t *room = (int32_t *)(void *)tracer->list.at;
+    HTK_TRY(intersect(tracer, items, length, &set));
+    HTK_TRY(HTK_RESERVE(bench->budget, tracer->list, set.count + HTK_SLACK));
+    int32_t *room = tracer->list.at;
     if (set.count)
         memmove(room, htk_tidset_list(bench->kernels, set, room), set.count * sizeof *room);
-    *tids = (htk_tids){partition->base, room, set.count};
+    tids->tids = room;
+    tids->size = set.count;
     return HTK_OK;
+}
+
+/* Does so for the itemset of all ids. */
+static htk_status list_tids(htk_tracer *tracer, size_t index, htk_tids *tids) {
+    const htk_partition *partition = htk_miner_partition(tracer->bench.miner, index);
+    *tids = (htk_tids){-1, NULL, 0};
+    if (!is_in_span(tracer, partition)) return HTK_OK;
+    tids->base = partition->base;
+    HTK_TRY(open_partition(tracer, partition));
+    return list_itemset(tracer, NULL, tracer->count, tids);
 }
 
 htk_status htk_tracer_tids(htk_tracer *tracer, size_t partition, htk_tids *tids) {
     HTK_TRY(list_tids(tracer, partition, tids));
     uint32_t forms = tracer->bench.miner->engine.forms;
-    tids->size = htk_tidset_encode((int32_t *)(void *)tracer->list.at, tids->size, forms).size;
+    tids->size = htk_tidset_encode(tracer->list.at, tids->size, forms).size;
     return HTK_OK;
 }
 
@@ -96,7 +105,10 @@ htk_status htk_tracer_follow(htk_tracer *tracer, size_t partition, htk_trace *tr
         int64_t date = htk_clock_time(view->dates, tids.tids[i]);
         if (date < trace->start || date > trace->end) return HTK_INVALID;
         note_gap(trace, gaps, (htk_gap){time - trace->last_time, trace->last_date, date});
-        if (!trace->support++) trace->first_date = date;
+        if (!trace->support++)
+            trace->first_date = date;
+        else if (time > trace->last_time)
+            trace->shortest = HTK_MIN(trace->shortest, time - trace->last_time);
         trace->last_time = time;
         trace->last_date = date;
         double before = (double)HTK_MAX(date - trace->start - 1, 0); /* A bin lacks its start. */
@@ -146,6 +158,28 @@ htk_status htk_tracer_spells(htk_tracer *tracer, size_t index, const htk_criteri
         HTK_TRY(intersect(tracer, itemsets->items + itemsets->bounds[i],
                           (size_t)(itemsets->bounds[i + 1] - itemsets->bounds[i]), &set));
         next[i] = add_to_spells(bench, criterion, set, spells + next[i], spells + ends[i]) - spells;
+    }
+    return HTK_OK;
+}
+
+htk_status htk_tracer_occurrences(htk_tracer *tracer, size_t index, const htk_itemsets *itemsets,
+                                  int64_t *passed, int64_t *places, int64_t *next,
+                                  const int64_t *ends) {
+    const htk_partition *partition = htk_miner_partition(tracer->bench.miner, index);
+    if (!is_in_span(tracer, partition)) return HTK_OK;
+    HTK_TRY(open_partition(tracer, partition));
+    htk_clock clock = tracer->bench.view.dates;
+    if (passed) {
+        clock = (htk_clock){*passed - HTK_MAX(tracer->span.from - partition->base, 0), NULL};
+        *passed += tracer->bench.range.count;
+    }
+    for (size_t i = 0; i < itemsets->count; i++) {
+        htk_tids tids;
+        HTK_TRY(list_itemset(tracer, itemsets->items + itemsets->bounds[i],
+                             (size_t)(itemsets->bounds[i + 1] - itemsets->bounds[i]), &tids));
+        if ((int64_t)tids.size > ends[i] - next[i]) return HTK_INVALID;
+        for (size_t at = 0; at < tids.size; at++)
+            places[next[i]++] = htk_clock_time(clock, tids.tids[at]);
     }
     return HTK_OK;
 }

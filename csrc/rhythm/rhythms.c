@@ -73,6 +73,7 @@ static const htk_summary *item_summary(const htk_rhythms *self, size_t id) {
 /* Whether the summary leaves it open that the itemset is an answer. */
 static int is_hopeful(const htk_rhythms *self, const htk_summary *summary) {
     if (summary->support < self->least_support) return 0;
+    if (self->query.census) return 1;
     int64_t limit = htk_least_limit(summary, &self->query.limits);
     return summary->last - summary->first >= limit &&
            (!self->query.overdue || self->query.now - summary->last > limit);
@@ -96,9 +97,12 @@ static htk_status queue_items(htk_rhythms *self) {
     const htk_rhythm_limits *limits = &self->query.limits;
     /* One gap is a life of one period, and two are one of at most two. */
     int64_t whole_periods = limits->periods[0] ? (limits->periods[0] - 1) / limits->periods[1] : 0;
-    self->least_support = HTK_MAX(self->query.min_support, 2 + HTK_MIN(whole_periods, 2));
+    self->least_support = 2 + HTK_MIN(whole_periods, 2);
+    if (!self->query.census)
+        self->least_support = HTK_MAX(self->least_support, self->query.min_support);
     for (uint32_t id = HTK_FIRST_ID; id < self->gauge.miner->state.ids; id++) {
         const htk_summary *item = item_summary(self, id);
+        if (item->support) self->progress.items++;
         if (is_hopeful(self, item) || may_grow(self, item))
             HTK_TRY(HTK_PUSH(self->budget, self->queue,
                              (htk_keyed){descending(item->support), id, NULL}));
@@ -269,7 +273,8 @@ static htk_status keep_stem(htk_rhythms *self, const htk_recurrence *candidate, 
 
 static int is_answer(const htk_rhythms *self, const htk_recurrence *candidate) {
     int64_t limit = htk_allowed_silence(candidate->rhythm, &self->query.limits);
-    return limit && (!self->query.overdue || self->query.now - candidate->summary.last > limit);
+    return limit && candidate->summary.support >= self->query.min_support &&
+           (!self->query.overdue || self->query.now - candidate->summary.last > limit);
 }
 
 static const htk_recurrence *found_at(const htk_rhythms *self, size_t place) {
@@ -299,6 +304,7 @@ static htk_status judge_batch(htk_rhythms *self) {
     self->progress.counted += (int64_t)self->batch.size;
     self->progress.measured += (int64_t)hopeful;
     for (size_t i = 0; i < self->batch.size; i++) {
+        if (batch[i].rhythm.gaps >= 3) self->progress.judged++;
         if (batch[i].rhythm.period && is_answer(self, &batch[i]))
             HTK_TRY(keep_answer(self, &batch[i], origins[i].key));
         else if (batch[i].summary.support < origins[i].bound && may_grow(self, &batch[i].summary))
@@ -383,9 +389,15 @@ void htk_rhythms_answers(const htk_rhythms *self, htk_rhythm_row *rows, int64_t 
     for (size_t i = 0; i < self->found.size; i++) {
         const htk_recurrence *answer = found_at(self, i);
         htk_rhythm rhythm = answer->rhythm;
-        rows[i] = (htk_rhythm_row){answer->summary.support, self->query.now - answer->summary.last,
-                                   rhythm.period, answer->last_seen,
-                                   (double)rhythm.steady / (double)rhythm.life};
+        rows[i] = (htk_rhythm_row){answer->summary.support,
+                                   self->query.now - answer->summary.last,
+                                   rhythm.period,
+                                   answer->last_seen,
+                                   (double)rhythm.steady / (double)rhythm.life,
+                                   rhythm.life,
+                                   rhythm.gaps,
+                                   rhythm.steady_gaps,
+                                   rhythm.most_under + rhythm.most_over};
         memcpy(items + bounds[i], answer->items, answer->length * sizeof *items);
         bounds[i + 1] = bounds[i] + answer->length;
     }

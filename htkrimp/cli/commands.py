@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ..model.keywords import Option
 from ..model.settings import RESOURCES, SETTINGS
 from ..search.explaining import EXPLAIN
+from ..search.holes import HOLES
 from ..search.overdue import OVERDUE
 from ..search.periods import PERIODS
 from ..search.question import Question
@@ -77,7 +78,7 @@ COMMANDS = {
     ),
     "rules": _asking(
         RULES,
-        "List the rules X -> Y that hold all through, and are not chance.",
+        "List the rules X -> Y that hold all through, with their lift.",
         """\
   htkrimp rules baskets.txt -k 20 --min-confidence 30%
   htkrimp rules sales.csv --transaction Invoice --item Product --time Date \\
@@ -108,6 +109,14 @@ COMMANDS = {
   htkrimp overdue sales.csv --item Product --time Date --skip-idle 1d
   htkrimp overdue events.txt --max-gap 500 --window 100000
   htkrimp overdue --state shop.state --now 2024-03-01T09:00""",
+    ),
+    "holes": _asking(
+        HOLES,
+        "List where an item all but vanished for a while: stock-outs.",
+        """\
+  htkrimp holes baskets.txt --min-depth 50
+  htkrimp holes sales.csv --transaction Invoice --item Product --time Date \\
+      --plot holes.png""",
     ),
     "watch": Command(
         "Say when something regular falls silent, and when it is back.",

@@ -16,7 +16,7 @@ from ..model.account import Account
 from ..model.errors import InputError, OptionError, advice, spelling
 from ..model.regularity import RegularKeywords
 from ..model.settings import RESOURCES, Resources, Settings
-from ..output.display import plural, show_label, unmatched_note
+from ..output.display import left_out_notes, plural, show_label, unmatched_note
 from ..output.results import Result
 from ..search.question import Question
 from ..search.rules import RULES
@@ -173,6 +173,7 @@ class Job:
             yield f"warning: {unmatched_note(result.unmatched)}"
         if result.more:
             yield f"There are more: {advice(k=None)} lists them all."
+        yield from left_out_notes(result.left_out)
         if result.why:
             yield from re.split(r"(?<=\.) ", result.why)  # Each sentence has a line.
         if result.suggestion and not self.arguments.state:

@@ -31,7 +31,7 @@ EVERYDAY_FLAGS = (
     *("items", "k", "max_gap", "skip_idle", "min_support", "min_length", "max_length"),
     *("include", "exclude", "min_confidence", "min_lift", "min_duration", "min_steadiness"),
     *("now", "follow", "transaction", "item", "name", "time", "where", "by", "pattern"),
-    *("config", "state", "output", "plot", "check"),
+    *("min_depth", "config", "state", "output", "plot", "check"),
 )
 WIDTH, HELP_COLUMN = 80, 26
 

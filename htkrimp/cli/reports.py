@@ -72,6 +72,9 @@ def explanation_text(account: Explanation) -> str:
     def place(time: Any) -> str:
         return show_time(time) if account.timed else f"transaction {time:,}"
 
+    def stretch(row: Any) -> str:
+        return f"from {place(row.start)} to {place(row.end)}"
+
     verdict = "yes" if account.regular else "no"
     if account.support == 0:
         verdict += ": it never occurs"
@@ -88,7 +91,7 @@ def explanation_text(account: Explanation) -> str:
         rows.append(("support", f"{account.support:,} of {whole} ({100 * share:.3g}%)"))
     figures: list[tuple[str, Any, Any]] = [
         ("regularity", account.regularity, show_length),
-        ("lift", account.lift if len(account.items) > 1 else None, "{:.2f} times chance".format),
+        ("lift", account.lift if len(account.items) > 1 else None, "{:.2f}".format),
         ("mean gap", account.mean_gap, _rounded),
         ("period", account.period, show_length),
         ("steadiness", account.steadiness, show_share),
@@ -103,16 +106,17 @@ def explanation_text(account: Explanation) -> str:
         ("last seen", account.last, place),
     ]
     rows += ((name, show(value)) for name, value, show in figures if value is not None)
-    for rank, (length, start, end) in enumerate(account.gaps):
+    gaps = []
+    for length, start, end in account.gaps:
         since = "the start" if start == account.start != account.first else place(start)
         until = "the end" if end == account.end != account.last else place(end)
-        rows.append(
-            ("" if rank else "longest gaps", f"{show_length(length)}, from {since} to {until}")
-        )
-    rows += (
-        ("" if rank else "spells", f"{count:,} times, from {place(start)} to {place(end)}")
-        for rank, (start, end, count) in enumerate(account.spells)
-    )
+        gaps.append(f"{show_length(length)}, from {since} to {until}")
+    spells = [f"{it.count:,} times, {stretch(it)}" for it in account.spells]
+    holes = [
+        f"{it.seen:,} seen, {it.expected:,} expected, {stretch(it)}" for it in account.holes or ()
+    ]
+    for name, lines in ("longest gaps", gaps), ("spells", spells), ("holes", holes):
+        rows += zip_longest([name] if lines else [], lines, fillvalue="")
     if account.timeline:
         rows.append(("timeline", " ".join(map(str, account.timeline))))
     rows += (
@@ -123,10 +127,10 @@ def explanation_text(account: Explanation) -> str:
 
 
 def explanation_json(account: Explanation) -> str:
-    fields = account._asdict() | {
-        "gaps": [gap._asdict() for gap in account.gaps],
-        "silences": [silence._asdict() for silence in account.silences],
-        "spells": [spell._asdict() for spell in account.spells],
+    fields = account._asdict()
+    for name in ("gaps", "silences", "spells", "holes"):
+        fields[name] = fields[name] and [row._asdict() for row in fields[name]]
+    fields |= {
         "untracked": [{"item": label, "since": since} for label, since in account.untracked],
         "unmatched": [{"item": label, "near": near} for label, near in account.unmatched],
     }

@@ -1,7 +1,8 @@
-"""The core's periods: of every item, of the itemsets that are overdue, and of a given one."""
+"""The core's periods (of all items, of overdue itemsets, and of a given one), and its holes."""
 
 from array import array
 from collections.abc import Iterable
+from struct import iter_unpack
 from typing import Any, NamedTuple
 
 from ..model.engines import Engine
@@ -10,11 +11,12 @@ from ..model.extent import Extent
 from ..model.parameters import Share
 from ..model.query import Query
 from ..model.silence import RhythmLimits
-from .binding import Bytes, Handle, Pointer, ffi, ints, lib, zeros
+from .binding import Budget, Bytes, Handle, Pointer, ffi, ints, lib, zeros
 from .criterion import Tallies
 from .store import Span, Store
 
 ROW_BYTES: int = ffi.sizeof("htk_rhythm_row")
+Holes = list[tuple[int, ...]]
 
 
 class RhythmRows(NamedTuple):
@@ -52,6 +54,7 @@ def c_rhythm_query(query: Query, extent: Extent, limits: RhythmLimits, engine: E
         "limits": c_rhythm_limits(limits),
         "overdue": query.overdue,
         "now": extent.end,
+        "census": not (query.k or query.overdue),
         "most_work": engine.overdue_work,
     }
     return ffi.new("htk_rhythm_query *", fields)
@@ -112,3 +115,15 @@ class Sieve:
         """Returns the period and the steadiness, if the itemset has any gap."""
         found = self._pointer.rhythm
         return (found.period, found.steady / found.life) if found.period else None
+
+
+class HoleFinder(Handle):
+    def __init__(self, budget: Budget, min_depth: int, longest: int) -> None:
+        self._create("holes", budget, budget.pointer, min_depth, longest)
+        self._out = ffi.new("htk_hole **"), ffi.new("size_t *")
+
+    def find(self, numbers: memoryview) -> Holes:
+        """Returns the fields of each htk_hole, deepest first."""
+        given, (found, count) = ffi.from_buffer("int64_t[]", numbers), self._out
+        self._budget.check(lib.htk_holes_find(self.pointer, given, len(given), found, count))
+        return list(iter_unpack("5q", ffi.buffer(found[0], count[0] * ffi.sizeof("htk_hole"))))

@@ -1,10 +1,11 @@
 """Following itemsets through a store. What is gathered can go on from one shard to the next."""
 
 from array import array
-from itertools import accumulate
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Protocol
 
-from ..model.extent import Extent
+from ..model.extent import NO_LIMIT, Extent
 from .binding import Handle, Pointer, ffi, ints, lib, zeros
 from .criterion import Criterion
 from .store import Span, Store
@@ -19,6 +20,10 @@ class GivenItemsets(NamedTuple):
     @classmethod
     def one(cls, length: int) -> "GivenItemsets":
         return cls(array("q", [0, length]), array("I", range(length)))
+
+    @classmethod
+    def singles(cls, count: int) -> "GivenItemsets":
+        return cls(array("q", range(count + 1)), array("I", range(count)))
 
     @property
     def size(self) -> int:
@@ -44,25 +49,27 @@ class Trace:
         self._state = bytearray(ffi.sizeof("htk_trace"))
         self._gaps = bytearray(gaps * ffi.sizeof("htk_gap"))
         self.bins = zeros("q", bins)
-        state = ffi.from_buffer("htk_trace *", self._state)
+        state = self.state
         state.start, state.end = extent.dates
         state.last_time, state.last_date = extent.start, state.start
-        state.gap_room, state.bin_count = gaps, bins
+        state.gap_room, state.bin_count, state.shortest = gaps, bins, NO_LIMIT
+
+    @property
+    def state(self) -> Pointer:
+        return ffi.from_buffer("htk_trace *", self._state)
 
     def take(self, tracer: Pointer, partition: int) -> int:
-        state = ffi.from_buffer("htk_trace *", self._state)
         gaps = ffi.from_buffer("htk_gap[]", self._gaps)
-        return int(lib.htk_tracer_follow(tracer, partition, state, gaps, ints(self.bins)))
+        return int(lib.htk_tracer_follow(tracer, partition, self.state, gaps, ints(self.bins)))
 
     @property
     def ends(self) -> tuple[int, ...]:
         """None, if it never occurs."""
-        state = ffi.from_buffer("htk_trace *", self._state)
-        return (state.first_date, state.last_date) if state.support else ()
+        return (self.state.first_date, self.state.last_date) if self.state.support else ()
 
     def gaps(self) -> list[tuple[int, int, int]]:
         """Each one's length and dates, longest first."""
-        state, extent = ffi.from_buffer("htk_trace *", self._state), self._extent
+        state, extent = self.state, self._extent
         found = ffi.from_buffer("htk_gap[]", self._gaps)[0 : state.gap_count]
         gaps = [(gap.length, gap.begin, gap.end) for gap in found]
         gaps.append((extent.end - state.last_time, state.last_date, extent.dates[1]))
@@ -95,6 +102,24 @@ class SpellList:
     def field(self, name: str) -> "array[int]":
         """One of htk_spell's, for every spell."""
         return self.spells[ffi.offsetof("htk_spell", name) // 8 :: self._WORDS]
+
+
+class Occurrences:
+    """Gives each itemset's occurrences in turn: their dates, or their numbers in the span."""
+
+    def __init__(self, itemsets: GivenItemsets, supports: Iterable[int], dated: bool) -> None:
+        self._itemsets, self._passed = itemsets, None if dated else array("q", [0])
+        self._bounds = array("q", accumulate(supports, initial=0))
+        self._next, self._places = self._bounds[:-1], zeros("q", self._bounds[-1])
+
+    def take(self, tracer: Pointer, partition: int) -> int:
+        itemsets = self._itemsets.pointer(0, self._itemsets.size)
+        passed = ints(self._passed) if self._passed else ffi.NULL
+        lists = ints(self._places), ints(self._next), ints(self._bounds) + 1
+        return int(lib.htk_tracer_occurrences(tracer, partition, itemsets, passed, *lists))
+
+    def __iter__(self) -> Iterator[memoryview]:
+        return (memoryview(self._places)[start:stop] for start, stop in pairwise(self._bounds))
 
 
 class Tracer(Handle):

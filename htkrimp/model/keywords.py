@@ -20,7 +20,7 @@ def number_or_text(text: str) -> int | float | str:
 
 
 class Option(NamedTuple):
-    parse: Callable[[Any, str], Any]
+    parse: Callable[..., Any]
     """Checks a value other than None, given the option's name, and returns it as it is kept."""
     help: str
     metavar: str | None = None
@@ -32,6 +32,8 @@ class Option(NamedTuple):
     """The flag is repeated for a list."""
     verbatim: bool = False
     """After the flag, `none` is text like any other, not None."""
+    needs: tuple[str, ...] = ()
+    """Other options, whose values `parse` also gets, as they were given."""
     type: Any = Any
     """`Keywords` fills this in from the annotation."""
 
@@ -59,9 +61,10 @@ class Keywords(dict[str, Option]):
     def parse(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Returns these options' checked values or defaults, leaving out those that are None."""
         return {
-            name: option.parse(value, name)
+            name: parsed
             for name, option in self.items()
             if (value := given.get(name, option.default)) is not None
+            and (parsed := option.parse(value, name, *map(given.get, option.needs))) is not None
         }
 
 

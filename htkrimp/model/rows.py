@@ -48,6 +48,23 @@ class Periodic(NamedTuple):
     last_seen: Time
 
 
+class Hole(NamedTuple):
+    """Two occurrences, how many lie between them, and how many there are on the thinner side."""
+
+    start: Time
+    end: Time
+    seen: int
+    expected: int
+
+
+class Interrupted(NamedTuple):
+    """An item, the depth of its deepest hole, and all its holes in time order."""
+
+    items: tuple[Any, ...]
+    depth: int
+    holes: tuple[Hole, ...]
+
+
 class Rule(NamedTuple):
     """Transactions with the antecedent tend to hold the consequent. The figures are of both."""
 

@@ -6,7 +6,7 @@ fields, so a field is only ever added, at the end and with a default.
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, Literal, NamedTuple
 
 from ..core.tuples import make_rows, make_tuples
@@ -67,7 +67,7 @@ class Nested(NamedTuple):
     bounds: "array[int]"
     inner: "Table"
     template: str
-    """How people read an inner row, such as "{start} to {end}"."""
+    """How people read an inner row, such as "{start} to {end}". If empty, they see a count."""
 
     def values(self, start: int, stop: int) -> Iterable[Any]:
         ends = self.bounds[start : stop + 1]
@@ -76,6 +76,19 @@ class Nested(NamedTuple):
 
 
 Column = Figures | Itemsets | Groups | Nested
+
+
+def picked(column: Column, rows: Sequence[int]) -> Column:
+    """Returns the column with only these rows, in this order."""
+    if isinstance(column, Itemsets):
+        itemsets = [column.items[column.bounds[row] : column.bounds[row + 1]] for row in rows]
+        bounds = array("q", accumulate(map(len, itemsets), initial=0))
+        return Itemsets(bounds, array("I", chain.from_iterable(itemsets)), column.labels)
+    if isinstance(column, Groups):
+        return Groups(array("I", map(column.places.__getitem__, rows)), column.labels)
+    assert isinstance(column, Figures)
+    numbers = array(column.numbers.typecode, map(column.numbers.__getitem__, rows))
+    return column._replace(numbers=numbers)
 
 
 def _names_column(itemsets: str) -> str:

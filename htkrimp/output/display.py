@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from datetime import datetime, timedelta
 
 from ..model.clock import Gap, Time
+from ..model.errors import option
 
 # These are the controls that a terminal obeys, and the marks that break or reverse a line.
 _OBEYED = (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
@@ -67,6 +68,15 @@ def show_time(time: Time) -> str:
 
 def plural(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def left_out_notes(left_out: Mapping[str, int]) -> list[str]:
+    causes = {
+        "chance": f"Steady by chance, and left out: {{:,}} (see {option('keep_chance')}).",
+        "few_gaps": "Items with too few gaps to judge: {:,}.",
+        "max_share": f"{option('max_share')} hides {{:,}} that would rank among the first.",
+    }
+    return [causes[cause].format(count) for cause, count in left_out.items() if count]
 
 
 def unmatched_note(unmatched: Mapping[Hashable, tuple[Hashable, ...]], most: int = 5) -> str:

@@ -85,6 +85,8 @@ def _nested(column: Nested, inner_texts: Iterator[str], separator: str) -> Itera
 
 
 def _in_words(column: Nested) -> Iterator[str]:
+    if not column.template:
+        return (str(stop - start) for start, stop in pairwise(column.bounds))
     rows = (dict(zip(column.inner.columns, it, strict=True)) for it in PEOPLE.rows(column.inner))
     return _nested(column, map(column.template.format_map, rows), "; ")
 

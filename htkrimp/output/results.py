@@ -14,7 +14,7 @@ from ..model.parameters import format_amount
 from ..util.files import atomic_write
 from . import dataframes, mlxtend
 from .columns import Table
-from .display import plural, printable, unmatched_note
+from .display import left_out_notes, plural, printable, unmatched_note
 from .exports import TEXT_FORMATS, choose_format, export
 from .pickling import from_plain, to_plain
 
@@ -76,7 +76,9 @@ class Result(Sequence[Row]):
     has_subsets = True
     """Whether the query keeps all subsets of an itemset that it keeps."""
     more = False
-    """For `periods` and `overdue`: whether k left some out."""
+    """For `periods`, `overdue` and `holes`: whether k left some out."""
+    left_out: Mapping[str, int] = {}
+    """How many were left out for each cause: "chance", "few_gaps" or "max_share"."""
     _shortfall: Shortfall | Advice | None = None
 
     def __init__(
@@ -90,6 +92,7 @@ class Result(Sequence[Row]):
         shortfall: Shortfall | Advice | None = None,
         has_subsets: bool = True,
         more: bool = False,
+        left_out: Mapping[str, int] = {},
     ) -> None:
         """A shortfall that is a function is worked out only if someone asks why."""
         self._table = table
@@ -99,7 +102,7 @@ class Result(Sequence[Row]):
         """The gap as it was resolved, a limit in periods such as "3x", or None."""
         self.stats = stats
         self.has_subsets, self.more = has_subsets, more
-        self.terms = terms
+        self.terms, self.left_out = terms, left_out
         self._shortfall = shortfall
 
     def defer_advice(self, guard: Callable[[Advice], Advice]) -> None:
@@ -240,6 +243,7 @@ class Result(Sequence[Row]):
         notes = [
             f"... and {len(self) - most:,} more" if len(self) > most else "",
             "There are more than k." if self.more else "",
+            *left_out_notes(self.left_out),
             *(unmatched_note(self.unmatched), self.why, self.reading),
         ]
         table = self._table._replace(size=min(len(self), most), listed_by=None)

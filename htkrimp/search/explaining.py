@@ -1,6 +1,7 @@
 """The full account of one itemset."""
 
 from array import array
+from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
 
 from ..core.criterion import LATENESS, ON_TIME, OVERTIME, SPELL_COUNT, WANTED, Criterion, Tallies
@@ -16,16 +17,19 @@ from ..model.order import label_key
 from ..model.parameters import count_option
 from ..model.query import EndKeywords, Query, items_option
 from ..model.regularity import RegularKeywords, SpellKeywords, SpellLimits
-from ..model.rows import Spell
+from ..model.rows import Hole, Spell
 from ..model.settings import MAX_GAP, SETTINGS
 from .given import count_itemsets
+from .holes import HoleKeywords, holes_of
 from .question import Question
 from .view import Gathered, StreamView
 
 MOST_GAPS = 1000
 
 
-class ExplainKeywords(EndKeywords, NameKeywords, RegularKeywords, SpellKeywords, total=False):
+class ExplainKeywords(
+    EndKeywords, NameKeywords, RegularKeywords, SpellKeywords, HoleKeywords, total=False
+):
     gaps: Annotated[int, count_option("list its N longest gaps; default: 3", 3, 0, MOST_GAPS)]
     bins: Annotated[int, count_option("count it in N equal stretches of the stream", 0, 0, 10**6)]
 
@@ -74,6 +78,8 @@ class Explanation(NamedTuple):
     steadiness: float | None = None
     unmatched: tuple[tuple[Any, tuple[Any, ...]], ...] = ()
     """Each item that the miner does not know, with its near matches."""
+    holes: tuple[Hole, ...] | None = None
+    """These are not known if its occurrences do not fit in memory."""
 
     def __repr__(self) -> str:
         hidden = ("timeline", "silences", "start", "end", "timed")
@@ -154,7 +160,7 @@ def _explain(view: StreamView, query: Query) -> Explanation:
 
     if not untracked:
         itemset, own = GivenItemsets.one(len(ids)), query.own
-        singles = itemset._replace(bounds=array("q", range(len(ids) + 1)))
+        singles = GivenItemsets.singles(len(ids))
         supports = list(_count(view, ids, extent, singles).supports)
         # To forgive nothing is to be strict, but gives the measures too.
         measuring = extent._replace(tolerance=extent.tolerance or (0, 0, 0))
@@ -167,6 +173,9 @@ def _explain(view: StreamView, query: Query) -> Explanation:
             timeline=tuple(trace.bins),
             **_rhythm(view, ids, figures.regularity),
         )
+        with suppress(MemoryError):
+            holes = holes_of(view, query, extent.transactions, (ids, figures.support))
+            told = told._replace(holes=holes)
         if told.max_gap is not None:
             limits = SpellLimits(own.get("min_count", 1), own.get("min_duration"))
             told = told._replace(

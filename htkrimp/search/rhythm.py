@@ -14,6 +14,7 @@ from ..model.errors import OptionError, advice, option
 from ..model.extent import Extent
 from ..model.query import Query
 from ..model.rows import Overdue
+from ..model.settings import Settings
 from ..model.silence import RhythmLimits
 from ..output.columns import Column, Figures, Itemsets, Table
 from ..output.results import Result, Stats
@@ -34,10 +35,24 @@ class Rhythmic(NamedTuple):
     """Whether k left some out."""
     stats: Stats
     transactions: int
+    rows: RhythmRows
+    items: int
+    """How many occur, over all groups. This and the next are known if k was None."""
+    judged: int
+    """How many of them have three gaps or more."""
 
     def result(self, table: Table, **more: Any) -> Result[Any]:
         return Result(
             table, transactions=self.transactions, stats=self.stats, more=self.more, **more
+        )
+
+
+def check_all_kept(query: Query, settings: Settings) -> None:
+    if not settings.keeps():
+        raise OptionError(
+            "max_gap",
+            "makes this miner drop the items that lapse, which this question needs:"
+            f" make it with a {option('window')}, or with {advice(history=True)}",
         )
 
 
@@ -72,18 +87,14 @@ def _best(
 
 def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmLimits) -> Rhythmic:
     assert isinstance(view, LocalView)  # A period cannot be joined from those of shards.
-    if not view.settings.keeps():
-        raise OptionError(
-            "max_gap",
-            "makes this miner drop the items that lapse, whose periods are needed:"
-            f" make it with a {option('window')}, or with {advice(history=True)}",
-        )
+    check_all_kept(query, view.settings)
     began, asked = perf_counter(), c_rhythm_query(query, extent, limits, view.resources.engine)
     if view.group_type:
         each = ask_groups(view, query, extent, asked)
         rows = RhythmRows(memoryview(each.rows.rhythms), each.rows.bounds, each.rows.items)
         table = each.labelled(_table(rows, each.items, view.clock))
-        return Rhythmic(table, each.more, each.stats, each.extent.transactions)
+        census = (each.stats.candidates_verified,) * 2
+        return Rhythmic(table, each.more, each.stats, each.extent.transactions, rows, *census)
     items = view.tallies(Criterion.plain(extent))
     for id in view.find(query.exclude):
         items.clear(id)
@@ -97,9 +108,10 @@ def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmL
             rounds += 1
             bar.reach(done.counted)
         found, work = rhythms.answers(), (rounds, done.counted, done.measured, 0, 0, 0)
+        census = done.items, done.judged
     rows, ids, labels = _best(view, found, query.k)
     more = len(rows.data) < len(found.data)
     table = _table(rows, labels, view.clock)
     lift = partial(lifts, table, items.pick(ids).supports, extent.transactions)
-    stats = stats_of(view, work, began)
-    return Rhythmic(table._replace(derived={"lift": lift}), more, stats, extent.transactions)
+    table, stats = table._replace(derived={"lift": lift}), stats_of(view, work, began)
+    return Rhythmic(table, more, stats, extent.transactions, rows, *census)

@@ -3,7 +3,7 @@
 from array import array
 from typing import Annotated, Any
 
-from ..core.criterion import OCCURRENCES, SPELL_COUNT
+from ..core.criterion import OCCURRENCES, SPELL_COUNT, SPELL_DURATION
 from ..core.tracer import GivenItemsets, SpellList
 from ..model.errors import OptionError
 from ..model.keywords import Keywords
@@ -62,6 +62,16 @@ def _columns(view: StreamView, found: Found) -> dict[str, Column]:
     }
 
 
+def _hidden(view: StreamView, query: Query, found: Found) -> int:
+    """Counts the rows that `max_share` keeps out of the first k, or of one more than were found."""
+    if not (query.spells and (share := query.spells.max_share)):
+        return 0
+    k = query.k or len(found.answers.supports) + 1
+    unlimited = query._replace(k=k, ties=False, spells=query.spells._replace(max_share=None))
+    durations = find(view, unlimited._replace(trial=True)).answers.measures[SPELL_DURATION]
+    return sum(1 for duration in durations if duration > share.floor(found.extent.span))
+
+
 def _answer(view: StreamView, query: Query) -> Result[Any]:
     found = find(view, query)
     usual = found.table(view.clock)
@@ -72,7 +82,9 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
         | _columns(view, found),
         derived=found._replace(answers=whole).table(view.clock).derived,
     )
-    return result_of(view, query, found, table)
+    result = result_of(view, query, found, table)
+    result.left_out = {"max_share": _hidden(view, query, found)}
+    return result
 
 
 _GAP = MAX_GAP._replace(help="the longest gap inside a spell: transactions, a share or a duration")

@@ -228,6 +228,16 @@ def test_the_timeline_shows_every_lapse_the_spells_and_idle_time():
     assert drawn(miner.spells(min_duration=4, max_share=None, **terms))[0] == [0, 8, 12, 49]
 
 
+def test_the_timeline_boxes_each_hole_where_it_is_in_the_stream():
+    pytest.importorskip("matplotlib")
+    miner = htkrimp.Miner(window=100)
+    miner.update([["a"]] * 90 + [["b"]] * 30 + [["a"]] * 30)
+    figure = plot.Timeline(miner, miner.holes()).figure()
+    (box,) = figure.axes[0].collections[-1].get_paths()
+    assert tuple(box.get_extents().intervalx) == (90, 121)
+    assert [text.get_text() for text in figure.legends[0].get_texts()][1:] == ["hole"]
+
+
 def test_the_timeline_shows_occurrences_and_the_longest_gap():
     pytest.importorskip("matplotlib")
     miner = htkrimp.Miner()

@@ -146,3 +146,24 @@ def test_a_query_is_folded_as_its_input_is():
     words = "sales.csv --transaction Receipt --item Code --fold"
     assert run("mine", words, "--names names.csv --exclude B2").out.endswith("1  Tea\n")
     assert records("explain", words, "--items A1")[0]["support"] == 2
+
+
+def test_the_columns_of_a_product_table_can_be_chosen():
+    Path("rows").write_text("1 2\n1\n")
+    Path("products.csv").write_text("maker,id,kind,size\n69,1,Tea,80 g\n2,2,Jam,\n")
+    words = "mine rows --names products.csv --names-columns id --names-columns kind"
+    assert records(words, "--names-columns size")[2]["names"] == ["Tea 80 g", "Jam"]
+    assert "must be among 'maker', 'id'" in run(words, "--names-columns Size").err
+    assert "--names-columns needs --names" in run("mine rows --names-columns kind").err
+    source = htkrimp.read("rows", names="products.csv", names_columns="kind")
+    assert htkrimp.mine(source).names == {"2": "Jam"}
+    frame = pytest.importorskip("pandas").read_csv("products.csv")
+    chosen = htkrimp.spells(
+        ROWS,
+        max_gap=9,
+        min_duration=0,
+        max_share=None,
+        names=frame,
+        names_columns=["id", "kind", "size"],
+    )
+    assert chosen.names == {1: "Tea 80 g", 2: "Jam"}

@@ -1,10 +1,12 @@
 """Public data sets against an independent implementation's answers."""
 
+import random
 from collections import Counter
+from datetime import date
 
 import pytest
 
-from htkrimp import mine
+from htkrimp import holes, mine, periods, read
 from htkrimp.core.store import supported_isas
 from htkrimp.model.engines import ALGORITHMS
 
@@ -57,3 +59,30 @@ def test_all_frequent_itemsets(shared, algorithm):
     assert [lengths[length] for length in (1, 2, 3, 4)] == [867, 110_793, 152_805, 80_710]
     levels = [level.length for level in result.stats.levels]
     assert levels[:3] == ([] if algorithm == "auto" else [2, 3, 4])
+
+
+def test_the_holes_of_a_retailer_s_year(shared):
+    pytest.importorskip("duckdb")
+    path, sold = shared / "data/wild/online_retail_year.parquet", "Quantity > 0 AND UnitPrice > 0"
+    columns = {"transaction": "InvoiceNo", "item": "StockCode", "time": "InvoiceDate"}
+    found = holes(read(path, **columns, where=sold), None)
+    assert (found.column("items")[:3], len(found)) == ([("21181",), ("23284",), ("22722",)], 109)
+    start, end, *counts = found[0].holes[0]
+    assert (start.date(), end.date(), *counts) == (date(2011, 5, 25), date(2011, 9, 4), 2, 242)
+
+    sales = pytest.importorskip("pandas").read_parquet(path).query(sold.replace("AND", "and"))
+    invoices = list(sales.groupby("InvoiceNo")["StockCode"].agg(list))
+    random.Random(0).shuffle(invoices)
+    assert len(invoices) == found.transactions and holes(invoices) == []
+
+
+def test_the_holes_of_a_bakery(shared):
+    pytest.importorskip("duckdb")
+    sales = read(shared / "data/wild/BreadBasket_DMS.csv", transaction="Transaction", item="Item")
+    assert holes(sales)[0][:2] == (("Soup",), 106)
+
+
+def test_a_log_s_periods_are_not_chance(shared):
+    pytest.importorskip("duckdb")
+    log = read(shared / "data/logs/openstack.csv", time=["Date", "Time"], item="EventId")
+    assert len(periods(log, None)) == 34

@@ -160,6 +160,7 @@ def test_spells(case, k, gap, limits, lengths):
 @fewer
 @given(cases, periods_keywords.map(as_text))
 def test_periods(case, asked):
+    asked["keep_chance"] = True
     assert with_groups(case.ask(htkrimp.periods, **asked)) == case.expected(
         lambda rows, times, dates: rhythm_oracle.periods(rows, times=times, dates=dates, **asked)
     )
@@ -222,7 +223,10 @@ def test_groups_that_do_not_fit_in_memory_at_once(tmp_path):
             who = "large" if at % 3 else dice.randrange(40)
             print(at, who, " ".join(map(str, dice.sample(range(12), 4))), sep=",", file=file)
     source = read(path, by="who", time="at", item="what", item_separator=" ", sorted=True)
-    for question, asked in (htkrimp.mine, {"k": 30}), (htkrimp.periods, {"min_steadiness": 0}):
+    for question, asked in (
+        (htkrimp.mine, {"k": 30}),
+        (htkrimp.periods, {"min_steadiness": 0, "keep_chance": True}),
+    ):
         small = question(source, memory_limit="4MB", **asked)
         assert with_groups(small) == with_groups(question(source, **asked)) != []
         assert small.stats.spilled_bytes and small.stats.peak_memory <= 4 * 10**6

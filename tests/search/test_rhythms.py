@@ -1,21 +1,30 @@
-"""`periods` and `overdue`: against brute force, and as an operator would ask."""
+"""`periods`, `overdue` and `holes`: against brute force, and as an operator would ask."""
 
 import io
 import pickle
 import random
 import time
 from datetime import UTC, datetime, timedelta
+from math import comb
 
 import pytest
 import rhythm_oracle as oracle
 from command_line import records, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rhythm_strategies import overdue_keywords, periods_keywords, rhythmic_streams
+from rhythm_strategies import (
+    hole_limits,
+    holes_keywords,
+    overdue_keywords,
+    patchy_streams,
+    periods_keywords,
+    rhythmic_streams,
+)
 from strategies import LABELS, engines
 
-from htkrimp import Miner, overdue, periods
+from htkrimp import Miner, holes, overdue, periods
 from htkrimp.model.engines import Engine
+from htkrimp.search.periods import is_chance
 
 more = settings(max_examples=max(settings().max_examples, 200))
 NOON = datetime(2024, 3, 1, 12)
@@ -30,9 +39,9 @@ def check_names(result, names):
 
 
 @st.composite
-def cases(draw):
+def cases(draw, streams=rhythmic_streams):
     """A fed miner and the query's clock; then what the oracle is to see: rows, times and dates."""
-    rows = draw(rhythmic_streams)
+    rows = draw(streams)
     timing = draw(st.sampled_from(["none", "times", "idle", "every"]))
     window = draw(st.sampled_from([None, None, 20, 100]))
     dates, clock, every = list(range(1, len(rows) + 1)), {}, 3 if timing == "every" else None
@@ -62,12 +71,110 @@ def cases(draw):
 @more
 @given(cases(), periods_keywords, names)
 def test_periods(case, keywords, names):
-    miner, _, clock, rows, times, dates = case
+    miner, timing, clock, rows, times, dates = case
     result = miner.periods(**keywords, **clock, names=names)
     check_names(result, names)
-    everything = oracle.periods(rows, times=times, dates=dates, **keywords | {"k": None})
+    told = miner.explain(["absent"])
+    span = times[-1] if rows and timing == "idle" else told.end - told.start
+    asked = keywords | {"k": None, "times": times, "dates": dates, "span": span}
+    everything = oracle.periods(rows, **asked)
     assert result == everything[: keywords["k"]]
     assert result.more == (len(result) < len(everything))
+    chance = len(oracle.periods(rows, **asked | {"keep_chance": True})) - len(everything)
+    assert result.left_out == {"chance": chance, "few_gaps": oracle.census(rows, times)[1]}
+
+
+@pytest.mark.parametrize("gaps", [3, 40, 3000])
+def test_the_test_of_chance_is_exact_at_the_boundary(gaps):
+    for steady in (gaps, gaps - 1):
+        # So many items, and no more, are expected to show one such rhythm at most.
+        most = 6 ** (steady - 1) // (comb(gaps, steady) * steady)
+        assert is_chance(most + 1, gaps, steady, 1, 3)
+        assert not is_chance(most, gaps, steady, 1, 3)
+    assert not is_chance(10**9, 10**15, 9 * 10**14, 2, 10) and is_chance(1, 10**15, 10**14, 2, 10)
+
+
+def test_a_few_even_purchases_are_chance_but_a_habit_is_not():
+    rows = [["paper"] * (day % 7 == 0) + ["figs"] * (day in (9, 29, 52, 70)) for day in range(99)]
+    rows = [[*row, f"other {day % 24}", f"once {day}"] for day, row in enumerate(rows)]
+    result = periods(rows, None, exclude=[f"other {at}" for at in range(24)])
+    assert result.column("items") == [("paper",)]
+    assert result.left_out == {"chance": 1, "few_gaps": 99}
+    assert "left out: 1 (see keep_chance)" in repr(result)
+    assert ("figs",) in periods(rows, None, keep_chance=True).column("items")
+    assert (
+        "by chance"
+        in periods(
+            [[item for item in row if item != "paper"] for row in rows],
+            min_steadiness=1,
+            exclude=[f"other {at}" for at in range(24)],
+        ).why
+    )
+
+
+@more
+@given(cases(patchy_streams), holes_keywords, hole_limits, names)
+def test_holes(case, keywords, limits, names):
+    miner, timing, _, rows, _, dates = case
+    result = miner.holes(**keywords, **limits, names=names)
+    check_names(result, names)
+    dates = None if timing == "none" else dates
+    everything = oracle.holes(rows, dates=dates, **keywords | {"k": None}, **limits)
+    assert result == everything[: keywords["k"]]
+    assert (result.more, bool(result.why)) == (len(result) < len(everything), not everything)
+    deepest = [min(row.holes, key=lambda it: 5 * it.seen - it.expected) for row in result]
+    assert (
+        list(zip(*map(result.column, ("start", "end", "seen", "expected")), strict=True)) == deepest
+    )
+
+
+@given(cases(patchy_streams), st.sets(st.sampled_from(LABELS), min_size=1, max_size=2), hole_limits)
+def test_explain_gives_the_holes(case, items, limits):
+    miner, timing, clock, rows, _, dates = case
+    expected = oracle.holes_of(rows, items, None if timing == "none" else dates, **limits)
+    assert miner.explain(items, **clock, **limits).holes == expected
+
+
+def test_holes_in_spilled_data_are_found_within_the_limit():
+    dice = random.Random(4)
+    pairs = [
+        (3 * tid, [it for it in range(24) if dice.random() < (0.2 if tid // 5000 != it else 0.01)])
+        for tid in range(120_000)
+    ]
+    with Miner(memory_limit="2MB") as small, Miner() as large:
+        for miner in (small, large):
+            miner.update(pairs, timed=True)
+        found = small.holes(None)
+        assert found == large.holes(None) and sorted(found.column("items")) == [
+            (it,) for it in range(1, 23)
+        ]
+        assert found.stats.spilled_bytes and found.stats.peak_memory <= 2 * 10**6
+
+
+def test_an_item_too_common_for_the_memory_is_still_explained():
+    with Miner(memory_limit="2MB") as miner:
+        miner.update([["a"]] * 300_000)
+        assert (miner.explain(["a"]).holes, miner.explain(["a"]).period) == (None, 1)
+        with pytest.raises(MemoryError, match="raise memory_limit"):
+            miner.holes()
+
+
+def test_holes_says_why_there_are_none():
+    assert "No item is common enough" in holes([["a"]] * 39).why
+    assert "lower min_depth" in holes([["a"]] * 40).why
+
+
+def test_the_holes_command(tmp_path):
+    (sales := tmp_path / "sales").write_text("a b\n" * 50 + "b\n" * 30 + "a b\n" * 25)
+    assert run("holes", sales).out.split() == [
+        *("depth", "start", "end", "seen", "expected", "items", "holes"),
+        *("25", "50", "81", "0", "25", "a", "1"),
+    ]
+    hole = {"start": 50, "end": 81, "seen": 0, "expected": 25}
+    assert records("holes", sales) == [{"items": ["a"], "depth": 25, **hole, "holes": [hole]}]
+    assert records("explain", sales, "--items a")[0]["holes"] == [hole]
+    assert "0 seen, 25 expected, from transaction 50" in run("explain", sales, "--items a").out
+    assert records("holes", sales, "--max-share 10%") == []
 
 
 @more
@@ -107,8 +214,11 @@ def test_spilled_data_gives_the_same_answers_within_the_limit():
     with Miner(memory_limit="2MB") as small, Miner() as large:
         for miner in (small, large):
             miner.update(pairs, timed=True)
-        found = small.periods(None, min_steadiness=0)
-        assert found == large.periods(None, min_steadiness=0) and len(found) == 6
+        found = small.periods(None, min_steadiness=0, keep_chance=True)
+        assert found == large.periods(None, min_steadiness=0, keep_chance=True) and len(found) == 6
+        assert (
+            small.periods(None, min_steadiness=0) == large.periods(None, min_steadiness=0) != found
+        )
         assert found.stats.spilled_bytes and found.stats.peak_memory <= 2 * 10**6
         assert small.overdue(max_length=2) == large.overdue(max_length=2) != []
 
@@ -210,6 +320,8 @@ def test_the_limit_is_the_query_s_then_the_miner_s_then_three_periods():
     [
         (lambda: Miner(5).overdue(), "history=True"),
         (lambda: Miner(5).periods(), "history=True"),
+        (lambda: Miner(5).holes(), "history=True"),
+        (lambda: holes([], min_depth=0), "min_depth"),
         (lambda: overdue([], max_gap="0.5x"), "1x or more"),
         (lambda: overdue([], max_gap=3, slack=1), "slack does not apply"),
         (lambda: overdue([(1, ["a"])], timed=True, now=0), "now .* is before"),

@@ -66,3 +66,17 @@ def test_a_float_duration_beside_times_with_fractions_is_refused():
     rows = [(tick / 4, ["a"]) for tick in range(99)]
     with pytest.raises(ValueError, match=r"min_duration .* write 50% or 0\.5s"):
         spells(rows, max_gap=1, min_duration=0.5, timed=True)
+
+
+def test_it_counts_what_max_share_hides():
+    assert spells(SEASON, max_gap=1).left_out == {"max_share": 1}
+    assert "max_share hides 1 " in repr(spells(SEASON, 1, max_gap=1))
+    assert spells(SEASON, None, max_gap=1, min_support=1).left_out == {"max_share": 1}
+    assert spells(SEASON, max_gap=1, max_share=None).left_out == {"max_share": 0}
+    thin = [["ice", "tea"] if tid % 3 == 0 else ["ice"] for tid in range(22)] + [
+        ["tea"],
+        [],
+        [],
+    ] * 9
+    assert spells(thin, 1, max_gap=3).left_out == {"max_share": 0}
+    assert spells(thin, 2, max_gap=3).left_out == {"max_share": 1}
