@@ -123,12 +123,12 @@ COMMANDS = {
         """\
   htkrimp watch jobs.csv --time ts --by host --item job --follow
   htkrimp watch sales.csv --time Date --item Product --skip-idle 1d
-  htkrimp watch app.log --pattern '(?P<time>.{15}) \\S+ (?P<item>\\w+)' \\
-      --follow --reorder 10s --state app.state""",
+  htkrimp watch syslog --pattern syslog --mask --follow --state syslog.state
+  htkrimp watch --state syslog.state""",
         {
             "watching": WATCHING | command_options("follow", "state"),
             "reading": command_options("config") | READING.without(WATCHING),
-            "output": command_options("output", "output_format", "quiet"),
+            "output": command_options("output", "output_format", "metrics", "quiet"),
             "resources": RESOURCES.without(("algorithm", "progress")),
         },
         _watch_job,

@@ -26,9 +26,10 @@ COMMAND_OPTIONS = Keywords(
     again=switch("feed even files that the state has had, or that are named twice"),
     query_gap=MAX_GAP._replace(help="with --state: a smaller gap for this answer alone"),
     follow=switch("go on as the files grow and are rotated"),
+    metrics=_text("keep this Prometheus text file up to date; needs prometheus-client"),
     output=_text("write the result there; the extension picks the format"),
     output_format=_text(
-        f"{', '.join(FORMATS)}, of which explain and watch write table and jsonl", "NAME"
+        f"{', '.join(FORMATS)}, of which explain and events take table and jsonl", "NAME"
     ),
     column=_text("also write this column, such as lift", "NAME")._replace(
         repeated=True, default=()

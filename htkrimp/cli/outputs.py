@@ -50,7 +50,8 @@ def check_targets(arguments: Namespace) -> None:
     if arguments.output in ("-", "/dev/stdout"):
         arguments.output = None
     arguments.output_format = chosen = choose_format(arguments.output_format, arguments.output)
-    if arguments.command in ("explain", "watch") and chosen not in ("table", "jsonl"):
+    writes_events = arguments.command == "watch" and arguments.files
+    if (arguments.command == "explain" or writes_events) and chosen not in ("table", "jsonl"):
         raise UsageError(f"{arguments.command} writes table or jsonl, not {chosen}")
     if not (arguments.state or arguments.again):  # A state skips what it has had.
         _check_named_once(arguments.files)
@@ -59,7 +60,7 @@ def check_targets(arguments: Namespace) -> None:
         if path := getattr(arguments, name, None):
             taken.append((f"the file of --{name}", path))
     targets = {"--state": arguments.state, "-o": arguments.output, "--plot": arguments.plot}
-    for flag, path in targets.items():
+    for flag, path in [*targets.items(), ("--metrics", arguments.metrics)]:
         if path is None:
             continue
         if not path:

@@ -6,19 +6,15 @@ import signal
 import sys
 from argparse import Namespace
 from contextlib import ExitStack, closing, suppress
-from datetime import timedelta
 from functools import partial
 from time import monotonic
 from typing import Any, TextIO
 
 from ..core.ordering import Moved
 from ..model.account import Account
-from ..model.clock import Clock, Gap
-from ..model.names import Names
-from ..model.parameters import format_amount
+from ..model.clock import Clock
 from ..model.settings import RESOURCES, Resources
-from ..output.display import plural, printable, show_label, show_time
-from ..output.exports import to_json
+from ..output.display import plural
 from ..sources import Source, read
 from ..sources.base import Hooks
 from ..sources.io.compression import ENDINGS
@@ -26,6 +22,7 @@ from ..sources.io.live import Followed, Pipe
 from ..sources.io.opening import STANDARD_INPUT
 from ..sources.options import READING
 from ..stream import checkpoint
+from ..util.extras import need
 from ..util.locks import locked
 from ..watch import running
 from ..watch.reports import Event
@@ -33,43 +30,16 @@ from ..watch.rules import Rules
 from ..watch.watch import HOLDER, Watch
 from .ledger.entries import Facts, facts_of, sample_of
 from .ledger.rotation import families, rotated_since
-from .messages import UsageError, tell
+from .messages import UsageError, describe, tell
 from .outputs import check_targets, deliver
 from .reports import summary_lines
-from .state import YEARS, check_settings
+from .state import YEARS, check_mask, check_settings
+from .watch_outputs import census_text, event_line, write_listing, write_metrics
 
 FOLLOWED = "followed"  # the note of the files that are being read
 SAVE_EVERY = 30  # seconds, or sooner after an event
 SAVING_SHARE = 0.1  # of the time, at most
 DRAINING = 0.5  # seconds for which lines that have come are still taken after a signal
-
-
-def _length(gap: Gap) -> str:
-    return format_amount(gap if isinstance(gap, timedelta) else timedelta(seconds=gap))
-
-
-def _event_line(event: Event, names: Names, clock: Clock, as_json: bool) -> str:
-    named = [names[item] for item in event.items if item in names]
-    if as_json:
-        return to_json(event._asdict() | ({"names": named} if named else {})) + "\n"
-    what = show_label(event.items[0]) if event.items else "(the whole stream)"
-    what += "".join(f" ({printable(name)})" for name in named)
-    if event.group is not None:
-        what = f"{show_label(event.group)}: {what}"
-    why = f"usually every {_length(event.period)}"
-    if event.event == "back":
-        absence = clock.gap(clock.ticks(event.time) - clock.ticks(event.last_seen))
-        why = f"away for {_length(absence)}"
-    last_seen = show_time(event.last_seen)
-    return f"{show_time(event.time)}  {event.event:6}  {what:20}  last seen {last_seen}, {why}\n"
-
-
-def _census_text(watch: Watch) -> str:
-    watched, silent, *others = watch.census()
-    reasons = watch.rules.reasons.values()
-    text = f"{plural(watched, 'item')} watched, {silent:,} silent"
-    why = [f"{count:,} {reason}" for count, reason in zip(others, reasons, strict=True) if count]
-    return f"{text}; {sum(others):,} not watched ({', '.join(why)})" if why else text
 
 
 def _followed_before(notes: dict[str, Any], state: str) -> dict[str, Facts]:
@@ -101,6 +71,7 @@ class WatchJob:
         given.again = True  # A file that is named twice does a monitor no harm.
         check_targets(given)
         self._source = read(given.files, **self._reading) if given.files else Source()
+        self._prometheus = given.metrics and need("prometheus_client", "--metrics")
         self._followed: list[Followed] = []
         self._events = 0
         self._signal: tuple[int, float] | None = None
@@ -130,19 +101,23 @@ class WatchJob:
             self._rows_before, self._moved_before = hold.state.rows, hold.moved
 
     def _save(self) -> None:
+        """The metrics come last, so that they go stale if the state cannot be saved."""
         for file in self._followed:
             status, head = file.status, file.head
             facts = Facts(status.st_ino, status.st_mtime_ns, len(head), sample_of(head, head))
             self._watch.notes[FOLLOWED][os.path.abspath(file.name)] = facts
-        checkpoint.save(self._given.state, HOLDER, self._watch.pieces())
+        if self._given.state:
+            checkpoint.save(self._given.state, HOLDER, self._watch.pieces())
+        if self._given.metrics:
+            write_metrics(self._watch, self._prometheus, self._given.metrics)
 
     def _save_if_due(self) -> None:
         began, delay = monotonic(), 0 if self._saves_soon else SAVE_EVERY
-        if self._given.state and began > self._may_save_at + delay:
+        if began > self._may_save_at + delay:
             try:
                 self._save()
-            except OSError as error:  # a full disk is no time to stop watching
-                tell(f"htkrimp: the state was not saved: {error}")
+            except OSError as error:  # A full disk is no time to stop watching.
+                tell(f"htkrimp: not saved: {describe(error)}")
             self._may_save_at = began + (monotonic() - began) / SAVING_SHARE
             self._saves_soon = False
 
@@ -166,7 +141,7 @@ class WatchJob:
         if events:
             names = self._source.item_names()
             clock, as_json = self._watch.clock or Clock(), self._given.output_format == "jsonl"
-            out.writelines(_event_line(event, names, clock, as_json) for event in events)
+            out.writelines(event_line(event, names, clock, as_json) for event in events)
             out.flush()
             self._events += len(events)
             self._saves_soon = True
@@ -176,7 +151,7 @@ class WatchJob:
         return min(file.silence() for file in self._followed) if all_followed else 0
 
     def _follow(self, out: TextIO) -> None:
-        watch, source, greeted, has_read = self._watch, self._source, self._given.quiet, False
+        watch, source, greeted, has_read = self._watch, self._source, False, False
         steps = running.steps_of_source(watch, source, self._resources)
         progress = running.taken(watch, steps, source.finished, known_silence=self._silence)
         with closing(progress):
@@ -184,19 +159,21 @@ class WatchJob:
                 has_read = has_read or fed
                 self._report(events := watch.take_events(), out)
                 if any(event.event == "silent" and not event.items for event in events):
-                    greeted = self._given.quiet  # the summary shows if rows are being skipped
+                    greeted = False  # The summary shows if rows are being skipped.
                 if self._signal and (not fed or monotonic() > self._signal[1] + DRAINING):
                     return
                 self._save_if_due()
                 if not (fed or greeted) and (has_read or source.account.counts):
-                    greeted = True
-                    tell("so far: " + "; ".join(summary_lines(*self._summary())))
+                    greeted = self._saves_soon = True
+                    if not self._given.quiet:
+                        tell("so far: " + "; ".join(summary_lines(*self._summary())))
         if not self._given.state:  # which keeps what is held for the next run
             watch.flush()
             self._report(watch.take_events(), out)
 
     def _open(self, stack: ExitStack) -> None:
         given, notes = self._given, self._watch.notes
+        check_mask(given.state, notes, self._source.options.mask)
         before = _followed_before(notes, given.state)
         paths, notes[FOLLOWED], notes[YEARS] = given.files, {}, list(notes.get(YEARS, ()))
         if given.state and not given.follow:
@@ -210,7 +187,7 @@ class WatchJob:
 
     def _summary(self) -> tuple[str, Account]:
         watch, extra, rows = self._watch, Source(), 0
-        census = _census_text(watch)
+        census = census_text(watch)
         if not self._given.files:
             return census, extra.account
         extra.account.add(self._source.account)
@@ -226,13 +203,14 @@ class WatchJob:
             if given.state:
                 self._resume(stack)
             if not given.files:
-                wanted = deliver(partial(self._report, self._watch.silent()), given.output)
+                listing = partial(write_listing, self._watch, given.output_format)
+                wanted = deliver(listing, given.output)
             else:
                 self._open(stack)
                 if lasting := bool(given.state) or not self._source.finished:
                     self._note_signals(stack)
                 wanted = deliver(self._follow, given.output, append=lasting)
-                if given.state and wanted:  # else an event may be lost, and has to come again
+                if wanted:  # Otherwise an event may be lost, and has to come again.
                     self._save()
         if wanted and not given.quiet:
             tell(*summary_lines(*self._summary()))

@@ -116,10 +116,10 @@ def _table(table: Table) -> Iterator[str]:
     table = table.for_people()
     cells = {name: PEOPLE.cells(table, column) for name, column in table.columns.items()}
     itemsets = _named(table, Itemsets)
-    arrow = " → ".join(itemsets)
+    arrow = [" → ".join(itemsets)] if itemsets else []
     if len(itemsets) > 1:  # They read from left to right, as a rule's do.
-        cells[arrow] = map(" → ".join, zip(*(cells[name] for name in itemsets), strict=True))
-    names = [*_named(table, Groups), *_named(table, Figures), arrow, *_named(table, Nested)]
+        cells[arrow[0]] = map(" → ".join, zip(*(cells[name] for name in itemsets), strict=True))
+    names = [*_named(table, Groups), *_named(table, Figures), *arrow, *_named(table, Nested)]
     rows: Iterator[Any] = zip(*(cells[name] for name in names), strict=True)
     if table.listed_by:
         groups = [each.places for each in table.columns.values() if isinstance(each, Groups)]

@@ -74,7 +74,8 @@ def test_a_state_goes_on_with_a_file_that_has_grown(tmp_path):
     for count in 50, 75, 75, len(rows), len(rows):
         path.write_text(HEADER + table(rows[:count]))
         found.append(records("watch", path, FLAGS, "--sorted", *state))
-        assert records("watch", *state) == EVENTS[:1] * (count == 75)
+        silent = [row for row in records("watch", *state) if row["standing"] == "silent"]
+        assert [(it["group"], it["deadline"]) for it in silent] == [("db1", 1321)] * (count == 75)
     assert found == [[], EVENTS[:1], [], EVENTS[1:], []]
     assert run("watch", "--max-gap 3x", *state).status == 0
     status, _, err = run("watch", "--max-gap 5x", *state)
