@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from time import perf_counter
 from typing import Any, Unpack
 
 try:
@@ -81,16 +80,14 @@ class ShardedMiner(BaseMiner):
             given,
             timed,
         )
-        began, self._seconds_reading = perf_counter(), 0.0
         try:
             self._placement.surviving(self._view)  # This checks that the shards fit together.
         except BaseException:
             self.close()
             raise
-        self._seconds_reading = perf_counter() - began
 
     def _view(self) -> ShardedView:
-        return ShardedView(self._placement, self._settings, self._resources, self._seconds_reading)
+        return ShardedView(self._placement, self._settings, self._resources)
 
     def _ask(self, question: Question[Answer], **given: Any) -> Answer:
         return self.answer(question, question.parse(**given))

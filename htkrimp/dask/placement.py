@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import wait
 from functools import partial
 from itertools import chain, pairwise
+from time import perf_counter
 from typing import Any, TypeVar
 
 from dask.delayed import Delayed
@@ -63,7 +64,7 @@ class Placement:
         self.shards = [Shard(first, pieces[first:stop]) for first, stop in pairwise(cuts)]
         self._new_miner = partial(ShardMiner, settings, -(-count // workers))
         self._ids_unchecked = len(pieces) > 1 and not self._in_bag
-        self._loaded = False
+        self._loaded, self.seconds_reading = False, 0.0
 
     def name(self, index: int) -> str:
         """Names a piece of the stream as the user knows it."""
@@ -123,6 +124,7 @@ class Placement:
         shard.fed += 1
 
     def _load(self) -> None:
+        began = perf_counter()
         self._place()
         while unread := [shard for shard in self.shards if shard.fed < len(shard.pieces)]:
             for shard in unread:
@@ -136,6 +138,7 @@ class Placement:
             if self._ids_unchecked and any(ids):
                 self._check_ids(sum(ids))
             self._loaded, self._ids_unchecked = True, False
+            self.seconds_reading += perf_counter() - began
 
     def call_each(self, shards: list[Shard], call: Callable[[ShardMiner], Any]) -> list[Any]:
         return self.gather(self.submit(shard, call, shard.miner) for shard in shards)

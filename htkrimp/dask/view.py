@@ -71,11 +71,9 @@ class ShardedView:
     can_wait = False
     group_type: type | None = None
 
-    def __init__(
-        self, placement: Placement, settings: Settings, resources: Resources, seconds_reading: float
-    ) -> None:
-        self.placement = placement
-        self.settings, self.resources, self.seconds_reading = settings, resources, seconds_reading
+    def __init__(self, placement: Placement, settings: Settings, resources: Resources) -> None:
+        self.placement, self.settings, self.resources = placement, settings, resources
+        self.seconds_reading = placement.seconds_reading
         self.budget = Budget(resources.memory_limit)
         self._dictionary = Store(self.budget, Engine(), None)
         self._after = 0
