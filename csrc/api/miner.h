@@ -77,30 +77,18 @@ htk_status htk_miner_configure(htk_miner *miner, const htk_engine *engine,
 /* Valid, and kept up to date, for the miner's lifetime. */
 const htk_state *htk_miner_state(const htk_miner *miner);
 
-/* Where htk_miner_intern_numbers puts its output. Both arrays have room for every label. */
-typedef struct {
-    uint32_t *ids;   /* HTK_IGNORED for a label that is unknown and was not admitted */
-    uint32_t *fresh; /* the positions of the labels that got a new id, also after a failure */
-    size_t fresh_count;
-} htk_interned;
-
 /* A number's label is its 6 low bytes (8 unless 0 <= number < 2^48), lowest first, then `tag`.
- * With `admit` zero, labels are only looked up. Text gets its ids from a scanner. */
-htk_status htk_miner_intern_numbers(htk_miner *miner, const int64_t *numbers, size_t count,
-                                    uint8_t tag, int admit, htk_interned *out);
+ * Its id is HTK_IGNORED if it is unknown, and the miner has stopped admitting. */
+htk_status htk_miner_intern_number(htk_miner *miner, int64_t number, uint8_t tag, uint32_t *id);
 /* Returns the labels' total size. Unless NULL, `sizes` gets each, or UINT32_MAX if it is unused. */
 size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t count, uint32_t *sizes);
 /* From now on unknown labels are ignored. */
 void htk_miner_stop_admitting(htk_miner *miner);
 
-/* Adds all of the rows or none. `ids` holds them end to end, `lengths` their lengths; without
- * `lengths` each row ends in HTK_END. `times` is NULL exactly when the stream is untimed. */
+/* Adds all of the rows or none. Each ends in HTK_END. `times` is NULL exactly when the stream is
+ * untimed. Unless NULL, `offsets` has the seconds by which each time is ahead of UTC. */
 htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_count,
-                            const uint32_t *lengths, const int64_t *times, size_t rows);
-/* The same for times that are each `offsets` seconds ahead of UTC. */
-htk_status htk_miner_append_zoned(htk_miner *miner, const uint32_t *ids, size_t id_count,
-                                  const uint32_t *lengths, const int64_t *times,
-                                  const int32_t *offsets, size_t rows);
+                            const int32_t *offsets, const int64_t *times, size_t rows);
 /* From now on, the rows of scanners and of Python wait in the hold, which must outlive the miner's
  * use. Their times are multiplied there by `scale`: 1, or a million to leave room for fractions. */
 void htk_miner_use_hold(htk_miner *miner, htk_hold *hold, int64_t scale);

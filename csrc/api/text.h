@@ -41,7 +41,7 @@ typedef struct {
     const char *names;
     int rectangular;    /* a row with fewer cells, or more that are not empty, is bad */
     int skip_bad_rows;  /* count a bad row, and go on */
-    uint8_t number_tag; /* unless 0, items are integers, keyed as by htk_miner_intern_numbers */
+    uint8_t number_tag; /* unless 0, items are integers, keyed as by htk_miner_intern_number */
     htk_quotes quotes;
     int respelled; /* labels are replaced on their way in: see htk_scanner_take */
 } htk_dialect;

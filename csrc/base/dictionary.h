@@ -55,7 +55,7 @@ static inline uint64_t htk_load_word(const char *bytes) {
     return word;
 }
 
-/* Writes a number's label, as htk_miner_intern_numbers describes it, and returns its size. */
+/* Writes a number's label, as htk_miner_intern_number describes it, and returns its size. */
 static inline size_t htk_number_label(char label[9], uint64_t number, uint8_t tag) {
     size_t size = number >> 8 * HTK_SHORT_NUMBER ? sizeof number : HTK_SHORT_NUMBER;
     memcpy(label, &number, sizeof number);

@@ -18,18 +18,10 @@ void htk_miner_stop_admitting(htk_miner *miner) {
     miner->state.closed_at = miner->state.newest;
 }
 
-htk_status htk_miner_intern_numbers(htk_miner *miner, const int64_t *numbers, size_t count,
-                                    uint8_t tag, int admit, htk_interned *out) {
-    out->fresh_count = 0;
-    if (!tag) return HTK_INVALID;
-    for (size_t i = 0; i < count; i++) {
-        char label[9];
-        size_t size = htk_number_label(label, (uint64_t)numbers[i], tag);
-        size_t before = miner->dictionary.labels;
-        HTK_TRY(htk_dictionary_intern(&miner->dictionary, label, size,
-                                      admit && !miner->state.closed, &out->ids[i]));
-        if (miner->dictionary.labels > before) out->fresh[out->fresh_count++] = (uint32_t)i;
-    }
+htk_status htk_miner_intern_number(htk_miner *miner, int64_t number, uint8_t tag, uint32_t *id) {
+    char label[9];
+    size_t size = htk_number_label(label, (uint64_t)number, tag);
+    HTK_TRY(htk_dictionary_intern(&miner->dictionary, label, size, !miner->state.closed, id));
     return htk_miner_cover_labels(miner);
 }
 

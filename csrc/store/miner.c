@@ -66,17 +66,14 @@ int64_t htk_miner_stored_time(const htk_miner *miner, int64_t time, int32_t offs
 }
 
 static htk_status check_rows(const htk_miner *miner, const uint32_t *ids, size_t id_count,
-                             const uint32_t *lengths, const int64_t *times, size_t rows) {
-    size_t total = 0;
+                             const int64_t *times, size_t rows) {
     uint32_t ends = 0, unknown = 0, limit = miner->state.ids;
     if (id_count > UINT32_MAX) return HTK_NO_MEMORY;
     for (size_t i = 0; i < id_count; i++) {
         ends += ids[i] == HTK_END;
         unknown |= ids[i] >= limit;
     }
-    for (size_t i = 0; lengths && i < rows; i++) total += lengths[i];
-    int shaped =
-        lengths ? !ends && total == id_count : ends == rows && ids[id_count - 1] == HTK_END;
+    int shaped = ends == rows && ids[id_count - 1] == HTK_END;
     return !shaped || unknown || !times != !miner->stream.timed ? HTK_INVALID : HTK_OK;
 }
 
@@ -168,28 +165,22 @@ htk_status htk_miner_store_row(htk_miner *miner, size_t length, int64_t time, in
 }
 
 htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_count,
-                            const uint32_t *lengths, const int64_t *times, size_t rows) {
-    return htk_miner_append_zoned(miner, ids, id_count, lengths, times, NULL, rows);
-}
-
-htk_status htk_miner_append_zoned(htk_miner *miner, const uint32_t *ids, size_t id_count,
-                                  const uint32_t *lengths, const int64_t *times,
-                                  const int32_t *offsets, size_t rows) {
+                            const int32_t *offsets, const int64_t *times, size_t rows) {
     if (!rows) return id_count ? HTK_INVALID : HTK_OK;
-    HTK_TRY(check_rows(miner, ids, id_count, lengths, times, rows));
+    HTK_TRY(check_rows(miner, ids, id_count, times, rows));
     if (times) HTK_TRY(htk_miner_check_times(miner, times, offsets, rows));
     HTK_TRY(make_room(miner, id_count, rows));
     if (times) HTK_TRY(htk_miner_note_offsets(miner, times, offsets, rows));
     for (size_t row = 0, at = 0; row < rows; row++) {
         uint32_t *out = miner->open.ids.at + miner->open.ids.size;
-        size_t length = lengths ? lengths[row] : 0;
-        while (!lengths && ids[at + length] != HTK_END) length++;
+        size_t length = 0;
+        while (ids[at + length] != HTK_END) length++;
         if (length <= SHORT_ROW && at + SHORT_ROW <= id_count) /* a fixed size needs no branch */
             memcpy(out, ids + at, SHORT_ROW * sizeof *ids);
         else if (length)
             memcpy(out, ids + at, length * sizeof *ids);
         close_row(miner, length, times ? times + row : NULL, offsets && times ? offsets[row] : 0);
-        at += length + !lengths;
+        at += length + 1;
     }
     update_state(miner, times ? times + rows - 1 : NULL);
     return HTK_OK;

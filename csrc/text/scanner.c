@@ -167,9 +167,8 @@ htk_status htk_scanner_take(htk_scanner *scanner, const char *spellings) {
         if (status != HTK_OK) miner->shifts.size = shifts;
         HTK_TRY(status);
     } else {
-        HTK_TRY(htk_miner_append_zoned(miner, rows->ids.at, rows->ids.size, NULL,
-                                       miner->stream.timed ? rows->times.at : NULL,
-                                       rows->offsets.at, rows->count));
+        HTK_TRY(htk_miner_append(miner, rows->ids.at, rows->ids.size, rows->offsets.at,
+                                 miner->stream.timed ? rows->times.at : NULL, rows->count));
     }
     if (miner->state.closed && scanner->admit && !scanner->dialect.respelled) {
         scanner->admit = 0;

@@ -13,7 +13,7 @@ from typing import Any
 from ..model.order import whole_number
 from ..model.transactions import is_missing
 from .binding import Budget, Pointer, ffi, ints, lib, native, zeros
-from .group_labels import as_text, is_group
+from .group_labels import GROUP_MARK, as_text, group_of, is_group
 
 STREAM: int = lib.HTK_END
 """The id of an item that every transaction holds."""
@@ -39,8 +39,6 @@ class Labels:
         self._objects: dict[int, Hashable] = {}  # by id: labels that their keys do not give back
         self._serial = 0
         self._released: tuple[array[int], Pointer] | None = None
-        self._arrays = ffi.new("uint32_t[1]"), ffi.new("uint32_t[1]")
-        self._interned = ffi.new("htk_interned *", self._arrays)
 
     def vocabulary(self) -> tuple[Any, ...]:
         """Returns the fields of an htk_vocabulary, which are valid until the next sweep."""
@@ -49,35 +47,36 @@ class Labels:
         missing = getattr(pandas, "NA", None), getattr(pandas, "NaT", None)
         return self._address, self._ids, self._objects, self._resolve, *missing
 
-    def _intern_number(self, number: int, tag: int, admit: bool) -> tuple[int, bool]:
-        """Returns the number's id, and whether that is new."""
-        out = self._interned
-        self._budget.check(lib.htk_miner_intern_numbers(self._miner, [number], 1, tag, admit, out))
-        return out.ids[0], bool(out.fresh_count)
-
     def _resolve(self, label: Hashable, admit: bool, verbatim: bool) -> int:
         """Returns the id of an object that is not in `_ids`, and adds it there if admitted."""
-        number = text = None
+        key: str | int | None = None  # It is set if the label is stored under a text or an int.
         if type(label) is not tuple:  # Tuples are common, and are neither missing nor numbers.
             if not verbatim and is_missing(label):
                 return MISSING
-            number = whole_number(label)
+            if (number := whole_number(label)) is not None and -(2**63) <= number < 2**63:
+                key = number
         elif is_group(label):
             if is_missing(label[1]):
                 return MISSING
-            text = as_text(label[1])
-        if text:
-            new, id = self.find([text])[0] == IGNORED, self.intern([text], admit)[0]
-        elif number is not None and -(2**63) <= number < 2**63:
-            id, new = self._intern_number(number, INT_TAG, admit)
+            key = as_text(label[1])
+        id = IGNORED if key is None else self.find([key])[0]
+        if not admit:
+            return id
+        if id != IGNORED:  # It comes back as it first went in.
+            plain = (GROUP_MARK, group_of(key)) if isinstance(key, str) else key
+            label = self._objects.get(id, plain)
         else:
-            self._serial += 1
-            id, new = self._intern_number(self._serial, OBJECT_TAG, admit)
-        if admit and id != IGNORED:
-            first = label if new else self._objects.get(id, text or number)
-            self._budget.charge(_footprint(first))
-            self._objects[id], self._ids[first] = first, id
+            id = self._new_serial_id() if key is None else self.intern([key])[0]
+        if id != IGNORED:
+            self._budget.charge(_footprint(label))
+            self._objects[id], self._ids[label] = label, id
         return id
+
+    def _new_serial_id(self) -> int:
+        self._serial += 1
+        id = ffi.new("uint32_t *")
+        self._budget.check(lib.htk_miner_intern_number(self._miner, self._serial, OBJECT_TAG, id))
+        return int(id[0])
 
     def intern(self, labels: Iterable[Hashable], admit: bool = True) -> "array[int]":
         """Returns the labels' ids. Missing values get one too, as old checkpoints hold such."""
