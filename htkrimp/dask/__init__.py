@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Unpack
 
 try:
@@ -71,8 +72,8 @@ class ShardedMiner(BaseMiner):
         **keywords: Unpack[MinerKeywords],
     ) -> None:
         given = {"max_gap": max_gap, **keywords, "progress": False}
-        self._settings = Settings.parse(**given)
-        self._resources = Resources.parse(**{**keywords, "spill_dir": None})  # Only workers spill.
+        settings = Settings.parse(**given)
+        resources = Resources.parse(**{**keywords, "spill_dir": None})  # Only workers spill.
         self._placement = Placement(
             client or default_client(),  # type: ignore[no-untyped-call]
             _pieces(sources, timed),
@@ -80,14 +81,12 @@ class ShardedMiner(BaseMiner):
             given,
             timed,
         )
+        self._view = partial(ShardedView, self._placement, settings, resources)
         try:
             self._placement.surviving(self._view)  # This checks that the shards fit together.
         except BaseException:
             self.close()
             raise
-
-    def _view(self) -> ShardedView:
-        return ShardedView(self._placement, self._settings, self._resources)
 
     def _ask(self, question: Question[Answer], **given: Any) -> Answer:
         return self.answer(question, question.parse(**given))
