@@ -130,6 +130,24 @@ def test_a_miner_s_spells(client):
         ]
 
 
+def test_a_frame_that_is_shuffled_by_group_answers_as_one_machine(client):
+    pandas, frames = pytest.importorskip("pandas"), pytest.importorskip("dask.dataframe")
+    pytest.importorskip("duckdb")
+    rng = random.Random(5)
+    rows = [(at // 9, rng.randrange(12), rng.choice("abc")) for at in range(2000)]
+    frame = pandas.DataFrame(rows, columns=["at", "who", "what"])
+
+    def ask(part, **ends):
+        source = htkrimp.read(part, by="who", item="what", time="at")
+        result = htkrimp.mine(source, 4, "10%", every=2, **ends)
+        return list(zip(result.column("group"), result, strict=True))
+
+    parts = frames.from_pandas(frame, npartitions=3).shuffle("who", npartitions=9).to_delayed()
+    asked = [dask.delayed(ask)(part, start=0, end=rows[-1][0]) for part in parts]
+    found = [row for part in client.compute(asked, sync=True) for row in part]
+    assert sorted(found, key=lambda row: row[0]) == ask(frame) != []
+
+
 def test_a_group_does_not_pass_for_an_item(client):
     with pytest.raises(ValueError, match="shuffle by group"):
         mine(bag_of([(1, ["tea"], "ann")]), client=client, timed=True)
