@@ -133,7 +133,7 @@ class WatchJob:
             signal.signal(signal.SIGINT, signal.default_int_handler)
             handlers.pop_all()
 
-        with suppress(ValueError):  # off the main thread
+        with suppress(ValueError):  # Only the main thread may have handlers.
             for number in signal.SIGINT, signal.SIGTERM:
                 handlers.callback(signal.signal, number, signal.signal(number, note))
 

@@ -64,5 +64,5 @@ class Batches(NamedTuple):
 
 
 def batch_dialect(options: Options) -> Dialect:
-    roles = bytes([GROUP]) if options.by else b""
-    return options.respelling(Dialect(True, "csv", JOINT, roles=roles, quotes=False))
+    roles, fold, mask = bytes([GROUP]) if options.by else b"", options.fold, options.mask
+    return Dialect(True, "csv", JOINT, roles=roles, quotes=False, fold=fold, mask=mask)

@@ -46,7 +46,8 @@ class FileSource(Source):
                 if not (part := self._admitted(file, opened, found)):
                     continue
                 if isinstance(part, Text) and not part.roles:
-                    part = part._replace(dialect=options.respelling(part.dialect))
+                    dialect = part.dialect._replace(fold=options.fold, mask=options.mask)
+                    part = part._replace(dialect=dialect)
                 yield input, part
 
     def _trial(self, file: Any) -> tuple[Source, Iterator[Any]]:

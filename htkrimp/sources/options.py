@@ -253,10 +253,6 @@ class Options(NamedTuple):
             roles=roles,
         )
 
-    def respelling(self, dialect: Dialect) -> Dialect:
-        """Adds what is done to labels in the last step of their reading."""
-        return dialect._replace(fold=self.fold, mask=self.mask)
-
     @property
     def late(self) -> int:
         """What a hold is to do with a row that is too late."""

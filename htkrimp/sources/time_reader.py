@@ -34,8 +34,6 @@ _IN_HOUR = rb"[0-5]\d:[0-5]\d(?:\.\d{1,9})?+"
 _SAME_HOUR = rb"(?m)^([^(\n]{0,40}[ T,:_]\d\d?:)%b(.*\n)(?:\1%b\2){8,}+" % (_IN_HOUR, _IN_HOUR)
 
 Block = TypeVar("Block")
-Runs = dict[int, "array[int]"]
-"""By row, the ticks from its time to those of the next rows, which are in the same hour."""
 
 
 class Timeline:
@@ -74,17 +72,17 @@ def is_plain(cell: str) -> bool:
     return any(not read_times(as_lines([cell]), it)[2] for it in (Clock("naive"), Clock("aware")))
 
 
-def _runs_in(cells: bytes) -> Runs:
-    """Most of a log's cells differ from the last only in minutes and seconds, which the core reads
-    many times as fast as a grammar."""
-    runs, row, place = {}, 0, 0
-    for run in re.finditer(_SAME_HOUR, cells):
-        row, place = row + cells.count(b"\n", place, run.start()), run.start()
-        as_iso = (b"\n" + run[0]).replace(b"\n" + run[1], b"\n1970-01-01T00:")
-        ticks = read_times(as_iso.replace(run[2], b"\n")[1:], Clock("naive"))[0]
-        rescale(ticks, shift=-ticks[0])
-        runs[row] = ticks[1:]
-    return runs
+def _read_runs(cells: bytes, ticks: "array[int]") -> Iterator[slice]:
+    """Yields each run of rows that differ from the one above it only in minutes and seconds, and
+    gives them their `ticks` since that one. The core reads those far faster than a grammar."""
+    row = place = 0
+    for found in re.finditer(_SAME_HOUR, cells):
+        row, place = row + cells.count(b"\n", place, found.start()), found.start()
+        as_iso = (b"\n" + found[0]).replace(b"\n" + found[1], b"\n1970-01-01T00:")
+        steps = read_times(as_iso.replace(found[2], b"\n")[1:], Clock("naive"))[0]
+        rescale(steps, shift=-steps[0])
+        ticks[run := slice(row + 1, row + len(steps))] = steps[1:]
+        yield run
 
 
 class TimeReader:
@@ -181,7 +179,7 @@ class TimeReader:
     def reads_iso(self) -> bool:
         return self._grammar is USUAL and not (self.unit or self.lacks_year)
 
-    def _begin(self, cells: bytes) -> tuple[Times, dict[str, Pieces | None], Runs]:
+    def _begin(self, cells: bytes) -> tuple[Times, dict[str, Pieces | None], list[slice]]:
         """Reads the cells that the core can, cuts up the others, and learns their days."""
         if not self.reads_iso:
             unread = count = cells.count(b"\n")
@@ -193,11 +191,9 @@ class TimeReader:
             if (again := read_times(cells, other))[2] < unread:
                 self.clock, (ticks, offsets, unread) = other, again
         if not unread:
-            return Times(ticks, offsets, {}), {}, {}
+            return Times(ticks, offsets, {}), {}, []
         dated = self.clock.dated and not self.unit
-        runs = _runs_in(cells) if dated and self._grammar is USUAL else {}
-        for row, steps in runs.items():
-            ticks[row + 1 : row + 1 + len(steps)] = steps
+        runs = list(_read_runs(cells, ticks)) if dated and self._grammar is USUAL else []
         lines = cells.decode(errors="replace").split("\n")
         others = {row: lines[row] for row, time in enumerate(ticks) if time == NEVER}
         cut = {cell: self._grammar.cut(cell) for cell in set(others.values())} if dated else {}
@@ -215,7 +211,7 @@ class TimeReader:
             return None
         return ticks if abs(ticks) < LATEST else None
 
-    def _read_rest(self, times: Times, cut: dict[str, Pieces | None], runs: Runs) -> Times:
+    def _read_rest(self, times: Times, cut: dict[str, Pieces | None], runs: list[slice]) -> Times:
         """`cut` has the pieces of the cells that are dates."""
         zoned, unread = self.clock.kind == "aware", {}
         start_of = self._years.start_of if self.lacks_year else lambda day, _: midnight(day)
@@ -231,15 +227,15 @@ class TimeReader:
                 unread[row] = cell
             else:
                 times.ticks[row] = ticks
-        for row, steps in runs.items():
-            start, stop = row + 1, row + 1 + len(steps)
+        for run in runs:
+            row, steps = run.start - 1, times.ticks[run]
             if row in unread:
-                unread |= dict.fromkeys(range(start, stop), unread[row])
+                unread |= dict.fromkeys(range(run.start, run.stop), unread[row])
                 steps = array("q", [NEVER]) * len(steps)
             else:
                 rescale(steps, shift=times.ticks[row])
-            times.ticks[start:stop] = steps
-            times.offsets[start:stop] = times.offsets[row:start] * len(steps)
+            times.ticks[run] = steps
+            times.offsets[run] = array("i", [times.offsets[row]]) * len(steps)
         return times._replace(unread=unread)
 
     def read(

@@ -3,18 +3,17 @@
 import json
 import os
 import signal
-import sys
 import time
 
 import pytest
 from command_line import run, start
+from systems import windows_lacks
 from watching import EVENTS, FLAGS, HEADER, OUTAGE, PATIENCE, append, fleet, table, watching
 
 from htkrimp.sources.io.live import IDLE_POLLS, Followed
 
 DAY = 86_400
 AS_JSON = *FLAGS.split(), "--output-format", "jsonl"
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
 
 
 def age(path, seconds):
@@ -32,7 +31,6 @@ def test_a_log_that_has_been_dead_for_days_is_silent_at_once(hosts, tmp_path):
         assert (event["event"], event["items"], event["last_seen"]) == ("silent", [], 1142)
 
 
-@posix
 def test_what_was_written_during_a_stop_is_read_before_its_age_counts(tmp_path):
     log = tmp_path / "jobs.csv"
     words = log, *AS_JSON, "--follow", "--state", tmp_path / "state"
@@ -66,7 +64,6 @@ def test_a_file_that_grows_is_not_judged_by_its_servers_clock(tmp_path):
         file.close()
 
 
-@posix
 def test_restarts_that_come_sooner_than_the_limit_add_up(tmp_path):
     words = "-", *AS_JSON, "--max-gap", "2s", "--state", tmp_path / "state"
     for _ in range(20):
@@ -80,7 +77,7 @@ def test_restarts_that_come_sooner_than_the_limit_add_up(tmp_path):
     pytest.fail("no event came")
 
 
-@posix
+@windows_lacks("SIGTERM from another process")
 def test_no_number_of_sigterms_keeps_the_state_from_being_saved(tmp_path):
     state = tmp_path / "state"
     with watching("-", *AS_JSON, "--state", state) as process:
@@ -93,7 +90,7 @@ def test_no_number_of_sigterms_keeps_the_state_from_being_saved(tmp_path):
     assert run("watch --state", state).err.startswith("3 items watched")
 
 
-@posix
+@windows_lacks("resource limits")
 def test_a_full_disk_leaves_whole_lines_and_loses_no_event(tmp_path):
     import resource
 

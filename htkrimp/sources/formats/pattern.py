@@ -34,8 +34,6 @@ def _without_retries(pattern: re.Pattern[str]) -> re.Pattern[str]:
 def _matches(pattern: re.Pattern[str], lines: list[str]) -> list[re.Match[str] | None]:
     def search(line: str) -> re.Match[str] | None:
         found = pattern.search(line, 0, SEARCHED)
-        if len(line) <= SEARCHED:
-            return found
         return pattern.match(line, found.start() if found else 0)
 
     return list(map(pattern.search if max(map(len, lines)) <= SEARCHED else search, lines))
@@ -78,12 +76,12 @@ def read_pattern(sample: Sample, options: Options, source: Source) -> Text:
         del groups["_colon"]
     names = list(groups)
     chosen = Chosen.find(options, names, len(names), name)
-    times = chosen.time or [place for place in chosen.others(len(names)) if names[place] == "time"]
-    others = [place for place in chosen.others(len(names)) if place not in times]
+    times = [place for place in chosen.others(len(names)) if names[place] == "time"]
+    chosen = chosen._replace(time=chosen.time or times)
+    others = chosen.others(len(names))
     items = chosen.item or [place for place in others if names[place] == "item"] or others
     if not chosen.item and len(items) != 1:
         raise OptionError("item", f"must name the group that holds the items: {listing(names)}")
-    chosen = chosen._replace(time=times)
     used = sorted({*chosen.fields, *items})
     columns = [groups[names[place]] for place in used]
     rewrite = partial(_rewrite, _without_retries(pattern), columns, options.skip_bad_rows)

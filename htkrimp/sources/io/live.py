@@ -17,7 +17,7 @@ CHUNK = 1 << 16
 OPENING_TIME = 0.2  # seconds to wait for more lines to tell the format by
 POLL = 0.05
 IDLE_POLLS = 40  # A reader that still has lines in hand looks for more a dozen times or so.
-LONGEST_WAITING = 1 << 20  # a half-written line longer than this is handed on
+LONGEST_WAITING = 1 << 20  # A half-written line that is longer than this is handed on.
 
 
 class Live(io.RawIOBase):
@@ -26,8 +26,8 @@ class Live(io.RawIOBase):
     def __init__(self, name: str) -> None:
         self.name = name
         self.opening_lines = 1
-        """How many it takes to tell the format."""
-        self._lines = 0  # that are not blank, until there are as many
+        """So many lines tell the format."""
+        self._lines = 0  # It counts those that are not blank, until there are as many.
         self._whole = memoryview(b"")
         self._half = b""
         self._ended = False
@@ -85,11 +85,11 @@ class Pipe(Live):
     def __init__(self, name: str, file: Any) -> None:
         super().__init__(name)
         if isinstance(file, io.TextIOWrapper) and file.encoding.lower() in ("utf-8", "utf8"):
-            with suppress(io.UnsupportedOperation):  # if it has text in hand, and so goes by lines
+            with suppress(io.UnsupportedOperation):  # With text in hand, it has to go by lines.
                 file.reconfigure(errors=file.errors)
                 file = file.buffer
         self._file = file
-        self._unseen = not isinstance(file, io.RawIOBase)  # its own buffer may hold some
+        self._unseen = not isinstance(file, io.RawIOBase)  # Its own buffer may hold some.
 
     @staticmethod
     def fits(file: Any) -> bool:
@@ -112,18 +112,14 @@ class Pipe(Live):
         return data
 
 
-def _open_log(path: str) -> io.FileIO:
-    return open(path, "rb", buffering=0, opener=open_shared)
-
-
 class Followed(Live):
     """The file at a path, whichever that is, and never ending. It starts with those `before`:
     what has been rotated away since it was last followed."""
 
     def __init__(self, path: str, before: Sequence[str] = ()) -> None:
         super().__init__(path)
-        # All at once, as the next rotation changes their names.
-        self._earlier = list(map(_open_log, before))
+        # They are all opened at once, as the next rotation changes their names.
+        self._earlier = [io.FileIO(it, opener=open_shared) for it in before]
         self._open_next()
         self._written = max(map(os.path.getmtime, [*before, path]))
         self._empty_polls = 0
@@ -134,19 +130,19 @@ class Followed(Live):
         return max(time() - self._written, 0) if self._empty_polls >= IDLE_POLLS else 0
 
     def _open_next(self) -> None:
-        self._file = file = self._earlier.pop(0) if self._earlier else _open_log(self.name)
-        kind = compression_of(file.read(16))
+        file = self._earlier.pop(0) if self._earlier else io.FileIO(self.name, opener=open_shared)
+        self._file, kind = file, compression_of(file.read(16))
         file.seek(0)
         self._unpacked = decompress(kind, file.read, str(file.name)) if kind else None
         self.status = os.fstat(file.fileno())
         self.head = b""
         """The first bytes of the present file, by which it is known after a rotation."""
-        self._last = b""  # what was read just before the present place
+        self._last = b""  # These bytes were read just before the present place.
 
     def _read(self) -> bytes:
         data = b""
         if self._unpacked:
-            with suppress(InputError):  # a damaged copy is no reason to stop watching
+            with suppress(InputError):  # A damaged copy is no reason to stop watching.
                 data = next(self._unpacked, b"")
         else:
             data = self._file.read(CHUNK)
@@ -159,24 +155,19 @@ class Followed(Live):
             file.close()
 
     def _was_rewritten(self) -> bool:
-        """If not, the place in the file is as it was."""
+        """Leaves the place in the file as it was, unless that has been cut short."""
         self._file.seek(-len(self._last), io.SEEK_CUR)
         return self._file.read(len(self._last)) != self._last
-
-    def _was_replaced(self) -> bool:
-        """Until the new file has something, the writer may still be at the old one."""
-        try:
-            status = os.stat(self.name)
-        except (FileNotFoundError, PermissionError):  # On Windows, it may be half deleted.
-            return False
-        return status.st_ino != self.status.st_ino and status.st_size > 0
 
     def _next(self, timeout: float | None) -> bytes | None:
         began = monotonic()
         while True:
-            # Asked first, so that the old one's end is not missed.
-            replaced = bool(self._earlier) or self._was_replaced()
-            rewritten = os.path.exists(self.name) and self._was_rewritten()
+            # These are asked first, so that the old one's end is not missed.
+            replaced, rewritten = bool(self._earlier), False
+            with suppress(FileNotFoundError, PermissionError):  # Windows may have it half deleted.
+                named, rewritten = os.stat(self.name), self._was_rewritten()
+                # Until the new file has something, the writer may still be at the old one.
+                replaced |= named.st_ino != self.status.st_ino and named.st_size > 0
             if not rewritten and (data := self._read()):
                 self._empty_polls = 0
                 if os.fstat(self._file.fileno()).st_mtime > self._written:
