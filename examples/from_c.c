@@ -67,7 +67,8 @@ static void print_answers(const htk_search *search, const uint32_t *item_of_seed
 static void ask(htk_budget *budget, htk_miner *miner, const uint32_t id_of[ITEMS]) {
     htk_span span;
     check(htk_miner_prepare(miner, &span));
-    htk_query query = {.criterion = htk_strict(span.start, span.end, MAX_GAP),
+    htk_query query = {.items_are_answers = 1,
+                       .criterion = htk_strict(span.start, span.end, MAX_GAP),
                        .k = K,
                        .transactions = span.to - span.from,
                        .max_length = ITEMS,
@@ -81,7 +82,7 @@ static void ask(htk_budget *budget, htk_miner *miner, const uint32_t id_of[ITEMS
     htk_tallies_pick(criterion, by_item, by_id, id_of, ITEMS);
 
     uint32_t item_of_seed[ITEMS], id_of_seed[ITEMS];
-    check(htk_select_seeds(budget, &query, K, by_item, ITEMS, item_of_seed, &seeds));
+    check(htk_select_seeds(budget, &query, by_item, ITEMS, item_of_seed, &seeds));
     htk_tallies_pick(criterion, by_seed, by_item, item_of_seed, seeds);
     for (size_t i = 0; i < seeds; i++) id_of_seed[i] = id_of[item_of_seed[i]];
 

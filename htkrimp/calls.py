@@ -35,7 +35,6 @@ def _asks(question: Question[Any]) -> Callable[[Function], Function]:
 def _ask_once(question: Question[Answer], source: Any, timed: bool, **given: Any) -> Answer:
     query = question.parse(**given)  # A bad query is refused before a long read.
     source = as_source(source, timed)
-    question.check_groups(source.group_type)
     stream = Stream(Settings.parse(**question.settings(given)), Resources.parse(**given))
     question.check(query, stream.settings)
     with closing(Guard(stream)) as guard:

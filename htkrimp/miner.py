@@ -23,7 +23,6 @@ from .model.settings import (
 from .output.results import Result
 from .search.base_miner import BaseMiner
 from .search.deferring import AdvisingGuard
-from .search.explaining import EXPLAIN
 from .search.holes import HOLES, HolesKeywords
 from .search.matching import spellings
 from .search.overdue import OVERDUE, OverdueKeywords
@@ -171,7 +170,6 @@ class Miner(BaseMiner):
         """
         labels = parse_labels(items, "items")
         with self._guard as stream:
-            EXPLAIN.check_groups(stream.group_type)
             local = LocalView(stream)
             ids = local.find(labels)
             for label, id in zip(labels, ids, strict=True):

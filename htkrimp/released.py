@@ -38,7 +38,7 @@ class Result(results.Result[Any]):
             seen = array("q", [now - gap for gap in gaps])
             columns["last_seen"] = Figures("time", seen, old["clock"])
             table = table._replace(headings={"regularity": "silent for"})
-        vars(self).update(state, _table=table)
+        vars(self).update(state, table=table)
         self.__class__ = results.Result  # type: ignore[assignment]
 
 

@@ -10,8 +10,8 @@ typedef struct {
     uint32_t min_length, max_length;
     const uint32_t *include; /* These are seeds, in ascending order. */
     uint32_t include_count;
-    /* Unless it is NULL, this gives by seed the least support of an answer that holds it. */
-    const int64_t *needs;
+    int64_t confidence[2]; /* Unless it is 0, this fraction is the least all-confidence. */
+    int items_are_answers; /* Every item that can be part of an answer is one itself. */
     int closed, ties;
     int maximal;        /* No superset passes the criterion, min_support and max_length. */
     int by_regularity;  /* The lowest ranks first, and the score only breaks its ties. */
@@ -20,11 +20,12 @@ typedef struct {
 } htk_query;
 
 /* Lists the indexes of the items' tallies that can be part of an answer. Zero one to exclude it.
- * Unless `best` is HTK_ALL, only those are listed that tie with the best so many or outrank them:
- * pass k where each item is itself an answer. `include` is not read. */
-htk_status htk_select_seeds(htk_budget *budget, const htk_query *query, int64_t best,
-                            const int64_t *items, size_t count, uint32_t *seeds,
-                            size_t *seed_count);
+ * `include` is not read. */
+htk_status htk_select_seeds(htk_budget *budget, const htk_query *query, const int64_t *items,
+                            size_t count, uint32_t *seeds, size_t *seed_count);
+/* Gives each itemset's lift and all-confidence. Its items are indexes of tallies of this width. */
+void htk_itemset_ratios(const htk_itemsets *itemsets, const int64_t *supports, const int64_t *items,
+                        size_t width, int64_t transactions, double *lifts, double *confidences);
 
 /* A batch is a flat array of words that can be sent to another process, and so is its tally. */
 typedef struct {

@@ -84,13 +84,13 @@ static htk_items take_free_items(htk_search *search, visited *node) {
 static void drop_hopeless(const htk_search *search, visited *node, int64_t need) {
     /* An itemset that needs more support can still show that another is not closed or maximal. */
     const htk_query *query = &search->query;
-    int minds_needs = query->needs && !query->maximal;
+    int minds_needs = search->needs && !query->maximal;
     uint32_t size = 0;
     for (uint32_t at = 0; at < node->count; at++) {
         uint32_t i = node->kept[size] = node->kept[at];
         htk_member member = node->family->members[node->places[i]];
         if (minds_needs &&
-            node->supports[i] < HTK_MAX(need, query->closed ? 0 : query->needs[member.item]))
+            node->supports[i] < HTK_MAX(need, query->closed ? 0 : search->needs[member.item]))
             continue;
         size += !(member.flags & HTK_USELESS);
     }

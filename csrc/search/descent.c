@@ -63,6 +63,7 @@ static void start_copy(htk_search *copy, const htk_search *search) {
                      .query = search->query,
                      .seeds = search->seeds,
                      .seed_figures = search->seed_figures,
+                     .needs = search->needs,
                      .seed_count = search->seed_count,
                      .root = search->root,
                      .answers = htk_toplist_for(copy->budget, &search->query, search->seed_count)};

@@ -13,12 +13,12 @@ htk_status htk_search_offer(htk_search *search, htk_items items, htk_items optio
         if (query->closed && items.size + options.size != query->max_length) return HTK_OK;
         shortest = query->max_length;
     }
-    if (query->needs) {
+    if (search->needs) {
         if (figures->support < htk_search_need(search, items)) return HTK_OK;
         HTK_TRY(HTK_RESERVE(search->budget, search->allowed, options.size));
         uint32_t count = 0;
         for (uint32_t i = 0; i < options.size; i++)
-            if (figures->support >= query->needs[options.at[i]])
+            if (figures->support >= search->needs[options.at[i]])
                 search->allowed.at[count++] = options.at[i];
         options = (htk_items){search->allowed.at, count};
     }
@@ -140,16 +140,14 @@ htk_status htk_search_new(htk_budget *whole, const htk_query *query, const int64
                                       .item_bits = search->answers.item_bits};
 
     size_t figured = htk_minds_lapses(&query->criterion) ? count : 0;
-    size_t needs = query->needs ? count : 0;
+    size_t needs = query->confidence[0] ? count : 0;
     search->seeds = htk_allocate(budget, count * sizeof *search->seeds);
     search->gathered = htk_allocate_zeroed(budget, (count + needs) * sizeof(int64_t));
     search->kept = htk_allocate(budget, (room + query->include_count) * sizeof(uint32_t));
     if (figured) search->seed_figures = htk_allocate(budget, figured * sizeof(htk_figures));
     if (!search->seeds || !search->gathered || !search->kept || (figured && !search->seed_figures))
         return HTK_NO_MEMORY;
-    if (needs)
-        search->query.needs =
-            memcpy(search->gathered + count, query->needs, needs * sizeof(int64_t));
+    if (needs) search->needs = search->gathered + count;
     if (query->include_count)
         search->query.include =
             memcpy(search->kept + room, query->include, query->include_count * sizeof(uint32_t));
@@ -160,6 +158,7 @@ htk_status htk_search_new(htk_budget *whole, const htk_query *query, const int64
         search->seeds[i] =
             (htk_seed){seed.verdict == HTK_REJECTED ? 0 : seed.score, seed.regularity};
         if (figured) search->seed_figures[i] = seed;
+        if (needs) search->needs[i] = htk_share_of(seed.support, query->confidence);
     }
     search->query.min_support = htk_query_least_score(query);
     search->query.min_length = HTK_MAX(query->min_length, 1);

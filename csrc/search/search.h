@@ -43,6 +43,7 @@ struct htk_search {
     htk_query query; /* Its min_support and its criterion's limits tighten as answers are found. */
     htk_seed *seeds;
     htk_figures *seed_figures; /* It is NULL under a strict criterion, where `seeds` say it all. */
+    int64_t *needs; /* By seed, this is the least support of an answer that holds it; or NULL. */
     uint32_t seed_count;
 
     /* These hold nothing from one use to the next. There may be millions of seeds, so only the last
@@ -88,6 +89,11 @@ static inline htk_figures htk_seed_figures(const htk_search *search, uint32_t it
 /* Returns the least support that can still matter. */
 static inline int64_t htk_search_threshold(const htk_search *search) {
     return HTK_MAX(search->query.min_support, htk_toplist_threshold(&search->answers));
+}
+
+/* Returns that fraction of a count, rounded up. */
+static inline int64_t htk_share_of(int64_t count, const int64_t share[2]) {
+    return share[0] ? (int64_t)(((htk_int128)count * share[0] + share[1] - 1) / share[1]) : 0;
 }
 
 /* Returns the query's min_support, or more if a lower score could not pass its criterion. */
@@ -139,8 +145,8 @@ static inline int htk_search_may_want(const htk_search *search, int64_t score, i
 
 static inline int64_t htk_search_need(const htk_search *search, htk_items items) {
     int64_t need = 0;
-    for (uint32_t i = 0; search->query.needs && i < items.size; i++)
-        need = HTK_MAX(need, search->query.needs[items.at[i]]);
+    for (uint32_t i = 0; search->needs && i < items.size; i++)
+        need = HTK_MAX(need, search->needs[items.at[i]]);
     return need;
 }
 

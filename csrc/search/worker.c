@@ -275,8 +275,8 @@ static htk_status visit(htk_worker *worker, htk_frame *parent, htk_bit_column co
     uint32_t length = parent->items.size + 1;
     if (!(*useful = can_enter(search, best.score, best.regularity, length))) return HTK_OK;
     if ((uint64_t)length + parent->options.size + parent->useful < query->min_length) return HTK_OK;
-    if (query->needs && !query->maximal) {
-        need = HTK_MAX(htk_search_need(search, parent->items), query->needs[column.item]);
+    if (search->needs && !query->maximal) {
+        need = HTK_MAX(htk_search_need(search, parent->items), search->needs[column.item]);
         /* A rarer one may still show what is not closed. */
         *useful = column.count >= need || query->closed;
         if (column.count < need) return HTK_OK;

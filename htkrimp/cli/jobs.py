@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
 
 from ..miner import Miner
 from ..model.account import Account
-from ..model.errors import InputError, OptionError, advice, spelling
+from ..model.errors import InputError, advice, spelling
 from ..model.regularity import RegularKeywords
 from ..model.settings import RESOURCES, Resources, Settings
 from ..output.display import left_out_notes, plural, show_label, unmatched_note
@@ -82,9 +82,6 @@ class Job:
             self.query = self.question.parse(**self.keywords)
         if not resuming:
             self.question.check(self.query, self.settings)
-        self.question.check_groups(keywords.get("by"))
-        if keywords.get("by") and given.plot:
-            raise OptionError("by", "cannot go with --plot")
         check_targets(given)
         if self.query.names:  # The file of names is to be read only once.
             given.names = self.keywords["names"] = self.query.names
@@ -153,7 +150,13 @@ class Job:
         picture = (
             RuleChart(itemsets)
             if self.question is RULES
-            else Timeline(miner, itemsets, end=self.query.end, names=self.query.names)
+            else Timeline(
+                miner,
+                itemsets,
+                end=self.query.end,
+                names=self.query.names,
+                group=self.keywords.get("group"),
+            )
         )
         if not self.arguments.state:
             miner.close()  # Matplotlib needs the memory.
@@ -191,7 +194,7 @@ class ExplainJob(Job):
         named = "name" in given or "names" in given  # A name's id is not known yet.
         sizes = (os.path.getsize(it) if os.path.isfile(it) else inf for it in given.files)
         small = sum(sizes) < SMALL_INPUT * Resources.parse(**self.resources).memory_limit
-        if not (named or small):
+        if not (named or small or "by" in given):  # A group is stored as an item.
             miner.follow_only(given.items)
         return miner
 
@@ -201,7 +204,10 @@ class ExplainJob(Job):
         text = reports.explanation_json(account) if as_json else reports.explanation_text(account)
         lines = []
         for label in account.items:
-            if account.support == 0 and miner.explain([label]).support == 0:
+            if (
+                account.support == 0
+                and miner.explain([label], group=self.keywords.get("group")).support == 0
+            ):
                 lines.append(f"No transaction holds {show_label(label)}.")
         for _, near in account.unmatched:
             if near:

@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any, Self
 
 from ..model.errors import option
-from ..model.parameters import format_size
+from ..model.parameters import Share, format_size
 
 try:
     native: Any = import_module("htkrimp._native")
@@ -60,6 +60,11 @@ def copied(typecode: str, values: Pointer, count: int) -> "array[int]":
     return copy
 
 
+def fraction(share: Share) -> tuple[int, int]:
+    """Returns a share as two 64-bit words. Past 18 decimals it is rounded up."""
+    return share if share.denominator <= 10**18 else (share.ceil(10**18), 10**18)
+
+
 class Handle:
     """Owns a C object, and keeps alive what that object points to for as long as it exists."""
 
@@ -93,12 +98,16 @@ class Budget(Handle):
     def __init__(self, limit: int, other_remedy: Callable[[], str] = str) -> None:
         self._other_remedy = other_remedy
         self.limit = limit
+        self.stopped = False
+        """Another thread sets this to end the work, as every call to the core is checked."""
         pointer = lib.htk_budget_new(limit)
         if pointer == ffi.NULL:
             raise MemoryError
         self._own(pointer, lib.htk_budget_free)
 
     def check(self, status: int) -> None:
+        if self.stopped:
+            raise InterruptedError
         if not status:
             return
         if status == lib.HTK_NO_MEMORY:

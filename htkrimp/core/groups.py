@@ -1,95 +1,91 @@
-"""The binding of the core's loop that asks each group of a stream one question."""
+"""The core's loop that loads each group of a stream, and can answer the small ones."""
 
 from array import array
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 from ..model.parameters import Share
-from ..model.query import Query
-from .binding import Handle, Pointer, ffi, ints, lib
+from .binding import Handle, Pointer, ffi, fraction, ints, lib
 from .criterion import MEASURES
-from .rhythms import fraction, raise_if_given_up
+from .rhythms import ROW_BYTES, RhythmRows
 from .search import Answers
 from .store import Span, Store
 
-
-class GroupRows:
-    """The answers of all groups: an array for each htk_output, under its name.
-
-    `items` and `groups` are places in label order.
-    """
-
-    def __init__(self) -> None:
-        self.groups, self.bounds, self.items = array("I"), array("q", [0]), array("I")
-        self.scores, self.regularities, self.measures = array("q"), array("q"), array("q")
-        self.lifts, self.confidences = array("d"), array("d")
-        self.spells, self.rhythms = array("q"), array("B")
-
-    def answers(self) -> Answers:
-        measures = [self.measures[at::MEASURES] for at in range(MEASURES)]
-        return Answers(self.scores, self.regularities, self.bounds, self.items, measures)
+MOST_ROOM = 16_384
+_ARRAYS = (
+    *((name, "I", 1) for name in ("groups", "items")),
+    *((name, "q", 1) for name in ("bounds", "supports", "regularities")),
+    *((name, "d", 1) for name in ("lifts", "confidences")),
+    *(("measures", "q", MEASURES), ("rhythms", "B", ROW_BYTES)),
+)
 
 
-def _included(whole: Store, items: "array[int]", query: Query) -> list[int]:
-    """Finds the query's `include` among the items. An absent one gets a place that no item has."""
-    ids = set(whole.labels.find(query.include))
-    places = [place for place, id in enumerate(items) if id in ids] if ids else []
-    return places + [len(items)] * (len(query.include) - len(places))
+class Members(NamedTuple):
+    """Some groups of a stream, and the items that matter, in label order."""
+
+    group_ids: "array[int]"
+    item_ids: "array[int]"
+    items: list[Hashable]
+    first: int = 0
+    min_support: int | Share = 1
+    include: Sequence[int] = ()
+    """These are places among the items, ascending."""
 
 
-class GroupRun(Handle):
-    """Answers for each group of `whole`, a prepared store, by loading it into the empty `part`."""
+class GroupLoader(Handle):
+    """Loads some groups of `whole`, a prepared store, into the empty `part`. See htk_groups."""
 
-    def __init__(
-        self,
-        whole: Store,
-        span: Span,
-        part: Store,
-        ids: Sequence["array[int]"],
-        query: Query,
-        asked: Pointer,
-    ) -> None:
-        """`ids` are the groups' and the items'. `asked` is an htk_query or an htk_rhythm_query."""
-        self._whole, self._part = whole, part
-        order = ints(ids[0] + ids[1])
-        fields = {"ids": order, "groups": len(ids[0]), "items": len(ids[1])}
-        include = ffi.new("uint32_t[]", _included(whole, ids[1], query))
-        if ffi.typeof(asked) is ffi.typeof("htk_query *"):
-            asked.include, asked.include_count = include, len(include)
-            asked.tally_limit = whole.budget.limit // 80  # words: a tenth of the budget
-            fields |= {
-                "search": asked,
-                "best": (query.items_are_answers and query.k) or lib.HTK_ALL,
-            }
-        else:
-            fields["rhythms"] = asked
-        if isinstance(query.min_support, Share):
-            fields["share"] = fraction(query.min_support)
-        if query.min_all_confidence is not None:
-            fields["confidence"] = fraction(query.min_all_confidence)
-        arguments = whole.pointer, ffi.new("htk_span *", span), ffi.new("htk_group_query *", fields)
-        needed = whole, part, fields, include
-        self._create("groups", whole.budget, *arguments, part.pointer, needed=needed)
+    def __init__(self, whole: Store, span: Span, part: Store, members: Members) -> None:
+        groups, items, _, first, least, include = members
+        self._include = ffi.new("uint32_t[]", include)
+        self._part, ids = part, ints(groups + items)
+        support = (1, fraction(least)) if isinstance(least, Share) else (least,)
+        selection = ffi.new(
+            "htk_group_selection *", (ids, len(groups), len(items), first, *support)
+        )
+        arguments = whole.pointer, ffi.new("htk_span *", span), selection, part.pointer
+        self._create("groups", part.budget, *arguments, needed=(whole, part))
         self.progress: Any = lib.htk_groups_progress(self.pointer)
-        self.rows = GroupRows()
-        self._charged = 0
+        room = min(MOST_ROOM, part.budget.limit // 4096)
+        self._arrays = {
+            name: array(code, [0]) * (room + 1) * width for name, code, width in _ARRAYS
+        }
+        self._answers = ffi.new("htk_group_answers *", [room])
+        for name, values in self._arrays.items():
+            setattr(self._answers, name, ffi.cast("void *", values.buffer_info()[0]))
 
-    def step(self) -> bool:
-        """Works for a moment, and returns whether there is more to do."""
-        budget, size = self._budget, ffi.new("size_t *")
-        if (status := lib.htk_groups_step(self.pointer)) == lib.HTK_NEEDS_SPILL:
+    def step(self, search: Pointer = ffi.NULL, rhythms: Pointer = ffi.NULL) -> None:
+        status = lib.htk_groups_step(self.pointer, search, rhythms, self._answers)
+        if status == lib.HTK_NEEDS_SPILL:
             self._part.settle()
         else:
-            budget.check(status)
-        raise_if_given_up(self.progress.gave_up_at)
-        for name, values in vars(self.rows).items():
-            data = lib.htk_groups_take(self.pointer, getattr(lib, f"HTK_OF_{name.upper()}"), size)
-            budget.charge(size[0])
-            self._charged += size[0]
-            values.frombytes(ffi.buffer(data, size[0]))
-        self._whole.settle()  # The answers have grown, so partitions may have to be spilled.
-        return not self.progress.done
+            self._budget.check(status)
 
-    def __exit__(self, *exception: object) -> None:
-        self._budget.charge(-self._charged)
-        super().__exit__()
+    def only_screen(self) -> None:
+        """From now on, each group that has any answer is left waiting."""
+        self._answers.room = 0
+
+    def rows(self, name: str, width: int = 1) -> "array[Any]":
+        """Returns the last step's part of an array of htk_group_answers."""
+        return self._arrays[name][: width * self.progress.rows]
+
+    def _itemsets(self) -> tuple["array[int]", "array[int]"]:
+        bounds = self._arrays["bounds"][: self.progress.rows + 1]
+        return bounds, self._arrays["items"][: bounds[-1]]
+
+    def search(self, asked: Pointer) -> Answers:
+        """Takes a step with this htk_query. The answers' items are places."""
+        asked.include, asked.include_count = self._include, len(self._include)
+        asked.tally_limit = self._budget.limit // 80  # Words of 8 bytes take a tenth of it.
+        self.step(search=asked)
+        measures = self.rows("measures", MEASURES)
+        columns = [measures[at::MEASURES] for at in range(MEASURES)]
+        return Answers(self.rows("supports"), self.rows("regularities"), *self._itemsets(), columns)
+
+    def rhythms(self, asked: Pointer) -> RhythmRows:
+        """Takes a step with this htk_rhythm_query."""
+        self.step(rhythms=asked)
+        return RhythmRows(memoryview(self.rows("rhythms", ROW_BYTES)), *self._itemsets())
+
+    def ratios(self) -> tuple["array[float]", "array[float]"]:
+        return self.rows("lifts"), self.rows("confidences")

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 from ..model.engines import Engine
 from ..model.errors import OptionError, option
 from ..model.extent import Extent
-from ..model.parameters import Share
 from ..model.query import Query
 from ..model.silence import RhythmLimits
-from .binding import Budget, Bytes, Handle, Pointer, ffi, ints, lib, zeros
+from .binding import Budget, Bytes, Handle, Pointer, ffi, fraction, ints, lib, zeros
 from .criterion import Tallies
 from .store import Span, Store
 
@@ -35,11 +34,6 @@ class RhythmRows(NamedTuple):
         return bytearray().join(self.data[row * ROW_BYTES : (row + 1) * ROW_BYTES] for row in rows)
 
 
-def fraction(share: Share) -> tuple[int, int]:
-    """Returns a share as two 64-bit words. Past 18 decimals it is rounded up."""
-    return share.ceil(10**18), 10**18
-
-
 def c_rhythm_limits(limits: RhythmLimits) -> dict[str, Any]:
     limit = "gap" if isinstance(limits.limit, int) else "periods"
     return {limit: limits.limit, "steadiness": fraction(limits.steadiness)}
@@ -60,15 +54,6 @@ def c_rhythm_query(query: Query, extent: Extent, limits: RhythmLimits, engine: E
     return ffi.new("htk_rhythm_query *", fields)
 
 
-def raise_if_given_up(gave_up_at: int) -> None:
-    if gave_up_at:
-        raise OptionError(
-            "max_length",
-            f"allows too many itemsets of {gave_up_at} items that could be overdue:"
-            f" set it to {gave_up_at - 1}, or raise {option('min_support')}",
-        )
-
-
 class Rhythms(Handle):
     """Searches a prepared store for periodic or overdue itemsets, given its items' tallies."""
 
@@ -81,7 +66,12 @@ class Rhythms(Handle):
     def step(self) -> bool:
         """Works for a moment, and returns whether there is more to do."""
         self._budget.check(lib.htk_rhythms_step(self.pointer))
-        raise_if_given_up(self.progress.gave_up_at)
+        if length := self.progress.gave_up_at:
+            raise OptionError(
+                "max_length",
+                f"allows too many itemsets of {length} items that could be overdue:"
+                f" set it to {length - 1}, or raise {option('min_support')}",
+            )
         return not self.progress.done
 
     def answers(self) -> RhythmRows:

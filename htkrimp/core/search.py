@@ -7,10 +7,12 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from ..model.extent import Extent
+from ..model.parameters import Share
 from ..model.query import Query
-from .binding import Budget, Bytes, Handle, Pointer, ffi, ints, lib, zeros
+from .binding import Budget, Bytes, Handle, Pointer, ffi, fraction, ints, lib, zeros
 from .criterion import MEASURES, Criterion, Tallies
 from .store import Span, Store
+from .tracer import GivenItemsets
 
 
 class Batch(NamedTuple):
@@ -74,6 +76,8 @@ def c_query(query: Query, extent: Extent, criterion: Criterion, deep_from: int =
         "maximal": query.maximal,
         "by_regularity": query.rank == "regularity",
         "deep_from": deep_from,
+        "items_are_answers": query.items_are_answers,
+        "confidence": fraction(query.min_all_confidence or Share(0, 1)),
     }
     return ffi.new("htk_query *", fields)
 
@@ -81,10 +85,21 @@ def c_query(query: Query, extent: Extent, criterion: Criterion, deep_from: int =
 def select_seeds(budget: Budget, items: Tallies, query: Query, extent: Extent) -> "array[int]":
     """The indexes of the items that can be part of an answer."""
     found, count = zeros("I", len(items)), ffi.new("size_t *")
-    best = (query.items_are_answers and query.k) or lib.HTK_ALL
-    arguments = c_query(query, extent, items.criterion), best, items.pointer, len(items)
+    arguments = c_query(query, extent, items.criterion), items.pointer, len(items)
     budget.check(lib.htk_select_seeds(budget.pointer, *arguments, ints(found), count))
     return found[: count[0]]
+
+
+def ratios_of(
+    itemsets: GivenItemsets, supports: "array[int]", items: Tallies, transactions: int
+) -> tuple["array[float]", "array[float]"]:
+    """Returns the lifts and the all-confidences of itemsets of these items."""
+    ratios = array("d", [0]) * itemsets.size, array("d", [0]) * itemsets.size
+    given = itemsets.pointer(0, itemsets.size), ints(supports), items.pointer, items.criterion.width
+    lib.htk_itemset_ratios(
+        *given, transactions, *(ffi.from_buffer("double[]", it) for it in ratios)
+    )
+    return ratios
 
 
 class Search(Handle):
@@ -102,8 +117,6 @@ class Search(Handle):
         asked = c_query(query, extent, seeds.criterion, deep_from)
         asked.include = _pinned = ffi.new("uint32_t[]", sorted(include))
         asked.include_count, asked.tally_limit = len(include), tally_limit
-        if confidence := query.min_all_confidence:
-            asked.needs = _needs = ints(array("q", map(confidence.ceil, seeds.supports)))
         arguments = budget.pointer, asked, seeds.pointer, len(seeds)
         self._create("search", budget, *arguments)
         self._batch = ffi.new("htk_batch *")

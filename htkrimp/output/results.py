@@ -79,7 +79,7 @@ class Result(Sequence[Row]):
     """For `periods`, `overdue` and `holes`: whether k left some out."""
     left_out: Mapping[str, int] = {}
     """How many were left out for each cause: "chance", "few_gaps" or "max_share"."""
-    _shortfall: Shortfall | Advice | None = None
+    shortfall: Shortfall | Advice | None = None
 
     def __init__(
         self,
@@ -95,7 +95,7 @@ class Result(Sequence[Row]):
         left_out: Mapping[str, int] = {},
     ) -> None:
         """A shortfall that is a function is worked out only if someone asks why."""
-        self._table = table
+        self.table = table
         self.transactions = transactions
         """How many transactions were mined."""
         self.max_gap = max_gap
@@ -103,38 +103,38 @@ class Result(Sequence[Row]):
         self.stats = stats
         self.has_subsets, self.more = has_subsets, more
         self.terms, self.left_out = terms, left_out
-        self._shortfall = shortfall
+        self.shortfall = shortfall
 
     def defer_advice(self, guard: Callable[[Advice], Advice]) -> None:
         """A miner that may yet be fed wraps the advice that is still to be worked out."""
-        if callable(self._shortfall):
-            self._shortfall = guard(self._shortfall)
+        if callable(self.shortfall):
+            self.shortfall = guard(self.shortfall)
 
-    def _explained(self) -> Shortfall:
-        if callable(pending := self._shortfall):
-            self._shortfall = pending = pending()
+    def settle_advice(self) -> Shortfall:
+        if callable(pending := self.shortfall):
+            self.shortfall = pending = pending()
         return pending or Shortfall("")
 
     @cached_property
     def why(self) -> str | None:
         """If there are fewer than k rows: why, and what would help."""
-        return self._explained().reason or None
+        return self.settle_advice().reason or None
 
     @cached_property
     def suggested_gap(self) -> int | str | None:
         """If a larger gap would give k rows: about the least that does, to pass as max_gap."""
-        return self._explained().suggested_gap
+        return self.settle_advice().suggested_gap
 
     @cached_property
     def suggestion(self) -> dict[str, Any]:
         """If there are fewer than k rows: the keywords to change in order to get more."""
-        return dict(self._explained().suggestion)
+        return dict(self.settle_advice().suggestion)
 
     def __len__(self) -> int:
-        return self._table.size
+        return self.table.size
 
     def __iter__(self) -> Iterator[Row]:
-        return chain.from_iterable(starmap(self._table.rows, self._table.chunks()))
+        return chain.from_iterable(starmap(self.table.rows, self.table.chunks()))
 
     @overload
     def __getitem__(self, index: int) -> Row: ...
@@ -146,7 +146,7 @@ class Result(Sequence[Row]):
             return self[places : places + 1][0]
         if places and abs(places.step) == 1:
             first, last = sorted((places[0], places[-1]))
-            return list(self._table.rows(first, last + 1))[:: places.step]
+            return list(self.table.rows(first, last + 1))[:: places.step]
         return [self[place] for place in places]
 
     def __eq__(self, other: object) -> bool:
@@ -156,34 +156,35 @@ class Result(Sequence[Row]):
 
     def __getstate__(self) -> dict[str, Any]:
         advice = {name: getattr(self, name) for name in ("why", "suggested_gap", "suggestion")}
-        plain = {"version": PICKLE_VERSION, "_table": to_plain(self._table), "_shortfall": None}
-        return vars(self) | advice | plain
+        plain = {"version": PICKLE_VERSION, "_table": to_plain(self.table)}
+        return vars(self) | advice | plain | {"table": None, "shortfall": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state.pop("version") > PICKLE_VERSION:
             raise ValueError("this result was pickled by a newer htkrimp")
-        vars(self).update(state, _table=from_plain(state["_table"]))
+        table = from_plain(state.pop("_table"))
+        vars(self).update(state, table=table)
 
     # ---- Columns and exports ----
 
     @property
     def names(self) -> Names:
         """By item, the names that outputs show. Rows hold the items themselves."""
-        return dict(self._table.names)
+        return dict(self.table.names)
 
     def show_by(self, names: Names) -> None:
         """Gives a result that has no names these, by item."""
         if names:
-            self._table = self._table.named(names)
+            self.table = self.table.named(names)
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The names that `column` takes."""
-        return (*self._table.columns, *self._table.derived)
+        return (*self.table.columns, *self.table.derived)
 
     def column(self, name: str) -> list[Any]:
         """A value for each row: of a field, a measure that the query used, or one like "lift"."""
-        return list(self._table.values(self._table.column(name)))
+        return list(self.table.values(self.table.column(name)))
 
     def write(
         self,
@@ -198,7 +199,7 @@ class Result(Sequence[Row]):
         extension picks it, and anything else gets a table. But for the table, a duration is
         written as a number of seconds. `columns` are written besides the usual ones.
         """
-        table = self._table.with_columns(columns)
+        table = self.table.with_columns(columns)
         if isinstance(file, str | os.PathLike):
             chosen = choose_format(output_format, os.fspath(file))
             with atomic_write(file) as binary:
@@ -208,33 +209,33 @@ class Result(Sequence[Row]):
 
     def to_pandas(self, *, columns: Iterable[str] = ()) -> Any:
         """A DataFrame with the usual columns, and these besides."""
-        return dataframes.to_pandas(self._table.with_columns(columns))
+        return dataframes.to_pandas(self.table.with_columns(columns))
 
     def to_arrow(self, *, columns: Iterable[str] = ()) -> Any:
         """A pyarrow Table with the usual columns, and these besides. It copies next to nothing."""
         from . import arrow
 
-        return arrow.to_arrow(self._table.with_columns(columns))
+        return arrow.to_arrow(self.table.with_columns(columns))
 
     def to_mlxtend(self) -> Any:
         """Rules as `association_rules` gives them, or itemsets as it takes them."""
         if "group" in self.columns:
             raise OptionError("by", "gives many streams' supports, and mlxtend takes one's")
-        if "antecedent" in self._table.columns:
-            return mlxtend.rule_frame(self._table, self.transactions)
+        if "antecedent" in self.table.columns:
+            return mlxtend.rule_frame(self.table, self.transactions)
         if not self.has_subsets:
             warnings.warn(
                 "association_rules needs every subset of an itemset, and this query leaves some"
                 " out: for rules, call htkrimp.rules(...).to_mlxtend()",
                 stacklevel=2,
             )
-        return mlxtend.itemset_frame(self._table, self.transactions)
+        return mlxtend.itemset_frame(self.table, self.transactions)
 
     # ---- Showing ----
 
     def heading(self) -> str:
         """Such as "3 rules from 30 transactions, max gap 5"."""
-        rows = plural(len(self), self._table.noun)
+        rows = plural(len(self), self.table.noun)
         gap = "" if self.max_gap is None else f", max gap {format_amount(self.max_gap)}"
         return f"{rows} from {plural(self.transactions, 'transaction')}{gap}"
 
@@ -246,7 +247,7 @@ class Result(Sequence[Row]):
             *left_out_notes(self.left_out),
             *(unmatched_note(self.unmatched), self.why, self.reading),
         ]
-        table = self._table._replace(size=min(len(self), most), listed_by=None)
+        table = self.table._replace(size=min(len(self), most), listed_by=None)
         return table, [printable(note) for note in notes if note]
 
     def __repr__(self) -> str:

@@ -3,18 +3,22 @@
 import io
 import os
 import warnings
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 from ..model.errors import OptionError
 from ..model.names import Names, told_apart
 from ..model.parameters import parse_count
 from ..output.display import plural, show_items
+from ..output.results import Result
 from ..util.extras import need
 from ..util.files import atomic_write
 
 PICTURE_FORMATS = ("png", "svg", "pdf")
 MOST_ROWS = 500
+MOST_PANELS, PANEL_ROWS = 5, 8
 LIGHT, DARK, NOTE = "#a9cbe8", "#0b3a66", "#555555"
 
 
@@ -47,25 +51,48 @@ def label_rows(axes: Any, names: Sequence[str], figures: Sequence[str]) -> None:
 class Picture:
     """A picture owns its data, so it outlives its miner. It shows itself in a notebook."""
 
-    def __init__(self, found: int, rows: int, noun: str, transactions: int) -> None:
-        self.rows = min(found, parse_count(rows, "rows", most=MOST_ROWS))
-        self.transactions = transactions
-        total = plural(found, noun)
-        self._title = f"The first {self.rows} of {total}" if self.rows < found else total
+    _note = ""
 
-    def draw(self, axes: Any) -> None:
+    def __init__(self, found: Sequence[Any], rows: int, noun: str) -> None:
+        self.transactions = getattr(found, "transactions", 0)
+        self.rows = min(len(found), parse_count(rows, "rows", most=MOST_ROWS))
+        self.panels: dict[Hashable, range] = {None: range(self.rows)}
+        """The rows that are drawn for each group. A result with no groups has the one key None."""
+        title = plural(len(found), noun)
+        if found and isinstance(found, Result) and "group" in found.columns:
+            sizes, start, self.panels = Counter(found.column("group")), 0, {}
+            for group, size in islice(sizes.items(), MOST_PANELS):
+                self.panels[group] = range(start, start + min(size, self.rows, PANEL_ROWS))
+                start += size
+            self.rows, left_out = sum(map(len, self.panels.values())), len(sizes) - MOST_PANELS
+            self._note = f"; {plural(left_out, 'more group')} left out" if left_out > 0 else ""
+        first = "The first " if None in self.panels else ""
+        self._title = f"{first}{self.rows} of {title}" if self.rows < len(found) else title
+
+    def draw(self, axes: Any, group: Hashable = None) -> dict[str, Any]:
+        """Draws one panel, and returns the legend's marks by their text."""
         raise NotImplementedError
 
     def figure(self) -> Any:
         """Draws the picture on a new matplotlib Figure, and returns that."""
         make = need("matplotlib.figure", "a plot").Figure
-        figure = make(figsize=(12, 1.5 + 0.3 * self.rows), dpi=110, layout="constrained")
-        axes = figure.add_subplot()
-        axes.set_title(f"{self._title} in {plural(self.transactions, 'transaction')}", loc="left")
-        if self.rows:
-            self.draw(axes)
-        else:
-            axes.set_axis_off()
+        heights = [len(rows) + 0.2 for rows in self.panels.values()]
+        size = 12, 1 + 0.5 * len(heights) + 0.3 * self.rows
+        figure = make(figsize=size, dpi=110, layout="constrained")
+        panels = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)
+        figure.suptitle(f"{self._title} in {plural(self.transactions, 'transaction')}{self._note}")
+        keys: dict[str, Any] = {}
+        for group, (axes,) in zip(self.panels, panels, strict=True):
+            if group is not None:
+                axes.set_title(
+                    row_name([group], {}, 80), loc="left", parse_math=False, usetex=False
+                )
+            if self.rows:
+                keys |= self.draw(axes, group)
+                axes.label_outer()
+            else:
+                axes.set_axis_off()
+        figure.legend(keys.values(), keys, loc="outside lower center", ncols=4, frameon=False)
         return figure
 
     def _picture(self, extension: str) -> bytes:

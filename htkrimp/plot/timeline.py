@@ -4,16 +4,18 @@ A row is drawn from counts in a fixed number of stretches, so a picture of 100 m
 transactions takes no more memory or ink than one of a thousand.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from datetime import datetime
+from functools import partial
+from itertools import chain
 from math import nan
 from typing import Any, NamedTuple
 
 from ..miner import Miner
 from ..model.clock import Time
+from ..model.errors import OptionError
 from ..model.names import names_of, parse_names
 from ..model.parameters import MAX_COUNT
-from ..model.query import parse_labels
 from ..model.rows import Interrupted, Recurring
 from ..output.display import show_length
 from ..search.explaining import MOST_GAPS, Explanation
@@ -71,7 +73,7 @@ def _draw_marks(axes: Any, row: int, marks: Marks) -> Any:
     return axes.plot(places, [row + 0.36] * len(places), "|-", clip_on=False, **style)[0]
 
 
-def _draw_rows(axes: Any, accounts: list[Explanation]) -> None:
+def _draw_rows(axes: Any, accounts: Sequence[Explanation]) -> None:
     from matplotlib.colors import LinearSegmentedColormap
 
     shades = LinearSegmentedColormap.from_list("present", [LIGHT, DARK]).with_extremes(under="none")
@@ -116,7 +118,7 @@ class Timeline(Picture):
     """A row for each of the first `rows` itemsets.
 
     `itemsets` is a result of `miner`, whose gap and idle step are then used, or a list of lists of
-    items. `end` and `names` are as in `Miner.top`.
+    items. `end` and `names` are as in `Miner.top`, and the lists are those of a `group`.
     """
 
     def __init__(
@@ -127,38 +129,43 @@ class Timeline(Picture):
         rows: int = ROWS,
         end: Time | str | None = None,
         names: Any = None,
+        group: Hashable = None,
     ) -> None:
-        noun = (
-            "interrupted item" if itemsets and isinstance(itemsets[0], Interrupted) else "itemset"
-        )
-        super().__init__(len(itemsets), rows, noun, getattr(itemsets, "transactions", 0))
-        first = itemsets[: self.rows]
-        shown = [parse_labels(itemset, "itemsets") for itemset in first]
+        holes = itemsets and isinstance(itemsets[0], Interrupted)
+        super().__init__(itemsets, rows, "interrupted item" if holes else "itemset")
         terms = {**getattr(itemsets, "terms", {}), **({} if end is None else {"end": end})}
-        given = getattr(itemsets, "names", {}) if names is None else parse_names(names, "names")
-        self._names = names_of((label for items in shown for label in items), given)
         terms["min_depth"] = MAX_COUNT  # This spares the search for holes.
-        bins = BINS
-        if shown:
-            sample = miner.explain(shown[0], gaps=0, **terms)
-            self.transactions = sample.transactions
-            if not sample.timed:
-                bins = max(min(sample.transactions, BINS), 1)  # Empty bins would look like gaps.
-        self._accounts = [miner.explain(it, gaps=MOST_GAPS, bins=bins, **terms) for it in shown]
-        self._marks = list(map(_marks, self._accounts, first))
+        given = getattr(itemsets, "names", {}) if names is None else parse_names(names, "names")
+        self._rows: dict[Hashable, list[tuple[Explanation, Marks]]] = {}
+        for panel, places in self.panels.items():
+            explain: Any = partial(miner.explain, group=group if panel is None else panel, **terms)
+            for row in itemsets[places.start : places.stop]:
+                if not self._rows:
+                    sample = explain(row, gaps=0)
+                    self.transactions = self.transactions or sample.transactions
+                    if holes and panel is not None and not sample.timed:
+                        raise OptionError(
+                            "time", "is needed to draw the holes of groups side by side"
+                        )
+                    # Without times, more bins than transactions would look like gaps.
+                    bins = BINS if sample.timed else max(min(sample.end - sample.start, BINS), 1)
+                account = explain(row, gaps=MOST_GAPS, bins=bins)
+                self._rows.setdefault(panel, []).append((account, _marks(account, row)))
+        shown = (it for account, _ in chain(*self._rows.values()) for it in account.items)
+        self._names = names_of(shown, given)
 
-    def draw(self, axes: Any) -> None:
+    def draw(self, axes: Any, group: Hashable = None) -> dict[str, Any]:
         from matplotlib.patches import Patch
 
-        accounts = self._accounts
+        accounts, marks = zip(*self._rows[group], strict=True)
         _draw_rows(axes, accounts)
         keys = {"occurrences (darker: more)": Patch(color=DARK)}
         if accounts[0].silences:
             keys["no transactions"] = Patch(color=IDLE)
-        keys |= {it.kind: _draw_marks(axes, row, it) for row, it in enumerate(self._marks)}
+        keys |= {it.kind: _draw_marks(axes, row, it) for row, it in enumerate(marks)}
         pairs = (pair for each in accounts for pair in zip(each.items, each.names, strict=False))
         names = {label: name for label, name in pairs if name} | dict(self._names)
         texts = [row_name(account.items, names, 48) for account in accounts]
-        label_rows(axes, texts, [marks.figures for marks in self._marks])
+        label_rows(axes, texts, [it.figures for it in marks])
         _label_time(axes, accounts[0])
-        axes.figure.legend(keys.values(), keys, loc="outside lower center", ncols=4, frameon=False)
+        return keys

@@ -1,6 +1,7 @@
 """The full account of one itemset."""
 
 from array import array
+from collections.abc import Hashable
 from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
 
@@ -11,7 +12,7 @@ from ..core.tracer import GivenItemsets, SpellList, Trace
 from ..model.clock import Clock, Gap, Time
 from ..model.errors import OptionError
 from ..model.extent import NO_LIMIT, Extent
-from ..model.keywords import Keywords
+from ..model.keywords import Keywords, Option
 from ..model.names import NameKeywords, names_of
 from ..model.order import label_key
 from ..model.parameters import count_option
@@ -30,6 +31,10 @@ MOST_GAPS = 1000
 class ExplainKeywords(
     EndKeywords, NameKeywords, RegularKeywords, SpellKeywords, HoleKeywords, total=False
 ):
+    group: Annotated[
+        Hashable,
+        Option(lambda group, _: group, "the group to look at, under by", "GROUP", verbatim=True),
+    ]
     gaps: Annotated[int, count_option("list its N longest gaps; default: 3", 3, 0, MOST_GAPS)]
     bins: Annotated[int, count_option("count it in N equal stretches of the stream", 0, 0, 10**6)]
 

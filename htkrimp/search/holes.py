@@ -19,6 +19,7 @@ from ..model.rows import Hole, Interrupted
 from ..output.columns import Column, Figures, Itemsets, Nested, Table
 from ..output.results import Result, Shortfall
 from .costs import stats_of
+from .groups import GroupHints
 from .question import Question, keeping_settings
 from .rhythm import check_all_kept
 from .seeding import in_label_order
@@ -137,6 +138,18 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     )
 
 
+def _prepare(query: Query) -> Query:
+    """A group that is too small for a hole is then passed over quickly."""
+    return query if query.floored else query._replace(min_support=_fewest(query))
+
+
 HOLES = Question(
-    Keywords(HolesKeywords, k=K), _answer, settings=keeping_settings, check=check_all_kept
+    Keywords(HolesKeywords, k=K),
+    _answer,
+    _prepare,
+    keeping_settings,
+    check_all_kept,
+    hints=GroupHints(
+        easier=lambda it: it._replace(own={**it.own, "min_depth": 1}), nearness="depth"
+    ),
 )

@@ -1,17 +1,18 @@
 """Which itemsets kept to a rhythm, and have now been away for too long?"""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from ..model.clock import Time
 from ..model.errors import option
-from ..model.extent import Extent
 from ..model.keywords import Keywords, Option
 from ..model.parameters import Share, ShareLike, share_option
 from ..model.query import SINGLE_ITEMS, K, LimitKeywords, Query, end_option
 from ..model.regularity import IdleKeywords
 from ..model.silence import USUAL_LIMIT, Periods, RhythmLimits, parse_limit
 from ..output.results import Result, Shortfall
+from .groups import GroupHints
 from .question import Question, keeping_settings
 from .rhythm import STEADINESS_HELP, find_rhythms
 from .searching import gap_of
@@ -40,13 +41,14 @@ def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
     return keeping_settings({**given, "max_gap": None if in_periods else gap})
 
 
-def _why_none(
-    view: StreamView, query: Query, extent: Extent, limits: RhythmLimits
-) -> Shortfall | None:
+def _any_item(query: Query) -> Query:
+    return query._replace(k=1, max_length=1, overdue=False)
+
+
+def _why_none(view: StreamView, query: Query, limits: RhythmLimits) -> Shortfall:
     """An empty answer reads as all being well, which it is not if nothing could be overdue."""
-    any_item = query._replace(k=1, max_length=1, overdue=False)
-    if find_rhythms(view, any_item, extent, limits).table.size:
-        return None
+    if find_rhythms(view, _any_item(query), view.extent(query), limits).table.size:
+        return Shortfall("")
     return Shortfall(
         "No item could be overdue: none has kept to a period for as long as its limit."
         f" See {option('max_gap')}."
@@ -68,7 +70,7 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     return found.result(
         table,
         max_gap=str(periods) if periods else gap_of(view, query, extent),
-        shortfall=None if table.size else _why_none(view, query, extent, limits),
+        shortfall=None if table.size else partial(_why_none, view, query, limits),
         terms=query.terms,
     )
 
@@ -84,5 +86,5 @@ OVERDUE = Question(
     _answer,
     _prepare,
     _settings,
-    by_group=True,
+    hints=GroupHints(in_bulk=True, easier=_any_item, nearness="support"),
 )

@@ -2,24 +2,27 @@
 
 from array import array
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby, islice
 from math import comb, lgamma, log
 from typing import Annotated, Any
 
 from ..core.tracer import Trace
 from ..model.errors import advice, option
-from ..model.extent import Extent
 from ..model.keywords import Keywords, switch
 from ..model.parameters import Share, ShareLike, share_option
 from ..model.query import ItemKeywords, K, Query
 from ..model.regularity import IdleKeywords
 from ..model.rows import Periodic
 from ..model.silence import USUAL_LIMIT, RhythmLimits
-from ..output.columns import Table, picked
+from ..output.columns import Figures, Table, picked
 from ..output.results import Result, Shortfall
+from .groups import GroupHints
 from .question import Question, keeping_settings
-from .rhythm import STEADINESS_HELP, Rhythmic, find_rhythms
+from .rhythm import STEADINESS_HELP, find_rhythms
 from .view import StreamView
+
+_CHANCE_FIGURES = "life", "gaps", "steady_gaps", "spread"
 
 
 class PeriodsKeywords(ItemKeywords, IdleKeywords, total=False):
@@ -42,15 +45,18 @@ def is_chance(items: int, gaps: int, steady: int, width: int, period: int) -> bo
     return bool(tries * width ** (steady - 1) > room ** (steady - 1))
 
 
-def _steady_by_chance(view: StreamView, extent: Extent, found: Rhythmic) -> Iterator[bool]:
+def _steady_by_chance(view: StreamView, query: Query, found: Result[Any]) -> Iterator[bool]:
+    extent, judged = view.extent(query), found.left_out["judged"]
     tick = view.follow(array("I"), Trace(extent)).state.shortest if view.clock.timed else 1
-    fields = map(found.rows.field, ("period", "life", "gaps", "steady_gaps", "spread"))
+    periods: Any = found.table.columns["period"]
+    fields = periods.numbers, *map(found.column, _CHANCE_FIGURES)
     for period, life, gaps, steady, spread in zip(*fields, strict=True):
         every_tick = period == tick and 2 * life >= extent.span
-        yield not every_tick and is_chance(found.judged, gaps, steady, spread + tick, period)
+        yield not every_tick and is_chance(judged, gaps, steady, spread + tick, period)
 
 
-def _why_none(view: StreamView, query: Query, steadiness: Share, steady: int) -> Shortfall:
+def _why_none(view: StreamView, query: Query, steady: int) -> Shortfall:
+    steadiness = query.own.get("min_steadiness", Share(0, 1))
     if steady:
         return Shortfall("All that is steady may be so by chance.")
     if not steadiness.numerator:
@@ -61,32 +67,54 @@ def _why_none(view: StreamView, query: Query, steadiness: Share, steady: int) ->
     return Shortfall(f"No item keeps to a period for {steadiness} of its life: {ways}.")
 
 
-def _answer(view: StreamView, query: Query) -> Result[Any]:
-    extent, steadiness = view.extent(query), query.own.get("min_steadiness", Share(0, 1))
-    # The test of chance needs all items of all groups, so `exclude` and k come after it.
-    everything = query._replace(k=None, max_length=1, exclude=())
-    # To have a life of three periods is to have a limit of three.
-    found = find_rhythms(view, everything, extent, RhythmLimits(USUAL_LIMIT, steadiness))
-    table, excluded = found.table, set(query.exclude)
-    items = table.values(table.columns["items"])
-    steady = real = [row for row, (item,) in enumerate(items) if item not in excluded]
-    if steady and not query.own.get("keep_chance"):
-        by_chance = list(_steady_by_chance(view, extent, found))
-        real = [row for row in steady if not by_chance[row]]
-    groups = list(table.values(table.columns["group"])) if view.group_type else [0] * table.size
-    best = [row for _, rows in groupby(real, groups.__getitem__) for row in islice(rows, query.k)]
+def _prepare(query: Query) -> Query:
+    """The test of chance needs all items of all groups, so `exclude` and k come after it."""
+    own = {**query.own, "k": query.k, "exclude": query.exclude}
+    return query._replace(k=None, max_length=1, exclude=(), own=own)
 
-    names = [name for name in ("group", *Periodic._fields) if name in table.columns]
-    columns = {name: picked(table.columns[name], best) for name in names}
-    return found._replace(more=len(best) < len(real)).result(
-        Table(Periodic, len(best), columns, noun="periodic item", listed_by="period"),
+
+def _answer(view: StreamView, query: Query) -> Result[Any]:
+    steadiness = query.own.get("min_steadiness", Share(0, 1))
+    # To have a life of three periods is to have a limit of three.
+    found = find_rhythms(view, query, view.extent(query), RhythmLimits(USUAL_LIMIT, steadiness))
+    columns = {name: found.table.columns[name] for name in Periodic._fields}
+    figures: Any = {it: partial(Figures, "count", found.rows.field(it)) for it in _CHANCE_FIGURES}
+    return found.result(
+        Table(
+            Periodic, found.table.size, columns, figures, noun="periodic item", listed_by="period"
+        ),
         max_gap=None,
-        shortfall=None if best else _why_none(view, query, steadiness, len(steady)),
+        shortfall=None if found.table.size else _why_none(view, query, 0),
         terms=query.terms,
-        left_out={"chance": len(steady) - len(real), "few_gaps": found.items - found.judged},
+        left_out={"few_gaps": found.items - found.judged, "judged": found.judged},
     )
 
 
+def _finish(view: StreamView, query: Query, found: Result[Any]) -> None:
+    table, excluded = found.table, set(query.own["exclude"])
+    steady = real = [
+        row for row, (item,) in enumerate(found.column("items")) if item not in excluded
+    ]
+    if steady and not query.own.get("keep_chance"):
+        by_chance = list(_steady_by_chance(view, query, found))
+        real = [row for row in steady if not by_chance[row]]
+    groups = found.column("group") if view.group_type else [0] * table.size
+    runs = groupby(real, groups.__getitem__)
+    best = [row for _, rows in runs for row in islice(rows, query.own["k"])]
+    if found and not best:
+        found.shortfall = _why_none(view, query, len(steady))
+    columns = {name: picked(column, best) for name, column in table.columns.items()}
+    found.table = table._replace(size=len(best), columns=columns, derived={})
+    found.more = len(best) < len(real)
+    found.left_out = {"chance": len(steady) - len(real), "few_gaps": found.left_out["few_gaps"]}
+
+
+_HINTS = GroupHints(in_bulk=True, easier=lambda it: it._replace(own={}), nearness="steadiness")
 PERIODS = Question(
-    Keywords(PeriodsKeywords, k=K), _answer, settings=keeping_settings, by_group=True
+    Keywords(PeriodsKeywords, k=K),
+    _answer,
+    _prepare,
+    keeping_settings,
+    finish=_finish,
+    hints=_HINTS,
 )

@@ -12,6 +12,7 @@ from ..model.query import Query
 from ..model.regularity import TOLERANCES
 from ..model.settings import SETTINGS, Settings
 from ..output.results import Result
+from .groups import EachGroup, GroupHints, ask_one_group
 from .matching import match_labels
 from .view import StreamView
 
@@ -40,16 +41,9 @@ class Question(NamedTuple, Generic[Answer]):
     """Picks, from the keywords of a single call, the settings of a miner that can answer it."""
     check: Callable[[Query, Settings], None] = lambda query, settings: None
     """Refuses what a miner with these settings could not answer, whatever its data."""
-    by_group: bool = False
-    """Whether it can be asked of each group."""
-
-    def check_groups(self, grouped: object) -> None:
-        if grouped and not self.by_group:
-            raise OptionError(
-                "by",
-                "serves mine, spells, periods and overdue."
-                f" For anything else, choose one group with {option('where')}",
-            )
+    finish: Callable[[StreamView, Query, Answer], None] = lambda view, query, answer: None
+    """Changes the answer where that needs all groups at once, given the whole stream."""
+    hints: GroupHints = GroupHints()
 
     def parse(self, **given: Any) -> Query:
         """Takes those of the keywords that are this question's."""
@@ -71,17 +65,26 @@ class Question(NamedTuple, Generic[Answer]):
         offered = [way for name, way in ways.items() if name in self.keywords]
         return ", or ".join(filter(None, [", ".join(offered), f"raise {option('memory_limit')}"]))
 
+    def _answer(self, view: StreamView, query: Query) -> Any:
+        if not (view.group_type or "group" in query.own):
+            return self.answer(view, query)
+        if "group" in self.keywords:
+            return ask_one_group(view, query, self.answer)
+        return EachGroup(view, query, self.answer, self.hints).result()
+
     def ask(self, view: StreamView, query: Query) -> Answer:
         self.check(query, view.settings)
-        self.check_groups(view.group_type)
         names = folded_keys(query.names) if view.account.folded else query.names
         query = query.under(view.settings)._replace(names=merged(view.names, names))
         query = match_labels(view, query, self.keywords)
         try:
-            answer = self.answer(view, query)
+            answer: Answer = self._answer(view, query)
+            self.finish(view, query, answer)
         except OverBudget as error:
             raise MemoryError(f"{error.args[0]} while searching: {self._way_out(query)}") from None
         if isinstance(answer, Result):
+            if not view.can_wait:
+                answer.settle_advice()
             answer.show_by(query.names)
             answer.unmatched, answer.reading = query.unmatched, str(view.account)
         return answer

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from ..core.criterion import Criterion
 from ..core.rhythms import RhythmRows, Rhythms, c_rhythm_query
+from ..core.search import ratios_of
+from ..core.tracer import GivenItemsets
 from ..model.clock import Clock
 from ..model.errors import OptionError, advice, option
 from ..model.extent import Extent
@@ -19,11 +21,10 @@ from ..model.silence import RhythmLimits
 from ..output.columns import Column, Figures, Itemsets, Table
 from ..output.results import Result, Stats
 from ..util.progress import Progress
-from .costs import stats_of
-from .groups import ask_groups
+from .costs import stats_of, work_of
 from .seeding import in_label_order
-from .tabling import lifts
-from .view import LocalView, StreamView
+from .tabling import Ratios, ratio_columns
+from .view import GroupView, LocalView, StreamView
 
 STEADINESS_HELP = "the least share of its life that an item spends in gaps near its period"
 
@@ -37,7 +38,7 @@ class Rhythmic(NamedTuple):
     transactions: int
     rows: RhythmRows
     items: int
-    """How many occur, over all groups. This and the next are known if k was None."""
+    """How many occur. This and the next are known if k was None."""
     judged: int
     """How many of them have three gaps or more."""
 
@@ -56,7 +57,7 @@ def check_all_kept(query: Query, settings: Settings) -> None:
         )
 
 
-def _table(rows: RhythmRows, labels: list[Hashable], clock: Clock) -> Table:
+def _table(rows: RhythmRows, labels: list[Hashable], clock: Clock, ratios: Ratios) -> Table:
     columns: dict[str, Column] = {
         "items": Itemsets(rows.bounds, rows.items, labels),
         "support": Figures("count", rows.field("support")),
@@ -65,7 +66,7 @@ def _table(rows: RhythmRows, labels: list[Hashable], clock: Clock) -> Table:
         "period": Figures("gap", rows.field("period"), clock),
         "steadiness": Figures("share", rows.field("steadiness")),
     }
-    return Table(Overdue, len(rows.bounds) - 1, columns)
+    return Table(Overdue, len(rows.bounds) - 1, columns, {"lift": ratio_columns(ratios)["lift"]})
 
 
 def _best(
@@ -89,12 +90,13 @@ def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmL
     assert isinstance(view, LocalView)  # A period cannot be joined from those of shards.
     check_all_kept(query, view.settings)
     began, asked = perf_counter(), c_rhythm_query(query, extent, limits, view.resources.engine)
-    if view.group_type:
-        each = ask_groups(view, query, extent, asked)
-        rows = RhythmRows(memoryview(each.rows.rhythms), each.rows.bounds, each.rows.items)
-        table = each.labelled(_table(rows, each.items, view.clock))
-        census = (each.stats.candidates_verified,) * 2
-        return Rhythmic(table, each.more, each.stats, each.extent.transactions, rows, *census)
+    if isinstance(view, GroupView) and not (step := view.loader.progress).waiting:
+        rows = view.loader.rhythms(asked)
+        table = _table(rows, view.items, view.clock, view.loader.ratios)
+        stats = stats_of(view, work_of(step.search), began)
+        return Rhythmic(
+            table, bool(step.more), stats, extent.transactions, rows, step.items, step.judged
+        )
     items = view.tallies(Criterion.plain(extent))
     for id in view.find(query.exclude):
         items.clear(id)
@@ -111,7 +113,7 @@ def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmL
         census = done.items, done.judged
     rows, ids, labels = _best(view, found, query.k)
     more = len(rows.data) < len(found.data)
-    table = _table(rows, labels, view.clock)
-    lift = partial(lifts, table, items.pick(ids).supports, extent.transactions)
-    table, stats = table._replace(derived={"lift": lift}), stats_of(view, work, began)
-    return Rhythmic(table, more, stats, extent.transactions, rows, *census)
+    itemsets, supports = GivenItemsets(rows.bounds, rows.items), rows.field("support")
+    ratios = partial(ratios_of, itemsets, supports, items.pick(ids), extent.transactions)
+    table = _table(rows, labels, view.clock, ratios)
+    return Rhythmic(table, more, stats_of(view, work, began), extent.transactions, rows, *census)

@@ -30,11 +30,12 @@ from ..model.settings import MAX_GAP, Settings
 from ..output.columns import Column, Figures, Itemsets, Table
 from ..output.results import Result
 from .given import count_itemsets
+from .groups import GroupHints
 from .question import Question
 from .rule_metrics import METRICS
 from .searching import Found, find, result_of
 from .tabling import tolerance_columns
-from .top import check_k
+from .top import at_any_gap, check_k
 from .view import StreamView
 
 MOST_UNIONS = 1_000_000  # A small k looks no further, unless min_support says how far.
@@ -184,10 +185,15 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     return result_of(view, query, found, table, _try, misses)
 
 
+def _any_pair(query: Query) -> Query:
+    return query._replace(k=1, min_length=2, rank="support")
+
+
 _LENGTH = count_option("the most items in a rule; default: 3", 3, least=2, most=NO_LENGTH_LIMIT)
 RULES = Question(
     Keywords(RulesKeywords, k=K, max_gap=MAX_GAP, max_length=_LENGTH),
     _answer,
     _prepare,
     check=_check,
+    hints=GroupHints(screen=_any_pair, easier=lambda it: at_any_gap(it)._replace(rank="support")),
 )

@@ -9,21 +9,19 @@ from typing import Any, NamedTuple
 
 from ..core.criterion import Criterion, Tallies
 from ..core.labels import STREAM
-from ..core.search import Answers, Search, c_query
+from ..core.search import Answers, Search, c_query, ratios_of
+from ..core.tracer import GivenItemsets
 from ..model.clock import Clock, Gap
 from ..model.extent import NO_LIMIT, Extent
 from ..model.query import Query
 from ..output.columns import Table
-from ..output.results import Advice, Level, Result, Shortfall, Stats
+from ..output.results import Advice, Level, Result, Stats
 from ..util.progress import Progress
 from .costs import stats_of, work_of
-from .groups import ByGroup, ask_groups
 from .seeding import Seeds, attempts, choose_seeds
 from .shortfall import Adviser, Trial
-from .tabling import all_confidences, itemset_table, lifts
-from .view import StreamView, Tallier
-
-_NO_GROUP = Shortfall("No group has any. A group's gaps run to both ends of the whole input.")
+from .tabling import Ratios, itemset_table, ratio_columns
+from .view import GroupView, StreamView, Tallier
 
 
 def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Level, ...]:
@@ -53,16 +51,15 @@ class Found(NamedTuple):
     """By id. The stream's own, and those that are excluded, are cleared."""
     extent: Extent
     stats: Stats
-    by_group: ByGroup | None = None
+    ratios: Ratios | None = None
+    """These come with the answers of many groups."""
 
     def table(self, clock: Clock) -> Table:
-        supports = self.items.pick(self.seeds.ids).supports
-        table = itemset_table(self.answers, self.seeds.labels, clock)
-        if self.by_group:
-            return table._replace(derived=self.by_group.derived())
-        lift = partial(lifts, table, supports, self.extent.transactions)
-        confidence = partial(all_confidences, table, self.answers, supports)
-        return table._replace(derived={"lift": lift, "all_confidence": confidence})
+        answers, items = self.answers, self.items.pick(self.seeds.ids)
+        arguments = GivenItemsets(answers.bounds, answers.items), answers.supports, items
+        ratios = self.ratios or partial(ratios_of, *arguments, self.extent.transactions)
+        table = itemset_table(answers, self.seeds.labels, clock)
+        return table._replace(derived=ratio_columns(ratios))
 
 
 def _search(
@@ -85,11 +82,11 @@ def find(view: StreamView, query: Query, extent: Extent | None = None) -> Found:
         query.check_kept(view.settings)
         extent = view.extent(query)
     began, criterion = perf_counter(), Criterion.of(extent)
-    if view.group_type:
+    if isinstance(view, GroupView) and not view.loader.progress.waiting:
         asked = c_query(query, extent, criterion, view.resources.engine.deep_from)
-        each = ask_groups(view, query, extent, asked)
-        seeds = Seeds(array("I"), each.items, [])
-        return Found(each.rows.answers(), seeds, Tallies(criterion), each.extent, each.stats, each)
+        answers, seeds = view.loader.search(asked), Seeds(array("I"), view.items, [])
+        stats = stats_of(view, work_of(view.loader.progress.search), began)
+        return Found(answers, seeds, Tallies(criterion), extent, stats, view.loader.ratios)
     items = view.tallies(criterion)
     for id in (STREAM, *view.find(query.exclude)):
         items.clear(id)
@@ -124,12 +121,9 @@ def result_of(
 ) -> Result[Any]:
     """The `trial` and the `remarks` serve the advice, if the table is short."""
     extent = found.extent
-    shortfall: Shortfall | Advice | None = None
-    if found.by_group:
-        table, shortfall = found.by_group.labelled(table), None if table.size else _NO_GROUP
-    elif table.size < (query.k or 1):
-        advise = partial(Adviser(view, query, extent, table, trial).shortfall, remarks)
-        shortfall = advise if view.can_wait else advise()
+    shortfall: Advice | None = None
+    if table.size < (query.k or 1):
+        shortfall = partial(Adviser(view, query, extent, table, trial).shortfall, remarks)
     return Result(
         table,
         transactions=extent.transactions,

@@ -14,6 +14,7 @@ from ..model.rows import Recurring, Spell
 from ..model.settings import MAX_GAP, Settings
 from ..output.columns import Column, Figures, Nested, Table
 from ..output.results import Result
+from .groups import GroupHints
 from .question import Question, keeping_settings
 from .searching import Found, find, result_of
 from .top import ConstraintKeywords, check_k
@@ -32,6 +33,14 @@ def _prepare(query: Query) -> Query:
     return check_k(query._replace(spells=SpellLimits(**query.own)))
 
 
+def _any_share(query: Query) -> Query:
+    return query._replace(k=1, spells=SpellLimits(**query.own)._replace(max_share=None))
+
+
+def _any_spell(query: Query) -> Query:
+    return query._replace(k=1, min_support=1, spells=SpellLimits(min_duration=0))
+
+
 def _check(query: Query, settings: Settings) -> None:
     if not (query.max_gap or settings.max_gap):
         raise OptionError("max_gap", "is needed: a spell ends at a gap that is longer")
@@ -42,9 +51,7 @@ def _columns(view: StreamView, found: Found) -> dict[str, Column]:
     itemsets = GivenItemsets(answers.bounds, answers.items)
     with view.budget.holding(SpellList.size_for(answers.measures[SPELL_COUNT])):
         listed = SpellList(found.items.criterion, itemsets, answers.measures[SPELL_COUNT])
-        if found.by_group:
-            listed.spells = found.by_group.rows.spells
-        elif itemsets.size:
+        if itemsets.size:
             listed = view.follow(found.seeds.ids, listed)
     fields: dict[str, Column] = {
         "start": Figures("time", listed.field("start"), clock),
@@ -94,5 +101,5 @@ SPELLS = Question(
     _prepare,
     keeping_settings,
     _check,
-    by_group=True,
+    hints=GroupHints(screen=_any_share, easier=_any_spell, nearness="support"),
 )

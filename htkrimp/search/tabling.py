@@ -1,9 +1,7 @@
 """The search's arrays as a table of itemsets, to which a question may add columns."""
 
 from array import array
-from collections.abc import Hashable, Sequence
-from math import prod
-from operator import mul, truediv
+from collections.abc import Callable, Hashable, Sequence
 
 from ..core.criterion import LATENESS, ON_TIME, OVERTIME
 from ..core.search import Answers
@@ -13,20 +11,15 @@ from ..model.query import Query
 from ..model.rows import Itemset
 from ..output.columns import Column, Figures, Itemsets, Table
 
-
-def lifts(table: Table, item_supports: Sequence[int], whole: int) -> Figures:
-    """Of a table's `items` and `support`. `item_supports` has one for each of its labels."""
-    items, supports = table.columns["items"], table.columns["support"]
-    assert isinstance(items, Itemsets)
-    rarities = [whole / support for support in item_supports]
-    chances = map(prod, table.values(items._replace(labels=rarities)))
-    shares = map(whole.__rtruediv__, table.values(supports))
-    return Figures("ratio", array("d", map(mul, shares, chances)))
+Ratios = Callable[[], tuple["array[float]", "array[float]"]]
+"""Returns the rows' lifts and all-confidences."""
 
 
-def all_confidences(table: Table, found: Answers, item_supports: Sequence[int]) -> Figures:
-    commonest = map(max, table.values(Itemsets(found.bounds, found.items, list(item_supports))))
-    return Figures("share", array("d", map(truediv, found.supports, commonest)))
+def ratio_columns(ratios: Ratios) -> dict[str, Callable[[], Column]]:
+    return {
+        "lift": lambda: Figures("ratio", ratios()[0]),
+        "all_confidence": lambda: Figures("share", ratios()[1]),
+    }
 
 
 def itemset_table(found: Answers, labels: Sequence[Hashable], clock: Clock) -> Table:

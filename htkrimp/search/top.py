@@ -9,6 +9,7 @@ from ..model.query import NO_LENGTH_LIMIT, EndKeywords, IncludeKeywords, K, Limi
 from ..model.regularity import RegularKeywords
 from ..model.settings import MAX_GAP, Settings
 from ..output.results import Result
+from .groups import GroupHints
 from .question import Question
 from .searching import find, result_of
 from .tabling import tolerance_columns
@@ -43,6 +44,12 @@ def check_k(query: Query) -> Query:
     return query
 
 
+def at_any_gap(query: Query) -> Query:
+    """Returns a query for the first row, however irregular that is."""
+    strict = query._replace(min_coverage=None, slack=None, min_on_time=None)
+    return strict._replace(k=1, max_gap=None, ties=False, maximal=False)
+
+
 def _check(query: Query, settings: Settings) -> None:
     if query.maximal and not (query.max_gap or settings.max_gap or query.floored):
         raise OptionError(
@@ -63,5 +70,11 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
 
 _K = K._replace(help="how many itemsets; default: 10, or as a command all, given a least support")
 TOP = Question(
-    Keywords(TopKeywords, k=_K, max_gap=MAX_GAP), _answer, check_k, check=_check, by_group=True
+    Keywords(TopKeywords, k=_K, max_gap=MAX_GAP),
+    _answer,
+    check_k,
+    check=_check,
+    hints=GroupHints(
+        in_bulk=True, easier=lambda query: at_any_gap(query)._replace(rank="regularity")
+    ),
 )

@@ -1,15 +1,17 @@
 """What a query is asked of. The search needs no more than this, so it also runs on a cluster."""
 
 from array import array
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeVar
 
 from ..core.binding import Budget, Pointer
 from ..core.calendar import Calendar
 from ..core.criterion import Criterion, Tallies
+from ..core.groups import GroupLoader, Members
+from ..core.labels import FIRST_ID, IGNORED
 from ..core.search import Batch, Search
-from ..core.store import Store
+from ..core.store import Span, Store
 from ..core.tracer import Follower, Tracer
 from ..model.account import Account
 from ..model.clock import Clock, Time
@@ -141,3 +143,46 @@ class LocalView:
         with Tracer(self.store, self.span, ids, shift) as tracer:
             tracer.lead(follower)
         return follower
+
+
+class GroupView(LocalView):
+    """The group that is waiting in its `loader`, as a stream with the ends of the `whole` one.
+
+    While none is, `find` and `find_rhythms` have the loader answer the next small groups.
+    """
+
+    can_wait = True  # A group's advice is read while the group is there, or never.
+
+    def __init__(self, whole: LocalView, members: Members, budget: Budget) -> None:
+        vars(self).update(vars(whole), budget=budget, _remember=False)
+        self.whole, self._members, self.items = whole, members, members.items
+        self.store = Store(budget, self.resources.engine, self.resources.spill_dir)
+        self.store.configure({"timed": 1, "every": int(self.settings.every is not None)})
+        self.find, self.untracked_since = self._find, self.store.untracked_since
+        self._idle_step: object = NotImplemented
+
+    def extent(self, query: Query) -> Extent:
+        if query.skip_idle != self._idle_step:  # The loader starts over on another clock.
+            self._idle_step, self._busy = query.skip_idle, self.whole.extent(query).span
+            self.loader = GroupLoader(self.whole.store, self.whole.span, self.store, self._members)
+            while len(self._members.group_ids) == 1 and not self.loader.progress.done:
+                self.loader.step()
+        rows = self.loader.progress.span
+        self.span = Span(0, rows.to, rows.start, rows.end)
+        extent = resolve(query, self.settings, self.clock, self.whole.span, lambda _: self._busy)
+        return extent._replace(transactions=rows.to)
+
+    def _find(self, labels: Iterable[Hashable]) -> "array[int]":
+        if not labels:
+            return array("I")
+        ids = array("I", range(FIRST_ID, self.store.state.ids))
+        known = dict(zip(self.decode(ids), ids, strict=True))
+        return array("I", [known.get(label, IGNORED) for label in labels])
+
+    def decode(self, ids: "array[int]") -> list[Any]:
+        item_of = self.loader.progress.item_of
+        return [self.items[item_of[id]] for id in ids]
+
+    def close(self) -> None:
+        self.store.close()
+        vars(self).clear()  # This frees the memory now, though a result may hold on to the view.

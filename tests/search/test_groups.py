@@ -1,4 +1,4 @@
-"""`by`: each group against brute force, from every kind of table, and what it refuses."""
+"""`by`: each group against brute force, against the group alone, and from every kind of table."""
 
 import io
 import json
@@ -25,6 +25,8 @@ from strategies import (
 
 import htkrimp
 from htkrimp import Miner, read
+from htkrimp.model.engines import Engine
+from htkrimp.model.order import label_key
 
 pytest.importorskip("duckdb")
 
@@ -160,9 +162,17 @@ def test_spells(case, k, gap, limits, lengths):
 @fewer
 @given(cases, periods_keywords.map(as_text))
 def test_periods(case, asked):
-    asked["keep_chance"] = True
+    judged = sum(
+        row[1] for row in case.expected(lambda rows, times, _: [rhythm_oracle.census(rows, times)])
+    )
+    whole = {
+        "span": case.end - case.start,
+        "whole": (judged, [case.time_of[it[0]] for it in case.events]),
+    }
     assert with_groups(case.ask(htkrimp.periods, **asked)) == case.expected(
-        lambda rows, times, dates: rhythm_oracle.periods(rows, times=times, dates=dates, **asked)
+        lambda rows, times, dates: rhythm_oracle.periods(
+            rows, times=times, dates=dates, **whole, **asked
+        )
     )
 
 
@@ -214,22 +224,208 @@ def test_a_frame_s_integer_groups_stay_integers(library, tmp_path):
     assert with_groups(htkrimp.mine(read(frame, **COLUMNS), 2)) == TOP
 
 
-def test_groups_that_do_not_fit_in_memory_at_once(tmp_path):
+# ---- Each question by group, against that question of each group alone ----
+
+QUESTIONS = {
+    "top": st.builds(
+        lambda limits, terms, rank: limits | terms | {"rank": rank, "max_gap": 40},
+        top_constraints(),
+        tolerances,
+        ranks,
+    ),
+    "rules": st.fixed_dictionaries(
+        {
+            "max_gap": st.sampled_from([9, 40, "90%"]),
+            "min_support": st.sampled_from([1, 3, "20%"]),
+            "rank": st.sampled_from(["support", "confidence", "lift"]),
+            "max_consequent": st.sampled_from([1, 2]),
+            "consequent": st.sampled_from([None, LABELS[:1], LABELS[1:4]]),
+            "exclude": st.sampled_from([None, LABELS[-1:]]),
+        }
+    ),
+    "spells": st.builds(
+        lambda limits, lengths, gap: limits | lengths | {"max_gap": gap},
+        constraints(),
+        spell_limits,
+        st.sampled_from([1, 4, 9]),
+    ),
+    "periods": periods_keywords.map(lambda asked: asked | {"keep_chance": True}),
+    "holes": st.fixed_dictionaries(
+        {"min_depth": st.sampled_from([1, 2, 5]), "max_share": st.sampled_from([None, "33%"])}
+    ),
+    "overdue": overdue_keywords,
+}
+ON_THREADS = {"threads": 3, "algorithm": Engine(tids_per_thread=1, memory_per_thread=1)}
+
+
+def events_of(seed):
+    dice, events = random.Random(seed), []
+    for group in dice.sample([*GROUPS, 7, ("north", 1)], dice.randint(1, 6)):
+        at, step = dice.choice([0, 0, 30]), dice.choice([1, 3])
+        rows = rhythmic_rows(dice.random(), dice.choice([2, 14, 40]))
+        events += [(at + step * i, row, group) for i, row in enumerate(rows)]
+    return sorted(events, key=lambda event: event[0]) or [(0, ["a"], "ann")]
+
+
+def fed(events, **keywords):
+    miner = Miner(history=True, **keywords)
+    miner.update(events, timed=True)
+    return miner
+
+
+def each_alone(events):
+    """Yields each group, and a miner of its rows that starts with the whole input."""
+    for group in sorted({event[2] for event in events}, key=label_key):
+        rows = [event[:2] for event in events if event[2] == group]
+        yield group, fed(rows, start=events[0][0])
+
+
+def assert_as_each_alone(events, miner, question, asked):
+    result = getattr(miner, question)(**asked)
+    ending = {"periods": None, "holes": None, "overdue": "now"}.get(question, "end")
+    asked = asked | ({ending: events[-1][0]} if ending else {})
+    parts = {group: getattr(one, question)(**asked) for group, one in each_alone(events)}
+    assert result.column("group") == [group for group, part in parts.items() for _ in part]
+    for group, part in parts.items():
+        assert ("group", *part.columns) == result.columns, group
+    for name in result.columns[1:]:
+        assert result.column(name) == [it for part in parts.values() for it in part.column(name)]
+    assert result.more == any(part.more for part in parts.values())
+    assert result.left_out == {
+        it: sum(part.left_out[it] for part in parts.values()) for it in result.left_out
+    }
+    assert result.transactions == len(events)
+    return result
+
+
+@pytest.mark.parametrize("question", QUESTIONS)
+@fewer
+@given(
+    st.data(), st.integers(0, 10**6), ks, st.just(ON_THREADS) | st.builds(dict, algorithm=engines)
+)
+def test_a_question_by_group_is_that_of_each_group_alone(question, data, seed, k, resources):
+    events, asked = events_of(seed), data.draw(QUESTIONS[question]) | {"k": k}
+    assert_as_each_alone(events, fed(events, **resources), question, asked)
+
+
+@fewer
+@given(st.integers(0, 10**6), st.lists(st.sampled_from("abc"), min_size=1, max_size=2))
+def test_explain_by_group_is_that_of_the_group_alone(seed, items):
+    events, asked = events_of(seed), {"max_gap": 6, "bins": 7}
+    miner = fed(events)
+    for group, alone in each_alone(events):
+        expected = alone.explain(items, end=events[-1][0], **asked)
+        # What is unmatched is what the whole input lacks.
+        found = miner.explain(items, group=group, **asked)._replace(unmatched=expected.unmatched)
+        assert found == expected
+
+
+def test_groups_that_do_not_fit_in_memory_at_once():
     """One of them does not fit by itself."""
-    dice, path = random.Random(4), tmp_path / "events.csv"
-    with path.open("w") as file:
-        file.write("at,who,what\n")
-        for at in range(150_000):
-            who = "large" if at % 3 else dice.randrange(40)
-            print(at, who, " ".join(map(str, dice.sample(range(12), 4))), sep=",", file=file)
-    source = read(path, by="who", time="at", item="what", item_separator=" ", sorted=True)
-    for question, asked in (
-        (htkrimp.mine, {"k": 30}),
-        (htkrimp.periods, {"min_steadiness": 0, "keep_chance": True}),
-    ):
-        small = question(source, memory_limit="4MB", **asked)
-        assert with_groups(small) == with_groups(question(source, **asked)) != []
-        assert small.stats.spilled_bytes and small.stats.peak_memory <= 4 * 10**6
+    dice = random.Random(4)
+    events = [
+        (at, dice.sample(range(12 - at // 50_000), 4), "large" if at % 3 else dice.randrange(40))
+        for at in range(150_000)
+    ]
+    miner = fed(events, memory_limit="4MB")
+    for question, asked in {
+        "top": {"k": 30},
+        "rules": {"min_confidence": 0.3, "min_lift": 0},
+        "spells": {"max_gap": 2000},
+        "periods": {"min_steadiness": 0, "keep_chance": True},
+        "holes": {"min_depth": 5},
+        "overdue": {},
+    }.items():
+        result = assert_as_each_alone(events, miner, question, asked)
+        assert result and result.stats.spilled_bytes and result.stats.peak_memory <= 4 * 10**6
+
+
+def test_small_groups_fill_many_steps_on_many_threads():
+    events = [(day, [who % 7, "tea"], who) for day in range(3) for who in range(9000)]
+    result = fed(events, memory_limit="40MB", **ON_THREADS).top(3)
+    itemsets = [[(who % 7,), ("tea",), (who % 7, "tea")] for who in range(9000)]
+    assert with_groups(result) == [(who, it, 3, 1) for who in range(9000) for it in itemsets[who]]
+
+
+def test_what_is_too_much_for_a_thread_s_share_of_memory_is_done_on_one():
+    events = [(0, range(15), "ann"), *((0, [1], who) for who in range(5))]
+    miner = fed(events, memory_limit="8MB", **ON_THREADS | {"threads": 6})
+    assert len(miner.top(None, min_support=1)) == 2**15 - 1 + 5
+
+
+def test_a_thread_s_error_stops_the_others():
+    with pytest.raises(MemoryError, match="limit of 8 MB"):
+        events = [(0, range(40), who) for who in range(3)]
+        fed(events, memory_limit="8MB", **ON_THREADS).top(None, min_support=1)
+
+
+# ---- Empty answers, explain and pictures ----
+
+VISITS = sorted(
+    [(day, ["tea", "jam"], "ann") for day in (0, 1, 2, 3, 4, 5, 6, 7, 30)]
+    + [(day, ["tea", "bun"], "bob") for day in (0, 7, 15, 20, 30)]
+    + [(12, ["tea"], "cy")],
+    key=lambda event: event[0],
+)
+
+
+@pytest.mark.parametrize("question", ["top", "rules"])
+def test_an_empty_answer_says_why_for_the_nearest_group(question):
+    miner = Miner(5)
+    miner.update(VISITS, timed=True)
+    result = getattr(miner, question)(1)
+    assert result.why.startswith("No group has any, and 'bob' came nearest. No ")
+    assert result.suggestion == {"skip_idle": 1, "max_gap": 7} and result.column("group") == []
+    assert "bob" in getattr(fed(VISITS), question)(1, **result.suggestion).column("group")
+
+
+def test_the_largest_group_says_why_if_none_comes_near():
+    why = fed(VISITS).top(min_support=10).why
+    assert why == "No group has any, and 'ann' is the largest. No itemset meets min_support."
+
+
+def test_nothing_overdue_needs_no_reason_if_any_group_could_be():
+    events = [(day, ["backup"], "db") for day in range(9)] + [(8, [it], "web") for it in range(20)]
+    assert fed(events).overdue().why is None
+    assert "No item could be overdue" in fed(events[7:]).overdue().why
+
+
+def test_explain_needs_a_group_that_the_stream_has():
+    miner = fed(VISITS)
+    with pytest.raises(ValueError, match=r"^group is needed"):
+        miner.explain(["tea"])
+    with pytest.raises(ValueError, match="'dee' has no transactions"):
+        miner.explain(["tea"], group="dee")
+    with pytest.raises(ValueError, match=r"^group needs a stream that has groups"):
+        Miner().explain(["tea"], group="ann")
+
+
+def test_explain_counts_the_idle_steps_of_the_whole_input():
+    account = fed(VISITS).explain(["bun"], group="bob", skip_idle=1, bins=3)
+    assert (account.regularity, account.transactions) == (7, 5)
+    assert [silence[1:] for silence in account.silences] == [(20, 30), (7, 15), (0, 7), (15, 20)]
+
+
+def test_the_commands_take_groups(tmp_path):
+    (path := tmp_path / "sales.csv").write_text(SALES)
+    flags = [f"--{name} {column}" for name, column in COLUMNS.items()]
+    (account,) = records("explain", path, *flags, "--items tea --group 9")
+    assert (account["support"], account["transactions"], account["last"]) == (2, 2, 2)
+    assert [it["group"] for it in records("rules", path, *flags)] == ["9", "9"]
+    assert run("explain", path, *flags, "--items tea")[0] == 2
+
+
+@pytest.mark.parametrize("question", ["top", "rules"])
+def test_a_picture_has_a_panel_for_each_of_the_first_groups(question):
+    plot = pytest.importorskip("htkrimp.plot")
+    pytest.importorskip("matplotlib")
+    miner = fed([(day, ["tea", f"own {who}"], who) for day in range(3) for who in range(7)])
+    result = getattr(miner, question)(1)
+    picture = plot.Timeline(miner, result) if question == "top" else plot.RuleChart(result)
+    figure = picture.figure()
+    assert [axes.get_title("left") for axes in figure.axes] == list("01234")
+    assert "own 4" in figure.axes[4].get_yticklabels()[0].get_text()
+    assert figure.get_suptitle().endswith("; 2 more groups left out")
 
 
 def test_an_item_cannot_pass_for_a_group():
@@ -246,9 +442,6 @@ def sales(**more):
     [
         lambda miner: miner.add(["tea"], 9),
         lambda miner: miner.update(sales(by=None)),
-        lambda miner: miner.explain(["tea"]),
-        lambda miner: miner.tidsets(["tea"]),
-        lambda miner: miner.rules(),
     ],
 )
 def test_a_miner_of_groups_refuses_what_would_mix_them(misuse):
@@ -257,9 +450,3 @@ def test_a_miner_of_groups_refuses_what_would_mix_them(misuse):
     with pytest.raises(ValueError, match=r"^by "):
         misuse(miner)
     assert len(miner.top(2)) == 4
-
-
-@pytest.mark.parametrize("words", ["mine --plot p.png", "explain --items a", "rules"])
-def test_commands_refuse_before_they_read(words):
-    status, _, message = run(words, "--by shop --item item absent.csv")
-    assert status == 2 and "error: --by " in message
