@@ -41,7 +41,7 @@ def event_line(event: Event, names: Names, clock: Clock, as_json: bool) -> str:
 def census_text(watch: Watch) -> str:
     watched, silent, *others = watch.census()
     reasons = watch.rules.reasons.values()
-    stream = "" if all(event.items for event in watch.silent()) else ", but the stream is silent"
+    stream = "" if all(event.items for event in watch.silent()) else "; the stream is silent"
     text = f"{plural(watched, 'item')} watched, {silent:,} silent{stream}"
     why = [f"{count:,} {reason}" for count, reason in zip(others, reasons, strict=True) if count]
     return f"{text}; {sum(others):,} not watched ({', '.join(why)})" if why else text

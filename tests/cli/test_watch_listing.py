@@ -127,7 +127,7 @@ def test_a_silent_stream_shows_everywhere(log):
     with watching(*words) as process:
         process.write(HEADER + table((n / 100, "db1") for n in range(50)))
         await_sample(("silent", "", ""), 1)
-        assert "0 silent, but the stream is silent" in process.stop(signal.SIGTERM)[2]
+        assert "0 silent; the stream is silent" in process.stop(signal.SIGTERM)[2]
     stream = records("watch --state s")[0]
     assert (stream["standing"], stream["item"], stream["last_seen"]) == ("silent", None, 0.49)
 
