@@ -399,8 +399,9 @@ def test_a_half_line_is_taken_back_from_a_file_that_is_edited_higher_up(flags, l
 @pytest.mark.parametrize("first", [0, CUT])
 def test_a_half_line_is_taken_back_in_a_partitioned_folder(flags, first):
     os.mkdir("land=uk")
-    for rest in [HALF[CUT][:23]], [HALF[CUT][:28]], HALF[CUT:]:
-        feed("land=uk/a.csv", lines := [*HALF[first:CUT], *rest], f"{flags} --where land='uk'")
+    nights = [[*HALF[first:CUT], HALF[CUT][:length]] for length in (23, 28)]
+    for lines in *([HALF[:9]] if first == 0 else []), *nights, HALF[first:]:
+        feed("land=uk/a.csv", lines, f"{flags} --where land='uk'")
         check_whole(lines, flags)
 
 

@@ -148,7 +148,7 @@ class Ledger:
         start = None if self.again else self._find_start(input, opening, name, is_file)
         seen, before, last = Fingerprinter(opening), b"", self.entries.latest.get(name)
         same_log = bool(start and is_file and self._is_same_log(start, name))
-        earlier = start or last
+        earlier = start if start and start.name != name else last
         if start and self._timed and not (same_log and self._only_grew(file, input, start, syntax)):
             self._doubt(input, CHANGED if same_log else "looks like a copy of", start.name)
             start = None
