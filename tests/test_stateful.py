@@ -25,7 +25,7 @@ from strategies import (
 )
 
 from htkrimp import Miner
-from htkrimp.model.engines import engine_for
+from htkrimp.model.settings import Resources
 
 LIMIT = 16 * 2**20
 batches = short_streams | st.builds(
@@ -49,7 +49,7 @@ class Life(RuleBasedStateMachine):
     )
     def start(self, gap, timed, window, every, engine, spilling, terms, step, history):
         # What only long streams get by default, so that short ones test it.
-        engine = engine_for(engine)._replace(
+        engine = Resources.parse(algorithm=engine).engine._replace(
             memo_from=0, many_seeds=1, count_threads_from=0, tids_per_thread=50, memory_per_thread=1
         )
 

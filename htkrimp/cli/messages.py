@@ -44,18 +44,15 @@ def _flag_with_value(keyword: str, value: object) -> str:
 AS_FLAGS = Spelling(flag_for, _flag_with_value)
 
 
-def _cause(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return error.strerror if error.filename is None else f"{error.filename}: {error.strerror}"
-    if isinstance(error, MemoryError):
-        return str(error) or "the machine is out of memory"
-    if isinstance(error, ValueError | TypeError | OSError | ImportError):
-        return str(error)
-    return f"unexpected {type(error).__name__}: {error} (python -X dev -m htkrimp shows where)"
-
-
 def describe(error: Exception) -> str:
     """Returns one line, unless the error is about bad data and shows the rows."""
     if isinstance(error, InputError):
         return str(InputError(error.cause, error.file and printable(error.file), error.line))
-    return printable(_cause(error))
+    cause = str(error)
+    if isinstance(error, OSError) and error.strerror:
+        cause = error.strerror if error.filename is None else f"{error.filename}: {error.strerror}"
+    elif isinstance(error, MemoryError):
+        cause = cause or "the machine is out of memory"
+    elif not isinstance(error, ValueError | TypeError | OSError | ImportError):
+        cause = f"unexpected {type(error).__name__}: {cause} (python -X dev -m htkrimp shows where)"
+    return printable(cause)

@@ -9,7 +9,7 @@ from ..model.account import Account
 from ..model.clock import Gap
 from ..model.errors import advice
 from ..model.parameters import format_amount
-from ..output.display import plural, show_items, show_label, show_length, show_share, show_time
+from ..output.display import plural, show_items, show_label, show_length, show_share
 from ..output.exports import to_json
 from ..output.results import Stats
 from ..search.explaining import Explanation
@@ -70,7 +70,7 @@ def _rounded(gap: Gap) -> str:
 
 def explanation_text(account: Explanation) -> str:
     def place(time: Any) -> str:
-        return show_time(time) if account.timed else f"transaction {time:,}"
+        return str(time) if account.timed else f"transaction {time:,}"
 
     def stretch(row: Any) -> str:
         return f"from {place(row.start)} to {place(row.end)}"

@@ -9,7 +9,7 @@ from ..model.clock import Clock, Gap
 from ..model.names import Names
 from ..model.parameters import format_amount
 from ..output.columns import Groups, Table
-from ..output.display import plural, printable, show_label, show_time
+from ..output.display import plural, printable, show_label
 from ..output.exports import export, to_json
 from ..util.files import atomic_write
 from ..watch.reports import Event, Status
@@ -34,8 +34,7 @@ def event_line(event: Event, names: Names, clock: Clock, as_json: bool) -> str:
     if event.event == "back":
         absence = clock.gap(clock.ticks(event.time) - clock.ticks(event.last_seen))
         why = f"away for {_length(absence)}"
-    last_seen = show_time(event.last_seen)
-    return f"{show_time(event.time)}  {event.event:6}  {what:20}  last seen {last_seen}, {why}\n"
+    return f"{event.time}  {event.event:6}  {what:20}  last seen {event.last_seen}, {why}\n"
 
 
 def census_text(watch: Watch) -> str:

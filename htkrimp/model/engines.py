@@ -44,7 +44,3 @@ ALGORITHMS = {
 
 def parse_algorithm(algorithm: Any, name: str) -> str | Engine:
     return algorithm if isinstance(algorithm, Engine) else parse_choice(algorithm, name, ALGORITHMS)
-
-
-def engine_for(algorithm: str | Engine) -> Engine:
-    return algorithm if isinstance(algorithm, Engine) else ALGORITHMS[algorithm]

@@ -42,7 +42,6 @@ class OptionError(ValueError):
 
     def __init__(self, name: str, problem: str) -> None:
         super().__init__(name, problem)
-        self.option = name
         self._message = f"{option(name)} {problem}"
 
     def __str__(self) -> str:

@@ -14,8 +14,7 @@ MAX_COUNT = 2**62 - 1
 MICROSECOND = timedelta(microseconds=1)
 SECOND = 10**6
 DAY = 86_400 * SECOND
-DURATION_UNITS = {
-    "w": 7 * DAY,
+DURATION_UNITS = {  # These are written. Weeks are only read.
     "d": DAY,
     "h": 3_600 * SECOND,
     "m": 60 * SECOND,
@@ -23,6 +22,7 @@ DURATION_UNITS = {
     "ms": 1_000,
     "us": 1,
 }
+_READ_UNITS = DURATION_UNITS | {"w": 7 * DAY}
 _UNIT_WORDS = {"week": "w", "day": "d", "hour": "h", "minute": "m", "min": "m", "second": "s"}
 _SIZE_UNITS = {"": 1} | {
     prefix + binary: (1024 if binary else 1000) ** power
@@ -144,9 +144,9 @@ def _parse_any_amount(value: Any, name: str, least: int) -> Amount | None:
         return FloatShare(*_share(numerator, denominator, name, value, least))
     if unit != "M":  # People write M for months, so it must not pass for minutes.
         unit = _UNIT_WORDS.get(unit.lower().removesuffix("s"), unit.lower())
-    if unit not in DURATION_UNITS:
+    if unit not in _READ_UNITS:
         return None
-    return _duration(numerator * DURATION_UNITS[unit] // denominator, name, value, least)
+    return _duration(numerator * _READ_UNITS[unit] // denominator, name, value, least)
 
 
 def parse_amount(
@@ -226,9 +226,7 @@ def format_amount(amount: object) -> str:
     if not isinstance(amount, timedelta):
         return f"{amount:,}" if isinstance(amount, int | float) else str(amount)
     microseconds = amount // MICROSECOND
-    fitting = [
-        unit for unit, size in DURATION_UNITS.items() if size <= microseconds and unit != "w"
-    ]
+    fitting = [unit for unit, size in DURATION_UNITS.items() if size <= microseconds]
     for unit in fitting[:2]:
         if microseconds % DURATION_UNITS[unit] == 0 and microseconds < 100 * DURATION_UNITS[unit]:
             return f"{microseconds // DURATION_UNITS[unit]}{unit}"

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple, TypedDict
 
 from ..util.machine import default_memory_limit, usable_cores
 from .clock import Clock, Steps, Time, plain_time
-from .engines import ALGORITHMS, Engine, engine_for, parse_algorithm
+from .engines import ALGORITHMS, Engine, parse_algorithm
 from .errors import OptionError, option
 from .keywords import Keywords, Option, number_or_text, switch
 from .parameters import (
@@ -221,15 +221,14 @@ class Resources(NamedTuple):
     def parse(cls, **given: Any) -> "Resources":
         """Takes those of the keywords that are resources."""
         found = RESOURCES.parse(given)
-        if "memory_limit" not in found:
-            found["memory_limit"] = default_memory_limit()
+        found.setdefault("memory_limit", default_memory_limit())
         if "threads" not in found:
             found["threads"] = usable_cores() if found.get("algorithm", "auto") == "auto" else 1
         return cls(**found)
 
     @property
     def engine(self) -> Engine:
-        return engine_for(self.algorithm)
+        return self.algorithm if isinstance(self.algorithm, Engine) else ALGORITHMS[self.algorithm]
 
 
 class MinerKeywords(SettingKeywords, ResourceKeywords, total=False):

@@ -17,17 +17,11 @@ def is_table(source: object) -> bool:
     return any(each is not None and not callable(each) for each in found)
 
 
-def _is_time(value: object) -> bool:
-    return isinstance(value, date) or (hasattr(value, "__float__") and not isinstance(value, bool))
-
-
 def _looks_timed(row: tuple[Any, ...]) -> bool:
-    return (
-        len(row) in (2, 3)
-        and isinstance(row[1], Iterable)
-        and _is_time(row[0])
-        and (isinstance(row[0], date) or not isinstance(row[1], str | bytes))
-    )
+    if len(row) not in (2, 3) or not isinstance(row[1], Iterable):
+        return False
+    is_number = hasattr(row[0], "__float__") and not isinstance(row[0], bool)
+    return isinstance(row[0], date) or (is_number and not isinstance(row[1], str | bytes))
 
 
 def is_missing(label: Any) -> bool:

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any, BinaryIO
+from typing import Any
 
 from ..util.extras import need
 from .columns import Column, Figures, Groups, Itemsets, Table
@@ -72,7 +72,3 @@ def to_arrow(table: Table, for_file: bool = False) -> Any:
     table.check_apart(_text, "Parquet" if for_file else "Arrow")
     arrays = [_array(column, for_file) for column in table.columns.values()]
     return pa.Table.from_arrays(arrays, list(table.columns))
-
-
-def write_parquet(table: Table, file: BinaryIO) -> None:
-    need("pyarrow.parquet", "a Parquet file").write_table(to_arrow(table, for_file=True), file)

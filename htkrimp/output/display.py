@@ -1,9 +1,9 @@
 """Labels and figures as text for people. Whatever a label holds, it stays text."""
 
 from collections.abc import Hashable, Mapping
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from ..model.clock import Gap, Time
+from ..model.clock import Gap
 from ..model.errors import option
 
 # These are the controls that a terminal obeys, and the marks that break or reverse a line.
@@ -60,10 +60,6 @@ def show_length(gap: Gap) -> str:
 
 def show_share(share: float) -> str:
     return f"{share:.1%}"
-
-
-def show_time(time: Time) -> str:
-    return time.isoformat(" ") if isinstance(time, datetime) else str(time)
 
 
 def plural(number: int, noun: str) -> str:

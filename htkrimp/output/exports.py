@@ -12,7 +12,7 @@ from ..model.errors import OptionError
 from ..model.parameters import parse_choice
 from ..util.extras import need
 from .columns import Column, Figures, Groups, Itemsets, Nested, Table
-from .display import printable, quoted, show_gap, show_label, show_share, show_time
+from .display import printable, quoted, show_gap, show_label, show_share
 
 MEASURED_ROWS = 1000  # These first rows decide how wide a table's columns are.
 WIDEST_PADDING = 48
@@ -98,7 +98,7 @@ def _json_objects(column: Nested) -> Iterator[str]:
 _KINDS = ("gap", "time", "flag", "share", "ratio")
 _SHOWN: dict[str, Callable[[Any], str]] = {
     "gap": show_gap,
-    "time": show_time,
+    "time": str,
     "flag": ("no", "yes").__getitem__,
     "share": show_share,
     "ratio": "{:.3f}".format,
@@ -235,7 +235,8 @@ def export(table: Table, output_format: str, file: Any) -> None:
         return
     if not binary and (not hasattr(file, "buffer") or file.isatty()):
         raise OptionError("output_format", "parquet is not text: write it to a file")
-    from .arrow import write_parquet
+    from .arrow import to_arrow
 
     file.flush()
-    write_parquet(table, file if binary else file.buffer)
+    parquet = need("pyarrow.parquet", "a Parquet file")
+    parquet.write_table(to_arrow(table, for_file=True), file if binary else file.buffer)

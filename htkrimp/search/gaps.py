@@ -6,8 +6,6 @@ from math import isqrt
 from ..model.clock import Clock
 from ..model.parameters import DURATION_UNITS, SECOND
 
-_UNITS = {unit: size for unit, size in DURATION_UNITS.items() if unit != "w"}
-
 
 def least_gap(short: int, enough: int, suffices: Callable[[int], bool]) -> int:
     """Bisects for a gap in (short, enough] that suffices where seven eighths of it would not."""
@@ -37,7 +35,7 @@ def round_gap(ticks: int, clock: Clock, as_duration: bool) -> int | str:
     if not as_duration:
         return _in_units(ticks, 1)
     length = _microseconds(ticks, clock)
-    rounded = ((_in_units(length, size), size, unit) for unit, size in _UNITS.items())
+    rounded = ((_in_units(length, size), size, unit) for unit, size in DURATION_UNITS.items())
     return next(
         f"{number}{unit}" for number, size, unit in rounded if 7 * number * size <= 8 * length
     )
@@ -48,4 +46,4 @@ def round_step(ticks: int, clock: Clock, as_duration: bool) -> int | str:
     if not as_duration:
         return int(10 ** (len(str(ticks)) - 1))
     length = _microseconds(ticks, clock)
-    return next((f"1{unit}" for unit, size in _UNITS.items() if size <= length), "1us")
+    return next((f"1{unit}" for unit, size in DURATION_UNITS.items() if size <= length), "1us")

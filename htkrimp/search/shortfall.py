@@ -17,7 +17,7 @@ from ..model.parameters import parse_amount
 from ..model.query import Query
 from ..model.regularity import SpellLimits, tolerances
 from ..output.columns import Table
-from ..output.display import plural, show_time
+from ..output.display import plural
 from ..output.results import Shortfall
 from .gaps import least_gap, round_gap, round_step
 from .view import StreamView
@@ -80,7 +80,7 @@ class Adviser:
         silence = view.tallies(Criterion.plain(extent))[STREAM].regularity
         if closure := view.clock.timed and not query.skip_idle and silence > extent.max_gap:
             ((_, *ends),) = view.follow(array("I"), Trace(extent, 1)).gaps()
-            since, until = (show_time(view.clock.time(end)) for end in ends)
+            since, until = map(view.clock.time, ends)
             yield f"Nothing at all happened from {since} to {until}."
         if view.admitted_until is not None:
             self._suggestion = {"history": True}

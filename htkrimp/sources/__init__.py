@@ -77,10 +77,8 @@ def read(source: Any, *more: Any, **keywords: Unpack[ReadKeywords]) -> Source:
 
 
 def as_source(source: Any, timed: bool = False) -> Source:
-    if type(source) is list:
-        if source and isinstance(source[0], os.PathLike):
-            source = read(source)
-    elif is_file(source) or is_table(source) or (_is_matrix(source) and not timed):
+    paths = type(source) is list and source and isinstance(source[0], os.PathLike)
+    if paths or is_file(source) or is_table(source) or (_is_matrix(source) and not timed):
         source = read(source)
     if isinstance(source, Source):
         if timed:

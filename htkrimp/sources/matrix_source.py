@@ -3,6 +3,8 @@
 from itertools import pairwise, starmap
 from typing import Any
 
+import numpy
+
 from ..model.errors import InputError, OptionError, advice
 from .base import Objects, Parts, Request, Source
 from .options import Options
@@ -19,8 +21,6 @@ class MatrixSource(Source):
         self._matrix = matrix
 
     def _is_onehot(self, chunks: list[Any]) -> bool:
-        import numpy
-
         if self.options.format:
             return self.options.format == "onehot"
         if all(((chunk == 0) | (chunk == 1) | (chunk != chunk)).all() for chunk in chunks):
@@ -35,8 +35,6 @@ class MatrixSource(Source):
         return False
 
     def parts(self, request: Request) -> Parts:
-        import numpy
-
         self.restart()
         sparse = hasattr(self._matrix, "tocsr")
         matrix = self._matrix.tocsr() if sparse else numpy.ma.filled(self._matrix, 0)

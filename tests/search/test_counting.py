@@ -7,7 +7,8 @@ import pytest
 from streams import fed, with_times
 
 from htkrimp.core.search import Descent
-from htkrimp.model.engines import Engine, engine_for
+from htkrimp.model.engines import Engine
+from htkrimp.model.settings import Resources
 
 ENGINES = {
     "by cost": Engine(partitions=1000, deep_from=0),
@@ -73,7 +74,7 @@ def descents(monkeypatch):
     ids=["one thread", "three threads", "little memory"],
 )
 def test_each_way_of_counting(engine, timed, window, settings, descents):
-    algorithm = engine_for(ENGINES[engine])._replace(tids_per_thread=1000)
+    algorithm = Resources.parse(algorithm=ENGINES[engine]).engine._replace(tids_per_thread=1000)
     answers = expected(timed, window)
     assert max(len(itemset.items) for itemset in answers[0]) >= 6
     with fed(stream(timed), window=window, algorithm=algorithm, **settings) as miner:

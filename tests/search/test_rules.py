@@ -18,7 +18,7 @@ from strategies import (
 )
 
 from htkrimp import Miner, mine, read, rules
-from htkrimp.model.engines import engine_for
+from htkrimp.model.settings import Resources
 
 BASKETS = [["tea", "milk"]] * 4 + [["tea"]] * 2 + [["jam", "bread", "milk"]] * 3 + [["bread"]]
 ALL = {"k": None, "min_lift": 0, "max_length": None}
@@ -55,7 +55,8 @@ def test_any_mix_of_keywords(rows, k, gap, engine, asked, tolerance, step):
     times = rising_times(len(rows), len(rows)) if step else None
     asked |= (tolerance if gap else {}) | {"skip_idle": step}
     source = zip(times, rows, strict=True) if step else rows
-    engine = engine_for(engine)._replace(first_unions=1)  # so that eight labels take several passes
+    # With one union at first, eight labels take several passes.
+    engine = Resources.parse(algorithm=engine).engine._replace(first_unions=1)
     result = rules(source, k, gap, timed=bool(step), algorithm=engine, **asked)
     same(result, rule_oracle.rules(rows, k, gap, times=times, **asked))
     assert (result.why is None) == (len(result) >= (k or 1))

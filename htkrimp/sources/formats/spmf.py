@@ -31,13 +31,12 @@ def _is_sequence(line: bytes) -> bool:
 
 def _first_row(sample: Sample) -> bytes:
     """The first row of items, which may lie below any number of names."""
-    size = 1 << 16
-    while True:
+    for size in 1 << 16, 1 << 21, 1 << 26:
         head = sample.input.peek(size)
         found = re.search(rb"[\r\n][ \t]*([^#%@\s][^\r\n]*)", b"\n" + head)
-        if len(head) < size or (found and found.end() < size) or size >= 1 << 26:
-            return found[1] if found else b""
-        size *= 4
+        if len(head) < size or (found and found.end() < size):
+            break
+    return found[1] if found else b""
 
 
 def read_spmf(sample: Sample, options: Options, source: Source) -> Text | None:

@@ -211,10 +211,9 @@ class Grouping:
 
     def _group(self, rows: Rows, keys: list[str], more: str = "true") -> int:
         """Makes the table `groups`, with a row for each transaction, and counts them."""
-        east = "arg_min(east, ticks)" if self._times.offset != "0" else "0"
         (count,) = self._database.row(
             f"CREATE TABLE groups AS SELECT {', '.join(keys)}, min(ticks) AS ticks,"
-            f" max(ticks) AS latest, {east} AS east, min(place) AS place,"
+            " max(ticks) AS latest, arg_min(east, ticks) AS east, min(place) AS place,"
             f" max(place) AS closing, arg_min(ticks, place) AS at_opening, {more}"
             f" FROM kept GROUP BY {', '.join(keys)}"
         )

@@ -59,9 +59,7 @@ def _numbered(column: Any) -> _Numbered | None:
             except (TypeError, NotImplementedError):  # lists
                 return None
             return numbers, numpy.asarray(values)
-        case "polars" if column.dtype.is_integer() or re.match("Str|Cat|Enum", str(column.dtype)):
-            if column.dtype.is_nested():
-                return None
+        case "polars" if re.match("U?Int|String|Cat|Enum", str(column.dtype)):
             values = column.drop_nulls().unique()
             numbers = column.replace_strict(values, numpy.arange(len(values)), default=-1)
             return numbers.to_numpy(), values.to_numpy()
