@@ -5,7 +5,6 @@ from datetime import tzinfo
 from itertools import chain
 from typing import Any
 
-from ...core.binding import Budget
 from ...core.scanner import Dialect
 from ...core.times import NEVER, offsets_in
 from ...model.reordering import clock_to_hold
@@ -74,7 +73,7 @@ class Resumed(FileSource):
         batches = screen.batches(self._checked(chain([first], part.batches), zone))
         lenient = options.allow_late or options.skip_bad_rows
         if lenient and tail.clock.timed and not request.settings.reorder:
-            batches = in_time_order(batches, self, request, Budget(request.resources.memory_limit))
+            batches = in_time_order(batches, self, request)
         yield part._replace(batches=batches)
         only_new = self.earliest > ledger.newest or (
             form == "orders" and self.earliest == ledger.newest

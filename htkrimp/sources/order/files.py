@@ -143,5 +143,5 @@ class Ordering:
         delay = LATENESS if is_known and not live else None
         held_later = self._held_later or source.hooks.raw_rows
         if options.reorder or ((lenient or delay) and not held_later):
-            batches = in_time_order(batches, source, self._request, self._budget, delay)
+            batches = in_time_order(batches, source, self._request, delay)
         return Batches(batches, batch_dialect(options), live, options.late)

@@ -12,17 +12,13 @@ from ..batch import Batch
 
 
 def in_time_order(
-    batches: Iterator[Batch],
-    source: Source,
-    request: Request,
-    budget: Budget,
-    delay: Amount | None = None,
+    batches: Iterator[Batch], source: Source, request: Request, delay: Amount | None = None
 ) -> Iterator[Batch]:
     """Does what `reorder`, or else `delay`, `allow_late` and `skip_bad_rows` ask for."""
     if not (first := next((batch for batch in batches if batch.times), None)):
         return
     options, clock = source.options, clock_to_hold(first.clock, first.times[0])
-    delay = options.reorder or delay
+    delay, budget = options.reorder or delay, Budget(request.resources.memory_limit)
     with Hold(budget, held_ticks(delay, clock, "reorder"), options.late) as hold:
 
         def ready(batch: Batch) -> Iterator[Batch]:

@@ -6,7 +6,6 @@ read. That is put in the order of its transactions, unless it has it, and paged 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from ...core.binding import Budget
 from ...core.scanner import FIELD_END, JOINT
 from ...core.spelling import composed
 from ...model.clock import Clock
@@ -287,8 +286,7 @@ class Grouping:
         batches = paged(database, keys, group, self._times, self._source, largest)
         judged_later = self._settings.reorder or self._source.hooks.raw_rows
         if options.allow_late and self._request.newest and not judged_later:
-            budget = Budget(self._request.resources.memory_limit)
-            batches = in_time_order(batches, self._source, self._request, budget)
+            batches = in_time_order(batches, self._source, self._request)
         yield Batches(batches, dialect, late=options.late, cut=False, with_ids=with_ids)
 
 
