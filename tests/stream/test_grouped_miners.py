@@ -18,6 +18,13 @@ import htkrimp
 from htkrimp import Miner, read
 
 GROUPS = ["ann", "7", 7, -3, "007", 2**70, "é" * 200, "\udc80", b"7", 0.5, (1, "a"), date.min]
+QUESTIONS = {
+    "rules": {"max_gap": 20},
+    "spells": {"max_gap": 10, "min_duration": 5, "max_share": None},
+    "periods": {"min_steadiness": 0, "keep_chance": True},
+    "overdue": {"max_gap": 5},
+    "holes": {"min_depth": 1},
+}
 
 
 def by_group(result):
@@ -77,9 +84,9 @@ def test_shards_that_are_saved_and_joined_answer_as_each_group_alone(
             feed(dice, miner, rows[start:stop])
         miner = moved(dice, miner, folder)
     assert by_group(miner.top(9)) == expected(rows, gap, **terms)
-    for question in "spells", "periods", "overdue":
-        whole = getattr(htkrimp, question)(rows, timed=True, max_gap=gap, **terms)
-        assert by_group(getattr(miner, question)()) == by_group(whole)
+    for question, asked in QUESTIONS.items():
+        whole = getattr(htkrimp, question)(rows, timed=True, **asked, **terms)
+        assert by_group(getattr(miner, question)(**asked)) == by_group(whole)
 
 
 @pytest.mark.parametrize("seed", range(20))
