@@ -46,6 +46,7 @@ SECTIONS = {
     "asking-again": streams.asking_again,
     "memory": limits.memory,
     "periods": rhythms.periods,
+    "holes": rhythms.holes,
     "groups": rhythms.groups,
     "watching": watching.watching,
     "start-up": streams.start_up,

@@ -1,4 +1,4 @@
-"""Periods and overdue items beside pandas, healthy hosts, and a million small groups."""
+"""Periods and overdue items beside pandas, healthy hosts, holes, and a million small groups."""
 
 from functools import partial
 from importlib import import_module
@@ -7,10 +7,11 @@ from typing import Any
 
 import htkrimp
 
-from .datasets import cached
+from .datasets import PUBLIC, cached, public
 from .limits import run_measured
+from .reference import same
 from .report import Report, duration, megabytes, ratio, span
-from .timing import COMMAND, flags, race
+from .timing import COMMAND, flags, race, run
 
 JOBS, STOPPED = 1000, 20
 LOG: dict[str, Any] = {"time": "time", "item": "job"}
@@ -71,6 +72,49 @@ def periods(report: Report) -> None:
     report.verdict(theirs >= 2 * max(ours), "2x as fast as a median of each job's gaps in pandas.")
     finding = f"{span([theirs / it for it in ours])} as fast as a median of the gaps in pandas"
     report.headline(f"`periods` and `overdue` on {len(log) / 1e6:.0f} million events", finding)
+
+
+def _awkward(rows: int) -> dict[str, tuple[Any, int]]:
+    """Whether an item is in each row, and how many holes it must have."""
+    numpy = import_module("numpy")
+    at, luck = numpy.arange(rows), numpy.random.default_rng(3).random(rows)
+    return {
+        "in every row": (at >= 0, 0),
+        "in one row in five, at random": (luck < 0.2, 0),
+        "in and out for a fifth of the rows": (at * 5 // rows % 2 == 0, 2),
+        "trickling at a tenth for two fifths": ((at * 5 // rows % 2 == 0) | (at % 10 == 0), 2),
+        "in for 70 rows and out for 30": (at % 100 < 70, rows // 100 - 1),
+    }
+
+
+def holes(report: Report) -> None:
+    year = PUBLIC / "data" / "wild" / "online_retail_year.parquet"
+    columns = flags(transaction="InvoiceNo", item="StockCode", time="InvoiceDate")
+    report.table("command, file to table", "`mine`", "`holes`", "ratio")
+    ratios = []
+    for path, words in {public("fruithut"): [], public("retail"): [], year: columns}.items():
+        commands = (partial(run, *COMMAND, it, path, *words) for it in ("mine", "holes"))
+        mine, ours = race(*commands, seconds=report.seconds(1))
+        ratios.append(ours / mine)
+        report.row(path.stem, duration(mine), duration(ours), ratio(ratios[-1]))
+    report.verdict(max(ratios) <= 2, f"at most twice the time of `mine`. It is {span(ratios)}.")
+
+    small = max(report.size(200_000) // 100, 10) * 100
+    times: dict[str, list[float]] = {}
+    for rows in small, 10 * small:
+        for name, (held, count) in _awkward(rows).items():
+            with htkrimp.Miner() as miner:
+                miner.update(("item",) if it else () for it in held.tolist())
+                same([sum(len(row.holes) for row in miner.holes())], [count], name)
+                times.setdefault(name, []).extend(race(miner.holes, seconds=report.seconds(0.2)))
+    report.table("`holes` of an item that is", f"{small:,} rows", f"{10 * small:,} rows", "growth")
+    for name, (short, long) in times.items():
+        report.row(name, duration(short), duration(long), ratio(long / short))
+    growth = max(long / short for short, long in times.values())
+    report.verdict(
+        growth <= 20, f"ten times the rows in at most 20x the time. It is {ratio(growth)}."
+    )
+    report.headline("`holes` on real sales", f"{span(ratios)} the time of `mine`")
 
 
 def groups(report: Report) -> None:

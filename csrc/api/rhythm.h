@@ -82,12 +82,8 @@ typedef struct {
     int64_t a, b, seen, expected, depth;
 } htk_hole;
 
-typedef struct htk_holes htk_holes;
-
-/* `min_depth` is at least 1, and `longest` is the most transactions in a hole. */
-htk_status htk_holes_new(htk_budget *budget, int64_t min_depth, int64_t longest, htk_holes **holes);
-void htk_holes_free(htk_holes *holes);
-/* Takes the ascending numbers of the transactions that hold an itemset. Its holes come deepest
- * first, and are valid until the next call. */
-htk_status htk_holes_find(htk_holes *holes, const int64_t *numbers, int64_t count, htk_hole **found,
-                          size_t *found_count);
+/* Takes the ascending numbers of the transactions that hold an itemset, and gives its holes of at
+ * most `longest` transactions, deepest first. `*found` is at first the room for them, of which
+ * 2 * count / min_depth + 1 is always enough. */
+htk_status htk_find_holes(htk_budget *budget, const int64_t *numbers, int64_t count,
+                          int64_t min_depth, int64_t longest, htk_hole *holes, size_t *found);

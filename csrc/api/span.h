@@ -82,8 +82,8 @@ htk_status htk_tracer_follow(htk_tracer *tracer, size_t partition, htk_trace *tr
 htk_status htk_tracer_spells(htk_tracer *tracer, size_t partition, const htk_criterion *criterion,
                              const htk_itemsets *itemsets, htk_spell *spells, int64_t *next,
                              const int64_t *ends);
-/* Lists their occurrences in the same way. These are dates if `passed` is NULL. Else they are the
- * transactions' numbers, which go on from `*passed`, and that is moved on too. */
-htk_status htk_tracer_occurrences(htk_tracer *tracer, size_t partition,
-                                  const htk_itemsets *itemsets, int64_t *passed, int64_t *places,
-                                  int64_t *next, const int64_t *ends);
+/* Lists occurrences in the same way: of each id or, in one list, of all together. They are dates if
+ * `passed` is NULL, and else the transactions' numbers, which go on from it and move it on. */
+htk_status htk_tracer_occurrences(htk_tracer *tracer, size_t partition, size_t lists,
+                                  int64_t *passed, int64_t *places, int64_t *next,
+                                  const int64_t *ends);

@@ -91,7 +91,7 @@ static inline void note_gap(htk_trace *trace, htk_gap *gaps, htk_gap gap) {
     for (; at && gaps[at - 1].length < gap.length; at--)
         if (at < trace->gap_room) gaps[at] = gaps[at - 1];
     if (at < trace->gap_room) gaps[at] = gap;
-    trace->gap_count += trace->gap_count < trace->gap_room;
+    if (trace->gap_count < trace->gap_room) trace->gap_count++;
 }
 
 htk_status htk_tracer_follow(htk_tracer *tracer, size_t partition, htk_trace *trace, htk_gap *gaps,
@@ -133,7 +133,7 @@ static htk_spell *add_to_spells(const htk_workbench *bench, const htk_criterion 
     while (run < end && htk_next_piece(&pieces)) {
         int64_t time = htk_clock_time(view->clock, pieces.first);
         if (!run->count || time - run->last_time > criterion->max_gap) {
-            run += htk_is_spell(criterion, run->count, run->last_time - run->first_time);
+            if (htk_is_spell(criterion, run->count, run->last_time - run->first_time)) run++;
             if (run == end) break;
             *run =
                 (htk_spell){.start = htk_clock_time(view->dates, pieces.first), .first_time = time};
@@ -162,24 +162,26 @@ htk_status htk_tracer_spells(htk_tracer *tracer, size_t index, const htk_criteri
     return HTK_OK;
 }
 
-htk_status htk_tracer_occurrences(htk_tracer *tracer, size_t index, const htk_itemsets *itemsets,
-                                  int64_t *passed, int64_t *places, int64_t *next,
-                                  const int64_t *ends) {
-    const htk_partition *partition = htk_miner_partition(tracer->bench.miner, index);
+htk_status htk_tracer_occurrences(htk_tracer *tracer, size_t index, size_t lists, int64_t *passed,
+                                  int64_t *places, int64_t *next, const int64_t *ends) {
+    const htk_workbench *bench = &tracer->bench;
+    const htk_partition *partition = htk_miner_partition(bench->miner, index);
     if (!is_in_span(tracer, partition)) return HTK_OK;
     HTK_TRY(open_partition(tracer, partition));
-    htk_clock clock = tracer->bench.view.dates;
+    htk_clock clock = bench->view.dates;
     if (passed) {
         clock = (htk_clock){*passed - HTK_MAX(tracer->span.from - partition->base, 0), NULL};
-        *passed += tracer->bench.range.count;
+        *passed += bench->range.count;
     }
-    for (size_t i = 0; i < itemsets->count; i++) {
+    for (size_t entry = 0; entry < bench->view.entries; entry++) {
+        uint32_t i = bench->wanted[bench->view.directory[entry].id] - 1;
+        if (i >= lists) continue;
         htk_tids tids;
-        HTK_TRY(list_itemset(tracer, itemsets->items + itemsets->bounds[i],
-                             (size_t)(itemsets->bounds[i + 1] - itemsets->bounds[i]), &tids));
+        HTK_TRY(list_itemset(tracer, lists > 1 ? &i : NULL, lists > 1 ? 1 : tracer->count, &tids));
         if ((int64_t)tids.size > ends[i] - next[i]) return HTK_INVALID;
-        for (size_t at = 0; at < tids.size; at++)
-            places[next[i]++] = htk_clock_time(clock, tids.tids[at]);
+        int64_t *place = places + next[i];
+        for (size_t at = 0; at < tids.size; at++) place[at] = htk_clock_time(clock, tids.tids[at]);
+        next[i] += (int64_t)tids.size;
     }
     return HTK_OK;
 }

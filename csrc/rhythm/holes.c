@@ -17,15 +17,15 @@ typedef struct {
     block pairs;
 } cut;
 
-struct htk_holes {
+typedef struct {
     htk_budget *budget;
-    int64_t min_depth, longest;
     const int64_t *numbers;
-    int64_t count;
+    int64_t count, min_depth, longest;
+    htk_hole *holes;
+    size_t room, found;
     HTK_VECTOR(cut) cuts;
     HTK_VECTOR(char) in_hole; /* for the gap after each occurrence */
-    HTK_VECTOR(htk_hole) found;
-};
+} finder;
 
 static int is_better(const htk_hole *one, const htk_hole *other) {
     if (one->depth != other->depth) return one->depth > other->depth;
@@ -36,7 +36,7 @@ static int is_better(const htk_hole *one, const htk_hole *other) {
 HTK_DEFINE_HEAP(cut, CUT_BEFORE)
 
 /* Says whether a pair of the block could be this deep. For a single pair that is exact. */
-static inline int may_reach(const htk_holes *self, block pairs, int64_t depth) {
+static inline int may_reach(const finder *self, block pairs, int64_t depth) {
     const int64_t *at = self->numbers;
     int64_t seen = HTK_MAX(pairs.b_low - pairs.a_high - 1, 0);
     int64_t expected = depth + WEIGHT_OF_SEEN * seen;
@@ -50,7 +50,7 @@ static inline int may_reach(const htk_holes *self, block pairs, int64_t depth) {
 }
 
 /* Returns a bound on the block's depths, or 0 if none can be as much as `depth`. */
-static int64_t deepest(const htk_holes *self, block pairs, int64_t depth) {
+static int64_t deepest(const finder *self, block pairs, int64_t depth) {
     if (!may_reach(self, pairs, depth)) return 0;
     int64_t step = 1;
     for (; may_reach(self, pairs, depth + step); step *= 2) depth += step;
@@ -60,7 +60,7 @@ static int64_t deepest(const htk_holes *self, block pairs, int64_t depth) {
 }
 
 /* Replaces `best` if the block has a better pair. */
-static void search(const htk_holes *self, block pairs, htk_hole *best) {
+static void search(const finder *self, block pairs, htk_hole *best) {
     htk_hole hope = {.a = pairs.a_low, .b = pairs.b_low, .depth = best->depth};
     if (!is_better(&hope, best)) hope.depth++;
     if (!may_reach(self, pairs, hope.depth)) return;
@@ -84,16 +84,17 @@ static void search(const htk_holes *self, block pairs, htk_hole *best) {
     search(self, outer_first ? inner : outer, best);
 }
 
-static htk_status offer(htk_holes *self, block pairs) {
+static htk_status offer(finder *self, block pairs) {
     cut entry = {{.a = self->count, .depth = self->min_depth}, pairs};
     search(self, pairs, &entry.best);
     if (entry.best.a == self->count) return HTK_OK;
+    if (self->room == 1) self->min_depth = entry.best.depth; /* No shallower one is wanted. */
     HTK_TRY(HTK_PUSH(self->budget, self->cuts, entry));
     sift_up(self->cuts.at, self->cuts.size - 1, entry);
     return HTK_OK;
 }
 
-static htk_status offer_cuts(htk_holes *self, int64_t low, int64_t high) {
+static htk_status offer_cuts(finder *self, int64_t low, int64_t high) {
     if (low >= high || !may_reach(self, (block){low, high - 1, low + 1, high}, self->min_depth))
         return HTK_OK;
     int64_t middle = low + (high - low) / 2;
@@ -103,7 +104,7 @@ static htk_status offer_cuts(htk_holes *self, int64_t low, int64_t high) {
 }
 
 /* Takes the cut's best pair as a hole, or else narrows the cut to the holes that are in its way. */
-static htk_status take(htk_holes *self, cut top) {
+static htk_status take(finder *self, cut top) {
     HTK_TRY(HTK_EXTEND(self->budget, self->in_hole, self->count));
     int64_t a = top.pairs.a_high, b = top.pairs.b_low;
     if (self->in_hole.at[a]) return HTK_OK;
@@ -113,33 +114,22 @@ static htk_status take(htk_holes *self, cut top) {
     if (b < top.best.b) top.pairs.b_high = b;
     if (a > top.best.a || b < top.best.b) return offer(self, top.pairs);
     memset(self->in_hole.at + a, 1, (size_t)(b - a));
-    top.best.seen = b - a - 1;
-    top.best.expected = top.best.depth + WEIGHT_OF_SEEN * top.best.seen;
-    return HTK_PUSH(self->budget, self->found, top.best);
-}
-
-htk_status htk_holes_new(htk_budget *budget, int64_t min_depth, int64_t longest, htk_holes **out) {
-    htk_holes *self = *out = htk_owner_new(budget, sizeof *self);
-    if (!self) return HTK_NO_MEMORY;
-    self->min_depth = min_depth;
-    self->longest = longest;
+    int64_t seen = b - a - 1, depth = top.best.depth;
+    self->holes[self->found++] = (htk_hole){a, b, seen, depth + WEIGHT_OF_SEEN * seen, depth};
     return HTK_OK;
 }
 
-void htk_holes_free(htk_holes *self) { htk_owner_free(self); }
-
-htk_status htk_holes_find(htk_holes *self, const int64_t *numbers, int64_t count, htk_hole **found,
-                          size_t *found_count) {
-    self->numbers = numbers;
-    self->count = count;
-    self->cuts.size = self->in_hole.size = self->found.size = 0;
-    HTK_TRY(offer_cuts(self, 0, count - 1));
-    while (self->cuts.size) {
-        cut top = self->cuts.at[0], last = self->cuts.at[--self->cuts.size];
-        sift_down(self->cuts.at, self->cuts.size, last);
-        HTK_TRY(take(self, top));
+htk_status htk_find_holes(htk_budget *budget, const int64_t *numbers, int64_t count,
+                          int64_t min_depth, int64_t longest, htk_hole *holes, size_t *found) {
+    finder self = {budget, numbers, count, min_depth, longest, holes, .room = *found};
+    htk_status status = min_depth < 1 ? HTK_INVALID : offer_cuts(&self, 0, count - 1);
+    while (status == HTK_OK && self.cuts.size && self.found < self.room) {
+        cut top = self.cuts.at[0], last = self.cuts.at[--self.cuts.size];
+        sift_down(self.cuts.at, self.cuts.size, last);
+        status = take(&self, top);
     }
-    *found = self->found.at;
-    *found_count = self->found.size;
-    return HTK_OK;
+    *found = self.found;
+    HTK_DISCARD(budget, self.cuts);
+    HTK_DISCARD(budget, self.in_hole);
+    return status;
 }

@@ -107,13 +107,18 @@ class Sieve:
         return (found.period, found.steady / found.life) if found.period else None
 
 
-class HoleFinder(Handle):
-    def __init__(self, budget: Budget, min_depth: int, longest: int) -> None:
-        self._create("holes", budget, budget.pointer, min_depth, longest)
-        self._out = ffi.new("htk_hole **"), ffi.new("size_t *")
-
-    def find(self, numbers: memoryview) -> Holes:
-        """Returns the fields of each htk_hole, deepest first."""
-        given, (found, count) = ffi.from_buffer("int64_t[]", numbers), self._out
-        self._budget.check(lib.htk_holes_find(self.pointer, given, len(given), found, count))
-        return list(iter_unpack("5q", ffi.buffer(found[0], count[0] * ffi.sizeof("htk_hole"))))
+def holes_among(
+    budget: Budget, min_depth: int, longest: int, numbers: memoryview, most: int = 0
+) -> Holes:
+    """Returns the fields of each htk_hole, deepest first. There are at `most` so many, unless 0."""
+    if len(numbers) < 2 * min_depth:
+        return []
+    given, count = (
+        ffi.from_buffer("int64_t[]", numbers),
+        ffi.new("size_t *", most or 2 * len(numbers) // min_depth + 1),
+    )
+    holes = ffi.new("htk_hole[]", count[0])
+    budget.check(
+        lib.htk_find_holes(budget.pointer, given, len(given), min_depth, longest, holes, count)
+    )
+    return list(iter_unpack("5q", ffi.buffer(holes[0 : count[0]]))) if count[0] else []

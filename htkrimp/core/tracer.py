@@ -105,18 +105,17 @@ class SpellList:
 
 
 class Occurrences:
-    """Gives each itemset's occurrences in turn: their dates, or their numbers in the span."""
+    """Gives the occurrences of each id, or of one itemset: dates, or numbers within the span."""
 
-    def __init__(self, itemsets: GivenItemsets, supports: Iterable[int], dated: bool) -> None:
-        self._itemsets, self._passed = itemsets, None if dated else array("q", [0])
+    def __init__(self, supports: Iterable[int], dated: bool) -> None:
+        self._passed = None if dated else array("q", [0])
         self._bounds = array("q", accumulate(supports, initial=0))
         self._next, self._places = self._bounds[:-1], zeros("q", self._bounds[-1])
 
     def take(self, tracer: Pointer, partition: int) -> int:
-        itemsets = self._itemsets.pointer(0, self._itemsets.size)
         passed = ints(self._passed) if self._passed else ffi.NULL
         lists = ints(self._places), ints(self._next), ints(self._bounds) + 1
-        return int(lib.htk_tracer_occurrences(tracer, partition, itemsets, passed, *lists))
+        return int(lib.htk_tracer_occurrences(tracer, partition, len(self._next), passed, *lists))
 
     def __iter__(self) -> Iterator[memoryview]:
         return (memoryview(self._places)[start:stop] for start, stop in pairwise(self._bounds))

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 
 from ..miner import Miner
 from ..model.clock import Time
-from ..model.errors import OptionError
 from ..model.names import names_of, parse_names
 from ..model.parameters import MAX_COUNT
-from ..model.rows import Interrupted, Recurring
+from ..model.rows import Hole, Interrupted, Recurring
 from ..output.display import show_length
 from ..search.explaining import MOST_GAPS, Explanation
 from .picture import DARK, LIGHT, Picture, label_rows, row_name
@@ -24,7 +23,8 @@ from .picture import DARK, LIGHT, Picture, label_rows, row_name
 ROWS = 30
 BINS = 500
 IDLE = "#dedede"
-COLOURS = {"spell": "#2b8a3e", "hole": "#c92a2a", "lapse": "#c92a2a", "longest gap": "#e8890c"}
+HOLE = {"facecolor": "#c92a2a30", "edgecolor": "#c92a2a"}
+COLOURS = {"spell": "#2b8a3e", "lapse": "#c92a2a", "longest gap": "#e8890c"}
 
 
 class Marks(NamedTuple):
@@ -41,6 +41,10 @@ def _position(time: Time) -> float:
     return float(date2num(time)) if isinstance(time, datetime) else time  # type: ignore[no-untyped-call]
 
 
+def _boxes(stretches: Iterable[Any]) -> list[tuple[float, float]]:
+    return [(left := _position(it.start), _position(it.end) - left) for it in stretches]
+
+
 def _marks(account: Explanation, row: Any) -> Marks:
     if account.support is None or account.regularity is None:
         return Marks("lapse", (), "not tracked")
@@ -48,11 +52,9 @@ def _marks(account: Explanation, row: Any) -> Marks:
         return Marks("spell", row.spells, f"{row.support:,} in spells")
     if isinstance(row, Interrupted):
         deepest = max(row.holes, key=lambda hole: hole.expected - 5 * hole.seen)
-        shift: Any = 0 if account.timed else account.start  # A window numbers them from 1.
-        holes = [
-            it._replace(start=it.start + shift, end=it.end + shift) if shift else it
-            for it in row.holes
-        ]
+        holes: Any = row.holes
+        if not account.timed:  # A window numbers them from 1.
+            holes = [Hole(a + account.start, b + account.start, *rest) for a, b, *rest in holes]
         return Marks("hole", holes, f"{deepest.seen:,} seen, {deepest.expected:,} expected")
     most: Any = account.max_gap
     lapses = [gap for gap in account.gaps if most is not None and gap.length > most]
@@ -62,11 +64,7 @@ def _marks(account: Explanation, row: Any) -> Marks:
 
 def _draw_marks(axes: Any, row: int, marks: Marks) -> Any:
     if marks.kind == "hole":  # A box shows which few occurrences are in it.
-        ends = [(_position(it.start), _position(it.end)) for it in marks.stretches]
-        boxes = [(start, end - start) for start, end in ends]
-        return axes.broken_barh(
-            boxes, (row - 0.38, 0.58), facecolor="#c92a2a30", edgecolor=COLOURS["hole"]
-        )
+        return axes.broken_barh(_boxes(marks.stretches), (row - 0.38, 0.58), **HOLE)
     # All stretches are one broken line. Its ends are marked, so that a short stretch shows too.
     places = [at for it in marks.stretches for at in (_position(it.start), _position(it.end), nan)]
     style = {"linewidth": 2, "mew": 1.4, "solid_capstyle": "butt", "color": COLOURS[marks.kind]}
@@ -81,9 +79,7 @@ def _draw_rows(axes: Any, accounts: Sequence[Explanation]) -> None:
     left, right = _position(whole.start), _position(whole.end)
     right = right if right > left else left + 1
     shift = 0 if whole.timed else 0.5  # This centres a transaction's cell on its number.
-    idle = [
-        (_position(start), _position(end) - _position(start)) for _, start, end in whole.silences
-    ]
+    idle = _boxes(whole.silences)
     axes.broken_barh(idle, (-0.6, len(accounts) + 0.2), color=IDLE, linewidth=0, zorder=0.5)
     for row, account in enumerate(accounts):
         if timeline := account.timeline:
@@ -143,10 +139,6 @@ class Timeline(Picture):
                 if not self._rows:
                     sample = explain(row, gaps=0)
                     self.transactions = self.transactions or sample.transactions
-                    if holes and panel is not None and not sample.timed:
-                        raise OptionError(
-                            "time", "is needed to draw the holes of groups side by side"
-                        )
                     # Without times, more bins than transactions would look like gaps.
                     bins = BINS if sample.timed else max(min(sample.end - sample.start, BINS), 1)
                 account = explain(row, gaps=MOST_GAPS, bins=bins)

@@ -21,7 +21,7 @@ from ..model.regularity import RegularKeywords, SpellKeywords, SpellLimits
 from ..model.rows import Hole, Spell
 from ..model.settings import MAX_GAP, SETTINGS
 from .given import count_itemsets
-from .holes import HoleKeywords, holes_of
+from .holes import HoleKeywords, find_holes
 from .question import Question
 from .view import Gathered, StreamView
 
@@ -179,8 +179,9 @@ def _explain(view: StreamView, query: Query) -> Explanation:
             **_rhythm(view, ids, figures.regularity),
         )
         with suppress(MemoryError):
-            holes = holes_of(view, query, extent.transactions, (ids, figures.support))
-            told = told._replace(holes=holes)
+            (found,) = find_holes(view, query, extent, [(ids, figures.support)])
+            holes = (Hole(clock.time(a), clock.time(b), *counts) for a, b, *counts in sorted(found))
+            told = told._replace(holes=tuple(holes))
         if told.max_gap is not None:
             limits = SpellLimits(own.get("min_count", 1), own.get("min_duration"))
             told = told._replace(

@@ -3,17 +3,19 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from itertools import accumulate, chain
+from heapq import heappushpop
+from itertools import accumulate, chain, compress
 from time import perf_counter
 from typing import Annotated, Any, TypedDict, TypeVar
 
 from ..core.criterion import Criterion
 from ..core.labels import STREAM
-from ..core.rhythms import HoleFinder, Holes
+from ..core.rhythms import Holes, holes_among
 from ..core.tracer import GivenItemsets, Occurrences
 from ..model.errors import option
+from ..model.extent import Extent
 from ..model.keywords import Keywords
-from ..model.parameters import ShareLike, count_option, share_option
+from ..model.parameters import Share, ShareLike, count_option, share_option
 from ..model.query import ItemKeywords, K, Query
 from ..model.rows import Hole, Interrupted
 from ..output.columns import Column, Figures, Itemsets, Nested, Table
@@ -42,7 +44,7 @@ class HolesKeywords(ItemKeywords, HoleKeywords, total=False):
     pass
 
 
-def _map_occurrences(
+def _each(
     work: Callable[[int, memoryview], Made], view: StreamView, itemsets: list[Counted], dated: bool
 ) -> list[Made]:
     """Calls `work` with each one's place and occurrences. A pass gathers as many as fit."""
@@ -51,42 +53,45 @@ def _map_occurrences(
     while (start := len(made)) < len(itemsets):
         stop = max(bisect_right(sizes, sizes[start] + room) - 1, start + 1)
         ids, supports = zip(*itemsets[start:stop], strict=True)
-        bounds = array("q", accumulate(map(len, ids), initial=0))
-        given = GivenItemsets(bounds, array("I", range(bounds[-1])))
         with view.budget.holding(sizes[stop] - sizes[start]):
-            batch = Occurrences(given, supports, dated)
-            made += map(work, range(start, stop), view.follow(array("I", chain(*ids)), batch))
+            batch = view.follow(array("I", chain(*ids)), Occurrences(supports, dated))
+            made += map(work, range(start, stop), batch)
             del batch
     return made
 
 
-def _fewest(query: Query) -> int:
-    """A hole has at least as many occurrences as its depth, on either side."""
-    return 2 * int(query.own.get("min_depth", 1))
+def _limits(query: Query, extent: Extent) -> tuple[int, int]:
+    """Returns the least depth of a hole, and the most transactions in one."""
+    share = query.own.get("max_share", Share(1, 1))
+    return query.own.get("min_depth", 1), share.floor(extent.transactions)
 
 
-def _find(view: StreamView, query: Query, whole: int, itemsets: list[Counted]) -> list[Holes]:
-    share = query.own.get("max_share")
-    longest = whole if share is None else share.floor(whole)
-    with HoleFinder(view.budget, query.own.get("min_depth", 1), longest) as finder:
-        return _map_occurrences(lambda _, numbers: finder.find(numbers), view, itemsets, False)
+def find_holes(
+    view: StreamView, query: Query, extent: Extent, itemsets: list[Counted]
+) -> list[Holes]:
+    """Returns the holes of some items or of one itemset, deepest first, with a `Hole`'s fields."""
+    limits, before = _limits(query, extent), 0 if view.clock.timed else extent.start
+    if all(support < 2 * limits[0] for _, support in itemsets):
+        return [[] for _ in itemsets]
+    found = _each(lambda _, its: holes_among(view.budget, *limits, its), view, itemsets, False)
+
+    def date(place: int, dates: memoryview) -> Holes:
+        return [(dates[a] - before, dates[b] - before, *rest) for a, b, *rest, _ in found[place]]
+
+    return _each(date, view, itemsets, True) if any(found) else found
 
 
-def _dated(view: StreamView, itemsets: list[Counted], holes: list[Holes]) -> list[Holes]:
-    """Returns each hole with the fields of a `Hole`."""
+def _depths(view: StreamView, query: Query, extent: Extent, items: list[Counted]) -> list[int]:
+    """Returns the depth of each one's deepest hole, or perhaps 0 if k + 1 others are deeper."""
+    least, longest = _limits(query, extent)
+    best = [least] * (min(query.k or len(items), len(items)) + 1)  # This is a heap.
 
-    def date(place: int, times: memoryview) -> Holes:
-        return [(times[a], times[b], seen, expected) for a, b, seen, expected, _ in holes[place]]
+    def deepest(_: int, numbers: memoryview) -> int:
+        holes = holes_among(view.budget, best[0], longest, numbers, 1)
+        heappushpop(best, depth := holes[0][-1] if holes else 0)
+        return depth
 
-    return _map_occurrences(date, view, itemsets, view.clock.timed)
-
-
-def holes_of(view: StreamView, query: Query, whole: int, itemset: Counted) -> tuple[Hole, ...]:
-    """Returns the holes of one itemset among so many transactions."""
-    if itemset[1] < _fewest(query) or not (holes := _find(view, query, whole, [itemset]))[0]:
-        return ()
-    time, (dated,) = view.clock.time, _dated(view, [itemset], holes)
-    return tuple(Hole(time(start), time(end), *counts) for start, end, *counts in sorted(dated))
+    return _each(deepest, view, items, False)
 
 
 def _columns(view: StreamView, holes: Holes) -> dict[str, Column]:
@@ -108,18 +113,19 @@ def _why_none(searched: int) -> Shortfall:
 
 def _answer(view: StreamView, query: Query) -> Result[Any]:
     began, extent = perf_counter(), view.extent(query)
-    least = max(query.least_support(extent.transactions), _fewest(query))
+    # A hole has at least as many occurrences as its depth, on either side.
+    least = max(query.least_support(extent.transactions), 2 * _limits(query, extent)[0])
     supports = view.tallies(Criterion.plain(extent)).supports
     excluded = {STREAM, *view.find(query.exclude)}
     ids = [id for id, support in enumerate(supports) if support >= least and id not in excluded]
-    searched = _find(view, query, extent.transactions, [([id], supports[id]) for id in ids])
-    found = {id: holes for id, holes in zip(ids, searched, strict=True) if holes}
+    ids.sort(key=supports.__getitem__, reverse=True)  # The commonest tend to be the deepest.
+    searched = _depths(view, query, extent, [([id], supports[id]) for id in ids])
+    depths = dict(zip(ids, searched, strict=True))
+    found = array("I", compress(ids, searched))
+    label_of = dict(zip(*in_label_order(found, view.decode(found)), strict=True))
+    best = sorted(label_of, key=depths.__getitem__, reverse=True)[: query.k]
 
-    in_order = in_label_order(array("I", found), view.decode(array("I", found)))
-    label_of = dict(zip(*in_order, strict=True))
-    depths = {id: found[id][0][-1] for id in label_of}
-    best = sorted(depths, key=depths.__getitem__, reverse=True)[: query.k]
-    holes = _dated(view, [([id], supports[id]) for id in best], [found[id] for id in best])
+    holes = find_holes(view, query, extent, [([id], supports[id]) for id in best])
     every, size = [hole for each in holes for hole in sorted(each)], len(best)
     bounds = array("q", accumulate(map(len, holes), initial=0))
     columns = {
@@ -140,7 +146,7 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
 
 def _prepare(query: Query) -> Query:
     """A group that is too small for a hole is then passed over quickly."""
-    return query if query.floored else query._replace(min_support=_fewest(query))
+    return query if query.floored else query._replace(min_support=2 * query.own.get("min_depth", 1))
 
 
 HOLES = Question(

@@ -46,13 +46,15 @@ def is_chance(items: int, gaps: int, steady: int, width: int, period: int) -> bo
 
 
 def _steady_by_chance(view: StreamView, query: Query, found: Result[Any]) -> Iterator[bool]:
-    extent, judged = view.extent(query), found.left_out["judged"]
-    tick = view.follow(array("I"), Trace(extent)).state.shortest if view.clock.timed else 1
+    extent, judged, tick = view.extent(query), found.left_out["judged"], 0
     periods: Any = found.table.columns["period"]
     fields = periods.numbers, *map(found.column, _CHANCE_FIGURES)
     for period, life, gaps, steady, spread in zip(*fields, strict=True):
+        # The tick takes a pass over the stream, so it is first taken to be as long as it can be.
+        if not tick and is_chance(judged, gaps, steady, spread + period, period):
+            tick = view.follow(array("I"), Trace(extent)).state.shortest
         every_tick = period == tick and 2 * life >= extent.span
-        yield not every_tick and is_chance(judged, gaps, steady, spread + tick, period)
+        yield tick > 0 and not every_tick and is_chance(judged, gaps, steady, spread + tick, period)
 
 
 def _why_none(view: StreamView, query: Query, steady: int) -> Shortfall:

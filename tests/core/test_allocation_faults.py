@@ -264,6 +264,7 @@ QUERIES = {
     ),
     "overdue": lambda miner: list(miner.overdue(20, max_gap="1x", max_length=3)),
     "periods": lambda miner: list(miner.periods(20, min_steadiness=0)),
+    "holes": lambda miner: list(miner.holes(3, min_depth=2)),
     "explain": lambda miner: miner.explain(["0", "4", "7"], bins=4),
     "tidsets": lambda miner: miner.tidsets(["0", "4"]),
 }

@@ -237,6 +237,13 @@ def test_the_timeline_boxes_each_hole_where_it_is_in_the_stream():
     assert tuple(box.get_extents().intervalx) == (90, 121)
     assert [text.get_text() for text in figure.legends[0].get_texts()][1:] == ["hole"]
 
+    shops = htkrimp.Miner()
+    for row in [["a"]] * 40 + [["b"]] * 30 + [["a"]] * 30:
+        shops.add(["c"], group="north")
+        shops.add(row, group="south")
+    (box,) = plot.Timeline(shops, shops.holes()).figure().axes[0].collections[-1].get_paths()
+    assert tuple(box.get_extents().intervalx) == (80, 142)
+
 
 def test_the_timeline_shows_occurrences_and_the_longest_gap():
     pytest.importorskip("matplotlib")

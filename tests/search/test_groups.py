@@ -12,7 +12,7 @@ import rhythm_oracle
 from command_line import records, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rhythm_strategies import overdue_keywords, periods_keywords, rhythmic_rows
+from rhythm_strategies import holes_keywords, overdue_keywords, periods_keywords, rhythmic_rows
 from strategies import (
     LABELS,
     constraints,
@@ -76,7 +76,7 @@ class Case:
         dates = [event[0] for event in events]
         self.time_of = dict(zip(dates, oracle.stepped(dates, step) if step else dates, strict=True))
         self.start, self.end = 0 if step else dates[0] - (not timed), self.time_of[dates[-1]]
-        self.ending = {}
+        self.ending, self.timed = {}, bool(timed)
         if timed and not step:
             if early is not None and not window:
                 self.settings["start"] = dates[0] - early
@@ -86,6 +86,7 @@ class Case:
                 self.ending = {
                     htkrimp.overdue: {"now": end},
                     htkrimp.periods: {},
+                    htkrimp.holes: {},
                     None: {"end": end},
                 }
                 self.end = end // (every or 1) * (every or 1)
@@ -172,6 +173,17 @@ def test_periods(case, asked):
     assert with_groups(case.ask(htkrimp.periods, **asked)) == case.expected(
         lambda rows, times, dates: rhythm_oracle.periods(
             rows, times=times, dates=dates, **whole, **asked
+        )
+    )
+
+
+@fewer
+@given(cases, holes_keywords.map(as_text), st.sampled_from([1, 2]))
+def test_holes(case, asked, min_depth):
+    asked["min_depth"], before = min_depth, 0 if case.timed else case.start
+    assert with_groups(case.ask(htkrimp.holes, **asked)) == case.expected(
+        lambda rows, _, dates: rhythm_oracle.holes(
+            rows, dates=[it - before for it in dates], **asked
         )
     )
 
