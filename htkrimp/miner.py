@@ -134,8 +134,8 @@ class Miner(BaseMiner):
         if settled is not None and not stream.empty:  # What is held is not to look silent.
             query = query._replace(end=max(settled, view.clock.time(view.span.end)))
         answer = question.ask(view, query)
-        if isinstance(answer, Result):
-            answer.defer_advice(self._guard.defer)
+        if isinstance(answer, Result) and callable(answer.shortfall):
+            answer.shortfall = self._guard.defer(answer.shortfall)  # The miner may yet be fed.
         return answer
 
     @takes(PERIODS.keywords)

@@ -105,11 +105,6 @@ class Result(Sequence[Row]):
         self.terms, self.left_out = terms, left_out
         self.shortfall = shortfall
 
-    def defer_advice(self, guard: Callable[[Advice], Advice]) -> None:
-        """A miner that may yet be fed wraps the advice that is still to be worked out."""
-        if callable(self.shortfall):
-            self.shortfall = guard(self.shortfall)
-
     def settle_advice(self) -> Shortfall:
         if callable(pending := self.shortfall):
             self.shortfall = pending = pending()

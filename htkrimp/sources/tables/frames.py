@@ -85,8 +85,6 @@ def _pandas_column(column: Any) -> tuple[Any, str]:
     dtype = column.dtype
     if hasattr(dtype, "fill_value"):
         return _pandas_column(column.sparse.to_dense())
-    if dtype.name == "category" and dtype.categories.inferred_type == "string":
-        return column, "{}"
     if dtype.name.startswith("period"):
         return column.dt.to_timestamp(), "{}"
     if dtype.name == "float16":
