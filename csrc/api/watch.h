@@ -13,11 +13,11 @@ typedef struct {
 } htk_watch_rules;
 
 typedef enum {
-    HTK_WATCHED,
-    HTK_SILENT,
     HTK_TOO_NEW, /* It has no period yet, or a life that is shorter than the limit. */
     HTK_UNSTEADY,
-    HTK_TOO_SLOW /* Its period is longer than the limit. */
+    HTK_TOO_SLOW, /* Its period is longer than the limit. */
+    HTK_WATCHED,
+    HTK_SILENT
 } htk_standing;
 
 typedef enum { HTK_BY_PERIOD, HTK_WITH_RESTS, HTK_BY_WEEK, HTK_BY_MONTH } htk_pace;

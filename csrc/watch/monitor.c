@@ -198,7 +198,7 @@ int htk_monitor_list(htk_monitor *monitor, uint32_t id, int only_silent, htk_eve
         if (!htk_monitor_remembers(monitor, track)) continue;
         *entry = event_of(monitor, id, NULL);
         entry->label = htk_dictionary_label(&monitor->labels, id, &entry->size);
-        htk_track_describe(track, &monitor->rules.limits, entry);
+        entry->standing = track->silent ? HTK_SILENT : track->limit ? HTK_WATCHED : track->standing;
         if (!track->silent) entry->time = HTK_NEVER;
         if (track->place && !monitor->stream.silent)
             entry->time = real_time(monitor, track, monitor->heap.at[track->place - 1].time);
@@ -257,15 +257,13 @@ static void mark_seen(htk_monitor *monitor, uint32_t id, const htk_held_row *row
 static htk_status follow(htk_monitor *monitor, const htk_held_row *row) {
     const htk_watch_rules *rules = &monitor->rules;
     htk_track *stream = &monitor->stream;
-    int64_t step = rules->idle_step ? step_of(monitor, row->time, row->offset) : 0, gap = 0;
-    if (stream->known) {
-        gap = !rules->idle_step      ? row->time - stream->last_seen
-              : step > monitor->step ? rules->idle_step
-                                     : 0;
-        step = HTK_MAX(step, monitor->step);
-    } else {
-        stream->last = row->time;
+    int64_t step = rules->idle_step ? step_of(monitor, row->time, row->offset) : 0;
+    if (!stream->known) {
+        stream->last = stream->last_seen = row->time;
+        monitor->step = step;
     }
+    int64_t gap = row->time - stream->last_seen;
+    if (rules->idle_step) gap = step > monitor->step ? rules->idle_step : 0;
     int64_t time = clock_plus(monitor, gap), number = stream->last_row + 1;
     if (rules->idle_step && stream->silent && !is_repeat(stream, row)) { /* no time to take out */
         HTK_TRY(make_room_for_events(monitor, 1));
@@ -281,7 +279,7 @@ static htk_status follow(htk_monitor *monitor, const htk_held_row *row) {
     if (rules->idle_step) gap = time - stream->last;
     htk_track_add_gap(stream, rules, HTK_RECENT_STREAM_GAPS, gap, monitor->present, number);
     monitor->stream_is_stale |= gap != 0;
-    monitor->step = step;
+    monitor->step = HTK_MAX(step, monitor->step);
     mark_seen(monitor, HTK_END, row, number);
     for (size_t i = 0; i < monitor->row_ids.size; i++) {
         uint32_t id = monitor->row_ids.at[i];
@@ -289,7 +287,7 @@ static htk_status follow(htk_monitor *monitor, const htk_held_row *row) {
         gap = track->known ? monitor->present - track->last : 0;
         htk_track_add_gap(track, rules, HTK_RECENT_GAPS, gap, monitor->present, number);
         mark_seen(monitor, id, row, number);
-        if (gap) htk_track_review(track, &rules->limits);
+        if (gap) htk_track_review(track, rules);
         htk_monitor_schedule(monitor, id);
     }
     return HTK_OK;

@@ -15,14 +15,15 @@ typedef struct {
     int64_t known;
     int64_t last, last_row;
     int64_t last_seen, offset; /* real */
-    int64_t period, limit;     /* as they last qualified; a limit of 0 is not watched */
+    int64_t period, limit;     /* as they last qualified, if it is watched; else the limit is 0 */
     int64_t proven;            /* it has been watched with a long life, and so stays watched */
     int64_t silent, silent_at;
     int64_t older; /* the length of the gaps that have made way for recent ones */
 
     htk_recent_gap *gaps; /* a ring, whose capacity is a power of two */
     uint32_t first, count, capacity;
-    uint32_t place; /* in the heap of deadlines, from 1; or 0 */
+    htk_standing standing; /* by its recent gaps alone */
+    uint32_t place;        /* in the heap of deadlines, from 1; or 0 */
 } htk_track;
 
 typedef struct {
@@ -62,10 +63,8 @@ htk_status htk_track_make_room(htk_budget *budget, htk_track *track, uint32_t mo
 void htk_track_add_gap(htk_track *track, const htk_watch_rules *rules, uint32_t most,
                        int64_t length, int64_t time, int64_t row);
 htk_rhythm htk_track_rhythm(const htk_track *track);
-/* Brings `period`, `limit` and `proven` up to date. */
-void htk_track_review(htk_track *track, const htk_rhythm_limits *limits);
-/* Fills in the standing and the pace, and the period of an item that is not watched. */
-void htk_track_describe(const htk_track *track, const htk_rhythm_limits *limits, htk_event *entry);
+/* Brings `standing`, `period`, `limit` and `proven` up to date. */
+void htk_track_review(htk_track *track, const htk_watch_rules *rules);
 
 /* ---- deadlines.c ---- */
 

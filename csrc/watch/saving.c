@@ -23,9 +23,9 @@ static htk_status pass_gaps(htk_budget *budget, htk_words *words, htk_track *tra
 
 /* `newest` is the latest that it can have been seen, by both clocks. */
 static htk_status pass_track(htk_words *words, htk_track *track, const htk_track *newest) {
-    int64_t *flags[] = {&track->known, &track->proven, &track->silent};
-    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
-        HTK_TRY(htk_pass_word(words, flags[i], 0, 1));
+    HTK_TRY(htk_pass_word(words, &track->known, 0, 1));
+    HTK_TRY(htk_pass_word(words, &track->proven, 0, 1));
+    HTK_TRY(htk_pass_word(words, &track->silent, 0, 1));
     HTK_TRY(htk_pass_word(words, &track->last, -HTK_MAX_TIME, newest->last));
     HTK_TRY(htk_pass_word(words, &track->last_seen, -HTK_MAX_TIME, newest->last_seen));
     HTK_TRY(htk_pass_amount(words, &track->last_row));
@@ -48,6 +48,7 @@ static htk_status pass_item(htk_monitor *monitor, htk_words *words, uint32_t id)
     HTK_TRY(pass_track(words, track, &monitor->stream));
     if (!track->known || !monitor->stream.known) return HTK_INVALID;
     HTK_TRY(pass_gaps(monitor->budget, words, track, HTK_RECENT_GAPS, track->last + HTK_MAX_TIME));
+    if (words->in && !track->limit) htk_track_review(track, &monitor->rules);
     if (words->in) htk_monitor_schedule(monitor, id);
     return HTK_OK;
 }

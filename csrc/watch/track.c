@@ -43,38 +43,18 @@ htk_rhythm htk_track_rhythm(const htk_track *track) {
 
 /* The older gaps count toward the life, or a quick item would never reach a long limit. They have
  * no say in the steadiness, so that is asked apart. */
-static htk_standing assess(const htk_track *track, const htk_rhythm_limits *limits,
-                           htk_rhythm *rhythm, int64_t *limit) {
-    htk_rhythm_limits only_steady = *limits, only_limit = *limits;
+void htk_track_review(htk_track *track, const htk_watch_rules *rules) {
+    htk_rhythm_limits only_steady = rules->limits, only_limit = rules->limits;
     only_steady.periods[0] = only_steady.periods[1] = 1;
     only_limit.steadiness[0] = 0;
-    *rhythm = htk_track_rhythm(track);
-    int steady = htk_allowed_silence(*rhythm, &only_steady) != 0;
-    rhythm->life += track->older;
-    *limit = htk_allowed_silence(*rhythm, &only_limit);
-    if (!rhythm->period) return HTK_TOO_NEW;
-    if (!steady) return track->count > 2 ? HTK_UNSTEADY : HTK_TOO_NEW;
-    if (*limit) return HTK_WATCHED;
-    return limits->gap && rhythm->period > limits->gap ? HTK_TOO_SLOW : HTK_TOO_NEW;
-}
-
-void htk_track_review(htk_track *track, const htk_rhythm_limits *limits) {
-    htk_rhythm rhythm;
-    int64_t limit;
-    if (assess(track, limits, &rhythm, &limit) == HTK_WATCHED) {
-        track->limit = HTK_MIN(limit, HTK_MAX_TIME);
-        track->period = HTK_MIN(rhythm.period, HTK_MAX_TIME);
-        track->proven |= rhythm.life / PROVEN_PERIODS >= rhythm.period;
-    } else if (!track->proven) {
-        track->limit = 0;
-    }
-}
-
-void htk_track_describe(const htk_track *track, const htk_rhythm_limits *limits, htk_event *entry) {
-    htk_rhythm rhythm;
-    int64_t limit;
-    entry->standing = track->silent ? HTK_SILENT : HTK_WATCHED;
-    if (track->silent || track->limit) return;
-    entry->standing = assess(track, limits, &rhythm, &limit);
-    entry->period = rhythm.period;
+    htk_rhythm rhythm = htk_track_rhythm(track);
+    int steady = htk_allowed_silence(rhythm, &only_steady) != 0;
+    rhythm.life += track->older;
+    int64_t limit = steady ? htk_allowed_silence(rhythm, &only_limit) : 0;
+    track->standing = !steady && track->count > 2 ? HTK_UNSTEADY : HTK_TOO_NEW;
+    if (steady && only_limit.gap && rhythm.period > only_limit.gap) track->standing = HTK_TOO_SLOW;
+    if (!limit && track->proven) return;
+    track->limit = HTK_MIN(limit, HTK_MAX_TIME);
+    track->period = HTK_MIN(rhythm.period, HTK_MAX_TIME);
+    track->proven |= limit && rhythm.life / PROVEN_PERIODS >= rhythm.period;
 }

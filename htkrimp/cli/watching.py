@@ -10,9 +10,8 @@ from functools import partial
 from time import monotonic
 from typing import Any, TextIO
 
-from ..core.ordering import Moved
+from ..core.ordering import Hold, Moved
 from ..model.account import Account
-from ..model.clock import Clock
 from ..model.settings import RESOURCES, Resources
 from ..output.display import plural
 from ..sources import Source, read
@@ -140,7 +139,7 @@ class WatchJob:
     def _report(self, events: list[Event], out: TextIO) -> None:
         if events:
             names = self._source.item_names()
-            clock, as_json = self._watch.clock or Clock(), self._given.output_format == "jsonl"
+            clock, as_json = self._watch.clock, self._given.output_format == "jsonl"
             out.writelines(event_line(event, names, clock, as_json) for event in events)
             out.flush()
             self._events += len(events)
@@ -168,7 +167,7 @@ class WatchJob:
                     if not self._given.quiet:
                         tell("so far: " + "; ".join(summary_lines(*self._summary())))
         if not self._given.state:  # which keeps what is held for the next run
-            watch.flush()
+            watch.advance(Hold.flush)
             self._report(watch.take_events(), out)
 
     def _open(self, stack: ExitStack) -> None:

@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from ..model.clock import Gap, Time
 
-Standing = Literal["watched", "silent", "too_new", "unsteady", "too_slow"]
+Standing = Literal["too_new", "unsteady", "too_slow", "watched", "silent"]
 STANDINGS: tuple[Standing, ...] = get_args(Standing)  # by htk_standing
 PACES = "every {}", "every {}, with rests", "at set times of the week", "monthly"  # by htk_pace
 

@@ -7,10 +7,10 @@ from contextvars import copy_context
 from datetime import UTC
 from functools import partial
 from queue import Empty, SimpleQueue
-from reprlib import repr as brief
 from time import monotonic
 from typing import Any
 
+from ..core.ordering import Hold
 from ..core.scanner import JOINT, TableReader
 from ..core.spelling import folded, masked
 from ..core.times import NEVER
@@ -19,7 +19,7 @@ from ..model.errors import InputError, advice, option
 from ..model.parameters import MAX_COUNT, SECOND
 from ..model.present import Present, on_clock
 from ..model.settings import Resources
-from ..model.transactions import copy_transaction
+from ..model.transactions import copy_transaction, split_timed
 from ..sources.base import Objects, Request, Source
 from ..sources.batch import Batch, Batches
 from ..sources.io.faults import describe
@@ -38,9 +38,8 @@ Steps = Generator[Step, None, None]
 
 
 def step_for(watch: Watch, row: Any) -> Step:
-    if not isinstance(row, tuple | list) or len(row) not in (2, 3):
-        raise TypeError(f"a row must be (time, items) or (time, items, group), not {brief(row)}")
-    return partial(watch.add, copy_transaction(row[1]), row[0], *row[2:])
+    time, items, *group = split_timed(row)
+    return partial(watch.add, copy_transaction(items), time, *group)
 
 
 def _with_final_labels(batch: Batch, part: Batches, source: Source, watch: Watch) -> Batch:
@@ -72,7 +71,9 @@ def _with_final_labels(batch: Batch, part: Batches, source: Source, watch: Watch
 def steps_of_source(watch: Watch, source: Source, resources: Resources) -> Steps:
     """Each must be taken before the next is asked for."""
     newest = None if watch.newest is None else (watch.newest, 0)
-    request = Request(watch.rules.for_sources, resources, watch.clock, newest)
+    request = Request(
+        watch.rules.for_sources, resources, watch.clock if watch.core else None, newest
+    )
     untimed = (
         f"watching needs times: name their column with {option('time')},"
         f" or give {advice(format='pami')} if each line starts with one"
@@ -114,7 +115,7 @@ class _Present:
         """`moment` is when a wait began in which nothing came. Its end could be after a suspension,
         from which rows that are waiting have not yet been read."""
         watch, elapsed = self._watch, moment - self._since
-        if not (watch.core and watch.clock):
+        if not watch.core:
             return
         if watch.clock == Clock("number"):
             raise ValueError("a live source needs times that are datetimes or seconds")
@@ -122,14 +123,14 @@ class _Present:
         if jump != NEVER and elapsed > JUMP_WAIT and not watch.rules.reorder:
             now = on_clock(Present.now(UTC), watch.clock, watch.rules.timezone)
             if jump <= watch.clock.ticks(now):
-                watch.flush()  # It is a gap in a history that is being replayed.
+                watch.advance(Hold.flush)  # It is a gap in a history that is being replayed.
                 self._since = monotonic()
                 return
         if (newest := watch.newest) is not None:
             elapsed += self._waited_before if newest == self._newest_before else 0
             elapsed = max(elapsed, self._known_silence())
             watch.notes[SILENCE] = newest, elapsed
-            watch.wait(min(newest + round(elapsed * SECOND), MAX_COUNT))
+            watch.advance(Hold.wait, min(newest + round(elapsed * SECOND), MAX_COUNT))
 
 
 def taken(
@@ -192,7 +193,7 @@ def events_of(watch: Watch, progress: Iterator[bool]) -> Iterator[Event]:
     except Exception:
         yield from watch.take_events()
         raise
-    watch.flush()
+    watch.advance(Hold.flush)
     yield from watch.take_events()
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from copy import deepcopy
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from itertools import groupby, product
@@ -38,29 +38,25 @@ class Watch:
     def __init__(self, rules: Rules, memory_limit: int) -> None:
         self.rules = rules
         self.budget = Budget(memory_limit)
-        self.clock: Clock | None = None
+        self.clock = Clock()
         self.core: Watcher | None = None
         self.codes = Codes()
         self.like: Time | None = None
         """The last time that came from Python: those of events have its type and zone."""
         self._previous: int | None = None  # The ticks of that time.
         self.undelivered: list[RawEvent] = []
-        """Events that a failure kept from being taken, and that a save has to hold."""
+        """Events that were saved before they could be taken."""
         self.notes: dict[str, Any] = {}
         self.lock = threading.RLock()
 
-    def use_clock(self, clock: Clock) -> Watcher:
-        if self.core is None:
-            rules, delay = self.rules.in_ticks(clock)
-            self.core = Watcher(self.budget, rules, Hold(self.budget, delay))
-            self.clock = clock
-        assert self.clock
-        self.clock.check_followed_by(clock)
+    def _start(self, clock: Clock) -> Watcher:
+        rules, delay = self.rules.in_ticks(clock)
+        self.core, self.clock = Watcher(self.budget, rules, Hold(self.budget, delay)), clock
         return self.core
 
     @property
     def _zone(self) -> tzinfo | None:
-        return self.clock and self.clock.calendar_zone(self.rules.timezone)
+        return self.clock.calendar_zone(self.rules.timezone)
 
     @property
     def newest(self) -> int | None:
@@ -80,11 +76,10 @@ class Watch:
     # ---- Events ----
 
     def _time(self, ticks: int, offset: int) -> Time:
-        clock = self.clock or Clock()
-        time = clock.time(ticks)
+        time = self.clock.time(ticks)
         if not isinstance(time, datetime):
             return float(time) if isinstance(self.like, float) else time
-        if clock.kind == "naive":
+        if self.clock.kind == "naive":
             return time.date() if type(self.like) is date else time
         zone = self._zone or getattr(self.like, "tzinfo", None)
         return time.astimezone(zone or timezone(timedelta(seconds=offset)))
@@ -108,7 +103,7 @@ class Watch:
             group,
             self._time(raw.time, raw.offset),
             self._time(raw.last_seen, raw.offset),
-            (self.clock or Clock()).gap(raw.period),
+            self.clock.gap(raw.period),
         )
 
     def _in_order(self, raws: Iterable[RawEvent]) -> list[Event]:
@@ -136,7 +131,7 @@ class Watch:
             return self._in_order(self._listing(only_silent=True))
 
     def _status(self, raw: RawEvent) -> Status:
-        clock, standing = self.clock or Clock(), STANDINGS[raw.standing]
+        clock, standing = self.clock, STANDINGS[raw.standing]
         period = raw.period * MICROSECOND if clock.dated or clock.scale == SECOND else raw.period
         pace = "roughly every {}" if standing == "unsteady" else PACES[raw.pace]
         rhythm = pace.format(format_amount(period)) if period else ""
@@ -153,16 +148,14 @@ class Watch:
     def census(self) -> Census:
         with self.lock:
             raws = self._wanted(self._listing())
-            counts = Counter(STANDINGS[raw.standing] for raw in raws if raw.label)
+            counts = Counter[str](STANDINGS[raw.standing] for raw in raws if raw.label)
         counts["watched"] += counts["silent"]
-        return Census(*(counts[standing] for standing in STANDINGS))
+        return Census(*map(counts.__getitem__, Census._fields))
 
     def export(self, core: Watcher) -> tuple[bytes, bytes]:
         """The hold and the tracks. The labels that they and the events do not use are let go."""
-        self.undelivered += core.events()
-        core.clear()
         held, tracks = core.hold.export(), core.export()
-        labels = [raw.label or b"" for raw in self.undelivered]
+        labels = [raw.label or b"" for raw in self.undelivered + core.events()]
         self.codes.keep_only_those_in(END.join([held, tracks, *labels]))
         return held, tracks
 
@@ -176,8 +169,7 @@ class Watch:
         with self.lock:
             if not (core := self.core):
                 first = Clock.for_time(moment, self.rules.timezone)
-                core = self.use_clock(clock_to_hold(first, first.ticks(moment)))
-            assert self.clock
+                core = self._start(clock_to_hold(first, first.ticks(moment)))
             ticks = self.clock.ticks_after(moment, self._previous or self.newest)
             zone, hold = self._zone, core.hold
             if len(self.codes.kept) >= self.codes.sweep_at:
@@ -193,15 +185,13 @@ class Watch:
             core.follow()
 
     def _too_late(self, ticks: int) -> str:
-        assert self.clock
         newest = self.clock.time(self.newest or 0)
         return too_late(self.clock.time(ticks), newest, self.rules.reorder)
 
     def add_batch(self, batch: Batch, late: int, source: Source) -> None:
         """`late` is what becomes of a row that is too late."""
         with self.lock:
-            core = self.core or self.use_clock(clock_to_hold(batch.clock, batch.times[0]))
-            assert self.clock
+            core = self.core or self._start(clock_to_hold(batch.clock, batch.times[0]))
             batch = source.on_clock(batch, self.clock)
             if self._zone:
                 batch = batch._replace(offsets=offsets_in(self._zone, batch.times))
@@ -210,28 +200,21 @@ class Watch:
             try:
                 core.follow(rows := batch.timed_rows())
             except TooLate:
-                raise source.error(
-                    self._too_late(batch.times[rows.taken]), batch, rows.taken
-                ) from None
+                cause = self._too_late(batch.times[rows.taken])
+                raise source.error(cause, batch, rows.taken) from None
 
     def check(self, now: Any) -> None:
         moment = parse_end(now, "now")
-        if self.clock:
+        if self.core:
             if isinstance(moment, Present):
                 moment = on_clock(moment, self.clock, self.rules.timezone)
-            self.wait(self.clock.ticks_after(moment, self.newest, "now"))
+            self.advance(Hold.wait, self.clock.ticks_after(moment, self.newest, "now"))
 
-    def wait(self, ticks: int) -> None:
+    def advance(self, change: Callable[..., None], *arguments: Any) -> None:
+        """Calls a method of the hold that lets time pass, and follows the rows that it lets go."""
         with self.lock:
             if self.core:
-                self.core.hold.wait(ticks)
-                self.core.follow()
-
-    def flush(self) -> None:
-        """Follows the rows that are held, as no earlier one is to come."""
-        with self.lock:
-            if self.core:
-                self.core.hold.flush()
+                change(self.core.hold, *arguments)
                 self.core.follow()
 
     def forget(self, items: Iterable[Hashable] | None, group: Hashable) -> int:
@@ -255,14 +238,21 @@ class Watch:
             if self.rules.exclude:
                 settings.content["exclude"] = to_json(self.rules.exclude)
             pieces = [settings, Piece("notes", deepcopy(self.notes))]
-            if not (self.core and self.clock):
+            if not self.core:
                 return [*pieces, Piece("clock", None)]
             held, tracks = self.export(self.core)
+            events = list(map(tuple, self.undelivered + self.core.events()))
             return [
                 *pieces,
                 Piece("clock", self.clock.saved()),
                 Piece("labels", list(self.codes.kept.items())),
-                Piece("extras", {"like": self.like, "events": list(map(tuple, self.undelivered))}),
+                Piece(
+                    "extras",
+                    {
+                        "like": self.like,
+                        "events": events,
+                    },
+                ),
                 Piece("held", held),
                 Piece("tracks", tracks),
             ]
@@ -275,7 +265,7 @@ class Watch:
         watch = cls(Rules.parse(**settings | {"exclude": exclude}), memory_limit)
         watch.notes = {**take(pieces, "notes")}
         if clock := take(pieces, "clock"):
-            core = watch.use_clock(clock_from(clock, watch.rules.timezone))
+            core = watch._start(clock_from(clock, watch.rules.timezone))
             watch.codes = Codes(take(pieces, "labels"))
             extras = dict(take(pieces, "extras"))
             watch.like = extras.pop("like")
