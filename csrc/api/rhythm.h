@@ -42,6 +42,7 @@ typedef struct {
     int overdue; /* only those that at `now` have been silent for longer than their limit */
     int64_t now;
     int census; /* Every item that may have three gaps is measured, whatever `min_support`. */
+    const htk_calendar *local; /* in steps of a microsecond; NULL unless itemsets may rest */
     /* For itemsets of three or more, whose number nothing bounds: about how many nanoseconds they
      * may take in a short stream. A long one gets more. */
     int64_t most_work;

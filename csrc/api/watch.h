@@ -10,6 +10,8 @@ typedef struct {
     int64_t forget_after;
     int64_t idle_step, idle_anchor; /* steps with no row take no time */
     int local_steps;                /* they are cut in each row's local time */
+    int schedules;   /* Items may rest. This needs microseconds, and a limit in periods. */
+    int missed_runs; /* A slow item that is punctual may not miss a run. This needs schedules. */
 } htk_watch_rules;
 
 typedef enum {
@@ -51,6 +53,6 @@ int htk_monitor_list(htk_monitor *monitor, uint32_t id, int only_silent, htk_eve
  * after the label must be readable. Returns how many there were. */
 size_t htk_monitor_forget(htk_monitor *monitor, const char *label, size_t size, int whole_group);
 
-/* As for a hold. Neither the hold nor the events are part of it. */
+/* As for a hold. Neither the hold nor the events are part of it. 0.2.0's words are old. */
 size_t htk_monitor_export(htk_monitor *monitor, int64_t *words);
-htk_status htk_monitor_import(htk_monitor *monitor, const int64_t *words, size_t count);
+htk_status htk_monitor_import(htk_monitor *monitor, const int64_t *words, size_t count, int is_old);

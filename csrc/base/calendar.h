@@ -19,6 +19,13 @@ static inline int64_t htk_days_since_1970(int year, int month, int day) {
     return (int64_t)days + day - 719469;
 }
 
+/* Counts from 0, and takes the years as above. */
+static inline int htk_day_of_month(int64_t days_since_1970) {
+    int64_t of_century = (4 * (days_since_1970 + 719468) + 3) % 146097 / 4;
+    int64_t of_year = (4 * of_century + 3) % 1461 / 4;
+    return (int)((5 * of_year + 2) % 153 / 5);
+}
+
 /* Returns what a clock that is `offset` seconds ahead of UTC shows at `time`. */
 static inline int64_t htk_wall_time(int64_t time, int32_t offset) {
     return time + offset * HTK_SECOND;

@@ -1,7 +1,8 @@
-/* From the gaps between occurrences to a period, in exact integers. */
+/* From the gaps between occurrences to a period and a limit, in exact integers. */
 #ifndef HTK_PERIOD_H
 #define HTK_PERIOD_H
 
+#include "base/calendar.h"
 #include "base/summary.h"
 
 /* Finds a rhythm in linear time, and reorders `gaps`. None may be negative or overflow a sum. */
@@ -15,5 +16,30 @@ int64_t htk_allowed_silence(htk_rhythm rhythm, const htk_rhythm_limits *limits);
 int64_t htk_least_limit(const htk_summary *summary, const htk_rhythm_limits *limits);
 
 void htk_sieve_add(htk_sieve *sieve, htk_clock clock, const int32_t *tids, size_t count);
+
+/* ---- weeks.c: when an item came in the last four weeks, and so rests. Times are local. ---- */
+
+#define HTK_HOUR (3600 * HTK_SECOND)
+#define HTK_WEEK (7 * HTK_DAY)
+#define HTK_SLOT (HTK_HOUR / 6)
+#define HTK_LEEWAY                                                                                 \
+    (HTK_HOUR + HTK_SLOT) /* A change of daylight saving can move a run this far.                  \
+                           */
+#define HTK_GRACE (HTK_LEEWAY + 2 * HTK_SLOT) /* A run that is this late has been missed. */
+#define HTK_RING_WORDS 64 /* These hold four weeks, and the word that is being filled. */
+
+/* All zero is an item that has not come. */
+typedef struct {
+    int64_t first, last;           /* the numbers of the slots in which it came first and last */
+    uint64_t came[HTK_RING_WORDS]; /* a ring with a bit for each slot */
+} htk_weeks;
+
+void htk_weeks_mark(htk_weeks *weeks, int64_t time);
+/* Returns how long after `time` the item is next expected, or 0 if that is unknown. It stayed away
+ * for that long in half of the last four weeks, or in its first week of the last four days. Runs in
+ * the first `skipped` of that wait are taken for part of the one at `time`. */
+int64_t htk_weeks_wait(const htk_weeks *weeks, int64_t time, int64_t skipped);
+/* Returns the longest silence from `time` that is not overdue: the limit, or more for a rest. */
+int64_t htk_weeks_limit(const htk_weeks *weeks, int64_t time, int64_t period, int64_t limit);
 
 #endif

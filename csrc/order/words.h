@@ -9,6 +9,7 @@ typedef struct {
     int64_t *out;      /* where words are written, if anywhere */
     const int64_t *in; /* NULL unless they are read */
     size_t done, count;
+    int is_old; /* 0.2.0 wrote them */
 } htk_words;
 
 /* One that is read must lie in the range. */

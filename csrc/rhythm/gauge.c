@@ -33,6 +33,9 @@ static htk_status show(htk_gauge *gauge, htk_probe *probe, const htk_partition *
     if (probe->seen + (end - tids) > summary->support) return HTK_INVALID;
 
     probe->itemset->last_seen = htk_clock_time(view->dates, end[-1]);
+    for (const int32_t *tid = tids; probe->itemset->weeks && tid < end; tid++)
+        htk_weeks_mark(probe->itemset->weeks,
+                       htk_calendar_step(gauge->local, htk_clock_time(view->clock, *tid)));
     if (probe->gaps)
         take_gaps(probe, view->clock, tids, (size_t)(end - tids));
     else

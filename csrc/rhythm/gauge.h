@@ -12,6 +12,7 @@ typedef struct {
     htk_summary summary;
     htk_rhythm rhythm;
     int64_t last_seen; /* a date, where summary.last is a time */
+    htk_weeks *weeks;  /* unless NULL, the gauge marks the occurrences here */
 } htk_recurrence;
 
 /* Where one itemset's gaps go: all into an array or, if memory is short, through a sieve. */
@@ -27,6 +28,7 @@ typedef struct {
     htk_budget *budget;
     const htk_miner *miner;
     htk_span span;
+    const htk_calendar *local; /* for the weeks */
     HTK_VECTOR(htk_probe) probes;
     HTK_VECTOR(int64_t) store; /* of their gaps and sieves */
     HTK_VECTOR(int32_t) tids;

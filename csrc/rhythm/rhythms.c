@@ -53,6 +53,7 @@ struct htk_rhythms {
     HTK_VECTOR(origin) origins;
     HTK_VECTOR(uint32_t) batch_items;
     HTK_VECTOR(htk_recurrence *) hopeful;
+    HTK_VECTOR(htk_weeks) weeks; /* of the hopeful, if they may rest */
 
     htk_keyed_vector found, spare;
     htk_arena found_arena;
@@ -116,7 +117,8 @@ htk_status htk_rhythms_new(const htk_miner *miner, const htk_span *span,
     if (!self) return HTK_NO_MEMORY;
     self->query = *query;
     self->items = items;
-    self->gauge = (htk_gauge){.budget = self->budget, .miner = miner, .span = *span};
+    self->gauge =
+        (htk_gauge){.budget = self->budget, .miner = miner, .span = *span, .local = query->local};
     self->length = 1;
     self->batch_size = FIRST_BATCH;
     return queue_items(self);
@@ -273,6 +275,10 @@ static htk_status keep_stem(htk_rhythms *self, const htk_recurrence *candidate, 
 
 static int is_answer(const htk_rhythms *self, const htk_recurrence *candidate) {
     int64_t limit = htk_allowed_silence(candidate->rhythm, &self->query.limits);
+    if (limit && candidate->weeks) {
+        int64_t last = htk_calendar_step(self->query.local, candidate->summary.last);
+        limit = htk_weeks_limit(candidate->weeks, last, candidate->rhythm.period, limit);
+    }
     return limit && candidate->summary.support >= self->query.min_support &&
            (!self->query.overdue || self->query.now - candidate->summary.last > limit);
 }
@@ -300,6 +306,9 @@ static htk_status judge_batch(htk_rhythms *self) {
             self->hopeful.at[hopeful++] = &batch[i];
             if (self->length > 2) self->work += 8 * batch[i].summary.support;
         }
+    self->weeks.size = 0;
+    if (self->query.local) HTK_TRY(HTK_EXTEND(self->budget, self->weeks, hopeful));
+    for (size_t i = 0; i < self->weeks.size; i++) self->hopeful.at[i]->weeks = &self->weeks.at[i];
     HTK_TRY(htk_gauge_rhythms(&self->gauge, self->hopeful.at, hopeful));
     self->progress.counted += (int64_t)self->batch.size;
     self->progress.measured += (int64_t)hopeful;

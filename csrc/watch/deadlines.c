@@ -23,8 +23,8 @@ void htk_monitor_schedule(htk_monitor *monitor, uint32_t id) {
     htk_track *track = &monitor->tracks.at[id];
     int64_t forget_after = monitor->rules.forget_after;
     size_t place = track->place ? track->place - 1 : monitor->heap.size++;
-    if (track->limit && !track->silent && (!forget_after || track->limit < forget_after)) {
-        settle(monitor, place, (htk_deadline){track->last + track->limit, id});
+    if (track->allowed && !track->silent && (!forget_after || track->allowed < forget_after)) {
+        settle(monitor, place, (htk_deadline){track->last + track->allowed, id});
         return;
     }
     track->place = 0;

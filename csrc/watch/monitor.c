@@ -1,6 +1,5 @@
 #include "watch/monitor.h"
 
-#include "base/calendar.h"
 #include "order/hold.h"
 
 #define STREAM_PERIODS 3 /* of silence, after which it is the stream that is to blame */
@@ -35,6 +34,7 @@ htk_status htk_monitor_admit(htk_monitor *monitor, const char *label, size_t siz
 static void forget(htk_monitor *monitor, uint32_t id) {
     htk_track *track = &monitor->tracks.at[id];
     htk_release(monitor->budget, track->gaps);
+    htk_release(monitor->budget, track->weeks);
     *track = (htk_track){.place = track->place};
     htk_monitor_schedule(monitor, id);
 }
@@ -92,6 +92,7 @@ static htk_event event_of(htk_monitor *monitor, uint32_t id, const htk_held_row 
         .last_seen = track->last_seen,
         .period = track->period,
         .id = id,
+        .pace = (htk_pace)track->pace,
     };
 }
 
@@ -144,9 +145,7 @@ static int64_t clock_plus(const htk_monitor *monitor, htk_int128 elapsed) {
 static int blames_stream(htk_monitor *monitor, int64_t time) {
     htk_track *stream = &monitor->stream;
     if (time <= stream->last) return 0;
-    if (monitor->stream_is_stale)
-        stream->period = HTK_MIN(htk_track_rhythm(stream).period, HTK_MAX_TIME);
-    monitor->stream_is_stale = 0;
+    if (!stream->period) stream->period = HTK_MIN(htk_track_rhythm(stream).period, HTK_MAX_TIME);
     if (!stream->period || (time - stream->last) / STREAM_PERIODS < stream->period) return 0;
     stream->silent = 1;
     stream->silent_at = (int64_t)HTK_MIN(
@@ -231,6 +230,9 @@ static htk_status admit_items(htk_monitor *monitor, const htk_held_row *row) {
             forget(monitor, id);
         else
             HTK_TRY(htk_track_make_room(monitor->budget, track, HTK_RECENT_GAPS));
+        if (track->count && !track->weeks && monitor->rules.schedules &&
+            !(track->weeks = htk_allocate_zeroed(monitor->budget, sizeof *track->weeks)))
+            return HTK_NO_MEMORY;
         HTK_TRY(HTK_PUSH(monitor->budget, monitor->row_ids, id));
     }
     return HTK_OK;
@@ -251,6 +253,23 @@ static void mark_seen(htk_monitor *monitor, uint32_t id, const htk_held_row *row
     track->last = monitor->present;
     track->last_seen = row->time;
     track->offset = row->offset;
+}
+
+/* The stream is back at this real time, and rests have kept to the calendar meanwhile. The outage
+ * may have hidden a run, so a slow item that it kept from falling due gets a fresh start. */
+static void resume(htk_monitor *monitor, int64_t time) {
+    for (uint32_t id = HTK_FIRST_ID; id < monitor->tracks.size; id++) {
+        htk_track *track = &monitor->tracks.at[id];
+        if (!track->place || !track->weeks) continue;
+        int64_t away = HTK_MIN(monitor->present - track->last, time - track->last_seen);
+        int64_t limit = htk_schedule_limit(track, track->last_seen);
+        int hidden = monitor->rules.missed_runs && track->period > HTK_LEEWAY && away < limit &&
+                     time - track->last_seen > limit - 2 * HTK_GRACE;
+        limit = hidden ? away + htk_schedule_limit(track, time)
+                       : htk_schedule_limit(track, time - away);
+        track->allowed = HTK_MIN(limit, HTK_MAX_TIME);
+        htk_monitor_schedule(monitor, id);
+    }
 }
 
 /* All that can fail comes first, and can be done again. */
@@ -278,16 +297,19 @@ static htk_status follow(htk_monitor *monitor, const htk_held_row *row) {
 
     if (rules->idle_step) gap = time - stream->last;
     htk_track_add_gap(stream, rules, HTK_RECENT_STREAM_GAPS, gap, monitor->present, number);
-    monitor->stream_is_stale |= gap != 0;
     monitor->step = HTK_MAX(step, monitor->step);
+    if (stream->silent && !is_repeat(stream, row)) resume(monitor, row->time);
     mark_seen(monitor, HTK_END, row, number);
+    if (gap) stream->period = 0;
     for (size_t i = 0; i < monitor->row_ids.size; i++) {
         uint32_t id = monitor->row_ids.at[i];
         htk_track *track = &monitor->tracks.at[id];
         gap = track->known ? monitor->present - track->last : 0;
-        htk_track_add_gap(track, rules, HTK_RECENT_GAPS, gap, monitor->present, number);
+        if (!(track->weeks && htk_schedule_learn(track, row)))
+            htk_track_add_gap(track, rules, HTK_RECENT_GAPS, gap, monitor->present, number);
         mark_seen(monitor, id, row, number);
         if (gap) htk_track_review(track, rules);
+        if (gap) track->allowed = htk_schedule_limit(track, row->time);
         htk_monitor_schedule(monitor, id);
     }
     return HTK_OK;

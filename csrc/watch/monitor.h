@@ -4,6 +4,7 @@
 #define HTK_MONITOR_H
 
 #include "base/dictionary.h"
+#include "base/period.h"
 
 typedef struct {
     int64_t length;
@@ -16,10 +17,13 @@ typedef struct {
     int64_t last, last_row;
     int64_t last_seen, offset; /* real */
     int64_t period, limit;     /* as they last qualified, if it is watched; else the limit is 0 */
+    int64_t allowed;           /* the limit of its present silence, which may be a rest */
+    int64_t score, pace;       /* how well its runs keep to the week, and an htk_pace */
     int64_t proven;            /* it has been watched with a long life, and so stays watched */
     int64_t silent, silent_at;
     int64_t older; /* the length of the gaps that have made way for recent ones */
 
+    htk_weeks *weeks;     /* from its third occurrence on, if the rules have schedules */
     htk_recent_gap *gaps; /* a ring, whose capacity is a power of two */
     uint32_t first, count, capacity;
     htk_standing standing; /* by its recent gaps alone */
@@ -36,10 +40,10 @@ struct htk_monitor {
     htk_watch_rules rules;
     htk_hold *hold;
 
-    htk_track stream;    /* `last` is the clock. Its gaps are real, but for idle steps */
-    int stream_is_stale; /* its period has not been taken since its last gap */
-    int64_t step;        /* the number of the last row's, under idle steps */
-    int64_t present;     /* how far the clock is known to have got since then */
+    htk_track stream; /* `last` is the clock. Its gaps are real, but for idle steps.
+Its period is 0 until it is needed. */
+    int64_t step;     /* the number of the last row's, under idle steps */
+    int64_t present;  /* how far the clock is known to have got since then */
 
     htk_dictionary labels;
     HTK_VECTOR(htk_track) tracks; /* by id */
@@ -65,6 +69,16 @@ void htk_track_add_gap(htk_track *track, const htk_watch_rules *rules, uint32_t 
 htk_rhythm htk_track_rhythm(const htk_track *track);
 /* Brings `standing`, `period`, `limit` and `proven` up to date. */
 void htk_track_review(htk_track *track, const htk_watch_rules *rules);
+
+/* ---- schedule.c: for tracks that have weeks ---- */
+
+/* Learns from the item's next row, and returns whether that ends a rest. */
+int htk_schedule_learn(htk_track *track, const htk_held_row *row);
+/* Sets the pace, and returns the limit, given the one that the rhythm alone has. 0 is none. */
+int64_t htk_schedule_review(htk_track *track, const htk_watch_rules *rules, htk_rhythm rhythm,
+                            int64_t limit);
+/* Returns the longest silence from this real time that is not overdue. Any track will do. */
+int64_t htk_schedule_limit(const htk_track *track, int64_t since);
 
 /* ---- deadlines.c ---- */
 

@@ -35,6 +35,21 @@ static htk_status pass_track(htk_words *words, htk_track *track, const htk_track
     return htk_pass_time(words, &track->silent_at);
 }
 
+static htk_status pass_schedule(htk_monitor *monitor, htk_words *words, htk_track *track) {
+    int64_t has_weeks = track->weeks != NULL, most = 2 * (HTK_MAX_TIME / HTK_SLOT);
+    HTK_TRY(htk_pass_amount(words, &track->allowed));
+    HTK_TRY(htk_pass_amount(words, &track->score));
+    HTK_TRY(htk_pass_word(words, &track->pace, HTK_BY_PERIOD, HTK_BY_MONTH));
+    HTK_TRY(htk_pass_word(words, &has_weeks, 0, monitor->rules.schedules));
+    if (!has_weeks) return HTK_OK;
+    if (words->in && !(track->weeks = htk_allocate(monitor->budget, sizeof *track->weeks)))
+        return HTK_NO_MEMORY;
+    HTK_TRY(htk_pass_word(words, &track->weeks->first, -most, most));
+    for (size_t i = 0; i < HTK_RING_WORDS; i++)
+        HTK_TRY(htk_pass_word(words, (int64_t *)&track->weeks->came[i], INT64_MIN, INT64_MAX));
+    return htk_pass_word(words, &track->weeks->last, -most, most);
+}
+
 static htk_status pass_item(htk_monitor *monitor, htk_words *words, uint32_t id) {
     uint32_t label_size = 0;
     const char *label = htk_dictionary_label(&monitor->labels, id, &label_size);
@@ -49,6 +64,10 @@ static htk_status pass_item(htk_monitor *monitor, htk_words *words, uint32_t id)
     if (!track->known || !monitor->stream.known) return HTK_INVALID;
     HTK_TRY(pass_gaps(monitor->budget, words, track, HTK_RECENT_GAPS, track->last + HTK_MAX_TIME));
     if (words->in && !track->limit) htk_track_review(track, &monitor->rules);
+    if (words->is_old)
+        track->allowed = track->limit;
+    else
+        HTK_TRY(pass_schedule(monitor, words, track));
     if (words->in) htk_monitor_schedule(monitor, id);
     return HTK_OK;
 }
@@ -63,7 +82,7 @@ static htk_status pass_monitor(htk_monitor *monitor, htk_words *words) {
     if (!stream->known && (stream->count || stream->older || stream->silent)) return HTK_INVALID;
     HTK_TRY(htk_pass_word(words, &monitor->step, INT64_MIN, INT64_MAX));
     HTK_TRY(htk_pass_word(words, &monitor->present, stream->last, HTK_MAX_TIME));
-    monitor->stream_is_stale = 1;
+    if (!stream->silent) stream->period = 0;
     while (words->in && words->done < words->count) HTK_TRY(pass_item(monitor, words, HTK_END));
     for (uint32_t id = HTK_FIRST_ID; !words->in && id < monitor->tracks.size; id++)
         if (htk_monitor_remembers(monitor, &monitor->tracks.at[id])) pass_item(monitor, words, id);
@@ -76,7 +95,7 @@ size_t htk_monitor_export(htk_monitor *monitor, int64_t *out) {
     return words.done;
 }
 
-htk_status htk_monitor_import(htk_monitor *monitor, const int64_t *in, size_t count) {
-    htk_words words = {.in = in, .count = count};
+htk_status htk_monitor_import(htk_monitor *monitor, const int64_t *in, size_t count, int is_old) {
+    htk_words words = {.in = in, .count = count, .is_old = is_old};
     return pass_monitor(monitor, &words);
 }

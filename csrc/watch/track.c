@@ -1,5 +1,4 @@
 /* One item's recent gaps, and whether they make it worth watching. */
-#include "base/period.h"
 #include "watch/monitor.h"
 
 #define PROVEN_PERIODS 10
@@ -53,6 +52,7 @@ void htk_track_review(htk_track *track, const htk_watch_rules *rules) {
     int64_t limit = steady ? htk_allowed_silence(rhythm, &only_limit) : 0;
     track->standing = !steady && track->count > 2 ? HTK_UNSTEADY : HTK_TOO_NEW;
     if (steady && only_limit.gap && rhythm.period > only_limit.gap) track->standing = HTK_TOO_SLOW;
+    if (track->weeks) limit = htk_schedule_review(track, rules, rhythm, limit);
     if (!limit && track->proven) return;
     track->limit = HTK_MIN(limit, HTK_MAX_TIME);
     track->period = HTK_MIN(rhythm.period, HTK_MAX_TIME);

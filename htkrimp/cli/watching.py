@@ -92,9 +92,7 @@ class WatchJob:
         restore = partial(Watch.restore, memory_limit=self._resources.memory_limit)
         self._watch = watch = checkpoint.load(path, HOLDER, restore)
         watch.rules = held = watch.rules._replace(exclude=asked.exclude or watch.rules.exclude)
-        check_settings(
-            path, asked, held._replace(max_gap=held.limit, min_steadiness=held.steadiness)
-        )
+        check_settings(path, asked, held._replace(min_steadiness=held.steadiness))
         if watch.core:
             hold = watch.core.hold
             self._rows_before, self._moved_before = hold.state.rows, hold.moved

@@ -59,5 +59,5 @@ class Watcher(Handle):
     def export(self) -> bytes:
         return exported(lib.htk_monitor_export, self)
 
-    def restore(self, saved: bytes) -> None:
-        self._budget.check(lib.htk_monitor_import(self.pointer, *words_of(saved)))
+    def restore(self, saved: bytes, is_old: bool) -> None:
+        self._budget.check(lib.htk_monitor_import(self.pointer, *words_of(saved), is_old))

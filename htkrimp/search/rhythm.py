@@ -7,6 +7,7 @@ from itertools import accumulate, chain, pairwise
 from time import perf_counter
 from typing import Any, NamedTuple
 
+from ..core.calendar import Calendar
 from ..core.criterion import Criterion
 from ..core.rhythms import RhythmRows, Rhythms, c_rhythm_query
 from ..core.search import ratios_of
@@ -14,6 +15,7 @@ from ..core.tracer import GivenItemsets
 from ..model.clock import Clock
 from ..model.errors import OptionError, advice, option
 from ..model.extent import Extent
+from ..model.parameters import DAY
 from ..model.query import Query
 from ..model.rows import Overdue
 from ..model.settings import Settings
@@ -86,10 +88,21 @@ def _best(
     return RhythmRows(rows.data_at(order), bounds, array("I", chain(*itemsets))), ids, labels
 
 
+def _may_rest(view: StreamView, query: Query, limits: RhythmLimits) -> bool:
+    """Rests need real times, in buckets of less than a day, and a limit in periods."""
+    real = view.clock.dated or view.settings.in_seconds
+    fine = view.settings.buckets(view.clock).length < DAY
+    return real and fine and not (query.skip_idle or isinstance(limits.limit, int))
+
+
 def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmLimits) -> Rhythmic:
     assert isinstance(view, LocalView)  # A period cannot be joined from those of shards.
     check_all_kept(query, view.settings)
     began, asked = perf_counter(), c_rhythm_query(query, extent, limits, view.resources.engine)
+    whole = view.whole if isinstance(view, GroupView) else view
+    if query.overdue and _may_rest(whole, query, limits):
+        local = Calendar(1, 0, whole.store.shifts())
+        asked.local = local.pointer
     if isinstance(view, GroupView) and not (step := view.loader.progress).waiting:
         rows = view.loader.rhythms(asked)
         table = _table(rows, view.items, view.clock, view.loader.ratios)

@@ -48,7 +48,8 @@ WATCHING = Keywords(
     WatchKeywords,
     max_gap=Option(
         _parse_gap,
-        "the silence to report: a number of the item's periods, or a duration (90s); default: 3x",
+        "the silence to report: a number of the item's periods, or a duration (90s);"
+        " default: 3x, or one missed run",
         "GAP",
     ),
 )
@@ -109,4 +110,6 @@ class Rules(NamedTuple):
         if self.skip_idle and ticks("skip_idle"):
             steps = self.for_sources.steps(clock, self.skip_idle, "skip_idle")
             rules["idle_step"], rules["idle_anchor"], rules["local_steps"] = steps
+        elif isinstance(limit, Periods) and not clock.gaps_are_ticks:
+            rules["schedules"], rules["missed_runs"] = True, self.max_gap is None
         return rules, ticks("reorder")

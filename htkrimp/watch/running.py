@@ -71,9 +71,7 @@ def _with_final_labels(batch: Batch, part: Batches, source: Source, watch: Watch
 def steps_of_source(watch: Watch, source: Source, resources: Resources) -> Steps:
     """Each must be taken before the next is asked for."""
     newest = None if watch.newest is None else (watch.newest, 0)
-    request = Request(
-        watch.rules.for_sources, resources, watch.clock if watch.core else None, newest
-    )
+    request = Request(watch.rules.for_sources, resources, newest and watch.clock, newest)
     untimed = (
         f"watching needs times: name their column with {option('time')},"
         f" or give {advice(format='pami')} if each line starts with one"
@@ -85,12 +83,11 @@ def steps_of_source(watch: Watch, source: Source, resources: Resources) -> Steps
                 continue
             if not isinstance(part, Batches):
                 raise InputError(untimed, getattr(part, "name", None))
-            for batch in part.batches:
-                if batch.text and not batch.times:
+            for batch in (batch for batch in part.batches if batch.text):
+                if not batch.times:
                     raise source.error(untimed, batch)
-                if batch.text:
-                    final = _with_final_labels(batch, part, source, watch)
-                    yield partial(watch.add_batch, final, part.late, source)
+                final = _with_final_labels(batch, part, source, watch)
+                yield partial(watch.add_batch, final, part.late, source)
 
 
 class _Present:

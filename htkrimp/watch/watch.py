@@ -16,7 +16,7 @@ from ..core.transfer import Piece, take
 from ..core.watcher import RawEvent, Watcher
 from ..model.clock import Clock, Time, given_time
 from ..model.order import label_key, twin_of
-from ..model.parameters import MICROSECOND, SECOND, format_amount
+from ..model.parameters import DAY, MICROSECOND, format_amount
 from ..model.present import Present, on_clock, parse_end
 from ..model.reordering import clock_to_hold, too_late
 from ..model.transactions import copy_transaction, is_missing
@@ -131,8 +131,8 @@ class Watch:
             return self._in_order(self._listing(only_silent=True))
 
     def _status(self, raw: RawEvent) -> Status:
-        clock, standing = self.clock, STANDINGS[raw.standing]
-        period = raw.period * MICROSECOND if clock.dated or clock.scale == SECOND else raw.period
+        standing = STANDINGS[raw.standing]
+        period = raw.period if self.clock.gaps_are_ticks else raw.period * MICROSECOND
         pace = "roughly every {}" if standing == "unsteady" else PACES[raw.pace]
         rhythm = pace.format(format_amount(period)) if period else ""
         deadline = None if raw.time == NEVER else self._time(raw.time, raw.offset)
@@ -171,11 +171,12 @@ class Watch:
                 first = Clock.for_time(moment, self.rules.timezone)
                 core = self._start(clock_to_hold(first, first.ticks(moment)))
             ticks = self.clock.ticks_after(moment, self._previous or self.newest)
+            if self.clock.whole_days and ticks % DAY:
+                self.clock.check_followed_by(Clock.for_time(moment, self.rules.timezone))
             zone, hold = self._zone, core.hold
             if len(self.codes.kept) >= self.codes.sweep_at:
                 self.export(core)
-            codes = [self.codes.of(item) for item in row if not is_missing(item)]
-            text = END.join([self._code(group), *codes, b""])
+            text = END.join([*map(self._code, [group, *row]), b""])
             hold.rules.late, hold.rules.checks_jumps = REFUSED, bool(self.rules.reorder)
             try:
                 hold.put(ticks, offset_at(zone, ticks) if zone else offset_of(moment), text)
@@ -246,13 +247,7 @@ class Watch:
                 *pieces,
                 Piece("clock", self.clock.saved()),
                 Piece("labels", list(self.codes.kept.items())),
-                Piece(
-                    "extras",
-                    {
-                        "like": self.like,
-                        "events": events,
-                    },
-                ),
+                Piece("extras", {"like": self.like, "events": events, "schedules": True}),
                 Piece("held", held),
                 Piece("tracks", tracks),
             ]
@@ -270,9 +265,9 @@ class Watch:
             extras = dict(take(pieces, "extras"))
             watch.like = extras.pop("like")
             watch.undelivered = [RawEvent(*fields) for fields in extras.pop("events")]
-            refuse_unknown(extras)
+            refuse_unknown(extras.keys() - {"schedules"})
             core.hold.restore(take(pieces, "held"))
-            core.restore(take(pieces, "tracks"))
+            core.restore(take(pieces, "tracks"), is_old="schedules" not in extras)
         return watch
 
 

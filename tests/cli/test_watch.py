@@ -77,9 +77,9 @@ def test_a_state_goes_on_with_a_file_that_has_grown(tmp_path):
         silent = [row for row in records("watch", *state) if row["standing"] == "silent"]
         assert [(it["group"], it["deadline"]) for it in silent] == [("db1", 1321)] * (count == 75)
     assert found == [[], EVENTS[:1], [], EVENTS[1:], []]
-    assert run("watch", "--max-gap 3x", *state).status == 0
-    status, _, err = run("watch", "--max-gap 5x", *state)
-    assert status == 2 and "was made with --max-gap 3x" in err
+    assert run("watch", "--min-steadiness 80%", *state).status == 0
+    status, _, err = run("watch", "--max-gap 3x", *state)
+    assert status == 2 and "was made without --max-gap" in err
 
 
 def test_a_state_keeps_what_to_exclude_until_that_is_given_anew(tmp_path):

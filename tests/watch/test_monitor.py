@@ -391,7 +391,7 @@ def test_dates_give_dates():
     monitor, first = Monitor(), date(2024, 1, 1)
     fed(monitor, [(first + timedelta(day), ["ping"] + ["b"] * (day < 9)) for day in range(20)])
     (event,) = pickle.loads(pickle.dumps(monitor)).silent
-    assert (event.time, event.last_seen) == (date(2024, 1, 12), date(2024, 1, 9))
+    assert (event.time, event.last_seen) == (date(2024, 1, 10), date(2024, 1, 9))
 
 
 @pytest.mark.parametrize("make", [int, datetime.fromtimestamp])
