@@ -6,7 +6,7 @@ from contextlib import closing
 from contextvars import copy_context
 from datetime import UTC
 from functools import partial
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue, SimpleQueue
 from time import monotonic
 from typing import Any
 
@@ -145,7 +145,7 @@ def taken(
                 step()
                 yield True
         return
-    arrivals: SimpleQueue[Step | BaseException | None] = SimpleQueue()
+    arrivals: Queue[Step | BaseException | None] = Queue()  # A signal can hang a SimpleQueue.
     room: SimpleQueue[bool] = SimpleQueue()
 
     def wait_for_steps() -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import threading
 import time
 
 import pytest
@@ -10,6 +11,7 @@ from command_line import run, start
 from systems import windows_lacks
 from watching import EVENTS, FLAGS, HEADER, OUTAGE, PATIENCE, append, fleet, table, watching
 
+from htkrimp import Monitor
 from htkrimp.sources.io.live import IDLE_POLLS, Followed
 
 DAY = 86_400
@@ -111,3 +113,22 @@ def test_a_line_with_no_end_is_kept_apart(tmp_path):
     (out := tmp_path / "events.jsonl").write_text("{}")
     assert run("watch", log, FLAGS, "-o", out, "--state", tmp_path / "state").status == 0
     assert list(map(json.loads, out.read_text().splitlines())) == [{}, *EVENTS]
+
+
+@windows_lacks("interval timers")
+def test_a_signal_at_the_end_of_a_tick_does_not_stop_the_clock():
+    """If it outlasts the timeout, the wait of Python's SimpleQueue never ends."""
+    ended = threading.Event()
+
+    def rows():
+        yield from ((n / 10, ["ping"]) for n in range(50))
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+        ended.wait(PATIENCE)
+
+    usual = signal.signal(signal.SIGALRM, lambda *_: time.sleep(0.1))
+    try:
+        assert next(Monitor(max_gap="1s").run(rows())).event == "silent"
+    finally:
+        ended.set()
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, usual)
