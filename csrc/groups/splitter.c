@@ -64,7 +64,7 @@ static htk_status feed_group(htk_splitter *self) {
 }
 
 static htk_status begin_pass(htk_splitter *self) {
-    size_t room = htk_budget_limit(self->budget) / 8 / sizeof *self->words.at, total = 0;
+    size_t room = htk_budget_limit(self->budget) / 16 / sizeof *self->words.at, total = 0;
     self->sized = self->gathering = 1;
     self->partition = htk_miner_partition_after(self->whole, self->span.from);
     self->cursors.size = 0;

@@ -91,6 +91,12 @@ def picked(column: Column, rows: Sequence[int]) -> Column:
     return column._replace(numbers=numbers)
 
 
+def are_plain(labels: Sequence[Any]) -> bool:
+    """Says whether all are integers, or all are letters and digits, which need no escaping."""
+    kinds = set(map(type, labels))
+    return kinds == {int} or (kinds == {str} and "".join(labels).isalnum())
+
+
 def _names_column(itemsets: str) -> str:
     return "names" if itemsets == "items" else f"{itemsets}_names"
 
@@ -143,9 +149,7 @@ class Table(NamedTuple):
         groups = [(it.labels, it.places) for it in self.columns.values() if isinstance(it, Groups)]
         for columns in items, groups:
             known: list[Any] = [label for labels, _ in columns for label in labels]
-            kinds = set(map(type, known))
-            plain = kinds == {int} or (kinds == {str} and "".join(known).isalnum())
-            if plain or len(set(map(written, known))) == len(set(known)):
+            if are_plain(known) or len(set(map(written, known))) == len(set(known)):
                 continue  # This spares a pass over the rows.
             first: dict[object, Hashable] = {}
             for label in (labels[at] for labels, places in columns for at in sorted(set(places))):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..model.errors import OptionError
 from ..model.parameters import parse_choice
 from ..util.extras import need
-from .columns import Column, Figures, Groups, Itemsets, Nested, Table
+from .columns import Column, Figures, Groups, Itemsets, Nested, Table, are_plain
 from .display import printable, quoted, show_gap, show_label, show_share
 
 MEASURED_ROWS = 1000  # These first rows decide how wide a table's columns are.
@@ -72,6 +72,8 @@ class Style(NamedTuple):
         if isinstance(column, Figures):
             values = table.values(column)
             return values if column.are_integers else map(self.figures[column.kind], values)
+        if isinstance(column, Groups) and self is not _JSON and are_plain(column.labels):
+            return table.values(column)  # There may be a million of them.
         texts = table.values(column._replace(labels=list(map(self.label, column.labels))))
         return texts if isinstance(column, Groups) else map(self.separator.join, texts)
 

@@ -45,5 +45,6 @@ class JoinedTable:
                     items.extend(added if same else (self._places[labels[at]] for at in added))
         return table._replace(size=table.size + more.size, columns=columns)
 
-    def append(self, more: Table) -> None:
+    def append(self, more: Table) -> Table:
         self.table = self._extended(self.table or self._emptied(more), more)
+        return self.table

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from copy import copy
 from itertools import compress
-from operator import not_
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -18,7 +17,7 @@ from ..core.labels import IGNORED, STREAM
 from ..model.errors import InputError, OptionError, option
 from ..model.order import twin_of
 from ..model.query import Query
-from ..output.columns import Groups, Table
+from ..output.columns import CHUNK, Groups, Table
 from ..output.joining import JoinedTable
 from ..output.results import Result, Stats
 from ..util.progress import Progress
@@ -26,7 +25,7 @@ from ..util.threads import ThreadPool
 from .costs import stats_of
 from .searching import find
 from .seeding import in_label_order
-from .view import GroupView, LocalView, StreamView
+from .view import SEED_BYTES, GroupView, LocalView, StreamView
 
 ROW_BYTES = 64  # A row of the result takes about this much.
 ID_BYTES = 32  # Each thread takes a part of this for each label of the whole stream.
@@ -79,12 +78,18 @@ class EachGroup:
         for id in (STREAM, *view.find(query.exclude)):
             tallies.clear(id)
         ids = array("I", compress(range(len(tallies)), tallies.supports))
-        labels = view.decode(ids)
-        marked = list(map(is_group, labels))
-        groups = list(map(group_of, compress(labels, marked)))
-        labels = list(compress(labels, map(not_, marked)))
-        self._ids, self._labels = in_label_order(array("I", compress(ids, marked)), groups)
-        self._items = in_label_order(array("I", compress(ids, map(not_, marked))), labels)
+        group_ids, groups, item_ids, items = array("I"), list[Any](), array("I"), list[Any]()
+        with view.budget.holding(SEED_BYTES * len(ids)):
+            for some in (ids[start : start + CHUNK] for start in range(0, len(ids), CHUNK)):
+                for id, label in zip(some, view.decode(some), strict=True):
+                    if is_group(label):
+                        group_ids.append(id)
+                        groups.append(group_of(label))
+                    else:
+                        item_ids.append(id)
+                        items.append(label)
+        self._ids, self._labels = in_label_order(group_ids, groups)
+        self._items = in_label_order(item_ids, items)
         self._places = {label: place for place, label in enumerate(self._items[1])}
         self._sample: Result[Any] | None = None
         self._sizes = array("q", map(tallies.supports.__getitem__, self._ids))
@@ -120,7 +125,7 @@ class EachGroup:
                 if places:
                     view.budget.charge(ROW_BYTES * len(places))
                     held += ROW_BYTES * len(places)
-                    rows.append(self._labelled(result.table, places))
+                    result.table = rows.append(self._labelled(result.table, places))
                     self._sample = result
                 if view.budget is view.whole.budget:  # No other thread reads the stream.
                     view.whole.store.settle()
@@ -152,13 +157,14 @@ class EachGroup:
                     pool.submit(self._answer_some, it, query, lambda _: None) for it in views[1:]
                 ]
                 rows, sums = self._answer_some(views[0], query, lambda at: bar.reach(at * threads))
-                for more, more_sums in (other() for other in others):
-                    sums += more_sums
-                    if more.table:
-                        rows.append(more.table)
+                rest = [other() for other in others]
             finally:
                 for budget in budgets[1:]:
                     budget.stopped = True
+        for more, more_sums in rest:  # By now the views have freed their memory.
+            sums += more_sums
+            if more.table:
+                rows.append(more.table)
         with whole.budget.holding(sum(it.peak for it in budgets if it is not whole.budget)):
             return rows, sums  # The stream's peak now has the threads' in it.
 
