@@ -210,7 +210,9 @@ class EachGroup:
                 result = self._answer(one, self._query)
                 shortfall = result.settle_advice()
             if why := shortfall.reason:
-                opening = f"No group has any, and {self._labels[place]!r} {what}."
+                opening = (
+                    f"No group has any, so here is why for {self._labels[place]!r}, which {what}."
+                )
                 shortfall = shortfall._replace(reason=f"{opening} {why}")
             table = self._labelled(result.table, array("I"))
         result.stats = stats_of(self._view, [sums[name] for name in WORK], self._began)

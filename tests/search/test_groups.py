@@ -386,20 +386,28 @@ def test_an_empty_answer_says_why_for_the_nearest_group(question):
     miner = Miner(5)
     miner.update(VISITS, timed=True)
     result = getattr(miner, question)(1)
-    assert result.why.startswith("No group has any, and 'bob' came nearest. No ")
+    assert result.why.startswith(
+        "No group has any, so here is why for 'bob', which came nearest. No "
+    )
     assert result.suggestion == {"skip_idle": 1, "max_gap": 7} and result.column("group") == []
     assert "bob" in getattr(fed(VISITS), question)(1, **result.suggestion).column("group")
 
 
 def test_the_largest_group_says_why_if_none_comes_near():
     why = fed(VISITS).top(min_support=10).why
-    assert why == "No group has any, and 'ann' is the largest. No itemset meets min_support."
+    assert why.endswith("for 'ann', which is the largest. No itemset meets min_support.")
 
 
 def test_nothing_overdue_needs_no_reason_if_any_group_could_be():
     events = [(day, ["backup"], "db") for day in range(9)] + [(8, [it], "web") for it in range(20)]
     assert fed(events).overdue().why is None
     assert "No item could be overdue" in fed(events[7:]).overdue().why
+
+
+@pytest.mark.parametrize("question", [htkrimp.mine, htkrimp.rules, htkrimp.periods, htkrimp.holes])
+def test_a_table_with_no_rows_has_no_groups(question):
+    result = question(read(io.StringIO("shop,till,day,item\n,1,1,tea\n"), **COLUMNS))
+    assert result.column("group") == [] and result.transactions == 0 and result.why
 
 
 def test_explain_needs_a_group_that_the_stream_has():
