@@ -37,7 +37,7 @@ static inline void htk_tally_add(const htk_criterion *criterion, htk_tally *tall
     if (htk_minds_lapses(criterion))
         htk_tally_join_run(criterion, tally, (htk_summary){1, time, time, 0});
     else
-        htk_summary_add(&tally->seen, time);
+        htk_summary_join(&tally->seen, (htk_summary){1, time, time, 0});
 }
 
 void htk_tally_join(const htk_criterion *criterion, htk_tally *into, const htk_tally *later,

@@ -25,14 +25,6 @@ static inline void htk_summary_join(htk_summary *into, htk_summary later) {
     into->support += later.support;
 }
 
-static inline void htk_summary_add(htk_summary *summary, int64_t time) {
-    /* As htk_summary_join, but with no branch: first occurrences come too often to predict. */
-    int64_t seen = -(int64_t)(summary->support++ != 0), gap = (time - summary->last) & seen;
-    summary->longest = HTK_MAX(summary->longest, gap);
-    summary->first = (summary->first & seen) | (time & ~seen);
-    summary->last = time;
-}
-
 static inline int64_t htk_regularity(const htk_summary *summary, int64_t start, int64_t end) {
     if (!summary->support) return end - start;
     int64_t ends = HTK_MAX(summary->first - start, end - summary->last);

@@ -68,39 +68,33 @@ static const uint64_t *make_bitmap(htk_workbench *bench, htk_operand *operand) {
     return htk_tidset_to_bitmap(operand->stored, room, bench->words).data;
 }
 
-/* Returns the item as it is best intersected with `set`. */
-static htk_tidset operand_for(htk_workbench *bench, htk_tidset set, uint32_t item) {
+/* Returns the item in the form that is best intersected with `*set`. If just one of the two is a
+ * bitmap, that is the one to be returned, and `*set` becomes the other, as a normal array. */
+static inline htk_tidset pair_up(htk_workbench *bench, htk_tidset *set, uint32_t item) {
     htk_operand *operand = &bench->operands[item];
-    htk_tidset stored = operand->stored;
-    const uint64_t *bits = operand->bitmap;
-    if (!bits && stored.count) {
-        int can_keep = bench->bitmaps_made < bench->bitmap_room;
-        int pays =
-            set.form == HTK_BITMAP
-                ? stored.form == HTK_INTERVAL || (can_keep && stored.count >= bench->dense_from)
-                : can_keep && (size_t)set.count + stored.count > bench->words / 16;
-        if (pays) bits = make_bitmap(bench, operand);
+    htk_tidset stored = operand->stored, given = *set;
+    int can_keep = bench->bitmaps_made < bench->bitmap_room;
+    int pays = given.form == HTK_BITMAP
+                   ? stored.form == HTK_INTERVAL || (can_keep && stored.count >= bench->dense_from)
+                   : can_keep && (size_t)given.count + stored.count > bench->words / 16;
+    if (!operand->bitmap && !pays) {
+        *set = stored;
+        return given;
     }
-    return bits ? (htk_tidset){bits, (uint32_t)bench->words, stored.count, HTK_BITMAP} : stored;
-}
-
-/* An interval array meets a bitmap as a bitmap, in the spare, which the other cannot be using. */
-static void match_forms(htk_workbench *bench, htk_tidset *set, htk_tidset other) {
-    if (set->form == HTK_INTERVAL && other.form == HTK_BITMAP)
-        *set = htk_tidset_to_bitmap(*set, htk_aligned(bench->bitmaps.at), bench->words);
+    const uint64_t *bits = operand->bitmap ? operand->bitmap : make_bitmap(bench, operand);
+    /* An interval array meets a bitmap as a bitmap, in the spare, which the other cannot be using.
+     */
+    if (given.form == HTK_INTERVAL)
+        *set = htk_tidset_to_bitmap(given, htk_aligned(bench->bitmaps.at), bench->words);
+    return (htk_tidset){bits, (uint32_t)bench->words, stored.count, HTK_BITMAP};
 }
 
 uint32_t htk_workbench_count_slowly(htk_workbench *bench, htk_tidset set, uint32_t item) {
-    htk_tidset other = operand_for(bench, set, item);
-    if (!set.count || !other.count) return 0;
-    match_forms(bench, &set, other);
-    if (set.form != HTK_BITMAP && other.form != HTK_BITMAP)
-        return htk_tidset_intersect_count(set, other);
-    if (set.form == other.form)
-        return bench->kernels->and_count(set.data, other.data, bench->words);
-    htk_tidset list = set.form == HTK_BITMAP ? other : set;
-    return bench->kernels->filter_count(list.data, list.size,
-                                        (set.form == HTK_BITMAP ? set : other).data);
+    if (!set.count || !bench->operands[item].stored.count) return 0;
+    htk_tidset other = pair_up(bench, &set, item);
+    if (other.form != HTK_BITMAP) return htk_tidset_intersect_count(set, other);
+    if (set.form == HTK_NORMAL) return bench->kernels->filter_count(set.data, set.size, other.data);
+    return bench->kernels->and_count(set.data, other.data, bench->words);
 }
 
 /* Returns the item's own tidset, as a bitmap if what follows is faster on one. */
@@ -121,10 +115,9 @@ htk_status htk_workbench_intersect(htk_workbench *bench, htk_tidset set, uint32_
     }
     *result = HTK_EMPTY_TIDSET;
     if (!set.count || !bench->operands[item].stored.count) return HTK_OK;
-    htk_tidset other = operand_for(bench, set, item);
-    match_forms(bench, &set, other);
+    htk_tidset other = pair_up(bench, &set, item);
 
-    int both_bitmaps = set.form == HTK_BITMAP && other.form == HTK_BITMAP;
+    int both_bitmaps = set.form == HTK_BITMAP;
     size_t bitmap_bytes = both_bitmaps ? bench->words * sizeof(uint64_t) : 0;
     size_t ints = both_bitmaps ? bench->dense_from : HTK_MIN(set.count, other.count);
     HTK_TRY(HTK_RESERVE(bench->budget, *room,
@@ -138,11 +131,9 @@ htk_status htk_workbench_intersect(htk_workbench *bench, htk_tidset set, uint32_
             *result = (htk_tidset){bits, (uint32_t)bench->words, count, HTK_BITMAP};
         else if (count)
             *result = htk_tidset_normal(tids, bench->kernels->extract(tids, bits, bench->words));
-    } else if (set.form == HTK_BITMAP || other.form == HTK_BITMAP) {
-        htk_tidset list = set.form == HTK_BITMAP ? other : set;
-        const uint64_t *filter = (set.form == HTK_BITMAP ? set : other).data;
+    } else if (other.form == HTK_BITMAP) {
         *result =
-            htk_tidset_normal(tids, bench->kernels->filter(tids, list.data, list.size, filter));
+            htk_tidset_normal(tids, bench->kernels->filter(tids, set.data, set.size, other.data));
     } else {
         *result = htk_tidset_intersect(set, other, bench->miner->engine.forms, tids);
     }

@@ -53,7 +53,8 @@ htk_summary htk_tidset_summarize(const htk_kernels *kernels, htk_tidset set, htk
     for (run_walk run = walk_runs(set); next_run(&run);) {
         if (clock.times)
             for (int32_t tid = run.first; tid <= run.last; tid++)
-                htk_summary_add(&summary, clock.times[tid - 1]);
+                htk_summary_join(&summary,
+                                 (htk_summary){1, clock.times[tid - 1], clock.times[tid - 1], 0});
         else
             htk_summary_join(&summary,
                              (htk_summary){run.last - run.first + 1, clock.base + run.first,

@@ -137,11 +137,6 @@ htk_status htk_scan_baskets(htk_scanner *scanner, htk_scan_report *report) {
         HTK_TRY(clean ? htk_scanner_add_tokens(scanner, found.text, &found.tokens, ' ', report)
                       : read_rough_strip(scanner, cells, ids, report));
         htk_cells_seek(cells, clean ? at + found.size : cells->at);
-        /* Make room for the whole block at the first strip's density, so that it seldom has to
-         * grow. */
-        if (!at)
-            HTK_TRY(HTK_RESERVE(cells->budget, rows->ids,
-                                cells->size / cells->at * rows->ids.size + room));
     }
     cells->lines = report->lines;
     return HTK_OK;
