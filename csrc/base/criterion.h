@@ -55,12 +55,6 @@ static inline int htk_silence_is_fatal(const htk_criterion *criterion, int64_t s
  * end is a gap too, however the stream goes on. */
 void htk_tally_check(const htk_criterion *criterion, htk_tally *tally, int64_t from, int64_t to);
 
-/* Whether what was given up under `before` would be under `now`. */
-static inline int htk_limits_within(htk_limits now, htk_limits before) {
-    return now.gap <= before.gap && now.overtime <= before.overtime &&
-           now.lateness <= before.lateness;
-}
-
 /* Whether a tally that was made under one is also the other's, unless it was given up. */
 int htk_tallies_alike(const htk_criterion *a, const htk_criterion *b);
 

@@ -53,12 +53,6 @@ static htk_status resize(htk_dictionary *dictionary, unsigned bits) {
     return HTK_OK;
 }
 
-/* A collision costs a misprediction, so a table is kept emptier while that takes little memory. */
-static int crowded(const htk_dictionary *dictionary) {
-    size_t slots = slot_count(dictionary->table);
-    return dictionary->labels >= slots / (slots < 1 << 14 ? 16 : slots < 1 << 17 ? 4 : 2);
-}
-
 htk_status htk_dictionary_init(htk_dictionary *dictionary, htk_budget *budget, uint64_t seed) {
     *dictionary = (htk_dictionary){.budget = budget};
     dictionary->table.seed = htk_mix(seed + 1, UINT64_C(0x9e3779b97f4a7c15)) | 1;
@@ -88,7 +82,9 @@ static htk_status add(htk_dictionary *dictionary, uint64_t key, const char *labe
     /* One more word is kept, so that a word can be read from an empty label too. */
     HTK_TRY(HTK_RESERVE(dictionary->budget, dictionary->records, end + 1));
     HTK_TRY(HTK_RESERVE(dictionary->budget, dictionary->record_of, dictionary->record_of.size + 1));
-    if (crowded(dictionary)) {
+    /* A collision costs a misprediction, so a table is kept emptier while it is small. */
+    size_t slots = slot_count(dictionary->table);
+    if (dictionary->labels >= slots / (slots < 1 << 14 ? 16 : slots < 1 << 17 ? 4 : 2)) {
         unsigned bits = 64 - dictionary->table.shift;
         HTK_TRY(resize(dictionary, bits + (bits < 16 ? 2 : 1)));
     }

@@ -73,8 +73,10 @@ static memo_entry *find(htk_memo *memo, const htk_group *group, const uint32_t *
 static int is_given_up(const int64_t *tally) { return ((const htk_tally *)tally)->given_up != 0; }
 
 static int usable(const htk_memo *memo, const memo_entry *entry, int given_up, htk_limits limits) {
-    return entry->to == memo->recalled_to &&
-           (!given_up || htk_limits_within(limits, entry->limits));
+    /* What was given up would be again, unless a limit is now wider. */
+    int wider = limits.gap > entry->limits.gap || limits.overtime > entry->limits.overtime ||
+                limits.lateness > entry->limits.lateness;
+    return entry->to == memo->recalled_to && !(given_up && wider);
 }
 
 static int recall_node(htk_memo *memo, const htk_group *group, const uint32_t *ids,

@@ -117,51 +117,48 @@ htk_status htk_join_items(htk_miner *miner, const htk_join *join, const htk_item
 }
 
 /* Under `every` the first row may belong to our last bucket, so the partition goes in as rows. */
-static htk_status append_as_rows(htk_miner *miner, const htk_partition *partition) {
+static htk_status append_as_rows(htk_budget *pool, htk_miner *miner,
+                                 const htk_partition *partition) {
     char *block = htk_partition_block(partition);
     const htk_entry *directory = htk_block_directory(block);
     size_t length = partition->header.length, total = 0;
     for (size_t i = 0; i < partition->header.entries; i++) total += directory[i].count;
     if (total > UINT32_MAX) return HTK_NO_MEMORY;
-    uint32_t *ids = htk_allocate_zeroed(miner->budget, (total + length + 2) * sizeof *ids);
+    uint32_t *ids = htk_allocate_zeroed(pool, (total + length + 2) * sizeof *ids);
     if (!ids) return HTK_NO_MEMORY;
-    htk_transposing room = {0};
-    htk_status status = htk_transpose(miner->budget, miner->kernels, block, NULL, SIZE_MAX, &room,
-                                      (htk_row_table){ids + total + 1, ids, sizeof *ids}, 0);
+    HTK_TRY(htk_transpose(pool, miner->kernels, block, NULL, SIZE_MAX, &(htk_transposing){0},
+                          (htk_row_table){ids + total + 1, ids, sizeof *ids}, 0));
     /* Each row starts with HTK_END, which so closes the one before it. A zero follows the last. */
-    if (status == HTK_OK)
-        status = htk_miner_append(miner, ids + 1, total, NULL,
-                                  htk_block_times(block, partition->header), length);
-    HTK_DISCARD(miner->budget, room.order);
-    HTK_DISCARD(miner->budget, room.list);
-    htk_release(miner->budget, ids);
-    return status;
+    return htk_miner_append(miner, ids + 1, total, NULL, htk_block_times(block, partition->header),
+                            length);
 }
 
-static htk_status take_partition(htk_miner *miner, const htk_join *join, htk_partition *partition) {
-    if (!htk_partition_valid(miner->kernels, partition, join->later.ids) ||
-        !partition->header.timed != !miner->stream.timed)
+static htk_status take_partition(htk_budget *pool, htk_miner *miner, const htk_join *join,
+                                 const void *bytes, size_t size) {
+    htk_partition partition;
+    HTK_TRY(htk_partition_allocate(pool, &partition, size));
+    char *block = memcpy(htk_partition_block(&partition), bytes, size);
+    if (!htk_partition_valid(miner->kernels, &partition, join->later.ids) ||
+        !partition.header.timed != !miner->stream.timed)
         return HTK_INVALID;
-    char *block = htk_partition_block(partition);
     htk_entry *directory = htk_block_directory(block);
-    for (size_t i = 0; i < partition->header.entries; i++)
+    for (size_t i = 0; i < partition.header.entries; i++)
         directory[i].id = join->ids[directory[i].id];
-    int64_t *times = htk_block_times(block, partition->header);
-    for (size_t i = 0; times && i < partition->header.length; i++)
-        if (!convert_time(miner, join, &times[i])) return HTK_INVALID;
+    int64_t *times = htk_block_times(block, partition.header);
+    for (size_t i = 0; times && i < partition.header.length; i++)
+        if (!convert_time(miner, join, &times[i]) || (i && times[i] < times[i - 1]))
+            return HTK_INVALID;
 
-    if (miner->stream.every) return append_as_rows(miner, partition);
+    if (miner->stream.every) return append_as_rows(pool, miner, &partition);
     if (miner->open.count || (times && times[0] < miner->state.newest)) return HTK_INVALID;
-    return htk_miner_adopt(miner, partition, NULL);
+    return htk_miner_adopt(miner, &partition, NULL);
 }
 
 htk_status htk_join_partition(htk_miner *miner, const htk_join *join, const void *bytes,
                               size_t size) {
-    htk_partition partition;
-    HTK_TRY(htk_partition_allocate(miner->budget, &partition, size));
-    memcpy(htk_partition_block(&partition), bytes, size);
-    htk_status status = take_partition(miner, join, &partition);
-    htk_partition_release(miner->budget, &partition);
+    htk_budget **pool = htk_owner_new(miner->budget, sizeof *pool);
+    htk_status status = pool ? take_partition(*pool, miner, join, bytes, size) : HTK_NO_MEMORY;
+    htk_owner_free(pool);
     return status;
 }
 

@@ -30,12 +30,6 @@ void htk_partition_place(htk_partition *partition, int64_t base) {
     }
 }
 
-static int times_valid(const int64_t *times, size_t count) {
-    for (size_t i = 1; i < count; i++)
-        if (times[i] < times[i - 1]) return 0;
-    return times[0] >= -HTK_MAX_TIME && times[count - 1] <= HTK_MAX_TIME;
-}
-
 int htk_partition_valid(const htk_kernels *kernels, htk_partition *partition, uint32_t ids) {
     char *block = htk_partition_block(partition);
     htk_partition_header header;
@@ -44,7 +38,6 @@ int htk_partition_valid(const htk_kernels *kernels, htk_partition *partition, ui
     size_t end = htk_partition_head_bytes(header);
     if (!header.length || header.length > HTK_MAX_PARTITION_LENGTH || header.timed > 1) return 0;
     if (end > partition->bytes) return 0;
-    if (header.timed && !times_valid(htk_block_times(block, header), header.length)) return 0;
 
     const htk_entry *directory = htk_block_directory(block);
     for (size_t i = 0; i < header.entries; i++) {

@@ -62,7 +62,7 @@ htk_status htk_partition_allocate(htk_budget *budget, htk_partition *partition, 
 void htk_partition_release(htk_budget *budget, htk_partition *partition);
 /* Sets the base, and all that follows from it and from the block. */
 void htk_partition_place(htk_partition *partition, int64_t base);
-/* Checks an untrusted block, whose ids must be below `ids`, and reads its header. */
+/* Checks an untrusted block but for its times, and reads its header. Ids must be below `ids`. */
 int htk_partition_valid(const htk_kernels *kernels, htk_partition *partition, uint32_t ids);
 
 /* This is the room that htk_transpose works in. All zero is an empty one. */

@@ -213,12 +213,6 @@ static int holds_every_name(const htk_records *records) {
     return 1;
 }
 
-/* Once the row's lists are split at their line breaks, those in its other cells read as spaces. */
-static void blank_line_breaks(htk_cells *cells) {
-    for (size_t i = 0; i < cells->rewritten.size; i++)
-        if (cells->rewritten.at[i] == '\n') cells->rewritten.at[i] = ' ';
-}
-
 /* `filled` is the row's length without the empty cells at its end. */
 static htk_status read_columns(htk_records *records, size_t filled, htk_scan_report *report) {
     const htk_dialect *dialect = &records->dialect;
@@ -240,7 +234,9 @@ static htk_status read_columns(htk_records *records, size_t filled, htk_scan_rep
             if (flag) HTK_TRY(add_item(records, records->names.at[i], report));
         }
     }
-    if (dialect->item_separator == '\n') blank_line_breaks(&records->cells);
+    /* Once the lists are split at their line breaks, those in other cells read as spaces. */
+    for (size_t i = 0; dialect->item_separator == '\n' && i < records->cells.rewritten.size; i++)
+        if (records->cells.rewritten.at[i] == '\n') records->cells.rewritten.at[i] = ' ';
     if (records->has_attributes)
         HTK_TRY(add_attributes(records, HTK_MIN(filled, dialect->columns), report));
     return HTK_OK;

@@ -147,16 +147,13 @@ class Reader(Handle):
             # NFC would turn Greek's question mark into a semicolon, which may be the delimiter.
             copy = "\u037e".join(map(composed, text.split("\u037e"))).encode()  # It may be longer.
             block, size = ffi.from_buffer(bytearray(copy + bytes(PADDING))), len(copy)
-        report = self._checked(self._read(block, size))
-        return report._replace(fault=fault, value=value) if fault and not report.fault else report
-
-    def _checked(self, status: int) -> Report:
-        if status != lib.HTK_BAD_TEXT:
+        if (status := self._read(block, size)) != lib.HTK_BAD_TEXT:
             self._budget.check(status)
         found = self._report
-        value = ffi.string(found.value).decode(errors="ignore") if found.fault else ""
+        if found.fault:
+            fault, value = found.fault, ffi.string(found.value).decode(errors="ignore")
         counts = found.lines, found.rows, found.blank_lines, found.bad_rows, found.headers
-        return Report(*counts, found.fault, found.offset, found.column, value, found.ungrouped)
+        return Report(*counts, fault, found.offset, found.column, value, found.ungrouped)
 
     def __exit__(self, *exception: object) -> None:
         super().__exit__()
