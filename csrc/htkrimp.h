@@ -12,7 +12,7 @@
  *
  * The core starts no threads, prints nothing and has no mutable globals. A handle serves one
  * thread at a time. Counters only read their miner, so several may run at once while it is not fed.
- * Free a handle also if its _new function failed: it is then half made, or NULL.
+ * Call htk_free on a handle also if its _new function failed: it is then half made, or NULL.
  * Tids count from 1; a range (from, to] leaves out `from`. A time is a tick of the miner's clock,
  * and equals the tid when the stream has no times. */
 #ifndef HTKRIMP_H

@@ -92,8 +92,8 @@ static void ask(htk_budget *budget, htk_miner *miner, const uint32_t id_of[ITEMS
     check(htk_counter_new(miner, id_of_seed, (uint32_t)seeds, &counter));
     run_rounds(search, counter, span);
     print_answers(search, item_of_seed);
-    htk_counter_free(counter);
-    htk_search_free(search);
+    htk_free(counter);
+    htk_free(search);
 }
 
 int main(void) {
@@ -107,7 +107,7 @@ int main(void) {
     check(htk_miner_new(budget, &engine, &miner));
     feed(miner, id_of);
     ask(budget, miner, id_of);
-    htk_miner_free(miner);
+    htk_free(miner);
     htk_budget_free(budget);
     return 0;
 }

@@ -20,6 +20,8 @@ typedef struct htk_budget htk_budget;
 
 htk_budget *htk_budget_new(size_t limit);
 void htk_budget_free(htk_budget *budget);
+/* Frees any other handle, or does nothing with NULL. */
+void htk_free(void *handle);
 /* Counts memory that the caller holds against the limit; a negative size gives it back. */
 htk_status htk_budget_charge(htk_budget *budget, int64_t bytes);
 /* Lets requests pass the limit by this much, until the next call. Spilling goes on as before. */

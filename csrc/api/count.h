@@ -5,7 +5,6 @@ typedef struct htk_counter htk_counter;
 /* `ids` gives each seed's id in this miner, or HTK_IGNORED. */
 htk_status htk_counter_new(const htk_miner *miner, const uint32_t *ids, uint32_t count,
                            htk_counter **counter);
-void htk_counter_free(htk_counter *counter);
 /* Starts on a batch over the tids (from, to]. `known`, if given, is from htk_memo_recall. Both
  * must stay valid until the count is done. */
 htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const uint8_t *known,
@@ -28,7 +27,6 @@ htk_batch htk_batch_of(const htk_criterion *criterion, int64_t transactions,
 typedef struct htk_memo htk_memo;
 
 htk_status htk_memo_new(htk_budget *budget, size_t room, uint64_t hash_seed, htk_memo **memo);
-void htk_memo_free(htk_memo *memo);
 /* Starts a query on tids up to `to`, and returns the tid up to which tallies can be recalled. */
 int64_t htk_memo_begin(htk_memo *memo, const htk_criterion *criterion, int64_t to);
 /* Gives the tally of what is known, and marks that for htk_counter_begin. Both are valid until the

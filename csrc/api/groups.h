@@ -46,7 +46,6 @@ typedef struct htk_groups htk_groups;
 htk_status htk_groups_new(const htk_miner *whole, const htk_span *span,
                           const htk_group_selection *selection, htk_miner *part,
                           htk_groups **groups);
-void htk_groups_free(htk_groups *groups);
 /* Works for some milliseconds, or until a group is waiting. Given one of the queries, it answers
  * those groups itself that take less time than the caller would need to ask. Their times are the
  * whole stream's, and `include` holds places. HTK_NEEDS_SPILL is about `part`; after any other

@@ -70,7 +70,6 @@ typedef struct htk_miner htk_miner;
 int htk_isa_supported(htk_isa isa);
 
 htk_status htk_miner_new(htk_budget *budget, const htk_engine *engine, htk_miner **miner);
-void htk_miner_free(htk_miner *miner);
 /* Only before the first transaction. */
 htk_status htk_miner_configure(htk_miner *miner, const htk_engine *engine,
                                const htk_stream *stream);
@@ -105,7 +104,7 @@ const htk_shift *htk_miner_shifts(const htk_miner *miner, size_t *count);
 /* Finalizes full partitions, forgets those that left the window, and spills while more than half
  * of the budget is in use. Call it after feeding and between rounds. A failure loses nothing. */
 htk_status htk_miner_settle(htk_miner *miner);
-/* Hands over an empty file, which the caller closes after htk_miner_free. */
+/* Hands over an empty file, which the caller closes after freeing the miner. */
 void htk_miner_spill_to(htk_miner *miner, int descriptor);
 /* Frees the ids of labels that left the window and lists them in `released` (state.ids slots).
  * Call it when state.sweep_due is set and no id is on its way to htk_miner_append. */

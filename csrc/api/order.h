@@ -48,7 +48,6 @@ typedef struct {
 typedef struct htk_hold htk_hold;
 
 htk_status htk_hold_new(htk_budget *budget, const htk_hold_rules *rules, htk_hold **hold);
-void htk_hold_free(htk_hold *hold);
 /* Both are valid for the hold's lifetime. `late` and `checks_jumps` may be changed between calls.
  */
 htk_hold_rules *htk_hold_rules_of(htk_hold *hold);

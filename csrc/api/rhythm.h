@@ -69,7 +69,6 @@ typedef struct htk_rhythms htk_rhythms;
 htk_status htk_rhythms_new(const htk_miner *miner, const htk_span *span,
                            const htk_rhythm_query *query, const int64_t *items,
                            htk_rhythms **rhythms);
-void htk_rhythms_free(htk_rhythms *rhythms);
 /* Judges some more candidates. After a failure the handle may only be freed. */
 htk_status htk_rhythms_step(htk_rhythms *rhythms);
 const htk_rhythm_progress *htk_rhythms_progress(const htk_rhythms *rhythms);

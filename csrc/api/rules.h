@@ -33,7 +33,6 @@ typedef struct htk_rules htk_rules;
 htk_status htk_rules_new(htk_budget *budget, const htk_rule_query *query,
                          const htk_itemsets *itemsets, const int64_t *supports,
                          const int64_t *seed_supports, uint32_t seed_count, htk_rules **rules);
-void htk_rules_free(htk_rules *rules);
 /* The state stays valid, and up to date, for as long as the handle. */
 const htk_rules_state *htk_rules_progress(const htk_rules *rules);
 /* Works for some milliseconds. After a failure the handle may only be freed. */

@@ -45,7 +45,6 @@ typedef struct htk_search htk_search;
 /* `seeds` are the seeds' tallies. */
 htk_status htk_search_new(htk_budget *budget, const htk_query *query, const int64_t *seeds,
                           uint32_t count, htk_search **search);
-void htk_search_free(htk_search *search);
 /* After a failure in either of these the search may only be freed. It has no memory as soon as its
  * answers are sure not to fit in the budget. */
 htk_status htk_search_next(htk_search *search, htk_batch *batch);
@@ -68,7 +67,6 @@ int htk_search_is_deep(const htk_search *search, const htk_miner *miner);
  * they were. Once it is over, htk_search_next ends the search. */
 htk_status htk_descent_new(htk_search *search, const htk_miner *miner, const htk_span *span,
                            const uint32_t *ids, uint32_t workers, htk_descent **descent);
-void htk_descent_free(htk_descent *descent);
 /* Ends a pass that its workers are done with, and begins another unless the descent is `over`. */
 htk_status htk_descent_next(htk_descent *descent, int *over);
 /* Works for a millisecond or so. `*done` says that this worker has no more to do in the pass.

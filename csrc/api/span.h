@@ -70,7 +70,6 @@ typedef struct htk_tracer htk_tracer;
 /* A tracer follows itemsets of these distinct ids. An untimed shard's tids move up by `shift`. */
 htk_status htk_tracer_new(const htk_miner *miner, const htk_span *span, const uint32_t *ids,
                           size_t count, int64_t shift, htk_tracer **tracer);
-void htk_tracer_free(htk_tracer *tracer);
 /* Lists the itemset of all the tracer's ids. Outside the span, `tids` is empty, with base -1. */
 htk_status htk_tracer_tids(htk_tracer *tracer, size_t partition, htk_tids *tids);
 /* Follows that itemset. `gaps` gets the longest before its last occurrence, longest and then

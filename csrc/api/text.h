@@ -98,7 +98,6 @@ typedef struct htk_scanner htk_scanner;
  * names are known only to the scanner that read them. */
 htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alone,
                            htk_scanner **scanner);
-void htk_scanner_free(htk_scanner *scanner);
 /* Reads whole lines. The scanner may overwrite `text` and the HTK_TEXT_PADDING bytes after it.
  * After HTK_BAD_TEXT the rows before the fault can still be taken. */
 htk_status htk_scanner_read(htk_scanner *scanner, char *text, size_t size, htk_scan_report *report);
@@ -135,7 +134,6 @@ typedef struct {
 
 htk_status htk_table_reader_new(htk_budget *budget, const htk_dialect *dialect,
                                 const htk_table_layout *layout, htk_table_reader **reader);
-void htk_table_reader_free(htk_table_reader *reader);
 /* Takes `text` as htk_scanner_read does. */
 htk_status htk_table_reader_read(htk_table_reader *reader, char *text, size_t size,
                                  int64_t first_place, htk_scan_report *report,

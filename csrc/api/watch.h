@@ -39,7 +39,6 @@ typedef struct htk_monitor htk_monitor;
 /* Rows reach it through `hold`, which must outlive it. */
 htk_status htk_monitor_new(htk_budget *budget, const htk_watch_rules *rules, htk_hold *hold,
                            uint64_t hash_seed, htk_monitor **monitor);
-void htk_monitor_free(htk_monitor *monitor);
 /* Takes rows off the front of `rows` into the hold, and follows those that are ready. With no rows
  * it does the second alone, as is needed after htk_hold_wait or htk_hold_flush. No row is lost by a
  * failure after it was put, and a row that is added twice changes nothing. */

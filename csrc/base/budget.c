@@ -16,6 +16,7 @@ typedef struct header {
 struct htk_budget {
     htk_budget *whole; /* A pool draws on this budget. Any other points to itself. */
     header *blocks;    /* Only a pool lists them. */
+    void (*free_rest)(void *owner);
     size_t limit, overdraft, used, peak;
     uint64_t draws, refuse_after, refuse_count; /* draws are counted only while some are to fail */
 };
@@ -169,9 +170,12 @@ void *htk_owner_new(htk_budget *budget, size_t bytes) {
     return NULL;
 }
 
-void htk_owner_free(void *owner) {
+void htk_on_free(htk_budget *pool, void (*free_rest)(void *owner)) { pool->free_rest = free_rest; }
+
+void htk_free(void *owner) {
     if (!owner) return;
     htk_budget *pool = *(htk_budget **)owner;
+    if (pool->free_rest) pool->free_rest(owner);
     while (pool->blocks) htk_release(pool, (char *)pool->blocks + HEADER);
     htk_release(pool, owner);
     htk_release(pool->whole, pool);

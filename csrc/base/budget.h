@@ -27,10 +27,11 @@ void *htk_allocate_zeroed(htk_budget *budget, size_t bytes);
 void htk_release(htk_budget *budget, void *memory);
 
 /* An owner is a zeroed struct whose first field is an `htk_budget *`. That is set to a pool: a
- * budget for one thread at a time, which draws on `budget`. Freeing the owner frees all that is in
- * it. */
+ * budget for one thread at a time, which draws on `budget`. htk_free frees it with all that is in
+ * the pool. */
 void *htk_owner_new(htk_budget *budget, size_t bytes);
-void htk_owner_free(void *owner);
+/* Has htk_free first call this with the owner, to free what is not in its pool. */
+void htk_on_free(htk_budget *pool, void (*free_rest)(void *owner));
 /* Moves a block from its pool to this one. */
 void htk_pool_take(htk_budget *pool, void *memory);
 

@@ -11,8 +11,6 @@ htk_status htk_counter_new(const htk_miner *miner, const uint32_t *ids, uint32_t
     return htk_workbench_init(&counter->bench, miner, ids, count);
 }
 
-void htk_counter_free(htk_counter *counter) { htk_owner_free(counter); }
-
 htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const uint8_t *known,
                              int64_t from, int64_t to) {
     htk_workbench *bench = &counter->bench;

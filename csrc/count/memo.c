@@ -32,8 +32,6 @@ htk_status htk_memo_new(htk_budget *budget, size_t room, uint64_t hash_seed, htk
     return htk_dictionary_init(&memo->keys, memo->budget, hash_seed);
 }
 
-void htk_memo_free(htk_memo *memo) { htk_owner_free(memo); }
-
 int64_t htk_memo_begin(htk_memo *memo, const htk_criterion *criterion, int64_t to) {
     if (memo->keys.labels >= memo->room || !htk_tallies_alike(criterion, &memo->criterion))
         htk_dictionary_clear(&memo->keys);

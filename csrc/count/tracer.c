@@ -29,8 +29,6 @@ htk_status htk_tracer_new(const htk_miner *miner, const htk_span *span, const ui
     return HTK_OK;
 }
 
-void htk_tracer_free(htk_tracer *tracer) { htk_owner_free(tracer); }
-
 static int is_in_span(const htk_tracer *tracer, const htk_partition *partition) {
     return partition && partition->base + partition->header.length > tracer->span.from &&
            partition->base < tracer->span.to;

@@ -31,8 +31,6 @@ htk_status htk_groups_new(const htk_miner *whole, const htk_span *span,
     return htk_splitter_init(&self->splitter, whole, span, selection, part);
 }
 
-void htk_groups_free(htk_groups *self) { htk_owner_free(self); }
-
 const htk_group_progress *htk_groups_progress(const htk_groups *self) { return &self->progress; }
 
 /* Completes `count` rows, whose bounds start at 0 and whose items are ids in the part. */
@@ -95,7 +93,7 @@ static htk_status find_rhythms(htk_groups *self, htk_rhythm_query query, int64_t
     htk_status status = htk_rhythms_new(self->splitter.part, &self->progress.span, &query,
                                         self->tallies.at, &rhythms);
     if (status == HTK_OK) status = run_rhythms(self, rhythms, query.k);
-    htk_rhythms_free(rhythms);
+    htk_free(rhythms);
     return status;
 }
 
@@ -160,8 +158,8 @@ static htk_status find_itemsets(htk_groups *self, htk_query query, int64_t min_s
     htk_status status = htk_search_new(self->budget, &query, self->seed_tallies.at, count, &search);
     if (status == HTK_OK) status = run_rounds(self, search, &counter);
     if (status == HTK_OK && !self->progress.waiting) status = add_answers(self, search);
-    htk_counter_free(counter);
-    htk_search_free(search);
+    htk_free(counter);
+    htk_free(search);
     return status;
 }
 

@@ -15,8 +15,6 @@ htk_status htk_hold_new(htk_budget *budget, const htk_hold_rules *rules, htk_hol
     return HTK_OK;
 }
 
-void htk_hold_free(htk_hold *hold) { htk_owner_free(hold); }
-
 htk_hold_rules *htk_hold_rules_of(htk_hold *hold) { return &hold->rules; }
 
 const htk_hold_state *htk_hold_state_of(const htk_hold *hold) { return &hold->state; }

@@ -32,7 +32,7 @@ htk_meetings *htk_meetings_new(const htk_miner *miner, const htk_span *span, con
     htk_meetings *self = miner->store.spilled ? NULL : htk_owner_new(miner->budget, sizeof *self);
     if (self && lay_out(self, miner, span, items, count) == HTK_OK && pays(&self->layout))
         return self;
-    htk_owner_free(self);
+    htk_free(self);
     return NULL;
 }
 

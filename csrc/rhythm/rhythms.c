@@ -111,10 +111,13 @@ static htk_status queue_items(htk_rhythms *self) {
     return sort(self, &self->queue);
 }
 
+static void free_meetings(void *self) { htk_free(((htk_rhythms *)self)->meetings); }
+
 htk_status htk_rhythms_new(const htk_miner *miner, const htk_span *span,
                            const htk_rhythm_query *query, const int64_t *items, htk_rhythms **out) {
     htk_rhythms *self = *out = htk_owner_new(miner->budget, sizeof *self);
     if (!self) return HTK_NO_MEMORY;
+    htk_on_free(self->budget, free_meetings);
     self->query = *query;
     self->items = items;
     self->gauge =
@@ -122,11 +125,6 @@ htk_status htk_rhythms_new(const htk_miner *miner, const htk_span *span,
     self->length = 1;
     self->batch_size = FIRST_BATCH;
     return queue_items(self);
-}
-
-void htk_rhythms_free(htk_rhythms *self) {
-    if (self) htk_owner_free(self->meetings);
-    htk_owner_free(self);
 }
 
 const htk_rhythm_progress *htk_rhythms_progress(const htk_rhythms *self) { return &self->progress; }
@@ -350,7 +348,7 @@ static htk_status finish(htk_rhythms *self) {
 }
 
 static htk_status next_level(htk_rhythms *self) {
-    htk_owner_free(self->meetings);
+    htk_free(self->meetings);
     self->meetings = NULL;
     HTK_DISCARD(self->budget, self->parents.stems);
     htk_arena_release(self->budget, &self->parents.arena);

@@ -290,8 +290,6 @@ htk_status htk_rules_new(htk_budget *budget, const htk_rule_query *query,
     return index_entries(rules);
 }
 
-void htk_rules_free(htk_rules *rules) { htk_owner_free(rules); }
-
 const htk_rules_state *htk_rules_progress(const htk_rules *rules) { return &rules->state; }
 
 htk_status htk_rules_step(htk_rules *rules) {

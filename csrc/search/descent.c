@@ -225,12 +225,19 @@ static void hand_over(htk_descent *self) {
     search->pending.size = 0;
 }
 
+static void free_parts(void *descent) {
+    htk_descent *self = descent;
+    for (uint32_t i = 0; i < self->worker_count; i++) htk_free(self->workers[i]);
+    release_findings(&self->found);
+}
+
 htk_status htk_descent_new(htk_search *search, const htk_miner *miner, const htk_span *span,
                            const uint32_t *ids, uint32_t workers, htk_descent **out) {
     search->query.deep_from = 0;
     htk_descent *self = *out =
         htk_owner_new(search->budget, sizeof *self + workers * sizeof *self->workers);
     if (!self) return HTK_NO_MEMORY;
+    htk_on_free(self->budget, free_parts);
     self->search = search;
     self->found.budget = search->budget; /* The search will take over its list. */
     self->layout.budget = self->budget;
@@ -248,13 +255,6 @@ htk_status htk_descent_new(htk_search *search, const htk_miner *miner, const htk
                             search->query.include_count));
     self->floor = first_floor(self);
     return begin_pass(self);
-}
-
-void htk_descent_free(htk_descent *self) {
-    if (!self) return;
-    for (uint32_t i = 0; i < self->worker_count; i++) htk_owner_free(self->workers[i]);
-    release_findings(&self->found);
-    htk_owner_free(self);
 }
 
 htk_status htk_descent_next(htk_descent *self, int *over) {

@@ -166,8 +166,6 @@ htk_status htk_search_new(htk_budget *whole, const htk_query *query, const int64
     return query->include_count ? start_from_included(search) : start_from_nothing(search);
 }
 
-void htk_search_free(htk_search *search) { htk_owner_free(search); }
-
 const htk_search_stats *htk_search_progress(const htk_search *search) { return &search->stats; }
 
 htk_status htk_search_answers(const htk_search *search, int64_t *scores, int64_t *regularities,

@@ -158,7 +158,7 @@ htk_status htk_join_partition(htk_miner *miner, const htk_join *join, const void
                               size_t size) {
     htk_budget **pool = htk_owner_new(miner->budget, sizeof *pool);
     htk_status status = pool ? take_partition(*pool, miner, join, bytes, size) : HTK_NO_MEMORY;
-    htk_owner_free(pool);
+    htk_free(pool);
     return status;
 }
 

@@ -39,8 +39,6 @@ htk_status htk_miner_new(htk_budget *budget, const htk_engine *engine, htk_miner
     return htk_miner_cover_labels(miner);
 }
 
-void htk_miner_free(htk_miner *miner) { htk_owner_free(miner); }
-
 htk_status htk_miner_restart(htk_miner *miner, uint32_t ids) {
     HTK_TRY(htk_store_expire(&miner->store, miner->store.partitions.size));
     htk_partition_release(miner->budget, &miner->snapshot);

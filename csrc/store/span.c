@@ -157,7 +157,7 @@ htk_status htk_miner_tally(const htk_miner *miner, const htk_span *span,
         htk_budget **pool = htk_owner_new(miner->budget, sizeof *pool);
         if (!pool) return HTK_NO_MEMORY;
         htk_status status = measure_items(*pool, miner, span, criterion, summarized, items);
-        htk_owner_free(pool);
+        htk_free(pool);
         HTK_TRY(status);
     }
     for (size_t id = 0; id < miner->state.ids; id++) {

@@ -30,8 +30,6 @@ htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alo
     return htk_records_new(scanner->budget, miner->kernels, dialect, seed, &scanner->records);
 }
 
-void htk_scanner_free(htk_scanner *scanner) { htk_owner_free(scanner); }
-
 /* Takes the blank lines out of a strip's ids, and returns how many ids are left. */
 static size_t drop_blank_lines(uint32_t *ids, size_t count, uint32_t previous) {
     size_t kept = 0;

@@ -23,8 +23,6 @@ htk_status htk_table_reader_new(htk_budget *budget, const htk_dialect *dialect,
                            &reader->records);
 }
 
-void htk_table_reader_free(htk_table_reader *reader) { htk_owner_free(reader); }
-
 /* The two bytes that part the output become spaces. It copies whole words, past the cell's end. */
 static char *put_cell(char *out, htk_cell cell, char end) {
     for (size_t at = 0; at < cell.size; at += 8) {

@@ -15,8 +15,6 @@ htk_status htk_monitor_new(htk_budget *budget, const htk_watch_rules *rules, htk
     return htk_dictionary_init(&monitor->labels, monitor->budget, hash_seed);
 }
 
-void htk_monitor_free(htk_monitor *monitor) { htk_owner_free(monitor); }
-
 /* ---- Remembering and forgetting ---- */
 
 int htk_monitor_remembers(const htk_monitor *monitor, const htk_track *track) {

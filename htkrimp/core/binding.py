@@ -78,12 +78,12 @@ class Handle:
 
     def _create(self, name: str, budget: "Budget", *arguments: object, needed: object = ()) -> None:
         """Calls htk_NAME_new, whose last argument receives the handle."""
-        out, free = ffi.new(f"htk_{name} **"), getattr(lib, f"htk_{name}_free")
+        out = ffi.new(f"htk_{name} **")
         if status := getattr(lib, f"htk_{name}_new")(*arguments, out):
-            free(out[0])
+            lib.htk_free(out[0])
             budget.check(status)
         self._budget = budget
-        self._own(out[0], free, budget, needed)
+        self._own(out[0], lib.htk_free, budget, needed)
 
     def __enter__(self) -> Self:
         return self
