@@ -144,12 +144,6 @@ static double visit_cost(const htk_search *search, const htk_family *family, int
            HTK_MIN(intersecting, (double)words / 2 + (double)support * search->row_length / 16);
 }
 
-static int is_over(const htk_search *search) {
-    if (!htk_frontier_peek(&search->frontier)) return 1;
-    if (search->frontier.by_level) return 0;
-    return htk_frontier_support(&search->frontier) < htk_search_threshold(search);
-}
-
 static htk_status choose_visits(htk_search *search) {
     htk_frontier *frontier = &search->frontier;
     double cost_limit = round_cost_limit(search), cost = 0;
@@ -158,8 +152,9 @@ static htk_status choose_visits(htk_search *search) {
     double worth =
         HTK_MIN(search->pass_cost / 2, (double)(FIRST_LARGE_TALLY + 2 * search->stats.counted));
     size_t tally_limit = HTK_MIN(search->query.tally_limit, SMALL_TALLY + (size_t)worth);
-    while (!is_over(search)) {
-        htk_family *family = htk_frontier_peek(frontier);
+    for (htk_family *family; (family = htk_frontier_peek(frontier));) {
+        int64_t threshold = htk_search_threshold(search);
+        if (!frontier->by_level && htk_frontier_support(frontier) < threshold) break;
         if (search->visits.size) {
             if (cost >= cost_limit || search->visits.size >= visit_limit || tally >= tally_limit)
                 break;
@@ -167,7 +162,7 @@ static htk_status choose_visits(htk_search *search) {
         }
         uint32_t index;
         size_t words;
-        HTK_TRY(htk_frontier_take(frontier, htk_search_threshold(search), &index));
+        HTK_TRY(htk_frontier_take(frontier, threshold, &index));
         HTK_TRY(consider(search, family, index, &words));
         if (words) cost += visit_cost(search, family, family->members[index].support, words);
         tally += words;

@@ -77,15 +77,6 @@ static void sort_offers(const htk_toplist *list, htk_keyed *offers, size_t count
     }
 }
 
-/* Equals stay in the order that they have. */
-static void sort_by_regularity(const htk_toplist *list, htk_keyed *offers, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const htk_bundle *bundle = offers[i].value;
-        offers[i] = (htk_keyed){(uint64_t)bundle->regularity, 0, offers[i].value};
-    }
-    htk_sort(offers, list->spare.at, count);
-}
-
 static int ranks_before(const htk_toplist *list, const htk_bundle *a, const htk_bundle *b) {
     if (list->by_regularity && a->regularity != b->regularity) return a->regularity < b->regularity;
     if (a->score != b->score) return a->score > b->score;
@@ -153,7 +144,11 @@ htk_status htk_toplist_merge(htk_toplist *list) {
     if (list->offers.size > UINT32_MAX) return HTK_NO_MEMORY;
     HTK_TRY(HTK_RESERVE(list->budget, list->spare, list->offers.size));
     sort_offers(list, list->offers.at, list->offers.size, 0);
-    if (list->by_regularity) sort_by_regularity(list, list->offers.at, list->offers.size);
+    if (list->by_regularity) { /* Equals stay in the order that they have. */
+        for (htk_keyed *at = list->offers.at; at < list->offers.at + list->offers.size; at++)
+            *at = (htk_keyed){(uint64_t)((htk_bundle *)at->value)->regularity, 0, at->value};
+        htk_sort(list->offers.at, list->spare.at, list->offers.size);
+    }
 
     htk_bundle **link = &list->first;
     for (size_t i = 0; i < list->offers.size; i++) {
