@@ -33,12 +33,14 @@ static void check(htk_status status) {
 /* Also gives each item's id. */
 static void feed(htk_miner *miner, uint32_t id_of[ITEMS]) {
     for (size_t row = 0; row < ROWS; row++) {
-        uint32_t ids[ITEMS], fresh[ITEMS], length = LENGTHS[row];
-        htk_interned interned = {ids, fresh, 0};
-        check(htk_miner_intern_numbers(miner, BASKETS[row], length, 1, 1, &interned));
-        check(htk_miner_append(miner, ids, length, &length, NULL, 1));
+        uint32_t ids[ITEMS + 1], length = LENGTHS[row];
+        for (size_t i = 0; i < length; i++) {
+            check(htk_miner_intern_number(miner, BASKETS[row][i], 1, &ids[i]));
+            id_of[BASKETS[row][i]] = ids[i];
+        }
+        ids[length] = HTK_END;
+        check(htk_miner_append(miner, ids, length + 1, NULL, NULL, 1));
         check(htk_miner_settle(miner));
-        for (size_t i = 0; i < length; i++) id_of[BASKETS[row][i]] = ids[i];
     }
 }
 
