@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple
 from ..core.criterion import LATENESS, ON_TIME, OVERTIME, SPELL_COUNT, WANTED, Criterion, Tallies
 from ..core.labels import IGNORED
 from ..core.rhythms import Sieve
+from ..core.search import ratios_of
 from ..core.tracer import GivenItemsets, SpellList, Trace
 from ..model.clock import Clock, Gap, Time
 from ..model.errors import OptionError
@@ -163,10 +164,9 @@ def _explain(view: StreamView, query: Query) -> Explanation:
         unmatched=tuple(query.unmatched.items()),
     )
 
+    itemset = GivenItemsets.one(len(ids))
     if not untracked:
-        itemset, own = GivenItemsets.one(len(ids)), query.own
-        singles = GivenItemsets.singles(len(ids))
-        supports = list(_count(view, ids, extent, singles).supports)
+        items, own = _count(view, ids, extent, GivenItemsets.singles(len(ids))), query.own
         # To forgive nothing is to be strict, but gives the measures too.
         measuring = extent._replace(tolerance=extent.tolerance or (0, 0, 0))
         figures = _count(view, ids, measuring, itemset)[0]
@@ -194,17 +194,15 @@ def _explain(view: StreamView, query: Query) -> Explanation:
             told = told._replace(silences=_silences(view, query, extent))
     elif len(ids) == 1 and (items := view.tallies(Criterion.plain(extent))).supports[ids[0]]:
         figures = items[ids[0]]  # A dropped item's own summary stays exact.
-        supports = [figures.support]
         first, last = map(clock.time, items.ends(ids[0]))
+        items = items.pick(ids)
     else:
         return told
 
     told = told._replace(support=figures.support, regularity=clock.gap(figures.regularity))
     if not figures.support:
         return told
-    lift = figures.support / extent.transactions
-    for support in supports:
-        lift *= extent.transactions / support
+    (lift,), _ = ratios_of(itemset, array("q", [figures.support]), items, extent.transactions)
     mean_gap = clock.gap(extent.span) / (figures.support + 1)
     return told._replace(lift=lift, mean_gap=mean_gap, first=first, last=last)
 
