@@ -114,7 +114,7 @@ class State:
         self._found = [it for it in files if isinstance(it, str) and it not in named]
         hooks = Hooks(years=notes.get(YEARS, []), first_rows=notes.get(FIRST_ROWS, {}))
         self.miner.update(source := Resumed(files, hooks, ledger))
-        tail.group_type = stream.group_type
+        tail.note_group_type(stream.group_type)
         if source.header:
             _check_reading(self._path, notes, source, self._again)
         self._changed = bool(files or ledger.entries.changed)

@@ -167,6 +167,16 @@ class Source:
         self._good_rows -= rows
         self.count(rows, "bad row")
 
+    def note_layout(self, delimiter: str, header: list[str]) -> None:
+        self.delimiter, self.header = delimiter, header or self.header
+
+    def note_sorted(self, size: int) -> None:
+        """A whole table has been sorted, and gives `size` bytes of batches from now on."""
+        self.position, self.size = 0, size
+
+    def note_group_type(self, kind: type | None) -> None:
+        self.group_type = kind
+
     def finish(self, twins: list[list[str]]) -> Account:
         """Completes its account with the labels that turned out to look alike."""
         self.account.twins, self.account.folded = twins, self.options.fold

@@ -156,7 +156,8 @@ def _tail_from(saved: Any, stream: Stream) -> Tail:
     tail = Tail(clock_from(clock, stream.settings.timezone))
     tail.dialect, tail.form, tail.lines_without_rows = Dialect(**dialect), form, list(lines)
     tail.transactions = [[Part(*part) for part in parts] for parts in transactions]
-    tail.group_type, stream.has_tail = stream.group_type, bool(transactions)
+    tail.note_group_type(stream.group_type)
+    stream.has_tail = bool(transactions)
     return tail
 
 

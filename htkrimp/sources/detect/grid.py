@@ -102,7 +102,7 @@ def find_grid(sample: Sample, options: Options, source: Source) -> Grid:
         source.count(index, "title line")
         below = opening_rows() if index else rows[1:]  # A title may have filled the sample.
         rows = [row for row in below if row.cells != rows[index].cells]
-    source.delimiter, source.header = delimiter, names or source.header
+    source.note_layout(delimiter, names)
     widths = Counter(row.width for row in rows)
     usual_width = len(names) or max(widths, key=widths.__getitem__, default=0)
     return Grid(delimiter, splitting, names, rows, unsure, max([len(names), *widths]), usual_width)

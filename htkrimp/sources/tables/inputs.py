@@ -179,7 +179,7 @@ class Inputs:
         query, fields = _unite(selections)
         database.run(f"CREATE VIEW source AS {query}")
         if self._options.by and all(each.integer_groups for each in selections):
-            self._source.group_type = int
+            self._source.note_group_type(int)
         integers = all(each.integers for each in selections)
         return Rows(fields, integers, bool(self._typed), not self._staged)
 
