@@ -50,20 +50,16 @@ class GroupLoader(Handle):
         self._arrays = {
             name: array(code, [0]) * (room + 1) * width for name, code, width in _ARRAYS
         }
-        self._answers = ffi.new("htk_group_answers *", [room])
+        self.answers = ffi.new("htk_group_answers *", [room])
         for name, values in self._arrays.items():
-            setattr(self._answers, name, ffi.cast("void *", values.buffer_info()[0]))
+            setattr(self.answers, name, ffi.cast("void *", values.buffer_info()[0]))
 
     def step(self, search: Pointer = ffi.NULL, rhythms: Pointer = ffi.NULL) -> None:
-        status = lib.htk_groups_step(self.pointer, search, rhythms, self._answers)
+        status = lib.htk_groups_step(self.pointer, search, rhythms, self.answers)
         if status == lib.HTK_NEEDS_SPILL:
             self._part.settle()
         else:
             self._budget.check(status)
-
-    def only_screen(self) -> None:
-        """From now on, each group that has any answer is left waiting."""
-        self._answers.room = 0
 
     def rows(self, name: str, width: int = 1) -> "array[Any]":
         """Returns the last step's part of an array of htk_group_answers."""

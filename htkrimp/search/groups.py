@@ -99,13 +99,6 @@ class EachGroup:
     def _labelled(self, table: Table, places: "array[int]") -> Table:
         return table._replace(columns={"group": Groups(places, self._labels), **table.columns})
 
-    def _load_next(self, view: GroupView, query: Query) -> None:
-        if self._hints.screen:
-            view.loader.only_screen()
-            find(view, self._hints.screen(query))
-        else:
-            view.loader.step()
-
     def _answer_some(self, view: GroupView, query: Query, report: Callable[[int], None]) -> _Rows:
         rows, sums, held = JoinedTable(view.items, self._places), Counter[str](), 0
         progress = view.loader.progress
@@ -117,7 +110,11 @@ class EachGroup:
                 elif self._hints.in_bulk:
                     result, places = self._answer(view, query), view.loader.rows("groups")
                 else:
-                    self._load_next(view, query)
+                    if screen := self._hints.screen:
+                        view.loader.answers.room = 0  # Each group that has any is left waiting.
+                        find(view, screen(query))
+                    else:
+                        view.loader.step()
                     continue
                 sums.update(dict(zip(WORK, result.stats[1:], strict=False)), more=result.more)
                 sums.update(result.left_out)
