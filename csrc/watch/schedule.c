@@ -29,7 +29,7 @@ int htk_schedule_learn(htk_track *track, const htk_held_row *row) {
         track->score += gap > wait - HTK_SLOT && gap < wait + 2 * HTK_SLOT ? 1 : -MISS_COST;
         track->score = HTK_MIN(HTK_MAX(track->score, 0), TOP_SCORE);
     }
-    int rest = wait && wait > gap - gap / 4 && interrupts(track, gap);
+    int rest = wait > gap - gap / 4 && wait - gap < gap / 4 && interrupts(track, gap);
     if (rest && track->pace == HTK_BY_PERIOD) track->pace = HTK_WITH_RESTS;
     htk_weeks_mark(track->weeks, to);
     return rest;
@@ -57,7 +57,7 @@ int64_t htk_schedule_review(htk_track *track, const htk_watch_rules *rules, htk_
                             int64_t limit) {
     int64_t period = rhythm.period, stray = HTK_MAX(rhythm.most_under, rhythm.most_over), month;
     int slow = period > HTK_LEEWAY, steady = limit != 0;
-    int punctual = steady && stray <= period / 8;
+    int punctual = steady && rhythm.steady_gaps >= 3 && stray <= period / 8;
     int exact = punctual && stray <= HTK_LEEWAY && rhythm.gaps - rhythm.steady_gaps <= 2;
     /* A quick item is never held to the week for a passing upset, as its own limit is shorter. */
     int quick = (steady && !slow) || (track->proven && track->period <= HTK_LEEWAY);

@@ -11,7 +11,7 @@ import pytest
 from fleet import DAY, HOUR
 from reading import text
 
-from htkrimp import Monitor, overdue
+from htkrimp import Monitor, overdue, read
 
 MONDAY = datetime(2025, 1, 6)
 MINUTE = timedelta(minutes=1)
@@ -139,6 +139,19 @@ def test_what_comes_by_chance_does_not_keep_to_the_week():
                 rows.append((MONDAY + hours * HOUR, [item]))
     assert alerts(sorted(rows), monitor, since=35) == []
     assert monitor.census.unsteady == 12
+
+
+def test_a_real_log_s_bursts_are_not_taken_for_a_schedule(shared):
+    source = read(
+        shared / "data/logs/linux.log", pattern="syslog", mask=True, year=2005, allow_late=True
+    )
+    monitor = Monitor()
+    silences = [event for event in monitor.run(source) if event.event == "silent"]
+    assert {(event.items, event.time - event.last_seen > DAY) for event in silences} == {
+        (("sshd(pam_unix): *",), True)
+    }
+    rhythms = {row.item: row.rhythm for row in monitor.status}
+    assert (rhythms["logrotate: *"], rhythms["cups: *"]) == ("every 1d", "every 7d")
 
 
 def test_the_status_has_rhythms_in_words_and_deadlines_after_rests():
