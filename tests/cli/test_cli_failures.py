@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from command_line import SHOP, run, write
-from systems import WINDOWS
+from systems import WINDOWS, missing
 
 import htkrimp
 from htkrimp.cli.messages import AS_FLAGS
@@ -56,7 +56,7 @@ def folder(tmp_path, monkeypatch):
         ("explain data --items a -o a.csv", 2, "writes table or jsonl"),
         ("explain data --items a --gaps 9999", 2, "--gaps must be at most"),
         ("overdue data --max-gap 0x", 2, "--max-gap in periods must be"),
-        ("mine max_gap", 1, "error: max_gap: No such file"),
+        ("mine max_gap", 1, f"error: max_gap: {missing('max_gap')}"),
         ("mine data -o no/top.csv", 1, "no/top.csv: its folder does not exist"),
         ("mine data -o .", 1, ".: Is a directory"),
         ("mine data --spill-dir no", 1, "error: --spill-dir '"),
@@ -101,7 +101,7 @@ def test_advice_is_given_in_flags(settings, shown):
 
 
 def test_a_message_holds_no_control_sequence():
-    assert "\\x1b[2J: No such file" in run("mine \x1b[2J").err
+    assert "\\x1b[2J: " + missing("\x1b[2J") in run("mine \x1b[2J").err
 
 
 def test_a_bug_is_no_traceback(monkeypatch):

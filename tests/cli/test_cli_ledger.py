@@ -401,7 +401,7 @@ def test_parquet_is_known_whole():
     assert "a copy of" in refused("other.parquet", flags)
     export([1, 2, 3])
     assert "written again" in refused("sales.parquet", flags)
-    os.rename("sales.parquet", "other.parquet")
+    os.replace("sales.parquet", "other.parquet")
     export([4])
     assert fed("sales.parquet --again", flags) == 3
 

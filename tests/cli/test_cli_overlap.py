@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from command_line import itemsets, run
+from systems import WINDOWS
 
 import htkrimp
 from htkrimp.cli.ledger import events, orders
@@ -240,7 +241,7 @@ def test_a_window_keeps_hashes_only_as_far_back_as_the_exports_reach():
 @pytest.mark.parametrize(
     ("flags", "missing"),
     [
-        (ORDERS, "--where 'id>100'"),
+        (ORDERS, '--where "id>100"' if WINDOWS else "--where 'id>100'"),
         (f"{EVENTS} --where id>0", "--transaction id"),
         ("--transaction id --item id --time at --where id>0", "--item item"),
     ],

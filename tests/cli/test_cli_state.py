@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from command_line import itemsets, records, run, start
-from systems import needs_dev_full
+from systems import missing, needs_dev_full
 
 import htkrimp
 
@@ -84,7 +84,7 @@ def test_a_pipe_that_was_fed_is_refused():
         ("mine tuesday --history", 2, "state was made without --history"),
         ("mine tuesday --query-gap 5", 2, "--query-gap"),
         ("overdue tuesday", 2, "--history"),
-        ("mine tuesday missing", 1, "missing: No such file"),
+        ("mine tuesday missing", 1, f"missing: {missing('missing')}"),
         ("mine tuesday bad", 1, "bad, line 1"),
         pytest.param("mine tuesday -o /dev/full", 1, "/dev/full: No space", marks=needs_dev_full),
     ],

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from command_line import records, run
+from systems import windows_lacks
 from watching import EVENTS, FLAGS, HEADER, OUTAGE, PATIENCE, append, fleet, table, watching
 
 
@@ -198,7 +199,7 @@ def test_a_restart_reads_all_that_was_rotated_meanwhile(copied, older, newer, tm
     log, packed = tmp_path / "jobs.csv", tmp_path / older
     words = log, *FLAGS.split(), "--follow", "--output-format", "jsonl", "--state", tmp_path / "s"
     (tmp_path / "jobs-2.csv").write_text(HEADER)
-    log.write_text(HEADER + table(OUTAGE[:50]))
+    log.write_text(HEADER + table(OUTAGE[:50]), newline="")
     with watching(*words) as process:
         process.caught_up()
         process.stop(signal.SIGTERM)
@@ -231,7 +232,9 @@ def test_a_restart_takes_a_new_row_at_the_newest_time(tmp_path):
     assert records("watch", path, FLAGS, *state) == [EVENTS[1] | {"time": 1442}]
 
 
-@pytest.mark.parametrize("name", ["", "*.csv"])
+@pytest.mark.parametrize(
+    "name", ["", pytest.param("*.csv", marks=windows_lacks("unexpanded patterns"))]
+)
 def test_follow_refuses_what_it_would_only_replay(name, tmp_path):
     (tmp_path / "jobs.csv").write_text(HEADER + table(OUTAGE))
     status, _, err = run("watch", tmp_path / name, FLAGS, "--follow")

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from reading import sets, text, transactions
+from systems import STAR
 
 from htkrimp import InputError, mine, read
 from htkrimp.sources.tables.database import ABANDONED_SECONDS, PREFIX, scratch_folder
@@ -205,7 +206,7 @@ def test_what_it_needs(monkeypatch):
 
 
 def test_scratch_files_of_killed_runs_are_cleared(tmp_path):
-    spill_dir = tmp_path / "it's [odd]*"
+    spill_dir = tmp_path / f"it's [odd]{STAR}"
     (spill_dir / f"{PREFIX}killed").mkdir(parents=True)
     (spill_dir / f"{PREFIX}killed" / "rows0").write_text("left behind")
     long_ago = (spill_dir.stat().st_mtime - ABANDONED_SECONDS - 1,) * 2
@@ -229,7 +230,9 @@ def make(request, tmp_path):
         table = arrow.table(columns)
         if "parquet" not in request.param:
             return table if request.param == "arrow" else table.to_reader()
-        pytest.importorskip("pyarrow.parquet").write_table(table, path := tmp_path / "a[1]*.pq")
+        pytest.importorskip("pyarrow.parquet").write_table(
+            table, path := tmp_path / f"a[1]{STAR}.pq"
+        )
         return path if request.param == "parquet" else io.BytesIO(path.read_bytes())
 
     return make

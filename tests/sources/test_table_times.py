@@ -201,7 +201,7 @@ def test_the_machine_s_zone_and_calendar_do_not_count(tmp_path):
     )
     command = [sys.executable, "-c", code, typed("parquet", times, tmp_path, "us"), where]
     machine = os.environ | {"TZ": "Asia/Tokyo", "LC_ALL": "th_TH.UTF-8"}
-    assert subprocess.check_output(command, env=machine) == b"12\n"
+    assert subprocess.check_output(command, env=machine, text=True) == "12\n"
 
 
 @pytest.mark.parametrize("given", [False, True])

@@ -11,6 +11,7 @@ import time
 import pytest
 
 WINDOWS = sys.platform == "win32"
+STAR = "" if WINDOWS else "*"  # in a file's name
 KILL = signal.SIGTERM if WINDOWS else signal.SIGKILL  # No handler hears it.
 
 
@@ -19,6 +20,13 @@ def windows_lacks(thing):
 
 
 needs_dev_full = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /dev/full")
+
+
+def missing(name):
+    """Returns the system's words for why there is no such file."""
+    with pytest.raises(OSError) as error:
+        os.stat(name)
+    return error.value.strerror
 
 
 def split_command(line):

@@ -10,7 +10,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from tempfile import NamedTemporaryFile
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from htkrimp import Miner
 from htkrimp.model.engines import Engine
@@ -55,18 +56,17 @@ def seeds():
             for row, time in enumerate(times):
                 items = ["always", *["odd"] * (row % 2), *[7] * (row % 8 == 0)]
                 miner.add(items + first * (row == 0), time)
-            with NamedTemporaryFile() as file:
-                miner.save(file.name)
-                with open(file.name, "rb") as saved:
-                    yield unframed(saved.read())
+            with TemporaryDirectory() as folder:
+                miner.save(path := Path(folder, "miner.htk"))
+                yield unframed(path.read_bytes())
 
 
 def check(data):
     """Returns whether it loaded."""
-    with NamedTemporaryFile(buffering=0) as file:
-        file.write(framed(data))
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "miner.htk")).write_bytes(framed(data))
         try:
-            miner = Miner.load(file.name, memory_limit=LIMIT, threads=1)
+            miner = Miner.load(path, memory_limit=LIMIT, threads=1)
         except (ValueError, MemoryError):
             return False
     with miner:
