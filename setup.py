@@ -36,7 +36,7 @@ class BuildWithZig(build_ext):
         # The linker leaves other files beside its output, which do not belong in a wheel.
         linked = Path(self.build_temp, output.name)
         command = [sys.executable, "-m", "ziglang", "cc", "-target", TARGET, "-shared", "-s"]
-        command += ["-DNDEBUG", "-fwrapv", *extension.extra_compile_args]
+        command += ["-DNDEBUG", "-fwrapv", "-Qunused-arguments", *extension.extra_compile_args]
         command += [f"-I{folder}" for folder in extension.include_dirs]
         subprocess.run([*command, *extension.sources, *system, "-o", linked], check=True)
         output.parent.mkdir(parents=True, exist_ok=True)
