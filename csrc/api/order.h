@@ -27,29 +27,31 @@ typedef struct {
     htk_late_fate late; /* of a row that comes later than that */
     int checks_jumps;   /* a time far ahead waits for the next row. If it is alone, it gets the
                            clock's */
+    int many_clocks; /* Rows may have wrong clocks, so a smaller jump waits, and for more rows. */
+    int64_t wall_clock; /* for htk_hold_settle, and for `many_clocks` */
 } htk_hold_rules;
 
 #define HTK_NEVER -4611686018427387904 /* before every time */
 
 typedef struct {
     int64_t clock; /* the newest time that is accepted, or HTK_NEVER */
-    int64_t jump;  /* the time far ahead that waits for the next row, or HTK_NEVER */
     int64_t rows;  /* that it has taken. Each one's number is how many came before it */
     int64_t late_rows, lone_rows; /* that it has skipped or given the clock's time */
+    int64_t repeats;              /* that a monitor has passed over since it was loaded */
 } htk_hold_state;
 
 typedef struct {
     int64_t time, offset, number;
     const char *text; /* valid until a row is put */
     size_t size;
+    int64_t stamp; /* the time that it came with */
 } htk_held_row;
 
 /* Lets rows go in time order, and equal times in the order that they came. */
 typedef struct htk_hold htk_hold;
 
 htk_status htk_hold_new(htk_budget *budget, const htk_hold_rules *rules, htk_hold **hold);
-/* Both are valid for the hold's lifetime. `late` and `checks_jumps` may be changed between calls.
- */
+/* Both are valid for the hold's lifetime. The rules but `delay` may be changed between calls. */
 htk_hold_rules *htk_hold_rules_of(htk_hold *hold);
 const htk_hold_state *htk_hold_state_of(const htk_hold *hold);
 /* HTK_TIME_BACKWARDS refuses a late row. Take the rows that are ready before putting another. */
@@ -57,6 +59,9 @@ htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char
                         size_t size);
 /* No row has come, and it is `now`. A row that is earlier than that may still follow. */
 void htk_hold_wait(htk_hold *hold, int64_t now);
+/* No more rows come for now, so jumps are accepted unless they end in the future. One that is far
+ * ahead and alone, or of the group that was last off, is accepted only with `lone`. */
+void htk_hold_settle(htk_hold *hold, int lone);
 size_t htk_hold_size(const htk_hold *hold);
 /* Makes every row ready. */
 void htk_hold_flush(htk_hold *hold);

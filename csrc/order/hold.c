@@ -4,14 +4,14 @@
 #include "order/words.h"
 
 #define FAR 10 /* times the longest of the clock's recent steps */
+#define MOST_WAITING 256
 #define RUN_STEPS 32
 
 htk_status htk_hold_new(htk_budget *budget, const htk_hold_rules *rules, htk_hold **out) {
     htk_hold *hold = *out = htk_owner_new(budget, sizeof *hold);
     if (!hold) return HTK_NO_MEMORY;
     hold->rules = *rules;
-    hold->state.clock = hold->state.jump = HTK_NEVER;
-    hold->now = hold->ready_until = hold->let_go = HTK_NEVER;
+    hold->state.clock = hold->now = hold->ready_until = hold->let_go = HTK_NEVER;
     return HTK_OK;
 }
 
@@ -19,9 +19,7 @@ htk_hold_rules *htk_hold_rules_of(htk_hold *hold) { return &hold->rules; }
 
 const htk_hold_state *htk_hold_state_of(const htk_hold *hold) { return &hold->state; }
 
-static int has_jump(const htk_hold *hold) { return hold->state.jump != HTK_NEVER; }
-
-size_t htk_hold_size(const htk_hold *hold) { return hold->heap.size + (has_jump(hold) ? 1 : 0); }
+size_t htk_hold_size(const htk_hold *hold) { return hold->heap.size + hold->waiting.size; }
 
 /* ---- The rows' text, and their heap ---- */
 
@@ -35,14 +33,16 @@ static void keep_text(htk_hold *hold, htk_held_row *row) {
 }
 
 htk_held_row *htk_hold_row(htk_hold *hold, size_t index) {
-    return index < hold->heap.size ? &hold->heap.at[index] : &hold->jump;
+    size_t ordered = hold->heap.size;
+    return index < ordered ? &hold->heap.at[index] : &hold->waiting.at[index - ordered];
 }
 
-/* For one more row, and a jump. Full text moves to a block twice the size of what is still
+/* For one more row. Full text moves to a block twice the size of what is still
  * in use, which leaves behind that of the rows that have gone. */
 static htk_status make_room(htk_hold *hold, size_t size) {
-    HTK_TRY(HTK_RESERVE(hold->budget, hold->heap, hold->heap.size + 2));
-    if (!hold->text_in_use && !hold->heap.size && !has_jump(hold)) hold->text.size = 0;
+    HTK_TRY(HTK_RESERVE(hold->budget, hold->heap, htk_hold_size(hold) + 1));
+    HTK_TRY(HTK_RESERVE(hold->budget, hold->waiting, hold->waiting.size + 1));
+    if (!hold->text_in_use && !htk_hold_size(hold)) hold->text.size = 0;
     if (hold->text.size + size < hold->text.capacity) return HTK_OK;
     size_t capacity = 2 * (hold->text_in_use + size) + hold->heap.size + 4096;
     char *text = htk_allocate(hold->budget, capacity), *old = hold->text.at;
@@ -90,7 +90,8 @@ static int64_t usual_step(const htk_hold *hold) {
 }
 
 static int is_far(const htk_hold *hold, int64_t distance, int64_t step) {
-    return distance > hold->rules.delay && (distance - 1) / FAR >= step;
+    return distance > hold->rules.delay &&
+           (distance - 1) / (hold->rules.many_clocks ? 2 : FAR) >= step;
 }
 
 static int64_t less_delay(const htk_hold *hold, int64_t time) {
@@ -114,58 +115,106 @@ static void accept(htk_hold *hold, htk_held_row row) {
     hold->ready_until = less_delay(hold, row.time);
 }
 
-static htk_held_row at_clock(const htk_hold *hold, htk_held_row row) {
+static int64_t group_of(const htk_held_row *row) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < row->size && row->text[i] != HTK_JOINT; i++)
+        hash = 131 * hash + (uint8_t)row->text[i];
+    return (int64_t)(hash & HTK_MAX_TIME);
+}
+
+/* A row of the suspect group has no say on the jumps of others, and any step of its own is one. */
+static int is_suspect(const htk_hold *hold, const htk_held_row *row) {
+    return hold->rules.many_clocks && hold->suspect && hold->suspect == group_of(row);
+}
+
+static void accept_at_clock(htk_hold *hold, htk_held_row row) {
+    hold->suspect = group_of(&row);
     row.time = hold->state.clock;
     row.offset = hold->clock_offset;
-    return row;
+    accept(hold, row);
 }
 
-static htk_held_row take_jump(htk_hold *hold) {
-    hold->state.jump = HTK_NEVER;
-    return hold->jump;
+static int is_late(const htk_hold *hold, int64_t time) {
+    return time < HTK_MAX(less_delay(hold, hold->state.clock), hold->let_go);
 }
 
-/* The jump is alone if the next one keeps to the clock, far behind it. One from before the
- * clock shows no pace of its own, and leaves that open. */
-static void judge_jump(htk_hold *hold, int64_t next) {
-    int64_t step = usual_step(hold), ahead = next - hold->state.clock;
-    if (ahead > step || !step) step = HTK_MAX(ahead, -ahead);
-    if (!is_far(hold, hold->state.jump - next, step) || !(step || hold->rules.delay)) {
-        accept(hold, take_jump(hold));
-    } else if (ahead >= 0) {
-        accept(hold, at_clock(hold, take_jump(hold)));
-        hold->state.lone_rows++;
+/* Accepts a row whose text is kept, or lets it wait. */
+static void place(htk_hold *hold, htk_held_row row) {
+    int64_t clock = hold->state.clock, step = is_suspect(hold, &row) ? 0 : usual_step(hold);
+    if ((hold->rules.many_clocks && hold->waiting.size) ||
+        (hold->rules.checks_jumps && clock != HTK_NEVER &&
+         is_far(hold, row.time - HTK_MAX(clock, hold->now), step))) {
+        hold->waiting.at[hold->waiting.size++] = row;
+    } else if (is_late(hold, row.time)) {
+        hold->state.late_rows++;
+        accept_at_clock(hold, row);
+    } else {
+        accept(hold, row);
     }
+}
+
+static void reject_jump(htk_hold *hold) {
+    for (size_t i = 0; i < hold->waiting.size; i++) {
+        int late = is_late(hold, hold->waiting.at[i].time);
+        ++*(late ? &hold->state.late_rows : &hold->state.lone_rows);
+        accept_at_clock(hold, hold->waiting.at[i]);
+    }
+    hold->waiting.size = 0;
+}
+
+/* Returns whether the next row goes on from the jump. If it keeps to the clock, far behind the
+ * jump, that is rejected. A row from before the clock shows no pace, and leaves the matter open. */
+static int follows_jump(htk_hold *hold, const htk_held_row *next) {
+    if (!hold->waiting.size) return 0;
+    int64_t step = usual_step(hold), ahead = next->time - hold->state.clock;
+    if (ahead > step || !step) step = HTK_MAX(ahead, -ahead);
+    if (!step && !hold->rules.delay) return 1;
+    int doubted = is_suspect(hold, hold->waiting.at), doubts = is_suspect(hold, next);
+    if (doubts && !doubted) return 0;
+    if (!is_far(hold, hold->waiting.at->time - next->time, doubted && !doubts ? 0 : step)) return 1;
+    if (ahead >= 0) reject_jump(hold);
+    return 0;
+}
+
+/* The rows behind the jump are judged anew, and may wait again in the places of earlier ones. */
+static void accept_jump(htk_hold *hold) {
+    size_t count = hold->waiting.size;
+    hold->waiting.size = 0;
+    accept(hold, hold->waiting.at[0]);
+    for (size_t i = 1; i < count; i++) {
+        follows_jump(hold, &hold->waiting.at[i]);
+        place(hold, hold->waiting.at[i]);
+    }
+}
+
+/* Among many clocks, the rows must have gone on from a jump for as long as it has skipped. */
+static int has_waited(const htk_hold *hold, int64_t next) {
+    int64_t jump = hold->waiting.at->time;
+    return !hold->rules.many_clocks || next - jump >= jump - hold->state.clock;
+}
+
+void htk_hold_drop_waiting(htk_hold *hold) {
+    while (hold->waiting.size) hold->text_in_use -= hold->waiting.at[--hold->waiting.size].size;
 }
 
 htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char *text,
                         size_t size) {
     HTK_TRY(make_room(hold, size));
-    if (has_jump(hold)) judge_jump(hold, time);
-    htk_hold_state *state = &hold->state;
-    htk_held_row row = {time, offset, state->rows, text, size};
-    int late = time < HTK_MAX(less_delay(hold, state->clock), hold->let_go);
+    htk_held_row row = {time, offset, hold->state.rows, text, size, time};
+    if ((follows_jump(hold, &row) && has_waited(hold, time)) ||
+        hold->waiting.size >= MOST_WAITING) {
+        accept_jump(hold);
+        follows_jump(hold, &row);
+    }
+    int late = is_late(hold, time);
     if (late && hold->rules.late == HTK_LATE_REFUSED) return HTK_TIME_BACKWARDS;
-    state->rows++;
-    if (late) state->late_rows++;
+    hold->state.rows++;
     if (late && hold->rules.late == HTK_LATE_SKIPPED) {
-        /* A jump among late ones is as old as they are: the input is being read again. */
-        if (hold->after_late && has_jump(hold)) {
-            hold->text_in_use -= take_jump(hold).size;
-            state->late_rows++;
-        }
-        hold->after_late = 1;
+        hold->state.late_rows++;
         return HTK_OK;
     }
     keep_text(hold, &row);
-    if (hold->rules.checks_jumps && state->clock != HTK_NEVER &&
-        is_far(hold, time - HTK_MAX(state->clock, hold->now), usual_step(hold))) {
-        hold->jump = row;
-        state->jump = time;
-    } else {
-        accept(hold, late ? at_clock(hold, row) : row);
-        hold->after_late = 0;
-    }
+    place(hold, row);
     return HTK_OK;
 }
 
@@ -188,21 +237,44 @@ htk_status htk_hold_put_first(htk_hold *hold, htk_timed_rows *rows) {
     size_t dating = lone ? 1 : 0; /* the row whose time it gets */
     HTK_TRY(htk_hold_put(hold, rows->times[dating], rows->offsets[dating], rows->text, size));
     if (lone) hold->state.lone_rows++;
-    *rows = (htk_timed_rows){rows->count - 1, rows->times + 1, rows->offsets + 1,
-                             rows->text + size + 1, rows->size - size - 1};
+    htk_drop_first_row(rows, size);
     return HTK_OK;
 }
 
 void htk_hold_wait(htk_hold *hold, int64_t now) {
-    if (has_jump(hold) && !is_far(hold, hold->state.jump - now, usual_step(hold)))
-        accept(hold, take_jump(hold));
+    while (hold->waiting.size && !is_far(hold, hold->waiting.at->time - now, usual_step(hold)))
+        accept_jump(hold);
     hold->now = now;
     hold->ready_until = less_delay(hold, HTK_MAX(hold->state.clock, now));
 }
 
+void htk_hold_settle(htk_hold *hold, int lone) {
+    for (const htk_held_row *jump = hold->waiting.at; hold->waiting.size; accept_jump(hold)) {
+        int likely =
+            hold->waiting.size > 1 || (jump->time - hold->state.clock) / FAR < usual_step(hold);
+        if (jump->time > hold->rules.wall_clock || !(lone || (likely && !is_suspect(hold, jump))))
+            return;
+    }
+}
+
 void htk_hold_flush(htk_hold *hold) {
-    if (has_jump(hold)) accept(hold, take_jump(hold));
+    while (hold->waiting.size) {
+        if (htk_hold_is_future(hold, hold->waiting.at->time, hold->state.clock))
+            reject_jump(hold);
+        else
+            accept_jump(hold);
+    }
     hold->ready_until = HTK_MAX(hold->ready_until, hold->state.clock);
+}
+
+void htk_hold_rewind(htk_hold *hold, int64_t time) {
+    htk_hold_drop_waiting(hold);
+    for (size_t i = 0; i < hold->heap.size; i++)
+        hold->heap.at[i].time = HTK_MIN(hold->heap.at[i].time, time);
+    hold->state.clock = hold->ready_until = time;
+    hold->let_go = HTK_MIN(hold->let_go, time);
+    hold->now = HTK_NEVER;
+    hold->longest_step[0] = hold->longest_step[1] = 0;
 }
 
 /* ---- Saving ---- */
@@ -214,6 +286,7 @@ static htk_status pass_row(htk_hold *hold, htk_words *words, htk_held_row *row, 
     HTK_TRY(htk_pass_word(words, &row->number, 0, hold->state.rows - 1));
     HTK_TRY(htk_pass_text(words, &row->text, &row->size));
     if (!words->in) return HTK_OK;
+    row->stamp = row->time;
     HTK_TRY(make_room(hold, row->size));
     keep_text(hold, row);
     return HTK_OK;
@@ -221,16 +294,16 @@ static htk_status pass_row(htk_hold *hold, htk_words *words, htk_held_row *row, 
 
 static htk_status pass_hold(htk_hold *hold, htk_words *words) {
     htk_hold_state *state = &hold->state;
-    int64_t count = (int64_t)hold->heap.size, jumps = has_jump(hold);
+    int64_t count = (int64_t)hold->heap.size, waiting = (int64_t)hold->waiting.size;
     int64_t *amounts[] = {&state->rows,
                           &state->late_rows,
                           &state->lone_rows,
                           &hold->longest_step[0],
                           &hold->longest_step[1],
                           &hold->steps,
-                          &hold->after_late,
+                          &hold->suspect,
                           &count,
-                          &jumps};
+                          &waiting};
     for (size_t i = 0; i < sizeof amounts / sizeof *amounts; i++)
         HTK_TRY(htk_pass_amount(words, amounts[i]));
     HTK_TRY(htk_pass_time(words, &state->clock));
@@ -238,15 +311,16 @@ static htk_status pass_hold(htk_hold *hold, htk_words *words) {
     HTK_TRY(htk_pass_word(words, &hold->let_go, HTK_NEVER, state->clock));
     HTK_TRY(htk_pass_time(words, &hold->now));
     HTK_TRY(htk_pass_time(words, &hold->ready_until));
-    for (int64_t i = 0; i < count; i++) {
-        htk_held_row row = words->in ? (htk_held_row){0} : hold->heap.at[i];
-        HTK_TRY(pass_row(hold, words, &row, hold->let_go, state->clock));
-        if (words->in) sift_up(hold->heap.at, hold->heap.size++, row);
+    for (int64_t i = 0; i < count + waiting; i++) {
+        htk_held_row row = words->in ? (htk_held_row){0} : *htk_hold_row(hold, (size_t)i);
+        int64_t least = i < count ? hold->let_go : HTK_NEVER;
+        HTK_TRY(pass_row(hold, words, &row, least, i < count ? state->clock : HTK_MAX_TIME));
+        if (words->in && i < count) sift_up(hold->heap.at, hold->heap.size++, row);
+        if (words->in && i >= count) hold->waiting.at[hold->waiting.size++] = row;
     }
-    if (!jumps) return HTK_OK;
-    HTK_TRY(pass_row(hold, words, &hold->jump, state->clock, HTK_MAX_TIME));
-    state->jump = hold->jump.time;
-    return state->clock == HTK_NEVER ? HTK_INVALID : HTK_OK;
+    return waiting && (state->clock == HTK_NEVER || hold->waiting.at->time < state->clock)
+               ? HTK_INVALID
+               : HTK_OK;
 }
 
 size_t htk_hold_export(htk_hold *hold, int64_t *out) {

@@ -3,6 +3,7 @@
 #define HTK_HOLD_H
 
 #include "base/budget.h"
+#include "base/calendar.h"
 
 struct htk_hold {
     htk_budget *budget;
@@ -15,8 +16,8 @@ struct htk_hold {
 
     /* The longest of the clock's steps in this run of them, and in the run before. */
     int64_t longest_step[2], steps;
-    htk_held_row jump;  /* the row far ahead that waits for the next */
-    int64_t after_late; /* the last row that was no jump was too late */
+    HTK_VECTOR(htk_held_row) waiting; /* a jump, and with many clocks the rows that came after it */
+    int64_t suspect; /* the group whose row last got the clock's time, as a hash; or 0 */
 
     HTK_VECTOR(htk_held_row) heap;
     HTK_VECTOR(char) text;
@@ -28,6 +29,21 @@ struct htk_hold {
     HTK_VECTOR(int32_t) offsets;
 };
 
+/* Whether a time is wrong beside another, as only it is in the future, in whichever zone it is. */
+static inline int htk_hold_is_future(const htk_hold *hold, int64_t time, int64_t other) {
+    int64_t now = hold->rules.wall_clock;
+    return hold->rules.many_clocks && other <= now && time > now + HTK_DAY;
+}
+
+static inline void htk_drop_first_row(htk_timed_rows *rows, size_t size) {
+    *rows = (htk_timed_rows){rows->count - 1, rows->times + 1, rows->offsets + 1,
+                             rows->text + size + 1, rows->size - size - 1};
+}
+
+/* Forgets the jump that waits, and the rows behind it. */
+void htk_hold_drop_waiting(htk_hold *hold);
+/* Takes back every time after this one. */
+void htk_hold_rewind(htk_hold *hold, int64_t time);
 /* Takes the first row off `rows`, and puts it. */
 htk_status htk_hold_put_first(htk_hold *hold, htk_timed_rows *rows);
 

@@ -12,6 +12,7 @@ htk_status htk_monitor_new(htk_budget *budget, const htk_watch_rules *rules, htk
     monitor->rules = *rules;
     monitor->hold = hold;
     monitor->sweep_at = FIRST_SWEEP;
+    monitor->loaded_at = HTK_NEVER;
     return htk_dictionary_init(&monitor->labels, monitor->budget, hash_seed);
 }
 
@@ -244,6 +245,8 @@ static int is_repeat(const htk_track *track, const htk_held_row *row) {
 static void mark_seen(htk_monitor *monitor, uint32_t id, const htk_held_row *row, int64_t number) {
     htk_track *track = track_of(monitor, id);
     track->last_row = number;
+    if (!track->known || row->stamp > track->stamp || track->stamp > track->last_seen)
+        track->stamp = row->stamp;
     if (is_repeat(track, row)) return;
     if (track->silent) report(monitor, id, row);
     track->known = 1;
@@ -320,10 +323,54 @@ static htk_status follow_ready(htk_monitor *monitor) {
     return wait_until(monitor, hold->ready_until);
 }
 
+/* The clock is in the future and `time` is not, so it goes back to the last row that was not. */
+static void rewind_clock(htk_monitor *monitor, int64_t time) {
+    int64_t right = HTK_NEVER;
+    for (uint32_t id = HTK_FIRST_ID; id < monitor->tracks.size; id++) {
+        const htk_track *track = track_of(monitor, id);
+        if (track->known && track->last_seen <= monitor->hold->rules.wall_clock)
+            right = HTK_MAX(right, track->last_seen);
+    }
+    if (right == HTK_NEVER) right = time;
+    for (uint32_t id = HTK_END; id == HTK_END || id < monitor->tracks.size; id++) {
+        htk_track *track = track_of(monitor, id);
+        if (track->last_seen > right) track->last_seen = track->stamp = right;
+    }
+    if (monitor->loaded_at == monitor->hold->state.clock) monitor->loaded_at = right;
+    htk_hold_rewind(monitor->hold, right);
+    resume(monitor, right);
+}
+
+/* Passes over the first row if the state has had it. The stamps of each item tell that, as its
+ * clock may be slow or fast. */
+static htk_status skip_repeat(htk_monitor *monitor, htk_timed_rows *rows) {
+    const char *end = memchr(rows->text, '\n', rows->size);
+    if (!end) return HTK_INVALID;
+    htk_held_row row = {
+        .time = *rows->times, .text = rows->text, .size = (size_t)(end - rows->text)};
+    HTK_TRY(admit_items(monitor, &row));
+    int early = row.time < monitor->loaded_at, has_right_clock = 0;
+    for (size_t i = 0; i < monitor->row_ids.size; i++) {
+        const htk_track *track = track_of(monitor, monitor->row_ids.at[i]);
+        if (track->known ? row.time > track->stamp : !early) return HTK_OK;
+        has_right_clock |= track->known && track->stamp == track->last_seen;
+    }
+    if (!early && !monitor->row_ids.size) return HTK_OK;
+    if (has_right_clock) htk_hold_drop_waiting(monitor->hold); /* They came before an old row. */
+    monitor->hold->state.repeats++;
+    htk_drop_first_row(rows, row.size);
+    return HTK_OK;
+}
+
 htk_status htk_monitor_add(htk_monitor *monitor, htk_timed_rows *rows) {
+    htk_hold *hold = monitor->hold;
     HTK_TRY(follow_ready(monitor));
-    while (rows && rows->count) {
-        HTK_TRY(htk_hold_put_first(monitor->hold, rows));
+    for (size_t count; rows && (count = rows->count);) {
+        if (htk_hold_is_future(hold, hold->state.clock, *rows->times))
+            rewind_clock(monitor, *rows->times);
+        if (hold->rules.many_clocks && hold->state.clock == monitor->loaded_at)
+            HTK_TRY(skip_repeat(monitor, rows));
+        if (rows->count == count) HTK_TRY(htk_hold_put_first(hold, rows));
         HTK_TRY(follow_ready(monitor));
     }
     return HTK_OK;

@@ -16,6 +16,7 @@ typedef struct {
     int64_t known;
     int64_t last, last_row;
     int64_t last_seen, offset; /* real */
+    int64_t stamp;             /* what its rows' own clock has reached */
     int64_t period, limit;     /* as they last qualified, if it is watched; else the limit is 0 */
     int64_t allowed;           /* the limit of its present silence, which may be a rest */
     int64_t score, pace;       /* how well its runs keep to the week, and an htk_pace */
@@ -40,10 +41,11 @@ struct htk_monitor {
     htk_watch_rules rules;
     htk_hold *hold;
 
-    htk_track stream; /* `last` is the clock. Its gaps are real, but for idle steps.
-Its period is 0 until it is needed. */
-    int64_t step;     /* the number of the last row's, under idle steps */
-    int64_t present;  /* how far the clock is known to have got since then */
+    htk_track stream;  /* `last` is the clock. Its gaps are real, but for idle steps.
+ Its period is 0 until it is needed. */
+    int64_t step;      /* the number of the last row's, under idle steps */
+    int64_t present;   /* how far the clock is known to have got since then */
+    int64_t loaded_at; /* the hold's clock when it was loaded */
 
     htk_dictionary labels;
     HTK_VECTOR(htk_track) tracks; /* by id */

@@ -37,6 +37,12 @@ static htk_status pass_track(htk_words *words, htk_track *track, const htk_track
 
 static htk_status pass_schedule(htk_monitor *monitor, htk_words *words, htk_track *track) {
     int64_t has_weeks = track->weeks != NULL, most = 2 * (HTK_MAX_TIME / HTK_SLOT);
+    if (words->is_old) {
+        track->allowed = track->limit;
+        track->stamp = track->last_seen;
+        return HTK_OK;
+    }
+    HTK_TRY(htk_pass_time(words, &track->stamp));
     HTK_TRY(htk_pass_amount(words, &track->allowed));
     HTK_TRY(htk_pass_amount(words, &track->score));
     HTK_TRY(htk_pass_word(words, &track->pace, HTK_BY_PERIOD, HTK_BY_MONTH));
@@ -64,10 +70,7 @@ static htk_status pass_item(htk_monitor *monitor, htk_words *words, uint32_t id)
     if (!track->known || !monitor->stream.known) return HTK_INVALID;
     HTK_TRY(pass_gaps(monitor->budget, words, track, HTK_RECENT_GAPS, track->last + HTK_MAX_TIME));
     if (words->in && !track->limit) htk_track_review(track, &monitor->rules);
-    if (words->is_old)
-        track->allowed = track->limit;
-    else
-        HTK_TRY(pass_schedule(monitor, words, track));
+    HTK_TRY(pass_schedule(monitor, words, track));
     if (words->in) htk_monitor_schedule(monitor, id);
     return HTK_OK;
 }
@@ -97,5 +100,6 @@ size_t htk_monitor_export(htk_monitor *monitor, int64_t *out) {
 
 htk_status htk_monitor_import(htk_monitor *monitor, const int64_t *in, size_t count, int is_old) {
     htk_words words = {.in = in, .count = count, .is_old = is_old};
+    monitor->loaded_at = monitor->hold->state.clock;
     return pass_monitor(monitor, &words);
 }

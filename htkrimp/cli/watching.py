@@ -164,9 +164,10 @@ class WatchJob:
                     greeted = self._saves_soon = True
                     if not self._given.quiet:
                         tell("so far: " + "; ".join(summary_lines(*self._summary())))
+        watch.advance(Hold.settle, watch.wall_clock, False)
         if not self._given.state:  # which keeps what is held for the next run
             watch.advance(Hold.flush)
-            self._report(watch.take_events(), out)
+        self._report(watch.take_events(), out)
 
     def _open(self, stack: ExitStack) -> None:
         given, notes = self._given, self._watch.notes
@@ -190,8 +191,8 @@ class WatchJob:
         extra.account.add(self._source.account)
         if watch.core:
             rows = watch.core.hold.state.rows - self._rows_before
-            late_row = "late or repeated row" if self._rows_before else "late row"
-            extra.count_moved(watch.core.hold, self._moved_before, late_row)
+            extra.count(watch.core.hold.state.repeats, "repeated row")
+            extra.count_moved(watch.core.hold, self._moved_before)
         return f"{census}; {plural(self._events, 'event')} in {plural(rows, 'row')}", extra.account
 
     def run(self) -> int:

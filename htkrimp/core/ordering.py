@@ -69,6 +69,10 @@ class Hold(Handle):
     def wait(self, now: int) -> None:
         lib.htk_hold_wait(self.pointer, now)
 
+    def settle(self, wall_clock: int, lone: bool) -> None:
+        self.rules.wall_clock = wall_clock
+        lib.htk_hold_settle(self.pointer, lone)
+
     def flush(self) -> None:
         lib.htk_hold_flush(self.pointer)
 

@@ -156,10 +156,10 @@ class Source:
         self.count(report.headers, "repeated header")
         self.count(report.ungrouped, *UNGROUPED)
 
-    def count_moved(self, hold: Hold, before: Moved, late_row: str = "late row") -> None:
+    def count_moved(self, hold: Hold, before: Moved) -> None:
         retimed = "given the newest time"
         fate = retimed if hold.rules.late == RETIMED else "skipped"
-        self.count(hold.moved.late - before.late, late_row, fate)
+        self.count(hold.moved.late - before.late, "late row", fate)
         self.count(hold.moved.lone - before.lone, "lone row", f"far ahead {retimed}")
 
     def reject(self, rows: int) -> None:

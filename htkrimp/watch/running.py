@@ -4,7 +4,6 @@ import threading
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterator
 from contextlib import closing
 from contextvars import copy_context
-from datetime import UTC
 from functools import partial
 from queue import Empty, Queue, SimpleQueue
 from time import monotonic
@@ -13,11 +12,9 @@ from typing import Any
 from ..core.ordering import Hold
 from ..core.scanner import JOINT, TableReader
 from ..core.spelling import folded, masked
-from ..core.times import NEVER
 from ..model.clock import Clock
 from ..model.errors import InputError, advice, option
 from ..model.parameters import MAX_COUNT, SECOND
-from ..model.present import Present, on_clock
 from ..model.settings import Resources
 from ..model.transactions import copy_transaction, split_timed
 from ..sources.base import Objects, Request, Source
@@ -97,14 +94,12 @@ class _Present:
         self._watch, self._known_silence = watch, known_silence
         self._newest_before, self._waited_before = watch.notes.get(SILENCE, (None, 0))
         self._since = monotonic()
-        self._taken_before = watch.rows_taken
 
     def take(self, step: Step) -> bool:
-        """Whether the stream has shown life. Rows that are skipped as late show none, or a clock
-        that was led astray would blind the watch in silence; but a restart has to get past some."""
-        before = self._watch.rows_taken
+        """Returns whether the stream has shown life. Late rows alone cannot move its clock."""
+        before = self._watch.rows_on_time
         step()
-        if alive := before == self._taken_before or before < self._watch.rows_taken:
+        if alive := before < self._watch.rows_on_time:
             self._since = monotonic()
         return alive
 
@@ -116,13 +111,8 @@ class _Present:
             return
         if watch.clock == Clock("number"):
             raise ValueError("a live source needs times that are datetimes or seconds")
-        jump = watch.core.hold.state.jump
-        if jump != NEVER and elapsed > JUMP_WAIT and not watch.rules.reorder:
-            now = on_clock(Present.now(UTC), watch.clock, watch.rules.timezone)
-            if jump <= watch.clock.ticks(now):
-                watch.advance(Hold.flush)  # It is a gap in a history that is being replayed.
-                self._since = monotonic()
-                return
+        lone = elapsed > JUMP_WAIT and not watch.rules.reorder
+        watch.advance(Hold.settle, watch.wall_clock, lone)
         if (newest := watch.newest) is not None:
             elapsed += self._waited_before if newest == self._newest_before else 0
             elapsed = max(elapsed, self._known_silence())

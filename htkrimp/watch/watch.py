@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from copy import deepcopy
-from datetime import date, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from itertools import groupby, product
 from operator import attrgetter
 from typing import Any
@@ -16,7 +16,7 @@ from ..core.transfer import Piece, take
 from ..core.watcher import RawEvent, Watcher
 from ..model.clock import Clock, Time, given_time
 from ..model.order import label_key, twin_of
-from ..model.parameters import DAY, MICROSECOND, format_amount
+from ..model.parameters import DAY, MAX_COUNT, MICROSECOND, format_amount
 from ..model.present import Present, on_clock, parse_end
 from ..model.reordering import clock_to_hold, too_late
 from ..model.transactions import copy_transaction, is_missing
@@ -65,13 +65,15 @@ class Watch:
         return None if clock == NEVER else int(clock)
 
     @property
-    def rows_taken(self) -> int:
-        """Those that were not late."""
-        if not self.core:
-            return 0
-        state = self.core.hold.state
-        retimed = self.core.hold.rules.late == RETIMED
-        return int(state.rows if retimed else state.rows - state.late_rows)
+    def rows_on_time(self) -> int:
+        state = self.core and self.core.hold.state
+        return int(state.rows + state.repeats - state.late_rows) if state else 0
+
+    @property
+    def wall_clock(self) -> int:
+        """In ticks. Times that are not seconds are never in the future."""
+        now = on_clock(Present.now(UTC), self.clock, self.rules.timezone)
+        return MAX_COUNT if self.clock.gaps_are_ticks else self.clock.ticks(now)
 
     # ---- Events ----
 
@@ -177,7 +179,8 @@ class Watch:
             if len(self.codes.kept) >= self.codes.sweep_at:
                 self.export(core)
             text = END.join([*map(self._code, [group, *row]), b""])
-            hold.rules.late, hold.rules.checks_jumps = REFUSED, bool(self.rules.reorder)
+            hold.rules.late, hold.rules.many_clocks = REFUSED, False
+            hold.rules.checks_jumps = bool(self.rules.reorder)
             try:
                 hold.put(ticks, offset_at(zone, ticks) if zone else offset_of(moment), text)
             except TooLate:
@@ -196,7 +199,9 @@ class Watch:
             batch = source.on_clock(batch, self.clock)
             if self._zone:
                 batch = batch._replace(offsets=offsets_in(self._zone, batch.times))
-            core.hold.rules.late, core.hold.rules.checks_jumps = late, True
+            rules, watched = core.hold.rules, source.hooks.skips_any_line
+            rules.late, rules.many_clocks = RETIMED if watched else late, watched
+            rules.checks_jumps, rules.wall_clock = True, self.wall_clock
             self.like = self._previous = None
             try:
                 core.follow(rows := batch.timed_rows())

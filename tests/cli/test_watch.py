@@ -56,7 +56,7 @@ def test_late_and_lone_times_are_counted(tmp_path):
     (path := tmp_path / "jobs.csv").write_text(HEADER + table(rows))
     assert records("watch", path, FLAGS, "--sorted") == EVENTS
     assert (
-        "1 late row skipped\nwarning: 1 lone row far ahead"
+        "1 late row given the newest time\nwarning: 1 lone row far ahead"
         in run("watch", path, FLAGS, "--sorted").err
     )
 
