@@ -1,7 +1,7 @@
 """Files, one after another as one stream. Each is given to the reader of its format."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -61,10 +61,10 @@ class FileSource(Source):
         files = expanded(self._files)
         sizes = list(map(size_of, files))
         self.size = None if None in sizes else sum(filter(None, sizes))
-        contents: list[Iterator[tuple[Input, Any]]] = [
-            stack.enter_context(closing(self._opened(file, size, request.may_be_asked)))
-            for file, size in zip(files, sizes, strict=True)
-        ]
+        contents: list[Iterator[tuple[Input, Any]]] = []
+        for file, size in zip(files, sizes, strict=True):
+            contents.append(opened := self._opened(file, size, request.may_be_asked))
+            stack.callback(opened.close)
         for place, parts in enumerate(contents):
             if first := next(parts, None):
                 contents[place], (input, part) = chain([first], parts), first
