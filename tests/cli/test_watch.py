@@ -216,6 +216,7 @@ def test_a_restart_reads_all_that_was_rotated_meanwhile(copied, older, newer, tm
 
 
 def test_a_nightly_run_reads_what_was_rotated_too(tmp_path):
+    pytest.importorskip("duckdb")
     log, state = tmp_path / "jobs.csv", ("--state", tmp_path / "state")
     log.write_text(HEADER + table(OUTAGE[:50]))
     assert records("watch", log, FLAGS, *state) == []

@@ -52,7 +52,7 @@ def test_what_was_written_during_a_stop_is_read_before_its_age_counts(tmp_path):
 
 
 def test_a_file_that_grows_is_not_judged_by_its_servers_clock(tmp_path):
-    (path := tmp_path / "log").write_text("a\n")
+    (path := tmp_path / "log").write_bytes(b"a\n")
     age(path, DAY)
     file = Followed(str(path))
     try:

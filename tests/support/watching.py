@@ -76,5 +76,5 @@ def watching(*words, **options):
 
 
 def append(path, text):
-    with open(path, "a") as file:
+    with open(path, "a", newline="") as file:
         file.write(text)
