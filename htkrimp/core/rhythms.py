@@ -113,10 +113,8 @@ def holes_among(
     """Returns the fields of each htk_hole, deepest first. There are at `most` so many, unless 0."""
     if len(numbers) < 2 * min_depth:
         return []
-    given, count = (
-        ffi.from_buffer("int64_t[]", numbers),
-        ffi.new("size_t *", most or 2 * len(numbers) // min_depth + 1),
-    )
+    given = ffi.from_buffer("int64_t[]", numbers)
+    count = ffi.new("size_t *", most or 2 * len(numbers) // min_depth + 1)
     holes = ffi.new("htk_hole[]", count[0])
     budget.check(
         lib.htk_find_holes(budget.pointer, given, len(given), min_depth, longest, holes, count)

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 
-from .columns import Column, Figures, Groups, Itemsets, Nested, Table
+from .columns import Column, Figures, Groups, Itemsets, Nested, Table, picked
 
 
 class JoinedTable:
@@ -17,13 +17,11 @@ class JoinedTable:
 
     def _emptied(self, table: Table) -> Table:
         def empty(column: Column) -> Column:
-            if isinstance(column, Figures):
-                return column._replace(numbers=column.numbers[:0])
             if isinstance(column, Nested):
                 return column._replace(bounds=array("q", [0]), inner=self._emptied(column.inner))
             if isinstance(column, Itemsets):
                 return Itemsets(array("q", [0]), array("I"), self._items)
-            return column._replace(places=array("I"))
+            return picked(column, [])
 
         columns = {name: empty(column) for name, column in table.columns.items()}
         derived = {name: empty(make()) for name, make in table.derived.items()}

@@ -92,7 +92,6 @@ class Result(Sequence[Row]):
         shortfall: Shortfall | Advice | None = None,
         has_subsets: bool = True,
         more: bool = False,
-        left_out: Mapping[str, int] = {},
     ) -> None:
         """A shortfall that is a function is worked out only if someone asks why."""
         self.table = table
@@ -102,7 +101,7 @@ class Result(Sequence[Row]):
         """The gap as it was resolved, a limit in periods such as "3x", or None."""
         self.stats = stats
         self.has_subsets, self.more = has_subsets, more
-        self.terms, self.left_out = terms, left_out
+        self.terms = terms
         self.shortfall = shortfall
 
     def settle_advice(self) -> Shortfall:

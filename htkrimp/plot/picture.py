@@ -20,6 +20,7 @@ PICTURE_FORMATS = ("png", "svg", "pdf")
 MOST_ROWS = 500
 MOST_PANELS, PANEL_ROWS = 5, 8
 LIGHT, DARK, NOTE = "#a9cbe8", "#0b3a66", "#555555"
+AS_TEXT = {"parse_math": False, "usetex": False}
 
 
 def picture_format(path: str | os.PathLike[str]) -> str:
@@ -42,7 +43,7 @@ def row_name(items: Iterable[Hashable], names: Names, length: int) -> str:
 
 def label_rows(axes: Any, names: Sequence[str], figures: Sequence[str]) -> None:
     rows, right = range(len(names)), axes.secondary_yaxis("right")
-    axes.set_yticks(rows, names, parse_math=False, usetex=False)
+    axes.set_yticks(rows, names, **AS_TEXT)
     right.set_yticks(rows, figures, color=NOTE)
     for side in (axes, right):
         side.tick_params(axis="y", length=0)
@@ -84,9 +85,7 @@ class Picture:
         keys: dict[str, Any] = {}
         for group, (axes,) in zip(self.panels, panels, strict=True):
             if group is not None:
-                axes.set_title(
-                    row_name([group], {}, 80), loc="left", parse_math=False, usetex=False
-                )
+                axes.set_title(row_name([group], {}, 80), loc="left", **AS_TEXT)
             if self.rows:
                 keys |= self.draw(axes, group)
                 axes.label_outer()

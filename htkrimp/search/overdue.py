@@ -47,7 +47,7 @@ def _any_item(query: Query) -> Query:
 
 def _why_none(view: StreamView, query: Query, limits: RhythmLimits) -> Shortfall:
     """An empty answer reads as all being well, which it is not if nothing could be overdue."""
-    if find_rhythms(view, _any_item(query), view.extent(query), limits).table.size:
+    if find_rhythms(view, _any_item(query), view.extent(query), limits).result:
         return Shortfall("")
     return Shortfall(
         "No item could be overdue: none has kept to a period for as long as its limit."
@@ -60,19 +60,16 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
     if not (periods or query.max_gap or view.settings.max_gap):
         periods = USUAL_LIMIT
     limits = RhythmLimits(periods or extent.max_gap, query.own.get("min_steadiness", Share(0, 1)))
-    found = find_rhythms(view, query, extent, limits)
+    found = find_rhythms(view, query, extent, limits).result
     table = found.table._replace(headings={"regularity": "silent for"}, noun="overdue itemset")
     if not limits.steadiness.numerator:
         columns = dict(table.columns)
         steadiness = columns.pop("steadiness")
         derived = {"steadiness": lambda: steadiness, **table.derived}
         table = table._replace(columns=columns, derived=derived)
-    return found.result(
-        table,
-        max_gap=str(periods) if periods else gap_of(view, query, extent),
-        shortfall=None if table.size else partial(_why_none, view, query, limits),
-        terms=query.terms,
-    )
+    found.table, found.max_gap = table, str(periods) if periods else gap_of(view, query, extent)
+    found.shortfall = None if found else partial(_why_none, view, query, limits)
+    return found
 
 
 _LIMIT = Option(

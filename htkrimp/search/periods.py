@@ -78,18 +78,15 @@ def _prepare(query: Query) -> Query:
 def _answer(view: StreamView, query: Query) -> Result[Any]:
     steadiness = query.own.get("min_steadiness", Share(0, 1))
     # To have a life of three periods is to have a limit of three.
-    found = find_rhythms(view, query, view.extent(query), RhythmLimits(USUAL_LIMIT, steadiness))
+    limits = RhythmLimits(USUAL_LIMIT, steadiness)
+    found, rows, items, judged = find_rhythms(view, query, view.extent(query), limits)
     columns = {name: found.table.columns[name] for name in Periodic._fields}
-    figures: Any = {it: partial(Figures, "count", found.rows.field(it)) for it in _CHANCE_FIGURES}
-    return found.result(
-        Table(
-            Periodic, found.table.size, columns, figures, noun="periodic item", listed_by="period"
-        ),
-        max_gap=None,
-        shortfall=None if found.table.size else _why_none(view, query, 0),
-        terms=query.terms,
-        left_out={"few_gaps": found.items - found.judged, "judged": found.judged},
-    )
+    figures: Any = {it: partial(Figures, "count", rows.field(it)) for it in _CHANCE_FIGURES}
+    table = Table(Periodic, len(found), columns, figures)
+    found.table = table._replace(noun="periodic item", listed_by="period")
+    found.shortfall = None if found else _why_none(view, query, 0)
+    found.left_out = {"few_gaps": items - judged, "judged": judged}
+    return found
 
 
 def _finish(view: StreamView, query: Query, found: Result[Any]) -> None:

@@ -21,7 +21,7 @@ from ..model.rows import Overdue
 from ..model.settings import Settings
 from ..model.silence import RhythmLimits
 from ..output.columns import Column, Figures, Itemsets, Table
-from ..output.results import Result, Stats
+from ..output.results import Result
 from ..util.progress import Progress
 from .costs import stats_of, work_of
 from .seeding import in_label_order
@@ -32,22 +32,13 @@ STEADINESS_HELP = "the least share of its life that an item spends in gaps near 
 
 
 class Rhythmic(NamedTuple):
-    table: Table
-    """It has the columns of both questions."""
-    more: bool
-    """Whether k left some out."""
-    stats: Stats
-    transactions: int
+    result: Result[Any]
+    """Its table has the columns of both questions."""
     rows: RhythmRows
     items: int
     """How many occur. This and the next are known if k was None."""
     judged: int
     """How many of them have three gaps or more."""
-
-    def result(self, table: Table, **more: Any) -> Result[Any]:
-        return Result(
-            table, transactions=self.transactions, stats=self.stats, more=self.more, **more
-        )
 
 
 def check_all_kept(query: Query, settings: Settings) -> None:
@@ -103,13 +94,12 @@ def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmL
     if query.overdue and _may_rest(whole, query, limits):
         local = Calendar(1, 0, whole.store.shifts())
         asked.local = local.pointer
+    result = partial(Result, transactions=extent.transactions, max_gap=None, terms=query.terms)
     if isinstance(view, GroupView) and not (step := view.loader.progress).waiting:
-        rows = view.loader.rhythms(asked)
+        rows, census = view.loader.rhythms(asked), (step.items, step.judged)
         table = _table(rows, view.items, view.clock, view.loader.ratios)
         stats = stats_of(view, work_of(step.search), began)
-        return Rhythmic(
-            table, bool(step.more), stats, extent.transactions, rows, step.items, step.judged
-        )
+        return Rhythmic(result(table, stats=stats, more=bool(step.more)), rows, *census)
     items = view.tallies(Criterion.plain(extent))
     for id in view.find(query.exclude):
         items.clear(id)
@@ -129,4 +119,4 @@ def find_rhythms(view: StreamView, query: Query, extent: Extent, limits: RhythmL
     itemsets, supports = GivenItemsets(rows.bounds, rows.items), rows.field("support")
     ratios = partial(ratios_of, itemsets, supports, items.pick(ids), extent.transactions)
     table = _table(rows, labels, view.clock, ratios)
-    return Rhythmic(table, more, stats_of(view, work, began), extent.transactions, rows, *census)
+    return Rhythmic(result(table, stats=stats_of(view, work, began), more=more), rows, *census)
