@@ -78,7 +78,8 @@ class Miner(BaseMiner):
     def follow_only(self, items: Items) -> None:
         """From now on admits no other new items, which saves time and memory for `explain`."""
         with self._guard as stream:
-            if not stream.settings.window:  # A window frees labels, and must admit them again.
+            # A window must admit again the labels that it frees, and a group is stored as an item.
+            if not (stream.settings.window or stream.group_type):
                 followed = (spellings(each, fold=True) for each in parse_labels(items, "items"))
                 stream.store.labels.intern([label for each in followed for label in each])
                 stream.store.stop_admitting()

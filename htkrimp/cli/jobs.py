@@ -194,7 +194,7 @@ class ExplainJob(Job):
         named = "name" in given or "names" in given  # A name's id is not known yet.
         sizes = (os.path.getsize(it) if os.path.isfile(it) else inf for it in given.files)
         small = sum(sizes) < SMALL_INPUT * Resources.parse(**self.resources).memory_limit
-        if not (named or small or "by" in given):  # A group is stored as an item.
+        if not (named or small):
             miner.follow_only(given.items)
         return miner
 

@@ -58,6 +58,13 @@ def check_mask(path: str, notes: dict[str, Any], mask: bool) -> None:
         raise UsageError(f"{path} was made {made} --mask: {way}, or start a new --state file")
 
 
+def _check_by(path: str, stream: Stream, by: str) -> None:
+    """A run that reads no table cannot group the transactions anew."""
+    _, flags = stream.notes.get(READING, (None, {}))
+    if not stream.group_type or flags.get("by", [by]) != [by]:
+        raise UsageError(f"{path} was not made with --by {quote(by)}: start a new --state file")
+
+
 def _check_reading(path: str, notes: dict[str, Any], source: Source, again: bool) -> None:
     """Raises if a table with the last one's columns has lost a flag, or got other columns."""
     options, (header, before) = source.options, notes.get(READING, (None, {}))
@@ -80,7 +87,7 @@ class State:
     def __init__(
         self, stack: ExitStack, given: Namespace, new: Settings, resources: Resources
     ) -> None:
-        self._path, self._again = given.state, given.again
+        self._path, self._again, self._by = given.state, given.again, vars(given).get("by")
         if given.files:
             waiting = partial(tell, f"htkrimp: waiting for another run to finish with {self._path}")
             stack.enter_context(locked(self._path, None if given.quiet else waiting))
@@ -117,6 +124,8 @@ class State:
         tail.note_group_type(stream.group_type)
         if source.header:
             _check_reading(self._path, notes, source, self._again)
+        elif self._by is not None:
+            _check_by(self._path, stream, str(self._by))
         self._changed = bool(files or ledger.entries.changed)
         if self._changed:
             learnt = {YEARS: hooks.years, FIRST_ROWS: hooks.first_rows}

@@ -6,6 +6,7 @@ from functools import partial
 
 from ..model.order import twin_of
 from .binding import Pointer, ffi, lib
+from .group_labels import GROUP_MARK
 from .labels import FIRST_ID, IGNORED, INT_TAG, Labels
 
 MOST_COMPARED = 10_000  # Naming twins must not cost as much as reading the labels.
@@ -112,4 +113,5 @@ class Spellings:
         groups = {form: {form} for form, found in zip(forms, known, strict=True) if found}
         for form, label in zip(forms, labels, strict=True):
             groups.setdefault(form, set()).add(label)
-        return sorted(sorted(group) for group in groups.values() if len(group) > 1)
+        twins = (group for group in groups.values() if len(group) > 1)
+        return sorted(sorted(label.removeprefix(GROUP_MARK) for label in each) for each in twins)

@@ -215,6 +215,8 @@ class Result(Sequence[Row]):
         """Rules as `association_rules` gives them, or itemsets as it takes them."""
         if "group" in self.columns:
             raise OptionError("by", "gives many streams' supports, and mlxtend takes one's")
+        if "support" not in self.columns:
+            raise TypeError("mlxtend takes supports, which holes lack: use to_pandas")
         if "antecedent" in self.table.columns:
             return mlxtend.rule_frame(self.table, self.transactions)
         if not self.has_subsets:

@@ -23,7 +23,7 @@ from ..output.results import Result, Shortfall
 from .costs import stats_of
 from .groups import GroupHints
 from .question import Question, keeping_settings
-from .rhythm import check_all_kept
+from .rhythm import check_all_kept, no_item
 from .seeding import in_label_order
 from .view import StreamView
 
@@ -104,11 +104,11 @@ def _columns(view: StreamView, holes: Holes) -> dict[str, Column]:
     }
 
 
-def _why_none(searched: int) -> Shortfall:
+def _why_none(query: Query, searched: int) -> Shortfall:
+    depth, share = option("min_depth"), option("max_share")
     if not searched:
-        return Shortfall(f"No item is common enough: a hole takes twice {option('min_depth')}.")
-    ways = f"lower {option('min_depth')}, or raise {option('max_share')}"
-    return Shortfall(f"No item has a hole that is deep enough: {ways}.")
+        return Shortfall(f"{no_item(query)} is common enough: a hole takes twice {depth}.")
+    return Shortfall(f"{no_item(query)} has a deep enough hole: lower {depth}, or raise {share}.")
 
 
 def _answer(view: StreamView, query: Query) -> Result[Any]:
@@ -139,7 +139,7 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
         transactions=extent.transactions,
         max_gap=None,
         stats=stats_of(view, (1, len(ids), len(found), 0, 0, 0), began),
-        shortfall=None if found else _why_none(len(ids)),
+        shortfall=None if found else _why_none(query, len(ids)),
         more=size < len(found),
     )
 

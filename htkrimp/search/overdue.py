@@ -14,7 +14,7 @@ from ..model.silence import USUAL_LIMIT, Periods, RhythmLimits, parse_limit
 from ..output.results import Result, Shortfall
 from .groups import GroupHints
 from .question import Question, keeping_settings
-from .rhythm import STEADINESS_HELP, find_rhythms
+from .rhythm import STEADINESS_HELP, find_rhythms, no_item
 from .searching import gap_of
 from .view import StreamView
 
@@ -50,7 +50,7 @@ def _why_none(view: StreamView, query: Query, limits: RhythmLimits) -> Shortfall
     if find_rhythms(view, _any_item(query), view.extent(query), limits).result:
         return Shortfall("")
     return Shortfall(
-        "No item could be overdue: none has kept to a period for as long as its limit."
+        f"{no_item(query)} could be overdue: none has kept to a period for as long as its limit."
         f" See {option('max_gap')}."
     )
 

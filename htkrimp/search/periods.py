@@ -19,7 +19,7 @@ from ..output.columns import Figures, Table, picked
 from ..output.results import Result, Shortfall
 from .groups import GroupHints
 from .question import Question, keeping_settings
-from .rhythm import STEADINESS_HELP, find_rhythms
+from .rhythm import STEADINESS_HELP, find_rhythms, no_item
 from .view import StreamView
 
 _CHANCE_FIGURES = "life", "gaps", "steady_gaps", "spread"
@@ -62,11 +62,11 @@ def _why_none(view: StreamView, query: Query, steady: int) -> Shortfall:
     if steady:
         return Shortfall("All that is steady may be so by chance.")
     if not steadiness.numerator:
-        return Shortfall("No item has lasted for three of its periods.")
+        return Shortfall(f"{no_item(query)} has lasted for three of its periods.")
     ways = f"lower {option('min_steadiness')}"
     if view.clock.timed and not (view.settings.every or query.skip_idle):
         ways += f", or count in whole days with {advice(every='1d')}"
-    return Shortfall(f"No item keeps to a period for {steadiness} of its life: {ways}.")
+    return Shortfall(f"{no_item(query)} keeps to a period for {steadiness} of its life: {ways}.")
 
 
 def _prepare(query: Query) -> Query:

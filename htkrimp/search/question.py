@@ -11,7 +11,7 @@ from ..model.names import merged
 from ..model.query import Query
 from ..model.regularity import TOLERANCES
 from ..model.settings import SETTINGS, Settings
-from ..output.results import Result
+from ..output.results import Result, Shortfall
 from .groups import EachGroup, GroupHints, ask_one_group
 from .matching import match_labels
 from .view import StreamView
@@ -23,11 +23,7 @@ def keeping_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the settings of a miner that drops no item, for a question with no tolerance."""
     for name in TOLERANCES:
         if given.get(name) is not None:
-            raise OptionError(
-                name,
-                "does not apply to spells, which any lapse ends, or to periods, which have"
-                f" {option('min_steadiness')}",
-            )
+            raise OptionError(name, "applies only to mine, rules and explain")
     keeps_all = given.get("window") or given.get("every")
     return SETTINGS.pick(given) | ({} if keeps_all else {"history": True})
 
@@ -83,7 +79,9 @@ class Question(NamedTuple, Generic[Answer]):
         except OverBudget as error:
             raise MemoryError(f"{error.args[0]} while searching: {self._way_out(query)}") from None
         if isinstance(answer, Result):
-            if not view.can_wait:
+            if not answer.transactions:
+                answer.shortfall = Shortfall("There are no transactions.")
+            elif not view.can_wait:
                 answer.settle_advice()
             answer.show_by(query.names)
             answer.unmatched, answer.reading = query.unmatched, str(view.account)

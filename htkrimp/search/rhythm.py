@@ -50,6 +50,13 @@ def check_all_kept(query: Query, settings: Settings) -> None:
         )
 
 
+def no_item(query: Query) -> str:
+    """Returns the subject of a sentence that says why there is no row."""
+    given = {"min_support": query.floored, "exclude": query.own.get("exclude", query.exclude)}
+    limits = " and ".join(option(name) for name in given if given[name])
+    return f"No item that meets {limits}" if limits else "No item"
+
+
 def _table(rows: RhythmRows, labels: list[Hashable], clock: Clock, ratios: Ratios) -> Table:
     columns: dict[str, Column] = {
         "items": Itemsets(rows.bounds, rows.items, labels),

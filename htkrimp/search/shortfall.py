@@ -20,7 +20,7 @@ from ..output.columns import Table
 from ..output.display import plural
 from ..output.results import Shortfall
 from .gaps import least_gap, round_gap, round_step
-from .view import StreamView
+from .view import GroupView, StreamView
 
 CONSTRAINTS = (
     *("min_support", "min_length", "max_length", "include", "exclude", "closed"),
@@ -50,8 +50,6 @@ class Adviser:
 
     def shortfall(self, remarks: Sequence[str]) -> Shortfall:
         """The `remarks` follow the sentence on the limits."""
-        if not self._extent.transactions:
-            return Shortfall("There are no transactions.")
         sentences = [self._opening(), *remarks]
         if self._extent.max_gap < self._extent.span and self._wanted <= LARGEST_K_TO_TRY:
             # The answer stands, whatever a trial needs.
@@ -77,9 +75,10 @@ class Adviser:
     def _causes(self) -> Iterator[str]:
         view, query = self._view, self._query
         extent = view.extent(query)  # A later query may have left the view on another clock.
-        silence = view.tallies(Criterion.plain(extent))[STREAM].regularity
+        whole = view.whole if isinstance(view, GroupView) else view  # Its idle time is a group's.
+        silence = whole.tallies(Criterion.plain(extent))[STREAM].regularity
         if closure := view.clock.timed and not query.skip_idle and silence > extent.max_gap:
-            ((_, *ends),) = view.follow(array("I"), Trace(extent, 1)).gaps()
+            ((_, *ends),) = whole.follow(array("I"), Trace(extent, 1)).gaps()
             since, until = map(view.clock.time, ends)
             yield f"Nothing at all happened from {since} to {until}."
         if view.admitted_until is not None:

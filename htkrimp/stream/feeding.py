@@ -19,7 +19,12 @@ def add_slowly(guard: Guard, items: Any, time: Any, *group: Any) -> None:
         began = perf_counter()
         stream.tidy()
         stream.seconds_reading += perf_counter() - began
-        stream.add(row, time, *group)
+        before = stream.settings, stream.group_type  # The first group changes these.
+        try:
+            stream.add(row, time, *group)
+        except Exception:
+            stream.settings, stream.group_type = before
+            raise
         stream.open(guard)
 
 

@@ -99,6 +99,8 @@ class Stream:
             )
         if kind:  # A group may start late or lapse, and is stored as an item.
             self.settings = self.settings._replace(history=True)
+            if self.store.state.closed:  # After `follow_only` it would admit no group.
+                self.store = Store(self.budget, self.resources.engine, self.resources.spill_dir)
         self.group_type = kind
 
     def _configure(self, store: Store, clock: Clock) -> None:

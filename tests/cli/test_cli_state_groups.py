@@ -126,3 +126,12 @@ def test_a_night_with_other_groups_is_refused(first, then, message):
     status, _, err = feed("b.csv", ["2,20,tea,bob\n"], then)
     assert status == 2 and message in err
     assert Path("state").read_bytes() == before
+
+
+@pytest.mark.parametrize("flags", [EVENTS, "--item item --time at"])
+def test_a_run_that_feeds_nothing_refuses_groups_that_the_state_lacks(flags):
+    feed("night.csv", ["1,2024-03-01 09:00,tea,north\n"], flags)
+    assert "was not made with --by id" in run("mine --state state --by id").err
+    assert run("mine night.csv --item item --time at --state state --by id").status == 2
+    if flags == EVENTS:
+        assert records("mine --state state --by shop")[0]["group"] == "north"

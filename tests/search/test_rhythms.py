@@ -348,3 +348,18 @@ def test_an_overdue_pair_has_its_lift():
     late = overdue(together + apart, None, max_length=2)
     assert late.column("items") == [("c",), ("a", "b")]
     assert late.column("lift") == pytest.approx([1, 0.20 / (0.25 * 0.30)])
+
+
+@pytest.mark.parametrize("ask", [periods, overdue, holes])
+def test_an_empty_answer_names_what_emptied_it(ask):
+    rows = [["a"]] * 60
+    assert ask([]).why == "There are no transactions."
+    assert ask(rows, min_support=61).why.startswith("No item that meets min_support ")
+    assert ask(rows, exclude=["a"]).why.startswith("No item that meets exclude ")
+
+
+def test_holes_refuse_a_tolerance_and_mlxtend_in_their_own_words():
+    with pytest.raises(ValueError, match="slack applies only to mine, rules and explain"):
+        holes([["a"]], slack=3)
+    with pytest.raises(TypeError, match="which holes lack"):
+        holes([["a"]]).to_mlxtend()

@@ -198,3 +198,35 @@ def test_groups_are_an_extra_which_an_earlier_release_refuses_by_name():
     miner = Miner()
     miner.add(["tea"], group="ann")
     assert dict(miner.__getstate__()["pieces"])["extras"] == {"groups": "str"}
+
+
+def test_a_failed_first_add_leaves_no_trace_of_its_group():
+    miner = Miner(max_gap="3d")
+    before = miner.settings
+    with pytest.raises(ValueError, match="max_gap"):
+        miner.add(["a"], group="ann")
+    assert miner.settings == before
+    assert "group" not in miner.top().columns
+
+
+@pytest.mark.parametrize("earlier", [[], [(1, ["a"], "ann")]])
+def test_follow_only_loses_no_group(earlier):
+    miner = Miner()
+    miner.update(earlier, timed=True)
+    miner.follow_only(["a"])
+    miner.add(["a"], 2, "bob")
+    miner.update(read(io.StringIO("g,i,t\ncy,a,3\ncy,a,4\n"), by="g", item="i", time="t"))
+    assert [miner.explain(["a"], group=it).support for it in ("bob", "cy")] == [1, 2]
+    assert miner.top(1).column("group")[-2:] == ["bob", "cy"]
+
+
+def test_groups_that_look_alike_are_named_as_they_were_written():
+    table = read(io.StringIO("g,i,t\nWeb,a,1\nweb,a,2\n"), by="g", item="i", time="t")
+    assert "'Web' and 'web' differ only in case" in htkrimp.mine(table).reading
+
+
+def test_one_groups_silence_is_not_called_a_closure():
+    rows = [(time, ["a"], "xyz"[time % 3]) for time in range(30)]
+    assert "Nothing at all" not in htkrimp.mine(rows, max_gap=1, timed=True).why
+    rows += [(time, ["a"], "xyz"[time % 3]) for time in range(60, 90)]
+    assert "happened from 29 to 60." in htkrimp.mine(rows, max_gap=1, timed=True).why
