@@ -202,13 +202,9 @@ class ExplainJob(Job):
         account = miner.explain(**self.keywords)
         as_json = self.arguments.output_format == "jsonl"
         text = reports.explanation_json(account) if as_json else reports.explanation_text(account)
-        lines = []
-        for label in account.items:
-            if (
-                account.support == 0
-                and miner.explain([label], group=self.keywords.get("group")).support == 0
-            ):
-                lines.append(f"No transaction holds {show_label(label)}.")
+        explain = partial(miner.explain, group=self.keywords.get("group"))
+        absent = (it for it in account.items if account.support == 0 == explain([it]).support)
+        lines = [f"No transaction holds {show_label(label)}." for label in absent]
         for _, near in account.unmatched:
             if near:
                 lines.append(f"Did you mean {' or '.join(map(show_label, near[:3]))}?")

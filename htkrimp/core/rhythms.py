@@ -111,8 +111,6 @@ def holes_among(
     budget: Budget, min_depth: int, longest: int, numbers: memoryview, most: int = 0
 ) -> Holes:
     """Returns the fields of each htk_hole, deepest first. There are at `most` so many, unless 0."""
-    if len(numbers) < 2 * min_depth:
-        return []
     given = ffi.from_buffer("int64_t[]", numbers)
     count = ffi.new("size_t *", most or 2 * len(numbers) // min_depth + 1)
     holes = ffi.new("htk_hole[]", count[0])
