@@ -102,7 +102,7 @@ class Job:
     def _feed(self, stack: ExitStack) -> tuple[Miner, "State | None"]:
         given = self.arguments
         if given.state is None:
-            miner = stack.enter_context(self.new_miner())
+            miner = stack.push(self.new_miner())
             assert self.source
             self.source = self.source.with_hooks(Hooks(whole_input=True))
             miner.update(self.source)
