@@ -323,7 +323,7 @@ def test_the_limit_is_the_query_s_then_the_miner_s_then_three_periods():
         (lambda: Miner(5).holes(), "history=True"),
         (lambda: holes([], min_depth=0), "min_depth"),
         (lambda: overdue([], max_gap="0.5x"), "1x or more"),
-        (lambda: overdue([], max_gap=3, slack=1), "slack does not apply"),
+        (lambda: overdue([], max_gap=3, slack=1), "slack applies only to mine"),
         (lambda: overdue([(1, ["a"])], timed=True, now=0), "now .* is before"),
         (lambda: overdue([(1, ["a"])], timed=True, now=5, skip_idle=1), "now cannot go with"),
     ],
