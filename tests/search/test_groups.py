@@ -167,7 +167,7 @@ def test_periods(case, asked):
         row[1] for row in case.expected(lambda rows, times, _: [rhythm_oracle.census(rows, times)])
     )
     whole = {
-        "span": case.end - case.start,
+        "span": case.time_of[case.events[-1][0]] - case.start,  # `periods` takes no end.
         "whole": (judged, [case.time_of[it[0]] for it in case.events]),
     }
     assert with_groups(case.ask(htkrimp.periods, **asked)) == case.expected(
