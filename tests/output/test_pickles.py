@@ -48,7 +48,7 @@ def test_a_pickle_needs_no_import_before_it():
     out = subprocess.check_output(
         [sys.executable, "-c", code], input=RELEASED.read_bytes(), cwd=RELEASED.parents[2]
     )
-    assert out == b"Itemset(items=('tea',), support=7, regularity=1)\n"
+    assert out.strip() == b"Itemset(items=('tea',), support=7, regularity=1)"
 
 
 def test_a_new_pickle_names_only_public_classes():
