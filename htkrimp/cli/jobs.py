@@ -102,7 +102,8 @@ class Job:
     def _feed(self, stack: ExitStack) -> tuple[Miner, "State | None"]:
         given = self.arguments
         if given.state is None:
-            miner = stack.push(self.new_miner())
+            miner = self.new_miner()
+            stack.callback(miner.close)  # From Python 3.15, enter_context imports inspect.
             assert self.source
             self.source = self.source.with_hooks(Hooks(whole_input=True))
             miner.update(self.source)

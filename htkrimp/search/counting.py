@@ -108,7 +108,8 @@ class Counting(AbstractContextManager["Counting"]):
         if large or self._seconds >= THREADS_FROM_SECONDS:
             parts = max(1, min(self._threads, tids // self._engine.tids_per_thread))
         while len(self._counters) < parts:
-            self._counters.append(self._stack.push(Counter(self._store, self._ids)))
+            self._counters.append(counter := Counter(self._store, self._ids))
+            self._stack.callback(counter.__exit__)
 
         inner = (
             self._store.boundary_near(after + tids * part // parts) for part in range(1, parts)

@@ -208,7 +208,8 @@ def open_input(
             name, file = "standard input", getattr(sys.stdin, "buffer", sys.stdin)
         elif is_path(file):
             name = path = os.fsdecode(file)
-            file = stack.push(open(file, "rb", buffering=0))  # noqa: SIM115
+            file = open(file, "rb", buffering=0)  # noqa: SIM115
+            stack.callback(file.close)
         else:
             name = file.name if isinstance(getattr(file, "name", None), str) else "the open file"
 
