@@ -8,7 +8,7 @@ from typing import TypeVar
 from ..core.gate import Gate
 from ..model.clock import plain_time
 from ..model.transactions import copy_transaction, split_timed
-from ..util.system import after_fork
+from ..util.system import register_at_fork
 from .stream import Stream
 
 Returned = TypeVar("Returned")
@@ -75,4 +75,4 @@ def _after_fork() -> None:
             guard._shut(f"the miner {cause} when this process was forked: pickle it instead")
 
 
-after_fork(_after_fork)
+register_at_fork(after_in_child=_after_fork)

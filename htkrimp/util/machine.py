@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
-from .system import physical_memory
+from .system import PHYSICAL_MEMORY
 
 DEFAULT_MEMORY_LIMIT = 2**30
 
@@ -27,7 +27,7 @@ def _cgroup_limits(listing: str, root: str) -> Iterator[int]:
 @cache
 def default_memory_limit(listing: str = "/proc/self/cgroup", root: str = "/sys/fs/cgroup") -> int:
     """Returns 1 GiB, or half of what the machine or the control group has if that is less."""
-    return min(DEFAULT_MEMORY_LIMIT, min([physical_memory(), *_cgroup_limits(listing, root)]) // 2)
+    return min(DEFAULT_MEMORY_LIMIT, min([PHYSICAL_MEMORY, *_cgroup_limits(listing, root)]) // 2)
 
 
 def usable_cores() -> int:

@@ -5,25 +5,21 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic, sleep
 from typing import Any
 
+register_at_fork = getattr(os, "register_at_fork", lambda **_: None)  # Windows does not fork.
+
 if sys.platform == "win32":
     import msvcrt
     from _winapi import GENERIC_READ, INVALID_HANDLE_VALUE, OPEN_EXISTING, PeekNamedPipe
+    from glob import glob
 
     CLOSED_PIPE = errno.EINVAL  # what a write gives once the reader has left
+    PHYSICAL_MEMORY = 2 * 2**30  # the least that Windows runs on, and enough for every default
     SHARE_ALL = 7  # Others may read, write, and rename or delete.
     REPLACING_TIME = 2  # seconds
-
-    def after_fork(call: Callable[[], object]) -> None:
-        """Windows does not fork."""
-
-    def physical_memory() -> int:
-        """Returns the least that 64-bit Windows runs on, which is enough for every default."""
-        return 2 * 2**30
 
     def quote(word: str) -> str:
         """Both cmd and PowerShell take double quotes, and two of them for one."""
@@ -33,8 +29,6 @@ if sys.platform == "win32":
 
     def matching_files(word: str) -> list[str]:
         """The shells leave * and ? to the program. Brackets are ordinary characters here."""
-        from glob import glob
-
         if os.path.exists(word) or not re.search("[*?]", word):
             return [word]
         if not (paths := glob(word.replace("[", "[[]"))):
@@ -56,14 +50,12 @@ if sys.platform == "win32":
     def await_input(file: Any, timeout: float | None) -> bool:
         """Windows cannot wait for a pipe, so this looks again, and less often as time passes."""
         began = monotonic()
-        try:
+        with suppress(OSError):  # It has ended, or is no pipe. A read tells which.
             handle = msvcrt.get_osfhandle(file.fileno())
             while not (msvcrt.kbhit() if file.isatty() else PeekNamedPipe(handle)[0]):
                 if timeout is not None and monotonic() - began >= timeout:
                     return False
                 sleep(min((monotonic() - began) / 8, 0.05))
-        except OSError:  # It has ended, or is no pipe. A read tells which.
-            pass
         return True
 
     def inherit_access(descriptor: int, path: str, model: str) -> None:
@@ -82,19 +74,12 @@ if sys.platform == "win32":
                 sleep(0.02)
 
 else:
+    import select
+    from shlex import quote as quote
+
     CLOSED_PIPE = errno.EPIPE
+    PHYSICAL_MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     open_shared = os.open
-
-    def after_fork(call: Callable[[], object]) -> None:
-        os.register_at_fork(after_in_child=call)
-
-    def physical_memory() -> int:
-        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-
-    def quote(word: str) -> str:
-        import shlex
-
-        return shlex.quote(word)
 
     def matching_files(word: str) -> list[str]:
         """The shell has expanded the patterns."""
@@ -102,8 +87,6 @@ else:
 
     def await_input(file: Any, timeout: float | None) -> bool:
         """Returns whether the file can be read within `timeout` seconds."""
-        import select
-
         poll = select.poll()
         poll.register(file, select.POLLIN)
         return bool(poll.poll(None if timeout is None else 1000 * timeout))

@@ -17,9 +17,8 @@ _NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 
 def columns_in(path: str, options: Options) -> dict[str, str]:
     """What the folders above a file say of all its rows, for the columns that options mention."""
-    folders = (
-        name.partition("=") for name in os.path.normpath(path).split(os.sep)[:-1] if "=" in name[1:]
-    )
+    *names, _ = os.path.normpath(path).split(os.sep)
+    folders = (name.partition("=") for name in names if "=" in name[1:])
     found = {unquote(key): value for key, _, value in folders}
     return {
         name: "" if value in _NO_VALUE else unquote(value)
