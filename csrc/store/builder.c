@@ -140,7 +140,8 @@ static void summarize(const htk_builder *builder, const htk_blueprint *blueprint
                       htk_column *column) {
     htk_clock clock = {0, blueprint->times};
     int64_t known = 0; /* another thread may be raising it, and any value that it had will do */
-    if (blueprint->items) known = HTK_ATOMIC_LOAD(&blueprint->items[column->id].summary.longest);
+    if (blueprint->items && column->set.count > 1) /* Reading it is likely to miss the cache. */
+        known = HTK_ATOMIC_LOAD(&blueprint->items[column->id].summary.longest);
     column->summary = htk_tidset_summarize(builder->kernels, column->set, clock, known);
     column->dropped =
         blueprint->max_gap &&

@@ -63,21 +63,11 @@ htk_summary htk_tidset_summarize(const htk_kernels *kernels, htk_tidset set, htk
     return summary;
 }
 
-/* Backwards, so that `room` may be the interval array itself. */
-static void expand_intervals(const int32_t *ints, size_t size, size_t count, int32_t *room) {
+void htk_expand_intervals(const int32_t *ints, size_t size, size_t count, int32_t *room) {
     while (size) {
         int32_t more = ints[size - 1] < 0 ? -ints[--size] : 0, first = ints[--size];
         for (; more >= 0; more--) room[--count] = first + more;
     }
-}
-
-const int32_t *htk_tidset_list(const htk_kernels *kernels, htk_tidset set, int32_t *room) {
-    if (set.form == HTK_NORMAL) return set.data;
-    if (set.form == HTK_BITMAP)
-        kernels->extract(room, set.data, set.size);
-    else
-        expand_intervals(set.data, set.size, set.count, room);
-    return room;
 }
 
 htk_tidset htk_tidset_to_bitmap(htk_tidset set, uint64_t *room, size_t words) {
@@ -119,7 +109,7 @@ static htk_tidset choose_form(const interval_writer *out, uint32_t forms) {
     size_t nrt = out->count - out->size, ndt = out->runs - (out->ints[out->size - 1] > 0);
     if (!(forms & HTK_NORMAL) || (forms & HTK_INTERVAL && nrt >= ndt))
         return (htk_tidset){out->ints, (uint32_t)out->size, (uint32_t)out->count, HTK_INTERVAL};
-    expand_intervals(out->ints, out->size, out->count, out->ints);
+    htk_expand_intervals(out->ints, out->size, out->count, out->ints);
     return htk_tidset_normal(out->ints, out->count);
 }
 

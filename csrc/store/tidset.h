@@ -37,8 +37,16 @@ htk_tidset htk_tidset_range(int32_t room[2], uint32_t from, uint32_t to);
 htk_summary htk_tidset_summarize(const htk_kernels *kernels, htk_tidset set, htk_clock clock,
                                  int64_t floor);
 
+/* It works backwards, so that `room` may be the interval array itself. */
+void htk_expand_intervals(const int32_t *ints, size_t size, size_t count, int32_t *room);
 /* The set's `count` tids: its own array if it is normal, else `room` (count + HTK_SLACK ints). */
-const int32_t *htk_tidset_list(const htk_kernels *kernels, htk_tidset set, int32_t *room);
+static inline const int32_t *htk_tidset_list(const htk_kernels *kernels, htk_tidset set,
+                                             int32_t *room) {
+    if (set.form == HTK_BITMAP) kernels->extract(room, set.data, set.size);
+    if (set.form == HTK_INTERVAL) htk_expand_intervals(set.data, set.size, set.count, room);
+    return set.form == HTK_NORMAL ? set.data : room;
+}
+
 htk_tidset htk_tidset_to_bitmap(htk_tidset set, uint64_t *room, size_t words);
 /* Rewrites a list of tids, in place, in whichever of the array `forms` the thesis's rule picks. */
 htk_tidset htk_tidset_encode(int32_t *tids, size_t count, uint32_t forms);

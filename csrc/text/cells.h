@@ -82,8 +82,12 @@ static inline int htk_cell_is_rough(const htk_cells *cells, htk_cell cell) {
 static inline htk_status htk_cells_next(htk_cells *cells, htk_cell *cell) {
     size_t end = htk_cells_take_stop(cells);
     if (cells->row_ended) cells->rewritten.size = 0;
-    *cell = (htk_cell){cells->text + cells->at, end - cells->at};
-    if (htk_cell_is_rough(cells, *cell)) HTK_TRY(htk_cells_smooth(cells, cell, &end));
+    /* Only a copy is passed on, so that a plain cell can stay in registers. */
+    htk_cell copy = *cell = (htk_cell){cells->text + cells->at, end - cells->at};
+    if (htk_cell_is_rough(cells, *cell)) {
+        HTK_TRY(htk_cells_smooth(cells, &copy, &end));
+        *cell = copy;
+    }
     cells->row_ended = htk_is_line_end(cells->text[end]);
     if (cells->row_ended) cells->lines++;
     cells->at = end + htk_stop_size(cells->text + end);

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 
+from ..core.times import rescale
 from .columns import Column, Figures, Groups, Itemsets, Nested, Table, picked
 
 
@@ -38,7 +39,8 @@ class JoinedTable:
                     bounds.extend(map(bounds[-1].__add__, ends[1:]))
                     columns[name] = Nested(bounds, self._extended(inner, added_rows), template)
                 case Itemsets(bounds, items), Itemsets(ends, added, labels):
-                    bounds.extend(map(bounds[-1].__add__, ends[1:]))
+                    rescale(ends := ends[1:], shift=bounds[-1])
+                    bounds.extend(ends)
                     same = labels is self._items
                     items.extend(added if same else (self._places[labels[at]] for at in added))
         return table._replace(size=table.size + more.size, columns=columns)
