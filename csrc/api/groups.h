@@ -5,7 +5,7 @@
 #define HTK_GROUP_MARK 0xFDD0 /* a code point that Unicode keeps for a program's own use */
 
 typedef struct {
-    /* These are the ids of the groups and then of the items, in label order. An answer names each
+    /* These are the ids of the items and then of the groups, in label order. An answer names each
      * by its place among its kind, where the first group's is `first`. */
     const uint32_t *ids;
     uint32_t groups, items, first;

@@ -44,7 +44,7 @@ static htk_status note_item(htk_splitter *self, uint32_t item) {
 static htk_status feed_row(htk_splitter *self, const uint32_t *places, size_t count, int64_t time) {
     uint32_t *ids = htk_miner_begin_row(self->part, count);
     if (!ids) return HTK_NO_MEMORY;
-    for (size_t i = 0; i < count; i++) ids[i] = self->id_of.at[places[i] - self->groups];
+    for (size_t i = 0; i < count; i++) ids[i] = self->id_of.at[places[i]];
     return htk_miner_store_row(self->part, count, time, 0);
 }
 
@@ -52,8 +52,7 @@ static htk_status feed_group(htk_splitter *self) {
     const uint32_t *end = self->words.at + self->cursors.at[self->group - self->first];
     const uint32_t *first = end - self->sizes.at[self->group];
     for (const uint32_t *row = first; row < end; row += ROW_HEADER + *row)
-        for (uint32_t i = 0; i < *row; i++)
-            HTK_TRY(note_item(self, row[ROW_HEADER + i] - self->groups));
+        for (uint32_t i = 0; i < *row; i++) HTK_TRY(note_item(self, row[ROW_HEADER + i]));
     HTK_TRY(restart_part(self));
     for (const uint32_t *row = first; row < end; row += ROW_HEADER + *row) {
         int64_t time;
@@ -88,20 +87,17 @@ static htk_status note_step(htk_splitter *self, int64_t tid) {
                     htk_calendar_step(calendar, self->view.dates.times[tid - 1]));
 }
 
-/* The row's first cell is its group, unless that is not among ours. */
-static htk_status take_row(htk_splitter *self, int64_t tid) {
-    if (!self->sized && self->whole->store.steps.calendar) HTK_TRY(note_step(self, tid));
+static htk_status take_row(htk_splitter *self, uint32_t group, int64_t tid) {
     const uint32_t *cells = self->cells.at + self->ends.at[tid - 1];
     uint32_t count = self->ends.at[tid] - self->ends.at[tid - 1];
-    if (!count-- || *cells < self->first || *cells >= self->end) return HTK_OK;
     int64_t time = htk_clock_time(self->view.dates, tid);
-    if (self->piecemeal) return feed_row(self, cells + 1, count, time);
-    size_t *end = self->sized ? &self->cursors.at[*cells - self->first] : &self->sizes.at[*cells];
+    if (self->piecemeal) return feed_row(self, cells, count, time);
+    size_t *end = self->sized ? &self->cursors.at[group - self->first] : &self->sizes.at[group];
     if (self->sized) {
         uint32_t *row = self->words.at + *end;
         *row = count;
         memcpy(row + 1, &time, sizeof time);
-        for (uint32_t i = 0; i < count; i++) row[ROW_HEADER + i] = cells[1 + i];
+        for (uint32_t i = 0; i < count; i++) row[ROW_HEADER + i] = cells[i];
     }
     *end += ROW_HEADER + count;
     return HTK_OK;
@@ -117,12 +113,20 @@ static htk_status gather(htk_splitter *self, const htk_partition *partition) {
     HTK_TRY(HTK_EXTEND(budget, self->ends, view->length + 1));
     HTK_TRY(cells > UINT32_MAX ? HTK_NO_MEMORY : HTK_RESERVE(budget, self->cells, cells));
     htk_row_table table = {self->ends.at, self->cells.at, sizeof *self->cells.at};
-    HTK_TRY(htk_transpose(budget, self->whole->kernels, view->block, self->place_of.at, UINT32_MAX,
+    HTK_TRY(htk_transpose(budget, self->whole->kernels, view->block, self->place_of.at, self->items,
                           &self->transposing, table, 0));
     self->partition++;
-    for (int64_t tid = HTK_MAX(self->span.from - partition->base, 0) + 1; tid <= view->length;
-         tid++)
-        HTK_TRY(take_row(self, tid));
+    int64_t from = HTK_MAX(self->span.from - partition->base, 0);
+    if (!self->sized && self->whole->store.steps.calendar)
+        for (int64_t tid = from + 1; tid <= view->length; tid++) HTK_TRY(note_step(self, tid));
+    for (uint32_t at = 0; at < view->entries; at++) {
+        uint32_t group = self->place_of.at[view->directory[at].id] - 1 - self->items;
+        if (group < self->first || group >= self->end) continue; /* An item's wraps around. */
+        htk_tidset set = htk_block_tidset(view->block, view->directory[at]);
+        const int32_t *tids = htk_tidset_list(self->whole->kernels, set, self->transposing.list.at);
+        for (uint32_t i = 0; i < set.count; i++)
+            if (tids[i] > from) HTK_TRY(take_row(self, group, tids[i]));
+    }
     return HTK_OK;
 }
 

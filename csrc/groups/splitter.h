@@ -12,7 +12,7 @@ typedef struct {
     const htk_miner *whole;
     htk_span span;
     uint32_t groups, items;
-    /* This gives an id's place from 1, among the groups and then the items; or 0. */
+    /* This gives an id's place from 1, among the items and then the groups; or 0. */
     HTK_VECTOR(uint32_t) place_of;
     HTK_VECTOR(size_t) sizes, cursors; /* These count each group's words, and say where they go. */
     HTK_VECTOR(int64_t) busy; /* If idle time is skipped, these steps hold a transaction. */

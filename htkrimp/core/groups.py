@@ -38,7 +38,7 @@ class GroupLoader(Handle):
     def __init__(self, whole: Store, span: Span, part: Store, members: Members) -> None:
         groups, items, _, first, least, include = members
         self._include = ffi.new("uint32_t[]", include)
-        self._part, ids = part, ints(groups + items)
+        self._part, ids = part, ints(items + groups)
         support = (1, fraction(least)) if isinstance(least, Share) else (least,)
         selection = ffi.new(
             "htk_group_selection *", (ids, len(groups), len(items), first, *support)

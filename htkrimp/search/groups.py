@@ -17,7 +17,7 @@ from ..core.labels import IGNORED, STREAM
 from ..model.errors import InputError, OptionError, option
 from ..model.order import twin_of
 from ..model.query import Query
-from ..output.columns import CHUNK, Groups, Table
+from ..output.columns import Groups, Table
 from ..output.joining import JoinedTable
 from ..output.results import Result, Stats
 from ..util.progress import Progress
@@ -25,7 +25,7 @@ from ..util.threads import ThreadPool
 from .costs import stats_of
 from .searching import find
 from .seeding import in_label_order
-from .view import SEED_BYTES, GroupView, LocalView, StreamView
+from .view import GroupView, LocalView, StreamView
 
 ROW_BYTES = 64  # A row of the result takes about this much.
 ID_BYTES = 32  # Each thread takes a part of this for each label of the whole stream.
@@ -78,18 +78,12 @@ class EachGroup:
         for id in (STREAM, *view.find(query.exclude)):
             tallies.clear(id)
         ids = array("I", compress(range(len(tallies)), tallies.supports))
-        group_ids, groups, item_ids, items = array("I"), list[Any](), array("I"), list[Any]()
-        with view.budget.holding(SEED_BYTES * len(ids)):
-            for some in (ids[start : start + CHUNK] for start in range(0, len(ids), CHUNK)):
-                for id, label in zip(some, view.decode(some), strict=True):
-                    if is_group(label):
-                        group_ids.append(id)
-                        groups.append(group_of(label))
-                    else:
-                        item_ids.append(id)
-                        items.append(label)
-        self._ids, self._labels = in_label_order(group_ids, groups)
-        self._items = in_label_order(item_ids, items)
+        labels = view.decode(ids)
+        marked = list(map(is_group, labels))
+        rest = [not it for it in marked]
+        self._items = in_label_order(array("I", compress(ids, rest)), [*compress(labels, rest)])
+        labels = list(map(group_of, compress(labels, marked)))
+        self._ids, self._labels = in_label_order(array("I", compress(ids, marked)), labels)
         self._places = {label: place for place, label in enumerate(self._items[1])}
         self._sample: Result[Any] | None = None
         self._sizes = array("q", map(tallies.supports.__getitem__, self._ids))
