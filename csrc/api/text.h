@@ -121,7 +121,7 @@ typedef struct htk_table_reader htk_table_reader;
 typedef struct {
     const size_t *times; /* the columns that make up a row's time, which must outlive the reader */
     size_t time_count;   /* 0 if the lines are for a database */
-    int merge; /* neighbours with the same fields share such a line, with an empty item between */
+    int merge; /* Alike neighbours share a line, which for a database has an empty item between. */
 } htk_table_layout;
 
 /* What a block has become. It is valid until the next is read. */

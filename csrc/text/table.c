@@ -11,7 +11,7 @@ struct htk_table_reader {
     htk_table_layout layout;
     HTK_VECTOR(char) out, times;
     HTK_VECTOR(int64_t) places;
-    size_t fields_at, fields_size; /* of the last line in `out` */
+    size_t fields_at, fields_size, time_size; /* of the last line in `out` */
 };
 
 htk_status htk_table_reader_new(htk_budget *budget, const htk_dialect *dialect,
@@ -49,6 +49,12 @@ static void end_with_items(htk_table_reader *reader, char *out) {
     reader->out.size = (size_t)(out - reader->out.at);
 }
 
+static int may_merge(const htk_table_reader *reader, const char *fields, size_t size) {
+    return reader->layout.merge && reader->out.size && size == reader->fields_size &&
+           reader->out.size - reader->fields_at < LONGEST_MERGE &&
+           !memcmp(fields, reader->out.at + reader->fields_at, size);
+}
+
 /* ---- For a database ---- */
 
 static char *put_number(char *out, uint64_t number) {
@@ -67,9 +73,7 @@ static void put_for_database(htk_table_reader *reader, int64_t place) {
         end = put_cell(end, cell_in(reader->records, i), HTK_FIELD_END);
     }
     size_t size = (size_t)(end - fields);
-    if (reader->layout.merge && reader->out.size && size == reader->fields_size &&
-        reader->out.size - reader->fields_at < LONGEST_MERGE &&
-        !memcmp(fields, reader->out.at + reader->fields_at, size)) {
+    if (may_merge(reader, fields, size)) {
         out[-1] = HTK_JOINT; /* This empty item lets the merged rows be counted. */
     } else {
         out = put_number(out, (uint64_t)place);
@@ -86,17 +90,27 @@ static void put_for_database(htk_table_reader *reader, int64_t place) {
 static htk_status put_for_batch(htk_table_reader *reader, int64_t place, size_t room) {
     const htk_records *records = reader->records;
     const htk_table_layout *layout = &reader->layout;
-    HTK_TRY(HTK_PUSH(reader->budget, reader->places, place));
     HTK_TRY(
         HTK_RESERVE(reader->budget, reader->times, reader->times.size + layout->time_count * room));
-    char *time = reader->times.at + reader->times.size;
+    char *start = reader->times.at + reader->times.size, *time = start;
     for (size_t i = 0; i < layout->time_count; i++) {
         int spmf = records->dialect.syntax == HTK_SPMF;
         time = put_cell(time, spmf ? records->time : cell_in(records, layout->times[i]), ' ');
     }
     time[-1] = '\n';
-    reader->times.size = (size_t)(time - reader->times.at);
-    end_with_items(reader, put_cell(reader->out.at + reader->out.size, records->group, HTK_JOINT));
+    char *line = reader->out.at + reader->out.size;
+    char *out = put_cell(line, records->group, HTK_JOINT);
+    size_t size = (size_t)(time - start);
+    if (may_merge(reader, line, records->group.size + 1) && size == reader->time_size &&
+        !memcmp(start, start - size, size)) {
+        out = line - 1;
+    } else {
+        HTK_TRY(HTK_PUSH(reader->budget, reader->places, place));
+        reader->times.size += reader->time_size = size;
+        reader->fields_at = reader->out.size;
+        reader->fields_size = records->group.size + 1;
+    }
+    end_with_items(reader, out);
     return HTK_OK;
 }
 

@@ -47,6 +47,8 @@ class Timeline:
         """The orders of day, month and year that have fitted so far."""
         self.last = request.newest and request.newest[0]
         """The instant of the last time that was put in a zone."""
+        self.only_plain = False
+        """Whether to refuse all but numbers and ISO dates, which no later row can reinterpret."""
 
     def naive_clock(self, times_of_day: bool) -> Clock:
         if self.clock and self.clock.kind == "naive":
@@ -119,8 +121,8 @@ class TimeReader:
             return None
         if numbers and not self._format and not (earlier and earlier.kind == "number"):
             days = set(filter(re.compile(_COMPACT_DATE).fullmatch, numbers))
-            if 3 * len(days) > 2 * len(set(numbers)):  # The others are bad rows.
-                return None
+            if 3 * len(days) > 2 * len(set(numbers)) or (days and self._timeline.only_plain):
+                return None  # The others are bad rows.
             in_seconds = self._timeline.settings.in_seconds
             dated = bool(re.search(_NAMED_AS_DATE, column))
             if in_seconds or dated:
@@ -186,6 +188,8 @@ class TimeReader:
             ticks, offsets = array("q", [NEVER]) * count, array("i", [0]) * count
         else:
             ticks, offsets, unread = read_times(cells, self.clock)
+        if unread and self._timeline.only_plain:
+            raise InputError("a time is no number or ISO date like the first ones", self._name)
         if unread and self.clock.kind == "number":
             other = Clock("number", SECOND // self.clock.scale)
             if (again := read_times(cells, other))[2] < unread:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, pairwise
 from math import inf
 from typing import Any, NamedTuple
@@ -82,7 +83,9 @@ class Ordering:
     def _trial(self, file: Any) -> TimedFile:
         scratch, contents = self._reopen(file)
         timeline, tables = self._trial_timeline, self._tables(contents)
-        return TimedFile(file, tables, scratch, timeline, self._budget, CACHED_BLOCK)
+        scratch.options = scratch.options._replace(skip_bad_rows=not timeline.only_plain)
+        joins = timeline.only_plain
+        return TimedFile(file, tables, scratch, timeline, self._budget, CACHED_BLOCK, joins)
 
     def _span(self, file: File) -> tuple[float, float]:
         """Its first and its last time, as far as a look can tell."""
@@ -95,25 +98,27 @@ class Ordering:
             return UNKNOWN_SPAN
         return min(times, default=-inf), max(times, default=-inf) if ends else inf
 
-    def _look_for_order(self, path: str) -> None:
-        """A log is in order as a rule, but for a lone time far ahead, which sorting would move to
-        its end."""
-        self._seen_in_order = True
-        try:
-            with Hold(self._budget, 0) as hold:
-                for batch in self._trial(path).batches:
-                    hold.sort(rows := batch.timed_rows())
-                    if rows.taken < len(batch.times):
-                        self._seen_in_order = False
-                        return
-        except InputError:
-            self._seen_in_order = False
+    def _is_in_order(self, input: Input, part: Any) -> bool:
+        """A log is in order as a rule. A miner's hold deals with a lone time far ahead, which
+        sorting would move to its end. Without one, the database must have nothing to change."""
+        self._seen_in_order, self._trial_timeline.only_plain = True, not self._held_later
+        is_retimed = self._request.settings.timezone or self._options.allow_late
+        is_changed = is_retimed or part.stream is not input or self._source.hooks.admit
+        if not self._streams(input, part) or (is_changed and not self._held_later):
+            return False
+        with suppress(InputError), Hold(self._budget, 0, checks_jumps=self._held_later) as hold:
+            for batch in self._trial(input.path).batches:
+                hold.sort(rows := batch.timed_rows())
+                if rows.taken < len(batch.times):
+                    return False
+            return True
+        return False
 
     def batches_of(self, files: list[File], input: Input, part: Any) -> Batches | None:
         """All of the files, unless they are for the database. `part` is the first of theirs."""
         options, source = self._options, self._source
-        if self._held_later and input.path and not (files[1:] or self._streams(input, part)):
-            self._look_for_order(input.path)
+        if input.path and not (files[1:] or self._streams(input, part)):
+            self._seen_in_order = self._is_in_order(input, part)
         if not self._streams(input, part):
             return None
         spans = list(map(self._span, files)) if files[1:] else [UNKNOWN_SPAN]
@@ -125,23 +130,26 @@ class Ordering:
         timeline.orders = self._trial_timeline.orders
         if merges:
             block = max(CACHED_BLOCK // len(files), SMALLEST_SHARE)
-        timed = []
+        lenient = options.allow_late or options.skip_bad_rows
+        if self._trial_timeline.only_plain:  # No row is bad, and none needs a hold.
+            timeline.clock, lenient = self._trial_timeline.clock, False
+            source.tell(f"in order of {' and '.join(part.fields[it] for it in part.roles['time'])}")
+        held_later = self._held_later or source.hooks.raw_rows
+        # The rows of a bucket share a line, unless they may yet be counted one by one.
+        counted = lenient or held_later or options.reorder or options.pattern
+        timed, joins = [], bool(self._request.settings.every) and not counted
         for given, _, contents in files:
             if isinstance(given, Live):
                 given.opening_lines = options.opening_lines
             tables = self._tables(contents)
-            timed.append(TimedFile(given, tables, source, timeline, self._budget, block))
+            timed.append(TimedFile(given, tables, source, timeline, self._budget, block, joins))
         batches: Iterator[Any] = chain.from_iterable(file.batches for file in timed)
         if merges:
             source.tell("merged by time")
-            batches = merged(
-                [MergedFile(it, span[0]) for it, span in zip(timed, spans, strict=True)]
-            )
+            batches = merged(list(map(MergedFile, timed, [first for first, _ in spans])))
         live = input.live or any(file.size is None for file in files[1:])
-        lenient = options.allow_late or options.skip_bad_rows
         is_known = options.pattern and options.pattern.pattern in KNOWN_LOGS.values()
         delay = LATENESS if is_known and not live else None
-        held_later = self._held_later or source.hooks.raw_rows
         if options.reorder or ((lenient or delay) and not held_later):
             batches = in_time_order(batches, source, self._request, delay)
         return Batches(batches, batch_dialect(options), live, options.late)

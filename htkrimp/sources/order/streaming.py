@@ -33,9 +33,10 @@ class TimedFile:
         timeline: Timeline,
         budget: Budget,
         block_size: int,
+        merge: bool,
     ) -> None:
         self._given, self._source, self._timeline = given, source, timeline
-        self._budget, self._block_size = budget, block_size
+        self._budget, self._block_size, self._merge = budget, block_size, merge
         self._reading: tuple[Input, Blocks] | None = None
         self.batches = chain.from_iterable(self._read(*each) for each in tables)
 
@@ -55,7 +56,7 @@ class TimedFile:
         blocks = Blocks(table, self._block_size, source.hooks.skips_any_line)
         self._reading = input, blocks
         times = [columns[field] for field in table.roles["time"]]
-        with TableReader(self._budget, dialect, times) as reader:
+        with TableReader(self._budget, dialect, times, self._merge) as reader:
             yield from blocks.read_by(reader, source)
 
     def _shows_times(self, block: TableBlock) -> bool:
