@@ -15,7 +15,6 @@ from ..core.group_labels import group_label, group_of, is_group
 from ..core.groups import Members
 from ..core.labels import IGNORED, STREAM
 from ..model.errors import InputError, OptionError, option
-from ..model.order import twin_of
 from ..model.query import Query
 from ..output.columns import Groups, Table
 from ..output.joining import JoinedTable
@@ -23,6 +22,7 @@ from ..output.results import Result, Stats
 from ..util.progress import Progress
 from ..util.threads import ThreadPool
 from .costs import stats_of
+from .matching import spellings
 from .searching import find
 from .seeding import in_label_order
 from .view import GroupView, LocalView, StreamView
@@ -55,7 +55,7 @@ def ask_one_group(view: StreamView, query: Query, answer: Answering) -> Any:
     if (group := query.own.get("group")) is None:
         raise OptionError("group", "is needed, as each group is a stream of its own")
     supports = view.tallies(Criterion.plain()).supports
-    ids = view.find([group_label(group), group_label(twin_of(group))])
+    ids = view.find([group_label(it) for it in spellings(group, view.account.folded)])
     if not (found := array("I", [id for id in ids if supports[id]][:1])):
         raise OptionError("group", f"{group!r} has no transactions")
     ids = array("I", set(view.find(query.own["items"])) - {IGNORED})

@@ -470,3 +470,11 @@ def test_a_miner_of_groups_refuses_what_would_mix_them(misuse):
     with pytest.raises(ValueError, match=r"^by "):
         misuse(miner)
     assert len(miner.top(2)) == 4
+
+
+def test_a_group_is_found_as_it_was_written_before_folding():
+    miner = Miner()
+    miner.update(read(io.StringIO("g,i,t\nNew York,a,1\n"), by="g", item="i", time="t", fold=True))
+    assert miner.explain(["a"], group="New York").support == 1
+    with pytest.raises(TypeError, match="hashable"):
+        miner.explain(["a"], group=["New York"])
