@@ -35,8 +35,12 @@ EVENTS = [SILENT | {"period": 60}, SILENT | {"event": "back", "time": 1801, "per
 class Process:
     def __init__(self, popen):
         self.popen, self.out, self.err = popen, queue.Queue(), queue.Queue()
-        for stream, lines in (popen.stdout, self.out), (popen.stderr, self.err):
-            threading.Thread(target=self._collect, args=(stream, lines), daemon=True).start()
+        self.readers = [
+            threading.Thread(target=self._collect, args=pair, daemon=True)
+            for pair in ((popen.stdout, self.out), (popen.stderr, self.err))
+        ]
+        for reader in self.readers:
+            reader.start()
 
     @staticmethod
     def _collect(stream, lines):
@@ -69,10 +73,13 @@ class Process:
 @contextmanager
 def watching(*words, **options):
     with start("watch", *words, **options) as popen:
+        process = Process(popen)
         try:
-            yield Process(popen)
+            yield process
         finally:
             popen.kill()
+            for reader in process.readers:  # They must end before their pipes are closed.
+                reader.join(PATIENCE)
 
 
 def append(path, text):
