@@ -25,7 +25,7 @@ int htk_schedule_learn(htk_track *track, const htk_held_row *row) {
     int64_t gap = (int64_t)HTK_MIN((htk_int128)to - from, HTK_MAX_TIME);
     htk_weeks_mark(track->weeks, from);
     int64_t wait = gap > 3 * HTK_SLOT ? htk_weeks_wait(track->weeks, from, gap / 4) : 0;
-    if (wait && gap > HTK_HOUR) {
+    if (wait) {
         track->score += gap > wait - HTK_SLOT && gap < wait + 2 * HTK_SLOT ? 1 : -MISS_COST;
         track->score = HTK_MIN(HTK_MAX(track->score, 0), TOP_SCORE);
     }

@@ -130,6 +130,14 @@ def test_an_outage_of_the_stream_hides_runs_but_no_stop(start, hours):
     assert found[-1] == ("office hours", 37, "10:30")
 
 
+@pytest.mark.parametrize("minutes", [(0, 20), (0, 5), (5, 20, 25), (0, 10, 25)])
+def test_a_quick_and_uneven_job_is_watched(minutes):
+    chance, jobs = random.Random(0), {"cron": lambda time: time.minute in minutes}
+    rows = log(22, except_on(21), jobs)
+    ((job, day, time),) = alerts((t + chance.random() * MINUTE / 3, it) for t, it in rows)
+    assert (job, day) == ("cron", 21) and time < "03:00"  # as fleet.py asks of quick jobs
+
+
 def test_what_comes_by_chance_does_not_keep_to_the_week():
     chance, monitor, rows = random.Random(0), Monitor(), []
     for item, per_hour in enumerate([0.1, 0.7, 2] * 4):
