@@ -44,7 +44,7 @@ class Monitor:
         memory_limit: int | str | None = None,
         **keywords: Unpack[WatchKeywords],
     ) -> None:
-        """Needs no gap: by default an item is silent after three of its own periods."""
+        """Needs no gap: by default an item is silent after three periods, or one missed run."""
         rules = Rules.parse(max_gap=max_gap, **keywords)
         self._watch = Watch(rules, Resources.parse(memory_limit=memory_limit).memory_limit)
 

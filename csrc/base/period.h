@@ -22,9 +22,7 @@ void htk_sieve_add(htk_sieve *sieve, htk_clock clock, const int32_t *tids, size_
 #define HTK_HOUR (3600 * HTK_SECOND)
 #define HTK_WEEK (7 * HTK_DAY)
 #define HTK_SLOT (HTK_HOUR / 6)
-#define HTK_LEEWAY                                                                                 \
-    (HTK_HOUR + HTK_SLOT) /* A change of daylight saving can move a run this far.                  \
-                           */
+#define HTK_LEEWAY (HTK_HOUR + HTK_SLOT)      /* Daylight saving can move a run this far. */
 #define HTK_GRACE (HTK_LEEWAY + 2 * HTK_SLOT) /* A run that is this late has been missed. */
 #define HTK_RING_WORDS 64 /* These hold four weeks, and the word that is being filled. */
 
@@ -33,6 +31,11 @@ typedef struct {
     int64_t first, last;           /* the numbers of the slots in which it came first and last */
     uint64_t came[HTK_RING_WORDS]; /* a ring with a bit for each slot */
 } htk_weeks;
+
+static inline void htk_keep_longest_two(int64_t longest[2], int64_t length) {
+    longest[1] = HTK_MAX(longest[1], HTK_MIN(longest[0], length));
+    longest[0] = HTK_MAX(longest[0], length);
+}
 
 void htk_weeks_mark(htk_weeks *weeks, int64_t time);
 /* Returns how long after `time` the item is next expected, or 0 if that is unknown. It stayed away

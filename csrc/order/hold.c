@@ -4,6 +4,7 @@
 #include "order/words.h"
 
 #define FAR 10 /* times the longest of the clock's recent steps */
+#define FEW_ROWS 8
 #define MOST_WAITING 256
 #define RUN_STEPS 32
 
@@ -127,15 +128,16 @@ static int is_suspect(const htk_hold *hold, const htk_held_row *row) {
     return hold->rules.many_clocks && hold->suspect && hold->suspect == group_of(row);
 }
 
+static int is_late(const htk_hold *hold, int64_t time) {
+    return time < HTK_MAX(less_delay(hold, hold->state.clock), hold->let_go);
+}
+
 static void accept_at_clock(htk_hold *hold, htk_held_row row) {
+    ++*(is_late(hold, row.time) ? &hold->state.late_rows : &hold->state.lone_rows);
     hold->suspect = group_of(&row);
     row.time = hold->state.clock;
     row.offset = hold->clock_offset;
     accept(hold, row);
-}
-
-static int is_late(const htk_hold *hold, int64_t time) {
-    return time < HTK_MAX(less_delay(hold, hold->state.clock), hold->let_go);
 }
 
 /* Accepts a row whose text is kept, or lets it wait. */
@@ -146,7 +148,6 @@ static void place(htk_hold *hold, htk_held_row row) {
          is_far(hold, row.time - HTK_MAX(clock, hold->now), step))) {
         hold->waiting.at[hold->waiting.size++] = row;
     } else if (is_late(hold, row.time)) {
-        hold->state.late_rows++;
         accept_at_clock(hold, row);
     } else {
         accept(hold, row);
@@ -154,11 +155,7 @@ static void place(htk_hold *hold, htk_held_row row) {
 }
 
 static void reject_jump(htk_hold *hold) {
-    for (size_t i = 0; i < hold->waiting.size; i++) {
-        int late = is_late(hold, hold->waiting.at[i].time);
-        ++*(late ? &hold->state.late_rows : &hold->state.lone_rows);
-        accept_at_clock(hold, hold->waiting.at[i]);
-    }
+    for (size_t i = 0; i < hold->waiting.size; i++) accept_at_clock(hold, hold->waiting.at[i]);
     hold->waiting.size = 0;
 }
 
@@ -187,10 +184,17 @@ static void accept_jump(htk_hold *hold) {
     }
 }
 
+/* Whether the jump is a short one, or more than so many rows wait with it. */
+static int is_likely(const htk_hold *hold, size_t rows) {
+    int64_t skipped = hold->waiting.at->time - hold->state.clock;
+    return hold->waiting.size > rows || skipped / FAR < usual_step(hold);
+}
+
 /* Among many clocks, the rows must have gone on from a jump for as long as it has skipped. */
 static int has_waited(const htk_hold *hold, int64_t next) {
     int64_t jump = hold->waiting.at->time;
-    return !hold->rules.many_clocks || next - jump >= jump - hold->state.clock;
+    return !hold->rules.many_clocks ||
+           (next - jump >= jump - hold->state.clock && is_likely(hold, FEW_ROWS));
 }
 
 void htk_hold_drop_waiting(htk_hold *hold) {
@@ -218,25 +222,28 @@ htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char
     return HTK_OK;
 }
 
-/* A first time has no clock to be judged by, so it goes by the pace of those that came with it. */
-static int opens_alone(const htk_hold *hold, const int64_t *times, size_t count) {
-    if (!hold->rules.checks_jumps || hold->state.clock != HTK_NEVER || count < 2) return 0;
-    int64_t newest = times[1], step = 0;
-    for (size_t i = 2; i < HTK_MIN(count, RUN_STEPS); i++) {
-        step = HTK_MAX(step, times[i] - newest);
+/* Returns the row whose time the first one gets. With no clock to be judged by, that is wrong if
+ * most of those that came with it are far earlier, by their own pace. */
+static size_t dating_row(const htk_hold *hold, const int64_t *times, size_t count) {
+    if (!hold->rules.checks_jumps || hold->state.clock != HTK_NEVER) return 0;
+    size_t first = 0, earlier = 0;
+    int64_t newest = HTK_NEVER, step = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (times[i] >= times[0]) continue;
+        if (!earlier++) first = i;
+        if (i > first) step = HTK_MAX(step, times[i] - newest);
         newest = HTK_MAX(newest, times[i]);
     }
-    return step && is_far(hold, times[0] - newest, step);
+    return earlier > count / 2 && step && is_far(hold, times[0] - newest, step) ? first : 0;
 }
 
 htk_status htk_hold_put_first(htk_hold *hold, htk_timed_rows *rows) {
     const char *end = memchr(rows->text, '\n', rows->size);
     if (!end) return HTK_INVALID;
     size_t size = (size_t)(end - rows->text);
-    int lone = opens_alone(hold, rows->times, rows->count);
-    size_t dating = lone ? 1 : 0; /* the row whose time it gets */
+    size_t dating = dating_row(hold, rows->times, HTK_MIN(rows->count, RUN_STEPS));
     HTK_TRY(htk_hold_put(hold, rows->times[dating], rows->offsets[dating], rows->text, size));
-    if (lone) hold->state.lone_rows++;
+    if (dating) hold->state.lone_rows++;
     htk_drop_first_row(rows, size);
     return HTK_OK;
 }
@@ -250,16 +257,15 @@ void htk_hold_wait(htk_hold *hold, int64_t now) {
 
 void htk_hold_settle(htk_hold *hold, int lone) {
     for (const htk_held_row *jump = hold->waiting.at; hold->waiting.size; accept_jump(hold)) {
-        int likely =
-            hold->waiting.size > 1 || (jump->time - hold->state.clock) / FAR < usual_step(hold);
-        if (jump->time > hold->rules.wall_clock || !(lone || (likely && !is_suspect(hold, jump))))
-            return;
+        int trusted = lone || (is_likely(hold, 1) && !is_suspect(hold, jump));
+        if (!trusted || jump->time > hold->rules.wall_clock) return;
     }
 }
 
 void htk_hold_flush(htk_hold *hold) {
-    while (hold->waiting.size) {
-        if (htk_hold_is_future(hold, hold->waiting.at->time, hold->state.clock))
+    for (const htk_held_row *jump = hold->waiting.at; hold->waiting.size;) {
+        if (htk_hold_is_future(hold, jump->time, hold->state.clock) ||
+            (is_suspect(hold, jump) && !is_likely(hold, 1)))
             reject_jump(hold);
         else
             accept_jump(hold);

@@ -3,6 +3,7 @@
 #include "order/hold.h"
 
 #define STREAM_PERIODS 3 /* of silence, after which it is the stream that is to blame */
+#define NEWEST_GAPS 16
 #define FIRST_SWEEP 1024
 
 htk_status htk_monitor_new(htk_budget *budget, const htk_watch_rules *rules, htk_hold *hold,
@@ -140,11 +141,20 @@ static int64_t clock_plus(const htk_monitor *monitor, htk_int128 elapsed) {
     return (int64_t)HTK_MIN(monitor->stream.last + HTK_MAX(elapsed, 0), HTK_MAX_TIME);
 }
 
+/* A stream that has lately been silent twice has slowed down, as when most of its hosts have died.
+ * To blame it each time would stop the clock, and they would never fall due. */
+static int64_t stream_period(const htk_track *stream) {
+    int64_t period = htk_track_rhythm(stream).period, longest[2] = {0};
+    for (uint32_t i = stream->count - HTK_MIN(stream->count, NEWEST_GAPS); i < stream->count; i++)
+        htk_keep_longest_two(longest, htk_track_gap(stream, i)->length);
+    return HTK_MIN(longest[1] / STREAM_PERIODS >= period ? longest[1] : period, HTK_MAX_TIME);
+}
+
 /* Reports the stream if it has been silent for too long by `time`, on the monitor's clock. */
 static int blames_stream(htk_monitor *monitor, int64_t time) {
     htk_track *stream = &monitor->stream;
     if (time <= stream->last) return 0;
-    if (!stream->period) stream->period = HTK_MIN(htk_track_rhythm(stream).period, HTK_MAX_TIME);
+    if (!stream->period) stream->period = stream_period(stream);
     if (!stream->period || (time - stream->last) / STREAM_PERIODS < stream->period) return 0;
     stream->silent = 1;
     stream->silent_at = (int64_t)HTK_MIN(

@@ -41,8 +41,8 @@ struct htk_monitor {
     htk_watch_rules rules;
     htk_hold *hold;
 
-    htk_track stream;  /* `last` is the clock. Its gaps are real, but for idle steps.
- Its period is 0 until it is needed. */
+    /* `last` is the clock. The gaps are real, but for idle steps. The period is 0 until needed. */
+    htk_track stream;
     int64_t step;      /* the number of the last row's, under idle steps */
     int64_t present;   /* how far the clock is known to have got since then */
     int64_t loaded_at; /* the hold's clock when it was loaded */

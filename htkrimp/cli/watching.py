@@ -191,7 +191,7 @@ class WatchJob:
         extra.account.add(self._source.account)
         if watch.core:
             rows = watch.core.hold.state.rows - self._rows_before
-            extra.count(watch.core.hold.state.repeats, "repeated row")
+            extra.count(watch.repeats, "repeated row")
             extra.count_moved(watch.core.hold, self._moved_before)
         return f"{census}; {plural(self._events, 'event')} in {plural(rows, 'row')}", extra.account
 

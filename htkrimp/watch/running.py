@@ -88,36 +88,42 @@ def steps_of_source(watch: Watch, source: Source, resources: Resources) -> Steps
 
 
 class _Present:
-    """The newest time, plus the wall time since a row came, also in an earlier run."""
+    """The newest time, plus the wall time since it came, also in an earlier run."""
 
     def __init__(self, watch: Watch, known_silence: Callable[[], float] = lambda: 0) -> None:
         self._watch, self._known_silence = watch, known_silence
         self._newest_before, self._waited_before = watch.notes.get(SILENCE, (None, 0))
-        self._since = monotonic()
+        self._since = self._last_step = monotonic()
+
+    def _moves_clock(self, step: Step) -> bool:
+        """While it passes over rows that a state has had, the clock counts as moving."""
+        before = self._watch.newest, self._watch.repeats
+        step()
+        if moved := before != (self._watch.newest, self._watch.repeats):
+            self._since = monotonic()
+        return moved
 
     def take(self, step: Step) -> bool:
-        """Returns whether the stream has shown life. Late rows alone cannot move its clock."""
-        before = self._watch.rows_on_time
-        step()
-        if alive := before < self._watch.rows_on_time:
-            self._since = monotonic()
-        return alive
+        """Returns whether the stream has shown life, which rows with wrong stamps do not."""
+        self._last_step = monotonic()
+        return self._moves_clock(step)
 
     def pass_until(self, moment: float) -> None:
         """`moment` is when a wait began in which nothing came. Its end could be after a suspension,
         from which rows that are waiting have not yet been read."""
-        watch, elapsed = self._watch, moment - self._since
+        watch = self._watch
         if not watch.core:
             return
         if watch.clock == Clock("number"):
             raise ValueError("a live source needs times that are datetimes or seconds")
-        lone = elapsed > JUMP_WAIT and not watch.rules.reorder
-        watch.advance(Hold.settle, watch.wall_clock, lone)
+        lone = moment - self._last_step > JUMP_WAIT and not watch.rules.reorder
+        self._moves_clock(partial(watch.advance, Hold.settle, watch.wall_clock, lone))
         if (newest := watch.newest) is not None:
-            elapsed += self._waited_before if newest == self._newest_before else 0
-            elapsed = max(elapsed, self._known_silence())
+            earlier = self._waited_before if newest == self._newest_before else 0
+            elapsed = max(moment - self._since + earlier, self._known_silence())
             watch.notes[SILENCE] = newest, elapsed
-            watch.advance(Hold.wait, min(newest + round(elapsed * SECOND), MAX_COUNT))
+            now = min(newest + round(elapsed * SECOND), MAX_COUNT)
+            self._moves_clock(partial(watch.advance, Hold.wait, now))
 
 
 def taken(

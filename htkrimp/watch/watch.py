@@ -65,9 +65,8 @@ class Watch:
         return None if clock == NEVER else int(clock)
 
     @property
-    def rows_on_time(self) -> int:
-        state = self.core and self.core.hold.state
-        return int(state.rows + state.repeats - state.late_rows) if state else 0
+    def repeats(self) -> int:
+        return int(self.core.hold.state.repeats) if self.core else 0
 
     @property
     def wall_clock(self) -> int:

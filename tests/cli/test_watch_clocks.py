@@ -1,6 +1,7 @@
 """No few wrong stamps, and no one host's wrong clock, blind `watch` or raise an alert."""
 
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -15,9 +16,9 @@ HOSTS = "db0", "db1", "db2", "db3"
 def log(skew=0):
     """Each host pings every 20 seconds for two hours, but db1 pauses. db2's clock is off."""
     return [
-        (START + time + skew * (host == "db2"), host)
-        for time in range(0, 7200, 5)
-        if (host := HOSTS[time // 5 % 4]) != "db1" or not 3600 < time < 5400
+        (START + second + skew * (host == "db2"), host)
+        for second in range(0, 7200, 5)
+        if (host := HOSTS[second // 5 % 4]) != "db1" or not 3600 < second < 5400
     ]
 
 
@@ -98,3 +99,34 @@ def test_a_live_watch_waits_out_wrong_stamps():
         process.write(table(rows[300:]))
         found = [process.event() for _ in EVENTS]
     assert [(event["event"], event["group"], event["time"]) for event in found] == EVENTS
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_wrong_stamps_that_open_a_log_change_no_event(count, tmp_path):
+    rows = [(START + 86400 + n, "db0") for n in range(count)] + log()
+    assert watched(tmp_path, rows) == EVENTS
+
+
+@pytest.mark.parametrize("ahead", [(3600, 86400), (FUTURE, 3 * FUTURE), (900, 9000, 90000)])
+def test_wrong_stamps_do_not_confirm_one_another(ahead, tmp_path):
+    rows = log()
+    rows[300:300] = [(rows[300][0] + seconds, "db0") for seconds in ahead]
+    assert watched(tmp_path, rows) == EVENTS
+
+
+def test_a_fast_host_s_row_at_the_end_is_no_outage(tmp_path):
+    assert watched(tmp_path, log(3600)[:-1]) == EVENTS
+
+
+def test_a_live_watch_is_not_blind_when_only_a_fast_host_is_left():
+    now = time.time()
+    rows = [(now + n / 10 - 20 + 3600 * (n % 4 == 2), HOSTS[n % 4]) for n in range(200)]
+    with watching("-", *FLAGS.split(), "--output-format", "jsonl") as process:
+        process.write(HEADER + table(rows))
+        process.caught_up()
+        for _ in range(200):  # which is fewer rows than may wait
+            process.write(table([(time.time() + 3600, "db2")]))
+            time.sleep(0.05)
+            if not process.out.empty():
+                break
+        assert '"silent"' in process.out.get_nowait()

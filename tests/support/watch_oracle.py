@@ -57,7 +57,10 @@ class Oracle:
         return sorted(due, key=lambda each: each[0])
 
     def _blames_stream(self, silence):
-        period = rhythm([gap for gap, _ in self.stream.gaps][-RECENT_OF_STREAM:])[1]
+        gaps = [gap for gap, _ in self.stream.gaps][-RECENT_OF_STREAM:]
+        period = rhythm(gaps)[1]
+        silences = sorted(gap for gap in gaps[-16:] if gap >= 3 * period)
+        period = silences[-2] if len(silences) > 1 else period
         if period and silence >= 3 * period:
             seen = self.stream.seen
             self.stream.silent = "silent", (), None, seen + 3 * period, seen

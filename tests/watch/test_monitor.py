@@ -109,6 +109,14 @@ def test_an_outage_is_one_event_and_counts_against_no_item():
     assert monitor.census == (30, 0, 0, 0, 0)
 
 
+def test_a_stream_that_has_lost_most_of_its_hosts_does_not_flap():
+    rows = [(time, ["ping"], time // 5 % 4) for time in range(0, 4000, 5)]
+    events = fed(Monitor(), [row for row in rows if row[0] < 3000 or row[2] == 2])
+    silent = [event.group for event in events if event.event == "silent"]
+    assert [group for group in silent if group is not None] == [0, 1, 3]
+    assert silent.count(None) <= 2 and events[-1].time < 3200
+
+
 def test_a_row_that_comes_again_ends_no_silence():
     monitor = Monitor()
     fed(monitor, beats(600))
