@@ -43,9 +43,8 @@ htk_status htk_monitor_new(htk_budget *budget, const htk_watch_rules *rules, htk
  * it does the second alone, as is needed after htk_hold_wait or htk_hold_flush. No row is lost by a
  * failure after it was put, and a row that is added twice changes nothing. */
 htk_status htk_monitor_add(htk_monitor *monitor, htk_timed_rows *rows);
-/* Gives the events since they were last cleared. Labels are valid until the monitor changes. */
-size_t htk_monitor_events(htk_monitor *monitor, const htk_event **events);
-void htk_monitor_clear_events(htk_monitor *monitor);
+/* Gives the events since the last call. Labels are valid until the monitor changes. */
+size_t htk_monitor_take_events(htk_monitor *monitor, const htk_event **events);
 /* Lists the first item from `id` on, or the stream if that is silent. Returns 0 at the end. */
 int htk_monitor_list(htk_monitor *monitor, uint32_t id, int only_silent, htk_event *entry);
 /* Forgets the item with this label, or with `whole_group` all whose labels start so. Eight bytes

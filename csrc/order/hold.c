@@ -30,7 +30,6 @@ static void keep_text(htk_hold *hold, htk_held_row *row) {
     if (row->size) memcpy(copy, row->text, row->size);
     row->text = copy;
     hold->text.size += row->size;
-    hold->text_in_use += row->size;
 }
 
 htk_held_row *htk_hold_row(htk_hold *hold, size_t index) {
@@ -38,19 +37,20 @@ htk_held_row *htk_hold_row(htk_hold *hold, size_t index) {
     return index < ordered ? &hold->heap.at[index] : &hold->waiting.at[index - ordered];
 }
 
-/* For one more row. Full text moves to a block twice the size of what is still
- * in use, which leaves behind that of the rows that have gone. */
+/* Makes room for one more row. When the text is full, it moves to a block twice the size of what is
+ * still in use, which leaves behind that of the rows that have gone. */
 static htk_status make_room(htk_hold *hold, size_t size) {
     HTK_TRY(HTK_RESERVE(hold->budget, hold->heap, htk_hold_size(hold) + 1));
     HTK_TRY(HTK_RESERVE(hold->budget, hold->waiting, hold->waiting.size + 1));
-    if (!hold->text_in_use && !htk_hold_size(hold)) hold->text.size = 0;
+    if (!htk_hold_size(hold)) hold->text.size = 0;
     if (hold->text.size + size < hold->text.capacity) return HTK_OK;
-    size_t capacity = 2 * (hold->text_in_use + size) + hold->heap.size + 4096;
+    size_t capacity = 2 * size + hold->heap.size + 4096;
+    for (size_t i = 0; i < htk_hold_size(hold); i++) capacity += 2 * htk_hold_row(hold, i)->size;
     char *text = htk_allocate(hold->budget, capacity), *old = hold->text.at;
     if (!text) return HTK_NO_MEMORY;
     hold->text.at = text;
     hold->text.capacity = capacity;
-    hold->text.size = hold->text_in_use = 0;
+    hold->text.size = 0;
     for (size_t i = 0; i < htk_hold_size(hold); i++) keep_text(hold, htk_hold_row(hold, i));
     htk_release(hold->budget, old);
     return HTK_OK;
@@ -65,7 +65,6 @@ HTK_DEFINE_HEAP(htk_held_row, is_before)
 htk_status htk_hold_rewrite(htk_hold *hold, size_t index, const char *text, size_t size) {
     HTK_TRY(make_room(hold, size));
     htk_held_row *row = htk_hold_row(hold, index);
-    hold->text_in_use -= row->size;
     row->text = text;
     row->size = size;
     keep_text(hold, row);
@@ -79,7 +78,6 @@ const htk_held_row *htk_hold_peek(htk_hold *hold) {
 void htk_hold_pop(htk_hold *hold) {
     htk_held_row *heap = hold->heap.at;
     hold->let_go = heap->time;
-    hold->text_in_use -= heap->size;
     hold->heap.size--;
     sift_down(heap, hold->heap.size, heap[hold->heap.size]);
 }
@@ -145,13 +143,12 @@ static void place(htk_hold *hold, htk_held_row row) {
     int64_t clock = hold->state.clock, step = is_suspect(hold, &row) ? 0 : usual_step(hold);
     if ((hold->rules.many_clocks && hold->waiting.size) ||
         (hold->rules.checks_jumps && clock != HTK_NEVER &&
-         is_far(hold, row.time - HTK_MAX(clock, hold->now), step))) {
+         is_far(hold, row.time - HTK_MAX(clock, hold->now), step)))
         hold->waiting.at[hold->waiting.size++] = row;
-    } else if (is_late(hold, row.time)) {
+    else if (is_late(hold, row.time))
         accept_at_clock(hold, row);
-    } else {
+    else
         accept(hold, row);
-    }
 }
 
 static void reject_jump(htk_hold *hold) {
@@ -195,10 +192,6 @@ static int has_waited(const htk_hold *hold, int64_t next) {
     int64_t jump = hold->waiting.at->time;
     return !hold->rules.many_clocks ||
            (next - jump >= jump - hold->state.clock && is_likely(hold, FEW_ROWS));
-}
-
-void htk_hold_drop_waiting(htk_hold *hold) {
-    while (hold->waiting.size) hold->text_in_use -= hold->waiting.at[--hold->waiting.size].size;
 }
 
 htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char *text,
@@ -274,7 +267,7 @@ void htk_hold_flush(htk_hold *hold) {
 }
 
 void htk_hold_rewind(htk_hold *hold, int64_t time) {
-    htk_hold_drop_waiting(hold);
+    hold->waiting.size = 0;
     for (size_t i = 0; i < hold->heap.size; i++)
         hold->heap.at[i].time = HTK_MIN(hold->heap.at[i].time, time);
     hold->state.clock = hold->ready_until = time;
@@ -301,17 +294,15 @@ static htk_status pass_row(htk_hold *hold, htk_words *words, htk_held_row *row, 
 static htk_status pass_hold(htk_hold *hold, htk_words *words) {
     htk_hold_state *state = &hold->state;
     int64_t count = (int64_t)hold->heap.size, waiting = (int64_t)hold->waiting.size;
-    int64_t *amounts[] = {&state->rows,
-                          &state->late_rows,
-                          &state->lone_rows,
-                          &hold->longest_step[0],
-                          &hold->longest_step[1],
-                          &hold->steps,
-                          &hold->suspect,
-                          &count,
-                          &waiting};
-    for (size_t i = 0; i < sizeof amounts / sizeof *amounts; i++)
-        HTK_TRY(htk_pass_amount(words, amounts[i]));
+    HTK_TRY(htk_pass_amount(words, &state->rows));
+    HTK_TRY(htk_pass_amount(words, &state->late_rows));
+    HTK_TRY(htk_pass_amount(words, &state->lone_rows));
+    HTK_TRY(htk_pass_amount(words, &hold->longest_step[0]));
+    HTK_TRY(htk_pass_amount(words, &hold->longest_step[1]));
+    HTK_TRY(htk_pass_amount(words, &hold->steps));
+    HTK_TRY(htk_pass_amount(words, &hold->suspect));
+    HTK_TRY(htk_pass_amount(words, &count));
+    HTK_TRY(htk_pass_amount(words, &waiting));
     HTK_TRY(htk_pass_time(words, &state->clock));
     HTK_TRY(htk_pass_offset(words, &hold->clock_offset));
     HTK_TRY(htk_pass_word(words, &hold->let_go, HTK_NEVER, state->clock));
@@ -324,9 +315,9 @@ static htk_status pass_hold(htk_hold *hold, htk_words *words) {
         if (words->in && i < count) sift_up(hold->heap.at, hold->heap.size++, row);
         if (words->in && i >= count) hold->waiting.at[hold->waiting.size++] = row;
     }
-    return waiting && (state->clock == HTK_NEVER || hold->waiting.at->time < state->clock)
-               ? HTK_INVALID
-               : HTK_OK;
+    if (!waiting) return HTK_OK;
+    return state->clock == HTK_NEVER || hold->waiting.at->time < state->clock ? HTK_INVALID
+                                                                              : HTK_OK;
 }
 
 size_t htk_hold_export(htk_hold *hold, int64_t *out) {

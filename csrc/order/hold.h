@@ -21,7 +21,6 @@ struct htk_hold {
 
     HTK_VECTOR(htk_held_row) heap;
     HTK_VECTOR(char) text;
-    size_t text_in_use;
 
     /* The batch that htk_hold_sort gives. */
     HTK_VECTOR(char) lines;
@@ -40,8 +39,6 @@ static inline void htk_drop_first_row(htk_timed_rows *rows, size_t size) {
                              rows->text + size + 1, rows->size - size - 1};
 }
 
-/* Forgets the jump that waits, and the rows behind it. */
-void htk_hold_drop_waiting(htk_hold *hold);
 /* Takes back every time after this one. */
 void htk_hold_rewind(htk_hold *hold, int64_t time);
 /* Takes the first row off `rows`, and puts it. */

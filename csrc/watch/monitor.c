@@ -12,7 +12,6 @@ htk_status htk_monitor_new(htk_budget *budget, const htk_watch_rules *rules, htk
     if (!monitor) return HTK_NO_MEMORY;
     monitor->rules = *rules;
     monitor->hold = hold;
-    monitor->sweep_at = FIRST_SWEEP;
     monitor->loaded_at = HTK_NEVER;
     return htk_dictionary_init(&monitor->labels, monitor->budget, hash_seed);
 }
@@ -56,7 +55,7 @@ size_t htk_monitor_forget(htk_monitor *monitor, const char *label, size_t size, 
 
 /* Frees the labels of forgotten items, whenever there are twice as many labels as it last left. */
 static htk_status sweep(htk_monitor *monitor) {
-    if (monitor->labels.labels < monitor->sweep_at) return HTK_OK;
+    if (monitor->labels.labels < HTK_MAX(monitor->sweep_at, FIRST_SWEEP)) return HTK_OK;
     size_t ids = monitor->labels.record_of.size, count;
     uint32_t *released = htk_allocate_zeroed(monitor->budget, ids * (sizeof *released + 1));
     if (!released) return HTK_NO_MEMORY;
@@ -68,7 +67,7 @@ static htk_status sweep(htk_monitor *monitor) {
     for (size_t i = 0; i < monitor->events.size; i++) keep[monitor->events.at[i].id] = 1;
     htk_status status = htk_dictionary_retain(&monitor->labels, keep, released, &count);
     htk_release(monitor->budget, released);
-    monitor->sweep_at = HTK_MAX(2 * monitor->labels.labels, FIRST_SWEEP);
+    monitor->sweep_at = 2 * monitor->labels.labels;
     return status;
 }
 
@@ -101,16 +100,16 @@ static void report(htk_monitor *monitor, uint32_t id, const htk_held_row *row) {
     monitor->events.at[monitor->events.size++] = event_of(monitor, id, row);
 }
 
-size_t htk_monitor_events(htk_monitor *monitor, const htk_event **events) {
-    for (size_t i = 0; i < monitor->events.size; i++) {
+size_t htk_monitor_take_events(htk_monitor *monitor, const htk_event **events) {
+    size_t count = monitor->events.size;
+    for (size_t i = 0; i < count; i++) {
         htk_event *event = &monitor->events.at[i];
         event->label = htk_dictionary_label(&monitor->labels, event->id, &event->size);
     }
     *events = monitor->events.at;
-    return monitor->events.size;
+    monitor->events.size = 0;
+    return count;
 }
-
-void htk_monitor_clear_events(htk_monitor *monitor) { monitor->events.size = 0; }
 
 /* ---- Time passing ---- */
 
@@ -153,7 +152,6 @@ static int64_t stream_period(const htk_track *stream) {
 /* Reports the stream if it has been silent for too long by `time`, on the monitor's clock. */
 static int blames_stream(htk_monitor *monitor, int64_t time) {
     htk_track *stream = &monitor->stream;
-    if (time <= stream->last) return 0;
     if (!stream->period) stream->period = stream_period(stream);
     if (!stream->period || (time - stream->last) / STREAM_PERIODS < stream->period) return 0;
     stream->silent = 1;
@@ -170,8 +168,7 @@ static int is_due(const htk_monitor *monitor, int64_t time) {
 
 /* Reports what falls due before the clock shows `time`, which is `real`. */
 static htk_status run_until(htk_monitor *monitor, int64_t time, int64_t real) {
-    const htk_track *stream = &monitor->stream;
-    while (!stream->silent && is_due(monitor, time)) {
+    while (!monitor->stream.silent && is_due(monitor, time)) {
         HTK_TRY(make_room_for_events(monitor, 1));
         htk_deadline due = *monitor->heap.at;
         if (blames_stream(monitor, due.time)) break;
@@ -181,7 +178,7 @@ static htk_status run_until(htk_monitor *monitor, int64_t time, int64_t real) {
         htk_monitor_schedule(monitor, due.id);
         report(monitor, due.id, NULL);
     }
-    if (!stream->silent) monitor->present = time;
+    if (!monitor->stream.silent) monitor->present = time;
     return HTK_OK;
 }
 
@@ -366,7 +363,7 @@ static htk_status skip_repeat(htk_monitor *monitor, htk_timed_rows *rows) {
         has_right_clock |= track->known && track->stamp == track->last_seen;
     }
     if (!early && !monitor->row_ids.size) return HTK_OK;
-    if (has_right_clock) htk_hold_drop_waiting(monitor->hold); /* They came before an old row. */
+    if (has_right_clock) monitor->hold->waiting.size = 0; /* They will come again. */
     monitor->hold->state.repeats++;
     htk_drop_first_row(rows, row.size);
     return HTK_OK;

@@ -31,6 +31,7 @@ class Watcher(Handle):
     def __init__(self, budget: Budget, rules: dict[str, Any], hold: Hold) -> None:
         self.hold = hold
         self._events = ffi.new("htk_event **")
+        self._undelivered: list[RawEvent] = []
         arguments = ffi.new("htk_watch_rules *", rules), hold.pointer, int.from_bytes(os.urandom(8))
         self._create("monitor", budget, budget.pointer, *arguments, needed=hold)
 
@@ -40,14 +41,12 @@ class Watcher(Handle):
             self._budget.check(status)
 
     def events(self) -> list[RawEvent]:
-        """Returns the events since the last `clear`."""
-        count = lib.htk_monitor_events(self.pointer, self._events)
-        return list(map(_copied, self._events[0][0:count])) if count else []
+        """Returns the list of undelivered events, which whoever delivers them clears."""
+        if count := lib.htk_monitor_take_events(self.pointer, self._events):
+            self._undelivered += map(_copied, self._events[0][0:count])
+        return self._undelivered
 
-    def clear(self) -> None:
-        lib.htk_monitor_clear_events(self.pointer)
-
-    def listing(self, only_silent: bool) -> Iterator[RawEvent]:
+    def listing(self, only_silent: bool = False) -> Iterator[RawEvent]:
         entry, start = ffi.new("htk_event *"), 0
         while lib.htk_monitor_list(self.pointer, start, only_silent, entry):
             yield _copied(entry)

@@ -112,9 +112,7 @@ class _Present:
         """`moment` is when a wait began in which nothing came. Its end could be after a suspension,
         from which rows that are waiting have not yet been read."""
         watch = self._watch
-        if not watch.core:
-            return
-        if watch.clock == Clock("number"):
+        if watch.core and watch.clock == Clock("number"):
             raise ValueError("a live source needs times that are datetimes or seconds")
         lone = moment - self._last_step > JUMP_WAIT and not watch.rules.reorder
         self._moves_clock(partial(watch.advance, Hold.settle, watch.wall_clock, lone))

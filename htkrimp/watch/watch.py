@@ -44,8 +44,6 @@ class Watch:
         self.like: Time | None = None
         """The last time that came from Python: those of events have its type and zone."""
         self._previous: int | None = None  # The ticks of that time.
-        self.undelivered: list[RawEvent] = []
-        """Events that were saved before they could be taken."""
         self.notes: dict[str, Any] = {}
         self.lock = threading.RLock()
 
@@ -117,19 +115,18 @@ class Watch:
 
     def take_events(self) -> list[Event]:
         with self.lock:
-            if not self.core or not (raws := self.undelivered + self.core.events()):
+            if not self.core or not (raws := self.core.events()):
                 return []
             events = self._in_order(raws)
-            self.core.clear()
-            self.undelivered.clear()
+            raws.clear()
             return events
 
-    def _listing(self, only_silent: bool = False) -> Iterable[RawEvent]:
-        return self.core.listing(only_silent) if self.core else ()
+    def _items(self) -> Iterator[RawEvent]:
+        return self._wanted(it for it in (self.core.listing() if self.core else ()) if it.label)
 
     def silent(self) -> list[Event]:
         with self.lock:
-            return self._in_order(self._listing(only_silent=True))
+            return self._in_order(self.core.listing(only_silent=True)) if self.core else []
 
     def _status(self, raw: RawEvent) -> Status:
         standing = STANDINGS[raw.standing]
@@ -143,20 +140,19 @@ class Watch:
 
     def status(self) -> list[Status]:
         with self.lock:
-            rows = [self._status(raw) for raw in self._wanted(self._listing()) if raw.label]
+            rows = list(map(self._status, self._items()))
         return sorted(rows, key=lambda row: (_group_key(row.group), label_key(row.item)))
 
     def census(self) -> Census:
         with self.lock:
-            raws = self._wanted(self._listing())
-            counts = Counter[str](STANDINGS[raw.standing] for raw in raws if raw.label)
+            counts = Counter[str](STANDINGS[raw.standing] for raw in self._items())
         counts["watched"] += counts["silent"]
         return Census(*map(counts.__getitem__, Census._fields))
 
     def export(self, core: Watcher) -> tuple[bytes, bytes]:
         """The hold and the tracks. The labels that they and the events do not use are let go."""
         held, tracks = core.hold.export(), core.export()
-        labels = [raw.label or b"" for raw in self.undelivered + core.events()]
+        labels = [raw.label or b"" for raw in core.events()]
         self.codes.keep_only_those_in(END.join([held, tracks, *labels]))
         return held, tracks
 
@@ -246,7 +242,7 @@ class Watch:
             if not self.core:
                 return [*pieces, Piece("clock", None)]
             held, tracks = self.export(self.core)
-            events = list(map(tuple, self.undelivered + self.core.events()))
+            events = list(map(tuple, self.core.events()))
             return [
                 *pieces,
                 Piece("clock", self.clock.saved()),
@@ -268,7 +264,7 @@ class Watch:
             watch.codes = Codes(take(pieces, "labels"))
             extras = dict(take(pieces, "extras"))
             watch.like = extras.pop("like")
-            watch.undelivered = [RawEvent(*fields) for fields in extras.pop("events")]
+            core.events().extend(RawEvent(*fields) for fields in extras.pop("events"))
             refuse_unknown(extras.keys() - {"schedules"})
             core.hold.restore(take(pieces, "held"))
             core.restore(take(pieces, "tracks"), is_old="schedules" not in extras)
