@@ -32,11 +32,6 @@ typedef struct {
     uint64_t came[HTK_RING_WORDS]; /* a ring with a bit for each slot */
 } htk_weeks;
 
-static inline void htk_keep_longest_two(int64_t longest[2], int64_t length) {
-    longest[1] = HTK_MAX(longest[1], HTK_MIN(longest[0], length));
-    longest[0] = HTK_MAX(longest[0], length);
-}
-
 void htk_weeks_mark(htk_weeks *weeks, int64_t time);
 /* Returns how long after `time` the item is next expected, or 0 if that is unknown. It stayed away
  * for that long in half of the last four weeks, or in its first week of the last four days. Runs in

@@ -28,16 +28,17 @@ static int64_t empty_from(const htk_weeks *weeks, int64_t from) {
 int64_t htk_weeks_wait(const htk_weeks *weeks, int64_t time, int64_t skipped) {
     int64_t from = htk_floor_divide(time + skipped, HTK_SLOT) + 1, count = 0;
     int64_t cycle = from - weeks->first > WEEK_SLOTS ? WEEK_SLOTS : HTK_DAY / HTK_SLOT;
-    int64_t longest[2] = {0};
+    int64_t longest = 0, second = 0;
     for (int64_t then = from - cycle; then >= from - CYCLES * cycle; then -= cycle) {
         if (then <= weeks->first) break;
         int64_t empty = empty_from(weeks, then);
         if (empty > WEEK_SLOTS) continue;
         if (empty && empty_from(weeks, then + empty - OUTAGE_SLOTS) == OUTAGE_SLOTS) continue;
-        htk_keep_longest_two(longest, empty);
+        second = HTK_MAX(second, HTK_MIN(longest, empty));
+        longest = HTK_MAX(longest, empty);
         count++;
     }
-    return count ? (from + longest[count > 2 ? 1 : 0]) * HTK_SLOT - time : 0;
+    return count ? (from + (count > 2 ? second : longest)) * HTK_SLOT - time : 0;
 }
 
 int64_t htk_weeks_limit(const htk_weeks *weeks, int64_t time, int64_t period, int64_t limit) {

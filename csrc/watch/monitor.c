@@ -1,7 +1,5 @@
 #include "watch/monitor.h"
 
-#include "order/hold.h"
-
 #define STREAM_PERIODS 3 /* of silence, after which it is the stream that is to blame */
 #define NEWEST_GAPS 16
 #define FIRST_SWEEP 1024
@@ -143,10 +141,12 @@ static int64_t clock_plus(const htk_monitor *monitor, htk_int128 elapsed) {
 /* A stream that has lately been silent twice has slowed down, as when most of its hosts have died.
  * To blame it each time would stop the clock, and they would never fall due. */
 static int64_t stream_period(const htk_track *stream) {
-    int64_t period = htk_track_rhythm(stream).period, longest[2] = {0};
-    for (uint32_t i = stream->count - HTK_MIN(stream->count, NEWEST_GAPS); i < stream->count; i++)
-        htk_keep_longest_two(longest, htk_track_gap(stream, i)->length);
-    return HTK_MIN(longest[1] / STREAM_PERIODS >= period ? longest[1] : period, HTK_MAX_TIME);
+    int64_t period = htk_track_rhythm(stream).period, longest = 0, second = 0;
+    for (uint32_t i = HTK_MAX(stream->count, NEWEST_GAPS) - NEWEST_GAPS; i < stream->count; i++) {
+        second = HTK_MAX(second, HTK_MIN(longest, htk_track_gap(stream, i)->length));
+        longest = HTK_MAX(longest, htk_track_gap(stream, i)->length);
+    }
+    return HTK_MIN(second / STREAM_PERIODS >= period ? second : period, HTK_MAX_TIME);
 }
 
 /* Reports the stream if it has been silent for too long by `time`, on the monitor's clock. */
@@ -186,8 +186,12 @@ static htk_status run_until(htk_monitor *monitor, int64_t time, int64_t real) {
 static htk_status wait_until(htk_monitor *monitor, int64_t now) {
     const htk_track *stream = &monitor->stream;
     if (!stream->known || stream->silent || now <= stream->last_seen) return HTK_OK;
-    if (!monitor->rules.idle_step)
-        return run_until(monitor, clock_plus(monitor, now - stream->last_seen), now);
+    int64_t waited = now - stream->last_seen;
+    /* Rows that have dates alone may come at any hour of their day. */
+    if (monitor->rules.missed_runs && stream->last_seen % HTK_DAY == 0 &&
+        htk_track_rhythm(stream).period % HTK_DAY == 0)
+        waited -= waited % HTK_DAY;
+    if (!monitor->rules.idle_step) return run_until(monitor, clock_plus(monitor, waited), now);
     /* These steps are idle so far, and count against no item. They do against the stream. */
     htk_int128 steps = (htk_int128)step_of(monitor, now, stream->offset) - monitor->step;
     int64_t time = clock_plus(monitor, steps * monitor->rules.idle_step);

@@ -5,6 +5,7 @@
 
 #include "base/dictionary.h"
 #include "base/period.h"
+#include "order/hold.h"
 
 typedef struct {
     int64_t length;

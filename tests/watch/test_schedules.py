@@ -186,6 +186,15 @@ def test_a_stored_monitor_goes_on_and_learns_its_rests():
     assert found == [*on(44), ("office hours", 44, "10:30")]
 
 
+def test_a_row_with_a_date_alone_may_come_at_any_hour_of_its_day():
+    monitor = Monitor()
+    for day in range(1, 21):
+        monitor.add(["daily"], date(2025, 1, day))
+    assert monitor.check(datetime(2025, 1, 21, 23, 59)) == []
+    (event,) = monitor.check(datetime(2025, 1, 22, 0, 1))
+    assert (event.items, event.time) == (("daily",), date(2025, 1, 21))
+
+
 def test_times_of_day_cannot_follow_dates_beside_a_zone():
     monitor = Monitor(timezone="Europe/London")
     monitor.add(["a"], date(2025, 6, 1))
