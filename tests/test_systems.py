@@ -75,6 +75,14 @@ def test_quoted_advice_comes_through_the_shell_as_it_was(word):
 
 
 @on_windows
+def test_advice_for_powershell_keeps_a_dollar_as_text(monkeypatch):
+    monkeypatch.delenv("PROMPT", raising=False)
+    assert quote("it's $(date)") == "'it''s $(date)'"
+    monkeypatch.setenv("PROMPT", "$P$G")
+    assert quote("it's $(date)") == '"it\'s $(date)"'
+
+
+@on_windows
 def test_a_save_waits_for_a_reader_but_not_for_ever():
     def save():
         with atomic_write("top.csv") as file:

@@ -25,6 +25,9 @@ if sys.platform == "win32":
         """Both cmd and PowerShell take double quotes, and two of them for one."""
         if re.fullmatch(r"[\w%+=:./\\-]+", word):
             return word
+        # PowerShell would act on these in double quotes. Only cmd sets PROMPT.
+        if re.search("[$`\u201c-\u201e]", word) and "PROMPT" not in os.environ:
+            return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
         return '"' + re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""') + '"'
 
     def matching_files(word: str) -> list[str]:
