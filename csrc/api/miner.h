@@ -81,6 +81,8 @@ const htk_state *htk_miner_state(const htk_miner *miner);
 htk_status htk_miner_intern_number(htk_miner *miner, int64_t number, uint8_t tag, uint32_t *id);
 /* Returns the labels' total size. Unless NULL, `sizes` gets each, or UINT32_MAX if it is unused. */
 size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t count, uint32_t *sizes);
+/* Puts ids nearly in label order, by size and first bytes. `room` has 48 bytes for each. */
+void htk_miner_presort(const htk_miner *miner, uint32_t *ids, size_t count, void *room);
 /* From now on unknown labels are ignored. */
 void htk_miner_stop_admitting(htk_miner *miner);
 

@@ -37,6 +37,19 @@ size_t htk_miner_labels(const htk_miner *miner, const uint32_t *ids, size_t coun
     return total;
 }
 
+void htk_miner_presort(const htk_miner *miner, uint32_t *ids, size_t count, void *room) {
+    htk_keyed *order = room;
+    for (uint32_t i = 0, size = 0; i < count; i++) {
+        const uint8_t *label =
+            (const void *)htk_dictionary_label(&miner->dictionary, ids[i], &size);
+        htk_uint128 key = size;
+        for (size_t at = 0; at < 15; at++) key = key << 8 | (at < size ? label[at] : 0);
+        order[i] = (htk_keyed){(uint64_t)(key >> 64), (uint64_t)key, (void *)(uintptr_t)ids[i]};
+    }
+    htk_sort(order, order + count, count);
+    for (size_t i = 0; i < count; i++) ids[i] = (uint32_t)(uintptr_t)order[i].value;
+}
+
 static htk_status mark_held(const htk_miner *miner, uint8_t *held) {
     for (size_t i = 0; i < miner->open.ids.size; i++) held[miner->open.ids.at[i]] = 1;
     for (size_t i = 0; miner->hold && i < htk_hold_size(miner->hold); i++) {

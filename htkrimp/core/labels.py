@@ -98,6 +98,10 @@ class Labels:
         plain: list[Any] = native.decode(self.vocabulary(), ids)
         return list(map(self._objects.get, ids, plain)) if self._objects else plain
 
+    def presort(self, ids: "array[int]") -> None:
+        with self._budget.holding(size := 48 * len(ids)):
+            lib.htk_miner_presort(self._miner, ints(ids), len(ids), ints(zeros("q", size // 8)))
+
     def text_size(self, ids: "array[int]") -> int:
         return int(lib.htk_miner_labels(self._miner, ints(ids), len(ids), ffi.NULL))
 

@@ -78,6 +78,7 @@ class EachGroup:
         for id in (STREAM, *view.find(query.exclude)):
             tallies.clear(id)
         ids = array("I", compress(range(len(tallies)), tallies.supports))
+        view.store.labels.presort(ids)  # Python is slow with a million labels that lie scattered.
         labels = view.decode(ids)
         marked = list(map(is_group, labels))
         rest = [not it for it in marked]
