@@ -70,6 +70,8 @@ class WatchJob:
         given.again = True  # A file that is named twice does a monitor no harm.
         check_targets(given)
         self._source = read(given.files, **self._reading) if given.files else Source()
+        if given.metrics and not given.files:
+            raise UsageError("--metrics tells of a running watch, so it needs a FILE to read")
         self._prometheus = given.metrics and need("prometheus_client", "--metrics")
         self._followed: list[Followed] = []
         self._events = 0

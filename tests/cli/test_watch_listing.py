@@ -101,6 +101,7 @@ def test_an_items_text_stays_text(log):
 def test_metrics_are_refused_before_any_reading(log, monkeypatch):
     assert "would overwrite the input" in run("watch", log, FLAGS, "--metrics", log).err
     assert "folder does not exist" in run("watch", log, FLAGS, "--metrics no/m.prom").err
+    assert "needs a FILE" in run("watch", "--state s --metrics m.prom").err
     monkeypatch.setitem(sys.modules, "prometheus_client", None)
     status, out, err = run("watch", log, FLAGS, "--metrics m.prom")
     assert (status, out) == (1, "") and "pip install prometheus-client" in err
