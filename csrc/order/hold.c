@@ -215,6 +215,22 @@ htk_status htk_hold_put(htk_hold *hold, int64_t time, int32_t offset, const char
     return HTK_OK;
 }
 
+/* Returns the first row on the clock of most, if the log opens on a slower one. That shows when a
+ * row steps back, most of the way to the first time. */
+static size_t first_of_most(const htk_hold *hold, const int64_t *times, size_t count) {
+    size_t back = 1, first = 0, later = 0;
+    while (back < count && times[back] >= times[back - 1]) back++;
+    if (back == count) return 0;
+    int64_t newest = times[back], step_back = times[back - 1] - newest;
+    if (step_back <= HTK_MAX(newest - times[0], hold->rules.delay)) return 0;
+    for (size_t i = 1; i < count; i++) {
+        if (times[i] < newest || times[i] == times[back]) continue;
+        if (!later++) first = i;
+        newest = times[i];
+    }
+    return later > RUN_STEPS / 2 && !htk_hold_is_future(hold, newest, times[0]) ? first : 0;
+}
+
 /* Returns the row whose time the first one gets. With no clock to be judged by, that is wrong if
  * most of those that came with it are far earlier, by their own pace. */
 static size_t dating_row(const htk_hold *hold, const int64_t *times, size_t count) {
@@ -227,7 +243,8 @@ static size_t dating_row(const htk_hold *hold, const int64_t *times, size_t coun
         if (i > first) step = HTK_MAX(step, times[i] - newest);
         newest = HTK_MAX(newest, times[i]);
     }
-    return earlier > count / 2 && step && is_far(hold, times[0] - newest, step) ? first : 0;
+    if (earlier > count / 2 && step && is_far(hold, times[0] - newest, step)) return first;
+    return hold->rules.many_clocks && !earlier ? first_of_most(hold, times, count) : 0;
 }
 
 htk_status htk_hold_put_first(htk_hold *hold, htk_timed_rows *rows) {
@@ -236,7 +253,8 @@ htk_status htk_hold_put_first(htk_hold *hold, htk_timed_rows *rows) {
     size_t size = (size_t)(end - rows->text);
     size_t dating = dating_row(hold, rows->times, HTK_MIN(rows->count, RUN_STEPS));
     HTK_TRY(htk_hold_put(hold, rows->times[dating], rows->offsets[dating], rows->text, size));
-    if (dating) hold->state.lone_rows++;
+    if (rows->times[dating] < rows->times[0]) hold->state.lone_rows++;
+    if (rows->times[dating] > rows->times[0]) hold->state.late_rows++;
     htk_drop_first_row(rows, size);
     return HTK_OK;
 }

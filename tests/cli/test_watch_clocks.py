@@ -51,6 +51,13 @@ def test_a_host_with_a_wrong_clock_changes_no_event(skew, tmp_path):
     assert in_runs(tmp_path, rows, True) == in_runs(tmp_path, rows, False) == EVENTS
 
 
+@pytest.mark.parametrize("skew", [-30, -3600, -START + 9, 3600, FUTURE])
+def test_a_host_with_a_wrong_clock_may_open_the_log(skew, tmp_path):
+    rows = log(skew)[2:]
+    assert rows[0][1] == "db2"
+    assert watched(tmp_path, rows) == EVENTS
+
+
 @pytest.mark.parametrize("skew", [-30, 3600])
 def test_a_host_with_a_wrong_clock_is_watched(skew, tmp_path):
     rows = log(skew)
