@@ -128,6 +128,7 @@ def groups(report: Report) -> None:
         report.row(f"`{command}`", output.count(b"\n") - 1, duration(seconds), megabytes(peak))
         times.append(seconds)
         peaks.append(peak)
-    report.verdict(max(times) < 20 and max(peaks) < 2**30, "under 20 s and 1 GiB.")
+    report.verdict(max(times) <= 4, f"at most 4 s. The most is {duration(max(times))}.")
+    report.verdict(max(peaks) <= 750e6, f"at most 750 MB. The most is {megabytes(max(peaks))}.")
     finding = f"{span(times, duration)}, in {megabytes(max(peaks))}"
     report.headline(f"`--by`, for each of {customers:,} customers", finding)
