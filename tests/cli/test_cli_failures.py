@@ -95,7 +95,8 @@ def test_a_failure_is_one_line_and_a_status(words, status, message):
         ({"header": False, "skip_bad_rows": True}, "--no-header --skip-bad-rows"),
     ],
 )
-def test_advice_is_given_in_flags(settings, shown):
+def test_advice_is_given_in_flags(settings, shown, monkeypatch):
+    monkeypatch.setenv("PROMPT", "$P$G")  # On Windows, that makes it advice for cmd.
     with spelling(AS_FLAGS):
         assert advice(**settings) == shown
 
