@@ -179,7 +179,7 @@ class Ledger:
                 half, number = input.original.half_line, number - 1
             entry = Entry(name, facts, content, len(half), zlib.crc32(half))
             read_again = not rest or (self._timed and not start)
-            if earlier and read_again and earlier[3:5] == entry[3:5]:  # The line has not grown.
+            if earlier and read_again and earlier.ends_like(entry):  # The line has not grown.
                 entry = entry._replace(half_key=earlier.half_key)
             elif half and is_file and syntax != "binary":
                 entry = entry._replace(half_key=content.digest)
@@ -287,9 +287,8 @@ class Ledger:
                 starts.append(entry._replace(content=content._replace(digest="")))
             elif whole or not content.is_short or self._is_same_log(entry, name):
                 starts.append(entry)
-        for earlier in (
-            self._released.values() if not (starts or name in self.entries.latest) else ()
-        ):
-            if earlier != name == uncompressed(earlier):
-                self._doubt(input, "may be an unpacked copy of", earlier)
+        if not starts and name not in self.entries.latest:
+            for earlier in self._released.values():
+                if earlier != name == uncompressed(earlier):
+                    self._doubt(input, "may be an unpacked copy of", earlier)
         return starts

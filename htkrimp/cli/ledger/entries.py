@@ -51,6 +51,9 @@ class Entry(NamedTuple):
     half_crc: int = 0
     half_key: str | None = None  # The tail knows that line's row by this.
 
+    def ends_like(self, other: "Entry") -> bool:
+        return (self.half_size, self.half_crc) == (other.half_size, other.half_crc)
+
 
 class Entries:
     """Indexed, as a state may have had a file an hour for years."""
