@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 
 from ..core.criterion import LATENESS, ON_TIME, OVERTIME
 from ..core.search import Answers
@@ -16,6 +17,7 @@ Ratios = Callable[[], tuple["array[float]", "array[float]"]]
 
 
 def ratio_columns(ratios: Ratios) -> dict[str, Callable[[], Column]]:
+    ratios = cache(ratios)  # One call gives both.
     return {
         "lift": lambda: Figures("ratio", ratios()[0]),
         "all_confidence": lambda: Figures("share", ratios()[1]),
