@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
 from ..miner import Miner
 from ..model.account import Account
 from ..model.errors import InputError, advice, spelling
+from ..model.parameters import plural
 from ..model.regularity import RegularKeywords
 from ..model.settings import RESOURCES, Resources, Settings
-from ..output.display import left_out_notes, plural, show_label, unmatched_note
+from ..output.display import left_out_notes, show_label, unmatched_note
 from ..output.results import Result
 from ..search.question import Question
 from ..search.rules import RULES

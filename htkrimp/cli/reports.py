@@ -8,8 +8,8 @@ from typing import Any
 from ..model.account import Account
 from ..model.clock import Gap
 from ..model.errors import advice
-from ..model.parameters import format_amount
-from ..output.display import plural, show_items, show_label, show_length, show_share
+from ..model.parameters import format_amount, plural
+from ..output.display import show_items, show_label, show_length, show_share
 from ..output.exports import to_json
 from ..output.results import Stats
 from ..search.explaining import Explanation

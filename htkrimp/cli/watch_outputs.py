@@ -7,9 +7,9 @@ from typing import Any, TextIO
 
 from ..model.clock import Clock, Gap
 from ..model.names import Names
-from ..model.parameters import format_amount
+from ..model.parameters import format_amount, plural
 from ..output.columns import Groups, Table
-from ..output.display import plural, printable, show_label
+from ..output.display import printable, show_label
 from ..output.exports import export, to_json
 from ..util.files import atomic_write
 from ..watch.reports import Event, Status

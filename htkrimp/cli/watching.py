@@ -12,8 +12,8 @@ from typing import Any, TextIO
 
 from ..core.ordering import Hold, Moved
 from ..model.account import Account
+from ..model.parameters import plural
 from ..model.settings import RESOURCES, Resources
-from ..output.display import plural
 from ..sources import Source, read
 from ..sources.base import Hooks
 from ..sources.io.compression import ENDINGS

@@ -1,10 +1,7 @@
 """How input was read, and what was skipped or changed."""
 
 from .errors import advice
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+from .parameters import plural
 
 
 class Account:
@@ -27,13 +24,11 @@ class Account:
 
     def warnings(self) -> list[str]:
         """Returns a clause for each kind of thing that was skipped or changed, and one on twins."""
-        clauses = [
-            f"{_counted(count, thing)} {fate}" for (thing, fate), count in self.counts.items()
-        ]
+        clauses = [f"{plural(count, thing)} {fate}" for (thing, fate), count in self.counts.items()]
         if self.twins:
             named = " and ".join(repr(label[:60]) for label in self.twins[0][:3])
             more = len(self.twins) - 1
-            others = f", as do {_counted(more, 'more set')} of labels" if more else ""
+            others = f", as do {plural(more, 'more set')} of labels" if more else ""
             clauses.append(
                 f"{named} differ only in case or spacing{others} ({advice(fold=True)} merges them)"
             )

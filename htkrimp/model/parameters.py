@@ -214,6 +214,10 @@ def parse_size(value: object, name: str) -> int:
     return parse_count(parts[0] * unit // parts[1], name)
 
 
+def plural(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def format_size(size: int) -> str:
     for unit, amount in (("GiB", 2**30), ("GB", 10**9), ("MiB", 2**20)):
         if size and size % amount == 0:

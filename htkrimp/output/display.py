@@ -62,10 +62,6 @@ def show_share(share: float) -> str:
     return f"{share:.1%}"
 
 
-def plural(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
 def left_out_notes(left_out: Mapping[str, int]) -> list[str]:
     causes = {
         "chance": f"Steady by chance, and left out: {{:,}} (see {option('keep_chance')}).",

@@ -10,11 +10,11 @@ from typing import IO, Any, NamedTuple, TypeVar, overload
 from ..model.clock import Gap
 from ..model.errors import OptionError
 from ..model.names import Names
-from ..model.parameters import format_amount
+from ..model.parameters import format_amount, plural
 from ..util.files import atomic_write
 from . import dataframes, mlxtend
 from .columns import Table
-from .display import left_out_notes, plural, printable, unmatched_note
+from .display import left_out_notes, printable, unmatched_note
 from .exports import TEXT_FORMATS, choose_format, export
 from .pickling import from_plain, to_plain
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from ..model.errors import OptionError
 from ..model.names import Names, told_apart
-from ..model.parameters import parse_count
-from ..output.display import plural, show_items
+from ..model.parameters import parse_count, plural
+from ..output.display import show_items
 from ..output.results import Result
 from ..util.extras import need
 from ..util.files import atomic_write

@@ -13,11 +13,10 @@ from ..core.labels import STREAM
 from ..core.tracer import Trace
 from ..model.errors import advice, option
 from ..model.extent import NO_LIMIT, Extent
-from ..model.parameters import parse_amount
+from ..model.parameters import parse_amount, plural
 from ..model.query import Query
 from ..model.regularity import SpellLimits, tolerances
 from ..output.columns import Table
-from ..output.display import plural
 from ..output.results import Shortfall
 from .gaps import least_gap, round_gap, round_step
 from .view import GroupView, StreamView
