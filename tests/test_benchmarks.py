@@ -10,7 +10,7 @@ import pytest
 import htkrimp
 
 pytest.importorskip("numpy")
-pytest.importorskip("fim")
+pytest.importorskip("fim", reason="pyfim does not load: it needs a C compiler, which wine lacks")
 
 from benchmarks import __main__ as benchmarks
 from benchmarks import datasets, generate, reference, report

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 from command_line import records, run
+from systems import windows_lacks
 from watching import FLAGS, HEADER, OUTAGE, PATIENCE, append, fleet, table, watching
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "watching.md").read_text(encoding="utf-8")
@@ -94,8 +95,6 @@ def test_an_items_text_stays_text(log):
     assert samples("m.prom")["last_seen_timestamp_seconds", "", shown] == seen.timestamp()
     assert "\x1b" not in run("watch --state s").out
     assert ",\"'=a" in run("watch --state s --output-format csv").out
-    with open("m.prom", "rb") as metrics:
-        promtool("check", "metrics", stdin=metrics)
 
 
 def test_metrics_are_refused_before_any_reading(log, monkeypatch):
@@ -144,6 +143,7 @@ def test_a_state_holds_later_runs_to_its_masking(command, log):
         assert run(command, "--state", state).status == 0
 
 
+@windows_lacks("systemd")
 def test_the_manuals_unit_and_rules_page_for_a_silent_job(log):
     """The unit's command writes the metrics, on which promtool then runs the rules."""
     pytest.importorskip("prometheus_client")
@@ -152,10 +152,15 @@ def test_the_manuals_unit_and_rules_page_for_a_silent_job(log):
     rows = (
         f"2024-03-01T00:{at // 60:02}:00Z {host} cron[7]: run {at}\n" for at, host in OUTAGE[:70]
     )
-    Path(words[0]).write_text("".join(rows))
+    item = '=a"} \\n\x07 é'  # It has no digit, which the unit's mask would take.
+    odd = (f"2024-03-01T00:{at:02}:00Z db0 {item}\n" for at in range(25))
+    Path(words[0]).write_text("".join(sorted([*rows, *odd])))
     words[words.index("--metrics") + 1] = "m.prom"
     with watching(*words):
         await_sample(("silent", "db1", "cron: run *"), 1)
+    assert ("silent", "db0", item.replace("\x07", "\\x07")) in samples("m.prom")
+    with open("m.prom", "rb") as metrics:
+        promtool("check", "metrics", stdin=metrics)
     Path("rules.yml").write_text(in_manual("yaml"))
     promtool("check", "rules", "rules.yml")
 
