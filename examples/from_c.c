@@ -48,7 +48,7 @@ static void run_rounds(htk_search *search, htk_counter *counter, htk_span span) 
     htk_batch batch;
     while (check(htk_search_next(search, &batch)), batch.words) {
         int64_t *tally = NULL;
-        check(htk_counter_begin(counter, batch.words, NULL, span.from, span.to));
+        check(htk_counter_begin(counter, batch.words, span.from, span.to));
         while (!tally) check(htk_counter_step(counter, &tally));
         check(htk_search_absorb(search, tally));
     }

@@ -50,7 +50,7 @@ class Life(RuleBasedStateMachine):
     def start(self, gap, timed, window, every, engine, spilling, terms, step, history):
         # What only long streams get by default, so that short ones test it.
         engine = Resources.parse(algorithm=engine).engine._replace(
-            memo_from=0, many_seeds=1, count_threads_from=0, tids_per_thread=50, memory_per_thread=1
+            many_seeds=1, count_threads_from=0, tids_per_thread=50, memory_per_thread=1
         )
 
         self.timed, self.gap, self.spilling = timed, gap, spilling

@@ -5,10 +5,8 @@ typedef struct htk_counter htk_counter;
 /* `ids` gives each seed's id in this miner, or HTK_IGNORED. */
 htk_status htk_counter_new(const htk_miner *miner, const uint32_t *ids, uint32_t count,
                            htk_counter **counter);
-/* Starts on a batch over the tids (from, to]. `known`, if given, is from htk_memo_recall. Both
- * must stay valid until the count is done. */
-htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const uint8_t *known,
-                             int64_t from, int64_t to);
+/* Starts on a batch over the tids (from, to]. It must stay valid until the count is done. */
+htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, int64_t from, int64_t to);
 /* Counts for some milliseconds. `*tally` is NULL until the range is done, then valid until the
  * next htk_counter_begin. */
 htk_status htk_counter_step(htk_counter *counter, int64_t **tally);
@@ -21,17 +19,3 @@ void htk_batch_join(const int64_t *batch, int64_t *into, const int64_t *later, i
 size_t htk_batch_room(const htk_itemsets *itemsets);
 htk_batch htk_batch_of(const htk_criterion *criterion, int64_t transactions,
                        const htk_itemsets *itemsets, const int64_t *supports, int64_t *words);
-
-/* A memo has tallies from the last query on a stream without a window, so that the next counts only
- * what is new. It keeps what fits in `room` bytes. */
-typedef struct htk_memo htk_memo;
-
-htk_status htk_memo_new(htk_budget *budget, size_t room, uint64_t hash_seed, htk_memo **memo);
-/* Starts a query on tids up to `to`, and returns the tid up to which tallies can be recalled. */
-int64_t htk_memo_begin(htk_memo *memo, const htk_criterion *criterion, int64_t to);
-/* Gives the tally of what is known, and marks that for htk_counter_begin. Both are valid until the
- * next recall. `*missing` is how much is still to count over the recalled range. */
-htk_status htk_memo_recall(htk_memo *memo, const int64_t *batch, const uint32_t *ids,
-                           int64_t **tally, const uint8_t **known, size_t *missing);
-void htk_memo_remember(htk_memo *memo, const int64_t *batch, const uint32_t *ids,
-                       const int64_t *tally);

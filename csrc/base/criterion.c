@@ -146,12 +146,6 @@ size_t htk_tally_width(const htk_criterion *criterion) {
                                                                       : 0);
 }
 
-int htk_tallies_alike(const htk_criterion *a, const htk_criterion *b) {
-    if (a->kind != b->kind || a->start != b->start) return 0;
-    return !htk_minds_lapses(a) || (a->max_gap == b->max_gap && a->min_count == b->min_count &&
-                                    a->min_duration == b->min_duration);
-}
-
 /* `more` is that of the later tally. */
 static void join(const htk_criterion *criterion, htk_tally *into, htk_summary next,
                  const void *more) {

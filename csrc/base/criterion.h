@@ -55,9 +55,6 @@ static inline int htk_silence_is_fatal(const htk_criterion *criterion, int64_t s
  * end is a gap too, however the stream goes on. */
 void htk_tally_check(const htk_criterion *criterion, htk_tally *tally, int64_t from, int64_t to);
 
-/* Whether a tally that was made under one is also the other's, unless it was given up. */
-int htk_tallies_alike(const htk_criterion *a, const htk_criterion *b);
-
 /* An itemset with a lower score cannot pass. */
 int64_t htk_least_score(const htk_criterion *criterion);
 

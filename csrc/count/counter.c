@@ -11,8 +11,7 @@ htk_status htk_counter_new(const htk_miner *miner, const uint32_t *ids, uint32_t
     return htk_workbench_init(&counter->bench, miner, ids, count);
 }
 
-htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const uint8_t *known,
-                             int64_t from, int64_t to) {
+htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, int64_t from, int64_t to) {
     htk_workbench *bench = &counter->bench;
     htk_budget *budget = bench->budget;
     size_t words = htk_batch_tally_words(batch), longest_prefix = 0;
@@ -21,13 +20,11 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, const u
     HTK_TRY(HTK_RESERVE(budget, counter->tally, words));
     memset(counter->tally.at, 0, words * sizeof *counter->tally.at);
     counter->batch = htk_batch_header_of(batch);
-    counter->known = known;
     counter->reached = counter->from = from;
     counter->group.groups_left = 0;
 
     htk_workbench_forget_items(bench);
     for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);) {
-        if (!htk_group_is_wanted(counter, &group)) continue;
         for (const int64_t *item = group.prefix; item < group.members + group.header.members;
              item++)
             htk_workbench_use(bench, (uint32_t)*item);

@@ -46,7 +46,6 @@ struct htk_counter {
     size_t prefix_length;
 
     const htk_batch_header *batch;
-    const uint8_t *known; /* This says by node whether the memo has it, or is NULL. */
     int64_t from, to;
     int64_t reached;               /* The workbench has been through the tids up to this one. */
     int64_t first_time, last_time; /* The tids that were counted lie between these times. */
@@ -58,19 +57,6 @@ static inline htk_tally *htk_node_tally(const htk_counter *counter, const htk_gr
                                         int64_t node) {
     return htk_tally_at(counter->tally.at, (size_t)counter->batch->width,
                         group->first_node + (size_t)node);
-}
-
-/* Tells whether a node is still to be counted. */
-static inline int htk_node_is_wanted(const htk_counter *counter, const htk_group *group,
-                                     int64_t node) {
-    return !htk_node_tally(counter, group, node)->given_up &&
-           !(counter->known && counter->known[group->first_node + (size_t)node]);
-}
-
-static inline int htk_group_is_wanted(const htk_counter *counter, const htk_group *group) {
-    for (int64_t node = 0; node < group->header.nodes; node++)
-        if (htk_node_is_wanted(counter, group, node)) return 1;
-    return 0;
 }
 
 /* Counts it in the workbench's partition, by the method that costs least. */

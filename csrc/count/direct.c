@@ -122,7 +122,7 @@ htk_status htk_count_directly(htk_counter *counter, const htk_group *group, htk_
     int64_t *supports = counter->tally.at + group->first_count;
     memset(matrix, 0, (size_t)group->header.members * sizeof *matrix);
     for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].room)
-        if (htk_node_is_wanted(counter, group, i))
+        if (!htk_node_tally(counter, group, i)->given_up)
             matrix[group->nodes[i].member] = (htk_matrix_row){
                 group->nodes[i].measured ? htk_node_tally(counter, group, i) : NULL,
                 group->nodes[i].extensions ? supports : NULL,

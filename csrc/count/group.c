@@ -48,7 +48,7 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
     int64_t if_absent = absence_is_fatal(counter) ? HTK_GIVEN_UP : 0;
     int64_t *supports = counter->tally.at + group->first_count;
     for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].room) {
-        if (!htk_node_is_wanted(counter, group, i)) continue;
+        if (htk_node_tally(counter, group, i)->given_up) continue;
         const htk_node *node = &group->nodes[i];
         htk_tally *tally = htk_node_tally(counter, group, i);
         int64_t needed = early_stop ? HTK_MAX(tally->seen.support - node->slack, 0) : 0;
@@ -64,7 +64,7 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
             /* It gets no gaps, as direct counting leaves partitions out. */
             tally->seen.support += set.count;
         }
-        if (!set.count || !htk_node_is_wanted(counter, group, i)) continue;
+        if (!set.count || tally->given_up) continue;
         if (htk_node_lists(node)) {
             list_extensions(bench, group, node, set, supports);
             continue;
@@ -93,7 +93,7 @@ static void estimate(const htk_counter *counter, const htk_group *group, double 
     double share = rows / (double)HTK_MAX(header->support, 1);
     *intersecting = 0;
     for (int64_t i = 0; i < header->nodes; i++) {
-        if (!htk_node_is_wanted(counter, group, i)) continue;
+        if (htk_node_tally(counter, group, i)->given_up) continue;
         const htk_node *node = &group->nodes[i];
         count = header->prefix_length ? (double)node->support * share
                                       : bench->operands[group->members[node->member]].stored.count;
@@ -122,10 +122,16 @@ static int sheet_pays(htk_counter *counter, double saving) {
            htk_budget_used(bench->budget) + bytes < htk_budget_limit(bench->budget);
 }
 
+static int is_given_up(const htk_counter *counter, const htk_group *group) {
+    for (int64_t node = 0; node < group->header.nodes; node++)
+        if (!htk_node_tally(counter, group, node)->given_up) return 0;
+    return 1;
+}
+
 htk_status htk_count_group(htk_counter *counter, const htk_group *group) {
     int direct_length = counter->bench.miner->engine.direct_length;
     counter->cost += (double)group->header.nodes;
-    if (!htk_group_is_wanted(counter, group)) return HTK_OK;
+    if (is_given_up(counter, group)) return HTK_OK;
     htk_tidset prefix;
     HTK_TRY(intersect_prefix(counter, group, &prefix));
     double intersecting, direct;

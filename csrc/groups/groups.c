@@ -110,7 +110,7 @@ static htk_status run_rounds(htk_groups *self, htk_search *search, htk_counter *
         if (!*counter)
             HTK_TRY(htk_counter_new(part, self->seeds.at, (uint32_t)self->seeds.size, counter));
         int64_t *tally;
-        HTK_TRY(htk_counter_begin(*counter, batch.words, NULL, 0, self->progress.span.to));
+        HTK_TRY(htk_counter_begin(*counter, batch.words, 0, self->progress.span.to));
         HTK_TRY(htk_counter_step(*counter, &tally));
         if (!tally) break;
         HTK_TRY(htk_search_absorb(search, tally));

@@ -177,32 +177,11 @@ class Counter(Handle):
         self._create("counter", store.budget, *arguments, needed=(store, arguments))
         self._tally = ffi.new("int64_t **")
 
-    def count(
-        self, batch: Batch, after: int, last: int, known: Pointer, go_on: Callable[[], bool]
-    ) -> Pointer:
-        """The tally over the tids (after, last], valid until the next count. None if stopped."""
-        known = ffi.NULL if known is None else known
-        self._budget.check(lib.htk_counter_begin(self.pointer, batch.words, known, after, last))
+    def count(self, batch: Batch, after: int, last: int, go_on: Callable[[], bool]) -> Pointer:
+        """Tallies the tids (after, last], until the next count. Returns None if it is stopped."""
+        self._budget.check(lib.htk_counter_begin(self.pointer, batch.words, after, last))
         while go_on():
             self._budget.check(lib.htk_counter_step(self.pointer, self._tally))
             if self._tally[0] != ffi.NULL:
                 return self._tally[0]
         return None
-
-
-class Memo(Handle):
-    def __init__(self, store: Store, room: int) -> None:
-        self._create("memo", store.budget, store.budget.pointer, room, store.seed)
-
-    def begin(self, criterion: Criterion, last: int) -> int:
-        """Starts a query, and returns the tid up to which tallies can be recalled."""
-        return int(lib.htk_memo_begin(self.pointer, criterion.pointer, last))
-
-    def recall(self, batch: Batch, ids: "array[int]") -> tuple[Pointer, Pointer, int]:
-        """The tally of what is known, which nodes that is, and how many are missing."""
-        out = ffi.new("int64_t **"), ffi.new("uint8_t **"), ffi.new("size_t *")
-        self._budget.check(lib.htk_memo_recall(self.pointer, batch.words, ints(ids), *out))
-        return out[0][0], out[1][0], out[2][0]
-
-    def remember(self, batch: Batch, ids: "array[int]", tally: Pointer) -> None:
-        lib.htk_memo_remember(self.pointer, batch.words, ints(ids), tally)

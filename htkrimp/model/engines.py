@@ -23,14 +23,13 @@ class Engine(NamedTuple):
     count_threads_from: int = 1_000_000  # tids
     tids_per_thread: int = 32_768
     memory_per_thread: int = 16 * 10**6
-    memo_from: int | None = 200_000  # tids; None never keeps a query's tallies for the next
     deep_from: int = 8000  # visits; a search that needs so many goes depth first. 0 never does
     first_unions: int = 1000  # itemsets that rules are first sought in; fewer take as long
     many_seeds: int = 20_000  # past this, to decode and sort them takes longer than most searches
     overdue_work: int = 10**9  # see htk_rhythm_query
 
 
-_preset = partial(Engine, memo_from=None, deep_from=0, keep_share=0)
+_preset = partial(Engine, deep_from=0, keep_share=0)
 ALGORITHMS = {
     "auto": Engine(),
     "h-tkrimp": _preset(NORMAL | INTERVAL, "gap", direct_length=0),

@@ -110,7 +110,7 @@ class Query(NamedTuple):
     unmatched: Mapping[Hashable, tuple[Hashable, ...]] = {}
     """Maps each item of the query that the stream lacks to its near matches."""
     trial: bool = False
-    """A trial is run only for advice on another query, so its counts are not remembered."""
+    """A trial is run only for advice on another query, so it may give up early."""
     terms: Mapping[str, Any] = {}
     """The keywords that say what is regular, as they were given."""
     own: Mapping[str, Any] = {}

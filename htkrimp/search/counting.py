@@ -1,4 +1,4 @@
-"""A batch's tally over one store: split among threads, and less what the last query counted."""
+"""This module tallies batches over one store, or searches it depth first, on several threads."""
 
 from array import array
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from itertools import pairwise
 from time import perf_counter
 
 from ..core.binding import OverBudget, Pointer
-from ..core.search import Batch, Counter, Descent, Memo, Search, join_tallies
+from ..core.search import Batch, Counter, Descent, Search, join_tallies
 from ..core.store import Span, Store
 from ..model.settings import Resources
 from ..util.progress import Progress
@@ -22,21 +22,10 @@ THREADS_FROM_SECONDS = 0.0005  # of counting so far; a short query is over befor
 class Counting(AbstractContextManager["Counting"]):
     """Counts one query's batches, whose seeds have these ids in a prepared store."""
 
-    def __init__(
-        self,
-        store: Store,
-        span: Span,
-        ids: "array[int]",
-        resources: Resources,
-        memo: Memo | None = None,
-        recalled: int = 0,
-    ) -> None:
-        """The memo has tallies up to the tid `recalled`."""
+    def __init__(self, store: Store, span: Span, ids: "array[int]", resources: Resources) -> None:
         self._store = store
         self._span = span
         self._ids = ids
-        self._memo = memo
-        self._recalled = recalled
         self._engine = resources.engine
         each = max(self._engine.memory_per_thread, THREAD_BYTES_PER_SEED * len(ids))
         affordable = store.budget.limit // each
@@ -52,20 +41,6 @@ class Counting(AbstractContextManager["Counting"]):
     def __exit__(self, *exception: object) -> None:
         self._pool.__exit__()
         self._stack.close()  # the counters go only after their threads
-
-    def __call__(self, batch: Batch) -> Pointer:
-        """The tally, which is valid until the next call."""
-        self._store.settle()  # the search has grown, so partitions may have to make way
-        if self._memo and self._recalled:
-            tally, known, missing = self._memo.recall(batch, self._ids)
-            if missing:
-                join_tallies(batch, tally, self._count(batch, 0, self._recalled, known))
-            join_tallies(batch, tally, self._count(batch, self._recalled, self._span.last))
-        else:
-            tally = self._count(batch, self._span.after, self._span.last)
-        if self._memo:
-            self._memo.remember(batch, self._ids, tally)
-        return tally
 
     def descend(self, search: Search, progress: Progress) -> bool:
         """Finishes the search depth first, if it is deep and that fits. Returns whether it did."""
@@ -102,7 +77,10 @@ class Counting(AbstractContextManager["Counting"]):
     def _go_on(self) -> bool:
         return not self._pool.is_over
 
-    def _count(self, batch: Batch, after: int, last: int, known: Pointer = None) -> Pointer:
+    def __call__(self, batch: Batch) -> Pointer:
+        """Returns the tally, which is valid until the next call."""
+        self._store.settle()  # The search has grown, so partitions may have to make way.
+        after, last = self._span.after, self._span.last
         began, tids, parts = perf_counter(), last - after, 1
         large = tids >= self._engine.count_threads_from or batch.tally_size >= THREADS_FROM_WORDS
         if large or self._seconds >= THREADS_FROM_SECONDS:
@@ -116,10 +94,10 @@ class Counting(AbstractContextManager["Counting"]):
         )
         cuts = [after, *sorted({cut for cut in inner if after < cut < last}), last]
         results = [
-            self._pool.submit(counter.count, batch, begin, end, known, self._go_on)
+            self._pool.submit(counter.count, batch, begin, end, self._go_on)
             for counter, (begin, end) in zip(self._counters[1:], pairwise(cuts[1:]), strict=False)
         ]
-        tally = self._counters[0].count(batch, after, cuts[1], known, self._go_on)
+        tally = self._counters[0].count(batch, after, cuts[1], self._go_on)
         for result in results:
             join_tallies(batch, tally, result())
         self._seconds += perf_counter() - began

@@ -65,9 +65,7 @@ class Found(NamedTuple):
 def _search(
     view: StreamView, items: Tallies, seeds: Seeds, query: Query, extent: Extent, began: float
 ) -> tuple[Answers, Stats]:
-    # Tallies depend on these, which the next query may not share.
-    lasting = None if query.end is not None or query.skip_idle or query.trial else items.criterion
-    budget, counting = view.budget, view.counting(seeds.ids, lasting)
+    budget, counting = view.budget, view.counting(seeds.ids)
     limits = counting.tally_limit, view.resources.engine.deep_from
     with Search(budget, query, extent, items.pick(seeds.ids), seeds.include, *limits) as search:
         with counting, Progress(view.resources.progress, "searching", " itemsets") as bar:

@@ -75,7 +75,7 @@ def _hidden(view: StreamView, query: Query, found: Found) -> int:
         return 0
     k = query.k or len(found.answers.supports) + 1
     unlimited = query._replace(k=k, ties=False, spells=query.spells._replace(max_share=None))
-    durations = find(view, unlimited._replace(trial=True)).answers.measures[SPELL_DURATION]
+    durations = find(view, unlimited).answers.measures[SPELL_DURATION]
     return sum(1 for duration in durations if duration > share.floor(found.extent.span))
 
 

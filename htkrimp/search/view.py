@@ -80,8 +80,7 @@ class StreamView(Protocol):
     def untracked_since(self, id: int) -> int | None:
         """The date from which an item's occurrences are not all stored, if there is one."""
 
-    def counting(self, ids: "array[int]", lasting: Criterion | None = None) -> Tallier:
-        """Tallies under a `lasting` criterion may be kept for the next query."""
+    def counting(self, ids: "array[int]") -> Tallier: ...
 
     def follow(self, ids: "array[int]", follower: Gathered) -> Gathered:
         """Leads it through the transactions that hold the ids. What comes back may be a copy."""
@@ -93,12 +92,10 @@ class StreamView(Protocol):
 class LocalView:
     """One stream as a StreamView. It must not be fed while this is in use."""
 
-    def __init__(self, stream: Stream, end: Time | None = None, remember: bool = False) -> None:
+    def __init__(self, stream: Stream, end: Time | None = None) -> None:
         stream.flush()
         if isinstance(end, float) and stream.clock.kind == "number" and not stream.empty:
             stream.use_clock(Clock.for_time(end))
-        self._stream = stream
-        self._remember = remember
         self.store = self.dictionary = store = stream.store
         self.span = store.prepare()
         self.budget, self.clock = stream.budget, stream.stored_clock
@@ -129,15 +126,8 @@ class LocalView:
         with self.budget.holding(2 * self.store.labels.text_size(ids) + SEED_BYTES * len(ids)):
             return self.store.labels.decode(ids)
 
-    def counting(self, ids: "array[int]", lasting: Criterion | None = None) -> Counting:
-        memo, recalled, memo_from = None, 0, self.resources.engine.memo_from
-        # A tally holds for good only while the stream just grows.
-        grows = not (self.settings.window or self.settings.every)
-        pays = memo_from is not None and self.span.last >= memo_from
-        if lasting and self._remember and grows and pays:
-            memo = self._stream.memo()
-            recalled = memo.begin(lasting, self.span.last)
-        return Counting(self.store, self.span, ids, self.resources, memo, recalled)
+    def counting(self, ids: "array[int]") -> Counting:
+        return Counting(self.store, self.span, ids, self.resources)
 
     def follow(self, ids: "array[int]", follower: Gathered, shift: int = 0) -> Gathered:
         with Tracer(self.store, self.span, ids, shift) as tracer:
@@ -154,7 +144,7 @@ class GroupView(LocalView):
     can_wait = True  # A group's advice is read while the group is there, or never.
 
     def __init__(self, whole: LocalView, members: Members, budget: Budget) -> None:
-        vars(self).update(vars(whole), budget=budget, _remember=False)
+        vars(self).update(vars(whole), budget=budget)
         self.whole, self._members, self.items = whole, members, members.items
         self.store = Store(budget, self.resources.engine, self.resources.spill_dir)
         self.store.configure({"timed": 1, "every": int(self.settings.every is not None)})

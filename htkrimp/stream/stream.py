@@ -9,7 +9,6 @@ from ..core.binding import Budget, TooLate
 from ..core.gate import Gate
 from ..core.group_labels import group_label
 from ..core.ordering import REFUSED
-from ..core.search import Memo
 from ..core.store import Store
 from ..model.account import Account
 from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds
@@ -67,7 +66,6 @@ class Stream:
         self._steady: Steady | None = None
         # The ticks of the last row that was added here, and the store's `appends` after it.
         self._previous: tuple[int | None, int] = None, -1
-        self._memo: Memo | None = None
         self.torn = False
         """A join failed half way, so the store is not to be used again."""
         self.hold: StoreHold | None = None
@@ -176,7 +174,6 @@ class Stream:
             hold.restore(self.hold.export())
             hold.attach(store, clock, self.hold.labels_in(self.store))
         old, self.store, self.clock, self.hold = self.store, store, clock, hold
-        self._memo = None
         old.close()
 
     def check_start(self, ticks: int) -> None:
@@ -324,8 +321,3 @@ class Stream:
         kind = list(KIND_NAMES).index(self.clock.kind)
         grouped = bool(self.group_type)
         gate.open(self.store.labels.vocabulary(), grouped, kind, self.clock.scale, *zone)
-
-    def memo(self) -> Memo:
-        """The memo keeps tallies that outlast their query."""
-        self._memo = self._memo or Memo(self.store, min(self.budget.limit // 16, 32 << 20))
-        return self._memo
