@@ -14,7 +14,7 @@ from .model.transactions import is_table
 from .sources import Source
 from .sources.io.opening import is_file
 from .stream import checkpoint
-from .stream.migrations import VERSION, migrate
+from .stream.checkpoint import VERSION, migrate
 from .watch import running
 from .watch.reports import Census, Event, Status
 from .watch.rules import WATCHING, Rules, WatchKeywords

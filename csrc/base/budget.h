@@ -1,6 +1,5 @@
 /* Allocation against a limit, and the two shapes that the core allocates: vectors and arenas. */
-#ifndef HTK_BUDGET_H
-#define HTK_BUDGET_H
+#pragma once
 
 #include <string.h>
 
@@ -91,5 +90,3 @@ void *htk_arena_take(htk_budget *budget, htk_arena *arena, size_t bytes);
 /* Frees the arena's objects, and uses the last block again. */
 void htk_arena_rewind(htk_arena *arena);
 void htk_arena_release(htk_budget *budget, htk_arena *arena);
-
-#endif

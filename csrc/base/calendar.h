@@ -1,6 +1,5 @@
 /* Cutting time into steps: for `every`, and for the idle steps that a query skips. */
-#ifndef HTK_CALENDAR_H
-#define HTK_CALENDAR_H
+#pragma once
 
 #include "htkrimp.h"
 
@@ -30,5 +29,3 @@ static inline int htk_day_of_month(int64_t days_since_1970) {
 static inline int64_t htk_wall_time(int64_t time, int32_t offset) {
     return time + offset * HTK_SECOND;
 }
-
-#endif

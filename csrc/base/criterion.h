@@ -2,8 +2,7 @@
  * is what lets partitions, threads and shards be counted apart.
  *
  * All that depends on the kind of criterion is here and in criterion.c. */
-#ifndef HTK_CRITERION_H
-#define HTK_CRITERION_H
+#pragma once
 
 #include "base/summary.h"
 
@@ -61,5 +60,3 @@ int64_t htk_least_score(const htk_criterion *criterion);
 static inline int htk_is_spell(const htk_criterion *criterion, int64_t count, int64_t duration) {
     return count >= criterion->min_count && duration >= criterion->min_duration;
 }
-
-#endif

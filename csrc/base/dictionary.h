@@ -2,8 +2,7 @@
  *
  * A slot holds one word of key. A short label is its own key, so finding it touches nothing else.
  * A longer one is keyed by its hash, with the top bit set, and then compared in full. */
-#ifndef HTK_DICTIONARY_H
-#define HTK_DICTIONARY_H
+#pragma once
 
 #include "base/budget.h"
 
@@ -84,5 +83,3 @@ static inline uint32_t htk_table_find(htk_table table, uint64_t key) {
     }
     return table.slots[index].id;
 }
-
-#endif

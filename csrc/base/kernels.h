@@ -1,6 +1,5 @@
 /* The loops over bits and bytes, in one version for each instruction set. */
-#ifndef HTK_KERNELS_H
-#define HTK_KERNELS_H
+#pragma once
 
 #include "base/dictionary.h"
 
@@ -80,5 +79,3 @@ static inline uint64_t htk_stops_in(uint64_t word, uint8_t stop) {
 
 /* NULL if this processor lacks the instruction set. */
 const htk_kernels *htk_kernels_for(htk_isa isa);
-
-#endif

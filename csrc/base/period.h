@@ -1,6 +1,5 @@
 /* From the gaps between occurrences to a period and a limit, in exact integers. */
-#ifndef HTK_PERIOD_H
-#define HTK_PERIOD_H
+#pragma once
 
 #include "base/calendar.h"
 #include "base/summary.h"
@@ -39,5 +38,3 @@ void htk_weeks_mark(htk_weeks *weeks, int64_t time);
 int64_t htk_weeks_wait(const htk_weeks *weeks, int64_t time, int64_t skipped);
 /* Returns the longest silence from `time` that is not overdue: the limit, or more for a rest. */
 int64_t htk_weeks_limit(const htk_weeks *weeks, int64_t time, int64_t period, int64_t limit);
-
-#endif

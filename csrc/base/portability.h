@@ -1,6 +1,5 @@
-/* All that the core takes from gcc and clang beyond C99. Another compiler needs only this file. */
-#ifndef HTK_PORTABILITY_H
-#define HTK_PORTABILITY_H
+/* Besides `#pragma once`, this is all that the core takes from gcc and clang beyond C99. */
+#pragma once
 
 #include <stdint.h>
 
@@ -40,5 +39,3 @@ __extension__ typedef unsigned __int128 htk_uint128;
 #define HTK_OR_BIT(name, bit) | UINT64_C(1) << (bit)
 #define HTK_USING(FEATURES) __attribute__((target("sse2" FEATURES(HTK_AND_FEATURE))))
 #define HTK_MASK_OF(FEATURES) (0 FEATURES(HTK_OR_BIT))
-
-#endif

@@ -1,6 +1,5 @@
 /* Sorting by a two-word key. qsort would spend most of its time calling a comparison. */
-#ifndef HTK_SORT_H
-#define HTK_SORT_H
+#pragma once
 
 #include "base/budget.h"
 
@@ -52,5 +51,3 @@ static inline size_t htk_last_up_to(const void *keys, size_t stride, size_t coun
 int64_t htk_select(int64_t *values, size_t count, size_t rank);
 /* Returns the least value such that those up to it add up to `need`, from 1 to their sum. */
 int64_t htk_select_by_sum(int64_t *values, size_t count, int64_t need);
-
-#endif

@@ -1,6 +1,5 @@
 /* Gap summaries: what is stored of each item, and what every tally starts with. */
-#ifndef HTK_SUMMARY_H
-#define HTK_SUMMARY_H
+#pragma once
 
 #include "base/budget.h"
 
@@ -36,5 +35,3 @@ static inline htk_summary htk_summary_shifted(htk_summary summary, int64_t shift
     summary.last += shift;
     return summary;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* All that the core asks of the operating system, and the only C that differs by system. */
-#ifndef HTK_SYSTEM_H
-#define HTK_SYSTEM_H
+#pragma once
 
 #include <errno.h>
 #include <stdint.h>
@@ -30,5 +29,3 @@ static inline int64_t htk_transfer_at(int descriptor, int writing, char *memory,
                    : pread(descriptor, memory, bytes, offset);
 #endif
 }
-
-#endif

@@ -6,8 +6,7 @@
  *
  *   batch:  header, then for each group: group header, prefix, members, nodes
  *   tally:  the tallies of all nodes, then for each the supports of its extensions, or a listing */
-#ifndef HTK_BATCH_H
-#define HTK_BATCH_H
+#pragma once
 
 #include "base/criterion.h"
 
@@ -103,5 +102,3 @@ static inline int htk_group_next(htk_group *group) {
     group->next = (const int64_t *)(group->nodes + group->header.nodes);
     return 1;
 }
-
-#endif

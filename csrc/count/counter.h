@@ -1,7 +1,6 @@
 /* These are the counter's insides. counter.c leads it through the range, and group.c and direct.c
  * count. */
-#ifndef HTK_COUNTER_H
-#define HTK_COUNTER_H
+#pragma once
 
 #include "count/batch.h"
 #include "count/workbench.h"
@@ -63,5 +62,3 @@ static inline htk_tally *htk_node_tally(const htk_counter *counter, const htk_gr
 htk_status htk_count_group(htk_counter *counter, const htk_group *group);
 /* This is one of those methods. `prefix` has the tids of the group's prefix. */
 htk_status htk_count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix);
-
-#endif

@@ -1,8 +1,7 @@
 /* A layout holds a whole span of a miner that has not spilled, for a depth-first search. Its items
  * are numbered by rank, the commonest first. The dense ones each have a bitmap of the span, and for
  * the sake of the others the span is turned back into rows. Rows are numbered from 1. */
-#ifndef HTK_LAYOUT_H
-#define HTK_LAYOUT_H
+#pragma once
 
 #include "base/criterion.h"
 #include "store/miner.h"
@@ -80,5 +79,3 @@ htk_status htk_layout_project(const htk_layout *layout, uint32_t rank, const htk
                               htk_words *bits);
 /* Tells whether an item from `rank` on is in all of these rows. */
 int htk_layout_share_item(const htk_layout *layout, uint32_t rank, const htk_tid_list *rows);
-
-#endif

@@ -3,8 +3,7 @@
  * For supports, rows with the same items are merged, and have a weight. For gaps, an itemset keeps
  * only its suspects: the rows among which one of its supersets could have a longer gap than it has.
  */
-#ifndef HTK_MERGED_H
-#define HTK_MERGED_H
+#pragma once
 
 #include "count/layout.h"
 
@@ -37,5 +36,3 @@ int64_t htk_suspects_gap(const htk_suspects *suspects, uint64_t items);
 /* Finds the suspects of `items`, which have this regularity and may be extended by `more`. */
 htk_status htk_suspects_narrow(htk_budget *budget, htk_suspects *out, const htk_suspects *suspects,
                                uint64_t items, uint64_t more, int64_t regularity);
-
-#endif

@@ -1,8 +1,7 @@
 /* A workbench intersects within one partition at a time. It finds the tidsets of the items that are
  * asked for, makes bitmaps of those that are used enough, and picks the cheapest way to
  * intersect. */
-#ifndef HTK_WORKBENCH_H
-#define HTK_WORKBENCH_H
+#pragma once
 
 #include "store/miner.h"
 
@@ -65,5 +64,3 @@ static inline uint32_t htk_workbench_count(htk_workbench *bench, htk_tidset set,
         return bench->kernels->filter_count(set.data, set.size, bitmap);
     return htk_workbench_count_slowly(bench, set, item);
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A first pass over the partitions finds each group's size. Each later one gathers the rows of as
  * many groups as memory holds. */
-#ifndef HTK_SPLITTER_H
-#define HTK_SPLITTER_H
+#pragma once
 
 #include "store/miner.h"
 
@@ -45,5 +44,3 @@ htk_status htk_splitter_init(htk_splitter *splitter, const htk_miner *whole, con
  * and with the whole stream's idle steps. After HTK_NEEDS_SPILL, which is about the part, it can go
  * on. */
 htk_status htk_splitter_step(htk_splitter *splitter, htk_span *span, int *fed);
-
-#endif

@@ -1,6 +1,5 @@
 /* A hold's insides. */
-#ifndef HTK_HOLD_H
-#define HTK_HOLD_H
+#pragma once
 
 #include "base/budget.h"
 #include "base/calendar.h"
@@ -43,5 +42,3 @@ static inline void htk_drop_first_row(htk_timed_rows *rows, size_t size) {
 void htk_hold_rewind(htk_hold *hold, int64_t time);
 /* Takes the first row off `rows`, and puts it. */
 htk_status htk_hold_put_first(htk_hold *hold, htk_timed_rows *rows);
-
-#endif

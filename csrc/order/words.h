@@ -1,7 +1,6 @@
 /* Saved state as 64-bit words. One function both writes and reads each thing, so that the two
  * cannot differ. */
-#ifndef HTK_ORDER_WORDS_H
-#define HTK_ORDER_WORDS_H
+#pragma once
 
 #include "base/budget.h"
 
@@ -54,5 +53,3 @@ static inline htk_status htk_pass_text(htk_words *words, const char **text, size
     words->done += length;
     return HTK_OK;
 }
-
-#endif

@@ -72,7 +72,7 @@ static PyObject *gate_exit(gate *self, PyObject *Py_UNUSED(exception)) {
     Py_RETURN_NONE;
 }
 
-/* For a forked process. The old lock may be held by a thread that is gone, so it is left. */
+/* Makes a new lock after a fork, and tells whether the old one was held by some thread. */
 static PyObject *gate_renew(gate *self, PyObject *Py_UNUSED(none)) {
     PyThread_type_lock lock = PyThread_allocate_lock();
     if (!lock) return PyErr_NoMemory();
@@ -85,6 +85,7 @@ static PyObject *gate_renew(gate *self, PyObject *Py_UNUSED(none)) {
 
 /* ---- The short cut ---- */
 
+/* It stays open until the lock is next acquired. A Steady, if given, overrules times' offsets. */
 static PyObject *gate_open(gate *self, PyObject *arguments) {
     PyObject *opening;
     Py_CLEAR(self->opening);
@@ -196,6 +197,7 @@ static PyObject *offer_timed(gate *self, PyObject **row) {
     return offer(self, PyTuple_GetItem(*row, 1), PyTuple_GetItem(*row, 0), group, 1);
 }
 
+/* Adds rows until the iterator ends, or until one has to be handed back. */
 static PyObject *gate_pour(gate *self, PyObject *arguments) {
     PyObject *iterator, *next;
     int timed;

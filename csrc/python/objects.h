@@ -1,7 +1,6 @@
 /* Walking Python's objects, which CFFI could only do with a call for each. This folder alone knows
  * Python, by its limited API; htk_python_install adds its functions to the extension. */
-#ifndef HTK_OBJECTS_H
-#define HTK_OBJECTS_H
+#pragma once
 
 #ifndef Py_LIMITED_API
 #define Py_LIMITED_API 0x030B0000
@@ -71,5 +70,3 @@ int htk_moment_ticks(const htk_moment *moment, int64_t scale, int64_t *ticks);
 int htk_gate_install(PyObject *module);
 typedef PyObject *htk_function(PyObject *module, PyObject *arguments);
 htk_function htk_append, htk_intern, htk_decode, htk_make_tuples, htk_make_rows;
-
-#endif

@@ -1,6 +1,5 @@
 /* Measures the summaries and rhythms of given itemsets, many in each pass over the partitions. */
-#ifndef HTK_GAUGE_H
-#define HTK_GAUGE_H
+#pragma once
 
 #include "base/period.h"
 #include "count/workbench.h"
@@ -50,5 +49,3 @@ typedef struct {
 htk_status htk_gauge_summaries(htk_gauge *gauge, htk_recurrence *itemsets, size_t count);
 /* Fills in the rhythms of itemsets whose summaries are known. */
 htk_status htk_gauge_rhythms(htk_gauge *gauge, htk_recurrence *const *itemsets, size_t count);
-
-#endif

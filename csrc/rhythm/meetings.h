@@ -1,7 +1,6 @@
 /* How often one item meets each of the others. In sparse data most pairs never meet, and to go
  * through an item's rows is far quicker than to intersect it with every other item. */
-#ifndef HTK_MEETINGS_H
-#define HTK_MEETINGS_H
+#pragma once
 
 #include "count/layout.h"
 
@@ -19,5 +18,3 @@ htk_meetings *htk_meetings_new(const htk_miner *miner, const htk_span *span, con
                                size_t count);
 /* Sets `counts` for the item at this place. */
 htk_status htk_meetings_count(htk_meetings *meetings, size_t place);
-
-#endif

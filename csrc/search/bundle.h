@@ -1,8 +1,7 @@
 /* A bundle holds as one the itemsets that have the same transactions, and so the same figures: some
  * items that all of them have, and any choice of optional ones. They are told apart only by a
  * walk. */
-#ifndef HTK_BUNDLE_H
-#define HTK_BUNDLE_H
+#pragma once
 
 #include "base/sort.h"
 
@@ -120,5 +119,3 @@ typedef struct {
 /* Gives the next itemset, which must exist. It is valid until the next step. */
 htk_status htk_walk_step(htk_walk *walk, htk_rank *itemset);
 void htk_walk_release(htk_walk *walk);
-
-#endif

@@ -4,8 +4,7 @@
  * found to go with often enough. Visiting a member counts it with each member before it, which is
  * the thesis's join of two itemsets with one prefix, and makes the next family. An item that is in
  * all of a family's transactions is no member, but an option of all that the family leads to. */
-#ifndef HTK_FRONTIER_H
-#define HTK_FRONTIER_H
+#pragma once
 
 #include "search/toplist.h"
 
@@ -113,5 +112,3 @@ static inline uint32_t htk_insert_item(uint32_t *out, const uint32_t *items, uin
     out[length] = item;
     return length + 1;
 }
-
-#endif

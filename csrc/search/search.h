@@ -4,8 +4,7 @@
  * A member of a family has an exact support but is not yet known to be regular. Visiting it, as a
  * node of a batch, settles that and counts its extensions in the same pass. So gaps are measured
  * only for itemsets whose support has already brought them to the top. */
-#ifndef HTK_SEARCH_H
-#define HTK_SEARCH_H
+#pragma once
 
 #include "count/batch.h"
 #include "search/frontier.h"
@@ -187,5 +186,3 @@ htk_status htk_maximal_take_lookahead(htk_search *search, htk_family *family, ui
                                       const htk_figures *figures);
 /* Offers the wholes that no other contains. */
 htk_status htk_maximal_finish(htk_search *search);
-
-#endif

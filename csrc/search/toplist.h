@@ -1,7 +1,6 @@
 /* This is the thesis's top-k list: a linked list of the best itemsets so far. They are in bundles,
  * which are in the order of their first itemsets. */
-#ifndef HTK_TOPLIST_H
-#define HTK_TOPLIST_H
+#pragma once
 
 #include "base/criterion.h"
 #include "search/bundle.h"
@@ -76,5 +75,3 @@ double htk_toplist_above(const htk_toplist *list, int64_t score);
 /* Writes the answers of a list that has no offers, as htk_search_answers does. */
 htk_status htk_toplist_write(const htk_toplist *list, int64_t *scores, int64_t *regularities,
                              int64_t *measures, int64_t *bounds, uint32_t *items);
-
-#endif

@@ -3,8 +3,7 @@
  *
  * Each itemset on the way has a frame, with a bitmap for each of its members. Where that pays, the
  * bitmaps are projected, which leaves a bit only for each of the itemset's own transactions. */
-#ifndef HTK_WORKER_H
-#define HTK_WORKER_H
+#pragma once
 
 #include "count/merged.h"
 #include "search/search.h"
@@ -49,5 +48,3 @@ typedef struct {
 htk_status htk_worker_begin(htk_worker *worker, uint32_t lead, uint32_t lowest);
 /* Makes the next visit. There is one until its depth is 0. */
 htk_status htk_worker_advance(htk_worker *worker);
-
-#endif

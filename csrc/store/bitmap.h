@@ -1,6 +1,5 @@
 /* The bitmap container: bit t stands for the local tid t, so bit 0 is never set. */
-#ifndef HTK_BITMAP_H
-#define HTK_BITMAP_H
+#pragma once
 
 #include "base/kernels.h"
 #include "base/summary.h"
@@ -48,5 +47,3 @@ int64_t htk_bitmap_find_gap(const htk_kernels *kernels, const uint64_t *bits, ht
 /* Summarizes a bitmap with `count` > 0 tids. Gaps up to `floor` are not looked for. */
 htk_summary htk_bitmap_summarize(const htk_kernels *kernels, const uint64_t *bits, size_t words,
                                  uint32_t count, htk_clock clock, int64_t floor);
-
-#endif

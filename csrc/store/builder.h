@@ -1,7 +1,6 @@
 /* Turns rows into a partition: transposes them, summarizes each item and picks its container.
  * It changes no miner, so each thread can run its own. */
-#ifndef HTK_BUILDER_H
-#define HTK_BUILDER_H
+#pragma once
 
 #include "store/partition.h"
 
@@ -46,5 +45,3 @@ typedef struct {
 /* Builds a partition of at least one row. The caller still has to place it. */
 htk_status htk_builder_build(htk_builder *builder, const htk_blueprint *blueprint,
                              htk_partition *partition);
-
-#endif

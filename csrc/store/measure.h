@@ -1,6 +1,5 @@
 /* A tidset's gaps, as a criterion needs them: summarized, or cut at each lapse. */
-#ifndef HTK_MEASURE_H
-#define HTK_MEASURE_H
+#pragma once
 
 #include "base/criterion.h"
 #include "store/tidset.h"
@@ -35,5 +34,3 @@ static inline void htk_measure(const htk_kernels *kernels, const htk_criterion *
     else
         htk_summary_join(&tally->seen, htk_tidset_summarize(kernels, set, clock, floor));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The miner's insides, for the parts of the core that feed or read it. */
-#ifndef HTK_MINER_H
-#define HTK_MINER_H
+#pragma once
 
 #include "base/calendar.h"
 #include "base/dictionary.h"
@@ -67,5 +66,3 @@ htk_status htk_miner_adopt(htk_miner *miner, htk_partition *partition, const htk
 const htk_partition *htk_miner_partition(const htk_miner *miner, size_t index);
 /* The index of the partition that holds the tid after `from`. */
 size_t htk_miner_partition_after(const htk_miner *miner, int64_t from);
-
-#endif

@@ -2,8 +2,7 @@
  * in memory, in the spill file and in a checkpoint.
  *
  *   header | directory | times, if any | zeros up to a cache line | bitmaps | arrays */
-#ifndef HTK_PARTITION_H
-#define HTK_PARTITION_H
+#pragma once
 
 #include "base/sort.h"
 #include "store/tidset.h"
@@ -76,5 +75,3 @@ typedef struct {
 htk_status htk_transpose(htk_budget *budget, const htk_kernels *kernels, char *block,
                          const uint32_t *places, size_t columns, htk_transposing *room,
                          htk_row_table table, uint32_t at);
-
-#endif

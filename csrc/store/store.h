@@ -1,6 +1,5 @@
 /* The finalized partitions, oldest first, in memory or in the spill file. */
-#ifndef HTK_STORE_H
-#define HTK_STORE_H
+#pragma once
 
 #include "store/partition.h"
 
@@ -53,5 +52,3 @@ typedef struct {
 /* Of a spilled partition, only the tidsets whose `wanted[id]` is not zero are read; NULL is all. */
 htk_status htk_view_open(htk_budget *budget, htk_view *view, const htk_store *store,
                          const htk_partition *partition, const uint32_t *wanted);
-
-#endif

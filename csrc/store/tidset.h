@@ -5,8 +5,7 @@
  *   HTK_BITMAP     see bitmap.h
  *
  * The two arrays together are the thesis's hybrid tidset. */
-#ifndef HTK_TIDSET_H
-#define HTK_TIDSET_H
+#pragma once
 
 #include "store/bitmap.h"
 
@@ -57,5 +56,3 @@ uint32_t htk_tidset_intersect_count(htk_tidset a, htk_tidset b);
 
 /* Whether untrusted data is a non-empty set of `count` tids in 1..length. */
 int htk_tidset_valid(const htk_kernels *kernels, htk_tidset set, uint32_t length);
-
-#endif

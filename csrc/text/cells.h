@@ -1,7 +1,6 @@
 /* Splits text into cells. Vector code marks the stops, the bytes at which a cell may end, a strip
  * at a time; only a cell with a quote or a space at its edge is looked at byte by byte. */
-#ifndef HTK_CELLS_H
-#define HTK_CELLS_H
+#pragma once
 
 #include "base/kernels.h"
 
@@ -93,5 +92,3 @@ static inline htk_status htk_cells_next(htk_cells *cells, htk_cell *cell) {
     cells->at = end + htk_stop_size(cells->text + end);
     return HTK_OK;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads a text's rows by the roles of their columns: each becomes a list of items. */
-#ifndef HTK_RECORDS_H
-#define HTK_RECORDS_H
+#pragma once
 
 #include "base/dictionary.h"
 #include "text/cells.h"
@@ -39,5 +38,3 @@ void htk_records_start(htk_records *records, const char *text, size_t size);
 int htk_records_may_repeat_header(const htk_records *records);
 /* Reads up to the next transaction, and counts what it skips. `*found` is 0 at the end. */
 htk_status htk_records_next(htk_records *records, htk_scan_report *report, int *found);
-
-#endif

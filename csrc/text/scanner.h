@@ -1,6 +1,5 @@
 /* The scanner's insides, shared with the code that splits each kind of text. */
-#ifndef HTK_SCANNER_H
-#define HTK_SCANNER_H
+#pragma once
 
 #include "store/miner.h"
 #include "text/records.h"
@@ -49,5 +48,3 @@ htk_status htk_scan_baskets(htk_scanner *scanner, htk_scan_report *report);
 /* The same for every other dialect. */
 htk_status htk_scan_cells(htk_scanner *scanner, const char *text, size_t size,
                           htk_scan_report *report);
-
-#endif

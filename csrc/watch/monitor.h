@@ -1,7 +1,6 @@
 /* A monitor's insides. Its own clock stands still while the stream is silent or idle; a time that
  * is not on that clock is called real. */
-#ifndef HTK_MONITOR_H
-#define HTK_MONITOR_H
+#pragma once
 
 #include "base/dictionary.h"
 #include "base/period.h"
@@ -94,5 +93,3 @@ void htk_monitor_schedule(htk_monitor *monitor, uint32_t id);
 int htk_monitor_remembers(const htk_monitor *monitor, const htk_track *track);
 /* Gives a label's id, with a track and room for its deadline. */
 htk_status htk_monitor_admit(htk_monitor *monitor, const char *label, size_t size, uint32_t *id);
-
-#endif

@@ -110,7 +110,7 @@ def parse(words: Sequence[str]) -> Namespace:
     files = [*given.pop("files"), *rest, *words[flags_end + 1 :]]
     values = {name: value_of(name, options[name], given[name]) for name in given}
     if "config" in values:
-        from .config import with_config
+        from .flags import with_config
 
         values = with_config(command, values)
     if not (files or values.get("state")):

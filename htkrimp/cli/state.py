@@ -20,8 +20,7 @@ from ..sources.options import Options
 from ..stream import checkpoint, storing
 from ..stream.stream import Stream
 from ..stream.tail import Tail
-from ..util.files import atomic_write
-from ..util.locks import locked
+from ..util.files import atomic_write, locked
 from ..util.system import quote
 from .ledger import Ledger
 from .ledger.hashes import Hashes

@@ -22,7 +22,7 @@ from ..sources.io.opening import STANDARD_INPUT
 from ..sources.options import READING
 from ..stream import checkpoint
 from ..util.extras import need
-from ..util.locks import locked
+from ..util.files import locked
 from ..watch import running
 from ..watch.reports import Event
 from ..watch.rules import Rules

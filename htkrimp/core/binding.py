@@ -27,6 +27,7 @@ if not lib.htk_python_install(native.__name__.encode()):  # This adds csrc/pytho
     raise ImportError("htkrimp's extension could not be set up")
 
 Pointer = Any
+Gate: Any = native.Gate  # csrc/python/gate.c defines this type.
 Bytes = bytes | bytearray | memoryview
 _ARRAYS = {"I": "uint32_t[]", "i": "int32_t[]", "q": "int64_t[]"}
 

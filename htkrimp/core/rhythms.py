@@ -9,7 +9,7 @@ from ..model.engines import Engine
 from ..model.errors import OptionError, option
 from ..model.extent import Extent
 from ..model.query import Query
-from ..model.silence import RhythmLimits
+from ..model.regularity import RhythmLimits
 from .binding import Budget, Bytes, Handle, Pointer, ffi, fraction, ints, lib, zeros
 from .criterion import Tallies
 from .store import Span, Store

@@ -7,8 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from .binding import Budget, Handle, Pointer, copied, ffi, lib
-from .group_labels import GROUP_MARK
-from .labels import INT_TAG
+from .labels import GROUP_MARK, INT_TAG
 from .ordering import TimedRows
 from .spelling import composed, folded, listed, masked
 from .store import Store

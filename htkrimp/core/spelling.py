@@ -6,8 +6,7 @@ from functools import partial
 
 from ..model.order import twin_of
 from .binding import Pointer, ffi, lib
-from .group_labels import GROUP_MARK
-from .labels import FIRST_ID, IGNORED, INT_TAG, Labels
+from .labels import FIRST_ID, GROUP_MARK, IGNORED, INT_TAG, Labels
 
 MOST_COMPARED = 10_000  # Naming twins must not cost as much as reading the labels.
 _UTF8 = "utf-8", "surrogatepass"

@@ -8,11 +8,11 @@ from typing import IO, Any, NamedTuple
 from ..model.engines import Engine
 from ..model.zones import Shift
 from .binding import Budget, Handle, ffi, ints, lib, native
-from .calendar import Calendar
 from .criterion import Criterion, Tallies
 from .labels import Labels
 from .ordering import Hold
 from .spelling import Spellings
+from .times import Calendar
 
 NO_PARTITIONS = 2**28
 ISAS = {"portable": lib.HTK_ISA_PORTABLE, "avx2": lib.HTK_ISA_AVX2, "avx512": lib.HTK_ISA_AVX512}

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from dask.delayed import Delayed
 
 from ..model.errors import InputError, advice
-from .shard_miner import Receipt, ShardMiner
+from .worker import Receipt, ShardMiner
 
 POLL_SECONDS = 0.25
 WAIT_SECONDS = 60  # A cluster that has no worker gets this long to start one.

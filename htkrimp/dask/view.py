@@ -8,11 +8,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ..core.binding import Budget, Pointer
-from ..core.calendar import Calendar
 from ..core.criterion import Criterion, Tallies
 from ..core.labels import FIRST_ID, IGNORED, STREAM
 from ..core.search import Batch, join_tallies, words_from, words_to_bytes
 from ..core.store import Store
+from ..core.times import Calendar
 from ..model.account import Account
 from ..model.clock import Clock
 from ..model.engines import Engine

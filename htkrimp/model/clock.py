@@ -1,7 +1,7 @@
 """Users' times and gaps, to and from the core's whole-number ticks."""
 
 import operator
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any, Literal, NamedTuple
 
 from .errors import OptionError, option
@@ -240,3 +240,21 @@ class Clock(NamedTuple):
             raise not_seconds(name)
         microseconds = amount // MICROSECOND
         return microseconds if self.dated else microseconds * self.scale // SECOND
+
+
+class Present(datetime):
+    """A reading of the clock. Unlike a date that was typed, it suits times of any kind."""
+
+
+def parse_end(time: Any, name: str) -> Time:
+    return Present.now(UTC) if isinstance(time, str) and time == "now" else plain_time(time, name)
+
+
+def on_clock(time: Time, clock: Clock, zone: tzinfo | None) -> Time:
+    """A date with no zone is in `zone`; by default in this machine's, or beside numbers UTC."""
+    if isinstance(time, Present) and clock.kind == "naive":
+        return time.astimezone(zone).replace(tzinfo=None)
+    if not isinstance(time, datetime) or clock.kind != "number":
+        return time
+    microseconds = (time.replace(tzinfo=time.tzinfo or zone or UTC) - EPOCH) // MICROSECOND
+    return microseconds // SECOND if clock.scale == 1 else microseconds / SECOND

@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from .clock import Clock
+from .clock import Clock, on_clock
 from .errors import OptionError, option
 from .parameters import Amount, Share, format_amount
-from .present import on_clock
 from .query import Query
 from .regularity import SPELL_GAPS, SpellLimits, tolerances
 from .settings import Settings

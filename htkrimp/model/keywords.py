@@ -4,10 +4,19 @@ A TypedDict is a group of options, each `name: Annotated[its type, Option(...)]`
 types through `**keywords: Unpack[Group]`, and `Keywords` and `takes` read the rest.
 """
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, NamedTuple, TypeVar, cast
+
+from .parameters import (
+    MAX_COUNT,
+    ShareLike,
+    parse_amount,
+    parse_choice,
+    parse_count,
+    parse_fraction,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,6 +49,26 @@ class Option(NamedTuple):
 
 def switch(help: str) -> Option:
     return Option(lambda value, _: bool(value), help, default=False)
+
+
+def count_option(
+    help: str, default: int | None = None, least: int = 1, most: int = MAX_COUNT
+) -> Option:
+    return Option(partial(parse_count, least=least, most=most), help, "N", default, number_or_text)
+
+
+def choice_option(help: str, choices: Sequence[str]) -> Option:
+    """The first choice is the default."""
+    return Option(partial(parse_choice, choices=choices), help, "NAME", choices[0])
+
+
+def length_option(help: str, metavar: str, zero: bool = False) -> Option:
+    return Option(partial(parse_amount, shares=False, zero=zero), help, metavar)
+
+
+def share_option(help: str, default: ShareLike = None) -> Option:
+    help += "" if default is None else f"; default: {default}"
+    return Option(parse_fraction, help, "SHARE", default)
 
 
 class Keywords(dict[str, Option]):

@@ -2,13 +2,11 @@
 
 import operator
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import timedelta
-from functools import partial
 from typing import Any, NamedTuple
 
 from .errors import OptionError, option
-from .keywords import Option, number_or_text
 
 MAX_COUNT = 2**62 - 1
 MICROSECOND = timedelta(microseconds=1)
@@ -84,21 +82,10 @@ def parse_count(value: Any, name: str, least: int = 1, most: int = MAX_COUNT) ->
     return count
 
 
-def count_option(
-    help: str, default: int | None = None, least: int = 1, most: int = MAX_COUNT
-) -> Option:
-    return Option(partial(parse_count, least=least, most=most), help, "N", default, number_or_text)
-
-
 def parse_choice(value: Any, name: str, choices: Collection[str]) -> str:
     if not (isinstance(value, str) and value in choices):
         raise OptionError(name, f"must be one of {', '.join(choices)}, not {value!r}")
     return value
-
-
-def choice_option(help: str, choices: Sequence[str]) -> Option:
-    """The first choice is the default."""
-    return Option(partial(parse_choice, choices=choices), help, "NAME", choices[0])
 
 
 def _share(numerator: int, denominator: int, name: str, value: object, least: int) -> Share:
@@ -170,10 +157,6 @@ def parse_amount(
     return amount
 
 
-def length_option(help: str, metavar: str, zero: bool = False) -> Option:
-    return Option(partial(parse_amount, shares=False, zero=zero), help, metavar)
-
-
 def parse_fraction(value: object, name: str) -> Share:
     """Reads a threshold that can only be a share, so that 0 and 1 are shares too."""
     problem = f"must be a share from 0 to 100%, such as 95% or 0.95, not {value!r}"
@@ -188,11 +171,6 @@ def parse_fraction(value: object, name: str) -> Share:
     if not isinstance(amount, Share):
         raise OptionError(name, problem)
     return amount
-
-
-def share_option(help: str, default: ShareLike = None) -> Option:
-    help += "" if default is None else f"; default: {default}"
-    return Option(parse_fraction, help, "SHARE", default)
 
 
 def parse_ratio(value: object, name: str) -> Share:

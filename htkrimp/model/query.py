@@ -4,12 +4,11 @@ from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 from typing import Annotated, Any, NamedTuple, TypedDict
 
-from .clock import Time
+from .clock import Time, parse_end
 from .errors import OptionError, advice, option
-from .keywords import Keywords, Option, number_or_text
+from .keywords import Keywords, Option, count_option, number_or_text
 from .names import NameKeywords
-from .parameters import Amount, Share, count_option, parse_amount
-from .present import parse_end
+from .parameters import Amount, Share, parse_amount
 from .regularity import TOLERANCES, SpellLimits, check_regularity, tolerances
 from .rows import Rule
 from .settings import Settings, time_option

@@ -1,23 +1,13 @@
-"""The ways to be regular besides `max_gap`: idle time, tolerance and spells."""
+"""These are the ways to be regular besides `max_gap`: idle time, tolerance, spells and periods."""
 
+import re
 from datetime import timedelta
 from functools import partial
 from typing import Annotated, Any, NamedTuple, TypedDict
 
 from .errors import OptionError, option
-from .keywords import Option
-from .parameters import (
-    MICROSECOND,
-    SECOND,
-    Amount,
-    AmountLike,
-    Share,
-    ShareLike,
-    count_option,
-    length_option,
-    parse_amount,
-    share_option,
-)
+from .keywords import Option, count_option, length_option, share_option
+from .parameters import MICROSECOND, SECOND, Amount, AmountLike, Share, ShareLike, parse_amount
 
 TOLERANCES = ("min_coverage", "slack", "min_on_time")
 SPELL_GAPS = 7  # how many of its gaps a spell lasts at least, by default
@@ -92,3 +82,34 @@ def microseconds(*lengths: Amount | None) -> int:
         for length in lengths
         if isinstance(length, int | timedelta)
     )
+
+
+class Periods(NamedTuple):
+    """An exact number of periods, from "3x" or "2.5x"."""
+
+    numerator: int
+    denominator: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.numerator / self.denominator:g}x"
+
+
+USUAL_LIMIT = Periods(3)
+
+
+class RhythmLimits(NamedTuple):
+    """How long an itemset may be silent, and how steady it must be for that to count."""
+
+    limit: int | Periods  # ticks, or periods
+    steadiness: Share
+
+
+def parse_limit(value: Any, name: str) -> Amount | Periods | None:
+    """Reads a gap of any kind, or a number of periods."""
+    if not isinstance(value, str) or not value.strip().lower().endswith("x"):
+        return parse_amount(value, name)
+    match = re.fullmatch(r"0*([1-9]\d{0,8})(?:\.(\d{1,9}))? ?x", value.strip().lower(), re.A)
+    if not match:
+        raise OptionError(name, f"in periods must be 1x or more, such as 3x or 2.5x, not {value!r}")
+    decimals = (match[2] or "").rstrip("0")
+    return Periods(int(match[1] + decimals), 10 ** len(decimals))

@@ -5,7 +5,8 @@ from typing import Any
 
 from .clock import MOST_SECONDS, Clock, not_seconds
 from .errors import advice, option
-from .parameters import SECOND, Amount, format_amount, length_option
+from .keywords import length_option
+from .parameters import SECOND, Amount, format_amount
 
 REORDER = length_option("hold rows this long (10s), and take them in time order", "DELAY")
 

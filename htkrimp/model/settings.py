@@ -9,18 +9,8 @@ from ..util.machine import default_memory_limit, usable_cores
 from .clock import Clock, Steps, Time, plain_time
 from .engines import ALGORITHMS, Engine, parse_algorithm
 from .errors import OptionError, option
-from .keywords import Keywords, Option, number_or_text, switch
-from .parameters import (
-    SECOND,
-    Amount,
-    AmountLike,
-    Share,
-    count_option,
-    format_size,
-    length_option,
-    parse_amount,
-    parse_size,
-)
+from .keywords import Keywords, Option, count_option, length_option, number_or_text, switch
+from .parameters import SECOND, Amount, AmountLike, Share, format_size, parse_amount, parse_size
 from .regularity import RegularKeywords, check_regularity, microseconds, tolerances
 from .reordering import REORDER
 from .zones import LocalTime, Shift, parse_zone

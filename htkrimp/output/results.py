@@ -12,7 +12,7 @@ from ..model.errors import OptionError
 from ..model.names import Names
 from ..model.parameters import format_amount, plural
 from ..util.files import atomic_write
-from . import dataframes, mlxtend
+from . import dataframes
 from .columns import Table
 from .display import left_out_notes, printable, unmatched_note
 from .exports import TEXT_FORMATS, choose_format, export
@@ -218,14 +218,14 @@ class Result(Sequence[Row]):
         if "support" not in self.columns:
             raise TypeError("mlxtend takes supports, which holes lack: use to_pandas")
         if "antecedent" in self.table.columns:
-            return mlxtend.rule_frame(self.table, self.transactions)
+            return dataframes.rule_frame(self.table, self.transactions)
         if not self.has_subsets:
             warnings.warn(
                 "association_rules needs every subset of an itemset, and this query leaves some"
                 " out: for rules, call htkrimp.rules(...).to_mlxtend()",
                 stacklevel=2,
             )
-        return mlxtend.itemset_frame(self.table, self.transactions)
+        return dataframes.itemset_frame(self.table, self.transactions)
 
     # ---- Showing ----
 

@@ -13,18 +13,16 @@ from ..core.tracer import GivenItemsets, SpellList, Trace
 from ..model.clock import Clock, Gap, Time
 from ..model.errors import OptionError
 from ..model.extent import NO_LIMIT, Extent
-from ..model.keywords import Keywords, Option
+from ..model.keywords import Keywords, Option, count_option
 from ..model.names import NameKeywords, names_of
 from ..model.order import label_key
-from ..model.parameters import count_option
 from ..model.query import EndKeywords, Query, items_option
 from ..model.regularity import RegularKeywords, SpellKeywords, SpellLimits
 from ..model.rows import Hole, Spell
 from ..model.settings import MAX_GAP, SETTINGS
-from .given import count_itemsets
 from .holes import HoleKeywords, find_holes
 from .question import Question
-from .view import Gathered, StreamView
+from .view import Gathered, StreamView, count_itemsets
 
 MOST_GAPS = 1000
 

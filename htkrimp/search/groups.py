@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 
 from ..core.binding import Budget, OverBudget
 from ..core.criterion import Criterion
-from ..core.group_labels import group_label, group_of, is_group
 from ..core.groups import Members
-from ..core.labels import IGNORED, STREAM
+from ..core.labels import IGNORED, STREAM, group_label, group_of, is_group
 from ..model.errors import InputError, OptionError, option
 from ..model.query import Query
 from ..output.columns import Groups, Table
@@ -21,11 +20,10 @@ from ..output.joining import JoinedTable
 from ..output.results import Result, Stats
 from ..util.progress import Progress
 from ..util.threads import ThreadPool
-from .costs import stats_of
 from .matching import spellings
 from .searching import find
 from .seeding import in_label_order
-from .view import GroupView, LocalView, StreamView
+from .view import GroupView, LocalView, StreamView, stats_of
 
 ROW_BYTES = 64  # A row of the result takes about this much.
 ID_BYTES = 32  # Each thread takes a part of this for each label of the whole stream.

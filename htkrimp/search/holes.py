@@ -14,18 +14,17 @@ from ..core.rhythms import Holes, holes_among
 from ..core.tracer import GivenItemsets, Occurrences
 from ..model.errors import option
 from ..model.extent import Extent
-from ..model.keywords import Keywords
-from ..model.parameters import Share, ShareLike, count_option, share_option
+from ..model.keywords import Keywords, count_option, share_option
+from ..model.parameters import Share, ShareLike
 from ..model.query import ItemKeywords, K, Query
 from ..model.rows import Hole, Interrupted
 from ..output.columns import Column, Figures, Itemsets, Nested, Table
 from ..output.results import Result, Shortfall
-from .costs import stats_of
 from .groups import GroupHints
 from .question import Question, keeping_settings
 from .rhythm import check_all_kept, no_item
 from .seeding import in_label_order
-from .view import StreamView
+from .view import StreamView, stats_of
 
 Made = TypeVar("Made")
 Counted = tuple[Sequence[int], int]  # the ids of an itemset, and its support

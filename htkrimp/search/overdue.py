@@ -6,11 +6,10 @@ from typing import Annotated, Any
 
 from ..model.clock import Time
 from ..model.errors import option
-from ..model.keywords import Keywords, Option
-from ..model.parameters import Share, ShareLike, share_option
+from ..model.keywords import Keywords, Option, share_option
+from ..model.parameters import Share, ShareLike
 from ..model.query import SINGLE_ITEMS, K, LimitKeywords, Query, end_option
-from ..model.regularity import IdleKeywords
-from ..model.silence import USUAL_LIMIT, Periods, RhythmLimits, parse_limit
+from ..model.regularity import USUAL_LIMIT, IdleKeywords, Periods, RhythmLimits, parse_limit
 from ..output.results import Result, Shortfall
 from .groups import GroupHints
 from .question import Question, keeping_settings

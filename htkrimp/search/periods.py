@@ -9,12 +9,11 @@ from typing import Annotated, Any
 
 from ..core.tracer import Trace
 from ..model.errors import advice, option
-from ..model.keywords import Keywords, switch
-from ..model.parameters import Share, ShareLike, share_option
+from ..model.keywords import Keywords, share_option, switch
+from ..model.parameters import Share, ShareLike
 from ..model.query import ItemKeywords, K, Query
-from ..model.regularity import IdleKeywords
+from ..model.regularity import USUAL_LIMIT, IdleKeywords, RhythmLimits
 from ..model.rows import Periodic
-from ..model.silence import USUAL_LIMIT, RhythmLimits
 from ..output.columns import Figures, Table, picked
 from ..output.results import Result, Shortfall
 from .groups import GroupHints

@@ -7,26 +7,25 @@ from itertools import accumulate, chain, pairwise
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from ..core.calendar import Calendar
 from ..core.criterion import Criterion
 from ..core.rhythms import RhythmRows, Rhythms, c_rhythm_query
 from ..core.search import ratios_of
+from ..core.times import Calendar
 from ..core.tracer import GivenItemsets
 from ..model.clock import Clock
 from ..model.errors import OptionError, advice, option
 from ..model.extent import Extent
 from ..model.parameters import DAY
 from ..model.query import Query
+from ..model.regularity import RhythmLimits
 from ..model.rows import Overdue
 from ..model.settings import Settings
-from ..model.silence import RhythmLimits
 from ..output.columns import Column, Figures, Itemsets, Table
 from ..output.results import Result
 from ..util.progress import Progress
-from .costs import stats_of, work_of
 from .seeding import in_label_order
 from .tabling import Ratios, ratio_columns
-from .view import GroupView, LocalView, StreamView
+from .view import GroupView, LocalView, StreamView, stats_of, work_of
 
 STEADINESS_HELP = "the least share of its life that an item spends in gaps near its period"
 

@@ -11,8 +11,8 @@ from ..core.criterion import Criterion
 from ..core.rules import RANKS, RuleMaker
 from ..model.errors import OptionError, option
 from ..model.extent import Extent
-from ..model.keywords import Keywords, Option
-from ..model.parameters import ShareLike, choice_option, count_option, parse_ratio, share_option
+from ..model.keywords import Keywords, Option, choice_option, count_option, share_option
+from ..model.parameters import ShareLike, parse_ratio
 from ..model.query import (
     MOST_K,
     NO_LENGTH_LIMIT,
@@ -29,14 +29,12 @@ from ..model.rows import Rule
 from ..model.settings import MAX_GAP, Settings
 from ..output.columns import Column, Figures, Itemsets, Table
 from ..output.results import Result
-from .given import count_itemsets
 from .groups import GroupHints
 from .question import Question
-from .rule_metrics import METRICS
 from .searching import Found, find, result_of
-from .tabling import tolerance_columns
+from .tabling import METRICS, tolerance_columns
 from .top import at_any_gap, check_k
-from .view import StreamView
+from .view import StreamView, count_itemsets
 
 MOST_UNIONS = 1_000_000  # A small k looks no further, unless min_support says how far.
 MOST_TRIED_UNIONS = 50_000  # A trial that is run for advice looks no further.

@@ -17,11 +17,10 @@ from ..model.query import Query
 from ..output.columns import Table
 from ..output.results import Advice, Level, Result, Stats
 from ..util.progress import Progress
-from .costs import stats_of, work_of
 from .seeding import Seeds, attempts, choose_seeds
 from .shortfall import Adviser, Trial
 from .tabling import Ratios, itemset_table, ratio_columns
-from .view import GroupView, StreamView, Tallier
+from .view import GroupView, StreamView, Tallier, stats_of, work_of
 
 
 def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Level, ...]:

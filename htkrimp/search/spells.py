@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from ..core.criterion import OCCURRENCES, SPELL_COUNT, SPELL_DURATION
 from ..core.tracer import GivenItemsets, SpellList
 from ..model.errors import OptionError
-from ..model.keywords import Keywords
-from ..model.parameters import ShareLike, count_option, share_option
+from ..model.keywords import Keywords, count_option, share_option
+from ..model.parameters import ShareLike
 from ..model.query import SINGLE_ITEMS, K, Query
 from ..model.regularity import IdleKeywords, SpellKeywords, SpellLimits
 from ..model.rows import Recurring, Spell

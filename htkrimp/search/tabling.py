@@ -1,8 +1,9 @@
-"""The search's arrays as a table of itemsets, to which a question may add columns."""
+"""The search's arrays become a table here, with the measures that follow from its counts."""
 
 from array import array
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
+from math import inf
 
 from ..core.criterion import LATENESS, ON_TIME, OVERTIME
 from ..core.search import Answers
@@ -46,3 +47,18 @@ def tolerance_columns(
     if query.min_on_time is not None:
         columns["on_time"] = Figures("count", measures[ON_TIME])
     return columns
+
+
+def _zhangs_metric(n: int, x: int, y: int, s: int) -> float:
+    most = max(s * (n - x), x * (y - s))
+    return (s * n - x * y) / most if most else 0
+
+
+METRICS: dict[str, Callable[[int, int, int, int], float]] = {
+    "leverage": lambda n, x, y, s: (s * n - x * y) / (n * n),
+    "conviction": lambda n, x, y, s: (n - y) * x / (n * (x - s)) if s < x else inf,
+    "zhangs_metric": _zhangs_metric,
+    "jaccard": lambda n, x, y, s: s / (x + y - s),
+    "certainty": lambda n, x, y, s: (s * n - x * y) / (x * (n - y)) if y < n else 0,
+    "kulczynski": lambda n, x, y, s: (s / x + s / y) / 2,
+}

@@ -3,8 +3,8 @@
 from typing import Annotated, Any
 
 from ..model.errors import OptionError, advice, option
-from ..model.keywords import Keywords, switch
-from ..model.parameters import ShareLike, choice_option, count_option, share_option
+from ..model.keywords import Keywords, choice_option, count_option, share_option, switch
+from ..model.parameters import ShareLike
 from ..model.query import NO_LENGTH_LIMIT, EndKeywords, IncludeKeywords, K, LimitKeywords, Query
 from ..model.regularity import RegularKeywords
 from ..model.settings import MAX_GAP, Settings

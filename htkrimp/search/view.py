@@ -3,16 +3,17 @@
 from array import array
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager
+from time import perf_counter
 from typing import Any, Protocol, TypeVar
 
 from ..core.binding import Budget, Pointer
-from ..core.calendar import Calendar
 from ..core.criterion import Criterion, Tallies
 from ..core.groups import GroupLoader, Members
 from ..core.labels import FIRST_ID, IGNORED
-from ..core.search import Batch, Search
+from ..core.search import Batch, Search, batch_of, words_to_bytes
 from ..core.store import Span, Store
-from ..core.tracer import Follower, Tracer
+from ..core.times import Calendar
+from ..core.tracer import Follower, GivenItemsets, Tracer
 from ..model.account import Account
 from ..model.clock import Clock, Time
 from ..model.extent import Extent, resolve
@@ -20,6 +21,7 @@ from ..model.names import Names
 from ..model.parameters import Amount
 from ..model.query import Query
 from ..model.settings import Resources, Settings
+from ..output.results import Level, Stats
 from ..stream.stream import Stream
 from ..util.progress import Progress
 from .counting import Counting
@@ -176,3 +178,39 @@ class GroupView(LocalView):
     def close(self) -> None:
         self.store.close()
         vars(self).clear()  # This frees the memory now, though a result may hold on to the view.
+
+
+def work_of(done: Any) -> tuple[int, ...]:
+    """Of an htk_search_stats."""
+    pruned = done.pruned_by_support, done.pruned_by_gap, done.pruned_by_bound
+    return done.rounds, done.counted, done.verified, *pruned
+
+
+def stats_of(
+    view: StreamView, work: Sequence[int], began: float, levels: tuple[Level, ...] = ()
+) -> Stats:
+    """`work` is the six counts from `rounds` on."""
+    rest = *view.storage(), view.budget.peak, view.seconds_reading, perf_counter() - began, levels
+    return Stats._make((str(view.resources.algorithm), *work, *rest))
+
+
+def count_itemsets(
+    view: StreamView,
+    criterion: Criterion,
+    transactions: int,
+    ids: "array[int]",
+    supports: "array[int]",
+    itemsets: GivenItemsets,
+) -> Tallies:
+    """Their exact tallies, whether they pass or not. `supports` are those of the `ids`.
+
+    Sorted itemsets are the quickest to count, as neighbours share work.
+    """
+    tallies, counting = Tallies(criterion), view.counting(ids)
+    step = max(counting.tally_limit // criterion.width, 1)
+    with counting:
+        for start in range(0, itemsets.size, step):
+            some = itemsets.pointer(start, min(start + step, itemsets.size))
+            with batch_of(view.budget, criterion, transactions, some, supports) as batch:
+                tallies.data += words_to_bytes(counting(batch), batch.tally_size)
+    return tallies

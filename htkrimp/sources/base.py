@@ -14,10 +14,9 @@ from ..model.clock import Clock
 from ..model.errors import InputError, option
 from ..model.names import Names, merged
 from ..model.settings import Resources, Settings
-from .batch import Batch, Batches
+from .batch import Batch, Batches, Places
 from .io.opening import Input
 from .options import Options
-from .places import Places
 
 UNGROUPED = "row", "with no group skipped"
 

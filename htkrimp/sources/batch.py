@@ -8,10 +8,36 @@ from ..core.ordering import TimedRows
 from ..core.scanner import GROUP, JOINT, Dialect
 from ..core.times import rescale
 from ..model.clock import Clock
+from ..model.errors import InputError
 from .options import Options
 
+PLACES = 1 << 40  # a row's place is its input's index times this, plus its line
 Row = tuple[int, int, bytes, int]
 """A row of a batch: its time, its offset, its line and its place."""
+
+
+class Places:
+    def __init__(self) -> None:
+        self.inputs: list[str] = []
+        self._lined: list[bool] = []
+
+    def begin(self, name: str, lined: bool) -> int:
+        """The first place of a new input, which has either lines or rows."""
+        self.inputs.append(name)
+        self._lined.append(lined)
+        return (len(self.inputs) - 1) * PLACES
+
+    @property
+    def name(self) -> str:
+        """A name for all of the inputs together."""
+        first, *others = self.inputs or ["the input"]
+        return f"{first} and {len(others):,} more" if others else first
+
+    def error(self, place: int, cause: str) -> InputError:
+        index, line = divmod(place, PLACES)
+        if self._lined[index]:
+            return InputError(cause, self.inputs[index], line)
+        return InputError(f"in row {line:,}, {cause}", self.inputs[index])
 
 
 class Batch(NamedTuple):

@@ -9,9 +9,9 @@ from typing import Annotated, Any, NamedTuple
 from ..core.ordering import REFUSED, RETIMED, SKIPPED
 from ..core.scanner import Dialect
 from ..model.errors import OptionError, advice, option
-from ..model.keywords import Keywords, Option, switch
+from ..model.keywords import Keywords, Option, count_option, switch
 from ..model.names import NameKeywords
-from ..model.parameters import Amount, AmountLike, count_option, parse_choice
+from ..model.parameters import Amount, AmountLike, parse_choice
 from ..model.reordering import REORDER
 from .known_logs import KNOWN_LOGS
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from ..core.gate import Gate
+from ..core.binding import Gate
 from ..model.clock import plain_time
 from ..model.transactions import copy_transaction, split_timed
 from ..util.system import register_at_fork
@@ -15,9 +15,10 @@ Returned = TypeVar("Returned")
 _guards: "weakref.WeakSet[Guard]" = weakref.WeakSet()
 
 
-class Guard(Gate):
+class Guard(Gate):  # type: ignore[misc]
     """`with guard as stream` gives one thread the stream, or raises why it cannot be had."""
 
+    # The gate calls these for what is not a plain list, time or tuple.
     _copy = staticmethod(copy_transaction)
     _plain_time = staticmethod(plain_time)
     _split = staticmethod(split_timed)

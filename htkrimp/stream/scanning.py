@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from itertools import chain, islice
 
 from ..core.binding import TooLate
-from ..core.group_labels import INTEGER_MARK
+from ..core.labels import INTEGER_MARK
 from ..core.ordering import Moved
 from ..core.scanner import Dialect, Report, Scanner
 from ..core.times import offsets_in

@@ -16,10 +16,10 @@ from ..model.parameters import MICROSECOND, SECOND, FloatShare, Share, format_am
 from ..model.settings import Resources, Settings
 from ..model.zones import mixed_zones
 from . import checkpoint
+from .checkpoint import VERSION, migrate, migrate_resources
 from .feeding import feed
 from .guard import Guard
 from .holding import StoreHold
-from .migrations import VERSION, migrate, migrate_resources
 from .stream import Stream, late_start
 from .tail import Part, Tail
 

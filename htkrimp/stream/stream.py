@@ -5,17 +5,15 @@ from datetime import tzinfo
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..core.binding import Budget, TooLate
-from ..core.gate import Gate
-from ..core.group_labels import group_label
+from ..core.binding import Budget, Gate, TooLate
+from ..core.labels import group_label
 from ..core.ordering import REFUSED
 from ..core.store import Store
 from ..model.account import Account
-from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds
+from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds, on_clock
 from ..model.errors import OptionError, advice, option
 from ..model.names import Names
 from ..model.order import whole_number
-from ..model.present import on_clock
 from ..model.reordering import clock_to_hold, too_late
 from ..model.settings import Resources, Settings
 from ..model.transactions import is_missing

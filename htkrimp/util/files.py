@@ -1,7 +1,7 @@
-"""Writing a file so that it is either whole or as it was."""
+"""A file is written here by one process at a time, and so that it is either whole or as it was."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
@@ -81,3 +81,28 @@ def written_together() -> Iterator[None]:
             yield
         finally:
             _pending.reset(token)
+
+
+@contextmanager
+def locked(path: str, on_busy: Callable[[], object] | None) -> Iterator[None]:
+    """Only the folder need exist. `on_busy` is called before a wait, and may raise instead.
+
+    The lock is on a file beside `path`, which is itself replaced when it is saved.
+    """
+    from filelock import FileLock, Timeout
+
+    folder, name = os.path.split(os.path.realpath(path))
+    lock = FileLock(os.path.join(folder, f".htkrimp-{name[:60]}.lock"), mode=0o666)
+    with blaming(path, lock.lock_file):
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            if on_busy:
+                on_busy()
+            lock.acquire()
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # a waiting run notices that the file is gone, and makes another
+            os.unlink(lock.lock_file)
+        lock.release()

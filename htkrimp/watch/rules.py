@@ -7,13 +7,12 @@ from typing import Annotated, Any, NamedTuple
 from ..core.rhythms import c_rhythm_limits
 from ..model.clock import Clock
 from ..model.errors import OptionError
-from ..model.keywords import Keywords, Option
-from ..model.parameters import Amount, AmountLike, Share, format_amount, length_option, share_option
+from ..model.keywords import Keywords, Option, length_option, share_option
+from ..model.parameters import Amount, AmountLike, Share, format_amount
 from ..model.query import Items, items_option
-from ..model.regularity import IdleKeywords
+from ..model.regularity import USUAL_LIMIT, IdleKeywords, Periods, RhythmLimits, parse_limit
 from ..model.reordering import REORDER, held_ticks
 from ..model.settings import SETTINGS, Settings
-from ..model.silence import USUAL_LIMIT, Periods, RhythmLimits, parse_limit
 
 USUAL_STEADINESS = Share(8, 10)
 

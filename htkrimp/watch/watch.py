@@ -14,10 +14,9 @@ from ..core.ordering import REFUSED, RETIMED, Hold
 from ..core.times import NEVER, offsets_in
 from ..core.transfer import Piece, take
 from ..core.watcher import RawEvent, Watcher
-from ..model.clock import Clock, Time, given_time
+from ..model.clock import Clock, Present, Time, given_time, on_clock, parse_end
 from ..model.order import label_key, twin_of
 from ..model.parameters import DAY, MAX_COUNT, MICROSECOND, format_amount
-from ..model.present import Present, on_clock, parse_end
 from ..model.reordering import clock_to_hold, too_late
 from ..model.transactions import copy_transaction, is_missing
 from ..model.zones import offset_at, offset_of

@@ -11,8 +11,7 @@ from pathlib import Path
 import pytest
 from systems import WINDOWS, windows_lacks
 
-from htkrimp.util.files import atomic_write, written_together
-from htkrimp.util.locks import locked
+from htkrimp.util.files import atomic_write, locked, written_together
 
 as_root = pytest.mark.skipif(
     WINDOWS or os.geteuid() != 0, reason="only a Unix root can give a file away"

@@ -14,11 +14,11 @@ from typing import Any
 from ...core.times import NEVER
 from ...model.errors import InputError
 from ...sources.base import Source
+from ...sources.batch import PLACES
+from ...sources.io.blocks import whole_lines
 from ...sources.io.compression import CHUNK
 from ...sources.io.opening import Input, open_input
-from ...sources.io.rewriting import whole_lines
 from ...sources.options import Options
-from ...sources.places import PLACES
 from ...stream.tail import Tail
 from . import released
 from .entries import SAMPLE, Entries, Entry, Facts, facts_of

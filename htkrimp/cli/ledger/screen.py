@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from ...model.reordering import held_ticks
 from ...model.settings import Settings
 from ...sources.base import Source
-from ...sources.batch import Batch
-from ...sources.places import PLACES
+from ...sources.batch import PLACES, Batch
 from ...stream.tail import Transaction, batch_of
 from . import Ledger
 

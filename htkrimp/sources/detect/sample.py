@@ -10,9 +10,9 @@ from ...core.scanner import Dialect
 from ...core.spelling import composed
 from ...model.errors import InputError
 from ..base import Text
+from ..io.blocks import Rewrite, whole_lines
 from ..io.faults import skipping, undecodable
 from ..io.opening import HEAD, Input
-from ..io.rewriting import Rewrite, whole_lines
 from ..options import WHITESPACE, Options
 
 LINES = 64

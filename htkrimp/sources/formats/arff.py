@@ -7,7 +7,7 @@ from ...model.errors import advice
 from ..base import Source, Text
 from ..choosing import Chosen, are_numbers
 from ..detect.sample import Sample
-from ..io.rewriting import BAD_ROW, Rewrite
+from ..io.blocks import BAD_ROW, Rewrite
 from ..options import Options
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -13,8 +13,8 @@ from ..detect.grid import Grid, find_grid
 from ..detect.onehot import are_totals, flag_columns, may_be_counts
 from ..detect.sample import ENOUGH_ROWS, FEW_ROWS, USUAL_BYTES, Sample, SampleRow, split_lines
 from ..detect.shape import Preview, choose_shape, is_bracketed
+from ..io.blocks import whole_lines
 from ..io.opening import Input
-from ..io.rewriting import whole_lines
 from ..options import WHITESPACE, Options
 
 _ROWS = {

@@ -10,7 +10,7 @@ from ...model.errors import OptionError, option
 from ..base import Source, Text
 from ..choosing import Chosen, roles_of
 from ..detect.sample import Sample
-from ..io.rewriting import BAD_ROW
+from ..io.blocks import BAD_ROW
 from ..known_logs import JOURNAL_ASIDE, SYSLOG, SYSLOG_ITEM
 from ..options import Options, listing
 

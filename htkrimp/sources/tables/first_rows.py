@@ -4,8 +4,8 @@ from functools import partial
 
 from ...core.scanner import JOINT
 from ..base import Source
+from ..batch import PLACES
 from ..choosing import NULLS
-from ..places import PLACES
 from .database import Database, differs, literal
 from .inputs import Rows
 from .typed import Field

@@ -12,8 +12,8 @@ from ...model.clock import Clock
 from ...model.errors import option
 from ...model.parameters import DAY, MAX_COUNT, MICROSECOND, SECOND
 from ...model.zones import instant_of, parse_zone, wall_offsets
+from ..batch import PLACES
 from ..dates import EARLIEST, LATEST
-from ..places import PLACES
 from ..time_reader import SAMPLE, Timeline, TimeReader, as_lines
 from ..years import HALF_YEAR
 from .database import Database, literal
