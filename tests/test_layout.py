@@ -34,15 +34,8 @@ LAYERS = [
 ]
 SLOW_TO_IMPORT = {
     *("numpy", "pandas", "polars", "pyarrow", "duckdb", "matplotlib", "dask", "distributed"),
-    *(
-        "tqdm",
-        "cffi",
-        "importlib.metadata",
-        "dataclasses",
-        "inspect",
-        "logging",
-        "concurrent.futures",
-    ),
+    *("tqdm", "cffi", "importlib.metadata", "dataclasses", "inspect", "logging"),
+    *("concurrent.futures", "ctypes", "tomllib"),
 }
 
 

@@ -104,7 +104,7 @@ static int any_id(walk *walk, PyObject *label, int locked, uint32_t *id) {
     return status;
 }
 
-/* Gives the id of a group's label: see group_labels.py. Most are spelled here, for speed. */
+/* Gives the id of a group's label: see core/labels.py. Most are spelled here, for speed. */
 static int group_id(walk *walk, PyObject *group, int locked, uint32_t *id) {
     char label[256] = "\xEF\xB7\x90\xEF\xB7\x91"; /* the group's mark, and the integer's */
     if (PyLong_CheckExact(group)) {

@@ -1,16 +1,13 @@
-"""Each declared option gets a flag, which a --config file may give too. The library checks them."""
+"""A flag for each declared option. Values are checked by the library, as they are from Python."""
 
-import tomllib
 from argparse import SUPPRESS, BooleanOptionalAction, _ArgumentGroup
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from ..model.keywords import Keywords, Option, switch
 from ..model.settings import MAX_GAP
 from ..output.exports import FORMATS
-from .commands import COMMANDS
-from .messages import UsageError, did_you_mean, flag_for, tell
+from .messages import UsageError, flag_for
 
 SHORT_FLAGS = {"k": ["-k"], "output": ["-o"], "quiet": ["-q"]}
 
@@ -77,44 +74,3 @@ def value_of(name: str, option: Option, given: bool | list[str]) -> Any:
         shown = " and ".join(map(repr, different)) or "none"
         raise UsageError(f"{flag_for(name)} takes one value, but was given {shown}")
     return values[0]
-
-
-def _as_typed(name: str, option: Option, value: Any) -> bool | list[str]:
-    """Returns what the flag would have collected on the command line."""
-    if not option.metavar:
-        if not isinstance(value, bool):
-            raise UsageError(f"{name} must be true or false, not {value!r}")
-        return value
-    values = value if isinstance(value, list) else [value]
-    if any(isinstance(each, bool | list | dict) for each in values):
-        raise UsageError(f"{name} takes text or a number, not {value!r}")
-    return list(map(str, values))
-
-
-def with_config(command: str, typed: dict[str, Any]) -> dict[str, Any]:
-    """Adds the file's flags. The command line overrules them, except that conditions add up."""
-    known = {name for each in COMMANDS.values() for name in each.options} - {"config"}
-    path, options = typed["config"], COMMANDS[command].options
-    given: dict[str, Any] = {}
-    try:
-        for key, value in tomllib.loads(Path(path).read_text("utf-8-sig")).items():
-            name = key.replace("-", "_")
-            if name not in known:
-                raise UsageError(f"there is no flag {key!r}{did_you_mean(name, known)}")
-            if name in given:
-                raise UsageError(f"{key} is given twice")
-            given[name] = value
-        stored = {
-            name: value_of(name, option, _as_typed(name, option, given.pop(name)))
-            for name, option in options.items()
-            if name in given
-        }
-    except ValueError as error:
-        raise UsageError(f"{path}: {error}") from None
-    values = stored | typed
-    if "where" in values:
-        values["where"] = [*stored.get("where", ()), *typed.get("where", ())]
-    if given and not values.get("quiet"):  # Only other commands take these.
-        flags = ", ".join(map(flag_for, given))
-        tell(f"warning: {command} does not take {flags}, which {path} gives")
-    return values

@@ -13,7 +13,7 @@ from ..util.files import atomic_write
 from ..util.system import CLOSED_PIPE
 from .messages import UsageError
 
-LONGEST_LINE = 1 << 22  # An event's is shorter, as a label has a limit.
+LONGEST_EVENT = 1 << 22  # An event takes fewer bytes than this, as a label has a limit.
 
 
 def _same_file(one: str, other: str) -> bool:
@@ -84,7 +84,7 @@ def configure_streams() -> None:
 def _half_line(path: str) -> int:
     """Returns the number of bytes after a file's last line end."""
     with open(path, "rb") as file:
-        file.seek(max(os.path.getsize(path) - LONGEST_LINE, 0))
+        file.seek(max(os.path.getsize(path) - LONGEST_EVENT, 0))
         return len(file.read().rpartition(b"\n")[2])
 
 

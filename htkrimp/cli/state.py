@@ -16,7 +16,7 @@ from ..model.settings import Resources, Settings
 from ..sources import Source
 from ..sources.base import Hooks
 from ..sources.io.folders import expanded
-from ..sources.options import Options
+from ..sources.options import MASKED, Options
 from ..stream import checkpoint, storing
 from ..stream.stream import Stream
 from ..stream.tail import Tail
@@ -29,7 +29,6 @@ from .messages import UsageError, flag_for, tell
 
 READING = "htkrimp.reading"  # the note of the last table's header and flags
 YEARS = "years"  # the note of Hooks.years
-MASK = "htkrimp.mask"  # the note of whether its items are masked
 FIRST_ROWS = "htkrimp.first_rows"  # the note of Hooks.first_rows
 
 
@@ -51,7 +50,7 @@ def check_settings(path: str, asked: NamedTuple, saved: NamedTuple) -> None:
 
 def check_mask(path: str, notes: dict[str, Any], mask: bool) -> None:
     """Masked items beside whole ones would split each item's history in two."""
-    if mask != notes.setdefault(MASK, mask):
+    if path and os.path.exists(path) and mask != notes.get(MASKED, False):
         made, way = ("without", "leave that out") if mask else ("with", "give that too")
         raise UsageError(f"{path} was made {made} --mask: {way}, or start a new --state file")
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..model.parameters import Share
 from .binding import Handle, Pointer, ffi, fraction, ints, lib
 from .criterion import MEASURES
-from .rhythms import ROW_BYTES, RhythmRows
+from .rhythms import RHYTHM_BYTES, RhythmRows
 from .search import Answers
 from .store import Span, Store
 
@@ -16,7 +16,7 @@ _ARRAYS = (
     *((name, "I", 1) for name in ("groups", "items")),
     *((name, "q", 1) for name in ("bounds", "supports", "regularities")),
     *((name, "d", 1) for name in ("lifts", "confidences")),
-    *(("measures", "q", MEASURES), ("rhythms", "B", ROW_BYTES)),
+    *(("measures", "q", MEASURES), ("rhythms", "B", RHYTHM_BYTES)),
 )
 
 
@@ -81,7 +81,7 @@ class GroupLoader(Handle):
     def rhythms(self, asked: Pointer) -> RhythmRows:
         """Takes a step with this htk_rhythm_query."""
         self.step(rhythms=asked)
-        return RhythmRows(memoryview(self.rows("rhythms", ROW_BYTES)), *self._itemsets())
+        return RhythmRows(memoryview(self.rows("rhythms", RHYTHM_BYTES)), *self._itemsets())
 
     def ratios(self) -> tuple["array[float]", "array[float]"]:
         return self.rows("lifts"), self.rows("confidences")

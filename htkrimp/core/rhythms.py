@@ -14,7 +14,7 @@ from .binding import Budget, Bytes, Handle, Pointer, ffi, fraction, ints, lib, z
 from .criterion import Tallies
 from .store import Span, Store
 
-ROW_BYTES: int = ffi.sizeof("htk_rhythm_row")
+RHYTHM_BYTES: int = ffi.sizeof("htk_rhythm_row")
 Holes = list[tuple[int, ...]]
 
 
@@ -28,10 +28,11 @@ class RhythmRows(NamedTuple):
     def field(self, name: str) -> "array[Any]":
         code: Any = "d" if name == "steadiness" else "q"
         first = ffi.offsetof("htk_rhythm_row", name) // 8
-        return array(code, memoryview(self.data).cast(code)[first :: ROW_BYTES // 8].tobytes())
+        return array(code, memoryview(self.data).cast(code)[first :: RHYTHM_BYTES // 8].tobytes())
 
     def data_at(self, rows: Iterable[int]) -> bytearray:
-        return bytearray().join(self.data[row * ROW_BYTES : (row + 1) * ROW_BYTES] for row in rows)
+        size = RHYTHM_BYTES
+        return bytearray().join(self.data[row * size : (row + 1) * size] for row in rows)
 
 
 def c_rhythm_limits(limits: RhythmLimits) -> dict[str, Any]:
@@ -77,7 +78,7 @@ class Rhythms(Handle):
     def answers(self) -> RhythmRows:
         """The rows' items are ids, and rows of equal support and length are in order of id."""
         count, items = self.progress.answers, self.progress.answer_items
-        rows = RhythmRows(bytearray(count * ROW_BYTES), zeros("q", count + 1), zeros("I", items))
+        rows = RhythmRows(bytearray(count * RHYTHM_BYTES), zeros("q", count + 1), zeros("I", items))
         data = ffi.from_buffer("htk_rhythm_row[]", rows.data)
         lib.htk_rhythms_answers(self.pointer, data, ints(rows.bounds), ints(rows.items))
         return rows

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from itertools import accumulate, chain, pairwise
 from typing import Any, Literal, NamedTuple
 
-from ..core.columns import make_rows, make_tuples
+from ..core.labels import make_rows, make_tuples
 from ..model.clock import Clock
 from ..model.errors import OptionError
 from ..model.names import Names, names_of, told_apart

@@ -50,10 +50,10 @@ class FileSource(Source):
                     part = part._replace(dialect=dialect)
                 yield input, part
 
-    def _trial(self, file: Any) -> tuple[Source, Iterator[Any]]:
+    def _trial(self, file: Any, lenient: bool) -> tuple[Source, Iterator[Any]]:
         """Reads a file, or some of its lines, as it would be read here, and leaves no trace."""
         hooks = Hooks(years=self.years, skips_any_line=self.hooks.skips_any_line)
-        scratch = FileSource([], self.options._replace(encoding=None, skip_bad_rows=True), hooks)
+        scratch = FileSource([], self.options._replace(encoding=None, skip_bad_rows=lenient), hooks)
         return scratch, scratch._opened(file, None)
 
     def _in_order(self, request: Request, stack: ExitStack) -> Iterable[tuple[Input, Any]]:

@@ -22,6 +22,7 @@ TIME_FORMATS = (
 )
 COLUMN_OPTIONS = ("transaction", "item", "name", "time", "skip_columns", "by")
 WHITESPACE = " "
+MASKED = "htkrimp.mask"  # A miner or a monitor has this note once it has read with `mask`.
 SEPARATOR_NAMES = {
     "whitespace": WHITESPACE,
     "comma": ",",

@@ -8,6 +8,7 @@ from ..model.clock import given_time
 from ..model.names import merged
 from ..model.transactions import copy_transaction, is_missing
 from ..sources.base import UNGROUPED, Objects, Request, Source, Text
+from ..sources.options import MASKED
 from ..util.progress import Progress
 from .guard import Guard
 
@@ -49,6 +50,8 @@ def feed(guard: Guard, source: Source, lasting: bool = False) -> None:
     began = perf_counter()
     with guard as stream:
         stream.flush()
+        if source.options.mask:
+            stream.notes[MASKED] = True
         request = Request(stream.settings, stream.resources, *stream.times_so_far(), lasting)
         seconds, first_id, scanned = stream.seconds_reading, stream.store.state.ids, False
     with closing(source.parts(request)) as parts:

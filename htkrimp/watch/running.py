@@ -20,6 +20,7 @@ from ..model.transactions import copy_transaction, split_timed
 from ..sources.base import Objects, Request, Source
 from ..sources.batch import Batch, Batches
 from ..sources.io.faults import describe
+from ..sources.options import MASKED
 from .labels import END, INT
 from .reports import Event
 from .watch import Watch
@@ -73,6 +74,8 @@ def steps_of_source(watch: Watch, source: Source, resources: Resources) -> Steps
         f"watching needs times: name their column with {option('time')},"
         f" or give {advice(format='pami')} if each line starts with one"
     )
+    if source.options.mask:
+        watch.notes[MASKED] = True
     with closing(source.parts(request)) as parts:
         for part in parts:
             if isinstance(part, Objects) and part.timed:

@@ -17,6 +17,8 @@ from command_line import records, run
 from systems import windows_lacks
 from watching import FLAGS, HEADER, OUTAGE, PATIENCE, append, fleet, table, watching
 
+import htkrimp
+
 MANUAL = (Path(__file__).parents[2] / "docs" / "watching.md").read_text(encoding="utf-8")
 ODD = '=a"} 1\\n\x1b[2J é'
 
@@ -141,6 +143,20 @@ def test_a_state_holds_later_runs_to_its_masking(command, log):
         assert status == 2 and f"made {'with' if first else 'without'} --mask" in err
         assert run(command, log, flags, first, "--state", state).status == 0
         assert run(command, "--state", state).status == 0
+
+
+@pytest.mark.parametrize("command", ["watch", "periods"])
+@pytest.mark.parametrize("mask", [False, True])
+def test_so_does_a_state_that_a_program_saved(command, log, mask):
+    source = htkrimp.read(log, time="ts", item="host", sorted=True, mask=mask)
+    if command == "watch":
+        list((holder := htkrimp.Monitor()).run(source))
+    else:
+        (holder := htkrimp.Miner()).update(source)
+    holder.save("s")
+    flags = "--time ts --item host --sorted --state s"
+    status, _, err = run(command, log, flags, "" if mask else "--mask")
+    assert status == 2 and f"made {'with' if mask else 'without'} --mask" in err
 
 
 @windows_lacks("systemd")

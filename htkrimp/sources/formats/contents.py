@@ -96,7 +96,7 @@ def partition_columns(path: str, options: Options) -> dict[str, str]:
     """The columns that the file's folders stand for, as far as an option mentions them."""
     if "=" not in path:
         return {}
-    from ..io.folders import columns_in
+    from ..io.partitions import columns_in
 
     return columns_in(path, options)
 
@@ -122,7 +122,7 @@ def contents_of(input: Input, options: Options, source: Source) -> Iterator[tupl
         yield input, input
     else:
         if partition := partition_columns(input.name, options):
-            from ..io.folders import with_columns
+            from ..io.partitions import with_columns
 
             input = with_columns(input, partition, options)
         yield input, _read_text(input, options, source)

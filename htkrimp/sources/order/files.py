@@ -27,8 +27,8 @@ UNKNOWN_SPAN = -inf, inf
 
 Contents = Iterable[tuple[Input, Any]]
 """A file's parts, each with its input. It is opened when they are first asked for."""
-Reopen = Callable[[Any], tuple[Source, Contents]]
-"""Reads a file or an excerpt as one of the files would be, for a source that nobody sees."""
+Reopen = Callable[[Any, bool], tuple[Source, Contents]]
+"""Reads a file or an excerpt for a source that nobody sees. The flag has it skip bad rows."""
 
 
 class File(NamedTuple):
@@ -81,10 +81,9 @@ class Ordering:
             yield input, part
 
     def _trial(self, file: Any) -> TimedFile:
-        scratch, contents = self._reopen(file)
-        timeline, tables = self._trial_timeline, self._tables(contents)
-        scratch.options = scratch.options._replace(skip_bad_rows=not timeline.only_plain)
-        joins = timeline.only_plain
+        timeline, joins = self._trial_timeline, self._trial_timeline.only_plain
+        scratch, contents = self._reopen(file, not timeline.only_plain)
+        tables = self._tables(contents)
         return TimedFile(file, tables, scratch, timeline, self._budget, CACHED_BLOCK, joins)
 
     def _span(self, file: File) -> tuple[float, float]:

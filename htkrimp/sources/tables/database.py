@@ -10,7 +10,7 @@ from itertools import compress, count, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ...core.columns import column_bytes
+from ...core.arrow import column_bytes
 from ...model.errors import InputError, OptionError, option
 from ...model.parameters import format_size
 from ...model.settings import Resources

@@ -1,11 +1,8 @@
-"""Whole columns are converted here with no loop in Python: from Arrow, and to a result's rows."""
+"""Whole columns out of an Arrow stream, which takes neither pyarrow nor an object for each cell."""
 
 import ctypes
-from array import array
-from collections.abc import Iterable, Sequence
-from typing import Any
 
-from .binding import Pointer, ffi, native
+from .binding import Pointer, ffi
 
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -34,22 +31,3 @@ def column_bytes(capsule: object, widths: list[int]) -> list[bytes]:
         finally:
             chunk.release(chunk)
     raise RuntimeError(ffi.string(stream.get_last_error(stream)).decode(errors="replace"))
-
-
-def _listed(values: Iterable[Any]) -> list[Any]:
-    if isinstance(values, array):
-        return values.tolist()
-    return values if isinstance(values, list) else list(values)
-
-
-def make_tuples(ends: "array[int]", items: "array[int]", labels: Sequence[Any]) -> Iterable[Any]:
-    """Tuple i has the labels at items[ends[i]:ends[i + 1]]. Ends are int64, and items uint32."""
-    tuples: list[Any] = native.make_tuples(ends, items, _listed(labels))
-    return tuples
-
-
-def make_rows(row_type: type, fields: Sequence[Iterable[Any]]) -> Iterable[Any]:
-    """Makes named tuples, given the values of each field."""
-    assert not row_type.__dictoffset__  # They are made as plain tuples, then given their type.
-    rows: list[Any] = native.make_rows(row_type, tuple(map(_listed, fields)))
-    return rows
