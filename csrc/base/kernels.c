@@ -3,16 +3,6 @@
 
 #define BYTES(value) (UINT64_C(0x0101010101010101) * (value))
 
-/* Four at a time, past the last bit: a loop of the exact length would be mispredicted each word. */
-static inline size_t put_positions_scalar(int32_t *out, uint64_t word, int32_t base, size_t count) {
-    for (size_t done = 0; done < count; done += 4)
-        for (size_t i = 0; i < 4; i++) {
-            out[done + i] = base + HTK_TRAILING_ZEROS(word | UINT64_C(1) << 63);
-            word &= word - 1;
-        }
-    return count;
-}
-
 /* ---- Portable: two words a vector, which compilers map to SSE2 or NEON ---- */
 
 typedef uint64_t vector_portable HTK_LANES_OF_BYTES(16);
@@ -36,10 +26,6 @@ static inline unsigned nonzero_lanes_portable(vector_portable x) {
 
 static inline size_t popcount_portable(uint64_t word) {
     return popcounts_portable((vector_portable){word, 0})[0];
-}
-
-static inline size_t put_positions_portable(int32_t *out, uint64_t word, int32_t base) {
-    return put_positions_scalar(out, word, base, popcount_portable(word));
 }
 
 /* It takes a turn for each bit that is left, and a projection that pays leaves few. */
@@ -94,10 +80,6 @@ TARGET static inline vector_avx2 popcounts_avx2(vector_avx2 x) {
 
 TARGET static inline unsigned nonzero_lanes_avx2(vector_avx2 x) {
     return (unsigned)_mm256_movemask_pd((__m256d)(x != 0));
-}
-
-TARGET static inline size_t put_positions_avx2(int32_t *out, uint64_t word, int32_t base) {
-    return put_positions_scalar(out, word, base, (size_t)HTK_POPCOUNT(word));
 }
 
 TARGET static inline uint64_t mark_64_avx2(const char *text, uint8_t low, uint8_t high) {

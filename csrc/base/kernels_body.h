@@ -5,9 +5,38 @@
  *   NAME(popcounts)          the set bits in each lane; NAME(popcount) is for one word
  *   NAME(pack_bits)          `project` for one word; NAME(pack_tids) is `select` for one
  *   NAME(nonzero_lanes)      a bit for each lane that is not zero
- *   NAME(put_positions)      writes the positions of a word's set bits, and returns their number
  *   NAME(mark_64)            mark_bytes for one word
- *   NAME(probe_tokens)       only with 8 lanes */
+ *   NAME(put_positions)      `extract` for one word; it and NAME(probe_tokens) only with 8 lanes */
+
+#if LANES < 8
+/* Four at a time, past the last bit: a loop of the exact length would be mispredicted each word. */
+TARGET static inline size_t NAME(put_positions)(int32_t *out, uint64_t word, int32_t base) {
+    size_t count = NAME(popcount)(word);
+    for (size_t done = 0; done < count; done += 4)
+        for (size_t i = 0; i < 4; i++) {
+            out[done + i] = base + HTK_TRAILING_ZEROS(word | UINT64_C(1) << 63);
+            word &= word - 1;
+        }
+    return count;
+}
+
+TARGET static size_t NAME(probe_tokens)(htk_table table, const char *text, const int32_t *starts,
+                                        size_t count, uint8_t stop, int settle_absent,
+                                        uint32_t *ids, int32_t *open) {
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = htk_load_word(text + starts[i]), stops = htk_stops_in(word, stop);
+        uint64_t key = word & (stops ^ (stops - 1)) >> 8;
+        const htk_slot *slot = &table.slots[htk_table_home(table, key)];
+        ids[i] = slot->id;
+        if (HTK_LIKELY(stops && slot->key == key)) continue;
+        ids[i] = HTK_IGNORED;
+        open[left] = (int32_t)i;
+        left += !(stops && settle_absent && slot->key == HTK_EMPTY_SLOT);
+    }
+    return left;
+}
+#endif
 
 TARGET static inline NAME(vector) NAME(load)(const uint64_t *words) {
     NAME(vector) loaded;
@@ -168,7 +197,7 @@ TARGET static size_t NAME(gather)(uint32_t *out, uint32_t *starts, size_t enough
 TARGET static inline unsigned NAME(lanes_with_hole)(const uint64_t *bits, unsigned length) {
     NAME(vector) low = NAME(load)(bits), high = NAME(load)(bits + 1);
     for (unsigned covered = 1; covered < length;) {
-        unsigned step = covered < length - covered ? covered : length - covered;
+        unsigned step = HTK_MIN(covered, length - covered);
         low |= low >> step | high << (64 - step);
         high |= high >> step;
         covered += step;
@@ -216,25 +245,6 @@ TARGET static void NAME(mark_bytes)(uint64_t *out, const char *text, size_t word
                                     uint8_t high) {
     for (size_t i = 0; i < words; i++) out[i] = NAME(mark_64)(text + 64 * i, low, high);
 }
-
-#if LANES < 8
-TARGET static size_t NAME(probe_tokens)(htk_table table, const char *text, const int32_t *starts,
-                                        size_t count, uint8_t stop, int settle_absent,
-                                        uint32_t *ids, int32_t *open) {
-    size_t left = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t word = htk_load_word(text + starts[i]), stops = htk_stops_in(word, stop);
-        uint64_t key = word & (stops ^ (stops - 1)) >> 8;
-        const htk_slot *slot = &table.slots[htk_table_home(table, key)];
-        ids[i] = slot->id;
-        if (HTK_LIKELY(stops && slot->key == key)) continue;
-        ids[i] = HTK_IGNORED;
-        open[left] = (int32_t)i;
-        left += !(stops && settle_absent && slot->key == HTK_EMPTY_SLOT);
-    }
-    return left;
-}
-#endif
 
 static const htk_kernels NAME(kernels) = {
     WORD_COST,          LEAST_SHRINKAGE,    NAME(and_into),   NAME(and_count),

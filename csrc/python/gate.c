@@ -12,8 +12,7 @@
 typedef struct {
     PyObject head;
     PyThread_type_lock lock;
-    int held;
-    unsigned long holder;
+    unsigned long holder; /* No thread has the id 0, which means that the lock is free. */
 
     PyObject *opening; /* the tuple that `vocabulary` borrows from; NULL while it is shut */
     htk_vocabulary vocabulary;
@@ -30,24 +29,17 @@ static PyObject *copy_name, *plain_time_name, *split_name; /* the subclass's met
 
 /* ---- The lock ---- */
 
-static void hold(gate *self) {
-    self->held = 1;
-    self->holder = PyThread_get_thread_ident();
-}
-
 static int try_lock(gate *self) {
     if (!PyThread_acquire_lock(self->lock, NOWAIT_LOCK)) return 0;
-    hold(self);
+    self->holder = PyThread_get_thread_ident();
     return 1;
 }
 
-static int is_mine(const gate *self) {
-    return self->held && self->holder == PyThread_get_thread_ident();
-}
+static int is_mine(const gate *self) { return self->holder == PyThread_get_thread_ident(); }
 
 static void unlock(gate *self) {
     if (!is_mine(self)) return;
-    self->held = 0;
+    self->holder = 0;
     PyThread_release_lock(self->lock);
 }
 
@@ -61,7 +53,7 @@ static PyObject *gate_acquire(gate *self, PyObject *Py_UNUSED(none)) {
         PyThreadState *state = PyEval_SaveThread();
         got = PyThread_acquire_lock_timed(self->lock, -1, 1) == PY_LOCK_ACQUIRED;
         PyEval_RestoreThread(state);
-        if (got) hold(self);
+        if (got) self->holder = PyThread_get_thread_ident();
     }
     Py_CLEAR(self->opening);
     Py_RETURN_NONE;
@@ -76,9 +68,9 @@ static PyObject *gate_exit(gate *self, PyObject *Py_UNUSED(exception)) {
 static PyObject *gate_renew(gate *self, PyObject *Py_UNUSED(none)) {
     PyThread_type_lock lock = PyThread_allocate_lock();
     if (!lock) return PyErr_NoMemory();
-    int held = self->held;
+    int held = self->holder != 0;
     self->lock = lock;
-    self->held = 0;
+    self->holder = 0;
     Py_CLEAR(self->opening);
     return PyBool_FromLong(held);
 }
@@ -100,7 +92,7 @@ static PyObject *gate_open(gate *self, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
-static int is_open(const gate *self) { return self->opening && !self->held; }
+static int is_open(const gate *self) { return self->opening && !self->holder; }
 
 static PyObject *gate_is_open(gate *self, PyObject *Py_UNUSED(none)) {
     return PyBool_FromLong(is_open(self));
@@ -130,21 +122,20 @@ static int pass(gate *self, PyObject *labels, PyObject *group, const htk_moment 
 
 /* Replaces `*object` by what one of the subclass's methods makes of it. */
 static int convert(gate *self, PyObject *method, PyObject **object) {
-    PyObject *made = PyObject_CallMethodObjArgs(&self->head, method, *object, NULL),
-             *given = *object;
+    PyObject *made = PyObject_CallMethodObjArgs(&self->head, method, *object, NULL);
     if (!made) return 0;
+    Py_DECREF(*object);
     *object = made;
-    Py_DECREF(given);
     return 1;
 }
 
 /* 1 if it was added, 0 if it has to go the long way, or HTK_RAISED. */
 static int take(gate *self, PyObject **items, PyObject **time, PyObject *group, int timed) {
     if (PyAnySet_CheckExact(*items)) {
-        PyObject *set = *items, *list = PySequence_List(set);
+        PyObject *list = PySequence_List(*items);
         if (!list) return HTK_RAISED;
+        Py_DECREF(*items);
         *items = list;
-        Py_DECREF(set);
     } else if (!PyList_CheckExact(*items) && !PyTuple_CheckExact(*items)) {
         if (!convert(self, copy_name, items)) return HTK_RAISED;
     }
@@ -152,10 +143,8 @@ static int take(gate *self, PyObject **items, PyObject **time, PyObject *group, 
     htk_moment moment = {HTK_NO_TIME, 0, 0, 0};
     if (timed) {
         int known = htk_moment_of(*time, &self->known, &moment);
-        if (!known)
-            known = convert(self, plain_time_name, time)
-                        ? htk_moment_of(*time, &self->known, &moment)
-                        : HTK_RAISED;
+        if (!known && !convert(self, plain_time_name, time)) return HTK_RAISED;
+        if (!known) known = htk_moment_of(*time, &self->known, &moment);
         if (known != 1) return known;
     }
     int status = pass(self, *items, group, &moment, 0);

@@ -58,9 +58,8 @@ PyObject *htk_make_rows(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *rows = count < 0 ? NULL : PyList_New(count);
     for (Py_ssize_t i = 0; rows && i < count; i++) {
         PyObject *row = tuple_of(width, NULL, NULL, fields, i);
-        if (row)
-            Py_SET_TYPE(
-                row, (PyTypeObject *)Py_NewRef(type)); /* A named tuple is laid out as a tuple. */
+        /* A named tuple is laid out as a tuple. */
+        if (row) Py_SET_TYPE(row, (PyTypeObject *)Py_NewRef(type));
         if (!row || PyList_SetItem(rows, i, row)) Py_CLEAR(rows);
     }
     return rows;

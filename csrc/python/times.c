@@ -65,8 +65,9 @@ static int offset_of(PyObject *time, int64_t local, htk_known_offset *known, int
     int lasting =
         same_zone && local - known->until < HTK_DAY / 4 ? holds_for_a_day(time, *offset) : 0;
     if (lasting == HTK_RAISED) return HTK_RAISED;
+    int64_t until = lasting ? local + HTK_DAY : local;
     PyObject *earlier = known->zone;
-    *known = (htk_known_offset){Py_NewRef(fields->zone), local, local + lasting * HTK_DAY, *offset};
+    *known = (htk_known_offset){Py_NewRef(fields->zone), local, until, *offset};
     Py_XDECREF(earlier);
     return 1;
 }

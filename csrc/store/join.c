@@ -46,13 +46,13 @@ static htk_status mark_unknown(htk_miner *miner, const htk_join *join) {
 }
 
 /* The later miner's window has moved, so all that we hold has left ours. */
-static htk_status skip_expired(htk_miner *miner, const htk_join *join, int shared_bucket) {
+static htk_status skip_expired(htk_miner *miner, int64_t count) {
     htk_state *state = &miner->state;
     if (!miner->stream.window_rows && !miner->stream.window_time) return HTK_INVALID;
     HTK_TRY(htk_miner_finalize_open(miner));
     HTK_TRY(htk_store_expire(&miner->store, miner->store.partitions.size));
     state->partitions = 0;
-    state->transactions += join->later.expired - shared_bucket;
+    state->transactions += count;
     state->expired = state->finalized = state->transactions;
     return HTK_OK;
 }
@@ -73,11 +73,11 @@ htk_status htk_join_begin(htk_miner *miner, htk_join *join) {
     if (!convert_time(miner, join, &origin) || !convert_time(miner, join, &closed_at))
         return HTK_INVALID;
     state->fractions |= later->fractions && join->time_scale == 1;
-    int shared_bucket = 0;
+    int64_t expired = later->expired;
     if (miner->stream.timed && later->transactions) {
         if (miner->stream.every && miner->open.count) {
             state->newest = state->last; /* the later miner's rows come as their buckets */
-            shared_bucket = state->newest == origin;
+            if (state->newest == origin) expired--; /* We have counted its first bucket. */
         }
         if (!state->transactions) state->origin = state->newest = state->last = origin;
         if (origin < state->newest) return HTK_TIME_BACKWARDS;
@@ -87,7 +87,7 @@ htk_status htk_join_begin(htk_miner *miner, htk_join *join) {
         if (!state->closed) state->closed_at = closed_at;
         state->closed = 1;
     }
-    if (later->expired) return skip_expired(miner, join, shared_bucket);
+    if (later->expired) return skip_expired(miner, expired);
     return later->partitions && !miner->stream.every ? htk_miner_finalize_open(miner) : HTK_OK;
 }
 
@@ -175,9 +175,8 @@ htk_status htk_join_rows(htk_miner *miner, const htk_join *join, uint32_t *ids, 
 
     htk_state *state = &miner->state;
     int64_t gained = state->transactions - join->shift, newest = join->later.newest;
-    if (gained > join->later.transactions ||
-        gained < join->later.transactions - !!miner->stream.every)
-        return HTK_INVALID;
+    int shared_bucket = miner->stream.every && gained == join->later.transactions - 1;
+    if (gained != join->later.transactions && !shared_bucket) return HTK_INVALID;
     if (!miner->stream.every || !join->later.transactions) return HTK_OK;
     /* Rows hold floored times, but the next one is checked against the last as it was given. */
     if (!convert_time(miner, join, &newest) || !rows ||

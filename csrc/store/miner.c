@@ -338,7 +338,7 @@ static htk_status finalize_full(htk_miner *miner) {
             length = (size_t)HTK_MAX(window / 4, SHORTEST_WINDOW_PARTITION);
         most_ids = HTK_MIN(MOST_OPEN_IDS, htk_budget_limit(miner->budget) / 128);
     }
-    return finalize(miner, length, most_ids, miner->stream.every != 0);
+    return finalize(miner, length, most_ids, miner->stream.every ? 1 : 0);
 }
 
 static htk_status expire(htk_miner *miner) {
