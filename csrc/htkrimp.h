@@ -1,5 +1,5 @@
-/* htkrimp: the top-k regular-frequent itemsets of a transaction stream. The one header to include;
- * its parts are in api/.
+/* htkrimp finds the top-k regular-frequent itemsets of a transaction stream. This is the one header
+ * to include, and its parts are in api/.
  *
  * Feed a miner (htk_miner_append, or a scanner for text), then query it:
  *
@@ -27,7 +27,7 @@
 extern "C" {
 #endif
 
-/* In order: each part builds on those before it. CFFI reads them too, so they hold no #if. */
+/* Each part builds on those before it. CFFI reads them too, so they hold no #if. */
 /* clang-format off */
 #include "api/base.h"
 #include "api/criterion.h"

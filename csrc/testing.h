@@ -1,4 +1,4 @@
-/* Hooks for the project's own tests. The extension module has them; htkrimp.h does not. */
+/* These hooks are for the project's own tests. The extension has them; htkrimp.h does not. */
 
 /* Grants `after` more requests for memory, then refuses `count` of them. Returns how many were
  * refused since the last call. */

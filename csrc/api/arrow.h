@@ -1,10 +1,10 @@
-/* The structures of Arrow's C stream interface, by which a database hands over whole columns. */
+/* These structures are Arrow's C stream interface, by which a database hands over whole columns. */
 
 typedef struct htk_arrow_array {
     int64_t length, null_count, offset, n_buffers, n_children;
     const void **buffers;
     struct htk_arrow_array **children, *dictionary;
-    void (*release)(struct htk_arrow_array *); /* NULL at the end of a stream */
+    void (*release)(struct htk_arrow_array *); /* It is NULL at the end of a stream. */
     void *private_data;
 } htk_arrow_array;
 

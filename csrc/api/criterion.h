@@ -1,4 +1,4 @@
-/* What it takes to be regular. A criterion says what a tally holds and how it is judged. */
+/* A criterion is what it takes to be regular. It says what a tally holds and how it is judged. */
 
 #define HTK_NO_LIMIT 9223372036854775807
 
@@ -11,16 +11,16 @@ typedef struct {
 
 /* Make one with a function below. */
 typedef struct {
-    int64_t kind;       /* an htk_kind */
-    int64_t start, end; /* the times between which gaps lie */
-    int64_t max_gap;    /* a longer gap is a lapse */
+    int64_t kind;       /* This is an htk_kind. */
+    int64_t start, end; /* Gaps lie between these times. */
+    int64_t max_gap;    /* A longer gap is a lapse. */
     htk_limits limits;
     int64_t min_on_time;
-    int64_t min_count, min_duration; /* of a spell */
+    int64_t min_count, min_duration; /* Each spell must reach these. */
     int64_t min_spells, max_duration;
 } htk_criterion;
 
-/* No lapse. */
+/* No gap may be a lapse. */
 htk_criterion htk_strict(int64_t start, int64_t end, int64_t max_gap);
 /* Lapses may pass max_gap by `overtime` in all, and by `slack` less what shorter gaps make up for.
  * At least `min_on_time` gaps between occurrences must be no lapses. */
@@ -34,8 +34,7 @@ htk_criterion htk_in_spells(int64_t start, int64_t end, int64_t max_gap, int64_t
 /* An itemset's tally over a range of tids is this many words. All zero is that of no tids, and the
  * first word is the support. */
 size_t htk_tally_width(const htk_criterion *criterion);
-/* Appends the i-th of `later` to the one at places[i]. An untimed shard's tids move up by `shift`.
- */
+/* Appends the i-th of `later` to the one at places[i]. Untimed tids move up by `shift`. */
 void htk_tallies_join(const htk_criterion *criterion, int64_t *into, const uint32_t *places,
                       const int64_t *later, size_t count, int64_t shift);
 /* Sets the i-th of `into` to the one at places[i]. */
@@ -43,21 +42,21 @@ void htk_tallies_pick(const htk_criterion *criterion, int64_t *into, const int64
                       const uint32_t *places, size_t count);
 
 typedef enum {
-    HTK_REJECTED, /* and so is every superset */
+    HTK_REJECTED, /* Every superset is rejected too. */
     HTK_WANTED,
-    HTK_ON_THE_WAY /* not an answer, but a superset may be */
+    HTK_ON_THE_WAY /* It is not an answer, but a superset may be. */
 } htk_verdict;
 
 #define HTK_MEASURES 3
-enum { HTK_OVERTIME, HTK_LATENESS, HTK_ON_TIME };              /* under tolerance */
-enum { HTK_SPELL_COUNT, HTK_SPELL_DURATION, HTK_OCCURRENCES }; /* in spells */
+enum { HTK_OVERTIME, HTK_LATENESS, HTK_ON_TIME };              /* Tolerance has these. */
+enum { HTK_SPELL_COUNT, HTK_SPELL_DURATION, HTK_OCCURRENCES }; /* Spells have these. */
 
-/* What a tally of the whole stream comes to. No superset has a better score or regularity. */
+/* A tally of the whole stream comes to these. No superset has a better score or regularity. */
 typedef struct {
     int64_t support;
-    int64_t score; /* what it ranks by: its support, or the part of that in spells */
+    int64_t score; /* It ranks by this: its support, or the part of that in spells. */
     int64_t regularity;
-    int64_t measures[HTK_MEASURES]; /* none under a strict criterion */
+    int64_t measures[HTK_MEASURES]; /* A strict criterion has none. */
     htk_verdict verdict;
 } htk_figures;
 

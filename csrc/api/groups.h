@@ -2,15 +2,14 @@
  *
  * A transaction's group is one more of its items, whose label is HTK_GROUP_MARK and the group's. */
 
-#define HTK_GROUP_MARK 0xFDD0 /* a code point that Unicode keeps for a program's own use */
+#define HTK_GROUP_MARK 0xFDD0 /* Unicode keeps this code point for a program's own use. */
 
 typedef struct {
     /* These are the ids of the items and then of the groups, in label order. An answer names each
      * by its place among its kind, where the first group's is `first`. */
     const uint32_t *ids;
     uint32_t groups, items, first;
-    /* This replaces a query's own. But for rhythms, a smaller group among several is passed over.
-     */
+    /* This replaces a query's own. But for rhythms, a smaller group among several is skipped. */
     int64_t min_support;
     int64_t share[2]; /* Unless it is 0, min_support is this fraction of a group's transactions. */
 } htk_group_selection;

@@ -1,34 +1,34 @@
-/* JSON Lines, written again as HTK_JOINED text with just the values that are wanted. */
+/* Rewrites JSON Lines as HTK_JOINED text, with just the values that are wanted. */
 
-#define HTK_STEP 2 /* parts the values of a list inside one cell */
+#define HTK_STEP 2 /* This byte parts the values of a list inside one cell. */
 
-/* What a field may hold. Text is unescaped, numbers stay as written, and null and NaN are empty. */
+/* A kind says what a field may hold. Text is unescaped, numbers stay, null and NaN are empty. */
 typedef enum {
-    HTK_JSON_SINGLE = 1, /* one value, which makes a cell */
-    HTK_JSON_ITEMS,      /* also a list, whose values make a cell each */
-    HTK_JSON_STEPPED     /* also a list, whose values make one cell */
+    HTK_JSON_SINGLE = 1, /* The field is one value, which makes a cell. */
+    HTK_JSON_ITEMS,      /* It may also be a list, whose values make a cell each. */
+    HTK_JSON_STEPPED     /* It may also be a list, whose values make one cell. */
 } htk_json_kind;
 
 typedef enum {
     HTK_JSON_FINE,
     HTK_JSON_INVALID,
-    HTK_JSON_UNLIKE, /* the line is not a list, or not an object */
+    HTK_JSON_UNLIKE, /* The line is not a list, or not an object. */
     HTK_JSON_MISSING,
-    HTK_JSON_NESTED /* a list or an object, where the field's kind allows none */
+    HTK_JSON_NESTED /* A list or an object stands where the field's kind allows none. */
 } htk_json_fault;
 
 typedef struct {
-    /* For each field its kind, its path and a zero byte. A path is keys with dots between them, and
+    /* Each field has its kind, its path and a zero byte. A path is keys with dots between them, and
      * goes through lists. The empty one is a line that is a list. */
     const char *fields;
     size_t count;
-    int optional;      /* a missing field is empty */
-    int skip_bad_rows; /* a line with a fault becomes one that the scanner counts as bad */
+    int optional;      /* A missing field is empty. */
+    int skip_bad_rows; /* A line with a fault becomes one that the scanner counts as bad. */
 } htk_json_plan;
 
 typedef struct {
     size_t written;
-    int64_t lines; /* before the fault */
+    int64_t lines; /* So many came before the fault. */
     htk_json_fault fault;
     size_t field;
 } htk_json_report;

@@ -1,50 +1,50 @@
-/* The miner: feeding it, and moving its content into another. */
+/* Feeds a miner, and moves its content into another. */
 
 typedef enum { HTK_ISA_BEST, HTK_ISA_PORTABLE, HTK_ISA_AVX2, HTK_ISA_AVX512 } htk_isa;
 typedef enum { HTK_NORMAL = 1, HTK_INTERVAL = 2, HTK_BITMAP = 4 } htk_form;
 
 #define HTK_DIRECT_BY_COST -1
 
-/* How the work is done. No answer depends on it. */
+/* An engine says how the work is done. No answer depends on it. */
 typedef struct {
     htk_isa isa;
-    uint32_t forms;            /* the htk_form values allowed, or-ed; at least one array form */
-    uint32_t partition_length; /* 0 lets the miner choose */
-    int direct_length;         /* itemsets up to this length are counted directly, or by cost */
-    int early_stop;            /* stop counting a candidate that cannot reach the k-th support */
-    uint64_t hash_seed;        /* random, so that labels cannot be built to collide */
-    size_t keep_bytes;         /* no item is dropped until the stream takes this much */
+    uint32_t forms;            /* These htk_form bits are allowed. One must be an array form. */
+    uint32_t partition_length; /* 0 lets the miner choose. */
+    int direct_length;         /* Itemsets up to this length are counted directly, or by cost. */
+    int early_stop;            /* Stop counting a candidate that cannot reach the k-th support. */
+    uint64_t hash_seed;        /* Make it random, so that labels cannot be built to collide. */
+    size_t keep_bytes;         /* No item is dropped until the stream takes this much. */
 } htk_engine;
 
-/* What the stream means. A zero switches the setting off. */
+/* These settings say what the stream means. A zero switches one off. */
 typedef struct {
     int timed;
-    int64_t max_gap;     /* items with a longer gap are dropped; ignored under a window or every */
-    int64_t window_rows; /* only this many of the newest transactions count */
-    int64_t window_time; /* only transactions less than this much older than the newest count */
-    int64_t every;       /* times are floored to multiples, and equal ones are one transaction */
-    int64_t anchor;      /* the multiples are counted from here */
-    int local;           /* of the local time, in which buckets are then stored: see htk_shift */
-    int apart;      /* under `every`, equal times stay apart, as they may be of several groups */
-    int whole_days; /* a time of day is refused, as HTK_MIXED_ZONES */
+    int64_t max_gap;     /* A longer gap drops an item, except under a window or `every`. */
+    int64_t window_rows; /* Only this many of the newest transactions count. */
+    int64_t window_time; /* Only those less than this much older than the newest count. */
+    int64_t every;       /* Times are floored to multiples, and equal ones are one transaction. */
+    int64_t anchor;      /* The multiples are counted from here. */
+    int local;           /* Buckets are cut, and then stored, in local time: see htk_shift. */
+    int apart;           /* Under `every`, equal times stay apart, as their groups may differ. */
+    int whole_days;      /* A time of day is refused, as HTK_MIXED_ZONES. */
 } htk_stream;
 
 typedef struct {
     int64_t transactions;
-    int64_t finalized; /* transactions up to here are in partitions, the rest in the open one */
-    int64_t expired;   /* transactions up to here have left the window and are forgotten */
-    int64_t origin;    /* the first transaction's time, or 0 in an untimed stream */
-    int64_t newest;    /* the last time, as it was given */
-    int64_t last;      /* the last transaction's time: under `every`, its bucket */
-    int64_t closed_at; /* when `closed`: the time after which new labels were ignored */
+    int64_t finalized; /* Transactions up to here are in partitions, and the rest are open. */
+    int64_t expired;   /* Transactions up to here have left the window and are forgotten. */
+    int64_t origin;    /* The first transaction has this time. It is 0 in an untimed stream. */
+    int64_t newest;    /* This is the last time, as it was given. */
+    int64_t last;      /* The last transaction has this time: under `every`, its bucket. */
+    int64_t closed_at; /* If it is `closed`, new labels were ignored after this time. */
     int closed;
-    int fractions;       /* some time was no multiple of a million */
-    int sweep_due;       /* see htk_miner_sweep */
-    uint32_t ids;        /* every id is below this */
-    uint64_t appends;    /* calls that added transactions */
-    uint64_t partitions; /* finalized ones that are held */
-    uint64_t spilled;    /* bytes in the spill file */
-    uint64_t open_ids;   /* the length of htk_miner_open_rows */
+    int fractions;       /* Some time was no multiple of a million. */
+    int sweep_due;       /* See htk_miner_sweep. */
+    uint32_t ids;        /* Every id is below this. */
+    uint64_t appends;    /* So many calls added transactions. */
+    uint64_t partitions; /* So many finalized ones are held. */
+    uint64_t spilled;    /* The spill file has so many bytes. */
+    uint64_t open_ids;   /* htk_miner_open_rows gives so many ids. */
 } htk_state;
 
 /* Two ids belong to no label. HTK_END closes each row, so its summary is the stream's own. */
@@ -54,15 +54,15 @@ typedef struct {
 
 typedef enum {
     HTK_TRACKED,
-    HTK_DROPPED, /* its tidsets are incomplete from `since` on, but its summary is exact */
-    HTK_UNKNOWN  /* a joined shard ignored it from `since` on: its summary is incomplete too */
+    HTK_DROPPED, /* Its tidsets are incomplete from `since` on, but its summary is exact. */
+    HTK_UNKNOWN  /* A joined shard ignored it from `since` on: its summary is incomplete too. */
 } htk_tracking;
 
 /* Checkpoints hold it as it is, so its layout must not change. */
 typedef struct {
-    htk_summary summary; /* over the finalized partitions */
+    htk_summary summary; /* It covers the finalized partitions. */
     int64_t since;
-    int64_t tracking; /* an htk_tracking */
+    int64_t tracking; /* This is an htk_tracking. */
 } htk_item;
 
 typedef struct htk_miner htk_miner;
@@ -70,10 +70,10 @@ typedef struct htk_miner htk_miner;
 int htk_isa_supported(htk_isa isa);
 
 htk_status htk_miner_new(htk_budget *budget, const htk_engine *engine, htk_miner **miner);
-/* Only before the first transaction. */
+/* Call this only before the first transaction. */
 htk_status htk_miner_configure(htk_miner *miner, const htk_engine *engine,
                                const htk_stream *stream);
-/* Valid, and kept up to date, for the miner's lifetime. */
+/* The state is valid, and kept up to date, for the miner's lifetime. */
 const htk_state *htk_miner_state(const htk_miner *miner);
 
 /* A number's label is its 6 low bytes (8 unless 0 <= number < 2^48), lowest first, then `tag`.
@@ -95,13 +95,13 @@ htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_cou
 void htk_miner_use_hold(htk_miner *miner, htk_hold *hold, int64_t scale);
 /* Stores the rows that the hold has ready. After a failure, the first is the one at fault. */
 htk_status htk_miner_release_held(htk_miner *miner);
-/* Whether rows with these times may come next. */
+/* Returns HTK_OK if rows with these times may come next. */
 htk_status htk_miner_check_times(const htk_miner *miner, const int64_t *times,
                                  const int32_t *offsets, size_t rows);
-/* The time itself or, under `every`, the start of its bucket. */
+/* Returns the time itself or, under `every`, the start of its bucket. */
 int64_t htk_miner_stored_time(const htk_miner *miner, int64_t time, int32_t offset);
-/* The offsets that were appended, for a calendar of the stored times, unless those are `local`.
- * Valid until the miner is next changed. */
+/* Returns the offsets that were appended, for a calendar of the stored times, unless those are
+ * `local`. They are valid until the miner is next changed. */
 const htk_shift *htk_miner_shifts(const htk_miner *miner, size_t *count);
 /* Finalizes full partitions, forgets those that left the window, and spills while more than half
  * of the budget is in use. Call it after feeding and between rounds. A failure loses nothing. */
@@ -114,18 +114,18 @@ htk_status htk_miner_sweep(htk_miner *miner, uint32_t *released, size_t *count);
 
 /* ---- Moving one miner's content into another: shards and checkpoints ---- */
 
-/* state.ids of them, until the miner is next changed. */
+/* Returns state.ids items, which are valid until the miner is next changed. */
 const htk_item *htk_miner_items(const htk_miner *miner);
-/* state.open_ids ids, each row ending in HTK_END, and the rows' times. */
+/* Returns state.open_ids ids, each row ending in HTK_END, and gives the rows' times. */
 const uint32_t *htk_miner_open_rows(const htk_miner *miner, const int64_t **times);
 size_t htk_miner_partition_size(const htk_miner *miner, size_t index);
 htk_status htk_miner_partition_copy(const htk_miner *miner, size_t index, void *bytes);
 
 typedef struct {
-    htk_state later;     /* the state of the miner that is read */
-    const uint32_t *ids; /* for each of its ids, ours */
-    int64_t time_scale;  /* its times are multiplied by this */
-    int64_t shift;       /* set by htk_join_begin */
+    htk_state later;     /* The miner that is read has this state. */
+    const uint32_t *ids; /* This gives our id for each of its ids. */
+    int64_t time_scale;  /* Its times are multiplied by this. */
+    int64_t shift;       /* htk_join_begin sets this. */
 } htk_join;
 
 /* Intern the later miner's labels, then call these in order: shifts, begin, items (ids `first`

@@ -1,4 +1,4 @@
-/* Rules. They are made of a search's answers, which must be in the usual rank. */
+/* Rules are made of a search's answers, which must be in the usual rank. */
 
 /* Each part is 128 bits, the low word first. */
 typedef struct {
@@ -8,23 +8,23 @@ typedef struct {
 typedef enum { HTK_BY_SUPPORT, HTK_BY_CONFIDENCE, HTK_BY_LIFT } htk_rule_rank;
 
 typedef struct {
-    int64_t k; /* or HTK_ALL */
+    int64_t k; /* This may be HTK_ALL. */
     int64_t transactions;
     htk_threshold min_confidence, min_lift;
     htk_rule_rank rank;
     uint32_t max_consequent;
-    const uint8_t *consequents; /* by seed: whether a consequent may hold it */
+    const uint8_t *consequents; /* This tells for each seed whether a consequent may hold it. */
     uint64_t hash_seed;
 } htk_rule_query;
 
 typedef struct {
     int done;
-    /* Once it is done: */
-    htk_itemsets wanted; /* subsets that were not among the answers; see htk_rules_supply */
-    int final;           /* there are k rules, and no later itemset can give a better one */
+    /* The rest is set once it is done. */
+    htk_itemsets wanted; /* These subsets were not among the answers; see htk_rules_supply. */
+    int final;           /* There are k rules, and no later itemset can give a better one. */
     int64_t count, antecedent_items, consequent_items;
-    int64_t low_confidence, low_lift;  /* how many rules failed */
-    double best_confidence, best_lift; /* of those that failed for it */
+    int64_t low_confidence, low_lift;  /* So many rules failed for each reason. */
+    double best_confidence, best_lift; /* These are the best of those that failed for it. */
 } htk_rules_state;
 
 typedef struct htk_rules htk_rules;

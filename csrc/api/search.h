@@ -56,8 +56,7 @@ const htk_search_stats *htk_search_progress(const htk_search *search);
 htk_status htk_search_answers(const htk_search *search, int64_t *scores, int64_t *regularities,
                               int64_t *measures, int64_t *bounds, uint32_t *items);
 
-/* ---- Depth first. A deep search of a miner that has not spilled can skip its other rounds. ----
- */
+/* ---- Depth first. A deep search of an unspilled miner can skip its other rounds. ---- */
 
 typedef struct htk_descent htk_descent;
 

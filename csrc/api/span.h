@@ -1,9 +1,9 @@
-/* Looking at a miner's stream: its items, and the way of one itemset through it. */
+/* Looks at a miner's stream: its items, and the way of one itemset through it. */
 
-/* The transactions that a query sees: all, or the window. */
+/* A span is the transactions that a query sees: all, or the window. */
 typedef struct {
     int64_t from, to;
-    int64_t start, end; /* the first and last one's times; from and to, if there are no times */
+    int64_t start, end; /* These are the first and last one's times, or if untimed, from and to. */
 } htk_span;
 
 /* Makes the open partition countable. The functions below need this call, and no feeding since. */
@@ -37,31 +37,29 @@ typedef struct {
     const uint32_t *items;
 } htk_itemsets;
 
-/* One itemset's tids in one partition (there are state.partitions, then the open one). */
+/* These are one itemset's tids in one partition (there are state.partitions, then the open one). */
 typedef struct {
-    int64_t base; /* a local tid plus this is the stream's */
-    const int32_t
-        *tids; /* local, in the thesis's hybrid form; valid until the tracer's next call */
+    int64_t base;        /* A local tid plus this is the stream's. */
+    const int32_t *tids; /* They are local, in hybrid form, and last until the next call. */
     size_t size;
 } htk_tids;
 
-/* A gap's length is in times, and its ends are dates. The two differ only if idle time is skipped.
- */
+/* A gap's length is in times, and its ends are dates. They differ only if idle time is skipped. */
 typedef struct {
     int64_t length, begin, end;
 } htk_gap;
 
-/* What htk_tracer_follow gathers, partition by partition and shard by shard. */
+/* A trace is what htk_tracer_follow gathers, partition by partition and shard by shard. */
 typedef struct {
-    int64_t start, end;           /* the dates between which the bins lie */
-    int64_t last_time, last_date; /* of the last occurrence; at first, the stream's start */
+    int64_t start, end;           /* The bins lie between these dates. */
+    int64_t last_time, last_date; /* These are the last occurrence's, or the stream's start. */
     int64_t first_date, support;
-    int64_t shortest; /* the least gap above 0 between two occurrences */
+    int64_t shortest; /* No gap above 0 between two occurrences is shorter. */
     int64_t gap_room, gap_count, bin_count;
 } htk_trace;
 
 typedef struct {
-    int64_t start, end, count; /* its first and last dates, and its occurrences */
+    int64_t start, end, count; /* These are its first and last dates, and its occurrences. */
     int64_t first_time, last_time;
 } htk_spell;
 

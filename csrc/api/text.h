@@ -1,77 +1,77 @@
-/* Reading text into a miner. */
+/* Reads text into a miner. */
 
 #define HTK_TEXT_PADDING 128
 
 typedef enum {
-    HTK_WORDS, /* cells are parted by runs of whitespace */
-    HTK_CSV,   /* by `delimiter`; they may be quoted, are trimmed, and a line break reads as " " */
-    HTK_SPMF,  /* words, with comments, @ITEM names, and "|time" or ":utilities" after the items */
-    HTK_JOINED /* each ends in HTK_JOINT, so a line without one is blank or bad. No quotes */
+    HTK_WORDS, /* Cells are parted by runs of whitespace. */
+    /* `delimiter` parts cells, which may be quoted and are trimmed. A line break reads as " ". */
+    HTK_CSV,
+    HTK_SPMF,  /* Words come with comments, @ITEM names, and a last "|time" or ":utilities". */
+    HTK_JOINED /* Cells end in HTK_JOINT, unquoted. A line without one is blank or bad. */
 } htk_syntax;
 
 #define HTK_JOINT 30
 #define HTK_FIELD_END 31
 
-/* What a column holds. A column with no role is skipped. */
+/* A role says what a column holds. A column with no role is skipped. */
 typedef enum {
     HTK_ROLE_ITEM = 1,
-    HTK_ROLE_FLAG =
-        2, /* true, or a number above zero, if the column's name is an item of the row */
-    HTK_ROLE_FIELD = 4,     /* see htk_table_reader */
-    HTK_ROLE_ATTRIBUTE = 8, /* the item is NAME=CELL, with the column's number if it has no name */
-    HTK_ROLE_GROUP = 16     /* a row in which it is empty is skipped */
+    HTK_ROLE_FLAG = 2,      /* A true or positive cell makes the column's name an item. */
+    HTK_ROLE_FIELD = 4,     /* See htk_table_reader. */
+    HTK_ROLE_ATTRIBUTE = 8, /* The item is NAME=CELL. A nameless column gives its number. */
+    HTK_ROLE_GROUP = 16     /* A row in which it is empty is skipped. */
 } htk_role;
 
 typedef enum {
     HTK_QUOTES_TRUSTED,
-    HTK_QUOTES_DOUBTED, /* a quoted cell that seems to hold whole rows is a fault */
+    HTK_QUOTES_DOUBTED, /* A quoted cell that seems to hold whole rows is a fault. */
     HTK_QUOTES_AS_TEXT
 } htk_quotes;
 
 /* All zero is whitespace-separated items. What it points to must outlive whatever is given it. */
 typedef struct {
-    int keep_blank; /* a blank line is an empty transaction */
+    int keep_blank; /* A blank line is an empty transaction. */
     htk_syntax syntax;
     uint8_t delimiter;
-    uint8_t item_separator; /* unless 0, an item cell is a list */
-    const uint8_t *roles;   /* for the first `columns` cells; later ones are items */
+    uint8_t item_separator; /* Unless it is 0, an item cell is a list. */
+    const uint8_t *roles;   /* The first `columns` cells have these. Later ones are items. */
     size_t columns;
-    /* NULL, or `columns` names, each ending in a zero byte, then 8 readable bytes. Needed for
-     * flags. A row that repeats them is skipped. */
+    /* Unless NULL, this has `columns` names, each ending in a zero byte, then 8 readable bytes.
+     * Flags need them. A row that repeats them is skipped. */
     const char *names;
-    int rectangular;    /* a row with fewer cells, or more that are not empty, is bad */
-    int skip_bad_rows;  /* count a bad row, and go on */
-    uint8_t number_tag; /* unless 0, items are integers, keyed as by htk_miner_intern_number */
+    int rectangular;    /* A row with fewer cells, or more that are not empty, is bad. */
+    int skip_bad_rows;  /* Count a bad row, and go on. */
+    uint8_t number_tag; /* Unless 0, items are integers, keyed as by htk_miner_intern_number. */
     htk_quotes quotes;
-    int respelled; /* labels are replaced on their way in: see htk_scanner_take */
+    int respelled; /* Labels are replaced on their way in: see htk_scanner_take. */
 } htk_dialect;
 
 typedef enum {
     HTK_TEXT_FINE,
     HTK_TEXT_LONG_LABEL,
     HTK_TEXT_OPEN_QUOTE,
-    HTK_TEXT_LATE_NAME,    /* an @ITEM line for an item that is already in use */
-    HTK_TEXT_OTHER_HEADER, /* a table's header comes again, in another order */
-    HTK_TEXT_RAGGED,       /* this one and those after it are bad rows */
+    HTK_TEXT_LATE_NAME,    /* An @ITEM line names an item that is already in use. */
+    HTK_TEXT_OTHER_HEADER, /* A table's header comes again, in another order. */
+    HTK_TEXT_RAGGED,       /* This one and those after it are bad rows. */
     HTK_TEXT_ZERO_BYTE,
     HTK_TEXT_BAD_FLAG
 } htk_text_fault;
 
 typedef struct {
-    int64_t lines; /* read in full; a fault is on the next one */
+    int64_t lines; /* So many were read in full. A fault is on the next one. */
     int64_t rows;
-    int64_t blank_lines, bad_rows, headers, ungrouped; /* that were skipped */
+    int64_t blank_lines, bad_rows, headers, ungrouped; /* These were skipped. */
     htk_text_fault fault;
-    size_t offset;  /* where the faulty row starts */
-    size_t column;  /* the faulty cell's index, a ragged row's length, or the lines in a quote */
-    char value[48]; /* the start of the faulty cell */
+    size_t offset;  /* The faulty row starts here. */
+    size_t column;  /* It is the faulty cell's index, a ragged row's length or a quote's lines. */
+    char value[48]; /* The faulty cell starts with this. */
 } htk_scan_report;
 
-/* The size of the whole rows that `text` starts with. A last carriage return ends no row. */
+/* Returns the size of the whole rows at the start of `text`. A last carriage return ends none. */
 size_t htk_text_cut(const htk_dialect *dialect, const char *text, size_t size);
-/* Whether it is sure to be UTF-8 in NFC, with no no-break space. */
+/* Tells whether the text is sure to be UTF-8 in NFC, with no no-break space. */
 int htk_text_is_settled(const char *text, size_t size);
-/* The labels with ids in [first, end) that are text, and may change if case and spacing are folded.
+/* Finds the text labels with ids in [first, end) that may change if case and spacing are folded.
  * Returns their total size. Unless NULL, `text` gets them, each followed by a zero byte. */
 size_t htk_miner_foldable_labels(const htk_miner *miner, size_t first, size_t end, char *text);
 
@@ -79,8 +79,8 @@ size_t htk_miner_foldable_labels(const htk_miner *miner, size_t first, size_t en
 #define HTK_HASHED_LINE 65536
 
 typedef struct {
-    uint64_t digest; /* of every line so far; start with 0 */
-    size_t size;     /* of the whole lines in the last text */
+    uint64_t digest; /* It covers every line so far. Start with 0. */
+    size_t size;     /* The last text's whole lines have this size. */
 } htk_hashed;
 
 /* Gives each whole line a hash, whether it ends in LF or CRLF, and returns how many there are.
@@ -101,14 +101,14 @@ htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alo
 /* Reads whole lines. The scanner may overwrite `text` and the HTK_TEXT_PADDING bytes after it.
  * After HTK_BAD_TEXT the rows before the fault can still be taken. */
 htk_status htk_scanner_read(htk_scanner *scanner, char *text, size_t size, htk_scan_report *report);
-/* For a timed miner, before each htk_scanner_read: the times of the text's lines, none of which may
- * be skipped. They must not decrease, unless the miner has a hold. */
+/* Gives a timed miner's scanner the times of the lines, before each htk_scanner_read. No line may
+ * be skipped, and the times must not decrease, unless the miner has a hold. */
 htk_status htk_scanner_set_times(htk_scanner *scanner, const htk_timed_rows *rows);
-/* If they are `respelled`, the labels that were read, given as by htk_miner_foldable_labels. */
+/* Under `respelled`, gives the labels that were read, as htk_miner_foldable_labels does. */
 size_t htk_scanner_labels(const htk_scanner *scanner, char *text);
 /* Adds what was read to the miner: all of it or nothing, or through a hold the rows before a
- * failure. One scanner at a time, in stream order. `spellings` is NULL, or what stands for each of
- * those labels, and then 8 readable bytes. */
+ * failure. Take from one scanner at a time, in stream order. `spellings` is NULL, or what stands
+ * for each of those labels, and then 8 readable bytes. */
 htk_status htk_scanner_take(htk_scanner *scanner, const char *spellings);
 
 /* ---- Tables ---- */
@@ -119,16 +119,16 @@ htk_status htk_scanner_take(htk_scanner *scanner, const char *spellings);
 typedef struct htk_table_reader htk_table_reader;
 
 typedef struct {
-    const size_t *times; /* the columns that make up a row's time, which must outlive the reader */
-    size_t time_count;   /* 0 if the lines are for a database */
+    const size_t *times; /* These columns make up a row's time, and must outlive the reader. */
+    size_t time_count;   /* It is 0 if the lines are for a database. */
     int merge; /* Alike neighbours share a line, which for a database has an empty item between. */
 } htk_table_layout;
 
-/* What a block has become. It is valid until the next is read. */
+/* A block has become this, which is valid until the next is read. */
 typedef struct {
     const char *text;
-    const char *times;     /* for a batch: each row's time as it is written, on a line */
-    const int64_t *places; /* for a batch: `first_place` plus the lines before each row */
+    const char *times;     /* For a batch, a line has each row's time as it is written. */
+    const int64_t *places; /* For a batch, each is `first_place` plus the lines before its row. */
     size_t text_size, times_size, count;
 } htk_table_block;
 
@@ -141,9 +141,9 @@ htk_status htk_table_reader_read(htk_table_reader *reader, char *text, size_t si
 
 typedef enum {
     HTK_WHOLE_NUMBERS,
-    HTK_MILLIONTHS, /* numbers, multiplied by a million */
+    HTK_MILLIONTHS, /* Numbers are multiplied by a million. */
     HTK_NAIVE_DATES,
-    HTK_ZONED_DATES /* dates are ISO 8601, and become microseconds */
+    HTK_ZONED_DATES /* Dates are ISO 8601, and become microseconds. */
 } htk_time_spelling;
 
 /* Reads a time from each of `count` lines, with the seconds by which its zone is ahead of UTC. One

@@ -1,15 +1,15 @@
-/* A monitor: which items have fallen silent, and which are back. See docs/watching.md. */
+/* A monitor tells which items have fallen silent, and which are back. See docs/watching.md. */
 
-#define HTK_RECENT_GAPS 64          /* that an item's rhythm comes from */
-#define HTK_RECENT_STREAM_GAPS 1024 /* a busy stream has many in a short time */
+#define HTK_RECENT_GAPS 64          /* An item's rhythm comes from so many. */
+#define HTK_RECENT_STREAM_GAPS 1024 /* A busy stream has many in a short time. */
 
 /* A zero switches the setting off. */
 typedef struct {
     htk_rhythm_limits limits;
-    int64_t window_rows, window_time; /* as in htk_stream; a gap counts if it began in the window */
+    int64_t window_rows, window_time; /* See htk_stream. A gap counts if it began in the window. */
     int64_t forget_after;
-    int64_t idle_step, idle_anchor; /* steps with no row take no time */
-    int local_steps;                /* they are cut in each row's local time */
+    int64_t idle_step, idle_anchor; /* Steps with no row take no time. */
+    int local_steps;                /* They are cut in each row's local time. */
     int schedules;   /* Items may rest. This needs microseconds, and a limit in periods. */
     int missed_runs; /* A slow item that is punctual may not miss a run. This needs schedules. */
 } htk_watch_rules;
@@ -24,11 +24,11 @@ typedef enum {
 
 typedef enum { HTK_BY_PERIOD, HTK_WITH_RESTS, HTK_BY_WEEK, HTK_BY_MONTH } htk_pace;
 
-/* An event, or an entry of the listing, whose `time` is the deadline or HTK_NEVER. */
+/* This is an event, or an entry of the listing, whose `time` is the deadline or HTK_NEVER. */
 typedef struct {
-    int back; /* else it has fallen silent */
+    int back; /* Unless it is back, it has fallen silent. */
     int64_t time, offset, last_seen, period;
-    const char *label; /* the group, HTK_JOINT and the item; NULL for the whole stream */
+    const char *label; /* It is the group, HTK_JOINT and the item, or NULL for the whole stream. */
     uint32_t size, id; /* The id is the monitor's own for the label. */
     htk_standing standing;
     htk_pace pace;
@@ -51,6 +51,6 @@ int htk_monitor_list(htk_monitor *monitor, uint32_t id, int only_silent, htk_eve
  * after the label must be readable. Returns how many there were. */
 size_t htk_monitor_forget(htk_monitor *monitor, const char *label, size_t size, int whole_group);
 
-/* As for a hold. Neither the hold nor the events are part of it. 0.2.0's words are old. */
+/* These work as a hold's do, and leave out the hold and the events. 0.2.0's words are old. */
 size_t htk_monitor_export(htk_monitor *monitor, int64_t *words);
 htk_status htk_monitor_import(htk_monitor *monitor, const int64_t *words, size_t count, int is_old);

@@ -18,7 +18,7 @@ struct htk_budget {
     header *blocks;    /* Only a pool lists them. */
     void (*free_rest)(void *owner);
     size_t limit, overdraft, used, peak;
-    uint64_t draws, refuse_after, refuse_count; /* draws are counted only while some are to fail */
+    uint64_t draws, refuse_after, refuse_count; /* Draws count only while some are to fail. */
 };
 
 #define HEADER 32
@@ -110,7 +110,7 @@ static header *take_huge_pages(htk_budget *budget, size_t bytes) {
         give_back(budget, total);
         return NULL;
     }
-    madvise(block, total, MADV_HUGEPAGE); /* only a hint */
+    madvise(block, total, MADV_HUGEPAGE); /* This is only a hint. */
     ((header *)block)->size = total;
     return block;
 }
@@ -196,7 +196,8 @@ void *htk_grow(htk_budget *budget, void *memory, size_t *capacity, size_t wanted
 void *htk_arena_take(htk_budget *budget, htk_arena *arena, size_t bytes) {
     bytes = HTK_ROUND_UP(bytes, sizeof(int64_t));
     if (bytes > arena->left) {
-        size_t most = HTK_MIN(budget->limit / 32, (size_t)2 << 20) - 2 * HEADER; /* a huge page */
+        /* With its headers, a block of this size fits in a huge page. */
+        size_t most = HTK_MIN(budget->limit / 32, (size_t)2 << 20) - 2 * HEADER;
         size_t size = HTK_MAX(bytes, HTK_MIN(16384 + arena->total, most));
         void **block = htk_allocate(budget, HEADER + size);
         if (!block) return NULL;

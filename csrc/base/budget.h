@@ -1,4 +1,4 @@
-/* Allocation against a limit, and the two shapes that the core allocates: vectors and arenas. */
+/* Allocates against a limit, in the two shapes that the core needs: vectors and arenas. */
 #pragma once
 
 #include <string.h>
@@ -39,7 +39,7 @@ static inline void *htk_aligned(void *memory) {
     return (char *)memory + (-(uintptr_t)memory & (HTK_CACHE_LINE - 1));
 }
 
-/* A growable array. All zero is an empty one. */
+/* A vector is a growable array. All zero is an empty one. */
 #define HTK_VECTOR(type)                                                                           \
     struct {                                                                                       \
         type *at;                                                                                  \
@@ -79,7 +79,7 @@ static inline htk_status htk_zero_up_to(void *memory, size_t *size, size_t wante
 #define HTK_DISCARD(budget, vector)                                                                \
     (htk_release(budget, (vector).at), (vector).at = NULL, (vector).size = (vector).capacity = 0)
 
-/* Many small objects that are all freed together. All zero is an empty one. */
+/* An arena holds many small objects that are all freed together. All zero is an empty one. */
 typedef struct {
     void *blocks;
     char *next;

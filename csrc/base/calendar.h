@@ -1,9 +1,9 @@
-/* Cutting time into steps: for `every`, and for the idle steps that a query skips. */
+/* Cuts time into steps: for `every`, and for the idle steps that a query skips. */
 #pragma once
 
 #include "htkrimp.h"
 
-#define HTK_SECOND INT64_C(1000000) /* only times in microseconds have offsets */
+#define HTK_SECOND INT64_C(1000000) /* Only times in microseconds have offsets. */
 #define HTK_DAY (86400 * HTK_SECOND)
 
 static inline int64_t htk_floor_divide(int64_t number, int64_t divisor) {

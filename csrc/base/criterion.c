@@ -6,13 +6,12 @@ static int64_t divided_up(int64_t amount, int64_t unit) {
     return amount < 1 || unit < 1 ? 0 : (amount - 1) / unit + 1;
 }
 
-/* ---- Tolerance. A gap's excess is its length less max_gap, so only a lapse has one above 0. ----
- */
+/* ---- Tolerance. A gap's excess is its length less max_gap, so only a lapse's is above 0. ---- */
 
-/* Of the gaps between occurrences. All zero is a run without a lapse. */
+/* These figures cover the gaps between occurrences. All zero is a run without a lapse. */
 typedef struct {
     int64_t count, overtime;
-    /* The largest sum of excesses: of the first gaps, of the last, and of any neighbours. */
+    /* These are the largest sums of excesses: of the first gaps, the last, and any neighbours. */
     int64_t opening, closing, lateness;
 } lapses;
 
@@ -38,7 +37,7 @@ static void join_lapses(const htk_criterion *criterion, htk_tally *into, htk_sum
                       sofar->lateness > criterion->limits.lateness;
 }
 
-/* With the gaps from `from` and up to `to`. Returns whether they are past a limit. */
+/* Takes in the gaps from `from` and up to `to` too. Returns whether the lapses are past a limit. */
 static int measure_lapses(const htk_criterion *criterion, const htk_tally *tally, int64_t from,
                           int64_t to, int64_t *measures) {
     const htk_summary *seen = &tally->seen;
@@ -68,8 +67,8 @@ typedef struct {
 } run;
 
 typedef struct {
-    run head, tail; /* they may go on in the next range, and are the same if there is no lapse */
-    int64_t spells; /* between those */
+    run head, tail; /* They may go on in the next range, and are the same if there is no lapse. */
+    int64_t spells; /* So many lie between those two. */
     run in_spells;
 } runs;
 

@@ -1,5 +1,5 @@
-/* Tallies: what they hold, how they join, and when one is hopeless. Joining is associative, which
- * is what lets partitions, threads and shards be counted apart.
+/* Says what tallies hold, how they join, and when one is hopeless. Joining is associative, which is
+ * what lets partitions, threads and shards be counted apart.
  *
  * All that depends on the kind of criterion is here and in criterion.c. */
 #pragma once
@@ -9,8 +9,8 @@
 typedef struct {
     /* Its `longest` may be a gap that the itemset is known to have elsewhere. */
     htk_summary seen;
-    int64_t given_up; /* it was seen to be past a limit, so the rest may be incomplete */
-    int64_t more[];   /* by kind; see criterion.c */
+    int64_t given_up; /* It was seen to be past a limit, so the rest may be incomplete. */
+    int64_t more[];   /* These words depend on the kind; see criterion.c. */
 } htk_tally;
 
 #define HTK_WORDS(type) (sizeof(type) / sizeof(int64_t))
@@ -20,7 +20,7 @@ static inline htk_tally *htk_tally_at(int64_t *tallies, size_t width, size_t ind
     return (htk_tally *)(tallies + index * width);
 }
 
-/* Whether a tally needs the occurrences cut at each lapse. If not, their summary is enough. */
+/* Tells whether a tally needs the occurrences cut at each lapse. If not, a summary is enough. */
 static inline int htk_minds_lapses(const htk_criterion *criterion) {
     return criterion->kind == HTK_TOLERANT || criterion->kind == HTK_IN_SPELLS;
 }
@@ -29,7 +29,7 @@ static inline size_t htk_measure_count(const htk_criterion *criterion) {
     return htk_minds_lapses(criterion) ? HTK_MEASURES : 0;
 }
 
-/* Where the criterion minds lapses: appends occurrences that have none between them. */
+/* Appends occurrences that have no lapse between them. The criterion must mind lapses. */
 void htk_tally_join_run(const htk_criterion *criterion, htk_tally *tally, htk_summary run);
 
 static inline void htk_tally_add(const htk_criterion *criterion, htk_tally *tally, int64_t time) {
@@ -42,8 +42,8 @@ static inline void htk_tally_add(const htk_criterion *criterion, htk_tally *tall
 void htk_tally_join(const htk_criterion *criterion, htk_tally *into, const htk_tally *later,
                     int64_t shift);
 
-/* Where the criterion minds lapses: completes a tally that has only its summary. If that takes the
- * tids, it empties it and returns 0. */
+/* Completes a tally that has only its summary, under a criterion that minds lapses. If that takes
+ * the tids, it empties the tally and returns 0. */
 int htk_tally_complete(const htk_criterion *criterion, htk_tally *tally);
 
 static inline int htk_silence_is_fatal(const htk_criterion *criterion, int64_t silence) {

@@ -16,7 +16,7 @@ static inline uint64_t key_of(htk_table table, const char *label, size_t size) {
     uint64_t first = htk_load_word(label);
     if (size <= HTK_SHORT_LABEL) {
         first &= ~(UINT64_MAX << 8 * size);
-        if (size && label[size - 1]) return first; /* padding would hide a last byte of zero */
+        if (size && label[size - 1]) return first; /* Padding would hide a last byte of zero. */
     }
     uint64_t hash = htk_mix(first ^ table.seed, table.seed + 2 * size);
     for (size_t at = 8; at < size; at += 8)

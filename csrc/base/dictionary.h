@@ -1,7 +1,7 @@
-/* The hash table: byte strings to dense ids, which start at HTK_FIRST_ID.
+/* The hash table maps byte strings to dense ids, which start at HTK_FIRST_ID.
  *
- * A slot holds one word of key. A short label is its own key, so finding it touches nothing else.
- * A longer one is keyed by its hash, with the top bit set, and then compared in full. */
+ * A slot holds one word of key. A short label is its own key, so finding it touches nothing else. A
+ * longer one is keyed by its hash, with the top bit set, and then compared in full. */
 #pragma once
 
 #include "base/budget.h"
@@ -9,28 +9,28 @@
 #define HTK_SHORT_LABEL 7
 #define HTK_SHORT_NUMBER (HTK_SHORT_LABEL - 1)
 #define HTK_EMPTY_SLOT UINT64_MAX
-/* The key of no label. It maps to HTK_END, so a scanner can look up line ends like any token. */
+/* No label has this key. It maps to HTK_END, so a scanner can look up line ends like any token. */
 #define HTK_END_KEY 0
 
 typedef struct {
     uint64_t key;
     uint32_t id;
-    uint32_t record; /* where its label is in `records` */
+    uint32_t record; /* Its label starts here in `records`. */
 } htk_slot;
 
-/* All that a look-up needs, so that a loop can keep a copy in registers. */
+/* A table is all that a look-up needs, so that a loop can keep a copy in registers. */
 typedef struct {
     htk_slot *slots;
     uint64_t seed;
-    unsigned shift; /* 64 minus the bits of a slot's index */
+    unsigned shift; /* A slot's index has 64 - shift bits. */
 } htk_table;
 
 typedef struct {
     htk_budget *budget;
     htk_table table;
     size_t labels;
-    HTK_VECTOR(uint64_t) records;   /* for each label a word (id, size), then its bytes, padded */
-    HTK_VECTOR(uint32_t) record_of; /* by id; its size is the number of ids handed out */
+    HTK_VECTOR(uint64_t) records;   /* Each is a word (id, size), then the label, padded. */
+    HTK_VECTOR(uint32_t) record_of; /* Every id that was handed out has an entry. */
     HTK_VECTOR(uint32_t) free_ids;
 } htk_dictionary;
 

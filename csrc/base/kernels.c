@@ -1,4 +1,4 @@
-/* What differs between instruction sets, and the choice among them at run time. */
+/* Holds what differs between instruction sets, and chooses among them at run time. */
 #include "base/kernels.h"
 
 #define BYTES(value) (UINT64_C(0x0101010101010101) * (value))
@@ -8,7 +8,7 @@
 typedef uint64_t vector_portable HTK_LANES_OF_BYTES(16);
 
 static inline vector_portable popcounts_portable(vector_portable x) {
-#if defined(__x86_64__) && !defined(__POPCNT__) /* where the builtin is a library call */
+#if defined(__x86_64__) && !defined(__POPCNT__) /* There the builtin is a library call. */
     x -= x >> 1 & BYTES(0x55);
     x = (x & BYTES(0x33)) + (x >> 2 & BYTES(0x33));
     x = (x + (x >> 4)) & BYTES(0x0f);
@@ -47,7 +47,7 @@ static inline uint64_t mark_64_portable(const char *text, uint8_t low, uint8_t h
         bytes chunk;
         memcpy(&chunk, text + i, sizeof chunk);
         vector_portable inside = (vector_portable)(chunk - low <= (uint8_t)(high - low));
-        inside &= UINT64_C(0x8040201008040201); /* each byte keeps its own bit; then add them up */
+        inside &= UINT64_C(0x8040201008040201); /* Each byte keeps its own bit, to be added up. */
         marks |= (inside[0] * BYTES(1) >> 56 | inside[1] * BYTES(1) >> 56 << 8) << i;
     }
     return marks;
@@ -136,7 +136,7 @@ TARGET static inline unsigned nonzero_lanes_avx512(vector_avx512 x) {
 TARGET static inline size_t put_positions_avx512(int32_t *out, uint64_t word, int32_t base) {
     vector_avx512 lanes = {0, 1, 2, 3, 4, 5, 6, 7};
     __m512i counting = (__m512i)(lanes * BYTES(8) + UINT64_C(0x0706050403020100));
-    /* Not the zeroing form: on Zen it waits for whatever its register held before. */
+    /* The zeroing form is avoided, as on Zen it waits for whatever its register held before. */
     __m512i positions = _mm512_mask_compress_epi8(counting, word, counting);
     size_t count = (size_t)HTK_POPCOUNT(word), done = 0;
     do {
@@ -154,7 +154,7 @@ TARGET static inline __m512i four_slots(const htk_slot *slots, const uint64_t *h
     return _mm512_inserti32x4(four, _mm_loadu_si128((const void *)&slots[homes[3]]), 3);
 }
 
-/* Eight tokens at a time, in two passes, so that the loads of the second are all known early.
+/* Takes eight tokens at a time, in two passes, so that the second's loads are all known early.
  * Gathers are slow on some processors, so words are shuffled out of the text instead. */
 TARGET static size_t probe_tokens_avx512(htk_table table, const char *text, const int32_t *starts,
                                          size_t count, uint8_t stop, int settle_absent,
@@ -230,7 +230,7 @@ __attribute__((target("xsave"))) static htk_isa ask_best_isa(void) {
     if (!__get_cpuid(1, &a, &b, &c, &d) || needed & ~c || !__get_cpuid_count(7, 0, &a, &b, &c, &d))
         return HTK_ISA_PORTABLE;
     uint64_t absent = ~((uint64_t)c << 32 | b);
-    uint64_t unsaved = ~(uint64_t)_xgetbv(0); /* registers that the system does not keep */
+    uint64_t unsaved = ~(uint64_t)_xgetbv(0); /* The system does not keep these registers. */
     if (absent & HTK_MASK_OF(AVX2_FEATURES) || unsaved & 0x06) return HTK_ISA_PORTABLE;
     return absent & HTK_MASK_OF(AVX512_FEATURES) || unsaved & 0xe0 ? HTK_ISA_AVX2 : HTK_ISA_AVX512;
 }

@@ -1,4 +1,4 @@
-/* The loops over bits and bytes, in one version for each instruction set. */
+/* The loops over bits and bytes come in one version for each instruction set. */
 #pragma once
 
 #include "base/dictionary.h"
@@ -10,7 +10,7 @@
 /* `gather` may read and write this many cells past a row. */
 #define HTK_ROW_SLACK 32
 
-/* An item's bitmap over some rows, and how many of them hold it. */
+/* A column is an item's bitmap over some rows, with the number of them that hold it. */
 typedef struct {
     const uint64_t *bits;
     uint32_t item, count;
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     uint32_t *ends;
     void *cells;
-    size_t cell_bytes; /* 2 or 4: rows are read in no order, so their size decides the speed */
+    size_t cell_bytes; /* It is 2 or 4. Rows are read in no order, so their size sets the speed. */
 } htk_row_table;
 
 static inline uint32_t htk_cell_at(htk_row_table table, size_t at) {
@@ -28,16 +28,16 @@ static inline uint32_t htk_cell_at(htk_row_table table, size_t at) {
 }
 
 typedef struct {
-    /* The time to AND and count one word, where looking up one tid in a bitmap takes 1. */
+    /* It takes this long to AND and count one word, where looking up a tid in a bitmap takes 1. */
     double word_cost;
     /* `project` is worth its time if it makes bitmaps this many times shorter. */
     uint32_t least_shrinkage;
     uint32_t (*and_into)(uint64_t *out, const uint64_t *a, const uint64_t *b, size_t words);
     uint32_t (*and_count)(const uint64_t *a, const uint64_t *b, size_t words);
-    /* The tids whose bits are set. */
+    /* Keeps the tids whose bits are set. */
     uint32_t (*filter)(int32_t *out, const int32_t *tids, size_t count, const uint64_t *bits);
     uint32_t (*filter_count)(const int32_t *tids, size_t count, const uint64_t *bits);
-    /* The positions of the set bits. */
+    /* Lists the positions of the set bits. */
     uint32_t (*extract)(int32_t *out, const uint64_t *bits, size_t words);
     /* The next four also take bitmaps that are shorter than a group of words.
      *
@@ -52,16 +52,15 @@ typedef struct {
     void (*project)(uint64_t *out, const uint64_t *bits, const uint64_t *mask, size_t words);
     /* Packs the tids that the mask picks. It may read 64 tids for each word. */
     void (*select)(int32_t *out, const int32_t *tids, const uint64_t *mask, size_t words);
-    /* Appends rows to `out`, from starts[0] on, each as far as its cells are at most `last`, and
-     * notes where the next starts. Stops once that is past `enough`, and returns how many it took.
-     */
+    /* Appends rows to `out` from starts[0] on, each as far as its cells are at most `last`, and
+     * notes where the next starts. Stops once that is past `enough`. Returns how many it took. */
     size_t (*gather)(uint32_t *out, uint32_t *starts, size_t enough, htk_row_table table,
                      const int32_t *rows, size_t count, uint32_t last);
-    /* A word in [from, to] before which no run of `length` (1 to 64) zero bits starts. */
+    /* Returns a word in [from, to] before which no run of `length` (1 to 64) zero bits starts. */
     size_t (*skip_to_hole)(const uint64_t *bits, size_t from, size_t to, unsigned length);
-    /* The largest difference between neighbours, of at least two tids. */
+    /* Returns the largest difference between neighbours. There must be at least two tids. */
     int32_t (*largest_step)(const int32_t *tids, size_t count);
-    /* One bit for each of 64 * words bytes: whether low <= byte <= high, with high below 128. */
+    /* Writes a bit for each of 64 * words bytes, which is set if low <= byte <= high < 128. */
     void (*mark_bytes)(uint64_t *out, const char *text, size_t words, uint8_t low, uint8_t high);
     /* Looks up the tokens at `starts`, each ended by a byte below `stop`, as far as one probe can.
      * Returns how many are left open, and lists their indexes: those that are long, or were not
@@ -71,11 +70,10 @@ typedef struct {
                            uint8_t stop, int settle_absent, uint32_t *ids, int32_t *open);
 } htk_kernels;
 
-/* The top bit of a word's first byte that is below `stop` (at most 128), and perhaps of later ones.
- */
+/* Sets the top bit of the first byte that is below `stop` (at most 128), and maybe of others. */
 static inline uint64_t htk_stops_in(uint64_t word, uint8_t stop) {
     return (word - UINT64_MAX / 255 * stop) & ~word & UINT64_MAX / 255 << 7;
 }
 
-/* NULL if this processor lacks the instruction set. */
+/* Returns NULL if this processor lacks the instruction set. */
 const htk_kernels *htk_kernels_for(htk_isa isa);

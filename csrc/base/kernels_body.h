@@ -1,4 +1,4 @@
-/* The kernels, written once. kernels.c includes this for each instruction set, having defined
+/* Defines the kernels. kernels.c includes this once for each instruction set, having defined
  *
  *   NAME(x), TARGET, LANES   a suffix, a function attribute, and the words in a vector
  *   NAME(vector)             the vector type
@@ -9,7 +9,7 @@
  *   NAME(put_positions)      `extract` for one word; it and NAME(probe_tokens) only with 8 lanes */
 
 #if LANES < 8
-/* Four at a time, past the last bit: a loop of the exact length would be mispredicted each word. */
+/* Writes four at a time, past the last bit, as an exact loop would be mispredicted each word. */
 TARGET static inline size_t NAME(put_positions)(int32_t *out, uint64_t word, int32_t base) {
     size_t count = NAME(popcount)(word);
     for (size_t done = 0; done < count; done += 4)
@@ -120,7 +120,7 @@ TARGET static uint32_t NAME(keep_frequent)(htk_bit_column *out, const htk_bit_co
         else
             both = NAME(and_count)(bits, mask, words);
         out[kept] = (htk_bit_column){bits, columns[i].item, both};
-        kept += both >= least; /* a branch here would be mispredicted */
+        kept += both >= least; /* A branch here would be mispredicted. */
     }
     return kept;
 }
@@ -172,7 +172,7 @@ TARGET static inline uint32_t NAME(copy_row)(uint32_t *out, htk_row_table table,
 TARGET static size_t NAME(gather)(uint32_t *out, uint32_t *starts, size_t enough,
                                   htk_row_table table, const int32_t *rows, size_t count,
                                   uint32_t last) {
-    enum { AHEAD = 32 }; /* rows whose cells are fetched; their starts are from twice as far */
+    enum { AHEAD = 32 }; /* Cells are fetched so many rows ahead, and starts twice as far. */
     const htk_row_table narrow = {table.ends, table.cells, 2}, wide = {table.ends, table.cells, 4};
     size_t taken = 0;
     for (uint32_t size = *starts; taken < count && size <= enough; starts[++taken] = size) {
@@ -192,8 +192,7 @@ TARGET static size_t NAME(gather)(uint32_t *out, uint32_t *starts, size_t enough
     return taken;
 }
 
-/* Smears every set bit over the length - 1 positions below it; a zero that is left starts a hole.
- */
+/* Smears each set bit over the length - 1 places below it. A zero that is left starts a hole. */
 TARGET static inline unsigned NAME(lanes_with_hole)(const uint64_t *bits, unsigned length) {
     NAME(vector) low = NAME(load)(bits), high = NAME(load)(bits + 1);
     for (unsigned covered = 1; covered < length;) {
@@ -217,8 +216,7 @@ TARGET static size_t NAME(skip_to_hole)(const uint64_t *bits, size_t from, size_
     return to;
 }
 
-/* Most lists are short, so the ends overlap or repeat: a loop for the rest would be mispredicted.
- */
+/* Most lists are short, so the ends overlap or repeat: a loop for the rest would mispredict. */
 TARGET static int32_t NAME(largest_step)(const int32_t *tids, size_t count) {
     typedef int32_t eight HTK_LANES_OF_BYTES(32);
     int32_t largest = 0;

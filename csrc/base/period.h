@@ -1,4 +1,4 @@
-/* From the gaps between occurrences to a period and a limit, in exact integers. */
+/* Turns the gaps between occurrences into a period and a limit, in exact integers. */
 #pragma once
 
 #include "base/calendar.h"
@@ -27,8 +27,8 @@ void htk_sieve_add(htk_sieve *sieve, htk_clock clock, const int32_t *tids, size_
 
 /* All zero is an item that has not come. */
 typedef struct {
-    int64_t first, last;           /* the numbers of the slots in which it came first and last */
-    uint64_t came[HTK_RING_WORDS]; /* a ring with a bit for each slot */
+    int64_t first, last;           /* It came first and last in the slots with these numbers. */
+    uint64_t came[HTK_RING_WORDS]; /* This ring has a bit for each slot. */
 } htk_weeks;
 
 void htk_weeks_mark(htk_weeks *weeks, int64_t time);

@@ -10,8 +10,8 @@
 __extension__ typedef __int128 htk_int128;
 __extension__ typedef unsigned __int128 htk_uint128;
 
-/* Macros, so that each takes the instruction set of the function that it is used in. The word must
- * not be zero in the first three. */
+/* These are macros, so that each takes the instruction set of the function that it is used in. The
+ * word must not be zero in the first three. */
 #define HTK_LEADING_ZEROS(word) __builtin_clzll(word)
 #define HTK_TRAILING_ZEROS(word) __builtin_ctzll(word)
 #define HTK_BIT_WIDTH(word) (64 - HTK_LEADING_ZEROS(word))
@@ -20,10 +20,10 @@ __extension__ typedef unsigned __int128 htk_uint128;
 #define HTK_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HTK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define HTK_PREFETCH(address) __builtin_prefetch(address)
-/* Before a short loop, which would otherwise be unrolled before it can be vectorized. */
+/* This goes before a short loop, which would otherwise be unrolled before it can be vectorized. */
 #define HTK_VECTORIZE _Pragma("GCC unroll 1")
 
-/* They order nothing else. */
+/* These are atomic, but order no other access to memory. */
 #define HTK_ATOMIC_LOAD(place) __atomic_load_n(place, __ATOMIC_RELAXED)
 #define HTK_ATOMIC_STORE(place, value) __atomic_store_n(place, value, __ATOMIC_RELAXED)
 #define HTK_ATOMIC_ADD(place, value) __atomic_add_fetch(place, value, __ATOMIC_RELAXED)

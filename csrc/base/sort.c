@@ -13,7 +13,7 @@ static void sort_by_insertion(htk_keyed *records, size_t count) {
     }
 }
 
-/* A radix sort from the top, on as many bits as there are records to tell apart. */
+/* This is a radix sort from the top, on as many bits as there are records to tell apart. */
 void htk_sort(htk_keyed *records, htk_keyed *spare, size_t count) {
     if (count <= SHORT_RUN) {
         sort_by_insertion(records, count);

@@ -1,4 +1,4 @@
-/* Sorting by a two-word key. qsort would spend most of its time calling a comparison. */
+/* Sorts by a two-word key. qsort would spend most of its time calling a comparison. */
 #pragma once
 
 #include "base/budget.h"
@@ -15,7 +15,7 @@ static inline int htk_keyed_before(const htk_keyed *a, const htk_keyed *b) {
     return (a->major < b->major) | ((a->major == b->major) & (a->minor < b->minor));
 }
 
-/* Ascending and stable, of fewer than 2^32. `spare` has room for as many. */
+/* Sorts fewer than 2^32 records, stably and in ascending order. `spare` has room for as many. */
 void htk_sort(htk_keyed *records, htk_keyed *spare, size_t count);
 
 /* Of ascending keys that lie `stride` bytes apart, returns the index of the last that is at most
@@ -47,7 +47,7 @@ static inline size_t htk_last_up_to(const void *keys, size_t stride, size_t coun
         heap[at] = entry;                                                                          \
     }
 
-/* The value that would be at `rank`, from 0, in ascending order. Reorders `values`. */
+/* Returns the value that would be at `rank`, from 0, in ascending order. Reorders `values`. */
 int64_t htk_select(int64_t *values, size_t count, size_t rank);
 /* Returns the least value such that those up to it add up to `need`, from 1 to their sum. */
 int64_t htk_select_by_sum(int64_t *values, size_t count, int64_t need);

@@ -1,12 +1,12 @@
-/* Gap summaries: what is stored of each item, and what every tally starts with. */
+/* A summary of gaps is what is stored of each item, and what every tally starts with. */
 #pragma once
 
 #include "base/budget.h"
 
-/* Maps a partition's local tids, from 1, to times. */
+/* A clock maps a partition's local tids, from 1, to times. */
 typedef struct {
     int64_t base;
-    const int64_t *times; /* NULL in an untimed stream */
+    const int64_t *times; /* An untimed stream has NULL. */
 } htk_clock;
 
 static inline int64_t htk_clock_time(htk_clock clock, int64_t tid) {

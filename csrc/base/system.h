@@ -1,4 +1,4 @@
-/* All that the core asks of the operating system, and the only C that differs by system. */
+/* This is all that the core asks of the operating system, and the only C that differs by system. */
 #pragma once
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #include "base/sort.h"
 #include "order/words.h"
 
-#define FAR 10 /* times the longest of the clock's recent steps */
+#define FAR 10 /* A far jump is over so many times the longest of the clock's recent steps. */
 #define FEW_ROWS 8
 #define MOST_WAITING 256
 #define RUN_STEPS 32
@@ -181,7 +181,7 @@ static void accept_jump(htk_hold *hold) {
     }
 }
 
-/* Whether the jump is a short one, or more than so many rows wait with it. */
+/* Tells whether the jump is a short one, or more than so many rows wait with it. */
 static int is_likely(const htk_hold *hold, size_t rows) {
     int64_t skipped = hold->waiting.at->time - hold->state.clock;
     return hold->waiting.size > rows || skipped / FAR < usual_step(hold);

@@ -1,4 +1,4 @@
-/* A hold's insides. */
+/* Opens a hold's insides to the parts of the core that work on it. */
 #pragma once
 
 #include "base/budget.h"
@@ -9,25 +9,25 @@ struct htk_hold {
     htk_hold_rules rules;
     htk_hold_state state;
     int64_t clock_offset;
-    int64_t now;         /* as htk_hold_wait was last told, until a row moves the clock */
-    int64_t ready_until; /* no earlier row is waited for */
-    int64_t let_go;      /* the time of the last row that was popped */
+    int64_t now;         /* htk_hold_wait sets this, and a row that moves the clock clears it. */
+    int64_t ready_until; /* No earlier row is waited for. */
+    int64_t let_go;      /* The last row that was popped had this time. */
 
-    /* The longest of the clock's steps in this run of them, and in the run before. */
+    /* These are the longest of the clock's steps in this run of them, and in the run before. */
     int64_t longest_step[2], steps;
-    HTK_VECTOR(htk_held_row) waiting; /* a jump, and with many clocks the rows that came after it */
-    int64_t suspect; /* the group whose row last got the clock's time, as a hash; or 0 */
+    HTK_VECTOR(htk_held_row) waiting; /* A jump waits here, and with many clocks later rows too. */
+    int64_t suspect; /* The group with this hash last had a row retimed. 0 stands for none. */
 
     HTK_VECTOR(htk_held_row) heap;
     HTK_VECTOR(char) text;
 
-    /* The batch that htk_hold_sort gives. */
+    /* These hold the batch that htk_hold_sort gives. */
     HTK_VECTOR(char) lines;
     HTK_VECTOR(int64_t) times;
     HTK_VECTOR(int32_t) offsets;
 };
 
-/* Whether a time is wrong beside another, as only it is in the future, in whichever zone it is. */
+/* Tells whether a time is wrong beside another, as only it is in the future, in any zone. */
 static inline int htk_hold_is_future(const htk_hold *hold, int64_t time, int64_t other) {
     int64_t now = hold->rules.wall_clock;
     return hold->rules.many_clocks && other <= now && time > now + HTK_DAY;

@@ -1,4 +1,4 @@
-/* Arithmetic on all the times of a batch. */
+/* Does arithmetic on all the times of a batch. */
 #include "base/budget.h"
 
 int htk_rescale_times(int64_t *times, size_t count, int64_t multiplier, int64_t divisor,

@@ -1,17 +1,17 @@
-/* Saved state as 64-bit words. One function both writes and reads each thing, so that the two
+/* Saves state as 64-bit words. One function both writes and reads each thing, so that the two
  * cannot differ. */
 #pragma once
 
 #include "base/budget.h"
 
 typedef struct {
-    int64_t *out;      /* where words are written, if anywhere */
-    const int64_t *in; /* NULL unless they are read */
+    int64_t *out;      /* Unless it is NULL, words are written here. */
+    const int64_t *in; /* Unless it is NULL, they are read from here. */
     size_t done, count;
-    int is_old; /* 0.2.0 wrote them */
+    int is_old; /* 0.2.0 wrote them. */
 } htk_words;
 
-/* One that is read must lie in the range. */
+/* A word that is read must lie in the range. */
 static inline htk_status htk_pass_word(htk_words *words, int64_t *value, int64_t least,
                                        int64_t most) {
     if (words->out) words->out[words->done] = *value;
@@ -36,7 +36,7 @@ static inline htk_status htk_pass_offset(htk_words *words, int64_t *offset) {
     return htk_pass_word(words, offset, -86399, 86399);
 }
 
-/* Its size, then its bytes and at least one zero. Text that is read stays where it is. */
+/* Passes the size, then the bytes and at least one zero. Text that is read stays where it is. */
 static inline htk_status htk_pass_text(htk_words *words, const char **text, size_t *size) {
     int64_t bytes = (int64_t)*size;
     HTK_TRY(htk_pass_amount(words, &bytes));

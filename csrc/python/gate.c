@@ -1,11 +1,11 @@
-/* The way into a miner from Python: a lock, and beside it a short cut for ordinary transactions.
+/* The gate leads from Python into a miner: it is a lock, and a short cut for ordinary rows.
  *
  * Leaving is C, as Ctrl-C can stop a Python function before its first line. The short cut is opened
  * by the lock's holder, and shut whenever the lock is acquired. It needs no lock while it runs no
  * Python code, since nothing else runs then. What it cannot take it hands back. */
 #include "python/objects.h"
 
-/* The weight of the rows between two returns to Python, which can then tidy and be stopped. */
+/* Rows of this weight pass between two returns to Python, which can then tidy and be stopped. */
 #define ROOM 32768
 #define ROW_WEIGHT 4
 
@@ -14,18 +14,18 @@ typedef struct {
     PyThread_type_lock lock;
     unsigned long holder; /* No thread has the id 0, which means that the lock is free. */
 
-    PyObject *opening; /* the tuple that `vocabulary` borrows from; NULL while it is shut */
+    PyObject *opening; /* `vocabulary` borrows from this tuple. NULL shuts the short cut. */
     htk_vocabulary vocabulary;
     int grouped, kind;
     long long scale;
-    int in_zone; /* if set, times get `zone_offset`, and only those in this range are taken */
+    int in_zone; /* If it is set, times get `zone_offset`, and must be in this range. */
     int zone_offset;
     long long zone_since, zone_until;
     long long room;
     htk_known_offset known;
 } gate;
 
-static PyObject *copy_name, *plain_time_name, *split_name; /* the subclass's methods */
+static PyObject *copy_name, *plain_time_name, *split_name; /* The subclass has these methods. */
 
 /* ---- The lock ---- */
 
@@ -98,7 +98,7 @@ static PyObject *gate_is_open(gate *self, PyObject *Py_UNUSED(none)) {
     return PyBool_FromLong(is_open(self));
 }
 
-/* The status of adding a row, which is HTK_INVALID if it has to go the long way. */
+/* Returns the status of adding a row, which is HTK_INVALID if it has to go the long way. */
 static int pass(gate *self, PyObject *labels, PyObject *group, const htk_moment *moment,
                 int locked) {
     htk_row row = {labels, group, 0, moment->offset, 0};
@@ -129,7 +129,7 @@ static int convert(gate *self, PyObject *method, PyObject **object) {
     return 1;
 }
 
-/* 1 if it was added, 0 if it has to go the long way, or HTK_RAISED. */
+/* Returns 1 if the row was added, 0 if it has to go the long way, or HTK_RAISED. */
 static int take(gate *self, PyObject **items, PyObject **time, PyObject *group, int timed) {
     if (PyAnySet_CheckExact(*items)) {
         PyObject *list = PySequence_List(*items);
@@ -156,7 +156,7 @@ static int take(gate *self, PyObject **items, PyObject **time, PyObject *group, 
     if (status != HTK_RAISED) return status == HTK_OK;
     if (!PyErr_ExceptionMatches(PyExc_TypeError) && !PyErr_ExceptionMatches(PyExc_MemoryError))
         return HTK_RAISED;
-    PyErr_Clear(); /* the long way names an unhashable item, and keeps a row that has no room */
+    PyErr_Clear(); /* The long way names an unhashable item, and keeps a row that has no room. */
     return 0;
 }
 

@@ -1,21 +1,21 @@
-/* Labels to ids and back. Text and whole numbers are keys of the core's dictionary. Any other label
- * is looked up in a dict, which gives `==` its say, and a new one is handed to Python. */
+/* Turns labels into ids and back. Text and whole numbers are keys of the core's dictionary. Any
+ * other is looked up in a dict, which gives `==` its say, and a new one is handed to Python. */
 #include "python/objects.h"
 
 #include <math.h>
 #include <stdio.h>
 
-#define INT_TAG 0xFF /* a byte that UTF-8 never uses; htkrimp/core/labels.py has the same two */
+#define INT_TAG 0xFF /* UTF-8 never uses these two bytes. htkrimp/core/labels.py has them too. */
 #define OBJECT_TAG 0xFE
-#define AHEAD 2048 /* bytes. Labels that were read in a row lie in a row, across pages */
+#define AHEAD 2048 /* This is in bytes. Labels read in a row lie in a row, across pages. */
 #define MISSING HTK_END
 #define NO_KEY (-3)
 
-static Py_ssize_t ascii_offset; /* of the text of an ASCII str, which follows its header */
+static Py_ssize_t ascii_offset; /* The text of an ASCII str starts here, after its header. */
 
 typedef struct {
     const htk_vocabulary *vocabulary;
-    int admit, verbatim; /* verbatim: a missing value is a label like any other */
+    int admit, verbatim; /* With `verbatim`, a missing value is a label like any other. */
     size_t weight;
 } walk;
 
@@ -45,7 +45,7 @@ static int plain_id(walk *walk, PyObject *label, uint32_t *id) {
         Py_ssize_t size;
         const char *text = PyUnicode_AsUTF8AndSize(label, &size);
         if (text) return text_id(walk, text, (size_t)size, id);
-        PyErr_Clear(); /* a lone surrogate */
+        PyErr_Clear(); /* It holds a lone surrogate. */
         return NO_KEY;
     }
     *id = MISSING;
@@ -78,7 +78,7 @@ static int twin_id(walk *walk, PyObject *label, uint32_t *id) {
                          : number_id(walk, twin, id);
     Py_DECREF(twin);
     if (walk->vocabulary->miner->dictionary.labels == before) return status;
-    PyObject *key = PyLong_FromUnsignedLong(*id); /* it comes back as it first went in */
+    PyObject *key = PyLong_FromUnsignedLong(*id); /* The label comes back as it first went in. */
     if (!key || PyDict_SetItem(walk->vocabulary->objects, key, label)) status = HTK_RAISED;
     Py_XDECREF(key);
     return status;
@@ -96,7 +96,7 @@ static int object_id(walk *walk, PyObject *label, uint32_t *id) {
 }
 
 static int any_id(walk *walk, PyObject *label, int locked, uint32_t *id) {
-    Py_INCREF(label); /* Python code may take it out of its list */
+    Py_INCREF(label); /* Python code may take it out of its list. */
     int status = plain_id(walk, label, id);
     if (status == NO_KEY) status = locked ? twin_id(walk, label, id) : HTK_NEEDS_LOCK;
     if (status == NO_KEY) status = object_id(walk, label, id);
@@ -106,7 +106,7 @@ static int any_id(walk *walk, PyObject *label, int locked, uint32_t *id) {
 
 /* Gives the id of a group's label: see core/labels.py. Most are spelled here, for speed. */
 static int group_id(walk *walk, PyObject *group, int locked, uint32_t *id) {
-    char label[256] = "\xEF\xB7\x90\xEF\xB7\x91"; /* the group's mark, and the integer's */
+    char label[256] = "\xEF\xB7\x90\xEF\xB7\x91"; /* These marks say "group" and "integer". */
     if (PyLong_CheckExact(group)) {
         int overflow,
             size = sprintf(label + 6, "%lld", PyLong_AsLongLongAndOverflow(group, &overflow));
@@ -114,7 +114,7 @@ static int group_id(walk *walk, PyObject *group, int locked, uint32_t *id) {
     } else if (PyUnicode_CheckExact(group)) {
         Py_ssize_t size;
         const char *text = PyUnicode_AsUTF8AndSize(group, &size);
-        if (!text) PyErr_Clear(); /* a lone surrogate */
+        if (!text) PyErr_Clear(); /* It holds a lone surrogate. */
         if (!text || !size || (size_t)size > sizeof label - 3) return HTK_INVALID;
         memcpy(label + 3, text, (size_t)size);
         return text_id(walk, label, 3 + (size_t)size, id);
@@ -129,7 +129,7 @@ static int group_id(walk *walk, PyObject *group, int locked, uint32_t *id) {
 /* Returns the id of a known label that is its own key, as most are, or else HTK_IGNORED. */
 static inline uint32_t short_id(htk_table table, PyObject *label) {
     if (PyLong_CheckExact(label)) {
-        int overflow; /* which gives -1 */
+        int overflow; /* An overflow gives -1. */
         uint64_t number = (uint64_t)PyLong_AsLongLongAndOverflow(label, &overflow);
         if (number >> 8 * HTK_SHORT_NUMBER) return HTK_IGNORED;
         return htk_table_find(table, number | (uint64_t)INT_TAG << 8 * HTK_SHORT_NUMBER);
@@ -157,7 +157,7 @@ static int walk_labels(walk *walk, PyObject *labels, int locked, uint32_t *ids, 
         PyObject *label = label_at(labels, i);
         uint32_t id = short_id(table, label);
         if (HTK_UNLIKELY(id < HTK_FIRST_ID)) {
-            if (id == MISSING) { /* not UTF-8, and making the exception may have run a collection */
+            if (id == MISSING) { /* It is not UTF-8, and the exception may have run a collection. */
                 PyErr_Clear();
                 if (!locked) return HTK_NEEDS_LOCK;
                 if (!(label = label_at(labels, i))) return HTK_RAISED;

@@ -1,5 +1,5 @@
-/* A result's arrays as tuples. One that can be in no cycle is hidden from the collector, which
- * would otherwise cost more than making it. */
+/* Makes tuples of a result's arrays. One that can be in no cycle is hidden from the collector,
+ * which would otherwise cost more than making it. */
 #include "python/objects.h"
 
 #define MOST_FIELDS 16

@@ -1,6 +1,6 @@
-/* Numbers and datetimes as ticks. The limited API has nothing for datetimes, and asking one for its
- * fields costs more than all of a row's items. So they are read where CPython has always kept them,
- * if samples show that it still does. Otherwise Python converts each. */
+/* Turns numbers and datetimes into ticks. The limited API has nothing for datetimes, and asking one
+ * for its fields costs more than all of a row's items. So they are read where CPython has always
+ * kept them, if samples show that it still does. Otherwise Python converts each. */
 #include "python/objects.h"
 
 #include <math.h>
@@ -10,7 +10,7 @@ typedef struct {
     Py_hash_t hash;
     char has_zone;
     uint8_t year[2], month, day, hour, minute, second, microsecond[3], fold;
-    PyObject *zone; /* only if it has one */
+    PyObject *zone; /* This field exists only with `has_zone`. */
 } datetime_fields;
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     int days, seconds, microseconds;
 } timedelta_fields;
 
-static PyTypeObject *datetime_type; /* NULL if the fields are elsewhere */
+static PyTypeObject *datetime_type; /* It stays NULL if the fields are elsewhere. */
 static PyObject *one_day, *utcoffset_name;
 
 static int64_t local_time(const datetime_fields *time) {
@@ -34,7 +34,7 @@ static int ask_offset(PyObject *time, int32_t *offset) {
     PyObject *answer = PyObject_CallMethodObjArgs(time, utcoffset_name, NULL);
     if (!answer) return HTK_RAISED;
     const timedelta_fields *delta = (const timedelta_fields *)answer;
-    int whole = answer != Py_None && !delta->microseconds; /* datetime has checked its type */
+    int whole = answer != Py_None && !delta->microseconds; /* datetime has checked its type. */
     if (whole) *offset = 86400 * delta->days + delta->seconds;
     Py_DECREF(answer);
     return whole;
@@ -48,7 +48,7 @@ static int holds_for_a_day(PyObject *time, int32_t offset) {
     Py_XDECREF(tomorrow);
     if (found != HTK_RAISED) return found && later == offset;
     if (!PyErr_ExceptionMatches(PyExc_Exception)) return HTK_RAISED;
-    PyErr_Clear(); /* a zone may refuse a time that does not exist */
+    PyErr_Clear(); /* A zone may refuse a time that does not exist. */
     return 0;
 }
 
@@ -96,7 +96,7 @@ int htk_moment_of(PyObject *time, htk_known_offset *known, htk_moment *moment) {
 
 int htk_moment_ticks(const htk_moment *moment, int64_t scale, int64_t *ticks) {
     *ticks = moment->whole;
-    if (scale == 1) return moment->real == 0; /* the miner checks the range */
+    if (scale == 1) return moment->real == 0; /* The miner checks the range. */
     if (*ticks >= HTK_MAX_TIME / HTK_SECOND || *ticks <= -HTK_MAX_TIME / HTK_SECOND) return 0;
     *ticks = moment->real == 0 ? *ticks * HTK_SECOND : llrint(moment->real * HTK_SECOND);
     return 1;

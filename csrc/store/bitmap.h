@@ -1,4 +1,4 @@
-/* The bitmap container: bit t stands for the local tid t, so bit 0 is never set. */
+/* In the bitmap container, bit t stands for the local tid t, so bit 0 is never set. */
 #pragma once
 
 #include "base/kernels.h"

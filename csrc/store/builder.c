@@ -10,7 +10,7 @@ static void add_column(htk_builder *builder, uint32_t id, htk_tidset set) {
  * branch for each id would be mispredicted. */
 static htk_status transpose_by_matrix(htk_builder *builder, const htk_blueprint *blueprint) {
     size_t words = htk_bitmap_words(blueprint->rows);
-    size_t stride = words | HTK_WORD_GROUP; /* an odd number of lines spreads over the cache */
+    size_t stride = words | HTK_WORD_GROUP; /* An odd number of lines spreads over the cache. */
     size_t bytes = blueprint->id_limit * stride * sizeof(uint64_t);
     HTK_TRY(HTK_RESERVE(builder->budget, builder->transposed, bytes + HTK_CACHE_LINE));
     HTK_TRY(HTK_RESERVE(builder->budget, builder->columns, blueprint->id_limit));
@@ -74,7 +74,7 @@ static htk_status transpose_by_sorting(htk_builder *builder, const htk_blueprint
         builder->cursors.size = 0;
         return HTK_NO_MEMORY;
     }
-    uint32_t kept = 0, wanted = 0; /* the ignored labels' tids go last */
+    uint32_t kept = 0, wanted = 0; /* The ignored labels' tids go last. */
     for (size_t i = 0; i < items; i++) {
         uint32_t id = present[kept] = present[i], count = cursors[id];
         if (id == HTK_IGNORED) continue;
@@ -126,7 +126,7 @@ static void choose_container(htk_builder *builder, const htk_blueprint *blueprin
         column->form = HTK_BITMAP;
         return;
     }
-    int32_t *tids = (int32_t *)(uintptr_t)set.data; /* the builder's own */
+    int32_t *tids = (int32_t *)(uintptr_t)set.data; /* The builder owns this memory. */
     if (set.form == HTK_BITMAP) {
         tids = builder->list.at + builder->list.size;
         htk_tidset_list(builder->kernels, set, tids);
@@ -139,7 +139,7 @@ static void choose_container(htk_builder *builder, const htk_blueprint *blueprin
 static void summarize(const htk_builder *builder, const htk_blueprint *blueprint,
                       htk_column *column) {
     htk_clock clock = {0, blueprint->times};
-    int64_t known = 0; /* another thread may be raising it, and any value that it had will do */
+    int64_t known = 0; /* Another thread may be raising it, and any value that it had will do. */
     if (blueprint->items && column->set.count > 1) /* Reading it is likely to miss the cache. */
         known = HTK_ATOMIC_LOAD(&blueprint->items[column->id].summary.longest);
     column->summary = htk_tidset_summarize(builder->kernels, column->set, clock, known);
@@ -187,7 +187,7 @@ htk_status htk_builder_build(htk_builder *builder, const htk_blueprint *blueprin
     HTK_TRY(few_items ? transpose_by_matrix(builder, blueprint)
                       : transpose_by_sorting(builder, blueprint));
     if (few_items) {
-        size_t listed = HTK_SLACK; /* all at once, as the columns will point into the list */
+        size_t listed = HTK_SLACK; /* It is sized at once, as the columns will point into it. */
         for (size_t i = 0; i < builder->columns.size; i++) {
             htk_tidset set = builder->columns.at[i].set;
             if (!deserves_bitmap(blueprint, set)) listed += set.count;

@@ -4,12 +4,12 @@
 
 #include "store/partition.h"
 
-/* Transactions end to end, each closed by HTK_END, so that a loop over them has no branch to
+/* Rows lie end to end, each closed by HTK_END, so that a loop over them has no branch to
  * mispredict. An id may be repeated in a row. */
 typedef struct {
     HTK_VECTOR(uint32_t) ids;
-    HTK_VECTOR(int64_t) times;   /* empty in an untimed stream */
-    HTK_VECTOR(int32_t) offsets; /* a scanner's: one for each time, whatever its `size` says */
+    HTK_VECTOR(int64_t) times;   /* An untimed stream has none. */
+    HTK_VECTOR(int32_t) offsets; /* A scanner has one for each time, whatever `size` says. */
     size_t count;
 } htk_rows;
 
@@ -17,26 +17,26 @@ typedef struct {
     const uint32_t *ids;
     size_t id_count, rows;
     const int64_t *times;
-    uint32_t id_limit; /* every id is below this */
+    uint32_t id_limit; /* Every id is below this. */
     uint32_t forms;
-    int64_t max_gap;       /* an item with a longer gap gets no tidset; 0 keeps all */
-    const htk_item *items; /* what is known of them so far, or NULL */
+    int64_t max_gap;       /* An item with a longer gap gets no tidset. 0 keeps all. */
+    const htk_item *items; /* Unless NULL, this has what is known of the items so far. */
 } htk_blueprint;
 
-/* One item of the partition that was built last. */
+/* A column is one item of the partition that was built last. */
 typedef struct {
     uint32_t id;
     int dropped;
-    htk_summary summary; /* untimed tids are local */
+    htk_summary summary; /* In an untimed stream, its tids are local. */
     htk_tidset set;
-    htk_form form; /* in which it is stored */
+    htk_form form; /* The set is stored in this form. */
 } htk_column;
 
 typedef struct {
     htk_budget *budget; /* This is a pool. */
     const htk_kernels *kernels;
     HTK_VECTOR(htk_column) columns;
-    HTK_VECTOR(uint32_t) cursors; /* by id; all zero between builds */
+    HTK_VECTOR(uint32_t) cursors; /* Each id has one, which is 0 between builds. */
     HTK_VECTOR(uint32_t) present;
     HTK_VECTOR(char) transposed;
     HTK_VECTOR(int32_t) list;

@@ -1,4 +1,4 @@
-/* A miner's hold, in which rows of ids wait until no earlier one is expected. */
+/* In a miner's hold, rows of ids wait until no earlier one is expected. */
 #include "store/miner.h"
 
 void htk_miner_use_hold(htk_miner *miner, htk_hold *hold, int64_t scale) {

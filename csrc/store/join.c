@@ -1,4 +1,4 @@
-/* Appending another miner's content, which may come from an untrusted file. */
+/* Appends another miner's content, which may come from an untrusted file. */
 #include "store/miner.h"
 
 const htk_item *htk_miner_items(const htk_miner *miner) { return miner->items.at; }
@@ -76,7 +76,7 @@ htk_status htk_join_begin(htk_miner *miner, htk_join *join) {
     int64_t expired = later->expired;
     if (miner->stream.timed && later->transactions) {
         if (miner->stream.every && miner->open.count) {
-            state->newest = state->last; /* the later miner's rows come as their buckets */
+            state->newest = state->last; /* The later miner's rows come as their buckets. */
             if (state->newest == origin) expired--; /* We have counted its first bucket. */
         }
         if (!state->transactions) state->origin = state->newest = state->last = origin;

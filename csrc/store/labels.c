@@ -1,4 +1,4 @@
-/* The miner's labels: admitting them, reading them back, and freeing those that left the window. */
+/* Admits a miner's labels, reads them back, and frees those that left the window. */
 #include "store/miner.h"
 
 #define FEWEST_WORDS_TO_SWEEP 2048

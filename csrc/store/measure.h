@@ -1,4 +1,4 @@
-/* A tidset's gaps, as a criterion needs them: summarized, or cut at each lapse. */
+/* Measures a tidset's gaps as a criterion needs them: summarized, or cut at each lapse. */
 #pragma once
 
 #include "base/criterion.h"
@@ -12,12 +12,12 @@ typedef struct {
     htk_clock clock;
     int64_t max_gap;
 
-    int64_t first, last; /* the piece's local tids */
+    int64_t first, last; /* The piece runs between these local tids. */
     uint32_t count;
 
-    uint32_t passed;  /* tids, with the piece's */
-    int64_t end;      /* the last tid of the bitmap, or of the interval that the piece is in */
-    size_t ints_read; /* of an interval array */
+    uint32_t passed;  /* So many tids were passed, with the piece's. */
+    int64_t end;      /* The bitmap, or the interval that the piece is in, ends at this tid. */
+    size_t ints_read; /* An interval array has been read this far. */
 } htk_pieces;
 
 int htk_next_piece(htk_pieces *pieces);

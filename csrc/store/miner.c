@@ -1,12 +1,12 @@
-/* The miner's life, and how transactions pass through its open rows into partitions. */
+/* Sets up a miner, and passes transactions through its open rows into partitions. */
 #include "store/miner.h"
 
-/* Long enough to hide the cost of visiting a partition, short enough for its bitmaps to stay in
- * cache. One less than a power of two, as bit 0 is not used. */
+/* This is long enough to hide the cost of visiting a partition, and short enough for its bitmaps to
+ * stay in cache. It is one less than a power of two, as bit 0 is not used. */
 #define DEFAULT_LENGTH 32767
 #define SHORTEST_WINDOW_PARTITION 1023
 #define FEWEST_IDS_TO_EXPIRE 256
-#define LABEL_BYTES 96 /* its item and its slots */
+#define LABEL_BYTES 96 /* A label's item and slots take this much. */
 #define SHORT_ROW 16
 #define MOST_OPEN_IDS ((size_t)1 << 21)
 
@@ -125,8 +125,8 @@ static inline void close_row(htk_miner *miner, size_t length, const int64_t *tim
     if (time && *time % HTK_SECOND) miner->state.fractions = 1;
     int merges = miner->stream.every && !miner->stream.apart;
     if (merges && open->count && stored == open->times.at[open->count - 1]) {
-        uint32_t *end = open->ids.at + --open->ids.size; /* the bucket goes on */
-        *end = end[length]; /* and the order within a row is of no account */
+        uint32_t *end = open->ids.at + --open->ids.size; /* The bucket goes on. */
+        *end = end[length]; /* The order within a row is of no account. */
     } else {
         if (time) open->times.at[open->times.size++] = stored;
         miner->newest_row = open->ids.size;
@@ -136,7 +136,7 @@ static inline void close_row(htk_miner *miner, size_t length, const int64_t *tim
     open->ids.at[open->ids.size++] = HTK_END;
 }
 
-/* After rows were closed, the last of them at `time`. */
+/* Call this after closing rows, the last of them at `time`. */
 static inline void update_state(htk_miner *miner, const int64_t *time) {
     const htk_rows *open = &miner->open;
     htk_state *state = &miner->state;
@@ -173,7 +173,7 @@ htk_status htk_miner_append(htk_miner *miner, const uint32_t *ids, size_t id_cou
         uint32_t *out = miner->open.ids.at + miner->open.ids.size;
         size_t length = 0;
         while (ids[at + length] != HTK_END) length++;
-        if (length <= SHORT_ROW && at + SHORT_ROW <= id_count) /* a fixed size needs no branch */
+        if (length <= SHORT_ROW && at + SHORT_ROW <= id_count) /* A fixed size has no branch. */
             memcpy(out, ids + at, SHORT_ROW * sizeof *ids);
         else if (length)
             memcpy(out, ids + at, length * sizeof *ids);
@@ -308,7 +308,7 @@ htk_status htk_miner_finalize_open(htk_miner *miner) {
     return finalize(miner, HTK_MAX_PARTITION_LENGTH, 0, 0);
 }
 
-/* Whether the transaction with this tid and time has left the window. */
+/* Tells whether the transaction with this tid and time has left the window. */
 static int has_left(const htk_miner *miner, int64_t tid, int64_t time) {
     const htk_stream *stream = &miner->stream;
     return (stream->window_rows && miner->state.transactions - tid >= stream->window_rows) ||
@@ -323,7 +323,7 @@ static htk_status finalize_departed(htk_miner *miner) {
     size_t gone = half - 1;
     while (has_left(miner, miner->state.finalized + (int64_t)gone + 1,
                     miner->stream.timed ? open->times.at[gone] : 0))
-        gone++; /* but never past the newest */
+        gone++; /* The newest row never leaves, so this ends. */
     return gone < half ? HTK_OK : finalize(miner, HTK_MAX_PARTITION_LENGTH, 0, open->count - gone);
 }
 
@@ -366,7 +366,7 @@ static htk_status spill(htk_miner *miner) {
 
 htk_status htk_miner_settle(htk_miner *miner) {
     HTK_TRY(expire(miner));
-    HTK_TRY(spill(miner)); /* first, as finalizing may need the room */
+    HTK_TRY(spill(miner)); /* This comes first, as finalizing may need the room. */
     HTK_TRY(finalize_full(miner));
     HTK_TRY(expire(miner));
     return spill(miner);

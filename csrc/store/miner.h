@@ -1,4 +1,4 @@
-/* The miner's insides, for the parts of the core that feed or read it. */
+/* Opens the miner's insides to the parts of the core that feed or read it. */
 #pragma once
 
 #include "base/calendar.h"
@@ -10,23 +10,23 @@ struct htk_miner {
     htk_budget *budget; /* This is a pool, so what only reads the miner must not draw on it. */
     const htk_kernels *kernels;
     htk_engine engine;
-    htk_stream stream; /* its max_gap is 0 unless items are dropped */
+    htk_stream stream; /* Its max_gap is 0 unless items are dropped. */
     htk_state state;
-    int64_t dropping_gap; /* 0 while the stream is small, then that max_gap. Scanners read it. */
-    size_t stored_bytes;  /* of all partitions so far */
+    int64_t dropping_gap; /* It is 0 in a small stream, then that max_gap. Scanners read it. */
+    size_t stored_bytes;  /* All partitions so far took this much. */
 
     htk_dictionary dictionary;
     HTK_VECTOR(htk_item) items;
-    size_t sweep_at; /* the size of the dictionary's records at which a sweep pays */
+    size_t sweep_at; /* A sweep pays once the dictionary's records reach this size. */
 
     HTK_VECTOR(htk_shift) shifts;
     htk_store store;
-    htk_hold *hold;     /* NULL unless rows wait there before they are stored */
-    int64_t hold_scale; /* its ticks in one of the miner's */
+    htk_hold *hold;     /* Unless it is NULL, rows wait there before they are stored. */
+    int64_t hold_scale; /* So many of its ticks make one of the miner's. */
     htk_rows open;
-    size_t newest_row; /* where the last open row starts; kept only under `every` */
+    size_t newest_row; /* The last open row starts here. Only `every` needs this. */
     htk_builder builder;
-    htk_partition snapshot; /* of the open rows, with its columns in `builder`; or no memory */
+    htk_partition snapshot; /* If it has memory, it is the open rows. `builder` has its columns. */
 };
 
 /* Empties a miner that has no labels, for rows of ids below `ids`. It keeps its buffers. */
@@ -40,29 +40,28 @@ static inline int htk_time_fits(int64_t time) {
 
 static inline int htk_offset_fits(int32_t offset) { return offset > -86400 && offset < 86400; }
 
-/* One row, written in place: room for `most` ids or NULL, and then how many it got. They must be
- * below state.ids, and none HTK_END. Until it has ended, only labels may be added. */
+/* These write one row in place. The first returns room for `most` ids, or NULL. The ids must be
+ * below state.ids, and none HTK_END. Until the row has ended, only labels may be added. */
 uint32_t *htk_miner_begin_row(htk_miner *miner, size_t most);
 htk_status htk_miner_end_row(htk_miner *miner, size_t length, int64_t time, int32_t offset);
-/* The two ways in which a row ends: at once, or in the hold until htk_miner_release_held. */
+/* A row ends in one of two ways: at once, or in the hold until htk_miner_release_held. */
 htk_status htk_miner_store_row(htk_miner *miner, size_t length, int64_t time, int32_t offset);
 htk_status htk_miner_hold_row(htk_miner *miner, const uint32_t *ids, size_t length, int64_t time,
                               int32_t offset);
 
-/* For rows that are about to be added. A failure notes none. */
+/* Notes the offsets of rows that are about to be added. A failure notes none. */
 htk_status htk_miner_note_offsets(htk_miner *miner, const int64_t *times, const int32_t *offsets,
                                   size_t rows);
 
-/* How to build `rows`, whose ids are below `id_limit`, for this miner. */
+/* Says how to build `rows`, whose ids are below `id_limit`, for this miner. */
 htk_blueprint htk_miner_blueprint(const htk_miner *miner, const htk_rows *rows, size_t id_limit);
 /* Makes a partition of the open rows, however few. */
 htk_status htk_miner_finalize_open(htk_miner *miner);
-/* Takes over a partition that follows every transaction so far, of which none may be open. The
- * builder, if given, has the columns to add to the items. After a failure it is still the caller's.
- */
+/* Takes over a partition that follows every transaction so far, of which none may be open. A
+ * builder, if given, has the columns to add to the items. A failure leaves it the caller's. */
 htk_status htk_miner_adopt(htk_miner *miner, htk_partition *partition, const htk_builder *builder);
 
-/* The finalized partitions, then the snapshot; NULL after that. */
+/* Returns the finalized partitions by index, then the snapshot, and after that NULL. */
 const htk_partition *htk_miner_partition(const htk_miner *miner, size_t index);
-/* The index of the partition that holds the tid after `from`. */
+/* Returns the index of the partition that holds the tid after `from`. */
 size_t htk_miner_partition_after(const htk_miner *miner, int64_t from);

@@ -1,5 +1,5 @@
-/* A finalized partition: the tidsets of a stretch of transactions, in one block that reads the same
- * in memory, in the spill file and in a checkpoint.
+/* A finalized partition has the tidsets of a stretch of transactions, in one block that reads the
+ * same in memory, in the spill file and in a checkpoint.
  *
  *   header | directory | times, if any | zeros up to a cache line | bitmaps | arrays */
 #pragma once
@@ -11,7 +11,7 @@
 #define HTK_FORM_BITS 3
 
 typedef struct {
-    uint32_t length; /* transactions */
+    uint32_t length; /* It holds so many transactions. */
     uint32_t entries;
     uint64_t timed;
 } htk_partition_header;
@@ -19,17 +19,17 @@ typedef struct {
 /* The directory is in the order of the tidsets, not of the ids. */
 typedef struct {
     uint32_t id, count;
-    uint32_t offset; /* in ints, from the header */
+    uint32_t offset; /* The offset is in ints, from the header. */
     uint32_t size_and_form;
 } htk_entry;
 
 typedef struct {
     htk_partition_header header;
-    int64_t base; /* the tid before its first */
+    int64_t base; /* This tid comes just before its first. */
     int64_t first_time, last_time;
-    int64_t first_step; /* see htk_steps */
+    int64_t first_step; /* See htk_steps. */
     size_t bytes;
-    void *memory; /* the allocation that holds the block; NULL once it is spilled */
+    void *memory; /* This allocation holds the block, and is NULL once that is spilled. */
     int64_t spill_offset;
     htk_storage storage;
 } htk_partition;

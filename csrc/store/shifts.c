@@ -1,5 +1,5 @@
-/* The miner's record of its times' offsets from UTC. It gives each transaction its local day, and
- * takes a few entries a day at most, however the zones are mixed. */
+/* Records the offsets from UTC of a miner's times. The record gives each transaction its local day,
+ * and takes a few entries a day at most, however the zones are mixed. */
 #include "store/miner.h"
 
 static int64_t day_of(int64_t time, int32_t offset) {

@@ -1,4 +1,4 @@
-/* What a query sees of a miner: the span of transactions, their partitions, and the items. */
+/* Gives what a query sees of a miner: the span of transactions, their partitions, and the items. */
 #include "store/measure.h"
 #include "store/miner.h"
 
@@ -26,7 +26,7 @@ int64_t htk_miner_boundary_near(const htk_miner *miner, int64_t tid) {
 static htk_status take_snapshot(htk_miner *miner) {
     if (miner->snapshot.memory || !miner->open.count) return HTK_OK;
     htk_blueprint blueprint = htk_miner_blueprint(miner, &miner->open, miner->state.ids);
-    blueprint.max_gap = 0; /* it is not kept, so dropping items would gain nothing */
+    blueprint.max_gap = 0; /* It is not kept, so dropping items would gain nothing. */
     HTK_TRY(htk_builder_build(&miner->builder, &blueprint, &miner->snapshot));
     htk_partition_place(&miner->snapshot, miner->state.finalized);
     return HTK_OK;

@@ -46,7 +46,7 @@ htk_status htk_store_spill(htk_store *store, size_t used) {
     return HTK_OK;
 }
 
-/* There must be room for one more. */
+/* `holes` must have room for one more. */
 static void add_hole(htk_store *store, htk_extent hole) {
     htk_extent *holes = store->holes.at;
     size_t at = store->holes.size++, kept = 0;

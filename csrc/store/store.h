@@ -1,14 +1,14 @@
-/* The finalized partitions, oldest first, in memory or in the spill file. */
+/* The store has the finalized partitions, oldest first, in memory or in the spill file. */
 #pragma once
 
 #include "store/partition.h"
 
-/* The clock of a query that skips idle time: a transaction's time is its step's number, among the
- * steps that hold one, times the step. */
+/* Steps are the clock of a query that skips idle time: a transaction's time is its step's number,
+ * among the steps that hold one, times the step. */
 typedef struct {
-    const htk_calendar *calendar; /* NULL while no time is skipped */
-    int64_t from;                 /* the tid after which steps are numbered */
-    /* For one group of a stream: the whole stream's steps that hold a transaction. Else NULL. */
+    const htk_calendar *calendar; /* It is NULL while no time is skipped. */
+    int64_t from;                 /* Steps are numbered after this tid. */
+    /* One group of a stream gets the whole stream's steps that hold a row. Others have NULL. */
     const int64_t *busy;
     size_t busy_count;
 } htk_steps;
@@ -25,11 +25,11 @@ typedef struct {
 typedef struct {
     htk_budget *budget;
     HTK_VECTOR(htk_partition) partitions;
-    size_t spilled; /* this many of the oldest are in the file */
-    int descriptor; /* -1 until there is a file */
+    size_t spilled; /* This many of the oldest are in the file. */
+    int descriptor; /* It is -1 until there is a file. */
     int64_t file_size;
-    HTK_VECTOR(htk_extent) holes; /* left in the file by expired partitions; in order */
-    htk_steps steps;              /* of the query under way */
+    HTK_VECTOR(htk_extent) holes; /* Expired partitions left these in the file. They are sorted. */
+    htk_steps steps;              /* These belong to the query under way. */
 } htk_store;
 
 /* Moves the oldest partitions to the file until no more than `used` bytes of budget are in use. */
@@ -39,13 +39,13 @@ htk_status htk_store_expire(htk_store *store, size_t count);
 htk_status htk_store_read(const htk_store *store, const htk_partition *partition, size_t offset,
                           size_t bytes, char *out);
 
-/* A partition that is ready to be read. Threads each have their own. All zero is a closed one. */
+/* A view is a partition that is ready to be read. Each thread has its own. All zero is closed. */
 typedef struct {
     char *block;
     const htk_entry *directory;
     uint32_t entries, length;
-    htk_clock clock; /* that gaps are measured by */
-    htk_clock dates; /* the transactions' own times */
+    htk_clock clock; /* Gaps are measured by this clock. */
+    htk_clock dates; /* This one gives the transactions' own times. */
     HTK_VECTOR(char) buffer;
 } htk_view;
 
