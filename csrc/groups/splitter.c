@@ -5,20 +5,19 @@
 htk_status htk_splitter_init(htk_splitter *self, const htk_miner *whole, const htk_span *span,
                              const htk_group_selection *selection, htk_miner *part) {
     self->whole = whole;
-    htk_budget *budget = self->budget;
     self->span = *span;
     self->part = part;
     self->groups = self->end = selection->groups;
     self->items = selection->items;
     self->partition = htk_miner_partition_after(whole, span->from);
     self->gathering = 1;
-    HTK_TRY(HTK_EXTEND(budget, self->place_of, whole->state.ids));
+    HTK_TRY(HTK_EXTEND(self->budget, self->place_of, whole->state.ids));
     for (uint32_t i = 0; i < self->groups + self->items; i++) {
         if (selection->ids[i] >= whole->state.ids) return HTK_INVALID;
         self->place_of.at[selection->ids[i]] = i + 1;
     }
-    HTK_TRY(HTK_EXTEND(budget, self->id_of, self->items));
-    return HTK_EXTEND(budget, self->sizes, self->groups);
+    HTK_TRY(HTK_EXTEND(self->budget, self->id_of, self->items));
+    return HTK_EXTEND(self->budget, self->sizes, self->groups);
 }
 
 /* Empties the part, and gives it ids for the items in `order` alone, so that a small group costs

@@ -95,11 +95,10 @@ static htk_status ready_workbench(htk_gauge *gauge) {
     return HTK_OK;
 }
 
-/* Shows every probe all of its occurrences. */
+/* Shows every probe all of its occurrences. There is at least one probe. */
 static htk_status pass(htk_gauge *gauge) {
     const htk_miner *miner = gauge->miner;
     const htk_probe *probes = gauge->probes.at;
-    if (!gauge->probes.size) return HTK_OK;
     int direct = probes->itemset->length == 1;
     HTK_TRY(direct ? HTK_EXTEND(gauge->budget, gauge->probe_of, miner->state.ids)
                    : ready_workbench(gauge));
@@ -116,10 +115,7 @@ static htk_status pass(htk_gauge *gauge) {
 
 htk_status htk_gauge_summaries(htk_gauge *gauge, htk_recurrence *itemsets, size_t count) {
     HTK_TRY(HTK_RESERVE(gauge->budget, gauge->probes, count));
-    for (size_t i = 0; i < count; i++) {
-        itemsets[i].summary = (htk_summary){0, 0, 0, 0};
-        gauge->probes.at[i] = (htk_probe){&itemsets[i], 0, 0, NULL, NULL};
-    }
+    for (size_t i = 0; i < count; i++) gauge->probes.at[i] = (htk_probe){.itemset = &itemsets[i]};
     gauge->probes.size = count;
     return pass(gauge);
 }
@@ -168,7 +164,6 @@ htk_status htk_gauge_rhythms(htk_gauge *gauge, htk_recurrence *const *itemsets, 
     gauge->probes.size = 0;
     for (size_t i = 0, used = 0; i < count; i++, used += words) {
         htk_probe probe = {itemsets[i], 0, 0, NULL, NULL};
-        itemsets[i]->rhythm = (htk_rhythm){0};
         if (!(words = words_for(itemsets[i], most))) continue;
         if (used + words > room) {
             HTK_TRY(run_probes(gauge));

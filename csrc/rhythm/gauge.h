@@ -45,7 +45,7 @@ typedef struct {
 /* In both of these the itemsets are distinct and of one length. Neighbours that differ only in
  * their last item share the work for the rest. */
 
-/* Fills in the summaries of itemsets that have two items or more. */
+/* Fills in the summaries, which were zero, of at least one itemset of two items or more. */
 htk_status htk_gauge_summaries(htk_gauge *gauge, htk_recurrence *itemsets, size_t count);
-/* Fills in the rhythms of itemsets whose summaries are known. */
+/* Fills in the rhythms, which were zero, of itemsets whose summaries are known. */
 htk_status htk_gauge_rhythms(htk_gauge *gauge, htk_recurrence *const *itemsets, size_t count);

@@ -150,7 +150,7 @@ static htk_recurrence *add_candidate(htk_rhythms *self, origin origin) {
     return &self->batch.at[self->batch.size++];
 }
 
-static htk_status batch_items(htk_rhythms *self) {
+static htk_status fill_with_items(htk_rhythms *self) {
     size_t room = HTK_MIN(self->batch_size, self->queue.size - self->next);
     HTK_TRY(empty_batch(self, room));
     for (; self->batch.size < room; self->next++) {
@@ -208,7 +208,7 @@ static int is_hopeless(const htk_rhythms *self) {
 }
 
 /* Joins each parent in turn to those of its siblings that came before it in the queue. */
-static htk_status batch_itemsets(htk_rhythms *self) {
+static htk_status fill_with_itemsets(htk_rhythms *self) {
     const htk_keyed *stems = self->parents.stems.at;
     size_t count = self->parents.stems.size, room = HTK_MIN(self->batch_size, count * count / 2);
     if (self->length == 2 && (self->pairs_to_try -= (int64_t)self->batch.size) < 0) {
@@ -377,7 +377,7 @@ static htk_status next_level(htk_rhythms *self) {
 }
 
 htk_status htk_rhythms_step(htk_rhythms *self) {
-    HTK_TRY(self->length == 1 ? batch_items(self) : batch_itemsets(self));
+    HTK_TRY(self->length == 1 ? fill_with_items(self) : fill_with_itemsets(self));
     if (is_hopeless(self)) {
         self->progress.gave_up_at = self->length;
         self->progress.done = 1;

@@ -14,7 +14,7 @@
 /* Confidences and lifts are compared exactly. */
 typedef struct {
     htk_uint128 numerator, denominator;
-} htk_fraction;
+} fraction;
 
 typedef struct {
     int64_t support, antecedent_support, consequent_support;
@@ -36,7 +36,7 @@ typedef struct {
 struct htk_rules {
     htk_budget *budget;
     htk_rule_query query;
-    htk_fraction min_confidence, min_lift;
+    fraction min_confidence, min_lift;
     htk_rules_state state;
 
     HTK_VECTOR(itemset) entries; /* Entry i is the seed i, and the unions follow. */
@@ -53,15 +53,15 @@ struct htk_rules {
 };
 
 /* Returns below 0, 0 or above 0, as a is less than, equal to or more than b. */
-static inline int htk_fraction_compare(htk_fraction a, htk_fraction b) {
+static inline int compare(fraction a, fraction b) {
     /* This takes the steps of Euclid's algorithm until the cross products fit, as most do. */
     while ((a.numerator | a.denominator | b.numerator | b.denominator) >> 64) {
         htk_uint128 whole_a = a.numerator / a.denominator, whole_b = b.numerator / b.denominator;
         if (whole_a != whole_b) return whole_a > whole_b ? 1 : -1;
         htk_uint128 rest_a = a.numerator % a.denominator, rest_b = b.numerator % b.denominator;
         if (!rest_a || !rest_b) return rest_a ? 1 : rest_b ? -1 : 0;
-        htk_fraction inverse_of_a = {a.denominator, rest_a};
-        a = (htk_fraction){b.denominator, rest_b};
+        fraction inverse_of_a = {a.denominator, rest_a};
+        a = (fraction){b.denominator, rest_b};
         b = inverse_of_a;
     }
     htk_uint128 left = (htk_uint128)(uint64_t)a.numerator * (uint64_t)b.denominator;
@@ -69,14 +69,14 @@ static inline int htk_fraction_compare(htk_fraction a, htk_fraction b) {
     return left > right ? 1 : left < right ? -1 : 0;
 }
 
-static htk_fraction confidence_of(const rule *it) {
-    return (htk_fraction){(htk_uint128)it->support, (htk_uint128)it->antecedent_support};
+static fraction confidence_of(const rule *it) {
+    return (fraction){(htk_uint128)it->support, (htk_uint128)it->antecedent_support};
 }
 
 /* To compare two lifts, 1 will do for `transactions`. */
-static htk_fraction lift_of(const rule *it, int64_t transactions) {
-    return (htk_fraction){(htk_uint128)it->support * (uint64_t)transactions,
-                          (htk_uint128)it->antecedent_support * (uint64_t)it->consequent_support};
+static fraction lift_of(const rule *it, int64_t transactions) {
+    return (fraction){(htk_uint128)it->support * (uint64_t)transactions,
+                      (htk_uint128)it->antecedent_support * (uint64_t)it->consequent_support};
 }
 
 static double confidence_value(const rule *it) {
@@ -92,13 +92,13 @@ static double lift_value(const rule *it, int64_t transactions) {
 
 static int by_confidence(const void *left, const void *right) {
     const rule *a = left, *b = right;
-    int difference = htk_fraction_compare(confidence_of(b), confidence_of(a));
+    int difference = compare(confidence_of(b), confidence_of(a));
     return difference ? difference : a->order < b->order ? -1 : 1;
 }
 
 static int by_lift(const void *left, const void *right) {
     const rule *a = left, *b = right;
-    int difference = htk_fraction_compare(lift_of(b, 1), lift_of(a, 1));
+    int difference = compare(lift_of(b, 1), lift_of(a, 1));
     return difference ? difference : a->order < b->order ? -1 : 1;
 }
 
@@ -121,9 +121,8 @@ static void sort_and_cut(htk_rules *rules) {
 static int beats_kth(const htk_rules *rules, const rule *it) {
     if (!rules->full) return 1;
     const rule *kth = &rules->kept.at[rules->query.k - 1];
-    if (rules->query.rank == HTK_BY_LIFT)
-        return htk_fraction_compare(lift_of(it, 1), lift_of(kth, 1)) > 0;
-    return !rules->state.final && htk_fraction_compare(confidence_of(it), confidence_of(kth)) > 0;
+    if (rules->query.rank == HTK_BY_LIFT) return compare(lift_of(it, 1), lift_of(kth, 1)) > 0;
+    return !rules->state.final && compare(confidence_of(it), confidence_of(kth)) > 0;
 }
 
 static htk_status keep(htk_rules *rules, rule it) {
@@ -200,7 +199,7 @@ static htk_status find_consequent(htk_rules *rules, itemset shorter, uint32_t it
 static htk_status judge(htk_rules *rules, rule it) {
     htk_rules_state *state = &rules->state;
     int64_t transactions = rules->query.transactions;
-    if (htk_fraction_compare(lift_of(&it, transactions), rules->min_lift) >= 0)
+    if (compare(lift_of(&it, transactions), rules->min_lift) >= 0)
         return beats_kth(rules, &it) ? keep(rules, it) : HTK_OK;
     state->low_lift++;
     state->best_lift = HTK_MAX(state->best_lift, lift_value(&it, transactions));
@@ -217,7 +216,7 @@ static htk_status move_item(htk_rules *rules, uint32_t both, stem from, uint32_t
     HTK_TRY(find_antecedent(rules, longer, moved, &it.antecedent));
     it.antecedent_support = rules->entries.at[it.antecedent].support;
     if (it.antecedent_support == UNCOUNTED) return HTK_OK;
-    if (htk_fraction_compare(confidence_of(&it), rules->min_confidence) < 0) {
+    if (compare(confidence_of(&it), rules->min_confidence) < 0) {
         rules->state.low_confidence++;
         rules->state.best_confidence = HTK_MAX(rules->state.best_confidence, confidence_value(&it));
         return HTK_OK;
@@ -247,9 +246,9 @@ static htk_status make_rules(htk_rules *rules, uint32_t both) {
 
 /* ---- From start to end ---- */
 
-static htk_fraction fraction_of(htk_threshold threshold) {
-    return (htk_fraction){(htk_uint128)threshold.numerator[1] << 64 | threshold.numerator[0],
-                          (htk_uint128)threshold.denominator[1] << 64 | threshold.denominator[0]};
+static fraction fraction_of(htk_threshold threshold) {
+    return (fraction){(htk_uint128)threshold.numerator[1] << 64 | threshold.numerator[0],
+                      (htk_uint128)threshold.denominator[1] << 64 | threshold.denominator[0]};
 }
 
 static void start(htk_rules *rules) {

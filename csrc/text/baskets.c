@@ -1,11 +1,142 @@
-/* Delimited text in which every cell is an item. A clean strip, with no quote and nothing to trim,
- * is looked up by vector code as words are; any other goes cell by cell. */
+/* Reads text in which every cell is an item. A strip at a time, vector code marks where labels
+ * start and lines end; then they are looked up with no branch that depends on their lengths. */
 #include "text/scanner.h"
 
+/* Where a strip's labels start and its lines end. */
+typedef struct {
+    int32_t starts[HTK_STRIP_BYTES + HTK_SLACK];
+    size_t count;
+    int unusual; /* a control character is part of a label, here or just after the strip */
+} token_list;
+
+/* Takes the blank lines out of a strip's ids, and returns how many ids are left. */
+static size_t drop_blank_lines(uint32_t *ids, size_t count, uint32_t previous) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id = ids[kept] = ids[i];
+        if ((previous | id) != HTK_END) kept++;
+        previous = id;
+    }
+    return kept;
+}
+
+/* Takes in `count` ids that were written after the rows' own, with HTK_END for each line end. */
+static void add_lines(htk_scanner *scanner, size_t count, htk_scan_report *report) {
+    if (!count) return;
+    htk_rows *rows = &scanner->rows;
+    uint32_t *ids = rows->ids.at + rows->ids.size, previous = rows->ids.size ? ids[-1] : HTK_END;
+    uint32_t line_ends = ids[0] == HTK_END ? 1 : 0, any_blank = (previous | ids[0]) == HTK_END;
+    for (size_t i = 1; i < count; i++) { /* No branch, so that it vectorizes. */
+        line_ends += ids[i] == HTK_END ? 1 : 0;
+        any_blank |= (ids[i - 1] | ids[i]) == HTK_END;
+    }
+    size_t kept = count;
+    if (any_blank && !scanner->dialect.keep_blank) kept = drop_blank_lines(ids, count, previous);
+    rows->ids.size += kept;
+    rows->count += line_ends - (count - kept);
+    report->lines += line_ends;
+    report->blank_lines += (int64_t)(count - kept);
+}
+
+/* ---- Words ---- */
+
+/* `before` is the byte before the strip. */
+static void find_tokens(const htk_kernels *kernels, const char *text, size_t words, char before,
+                        token_list *found) {
+    uint64_t spaces[HTK_STRIP_WORDS], feeds[HTK_STRIP_WORDS], returns[HTK_STRIP_WORDS],
+        other[HTK_STRIP_WORDS];
+    kernels->mark_bytes(spaces, text, words, 0, ' ');
+    kernels->mark_bytes(feeds, text, words, '\n', '\n');
+    kernels->mark_bytes(returns, text, words, 0, ' ' - 1);
+    uint64_t controls = 0, unusual = 0;
+    for (size_t i = 0; i < words; i++) controls |= returns[i] ^= feeds[i];
+    if (controls) {
+        kernels->mark_bytes(returns, text, words, 0, '\t' - 1);
+        kernels->mark_bytes(other, text, words, '\r' + 1, 0x1b);
+        for (size_t i = 0; i < words; i++) {
+            spaces[i] &= ~(returns[i] | other[i]);
+            unusual |= returns[i] | other[i];
+        }
+        kernels->mark_bytes(returns, text, words, '\r', '\r');
+    }
+    const char *after = text + 64 * words;
+    for (size_t i = 0; i < 8; i++) unusual |= (uint8_t)after[i] < ' ' && !htk_is_space(after[i]);
+
+    uint64_t after_label = !htk_is_space(before), after_return = before == '\r';
+    for (size_t i = 0; i < words; i++) {
+        uint64_t labels = ~spaces[i];
+        feeds[i] = returns[i] | (feeds[i] & ~(returns[i] << 1 | after_return));
+        other[i] = feeds[i] | (labels & ~(labels << 1 | after_label));
+        after_return = returns[i] >> 63;
+        after_label = labels >> 63;
+    }
+    for (; words % HTK_WORD_GROUP; words++) other[words] = 0;
+    found->unusual = unusual != 0;
+    found->count = kernels->extract(found->starts, other, words);
+}
+
+/* Looks up a token that is new, long or unusual. */
+static htk_status look_up_slowly(htk_scanner *scanner, const char *token, uint8_t limit,
+                                 htk_scan_report *report, uint32_t *id) {
+    size_t size = 0;
+    for (;; size++) {
+        uint64_t stops;
+        while (!(stops = htk_stops_in(htk_load_word(token + size), limit))) size += 8;
+        size += (size_t)HTK_TRAILING_ZEROS(stops) / 8;
+        if (limit == ' ' || htk_is_space(token[size])) break;
+        if (!token[size]) report->fault = HTK_TEXT_ZERO_BYTE;
+    }
+    if (size > HTK_MAX_LABEL && !report->fault) report->fault = HTK_TEXT_LONG_LABEL;
+    *id = HTK_END;
+    if (report->fault) return HTK_BAD_TEXT;
+    return size ? htk_dictionary_intern(scanner->dictionary, token, size, scanner->admit, id)
+                : HTK_OK;
+}
+
+/* Adds the tokens before any fault to scanner->rows. A label ends at a byte below `limit`. */
+static htk_status add_tokens(htk_scanner *scanner, const char *text, token_list *found,
+                             uint8_t limit, htk_scan_report *report) {
+    htk_rows *rows = &scanner->rows;
+    HTK_TRY(HTK_RESERVE(scanner->budget, rows->ids, rows->ids.size + found->count + HTK_SLACK));
+    uint32_t *ids = rows->ids.at + rows->ids.size;
+    int32_t open[HTK_STRIP_BYTES + HTK_SLACK]; /* the tokens that one probe did not settle */
+    size_t open_count = found->count;
+    if (!found->unusual)
+        open_count =
+            scanner->miner->kernels->probe_tokens(scanner->dictionary->table, text, found->starts,
+                                                  found->count, limit, !scanner->admit, ids, open);
+    htk_status status = HTK_OK;
+    for (size_t i = 0; i < open_count && status == HTK_OK; i++) {
+        size_t token = found->unusual ? i : (size_t)open[i];
+        status = look_up_slowly(scanner, text + found->starts[token], limit, report, &ids[token]);
+        if (status != HTK_OK) found->count = token;
+    }
+    add_lines(scanner, found->count, report);
+    return status;
+}
+
+htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
+                          htk_scan_report *report) {
+    for (size_t at = 0; at < size; at += HTK_STRIP_BYTES) {
+        token_list found;
+        size_t words = HTK_MIN(HTK_STRIP_WORDS, (size - at + 63) / 64);
+        find_tokens(scanner->miner->kernels, text + at, words, at ? text[at - 1] : ' ', &found);
+        /* Make room for the whole block at this strip's density, so that it seldom has to grow. */
+        if (!at)
+            HTK_TRY(HTK_RESERVE(scanner->budget, scanner->rows.ids,
+                                size / HTK_STRIP_BYTES * found.count));
+        HTK_TRY(add_tokens(scanner, text + at, &found, ' ' + 1, report));
+    }
+    return HTK_OK;
+}
+
+/* ---- Delimited text ---- */
+
+/* A clean strip has no quote and nothing to trim, and is read as words are. */
 typedef struct {
     char text[HTK_STRIP_BYTES + HTK_TEXT_PADDING]; /* with zero bytes for delimiters */
     size_t size;                                   /* up to and with its last stop */
-    htk_tokens tokens;
+    token_list tokens;
 } clean_strip;
 
 static void copy_without_delimiters(char *restrict out, const char *restrict text, size_t size,
@@ -110,17 +241,17 @@ static htk_status look_up_any(htk_scanner *scanner, htk_cells *cells, uint32_t *
     return HTK_OK;
 }
 
-static htk_status read_rough_strip(htk_scanner *scanner, htk_cells *cells, uint32_t *first,
+static htk_status read_rough_strip(htk_scanner *scanner, htk_cells *cells,
                                    htk_scan_report *report) {
     htk_cells_mark(cells);
     htk_status status = HTK_OK;
-    uint32_t *ids = first;
+    uint32_t *first = scanner->rows.ids.at + scanner->rows.ids.size, *ids = first;
     for (size_t strip = cells->strip; status == HTK_OK && cells->strip == strip;) {
         ids = look_up_smooth(scanner, cells, ids);
         if (cells->next_stop == cells->stop_count) break;
         status = look_up_any(scanner, cells, &ids, report);
     }
-    htk_scanner_add_lines(scanner, (size_t)(ids - first), report);
+    add_lines(scanner, (size_t)(ids - first), report);
     return status;
 }
 
@@ -132,12 +263,10 @@ htk_status htk_scan_baskets(htk_scanner *scanner, htk_scan_report *report) {
     while (cells->at < cells->size) {
         size_t at = cells->at, room = 2 * HTK_STRIP_BYTES + HTK_SLACK;
         HTK_TRY(HTK_RESERVE(cells->budget, rows->ids, rows->ids.size + room));
-        uint32_t *ids = rows->ids.at + rows->ids.size;
         int clean = find_clean_strip(cells, &found);
-        HTK_TRY(clean ? htk_scanner_add_tokens(scanner, found.text, &found.tokens, ' ', report)
-                      : read_rough_strip(scanner, cells, ids, report));
+        HTK_TRY(clean ? add_tokens(scanner, found.text, &found.tokens, ' ', report)
+                      : read_rough_strip(scanner, cells, report));
         htk_cells_seek(cells, clean ? at + found.size : cells->at);
     }
-    cells->lines = report->lines;
     return HTK_OK;
 }

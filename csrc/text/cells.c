@@ -98,9 +98,8 @@ static int swallows_rows(htk_cells *cells, htk_cell cell) {
     }
     int like_rows = usual ? 4 * delimiters >= 3 * breaks * usual && breaks * usual > 1
                           : breaks > 1 || delimiters;
-    if (!like_rows) return 0;
-    cells->swallowed = breaks + 1;
-    return 1;
+    if (like_rows) cells->swallowed = breaks + 1;
+    return like_rows;
 }
 
 static htk_status unquote(htk_cells *cells, const char *opening, htk_cell *cell, size_t *end) {

@@ -32,8 +32,7 @@ htk_status htk_records_new(htk_budget *budget, const htk_kernels *kernels,
     const char *name = dialect->names;
     for (size_t i = 0; i < dialect->columns; i++) {
         if (!name && dialect->roles[i] & HTK_ROLE_FLAG) return HTK_INVALID;
-        records->grouped |= dialect->roles[i] & HTK_ROLE_GROUP;
-        records->has_attributes |= dialect->roles[i] & HTK_ROLE_ATTRIBUTE;
+        records->all_roles |= dialect->roles[i];
         if (!name) continue;
         HTK_TRY(HTK_PUSH(budget, records->names, (htk_cell){name, strlen(name)}));
         name += records->names.at[i].size + 1;
@@ -237,7 +236,7 @@ static htk_status read_columns(htk_records *records, size_t filled, htk_scan_rep
     /* Once the lists are split at their line breaks, those in other cells read as spaces. */
     for (size_t i = 0; dialect->item_separator == '\n' && i < records->cells.rewritten.size; i++)
         if (records->cells.rewritten.at[i] == '\n') records->cells.rewritten.at[i] = ' ';
-    if (records->has_attributes)
+    if (records->all_roles & HTK_ROLE_ATTRIBUTE)
         HTK_TRY(add_attributes(records, HTK_MIN(filled, dialect->columns), report));
     return HTK_OK;
 }
@@ -285,7 +284,7 @@ static htk_status read_row(htk_records *records, htk_scan_report *report, int *f
         return blame(report, HTK_TEXT_OTHER_HEADER, 0, NOTHING);
     } else {
         HTK_TRY(read_columns(records, filled, report));
-        *found = !records->grouped || records->group.size;
+        *found = !(records->all_roles & HTK_ROLE_GROUP) || records->group.size;
         if (!*found) report->ungrouped++;
     }
     return HTK_OK;

@@ -9,8 +9,7 @@ typedef HTK_VECTOR(htk_cell) htk_cell_list;
 typedef struct {
     htk_dialect dialect;
     htk_cell_list names;
-    int has_attributes;
-    int grouped; /* a column has that role */
+    int all_roles; /* This is the union of the columns' roles. */
 
     /* SPMF's items, and for each the id of its name in `titles`, or HTK_IGNORED. */
     htk_dictionary codes, titles;

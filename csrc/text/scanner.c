@@ -9,6 +9,7 @@
 #define OWN_PARTITION_IDS 65536
 /* A spelling of this byte and digits stands for that number, with the byte as its tag. */
 #define NUMBER_MARK 0xFF
+#define GROUP_MARK "\xEF\xB7\x90" /* HTK_GROUP_MARK in UTF-8 */
 
 htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alone,
                            htk_scanner **out) {
@@ -30,32 +31,53 @@ htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alo
     return htk_records_new(scanner->budget, miner->kernels, dialect, seed, &scanner->records);
 }
 
-/* Takes the blank lines out of a strip's ids, and returns how many ids are left. */
-static size_t drop_blank_lines(uint32_t *ids, size_t count, uint32_t previous) {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t id = ids[kept] = ids[i];
-        if ((previous | id) != HTK_END) kept++;
-        previous = id;
+/* Unless `tag` is 0, the label spells a number, and some other byte follows its digits. */
+static htk_status intern(htk_dictionary *dictionary, htk_cell label, uint8_t tag, int admit,
+                         uint32_t *id) {
+    char key[16] = {0};
+    if (tag) {
+        uint64_t number = (uint64_t)strtoll(label.at, NULL, 10);
+        label = (htk_cell){key, htk_number_label(key, number, tag)};
     }
-    return kept;
+    return htk_dictionary_intern(dictionary, label.at, label.size, admit, id);
 }
 
-void htk_scanner_add_lines(htk_scanner *scanner, size_t count, htk_scan_report *report) {
-    if (!count) return;
+/* As one more item of the row: see api/groups.h. */
+static htk_status intern_group(htk_scanner *scanner, htk_cell group, uint32_t *id) {
+    const size_t mark = sizeof GROUP_MARK - 1, size = mark + group.size;
+    HTK_TRY(HTK_EXTEND(scanner->budget, scanner->group_label, size + sizeof(uint64_t)));
+    char *label = memcpy(scanner->group_label.at, GROUP_MARK, mark);
+    memcpy(label + mark, group.at, group.size);
+    return htk_dictionary_intern(scanner->dictionary, label, size, scanner->admit, id);
+}
+
+static htk_status add_record(htk_scanner *scanner) {
+    const htk_records *records = scanner->records;
     htk_rows *rows = &scanner->rows;
-    uint32_t *ids = rows->ids.at + rows->ids.size, previous = rows->ids.size ? ids[-1] : HTK_END;
-    uint32_t line_ends = ids[0] == HTK_END ? 1 : 0, any_blank = (previous | ids[0]) == HTK_END;
-    for (size_t i = 1; i < count; i++) { /* No branch, so that it vectorizes. */
-        line_ends += ids[i] == HTK_END ? 1 : 0;
-        any_blank |= (ids[i - 1] | ids[i]) == HTK_END;
+    HTK_TRY(HTK_RESERVE(scanner->budget, rows->ids, rows->ids.size + records->items.size + 2));
+    for (size_t i = 0; i < records->items.size; i++, rows->ids.size++)
+        HTK_TRY(intern(scanner->dictionary, records->items.at[i], scanner->dialect.number_tag,
+                       scanner->admit, &rows->ids.at[rows->ids.size]));
+    if (records->all_roles & HTK_ROLE_GROUP)
+        HTK_TRY(intern_group(scanner, records->group, &rows->ids.at[rows->ids.size++]));
+    rows->ids.at[rows->ids.size++] = HTK_END;
+    rows->count++;
+    return HTK_OK;
+}
+
+/* Goes row by row, unless the block can go one of the faster ways. */
+static htk_status scan_cells(htk_scanner *scanner, const char *text, size_t size,
+                             htk_scan_report *report) {
+    htk_records_start(scanner->records, text, size);
+    if (htk_only_items(&scanner->dialect) && !scanner->records->zero_byte &&
+        !htk_records_may_repeat_header(scanner->records))
+        return scanner->records->cells.words ? htk_scan_words(scanner, text, size, report)
+                                             : htk_scan_baskets(scanner, report);
+    for (int found;;) {
+        HTK_TRY(htk_records_next(scanner->records, report, &found));
+        if (!found) return HTK_OK;
+        HTK_TRY(add_record(scanner));
     }
-    size_t kept = count;
-    if (any_blank && !scanner->dialect.keep_blank) kept = drop_blank_lines(ids, count, previous);
-    rows->ids.size += kept;
-    rows->count += line_ends - (count - kept);
-    report->lines += line_ends;
-    report->blank_lines += (int64_t)(count - kept);
 }
 
 static htk_status draft_partition(htk_scanner *scanner) {
@@ -92,7 +114,7 @@ htk_status htk_scanner_read(htk_scanner *scanner, char *text, size_t size,
 
     size = htk_text_pad(text, size);
     htk_status status =
-        (scanner->records ? htk_scan_cells : htk_scan_words)(scanner, text, size, report);
+        (scanner->records ? scan_cells : htk_scan_words)(scanner, text, size, report);
     while (rows->ids.size && rows->ids.at[rows->ids.size - 1] != HTK_END) rows->ids.size--;
     report->rows = (int64_t)rows->count;
     if (scanner->miner->stream.timed && rows->count > rows->times.size) return HTK_INVALID;
@@ -104,23 +126,19 @@ static htk_status translate_labels(htk_scanner *scanner, const char *spellings) 
     htk_miner *miner = scanner->miner;
     size_t count = scanner->private.record_of.size;
     HTK_TRY(HTK_RESERVE(scanner->budget, scanner->translation, count));
+    int admit = !miner->state.closed;
     uint32_t *ids = scanner->translation.at;
     ids[HTK_END] = HTK_END;
     ids[HTK_IGNORED] = HTK_IGNORED;
     for (uint32_t id = HTK_FIRST_ID, size; id < count; id++) {
         const char *label = htk_dictionary_label(&scanner->private, id, &size);
-        char key[16] = {0};
+        uint8_t tag = 0;
         if (spellings) {
             size = (uint32_t)strlen(label = spellings);
             spellings += size + 1;
-            if ((uint8_t)*label == NUMBER_MARK) {
-                uint64_t number = (uint64_t)strtoll(label + 1, NULL, 10);
-                size = (uint32_t)htk_number_label(key, number, NUMBER_MARK);
-                label = key;
-            }
+            if ((uint8_t)*label == NUMBER_MARK) tag = (uint8_t)*label++;
         }
-        HTK_TRY(
-            htk_dictionary_intern(&miner->dictionary, label, size, !miner->state.closed, &ids[id]));
+        HTK_TRY(intern(&miner->dictionary, (htk_cell){label, size}, tag, admit, &ids[id]));
     }
     HTK_TRY(htk_miner_cover_labels(miner));
 

@@ -25,26 +25,9 @@ struct htk_scanner {
     htk_partition draft; /* of `rows`, if they are enough for a partition of their own */
 };
 
-/* Takes in `count` ids that were written after the rows' own, with HTK_END for each line end. */
-void htk_scanner_add_lines(htk_scanner *scanner, size_t count, htk_scan_report *report);
-
-/* Where a strip's labels start and its lines end. */
-typedef struct {
-    int32_t starts[HTK_STRIP_BYTES + HTK_SLACK];
-    size_t count;
-    int unusual; /* a control character is part of a label, here or just after the strip */
-} htk_tokens;
-
-/* Adds the tokens before any fault to scanner->rows. A label ends at a byte below `limit`. */
-htk_status htk_scanner_add_tokens(htk_scanner *scanner, const char *text, htk_tokens *found,
-                                  uint8_t limit, htk_scan_report *report);
-
 /* Splits whitespace-separated lines into scanner->rows. The text ends in a line end, and spaces
  * follow it. */
 htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
                           htk_scan_report *report);
-/* For htk_scan_cells: reads all of scanner->records' text, if every cell is an item. */
+/* Reads all of scanner->records' text, if every cell is an item. */
 htk_status htk_scan_baskets(htk_scanner *scanner, htk_scan_report *report);
-/* The same for every other dialect. */
-htk_status htk_scan_cells(htk_scanner *scanner, const char *text, size_t size,
-                          htk_scan_report *report);

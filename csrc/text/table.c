@@ -68,10 +68,9 @@ static void put_for_database(htk_table_reader *reader, int64_t place) {
     const htk_dialect *dialect = &reader->records->dialect;
     /* The fields go past the room for a place, to be compared before one is written. */
     char *out = reader->out.at + reader->out.size, *fields = out + MOST_DIGITS + 9, *end = fields;
-    for (size_t i = 0; i < dialect->columns; i++) {
-        if (!(dialect->roles[i] & HTK_ROLE_FIELD)) continue;
-        end = put_cell(end, cell_in(reader->records, i), HTK_FIELD_END);
-    }
+    for (size_t i = 0; i < dialect->columns; i++)
+        if (dialect->roles[i] & HTK_ROLE_FIELD)
+            end = put_cell(end, cell_in(reader->records, i), HTK_FIELD_END);
     size_t size = (size_t)(end - fields);
     if (may_merge(reader, fields, size)) {
         out[-1] = HTK_JOINT; /* This empty item lets the merged rows be counted. */

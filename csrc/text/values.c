@@ -14,6 +14,12 @@ static int take(htk_cell *cell, char byte) {
 
 static int at_digit(const htk_cell *cell) { return cell->size && (uint8_t)(*cell->at - '0') < 10; }
 
+static htk_cell take_run(htk_cell *cell) {
+    htk_cell digits = {cell->at, 0};
+    for (; at_digit(cell); digits.size++) cell->at++, cell->size--;
+    return digits;
+}
+
 /* ---- Flags ---- */
 
 /* Compared as whole words. Spreadsheets write TRUE and FALSE in their own language. */
@@ -28,7 +34,7 @@ static int count_flag(htk_cell cell) {
     for (int points = 0; at_digit(&cell) || (!points++ && (take(&cell, '.') || take(&cell, ',')));)
         for (; at_digit(&cell); cell.size--) zero &= *cell.at++ == '0';
     if ((take(&cell, 'e') || take(&cell, 'E')) && (take(&cell, '+') || take(&cell, '-')))
-        while (at_digit(&cell)) cell.at++, cell.size--;
+        take_run(&cell);
     return cell.size ? -1 : !negative && !zero;
 }
 
@@ -62,12 +68,6 @@ static int64_t take_fraction(htk_cell *cell) {
         for (int64_t unit = HTK_SECOND / 10; at_digit(cell); unit /= 10)
             fraction += unit * take_digits(cell, 1, 1);
     return fraction;
-}
-
-static htk_cell take_run(htk_cell *cell) {
-    htk_cell digits = {cell->at, 0};
-    for (; at_digit(cell); digits.size++) cell->at++, cell->size--;
-    return digits;
 }
 
 /* It may have an exponent, as R writes 100000. Gives HTK_NEVER for anything else. */
