@@ -1,6 +1,6 @@
 #include "groups/splitter.h"
 
-#define ROW_HEADER 3 /* words, of which the time takes two */
+#define ROW_HEADER 3 /* A row's count takes one word, and its time two. */
 
 htk_status htk_splitter_init(htk_splitter *self, const htk_miner *whole, const htk_span *span,
                              const htk_group_selection *selection, htk_miner *part) {
@@ -71,7 +71,7 @@ static htk_status begin_pass(htk_splitter *self) {
          total += self->sizes.at[self->end++])
         HTK_TRY(HTK_PUSH(self->budget, self->cursors, total));
     if (!(self->piecemeal = self->end == self->first)) {
-        if (total > self->words.capacity) HTK_DISCARD(self->budget, self->words); /* not to copy */
+        if (total > self->words.capacity) HTK_DISCARD(self->budget, self->words); /* Don't copy. */
         return HTK_RESERVE(self->budget, self->words, total);
     }
     self->end++;

@@ -158,7 +158,7 @@ htk_status htk_gauge_rhythms(htk_gauge *gauge, htk_recurrence *const *itemsets, 
     words = 0;
     for (size_t i = 0; i < count; i++) words += words_for(itemsets[i], most);
     room = HTK_MIN(room, words);
-    if (room > gauge->store.capacity) HTK_DISCARD(budget, gauge->store); /* nothing to copy */
+    if (room > gauge->store.capacity) HTK_DISCARD(budget, gauge->store); /* This saves a copy. */
     HTK_TRY(HTK_RESERVE(budget, gauge->store, room));
 
     gauge->probes.size = 0;

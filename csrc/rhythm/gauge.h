@@ -4,20 +4,20 @@
 #include "base/period.h"
 #include "count/workbench.h"
 
-/* An itemset, and how it recurs. */
+/* A recurrence is an itemset, with how it recurs. */
 typedef struct {
-    const uint32_t *items; /* ids */
+    const uint32_t *items; /* These are ids. */
     uint32_t length;
     htk_summary summary;
     htk_rhythm rhythm;
-    int64_t last_seen; /* a date, where summary.last is a time */
-    htk_weeks *weeks;  /* unless NULL, the gauge marks the occurrences here */
+    int64_t last_seen; /* This is a date, where summary.last is a time. */
+    htk_weeks *weeks;  /* Unless it is NULL, the gauge marks the occurrences here. */
 } htk_recurrence;
 
-/* Where one itemset's gaps go: all into an array or, if memory is short, through a sieve. */
+/* A probe puts one itemset's gaps into an array or, if memory is short, through a sieve. */
 typedef struct {
     htk_recurrence *itemset;
-    int64_t previous, seen; /* in this pass: the last time, and how many */
+    int64_t previous, seen; /* These are the last time and the count so far in this pass. */
     int64_t *gaps;
     htk_sieve *sieve;
 } htk_probe;
@@ -27,14 +27,14 @@ typedef struct {
     htk_budget *budget;
     const htk_miner *miner;
     htk_span span;
-    const htk_calendar *local; /* for the weeks */
+    const htk_calendar *local; /* The weeks are marked in this local time. */
     HTK_VECTOR(htk_probe) probes;
-    HTK_VECTOR(int64_t) store; /* of their gaps and sieves */
+    HTK_VECTOR(int64_t) store; /* This holds the probes' gaps and sieves. */
     HTK_VECTOR(int32_t) tids;
 
     /* Single items are read straight from each partition's directory. */
     htk_view view;
-    HTK_VECTOR(uint32_t) probe_of; /* by id: from 1, or 0 */
+    HTK_VECTOR(uint32_t) probe_of; /* This gives an id's probe, from 1, or else 0. */
 
     /* Longer itemsets are intersected. The workbench's items are the ids themselves. */
     htk_workbench bench;

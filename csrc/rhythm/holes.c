@@ -24,7 +24,7 @@ typedef struct {
     htk_hole *holes;
     size_t room, found;
     HTK_VECTOR(cut) cuts;
-    HTK_VECTOR(char) in_hole; /* for the gap after each occurrence */
+    HTK_VECTOR(char) in_hole; /* There is a flag for the gap after each occurrence. */
 } finder;
 
 static int is_better(const htk_hole *one, const htk_hole *other) {

@@ -1,5 +1,5 @@
-/* How often one item meets each of the others. In sparse data most pairs never meet, and to go
- * through an item's rows is far quicker than to intersect it with every other item. */
+/* Counts how often one item meets each of the others. In sparse data most pairs never meet, and to
+ * go through an item's rows is far quicker than to intersect it with every other item. */
 #pragma once
 
 #include "count/layout.h"
@@ -9,7 +9,7 @@ typedef struct {
     htk_layout layout;
     htk_layout_room room;
     htk_tid_list rows;
-    htk_indexes ids, counts; /* by place */
+    htk_indexes ids, counts; /* Both are indexed by place. */
 } htk_meetings;
 
 /* Lays out the rows of these items, whose `minor` is the id. Returns NULL if the miner has spilled,

@@ -17,19 +17,19 @@
 
 typedef struct {
     int64_t support;
-    uint32_t items[]; /* ascending */
+    uint32_t items[]; /* They ascend. */
 } stem;
 
-/* Stems of one length. Each is keyed by the place of its parent (itself less its last item) in the
- * level before and by that item, so in key order they are in the order of their items. */
+/* A level has the stems of one length. Each is keyed by the place of its parent (itself less its
+ * last item) in the level before and by that item, so key order is the order of their items. */
 typedef struct {
     htk_keyed_vector stems;
     htk_arena arena;
 } level;
 
 typedef struct {
-    uint64_t key;  /* as in a level, in one word */
-    int64_t bound; /* the least support among its subsets */
+    uint64_t key;  /* This is a candidate's key in a level, in one word. */
+    int64_t bound; /* This is the least support among its subsets. */
 } origin;
 
 struct htk_rhythms {
@@ -38,22 +38,22 @@ struct htk_rhythms {
     const int64_t *items;
     htk_gauge gauge;
     htk_rhythm_progress progress;
-    int64_t least_support; /* which rises to the k-th answer's */
+    int64_t least_support; /* This rises to the k-th answer's support. */
     int64_t work;
 
-    uint32_t length; /* of the candidates */
+    uint32_t length; /* The candidates have so many items. */
     level parents, children;
-    htk_keyed_vector queue; /* the items, and later the parents: by support, then by place */
-    size_t next, sibling; /* in the queue, and among the parents (from 1, or 0 before the first) */
-    htk_meetings *meetings; /* among the parents, while those are items; or NULL */
-    int64_t pairs_to_try;   /* before it pays to list these */
+    htk_keyed_vector queue; /* It has the items, and later the parents, by support and place. */
+    size_t next, sibling;   /* These index the queue, and the parents (from 1; 0 is before them). */
+    htk_meetings *meetings; /* Unless it is NULL, the parents are items and meet here. */
+    int64_t pairs_to_try;   /* After so many, it pays to count meetings. */
 
     size_t batch_size;
     HTK_VECTOR(htk_recurrence) batch;
     HTK_VECTOR(origin) origins;
     HTK_VECTOR(uint32_t) batch_items;
     HTK_VECTOR(htk_recurrence *) hopeful;
-    HTK_VECTOR(htk_weeks) weeks; /* of the hopeful, if they may rest */
+    HTK_VECTOR(htk_weeks) weeks; /* Each of the hopeful has these, if they may rest. */
 
     htk_keyed_vector found, spare;
     htk_arena found_arena;
@@ -71,7 +71,7 @@ static const htk_summary *item_summary(const htk_rhythms *self, size_t id) {
     return &((const htk_tally *)(self->items + id * HTK_WORDS(htk_tally)))->seen;
 }
 
-/* Whether the summary leaves it open that the itemset is an answer. */
+/* Returns whether the summary leaves it open that the itemset is an answer. */
 static int is_hopeful(const htk_rhythms *self, const htk_summary *summary) {
     if (summary->support < self->least_support) return 0;
     if (self->query.census) return 1;
@@ -85,8 +85,8 @@ static int64_t least_limit(const htk_rhythms *self) {
     return htk_least_limit(&(htk_summary){2, 0, 0, 0}, &self->query.limits);
 }
 
-/* Whether a superset could be an answer: it has fewer occurrences, and needs a life and a silence
- * between the first of them and now. */
+/* Returns whether a superset could be an answer: it has fewer occurrences, and needs a life and a
+ * silence between the first of them and now. */
 static int may_grow(const htk_rhythms *self, const htk_summary *summary) {
     int64_t limit = least_limit(self);
     return self->length < self->query.max_length && summary->support > self->least_support &&

@@ -18,11 +18,11 @@ typedef struct {
 
 typedef struct {
     int64_t support, antecedent_support, consequent_support;
-    uint32_t both, antecedent, consequent; /* entries */
-    uint32_t order;                        /* before a sort */
+    uint32_t both, antecedent, consequent; /* These are indexes of entries. */
+    uint32_t order;                        /* This is its place before a sort, and breaks ties. */
 } rule;
 
-/* A rule that may lead to others. Items from `next` on in its antecedent may still be moved. */
+/* A stem is a rule that may lead to others. Its antecedent's items from `next` on may be moved. */
 typedef struct {
     uint32_t antecedent, consequent, next;
 } stem;
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     uint64_t hash; /* It is the sum of its items', so that of a subset costs one subtraction. */
     int64_t support;
-    uint32_t start, length; /* of its ascending items in `items` */
+    uint32_t start, length; /* These locate its ascending items in `items`. */
 } itemset;
 
 struct htk_rules {
@@ -41,14 +41,14 @@ struct htk_rules {
 
     HTK_VECTOR(itemset) entries; /* Entry i is the seed i, and the unions follow. */
     HTK_VECTOR(uint32_t) items;
-    HTK_VECTOR(uint32_t) slots; /* a hash table of entries, or 0: no single item is looked up */
-    uint32_t first_union, next_union, end_of_unions, counted; /* entries */
+    HTK_VECTOR(uint32_t) slots; /* This hashes the entries, but no single item, so 0 is empty. */
+    uint32_t first_union, next_union, end_of_unions, counted; /* These are indexes of entries. */
     HTK_VECTOR(int64_t) wanted_bounds;
 
     HTK_VECTOR(rule) kept;
-    int full; /* then kept.at[k - 1] is the one to beat */
+    int full; /* If so, kept.at[k - 1] is the one to beat. */
     HTK_VECTOR(stem) stems;
-    HTK_VECTOR(uint32_t) key; /* the items that are looked up */
+    HTK_VECTOR(uint32_t) key; /* These items are being looked up. */
     size_t tries;
 };
 
@@ -221,7 +221,7 @@ static htk_status move_item(htk_rules *rules, uint32_t both, stem from, uint32_t
         rules->state.best_confidence = HTK_MAX(rules->state.best_confidence, confidence_value(&it));
         return HTK_OK;
     }
-    it.consequent_support = it.support; /* the best case, for it and for all that it leads to */
+    it.consequent_support = it.support; /* Neither it nor any that it leads to does better. */
     if (!beats_kth(rules, &it)) return HTK_OK;
 
     if (from.antecedent != both)

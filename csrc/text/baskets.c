@@ -2,11 +2,11 @@
  * start and lines end; then they are looked up with no branch that depends on their lengths. */
 #include "text/scanner.h"
 
-/* Where a strip's labels start and its lines end. */
+/* A token is where one of a strip's labels starts, or one of its lines ends. */
 typedef struct {
     int32_t starts[HTK_STRIP_BYTES + HTK_SLACK];
     size_t count;
-    int unusual; /* a control character is part of a label, here or just after the strip */
+    int unusual; /* A control character is part of a label, here or just after the strip. */
 } token_list;
 
 /* Takes the blank lines out of a strip's ids, and returns how many ids are left. */
@@ -26,7 +26,7 @@ static void add_lines(htk_scanner *scanner, size_t count, htk_scan_report *repor
     htk_rows *rows = &scanner->rows;
     uint32_t *ids = rows->ids.at + rows->ids.size, previous = rows->ids.size ? ids[-1] : HTK_END;
     uint32_t line_ends = ids[0] == HTK_END ? 1 : 0, any_blank = (previous | ids[0]) == HTK_END;
-    for (size_t i = 1; i < count; i++) { /* No branch, so that it vectorizes. */
+    for (size_t i = 1; i < count; i++) { /* This has no branch, so that it vectorizes. */
         line_ends += ids[i] == HTK_END ? 1 : 0;
         any_blank |= (ids[i - 1] | ids[i]) == HTK_END;
     }
@@ -99,7 +99,7 @@ static htk_status add_tokens(htk_scanner *scanner, const char *text, token_list 
     htk_rows *rows = &scanner->rows;
     HTK_TRY(HTK_RESERVE(scanner->budget, rows->ids, rows->ids.size + found->count + HTK_SLACK));
     uint32_t *ids = rows->ids.at + rows->ids.size;
-    int32_t open[HTK_STRIP_BYTES + HTK_SLACK]; /* the tokens that one probe did not settle */
+    int32_t open[HTK_STRIP_BYTES + HTK_SLACK]; /* One probe did not settle these tokens. */
     size_t open_count = found->count;
     if (!found->unusual)
         open_count =
@@ -134,8 +134,8 @@ htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
 
 /* A clean strip has no quote and nothing to trim, and is read as words are. */
 typedef struct {
-    char text[HTK_STRIP_BYTES + HTK_TEXT_PADDING]; /* with zero bytes for delimiters */
-    size_t size;                                   /* up to and with its last stop */
+    char text[HTK_STRIP_BYTES + HTK_TEXT_PADDING]; /* Zero bytes stand for delimiters. */
+    size_t size;                                   /* It ends just after its last stop. */
     token_list tokens;
 } clean_strip;
 
@@ -181,9 +181,8 @@ static int find_clean_strip(const htk_cells *cells, clean_strip *found) {
     return 1;
 }
 
-/* Writes an id for each cell and HTK_END for each line, while cells need no trimming, no
- * rewriting and no new id.
- * An empty cell's key is that of HTK_END, which the next id overwrites. */
+/* Writes an id for each cell and HTK_END for each line, while cells need no trimming, no rewriting
+ * and no new id. An empty cell's key is that of HTK_END, which the next id overwrites. */
 static uint32_t *look_up_smooth(const htk_scanner *scanner, htk_cells *cells, uint32_t *ids) {
     const htk_table table = scanner->dictionary->table;
     const char *strip = cells->text + cells->strip, *next = cells->text + cells->at;
@@ -219,7 +218,7 @@ static uint32_t *look_up_smooth(const htk_scanner *scanner, htk_cells *cells, ui
 static htk_status look_up_any(htk_scanner *scanner, htk_cells *cells, uint32_t **ids,
                               htk_scan_report *report) {
     htk_cell cell;
-    cells->row_ended = 1; /* no earlier cell is needed */
+    cells->row_ended = 1; /* No earlier cell is needed. */
     cells->lines = 0;
     htk_status status = htk_cells_next(cells, &cell);
     if (status == HTK_BAD_TEXT) {

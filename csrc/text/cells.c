@@ -54,8 +54,7 @@ size_t htk_text_cut(const htk_dialect *dialect, const char *text, size_t size) {
     const char *end = text + size, *cut = text;
     if (size && end[-1] == '\r') end--; /* A line feed may yet follow it. */
     if (!has_quotes(dialect)) return (size_t)(after_line_end(text, end, text) - text);
-    /* No quotes are open after a lone one that opens no cell, which saves going through them all.
-     */
+    /* No quotes are open after a lone one that opens no cell, so the search can start there. */
     const char *quote = size > CUT_TAIL ? end - CUT_TAIL / 2 : end;
     for (; end - quote > 1; quote++)
         if (*quote == '"' && quote[-1] != '"' && quote[1] != '"' &&
@@ -74,7 +73,7 @@ htk_cell htk_cell_trimmed(htk_cell cell) {
 
 /* Copies a quoted cell's inside with its doubled quotes halved and its line breaks replaced. */
 static htk_status rewrite(htk_cells *cells, htk_cell *cell) {
-    /* Room for any row at once, as the row's earlier cells must not move. */
+    /* Make room for any row at once, as the row's earlier cells must not move. */
     HTK_TRY(HTK_RESERVE(cells->budget, cells->rewritten, cells->size + 8));
     char *start = cells->rewritten.at + cells->rewritten.size, *out = start;
     for (const char *at = cell->at, *end = at + cell->size; at < end;) {
@@ -89,7 +88,7 @@ static htk_status rewrite(htk_cells *cells, htk_cell *cell) {
     return HTK_OK;
 }
 
-/* Whether a quoted cell with line breaks looks like rows between two stray quotes. */
+/* Returns whether a quoted cell with line breaks looks like rows between two stray quotes. */
 static int swallows_rows(htk_cells *cells, htk_cell cell) {
     size_t breaks = 0, delimiters = 0, usual = cells->row_delimiters;
     for (const char *at = cell.at; at < cell.at + cell.size; at += htk_stop_size(at)) {

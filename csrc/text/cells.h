@@ -17,26 +17,25 @@ typedef struct {
     htk_budget *budget;
     const htk_kernels *kernels;
     int words, quotes, doubts_quotes;
-    size_t row_delimiters; /* how many every row has, or 0 */
-    size_t swallowed;      /* the lines in a quote that was doubted */
+    size_t row_delimiters; /* Every row has so many, unless this is 0. */
+    size_t swallowed;      /* So many lines were in a quote that was doubted. */
     uint8_t delimiter;
-    char line_break;         /* what one inside a quoted cell becomes */
-    uint8_t rough_edge[256]; /* whether a cell that starts or ends in this byte needs work */
+    char line_break;         /* A line break inside a quoted cell becomes this. */
+    uint8_t rough_edge[256]; /* A cell that starts or ends in one of these bytes needs work. */
 
     const char *text;
     size_t size;
-    size_t at;                  /* where the next cell starts */
-    int64_t lines;              /* before `at` */
-    int row_ended;              /* with the last cell */
-    HTK_VECTOR(char) rewritten; /* the row's cells that differ from their text */
+    size_t at;                  /* The next cell starts here. */
+    int64_t lines;              /* So many lines come before `at`. */
+    int row_ended;              /* The last cell ended its row. */
+    HTK_VECTOR(char) rewritten; /* This holds the row's cells that differ from their text. */
 
     size_t strip, strip_end;
     size_t next_stop, stop_count;
-    int32_t stops[HTK_STRIP_BYTES + HTK_SLACK]; /* counted from `strip` */
+    int32_t stops[HTK_STRIP_BYTES + HTK_SLACK]; /* These are counted from `strip`. */
 } htk_cells;
 
-/* Ends the text with a line end, puts spaces and a zero byte after that, and returns its new size.
- */
+/* Ends the text with a line end, pads it with spaces and a zero byte, and returns its new size. */
 size_t htk_text_pad(char *text, size_t size);
 
 /* The memory of `cells` must be zeroed. */
@@ -44,14 +43,14 @@ void htk_cells_init(htk_cells *cells, htk_budget *budget, const htk_kernels *ker
                     const htk_dialect *dialect);
 /* Marks stops until there is one to take. There is one while `at` is below `size`. */
 void htk_cells_mark(htk_cells *cells);
-/* For htk_cells_next: trims and unquotes a cell, which may move its end to a later stop. */
+/* Trims and unquotes a cell for htk_cells_next, which may move its end to a later stop. */
 htk_status htk_cells_smooth(htk_cells *cells, htk_cell *cell, size_t *end);
 
 htk_cell htk_cell_trimmed(htk_cell cell);
 /* Returns 1 or 0, or -1 if the cell is no flag. */
 int htk_cell_flag(htk_cell cell);
 
-/* The ASCII characters that Python's str.split and str.strip take for spaces. */
+/* These are the ASCII characters that Python's str.split and str.strip take for spaces. */
 static inline int htk_is_space(char byte) {
     return (byte >= '\t' && byte <= '\r') || (byte >= 0x1c && byte <= ' ');
 }

@@ -138,7 +138,7 @@ static int walk_object(walk *walk, const char *path, int depth, int in_list) {
         const char *rest = path ? past_key(path, key, (size_t)(walk->out - key)) : NULL;
         /* Beside a key such as "event.id", the text under "event" is not on the way. */
         if (rest && *rest && !strchr("{[n", peek(walk))) rest = NULL;
-        walk->out = rest ? start : key; /* of two equal keys, the last counts */
+        walk->out = rest ? start : key; /* Of two equal keys, the last counts. */
         found |= rest != NULL;
         if (!walk_value(walk, rest, depth, in_list)) return 0;
     } while (take(walk, ','));
@@ -152,7 +152,7 @@ static int walk_list(walk *walk, const char *path, int depth, int in_list) {
     if (take(walk, ']')) return 1;
     const char between = walk->kind == HTK_JSON_ITEMS ? HTK_JOINT : HTK_STEP;
     for (;;) {
-        int wanted = path && !*path && (peek(walk) | 32) != '{'; /* nor '[': the usual case */
+        int wanted = path && !*path && (peek(walk) | 32) != '{'; /* This rules out '[' too. */
         if (wanted ? !copy_scalar(walk) : !walk_value(walk, path, depth, path && *path ? 1 : 2))
             return 0;
         if (!take(walk, ',')) return take(walk, ']');
@@ -160,8 +160,8 @@ static int walk_list(walk *walk, const char *path, int depth, int in_list) {
     }
 }
 
-/* Copies what `path` leads to; with NULL, nothing. `in_list` is 1 below a list of objects, and 2
- * in a list of values. */
+/* Copies what `path` leads to, or nothing if it is NULL. `in_list` is 1 below a list of objects,
+ * and 2 in a list of values. */
 static int walk_value(walk *walk, const char *path, int depth, int in_list) {
     char first = peek(walk), *start = walk->out;
     if (first == '{' || first == '[') {
@@ -204,7 +204,7 @@ void htk_json_rewrite(const htk_json_plan *plan, const char *text, size_t size, 
                 return;
             }
             while (!at_line_end(&walk)) walk.at++;
-            *row = '?'; /* it has no joint */
+            *row = '?'; /* A line with no joint is bad. */
             walk.out = row + 1;
         }
         walk.at += *walk.at == '\r' && walk.at + 1 < end && walk.at[1] == '\n' ? 2 : 1;

@@ -1,4 +1,4 @@
-/* The hashes by which a state knows its inputs and rows. They are saved, so they never change. */
+/* A state knows its inputs and rows by these hashes. They are saved, so they never change. */
 #include "base/dictionary.h"
 
 static uint64_t mix(uint64_t hash, uint64_t word) {

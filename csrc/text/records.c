@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #define NAME_MARK "@ITEM="
-#define NUMBER_ROOM 32 /* for a column's number, "=", and the bytes that are read past a cell */
+#define NUMBER_ROOM 32 /* This holds a column's number, "=", and the bytes read past a cell. */
 
 int htk_only_items(const htk_dialect *dialect) {
     for (size_t i = 0; i < dialect->columns; i++)
@@ -80,7 +80,7 @@ static htk_status find_code(htk_records *records, htk_cell code, uint32_t **titl
     if (code.size > HTK_MAX_LABEL) return blame(report, HTK_TEXT_LONG_LABEL, 0, code);
     HTK_TRY(htk_dictionary_intern(&records->codes, code.at, code.size, 1, &id));
     HTK_TRY(HTK_EXTEND(records->cells.budget, records->title_of, id + 1));
-    *title = &records->title_of.at[id]; /* 0 while it has been neither named nor used */
+    *title = &records->title_of.at[id]; /* It is 0 until the code is named or used. */
     return HTK_OK;
 }
 
@@ -126,7 +126,7 @@ static htk_status read_spmf(htk_records *records, htk_scan_report *report, int *
 
 /* ---- Columns ---- */
 
-/* Whether a bracket opens in the item and closes after it, before the list's `end`. */
+/* Returns whether a bracket opens in the item and closes after it, before the list's `end`. */
 static int leaves_bracket_open(htk_cell item, const char *end) {
     int depth = 0;
     for (const char *at = item.at; at < item.at + item.size; at++) {
@@ -167,7 +167,7 @@ static htk_status add_list(htk_records *records, htk_cell list, htk_scan_report 
 
 static htk_status add_attributes(htk_records *records, size_t count, htk_scan_report *report) {
     const htk_cell *row = records->row.at, *names = records->names.at;
-    size_t room = 0; /* for all at once, as those that are written must not move */
+    size_t room = 0; /* It is made for all at once, as those that are written must not move. */
     for (size_t i = 0; i < count; i++)
         room += (names ? names[i].size : 0) + row[i].size + NUMBER_ROOM;
     HTK_TRY(HTK_RESERVE(records->cells.budget, records->attributes, room));
@@ -258,7 +258,7 @@ static htk_status read_row(htk_records *records, htk_scan_report *report, int *f
     const htk_dialect *dialect = &records->dialect;
     htk_cells *cells = &records->cells;
     size_t filled = records->row.size = records->items.size = 0;
-    int runs = cells->words || cells->delimiter == ' '; /* whether a run of delimiters is one */
+    int runs = cells->words || cells->delimiter == ' '; /* A run of delimiters counts as one. */
     do {
         htk_cell cell;
         htk_status status = htk_cells_next(cells, &cell);

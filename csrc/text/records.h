@@ -11,22 +11,22 @@ typedef struct {
     htk_cell_list names;
     int all_roles; /* This is the union of the columns' roles. */
 
-    /* SPMF's items, and for each the id of its name in `titles`, or HTK_IGNORED. */
+    /* SPMF's items are `codes`. `title_of` has each one's id in `titles`, or HTK_IGNORED. */
     htk_dictionary codes, titles;
     HTK_VECTOR(uint32_t) title_of;
 
-    /* The row that was read last. */
+    /* These describe the row that was read last. */
     htk_cell_list row, items;
     htk_cell group;
-    htk_cell time; /* what follows the bar on a line of SPMF */
+    htk_cell time; /* The time is what follows the bar on a line of SPMF. */
 
-    HTK_VECTOR(char) attributes; /* the text of its items that are NAME=CELL */
+    HTK_VECTOR(char) attributes; /* This holds the text of the row's items that are NAME=CELL. */
 
-    int zero_byte; /* somewhere in the text */
+    int zero_byte; /* There is one somewhere in the text. */
     htk_cells cells;
 } htk_records;
 
-/* Whether every cell that is not empty is one item, as it is written, but for a header's. */
+/* Returns whether every cell that is not empty is one item as written, but for a header's. */
 int htk_only_items(const htk_dialect *dialect);
 
 /* The budget must be a pool, with which the records are freed. */

@@ -1,5 +1,4 @@
-/* From a block of text to the miner: the part that threads do side by side, and the part in turn.
- */
+/* Takes blocks of text to the miner. Threads read them side by side, and add them in turn. */
 #include "text/scanner.h"
 
 #include <stdlib.h>
@@ -9,7 +8,7 @@
 #define OWN_PARTITION_IDS 65536
 /* A spelling of this byte and digits stands for that number, with the byte as its tag. */
 #define NUMBER_MARK 0xFF
-#define GROUP_MARK "\xEF\xB7\x90" /* HTK_GROUP_MARK in UTF-8 */
+#define GROUP_MARK "\xEF\xB7\x90" /* This is HTK_GROUP_MARK in UTF-8. */
 
 htk_status htk_scanner_new(htk_miner *miner, const htk_dialect *dialect, int alone,
                            htk_scanner **out) {
@@ -42,7 +41,7 @@ static htk_status intern(htk_dictionary *dictionary, htk_cell label, uint8_t tag
     return htk_dictionary_intern(dictionary, label.at, label.size, admit, id);
 }
 
-/* As one more item of the row: see api/groups.h. */
+/* The group becomes one more item of the row: see api/groups.h. */
 static htk_status intern_group(htk_scanner *scanner, htk_cell group, uint32_t *id) {
     const size_t mark = sizeof GROUP_MARK - 1, size = mark + group.size;
     HTK_TRY(HTK_EXTEND(scanner->budget, scanner->group_label, size + sizeof(uint64_t)));
@@ -86,7 +85,7 @@ static htk_status draft_partition(htk_scanner *scanner) {
     int shared = scanner->dictionary == &miner->dictionary;
     if (shared && scanner->admit) HTK_TRY(htk_miner_cover_labels(miner));
     if (miner->engine.partition_length || miner->stream.every || miner->hold) return HTK_OK;
-    if (scanner->dialect.respelled) return HTK_OK; /* two labels may yet become one */
+    if (scanner->dialect.respelled) return HTK_OK; /* Two labels may yet become one. */
     if (rows->count < OWN_PARTITION_ROWS && rows->ids.size < OWN_PARTITION_IDS) return HTK_OK;
 
     htk_blueprint blueprint = htk_miner_blueprint(miner, rows, scanner->dictionary->record_of.size);

@@ -1,4 +1,4 @@
-/* The scanner's insides, shared with the code that splits each kind of text. */
+/* Shares the scanner's insides with its fast paths, which are in baskets.c. */
 #pragma once
 
 #include "store/miner.h"
@@ -9,20 +9,20 @@ struct htk_scanner {
     htk_miner *miner;
     htk_dialect dialect;
 
-    /* The miner's own, unless that could change under us: then labels get ids in `private`, which
-     * htk_scanner_take translates. A closed dictionary no longer changes. */
+    /* The dictionary is the miner's own, unless that could change under us: then labels get ids in
+     * `private`, which htk_scanner_take translates. A closed dictionary no longer changes. */
     htk_dictionary *dictionary;
     htk_dictionary private;
     int admit;
     HTK_VECTOR(uint32_t) translation;
 
-    htk_records *records; /* NULL for plain words */
+    htk_records *records; /* Plain words need none, so it is NULL for them. */
 
     HTK_VECTOR(char) group_label;
 
     htk_rows rows;
     htk_builder builder;
-    htk_partition draft; /* of `rows`, if they are enough for a partition of their own */
+    htk_partition draft; /* It is made of `rows`, if they are enough for their own partition. */
 };
 
 /* Splits whitespace-separated lines into scanner->rows. The text ends in a line end, and spaces

@@ -1,9 +1,9 @@
-/* Quick tests that spare most text and most labels a visit to Python's Unicode tables. */
+/* These quick tests spare most text and most labels a visit to Python's Unicode tables. */
 #include "text/scanner.h"
 
 #define HIGH_BITS UINT64_C(0x8080808080808080)
 
-/* Latin, Greek, Cyrillic, common signs, kana, Han and Hangul, without combining marks. */
+/* These are Latin, Greek, Cyrillic, common signs, kana, Han and Hangul, without combining marks. */
 static const uint32_t SETTLED[][2] = {{0xa1, 0x2ff},    {0x388, 0x482},   {0x2010, 0x2027},
                                       {0x20a0, 0x20bf}, {0x3041, 0x3096}, {0x30a1, 0x30ff},
                                       {0x4e00, 0x9fff}, {0xac00, 0xd7a3}};
@@ -45,7 +45,7 @@ static int may_fold(const char *label, size_t size) {
     int found = 0;
     for (size_t i = 0; i < size; i++) {
         uint8_t byte = (uint8_t)label[i];
-        if (!byte || byte >= 0xfe) return 0; /* no text from a file, or a number's tag */
+        if (!byte || byte >= 0xfe) return 0; /* No text has these bytes, but a number may. */
         found |= byte < ' ' || byte >= 0x80 || (byte >= 'A' && byte <= 'Z') ||
                  (byte == ' ' && i && label[i - 1] == ' ');
     }

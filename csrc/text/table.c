@@ -1,8 +1,8 @@
-/* A table's text, cut down to what the next step needs: a batch, or lines for a database to sort.
+/* Cuts a table's text down to what the next step needs: a batch, or lines for a database to sort.
  * An export keeps a transaction's rows together as a rule, so merging them leaves few to sort. */
 #include "text/records.h"
 
-#define LONGEST_MERGE 16384 /* bytes */
+#define LONGEST_MERGE 16384 /* A line takes no more rows once it has so many bytes. */
 #define MOST_DIGITS 20
 
 struct htk_table_reader {
@@ -11,7 +11,7 @@ struct htk_table_reader {
     htk_table_layout layout;
     HTK_VECTOR(char) out, times;
     HTK_VECTOR(int64_t) places;
-    size_t fields_at, fields_size, time_size; /* of the last line in `out` */
+    size_t fields_at, fields_size, time_size; /* These describe the last line in `out`. */
 };
 
 htk_status htk_table_reader_new(htk_budget *budget, const htk_dialect *dialect,
@@ -121,7 +121,7 @@ static int join_cells(const htk_cells *cells, uint8_t *restrict out) {
     size_t last = cells->size - 1;
     uint8_t rough = text[0] == ' ' || text[last] != '\n';
     out[last] = '\n';
-    for (size_t i = 0; i < last; i++) { /* No branch, so that it vectorizes. */
+    for (size_t i = 0; i < last; i++) { /* This has no branch, so that it vectorizes. */
         uint8_t byte = text[i], next = text[i + 1];
         uint8_t parts = (byte == delimiter) | (byte == space) | ((byte == '\r') & (next == '\n'));
         uint8_t ends = parts | (byte == '\n'), next_ends = (next == delimiter) | (next < ' ');

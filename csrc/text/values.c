@@ -1,8 +1,8 @@
-/* What a cell spells: a flag or a time. */
+/* Reads the flag or the time that a cell spells. */
 #include "base/calendar.h"
 #include "text/cells.h"
 
-#define DAY_MINUTES (24 * 60) /* 24:00 is the end of a day */
+#define DAY_MINUTES (24 * 60) /* 24:00 is the end of a day. */
 
 /* Each function that is named take... takes what it reads off the front of the cell. */
 
@@ -22,7 +22,7 @@ static htk_cell take_run(htk_cell *cell) {
 
 /* ---- Flags ---- */
 
-/* Compared as whole words. Spreadsheets write TRUE and FALSE in their own language. */
+/* These are compared as whole words. Spreadsheets write TRUE and FALSE in their own language. */
 static const char SPELLINGS[][2][8] = {
     {"false", "true"},  {"no", "yes"},     {"f", "t"},     {"n", "y"},         {"", "x"},
     {"?", "t"},         {"na", "t"},       {"nan", "t"},   {"falsch", "wahr"}, {"faux", "vrai"},
@@ -42,7 +42,7 @@ int htk_cell_flag(htk_cell cell) {
     if (cell.size == 1 && (cell.at[0] | 1) == '1') return cell.at[0] == '1';
     if (cell.size >= 8 || (cell.size && (uint8_t)cell.at[0] <= '9')) return count_flag(cell);
     uint64_t word = htk_load_word(cell.at) & ~(UINT64_MAX << 8 * cell.size);
-    word |= (word & UINT64_C(0x4040404040404040)) >> 1; /* letters to lower case */
+    word |= (word & UINT64_C(0x4040404040404040)) >> 1; /* This puts letters in lower case. */
     for (size_t i = 0; i < sizeof SPELLINGS / sizeof *SPELLINGS; i++) {
         if (word == htk_load_word(SPELLINGS[i][0])) return 0;
         if (word == htk_load_word(SPELLINGS[i][1])) return 1;
@@ -52,7 +52,7 @@ int htk_cell_flag(htk_cell cell) {
 
 /* ---- Times ---- */
 
-/* From `least` to `most` (up to 19) digits, or -1. */
+/* Returns the number in `least` to `most` (up to 19) digits, or -1. */
 static int64_t take_digits(htk_cell *cell, size_t least, size_t most) {
     uint64_t number = 0;
     size_t count = 0;
@@ -61,7 +61,7 @@ static int64_t take_digits(htk_cell *cell, size_t least, size_t most) {
     return count < least || number > HTK_MAX_TIME ? -1 : (int64_t)number;
 }
 
-/* In millionths. */
+/* Returns the fraction in millionths. */
 static int64_t take_fraction(htk_cell *cell) {
     int64_t fraction = 0;
     if (take(cell, '.') || take(cell, ','))
@@ -70,7 +70,7 @@ static int64_t take_fraction(htk_cell *cell) {
     return fraction;
 }
 
-/* It may have an exponent, as R writes 100000. Gives HTK_NEVER for anything else. */
+/* Reads a number, which may have an exponent, as R writes 100000. Anything else gives HTK_NEVER. */
 static int64_t number_time(htk_cell cell, int microseconds) {
     htk_cell rest = cell;
     int64_t plain = take_digits(&rest, 1, 11); /* This is the usual case, and cannot overflow. */
@@ -99,7 +99,7 @@ static int64_t number_time(htk_cell cell, int microseconds) {
     return negative ? -ticks : ticks;
 }
 
-/* Days since 1970, or INT64_MIN. */
+/* Returns the days since 1970, or INT64_MIN if there is no valid date. */
 static int64_t take_date(htk_cell *cell) {
     static const int before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
     int64_t year = take_digits(cell, 4, 4);
@@ -112,7 +112,7 @@ static int64_t take_date(htk_cell *cell) {
     return htk_days_since_1970((int)year, (int)month, (int)day);
 }
 
-/* Hours, then perhaps minutes, as minutes; or -1. */
+/* Takes hours and perhaps minutes, and returns their sum in minutes, or -1. */
 static int64_t take_minutes(htk_cell *cell) {
     int64_t hours = take_digits(cell, 1, 2);
     int64_t minutes = take(cell, ':') || at_digit(cell) ? take_digits(cell, 2, 2) : 0;

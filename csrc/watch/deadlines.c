@@ -1,4 +1,4 @@
-/* The heap of deadlines. Each track knows its place, so that its deadline can move. */
+/* Keeps the heap of deadlines. Each track knows its place, so that its deadline can move. */
 #include "watch/monitor.h"
 
 static void put(htk_monitor *monitor, size_t place, htk_deadline deadline) {

@@ -1,6 +1,6 @@
 #include "watch/monitor.h"
 
-#define STREAM_PERIODS 3 /* of silence, after which it is the stream that is to blame */
+#define STREAM_PERIODS 3 /* After so many periods of silence, the stream is to blame. */
 #define NEWEST_GAPS 16
 #define FIRST_SWEEP 1024
 
@@ -296,7 +296,8 @@ static htk_status follow(htk_monitor *monitor, const htk_held_row *row) {
     int64_t gap = row->time - stream->last_seen;
     if (rules->idle_step) gap = step > monitor->step ? rules->idle_step : 0;
     int64_t time = clock_plus(monitor, gap), number = stream->last_row + 1;
-    if (rules->idle_step && stream->silent && !is_repeat(stream, row)) { /* no time to take out */
+    /* Idle steps take no time, so the outage has none to take out. */
+    if (rules->idle_step && stream->silent && !is_repeat(stream, row)) {
         HTK_TRY(make_room_for_events(monitor, 1));
         report(monitor, HTK_END, row);
         stream->silent = 0;

@@ -1,5 +1,5 @@
-/* A monitor's insides. Its own clock stands still while the stream is silent or idle; a time that
- * is not on that clock is called real. */
+/* These are a monitor's insides. Its own clock stands still while the stream is silent or idle; a
+ * time that is not on that clock is called real. */
 #pragma once
 
 #include "base/dictionary.h"
@@ -8,31 +8,31 @@
 
 typedef struct {
     int64_t length;
-    int64_t began; /* on the window's scale: a row's number, or the monitor's time */
+    int64_t began; /* This is on the window's scale: a row's number, or the monitor's time. */
 } htk_recent_gap;
 
-/* What is known of one item, or of the stream. All zero is one that has not been seen. */
+/* A track is what is known of one item, or of the stream. It is all zero until that is seen. */
 typedef struct {
     int64_t known;
     int64_t last, last_row;
-    int64_t last_seen, offset; /* real */
-    int64_t stamp;             /* what its rows' own clock has reached */
-    int64_t period, limit;     /* as they last qualified, if it is watched; else the limit is 0 */
-    int64_t allowed;           /* the limit of its present silence, which may be a rest */
-    int64_t score, pace;       /* how well its runs keep to the week, and an htk_pace */
-    int64_t proven;            /* it has been watched with a long life, and so stays watched */
+    int64_t last_seen, offset; /* These are in real time. */
+    int64_t stamp;             /* Its rows' own clock has reached this time. */
+    int64_t period, limit;     /* They are as they last qualified. A limit of 0 means unwatched. */
+    int64_t allowed;           /* This limits its present silence, which may be a rest. */
+    int64_t score, pace; /* The score rises as runs keep to the week. A pace is an htk_pace. */
+    int64_t proven;      /* It has been watched with a long life, and so stays watched. */
     int64_t silent, silent_at;
-    int64_t older; /* the length of the gaps that have made way for recent ones */
+    int64_t older; /* This is the length of the gaps that have made way for recent ones. */
 
-    htk_weeks *weeks;     /* from its third occurrence on, if the rules have schedules */
-    htk_recent_gap *gaps; /* a ring, whose capacity is a power of two */
+    htk_weeks *weeks;     /* Under schedules, it has these from its third occurrence on. */
+    htk_recent_gap *gaps; /* They are a ring, whose capacity is a power of two. */
     uint32_t first, count, capacity;
-    htk_standing standing; /* by its recent gaps alone */
-    uint32_t place;        /* in the heap of deadlines, from 1; or 0 */
+    htk_standing standing; /* This goes by its recent gaps alone. */
+    uint32_t place;        /* This is its place in the heap of deadlines, from 1, or else 0. */
 } htk_track;
 
 typedef struct {
-    int64_t time; /* a silence that outlasts it is reported */
+    int64_t time; /* A silence that outlasts it is reported. */
     uint32_t id;
 } htk_deadline;
 
@@ -43,13 +43,13 @@ struct htk_monitor {
 
     /* `last` is the clock. The gaps are real, but for idle steps. The period is 0 until needed. */
     htk_track stream;
-    int64_t step;      /* the number of the last row's, under idle steps */
-    int64_t present;   /* how far the clock is known to have got since then */
-    int64_t loaded_at; /* the hold's clock when it was loaded */
+    int64_t step;      /* Under idle steps, the last row was in this one. */
+    int64_t present;   /* The clock is known to have got this far since the last row. */
+    int64_t loaded_at; /* The hold's clock showed this when the monitor was loaded. */
 
     htk_dictionary labels;
-    HTK_VECTOR(htk_track) tracks; /* by id */
-    size_t sweep_at;              /* this many labels */
+    HTK_VECTOR(htk_track) tracks; /* These are indexed by id. */
+    size_t sweep_at;              /* A sweep is due at this many labels. */
     HTK_VECTOR(htk_deadline) heap;
 
     HTK_VECTOR(htk_event) events;
@@ -89,7 +89,7 @@ void htk_monitor_schedule(htk_monitor *monitor, uint32_t id);
 
 /* ---- monitor.c ---- */
 
-/* Whether the track's item has been seen, and not forgotten since. */
+/* Returns whether the track's item has been seen, and not forgotten since. */
 int htk_monitor_remembers(const htk_monitor *monitor, const htk_track *track);
 /* Gives a label's id, with a track and room for its deadline. */
 htk_status htk_monitor_admit(htk_monitor *monitor, const char *label, size_t size, uint32_t *id);

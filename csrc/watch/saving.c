@@ -1,5 +1,5 @@
-/* A monitor as words: the stream's track, then each item's label and track. What is read is held
- * to all that keeps the sums of times within range. */
+/* Saves and loads a monitor as words: the stream's track, then each item's label and track. What
+ * is read is held to all that keeps the sums of times within range. */
 #include "order/words.h"
 #include "watch/monitor.h"
 

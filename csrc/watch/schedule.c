@@ -1,4 +1,4 @@
-/* What the calendar adds to an item's period: its rests, and the runs that it must not miss. */
+/* The calendar adds two things to an item's period: its rests, and runs that it must not miss. */
 #include "watch/monitor.h"
 
 /* A run at the time that the last weeks foretold scores 1, and any other costs more. Items that
@@ -7,7 +7,7 @@
 #define WEEKLY_SCORE 12
 #define TOP_SCORE 16
 
-/* Whether a gap is long beside the usual ones, and does more than part two short bursts. */
+/* Returns whether a gap is long beside the usual ones, and does more than part two short bursts. */
 static int interrupts(const htk_track *track, int64_t gap) {
     int64_t count = 0, sum = 0;
     for (uint32_t i = 0; i < track->count; i++) {

@@ -1,4 +1,4 @@
-/* One item's recent gaps, and whether they make it worth watching. */
+/* Keeps one item's recent gaps, and judges whether they make it worth watching. */
 #include "watch/monitor.h"
 
 #define PROVEN_PERIODS 10
