@@ -22,8 +22,6 @@ from .watch.watch import HOLDER, Watch
 
 __all__ = ["Census", "Event", "Monitor", "Status"]
 
-_MEMORY = Keywords(memory_limit=RESOURCES["memory_limit"])
-
 
 class Monitor:
     """Follows each item of each group, learns its period, and reports each silence once.
@@ -36,7 +34,7 @@ class Monitor:
     silent ('backup',) 420
     """
 
-    @takes(WATCHING, _MEMORY)
+    @takes(WATCHING, Keywords(memory_limit=RESOURCES["memory_limit"]))
     def __init__(
         self,
         max_gap: AmountLike | None = None,

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..model.keywords import Option
-from ..model.settings import RESOURCES, SETTINGS
+from ..model.keywords import Keywords, Option, switch
+from ..model.settings import MAX_GAP, RESOURCES, SETTINGS
+from ..output.exports import FORMATS
 from ..search.explaining import EXPLAIN
 from ..search.holes import HOLES
 from ..search.overdue import OVERDUE
@@ -17,8 +18,40 @@ from ..search.spells import SPELLS
 from ..search.top import TOP
 from ..sources.options import READING
 from ..watch.rules import WATCHING
-from .flags import command_options
 from .jobs import ExplainJob, Job
+
+
+def _text(help: str, metavar: str = "FILE") -> Option:
+    return Option(lambda text, _: text, help, metavar, verbatim=True)
+
+
+# These flags are no keywords in Python. Each is in a command's arguments, given or not.
+COMMAND_OPTIONS = Keywords(
+    config=_text('take flags from a TOML file: item = "Product"; the command line overrules it'),
+    state=_text(
+        "resume from this checkpoint, and keep it up to date; it is made if it does not exist,"
+        " and without files it is only asked"
+    ),
+    again=switch("feed even files that the state has had, or that are named twice"),
+    query_gap=MAX_GAP._replace(help="with --state: a smaller gap for this answer alone"),
+    follow=switch("go on as the files grow and are rotated"),
+    metrics=_text("keep this Prometheus text file up to date; needs prometheus-client"),
+    output=_text("write the result there; the extension picks the format"),
+    output_format=_text(
+        f"{', '.join(FORMATS)}, of which explain and events take table and jsonl", "NAME"
+    ),
+    column=_text("also write this column, such as lift", "NAME")._replace(
+        repeated=True, default=()
+    ),
+    plot=_text("draw a picture (.png, .svg, .pdf); needs matplotlib"),
+    check=switch("exit with status 3 if anything is overdue"),
+    stats=switch("say what the search cost"),
+    quiet=switch("no summary and no progress"),
+)
+
+
+def _flags(*names: str) -> dict[str, Option]:
+    return {name: COMMAND_OPTIONS[name] for name in names}
 
 
 class Command(NamedTuple):
@@ -34,19 +67,22 @@ class Command(NamedTuple):
         return {name: it for group in self.flag_groups.values() for name, it in group.items()}
 
 
-def _asking(question: Question[Any], about: str, examples: str, job: type[Job] = Job) -> Command:
+def _asking(question: Question[Any], about: str, examples: str) -> Command:
     asked = question.keywords
-    stream = SETTINGS.without({**asked, **READING}) | command_options("state", "again")
+    stream = SETTINGS.without({**asked, **READING}) | _flags("state", "again")
     if "max_gap" in asked:
-        stream |= command_options("query_gap")
-    output = (*job.output_flags, "check") if question is OVERDUE else job.output_flags
+        stream |= _flags("query_gap")
+    output = ["plot"] if question is EXPLAIN else ["column", "plot", "stats"]
+    if question is OVERDUE:
+        output.append("check")
     groups = {
         "the question": asked,
-        "reading": command_options("config") | READING.without(asked),
+        "reading": _flags("config") | READING.without(asked),
         "the stream": stream,
-        "output": command_options("output", "output_format", *output, "quiet"),
+        "output": _flags("output", "output_format", *output, "quiet"),
         "resources (no answer depends on them)": RESOURCES,
     }
+    job = ExplainJob if question is EXPLAIN else Job
     return Command(about, examples, groups, partial(job, question))
 
 
@@ -74,7 +110,6 @@ COMMANDS = {
         """\
   htkrimp explain baskets.txt --items milk bread --max-gap 6%
   htkrimp explain baskets.txt --items milk --gaps 10 --output-format jsonl""",
-        ExplainJob,
     ),
     "rules": _asking(
         RULES,
@@ -126,9 +161,9 @@ COMMANDS = {
   htkrimp watch syslog --pattern syslog --mask --follow --state syslog.state
   htkrimp watch --state syslog.state""",
         {
-            "watching": WATCHING | command_options("follow", "state"),
-            "reading": command_options("config") | READING.without(WATCHING),
-            "output": command_options("output", "output_format", "metrics", "quiet"),
+            "watching": WATCHING | _flags("follow", "state"),
+            "reading": _flags("config") | READING.without(WATCHING),
+            "output": _flags("output", "output_format", "metrics", "quiet"),
             "resources": RESOURCES.without(("algorithm", "progress")),
         },
         _watch_job,

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from math import inf
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TextIO
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from ..miner import Miner
 from ..model.account import Account
@@ -57,32 +57,30 @@ def _checked(overdue: Result[Any]) -> int:
 class Job:
     """A command that feeds a miner, asks it one question, and reports."""
 
-    output_flags: ClassVar[tuple[str, ...]] = ("column", "plot", "stats")
-
     def __init__(self, question: Question[Any], given: Namespace) -> None:
         self.question, self.arguments, keywords = question, given, vars(given)
         if given.command in ("mine", "rules", "spells") and keywords.get("min_support"):
             keywords.setdefault("k", None)
-        self.new_settings = self.question.settings(keywords)
+        self.new_settings = question.settings(keywords)
         # A state keeps the rows that are held for its next run. Without one, the reader is quicker.
         (keywords if given.state else self.new_settings).pop("reorder", None)
         resuming = given.state and os.path.exists(given.state)
         if resuming:  # Idle time and tolerance are then the query's alone.
-            for name in RegularKeywords.__annotations__.keys() & self.question.keywords:
+            for name in RegularKeywords.__annotations__.keys() & question.keywords:
                 self.new_settings.pop(name, None)
         self.settings = Settings.parse(**self.new_settings | {"history": keywords.get("history")})
         self.resources = RESOURCES.pick(keywords)
         on_terminal = sys.stderr is not None and sys.stderr.isatty()
         self.resources.setdefault("progress", on_terminal and not given.quiet)
-        Resources.parse(**self.resources)
-        self.keywords = self.question.keywords.pick(keywords)
+        self.limits = Resources.parse(**self.resources)
+        self.keywords = question.keywords.pick(keywords)
         self.gap_flag = "query_gap" if given.query_gap else "max_gap"
-        if "max_gap" in self.question.keywords:
+        if "max_gap" in question.keywords:
             self.keywords["max_gap"] = keywords.get(self.gap_flag)
         with self._spelling():
-            self.query = self.question.parse(**self.keywords)
+            self.query = question.parse(**self.keywords)
         if not resuming:
-            self.question.check(self.query, self.settings)
+            question.check(self.query, self.settings)
         check_targets(given)
         if self.query.names:  # The file of names is to be read only once.
             given.names = self.keywords["names"] = self.query.names
@@ -90,7 +88,7 @@ class Job:
             from ..plot import picture_format
 
             picture_format(given.plot)
-        self.source = read(given.files, **READING.pick(vars(given))) if given.files else None
+        self.source = read(given.files, **READING.pick(keywords)) if given.files else None
 
     def _spelling(self) -> AbstractContextManager[None]:
         """In a message about the query, its gap is the flag that gave it."""
@@ -111,8 +109,7 @@ class Job:
             return miner, None
         from .state import State, check_settings
 
-        new = Settings.parse(**self.new_settings)
-        state = State(stack, given, new, Resources.parse(**self.resources))
+        state = State(stack, given, Settings.parse(**self.new_settings), self.limits)
         check_settings(given.state, self.settings, state.miner.settings)
         self.source = state.feed(given.files, self.source.options if self.source else Options())
         return state.miner, state
@@ -149,17 +146,11 @@ class Job:
     def _plot(self, miner: Miner, itemsets: Any) -> None:
         from ..plot import RuleChart, Timeline
 
-        picture = (
-            RuleChart(itemsets)
-            if self.question is RULES
-            else Timeline(
-                miner,
-                itemsets,
-                end=self.query.end,
-                names=self.query.names,
-                group=self.keywords.get("group"),
-            )
-        )
+        if self.question is RULES:
+            picture: RuleChart | Timeline = RuleChart(itemsets)
+        else:
+            query, group = self.query, self.keywords.get("group")
+            picture = Timeline(miner, itemsets, end=query.end, names=query.names, group=group)
         if not self.arguments.state:
             miner.close()  # Matplotlib needs the memory.
         picture.save(self.arguments.plot)
@@ -188,14 +179,12 @@ class Job:
 
 
 class ExplainJob(Job):
-    output_flags = ("plot",)
-
     def new_miner(self) -> Miner:
         miner = super().new_miner()
         given = self.arguments
         named = "name" in given or "names" in given  # A name's id is not known yet.
         sizes = (os.path.getsize(it) if os.path.isfile(it) else inf for it in given.files)
-        small = sum(sizes) < SMALL_INPUT * Resources.parse(**self.resources).memory_limit
+        small = sum(sizes) < SMALL_INPUT * self.limits.memory_limit
         if not (named or small):
             miner.follow_only(given.items)
         return miner

@@ -81,7 +81,7 @@ def configure_streams() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace", newline="")
 
 
-def _half_line(path: str) -> int:
+def _half_line_size(path: str) -> int:
     """Returns the number of bytes after a file's last line end."""
     with open(path, "rb") as file:
         file.seek(max(os.path.getsize(path) - LONGEST_EVENT, 0))
@@ -93,12 +93,12 @@ def _append(write: Callable[[TextIO], object], path: str) -> None:
     size = os.path.getsize(path) if os.path.exists(path) else 0
     try:
         with open(path, "a", encoding="utf-8", newline="") as file:
-            if size and _half_line(path):
+            if size and _half_line_size(path):
                 file.write("\n")
             write(file)
     except OSError:
         if os.path.isfile(path) and os.path.getsize(path) > size:
-            os.truncate(path, os.path.getsize(path) - _half_line(path))
+            os.truncate(path, os.path.getsize(path) - _half_line_size(path))
         raise
 
 

@@ -1,7 +1,7 @@
 """The command line is read here: its command, its flags, and those of a --config file."""
 
+import argparse
 import re
-from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,8 +9,7 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from ..model.keywords import Option
-from .commands import COMMANDS
-from .flags import COMMAND_OPTIONS, SHORT_FLAGS, add_flags, value_of
+from .commands import COMMAND_OPTIONS, COMMANDS
 from .messages import UsageError, did_you_mean, flag_for, tell
 
 HELP = """\
@@ -34,7 +33,38 @@ EVERYDAY_FLAGS = (
     *("now", "follow", "transaction", "item", "name", "time", "where", "by", "pattern"),
     *("min_depth", "config", "state", "output", "plot", "check"),
 )
-WIDTH, HELP_COLUMN = 80, 26
+SHORT_FLAGS = {"k": ["-k"], "output": ["-o"], "quiet": ["-q"]}
+
+
+def _add_flags(group: argparse._ArgumentGroup, options: Mapping[str, Option]) -> None:
+    """A flag that takes a value collects a list of texts. One that is not given is left out."""
+    for name, option in options.items():
+        flags = [*SHORT_FLAGS.get(name, ()), "--" + name.replace("_", "-")]
+        help = option.help.replace("%", "%%")
+        how: dict[str, Any] = {"action": "append", "metavar": option.metavar}
+        if name == "items":  # This list reads better without repeating its flag.
+            how |= {"action": "extend", "nargs": "+"}
+        elif option.repeated:
+            help += "; repeat for more"
+        elif not option.metavar:
+            how = {"action": argparse.BooleanOptionalAction}
+        group.add_argument(*flags, dest=name, default=argparse.SUPPRESS, help=help, **how)
+
+
+def _value_of(name: str, option: Option, given: bool | list[str]) -> Any:
+    """Turns what a flag collected into what a Python user would pass."""
+    if isinstance(given, bool):
+        return given
+    values = [
+        None if text.lower() == "none" and not option.verbatim else option.from_text(text)
+        for text in given
+    ]
+    if option.repeated:
+        return values
+    if len(different := dict.fromkeys(given)) != 1:
+        shown = " and ".join(map(repr, different)) or "none"
+        raise UsageError(f"{flag_for(name)} takes one value, but was given {shown}")
+    return values[0]
 
 
 def _as_typed(name: str, option: Option, value: Any) -> bool | list[str]:
@@ -49,7 +79,7 @@ def _as_typed(name: str, option: Option, value: Any) -> bool | list[str]:
     return list(map(str, values))
 
 
-def with_config(command: str, typed: dict[str, Any]) -> dict[str, Any]:
+def _with_config(command: str, typed: dict[str, Any]) -> dict[str, Any]:
     """Adds the file's flags. The command line overrules them, except that conditions add up."""
     known = {name for each in COMMANDS.values() for name in each.options} - {"config"}
     import tomllib
@@ -65,7 +95,7 @@ def with_config(command: str, typed: dict[str, Any]) -> dict[str, Any]:
                 raise UsageError(f"{key} is given twice")
             given[name] = value
         stored = {
-            name: value_of(name, option, _as_typed(name, option, given.pop(name)))
+            name: _value_of(name, option, _as_typed(name, option, given.pop(name)))
             for name, option in options.items()
             if name in given
         }
@@ -80,7 +110,7 @@ def with_config(command: str, typed: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-class _Parser(ArgumentParser):
+class _Parser(argparse.ArgumentParser):
     @property
     def flags(self) -> list[str]:
         return list(self._option_string_actions)
@@ -116,7 +146,7 @@ def command_parser(name: str, groups: dict[str, dict[str, Option]] | None = None
     """It has the flags of these groups, or else all of the command's."""
     command = COMMANDS[name]
     # Without a width, argparse imports shutil to find one, even if no help is shown.
-    formatter = partial(RawDescriptionHelpFormatter, width=WIDTH, max_help_position=HELP_COLUMN)
+    formatter = partial(argparse.RawDescriptionHelpFormatter, width=80, max_help_position=26)
     parser = _Parser(
         f"htkrimp {name}",
         "%(prog)s FILE... [flags]",
@@ -126,15 +156,15 @@ def command_parser(name: str, groups: dict[str, dict[str, Option]] | None = None
         add_help=False,
         allow_abbrev=False,
     )
-    parser.add_argument("files", nargs="*", help=SUPPRESS)
+    parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("-h", action="store_true", help="show the everyday flags")
     parser.add_argument("--help", action="help", help="show all flags")
     for heading, options in (groups or command.flag_groups).items():
-        add_flags(parser.add_argument_group(heading), options)
+        _add_flags(parser.add_argument_group(heading), options)
     return parser
 
 
-def parse(words: Sequence[str]) -> Namespace:
+def parse(words: Sequence[str]) -> argparse.Namespace:
     """The parser gets only the flags that the words may hold, as adding each one is slow."""
     if not words or words[0] not in COMMANDS:
         _without_command(words[0] if words else "")
@@ -152,10 +182,10 @@ def parse(words: Sequence[str]) -> Namespace:
             hint = did_you_mean(word.partition("=")[0], command_parser(command).flags)
             parser.error(f"there is no flag {word}{hint}")
     files = [*given.pop("files"), *rest, *words[flags_end + 1 :]]
-    values = {name: value_of(name, options[name], given[name]) for name in given}
+    values = {name: _value_of(name, options[name], given[name]) for name in given}
     if "config" in values:
-        values = with_config(command, values)
+        values = _with_config(command, values)
     if not (files or values.get("state")):
         parser.error("name a FILE to read, or - for standard input")
     defaults = {name: option.default for name, option in COMMAND_OPTIONS.items()}
-    return Namespace(words=list(words), command=command, files=files, **defaults | values)
+    return argparse.Namespace(words=list(words), command=command, files=files, **defaults | values)

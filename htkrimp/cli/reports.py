@@ -95,11 +95,7 @@ def explanation_text(account: Explanation) -> str:
         ("mean gap", account.mean_gap, _rounded),
         ("period", account.period, show_length),
         ("steadiness", account.steadiness, show_share),
-        (
-            "coverage",
-            account.coverage,
-            lambda share: f"on time for {show_share(share)} of the time",
-        ),
+        ("coverage", account.coverage, lambda it: f"on time for {show_share(it)} of the time"),
         ("lateness", account.lateness, show_length),
         ("on time", account.on_time, lambda count: plural(count, "gap")),
         ("first seen", account.first, place),
@@ -130,8 +126,6 @@ def explanation_json(account: Explanation) -> str:
     fields = account._asdict()
     for name in ("gaps", "silences", "spells", "holes"):
         fields[name] = fields[name] and [row._asdict() for row in fields[name]]
-    fields |= {
-        "untracked": [{"item": label, "since": since} for label, since in account.untracked],
-        "unmatched": [{"item": label, "near": near} for label, near in account.unmatched],
-    }
+    fields["untracked"] = [{"item": label, "since": since} for label, since in account.untracked]
+    fields["unmatched"] = [{"item": label, "near": near} for label, near in account.unmatched]
     return to_json(fields) + "\n"

@@ -27,7 +27,7 @@ from .ledger.hashes import Hashes
 from .ledger.resumed import Resumed
 from .messages import UsageError, flag_for, tell
 
-READING = "htkrimp.reading"  # the note of the last table's header and flags
+LAST_TABLE = "htkrimp.reading"  # the note of the last table's header and flags
 YEARS = "years"  # the note of Hooks.years
 FIRST_ROWS = "htkrimp.first_rows"  # the note of Hooks.first_rows
 
@@ -57,14 +57,14 @@ def check_mask(path: str, notes: dict[str, Any], mask: bool) -> None:
 
 def _check_by(path: str, stream: Stream, by: str) -> None:
     """A run that reads no table cannot group the transactions anew."""
-    _, flags = stream.notes.get(READING, (None, {}))
+    _, flags = stream.notes.get(LAST_TABLE, (None, {}))
     if not stream.group_type or flags.get("by", [by]) != [by]:
         raise UsageError(f"{path} was not made with --by {quote(by)}: start a new --state file")
 
 
 def _check_reading(path: str, notes: dict[str, Any], source: Source, again: bool) -> None:
     """Raises if a table with the last one's columns has lost a flag, or got other columns."""
-    options, (header, before) = source.options, notes.get(READING, (None, {}))
+    options, (header, before) = source.options, notes.get(LAST_TABLE, (None, {}))
     now = {name: list(map(str, getattr(options, name))) for name in ("transaction", "item", "by")}
     now["where"] = [options.where] if options.where else []
     for name, given in before.items() if source.header == header and not again else ():
@@ -72,7 +72,7 @@ def _check_reading(path: str, notes: dict[str, Any], source: Source, again: bool
             flags = " ".join(f"{flag_for(name)} {quote(value)}" for value in given)
             way = "--where true" if name == "where" else "--again"
             raise UsageError(f"{path} has had such tables with {flags}: give that too, or {way}")
-    notes[READING] = source.header, now
+    notes[LAST_TABLE] = source.header, now
 
 
 class State:

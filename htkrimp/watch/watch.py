@@ -146,7 +146,7 @@ class Watch:
         with self.lock:
             counts = Counter[str](STANDINGS[raw.standing] for raw in self._items())
         counts["watched"] += counts["silent"]
-        return Census(*map(counts.__getitem__, Census._fields))
+        return Census(**counts)
 
     def export(self, core: Watcher) -> tuple[bytes, bytes]:
         """The hold and the tracks. The labels that they and the events do not use are let go."""

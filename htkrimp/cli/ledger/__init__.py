@@ -79,17 +79,14 @@ class Ledger:
         self._facts: dict[str, Facts | None] = {}
         self._last_read = {name: Facts(*facts) for name, facts in notes.get(LAST_READ, {}).items()}
         if LAST_READ not in notes:
-            self._last_read |= {
-                name: facts for facts, name in self._released.items() if facts.inode
-            }
+            self._last_read |= {name: it for it, name in self._released.items() if it.inode}
             self._last_read |= {it.name: it.facts for it in self.entries.all if it.facts}
         self._fed_now: set[str] = set()
 
     def notes(self) -> dict[str, Any]:
         """What the state keeps of the ledger. Call this after the inputs have been read."""
-        read = self._last_read | {
-            os.path.realpath(path): it for path, it in self._facts.items() if it
-        }
+        read_now = {os.path.realpath(path): it for path, it in self._facts.items() if it}
+        read = self._last_read | read_now
         return {NOTE: list(self.entries.all), LAST_READ: read, FIRST_ID: self.first_id}
 
     def is_appended(self, source: Source, place: int) -> bool:

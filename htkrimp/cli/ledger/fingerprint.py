@@ -50,8 +50,8 @@ class Fingerprint(NamedTuple):
 
     def runs(self) -> list[bytes]:
         """The lines at each end, if no other text would have them."""
-        ends = bytes.fromhex(self.first)[:RUN], bytes.fromhex(self.last)[-RUN:]
-        return [run for run in ends if len(set(_lines(run))) == RUN_LINES]
+        ends = self.first[: 2 * RUN], self.last[-2 * RUN :]
+        return [bytes.fromhex(run) for run in ends if len(set(_lines(run))) == RUN_LINES]
 
     @property
     def seam(self) -> bytes:
@@ -60,24 +60,21 @@ class Fingerprint(NamedTuple):
 
     def lines_again_in(self, later: "Fingerprint") -> int:
         """How many different lines at its end are those with which the later text starts."""
-        ours, theirs = _lines(bytes.fromhex(self.last)), _lines(bytes.fromhex(later.first))
+        ours, theirs = _lines(self.last), _lines(later.first)
         counts = (count for count in range(len(ours), 0, -1) if ours[-count:] == theirs[:count])
         return len(set(theirs[: next(counts, 0)]))
 
     def resembles(self, other: "Fingerprint") -> bool:
         """Whether one may be the other with lines removed, added or changed."""
-        ours, theirs = (
-            [_lines(bytes.fromhex(each.first)), _lines(bytes.fromhex(each.last))[::-1]]
-            for each in (self, other)
-        )
-        return any(map(_nearly_equal, ours, theirs))
+        start_alike = _nearly_equal(_lines(self.first), _lines(other.first))
+        return start_alike or _nearly_equal(_lines(self.last)[::-1], _lines(other.last)[::-1])
 
     def shares_its_lines(self, other: "Fingerprint") -> bool:
         """Whether one seems to have all of the other's lines, in whatever order.
 
         Lines that repeat are shared by chance, so where there are any the two must be equal.
         """
-        samples = [_lines(bytes.fromhex(each.sample)) for each in (self, other)]
+        samples = _lines(self.sample), _lines(other.sample)
         bound = min(map(_bound, samples))
         fewer, more = sorted(([it for it in each if it < bound] for each in samples), key=len)
         varied = all(len(set(each)) == len(each) for each in samples)
@@ -85,8 +82,8 @@ class Fingerprint(NamedTuple):
         return within and len(set(fewer)) >= RUN_LINES
 
 
-def _lines(hashes: bytes) -> list[int]:
-    return memoryview(hashes).cast("I").tolist()
+def _lines(hashes: str) -> list[int]:
+    return memoryview(bytes.fromhex(hashes)).cast("I").tolist()
 
 
 def _bound(sample: list[int]) -> int:
@@ -119,7 +116,7 @@ def _nearly_equal(one: list[int], other: list[int]) -> bool:
     varied = all(len(set(lines)) == len(lines) for lines in (one, other))
     if varied and _shared(one, other) >= max(3, length / 2):
         return True
-    edits = (length > 2) + length // 16
+    edits = 1 + length // 16 if length > 2 else 0
     return _shared(one[: length + 1], other[: length + 1]) >= max(length - edits, 1)
 
 

@@ -13,12 +13,11 @@ from ...core.lines import hash_rows
 from ...core.scanner import JOINT
 from ...model.parameters import DAY, SECOND
 from ...sources.batch import Batch
-from ...sources.tables.times import LONGEST_VISIT
+from ...sources.tables.times import HOUR, LONGEST_VISIT
 from ...stream.tail import Part, Transaction
 from .hashes import Chunk
 from .screen import TAIL, Screen
 
-HOUR = 3600 * SECOND
 MANY = 8  # So many ids do not all come again with their items by chance.
 AT_ONCE = 1 << 14  # This many transactions are looked up together.
 _JOINT = JOINT.encode()
@@ -46,10 +45,6 @@ class Orders(Screen):
 
     _same_place = 0  # This is where the first id comes again with the items that it had.
 
-    @property
-    def _restarts(self) -> bool:
-        return self._dated and self._source.options.daily_ids is not False
-
     def _since(self, part: Part) -> int:
         """Rows of the same id from this time on are one transaction, as they are in one table."""
         midnight = part.time - (part.time + part.offset * SECOND) % DAY
@@ -74,9 +69,8 @@ class Orders(Screen):
             return
         marks = _id_hashes(transactions)
         if self._restarts:
-            marks = [
-                it + parts[0].time // HOUR for it, parts in zip(marks, transactions, strict=True)
-            ]
+            hours = [parts[0].time // HOUR for parts in transactions]
+            marks = [mark + hour for mark, hour in zip(marks, hours, strict=True)]
         if self._tail.clock.timed:
             parts = [part for parts in transactions for part in parts]
             times = array("q", [part.time for part in parts])
@@ -147,9 +141,9 @@ class Orders(Screen):
             at_an_end = (parts is opening and new <= before) or (old is last and new >= before)
             if digest in known or at_an_end:
                 self._same_place = self._same_place or parts[0].place
-                self._again["same"] += 1
+                self._returns["same"] += 1
             else:  # The items of one that has left the tail are not known, and so may be fewer.
-                self._again["cut" if new <= before or new >= before else "changed"] += 1
+                self._returns["cut" if new <= before or new >= before else "changed"] += 1
 
     def _goes_on(self, first: Part, same: bool) -> bool:
         """Whether the last id, when it comes first, was cut. Numbering may have begun with it."""
@@ -158,7 +152,7 @@ class Orders(Screen):
 
     def _check_no_repeat(self) -> None:
         """In an export that is sorted otherwise, the two that an overlap cuts may be anywhere."""
-        same, cut, changed = (self._again[kind] for kind in ("same", "cut", "changed"))
+        same, cut, changed = (self._returns[kind] for kind in ("same", "cut", "changed"))
         if same and not changed and cut <= (2 if same >= MANY else 0):
             raise self._source.places.error(
                 self._same_place,
@@ -176,7 +170,7 @@ class Orders(Screen):
                 yield Part(time, offset, line[:cut], line[cut:], place, lines.get(place, ""))
 
     def _passed_on(self, batches: Iterator[Batch]) -> Iterator[Batch]:
-        self._again: Counter[str] = Counter()
+        self._returns: Counter[str] = Counter()
         orders = (list(parts) for _, parts in groupby(self._parts(batches), self._key))
         opening: Transaction = []
         while some := list(islice(orders, AT_ONCE)):

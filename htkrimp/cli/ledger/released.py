@@ -71,6 +71,5 @@ def spooled(path: str, released: Released) -> tuple[Any, str | None]:
         copyfileobj(pipe, copy)
     copy.name, known = "standard input" if path == "-" else path, (copy.tell(), sample_file(copy))
     copy.seek(0)
-    return copy, next(
-        (name for it, name in released.items() if (it.size, it.sample) == known), None
-    )
+    equal = (name for it, name in released.items() if (it.size, it.sample) == known)
+    return copy, next(equal, None)

@@ -75,9 +75,8 @@ class Resumed(FileSource):
         if lenient and tail.clock.timed and not request.settings.reorder:
             batches = in_time_order(batches, self, request)
         yield part._replace(batches=batches)
-        only_new = self.earliest > ledger.newest or (
-            form == "orders" and self.earliest == ledger.newest
-        )
+        newest = ledger.newest
+        only_new = self.earliest >= newest if part.with_ids else self.earliest > newest
         if tail.clock.timed and (only_new or ledger.passed):
             ledger.doubt = None
 

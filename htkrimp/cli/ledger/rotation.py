@@ -13,7 +13,7 @@ from .released import contents
 
 _NUMBERED = re.compile(r"(?P<stem>.*)\.(?P<number>0|[1-9]\d{0,2})(?P<extension>\.[A-Za-z]+)?")
 _STAMP = r"[-._]\d[-\d._:T]*"
-_SECOND = 10**9  # a compressed copy may keep its original's time only to the second
+_COPY_SLACK = 10**9  # a compressed copy may keep its original's time only to the second
 
 
 def uncompressed(path: str) -> str:
@@ -79,7 +79,7 @@ def _starts_as(heads: list[bytes], facts: Facts) -> bool:
     return facts.size > 0 and facts.sample[:8] in checksums
 
 
-def _pattern(path: str) -> str:
+def _shape(path: str) -> str:
     return re.sub(r"\d+", "0", os.path.basename(uncompressed(path)))
 
 
@@ -96,7 +96,7 @@ def rotated_since(log: str, facts: Facts) -> list[str]:
     current, former, newer = _heads(log), [], []
     for path, status in statuses.items():
         renamed = status.st_ino == facts.inode
-        if not renamed and status.st_mtime_ns < facts.modified - _SECOND:
+        if not renamed and status.st_mtime_ns < facts.modified - _COPY_SLACK:
             continue
         heads = _heads(path)
         if renamed and (_starts_as(heads, facts) or not facts.size):
@@ -109,8 +109,8 @@ def rotated_since(log: str, facts: Facts) -> list[str]:
             newer.append(path)
     if not former and _starts_as(current, facts):
         return []
-    patterns = set(map(_pattern, former))
-    newer = [path for path in newer if is_rotated_name(log, path) or _pattern(path) in patterns]
+    shapes = set(map(_shape, former))
+    newer = [path for path in newer if is_rotated_name(log, path) or _shape(path) in shapes]
     return oldest_first(log, former + newer)
 
 

@@ -21,7 +21,8 @@ class Screen:
         self._source, self._ledger, self._tail, self._hashes = source, ledger, tail, hashes
         self._newest = self._latest = ledger.newest  # The second rises as rows leave the tail.
         self._delay = held_ticks(settings.reorder, clock, "reorder") if clock.timed else 0
-        self._dated = clock.dated or (clock.timed and settings.in_seconds)
+        dated = clock.dated or (clock.timed and settings.in_seconds)
+        self._restarts = dated and source.options.daily_ids is not False  # Ids may start again.
         count = len(hashes.chunks)
         self._record(tail.transactions)
         self._earlier = [] if ledger.again else hashes.chunks[:]
