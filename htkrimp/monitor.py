@@ -1,4 +1,4 @@
-"""`Monitor`: tells when something that has kept a rhythm falls silent, and when it is back."""
+"""`Monitor` tells when something that has kept a rhythm falls silent, and when it is back."""
 
 import os
 from collections.abc import AsyncIterable, AsyncIterator, Hashable, Iterable, Iterator, Sized
@@ -24,7 +24,7 @@ __all__ = ["Census", "Event", "Monitor", "Status"]
 
 
 class Monitor:
-    """Follows each item of each group, learns its period, and reports each silence once.
+    """A monitor follows each item of each group, learns its period, and reports each silence once.
 
     >>> monitor = Monitor()
     >>> for second in range(0, 600, 10):
@@ -54,7 +54,7 @@ class Monitor:
         return self._watch.take_events()
 
     def check(self, now: Time | str) -> list[Event]:
-        """The events that are due, if nothing more has happened up to `now`."""
+        """Returns the events that are due, if nothing more has happened up to `now`."""
         self._watch.check(now)
         return self._watch.take_events()
 
@@ -64,9 +64,9 @@ class Monitor:
     def run(self, source: Iterable[Any] | Source) -> Iterator[Event]: ...
 
     def run(self, source: Any) -> Iterator[Event] | AsyncIterator[Event]:
-        """The events of a whole source, as they fall due: for `for`, or for `async for`.
+        """Yields the events of a whole source, as they fall due: for `for`, or for `async for`.
 
-        It has rows of (time, items) or (time, items, group), or is what `read` returns. While
+        The source has rows of (time, items) or (time, items, group), or comes from `read`. While
         a generator or a pipe has nothing, the present is the newest time plus the wall time since.
         """
         watch = self._watch
@@ -83,17 +83,17 @@ class Monitor:
 
     @property
     def silent(self) -> list[Event]:
-        """The `silent` events that still stand, oldest first."""
+        """Lists the `silent` events that still stand, oldest first."""
         return self._watch.silent()
 
     @property
     def status(self) -> list[Status]:
-        """How every item stands, by group and item."""
+        """Tells how every item stands, by group and item."""
         return self._watch.status()
 
     @property
     def census(self) -> Census:
-        """How many items are watched, how many of these are silent, and why others are not."""
+        """Tells how many items are watched, how many of these are silent, and why others aren't."""
         return self._watch.census()
 
     def forget(self, items: Iterable[Hashable] | None = None, group: Hashable = None) -> int:

@@ -1,4 +1,4 @@
-"""The command line: `parser` reads it, `commands` runs it, and here failures become a status."""
+"""`parser` reads the command line, `commands` runs it, and here failures become a status."""
 
 import gc
 import os

@@ -1,4 +1,4 @@
-"""The commands, with their flags and what their help says."""
+"""Declares the commands, with their flags and what their help says."""
 
 from argparse import Namespace
 from collections.abc import Callable
@@ -58,9 +58,9 @@ class Command(NamedTuple):
     about: str
     examples: str
     flag_groups: dict[str, dict[str, Option]]
-    """The command's options, under the headings of its help."""
+    """The command's options are grouped under the headings of its help."""
     job: Callable[[Namespace], Any]
-    """Checks all that it can before the long work of reading. Its `run` returns the exit status."""
+    """A job checks all that it can before the long work of reading. Its `run` returns a status."""
 
     @property
     def options(self) -> dict[str, Option]:

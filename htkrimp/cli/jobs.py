@@ -1,4 +1,4 @@
-"""What a command does: it checks its arguments, feeds a miner, asks it, and reports."""
+"""Runs a command: checks its arguments, feeds a miner, asks it, and reports."""
 
 import os
 import re
@@ -55,7 +55,7 @@ def _checked(overdue: Result[Any]) -> int:
 
 
 class Job:
-    """A command that feeds a miner, asks it one question, and reports."""
+    """A job is a command that feeds a miner, asks it one question, and reports."""
 
     def __init__(self, question: Question[Any], given: Namespace) -> None:
         self.question, self.arguments, keywords = question, given, vars(given)

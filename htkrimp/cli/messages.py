@@ -1,4 +1,4 @@
-"""What goes to standard error. In it, options are spelled as flags."""
+"""Words what goes to standard error, where options are spelled as flags."""
 
 import sys
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Where results go. A place that cannot take them is refused before any input is read."""
+"""Delivers results. A place that cannot take them is refused before any input is read."""
 
 import errno
 import io
@@ -46,7 +46,7 @@ def _check_named_once(paths: list[str]) -> None:
 
 
 def check_targets(arguments: Namespace) -> None:
-    """Also settles where the result goes, and in which format."""
+    """Refuses files that clash or cannot be written, and settles the output and its format."""
     if arguments.output in ("-", "/dev/stdout"):
         arguments.output = None
     arguments.output_format = chosen = choose_format(arguments.output_format, arguments.output)

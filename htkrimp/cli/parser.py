@@ -134,7 +134,7 @@ def _without_command(word: str) -> NoReturn:
 
 
 def _everyday(options: Mapping[str, Option]) -> dict[str, Option]:
-    """Those that -h shows, each with the first clause of its help."""
+    """Returns the options that -h shows, each with the first clause of its help."""
     return {
         name: option._replace(help=re.split("[;:]", option.help)[0], repeated=False)
         for name, option in options.items()
@@ -143,7 +143,7 @@ def _everyday(options: Mapping[str, Option]) -> dict[str, Option]:
 
 
 def command_parser(name: str, groups: dict[str, dict[str, Option]] | None = None) -> _Parser:
-    """It has the flags of these groups, or else all of the command's."""
+    """Returns a parser with the flags of these groups, or else all of the command's."""
     command = COMMANDS[name]
     # Without a width, argparse imports shutil to find one, even if no help is shown.
     formatter = partial(argparse.RawDescriptionHelpFormatter, width=80, max_help_position=26)

@@ -1,4 +1,4 @@
-"""The text around the itemsets: the summary, the statistics, and an explanation."""
+"""Makes the text around the itemsets: the summary, the statistics, and an explanation."""
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""--state: resume from a checkpoint, feed it what it has not had, and save it again."""
+"""Under --state, resumes from a checkpoint, feeds it what it has not had, and saves it again."""
 
 import os
 from argparse import Namespace
@@ -27,9 +27,9 @@ from .ledger.hashes import Hashes
 from .ledger.resumed import Resumed
 from .messages import UsageError, flag_for, tell
 
-LAST_TABLE = "htkrimp.reading"  # the note of the last table's header and flags
-YEARS = "years"  # the note of Hooks.years
-FIRST_ROWS = "htkrimp.first_rows"  # the note of Hooks.first_rows
+LAST_TABLE = "htkrimp.reading"  # This note has the last table's header and flags.
+YEARS = "years"  # This note keeps Hooks.years.
+FIRST_ROWS = "htkrimp.first_rows"  # This note keeps Hooks.first_rows.
 
 
 def check_settings(path: str, asked: NamedTuple, saved: NamedTuple) -> None:
@@ -76,9 +76,9 @@ def _check_reading(path: str, notes: dict[str, Any], source: Source, again: bool
 
 
 class State:
-    """It is open until `stack` is left. If an error leaves that, the file stays as it was.
+    """A state is open until `stack` is left. After an error, its file stays as it was.
 
-    A run that feeds has the file to itself. One that only asks needs no lock, but the file.
+    A run that feeds has the file to itself. One that only asks takes no lock, but needs the file.
     """
 
     def __init__(
@@ -136,7 +136,7 @@ class State:
         return source if files else None
 
     def _pieces(self, tail: Tail) -> Iterator[Piece]:
-        """Gives the miner's before it is fed the tail, and then the hashes."""
+        """Yields the miner's pieces before it is fed the tail, and then those of the hashes."""
         yield from storing.pieces_of(self._stream, tail)
         self.miner.update(tail)
         yield from self._hashes.pieces(self._stream.transactions)

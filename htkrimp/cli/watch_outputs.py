@@ -1,4 +1,4 @@
-"""What `htkrimp watch` writes: its events, its summary, its listing and its metrics."""
+"""Writes the events, the summary, the listing and the metrics of `htkrimp watch`."""
 
 from array import array
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""`htkrimp watch`: it checks its arguments, and then reads, reports, saves and stops."""
+"""`htkrimp watch` checks its arguments, and then reads, reports, saves and stops."""
 
 import glob
 import os
@@ -35,14 +35,14 @@ from .reports import summary_lines
 from .state import YEARS, check_mask, check_settings
 from .watch_outputs import census_text, event_line, write_listing, write_metrics
 
-FOLLOWED = "followed"  # the note of the files that are being read
-SAVE_EVERY = 30  # seconds, or sooner after an event
-SAVING_SHARE = 0.1  # of the time, at most
-DRAINING = 0.5  # seconds for which lines that have come are still taken after a signal
+FOLLOWED = "followed"  # This note has the facts of the files that are being read.
+SAVE_EVERY = 30  # The state is saved after so many seconds, or sooner after an event.
+SAVING_SHARE = 0.1  # Saving takes at most this share of the time.
+DRAINING = 0.5  # After a signal, lines that have come are still taken for so many seconds.
 
 
 def _followed_before(notes: dict[str, Any], state: str) -> dict[str, Facts]:
-    """By path, the file that was being read when the state was saved. 0.2.0 kept only inodes."""
+    """Returns the facts of the file last read at each path. 0.2.0 kept only inodes."""
     inodes = notes.pop("inodes", {}).items()
     known = {path: Facts(inode, os.stat(state).st_mtime_ns, 0, "") for path, inode in inodes}
     return known | {path: Facts(*facts) for path, facts in notes.get(FOLLOWED, {}).items()}
@@ -123,7 +123,7 @@ class WatchJob:
     # ---- Running ----
 
     def _note_signals(self, stack: ExitStack) -> None:
-        """The first is noted, so that it stops between two steps. Then only Ctrl-C interrupts."""
+        """The first signal stops the watch between two steps. Then only Ctrl-C interrupts."""
         handlers = stack.enter_context(ExitStack())
 
         def note(number: int, _: object) -> None:
@@ -167,7 +167,7 @@ class WatchJob:
                     if not self._given.quiet:
                         tell("so far: " + "; ".join(summary_lines(*self._summary())))
         watch.advance(Hold.settle, watch.wall_clock, False)
-        if not self._given.state:  # which keeps what is held for the next run
+        if not self._given.state:  # A state keeps what is held for the next run.
             watch.advance(Hold.flush)
         self._report(watch.take_events(), out)
 

@@ -1,1 +1,1 @@
-"""A monitor: it follows a stream as it comes, and says when an item falls silent or is back."""
+"""A monitor follows a stream as it comes, and says when an item falls silent or is back."""

@@ -1,4 +1,4 @@
-"""Labels as the bytes of a row's text, and back."""
+"""Turns labels into the bytes of a row's text, and back."""
 
 import re
 from collections.abc import Hashable, Iterable
@@ -10,7 +10,7 @@ from ..model.order import whole_number
 
 END = JOINT.encode()
 FIRST_SWEEP = 1024
-_LONGEST_TEXT = LONGEST_LABEL // 10  # in characters, so that a group and an item fit in one label
+_LONGEST_TEXT = LONGEST_LABEL // 10  # A group and an item of so many characters fit in one label.
 INT, _OBJECT = bytes([INT_TAG]), bytes([OBJECT_TAG])
 
 
@@ -19,7 +19,7 @@ class Codes:
 
     def __init__(self, kept: Iterable[tuple[bytes, Hashable]] = ()) -> None:
         self.kept = dict(kept)
-        """By code: labels as they first went in."""
+        """Each code maps to its label as that first went in."""
         self._codes = {label: code for code, label in self.kept.items()}
         self._count = max((int(code[1:]) for code in self.kept if code[:1] == _OBJECT), default=0)
         self.sweep_at = FIRST_SWEEP

@@ -1,12 +1,12 @@
-"""What a monitor tells: its events, and the standing of each item."""
+"""Defines what a monitor tells: its events, and the standing of each item."""
 
 from typing import Any, Literal, NamedTuple, get_args
 
 from ..model.clock import Gap, Time
 
 Standing = Literal["too_new", "unsteady", "too_slow", "watched", "silent"]
-STANDINGS: tuple[Standing, ...] = get_args(Standing)  # by htk_standing
-PACES = "every {}", "every {}, with rests", "at set times of the week", "monthly"  # by htk_pace
+STANDINGS: tuple[Standing, ...] = get_args(Standing)  # htk_standing indexes these.
+PACES = "every {}", "every {}, with rests", "at set times of the week", "monthly"  # See htk_pace.
 
 
 class Event(NamedTuple):
@@ -21,7 +21,7 @@ class Event(NamedTuple):
 
 
 class Status(NamedTuple):
-    """How an item stands. One that is not watched has a `reason`, and no `deadline`."""
+    """A status is how an item stands. One that is not watched has a `reason`, and no `deadline`."""
 
     item: Any
     group: Any
@@ -33,7 +33,7 @@ class Status(NamedTuple):
 
 
 class Census(NamedTuple):
-    """How many items a monitor watches, how many of these are silent, and why others are not."""
+    """A census counts the items watched, the silent ones among them, and the others by reason."""
 
     watched: int = 0
     silent: int = 0
@@ -42,4 +42,4 @@ class Census(NamedTuple):
     too_slow: int = 0
 
 
-Event.__module__ = Status.__module__ = Census.__module__ = "htkrimp"  # as pickles name them
+Event.__module__ = Status.__module__ = Census.__module__ = "htkrimp"  # Pickles name them so.

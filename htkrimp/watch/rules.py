@@ -1,4 +1,4 @@
-"""A monitor's settings, checked."""
+"""Declares and checks a monitor's settings."""
 
 from collections.abc import Hashable
 from datetime import timedelta, tzinfo
@@ -55,7 +55,7 @@ WATCHING = Keywords(
 
 
 class Rules(NamedTuple):
-    """A monitor's settings. Each is None unless it was given."""
+    """The rules are a monitor's settings. Each is None unless it was given."""
 
     max_gap: Amount | Periods | None = None
     min_steadiness: Share | None = None
@@ -81,7 +81,7 @@ class Rules(NamedTuple):
 
     @property
     def reasons(self) -> dict[str, str]:
-        """Why an item is not watched, by its standing."""
+        """Says why an item is not watched, by its standing."""
         return {
             "too_new": "not seen for long enough",
             "unsteady": f"less than {self.steadiness} steady",

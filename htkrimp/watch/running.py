@@ -1,4 +1,4 @@
-"""A monitor over a whole source. While nothing comes from a live one, the wall clock moves it."""
+"""Runs a monitor over a whole source. While a live one has nothing, the wall clock moves it."""
 
 import threading
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterator
@@ -25,13 +25,13 @@ from .labels import END, INT
 from .reports import Event
 from .watch import Watch
 
-TICK = 0.1  # seconds between looks at the clock
+TICK = 0.1  # So many seconds pass between looks at the clock.
 JUMP_WAIT = 0.4  # A time far ahead waits so many seconds for the next row, unless rows are held.
-SILENCE = "silence"  # the note of the newest time, and of the seconds waited for a newer one
-AHEAD = 256  # rows that a generator may be asked for before they are needed
+SILENCE = "silence"  # This note has the newest time, and the seconds waited for a newer one.
+AHEAD = 256  # A generator may be asked for so many rows before they are needed.
 
 Step = Callable[[], None]
-"""Feeds a monitor something that has come."""
+"""A step feeds a monitor something that has come."""
 Steps = Generator[Step, None, None]
 
 
@@ -67,7 +67,7 @@ def _with_final_labels(batch: Batch, part: Batches, source: Source, watch: Watch
 
 
 def steps_of_source(watch: Watch, source: Source, resources: Resources) -> Steps:
-    """Each must be taken before the next is asked for."""
+    """Each step must be taken before the next is asked for."""
     newest = None if watch.newest is None else (watch.newest, 0)
     request = Request(watch.rules.for_sources, resources, newest and watch.clock, newest)
     untimed = (
@@ -91,7 +91,7 @@ def steps_of_source(watch: Watch, source: Source, resources: Resources) -> Steps
 
 
 class _Present:
-    """The newest time, plus the wall time since it came, also in an earlier run."""
+    """The present is the newest time plus the wall time since it came, even in an earlier run."""
 
     def __init__(self, watch: Watch, known_silence: Callable[[], float] = lambda: 0) -> None:
         self._watch, self._known_silence = watch, known_silence

@@ -1,4 +1,4 @@
-"""What a monitor holds, and all that changes it. `Monitor` and the command both stand on this."""
+"""Holds a monitor's state, and all that changes it, for both `Monitor` and the command."""
 
 import threading
 from collections import Counter
@@ -32,7 +32,7 @@ HOLDER = "Monitor"
 
 
 class Watch:
-    """It has no core until the first time shows what the clock is. Any thread may call it."""
+    """A watch has no core until the first time shows what the clock is. Any thread may call it."""
 
     def __init__(self, rules: Rules, memory_limit: int) -> None:
         self.rules = rules
@@ -41,8 +41,8 @@ class Watch:
         self.core: Watcher | None = None
         self.codes = Codes()
         self.like: Time | None = None
-        """The last time that came from Python: those of events have its type and zone."""
-        self._previous: int | None = None  # The ticks of that time.
+        """The times of events have the type and zone of this, the last that came from Python."""
+        self._previous: int | None = None  # These are the ticks of that time.
         self.notes: dict[str, Any] = {}
         self.lock = threading.RLock()
 
@@ -57,7 +57,7 @@ class Watch:
 
     @property
     def newest(self) -> int | None:
-        """In ticks."""
+        """Returns the newest time in ticks, or None before there is one."""
         clock = self.core.hold.state.clock if self.core else NEVER
         return None if clock == NEVER else int(clock)
 
@@ -67,7 +67,7 @@ class Watch:
 
     @property
     def wall_clock(self) -> int:
-        """In ticks. Times that are not seconds are never in the future."""
+        """Returns the present in ticks. Times that are not seconds are never in the future."""
         now = on_clock(Present.now(UTC), self.clock, self.rules.timezone)
         return MAX_COUNT if self.clock.gaps_are_ticks else self.clock.ticks(now)
 
@@ -149,7 +149,7 @@ class Watch:
         return Census(**counts)
 
     def export(self, core: Watcher) -> tuple[bytes, bytes]:
-        """The hold and the tracks. The labels that they and the events do not use are let go."""
+        """Returns the hold and the tracks, and drops labels that neither they nor events use."""
         held, tracks = core.hold.export(), core.export()
         labels = [raw.label or b"" for raw in core.events()]
         self.codes.keep_only_those_in(END.join([held, tracks, *labels]))

@@ -1,4 +1,4 @@
-"""Which data a state file has been fed, so that none counts twice.
+"""Records which data a state file has been fed, so that none counts twice.
 
 An input is known by its content. Its name only tells a log that comes again, which is passed over
 as far as it was fed, from other data that is alike. Without times, that is for the user to settle.
@@ -54,7 +54,7 @@ def _overlaps(seen: Fingerprinter, old: Fingerprint, same_log: bool, resumed: bo
 
 
 class Ledger:
-    """With `again`, it records inputs but lets all of them through."""
+    """With `again`, a ledger records inputs but lets all of them through."""
 
     def __init__(
         self, notes: dict[str, Any], tail: Tail, hashes: Hashes, options: Options, again: bool
@@ -64,13 +64,13 @@ class Ledger:
         self.skipped = self.resumed = 0  # These count files.
         self.passed = 0  # This counts rows.
         self.newest = NEVER
-        """The newest time that earlier runs fed, on the tail's clock."""
+        """This is the newest time that earlier runs fed, on the tail's clock."""
         self.half_lines: dict[str, tuple[int, str]] = {}
-        """By input, the number and the key of a last line that has no line end."""
+        """An input whose last line has no line end maps to that line's number and key."""
         self.doubt: InputError | None = None
-        """About an input with times that looks like one that was fed."""
+        """A doubt arises when an input with times looks like one that was fed."""
         self.half_line_doubt: InputError | None = None
-        """About a half line that was taken back from an input that may be other data."""
+        """This one arises when a half line is taken back for an input that may be other data."""
         self.first_id: str | None = notes.get(FIRST_ID)
         groups = options.pattern.groupindex if options.pattern else ()
         self._timed = bool(options.time) or "time" in groups or tail.clock.timed
@@ -84,17 +84,17 @@ class Ledger:
         self._fed_now: set[str] = set()
 
     def notes(self) -> dict[str, Any]:
-        """What the state keeps of the ledger. Call this after the inputs have been read."""
+        """Returns what the state keeps of the ledger. Call this after the inputs have been read."""
         read_now = {os.path.realpath(path): it for path, it in self._facts.items() if it}
         read = self._last_read | read_now
         return {NOTE: list(self.entries.all), LAST_READ: read, FIRST_ID: self.first_id}
 
     def is_appended(self, source: Source, place: int) -> bool:
-        """Whether a log's writer has added this row to what was fed, so that it is no repeat."""
+        """Tells whether a log's writer added this row to what was fed, so that it is no repeat."""
         return source.places.inputs[place // PLACES] in self._appended
 
     def to_read(self, paths: list[str]) -> list[Any]:
-        """Without the files that were fed and have not been touched since."""
+        """Adds a log's rotated files, and leaves out those that were fed and are untouched."""
         files: list[Any] = []
         logs = {} if self.again else families(paths, self._last_read)
         for log, family in logs.items():
@@ -130,12 +130,12 @@ class Ledger:
             raise InputError(f"{cause} if all of their rows count", input.name)
 
     def admit(self, file: Any, input: Input, syntax: str, first_line: int) -> bool:
-        """Whether a FileSource is to read an input, once what was fed of it is passed over."""
-        if self._skip_if_untouched(file):  # it is named twice
+        """Passes over what was fed of an input, and tells a FileSource whether to read the rest."""
+        if self._skip_if_untouched(file):  # The file is named twice.
             return False
         name, facts = input.name, self._facts.get(file)
         if is_file := bool(facts):
-            member = input.name.removeprefix(file)  # a sheet, or a file in an archive
+            member = input.name.removeprefix(file)  # A member is a sheet, or a file in an archive.
             name, facts = os.path.realpath(file) + member, None if member else facts
         preamble = bytearray()  # The scanner needs its names each time, and all files may share it.
         while syntax == "spmf" and (found := _SPMF_PREAMBLE.match(input.peek(CHUNK))):
@@ -196,12 +196,12 @@ class Ledger:
         return True
 
     def _is_same_log(self, entry: Entry, name: str) -> bool:
-        """Not if other data has had the name since, as one name may hold new data each day."""
+        """It is not if other data has had the name since, as a name may hold new data each day."""
         current = self.entries.latest.get(name) == (entry if entry in self.entries.all else None)
         return follows(entry.name, name) and (current or entry.name != name)
 
     def _find_start(self, input: Input, opening: bytes, name: str, is_file: bool) -> Entry | None:
-        """The longest data that was fed, and with which an input seems to start."""
+        """Finds the longest data that was fed, and with which an input seems to start."""
         starts = self.entries.opening(opening, name)
         if not starts and self._released and is_file and os.path.isfile(name):
             starts = self._released_starts(input, name)
@@ -246,7 +246,7 @@ class Ledger:
         return names + seen.half_line
 
     def _take_back_if_grown(self, file: str, old: Entry) -> None:
-        """For a file that is read whole. An export may simply end so, and has then lost no row."""
+        """Seeks the old half line, grown, in a file read whole. An export may simply end so."""
         size, crc = old.half_size, old.half_crc
         with open_input(file, None, self.options.encoding, lambda _: None) as copy:
             lines = (line for block in whole_lines(copy) for line in block.splitlines())
@@ -257,7 +257,7 @@ class Ledger:
             self.half_line_doubt = _unsettled(file, "may finish the last line of", old.name)
 
     def _neighbours(self, name: str, opening: bytes, by_name: bool) -> dict[Entry, bool]:
-        """Those that an input is likeliest to overlap, and whether each is of the same log."""
+        """Maps the entries that an input is likeliest to overlap to whether they are of its log."""
         near = self.entries.near(name)
         same_log = {it.name: it for it in reversed(near) if by_name and follows(it.name, name)}
         others = near[:1] + self.entries.starting_like(opening)[-1:]
@@ -271,7 +271,7 @@ class Ledger:
             self._doubt(input, "overlaps", before.name)
 
     def _released_starts(self, input: Input, name: str) -> list[Entry]:
-        """Entries for the parts of a file that 0.1.0 was fed. One that has changed fits no text."""
+        """Makes entries for the parts of a file that 0.1.0 was fed. A changed one fits no text."""
         starts = []
         for earlier, end, ending, whole in released.matches(name, self._released):
             size = sys.maxsize if whole else end - input.position

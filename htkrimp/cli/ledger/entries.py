@@ -1,4 +1,4 @@
-"""The inputs that a state has had, as they are saved and as they are looked up."""
+"""Saves and looks up the inputs that a state has had."""
 
 import os
 import stat
@@ -15,12 +15,12 @@ SAMPLE = 1 << 16
 
 
 class Facts(NamedTuple):
-    """What shows that a file is untouched, and so need not be read."""
+    """A file's facts show that it is untouched, and so need not be read."""
 
-    inode: int  # 0 for a pipe
-    modified: int  # in nanoseconds
+    inode: int  # A pipe has 0.
+    modified: int  # The time is in nanoseconds.
     size: int
-    sample: str  # the CRCs of its first and last SAMPLE bytes
+    sample: str  # The sample is the CRCs of its first and last SAMPLE bytes.
 
 
 def sample_of(head: bytes, tail: bytes) -> str:
@@ -36,7 +36,7 @@ def sample_file(file: BinaryIO) -> str:
 
 
 def facts_of(path: str) -> Facts | None:
-    """Unless it is a pipe or a device."""
+    """Returns None for a pipe or a device."""
     if path == "-" or not stat.S_ISREG((status := os.stat(path)).st_mode):
         return None
     with open(path, "rb") as file:
@@ -44,8 +44,8 @@ def facts_of(path: str) -> Facts | None:
 
 
 class Entry(NamedTuple):
-    name: str  # the real path at which it was last seen, unless it was a pipe
-    facts: Facts | None  # if it was a whole file
+    name: str  # A file's name is the real path at which it was last seen.
+    facts: Facts | None  # Only a whole file has facts.
     content: Fingerprint
     half_size: int = 0  # These are the size and the CRC of a last line that had no line end.
     half_crc: int = 0
@@ -56,14 +56,14 @@ class Entry(NamedTuple):
 
 
 class Entries:
-    """Indexed, as a state may have had a file an hour for years."""
+    """The entries are indexed, as a state may have had a file an hour for years."""
 
     def __init__(self, saved: Iterable[Any]) -> None:
         self.all: dict[Entry, None] = {}
         self._by_key: dict[str, list[Entry]] = defaultdict(list)
         self.by_facts: dict[Facts | None, Entry] = {}
         self.latest: dict[str, Entry] = {}
-        """For each name, the last that had it."""
+        """Each name maps to the last entry that had it."""
         for name, facts, content, *half_line in saved:
             self.add(Entry(name, facts and Facts(*facts), Fingerprint(*content), *half_line))
         self.changed = False
@@ -81,16 +81,16 @@ class Entries:
         self.changed = True
 
     def near(self, name: str) -> list[Entry]:
-        """The newest first, and the last under this name."""
+        """Returns the recent entries, newest first, and then the last one under this name."""
         same_name = [self.latest[name]] if name in self.latest else []
         return [*islice(reversed(self.all), RECENT), *same_name]
 
     def starting_like(self, opening: bytes) -> list[Entry]:
-        """Those with the same first line, the newest last."""
+        """Returns the entries with the same first line, the newest last."""
         return self._by_key.get(key_of(opening), [])
 
     def opening(self, opening: bytes, name: str) -> list[Entry]:
-        """Those that an input with these first bytes may start with.
+        """Returns the entries that an input with these first bytes may start with.
 
         Any day may start as a quiet one did, so a short entry counts only if it is near, or equal.
         """

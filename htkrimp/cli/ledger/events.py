@@ -1,4 +1,4 @@
-"""Passing over the rows that a state has had, where rows have no ids.
+"""Passes over the rows that a state has had, where rows have no ids.
 
 Such a row is a transaction, and two may well be alike. So each row that was fed excuses only one.
 """
@@ -32,7 +32,7 @@ class Events(Screen):
         self._record_batch(batch_of(transactions, self._tail.clock))
 
     def _most_repeats(self, opening: list[Batch]) -> float:
-        """How many rows may be repeats, of an input that starts just at the newest time.
+        """Returns how many rows may be repeats, if an input starts just at the newest time.
 
         An export starts with all the rows of that time, or the last few. Others are only alike.
         """

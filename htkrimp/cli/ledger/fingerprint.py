@@ -1,4 +1,4 @@
-"""What is remembered of an input's content, and how two inputs are found to share some of it."""
+"""Remembers a little of an input's content, to find out whether two inputs share some of it."""
 
 import re
 import zlib
@@ -10,67 +10,67 @@ from ...core.lines import HASH_BYTES, LineHasher
 from ...sources.io.compression import CHUNK
 from ...sources.io.opening import Input
 
-OPENING = 1 << 16  # bytes that are looked at before an input is read
-EDGE = 32 * HASH_BYTES  # the lines that are remembered at each end
-RUN_LINES = 8  # so many different lines in a row do not come again by chance
+OPENING = 1 << 16  # So many bytes are looked at before an input is read.
+EDGE = 32 * HASH_BYTES  # So many bytes of line hashes are remembered at each end.
+RUN_LINES = 8  # So many different lines in a row do not come again by chance.
 RUN = RUN_LINES * HASH_BYTES
-SEAM_LINES = 3  # nor do so many come again by chance just where one text ends and the next starts
-SAMPLED = 64  # lines, those with the lowest hashes: so the same ones in any order
+SEAM_LINES = 3  # Nor do so many, just where one text ends and the next starts.
+SAMPLED = 64  # So many lines are sampled: those with the lowest hashes, so order does not matter.
 _ENDING = 256
 _STEP = 1 << 15  # This stays in cache, and is half of the longest line that has one hash.
 SPMF_NAME = re.compile(rb"^[ \t]*@ITEM=.*\n", re.MULTILINE)
 
 
 class Fingerprint(NamedTuple):
-    """Of the decompressed text below the header. It holds none of the text."""
+    """A fingerprint stands for the decompressed text below the header, but holds none of it."""
 
     size: int
     digest: str
-    opening: int  # the CRC of the first OPENING bytes
-    first: str  # the hashes of the lines at each end, in hexadecimal
+    opening: int  # This is the CRC of the first OPENING bytes.
+    first: str  # The hashes of the lines at each end are in hexadecimal.
     last: str
-    sample: str  # the lowest hashes, in order
+    sample: str  # The sample has the lowest hashes, in order.
 
     @property
     def key(self) -> str:
-        """The same as `key_of` any text that starts with this one, if its first line is whole."""
+        """Equals `key_of` any text that starts with this one, if its first line is whole."""
         return self.first[: 2 * HASH_BYTES]
 
     @property
     def is_short(self) -> bool:
-        """Whether other data may well start in the same way."""
+        """Tells whether other data may well start in the same way."""
         return len(self.first) < 2 * RUN
 
     def may_open(self, opening: bytes) -> bool:
-        """Whether a text with these first bytes starts with this one, as far as they tell."""
+        """Tells whether a text may start with this one, as far as its first bytes show."""
         return zlib.crc32(memoryview(opening)[: self.size]) == self.opening
 
     def is_in(self, seen: "Fingerprinter") -> bool:
         return seen.so_far()._replace(sample=self.sample) == self
 
     def runs(self) -> list[bytes]:
-        """The lines at each end, if no other text would have them."""
+        """Returns the hashes of the lines at each end, if no other text would have them."""
         ends = self.first[: 2 * RUN], self.last[-2 * RUN :]
         return [bytes.fromhex(run) for run in ends if len(set(_lines(run))) == RUN_LINES]
 
     @property
     def seam(self) -> bytes:
-        """The last few lines."""
+        """The seam is the hashes of the last few lines."""
         return bytes.fromhex(self.last)[-SEAM_LINES * HASH_BYTES :]
 
     def lines_again_in(self, later: "Fingerprint") -> int:
-        """How many different lines at its end are those with which the later text starts."""
+        """Counts the different lines at its end with which the later text starts."""
         ours, theirs = _lines(self.last), _lines(later.first)
         counts = (count for count in range(len(ours), 0, -1) if ours[-count:] == theirs[:count])
         return len(set(theirs[: next(counts, 0)]))
 
     def resembles(self, other: "Fingerprint") -> bool:
-        """Whether one may be the other with lines removed, added or changed."""
+        """Tells whether one may be the other with lines removed, added or changed."""
         start_alike = _nearly_equal(_lines(self.first), _lines(other.first))
         return start_alike or _nearly_equal(_lines(self.last)[::-1], _lines(other.last)[::-1])
 
     def shares_its_lines(self, other: "Fingerprint") -> bool:
-        """Whether one seems to have all of the other's lines, in whatever order.
+        """Tells whether one seems to have all of the other's lines, in whatever order.
 
         Lines that repeat are shared by chance, so where there are any the two must be equal.
         """
@@ -87,14 +87,14 @@ def _lines(hashes: str) -> list[int]:
 
 
 def _bound(sample: list[int]) -> int:
-    """The sample has every hash below this."""
+    """Returns a bound below which the sample has every hash."""
     return sample[-1] if len(sample) == SAMPLED else 1 << 8 * HASH_BYTES
 
 
 def _sampled(sample: list[int], hashes: bytes) -> list[int]:
-    """With these lines too. Most are ruled out by their highest byte, with no step in Python."""
+    """Adds lines to a sample. Most are ruled out by their highest byte, with no step in Python."""
     if len(sample) == SAMPLED and len(set(sample)) < RUN_LINES:
-        return sample  # a few lines over and over tell nothing, and would each take a step
+        return sample  # A few lines over and over tell nothing, and would each take a step.
     highest = (max(_bound(sample), 1) - 1) >> 8 * (HASH_BYTES - 1)
     low = re.finditer(rb"[\0-\x%02x]" % highest, hashes[HASH_BYTES - 1 :: HASH_BYTES])
     lines = memoryview(hashes).cast("I")
@@ -102,7 +102,7 @@ def _sampled(sample: list[int], hashes: bytes) -> list[int]:
 
 
 def _shared(one: list[int], other: list[int]) -> int:
-    """How many lines both have, in the same order."""
+    """Counts the lines that both have, in the same order."""
     if set(one).isdisjoint(other):
         return 0
     from difflib import SequenceMatcher
@@ -125,12 +125,12 @@ def key_of(opening: bytes) -> str:
 
 
 class Fingerprinter:
-    """Follows a text as it is read."""
+    """A fingerprinter follows a text as it is read."""
 
     def __init__(self, opening: bytes) -> None:
         self.hasher = LineHasher()
         self.found: dict[bytes, int] = {}
-        """Runs of other texts' lines that are sought, and how often each has come."""
+        """Each run of other texts' lines that is sought maps to how often it has come."""
         self.size = self.lines = 0
         self._has_long_line = False
         self.ending = b""
@@ -175,7 +175,7 @@ class Fingerprinter:
 
     @property
     def half_line(self) -> bytes:
-        """The last line if it has no end, unless very long lines or lone CRs hide its number."""
+        """Returns a last line with no end, unless very long lines or lone CRs hide its number."""
         line = self.hasher.unfinished
         return b"" if self._has_long_line or b"\r" in line else line
 

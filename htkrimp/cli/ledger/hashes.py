@@ -1,4 +1,4 @@
-"""The hashes of the rows and ids that a state has had, in chunks that are read as needed."""
+"""Keeps the hashes of the rows and ids that a state has had, in chunks that are read as needed."""
 
 import weakref
 from array import array
@@ -27,7 +27,7 @@ class Hashes:
         weakref.finalize(self, self._file.close)
         self.chunks: list[Chunk] = []
         self.unknown_until: int | None = None
-        """The time up to which some rows were fed that have no hashes here."""
+        """Up to this time, some rows were fed that have no hashes here."""
 
     def add(self, chunk: Chunk, words: bytes) -> None:
         self.chunks.append(chunk._replace(start=self._file.seek(0, 2), size=len(words)))
@@ -38,7 +38,7 @@ class Hashes:
         return self._file.read(chunk.size)
 
     def count(self, wanted: set[int], within: Chunk, chunks: Iterable[Chunk]) -> Counter[int]:
-        """How often each of these hashes is in those of the chunks that meet that one's range."""
+        """Counts the wanted hashes in those of the chunks that meet the range of `within`."""
         found: Counter[int] = Counter()
         for chunk in chunks if wanted else ():
             meets = chunk.first <= within.last and within.first <= chunk.last

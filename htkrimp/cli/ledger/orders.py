@@ -1,4 +1,4 @@
-"""Rows with ids against those that a state has had: do they repeat, go on, or start again?
+"""Tells whether rows with ids repeat those that a state has had, go on, or start again.
 
 A batch has a line for the rows that share an id and a time, with the id in place of a group.
 """
@@ -28,7 +28,7 @@ def _items(parts: Transaction) -> set[bytes]:
 
 
 def _hashes_of(lines: list[bytes]) -> list[int]:
-    """They leave room for an hour's number to be added."""
+    """The hashes leave room for an hour's number to be added."""
     return [hash >> 1 for hash in hash_rows(b"\n".join(lines), array("q", bytes(8 * len(lines))))]
 
 
@@ -146,7 +146,7 @@ class Orders(Screen):
                 self._returns["cut" if new <= before or new >= before else "changed"] += 1
 
     def _goes_on(self, first: Part, same: bool) -> bool:
-        """Whether the last id, when it comes first, was cut. Numbering may have begun with it."""
+        """Tells whether the last id was cut, if it comes first. Numbering may begin with it."""
         restarts = first.id.decode() == self._ledger.first_id
         return self._ledger.is_appended(self._source, first.place) or not (same or restarts)
 

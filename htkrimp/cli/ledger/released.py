@@ -1,4 +1,4 @@
-"""What 0.1.0 remembered of an input: its size on disk, and the CRCs of 64 KiB at each end.
+"""Reads what 0.1.0 kept of an input: its size on disk, and the CRCs of 64 KiB at each end.
 
 That tells whether a file starts with such an input, and then that part can get a fingerprint.
 """
@@ -16,16 +16,16 @@ from ...sources.io.opening import Input
 from .entries import SAMPLE, Facts, sample_file, sample_of
 
 Released = dict[Facts, str]
-"""The names of the inputs that 0.1.0 was fed."""
+"""The facts of each input that 0.1.0 was fed map to its name."""
 
 
 class Match(NamedTuple):
-    """A file that starts as one of those inputs did."""
+    """A match says that a file starts as one of those inputs did."""
 
     name: str
     size: int
-    ending: bytes | None  # the last bytes of that part, unless it has changed
-    whole: bool  # there is nothing after that part
+    ending: bytes | None  # These are the last bytes of that part, or None if it has changed.
+    whole: bool  # If so, there is nothing after that part.
 
 
 def released_inputs(notes: dict[str, Any]) -> Released:
@@ -51,7 +51,7 @@ def _matches(content: Input, released: Released) -> Iterator[Match]:
 
 
 def contents(path: str) -> Iterator[Input]:
-    """A file's bytes, and then any that they decompress to."""
+    """Yields a file's bytes, and then any that they decompress to."""
     with open(path, "rb") as file:
         kind = compression_of((content := Input(path, file.readinto, None)).peek(SAMPLE))
         yield content
@@ -65,7 +65,7 @@ def matches(path: str, released: Released) -> list[Match]:
 
 
 def spooled(path: str, released: Released) -> tuple[Any, str | None]:
-    """A copy of a pipe, which could not be looked at beforehand, and an input that equals it."""
+    """Returns a copy of a pipe, which cannot be read twice, and the name of an equal input."""
     copy: Any = TemporaryFile(buffering=0)  # noqa: SIM115
     with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as pipe:
         copyfileobj(pipe, copy)

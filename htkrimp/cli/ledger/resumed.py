@@ -1,4 +1,4 @@
-"""A run's files as a source for a state: without the rows that it has had, or its new tail."""
+"""Reads a run's files for a state, leaving out the rows that it has had and its new tail."""
 
 from collections.abc import Iterator
 from datetime import tzinfo
@@ -30,7 +30,7 @@ class Resumed(FileSource):
         super().__init__(files, ledger.options, hooks)
         self._ledger, self._tail = ledger, ledger.tail
         self.earliest = -NEVER
-        """The time of the earliest row that it has read."""
+        """This is the time of the earliest row that it has read."""
 
     def _use(self, request: Request, dialect: Dialect, form: Form, keep: bool = True) -> Parts:
         """Empties the tail into the miner, unless it has this form and is to be kept."""
@@ -45,7 +45,7 @@ class Resumed(FileSource):
     # ---- Batches ----
 
     def _checked(self, batches: Iterator[Batch], zone: tzinfo | None) -> Iterator[Batch]:
-        """Puts them on the tail's clock, and refuses rows that no hashes tell about."""
+        """Puts batches on the tail's clock, and refuses rows that no hashes tell about."""
         unknown = self._ledger.hashes.unknown_until
         for batch in (self.on_clock(it, self._tail.clock) for it in batches if it.text):
             self.earliest = min(self.earliest, first := min(batch.times))

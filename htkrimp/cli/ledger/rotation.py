@@ -1,4 +1,4 @@
-"""The names that a log goes through as it is rotated, and finding the files that it has become."""
+"""Knows the names that a log goes through as it is rotated, and finds the files it has become."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from .released import contents
 
 _NUMBERED = re.compile(r"(?P<stem>.*)\.(?P<number>0|[1-9]\d{0,2})(?P<extension>\.[A-Za-z]+)?")
 _STAMP = r"[-._]\d[-\d._:T]*"
-_COPY_SLACK = 10**9  # a compressed copy may keep its original's time only to the second
+_COPY_SLACK = 10**9  # A compressed copy may keep its original's time only to the second.
 
 
 def uncompressed(path: str) -> str:
@@ -22,7 +22,7 @@ def uncompressed(path: str) -> str:
 
 
 def follows(old: str, new: str) -> bool:
-    """Whether `new` is a later name of the file that was at `old`, in its folder or below it.
+    """Tells whether `new` is a later name of the file that was at `old`, in its folder or below it.
 
     So app.log.2.gz follows app.log and app.log.1, and app-2024-03-01.log follows app.log. But
     app.log follows none of them, nor does day-2.txt follow day-1.txt.
@@ -44,7 +44,7 @@ def follows(old: str, new: str) -> bool:
 
 
 def is_rotated_name(log: str, path: str) -> bool:
-    """Whether only rotation would give this later name. Any export may be sales-2024.csv."""
+    """Tells whether only rotation would give this later name. Any export may be sales-2024.csv."""
     name = os.path.basename(path)
     numbered = bool(_NUMBERED.fullmatch(name))
     return numbered or name.endswith(ENDINGS) or name.startswith(os.path.basename(log))
@@ -67,9 +67,9 @@ def oldest_first(log: str, paths: list[str]) -> list[str]:
 
 
 def _heads(path: str) -> list[bytes]:
-    """A file's first bytes, and last those that they decompress to."""
+    """Returns a file's first bytes, and last those that they decompress to."""
     heads: list[bytes] = []
-    with suppress(InputError):  # the damage is reported if the file is read
+    with suppress(InputError):  # The damage is reported if the file is read.
         heads += (content.peek(SAMPLE) for content in contents(path))
     return heads
 
@@ -84,7 +84,7 @@ def _shape(path: str) -> str:
 
 
 def rotated_since(log: str, facts: Facts) -> list[str]:
-    """The files beside a log that may hold what was written to it since it had these facts.
+    """Finds the files beside a log that may hold what was written to it since it had these facts.
 
     They are the one that was the log then, and those that it has become since, oldest first.
     """
@@ -101,7 +101,7 @@ def rotated_since(log: str, facts: Facts) -> list[str]:
         heads = _heads(path)
         if renamed and (_starts_as(heads, facts) or not facts.size):
             former.append(path)
-        elif current[-1].startswith(heads[-1]):  # it is only a copy of the present log
+        elif current[-1].startswith(heads[-1]):  # It is only a copy of the present log.
             continue
         elif _starts_as(heads, facts):
             former.append(path)

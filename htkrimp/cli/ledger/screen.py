@@ -1,4 +1,4 @@
-"""What rows with and without ids share on their way into a state.
+"""Does what rows with and without ids both need on their way into a state.
 
 New rows join the tail, and their hashes are recorded as they leave it for the miner.
 """
@@ -26,7 +26,7 @@ class Screen:
         count = len(hashes.chunks)
         self._record(tail.transactions)
         self._earlier = [] if ledger.again else hashes.chunks[:]
-        """The chunks of all that earlier runs fed, with those of the tail."""
+        """These chunks cover all that earlier runs fed, including the tail."""
         del hashes.chunks[count:]
 
     def _record(self, transactions: list[Transaction]) -> None:
@@ -36,7 +36,7 @@ class Screen:
         raise NotImplementedError
 
     def _half_lines_in(self, batch: Batch) -> dict[int, str]:
-        """The keys of the half-written lines among these new rows, by place."""
+        """Takes the keys of the half-written lines among these new rows, by place."""
         lines = self._ledger.half_lines
         names = enumerate(self._source.places.inputs if lines else ())
         known = {n * PLACES + lines[name][0]: name for n, name in names if name in lines}
@@ -53,7 +53,7 @@ class Screen:
         return batch_of(leaving, self._tail.clock)
 
     def batches(self, batches: Iterator[Batch]) -> Iterator[Batch]:
-        """The transactions that leave the tail. No late one may stay in it."""
+        """Yields the transactions that leave the tail. No late one may stay in it."""
         old = {id(parts): parts for parts in self._tail.transactions}
         yield from self._passed_on(batches)
         latest, keep = self._latest, 0
