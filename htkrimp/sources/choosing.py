@@ -121,9 +121,8 @@ class Chosen(NamedTuple):
     def roles(self) -> dict[str, list[int]]:
         """The columns that are read for something other than items, by what that is."""
         roles = "key", "time", "name", "group", "filter"
-        return dict(
-            zip(roles, (self.transaction, self.time, self.name, self.by, self.where), strict=True)
-        )
+        places = self.transaction, self.time, self.name, self.by, self.where
+        return dict(zip(roles, places, strict=True))
 
     @property
     def fields(self) -> list[int]:

@@ -16,7 +16,7 @@ EARLIEST = -62_135_596_800 * 10**6  # the year 1
 LATEST = 253_402_300_800 * 10**6  # the year 10000
 LONGEST_DATE = 100
 _RUN_TOGETHER = r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d([0-5]\d){1,2}"  # 20240301093000
-_EPOCH_DIGITS = {"nanoseconds": 10**17, "microseconds": 10**14, "milliseconds": 10**11}
+_LEAST_IN_UNIT = {"nanoseconds": 10**17, "microseconds": 10**14, "milliseconds": 10**11}
 _MONTHS = "january february march april may june july august september october november december"
 _FILLERS = r"st|nd|rd|th|of|at|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
 _SPACE = "[\\s\xa0\u202f]"
@@ -50,6 +50,8 @@ class Grammar:
     def __init__(self, expression: str, pieces: Sequence[str], day_pattern: str | None) -> None:
         self.pieces, self.day_pattern = pieces, day_pattern
         self._match = re.compile(f"(?i){expression}()$").match  # The last group stays empty.
+        letters = set(day_pattern or "")
+        self.lacks_year = not letters.isdisjoint("mbBj") and letters.isdisjoint("YyG")
 
         def places(*names: str) -> list[int]:
             found = ([at for at, it in enumerate(pieces) if it == name] or [-1] for name in names)
@@ -75,11 +77,6 @@ class Grammar:
             return datetime.strptime(year + text, pattern + self.day_pattern).date()
         except ValueError:
             return None
-
-    @property
-    def lacks_year(self) -> bool:
-        letters = set(self.day_pattern or "")
-        return not letters.isdisjoint("mbBj") and letters.isdisjoint("YyG")
 
 
 USUAL = Grammar(
@@ -160,9 +157,8 @@ def _date(year: str, month: str | int, day: str) -> date | None:
 def _read_day(text: str, order: str, given: str | None = None) -> date | None:
     """Beside a month's name, a short year is last unless the order that was `given` says not."""
     text = text.lower().removesuffix(" 00:00:00")  # a date column, before a time of day's
-    parts = [
-        part for part in re.findall(r"\d+|[^\W\d_]+", text) if not re.fullmatch(_FILLERS, part)
-    ]
+    words = re.findall(r"\d+|[^\W\d_]+", text)
+    parts = [word for word in words if not re.fullmatch(_FILLERS, word)]
     if re.fullmatch(r"\d{8}(\.0)?", text):
         parts = [text[:4], text[4:6], text[6:8]]
     if len(parts) != 3 or not re.fullmatch(r"[\w\s,./-]+", text):
@@ -184,7 +180,7 @@ def check_plain(low: float, high: float, source: str, named_as_date: bool = Fals
     """Raises if numbers in this range are more likely dates than seconds."""
     if all(re.fullmatch(_RUN_TOGETHER, f"{number:.0f}") for number in (low, high)):
         looks, format = "dates and times", "%Y%m%d%H%M%S" if low > 10**13 else "%Y%m%d%H%M"
-    elif units := [unit for unit, least in _EPOCH_DIGITS.items() if low > least]:
+    elif units := [unit for unit, least in _LEAST_IN_UNIT.items() if low > least]:
         looks = format = units[0]
     elif 20_000 < low <= high < 80_000:
         looks, format = "a spreadsheet's day numbers", "excel"

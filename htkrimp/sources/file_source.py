@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..model.clock import Clock
 from ..model.errors import InputError
@@ -12,9 +12,6 @@ from .formats.contents import contents_of, partition_columns
 from .io.folders import expanded
 from .io.opening import Input, open_input, size_of
 from .options import Options
-
-if TYPE_CHECKING:
-    from .tables.grouping import Grouping
 
 
 class FileSource(Source):
@@ -81,7 +78,7 @@ class FileSource(Source):
 
     def parts(self, request: Request) -> Parts:
         self.restart()
-        grouping: Grouping | None = None
+        grouping = None
         streamed = False
         with ExitStack() as stack:
             for input, part in self._in_order(request, stack):

@@ -37,8 +37,7 @@ class MatrixSource(Source):
     def parts(self, request: Request) -> Parts:
         self.restart()
         sparse = hasattr(self._matrix, "tocsr")
-        matrix = self._matrix.tocsr() if sparse else numpy.ma.filled(self._matrix, 0)
-        matrix = matrix if sparse else numpy.asarray(matrix)
+        matrix = self._matrix.tocsr() if sparse else numpy.asarray(numpy.ma.filled(self._matrix, 0))
         length = matrix.shape[0]
         step = CHUNK_CELLS * length // max(matrix.size, length, 1) + 1
         chunks = (matrix[start : start + step] for start in range(0, length, step))

@@ -269,10 +269,8 @@ class Options(NamedTuple):
         for name, needed in _NEEDS:
             if getattr(self, name) and not getattr(self, needed):
                 raise OptionError(name, f"needs {option(needed)}")
-        one_item = not (
-            self.item[1:] or self.item_separator or self.format in ("onehot", "attributes")
-        )
-        if self.name and (self.name[1:] or not one_item):
+        several = self.item[1:] or self.item_separator or self.format in ("onehot", "attributes")
+        if self.name and (self.name[1:] or several):
             raise OptionError(
                 "name", f"is one column, beside one item a row: see {option('names')}"
             )

@@ -103,7 +103,7 @@ class TimeReader:
         self._orders = [format] if format in ORDERS else timeline.orders
         self._days: dict[str, date | None] = {}
         self._doubtful: set[str] = set()  # The days that the orders which are left disagree on.
-        self._figures_in_question = False
+        self._order_matters = False
         self._years = Years(timeline.source.options.year, timeline.source.years)
         self._last = timeline.last  # Files that are merged each have their own.
         self.lacks_year = False
@@ -163,7 +163,7 @@ class TimeReader:
         self._doubtful = {text for text in texts if len(readings[text]) > 1}
         self._days |= days[self._orders[0]]
         in_figures = (self._days[it] for it in texts if not re.search(r"^\d{4}|[A-Za-z]", it))
-        self._figures_in_question |= self._grammar is USUAL and any(in_figures)
+        self._order_matters |= self._grammar is USUAL and any(in_figures)
 
     def _doubt(self) -> InputError:
         text = min(self._doubtful)
@@ -282,12 +282,11 @@ class TimeReader:
 
     # ---- What to say ----
 
-    @property
-    def manner(self) -> str:
-        """What was assumed, once all has been read."""
+    def tell_assumptions(self, source: Source) -> None:
         if year := self._years.first:
-            return f"dates without a year taken to start in {year} (see {option('year')})"
-        return f"dates {ORDERS[self._orders[0]]}" if self._figures_in_question else ""
+            source.tell(f"dates without a year taken to start in {year} (see {option('year')})")
+        elif self._order_matters:
+            source.tell(f"dates {ORDERS[self._orders[0]]}")
 
     def flaw(self, cell: str) -> str:
         """What is wrong with a cell that could not be read."""

@@ -53,7 +53,7 @@ class Years:
         if self._known:
             return self._near(self._known[0], day, time)
         if self._given:
-            return max(self._among(range(self._given, self._given + 1), day, time), default=None)
+            return max(self._among([self._given], day, time), default=None)
         now = datetime.now(UTC) + FURTHEST_ZONE
         years = [*range(now.year - 9, now.year + 1)]
         if self.expects_leap_day:

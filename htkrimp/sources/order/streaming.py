@@ -33,10 +33,10 @@ class TimedFile:
         timeline: Timeline,
         budget: Budget,
         block_size: int,
-        merge: bool,
+        joins_rows: bool,
     ) -> None:
         self._given, self._source, self._timeline = given, source, timeline
-        self._budget, self._block_size, self._merge = budget, block_size, merge
+        self._budget, self._block_size, self._joins_rows = budget, block_size, joins_rows
         self._reading: tuple[Input, Blocks] | None = None
         self.batches = chain.from_iterable(self._read(*each) for each in tables)
 
@@ -56,7 +56,7 @@ class TimedFile:
         blocks = Blocks(table, self._block_size, source.hooks.skips_any_line)
         self._reading = input, blocks
         times = [columns[field] for field in table.roles["time"]]
-        with TableReader(self._budget, dialect, times, self._merge) as reader:
+        with TableReader(self._budget, dialect, times, self._joins_rows) as reader:
             yield from blocks.read_by(reader, source)
 
     def _shows_times(self, block: TableBlock) -> bool:
@@ -80,15 +80,12 @@ class TimedFile:
         column = " ".join(table.fields[field] for field in table.roles["time"])
         reader = TimeReader(_cells(first), options.time_format, self._timeline, input.name, column)
         self._timeline.clock = self._timeline.clock or reader.clock
-        most_waiting = (
-            0 if input.live else min(MOST_WAITING, self._budget.limit // 8) // self._block_size
-        )
+        ahead = 0 if input.live else min(MOST_WAITING, self._budget.limit // 8)
         cells = ((block, block.times) for block in chain([first], blocks))
-        for block, times, clock in reader.read(cells, most_waiting):
+        for block, times, clock in reader.read(cells, ahead // self._block_size):
             ticks, offsets, unread = reader.to_instants(times)
             batch = Batch(block.text, ticks, offsets, block.places, clock)
-            if reader.manner:
-                source.tell(reader.manner)
+            reader.tell_assumptions(source)
             if unread and not options.skip_bad_rows:
                 row = min(unread)
                 yield Batch.of(islice(batch.rows(), row), clock)

@@ -66,7 +66,7 @@ def append(path: str, data: bytes) -> None:
 
 class Database:
     def __init__(self, folder: str, resources: Resources) -> None:
-        duckdb = need("duckdb", "reading this table")
+        self._duckdb = need("duckdb", "reading this table")
         self._limit = resources.memory_limit
         if self._limit < LEAST_MEMORY_LIMIT:
             raise OptionError(
@@ -76,8 +76,7 @@ class Database:
             )
         self.memory = memory = self._limit // 2  # the miner may hold the other half
         self.name = "the table"
-        self._duckdb = duckdb
-        self._connection = duckdb.connect(
+        self._connection = self._duckdb.connect(
             config={
                 "memory_limit": f"{memory}B",
                 "threads": max(1, min(resources.threads, memory // MEMORY_PER_THREAD)),

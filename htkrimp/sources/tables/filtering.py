@@ -32,7 +32,7 @@ def _is_number(text: str, point: str, thousands: str = "") -> str:
     return f"(regexp_full_match({text}, '{pattern}') AND regexp_matches({text}, '^[^eE]*\\d'))"
 
 
-def _filled(field: Field) -> str:
+def _has_value(field: Field) -> str:
     return f"upper({field.text}) NOT IN {_MISSING}"
 
 
@@ -78,7 +78,7 @@ class Filter:
             if field.type != "VARCHAR" or self._compared(field.name, _EQUAL, r"'(?!\d{4}-)[^']*'"):
                 return None
             found = self._database.run(
-                f"SELECT {field.cell} FROM source WHERE {_filled(field)} LIMIT 10"
+                f"SELECT {field.cell} FROM source WHERE {_has_value(field)} LIMIT 10"
             )
             if 2 * sum(is_date(cell) for (cell,) in found) <= len(found):
                 return None
@@ -87,7 +87,7 @@ class Filter:
             return None
         unread = not self._options.skip_bad_rows and self._database.row(
             f"SELECT place, {field.text} FROM source WHERE {times.ticks} IS NULL"
-            f" AND {_filled(field)} ORDER BY place LIMIT 1"
+            f" AND {_has_value(field)} ORDER BY place LIMIT 1"
         )
         if unread:
             cause = f"{unread[1][:60]!r} in column {field.name!r} is not a date like the others"
@@ -129,11 +129,9 @@ class Filter:
             whole = f"SELECT bool_and({whole}) FROM source WHERE {text} NOT NULL"
             exact = 15 < (longest or 0) <= 38 and self._database.row(whole)[0]
             # Only the words for no value fail the cast, but for NaN.
-            return (
-                f"TRY_CAST({plain} AS HUGEINT)"
-                if exact
-                else f"nullif(TRY_CAST({plain} AS DOUBLE), 'NaN')"
-            )
+            if exact:
+                return f"TRY_CAST({plain} AS HUGEINT)"
+            return f"nullif(TRY_CAST({plain} AS DOUBLE), 'NaN')"
         place, cell = self._database.row(f"FROM {cells} WHERE {doubtful} ORDER BY place LIMIT 1")
         raise self._places.error(
             place,
@@ -165,9 +163,8 @@ class Filter:
         local = len(zoned) == 1 and not instants and not re.search(_INSTANTS, self._where)
         for name, times in dates.items():
             if times.clock.kind == "naive" or local:
-                typed[name] = (
-                    f"make_timestamp({times.local(times.ticks, times.offset, self._timezone)})"
-                )
+                wall = times.local(times.ticks, times.offset, self._timezone)
+                typed[name] = f"make_timestamp({wall})"
             else:
                 typed[name] = f"make_timestamptz({times.ticks})"
         return typed

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from ...core.scanner import JOINT
 from ..base import Source
 from ..batch import PLACES
 from ..choosing import NULLS
@@ -13,14 +12,6 @@ from .typed import Field
 # A few notes may all be on first rows by chance, so a column needs this many, or one on each.
 MANY_TRANSACTIONS = 5
 _ABOVE = f"OVER (PARTITION BY place // {PLACES} ORDER BY place ROWS UNBOUNDED PRECEDING)"
-
-
-def rows_merged(rows: Rows) -> str:
-    """Returns SQL for how many of the input's rows a row stands for."""
-    if rows.verbatim:
-        return "1"
-    # The TableReader merges neighbours, and leaves an empty item for each.
-    return f"greatest(1, len([x FOR x IN string_split(items, {literal(JOINT)}) IF x = '']))"
 
 
 def _headed(opens: str) -> str:
@@ -93,7 +84,7 @@ def fill_from_first_rows(database: Database, rows: Rows, source: Source) -> None
         # This test is quick, and spares most tables the other.
         partly = f"count({_filled(field)}) BETWEEN 1 AND count(*) - 1"
         if database.row(f"SELECT 1 FROM source GROUP BY {key} HAVING {partly} LIMIT 1"):
-            once = partial(_is_written_once, database, field, rows_merged(rows))
+            once = partial(_is_written_once, database, field, rows.merged)
             heads = next(filter(once, [by_id, by_run]), None)
         if known and field.name in known:  # This input may be too short to show it, or be cut.
             last, cell = map(literal, known[field.name])

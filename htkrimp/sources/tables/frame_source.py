@@ -120,7 +120,7 @@ class FrameSource(Source):
         labels = frame.columns[places].tolist()
         return _onehot_rows(labels, [columns[place] for place in places], len(frame))
 
-    def _short_cut(self, frame: Any, request: Request) -> Iterator[Objects] | None:
+    def _short_cut(self, frame: Any, request: Request) -> Objects | None:
         """Returns the transactions of a clean table that only has to be grouped or sorted."""
         options = self.options
         plain = Options(
@@ -141,13 +141,13 @@ class FrameSource(Source):
         if opening and hasattr(opening[0], "iloc"):
             self._name_numbered_columns(opening[0])
         opening = list(map(self._with_index, opening))
-        if len(opening) == 1 and (
-            rows := self._onehot(opening[0]) or self._short_cut(opening[0], request)
-        ):
-            yield from rows
-            return
-        from .grouping import open_grouping
+        if len(opening) == 1 and (chunks := self._onehot(opening[0])):
+            yield from chunks
+        elif len(opening) == 1 and (rows := self._short_cut(opening[0], request)):
+            yield rows
+        else:
+            from .grouping import open_grouping
 
-        with open_grouping(self, request) as grouping:
-            grouping.inputs.add_frames(chain(opening, map(self._with_index, frames)), NAME)
-            yield from grouping.parts()
+            with open_grouping(self, request) as grouping:
+                grouping.inputs.add_frames(chain(opening, map(self._with_index, frames)), NAME)
+                yield from grouping.parts()

@@ -19,7 +19,7 @@ from ..order.sorting import in_time_order
 from ..time_reader import Timeline, TimeReader
 from .database import Database, differs, literal, scratch_folder
 from .filtering import Filter
-from .first_rows import fill_from_first_rows, rows_merged
+from .first_rows import fill_from_first_rows
 from .ids import flaws
 from .inputs import Inputs, Rows
 from .paging import paged
@@ -60,8 +60,7 @@ class Grouping:
             format = self._options.time_format
             column = TimeColumn(database, timeline, f"({text})", format, first.name)
             times, self._reader = column.times, column.reader
-            if manner := column.reader.manner:
-                source.tell(manner)
+            column.reader.tell_assumptions(source)
         zone = times.clock.zone
         self._times = in_zone(database, times.ticks, zone, timeline.last) if zone else times
         return text
@@ -86,8 +85,7 @@ class Grouping:
 
     def _drop_rows(self, rows: Rows, condition: str) -> int:
         """Gives how many of the input's they were."""
-        count = f"sum({rows_merged(rows)})"
-        (dropped,) = self._database.row(f"SELECT {count} FROM kept WHERE {condition}")
+        (dropped,) = self._database.row(f"SELECT sum({rows.merged}) FROM kept WHERE {condition}")
         self._database.run(f"DELETE FROM kept WHERE {condition}")
         return int(dropped or 0)
 

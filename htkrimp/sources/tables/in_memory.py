@@ -120,25 +120,19 @@ def _least(groups: Any, values: Any, count: int) -> Any:
     return least
 
 
-def _rows(labels: Any, items: Any, sizes: Any, times: _Times | None) -> Iterator[Objects]:
+def _chunks(labels: Any, items: Any, sizes: Any, times: _Times | None) -> Iterator[Any]:
     bounds = numpy.concatenate([[0], sizes.cumsum()])
-
-    def slices() -> Iterator[Any]:
-        for start in range(0, len(sizes), ROWS_AT_ONCE):
-            some = bounds[start : start + ROWS_AT_ONCE + 1]
-            flat = labels.take(items[some[0] : some[-1]]).tolist()
-            rows = map(flat.__getitem__, starmap(slice, pairwise((some - some[0]).tolist())))
-            if times:
-                yield zip(times.objects(times.ticks[start:][:ROWS_AT_ONCE]), rows, strict=True)
-            else:
-                yield rows
-
-    yield Objects(chain.from_iterable(slices()), times is not None)
+    for start in range(0, len(sizes), ROWS_AT_ONCE):
+        some = bounds[start : start + ROWS_AT_ONCE + 1]
+        flat = labels.take(items[some[0] : some[-1]]).tolist()
+        rows = map(flat.__getitem__, starmap(slice, pairwise((some - some[0]).tolist())))
+        if times:
+            yield zip(times.objects(times.ticks[start:][:ROWS_AT_ONCE]), rows, strict=True)
+        else:
+            yield rows
 
 
-def _transactions(
-    keys: _Numbered, found: _Numbered, times: _Times | None
-) -> Iterator[Objects] | None:
+def _transactions(keys: _Numbered, found: _Numbered, times: _Times | None) -> Objects | None:
     (groups, ids), (items, labels) = keys, found
     starts = numpy.flatnonzero(numpy.concatenate([[True], groups[1:] != groups[:-1]]))
     runs = groups[starts]
@@ -159,10 +153,11 @@ def _transactions(
         ranks[order] = numpy.arange(len(order))
         items = numpy.sort(ranks[groups] << 32 | items) & 0xFFFFFFFF
     sizes = numpy.bincount(groups, minlength=len(ids))[order]
-    return _rows(labels.astype(object), items, sizes, times)
+    chunks = _chunks(labels.astype(object), items, sizes, times)
+    return Objects(chain.from_iterable(chunks), timed=times is not None)
 
 
-def _listed(column: Any, times: _Times | None) -> Iterator[Objects] | None:
+def _listed(column: Any, times: _Times | None) -> Objects | None:
     """Takes each list in a pandas column as a transaction."""
     rows = column.tolist()
     if not (types := set(map(type, rows))) <= {list, numpy.ndarray}:
@@ -174,13 +169,13 @@ def _listed(column: Any, times: _Times | None) -> Iterator[Objects] | None:
     if not (_are_plain_texts(labels) if str in types else max(map(abs, labels)) < 9e18):
         return None
     if times is None:
-        return iter([Objects(rows)])
+        return Objects(rows)
     order = times.ticks.argsort(kind="stable")
     ordered = map(rows.__getitem__, order.tolist())
-    return iter([Objects(zip(times.objects(times.ticks[order]), ordered, strict=True), timed=True)])
+    return Objects(zip(times.objects(times.ticks[order]), ordered, strict=True), timed=True)
 
 
-def _long(key: Any, item: Any, times: _Times | None, name: str) -> Iterator[Objects] | None:
+def _long(key: Any, item: Any, times: _Times | None, name: str) -> Objects | None:
     """Groups a table that has a row for each item."""
     if not (keys := _clean(key)) or keys[0].min() < 0 or not (items := _clean(item)):
         return None
@@ -194,7 +189,7 @@ def _long(key: Any, item: Any, times: _Times | None, name: str) -> Iterator[Obje
     return _transactions(keys, items, times)
 
 
-def short_cut(frame: Any, name: str, source: Source, request: Request) -> Iterator[Objects] | None:
+def short_cut(frame: Any, name: str, source: Source, request: Request) -> Objects | None:
     """Reads at most one column each of ids, items and times. Returns None unless they are clean."""
     columns, settings, resources = _columns(frame), request.settings, request.resources
     if not columns or not 0 < len(frame) * MEMORY_PER_ROW < resources.memory_limit // 2:

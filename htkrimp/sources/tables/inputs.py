@@ -88,6 +88,14 @@ class Rows(NamedTuple):
         texts = [*(field.text for field in self.fields["key"]), *more]
         return f"concat_ws({literal(joint)}, {', '.join(texts)})"
 
+    @property
+    def merged(self) -> str:
+        """Returns SQL for how many of the input's rows a row stands for."""
+        if self.verbatim:
+            return "1"
+        # The TableReader merges neighbours, and leaves an empty item for each.
+        return f"greatest(1, len([x FOR x IN string_split(items, {literal(JOINT)}) IF x = '']))"
+
 
 def _unite(selections: list[Selection]) -> tuple[str, dict[str, list[Field]]]:
     """A field that differs in its type is text in all, or duckdb would cast one to the other."""

@@ -58,9 +58,7 @@ def zone_of(zone: tzinfo | str | None) -> tzinfo:
 def typed_times(column: str, type: str, zone: tzinfo | None) -> Times:
     ticks = f"epoch_us({column})"
     ticks = f"(CASE WHEN {ticks} BETWEEN {EARLIEST} AND {LATEST - 1} THEN {ticks} END)"
-    return (
-        Times(ticks, Clock("aware"), zone=zone) if type == ZONED else Times(ticks, Clock("naive"))
-    )
+    return Times(ticks, Clock("aware" if type == ZONED else "naive"), zone=zone)
 
 
 def _cast(text: str, reader: TimeReader) -> str:

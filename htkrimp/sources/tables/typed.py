@@ -77,7 +77,7 @@ def plain(column: str, type: str) -> str:
         return f"CAST({column} AS {ZONED if 'Z' in type else 'TIMESTAMP'})"
     if type == "BLOB":  # Older writers mark no string as text. Other bytes keep their escapes.
         return f"coalesce(TRY(decode({column})), CAST({column} AS VARCHAR))"
-    if type.endswith("]") and _element(type) == "BLOB":
+    if _element(type) == "BLOB":
         return f"[{plain('x', 'BLOB')} FOR x IN {column}]"
     return column
 
@@ -125,9 +125,8 @@ class Typed:
         """Picks out the columns of booleans, of 0 and 1, or with `counts` of any numbers."""
         numbers = list(filter(self._is_number, places))
         if not counts:
-            numbers = self._holds_for_all(
-                {at: f"{self.fields[at].cell} IN (0, 1)" for at in numbers}
-            )
+            zero_or_one = {at: f"{self.fields[at].cell} IN (0, 1)" for at in numbers}
+            numbers = self._holds_for_all(zero_or_one)
         booleans = [place for place in places if self.fields[place].type == "BOOLEAN"]
         return sorted(numbers + booleans)
 
