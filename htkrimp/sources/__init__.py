@@ -1,4 +1,4 @@
-"""Where transactions come from: `read` holds every format's options, and each has a file here."""
+"""Makes a source of transactions out of files, tables or rows. `read` takes all the options."""
 
 import os
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ __all__ = ["Source", "as_source", "read"]
 
 
 def _peek(elements: Iterable[Any]) -> tuple[Any, Iterable[Any]]:
-    """The first, or None, and all of them."""
+    """Returns the first element, or None, and an iterable that still has them all."""
     if isinstance(elements, list | tuple):
         return next(iter(elements), None), elements
     first = list(islice(rest := iter(elements), 1))
@@ -32,7 +32,7 @@ class _Iterated(Source):
 
 
 def _is_matrix(source: Any) -> bool:
-    """Of numbers, from numpy or scipy."""
+    """Tells whether it is a numpy or scipy matrix of numbers."""
     kind = getattr(getattr(source, "dtype", None), "kind", "O")
     return kind in "biuf" and getattr(source, "ndim", 0) == 2
 
@@ -89,7 +89,7 @@ def as_source(source: Any, timed: bool = False) -> Source:
         return source
     if not isinstance(source, Iterable):
         raise TypeError(f"source must be transactions, a path or a file, not {source!r}")
-    if hasattr(source, "to_pylist"):  # Arrow's own scalars would become the labels
+    if hasattr(source, "to_pylist"):  # Arrow's own scalars would become the labels.
         source = source.to_pylist()
     first, rows = _peek(source)
     return as_source(read(rows), timed) if is_table(first) else _Iterated(rows, timed)

@@ -1,5 +1,5 @@
-"""What a source is asked for, and the three kinds of part that it gives: plain baskets as text for
-the scanner, Python's rows for the gate, and batches for everything else."""
+"""A source is given a request, and yields three kinds of part: plain baskets as text for the
+scanner, Python's rows for the gate, and batches for everything else."""
 
 from array import array
 from collections.abc import Callable, Generator, Hashable, Iterable, Mapping, Sequence
@@ -23,26 +23,26 @@ UNGROUPED = "row", "with no group skipped"
 
 class Text(NamedTuple):
     name: str
-    stream: Input  # of UTF-8
+    stream: Input  # It gives UTF-8.
     dialect: Dialect
     first_line: int = 1
     size: int | None = None
     fields: Sequence[str] = ()
-    """The names of the columns that the dialect marks as fields: ids, times, groups or names."""
+    """These name the columns that the dialect marks as fields: ids, times, groups or names."""
     roles: Mapping[str, list[int]] = {}
-    """As in Chosen, but with places in `fields`. A text with roles is a table, not baskets."""
+    """Roles are as in Chosen, but index `fields`. A text with roles is a table, not baskets."""
     stepped: Sequence[int] = ()
-    """Fields that hold a value for each item, parted by STEP. The last holds those items."""
+    """These fields hold a value for each item, parted by STEP. The last holds those items."""
     in_order: bool = False
-    """Whether its format has the rows in time order, so that they are never sorted."""
+    """Some formats have their rows in time order, and those are never sorted."""
 
     def as_events(self, time: str = "time") -> "Text":
-        """For such a format, whose one field is the time."""
+        """Marks the text as being in time order, with the time as its one field."""
         return self._replace(fields=[time], roles={"time": [0], "group": []}, in_order=True)
 
 
 class Objects(NamedTuple):
-    rows: Iterable[Any]  # transactions, or if `timed` (time, items) or (time, items, group)
+    rows: Iterable[Any]  # A row is its items, or if `timed` (time, items) or (time, items, group).
     timed: bool = False
 
 
@@ -50,89 +50,89 @@ Parts = Generator[Text | Objects | Batches, None, None]
 
 
 class Request(NamedTuple):
-    """What a source is told of the miner or the monitor that reads it."""
+    """A request tells a source about the miner or the monitor that reads it."""
 
     settings: Settings
     resources: Resources
     clock: Clock | None = None
-    """That of the times that it has had so far."""
+    """The times that the reader has had so far are on this clock."""
     newest: tuple[int, int] | None = None
-    """The ticks and the offset of the newest of those."""
+    """The newest of those times has these ticks and this offset."""
     may_be_asked: bool = True
-    """Whether it answers while it reads, so that a pipe's lines have to be taken as they come."""
+    """If the reader answers while it reads, a pipe's lines have to be taken as they come."""
 
 
 class Hooks(NamedTuple):
-    """What the command line or a cluster adds to the reading of a source."""
+    """Hooks are what the command line or a cluster adds to the reading of a source."""
 
     admit: Callable[[Any, Input, str, int], bool] | None = None
-    """Whether to read a file, given its input below the header, its dialect's syntax or "binary",
-    and the number of its next line. It may take lines off the input."""
+    """This decides whether to read a file, given its input below the header, its dialect's syntax
+    or "binary", and the number of its next line. It may take lines off the input."""
     years: list[int] | None = None
-    """What is known of the years of dates that have none, to be kept up to date: see Years."""
+    """The source keeps here what is known of the years of dates that have none: see Years."""
     first_rows: dict[str, list[str]] | None = None
-    """The columns that earlier inputs wrote once for each transaction, each with the last id and
-    cell, to be kept up to date."""
+    """The source keeps here the columns that earlier inputs wrote once for each transaction, each
+    with the last id and cell."""
     ids: "array[int] | None" = None
     """A long table adds the hashes of its transactions' ids to this, in ascending order."""
     loose_numbers: bool = False
-    """Whether its 7 is the miner's "7", and the other way round."""
+    """If true, the source's 7 is the miner's "7", and the other way round."""
     whole_input: bool = False
-    """Whether nobody asks until all of it has been read."""
+    """If true, nobody asks a question until all of the input has been read."""
     skips_any_line: bool = False
-    """Whether no line is too bad to be skipped."""
+    """If true, no line is too bad to be skipped."""
     raw_rows: bool = False
-    """Whether batches have places, and late rows as they were written. A table with ids then has
+    """If true, batches have places, and late rows as they were written. A table with ids then has
     a line for the rows that share an id and a time, with the id in place of a group. Under `by`
     the id starts with the group and a carriage return, which no cell holds."""
 
 
 class Source:
-    """Transactions that have not been read yet."""
+    """A source stands for transactions that have not been read yet."""
 
     def __init__(self, options: Options | None = None, hooks: Hooks | None = None) -> None:
         self.options, self.hooks = options or Options(), hooks or Hooks()
         self.restart()
 
     def with_hooks(self, hooks: Hooks) -> Self:
-        """A copy that is read with these."""
+        """Returns a copy that is read with these hooks."""
         other = copy(self)
         Source.__init__(other, self.options, hooks)
         return other
 
     def restart(self) -> None:
         self.position = 0
-        """The bytes read so far."""
+        """So many bytes have been read."""
         self.size: int | None = None
-        """How far `position` will go, where that is known."""
+        """`position` will go this far, if that is known."""
         self.group_type: type | None = str if self.options.by else None
-        """That of the groups' labels, under `by`."""
+        """Under `by`, the groups' labels are of this type."""
         self.years = [] if self.hooks.years is None else self.hooks.years
         self.delimiter: str | None = None
-        """That of the last file, which helps to tell that of the next."""
+        """The last file's delimiter helps to tell the next one's."""
         self.header: list[str] = []
-        """That of the last file that had one."""
+        """The header is that of the last file that had one."""
         self.names: dict[Hashable, str] = {}
-        """What the `name` column calls each item."""
+        """The `name` column gives the items these names."""
         self.places = Places()
         self.account = Account()
         self._good_rows = 0
 
     @property
     def finished(self) -> bool:
-        """Whether it can be read to its end without waiting for a writer."""
+        """Tells whether it can be read to its end without waiting for a writer."""
         return True
 
     def parts(self, request: Request) -> Parts:
         raise NotImplementedError
 
     def item_names(self) -> Names:
-        """All that it knows once it has been read, by the labels that it gave."""
+        """Returns the names that it knows once it has been read, by the labels that it gave."""
         names = merged(self.names, self.options.names)
         return folded_keys(names) if self.options.fold else names
 
     def summary(self) -> str:
-        """How it was read, and what was skipped or changed."""
+        """Says how it was read, and what was skipped or changed."""
         return str(self.account)
 
     # ---- What its readers tell it ----
@@ -162,7 +162,7 @@ class Source:
         self.count(hold.moved.lone - before.lone, "lone row", f"far ahead {retimed}")
 
     def reject(self, rows: int) -> None:
-        """Some rows that were noted have turned out to be bad."""
+        """Counts as bad some rows that had been noted as good."""
         self._good_rows -= rows
         self.count(rows, "bad row")
 
@@ -189,13 +189,13 @@ class Source:
             raise InputError(f"all {bad:,} rows are bad: {how} to see why", name)
 
     def error(self, cause: object, batch: Batch, row: int = 0) -> InputError:
-        """An error that names the place of a row, as far as that is known."""
+        """Returns an error that names the place of a row, as far as that is known."""
         if batch.places:
             return self.places.error(batch.places[row], str(cause))
         return InputError(str(cause), self.places.name)
 
     def on_clock(self, batch: Batch, clock: Clock) -> Batch:
-        """The batch in the ticks of that clock, or an error that says why it does not fit."""
+        """Returns the batch in that clock's ticks, or raises an error that says why it cannot."""
         if fitting := batch.on(clock) or (not batch.text and Batch(b"", clock=clock)):
             return fitting
         row = 0

@@ -1,4 +1,4 @@
-"""The one form in which every source with times or a table gives its transactions."""
+"""A batch is the one form in which every source with times or a table gives its transactions."""
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,9 +11,9 @@ from ..model.clock import Clock
 from ..model.errors import InputError
 from .options import Options
 
-PLACES = 1 << 40  # a row's place is its input's index times this, plus its line
+PLACES = 1 << 40  # A row's place is its input's index times this, plus its line.
 Row = tuple[int, int, bytes, int]
-"""A row of a batch: its time, its offset, its line and its place."""
+"""A row of a batch is its time, its offset, its line and its place."""
 
 
 class Places:
@@ -22,14 +22,14 @@ class Places:
         self._lined: list[bool] = []
 
     def begin(self, name: str, lined: bool) -> int:
-        """The first place of a new input, which has either lines or rows."""
+        """Returns the first place of a new input, which has either lines or rows."""
         self.inputs.append(name)
         self._lined.append(lined)
         return (len(self.inputs) - 1) * PLACES
 
     @property
     def name(self) -> str:
-        """A name for all of the inputs together."""
+        """Returns one name for all of the inputs together."""
         first, *others = self.inputs or ["the input"]
         return f"{first} and {len(others):,} more" if others else first
 
@@ -41,15 +41,15 @@ class Places:
 
 
 class Batch(NamedTuple):
-    """Transactions that follow each other."""
+    """A batch holds transactions that follow each other."""
 
     text: bytes
-    """A line for each: its group, which may be empty, and its items, each ending in JOINT."""
+    """Each has a line: its group, which may be empty, and its items, each ending in JOINT."""
     times: "array[int]" = array("q")
     offsets: "array[int]" = array("i")
-    """The seconds by which each one's local time is ahead of UTC."""
+    """Each one's local time is so many seconds ahead of UTC."""
     places: Sequence[int] = ()
-    """Where each came from, as `Places` numbers them, unless they have since been sorted."""
+    """These say where each came from, as `Places` numbers them. Not every batch has them."""
     clock: Clock = Clock()
 
     @classmethod
@@ -65,7 +65,7 @@ class Batch(NamedTuple):
         return TimedRows(self.text, self.times, self.offsets)
 
     def on(self, clock: Clock) -> "Batch | None":
-        """With its times in the ticks of that clock, if they fit it."""
+        """Returns the batch with its times in that clock's ticks, or None if they do not fit."""
         if clock._replace(scale=self.clock.scale) != self.clock:
             return None
         if clock.scale == self.clock.scale:
@@ -76,16 +76,16 @@ class Batch(NamedTuple):
 
 
 class Batches(NamedTuple):
-    """A part of a source. A batch may be empty."""
+    """Batches are one kind of a source's parts. A batch may be empty."""
 
     batches: Iterator[Batch]
     dialect: Dialect
-    """How the scanner reads their text: see `batch_dialect`."""
+    """The scanner reads their text in this dialect: see `batch_dialect`."""
     live: bool = False
     late: int = 0
-    """What a hold is to do with a row that is too late."""
+    """This tells a hold what to do with a row that is too late."""
     cut: bool = True
-    """Whether the labels have been trimmed, and lists split. Those of a database have not."""
+    """If true, the labels have been trimmed, and lists split. Those of a database have not."""
     with_ids: bool = False  # See Hooks.raw_rows.
 
 

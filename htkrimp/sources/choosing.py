@@ -1,4 +1,4 @@
-"""Columns: finding the ones that the user names, and what names and cells look like."""
+"""Finds the columns that the user names, and tells what names and cells look like."""
 
 import re
 from collections.abc import Container, Iterable, Sequence
@@ -16,7 +16,7 @@ _TIME_OF_DAY = r"\[?(?:\d\d?:\d\d:\d\d(?:[.,]\d+)?|[0-2]\d:[0-5]\d)\]?"
 # The comma in "Juice 1,5 l" or "Size 38,5" parts no items.
 DECIMAL_COMMA = r"(?<=[^\W\d] )\d+,\d{1,3}(?![\d,])|(?<![\w,])\d+,\d{1,3} ?(?:[^\W\d]|%)"
 DIGITS = "0123456789"
-NULLS = (  # words for no value
+NULLS = (  # These words stand for no value.
     *("NA", "NaN", "nan", "None", "NULL", "null", "Null", "(null)"),
     *("N/A", "n/a", "#N/A", "<NA>", r"\N"),
 )
@@ -31,7 +31,7 @@ def are_numbers(cells: Iterable[str]) -> bool:
 
 
 def are_moments(cells: Iterable[str]) -> bool:
-    """Whether all are dates, or times of day."""
+    """Tells whether all are dates, or times of day."""
     for cell in cells:
         if cell.isdigit() or not has_digit(cell):
             return False
@@ -47,7 +47,7 @@ def _loosely(name: str) -> str:
 
 
 def places_named(column: Column, names: Sequence[str]) -> list[int]:
-    """The places of the name: as it is written, or else in any case and spacing."""
+    """Returns the places that have the name as it is written, or else in any case and spacing."""
     name = str(column)
     return [place for place, other in enumerate(names) if other == name] or [
         place for place, other in enumerate(names) if _loosely(other) == _loosely(name)
@@ -61,7 +61,7 @@ def is_place(column: Column) -> bool:
 def find_columns(
     columns: Iterable[Column], names: Sequence[str], width: int, source: str, kind: str = "column"
 ) -> list[int]:
-    """The places, from 0, of the columns or of another `kind` of thing."""
+    """Returns the places, from 0, of the columns or of another `kind` of thing."""
     found = []
     for column in columns:
         places = [] if isinstance(column, int) else places_named(column, names)
@@ -78,14 +78,14 @@ def find_columns(
 def roles_of(
     places: Iterable[int], item_role: int, items: Container[int], fields: Container[int]
 ) -> bytes:
-    """The roles of these columns, for a Dialect. A column may hold both items and a field."""
+    """Returns these columns' roles, for a Dialect. A column may hold both items and a field."""
     return bytes(
         (item_role if place in items else 0) | (FIELD if place in fields else 0) for place in places
     )
 
 
 def mentioned_in(where: str | None, names: Sequence[str]) -> list[int]:
-    """The places of the columns that a condition may refer to."""
+    """Returns the places of the columns that a condition may refer to."""
     if not where:
         return []
     code = re.sub(r"'[^']*'", "''", where).replace('""', '"')
@@ -97,7 +97,7 @@ def mentioned_in(where: str | None, names: Sequence[str]) -> list[int]:
 
 
 class Chosen(NamedTuple):
-    """The places of the columns that the options name."""
+    """Each field holds the places of the columns that its option names."""
 
     transaction: list[int]
     item: list[int]
@@ -119,7 +119,7 @@ class Chosen(NamedTuple):
 
     @property
     def roles(self) -> dict[str, list[int]]:
-        """The columns that are read for something other than items, by what that is."""
+        """Returns the columns that are read for something other than items, by what that is."""
         roles = "key", "time", "name", "group", "filter"
         places = self.transaction, self.time, self.name, self.by, self.where
         return dict(zip(roles, places, strict=True))
@@ -129,12 +129,12 @@ class Chosen(NamedTuple):
         return sorted({place for places in self.roles.values() for place in places})
 
     def others(self, width: int) -> list[int]:
-        """The columns that may hold items."""
+        """Returns the columns that may hold items."""
         taken = {*self.transaction, *self.time, *self.skip_columns, *self.name, *self.by}
         return [place for place in range(width) if place not in taken]
 
     def table(self, text: Text, names: Sequence[str], stepped: Sequence[int] = ()) -> Text:
-        """The text with these columns as its fields, and any that are stepped."""
+        """Returns the text with these columns as its fields, and any that are stepped."""
         fields = sorted({*self.fields, *stepped})
         return text._replace(
             fields=[names[place] if place < len(names) else str(place + 1) for place in fields],

@@ -1,4 +1,4 @@
-"""How dates and times are spelled. A grammar cuts a cell into pieces; it also reads the day."""
+"""Reads the spellings of dates and times. A grammar cuts a cell into pieces, and reads the day."""
 
 import re
 from collections.abc import Sequence
@@ -11,11 +11,11 @@ from ..model.errors import InputError, OptionError, advice
 from ..model.parameters import SECOND
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-LEAP_YEAR = 1904  # stands in for a year that is not written
-EARLIEST = -62_135_596_800 * 10**6  # the year 1
-LATEST = 253_402_300_800 * 10**6  # the year 10000
+LEAP_YEAR = 1904  # It stands in for a year that is not written.
+EARLIEST = -62_135_596_800 * 10**6  # The year 1 starts here.
+LATEST = 253_402_300_800 * 10**6  # The year 10000 starts here.
 LONGEST_DATE = 100
-_RUN_TOGETHER = r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d([0-5]\d){1,2}"  # 20240301093000
+_RUN_TOGETHER = r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d([0-5]\d){1,2}"  # It fits 20240301093000.
 _LEAST_IN_UNIT = {"nanoseconds": 10**17, "microseconds": 10**14, "milliseconds": 10**11}
 _MONTHS = "january february march april may june july august september october november december"
 _FILLERS = r"st|nd|rd|th|of|at|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
@@ -25,12 +25,12 @@ _ZONE = rf"(?:Z|UTC|GMT) ?(?:{_OFFSET})?|{_OFFSET}"
 
 
 Pieces = tuple[str, int, int | None]
-"""A cell's day; the time since that began, in UTC if there is an offset; and the offset."""
+"""Pieces are a cell's day, the time into it (in UTC if there is an offset), and the offset."""
 
 
 @lru_cache(1 << 17)
 def _time_of_day(*pieces: str) -> tuple[int, int | None] | None:
-    """The seconds into the day and the offset, from the hour, minute, second, half and zone."""
+    """Returns the seconds into the day and the offset, from hour, minute, second, half and zone."""
     hour, minute, second = (int(piece or 0) for piece in pieces[:3])
     half, zone, offset = pieces[3], "".join(pieces[4:]), None
     if zone:
@@ -104,7 +104,7 @@ _DIRECTIVES = {
     "f": ("fraction", r"\d{1,9}"),
     "p": ("half", "[ap]m"),
     "z": ("zone", r"Z|[+-]\d\d(?::?\d\d)?"),
-    "Z": ("zone", "UTC|GMT|Z"),  # other names, such as BST and IST, each stand for several zones
+    "Z": ("zone", "UTC|GMT|Z"),  # Other names, such as BST and IST, each stand for several zones.
 }
 _SHORTHANDS = {
     "c": "%a %b %d %H:%M:%S %Y",
@@ -117,13 +117,13 @@ _SHORTHANDS = {
 
 
 def grammar_of(time_format: str | None) -> Grammar:
-    """For a strptime pattern, or else the usual one."""
+    """Returns the grammar of a strptime pattern, or else the usual one."""
     if not time_format or "%" not in time_format:
         return USUAL
     pattern = re.sub("%-?(.)", lambda it: _SHORTHANDS.get(it[1], f"%{it[1]}"), time_format.strip())
     expression, pieces, day = "", [], []
     for token in re.findall(r"%.?|\s+|.", pattern):
-        if token == "%Z" and "%z" in pattern:  # the offset says it all
+        if token == "%Z" and "%z" in pattern:  # The offset says it all.
             expression += "[a-z]+"
         elif token[0] != "%" or token == "%%":
             expression += f"{_SPACE}+" if token.isspace() else re.escape(token[0])
@@ -156,7 +156,7 @@ def _date(year: str, month: str | int, day: str) -> date | None:
 
 def _read_day(text: str, order: str, given: str | None = None) -> date | None:
     """Beside a month's name, a short year is last unless the order that was `given` says not."""
-    text = text.lower().removesuffix(" 00:00:00")  # a date column, before a time of day's
+    text = text.lower().removesuffix(" 00:00:00")  # A date column may add this before the time.
     words = re.findall(r"\d+|[^\W\d_]+", text)
     parts = [word for word in words if not re.fullmatch(_FILLERS, word)]
     if re.fullmatch(r"\d{8}(\.0)?", text):
@@ -198,7 +198,7 @@ def check_plain(low: float, high: float, source: str, named_as_date: bool = Fals
 
 
 def has_zone(cell: str) -> bool | None:
-    """None if it is no date, with or without a time of day. Digits alone may be any number."""
+    """Returns None unless it is a date, with or without a time. Digits alone may be any number."""
     if len(cell) > LONGEST_DATE or not re.search(r"\d\D+\d", cell):
         return None
     day, _, offset = USUAL.cut(cell) or ("", 0, None)

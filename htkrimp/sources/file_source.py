@@ -1,4 +1,4 @@
-"""Files, one after another as one stream. Each is given to the reader of its format."""
+"""Reads files one after another as one stream. Each is given to the reader of its format."""
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack
@@ -54,7 +54,7 @@ class FileSource(Source):
         return scratch, scratch._opened(file, None)
 
     def _in_order(self, request: Request, stack: ExitStack) -> Iterable[tuple[Input, Any]]:
-        """The files' parts, or one that holds them all if they have times and need no database."""
+        """Returns the files' parts, or one for them all if they have times and need no database."""
         files = expanded(self._files)
         sizes = list(map(size_of, files))
         self.size = None if None in sizes else sum(filter(None, sizes))

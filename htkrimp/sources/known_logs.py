@@ -1,4 +1,4 @@
-"""The logs that `pattern` knows by name."""
+"""Describes the logs that `pattern` knows by name."""
 
 from datetime import timedelta
 

@@ -1,4 +1,4 @@
-"""A numpy or scipy matrix: a column for each item, or else rows of labels."""
+"""Reads a numpy or scipy matrix, which has a column for each item, or else rows of labels."""
 
 from itertools import pairwise, starmap
 from typing import Any

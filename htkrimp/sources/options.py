@@ -1,4 +1,4 @@
-"""The keywords of `read`, checked, and how messages name them."""
+"""Declares and checks the keywords of `read`, and spells their values for messages."""
 
 import codecs
 import re
@@ -33,7 +33,7 @@ SEPARATOR_NAMES = {
 _SEPARATOR_SPELLINGS = {**SEPARATOR_NAMES, "space": WHITESPACE, "\\t": "\t"}
 
 Column = str | int
-"""A name, or a place counted from 1."""
+"""A column is a name, or a place counted from 1."""
 ColumnChoice = Column | Iterable[Column] | None
 
 
@@ -198,7 +198,7 @@ READING = Keywords(ReadKeywords)
 
 
 class Options(NamedTuple):
-    """The keywords of `read`, checked."""
+    """Options are the keywords of `read`, once they have been checked."""
 
     format: str | None = None
     delimiter: str | None = None
@@ -235,12 +235,12 @@ class Options(NamedTuple):
 
     @property
     def in_order(self) -> bool:
-        """Whether a table's rows are said to come in time order, or nearly."""
+        """Tells whether a table's rows are said to come in time order, or nearly."""
         return bool(self.sorted or self.reorder or self.pattern)
 
     @property
     def opening_lines(self) -> int:
-        """How many lines of a pipe it takes to tell how it is read."""
+        """Returns how many lines of a pipe it takes to tell how it is read."""
         headless = self.pattern or self.header is False or self.format == "jsonl"
         headed = self.header or self.columns or self.format in ("long", "onehot", "attributes")
         return (self.skip_rows or 0) + (2 if headed and not headless else 1)
@@ -256,7 +256,7 @@ class Options(NamedTuple):
 
     @property
     def late(self) -> int:
-        """What a hold is to do with a row that is too late."""
+        """Returns what a hold is to do with a row that is too late."""
         return RETIMED if self.allow_late else SKIPPED if self.skip_bad_rows else REFUSED
 
     def refuse(self, names: Iterable[str], other: str) -> None:

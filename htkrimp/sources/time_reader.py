@@ -1,4 +1,4 @@
-"""The one reader of times. The opening cells settle how a column is spelled; the core reads numbers
+"""All times are read here. The opening cells settle how a column is spelled; the core reads numbers
 and ISO 8601, and a grammar reads the rest."""
 
 import re
@@ -16,9 +16,9 @@ from .base import Request, Source
 from .dates import LATEST, LEAP_YEAR, ORDERS, USUAL, Pieces, check_plain, grammar_of, has_zone
 from .years import Years, midnight
 
-SAMPLE = 1000  # The cells that settle the spelling.
-MOST_DAYS = 100_000  # that are remembered
-EPOCH_UNITS = {  # The nanoseconds in one, the value of 1970, and the microseconds that it can tell.
+SAMPLE = 1000  # So many cells settle the spelling.
+MOST_DAYS = 100_000  # So many days are remembered.
+EPOCH_UNITS = {  # Each has a length in nanoseconds, a value at 1970, and a step in microseconds.
     "seconds": (10**9, 0, 1),
     "milliseconds": (10**6, 0, 1),
     "microseconds": (10**3, 0, 1),
@@ -37,18 +37,18 @@ Block = TypeVar("Block")
 
 
 class Timeline:
-    """What the readers of one source's files share, so that each goes on from the one before."""
+    """The readers of a source's files share a timeline, so that each goes on from the last."""
 
     def __init__(self, request: Request, source: Source) -> None:
         self.settings, self.source = request.settings, source
         self.clock = request.clock
-        """That of the first times, here or in the stream that is fed."""
+        """The clock is that of the first times, here or in the stream that is fed."""
         self.orders = list(ORDERS)
-        """The orders of day, month and year that have fitted so far."""
+        """These orders of day, month and year have fitted so far."""
         self.last = request.newest and request.newest[0]
-        """The instant of the last time that was put in a zone."""
+        """The last time that was put in a zone became this instant."""
         self.only_plain = False
-        """Whether to refuse all but numbers and ISO dates, which no later row can reinterpret."""
+        """If true, only numbers and ISO dates pass, as no later row can reinterpret those."""
 
     def naive_clock(self, times_of_day: bool) -> Clock:
         if self.clock and self.clock.kind == "naive":
@@ -60,7 +60,7 @@ class Times(NamedTuple):
     ticks: "array[int]"
     offsets: "array[int]"
     unread: dict[int, str]
-    """By row, the cells that are no times like the others. Their ticks are NEVER."""
+    """These cells, by row, are no times like the others. Their ticks are NEVER."""
 
 
 def as_lines(cells: Iterable[str]) -> bytes:
@@ -68,7 +68,7 @@ def as_lines(cells: Iterable[str]) -> bytes:
 
 
 def is_plain(cell: str) -> bool:
-    """Whether it is a number or an ISO 8601 date."""
+    """Tells whether it is a number or an ISO 8601 date."""
     if re.fullmatch(_NUMBER, cell):
         return not re.fullmatch(_COMPACT_DATE, cell)
     return any(not read_times(as_lines([cell]), it)[2] for it in (Clock("naive"), Clock("aware")))
@@ -102,13 +102,13 @@ class TimeReader:
         self._grammar = grammar_of(format)
         self._orders = [format] if format in ORDERS else timeline.orders
         self._days: dict[str, date | None] = {}
-        self._doubtful: set[str] = set()  # The days that the orders which are left disagree on.
+        self._doubtful: set[str] = set()  # The orders that are left disagree on these days.
         self._order_matters = False
         self._years = Years(timeline.source.options.year, timeline.source.years)
         self._last = timeline.last  # Files that are merged each have their own.
         self.lacks_year = False
         self.unit = EPOCH_UNITS.get(format or "")
-        """If the times are counted from an epoch."""
+        """The unit is None unless the times are counted from an epoch."""
         cells = list(filter(None, first))
         self.clock = self._number_clock(cells, column) or self._date_clock(cells)
 
@@ -216,7 +216,7 @@ class TimeReader:
         return ticks if abs(ticks) < LATEST else None
 
     def _read_rest(self, times: Times, cut: dict[str, Pieces | None], runs: list[slice]) -> Times:
-        """`cut` has the pieces of the cells that are dates."""
+        """Finishes what `_begin` began. `cut` has the pieces of the cells that are dates."""
         zoned, unread = self.clock.kind == "aware", {}
         start_of = self._years.start_of if self.lacks_year else lambda day, _: midnight(day)
         self._years.expects_leap_day = self.lacks_year and _LEAP_DAY in self._days.values()
@@ -289,7 +289,7 @@ class TimeReader:
             source.tell(f"dates {ORDERS[self._orders[0]]}")
 
     def flaw(self, cell: str) -> str:
-        """What is wrong with a cell that could not be read."""
+        """Says what is wrong with a cell that could not be read."""
         format, time = self._format or "", f"the time {cell[:60]!r}"
         if not cell:
             return "the time is missing"
@@ -309,5 +309,5 @@ class TimeReader:
         )
 
     def has_other_zoning(self, cell: str) -> bool:
-        """Whether it is a date that has a zone where the others have none, or the reverse."""
+        """Tells whether it is a date with a zone where the others have none, or the reverse."""
         return (has_zone(cell), self.clock.kind) in ((True, "naive"), (False, "aware"))

@@ -1,4 +1,4 @@
-"""Years for dates that have none."""
+"""Finds the years of dates that have none."""
 
 from calendar import isleap
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from ..model.parameters import DAY, SECOND
 
 MOST_FILES = 100
 HALF_YEAR = 183 * DAY
-FURTHEST_ZONE = timedelta(hours=14)  # by which a time with no zone may be ahead of UTC
+FURTHEST_ZONE = timedelta(hours=14)  # A time with no zone may be so far ahead of UTC.
 _FIRST_DAY = date(1970, 1, 1).toordinal()
 
 
@@ -24,30 +24,30 @@ class Years:
     """Gives a year to each of a file's dates: the one that puts it nearest to the last."""
 
     def __init__(self, given: int | None, known: list[int]) -> None:
-        """`known` is kept up to date. In ticks: the last time, then the first of recent files."""
+        """Keeps in `known` the ticks of the last time, then of each recent file's first."""
         self._given = given
         self._known = known
         self._day: date | None = None
-        self._start: int | None = None  # The ticks at which that day began.
+        self._start: int | None = None  # That day began at these ticks.
         self.expects_leap_day = False
         self.first: int | None = None
-        """The year that the file's first date was given."""
+        """The file's first date was given this year."""
 
     @staticmethod
     def _among(years: Iterable[int], day: date, time: int) -> list[int]:
-        """A day of LEAP_YEAR in each of these that has it."""
+        """Moves a day of LEAP_YEAR to each of these years that has it, and returns the ticks."""
         days = (date(year, day.month, 1) + timedelta(day.day - 1) for year in years)
         return [midnight(each) + time for each in days if each.month == day.month]
 
     def _near(self, ticks: int, day: date, time: int) -> int | None:
         year = _year(ticks)
         choices = self._among(range(max(year - 1, 1), min(year + 2, 10_000)), day, time)
-        # None for a 29 February in the wrong year, which would drag all later dates along.
+        # A 29 February in the wrong year gets None, as it would drag all later dates along.
         near = (each for each in choices if abs(each - ticks) <= HALF_YEAR)
         return min(near, key=lambda each: abs(each - ticks), default=None)
 
     def _opening(self, day: date, time: int) -> int | None:
-        for first in self._known[1:]:  # a file may be read again, long after its start
+        for first in self._known[1:]:  # A file may be read again, long after its start.
             if self._near(first, day, time) == first:
                 return first
         if self._known:
@@ -62,7 +62,7 @@ class Years:
         return max(ticks for ticks in choices if ticks <= now.timestamp() * SECOND)
 
     def start_of(self, day: date, time: int) -> int | None:
-        """The ticks at which the day of the next row began, if that day exists in its year."""
+        """Returns the ticks at which the next row's day began, if that day exists in its year."""
         if day == self._day:
             return self._start
         if self._start is not None:

@@ -1,1 +1,1 @@
-"""Rows with times on their way into time order, as they come: no table is sorted here."""
+"""Puts rows with times into time order as they come: no table is sorted here."""

@@ -1,4 +1,4 @@
-"""Which files with times are read as they come, and whether those have to be merged or held."""
+"""Decides which files with times are read as they come, and whether they are merged or held."""
 
 import io
 from collections.abc import Callable, Iterable, Iterator
@@ -21,14 +21,14 @@ from .merging import MergedFile, merged
 from .sorting import in_time_order
 from .streaming import TimedFile
 
-EXCERPT = 1 << 14  # The bytes from each end of a file that show the times that it spans.
+EXCERPT = 1 << 14  # So many bytes from each end of a file show the times that it spans.
 SMALLEST_SHARE = 1 << 12  # Each of many files that are merged gets this much of a block.
 UNKNOWN_SPAN = -inf, inf
 
 Contents = Iterable[tuple[Input, Any]]
-"""A file's parts, each with its input. It is opened when they are first asked for."""
+"""Contents are a file's parts, each with its input. It is opened when they are first asked for."""
 Reopen = Callable[[Any, bool], tuple[Source, Contents]]
-"""Reads a file or an excerpt for a source that nobody sees. The flag has it skip bad rows."""
+"""This reads a file or an excerpt for a source that nobody sees. The flag has it skip bad rows."""
 
 
 class File(NamedTuple):
@@ -38,7 +38,7 @@ class File(NamedTuple):
 
 
 def _excerpt(file: File, encoding: str | None) -> tuple[Any, bool]:
-    """Whole lines from its start and, if the second value says so, from its end."""
+    """Returns whole lines from the file's start, and whether those of its end are there too."""
     with open_input(file.given, file.size, encoding, lambda _: None) as input:
         lines = input.peek(2 * EXCERPT)
         ends = len(lines) < 2 * EXCERPT
@@ -54,7 +54,7 @@ def _excerpt(file: File, encoding: str | None) -> tuple[Any, bool]:
 
 
 class Ordering:
-    """For files with times whose rows the database need not group or sort."""
+    """Orders files with times whose rows the database need not group or sort."""
 
     def __init__(self, source: Source, request: Request, reopen: Reopen) -> None:
         self._source, self._request, self._reopen = source, request, reopen
@@ -87,7 +87,7 @@ class Ordering:
         return TimedFile(file, tables, scratch, timeline, self._budget, CACHED_BLOCK, joins)
 
     def _span(self, file: File) -> tuple[float, float]:
-        """Its first and its last time, as far as a look can tell."""
+        """Returns the file's first and last time, as far as a look can tell."""
         if not (is_path(file.given) and file.given != STANDARD_INPUT and file.size is not None):
             return UNKNOWN_SPAN
         excerpt, ends = _excerpt(file, self._options.encoding)
@@ -114,7 +114,7 @@ class Ordering:
         return False
 
     def batches_of(self, files: list[File], input: Input, part: Any) -> Batches | None:
-        """All of the files, unless they are for the database. `part` is the first of theirs."""
+        """Returns all the files' rows, or None if they need the database. `part` is their first."""
         options, source = self._options, self._source
         if input.path and not (files[1:] or self._streams(input, part)):
             self._seen_in_order = self._is_in_order(input, part)

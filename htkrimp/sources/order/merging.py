@@ -1,4 +1,4 @@
-"""Several files' rows as one sequence, by time. Each file's own order is kept."""
+"""Merges several files' rows by time. Each file's own order is kept."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from .streaming import TimedFile
 
 
 class MergedFile:
-    """A file's rows that wait for their turn. It is not read before `start`, its earliest time."""
+    """A file's rows wait here for their turn. It is not read before `start`, its earliest time."""
 
     def __init__(self, file: TimedFile, start: float) -> None:
         self.file = file
@@ -34,7 +34,7 @@ class MergedFile:
         self.reached = reached
 
     def take(self, limit: float, complete: bool) -> Iterator[tuple[float, Row]]:
-        """The rows whose turn is before the limit. If it is `complete`, no more will come soon."""
+        """Takes the rows whose turn is before the limit. If `complete`, no more will come soon."""
         count = bisect_left(self._turns, limit)
         turns, self._turns = self._turns[:count], self._turns[count:]
         if complete and self.rows[count:] and not self._turns:

@@ -1,4 +1,4 @@
-"""Batches through a hold, and on as batches whose times do not step back."""
+"""Passes batches through a hold, and on as batches whose times do not step back."""
 
 from collections.abc import Iterator
 from itertools import chain

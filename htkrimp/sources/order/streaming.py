@@ -1,4 +1,4 @@
-"""A file whose rows have times, as batches in the order of its lines."""
+"""Reads a file whose rows have times as batches, in the order of its lines."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -15,7 +15,7 @@ from ..io.live import Live
 from ..io.opening import Input
 from ..time_reader import SAMPLE, Timeline, TimeReader, is_plain
 
-MOST_WAITING = 32 << 20  # The bytes that are read ahead to tell the day from the month.
+MOST_WAITING = 32 << 20  # So many bytes may be read ahead to tell the day from the month.
 
 
 def _cells(block: TableBlock) -> list[str]:
@@ -41,7 +41,7 @@ class TimedFile:
         self.batches = chain.from_iterable(self._read(*each) for each in tables)
 
     def waits(self) -> bool:
-        """Whether the next batch may have to wait for a writer."""
+        """Tells whether the next batch may have to wait for a writer."""
         if self._reading:
             return all(each.waits() for each in self._reading)
         return isinstance(self._given, Live) and not self._given.has_opened()

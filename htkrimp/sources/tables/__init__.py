@@ -1,1 +1,1 @@
-"""Rows that have to be grouped, sorted or filtered, and typed tables."""
+"""Reads typed tables, and rows that have to be grouped, sorted or filtered."""

@@ -1,4 +1,4 @@
-"""A private duckdb database, which sorts out of core in a folder that does not outlive it."""
+"""Runs a private duckdb database, which sorts out of core in a folder that does not outlive it."""
 
 import os
 import shutil
@@ -74,7 +74,7 @@ class Database:
                 f"must be at least {format_size(LEAST_MEMORY_LIMIT)} to read a table,"
                 f" not {format_size(self._limit)}",
             )
-        self.memory = memory = self._limit // 2  # the miner may hold the other half
+        self.memory = memory = self._limit // 2  # The miner may hold the other half.
         self.name = "the table"
         self._connection = self._duckdb.connect(
             config={
@@ -87,7 +87,7 @@ class Database:
             }
         )
         self.folder = folder
-        self.files: list[str] = []  # inputs that are read where they lie
+        self.files: list[str] = []  # These inputs are read where they lie.
         self._numbers = count()
         # The last two would be the machine's. Our own objects are text: see frames.py.
         self.run(

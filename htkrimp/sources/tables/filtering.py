@@ -1,4 +1,4 @@
-"""The user's `where`, over cells that may have been read as text."""
+"""Applies the user's `where` to cells that may have been read as text."""
 
 import re
 from functools import partial
@@ -58,14 +58,14 @@ class Filter:
         self._timeline = partial(Timeline, Request(request.settings, request.resources), source)
 
     def _compared(self, name: str, operator: str, operand: str = "") -> bool:
-        """Whether the condition has the column on one side of the operator, and the operand on the
-        other. Both are patterns."""
+        """Tells whether the condition has the column on one side of the operator, and the operand
+        on the other. Both are patterns."""
         column = rf'(?<!\w)"?{re.escape(name)}"?(?![\w:\[])'
         sides = rf"{column}\s*{operator}\s*({operand})|({operand})\s*{operator}\s*{column}"
         return bool(re.search(sides, self._where, re.IGNORECASE))
 
     def _needs_numbers(self, name: str) -> bool:
-        """Whether the column is compared with a number, or by size with a number in quotes."""
+        """Tells whether the column is compared with a number, or by size with one in quotes."""
         bare = self._compared(name, _ANY, rf"(?<![\w.]){_NUMBER}")
         return bare or self._compared(name, _BY_SIZE, f"'{_NUMBER}'")
 

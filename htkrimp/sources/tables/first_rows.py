@@ -44,8 +44,8 @@ def _carry_down(database: Database, headed: str, fields: list[Field], before: st
 
 
 def _is_written_once(database: Database, field: Field, merged: str, headed: str) -> bool:
-    """Whether many transactions have the cell on one of several rows, and none on some but not
-    all. That row is the first, unless every transaction has one, as in a sorted export."""
+    """Tells whether many transactions have the cell on one of several rows, and none on some but
+    not all. That row is the first, unless every transaction has one, as in a sorted export."""
     cell = _filled(field)
     transactions = (
         f"SELECT sum({merged}) AS size,"

@@ -1,4 +1,4 @@
-"""Tables in memory: pandas, Polars and Arrow. None of those is imported here."""
+"""Reads tables in memory, from pandas, Polars and Arrow. None of those is imported here."""
 
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
@@ -17,13 +17,13 @@ CHUNK_ROWS = 1 << 16
 
 
 def _is_sparse(column: Any) -> bool:
-    """Whether the column is sparse, and the cells that it leaves out are false or missing."""
+    """Tells whether the column is sparse, and the cells that it leaves out are false or missing."""
     fill = getattr(column.dtype, "fill_value", True)
     return bool(fill != fill or not fill)
 
 
 def _is_flag(column: Any, counts: bool) -> bool:
-    """Whether the column holds only 0 and 1, or with `counts` only numbers."""
+    """Tells whether the column holds only 0 and 1, or with `counts` only numbers."""
     if column.dtype.kind == "b":
         return True
     first = column.head(9)  # This spares a pass over a column of text or lists.
@@ -67,7 +67,7 @@ def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator
 
 
 class FrameSource(Source):
-    """One table, or several that follow each other, such as chunks or batches."""
+    """Reads one table, or several that follow each other, such as chunks or batches."""
 
     def __init__(self, frames: Iterable[Any], options: Options) -> None:
         super().__init__(options)

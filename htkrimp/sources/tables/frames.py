@@ -1,4 +1,4 @@
-"""pandas, Polars, Arrow and DuckDB tables, as chunks that duckdb takes without a guess.
+"""Turns pandas, Polars, Arrow and DuckDB tables into chunks that duckdb takes without a guess.
 
 None of those libraries is imported before the user's table shows that it is in use."""
 
@@ -12,7 +12,7 @@ from .database import literal
 from .typed import Excerpt
 
 Choose = Callable[[Sequence[str]], list[int]]
-"""Gives the places of the columns that are needed, given the names of all."""
+"""Such a function takes the names of all columns, and returns the places of those needed."""
 
 _LISTS = (list, tuple, set, frozenset)
 _CHUNK_ROWS = 1 << 18
@@ -37,7 +37,7 @@ def _plain(value: Any) -> Any:
     """Returns None for a missing value, an int for a whole number, and else text."""
     if type(value) is str or type(value) is int:
         return value
-    if sys.modules["pandas"].isna(value):  # an import for each cell would take longer
+    if sys.modules["pandas"].isna(value):  # An import for each cell would take longer.
         return None
     number = hasattr(value, "__index__") or (hasattr(value, "is_integer") and value.is_integer())
     if number and type(value) is not bool:
@@ -126,7 +126,7 @@ def _polars_chunks(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
     else:
         frames = [frame.collect() if isinstance(frame, polars.LazyFrame) else frame]
     for each in frames:
-        yield each.__arrow_c_stream__(None), part  # for the frame itself, duckdb needs pyarrow
+        yield each.__arrow_c_stream__(None), part  # For the frame itself, duckdb needs pyarrow.
 
 
 def chunks(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
@@ -143,7 +143,7 @@ def chunks(frame: Any, choose: Choose) -> Iterator[tuple[Any, Excerpt]]:
         case "pyarrow":
             places = choose(names := frame.schema.names)
             part = _excerpt(names, places, [getattr(it, "tz", None) for it in frame.schema.types])
-            if hasattr(frame, "scanner"):  # a data set
+            if hasattr(frame, "scanner"):  # It is a data set.
                 yield frame.scanner(columns=[names[place] for place in places]), part
             else:
                 for chunk in [frame] if hasattr(frame, "select") else frame:

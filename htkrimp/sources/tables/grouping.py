@@ -1,4 +1,4 @@
-"""From a table's rows, in any order, to its transactions in theirs, by way of duckdb.
+"""Turns a table's rows, in any order, into its transactions in theirs, by way of duckdb.
 
 The view `source` (inputs.py) becomes the table `kept`, of the rows that count, with their times
 read. That is put in the order of its transactions, unless it has it, and paged as batches."""
@@ -28,7 +28,7 @@ from .typed import one_line
 
 # Texts that are being joined can't go to disk, and take this much while they grow.
 MEMORY_PER_ROW, MEMORY_PER_BYTE = 200, 8
-ESTABLISHED = 5  # rows; notes such as "damaged" are typed where a name belongs, but seldom as often
+ESTABLISHED = 5  # A name needs so many rows. Notes such as "damaged" in its place seldom have them.
 
 
 class Grouping:
@@ -42,7 +42,7 @@ class Grouping:
     # ---- The rows that count ----
 
     def _read_times(self, rows: Rows) -> str:
-        """Gives SQL for the time as it is written."""
+        """Settles how the times are read, and returns SQL for the time as it is written."""
         if not (fields := rows.fields["time"]):
             return "NULL"
         first, text = fields[0], " || ' ' || ".join(field.text for field in fields)
@@ -84,7 +84,7 @@ class Grouping:
         )
 
     def _drop_rows(self, rows: Rows, condition: str) -> int:
-        """Gives how many of the input's they were."""
+        """Returns how many of the input's rows were dropped."""
         (dropped,) = self._database.row(f"SELECT sum({rows.merged}) FROM kept WHERE {condition}")
         self._database.run(f"DELETE FROM kept WHERE {condition}")
         return int(dropped or 0)
@@ -145,7 +145,7 @@ class Grouping:
     # ---- From rows to transactions ----
 
     def _day(self, ticks: str, east: str) -> str | None:
-        """SQL for the local day's number, where times are dates or seconds."""
+        """Returns SQL for the local day's number, if times are dates or seconds."""
         if self._times.clock.kind in ("naive", "aware"):
             return f"floor({self._times.local(ticks, east, self._settings.timezone)} / {DAY})"
         if self._times.clock.timed and self._settings.in_seconds:
@@ -164,7 +164,7 @@ class Grouping:
             f" arg_min({keys[0].text}, closing) FROM groups"
             f" WHERE CASE WHEN latest - ticks >= {visit} THEN {first} <> {last} END"
         )
-        if again or count > 1:  # a lone row that is dated back is a correction, not a new receipt
+        if again or count > 1:  # A lone row that is dated back is a correction, not a new receipt.
             others = f", as do {count - 1:,} more" if count > 1 else ""
             raise self._source.places.error(
                 place,
@@ -175,7 +175,7 @@ class Grouping:
         self._source.count(count, "id", "on several days taken as one transaction")
 
     def _keys(self, rows: Rows) -> list[str]:
-        """The columns of `kept` that identify a transaction."""
+        """Returns the columns of `kept` that identify a transaction."""
         keys = {field.cell: field.name for field in rows.fields["key"]}
         if self._options.daily_ids:
             if (day := self._day("ticks", "east")) is None:
@@ -192,8 +192,8 @@ class Grouping:
         return [*keys, "stream"] if keys and self._options.by else list(keys)
 
     def _survey(self, keys: list[str]) -> tuple[int, bool, bool]:
-        """How many runs of one id there are; whether the rows are in order; and whether ids rise,
-        each with one time, which shows that none of them comes back."""
+        """Returns how many runs of one id there are; whether the rows are in order; and whether
+        ids rise, each with one time, which shows that none of them comes back."""
         size = "strlen(CAST(key0 AS VARCHAR))"
         runs, ordered, rising = self._database.row(
             "SELECT count(*) FILTER (opens), bool_and(step >= 0 AND follows),"
@@ -220,7 +220,7 @@ class Grouping:
         self._database.run(f"CREATE OR REPLACE TABLE kept AS {query}")
 
     def _sort_by_time(self, rows: Rows, keys: list[str]) -> list[str]:
-        """See Hooks.raw_rows. An input's last row is apart, as it may be half written."""
+        """Sorts for Hooks.raw_rows. An input's last row stays apart, as it may be half written."""
         self._group(rows, keys)
         group = "stream || chr(13) || " if self._options.by else ""
         self._keep(

@@ -1,4 +1,4 @@
-"""Cells that stand where an id belongs but are none, and would merge unrelated transactions."""
+"""Finds cells that stand in for an id but are none, and would merge unrelated transactions."""
 
 import re
 from collections.abc import Collection
@@ -30,7 +30,7 @@ def flaws(database: Database, key: Field) -> dict[str, str]:
 
 
 def may_have_flaws(ids: Collection[str]) -> bool:
-    """Whether `flaws` might find any among these."""
+    """Tells whether `flaws` might find any among these ids."""
     text = "\0".join(["", *ids, ""])
     rounded = "+" in text and re.search(f"\0{_ROUNDED}\0", text)
     return bool(rounded) or not set(NULLS).isdisjoint(ids)

@@ -1,4 +1,4 @@
-"""A short cut past duckdb for a clean table in memory: its own library numbers the values,
+"""Takes a short cut past duckdb for a clean table in memory: its own library numbers the values,
 and numpy groups the numbers. Whatever needs trimming, reading or naming is left to grouping.py."""
 
 import re
@@ -24,7 +24,7 @@ numpy: Any = import_module("numpy")
 
 
 _Numbered = tuple[Any, Any]
-"""For each cell its place among the distinct values, or -1 if it is missing; and those values."""
+"""This pairs each cell's place among the distinct values, or -1 if missing, with those values."""
 
 
 class _Times(NamedTuple):
@@ -56,7 +56,7 @@ def _numbered(column: Any) -> _Numbered | None:
         case "pandas" if column.dtype.kind in "iuO":
             try:
                 numbers, values = column.factorize()
-            except (TypeError, NotImplementedError):  # lists
+            except (TypeError, NotImplementedError):  # The cells are lists.
                 return None
             return numbers, numpy.asarray(values)
         case "polars" if re.match("U?Int|String|Cat|Enum", str(column.dtype)):
@@ -74,7 +74,7 @@ def _numbered(column: Any) -> _Numbered | None:
 
 
 def _are_plain_texts(values: Collection[Any]) -> bool:
-    """Whether all are text that reading would leave as it is."""
+    """Tells whether all are text that reading would leave as it is."""
     try:
         text = "\0".join(["", *values, ""])
     except TypeError:
@@ -137,7 +137,7 @@ def _transactions(keys: _Numbered, found: _Numbered, times: _Times | None) -> Ob
     starts = numpy.flatnonzero(numpy.concatenate([[True], groups[1:] != groups[:-1]]))
     runs = groups[starts]
     opening = _least(runs, starts, len(ids))
-    order = opening.argsort()[: (opening < len(groups)).sum()]  # a category may be unused
+    order = opening.argsort()[: (opening < len(groups)).sum()]  # A category may be unused.
     if times:
         first = _least(groups, times.ticks, len(ids))
         if times.dates and (times.ticks - first[groups]).max() >= LONGEST_VISIT:
@@ -145,7 +145,7 @@ def _transactions(keys: _Numbered, found: _Numbered, times: _Times | None) -> Ob
         order = order[first[order].argsort(kind="stable")]
         times = times._replace(ticks=first[order])
 
-    filled = items >= 0  # a missing item is in no transaction
+    filled = items >= 0  # A missing item is in no transaction.
     if not filled.all():
         groups, items = groups[filled], items[filled]
     if not numpy.array_equal(runs, order):

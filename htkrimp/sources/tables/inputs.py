@@ -20,7 +20,7 @@ from ..io.opening import Input
 from .database import Database, append, literal
 from .typed import Excerpt, Field, Selection, Typed, needed_places, plain, select_typed
 
-_TIMESTAMP = 10  # in the union Type of Arrow's Schema.fbs
+_TIMESTAMP = 10  # This is its number in the union Type of Arrow's Schema.fbs.
 USUAL_LINE = 1 << 20
 
 
@@ -56,10 +56,10 @@ def _arrow_zones(message: bytes) -> dict[str, str]:
         return message[follow(at) + 4 :][: number("I", follow(at))].decode() if at else ""
 
     zones = {}
-    fields = follow(member(follow(member(follow(8), 2)), 1))  # Message.header, Schema.fields
+    fields = follow(member(follow(member(follow(8), 2)), 1))  # See Message.header, Schema.fields.
     for index in range(number("I", fields)):
         field = follow(fields + 4 + 4 * index)
-        if number("B", member(field, 2)) == _TIMESTAMP:  # Field.type, Timestamp.timezone
+        if number("B", member(field, 2)) == _TIMESTAMP:  # See Field.type and Timestamp.timezone.
             zones[text(member(field, 0))] = text(member(follow(member(field, 3)), 1))
     return zones
 
@@ -80,8 +80,8 @@ class Rows(NamedTuple):
 
     fields: dict[str, list[Field]]
     integers: bool
-    typed: bool  # some came from Parquet or a frame
-    verbatim: bool  # all did, so their labels stay as they are
+    typed: bool  # Some rows came from Parquet or a frame.
+    verbatim: bool  # All rows did, so their labels stay as they are.
 
     def id(self, *more: str, joint: str = JOINT) -> str:
         """Returns SQL for a transaction's id as one text."""

@@ -1,4 +1,4 @@
-"""Sorted transactions out of the database, a batch at a time."""
+"""Takes sorted transactions out of the database, a batch at a time."""
 
 from array import array
 from collections.abc import Iterator
@@ -18,8 +18,8 @@ STEP = 1024  # A page may start at the first transaction in each run of this man
 def paged(
     database: Database, keys: list[str], group: str, times: Times, source: Source, largest: int
 ) -> Iterator[Batch]:
-    """The table `kept`, which is in order, in batches of about `largest` bytes. Neighbours that
-    have the same keys, if there are any, share a line, which starts with the SQL `group`."""
+    """Cuts the table `kept`, which is in order, into batches of about `largest` bytes. Neighbours
+    that have the same keys, if there are any, share a line, which starts with the SQL `group`."""
     opens, closes = (differs(keys, neighbour) or "true" for neighbour in ("lag", "lead"))
     rows, joint = f"SELECT rowid AS row, *, {opens} AS opens FROM kept", literal(JOINT)
     piece = f"concat(if(opens, {group} || {joint}, ''), items, {joint}, if({closes}, chr(10), ''))"

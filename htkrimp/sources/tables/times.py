@@ -1,5 +1,5 @@
-"""A table's column of times as SQL for ticks. The database casts the cells that need no reading,
-and a TimeReader reads each of the others once."""
+"""Turns a table's column of times into SQL for ticks. The database casts the cells that need no
+reading, and a TimeReader reads each of the others once."""
 
 import re
 from collections.abc import Iterator
@@ -26,13 +26,13 @@ _ISO = r"'[1-9]\d{3}-\d\d-\d\d([ T]([01]\d|2[0-3]):\d\d(:\d\d(\.\d{1,6})?)?)?'"
 
 
 class Times(NamedTuple):
-    ticks: str  # SQL, which is NULL where the time cannot be read
+    ticks: str  # This SQL is NULL where the time cannot be read.
     clock: Clock
-    offset: str = "0"  # SQL for the seconds east of UTC that the cell itself gives
-    zone: tzinfo | None = None  # that of the whole column
+    offset: str = "0"  # This SQL gives the seconds east of UTC that the cell itself states.
+    zone: tzinfo | None = None  # The whole column is in this zone.
 
     def local(self, ticks: str, offset: str, chosen: tzinfo | None = None) -> str:
-        """SQL for the ticks on the wall: in the user's zone, or else in the time's own."""
+        """Returns SQL for the ticks on the wall: in the user's zone, or else in the time's own."""
         if self.clock.kind == "naive" or (zone := chosen or self.zone) is None:
             return f"({ticks} + {offset} * {SECOND}::BIGINT)"
         if (fixed := zone.utcoffset(None)) is not None:
@@ -41,14 +41,14 @@ class Times(NamedTuple):
 
     @property
     def iso(self) -> str:
-        """SQL for a zoned time as text, with its offset."""
+        """Returns SQL for a zoned time as text, with its offset."""
         minutes = f"(({self.local(self.ticks, self.offset)} - {self.ticks}) // {60 * SECOND})"
         wall = f"make_timestamp({self.ticks} + {minutes} * {60 * SECOND})"
         return f"({wall} || printf('%+05d', {minutes} // 60 * 100 + {minutes} % 60))"
 
 
 def zone_of(zone: tzinfo | str | None) -> tzinfo:
-    """The zone of a column, from whatever a table's library keeps with it."""
+    """Returns the zone of a column, from whatever a table's library keeps with it."""
     if isinstance(zone, tzinfo):  # The zones of dateutil know only their file.
         offset = zone.utcoffset(None)
         zone = getattr(zone, "_filename", str(zone)) if offset is None else str(timezone(offset))
@@ -62,7 +62,7 @@ def typed_times(column: str, type: str, zone: tzinfo | None) -> Times:
 
 
 def _cast(text: str, reader: TimeReader) -> str:
-    """SQL for the ticks of whole numbers and of ISO dates with no zone, and NULL for the rest."""
+    """Returns SQL for the ticks of whole numbers and ISO dates with no zone, and else NULL."""
     if reader.unit or reader.clock.kind == "number":
         length, epoch, _ = reader.unit or (1000 * reader.clock.scale, 0, 1)
         digits = len(str(1000 * (LATEST if reader.unit else MAX_COUNT) // length)) - 1
@@ -76,7 +76,7 @@ def _cast(text: str, reader: TimeReader) -> str:
 
 
 def _split_hour(text: str) -> tuple[str, str]:
-    """SQL for the cell at its full hour, and for the ticks since. Few cells differ in the first."""
+    """Returns SQL for the cell at its full hour, in which few differ, and for the ticks since."""
     fits = rf"regexp_matches({text}, '^[^:]*[ T]([01]?\d|2[0-3]):[0-5]\d:[0-5]\d([^:\d]|$)')"
     rest = rf"regexp_extract({text}, ':\d\d:\d\d(\.\d{{1,6}})?')"
     hour = f"replace({text}, {rest}, left(':00:00.000000', strlen({rest})))"
@@ -87,7 +87,7 @@ def _split_hour(text: str) -> tuple[str, str]:
 
 
 class TimeColumn:
-    """A column of the view `source`, for whose cells `text` is the SQL."""
+    """Reads the times in a column of the view `source`, for whose cells `text` is the SQL."""
 
     def __init__(
         self, database: Database, timeline: Timeline, text: str, format: str | None, name: str = ""
@@ -177,7 +177,7 @@ class TimeColumn:
 
 
 def in_zone(database: Database, ticks: str, zone: tzinfo, last: int | None) -> Times:
-    """Times on that zone's wall, as instants. `last` is the instant that came before them."""
+    """Turns times on that zone's wall into instants. `last` is the instant before them."""
     database.run(
         f"CREATE TABLE walls AS SELECT *, floor(wall / {HOUR})::BIGINT AS wall_hour"
         f" FROM (SELECT *, {ticks} AS wall FROM source);"

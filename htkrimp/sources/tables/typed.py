@@ -1,4 +1,4 @@
-"""A table whose columns have types, from Parquet or a data frame, as a selection."""
+"""Makes a selection of a table whose columns have types, from Parquet or a data frame."""
 
 from collections.abc import Sequence
 from datetime import tzinfo
@@ -17,15 +17,15 @@ from .times import ZONED, typed_times, zone_of
 
 _FLOATS = ("FLOAT", "DOUBLE")
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
-_WIDE = (*_FLOATS, "UBIGINT", "HUGEINT", "DECIMAL(38,0)")  # the last is a HUGEINT out of Arrow
+_WIDE = (*_FLOATS, "UBIGINT", "HUGEINT", "DECIMAL(38,0)")  # Arrow turns a HUGEINT into the last.
 _NUMBERS = (*_INTEGERS, *_WIDE, "DECIMAL")
 
 
 class Field(NamedTuple):
-    """A column that groups, orders, filters or names the items."""
+    """A field is a column that groups, orders, filters or names the items."""
 
-    name: str  # the user's
-    cell: str  # SQL, which is NULL where the cell is empty
+    name: str  # The user knows it by this name.
+    cell: str  # This SQL is NULL where the cell is empty.
     type: str = "VARCHAR"
     zone: tzinfo | None = None
 
@@ -35,18 +35,18 @@ class Field(NamedTuple):
         cell = self.cell
         if self.type == ZONED:
             return typed_times(cell, self.type, self.zone).iso
-        if self.type in _FLOATS:  # pandas makes floats of integers with gaps
+        if self.type in _FLOATS:  # pandas makes floats of integers with gaps.
             whole = f"CAST(CAST({cell} AS BIGINT) AS VARCHAR)"
             return f"CASE WHEN {_is_whole(cell)} THEN {whole} ELSE CAST({cell} AS VARCHAR) END"
         return f"CAST({cell} AS VARCHAR)"
 
 
 class Selection(NamedTuple):
-    """An input as SQL for rows of the same shape, whatever it was read from."""
+    """A selection is an input as SQL for rows of the same shape, whatever it was read from."""
 
-    relation: str  # with the column `place`
-    items: str  # SQL for a row's items, with JOINT between them
-    fields: dict[str, list[Field]]  # by role: key, time, filter, name or group
+    relation: str  # It has the column `place`.
+    items: str  # This SQL gives a row's items, with JOINT between them.
+    fields: dict[str, list[Field]]  # They are by role: key, time, filter, name or group.
     integers: bool = False
     integer_groups: bool = False
 
@@ -56,11 +56,11 @@ def _is_whole(number: str) -> str:
 
 
 class Excerpt(NamedTuple):
-    """A Parquet file, a frame or a chunk, cut down to the columns that may be needed."""
+    """An excerpt is a Parquet file, a frame or a chunk, cut to the columns that may be needed."""
 
-    names: Sequence[str]  # of all its columns
-    columns: dict[int, str]  # SQL by place, for those that are needed
-    zones: Sequence[tzinfo | str | None]  # of all its columns
+    names: Sequence[str]  # Every column has a name here, even if it is not needed.
+    columns: dict[int, str]  # Those that are needed have their SQL here, by place.
+    zones: Sequence[tzinfo | str | None]  # The zones go with the names.
 
 
 def needed_places(options: Options, names: Sequence[str], source: str) -> list[int]:
@@ -98,7 +98,7 @@ def _filled(value: str, type: str) -> str:
 
 
 class Typed:
-    """A relation with the column `place`, and c0, c1... for the part's needed columns."""
+    """Reads a relation that has the column `place`, and c0, c1... for the part's needed columns."""
 
     def __init__(self, database: Database, relation: str, part: Excerpt) -> None:
         self.database = database
@@ -149,7 +149,7 @@ class Typed:
         if type.startswith(("STRUCT", "MAP", "UNION")) or type.endswith("]"):
             cause = f"holds {self.fields[place].type}, not items or lists of items"
             raise InputError(f"column {self.names[place]!r} {cause}", self.database.name)
-        if prefix or type != "VARCHAR":  # else the scanner trims it
+        if prefix or type != "VARCHAR":  # Otherwise the scanner trims it.
             value = Field("", _filled(value, type), type, self.fields[place].zone).text
         text = f"{literal(prefix)} || {value}" if prefix else value
         text = text if type in _INTEGERS and not prefix else one_line(text)
