@@ -62,10 +62,7 @@ def _array(column: Column, for_file: bool) -> Any:
     else:
         inner = column.inner.columns
         flat = pa.StructArray.from_arrays([_array(c, for_file) for c in inner.values()], [*inner])
-    bounds = [None, pa.py_buffer(column.bounds)]
-    return pa.Array.from_buffers(
-        pa.large_list(flat.type), len(column.bounds) - 1, bounds, children=[flat]
-    )
+    return pa.LargeListArray.from_arrays(_wrapped(pa.int64(), column.bounds), flat)
 
 
 def to_arrow(table: Table, for_file: bool = False) -> Any:

@@ -6,6 +6,7 @@ fields, so a field is only ever added, at the end and with a default.
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import accumulate, chain, pairwise
 from typing import Any, Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from ..core.labels import make_rows, make_tuples
 from ..model.clock import Clock
 from ..model.errors import OptionError
 from ..model.names import Names, names_of, told_apart
+from ..model.zones import LocalTime, Shift
 
 CHUNK = 16_384  # rows that are made at a time
 
@@ -183,3 +185,44 @@ class Table(NamedTuple):
     def rows(self, start: int, stop: int) -> Iterable[Any]:
         fields = [self.columns[name].values(start, stop) for name in self.row_type._fields]
         return make_rows(self.row_type, fields)
+
+
+# A pickle holds a table as plain values, so that it names no private class.
+_TAGS: dict[type, str] = {
+    Figures: "figures",
+    Itemsets: "itemsets",
+    Groups: "groups",
+    Nested: "nested",
+    Clock: "clock",
+    LocalTime: "local time",
+    Shift: "shift",
+    Table: "table",
+}
+_TYPES = {tag: kind for kind, tag in _TAGS.items()}
+
+
+def to_plain(value: Any) -> Any:
+    """Lists and arrays, which hold the labels and the numbers, are left as they are."""
+    if isinstance(value, Table):
+        derived: Any = {name: make() for name, make in value.derived.items()}
+        value = value._replace(derived=derived)
+    if isinstance(value, Itemsets | Groups):
+        value = value._replace(labels=list(value.labels))
+    if isinstance(value, dict):
+        return {name: to_plain(part) for name, part in value.items()}
+    if isinstance(value, tuple):
+        return (_TAGS.get(type(value)), *map(to_plain, value))
+    return value
+
+
+def from_plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: from_plain(part) for name, part in value.items()}
+    if not isinstance(value, tuple):
+        return value
+    tag, parts = value[0], tuple(map(from_plain, value[1:]))
+    made = _TYPES[tag](*parts) if tag else parts
+    if isinstance(made, Table):
+        columns: Any = made.derived
+        return made._replace(derived={name: partial(columns.get, name) for name in columns})
+    return made

@@ -44,11 +44,9 @@ def show_gap(gap: Gap) -> str:
     >>> show_gap(timedelta(days=2, minutes=5)), show_gap(timedelta(days=7)), show_gap(1500)
     ('2d 00:05:00', '7d', '1500')
     """
-    if not isinstance(gap, timedelta):
+    if not isinstance(gap, timedelta) or not gap.days:
         return str(gap)
     rest = gap - timedelta(gap.days)
-    if not gap.days:
-        return str(rest)
     padding = "0" if rest < timedelta(hours=10) else ""
     return f"{gap.days}d {padding}{rest}" if rest else f"{gap.days}d"
 

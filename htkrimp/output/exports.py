@@ -97,7 +97,6 @@ def _json_objects(column: Nested) -> Iterator[str]:
     return _nested(column, _jsonl(column.inner, end=""), ", ")
 
 
-_KINDS = ("gap", "time", "flag", "share", "ratio")
 _SHOWN: dict[str, Callable[[Any], str]] = {
     "gap": show_gap,
     "time": str,
@@ -105,23 +104,23 @@ _SHOWN: dict[str, Callable[[Any], str]] = {
     "share": show_share,
     "ratio": "{:.3f}".format,
 }
-_PLAIN = dict.fromkeys(_KINDS, plain) | {"flag": ("false", "true").__getitem__}
-_JSON = Style(to_json, ", ", dict.fromkeys(_KINDS, to_json) | {"gap": plain}, _json_objects)
+_PLAIN = dict.fromkeys(_SHOWN, plain) | {"flag": ("false", "true").__getitem__}
+_JSON = Style(to_json, ", ", dict.fromkeys(_SHOWN, to_json) | {"gap": plain}, _json_objects)
 PEOPLE = Style(show_label, ", ", _SHOWN, _in_words)
 
 
-def _named(table: Table, kind: type) -> list[str]:
+def _of_kind(table: Table, kind: type) -> list[str]:
     return [name for name, column in table.columns.items() if isinstance(column, kind)]
 
 
 def _table(table: Table) -> Iterator[str]:
     table = table.for_people()
     cells = {name: PEOPLE.cells(table, column) for name, column in table.columns.items()}
-    itemsets = _named(table, Itemsets)
+    itemsets = _of_kind(table, Itemsets)
     arrow = [" → ".join(itemsets)] if itemsets else []
     if len(itemsets) > 1:  # They read from left to right, as a rule's do.
         cells[arrow[0]] = map(" → ".join, zip(*(cells[name] for name in itemsets), strict=True))
-    names = [*_named(table, Groups), *_named(table, Figures), *arrow, *_named(table, Nested)]
+    names = [*_of_kind(table, Groups), *_of_kind(table, Figures), *arrow, *_of_kind(table, Nested)]
     rows: Iterator[Any] = zip(*(cells[name] for name in names), strict=True)
     if table.listed_by:
         groups = [each.places for each in table.columns.values() if isinstance(each, Groups)]
@@ -181,7 +180,7 @@ def _as_peers_do(
     """Returns a %-template for the items, the measures' names, and rows. Peers write no times."""
     table = table.for_people()
     table.check_apart(label, form)
-    itemsets = _named(table, Itemsets)
+    itemsets = _of_kind(table, Itemsets)
     measures = [
         name
         for name, column in table.columns.items()

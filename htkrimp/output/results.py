@@ -13,10 +13,9 @@ from ..model.names import Names
 from ..model.parameters import format_amount, plural
 from ..util.files import atomic_write
 from . import dataframes
-from .columns import Table
+from .columns import Table, from_plain, to_plain
 from .display import left_out_notes, printable, unmatched_note
 from .exports import TEXT_FORMATS, choose_format, export
-from .pickling import from_plain, to_plain
 
 PICKLE_VERSION = 2
 SHOWN_IN_REPR = 10

@@ -16,7 +16,6 @@ from ..output.results import Result
 from ..util.extras import need
 from ..util.files import atomic_write
 
-PICTURE_FORMATS = ("png", "svg", "pdf")
 MOST_ROWS = 500
 MOST_PANELS, PANEL_ROWS = 5, 8
 LIGHT, DARK, NOTE = "#a9cbe8", "#0b3a66", "#555555"
@@ -26,10 +25,9 @@ AS_TEXT = {"parse_math": False, "usetex": False}
 def picture_format(path: str | os.PathLike[str]) -> str:
     """Returns the format that a file's name asks for, if it can be drawn."""
     extension = os.path.splitext(path)[1].lower().removeprefix(".")
-    if extension not in PICTURE_FORMATS:
-        raise OptionError(
-            "plot", f"needs a name that ends in .png, .svg or .pdf, not {str(path)!r}"
-        )
+    if extension not in ("png", "svg", "pdf"):
+        problem = f"needs a name that ends in .png, .svg or .pdf, not {str(path)!r}"
+        raise OptionError("plot", problem)
     need("matplotlib", "a plot")
     return extension
 
@@ -94,7 +92,7 @@ class Picture:
         figure.legend(keys.values(), keys, loc="outside lower center", ncols=4, frameon=False)
         return figure
 
-    def _picture(self, extension: str) -> bytes:
+    def _rendered(self, extension: str) -> bytes:
         with warnings.catch_warnings():
             # A box is drawn for a character that the font lacks. That says it well enough.
             warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
@@ -103,9 +101,9 @@ class Picture:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a .png, .svg or .pdf file, which is replaced only once the new one is whole."""
-        picture = self._picture(picture_format(path))
+        picture = self._rendered(picture_format(path))
         with atomic_write(path) as file:
             file.write(picture)
 
     def _repr_png_(self) -> bytes:
-        return self._picture("png")
+        return self._rendered("png")

@@ -8,13 +8,11 @@ from ..model.rows import Rule
 from ..output.results import Result
 from .picture import DARK, LIGHT, Picture, label_rows, row_name
 
-ROWS = 15
-
 
 class RuleChart(Picture):
     """A bar for each of the first `rows` rules, from the consequent's share to the confidence."""
 
-    def __init__(self, rules: Result[Rule], *, rows: int = ROWS) -> None:
+    def __init__(self, rules: Result[Rule], *, rows: int = 15) -> None:
         super().__init__(rules, rows, "rule")
         self._rules = {group: rules[it.start : it.stop] for group, it in self.panels.items()}
         self._names = rules.names

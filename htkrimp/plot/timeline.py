@@ -20,7 +20,6 @@ from ..output.display import show_length
 from ..search.explaining import MOST_GAPS, Explanation
 from .picture import DARK, LIGHT, Picture, label_rows, row_name
 
-ROWS = 30
 BINS = 500
 IDLE = "#dedede"
 HOLE = {"facecolor": "#c92a2a30", "edgecolor": "#c92a2a"}
@@ -122,7 +121,7 @@ class Timeline(Picture):
         miner: Miner,
         itemsets: Sequence[Iterable[Any]],
         *,
-        rows: int = ROWS,
+        rows: int = 30,
         end: Time | str | None = None,
         names: Any = None,
         group: Hashable = None,

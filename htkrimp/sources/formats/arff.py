@@ -47,11 +47,10 @@ class _Attribute(dict[str, str]):
 
     def __missing__(self, written: str) -> str:
         value = _unquoted(written)
+        unlisted = self.nominal and value not in self.nominal
         if written.strip() == "?":
             item = ""
-        elif (
-            value not in self.nominal if self.nominal else self.numeric and not are_numbers([value])
-        ):
+        elif unlisted or (self.numeric and not are_numbers([value])):
             raise ValueError(f"{value[:60]!r} is not a value of the attribute {self.name!r}")
         elif self.flag:
             present = float(value) > 0 if self.numeric else value.lower() in _TRUE

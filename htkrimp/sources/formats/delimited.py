@@ -17,12 +17,7 @@ from ..io.blocks import whole_lines
 from ..io.opening import Input
 from ..options import WHITESPACE, Options
 
-_ROWS = {
-    "basket": "baskets",
-    "onehot": "one-hot rows",
-    "long": "table rows",
-    "attributes": "attributes",
-}
+_ROWS = {"basket": "baskets", "onehot": "one-hot rows", "long": "table rows"}
 _ROLES = {"onehot": FLAG, "attributes": ATTRIBUTE}
 
 
@@ -42,9 +37,8 @@ def _shape(grid: Grid, options: Options, chosen: Chosen, sample: Sample) -> tupl
     tabular = tabular or (not rest_are_items and is_table(grid, not options.header))
     width = grid.width if format == "basket" or not tabular else grid.usual_width
     width = max([width, *(place + 1 for places in chosen for place in places)])
-    table = Preview(
-        sample.input.name, [*names, *[""] * (width - len(names))], [row.cells for row in grid.rows]
-    )
+    padded = [*names, *[""] * (width - len(names))]
+    table = Preview(sample.input.name, padded, [row.cells for row in grid.rows])
     if not tabular:
         grid.check_header(sample)
         check_baskets(grid, table, chosen)
@@ -132,7 +126,7 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | N
         text = _without_totals(text, grid.rows, source)
 
     header = " below a header" if names and shape in ("basket", "attributes") else ""
-    source.tell(f"read as {grid.manner} {_ROWS[shape]}{header}")
+    source.tell(f"read as {grid.manner} {_ROWS.get(shape, shape)}{header}")
     return used.table(text, names) if used.fields or options.where else text
 
 

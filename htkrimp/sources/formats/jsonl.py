@@ -77,9 +77,8 @@ def _cause(done: Rewritten, line: bytes) -> str:
 
 def _text(sample: Sample, options: Options, plan: list[tuple[int, str]], roles: list[int]) -> Text:
     # A line that `where` drops may well lack the fields of those that it keeps.
-    rewriter = Rewriter(
-        plan, bool(options.where or options.fill_ids or options.name), options.skip_bad_rows
-    )
+    optional = bool(options.where or options.fill_ids or options.name)
+    rewriter = Rewriter(plan, optional, options.skip_bad_rows)
 
     def rewrite(block: bytes) -> tuple[bytes, int, str]:
         done = rewriter.rewrite(block)

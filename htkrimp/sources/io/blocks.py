@@ -54,16 +54,15 @@ class Blocks:
         self._text = text
         self._skips_any_line = skips_any_line
         self._line = text.first_line  # The number of the first line that has not been passed.
-        self._stream = text.stream
         self._rest = b""
         self._drained = False
         self._failure: InputError | None = None  # to raise after the rows before it
         self._largest = largest
-        self._done = 0
+        self._bytes_passed = 0
         self._size = min(FIRST_BLOCK, largest)
         if text.size and text.size < min(2 * FIRST_BLOCK, largest):
             self._size = text.size + 1  # all of it, and one byte more to show the end
-        self._stopped = False  # A line is too long.
+        self._line_too_long = False
 
     @property
     def ended(self) -> bool:
@@ -71,13 +70,13 @@ class Blocks:
 
     def waits(self) -> bool:
         """Whether the next block may have to wait for the writer of a live input."""
-        return self._stream.waits() and b"\n" not in self._rest
+        return self._text.stream.waits() and b"\n" not in self._rest
 
     def _cut(self, reader: Reader, size: int) -> int:
         """A quote that stays open must not hold up a reader that skips any line."""
-        return reader.cut(size) or (
-            self._skips_any_line and reader.buffer.rfind(b"\n", 0, size) + 1
-        )
+        if (end := reader.cut(size)) or not self._skips_any_line:
+            return end
+        return reader.buffer.rfind(b"\n", 0, size) + 1
 
     def fill(self, reader: Reader) -> int | None:
         """Puts the next block in the reader's buffer. Gives its size, or None for a long line."""
@@ -89,10 +88,10 @@ class Blocks:
         while True:
             with memoryview(reader.buffer) as view:
                 while filled < wanted and not (self._drained or self._failure):
-                    if filled and self._stream.waits() and self._cut(reader, filled):
+                    if filled and self._text.stream.waits() and self._cut(reader, filled):
                         break
                     try:
-                        count = self._stream.readinto(view[filled:wanted])
+                        count = self._text.stream.readinto(view[filled:wanted])
                     except InputError as error:  # of a stream that rewrites rows
                         if not (end := reader.cut(filled)):
                             raise
@@ -107,14 +106,14 @@ class Blocks:
                 self._rest = bytes(reader.buffer[end:filled])
                 return end
             if filled > LONGEST_LINE:
-                self._stopped = True
+                self._line_too_long = True
                 return None
             wanted = min(2 * wanted, LONGEST_LINE + 2)
             reader.make_room(wanted)
 
     def check_not_stopped(self) -> None:
         """Call this once the blocks that `fill` gave have been passed."""
-        if self._stopped:
+        if self._line_too_long:
             quote = ", or a quote is not closed" if self._text.dialect.syntax == "csv" else ""
             raise InputError(LONG_LINE + quote, self._text.name, self._line)
 
@@ -128,8 +127,8 @@ class Blocks:
     def adapt(self, size: int, rows: int) -> None:
         fitting = size * BLOCK_ROWS // max(rows, 1)
         # Blocks grow with the input: a short one is quicker in small buffers, and evenly shared.
-        self._done += size
-        largest = min(self._largest, max(FIRST_BLOCK, self._done // 4, fitting // 4))
+        self._bytes_passed += size
+        largest = min(self._largest, max(FIRST_BLOCK, self._bytes_passed // 4, fitting // 4))
         self._size = min(max(fitting, SMALLEST_BLOCK), largest)
 
     def read_by(self, reader: TableReader, source: Source) -> Iterator[TableBlock]:

@@ -89,7 +89,7 @@ class Pipe(Live):
                 file.reconfigure(errors=file.errors)
                 file = file.buffer
         self._file = file
-        self._unseen = not isinstance(file, io.RawIOBase)  # Its own buffer may hold some.
+        self._buffered = not isinstance(file, io.RawIOBase)  # Its own buffer may hold some.
 
     @staticmethod
     def fits(file: Any) -> bool:
@@ -103,12 +103,12 @@ class Pipe(Live):
             return False
 
     def _next(self, timeout: float | None) -> bytes | None:
-        if not (self._unseen and timeout is None) and not await_input(self._file, timeout):
+        if not (self._buffered and timeout is None) and not await_input(self._file, timeout):
             return None
         if isinstance(self._file, io.TextIOBase):
             return self._file.readline(CHUNK).encode("utf-8", "surrogatepass")
         data: bytes | None = getattr(self._file, "read1", self._file.read)(CHUNK)
-        self._unseen &= len(data or b"") == CHUNK
+        self._buffered = self._buffered and len(data or b"") == CHUNK
         return data
 
 

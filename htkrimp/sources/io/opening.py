@@ -88,7 +88,7 @@ class Input:
             return False
         return self.extension in WORKBOOKS or any(mark in head for mark in marks)
 
-    def _more(self, buffer: memoryview) -> int:
+    def _read_more(self, buffer: memoryview) -> int:
         if self._ended:
             return 0
         try:
@@ -126,7 +126,7 @@ class Input:
             buffer = memoryview(bytearray(size))
             buffer[:filled] = self._ahead
             while filled < size and not (self._ended or (filled and self._fill_has_paused())):
-                filled += self._more(buffer[filled:])
+                filled += self._read_more(buffer[filled:])
             self._ahead = buffer[:filled]
         return bytes(self._ahead[:size])
 
@@ -141,7 +141,7 @@ class Input:
 
     def readinto(self, buffer: memoryview, /) -> int:
         if not self._ahead:
-            return self._more(buffer)
+            return self._read_more(buffer)
         count = min(len(self._ahead), len(buffer))
         buffer[:count] = self._ahead[:count]
         self.skip(count)
