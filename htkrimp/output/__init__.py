@@ -1,1 +1,1 @@
-"""Results, and the tables, files and frames that they become."""
+"""Holds results, and turns them into tables, files and frames."""

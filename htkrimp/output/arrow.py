@@ -1,4 +1,4 @@
-"""A result as an Arrow table, made of its own arrays with no Python object for a row."""
+"""Makes an Arrow table of a result's own arrays, with no Python object for a row."""
 
 from array import array
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ def _text(label: Any) -> bytes:
 
 
 def _labels(labels: Sequence[Any]) -> Any:
-    """Whole numbers if all are, and else text. Unlike `pa.array`, this does not import pandas."""
+    """Gives integers if all labels are, and else text. `pa.array` would import pandas."""
     if labels and all(type(label) is int and abs(label) < 2**63 for label in labels):
         return _wrapped(pa.int64(), array("q", labels))
     texts = list(map(_text, labels))
@@ -41,7 +41,7 @@ def _figures(column: Figures, for_file: bool) -> Any:
         return pa.array(column.values(0, len(numbers)), stamp if clock.dated else None)
     if kind == "time" and clock.dated:
         return _wrapped(stamp, numbers)
-    if clock.dated and not for_file:  # Parquet has no durations
+    if clock.dated and not for_file:  # Parquet has no durations.
         return _wrapped(pa.duration("us"), numbers)
     unit = 10**6 if clock.dated else clock.scale
     return _wrapped(pa.float64(), array("d", map(unit.__rtruediv__, numbers)))

@@ -1,4 +1,4 @@
-"""What a result holds: named columns of a few kinds, in compact arrays.
+"""A result holds named columns of a few kinds, in compact arrays.
 
 Exporters know the kinds, and nothing of any question. Pickles hold a column as its kind and its
 fields, so a field is only ever added, at the end and with a default.
@@ -16,11 +16,11 @@ from ..model.errors import OptionError
 from ..model.names import Names, names_of, told_apart
 from ..model.zones import LocalTime, Shift
 
-CHUNK = 16_384  # rows that are made at a time
+CHUNK = 16_384  # So many rows are made at a time.
 
 
 class Figures(NamedTuple):
-    """A number for each row: int64 counts, ticks or flags, or shares and ratios as doubles."""
+    """Each row has a number: an int64 count, tick or flag, or a share or ratio as a double."""
 
     kind: Literal["count", "gap", "time", "flag", "share", "ratio"]
     numbers: "array[Any]"
@@ -28,7 +28,7 @@ class Figures(NamedTuple):
 
     @property
     def are_integers(self) -> bool:
-        """Whether users see the numbers as they are."""
+        """Says whether users see the numbers as they are."""
         if self.kind == "time" and self.clock.local:
             return False
         return self.kind == "count" or (self.kind in ("gap", "time") and self.clock.gaps_are_ticks)
@@ -69,7 +69,7 @@ class Nested(NamedTuple):
     bounds: "array[int]"
     inner: "Table"
     template: str
-    """How people read an inner row, such as "{start} to {end}". If empty, they see a count."""
+    """People read an inner row by this, as in "{start} to {end}". If empty, they see a count."""
 
     def values(self, start: int, stop: int) -> Iterable[Any]:
         ends = self.bounds[start : stop + 1]
@@ -105,22 +105,22 @@ def _names_column(itemsets: str) -> str:
 
 class Table(NamedTuple):
     row_type: Any
-    """A NamedTuple that the package exports. Each of its fields is a column."""
+    """The row type is a NamedTuple that the package exports. Each of its fields is a column."""
     size: int
     columns: Mapping[str, Column]
-    """Those that every output has, in order."""
+    """Every output has these columns, in this order."""
     derived: Mapping[str, Callable[[], Column]] = {}
-    """Those that are worked out only if they are asked for."""
+    """These columns are worked out only if they are asked for."""
     headings: Mapping[str, str] = {}
-    """What people see over a column, where its name would mislead."""
+    """People see these over a column, where its name would mislead."""
     noun: str = "itemset"
-    """What people call a row."""
+    """People call a row this."""
     names: Mapping[Hashable, str] = {}
-    """Of the items that have one."""
+    """Only the items that have a name are here."""
     shown: Mapping[Hashable, str] = {}
-    """The same, but with its id where a name is also another item's."""
+    """These are the same names, but with the id where a name is also another item's."""
     listed_by: str | None = None
-    """The figures by which people see each group's rows, if not in rank order."""
+    """If this names a column, people see each group's rows in its order, and not by rank."""
 
     def named(self, names: Names) -> "Table":
         itemsets = (column for column in self.columns.values() if isinstance(column, Itemsets))

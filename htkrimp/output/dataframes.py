@@ -66,7 +66,7 @@ def itemset_frame(table: Table, transactions: int) -> Any:
 
 def rule_frame(table: Table, transactions: int) -> Any:
     frame = to_pandas(table.with_columns(table.derived)).rename(columns=_RULE_COLUMNS)
-    frame["representativity"] = 1.0  # the share of transactions with no missing value
+    frame["representativity"] = 1.0  # This is the share of transactions with no missing value.
     for name in _RULE_ORDER[:2]:
         frame[name] = _frozensets(frame[name])
     for name in _RULE_ORDER[2:5]:

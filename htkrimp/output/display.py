@@ -1,4 +1,4 @@
-"""Labels and figures as text for people. Whatever a label holds, it stays text."""
+"""Writes labels and figures as text for people. Whatever a label holds, it stays text."""
 
 from collections.abc import Hashable, Mapping
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""A result as a file. Each format serves any table, by the kinds of its columns."""
+"""Writes a result as a file. Each format serves any table, by the kinds of its columns."""
 
 import io
 import os
@@ -30,7 +30,7 @@ def plain(value: Any) -> Any:
 
 
 def _json_ready(value: Any) -> Any:
-    if isinstance(value, float) and value - value:  # JSON has no infinity or NaN
+    if isinstance(value, float) and value - value:  # JSON has no infinity or NaN.
         return str(value)
     if value is None or isinstance(value, str | int | float):
         return value
@@ -58,11 +58,11 @@ def to_json(value: Any) -> str:
 
 
 class Style(NamedTuple):
-    """How a format writes cells. A label is escaped once, however many rows hold it."""
+    """A style is how a format writes cells. A label is escaped once, however many rows hold it."""
 
     label: Callable[[Any], str]
-    separator: str  # of an itemset's labels
-    figures: Mapping[str, Callable[[Any], Any]]  # by kind
+    separator: str  # It stands between an itemset's labels.
+    figures: Mapping[str, Callable[[Any], Any]]  # Each kind of figure has its function.
     nested: Callable[[Nested], Iterable[str]]
 
     def cells(self, table: Table, column: Column) -> Iterator[Any]:

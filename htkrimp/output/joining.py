@@ -1,4 +1,4 @@
-"""Tables with the same columns, one below the other."""
+"""Joins tables with the same columns, one below the other."""
 
 from array import array
 from collections.abc import Hashable, Mapping, Sequence
@@ -9,7 +9,7 @@ from .columns import Column, Figures, Groups, Itemsets, Nested, Table, picked
 
 
 class JoinedTable:
-    """It keeps only the rows of the tables that it is given, as there may be a million of those."""
+    """A joined table keeps only the rows of the tables it is given, as there may be a million."""
 
     def __init__(self, items: Sequence[Hashable], places: Mapping[Hashable, int]) -> None:
         """Every itemset's labels are among the `items`, at these `places`."""

@@ -1,4 +1,4 @@
-"""What a query returns."""
+"""Defines the result that a query returns."""
 
 import os
 import warnings
@@ -23,7 +23,7 @@ SHOWN_IN_NOTEBOOK = 25
 
 
 class Level(NamedTuple):
-    """The rounds that counted itemsets of one length."""
+    """A level sums up the rounds that counted itemsets of one length."""
 
     length: int
     candidates: int
@@ -31,7 +31,7 @@ class Level(NamedTuple):
 
 
 class Stats(NamedTuple):
-    """What a query cost."""
+    """The stats say what a query cost."""
 
     algorithm: str
     rounds: int
@@ -51,7 +51,7 @@ class Stats(NamedTuple):
 
 
 class Shortfall(NamedTuple):
-    """Why a result has fewer than k itemsets."""
+    """A shortfall says why a result has fewer than k itemsets."""
 
     reason: str
     suggested_gap: int | str | None = None
@@ -63,21 +63,21 @@ Row = TypeVar("Row", bound=tuple[Any, ...])
 
 
 class Result(Sequence[Row]):
-    """Rows in rank order. It owns its data, so it outlives its miner."""
+    """A result holds rows in rank order. It owns its data, so it outlives its miner."""
 
     # An attribute that is added needs a default here, for the pickles that lack it.
     unmatched: Mapping[Hashable, tuple[Hashable, ...]] = {}
-    """Each item of the query that the stream lacks, with those that are nearly it."""
+    """Each item of the query that the stream lacks is here, with those that are nearly it."""
     reading = ""
-    """How the input was read, and what was skipped. Empty for Python's own objects."""
+    """This says how the input was read, and what was skipped. It is empty for Python's objects."""
     terms: Mapping[str, Any] = {}
-    """The query's keywords that say what is regular, for `explain(items, **result.terms)`."""
+    """These keywords of the query say what is regular, for `explain(items, **result.terms)`."""
     has_subsets = True
-    """Whether the query keeps all subsets of an itemset that it keeps."""
+    """This says whether the query keeps all subsets of an itemset that it keeps."""
     more = False
-    """For `periods`, `overdue` and `holes`: whether k left some out."""
+    """For `periods`, `overdue` and `holes`, this says whether k left some out."""
     left_out: Mapping[str, int] = {}
-    """How many were left out for each cause: "chance", "few_gaps" or "max_share"."""
+    """So many were left out for each cause: "chance", "few_gaps" or "max_share"."""
     shortfall: Shortfall | Advice | None = None
 
     def __init__(
@@ -95,9 +95,9 @@ class Result(Sequence[Row]):
         """A shortfall that is a function is worked out only if someone asks why."""
         self.table = table
         self.transactions = transactions
-        """How many transactions were mined."""
+        """So many transactions were mined."""
         self.max_gap = max_gap
-        """The gap as it was resolved, a limit in periods such as "3x", or None."""
+        """This is the gap as it was resolved, a limit in periods such as "3x", or None."""
         self.stats = stats
         self.has_subsets, self.more = has_subsets, more
         self.terms = terms
@@ -110,17 +110,17 @@ class Result(Sequence[Row]):
 
     @cached_property
     def why(self) -> str | None:
-        """If there are fewer than k rows: why, and what would help."""
+        """If there are fewer than k rows, this says why, and what would help."""
         return self.settle_advice().reason or None
 
     @cached_property
     def suggested_gap(self) -> int | str | None:
-        """If a larger gap would give k rows: about the least that does, to pass as max_gap."""
+        """If a larger gap would give k rows, this is about the least that does, for max_gap."""
         return self.settle_advice().suggested_gap
 
     @cached_property
     def suggestion(self) -> dict[str, Any]:
-        """If there are fewer than k rows: the keywords to change in order to get more."""
+        """If there are fewer than k rows, these are the keywords to change in order to get more."""
         return dict(self.settle_advice().suggestion)
 
     def __len__(self) -> int:
@@ -162,7 +162,7 @@ class Result(Sequence[Row]):
 
     @property
     def names(self) -> Names:
-        """By item, the names that outputs show. Rows hold the items themselves."""
+        """Outputs show these names, which are keyed by item. Rows hold the items themselves."""
         return dict(self.table.names)
 
     def show_by(self, names: Names) -> None:
@@ -172,11 +172,11 @@ class Result(Sequence[Row]):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The names that `column` takes."""
+        """These are the names that `column` takes."""
         return (*self.table.columns, *self.table.derived)
 
     def column(self, name: str) -> list[Any]:
-        """A value for each row: of a field, a measure that the query used, or one like "lift"."""
+        """Lists each row's value of a field, a measure that the query used, or one like "lift"."""
         return list(self.table.values(self.table.column(name)))
 
     def write(
@@ -201,17 +201,17 @@ class Result(Sequence[Row]):
             export(table, choose_format(output_format, None), file)
 
     def to_pandas(self, *, columns: Iterable[str] = ()) -> Any:
-        """A DataFrame with the usual columns, and these besides."""
+        """Returns a DataFrame with the usual columns, and these besides."""
         return dataframes.to_pandas(self.table.with_columns(columns))
 
     def to_arrow(self, *, columns: Iterable[str] = ()) -> Any:
-        """A pyarrow Table with the usual columns, and these besides. It copies next to nothing."""
+        """Returns a pyarrow Table of the usual columns and these. It copies next to nothing."""
         from . import arrow
 
         return arrow.to_arrow(self.table.with_columns(columns))
 
     def to_mlxtend(self) -> Any:
-        """Rules as `association_rules` gives them, or itemsets as it takes them."""
+        """Returns rules as `association_rules` gives them, or itemsets as it takes them."""
         if "group" in self.columns:
             raise OptionError("by", "gives many streams' supports, and mlxtend takes one's")
         if "support" not in self.columns:
@@ -229,13 +229,13 @@ class Result(Sequence[Row]):
     # ---- Showing ----
 
     def heading(self) -> str:
-        """Such as "3 rules from 30 transactions, max gap 5"."""
+        """Returns a line such as "3 rules from 30 transactions, max gap 5"."""
         rows = plural(len(self), self.table.noun)
         gap = "" if self.max_gap is None else f", max gap {format_amount(self.max_gap)}"
         return f"{rows} from {plural(self.transactions, 'transaction')}{gap}"
 
     def _first_rows(self, most: int) -> tuple[Table, list[str]]:
-        """Returns them in rank order, and the notes that go below them."""
+        """Returns the first rows in rank order, and the notes that go below them."""
         notes = [
             f"... and {len(self) - most:,} more" if len(self) > most else "",
             "There are more than k." if self.more else "",

@@ -1,4 +1,4 @@
-"""Pictures of results. They need matplotlib."""
+"""Draws pictures of results. They need matplotlib."""
 
 from .picture import picture_format
 from .rules import RuleChart

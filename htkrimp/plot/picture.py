@@ -1,4 +1,4 @@
-"""What all pictures share: a row for each of a result's first, and saving as a file."""
+"""Holds what all pictures share: a row for each of a result's first, and saving as a file."""
 
 import io
 import os
@@ -56,7 +56,7 @@ class Picture:
         self.transactions = getattr(found, "transactions", 0)
         self.rows = min(len(found), parse_count(rows, "rows", most=MOST_ROWS))
         self.panels: dict[Hashable, range] = {None: range(self.rows)}
-        """The rows that are drawn for each group. A result with no groups has the one key None."""
+        """Each group has the rows that are drawn for it. Without groups, the one key is None."""
         title = plural(len(found), noun)
         if found and isinstance(found, Result) and "group" in found.columns:
             sizes, start, self.panels = Counter(found.column("group")), 0, {}

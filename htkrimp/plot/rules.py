@@ -1,4 +1,4 @@
-"""A chart of rules: how far each antecedent raises the chance of its consequent."""
+"""A chart of rules shows how far each antecedent raises the chance of its consequent."""
 
 from collections.abc import Hashable
 from itertools import chain
@@ -10,7 +10,7 @@ from .picture import DARK, LIGHT, Picture, label_rows, row_name
 
 
 class RuleChart(Picture):
-    """A bar for each of the first `rows` rules, from the consequent's share to the confidence."""
+    """Each of the first `rows` rules gets a bar, from the consequent's share to the confidence."""
 
     def __init__(self, rules: Result[Rule], *, rows: int = 15) -> None:
         super().__init__(rules, rows, "rule")

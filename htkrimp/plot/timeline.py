@@ -1,4 +1,4 @@
-"""A timeline of itemsets: where along the stream each occurs, its lapses, spells or holes.
+"""A timeline shows where along the stream each itemset occurs, and its lapses, spells or holes.
 
 A row is drawn from counts in a fixed number of stretches, so a picture of 100 million
 transactions takes no more memory or ink than one of a thousand.
@@ -27,7 +27,7 @@ COLOURS = {"spell": "#2b8a3e", "lapse": "#c92a2a", "longest gap": "#e8890c"}
 
 
 class Marks(NamedTuple):
-    """What a row shows beside its occurrences."""
+    """Marks are what a row shows beside its occurrences."""
 
     kind: str
     stretches: Sequence[Any]
@@ -110,7 +110,7 @@ def _label_time(axes: Any, whole: Explanation) -> None:
 
 
 class Timeline(Picture):
-    """A row for each of the first `rows` itemsets.
+    """A timeline has a row for each of the first `rows` itemsets.
 
     `itemsets` is a result of `miner`, whose gap and idle step are then used, or a list of lists of
     items. `end` and `names` are as in `Miner.top`, and the lists are those of a `group`.

@@ -14,17 +14,17 @@ from .plain import EPOCH_DIGITS
 from .sample import ENOUGH_ROWS, FEW_ROWS, columns_of, fit, lie_under, most
 from .shape import Preview
 
-_TIME = r"(?<!\b\w\w:)(?<!\d)[0-2]\d:[0-5]\d:[0-5]\d(?![\d:])"  # and no part of a MAC address
-_CUT_BRACKETS = r"[(\[{][^()\[\]{}\n\0]*+\0[^()\[\]{}\n]*+[)\]}].*"  # with zero bytes between cells
+_TIME = r"(?<!\b\w\w:)(?<!\d)[0-2]\d:[0-5]\d:[0-5]\d(?![\d:])"  # It is not in a MAC address.
+_CUT_BRACKETS = r"[(\[{][^()\[\]{}\n\0]*+\0[^()\[\]{}\n]*+[)\]}].*"  # Zero bytes part the cells.
 
 
 def _padding(rows: Iterable[Sequence[str]]) -> str | None:
-    """A word for nothing with which rows are filled up."""
+    """Returns the word for no value with which rows are filled up, if there is one."""
     return next((row[-1] for row in rows if row[-1] in NULLS and row[-2:-1] == row[-1:]), None)
 
 
 def is_table(grid: Grid, headed: bool) -> bool:
-    """Whether the columns mean something. If `headed` is true, a header is a sign of that."""
+    """Says whether the columns mean something. If `headed` is true, a header is a sign of that."""
     rows, width = [row.cells for row in grid.rows], grid.usual_width
     if headed and grid.names[1:] and numbered_stem(grid.names) is None:
         return lie_under(grid.rows, width)
@@ -50,7 +50,7 @@ def is_table(grid: Grid, headed: bool) -> bool:
 
 
 def _counts_upward(cells: Sequence[str], items: Iterable[str]) -> bool:
-    """Whether they are rising numbers with one stem. A few must also be unlike the `items`."""
+    """Says whether cells are rising numbers with one stem. A few must also be unlike `items`."""
     stem = cells[0].rstrip(DIGITS)
 
     def is_numbered(cell: str) -> bool:
@@ -66,7 +66,7 @@ def _counts_upward(cells: Sequence[str], items: Iterable[str]) -> bool:
 
 
 def _doubt(grid: Grid, columns: list[list[str]], index: int) -> str | None:
-    """Why one of the columns may not hold items, if the others do."""
+    """Says why one of the columns may not hold items, if the others do."""
     cells, others = list(filter(None, columns[index])), columns[:index] + columns[index + 1 :]
     if are_moments(cells):
         return "holds dates or times"

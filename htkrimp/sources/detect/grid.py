@@ -21,13 +21,13 @@ _IN_LABELS = ":^#"  # These are asked about only if a line would else be a singl
 
 
 def guess_delimiter(sample: Sample, options: Options, earlier: str | None) -> str:
-    """The delimiter under which a row holds the named columns, or else the one on most lines."""
+    """Picks the delimiter under which a row holds the named columns, or the one on most lines."""
     text = "".join(sample.lines).replace("\r", "\n")
     for mark in filter(text.__contains__, DELIMITERS + WHITESPACE if options.columns else ""):
         index = row_with_names(rows := sample.rows(mark), options)
         if index is not None and rows[index].width > 1:
             return mark
-    if ":" in text:  # Python's logging puts a comma before the milliseconds
+    if ":" in text:  # Python's logging puts a comma before the milliseconds.
         text = re.sub(r"(?<=\d\d:\d\d:\d\d),(?=\d{3}\]? )", ".", text)
     if options.quotes is not False:
         text = re.sub(r'"[^"]*"', '"', text)
@@ -48,7 +48,7 @@ def guess_delimiter(sample: Sample, options: Options, earlier: str | None) -> st
         return sample.error(f"it is not clear what parts the items: give {ways}")
 
     if not parted and options.columns and row_with_names(sample.rows("\t"), options) is not None:
-        return "\t" if options.item_separator == "," else ","  # a lone column
+        return "\t" if options.item_separator == "," else ","  # There is only one column.
     if not parted and options.item_separator and not options.columns and options.format != "pami":
         return options.item_separator
     if decimals and best == "," and len(lines) >= FEW_ROWS:
@@ -71,11 +71,11 @@ def guess_delimiter(sample: Sample, options: Options, earlier: str | None) -> st
 
 class Grid(NamedTuple):
     delimiter: str
-    splitting: Dialect  # how lines are cut into cells
-    names: list[str]  # of the header, if there is one
-    rows: list[SampleRow]  # the first few after it
-    unsure: bool  # the first of these may yet be a header or a title
-    width: int  # of the widest row
+    splitting: Dialect  # It says how lines are cut into cells.
+    names: list[str]  # The names are the header's, if there is one.
+    rows: list[SampleRow]  # These are the first few below any header.
+    unsure: bool  # The first of the rows may yet be a header or a title.
+    width: int  # The width is that of the widest row.
     usual_width: int
 
     @property
@@ -103,7 +103,7 @@ class Grid(NamedTuple):
 
 
 def _take_delimiter(sample: Sample, options: Options, source: Source) -> tuple[str, bool]:
-    """The delimiter, and whether it is a guess. Takes `sep=;` and comments off the input."""
+    """Returns the delimiter, and whether it is a guess. Takes `sep=;` and comments off first."""
     delimiter = options.delimiter
     if excel := re.match(rb'(?i)"?sep=([\t -!#-~])"?(?:\1|[ \t])*(\r|\n|$)', sample.input.peek(99)):
         delimiter = delimiter or excel[1].decode()
@@ -119,7 +119,7 @@ def _take_delimiter(sample: Sample, options: Options, source: Source) -> tuple[s
 
 
 def _splitting(sample: Sample, options: Options, delimiter: str) -> Dialect:
-    """How the scanner cuts lines into cells. It takes only a delimiter of one byte."""
+    """Says how the scanner cuts lines into cells. It takes only a delimiter of one byte."""
     if len(delimiter.encode()) > 1:
         sample.rewrite(partial(with_stand_in, delimiter, options.quotes is not False))
         delimiter = STAND_IN

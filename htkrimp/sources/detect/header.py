@@ -12,7 +12,7 @@ from .sample import ENOUGH_ROWS, FEW_ROWS, SampleRow, columns_of, fit, lie_under
 
 
 def row_with_names(rows: Sequence[SampleRow], options: Options) -> int | None:
-    """The widest row that holds all the columns that the options name. A title may hold some."""
+    """Finds the widest row that holds all the columns that options name. A title may hold some."""
     names = [column for column in options.columns if not is_place(column)]
     widest_first = sorted(range(len(rows)), key=lambda index: -len(rows[index].cells))
     for index in widest_first if names else ():
@@ -22,7 +22,7 @@ def row_with_names(rows: Sequence[SampleRow], options: Options) -> int | None:
 
 
 def numbered_stem(names: Sequence[str]) -> str | None:
-    """The stem of names that end in 1, 2, 3... (or start at 0), beside at most three others."""
+    """Returns the stem of names numbered from 1 or 0, beside which at most three others stand."""
     plain = {re.sub(r"(?<!\d)0+(?=\d+$)", "", name) for name in names}
     count = max(2, len(names) - 3)
     for stem, first in product({name.rstrip(DIGITS) for name in names[:4]}, (0, 1)):
@@ -32,9 +32,9 @@ def numbered_stem(names: Sequence[str]) -> str | None:
 
 
 def _is_header(names: list[str], below: Sequence[SampleRow]) -> bool:
-    """Whether the names are numbered, or stand above flags, or above numbers, dates or codes."""
+    """Says whether the names are numbered, or stand above flags, numbers, dates or codes."""
     stem = numbered_stem(names)
-    if not below:  # an export with no rows
+    if not below:  # An export may have no rows.
         return bool(stem and stem[-1] in " _")
     # A header may come again where files were joined, but not at once, nor in most rows.
     body = [row for row in below if row.cells != names]
@@ -53,7 +53,7 @@ def _is_header(names: list[str], below: Sequence[SampleRow]) -> bool:
 
 
 def _stands_out(rows: Sequence[SampleRow]) -> bool:
-    """Whether the first row is words that occur once, and clearly more than any other row has."""
+    """Says whether the first row is words that occur once, and clearly more than others have."""
     uses = Counter(cell for row in rows for cell in row.cells if cell)
     first, *others = (len([cell for cell in row.cells if uses[cell] == 1]) for row in rows)
     words = [cell for cell in rows[0].cells if not has_digit(cell[:1])]
@@ -65,14 +65,14 @@ def _cells(rows: Sequence[SampleRow]) -> set[str]:
 
 
 def rows_set_apart(rows: Sequence[SampleRow]) -> int:
-    """How many rows stand above the last blank line, if they share no cell with those below."""
+    """Counts the rows above the last blank line, if they share no cell with those below."""
     count = max((i for i in range(1, len(rows)) if rows[i].start > rows[i - 1].end), default=0)
     shared = _cells(rows[:count]) & _cells(rows[count:])
     return 0 if shared or len(rows) - count < FEW_ROWS else count
 
 
 def may_be_title(rows: Sequence[SampleRow], options: Options) -> bool:
-    """Whether the first row is so unlike the others that the user has to say what it is."""
+    """Says whether the first row is so unlike the others that the user has to say what it is."""
     if options.header is False or not rows:
         return False
     first, below = rows[0].cells, rows[1:]
@@ -95,13 +95,13 @@ def may_be_title(rows: Sequence[SampleRow], options: Options) -> bool:
 
 
 def find_header(rows: Sequence[SampleRow], options: Options) -> int | None:
-    """The index of the header's row. Any rows above it are a title."""
+    """Returns the index of the header's row. Any rows above it are a title."""
     if options.header is False or not rows:
         return None
     if (named := row_with_names(rows, options)) is not None:
         return named
     expected = options.header or options.format == "attributes"
-    width = sorted(len(row.cells) for row in rows)[-1 - len(rows) // 20]  # a few may be too long
+    width = sorted(len(row.cells) for row in rows)[-1 - len(rows) // 20]  # A few may be too long.
     for index, row in enumerate(rows if options.skip_rows is None else rows[:1]):
         if index and 2 * len(row.cells) <= width:
             continue

@@ -14,13 +14,13 @@ _TERSE_FLAG = _FLAG + r"|x|t|f|\?|na|nan"
 
 
 def _count_others(cells: Sequence[str], spellings: str) -> int:
-    """How many of the cells are neither empty nor flags."""
+    """Counts the cells that are neither empty nor flags."""
     others = {cell for cell in set(cells) if not re.fullmatch(f"(?i)|{spellings}", cell)}
     return len([cell for cell in cells if cell in others])
 
 
 def are_totals(cells: Sequence[str], rows: Sequence[Sequence[str]], exact: bool) -> bool:
-    """Whether the cells add up the columns of the rows. Unless `exact`, more rows may count."""
+    """Says whether the cells add up the rows' columns. Unless `exact`, more rows may count."""
     numbers = filter(re.compile(NUMBER).fullmatch, set(cells))
     totals = {cell: float(cell.replace(",", "")) for cell in numbers}
     if len(rows) < FEW_ROWS or len([it for it in cells if totals.get(it, 0) > 1]) < 2:
@@ -36,7 +36,7 @@ def are_totals(cells: Sequence[str], rows: Sequence[Sequence[str]], exact: bool)
 
 
 def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
-    """The places of the true-or-false columns, if most are such."""
+    """Returns the places of the true-or-false columns, if most are such."""
     if rows and are_totals(rows[-1].cells, [row.cells for row in rows[:-1]], exact=True):
         rows = rows[:-1]
     spellings = _FLAG if len(rows) < ENOUGH_ROWS else _TERSE_FLAG
@@ -60,6 +60,6 @@ def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
 
 
 def may_be_counts(cells: Sequence[str]) -> bool:
-    """Whether most of the cells are flags or numbers, and they are no ids."""
+    """Says whether most of the cells are flags or numbers, and they are no ids."""
     words = _count_others([cell for cell in cells if not are_numbers([cell])], _TERSE_FLAG)
     return 2 * words <= len(cells) and not ENOUGH_ROWS <= len(cells) == len(set(cells))

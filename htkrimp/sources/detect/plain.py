@@ -1,4 +1,4 @@
-"""The short cut for the most common input, rows of numbers. Such a file may be mined in
+"""Recognises the most common input, rows of numbers, by a short cut. Such a file may be mined in
 microseconds, so this imports nothing and reads no further than it must."""
 
 from ..options import WHITESPACE
@@ -9,7 +9,7 @@ EPOCH_DIGITS = 9  # Numbers this long may be times.
 
 
 def rivals_of(delimiter: str, opening: str) -> tuple[tuple[str, str], ...]:
-    """The other delimiters, each with a pattern that shows, further down, a guess to be wrong."""
+    """Returns the other delimiters, each with a pattern by which later lines refute the guess."""
     marks = [mark for mark in DELIMITERS + WHITESPACE if mark not in opening + delimiter]
     if delimiter == WHITESPACE:  # A tab is whitespace too, unless spaces first show up beside one.
         tab = [] if delimiter in opening else [("\t", r"\t\S+ \S")]
@@ -25,13 +25,13 @@ def rivals_of(delimiter: str, opening: str) -> tuple[tuple[str, str], ...]:
 
 
 def plain_delimiter(head: bytes, trusted: bool) -> str | None:
-    """The delimiter, if the file needs no closer look. Unless the user has named its format, it
+    """Returns the delimiter, if the file needs no closer look. Unless the user named its format, it
     needs one if it may be a table, or has a first column that baskets.py may refuse."""
     marks = head.translate(None, b"0123456789 \t\r\n")
     lines = head.split(b"\n", ROWS)[:ROWS] if b"\n" in head else head.splitlines()
     delimiter, mark = WHITESPACE, marks[:1] or b"\t"
     if marks:
-        numbered = head.startswith((b"0" + mark, mark))  # as pandas heads its columns
+        numbered = head.startswith((b"0" + mark, mark))  # pandas heads its columns so.
         if mark not in b",;" or marks.strip(mark) or numbered or b" " in head or b"\t" in head:
             return None
         delimiter = mark.decode()
@@ -44,12 +44,12 @@ def plain_delimiter(head: bytes, trusted: bool) -> str | None:
     if len(lines) < 2:
         return None
     firsts = [line.split(None, 1)[0].rjust(EPOCH_DIGITS) for line in lines]
-    cells = lines[1].split()  # the first row may be a header
+    cells = lines[1].split()  # The first row may be a header.
     doubts = (
-        firsts == sorted(set(firsts)),  # ids
-        max(len(cells[0]), len(cells[-1])) >= EPOCH_DIGITS,  # times
-        cells[0] == b"%d" % (len(cells) - 1),  # the number of items
-        all(len(line.split()) == 2 for line in lines),  # an id beside an item
-        len(set(cells)) < len(cells),  # flags or counts
+        firsts == sorted(set(firsts)),  # The first cells may be ids.
+        max(len(cells[0]), len(cells[-1])) >= EPOCH_DIGITS,  # A cell may be a time.
+        cells[0] == b"%d" % (len(cells) - 1),  # The first cell may be the number of items.
+        all(len(line.split()) == 2 for line in lines),  # An id may stand beside an item.
+        len(set(cells)) < len(cells),  # The cells may be flags or counts.
     )
     return None if any(doubts) else delimiter

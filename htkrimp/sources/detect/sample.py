@@ -1,4 +1,4 @@
-"""The opening lines of a text, from which its layout is worked out."""
+"""Holds the opening lines of a text, from which its layout is worked out."""
 
 import codecs
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,36 +20,36 @@ ENOUGH_ROWS = 10  # So many rows show that a pattern is not chance.
 FEW_ROWS = 3  # So many show one that chance seldom makes.
 USUAL_BYTES = 1 << 16
 LONGEST_HEADER = 8 << 20
-SPACES = " \t\r\n\v\f\x1c\x1d\x1e\x1f"  # as the scanner trims them
+SPACES = " \t\r\n\v\f\x1c\x1d\x1e\x1f"  # The scanner trims these.
 _BLANK = b" \t\r\n,;"  # A spreadsheet saves an empty row as its delimiters.
 
 
 class SampleRow(NamedTuple):
-    cells: list[str]  # without the empty ones at the end
-    width: int  # with them
-    start: int  # the index of its first line
+    cells: list[str]  # Empty cells at the end are left out.
+    width: int  # The width counts those too.
+    start: int  # This is the index of the row's first line.
     end: int
 
 
 def most(outcomes: Iterable[object]) -> bool:
-    """Whether four in five are true. The other rows may be damaged, or be a title or a footer."""
+    """Says whether four in five are true. The other rows may be damaged, a title or a footer."""
     found = list(map(bool, outcomes))
     return 5 * found.count(False) <= len(found)
 
 
 def fit(rows: Sequence[SampleRow], width: int) -> bool:
-    """Whether most of the rows have that many columns."""
+    """Says whether most of the rows have that many columns."""
     return most(len(row.cells) <= width <= row.width for row in rows)
 
 
 def lie_under(rows: Sequence[SampleRow], width: int) -> bool:
-    """Whether a header that wide may be theirs. Each row may have a shorter one after it."""
+    """Says whether a header that wide may be theirs. Each row may have a shorter one after it."""
     full = [row for row in rows if row.width >= width]
     return most(len(row.cells) <= width for row in rows) and 2 * len(full) >= len(rows)
 
 
 def columns_of(rows: Sequence[SampleRow], count: int) -> list[list[str]]:
-    """The first `count` columns, without their empty cells."""
+    """Returns the first `count` columns, without their empty cells."""
     cells = [row.cells for row in rows]
     return [[row[p] for row in cells if p < len(row) and row[p]] for p in range(count)]
 
@@ -62,10 +62,10 @@ class Sample:
 
     @cached_property
     def raw_lines(self) -> list[bytes]:
-        """Whole lines, or the start of a first line that is longer than a header may be."""
+        """These are whole lines, or the start of a first line that is too long for a header."""
         size = HEAD
         while len(head := self.input.peek(size)) == size:
-            lines = head.splitlines(keepends=True)[:-1]  # the last one may go on
+            lines = head.splitlines(keepends=True)[:-1]  # The last one may go on.
             filled = len([line for line in lines if line.strip(_BLANK)])
             if filled >= (LINES if size < USUAL_BYTES else FEW_ROWS) or size == LONGEST_HEADER:
                 return lines or [head[:USUAL_BYTES]]
@@ -74,7 +74,7 @@ class Sample:
 
     @cached_property
     def lines(self) -> list[str]:
-        """Up to LINES decoded lines, and any blank ones before those."""
+        """These are up to LINES decoded lines, and any blank ones before those."""
         raw = self.raw_lines
         first = next((index for index, line in enumerate(raw) if line.strip(_BLANK)), 0)
         if raw:
@@ -92,8 +92,8 @@ class Sample:
         """The scanner checks what it reads, but a layout must not be drawn from nonsense."""
         line = self.raw_lines[index]
         with suppress(UnicodeDecodeError):
-            codecs.getincrementaldecoder("utf-8")().decode(line)  # the line may be cut short
-            if 4 * line.count(0) <= len(line) or bytes(4) in line:  # else it is UTF-16
+            codecs.getincrementaldecoder("utf-8")().decode(line)  # The line may be cut short.
+            if 4 * line.count(0) <= len(line) or bytes(4) in line:  # Otherwise it is UTF-16.
                 return
         raise self.error(undecodable(), index)
 
@@ -119,14 +119,14 @@ class Sample:
         vars(self).pop("lines", None)
 
     def text(self, dialect: Dialect) -> Text:
-        """What is left of the input."""
+        """Returns what is left of the input."""
         input = self.input
         if self._rewrite:
             input = Input.of_chunks(input.name, map(self._rewrite, whole_lines(input)), input.live)
         return Text(input.name, input, dialect, self.first_line, input.size)
 
     def joined(self, options: Options, rewrite: Rewrite, roles: bytes = b"") -> Text:
-        """What is left, written again for the scanner as cells that each end in a JOINT."""
+        """Returns what is left, rewritten for the scanner as cells that each end in a JOINT."""
         input = self.input
 
         def chunks() -> Iterator[bytes]:
@@ -143,7 +143,7 @@ class Sample:
         return Text(input.name, stream, dialect, self.first_line)
 
     def rows(self, delimiter: str, quotes: bool = True) -> list[SampleRow]:
-        """The rows that are not blank."""
+        """Returns the rows that are not blank."""
         rows, start = [], 0
         for cells, end in split_lines(self.lines, delimiter, quotes):
             width = len(cells)
@@ -156,14 +156,14 @@ class Sample:
 
 
 def split_lines(lines: list[str], delimiter: str, quotes: bool) -> Iterator[tuple[list[str], int]]:
-    """Each row's cells, and the number of lines up to its end."""
+    """Yields each row's cells, and the number of lines up to its end."""
     words = delimiter == WHITESPACE
     found = [(line.split(None if words else delimiter), end) for end, line in enumerate(lines, 1)]
     if quotes and '"' in "".join(lines):
         import csv
 
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=not words)
-        with suppress(csv.Error):  # a cell is too long for it, and the plain split has to do
+        with suppress(csv.Error):  # If a cell is too long for it, the plain split has to do.
             found = [(row, reader.line_num) for row in reader]
     for row, end in found:
         yield [cell.strip(SPACES) for cell in row if cell or not words], end

@@ -1,4 +1,4 @@
-"""The one decision of how a table is read, be it text, Parquet or a data frame."""
+"""Decides, in this one place, how a table is read, be it text, Parquet or a data frame."""
 
 import re
 from collections import Counter
@@ -16,23 +16,23 @@ MOST_SHOWN = 30
 
 
 class _Placeholder(str):
-    """Stands in advice, without quotes, for a value that the user has to fill in."""
+    """A placeholder stands in advice, without quotes, for a value that the user fills in."""
 
     __repr__ = str.__str__
 
 
 class Preview(NamedTuple):
-    """A table's first rows, which are shown to a user who has to say what its columns are."""
+    """A preview shows a table's first rows to a user who has to say what its columns are."""
 
     source: str
-    names: Sequence[str]  # one for each column, and empty where it has none
-    rows: Sequence[Sequence[str]]  # as text, in which a missing value is empty
+    names: Sequence[str]  # Each column has one, which may be empty.
+    rows: Sequence[Sequence[str]]  # The cells are text, and a missing value is empty.
 
     def column(self, place: int) -> list[str]:
         return [row[place] if place < len(row) else "" for row in self.rows]
 
     def called(self, place: int) -> Column:
-        """The column's name if an option can find it by that, or else its number."""
+        """Returns the column's name if an option can find it by that, or else its number."""
         name = self.names[place]
         return name if name and not name.isdigit() and self.names.count(name) == 1 else place + 1
 
@@ -49,7 +49,7 @@ class Preview(NamedTuple):
         return lines
 
     def ask(self, chosen: Chosen, formats: bool = True) -> InputError:
-        """The error for a table whose columns the user has to name. JSON has no other `formats`."""
+        """Makes the error that asks the user to name the columns. JSON has no other `formats`."""
         id, item, time = (
             self.called(places[0]) if len(places) == 1 else _Placeholder("COLUMN")
             for places in (chosen.transaction, chosen.item, chosen.time)
@@ -74,7 +74,7 @@ class Preview(NamedTuple):
 
 
 def is_bracketed(cell: str) -> bool:
-    """Whether it looks like a list or a set as Python, numpy or R prints one."""
+    """Says whether the cell looks like a list or a set as Python, numpy or R prints one."""
     return cell[:1] + cell[-1:] in ("[]", "{}") or (cell[:2] + cell[-1:] in ("(')", '(")'))
 
 
@@ -88,7 +88,7 @@ def check_for_lists(table: Preview, place: int, keys: Sequence[int] = ()) -> Non
         pieces = Counter(piece.strip() for cell in distinct for piece in cell.split(separator))
         recurring = [piece for piece, count in pieces.items() if count > 1]
         likely = 3 * len(lists) >= len(distinct) and 8 * len(recurring) >= len(lists)
-        if separator == WHITESPACE:  # as most names of things have spaces, it takes more
+        if separator == WHITESPACE:  # Most names of things have spaces, so it takes more.
             alone = [words for words in lists if distinct >= set(words)]
             row_each = len(set(zip(*map(table.column, keys), strict=True))) == len(cells)
             varied = row_each and len(set(map(len, lists))) > 1 and 2 * len(distinct) > len(cells)
@@ -109,7 +109,7 @@ def choose_shape(
     flags_among: Callable[[list[int]], Collection[int]],
     lists: Collection[int] = (),
 ) -> tuple[str, list[int]]:
-    """The format, and the columns that hold items. `lists` are those whose type is a list.
+    """Returns the format, and the columns that hold items. `lists` are those of a list type.
 
     `flags_among` gives those that are true or false; or, where the format is one-hot, counts too.
     """

@@ -1,1 +1,1 @@
-"""A reader for each format of text."""
+"""Each format of text has its reader here."""

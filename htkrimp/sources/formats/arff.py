@@ -1,4 +1,4 @@
-"""Weka's ARFF, dense or sparse. Each line is written again as one that the scanner reads."""
+"""Reads Weka's ARFF, dense or sparse. Each line is written again as one that the scanner reads."""
 
 import re
 
@@ -28,7 +28,7 @@ def _values(text: str) -> list[str]:
 
 
 class _Attribute(dict[str, str]):
-    """Maps a value as it is written to its item, which is empty if it has none."""
+    """An attribute maps a value as it is written to its item, which is empty if it has none."""
 
     def __init__(self, name: str, kind: str) -> None:
         self.name = name
@@ -39,9 +39,9 @@ class _Attribute(dict[str, str]):
 
     @property
     def omitted(self) -> str:
-        """The item of a sparse row that leaves the attribute out, which means its first value."""
+        """Returns the item of a sparse row that omits the attribute, and means its first value."""
         if self.nominal:
-            only_true = self.flag and len(self.nominal) == 1  # whose writers mean "absent"
+            only_true = self.flag and len(self.nominal) == 1  # Its writers mean "absent".
             return "" if only_true else self[self.nominal[0]]
         return self["0"] if self.numeric else ""
 

@@ -22,7 +22,7 @@ _OTHER_FORMATS = {
 
 
 def _is_json(head: bytes) -> bool:
-    """Whether it opens as JSON does, and `[sale] milk`, `{a, b}` or numpy's `[1 2]` do not."""
+    """Says whether it opens as JSON does, and `[sale] milk`, `{a, b}` or numpy's `[1 2]` do not."""
     words = head.lstrip().partition(b"\n")[0].split()
     line = b"".join(words)
     numbers = line[:1] == b"[" and line[1:2].isdigit() and (line[-1:] == b"]" or b"]" not in line)
@@ -32,7 +32,7 @@ def _is_json(head: bytes) -> bool:
 
 def _is_arff(input: Input) -> bool:
     head = input.peek(HEAD)
-    if head.lstrip().startswith(b"%"):  # comments may go on for pages
+    if head.lstrip().startswith(b"%"):  # Comments may go on for pages.
         head = input.peek(64 * HEAD)
     lines = (line for line in map(bytes.strip, head.splitlines()) if line[:1] not in b"%")
     return next(lines, b"").lower().startswith(b"@relation")
@@ -93,7 +93,7 @@ def _read_plain(input: Input, options: Options, source: Source) -> Text | None:
 
 
 def partition_columns(path: str, options: Options) -> dict[str, str]:
-    """The columns that the file's folders stand for, as far as an option mentions them."""
+    """Returns the columns that the file's folders stand for, as far as an option mentions them."""
     if "=" not in path:
         return {}
     from ..io.partitions import columns_in

@@ -1,5 +1,5 @@
-"""Text in rows and columns: baskets, a long table, a one-hot table, one of attributes, or a time
-and then the items."""
+"""Reads text in rows and columns: baskets, a long table, a one-hot table, one of attributes, or a
+time and then the items."""
 
 import os
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _ROLES = {"onehot": FLAG, "attributes": ATTRIBUTE}
 
 
 def _shape(grid: Grid, options: Options, chosen: Chosen, sample: Sample) -> tuple[str, list[int]]:
-    """The format, and the columns that hold items."""
+    """Returns the format, and the columns that hold items."""
     format, names = options.format, grid.names
     repeated = len(set(names)) < len(names) and may_be_counts(names)
     if format == "onehot" and (repeated or not names):
@@ -72,12 +72,12 @@ def _read_printed_lists(sample: Sample, options: Options, source: Source) -> Tex
 
 
 def _without_totals(text: Text, opening: list[SampleRow], source: Source) -> Text:
-    """The text without its last line, if that adds up its `opening` rows and any after them, as
+    """Drops the text's last line, if that adds up its `opening` rows and any after them, as
     does the row of totals that a spreadsheet puts below a one-hot table."""
     delimiter = text.dialect.delimiter or WHITESPACE
 
     def totals_in(block: bytes) -> bytes:
-        """The end of the block from its last line on, if that line holds totals."""
+        """Returns the end of the block from its last line on, if that line holds totals."""
         end = len(block.rstrip(f"{delimiter} \r\n".encode()))
         start = max(block.rfind(b"\n", 0, end), block.rfind(b"\r", 0, end)) + 1
         [(cells, _)] = split_lines([block[start:end].decode(errors="replace")], delimiter, True)
@@ -108,7 +108,7 @@ def read_delimited(sample: Sample, options: Options, source: Source) -> Text | N
     if lists := _read_printed_lists(sample, options, source):
         return lists
     grid = find_grid(sample, options, source)
-    if not grid.width:  # nothing but blank lines, which a table does not count
+    if not grid.width:  # There are only blank lines, which a table does not count.
         return None if options.columns or options.where else sample.text(grid.dialect(options))
     names = grid.names
     chosen = Chosen.find(options, names, grid.width, sample.input.name)

@@ -1,4 +1,4 @@
-"""JSON Lines: a list of items a line, or an object with named fields, which may be nested.
+"""Reads JSON Lines: a list of items a line, or an object with named fields, which may be nested.
 
 The core writes each line again as one that the scanner reads, so both count the same lines."""
 
@@ -20,7 +20,7 @@ from ..options import Options
 
 class _Field(NamedTuple):
     example: Any
-    within: str | None  # the path of the list that it lies in
+    within: str | None  # The field lies in the list at this path.
 
 
 _decoded = partial(json.loads, parse_int=str, parse_float=str)  # Numbers stay as they are written.
@@ -126,7 +126,7 @@ def read_jsonl(sample: Sample, options: Options, source: Source) -> Text | None:
     if not line:
         return None
     first = _value_of(line)
-    if first is None and line.strip() != "[":  # a bad row, as where a log was cut, is named below
+    if first is None and line.strip() != "[":  # A bad row, as in a cut log, is named later.
         first = next(filter(None, map(_value_of, sample.lines[index:][:3])), None)
     nested = isinstance(first, list) and any(isinstance(each, list | dict) for each in first)
     if nested or not isinstance(first, list | dict):

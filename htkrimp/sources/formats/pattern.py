@@ -1,4 +1,4 @@
-"""Raw logs: the named groups of a regular expression are the columns."""
+"""Reads raw logs. The named groups of a regular expression are the columns."""
 
 import re
 from functools import partial
@@ -14,11 +14,11 @@ from ..io.blocks import BAD_ROW
 from ..known_logs import JOURNAL_ASIDE, SYSLOG, SYSLOG_ITEM
 from ..options import Options, listing
 
-SEARCHED = 10_000  # characters of a line, as a search that fails can take the square of its length
+SEARCHED = 10_000  # So many characters of a line are searched, as a failure may be quadratic.
 
 
 def _without_retries(pattern: re.Pattern[str]) -> re.Pattern[str]:
-    r"""An equivalent pattern that, if it opens with a run such as `\S+`, is not tried inside one.
+    r"""Returns an equivalent pattern that is not tried inside an opening run such as `\S+`.
 
     A match from inside a run would also be one from its start, so to try again there is in vain,
     and takes the square of the run's length.

@@ -1,4 +1,4 @@
-"""SPMF's files: comments, @ITEM names, and a timestamp or utilities after the items."""
+"""Reads SPMF's files, with comments, @ITEM names, and a timestamp or utilities after the items."""
 
 import re
 
@@ -30,7 +30,7 @@ def _is_sequence(line: bytes) -> bool:
 
 
 def _first_row(sample: Sample) -> bytes:
-    """The first row of items, which may lie below any number of names."""
+    """Returns the first row of items, which may lie below any number of names."""
     for size in 1 << 16, 1 << 21, 1 << 26:
         head = sample.input.peek(size)
         found = re.search(rb"[\r\n][ \t]*([^#%@\s][^\r\n]*)", b"\n" + head)

@@ -1,1 +1,1 @@
-"""From files to blocks of UTF-8 text, whatever the text holds."""
+"""Turns files into blocks of UTF-8 text, whatever the text holds."""

@@ -1,4 +1,4 @@
-"""Zip archives: their members a chunk at a time, and an archive of one file."""
+"""Reads a zip archive's members a chunk at a time, and opens an archive of one file."""
 
 import lzma
 import zlib
@@ -12,7 +12,7 @@ from ...model.errors import InputError
 from ..options import listing
 from .compression import CHUNK, decompress
 
-LZMA_STEP = 4096  # packed bytes, which unpack to 30 MB at most
+LZMA_STEP = 4096  # So many packed bytes unpack to 30 MB at most.
 
 
 @contextmanager
@@ -21,12 +21,12 @@ def _damage_named(name: str) -> Iterator[None]:
         yield
     except (BadZipFile, EOFError, UnicodeError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"the zip archive is cut short or damaged ({error})", name) from None
-    except RuntimeError as error:  # a password, or a method that Python lacks
+    except RuntimeError as error:  # It needs a password, or a method that Python lacks.
         raise InputError(f"unpack this zip archive first ({error})", name) from None
 
 
 def chunks_of(archive: ZipFile, name: str, source: str) -> Iterator[bytes]:
-    """The content of a member. zipfile bounds what one read unpacks only if it is deflated."""
+    """Yields a member's content. zipfile bounds what one read unpacks only if it is deflated."""
     entry = copy(archive.getinfo(name))
     method = entry.compress_type
     if method == ZIP_BZIP2:  # It is read as it is stored. bzip2 has checksums of its own.
@@ -42,7 +42,7 @@ def chunks_of(archive: ZipFile, name: str, source: str) -> Iterator[bytes]:
 
 @contextmanager
 def only_member(read: Callable[[int], bytes], source: str) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """Gives its name and content. The archive is copied first, as its index is at its end."""
+    """Gives the member's name and content. The archive is copied, as its index is at its end."""
     with TemporaryFile() as file:
         file.writelines(iter(lambda: read(CHUNK), b""))
         with _damage_named(source):

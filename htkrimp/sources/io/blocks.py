@@ -11,18 +11,18 @@ from .opening import Input
 
 FIRST_BLOCK = 1 << 19
 SMALLEST_BLOCK = 1 << 15
-CACHED_BLOCK = 1 << 18  # stays in cache between reading and the next step
-BLOCK_ROWS = 32_000  # a block becomes a partition, so it aims at this many rows
+CACHED_BLOCK = 1 << 18  # This much stays in cache between reading and the next step.
+BLOCK_ROWS = 32_000  # A block becomes a partition, so it aims at this many rows.
 MEMORY_PER_BYTE = 24  # A block in flight takes about 6 times its size, and all may take a quarter.
 NEW_LABELS = 6  # It takes this many times as much if all its labels are new, as under a window.
 LONGEST_LINE = 64 << 20
 LONG_LINE = f"the line is longer than the limit of {LONGEST_LINE >> 20} MiB"
 BLOCK = 1 << 17  # This much stays in cache between reading and rewriting.
-STAND_IN = "\x1f"  # ASCII's own separator of cells
+STAND_IN = "\x1f"  # This is ASCII's own separator of cells.
 BAD_ROW = "?"  # It has no joint, so the scanner skips and counts it.
 
 Rewrite = Callable[[bytes], tuple[bytes, int, str]]
-"""Gives a line for each of a block's, their number, and the cause if a bad one stopped it."""
+"""A rewrite gives a block's new lines, their number, and the cause if a bad line stopped it."""
 
 
 def _bytes_in_flight(request: Request) -> int:
@@ -41,7 +41,7 @@ def largest_block(request: Request) -> int:
 
 
 def _after_fault(block: bytes, report: Report, source: Source) -> bytes:
-    """Without the faulty line. Others that do not decode go too, as there may be many."""
+    """Returns the lines below the fault. If it is bad UTF-8, any others like it go too."""
     lines = block.splitlines(keepends=True)[report.lines + 1 :]
     decodable = (line for line in lines if line.decode(errors="ignore").encode() == line)
     kept = list(decodable) if report.fault == Fault.NOT_UTF8 else lines
@@ -53,15 +53,15 @@ class Blocks:
     def __init__(self, text: Text, largest: int, skips_any_line: bool = False) -> None:
         self._text = text
         self._skips_any_line = skips_any_line
-        self._line = text.first_line  # The number of the first line that has not been passed.
+        self._line = text.first_line  # This line is the first that has not been passed.
         self._rest = b""
         self._drained = False
-        self._failure: InputError | None = None  # to raise after the rows before it
+        self._failure: InputError | None = None  # It is raised after the rows before it.
         self._largest = largest
         self._bytes_passed = 0
         self._size = min(FIRST_BLOCK, largest)
         if text.size and text.size < min(2 * FIRST_BLOCK, largest):
-            self._size = text.size + 1  # all of it, and one byte more to show the end
+            self._size = text.size + 1  # The extra byte shows that the text has ended.
         self._line_too_long = False
 
     @property
@@ -69,7 +69,7 @@ class Blocks:
         return self._drained and not self._rest
 
     def waits(self) -> bool:
-        """Whether the next block may have to wait for the writer of a live input."""
+        """Says whether the next block may have to wait for the writer of a live input."""
         return self._text.stream.waits() and b"\n" not in self._rest
 
     def _cut(self, reader: Reader, size: int) -> int:
@@ -92,7 +92,7 @@ class Blocks:
                         break
                     try:
                         count = self._text.stream.readinto(view[filled:wanted])
-                    except InputError as error:  # of a stream that rewrites rows
+                    except InputError as error:  # It comes from a stream that rewrites rows.
                         if not (end := reader.cut(filled)):
                             raise
                         self._rest, self._failure = b"", error
@@ -100,7 +100,7 @@ class Blocks:
                     filled += count
                     self._drained = not count
             end = self._cut(reader, filled)
-            if self._drained and not end:  # a last line with no line end is a block of its own
+            if self._drained and not end:  # A last line with no line end is a block of its own.
                 end = filled
             if end or self._drained:
                 self._rest = bytes(reader.buffer[end:filled])

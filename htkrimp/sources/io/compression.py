@@ -1,4 +1,4 @@
-"""Compressed streams. One that is cut short or damaged, in any of its members, is an error."""
+"""Unpacks compressed streams. One that is cut short or damaged, in any member, is an error."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ MAGIC = {
     "gzip": (b"\x1f\x8b",),
     "bzip2": tuple(b"BZh%d%s" % (n, mark) for n in range(1, 10) for mark in (b"1AY", b"\x17rE")),
     "xz": (b"\xfd7zXZ",),
-    "zstd": (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"),  # pzstd opens with a frame to skip
+    "zstd": (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"),  # pzstd opens with a frame to skip.
 }
 ENDINGS = (".gz", ".bz2", ".xz", ".zst")
 
@@ -21,7 +21,7 @@ def compression_of(head: bytes) -> str | None:
 
 
 def _library(kind: str) -> tuple[Callable[[], Any], type[Exception]]:
-    """A function that makes the decompressor for one member, and the error that it raises."""
+    """Returns a function that makes one member's decompressor, and the error that this raises."""
     if kind == "gzip":
         import zlib
 
@@ -38,7 +38,7 @@ def _library(kind: str) -> tuple[Callable[[], Any], type[Exception]]:
         from compression import zstd
     else:
         from backports import zstd
-    long = {int(zstd.DecompressionParameter.window_log_max): 31}  # for `zstd --long=31`
+    long = {int(zstd.DecompressionParameter.window_log_max): 31}  # `zstd --long=31` needs it.
     return lambda: zstd.ZstdDecompressor(options=long), zstd.ZstdError
 
 
@@ -47,7 +47,7 @@ def decompress(kind: str, read: Callable[[int], bytes], name: str) -> Iterator[b
     new_member, damage = _library(kind)
     data = b""
     while data or (data := read(CHUNK // 4)):
-        if not (data := data.lstrip(b"\0")):  # members may be padded
+        if not (data := data.lstrip(b"\0")):  # Members may be padded.
             continue
         member = new_member()
         while not member.eof:
@@ -55,7 +55,7 @@ def decompress(kind: str, read: Callable[[int], bytes], name: str) -> Iterator[b
                 text = member.decompress(data, CHUNK)
             except damage as error:
                 raise InputError(f"the {kind} data is damaged ({error})", name) from None
-            data = getattr(member, "unconsumed_tail", b"")  # only zlib hands its input back
+            data = getattr(member, "unconsumed_tail", b"")  # Only zlib hands its input back.
             if text:
                 yield text
             elif not (member.eof or data or (data := read(CHUNK // 4))):

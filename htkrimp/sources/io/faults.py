@@ -1,4 +1,4 @@
-"""What to say about text that cannot be read."""
+"""Words the errors for text that cannot be read."""
 
 from ...core.scanner import LONGEST_LABEL, Dialect, Fault, Report
 from ...model.errors import advice, option

@@ -1,4 +1,4 @@
-"""A folder as its files."""
+"""Lists the files that a folder stands for."""
 
 import os
 import re
@@ -10,11 +10,11 @@ from ...model.errors import InputError
 from .compression import ENDINGS
 from .opening import STANDARD_INPUT, is_path
 
-_PASSED_OVER = (".", "_", "~$")  # hidden files, Spark's markers and Excel's locks
+_PASSED_OVER = (".", "_", "~$")  # These start hidden files, Spark's markers and Excel's locks.
 
 
 def _by_number(name: str) -> list[str | int]:
-    """A sorting key under which month=9 comes before month=10."""
+    """Returns a sorting key under which month=9 comes before month=10."""
     parts = enumerate(re.split(r"([0-9]+)", name))
     return [int(part) if place % 2 else part for place, part in parts]
 
@@ -38,13 +38,13 @@ def _walk(folder: str) -> Iterator[str]:
 
 
 def _kind(path: str) -> str:
-    """The file's extension, without that of compression or a rotated log's number."""
+    """Returns the file's extension, without that of compression or a rotated log's number."""
     endings = os.path.basename(path).lower().split(".")[1:]
     return next((it for it in endings[::-1] if it.isalpha() and f".{it}" not in ENDINGS), "")
 
 
 def _files_in(folder: str) -> list[str]:
-    """The folder's files at any depth, in the order of their names."""
+    """Returns the folder's files at any depth, in the order of their names."""
     everything = list(_walk(folder))
     if not (paths := list(filterfalse(_is_passed_over, everything))):
         raise InputError("the folder holds no files", folder)
@@ -60,7 +60,7 @@ def _files_in(folder: str) -> list[str]:
 
 
 def expanded(files: Iterable[Any]) -> list[Any]:
-    """The files, with each folder replaced by those in it."""
+    """Returns the files, with each folder replaced by those in it."""
     opened: list[Any] = []
     for file in files:
         is_folder = is_path(file) and file != STANDARD_INPUT and os.path.isdir(file)

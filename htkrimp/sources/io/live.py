@@ -1,4 +1,4 @@
-"""Input that is still being written: a pipe, or a file that grows and is rotated."""
+"""Reads input that is still being written: a pipe, or a file that grows and is rotated."""
 
 import io
 import os
@@ -14,20 +14,20 @@ from ...util.system import await_input, open_shared
 from .compression import compression_of, decompress
 
 CHUNK = 1 << 16
-OPENING_TIME = 0.2  # seconds to wait for more lines to tell the format by
+OPENING_TIME = 0.2  # A reader waits so many seconds for more lines to tell the format by.
 POLL = 0.05
 IDLE_POLLS = 40  # A reader that still has lines in hand looks for more a dozen times or so.
 LONGEST_WAITING = 1 << 20  # A half-written line that is longer than this is handed on.
 
 
 class Live(io.RawIOBase):
-    """Hands on whole lines as they come, so that no reader waits with some in its hands."""
+    """A live input hands on whole lines as they come, so no reader waits with some in hand."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.opening_lines = 1
         """So many lines tell the format."""
-        self._lines = 0  # It counts those that are not blank, until there are as many.
+        self._lines = 0  # Lines that are not blank are counted until there are that many.
         self._whole = memoryview(b"")
         self._half = b""
         self._ended = False
@@ -38,11 +38,11 @@ class Live(io.RawIOBase):
         return self._lines < self.opening_lines and not self._ended
 
     def _next(self, timeout: float | None) -> bytes | None:
-        """What has come: b"" at the end, and None if nothing did in time."""
+        """Returns what has come: b"" at the end, and None if nothing did in time."""
         raise NotImplementedError
 
     def _await_lines(self, timeout: float | None, more: bool = False) -> bool:
-        """Whether there are some to hand on, or the end."""
+        """Says whether lines to hand on, or the end, came in time."""
         while (more or not self._whole) and not self._ended:
             if (data := self._next(timeout)) is None:
                 return False
@@ -57,17 +57,17 @@ class Live(io.RawIOBase):
         return True
 
     def waits(self) -> bool:
-        """Whether a read would have to wait for the writer."""
+        """Says whether a read would have to wait for the writer."""
         return not self._await_lines(0)
 
     def has_opened(self) -> bool:
-        """Whether the lines that tell the format can be read without waiting."""
+        """Says whether the lines that tell the format can be read without waiting."""
         while self._is_opening and self._await_lines(0, more=True):
             pass
         return not self._is_opening
 
     def has_paused(self) -> bool:
-        """Whether one who looks ahead should make do with what it has."""
+        """Says whether a reader that looks ahead should make do with what it has."""
         if self._is_opening:
             return False
         self._opened_at = self._opened_at or monotonic()
@@ -93,7 +93,7 @@ class Pipe(Live):
 
     @staticmethod
     def fits(file: Any) -> bool:
-        """Whether its bytes are those of a descriptor, not a decompressor's."""
+        """Says whether a file is a pipe or a device, read directly and not by a decompressor."""
         binary = getattr(file, "buffer", file)
         if not isinstance(getattr(binary, "raw", binary), io.RawIOBase):
             return False
@@ -113,8 +113,8 @@ class Pipe(Live):
 
 
 class Followed(Live):
-    """The file at a path, whichever that is, and never ending. It starts with those `before`:
-    what has been rotated away since it was last followed."""
+    """A followed file is whichever one a path names, and never ends. It starts with the files
+    `before`, which have been rotated away since it was last followed."""
 
     def __init__(self, path: str, before: Sequence[str] = ()) -> None:
         super().__init__(path)
@@ -125,7 +125,7 @@ class Followed(Live):
         self._empty_polls = 0
 
     def silence(self) -> float:
-        """The seconds since it was last written, if that was before it was opened and all of it has
+        """Returns the seconds since the last write, if that came before the opening and all has
         been used. Later silences are the watch's to time, as a file server's clock may be wrong."""
         return max(time() - self._written, 0) if self._empty_polls >= IDLE_POLLS else 0
 
@@ -136,7 +136,7 @@ class Followed(Live):
         self._unpacked = decompress(kind, file.read, str(file.name)) if kind else None
         self.status = os.fstat(file.fileno())
         self.head = b""
-        """The first bytes of the present file, by which it is known after a rotation."""
+        """The present file is known by these first bytes after a rotation."""
         self._last = b""  # These bytes were read just before the present place.
 
     def _read(self) -> bytes:

@@ -1,4 +1,4 @@
-"""From a path, standard input or an open file to UTF-8 bytes, which are read exactly once."""
+"""Turns a path, standard input or an open file into UTF-8 bytes, which are read exactly once."""
 
 import codecs
 import io
@@ -22,13 +22,13 @@ codecs.register_error("htkrimp.mark", lambda error: ("\udcff", getattr(error, "e
 
 
 class Input:
-    """A stream of bytes whose start can be looked at before it is read."""
+    """An input is a stream of bytes whose start can be looked at before it is read."""
 
     def __init__(self, name: str, fill: Callable[[memoryview], int], size: int | None) -> None:
         self.name = name
         self.size = size
         self.path: str | None = None  # It is set if a regular file holds just these bytes.
-        self.passed_lines = 0  # below the header, taken off as having been fed before
+        self.passed_lines = 0  # So many lines below the header were taken off, as fed before.
         self.half_line = b""  # This is a last line that had to be given its line end.
         self.original: Input | None = None  # It is set if this adds columns to another's lines.
         self.live = False  # If so, its lines are taken as they come.
@@ -61,12 +61,12 @@ class Input:
         self.live, self._fill_waits, self._fill_has_paused = True, waits, has_paused
 
     def waits(self) -> bool:
-        """Whether a read may have to wait for the writer of a live input."""
+        """Says whether a read may have to wait for the writer of a live input."""
         return not (self._ahead or self._ended) and self._fill_waits()
 
     @property
     def extension(self) -> str:
-        """The name's extension, without that of its compression."""
+        """The extension is the name's own, without that of its compression."""
         stem, ending = os.path.splitext(self.name.lower())
         return os.path.splitext(stem)[1] if ending in ENDINGS else ending
 
@@ -78,7 +78,7 @@ class Input:
 
     @property
     def is_workbook(self) -> bool:
-        """Whether it is an old Excel file, or a zip archive with a workbook's members."""
+        """Says whether it is an old Excel file, or a zip archive with a workbook's members."""
         if self.peek(4) != b"PK\x03\x04":
             return self.peek(4) == b"\xd0\xcf\x11\xe0"
         marks = b"[Content_Types].xml", b"_rels/.rels", b"xl/work", b"opendocument.spreadsheet"
@@ -93,7 +93,7 @@ class Input:
             return 0
         try:
             count = self._fill(buffer)
-        except EOFError as error:  # the user's own decompressor
+        except EOFError as error:  # It comes from the user's own decompressor.
             raise InputError(f"the data is cut short ({error})", self.name) from None
         except UnicodeError as error:
             cause = f"the text cannot be decoded ({error}): check its encoding"
@@ -120,7 +120,7 @@ class Input:
         self._ahead = memoryview(data + self._ahead)
 
     def peek(self, size: int) -> bytes:
-        """The next `size` bytes; fewer only at the end, or where a live input has paused."""
+        """Returns the next `size` bytes, or fewer at the end or where a live input has paused."""
         filled = len(self._ahead)
         if filled < size and not self._ended:
             buffer = memoryview(bytearray(size))
@@ -153,12 +153,12 @@ def is_path(file: object) -> bool:
 
 
 def is_file(file: object) -> bool:
-    chunked = hasattr(type(file), "get_chunk")  # pandas' reader, whose `read` gives a frame
+    chunked = hasattr(type(file), "get_chunk")  # The `read` of pandas' reader gives a frame.
     return is_path(file) or (callable(getattr(file, "read", None)) and not chunked)
 
 
 def size_of(file: Any) -> int | None:
-    """The bytes left in a regular file. A path that leads nowhere raises."""
+    """Returns the bytes left in a regular file, or else None. A path that leads nowhere raises."""
     if file == STANDARD_INPUT:
         file = getattr(sys.stdin, "buffer", None)
     if is_path(file):
@@ -209,7 +209,7 @@ def open_input(
         elif is_path(file):
             name = path = os.fsdecode(file)
             file = open(file, "rb", buffering=0)  # noqa: SIM115
-            stack.callback(file.close)
+            stack.callback(file.close)  # On Python 3.15, `enter_context` would import inspect.
         else:
             name = file.name if isinstance(getattr(file, "name", None), str) else "the open file"
 

@@ -1,4 +1,4 @@
-"""The columns that folders such as `day=2024-03-01` stand for."""
+"""Adds the columns that folders such as `day=2024-03-01` stand for."""
 
 import json
 import os
@@ -16,7 +16,7 @@ _NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 
 
 def columns_in(path: str, options: Options) -> dict[str, str]:
-    """What the folders above a file say of all its rows, for the columns that options mention."""
+    """Returns what a file's folders say of all its rows, for the columns that options mention."""
     *names, _ = os.path.normpath(path).split(os.sep)
     folders = (name.partition("=") for name in names if "=" in name[1:])
     found = {unquote(key): value for key, _, value in folders}
@@ -29,7 +29,7 @@ def columns_in(path: str, options: Options) -> dict[str, str]:
 
 
 def with_columns(input: Input, partition: Mapping[str, str], options: Options) -> Input:
-    """JSON Lines, or text under a header, with those columns added to each row."""
+    """Adds the partition's columns to each row of JSON Lines, or of text under a header."""
     first = input.peek(CHUNK).lstrip().partition(b"\n")[0].decode(errors="replace")
     delimiter = options.delimiter or max(",;\t|", key=first.count)
     own = {cell.strip('" \r') for cell in first.split(delimiter)}

@@ -16,17 +16,17 @@ from ...core.scanner import LONGEST_LABEL
 from ...model.errors import InputError
 from .archive import chunks_of
 
-LARGEST_WORKBOOK = 2 << 30  # bytes, unpacked
-MOST_CELLS = 50_000_000  # in the rectangle from A1 to a sheet's last row and column
+LARGEST_WORKBOOK = 2 << 30  # A workbook may unpack to this many bytes.
+MOST_CELLS = 50_000_000  # This limits the rectangle from A1 to a sheet's last row and column.
 FEW_CELLS = 2_000_000  # A rectangle of more cells has to be filled to some degree.
 MOST_CELLS_PER_VALUE = 100
 
 Values = tuple[int, int, int, int]
-"""A sheet's place, a number of values, and the row and column, from 1, that they reach.
+"""These are a sheet's place, a number of values, and the row and column, from 1, that they reach.
 
 No values at all stand for a formula that has no saved value.
 """
-Unsaved = list[tuple[int, int]]  # the row and column of each such formula
+Unsaved = list[tuple[int, int]]  # It lists the row and column of each such formula.
 
 _XLSX_PLACE = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"')
 # The formula is not followed by a value. A result that is text is saved even if it is empty.
@@ -71,7 +71,7 @@ def _ods_values(pieces: Iterator[bytes]) -> Iterator[Values]:
 
 
 def _measured(found: Iterable[Values], sheet: int, source: str) -> Unsaved:
-    """The unsaved formulas of one sheet. Raises if the sheet is too large."""
+    """Returns the unsaved formulas of one sheet. Raises if the sheet is too large."""
     unsaved, filled, rows, columns = [], 0, 0, 0
     for _, values, row, column in found:
         filled, rows, columns = filled + values, max(rows, row), max(columns, column)
@@ -88,7 +88,7 @@ def _measured(found: Iterable[Values], sheet: int, source: str) -> Unsaved:
 
 
 def _pieces(archive: ZipFile, member: str, source: str) -> Iterator[bytes]:
-    """A member's XML, cut after a row where there is one, and never inside a tag or a text."""
+    """Yields a member's XML, cut after a row if there is one, and never inside a tag or a text."""
     rest = b""
     for name in (name for name in archive.namelist() if name.lower() == member.lower()):
         for chunk in chunks_of(archive, name, source):

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks. A sheet becomes CSV, with a line for each of its rows."""
+"""Reads Excel and OpenDocument workbooks. A sheet becomes CSV, with a line for each of its rows."""
 
 import csv
 import io
@@ -22,8 +22,8 @@ CELLS_AT_ONCE = 1 << 15
 
 
 class Sheet(NamedTuple):
-    name: str  # with that of the workbook
-    cells: Any  # calamine's sheet
+    name: str  # The name includes that of the workbook.
+    cells: Any  # This is calamine's sheet.
     unsaved: Unsaved
 
     def _opening_rows(self) -> Iterator[list[str]]:
@@ -35,7 +35,7 @@ class Sheet(NamedTuple):
         return any(all(places_named(name, row) for name in names) for row in self._opening_rows())
 
     def _only_tested(self, options: Options) -> set[int]:
-        """The places of the columns that `where` mentions, and no other option."""
+        """Returns the places of the columns that `where` mentions, and no other option."""
         for row in self._opening_rows() if options.where else ():
             if tested := mentioned_in(options.where, row):
                 return set(tested).difference(*(places_named(it, row) for it in options.columns))
@@ -51,7 +51,7 @@ class Sheet(NamedTuple):
 
         def shown(place: int, value: Any) -> Any:
             kind = type(value)
-            if kind is float:  # as every number is stored, and with more digits than count
+            if kind is float:  # Every number is stored so, with more digits than count.
                 return int(value) if value.is_integer() else f"{value:.15g}"
             if kind is str:
                 return line_break.join(value.splitlines())
@@ -81,8 +81,8 @@ class Sheet(NamedTuple):
 
 
 def sheets_of(input: Input, options: Options) -> Iterator[Sheet]:
-    """The sheets that are chosen, by name or number; or else the only one that has cells, or the
-    only one with the columns that were named."""
+    """Yields the sheets that are chosen, by name or number; or else the only one that has cells,
+    or the only one with the columns that were named."""
     calamine = need("python_calamine", "reading a workbook")
 
     def load(place: int) -> Sheet:
