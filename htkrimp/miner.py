@@ -48,9 +48,9 @@ class Miner(BaseMiner):
         self, max_gap: AmountLike | None = None, **keywords: Unpack[MinerKeywords]
     ) -> None:
         settings = Settings.parse(max_gap=max_gap, **keywords)
-        self._hold(Stream(settings, Resources.parse(**keywords)), RESOURCES.pick(keywords))
+        self._adopt(Stream(settings, Resources.parse(**keywords)), RESOURCES.pick(keywords))
 
-    def _hold(self, stream: Stream, resources: dict[str, Any]) -> Self:
+    def _adopt(self, stream: Stream, resources: dict[str, Any]) -> Self:
         """`resources` are as they were given, so that a pickle gets its new machine's defaults."""
         self._guard, self._resources = AdvisingGuard(stream), resources
         return self
@@ -197,7 +197,7 @@ class Miner(BaseMiner):
         from .stream import checkpoint, storing
 
         restore = partial(storing.restore, resources=Resources.parse(**keywords))
-        return cls.__new__(cls)._hold(checkpoint.load(path, storing.HOLDER, restore), {**keywords})
+        return cls.__new__(cls)._adopt(checkpoint.load(path, storing.HOLDER, restore), {**keywords})
 
     def __getstate__(self) -> dict[str, Any]:
         from .stream import storing
@@ -208,14 +208,14 @@ class Miner(BaseMiner):
     def __setstate__(self, state: dict[str, Any]) -> None:
         from .stream import storing
 
-        self._hold(*storing.from_pickle(state))
+        self._adopt(*storing.from_pickle(state))
 
     def __copy__(self) -> Self:
         from .stream import storing
 
         with self._guard as stream:
             copy = storing.restore(storing.pieces_of(stream), stream.resources)
-        return self.__new__(type(self))._hold(copy, self._resources)
+        return self.__new__(type(self))._adopt(copy, self._resources)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.__copy__()  # Labels are hashable, so they can be shared.
@@ -239,4 +239,4 @@ class Miner(BaseMiner):
 
 def miner_of(stream: Stream) -> Miner:
     """For the command line, which loads and saves a state's stream itself."""
-    return Miner.__new__(Miner)._hold(stream, {})
+    return Miner.__new__(Miner)._adopt(stream, {})

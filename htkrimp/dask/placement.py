@@ -156,10 +156,8 @@ class Placement:
         """Each source is grouped alone, so none of a long table's transactions may lie in two."""
         rounds = count // IDS_IN_ROUND + 1
         for start, stop in pairwise(2**64 * index // rounds for index in range(rounds + 1)):
-            found = self.call_each(
-                self.shards, partial(ShardMiner.ids_in, hashes=range(start, stop))
-            )
-            sources = list(chain.from_iterable(found))
+            ids_in_range = partial(ShardMiner.ids_in, hashes=range(start, stop))
+            sources = list(chain.from_iterable(self.call_each(self.shards, ids_in_range)))
             seen: set[int] = set()
             for later, ids in enumerate(sources):
                 if shared := seen.intersection(ids):

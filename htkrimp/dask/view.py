@@ -1,7 +1,7 @@
 """Shards as one stream to the search: their tallies are joined in stream order."""
 
 from array import array
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cached_property, partial, reduce
 from itertools import pairwise
@@ -76,6 +76,7 @@ class ShardedView:
         self.seconds_reading = placement.seconds_reading
         self.budget = Budget(resources.memory_limit)
         self._dictionary = Store(self.budget, Engine(), None)
+        self.find, self.decode = self._dictionary.labels.find, self._dictionary.labels.decode
         self._after = 0
         self._idle: dict[Shard, tuple[Calendar, int]] = {}
 
@@ -205,12 +206,6 @@ class ShardedView:
             self._dictionary.labels.intern(self._call(part, lambda it: worker.labels_of(it)[0]))
         return self._dictionary
 
-    def find(self, labels: Sequence[Hashable]) -> "array[int]":
-        return self._dictionary.labels.find(labels)
-
-    def decode(self, ids: "array[int]") -> list[Any]:
-        return self._dictionary.labels.decode(ids)
-
     def untracked_since(self, id: int) -> int | None:
         if id == IGNORED:
             return self.admitted_until
@@ -232,6 +227,5 @@ class ShardedView:
             follower = self._call(part, follow, follower=follower, shift=part.shift)
         return follower
 
-    def storage(self) -> tuple[int, int, int, int]:
-        normal, interval, bitmap, spilled = map(sum, zip((0, 0, 0, 0), *self._storage, strict=True))
-        return normal, interval, bitmap, spilled
+    def storage(self) -> tuple[int, ...]:
+        return tuple(map(sum, zip((0, 0, 0, 0), *self._storage, strict=True)))

@@ -86,8 +86,7 @@ class Counting(AbstractContextManager["Counting"]):
         if large or self._seconds >= THREADS_FROM_SECONDS:
             parts = max(1, min(self._threads, tids // self._engine.tids_per_thread))
         while len(self._counters) < parts:
-            self._counters.append(counter := Counter(self._store, self._ids))
-            self._stack.callback(counter.__exit__)
+            self._counters.append(self._stack.enter_context(Counter(self._store, self._ids)))
 
         inner = (
             self._store.boundary_near(after + tids * part // parts) for part in range(1, parts)

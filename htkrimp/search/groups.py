@@ -72,7 +72,7 @@ class EachGroup:
         self._view, self._answer, self._hints = view, answer, hints
         self._began, self._query = perf_counter(), query
         tallies = view.tallies(Criterion.plain())
-        self._rows = tallies.supports[STREAM]
+        self._transactions = tallies.supports[STREAM]
         for id in (STREAM, *view.find(query.exclude)):
             tallies.clear(id)
         ids = array("I", compress(range(len(tallies)), tallies.supports))
@@ -86,7 +86,7 @@ class EachGroup:
         self._places = {label: place for place, label in enumerate(self._items[1])}
         self._sample: Result[Any] | None = None
         self._sizes = array("q", map(tallies.supports.__getitem__, self._ids))
-        if sum(self._sizes) != self._rows:
+        if sum(self._sizes) != self._transactions:
             raise InputError(f"an item starts with U+FDD0, which {option('by')} keeps for itself")
 
     def _labelled(self, table: Table, places: "array[int]") -> Table:
@@ -162,10 +162,10 @@ class EachGroup:
         engine, free = view.resources.engine, view.budget.limit - view.budget.used
         affordable = free // max(engine.memory_per_thread, ID_BYTES * view.store.state.ids)
         # A group that has most of the rows does better with all threads to itself.
-        useful = round(self._rows / max(engine.tids_per_thread, max(self._sizes)))
+        useful = round(self._transactions / max(engine.tids_per_thread, max(self._sizes)))
         threads = min(view.resources.threads, affordable, useful)
         # Small groups that are asked one by one spend their time in Python, on one core anyway.
-        small = 16 * self._rows < engine.tids_per_thread * len(self._ids)
+        small = 16 * self._transactions < engine.tids_per_thread * len(self._ids)
         if threads > 1 and (self._hints.in_bulk or not small):
             with suppress(OverBudget):  # One thread with all of the memory may still do.
                 return self._answer_all(view, query, threads)
@@ -200,9 +200,8 @@ class EachGroup:
                 result = self._answer(one, self._query)
                 shortfall = result.settle_advice()
             if why := shortfall.reason:
-                opening = (
-                    f"No group has any, so here is why for {self._labels[place]!r}, which {what}."
-                )
+                group = self._labels[place]
+                opening = f"No group has any, so here is why for {group!r}, which {what}."
                 shortfall = shortfall._replace(reason=f"{opening} {why}")
             table = self._labelled(result.table, array("I"))
         result.stats = stats_of(self._view, [sums[name] for name in WORK], self._began)

@@ -43,7 +43,7 @@ class HolesKeywords(ItemKeywords, HoleKeywords, total=False):
     pass
 
 
-def _each(
+def _for_each(
     work: Callable[[int, memoryview], Made], view: StreamView, itemsets: list[Counted], dated: bool
 ) -> list[Made]:
     """Calls `work` with each one's place and occurrences. A pass gathers as many as fit."""
@@ -72,12 +72,12 @@ def find_holes(
     limits, before = _limits(query, extent), 0 if view.clock.timed else extent.start
     if all(support < 2 * limits[0] for _, support in itemsets):
         return [[] for _ in itemsets]
-    found = _each(lambda _, its: holes_among(view.budget, *limits, its), view, itemsets, False)
+    found = _for_each(lambda _, its: holes_among(view.budget, *limits, its), view, itemsets, False)
 
     def date(place: int, dates: memoryview) -> Holes:
         return [(dates[a] - before, dates[b] - before, *rest) for a, b, *rest, _ in found[place]]
 
-    return _each(date, view, itemsets, True) if any(found) else found
+    return _for_each(date, view, itemsets, True) if any(found) else found
 
 
 def _depths(view: StreamView, query: Query, extent: Extent, items: list[Counted]) -> list[int]:
@@ -90,7 +90,7 @@ def _depths(view: StreamView, query: Query, extent: Extent, items: list[Counted]
         heappushpop(best, depth := holes[0][-1] if holes else 0)
         return depth
 
-    return _each(deepest, view, items, False)
+    return _for_each(deepest, view, items, False)
 
 
 def _columns(view: StreamView, holes: Holes) -> dict[str, Column]:

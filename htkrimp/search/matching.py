@@ -69,9 +69,8 @@ class _Matcher:
         if not (close or form.isdigit()) and len(self.unmatched) < MOST_SPELLCHECKED:
             from difflib import get_close_matches
 
-            close = get_close_matches(
-                form, [each for each in forms if each[:1] == form[:1]], 3, 0.8
-            )
+            same_initial = [each for each in forms if each[:1] == form[:1]]
+            close = get_close_matches(form, same_initial, n=3, cutoff=0.8)
         return tuple(near for each in close for near in forms[each])
 
     def match(self, labels: Iterable[Hashable], keyword: str) -> tuple[Hashable, ...]:
@@ -82,10 +81,8 @@ class _Matcher:
                 ids = (id for each in self._named.get(label, ()) for id in self._as_stored(each))
                 found = list(dict.fromkeys(ids))
             if len(found) > 1 and keyword in _ONE_EACH:
-                ids_shown = ", ".join(map(repr, found[:10]))
-                raise OptionError(
-                    keyword, f"{label!r} names several items: give one of {ids_shown}"
-                )
+                shown = ", ".join(map(repr, found[:10]))
+                raise OptionError(keyword, f"{label!r} names several items: give one of {shown}")
             if not found:
                 self.unmatched[label] = self._near(label)
             matched += found or [label]

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from math import inf
 from typing import Annotated, Any
 
 from ..core.binding import Pointer
@@ -31,8 +32,7 @@ from ..output.columns import Column, Figures, Itemsets, Table
 from ..output.results import Result
 from .groups import GroupHints
 from .question import Question
-from .searching import Found, find, result_of
-from .tabling import METRICS, tolerance_columns
+from .searching import Found, find, result_of, tolerance_columns
 from .top import at_any_gap, check_k
 from .view import StreamView, count_itemsets
 
@@ -90,6 +90,21 @@ def _make_rules(view: StreamView, query: Query, found: Found) -> RuleMaker:
     return maker
 
 
+def _zhangs_metric(n: int, x: int, y: int, s: int) -> float:
+    most = max(s * (n - x), x * (y - s))
+    return (s * n - x * y) / most if most else 0
+
+
+_METRICS: dict[str, Callable[[int, int, int, int], float]] = {
+    "leverage": lambda n, x, y, s: (s * n - x * y) / (n * n),
+    "conviction": lambda n, x, y, s: (n - y) * x / (n * (x - s)) if s < x else inf,
+    "zhangs_metric": _zhangs_metric,
+    "jaccard": lambda n, x, y, s: s / (x + y - s),
+    "certainty": lambda n, x, y, s: (s * n - x * y) / (x * (n - y)) if y < n else 0,
+    "kulczynski": lambda n, x, y, s: (s / x + s / y) / 2,
+}
+
+
 def _table(view: StreamView, query: Query, found: Found, maker: RuleMaker) -> Table:
     answers, labels, whole = found.answers, found.seeds.labels, found.extent.transactions
     with view.budget.holding(maker.result_bytes):
@@ -115,26 +130,26 @@ def _table(view: StreamView, query: Query, found: Found, maker: RuleMaker) -> Ta
     derived: dict[str, Callable[[], Column]] = {
         "antecedent_support": partial(Figures, "count", x_supports),
         "consequent_support": partial(Figures, "count", y_supports),
-        **{name: partial(metric, formula) for name, formula in METRICS.items()},
+        **{name: partial(metric, formula) for name, formula in _METRICS.items()},
     }
     return Table(Rule, len(supports), columns, derived, noun="rule")
 
 
 @contextmanager
-def _settle(
-    view: StreamView, query: Query, find_unions: Callable[[Query], Found]
+def _best_rules(
+    view: StreamView, query: Query, extent: Extent | None = None, rank: str = "support"
 ) -> Iterator[tuple[Found, RuleMaker]]:
     """Unions are taken in the usual rank, ever more of them, until no later one can matter."""
     k, consequent = query.k or 1, query.own.get("consequent", ())
     required = consequent if len(consequent) == 1 else ()  # Every union then holds it.
-    unions = query._replace(rank="support", include=tuple(dict.fromkeys(query.include + required)))
+    unions = query._replace(rank=rank, include=tuple(dict.fromkeys(query.include + required)))
     most = (
         None
         if query.k is None or query.rank == "lift"
         else min(max(4 * k, view.resources.engine.first_unions), MOST_K)
     )
     while True:
-        found = find_unions(unions._replace(k=most))
+        found = find(view, unions._replace(k=most), extent)
         with _make_rules(view, query, found) as maker:
             count = maker.state.count
             if maker.state.final or most in (None, MOST_K) or len(found.answers.supports) < most:
@@ -153,14 +168,11 @@ def _settle(
         most = min(most * growth, MOST_K if most >= MOST_UNIONS else MOST_UNIONS)
 
 
-def _try(view: StreamView, query: Query, extent: Extent) -> "array[int]":
+def _run_trial(view: StreamView, query: Query, extent: Extent) -> "array[int]":
     """Returns the regularities of the rules that a trial gives; under that rank, the lowest."""
     rank = "regularity" if query.rank == "regularity" else "support"
-
-    def find_unions(unions: Query) -> Found:
-        return find(view, unions._replace(rank=rank), extent)
-
-    with _settle(view, query._replace(rank="support", trial=True), find_unions) as (found, maker):
+    trial = query._replace(rank="support", trial=True)
+    with _best_rules(view, trial, extent, rank) as (found, maker):
         return maker.pick(found.answers.regularities)
 
 
@@ -178,9 +190,9 @@ def _misses(state: Pointer) -> list[str]:
 
 
 def _answer(view: StreamView, query: Query) -> Result[Any]:
-    with _settle(view, query, partial(find, view)) as (found, maker):
+    with _best_rules(view, query) as (found, maker):
         table, misses = _table(view, query, found, maker), _misses(maker.state)
-    return result_of(view, query, found, table, _try, misses)
+    return result_of(view, query, found, table, _run_trial, misses)
 
 
 def _any_pair(query: Query) -> Query:

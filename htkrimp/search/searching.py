@@ -1,26 +1,29 @@
 """A query from start to end: seeds, rounds, result. Who does the counting is left open."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from ..core.criterion import Criterion, Tallies
+from ..core.criterion import LATENESS, ON_TIME, OVERTIME, Criterion, Tallies
 from ..core.labels import STREAM
 from ..core.search import Answers, Search, c_query, ratios_of
 from ..core.tracer import GivenItemsets
 from ..model.clock import Clock, Gap
 from ..model.extent import NO_LIMIT, Extent
 from ..model.query import Query
-from ..output.columns import Table
+from ..model.rows import Itemset
+from ..output.columns import Column, Figures, Itemsets, Table
 from ..output.results import Advice, Level, Result, Stats
 from ..util.progress import Progress
 from .seeding import Seeds, attempts, choose_seeds
 from .shortfall import Adviser, Trial
-from .tabling import Ratios, itemset_table, ratio_columns
 from .view import GroupView, StreamView, Tallier, stats_of, work_of
+
+Ratios = Callable[[], tuple["array[float]", "array[float]"]]
+"""Returns the rows' lifts and all-confidences."""
 
 
 def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Level, ...]:
@@ -41,6 +44,28 @@ def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Lev
     return tuple(levels.values())
 
 
+def ratio_columns(ratios: Ratios) -> dict[str, Callable[[], Column]]:
+    ratios = cache(ratios)  # One call gives both.
+    return {
+        "lift": lambda: Figures("ratio", ratios()[0]),
+        "all_confidence": lambda: Figures("share", ratios()[1]),
+    }
+
+
+def tolerance_columns(
+    measures: Sequence["array[int]"], query: Query, extent: Extent, clock: Clock
+) -> dict[str, Column]:
+    """The measures that the query tests."""
+    columns: dict[str, Column] = {}
+    if query.min_coverage is not None:
+        columns["coverage"] = Figures("share", array("d", map(extent.coverage, measures[OVERTIME])))
+    if query.slack is not None:
+        columns["lateness"] = Figures("gap", measures[LATENESS], clock)
+    if query.min_on_time is not None:
+        columns["on_time"] = Figures("count", measures[ON_TIME])
+    return columns
+
+
 class Found(NamedTuple):
     """What a search found, and what it started from."""
 
@@ -57,20 +82,24 @@ class Found(NamedTuple):
         answers, items = self.answers, self.items.pick(self.seeds.ids)
         arguments = GivenItemsets(answers.bounds, answers.items), answers.supports, items
         ratios = self.ratios or partial(ratios_of, *arguments, self.extent.transactions)
-        table = itemset_table(answers, self.seeds.labels, clock)
-        return table._replace(derived=ratio_columns(ratios))
+        columns: dict[str, Column] = {
+            "items": Itemsets(answers.bounds, answers.items, self.seeds.labels),
+            "support": Figures("count", answers.supports),
+            "regularity": Figures("gap", answers.regularities, clock),
+        }
+        return Table(Itemset, len(answers.supports), columns, ratio_columns(ratios))
 
 
-def _search(
-    view: StreamView, items: Tallies, seeds: Seeds, query: Query, extent: Extent, began: float
-) -> tuple[Answers, Stats]:
+def _search(view: StreamView, items: Tallies, query: Query, extent: Extent, began: float) -> Found:
+    seeds = choose_seeds(view, items, query, extent)
     budget, counting = view.budget, view.counting(seeds.ids)
     limits = counting.tally_limit, view.resources.engine.deep_from
     with Search(budget, query, extent, items.pick(seeds.ids), seeds.include, *limits) as search:
         with counting, Progress(view.resources.progress, "searching", " itemsets") as bar:
             levels = _run_rounds(search, counting, bar)
         answers, work = search.answers(), work_of(search.stats)
-        return answers, stats_of(view, work, began, levels if query.k is None else ())
+        stats = stats_of(view, work, began, levels if query.k is None else ())
+    return Found(answers, seeds, items, extent, stats)
 
 
 def find(view: StreamView, query: Query, extent: Extent | None = None) -> Found:
@@ -89,14 +118,13 @@ def find(view: StreamView, query: Query, extent: Extent | None = None) -> Found:
         items.clear(id)
     with view.budget.holding(len(items.data)):
         for attempt in attempts(view, items, query, extent):
-            seeds = choose_seeds(view, items, attempt, extent)
-            answers, stats = _search(view, items, seeds, attempt, extent, began)
-            if len(answers.supports) >= (query.k or 0):
+            found = _search(view, items, attempt, extent, began)
+            if len(found.answers.supports) >= (query.k or 0):
                 break
-    return Found(answers, seeds, items, extent, stats)
+    return found
 
 
-def _try(view: StreamView, query: Query, extent: Extent) -> "array[int]":
+def _run_trial(view: StreamView, query: Query, extent: Extent) -> "array[int]":
     return find(view, query, extent).answers.regularities
 
 
@@ -113,7 +141,7 @@ def result_of(
     query: Query,
     found: Found,
     table: Table,
-    trial: Trial = _try,
+    trial: Trial = _run_trial,
     remarks: Sequence[str] = (),
 ) -> Result[Any]:
     """The `trial` and the `remarks` serve the advice, if the table is short."""

@@ -59,17 +59,16 @@ def _columns(view: StreamView, found: Found) -> dict[str, Column]:
         "count": Figures("count", listed.field("count")),
     }
     last, lapsed = listed.field("last_time"), extent.end - extent.max_gap
+    running = array("q", [last[end - 1] >= lapsed for end in listed.bounds[1:]])
+    spells = Table(Spell, listed.bounds[-1], fields)
     return {
-        "spells": Nested(
-            listed.bounds, Table(Spell, listed.bounds[-1], fields), "{start} to {end}"
-        ),
-        "running": Figures(
-            "flag", array("q", [last[end - 1] >= lapsed for end in listed.bounds[1:]])
-        ),
+        "support": Figures("count", answers.supports),
+        "spells": Nested(listed.bounds, spells, "{start} to {end}"),
+        "running": Figures("flag", running),
     }
 
 
-def _hidden(view: StreamView, query: Query, found: Found) -> int:
+def _count_hidden(view: StreamView, query: Query, found: Found) -> int:
     """Counts the rows that `max_share` keeps out of the first k, or of one more than were found."""
     if not (query.spells and (share := query.spells.max_share)):
         return 0
@@ -81,16 +80,11 @@ def _hidden(view: StreamView, query: Query, found: Found) -> int:
 
 def _answer(view: StreamView, query: Query) -> Result[Any]:
     found = find(view, query)
-    usual = found.table(view.clock)
     whole = found.answers._replace(supports=found.answers.measures[OCCURRENCES])
-    table = usual._replace(
-        row_type=Recurring,
-        columns={name: usual.columns[name] for name in ("items", "support")}
-        | _columns(view, found),
-        derived=found._replace(answers=whole).table(view.clock).derived,
-    )
-    result = result_of(view, query, found, table)
-    result.left_out = {"max_share": _hidden(view, query, found)}
+    table = found._replace(answers=whole).table(view.clock)  # Its ratios count every occurrence.
+    columns = {"items": table.columns["items"], **_columns(view, found)}
+    result = result_of(view, query, found, table._replace(row_type=Recurring, columns=columns))
+    result.left_out = {"max_share": _count_hidden(view, query, found)}
     return result
 
 

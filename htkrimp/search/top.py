@@ -11,8 +11,7 @@ from ..model.settings import MAX_GAP, Settings
 from ..output.results import Result
 from .groups import GroupHints
 from .question import Question
-from .searching import find, result_of
-from .tabling import tolerance_columns
+from .searching import find, result_of, tolerance_columns
 from .view import StreamView
 
 

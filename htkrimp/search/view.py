@@ -56,10 +56,8 @@ class StreamView(Protocol):
     account: Account
     group_type: type | None
     """Of the groups' labels, if it was read with `by`."""
-
-    @property
-    def names(self) -> Names:
-        """Those that came with the transactions."""
+    names: Names
+    """Those that came with the transactions."""
 
     @property
     def dictionary(self) -> Store:
@@ -87,7 +85,7 @@ class StreamView(Protocol):
     def follow(self, ids: "array[int]", follower: Gathered) -> Gathered:
         """Leads it through the transactions that hold the ids. What comes back may be a copy."""
 
-    def storage(self) -> tuple[int, int, int, int]:
+    def storage(self) -> tuple[int, ...]:
         """Normal ints, interval ints, bitmap bytes and spilled bytes."""
 
 
