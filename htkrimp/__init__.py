@@ -1,4 +1,4 @@
-"""The k itemsets that occur most often and never stay away longer than a given gap."""
+"""Finds the k itemsets that occur most often and never stay away longer than a given gap."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -1,4 +1,4 @@
-"""`python -m htkrimp`."""
+"""Runs the command line as `python -m htkrimp`."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Each question in one call, which reads a source, answers, and keeps nothing."""
+"""Offers each question as one call, which reads a source, answers, and keeps nothing."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -56,7 +56,7 @@ def mine(
     timed: bool = False,
     **keywords: Unpack[MineKeywords],
 ) -> Result[Itemset]:
-    """The k most frequent itemsets that never stay away longer than `max_gap`.
+    """Returns the k most frequent itemsets that never stay away longer than `max_gap`.
 
     >>> mine([["a", "b"], ["a"], ["a", "b"]], k=3, max_gap=2)[2]
     Itemset(items=('a', 'b'), support=2, regularity=2)
@@ -79,7 +79,7 @@ def spells(
     timed: bool = False,
     **keywords: Unpack[SpellsCallKeywords],
 ) -> Result[Recurring]:
-    """The k most frequent itemsets that were regular for a while, with the dates of those spells.
+    """Returns the k most frequent itemsets that were regular for a while, with their spells' dates.
 
     >>> spells([["ice"]] * 3 + [["tea"]] * 9, max_gap=1, min_duration=2)[0]
     Recurring(items=('ice',), support=3, spells=(Spell(start=1, end=3, count=3),))
@@ -95,7 +95,7 @@ class PeriodsCallKeywords(PeriodsKeywords, MinerKeywords, total=False):
 def periods(
     source: Any, k: int | None = 10, *, timed: bool = False, **keywords: Unpack[PeriodsCallKeywords]
 ) -> Result[Periodic]:
-    """The k commonest items that keep to a period, with that period. k=None is all of them.
+    """Returns the k commonest items that keep to a period, with that period. k=None is all.
 
     >>> periods([["tick"], ["tock"]] * 4)[0]
     Periodic(items=('tick',), support=4, period=2, steadiness=1.0, last_seen=7)
@@ -116,7 +116,7 @@ def overdue(
     timed: bool = False,
     **keywords: Unpack[OverdueCallKeywords],
 ) -> Result[Overdue]:
-    """The k commonest items that kept to a rhythm, and have now been silent for too long.
+    """Returns the k commonest items that kept to a rhythm, and have now been silent for too long.
 
     >>> overdue([["web", "backup"]] * 9 + [["web"]] * 4)[0]
     Overdue(items=('backup',), support=9, regularity=4, last_seen=9)
@@ -134,7 +134,7 @@ class HolesCallKeywords(HolesKeywords, MinerKeywords, total=False):
 def holes(
     source: Any, k: int | None = 10, *, timed: bool = False, **keywords: Unpack[HolesCallKeywords]
 ) -> Result[Interrupted]:
-    """The k items with the deepest holes, where they all but vanished. k=None is all of them.
+    """Returns the k items with the deepest holes, where they all but vanished. k=None is all.
 
     >>> holes([["milk"]] * 40 + [["tea"]] * 30 + [["milk"]] * 40)[0].holes
     (Hole(start=40, end=71, seen=0, expected=30),)
@@ -155,7 +155,7 @@ def rules(
     timed: bool = False,
     **keywords: Unpack[RulesCallKeywords],
 ) -> Result[Rule]:
-    """The k best rules X → Y whose items together never stay away longer than `max_gap`.
+    """Returns the k best rules X → Y whose items together never stay away longer than `max_gap`.
 
     >>> rules([["tea", "milk"], ["tea", "milk"], ["milk"], ["jam"]], k=1)[0][:3]
     (('tea',), ('milk',), 2)

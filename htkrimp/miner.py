@@ -1,4 +1,4 @@
-"""The incremental API."""
+"""Defines `Miner`, the incremental API."""
 
 from collections.abc import Hashable
 from functools import partial
@@ -35,7 +35,7 @@ from .stream.stream import Stream
 
 
 class Miner(BaseMiner):
-    """Takes transactions as they come, and answers at any moment.
+    """A miner takes transactions as they come, and answers at any moment.
 
     >>> miner = Miner(max_gap=2)
     >>> miner.update([["milk", "bread"], ["milk"], ["milk", "bread", "jam"]])
@@ -76,7 +76,7 @@ class Miner(BaseMiner):
             stream.release_held()
 
     def follow_only(self, items: Items) -> None:
-        """From now on admits no other new items, which saves time and memory for `explain`."""
+        """Admits no other new items from now on, which saves time and memory for `explain`."""
         with self._guard as stream:
             # A window must admit again the labels that it frees, and a group is stored as an item.
             if not (stream.settings.window or stream.group_type):
@@ -102,24 +102,24 @@ class Miner(BaseMiner):
 
     @property
     def transactions(self) -> int:
-        """How many have been fed, including any that have left the window."""
+        """Counts the transactions that were fed, including any that have left the window."""
         return self._guard.transactions
 
     @property
     def held(self) -> int:
-        """How many transactions `reorder` still holds back."""
+        """Counts the transactions that `reorder` still holds back."""
         with self._guard as stream:
             return stream.held
 
     @property
     def settings(self) -> Settings:
-        """The keywords that decide the answers, as they were understood."""
+        """The settings are the keywords that decide the answers, as they were understood."""
         with self._guard as stream:
             return stream.settings
 
     @property
     def notes(self) -> dict[str, Any]:
-        """A dict for anything of yours that JSON can hold. It is saved with the miner."""
+        """This dict is for anything of yours that JSON can hold. It is saved with the miner."""
         with self._guard as stream:
             return stream.notes
 
@@ -141,7 +141,7 @@ class Miner(BaseMiner):
 
     @takes(PERIODS.keywords)
     def periods(self, k: int | None = 10, **keywords: Unpack[PeriodsKeywords]) -> Result[Periodic]:
-        """The k commonest items that keep to a period, with that period. k=None is all of them."""
+        """Returns the k commonest items that keep to a period, with that period. k=None is all."""
         return self._ask(PERIODS, k=k, **keywords)
 
     @takes(OVERDUE.keywords)
@@ -152,7 +152,7 @@ class Miner(BaseMiner):
         max_gap: AmountLike | None = None,
         **keywords: Unpack[OverdueKeywords],
     ) -> Result[Overdue]:
-        """The k best itemsets that kept to a rhythm, and have now been silent for too long.
+        """Returns the k best itemsets that kept to a rhythm, and have now been silent for too long.
 
         The limit is `max_gap`: a gap, or so many of each one's own periods. By default it is the
         miner's, or else "3x". None has an overdue subset. k=None is all of them.
@@ -161,11 +161,11 @@ class Miner(BaseMiner):
 
     @takes(HOLES.keywords)
     def holes(self, k: int | None = 10, **keywords: Unpack[HolesKeywords]) -> Result[Interrupted]:
-        """The k items with the deepest holes, where they all but vanished. k=None is all."""
+        """Returns the k items with the deepest holes, where they all but vanish. k=None is all."""
         return self._ask(HOLES, k=k, **keywords)
 
     def tidsets(self, items: Items) -> list[list[int]]:
-        """An itemset's tids in the thesis's hybrid form, a list for each partition.
+        """Returns an itemset's tids in the thesis's hybrid form, a list for each partition.
 
         A negative number -n stands for the n tids after the one before it.
         """
@@ -193,7 +193,7 @@ class Miner(BaseMiner):
     @classmethod
     @takes(RESOURCES)
     def load(cls, path: Path, **keywords: Unpack[ResourceKeywords]) -> Self:
-        """The miner that `save` wrote. It runs no code from the file."""
+        """Returns the miner that `save` wrote. It runs no code from the file."""
         from .stream import checkpoint, storing
 
         restore = partial(storing.restore, resources=Resources.parse(**keywords))
@@ -238,5 +238,5 @@ class Miner(BaseMiner):
 
 
 def miner_of(stream: Stream) -> Miner:
-    """For the command line, which loads and saves a state's stream itself."""
+    """Wraps a stream for the command line, which loads and saves a state's stream itself."""
     return Miner.__new__(Miner)._adopt(stream, {})

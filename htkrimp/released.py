@@ -21,7 +21,7 @@ Columns = namedtuple("Columns", ["supports", "regularities", "bounds", "items", 
 
 
 class Listing:
-    """Stands in for 0.1.0's Listing when a pickled result is loaded."""
+    """This class stands in for 0.1.0's Listing when a pickled result is loaded."""
 
 
 class Result(results.Result[Any]):

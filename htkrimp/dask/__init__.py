@@ -1,4 +1,4 @@
-"""Mining on a Dask cluster. The transactions stay on the workers, and the search runs here."""
+"""Mines on a Dask cluster. The transactions stay on the workers, and the search runs here."""
 
 import os
 from collections.abc import Callable
@@ -45,17 +45,17 @@ def _pieces(sources: Any, timed: bool) -> list[Any]:
 
 
 class ShardedMiner(BaseMiner):
-    """Reads a stream into miners on a cluster's workers, and answers queries about all of it.
+    """This reads a stream into miners on a cluster's workers, and answers queries about all of it.
 
     Args:
-        sources: Paths or `read(...)` sources, in stream order; or a bag of transactions.
-        client: A `distributed.Client`. By default the current one.
-        shards: Into how many runs of neighbours the sources, or the bag's partitions, are cut.
+        sources: Give paths or `read(...)` sources, in stream order; or a bag of transactions.
+        client: This is a `distributed.Client`, by default the current one.
+        shards: The sources, or the bag's partitions, are cut into so many runs of neighbours.
             Each run has one miner. By default there is one for each worker.
         timed: The bag holds (time, items) pairs.
-        memory_limit: For each shard, and for the search in this process. By default the shards
-            of a worker share a quarter of its limit.
-        threads: For each shard. By default they share the worker's.
+        memory_limit: It applies to each shard, and to the search in this process. By default the
+            shards of a worker share a quarter of its limit.
+        threads: Each shard has so many. By default they share the worker's.
 
     The rest is as in `Miner`.
     """
@@ -119,7 +119,7 @@ def _in_one_call(question: Question[Answer], name: str) -> Callable[..., Answer]
             return miner.answer(question, query)
 
     ask.__name__ = ask.__qualname__ = name
-    ask.__doc__ = f"`htkrimp.{name}` on a cluster. See `ShardedMiner` for the other arguments."
+    ask.__doc__ = f"Runs `htkrimp.{name}` on a cluster. See `ShardedMiner` for the other arguments."
     return takes(question.keywords, SETTINGS, RESOURCES)(ask)
 
 

@@ -1,4 +1,4 @@
-"""Which worker holds which shard, calls to the shards, and reloading those that are lost.
+"""Places the shards on workers, calls them, and reloads those that are lost.
 
 A miner is the result of a task, so the cluster frees it when its client lets go or dies. Every task
 that uses it is pinned to its worker, so that Dask never ships it to an idle one.
@@ -31,13 +31,13 @@ class _WorkerLost(Exception):
 
 
 class Shard:
-    """A run of neighbouring pieces of the stream, and the miner that reads them."""
+    """A shard is a run of neighbouring pieces of the stream, with the miner that reads them."""
 
     def __init__(self, first: int, pieces: list[Any]) -> None:
         self.first = first
         self.pieces = pieces
         self.address = ""
-        self.miner: Any = None  # a future
+        self.miner: Any = None  # The miner is held as a future.
         self.fed = 0
         self.loads = 0
         self.receipts: list[Receipt] = []

@@ -1,4 +1,4 @@
-"""Shards as one stream to the search: their tallies are joined in stream order."""
+"""Shows shards to the search as one stream, by joining their tallies in stream order."""
 
 from array import array
 from collections.abc import Callable
@@ -29,16 +29,16 @@ from .worker import Outline
 
 
 class Part(NamedTuple):
-    """A shard that holds transactions."""
+    """A part is a shard that holds transactions."""
 
     shard: Shard
     outline: Outline
-    before: int  # how many transactions the earlier shards hold
-    shift: int  # from its times to the stream's
+    before: int  # The earlier shards hold so many transactions.
+    shift: int  # Adding this turns its times into the stream's.
 
 
 class ShardCounting(AbstractContextManager["ShardCounting"]):
-    """Sends each batch to every shard."""
+    """This Tallier sends each batch to every shard."""
 
     def __init__(self, view: "ShardedView", seeds: list[Any]) -> None:
         self._view, self._parts = view, view.parts
@@ -62,11 +62,11 @@ class ShardCounting(AbstractContextManager["ShardCounting"]):
         return total
 
     def descend(self, search: object, progress: object) -> bool:
-        return False  # no process has the whole stream
+        return False  # No process has the whole stream.
 
 
 class ShardedView:
-    """A StreamView. Its ids are those of a dictionary of every shard's labels, which it keeps."""
+    """This StreamView takes its ids from a dictionary of its own, with every shard's labels."""
 
     can_wait = False
     group_type: type | None = None
@@ -137,7 +137,7 @@ class ShardedView:
                 )
 
     def _window_start(self) -> int:
-        """How many transactions have left the window."""
+        """Returns how many transactions have left the window."""
         window = self.settings.window
         if window is None or not self.parts:
             return 0
@@ -162,8 +162,8 @@ class ShardedView:
         futures = [self.submit(part, worker.items, criterion=criterion) for part in self.parts]
         joined = Tallies(criterion, FIRST_ID)
         known: set[int] | None = None
-        for part in self.parts:
-            [(labels, later)] = self.placement.gather([futures.pop(0)])  # singly: they are large
+        for part in self.parts:  # The tallies are large, so they are fetched one at a time.
+            [(labels, later)] = self.placement.gather([futures.pop(0)])
             places = array("I", [STREAM]) + self._dictionary.labels.intern(labels)
             joined.join(places, later, part.shift)
             if part.outline.admitted_until is not None:
@@ -175,7 +175,7 @@ class ShardedView:
 
     @cached_property
     def _times(self) -> tuple[int, int]:
-        """Of the first and the last transaction, as in a Span."""
+        """Returns the times of the first and the last transaction, as a Span has them."""
         if not (self.clock.timed and self.parts):
             return self._after, self._last
         first = self._call(self.parts[0], lambda local: local.store.time_of(local.span.after + 1))

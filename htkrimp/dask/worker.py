@@ -33,7 +33,7 @@ from ..stream.stream import Stream
 from ..util.machine import default_memory_limit
 
 Receipt = tuple[int, int]
-"""For one piece: the shard's transactions once it was read, and a checksum of what was read."""
+"""A receipt has the shard's count of transactions after a piece, and a checksum of what it read."""
 
 
 def _resources(given: dict[str, Any], neighbours: int) -> Resources:
@@ -114,7 +114,7 @@ class ShardMiner:
 
 
 class Outline(NamedTuple):
-    """A shard's stream. Times are in the ticks of its clock."""
+    """An outline describes a shard's stream. Times are in the ticks of its clock."""
 
     clock: Clock
     span: Span
@@ -158,19 +158,19 @@ def outline(local: LocalView) -> Outline:
 
 
 def last_tid_at(local: LocalView, time: int) -> int:
-    """Of the transactions no later than this time."""
+    """Returns the tid of the last transaction that is no later than this time."""
     after, last, _, _ = local.span
     return after + bisect_right(range(after + 1, last + 1), time, key=local.store.time_of)
 
 
 def labels_of(local: LocalView) -> "tuple[list[Any], array[int]]":
-    """Those that are in use, and their ids."""
+    """Returns the labels that are in use, and their ids."""
     ids = local.store.labels.in_use(range(FIRST_ID, local.store.state.ids))
     return local.decode(ids), ids
 
 
 def items(local: LocalView, criterion: Criterion) -> tuple[list[Any], Tallies]:
-    """The labels; and the stream's own tally, then theirs."""
+    """Returns the labels and their tallies, which follow the stream's own."""
     tallies = local.tallies(criterion)
     labels, ids = labels_of(local)
     for label in labels if set(map(type, labels)) - {str, int} else ():

@@ -1,1 +1,1 @@
-"""The way of a query: from a stream's items to a result."""
+"""Takes a query all the way from a stream's items to a result."""

@@ -1,4 +1,4 @@
-"""The methods that a miner in this process and one on a cluster have in common."""
+"""Defines the methods that a miner in this process and one on a cluster have in common."""
 
 from typing import Any, Self, Unpack
 
@@ -26,7 +26,7 @@ class BaseMiner:
         max_gap: AmountLike | None = None,
         **keywords: Unpack[TopKeywords],
     ) -> Result[Itemset]:
-        """The k best regular itemsets so far, of those that meet the constraints.
+        """Returns the k best regular itemsets so far, of those that meet the constraints.
 
         k=None is all of them, and needs `min_support`. `max_gap` is for this query alone, and no
         larger than the miner's if that is absolute.
@@ -41,7 +41,7 @@ class BaseMiner:
         max_gap: AmountLike | None = None,
         **keywords: Unpack[RulesKeywords],
     ) -> Result[Rule]:
-        """The k best rules X → Y whose items are regular together."""
+        """Returns the k best rules X → Y whose items are regular together."""
         return self._ask(RULES, k=k, max_gap=max_gap, **keywords)
 
     @takes(SPELLS.keywords)
@@ -52,7 +52,7 @@ class BaseMiner:
         max_gap: AmountLike | None = None,
         **keywords: Unpack[SpellsKeywords],
     ) -> Result[Recurring]:
-        """The k best itemsets that were regular for a while, with the dates of those spells."""
+        """Returns the k best itemsets that were regular for a while, with their spells' dates."""
         return self._ask(SPELLS, k=k, max_gap=max_gap, **keywords)
 
     @takes(EXPLAIN.keywords)
@@ -63,7 +63,7 @@ class BaseMiner:
         max_gap: AmountLike | None = None,
         **keywords: Unpack[ExplainKeywords],
     ) -> Explanation:
-        """Everything about one itemset, regular or not, with its longest absences."""
+        """Tells everything about one itemset, regular or not, with its longest absences."""
         return self._ask(EXPLAIN, items=items, max_gap=max_gap, **keywords)
 
     def close(self) -> None:

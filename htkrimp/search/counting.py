@@ -13,14 +13,14 @@ from ..model.settings import Resources
 from ..util.progress import Progress
 from ..util.threads import ThreadPool
 
-ROUND_BYTES_PER_VISIT = 300  # the least that rounds would take
+ROUND_BYTES_PER_VISIT = 300  # Rounds would take at least this much.
 THREAD_BYTES_PER_SEED = 400  # A thread takes a fifth of this, and the search needs the rest.
-THREADS_FROM_WORDS = 3_000  # of tally
-THREADS_FROM_SECONDS = 0.0005  # of counting so far; a short query is over before threads would pay
+THREADS_FROM_WORDS = 3_000  # A tally of so many words is worth threads.
+THREADS_FROM_SECONDS = 0.0005  # Threads pay once a query has been counting for this long.
 
 
 class Counting(AbstractContextManager["Counting"]):
-    """Counts one query's batches, whose seeds have these ids in a prepared store."""
+    """This counts one query's batches, whose seeds have these ids in a prepared store."""
 
     def __init__(self, store: Store, span: Span, ids: "array[int]", resources: Resources) -> None:
         self._store = store
@@ -31,7 +31,7 @@ class Counting(AbstractContextManager["Counting"]):
         affordable = store.budget.limit // each
         self._threads = max(1, min(resources.threads, affordable))
         self.tally_limit = store.budget.limit // (80 * self._threads)
-        """Words, so that all the threads' tallies take a tenth of the budget."""
+        """The limit is in words, and holds all the threads' tallies to a tenth of the budget."""
         self._stack = ExitStack()
 
         self._counters: list[Counter] = []
@@ -40,7 +40,7 @@ class Counting(AbstractContextManager["Counting"]):
 
     def __exit__(self, *exception: object) -> None:
         self._pool.__exit__()
-        self._stack.close()  # the counters go only after their threads
+        self._stack.close()  # The counters go only after their threads.
 
     def descend(self, search: Search, progress: Progress) -> bool:
         """Finishes the search depth first, if it is deep and that fits. Returns whether it did."""
@@ -65,7 +65,7 @@ class Counting(AbstractContextManager["Counting"]):
                 pass
 
         while True:
-            if descent.step(0):  # a shorter pass would be over before other threads woke up
+            if descent.step(0):  # A shorter pass would be over before other threads woke up.
                 results = [pool.submit(work, worker) for worker in range(1, self._threads)]
                 while descent.step(0):
                     report()

@@ -1,4 +1,4 @@
-"""The full account of one itemset."""
+"""Gives the full account of one itemset."""
 
 from array import array
 from collections.abc import Hashable
@@ -39,7 +39,7 @@ class ExplainKeywords(
 
 
 class Absence(NamedTuple):
-    """A gap: from an occurrence, or the stream's start, to the next one, or the stream's end."""
+    """An absence is a gap between occurrences, or between one and the stream's start or end."""
 
     length: Gap
     start: Time
@@ -55,16 +55,16 @@ class Explanation(NamedTuple):
     support: int | None = None
     regularity: Gap | None = None
     lift: float | None = None
-    """The support, over what it would be if the items were independent."""
+    """The lift is the support, over what it would be if the items were independent."""
     mean_gap: Gap | None = None
     first: Time | None = None
     last: Time | None = None
     gaps: tuple[Absence, ...] = ()
-    """The longest gaps, longest first."""
+    """Only the longest gaps are listed, longest first."""
     untracked: tuple[tuple[Any, Time], ...] = ()
-    """Each item that the miner stopped following, with the place from which it has not."""
+    """This pairs each item that the miner stopped following with the place where it stopped."""
     timeline: tuple[int, ...] = ()
-    """Occurrences in equal stretches from `start` to `end`, if they were asked for."""
+    """The timeline counts occurrences in equal stretches from `start` to `end`, if asked for."""
     start: Time = 0
     end: Time = 0
     max_gap: Gap | None = None
@@ -75,13 +75,13 @@ class Explanation(NamedTuple):
     on_time: int | None = None
     spells: tuple[Spell, ...] = ()
     names: tuple[str | None, ...] = ()
-    """The items' names, if any has one."""
+    """The items' names are given if any of them has one."""
     silences: tuple[Absence, ...] = ()
-    """Beside a timeline, the times with no transaction that pass a gap or last an idle step."""
+    """Silences come with a timeline. Each has no transaction for over a gap, or an idle step."""
     period: Gap | None = None
     steadiness: float | None = None
     unmatched: tuple[tuple[Any, tuple[Any, ...]], ...] = ()
-    """Each item that the miner does not know, with its near matches."""
+    """This pairs each item that the miner does not know with its near matches."""
     holes: tuple[Hole, ...] | None = None
     """These are not known if its occurrences do not fit in memory."""
 

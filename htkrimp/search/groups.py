@@ -1,4 +1,4 @@
-"""Asking each group of a stream, on every core, and making one result of the answers."""
+"""Asks each group of a stream, on every core, and makes one result of the answers."""
 
 from array import array
 from collections import Counter
@@ -34,16 +34,16 @@ _Rows = tuple[JoinedTable, Counter[str]]
 
 
 class GroupHints(NamedTuple):
-    """What a question may say to be quicker by group, or more helpful. No answer depends on it."""
+    """Hints make a question quicker by group, or more helpful. No answer depends on them."""
 
     in_bulk: bool = False
     """It reads a view by one call of `find` or `find_rhythms`, which can take many small groups."""
     screen: Callable[[Query], Query] | None = None
-    """Makes a search that finds something in every group that is worth asking."""
+    """The screen makes a search that finds something in every group that is worth asking."""
     easier: Callable[[Query], Query] | None = None
-    """Makes a query whose rows show which group came nearest to an answer."""
+    """This makes a query whose rows show which group came nearest to an answer."""
     nearness: str = "regularity"
-    """The column that shows it. A regularity is to be low, and any other figure high."""
+    """This column shows how near. A regularity is to be low, and any other figure high."""
 
 
 def ask_one_group(view: StreamView, query: Query, answer: Answering) -> Any:
@@ -63,7 +63,7 @@ def ask_one_group(view: StreamView, query: Query, answer: Answering) -> Any:
 
 
 class EachGroup:
-    """Asks one question of each group of a stream."""
+    """This asks one question of each group of a stream, and joins the answers."""
 
     def __init__(
         self, view: StreamView, query: Query, answer: Answering, hints: GroupHints

@@ -1,4 +1,4 @@
-"""Where did an item all but vanish, though it came before and after? In sales: stock-outs."""
+"""Where did an item all but vanish, though it came before and after? In sales it is a stock-out."""
 
 from array import array
 from bisect import bisect_right
@@ -27,7 +27,7 @@ from .seeding import in_label_order
 from .view import StreamView, stats_of
 
 Made = TypeVar("Made")
-Counted = tuple[Sequence[int], int]  # the ids of an itemset, and its support
+Counted = tuple[Sequence[int], int]  # These are an itemset's ids and its support.
 
 
 class HoleKeywords(TypedDict, total=False):

@@ -1,4 +1,4 @@
-"""The items that a query names, as the stream has them: by themselves, a twin, or their name."""
+"""Finds the items of a query among the stream's labels: as they are, by a twin, or by name."""
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""What a kind of question consists of. A miner, a cluster and a command each ask any of them."""
+"""Defines what a question consists of, so that a miner, a cluster and a command ask it alike."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -32,13 +32,13 @@ class Question(NamedTuple, Generic[Answer]):
     keywords: Keywords
     answer: Callable[[StreamView, Query], Answer]
     prepare: Callable[[Query], Query] = lambda query: query
-    """Checks and completes a query, before any data is read."""
+    """This checks and completes a query, before any data is read."""
     settings: Callable[[Mapping[str, Any]], dict[str, Any]] = SETTINGS.pick
-    """Picks, from the keywords of a single call, the settings of a miner that can answer it."""
+    """This picks, from the keywords of a single call, the settings of a miner that can answer."""
     check: Callable[[Query, Settings], None] = lambda query, settings: None
-    """Refuses what a miner with these settings could not answer, whatever its data."""
+    """The check refuses what a miner with these settings could not answer, whatever its data."""
     finish: Callable[[StreamView, Query, Answer], None] = lambda view, query, answer: None
-    """Changes the answer where that needs all groups at once, given the whole stream."""
+    """This changes the answer where that needs all groups at once, given the whole stream."""
     hints: GroupHints = GroupHints()
 
     def parse(self, **given: Any) -> Query:

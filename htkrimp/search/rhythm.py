@@ -1,4 +1,4 @@
-"""What `periods` and `overdue` share: from a query to the itemsets whose own rhythm it asks for."""
+"""Finds the itemsets that keep to a rhythm of their own, for both `periods` and `overdue`."""
 
 from array import array
 from collections.abc import Hashable
@@ -35,9 +35,9 @@ class Rhythmic(NamedTuple):
     """Its table has the columns of both questions."""
     rows: RhythmRows
     items: int
-    """How many occur. This and the next are known if k was None."""
+    """So many items occur. This and the next are known if k was None."""
     judged: int
-    """How many of them have three gaps or more."""
+    """So many of them have three gaps or more."""
 
 
 def check_all_kept(query: Query, settings: Settings) -> None:

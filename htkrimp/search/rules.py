@@ -139,7 +139,7 @@ def _table(view: StreamView, query: Query, found: Found, maker: RuleMaker) -> Ta
 def _best_rules(
     view: StreamView, query: Query, extent: Extent | None = None, rank: str = "support"
 ) -> Iterator[tuple[Found, RuleMaker]]:
-    """Unions are taken in the usual rank, ever more of them, until no later one can matter."""
+    """Takes ever more unions, in this `rank`, until no later one can matter to the rules."""
     k, consequent = query.k or 1, query.own.get("consequent", ())
     required = consequent if len(consequent) == 1 else ()  # Every union then holds it.
     unions = query._replace(rank=rank, include=tuple(dict.fromkeys(query.include + required)))
@@ -169,7 +169,7 @@ def _best_rules(
 
 
 def _run_trial(view: StreamView, query: Query, extent: Extent) -> "array[int]":
-    """Returns the regularities of the rules that a trial gives; under that rank, the lowest."""
+    """Returns the regularities of a trial's rules, which are the lowest if it ranks by them."""
     rank = "regularity" if query.rank == "regularity" else "support"
     trial = query._replace(rank="support", trial=True)
     with _best_rules(view, trial, extent, rank) as (found, maker):

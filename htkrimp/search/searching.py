@@ -1,4 +1,4 @@
-"""A query from start to end: seeds, rounds, result. Who does the counting is left open."""
+"""Takes a query from its seeds through rounds to a result. The view does the counting."""
 
 from array import array
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ from .shortfall import Adviser, Trial
 from .view import GroupView, StreamView, Tallier, stats_of, work_of
 
 Ratios = Callable[[], tuple["array[float]", "array[float]"]]
-"""Returns the rows' lifts and all-confidences."""
+"""Such a function returns the rows' lifts and all-confidences."""
 
 
 def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Level, ...]:
@@ -55,7 +55,7 @@ def ratio_columns(ratios: Ratios) -> dict[str, Callable[[], Column]]:
 def tolerance_columns(
     measures: Sequence["array[int]"], query: Query, extent: Extent, clock: Clock
 ) -> dict[str, Column]:
-    """The measures that the query tests."""
+    """Returns a column for each measure that the query tests."""
     columns: dict[str, Column] = {}
     if query.min_coverage is not None:
         columns["coverage"] = Figures("share", array("d", map(extent.coverage, measures[OVERTIME])))
@@ -67,12 +67,12 @@ def tolerance_columns(
 
 
 class Found(NamedTuple):
-    """What a search found, and what it started from."""
+    """This holds what a search found, and what it started from."""
 
     answers: Answers
     seeds: Seeds
     items: Tallies
-    """By id. The stream's own, and those that are excluded, are cleared."""
+    """The tallies are indexed by id. The stream's own, and the excluded items', are cleared."""
     extent: Extent
     stats: Stats
     ratios: Ratios | None = None
@@ -129,10 +129,10 @@ def _run_trial(view: StreamView, query: Query, extent: Extent) -> "array[int]":
 
 
 def gap_of(view: StreamView, query: Query, extent: Extent) -> Gap | None:
-    """The gap as it was resolved."""
+    """Returns the gap as it was resolved, or None if there is no limit."""
     asked = query.max_gap or view.settings.max_gap
     if isinstance(asked, timedelta) and not view.clock.timed:
-        return asked  # an empty stream has no clock to resolve it by
+        return asked  # An empty stream has no clock to resolve it by.
     return None if extent.max_gap == NO_LIMIT else view.clock.gap(extent.max_gap)
 
 

@@ -1,4 +1,4 @@
-"""The items from which a search starts, in label order, and how to need few of them."""
+"""Chooses the items from which a search starts: as few as will do, in label order."""
 
 from array import array
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from .view import StreamView
 class Seeds(NamedTuple):
     ids: "array[int]"
     labels: list[Any]
-    include: list[int]  # places in `ids`
+    include: list[int]  # These are places in `ids`.
 
 
 def in_label_order(ids: "array[int]", labels: list[Any]) -> tuple["array[int]", list[Any]]:
@@ -24,7 +24,7 @@ def in_label_order(ids: "array[int]", labels: list[Any]) -> tuple["array[int]", 
 
 
 def _best(view: StreamView, items: Tallies, ids: "array[int]", k: int) -> "array[int]":
-    """The first k in rank order, of any number that tie: a session id in each row, say."""
+    """Returns the first k in rank order, though very many may tie, as session ids do."""
     best, step = array("I"), max(k, view.resources.engine.many_seeds)
     for start in range(0, len(ids), step):
         rivals = best + ids[start : start + step]
@@ -47,7 +47,7 @@ def choose_seeds(view: StreamView, items: Tallies, query: Query, extent: Extent)
 
 
 def attempts(view: StreamView, items: Tallies, query: Query, extent: Extent) -> Iterator[Query]:
-    """Queries with ever lower min_support, the last being `query`. Any that finds k has its answer.
+    """Yields queries of ever lower min_support, down to `query`. Any that finds k has its answer.
 
     Under constraints every regular item is a seed, but most are rare and seldom matter.
     """
@@ -60,7 +60,7 @@ def attempts(view: StreamView, items: Tallies, query: Query, extent: Extent) -> 
         while 2 * count < regular:
             commonest = select_seeds(view.budget, items, Query(count, min_support=least), extent)
             floor = min(map(items.supports.__getitem__, commonest), default=least) + 1
-            if floor in floors:  # very many tie just below it
+            if floor in floors:  # Very many tie just below it.
                 floor -= 1
             if floor > least and floor not in floors:
                 floors.append(floor)

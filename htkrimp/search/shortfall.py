@@ -1,4 +1,4 @@
-"""Why a query found fewer than k itemsets, and what would give more. It tries what it suggests."""
+"""Says why a query found fewer than k rows, and finds by trial what would give more."""
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
@@ -29,7 +29,7 @@ CONSTRAINTS = (
 LARGEST_K_TO_TRY = 20_000  # A larger k stands for "all", and to fill it could take very long.
 
 Trial = Callable[[StreamView, Query, Extent], "array[int]"]
-"""Returns the regularity of each row that a query would give, or raises TimeoutError."""
+"""A trial returns the regularity of each row that a query would give, or raises TimeoutError."""
 
 
 def least_gap(short: int, enough: int, suffices: Callable[[int], bool]) -> int:
@@ -75,7 +75,7 @@ def round_step(ticks: int, clock: Clock, as_duration: bool) -> int | str:
 
 
 class Adviser:
-    """Advises on a short result by trying other queries on the view."""
+    """An adviser explains a short result by trying other queries on the view."""
 
     def __init__(
         self, view: StreamView, query: Query, extent: Extent, table: Table, trial: Trial

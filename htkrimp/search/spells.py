@@ -1,4 +1,4 @@
-"""When was an itemset regular? Seasons, launches and discontinued lines."""
+"""When was an itemset regular? Spells show seasons, launches and discontinued lines."""
 
 from array import array
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""The first question: which regular itemsets are the most frequent?"""
+"""Which regular itemsets are the most frequent?"""
 
 from typing import Annotated, Any
 

@@ -1,4 +1,4 @@
-"""What a query is asked of. The search needs no more than this, so it also runs on a cluster."""
+"""A query is asked of a view. The search needs nothing else, so it also runs on a cluster."""
 
 from array import array
 from collections.abc import Hashable, Iterable, Sequence
@@ -26,14 +26,14 @@ from ..stream.stream import Stream
 from ..util.progress import Progress
 from .counting import Counting
 
-SEED_BYTES = 200  # what Python holds for a seed, besides its text, while they are sorted
+SEED_BYTES = 200  # Python holds this much for a seed, besides its text, while they are sorted.
 WAITING_BYTES = 64 << 20
 
 Gathered = TypeVar("Gathered", bound=Follower)
 
 
 class Tallier(AbstractContextManager[Any], Protocol):
-    """Counts one query's batches, inside a `with` block."""
+    """A tallier counts one query's batches, inside a `with` block."""
 
     tally_limit: int
 
@@ -44,41 +44,41 @@ class Tallier(AbstractContextManager[Any], Protocol):
 
 
 class StreamView(Protocol):
-    """The transactions that a query is asked of: one stream, or shards of one."""
+    """A view shows the transactions that a query is asked of: one stream, or shards of one."""
 
     budget: Budget
     settings: Settings
     resources: Resources
     clock: Clock
     admitted_until: int | None
-    """The time after which new labels were ignored, if any."""
+    """New labels were ignored after this time, unless it is None."""
     seconds_reading: float
     account: Account
     group_type: type | None
-    """Of the groups' labels, if it was read with `by`."""
+    """The groups' labels have this type, if the stream was read with `by`."""
     names: Names
-    """Those that came with the transactions."""
+    """These names came with the transactions."""
 
     @property
     def dictionary(self) -> Store:
-        """Holds every label under its id, even before there are tallies."""
+        """The dictionary holds every label under its id, even before there are tallies."""
 
     @property
     def can_wait(self) -> bool:
-        """Whether it is small enough for a result to hold on to."""
+        """Says whether the view is small enough for a result to hold on to."""
 
     def extent(self, query: Query) -> Extent:
         """Call this first: it also sets the clock that the rest measures gaps by."""
 
     def tallies(self, criterion: Criterion) -> Tallies:
-        """By id, with the stream's own at 0, and none at IGNORED."""
+        """Returns the items' tallies by id, with the stream's own at 0, and none at IGNORED."""
 
     def find(self, labels: Sequence[Hashable]) -> "array[int]": ...
 
     def decode(self, ids: "array[int]") -> list[Any]: ...
 
     def untracked_since(self, id: int) -> int | None:
-        """The date from which an item's occurrences are not all stored, if there is one."""
+        """Returns the date from which an item's occurrences are not all stored, if there is one."""
 
     def counting(self, ids: "array[int]") -> Tallier: ...
 
@@ -86,11 +86,11 @@ class StreamView(Protocol):
         """Leads it through the transactions that hold the ids. What comes back may be a copy."""
 
     def storage(self) -> tuple[int, ...]:
-        """Normal ints, interval ints, bitmap bytes and spilled bytes."""
+        """Returns the numbers of normal ints, interval ints, bitmap bytes and spilled bytes."""
 
 
 class LocalView:
-    """One stream as a StreamView. It must not be fed while this is in use."""
+    """This StreamView shows one stream, which must not be fed while the view is in use."""
 
     def __init__(self, stream: Stream, end: Time | None = None) -> None:
         stream.flush()
@@ -136,9 +136,9 @@ class LocalView:
 
 
 class GroupView(LocalView):
-    """The group that is waiting in its `loader`, as a stream with the ends of the `whole` one.
+    """This shows the group that waits in its `loader`, as a stream with the `whole` one's ends.
 
-    While none is, `find` and `find_rhythms` have the loader answer the next small groups.
+    While none waits, `find` and `find_rhythms` have the loader answer the next small groups.
     """
 
     can_wait = True  # A group's advice is read while the group is there, or never.
@@ -179,7 +179,7 @@ class GroupView(LocalView):
 
 
 def work_of(done: Any) -> tuple[int, ...]:
-    """Of an htk_search_stats."""
+    """Returns the six counts that `stats_of` takes, given an htk_search_stats."""
     pruned = done.pruned_by_support, done.pruned_by_gap, done.pruned_by_bound
     return done.rounds, done.counted, done.verified, *pruned
 
@@ -200,7 +200,7 @@ def count_itemsets(
     supports: "array[int]",
     itemsets: GivenItemsets,
 ) -> Tallies:
-    """Their exact tallies, whether they pass or not. `supports` are those of the `ids`.
+    """Returns the itemsets' exact tallies, whether they pass or not. `supports` go with `ids`.
 
     Sorted itemsets are the quickest to count, as neighbours share work.
     """
