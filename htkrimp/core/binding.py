@@ -51,7 +51,7 @@ def ints(values: "array[int]") -> Pointer:
     return ffi.from_buffer(_ARRAYS[values.typecode], values)
 
 
-def zeros(typecode: str, count: int) -> "array[int]":
+def zeros(typecode: str, count: int) -> "array[Any]":
     return array(typecode, [0]) * count
 
 

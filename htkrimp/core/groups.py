@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from ..model.parameters import Share
-from .binding import Handle, Pointer, ffi, fraction, ints, lib
+from .binding import Handle, Pointer, ffi, fraction, ints, lib, zeros
 from .criterion import MEASURES
 from .rhythms import RHYTHM_BYTES, RhythmRows
 from .search import Answers
@@ -40,16 +40,13 @@ class GroupLoader(Handle):
         self._include = ffi.new("uint32_t[]", include)
         self._part, ids = part, ints(items + groups)
         support = (1, fraction(least)) if isinstance(least, Share) else (least,)
-        selection = ffi.new(
-            "htk_group_selection *", (ids, len(groups), len(items), first, *support)
-        )
+        fields = ids, len(groups), len(items), first, *support
+        selection = ffi.new("htk_group_selection *", fields)
         arguments = whole.pointer, ffi.new("htk_span *", span), selection, part.pointer
         self._create("groups", part.budget, *arguments, needed=(whole, part))
         self.progress: Any = lib.htk_groups_progress(self.pointer)
         room = min(MOST_ROOM, part.budget.limit // 4096)
-        self._arrays = {
-            name: array(code, [0]) * (room + 1) * width for name, code, width in _ARRAYS
-        }
+        self._arrays = {name: zeros(code, (room + 1) * width) for name, code, width in _ARRAYS}
         self.answers = ffi.new("htk_group_answers *", [room])
         for name, values in self._arrays.items():
             setattr(self.answers, name, ffi.cast("void *", values.buffer_info()[0]))

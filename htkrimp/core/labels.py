@@ -8,7 +8,7 @@ a serial number here, and is found again through a dict.
 import sys
 from array import array
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from ..model.order import twin_of, whole_number
 from ..model.transactions import is_missing
@@ -149,7 +149,7 @@ class Labels:
         self._released = None
 
 
-def _listed(values: Iterable[Any]) -> list[Any]:
+def _as_list(values: Iterable[Any]) -> list[Any]:
     if isinstance(values, array):
         return values.tolist()
     return values if isinstance(values, list) else list(values)
@@ -157,12 +157,10 @@ def _listed(values: Iterable[Any]) -> list[Any]:
 
 def make_tuples(ends: "array[int]", items: "array[int]", labels: Sequence[Any]) -> Iterable[Any]:
     """Tuple i has the labels at items[ends[i]:ends[i + 1]]. Ends are int64, and items uint32."""
-    tuples: list[Any] = native.make_tuples(ends, items, _listed(labels))
-    return tuples
+    return cast(list[Any], native.make_tuples(ends, items, _as_list(labels)))
 
 
 def make_rows(row_type: type, fields: Sequence[Iterable[Any]]) -> Iterable[Any]:
     """Makes named tuples, given the values of each field."""
     assert not row_type.__dictoffset__  # They are made as plain tuples, then given their type.
-    rows: list[Any] = native.make_rows(row_type, tuple(map(_listed, fields)))
-    return rows
+    return cast(list[Any], native.make_rows(row_type, tuple(map(_as_list, fields))))

@@ -74,7 +74,7 @@ class RuleMaker(Handle):
 
     def ratios(self) -> tuple["array[float]", "array[float]"]:
         """Returns the rules' confidences and their lifts."""
-        ratios = array("d", [0]) * self.state.count, array("d", [0]) * self.state.count
+        ratios = zeros("d", self.state.count), zeros("d", self.state.count)
         lib.htk_rules_ratios(self.pointer, *(ffi.from_buffer("double[]", each) for each in ratios))
         return ratios
 

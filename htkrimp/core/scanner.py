@@ -78,14 +78,13 @@ class Report(NamedTuple):
 
 
 class Reader(Handle):
-    def __init__(self, budget: Budget, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect) -> None:
         assert len(dialect.names) in (0, len(dialect.roles))
         self.buffer = bytearray()
-        self._budget = budget
+        self._dialect = dialect
         self._report = ffi.new("htk_scan_report *")
-        self._dialect = settings = ffi.new("htk_dialect *")
+        self._c_dialect = settings = ffi.new("htk_dialect *")
         settings.keep_blank = dialect.keep_blank
-        self._verbatim, self._rivals = dialect.verbatim, dialect.rivals
         settings.syntax = getattr(lib, f"HTK_{dialect.syntax.upper()}")
         settings.delimiter = ord(dialect.delimiter or "\0")
         settings.item_separator = ord(dialect.item_separator or "\0")
@@ -115,14 +114,14 @@ class Reader(Handle):
     def cut(self, size: int) -> int:
         """The size of the whole rows in the buffer's first `size` bytes."""
         assert size <= len(self.buffer)
-        return int(lib.htk_text_cut(self._dialect, ffi.from_buffer(self.buffer), size))
+        return int(lib.htk_text_cut(self._c_dialect, ffi.from_buffer(self.buffer), size))
 
     def _read(self, text: Pointer, size: int) -> int:
         raise NotImplementedError
 
     def _rival(self, size: int) -> tuple[str, int] | None:
         """A delimiter that takes over in the block, and where."""
-        for mark, pattern in self._rivals:
+        for mark, pattern in self._dialect.rivals:
             if (start := self.buffer.find(ord(mark), 0, size)) >= 0 and (
                 found := re.compile(pattern.encode()).search(self.buffer, start, size)
             ):
@@ -142,7 +141,7 @@ class Reader(Handle):
                 fault, value = Fault.NOT_UTF8, error.object[error.start : error.end].hex(" ")
                 size = self.cut(error.start + 1)
                 text = str(ffi.buffer(block, size), "utf-8")
-        if not self._verbatim and composed(text) != text:
+        if not self._dialect.verbatim and composed(text) != text:
             # NFC would turn Greek's question mark into a semicolon, which may be the delimiter.
             copy = "\u037e".join(map(composed, text.split("\u037e"))).encode()  # It may be longer.
             block, size = ffi.from_buffer(bytearray(copy + bytes(PADDING))), len(copy)
@@ -164,17 +163,16 @@ class Scanner(Reader):
     """Unless it is `alone`, any thread may call `read`."""
 
     def __init__(self, store: Store, dialect: Dialect, alone: bool) -> None:
-        super().__init__(store.budget, dialect)
-        self._fold, self._mask = dialect.fold, dialect.mask
+        super().__init__(dialect)
         self._stored = {} if dialect.verbatim else store.spellings.as_stored()
-        changes_labels = bool(self._fold or self._mask or self._stored)
-        self._dialect.respelled = changes_labels and not dialect.integers
+        changes_labels = bool(dialect.fold or dialect.mask or self._stored)
+        self._c_dialect.respelled = changes_labels and not dialect.integers
         self._first_met: Callable[[list[str]], list[bytes]] | None = None
         if dialect.loose_numbers and store.spellings.would_mix(dialect.integers):
             self._first_met = partial(store.spellings.as_first_met, numbers=dialect.integers)
-            self._dialect.respelled, self._dialect.number_tag = True, 0
+            self._c_dialect.respelled, self._c_dialect.number_tag = True, 0
         needed = store, self._arrays
-        self._create("scanner", store.budget, store.pointer, self._dialect, alone, needed=needed)
+        self._create("scanner", store.budget, store.pointer, self._c_dialect, alone, needed=needed)
 
     def _read(self, text: Pointer, size: int) -> int:
         return int(lib.htk_scanner_read(self.pointer, text, size, self._report))
@@ -186,10 +184,10 @@ class Scanner(Reader):
     def take(self) -> None:
         """Adds the rows that were read to the store."""
         spellings = ffi.NULL
-        if self._dialect.respelled:
+        if self._c_dialect.respelled:
             labels = listed(partial(lib.htk_scanner_labels, self.pointer))
-            labels = masked(labels, GROUP_MARK) if self._mask else labels
-            labels = list(map(folded, labels)) if self._fold else labels
+            labels = masked(labels, GROUP_MARK) if self._dialect.mask else labels
+            labels = list(map(folded, labels)) if self._dialect.fold else labels
             labels = list(map(self._stored.get, labels, labels))
             if self._first_met:
                 spellings = b"\0".join(self._first_met(labels)) + bytes(8)
@@ -213,13 +211,13 @@ class TableReader(Reader):
     def __init__(
         self, budget: Budget, dialect: Dialect, times: Sequence[int] = (), merge: bool = False
     ) -> None:
-        super().__init__(budget, dialect)
+        super().__init__(dialect)
         self._first_place = 0
         self._block = ffi.new("htk_table_block *")
         columns = ffi.new("size_t[]", list(times))
         layout = ffi.new("htk_table_layout *", (columns, len(times), merge))
         needed = self._arrays, columns
-        self._create("table_reader", budget, budget.pointer, self._dialect, layout, needed=needed)
+        self._create("table_reader", budget, budget.pointer, self._c_dialect, layout, needed=needed)
 
     def _read(self, text: Pointer, size: int) -> int:
         out = self._report, self._block

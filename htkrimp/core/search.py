@@ -94,11 +94,10 @@ def ratios_of(
     itemsets: GivenItemsets, supports: "array[int]", items: Tallies, transactions: int
 ) -> tuple["array[float]", "array[float]"]:
     """Returns the lifts and the all-confidences of itemsets of these items."""
-    ratios = array("d", [0]) * itemsets.size, array("d", [0]) * itemsets.size
+    ratios = zeros("d", itemsets.size), zeros("d", itemsets.size)
     given = itemsets.pointer(0, itemsets.size), ints(supports), items.pointer, items.criterion.width
-    lib.htk_itemset_ratios(
-        *given, transactions, *(ffi.from_buffer("double[]", it) for it in ratios)
-    )
+    outputs = (ffi.from_buffer("double[]", each) for each in ratios)
+    lib.htk_itemset_ratios(*given, transactions, *outputs)
     return ratios
 
 
@@ -117,8 +116,7 @@ class Search(Handle):
         asked = c_query(query, extent, seeds.criterion, deep_from)
         asked.include = _pinned = ffi.new("uint32_t[]", sorted(include))
         asked.include_count, asked.tally_limit = len(include), tally_limit
-        arguments = budget.pointer, asked, seeds.pointer, len(seeds)
-        self._create("search", budget, *arguments)
+        self._create("search", budget, budget.pointer, asked, seeds.pointer, len(seeds))
         self._batch = ffi.new("htk_batch *")
         self.stats: Any = lib.htk_search_progress(self.pointer)
 

@@ -94,12 +94,11 @@ class Spellings:
         """Spells labels for a scanner: 7 or "7" as it is known, or else as `numbers` says."""
         twins = {text: int(text) for text in texts if _is_number(text)}
         known = zip(twins, self._knows(list(twins)), self._knows(list(twins.values())), strict=True)
-        marked = {
-            text
+        tags = {
+            text: bytes([INT_TAG])
             for text, as_text, as_number in known
             if (as_number if as_text != as_number else numbers)
         }
-        tags = dict.fromkeys(marked, bytes([INT_TAG]))
         return [tags.get(text, b"") + text.encode(*_UTF8) for text in texts]
 
     def twins(self, first_id: int) -> list[list[str]]:

@@ -37,7 +37,6 @@ class Store(Handle):
         if isa and isa not in supported_isas():
             raise ValueError(f"HTKRIMP_ISA must be one of {', '.join(supported_isas())} here")
         self.budget = budget
-        self.seed = int.from_bytes(os.urandom(8))
         self._partitions = engine.partitions
         self._engine = ffi.new("htk_engine *")
         self._engine.isa = ISAS[isa] if isa else lib.HTK_ISA_BEST
@@ -45,7 +44,7 @@ class Store(Handle):
         self._engine.direct_length = engine.direct_length
         self._engine.early_stop = engine.early_stop
         self._engine.keep_bytes = int(budget.limit * engine.keep_share)
-        self._engine.hash_seed = self.seed
+        self._engine.hash_seed = int.from_bytes(os.urandom(8))
         self._create("miner", budget, budget.pointer, self._engine)
         self.state: Any = lib.htk_miner_state(self.pointer)
         self.labels = Labels(self.pointer, budget)

@@ -31,9 +31,8 @@ class GivenItemsets(NamedTuple):
 
     def pointer(self, start: int, stop: int) -> Pointer:
         """To some of them. It is valid while this lives."""
-        return ffi.new(
-            "htk_itemsets *", (stop - start, ints(self.bounds) + start, ints(self.items))
-        )
+        bounds = ints(self.bounds) + start
+        return ffi.new("htk_itemsets *", (stop - start, bounds, ints(self.items)))
 
 
 class Follower(Protocol):
@@ -94,10 +93,8 @@ class SpellList:
     def take(self, tracer: Pointer, partition: int) -> int:
         itemsets = self._itemsets.pointer(0, self._itemsets.size)
         spells = ffi.from_buffer("htk_spell[]", self.spells)
-        lists = spells, ints(self._next), ints(self.bounds) + 1
-        return int(
-            lib.htk_tracer_spells(tracer, partition, self._criterion.pointer, itemsets, *lists)
-        )
+        arguments = itemsets, spells, ints(self._next), ints(self.bounds) + 1
+        return int(lib.htk_tracer_spells(tracer, partition, self._criterion.pointer, *arguments))
 
     def field(self, name: str) -> "array[int]":
         """One of htk_spell's, for every spell."""

@@ -36,9 +36,8 @@ def export(store: Store) -> Iterator[Piece]:
     state = store.state
     fields = {name: getattr(state, name) for name in STATE_FIELDS}
     yield Piece("state", fields | {"shifts": list(map(tuple, store.shifts()))})
-    chunks = [
-        range(id, min(id + IDS_IN_PIECE, state.ids)) for id in range(0, state.ids, IDS_IN_PIECE)
-    ]
+    all_ids = range(state.ids)
+    chunks = [all_ids[first : first + IDS_IN_PIECE] for first in all_ids[::IDS_IN_PIECE]]
     for chunk in chunks:
         ids = store.labels.in_use(chunk)
         yield Piece("labels", list(zip(ids, store.labels.decode(ids), strict=True)))
@@ -47,9 +46,8 @@ def export(store: Store) -> Iterator[Piece]:
         yield Piece("items", ffi.buffer(items, len(chunk) * ITEM_BYTES)[:])
     for index in range(state.partitions):
         block = bytearray(lib.htk_miner_partition_size(store.pointer, index))
-        store.budget.check(
-            lib.htk_miner_partition_copy(store.pointer, index, ffi.from_buffer(block))
-        )
+        status = lib.htk_miner_partition_copy(store.pointer, index, ffi.from_buffer(block))
+        store.budget.check(status)
         yield Piece("partition", block)
     times = ffi.new("int64_t **")
     ids = lib.htk_miner_open_rows(store.pointer, times)

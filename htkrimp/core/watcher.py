@@ -21,7 +21,7 @@ class RawEvent(NamedTuple):
     pace: int = 0
 
 
-def _copied(event: Any) -> RawEvent:
+def _raw_event(event: Any) -> RawEvent:
     label = ffi.unpack(event.label, event.size) if event.label else None
     times = event.time, event.offset, event.last_seen, event.period
     return RawEvent(bool(event.back), *times, label, event.standing, event.pace)
@@ -43,13 +43,13 @@ class Watcher(Handle):
     def events(self) -> list[RawEvent]:
         """Returns the list of undelivered events, which whoever delivers them clears."""
         if count := lib.htk_monitor_take_events(self.pointer, self._events):
-            self._undelivered += map(_copied, self._events[0][0:count])
+            self._undelivered += map(_raw_event, self._events[0][0:count])
         return self._undelivered
 
     def listing(self, only_silent: bool = False) -> Iterator[RawEvent]:
         entry, start = ffi.new("htk_event *"), 0
         while lib.htk_monitor_list(self.pointer, start, only_silent, entry):
-            yield _copied(entry)
+            yield _raw_event(entry)
             start = entry.id + 1
 
     def forget(self, label: bytes, whole_group: bool) -> int:

@@ -47,20 +47,14 @@ def _from_version_1(pieces: Iterable[Piece]) -> Iterator[Piece]:
         yield Piece("extras", {})
 
 
-_STEPS = [_from_version_1]
-VERSION = len(_STEPS) + 1
+_MIGRATIONS = [_from_version_1]
+VERSION = len(_MIGRATIONS) + 1
 
 
 def migrate(pieces: Iterable[Piece], version: int) -> Iterator[Piece]:
-    for step in _STEPS[version - 1 :]:
-        pieces = step(pieces)
+    for migration in _MIGRATIONS[version - 1 :]:
+        pieces = migration(pieces)
     return iter(pieces)
-
-
-def migrate_resources(options: Any, version: int) -> dict[str, Any]:
-    """A pickle's, as keywords."""
-    names = "memory_limit", "spill_dir", "threads", "algorithm", "progress"
-    return dict(zip(names, options, strict=True) if version == 1 else options)
 
 
 class TooNew(ValueError):

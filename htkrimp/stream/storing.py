@@ -15,8 +15,7 @@ from ..model.names import merged
 from ..model.parameters import MICROSECOND, SECOND, FloatShare, Share, format_amount
 from ..model.settings import Resources, Settings
 from ..model.zones import mixed_zones
-from . import checkpoint
-from .checkpoint import VERSION, migrate, migrate_resources
+from .checkpoint import VERSION, TooNew, migrate
 from .feeding import feed
 from .guard import Guard
 from .holding import StoreHold
@@ -96,9 +95,7 @@ def _as_typed(setting: object) -> object:
 
 def settings_piece(settings: NamedTuple) -> Piece:
     given = settings._asdict().items()
-    typed = {
-        name: _as_typed(held) for name, held in given if held is not None and held is not False
-    }
+    typed = {name: _as_typed(it) for name, it in given if it is not None and it is not False}
     return Piece("settings", typed)
 
 
@@ -111,7 +108,7 @@ def clock_from(saved: Any, timezone: tzinfo | None) -> Clock:
 
 def refuse_unknown(names: Iterable[str]) -> None:
     if unknown := sorted(names):
-        raise checkpoint.TooNew(f"it uses {', '.join(unknown)}")
+        raise TooNew(f"it uses {', '.join(unknown)}")
 
 
 def _extras_of(stream: Stream) -> dict[str, Any]:
@@ -211,7 +208,9 @@ def to_pickle(stream: Stream, resources: dict[str, Any]) -> dict[str, Any]:
 def from_pickle(state: dict[str, Any]) -> tuple[Stream, dict[str, Any]]:
     if (version := state["version"]) > VERSION:
         raise ValueError("this miner was pickled by a newer htkrimp")
-    resources = migrate_resources(state["options"], version)
+    options = state["options"]  # Version 1 has them by position.
+    names = "memory_limit", "spill_dir", "threads", "algorithm", "progress"
+    resources = dict(zip(names, options, strict=True) if version == 1 else options)
     if not os.path.isdir(resources.get("spill_dir") or ""):  # it was another machine's
         resources["spill_dir"] = None
     pieces = migrate(map(Piece._make, state["pieces"]), version)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from datetime import tzinfo
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..core.binding import Budget, Gate, TooLate
 from ..core.labels import group_label
@@ -20,14 +20,6 @@ from ..model.transactions import is_missing
 from ..model.zones import Steady, mixed_zones, offset_of, steady_around
 from ..sources.base import UNGROUPED
 from .holding import StoreHold
-
-
-class _Checked(NamedTuple):
-    """A transaction that may come next."""
-
-    row: list[Hashable]
-    ticks: int = 0
-    offset: int = 0
 
 
 def late_start(start: Time, first: Time) -> ValueError:
@@ -60,7 +52,7 @@ class Stream:
         self.budget = Budget(resources.memory_limit, partial(_how_to_forget, settings))
         self.store = Store(self.budget, resources.engine, resources.spill_dir)
         self.clock = Clock()
-        self._kept: _Checked | None = None
+        self._kept: tuple[list[Hashable], int, int] | None = None  # See `add`.
         self._steady: Steady | None = None
         # The ticks of the last row that was added here, and the store's `appends` after it.
         self._previous: tuple[int | None, int] = None, -1
@@ -197,16 +189,16 @@ class Stream:
             newest = self.clock.rescaled(self.hold.state.clock, self.hold.clock)
         elif ticks >= newest:
             return self._off_calendar(time)
-        return ValueError(
-            too_late(time, self.clock.time(newest), self.settings.reorder, from_reader)
-        )
+        cause = too_late(time, self.clock.time(newest), self.settings.reorder, from_reader)
+        return ValueError(cause)
 
     # ---- Transactions from Python ----
 
-    def _checked(self, row: list[Hashable], time: Time | None) -> _Checked:
+    def _check_time(self, time: Time | None) -> tuple[int, int]:
+        """Returns the ticks and the offset of a time, if it may come next."""
         if time is None:
             self.use_clock(Clock())
-            return _Checked(row)
+            return 0, 0
         needed = Clock.for_time(time, self.settings.timezone)
         self.use_clock(needed._replace(zone=self.clock.zone) if self.begun else needed)
         large = self.empty and isinstance(time, int | float) and abs(time) > MOST_SECONDS
@@ -221,10 +213,10 @@ class Stream:
         if hold := self.hold_for(ticks, REFUSED):
             hold.clock.ticks(time)  # This raises if it is out of range.
         if not (zone := self.zone):
-            return _Checked(row, ticks, offset_of(time))
+            return ticks, offset_of(time)
         if not (self._steady and self._steady.since <= ticks < self._steady.until):
             self._steady = steady_around(zone, ticks, unrepeated=bool(self.clock.zone))
-        return _Checked(row, ticks, self._steady.offset)
+        return ticks, self._steady.offset
 
     def add(self, row: list[Hashable], time: Time | None, *group: Any, keep: bool = False) -> None:
         """Adds a transaction with its group if it has one, or leaves the stream as it was.
@@ -239,15 +231,15 @@ class Stream:
                 return self.account.count(1, *UNGROUPED)
         else:
             self.use_groups(None)
-        checked = self._checked(row, time)
+        ticks, offset = self._check_time(time)
         try:
-            self.store.append(*checked)
+            self.store.append(row, ticks, offset)
         except TooLate:
-            raise self.refusal(checked.ticks) from None
+            raise self.refusal(ticks) from None
         except MemoryError:
-            self._kept = checked if keep else None
+            self._kept = (row, ticks, offset) if keep else None
             raise
-        self._previous = checked.ticks, self.store.state.appends
+        self._previous = ticks, self.store.state.appends
 
     # ---- Transactions that are held ----
 
@@ -283,9 +275,8 @@ class Stream:
         if not (self.hold and self.held):
             return None
         hold, clock = self.hold, self.hold.clock
-        ticks = clock.ticks_after(
-            on_clock(now, clock, self.settings.timezone), hold.state.clock, "now"
-        )
+        time = on_clock(now, clock, self.settings.timezone)
+        ticks = clock.ticks_after(time, hold.state.clock, "now")
         hold.wait(ticks)
         self.release_ready()
         return clock.time(ticks - hold.rules.delay) if self.held else None
@@ -295,16 +286,16 @@ class Stream:
     def flush(self) -> None:
         """Adds the transaction that was kept, if any. It ends up there or here, not both."""
         if self._kept:
-            store = self.store
-            store.tidy()
-            appends = store.state.appends
+            row, ticks, offset = self._kept
+            self.store.tidy()
+            appends = self.store.state.appends
             try:
-                store.append(*self._kept)
+                self.store.append(row, ticks, offset)
             except TooLate:
-                ticks, self._kept = self._kept.ticks, None
+                self._kept = None
                 raise self.refusal(ticks) from None
             finally:
-                if store.state.appends != appends:  # no call in here, where Ctrl-C could come
+                if self.store.state.appends != appends:  # No call here gives Ctrl-C an opening.
                     self._kept = None
 
     def tidy(self) -> None:

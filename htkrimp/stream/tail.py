@@ -55,7 +55,8 @@ class Tail(Source):
         if self.form != "baskets":
             batch = batch_of(self.transactions, self.clock)._replace(places=())
             yield Batches(iter([batch]), self.dialect, cut=False)
-        for (part,) in self.transactions if self.form == "baskets" else ():
+            return
+        for (part,) in self.transactions:
             name = part.id.decode(errors="replace")
             lines = Input.of_chunks(name, iter([part.text]))
             yield Text(name, lines, self.dialect, part.place, len(part.text))
@@ -78,10 +79,5 @@ class Tail(Source):
     def saved(self) -> tuple[Any, ...]:
         """Checkpoints hold the dialect's fields by name, so to rename one needs a migration."""
         transactions = [list(map(tuple, parts)) for parts in self.transactions]
-        return (
-            self.clock.saved(),
-            self.dialect._asdict(),
-            self.form,
-            transactions,
-            self.lines_without_rows,
-        )
+        clock, dialect = self.clock.saved(), self.dialect._asdict()
+        return clock, dialect, self.form, transactions, self.lines_without_rows

@@ -18,11 +18,8 @@ def to_json(value: Any) -> Any:
         return list(map(to_json, value))
     if kind in _WRITERS:
         return {kind.__name__.lower(): _WRITERS[kind](value)}
-    if (
-        kind.__module__ == "numpy"
-        and value.dtype.kind in "biufcSU"
-        and type(value.item()) is not kind
-    ):
+    is_numpy = kind.__module__ == "numpy"
+    if is_numpy and value.dtype.kind in "biufcSU" and type(value.item()) is not kind:
         return to_json(value.item())
     raise TypeError(
         f"save takes labels that are str, bytes, numbers, dates or tuples of them, and {value!r}"
