@@ -1,1 +1,1 @@
-"""The C core's handles as Python objects. Nothing outside this package touches `ffi`."""
+"""Wraps the C core's handles as Python objects. Nothing outside this package touches `ffi`."""

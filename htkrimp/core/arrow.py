@@ -1,4 +1,4 @@
-"""Whole columns out of an Arrow stream, which takes neither pyarrow nor an object for each cell."""
+"""Reads whole columns from an Arrow stream, without pyarrow or an object for each cell."""
 
 import ctypes
 
@@ -18,7 +18,7 @@ def _content(column: Pointer, width: int) -> bytes:
 
 
 def column_bytes(capsule: object, widths: list[int]) -> list[bytes]:
-    """Each column's values end to end, given their widths in bytes, or 0 for text. None is null."""
+    """Returns each column's values, joined. A width is in bytes, or 0 for text. No cell is null."""
     stream = ffi.cast("htk_arrow_stream *", _capsule_pointer(capsule, b"arrow_array_stream"))
     chunk = ffi.new("htk_arrow_array *")
     columns: list[list[bytes]] = [[] for _ in widths]

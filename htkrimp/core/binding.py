@@ -1,4 +1,4 @@
-"""The extension module, its status codes, and the ownership of its handles."""
+"""Loads the extension module, turns its status codes into errors, and owns its handles."""
 
 import os
 import weakref
@@ -67,7 +67,7 @@ def fraction(share: Share) -> tuple[int, int]:
 
 
 class Handle:
-    """Owns a C object, and keeps alive what that object points to for as long as it exists."""
+    """A handle owns a C object, and keeps alive what that points to for as long as it exists."""
 
     pointer: Pointer
 
@@ -138,7 +138,7 @@ class Budget(Handle):
 
     @contextmanager
     def overdrawn(self) -> Iterator[None]:
-        """Leaves room for one more batch, even if that makes the dictionary grow."""
+        """Leaves room for one more row, even if that makes the dictionary grow."""
         try:
             lib.htk_budget_overdraft(self.pointer, self.limit + 32 * 10**6)
             yield

@@ -1,4 +1,4 @@
-"""What it takes to be regular, and the tallies that are judged by it."""
+"""Says what it takes to be regular, and holds the tallies that are judged by that."""
 
 from array import array
 from typing import Any
@@ -14,7 +14,7 @@ OCCURRENCES: int = lib.HTK_OCCURRENCES
 
 
 class Criterion:
-    """An htk_criterion that can be sent to another process."""
+    """A criterion wraps an htk_criterion, and can be sent to another process."""
 
     def __init__(self, data: bytes) -> None:
         self._data = data
@@ -30,7 +30,7 @@ class Criterion:
 
     @classmethod
     def plain(cls, extent: Extent | None = None) -> "Criterion":
-        """Every itemset that occurs passes."""
+        """Returns a criterion that every itemset passes if it occurs."""
         start, end = (extent.start, extent.end) if extent else (0, 0)
         return cls._of(lib.htk_strict(start, end, NO_LIMIT))
 
@@ -45,7 +45,7 @@ class Criterion:
 
 
 class Tallies:
-    """Of items or itemsets. A store's are indexed by id, and have the stream's own at 0."""
+    """Each tally is an item's or an itemset's. A store has them by id, with the stream's at 0."""
 
     def __init__(self, criterion: Criterion, count: int = 0) -> None:
         self.criterion = criterion
@@ -68,12 +68,12 @@ class Tallies:
         return lib.htk_judge(self.criterion.pointer, self.pointer + index * self.criterion.width)
 
     def ends(self, index: int) -> tuple[int, int]:
-        """The times of the first and the last occurrence."""
+        """Returns the times of the first and the last occurrence."""
         seen = ffi.cast("htk_summary *", self.pointer + index * self.criterion.width)
         return seen.first, seen.last
 
     def clear(self, index: int) -> None:
-        """Makes it that of an item that never occurs."""
+        """Makes this tally that of an item that never occurs."""
         self.data[index * self._size : (index + 1) * self._size] = bytes(self._size)
 
     def pick(self, indexes: "array[int]") -> "Tallies":

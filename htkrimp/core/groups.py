@@ -1,4 +1,4 @@
-"""The core's loop that loads each group of a stream, and can answer the small ones."""
+"""Wraps the core's loop that loads each group of a stream, and can answer the small ones."""
 
 from array import array
 from collections.abc import Hashable, Sequence
@@ -21,7 +21,7 @@ _ARRAYS = (
 
 
 class Members(NamedTuple):
-    """Some groups of a stream, and the items that matter, in label order."""
+    """The members are some groups of a stream and the items that matter, in label order."""
 
     group_ids: "array[int]"
     item_ids: "array[int]"
@@ -29,11 +29,11 @@ class Members(NamedTuple):
     first: int = 0
     min_support: int | Share = 1
     include: Sequence[int] = ()
-    """These are places among the items, ascending."""
+    """The included items are given as ascending places in `items`."""
 
 
 class GroupLoader(Handle):
-    """Loads some groups of `whole`, a prepared store, into the empty `part`. See htk_groups."""
+    """A loader puts groups of the prepared store `whole` into the empty `part`. See htk_groups."""
 
     def __init__(self, whole: Store, span: Span, part: Store, members: Members) -> None:
         groups, items, _, first, least, include = members

@@ -1,4 +1,4 @@
-"""The core's reader of JSON Lines: see csrc/api/json.h."""
+"""Wraps the core's reader of JSON Lines: see csrc/api/json.h."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,9 +13,9 @@ STEPPED: int = lib.HTK_JSON_STEPPED
 
 class Rewritten(NamedTuple):
     text: bytes
-    lines: int  # before the fault
-    fault: str | None  # the name of an htk_json_fault
-    path: str  # that the fault was found on
+    lines: int  # So many lines came before the fault.
+    fault: str | None  # A fault is given as the name of its htk_json_fault.
+    path: str  # The fault was found on this path.
 
 
 class Rewriter:

@@ -1,4 +1,4 @@
-"""Python labels to the core's ids, and back.
+"""Turns Python's labels into the core's ids, and back.
 
 The core's dictionary is keyed by bytes: text is its UTF-8, and the rest are numbers with a tag byte
 that UTF-8 never uses. csrc/python/labels.c deals with text and whole numbers. Any other label gets
@@ -15,15 +15,15 @@ from ..model.transactions import is_missing
 from .binding import Budget, Pointer, ffi, ints, lib, native, zeros
 
 GROUP_MARK = chr(lib.HTK_GROUP_MARK)
-INTEGER_MARK = "\ufdd1"  # It follows that one, as the groups 7 and "7" are two.
+INTEGER_MARK = "\ufdd1"  # It follows GROUP_MARK, as the groups 7 and "7" are two.
 STREAM: int = lib.HTK_END
-"""The id of an item that every transaction holds."""
+"""STREAM is the id of an item that every transaction holds."""
 IGNORED: int = lib.HTK_IGNORED
 FIRST_ID: int = lib.HTK_FIRST_ID
 MISSING: int = lib.HTK_END
 INT_TAG, OBJECT_TAG = 0xFF, 0xFE
 UNUSED = 2**32 - 1
-ENTRY_BYTES = 200  # a label's share of the two dicts
+ENTRY_BYTES = 200  # A label takes about this much of the two dicts.
 
 
 def as_text(group: Hashable) -> str | None:
@@ -34,7 +34,7 @@ def as_text(group: Hashable) -> str | None:
 
 
 def group_label(group: Any) -> Hashable:
-    """A pair keeps any other type than str and int. `Labels` finds 7.0 under the text for 7."""
+    """Returns text for a str or an int, else a pair. `Labels` finds 7.0 under the text for 7."""
     if not isinstance(group, Hashable):
         raise TypeError(f"a group must be hashable, and a {type(group).__name__} is not")
     return (type(group) in (str, int) and as_text(group)) or (GROUP_MARK, group)
@@ -62,7 +62,7 @@ class Labels:
         self._address = int(ffi.cast("uintptr_t", miner))
         self._budget = budget
         self._ids: dict[Hashable, int] = {}
-        self._objects: dict[int, Hashable] = {}  # by id: labels that their keys do not give back
+        self._objects: dict[int, Hashable] = {}  # Their keys do not give these labels back.
         self._serial = 0
         self._released: tuple[array[int], Pointer] | None = None
 

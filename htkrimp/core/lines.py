@@ -1,4 +1,4 @@
-"""Hashing the lines of a text that comes in chunks, and the rows of a batch."""
+"""Hashes the lines of a text that comes in chunks, and the rows of a batch."""
 
 from array import array
 
@@ -13,15 +13,15 @@ class LineHasher:
         self._hashed = ffi.new("htk_hashed *")
         self._hashes = ffi.new("uint32_t[]", 0)
         self.unfinished = b""
-        """The last line, while it has no end."""
+        """The last line waits here while it has no end."""
 
     @property
     def digest(self) -> int:
-        """Of all the finished lines."""
+        """Returns one hash of all the finished lines."""
         return int(self._hashed.digest)
 
     def update(self, chunk: Bytes) -> bytes:
-        """The hashes of the lines that this chunk finishes, end to end."""
+        """Returns the hashes of the lines that this chunk finishes, end to end."""
         text = b"".join([self.unfinished, chunk, _PADDING])
         size = len(text) - len(_PADDING)
         if len(self._hashes) <= len(chunk):
@@ -32,7 +32,7 @@ class LineHasher:
 
 
 def hash_rows(text: bytes, times: "array[int]", apart: bool = False) -> "array[int]":
-    """See htk_hash_rows."""
+    """Returns a hash for each row of a batch, or with `apart` for each item. See htk_hash_rows."""
     hashes = zeros("q", len(times) + (len(text) // 2 if apart else 0))
     arguments = text + _PADDING, len(text), ints(times), len(times), apart, ints(hashes)
     return hashes[: lib.htk_hash_rows(*arguments)]

@@ -1,4 +1,4 @@
-"""The core's hold, which lets rows go in time order."""
+"""Wraps the core's hold, which lets rows go in time order."""
 
 from array import array
 from collections.abc import Callable
@@ -12,7 +12,7 @@ RETIMED: int = lib.HTK_LATE_RETIMED
 
 
 class Moved(NamedTuple):
-    """How many rows a hold has skipped, or given another time."""
+    """A hold has skipped so many rows, or given them another time."""
 
     late: int = 0
     lone: int = 0
@@ -91,7 +91,7 @@ class Hold(Handle):
         return Moved(self.state.late_rows, self.state.lone_rows)
 
     def rows(self) -> list[HeldRow]:
-        """All that it holds, in the order of the indexes that `rewrite` takes."""
+        """Returns all the held rows, in the order of the indexes that `rewrite` takes."""
         rows = (lib.htk_hold_row(self.pointer, index) for index in range(self.count))
         return [HeldRow(row.time, row.number, ffi.unpack(row.text, row.size)) for row in rows]
 

@@ -1,4 +1,4 @@
-"""The core's periods (of all items, of overdue itemsets, and of a given one), and its holes."""
+"""Has the core find holes, and the periods of all items, of overdue itemsets or of a given one."""
 
 from array import array
 from collections.abc import Iterable
@@ -56,7 +56,7 @@ def c_rhythm_query(query: Query, extent: Extent, limits: RhythmLimits, engine: E
 
 
 class Rhythms(Handle):
-    """Searches a prepared store for periodic or overdue itemsets, given its items' tallies."""
+    """This searches a prepared store for periodic or overdue itemsets, given its items' tallies."""
 
     def __init__(self, store: Store, span: Span, asked: Pointer, items: Tallies) -> None:
         pinned = items.pointer
@@ -85,7 +85,7 @@ class Rhythms(Handle):
 
 
 class Sieve:
-    """Finds one itemset's period in constant memory, in a few passes of a tracer."""
+    """A sieve finds one itemset's period in constant memory, in a few passes of a tracer."""
 
     def __init__(self, longest_gap: int) -> None:
         self._state = bytearray(ffi.sizeof("htk_sieve"))

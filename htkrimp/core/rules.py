@@ -1,4 +1,4 @@
-"""The core's maker of rules."""
+"""Wraps the core's maker of rules."""
 
 import os
 from array import array

@@ -1,4 +1,4 @@
-"""The core's readers of text, each with the buffer that it reads from."""
+"""Wraps the core's readers of text, each with the buffer that it reads from."""
 
 import re
 from array import array
@@ -29,7 +29,7 @@ _QUOTES = {
 
 
 class Fault:
-    """The values of htk_text_fault that are told apart, and two that are found here."""
+    """A fault is one of the htk_text_fault values that are told apart, or of two found here."""
 
     ZERO_BYTE: int = lib.HTK_TEXT_ZERO_BYTE
     LONG_LABEL: int = lib.HTK_TEXT_LONG_LABEL
@@ -42,7 +42,7 @@ class Fault:
 
 
 class Dialect(NamedTuple):
-    """How lines are split: see htk_dialect."""
+    """A dialect says how lines are split: see htk_dialect."""
 
     keep_blank: bool = False
     syntax: str = "words"
@@ -53,13 +53,13 @@ class Dialect(NamedTuple):
     rectangular: bool = False
     skip_bad_rows: bool = False
     integers: bool = False
-    quotes: bool | None = True  # None doubts those that seem to hold whole rows
+    quotes: bool | None = True  # None doubts quotes that seem to hold whole rows.
     fold: bool = False
     mask: bool = False
-    verbatim: bool = False  # its labels are not from a text file, and keep their Unicode form
-    loose_numbers: bool = False  # 7 and "7" are one label, whichever the store met first
+    verbatim: bool = False  # Labels that are not from a text file keep their Unicode form.
+    loose_numbers: bool = False  # 7 and "7" are one label, whichever the store met first.
     rivals: tuple[tuple[str, str], ...] = ()
-    """Delimiters that it was guessed not to have, each with a pattern that shows otherwise."""
+    """A rival is a delimiter that was guessed not to be in use, and a pattern that shows it is."""
 
 
 class Report(NamedTuple):
@@ -70,7 +70,7 @@ class Report(NamedTuple):
     blank_lines: int
     bad_rows: int
     headers: int
-    fault: int  # on the line after `lines`
+    fault: int  # The fault is on the line after `lines`.
     offset: int
     column: int
     value: str
@@ -97,7 +97,7 @@ class Reader(Handle):
         settings.names = self._arrays[1] if dialect.names else ffi.NULL
 
     def make_room(self, size: int) -> None:
-        """For a block of `size` bytes. What the buffer holds is kept."""
+        """Grows the buffer to fit a block of `size` bytes, and keeps what it holds."""
         extra = size + PADDING - len(self.buffer)
         if extra > 0:
             self._budget.charge(extra)
@@ -112,7 +112,7 @@ class Reader(Handle):
         return len(text)
 
     def cut(self, size: int) -> int:
-        """The size of the whole rows in the buffer's first `size` bytes."""
+        """Returns the size of the whole rows in the buffer's first `size` bytes."""
         assert size <= len(self.buffer)
         return int(lib.htk_text_cut(self._c_dialect, ffi.from_buffer(self.buffer), size))
 
@@ -120,7 +120,7 @@ class Reader(Handle):
         raise NotImplementedError
 
     def _rival(self, size: int) -> tuple[str, int] | None:
-        """A delimiter that takes over in the block, and where."""
+        """Returns a delimiter that takes over in the block, and where it does."""
         for mark, pattern in self._dialect.rivals:
             if (start := self.buffer.find(ord(mark), 0, size)) >= 0 and (
                 found := re.compile(pattern.encode()).search(self.buffer, start, size)
@@ -160,7 +160,7 @@ class Reader(Handle):
 
 
 class Scanner(Reader):
-    """Unless it is `alone`, any thread may call `read`."""
+    """A scanner feeds a store. Unless it is `alone`, any thread may call `read`."""
 
     def __init__(self, store: Store, dialect: Dialect, alone: bool) -> None:
         super().__init__(dialect)
@@ -206,7 +206,7 @@ class TableBlock(NamedTuple):
 
 class TableReader(Reader):
     """See htk_table_reader. With the columns of the `times` it makes batches, and without them
-    lines for a database."""
+    it makes lines for a database."""
 
     def __init__(
         self, budget: Budget, dialect: Dialect, times: Sequence[int] = (), merge: bool = False

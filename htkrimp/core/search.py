@@ -1,4 +1,4 @@
-"""The core's search, which makes batches, and its counters, which tally them."""
+"""Wraps the core's search, which makes batches, and its counters, which tally them."""
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
@@ -30,11 +30,11 @@ class Answers(NamedTuple):
     bounds: "array[int]"
     items: "array[int]"
     measures: Sequence["array[int]"] = ()
-    """Those of the criterion, by their number."""
+    """The criterion's measures are indexed by their number."""
 
 
 def words_from(data: Bytes) -> Pointer:
-    """A batch's words, or a tally, that came from another process."""
+    """Points to the words of a `Batch`, or of a tally, that came from another process."""
     return ffi.from_buffer("int64_t[]", data)
 
 
@@ -54,7 +54,7 @@ def batch_of(
     itemsets: Pointer,
     supports: "array[int]",
 ) -> Iterator[Batch]:
-    """One whose tally is those of the itemsets, whether they pass or not."""
+    """Yields a `Batch` that tallies each of the itemsets, whether it passes or not."""
     room = lib.htk_batch_room(itemsets)
     with budget.holding(8 * room):
         words = ffi.new("int64_t[]", room)
@@ -63,7 +63,7 @@ def batch_of(
 
 
 def c_query(query: Query, extent: Extent, criterion: Criterion, deep_from: int = 0) -> Any:
-    """An htk_query, less what it says of seeds and its limit on tallies."""
+    """Returns an htk_query that still lacks its seeds to include and its limit on tallies."""
     fields = {
         "criterion": criterion.pointer[0],
         "k": query.k or lib.HTK_ALL,
@@ -83,7 +83,7 @@ def c_query(query: Query, extent: Extent, criterion: Criterion, deep_from: int =
 
 
 def select_seeds(budget: Budget, items: Tallies, query: Query, extent: Extent) -> "array[int]":
-    """The indexes of the items that can be part of an answer."""
+    """Returns the indexes of the items that can be part of an answer."""
     found, count = zeros("I", len(items)), ffi.new("size_t *")
     arguments = c_query(query, extent, items.criterion), items.pointer, len(items)
     budget.check(lib.htk_select_seeds(budget.pointer, *arguments, ints(found), count))
@@ -121,7 +121,7 @@ class Search(Handle):
         self.stats: Any = lib.htk_search_progress(self.pointer)
 
     def next_batch(self) -> Batch | None:
-        """It is valid until the next call."""
+        """Returns a `Batch` that is valid until the next call, or None at the end."""
         batch = self._batch
         self._budget.check(lib.htk_search_next(self.pointer, batch))
         return Batch(batch.words, batch.size, batch.tally_size, batch.level) if batch.size else None
@@ -155,7 +155,7 @@ class Descent(Handle):
         self._flags = ffi.new("int[]", workers)
 
     def next_pass(self) -> bool:
-        """Returns whether there is one."""
+        """Begins the next pass, and returns whether there is one."""
         self._budget.check(lib.htk_descent_next(self.pointer, self._flags))
         return not self._flags[0]
 
@@ -176,7 +176,7 @@ class Counter(Handle):
         self._tally = ffi.new("int64_t **")
 
     def count(self, batch: Batch, after: int, last: int, go_on: Callable[[], bool]) -> Pointer:
-        """Tallies the tids (after, last], until the next count. Returns None if it is stopped."""
+        """Returns the tally of tids (after, last], valid until the next count; None if stopped."""
         self._budget.check(lib.htk_counter_begin(self.pointer, batch.words, after, last))
         while go_on():
             self._budget.check(lib.htk_counter_step(self.pointer, self._tally))

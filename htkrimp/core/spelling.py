@@ -1,4 +1,4 @@
-"""Labels that look alike: in two Unicode forms, or but for letter case, spacing or numbers."""
+"""Deals with labels that differ only in Unicode form, letter case, spacing or numbers."""
 
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -42,7 +42,7 @@ def masked(labels: list[str], group_mark: str) -> list[str]:
 
 
 def _is_number(text: str) -> bool:
-    """Whether the text is a 64-bit integer, spelled as Python would write it."""
+    """Says whether the text is a 64-bit integer, spelled as Python would write it."""
     return isinstance(number := twin_of(text), int) and -(2**63) <= number < 2**63
 
 
@@ -55,7 +55,7 @@ def listed(write: Callable[[Pointer], int]) -> list[str]:
 
 
 class Spellings:
-    """Finds the labels of a store that are other spellings of one another."""
+    """This finds the labels of a store that are other spellings of one another."""
 
     def __init__(self, miner: Pointer, labels: Labels) -> None:
         self._miner = miner
@@ -83,7 +83,7 @@ class Spellings:
         return self._stored
 
     def would_mix(self, numbers: bool) -> bool:
-        """Whether labels of this kind would stand beside those of the other, numbers or text."""
+        """Says whether the store would have both numbers and text, once it has this kind."""
         if self._types is None:
             ids = self._labels.in_use(range(FIRST_ID, lib.htk_miner_state(self._miner).ids))
             self._types = set(map(type, self._labels.decode(ids)))

@@ -1,4 +1,4 @@
-"""The core's miner: a dictionary, the open rows, and the finalized partitions."""
+"""Wraps the core's miner: a dictionary, the open rows, and the finalized partitions."""
 
 import os
 from array import array
@@ -23,7 +23,7 @@ def supported_isas() -> list[str]:
 
 
 class Span(NamedTuple):
-    """The tids (after, last], and the times of the first and last."""
+    """A span is the tids (after, last], and the times of the first and last of them."""
 
     after: int
     last: int
@@ -54,11 +54,11 @@ class Store(Handle):
         self._process = 0
 
     def configure(self, stream: dict[str, int]) -> None:
-        """Before the first transaction."""
+        """Sets the fields of the htk_stream. Call this before the first transaction."""
         length = self._partitions
         if length == "gap":
             length = 0 if stream["timed"] else min(stream.get("max_gap", 0), NO_PARTITIONS)
-        elif length == "none":  # but a window can only let go of whole partitions
+        elif length == "none":  # A window needs them even so, as it lets go of whole partitions.
             length = 0 if stream.keys() & {"window_rows", "window_time"} else NO_PARTITIONS
         self._engine.partition_length = 0 if length == "default" else length
         settings = ffi.new("htk_stream *", stream)
@@ -71,7 +71,7 @@ class Store(Handle):
 
     @property
     def shared_by_fork(self) -> bool:
-        """Whether the spill file is also in use by the process that this one was forked from."""
+        """Says whether the process that this one was forked from also uses the spill file."""
         return bool(self._spill_file) and self._process != os.getpid()
 
     def stop_admitting(self) -> None:
@@ -81,7 +81,7 @@ class Store(Handle):
         self.budget.check(native.append(self.labels.vocabulary(), row, ticks, offset))
 
     def can_take(self, times: "array[int]", offsets: "array[int]") -> bool:
-        """Whether rows with these times may come next."""
+        """Says whether rows with these times may come next."""
         return not lib.htk_miner_check_times(self.pointer, ints(times), ints(offsets), len(times))
 
     def use_hold(self, hold: Hold, scale: int) -> None:
@@ -93,7 +93,7 @@ class Store(Handle):
         self.budget.check(lib.htk_miner_release_held(self.pointer))
 
     def shifts(self) -> list[Shift]:
-        """The offsets from UTC that the times had."""
+        """Returns the offsets from UTC that the times had."""
         count = ffi.new("size_t *")
         held = lib.htk_miner_shifts(self.pointer, count)
         shifts = (held[index] for index in range(count[0]))
@@ -131,7 +131,7 @@ class Store(Handle):
 
     def skip_idle(self, span: Span, calendar: Calendar, before: int = 0) -> int:
         """Stops the clock in empty steps, until `keep_idle`. Gives the last one's number."""
-        self._calendar, number = calendar, ffi.new("int64_t *", before)  # the core points to it
+        self._calendar, number = calendar, ffi.new("int64_t *", before)  # The core points to it.
         arguments = ffi.new("htk_span *", span), calendar.pointer, number
         self.budget.check(lib.htk_miner_skip_idle(self.pointer, *arguments))
         return int(number[0])
@@ -155,7 +155,7 @@ class Store(Handle):
         return stored.normal_ints, stored.interval_ints, stored.bitmap_bytes, self.state.spilled
 
     def untracked_since(self, id: int) -> int | None:
-        """The time from which an item's tidsets are incomplete, if they are."""
+        """Returns the time from which an item's tidsets are incomplete, if they are."""
         if id == lib.HTK_IGNORED:
             return self.state.closed_at if self.state.closed else None
         item = lib.htk_miner_items(self.pointer)[id]

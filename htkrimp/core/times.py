@@ -11,11 +11,11 @@ from ..model.zones import Shift, mixed_zones, zone_shifts
 from .binding import ffi, ints, lib, zeros
 
 NEVER: int = lib.HTK_NEVER
-"""It is before every time, and stands for one that could not be read."""
+"""NEVER is before every time, and stands for one that could not be read."""
 
 
 def read_times(lines: bytes, clock: Clock) -> "tuple[array[int], array[int], int]":
-    """The ticks and offsets of numbers or ISO 8601 dates, and how many lines are something else."""
+    """Returns ticks and offsets for numbers or ISO 8601 dates, and how many lines are neither."""
     spelling = {
         "number": lib.HTK_WHOLE_NUMBERS if clock.scale == 1 else lib.HTK_MILLIONTHS,
         "naive": lib.HTK_NAIVE_DATES,
@@ -28,18 +28,18 @@ def read_times(lines: bytes, clock: Clock) -> "tuple[array[int], array[int], int
 
 
 def rescale(times: "array[int]", multiplier: int = 1, divisor: int = 1, shift: int = 0) -> bool:
-    """Changes all of them in place, unless one would have a fraction or be out of range."""
+    """Changes all the times in place, unless one would have a fraction or be out of range."""
     return bool(lib.htk_rescale_times(ints(times), len(times), multiplier, divisor, shift))
 
 
 def time_range(times: "array[int]") -> tuple[int, int] | None:
-    """The earliest and the latest, if there is any."""
+    """Returns the earliest and the latest time, if there is any."""
     found = ffi.new("int64_t[2]")
     return (found[0], found[1]) if lib.htk_time_range(ints(times), len(times), found) else None
 
 
 def offsets_in(zone: tzinfo, times: "array[int]") -> "array[int]":
-    """The seconds by which the zone is ahead of UTC at each of these instants."""
+    """Returns the seconds by which the zone is ahead of UTC at each of these instants."""
     offsets = zeros("i", len(times))
     if span := time_range(times):
         shifts = ffi.new("htk_shift[]", zone_shifts(zone, *span))
@@ -48,7 +48,7 @@ def offsets_in(zone: tzinfo, times: "array[int]") -> "array[int]":
 
 
 class Calendar:
-    """Numbers the steps of stored times. `pointer` is an htk_calendar, valid while this lives."""
+    """A calendar numbers the steps of stored times. Its `pointer` is valid while it lives."""
 
     def __init__(self, step: int, anchor: int = 0, shifts: Sequence[Shift] = ()) -> None:
         self.step, self.anchor, self.shifts = step, anchor, shifts

@@ -1,4 +1,4 @@
-"""Following itemsets through a store. What is gathered can go on from one shard to the next."""
+"""Follows itemsets through a store. What is gathered can go on from one shard to the next."""
 
 from array import array
 from collections.abc import Iterable, Iterator
@@ -30,7 +30,7 @@ class GivenItemsets(NamedTuple):
         return len(self.bounds) - 1
 
     def pointer(self, start: int, stop: int) -> Pointer:
-        """To some of them. It is valid while this lives."""
+        """Returns an htk_itemsets of those from `start` to `stop`, valid while this lives."""
         bounds = ints(self.bounds) + start
         return ffi.new("htk_itemsets *", (stop - start, bounds, ints(self.items)))
 
@@ -41,7 +41,7 @@ class Follower(Protocol):
 
 
 class Trace:
-    """The first and last dates, the longest gaps and the timeline of the itemset of all ids."""
+    """A trace has the first and last dates, longest gaps and timeline of the itemset of all ids."""
 
     def __init__(self, extent: Extent, gaps: int = 0, bins: int = 0) -> None:
         self._extent = extent
@@ -63,11 +63,11 @@ class Trace:
 
     @property
     def ends(self) -> tuple[int, ...]:
-        """None, if it never occurs."""
+        """Returns the first and the last date, or () if the itemset never occurs."""
         return (self.state.first_date, self.state.last_date) if self.state.support else ()
 
     def gaps(self) -> list[tuple[int, int, int]]:
-        """Each one's length and dates, longest first."""
+        """Returns each gap's length and dates, longest first."""
         state, extent = self.state, self._extent
         found = ffi.from_buffer("htk_gap[]", self._gaps)[0 : state.gap_count]
         gaps = [(gap.length, gap.begin, gap.end) for gap in found]
@@ -76,7 +76,7 @@ class Trace:
 
 
 class SpellList:
-    """The spells of some itemsets. Those of itemset i are from bounds[i] up to bounds[i + 1]."""
+    """This gathers itemsets' spells. Those of itemset i are from bounds[i] up to bounds[i + 1]."""
 
     _WORDS: int = ffi.sizeof("htk_spell") // 8
 
@@ -97,12 +97,12 @@ class SpellList:
         return int(lib.htk_tracer_spells(tracer, partition, self._criterion.pointer, *arguments))
 
     def field(self, name: str) -> "array[int]":
-        """One of htk_spell's, for every spell."""
+        """Returns this field of htk_spell for every spell."""
         return self.spells[ffi.offsetof("htk_spell", name) // 8 :: self._WORDS]
 
 
 class Occurrences:
-    """Gives the occurrences of each id, or of one itemset: dates, or numbers within the span."""
+    """This gathers where each id, or one itemset, occurs: as dates, or numbers within the span."""
 
     def __init__(self, supports: Iterable[int], dated: bool) -> None:
         self._passed = None if dated else array("q", [0])
@@ -119,7 +119,7 @@ class Occurrences:
 
 
 class Tracer(Handle):
-    """It needs a prepared store. An untimed shard's tids are moved up by `shift`."""
+    """A tracer needs a prepared store. An untimed shard's tids are moved up by `shift`."""
 
     def __init__(self, store: Store, span: Span, ids: "array[int]", shift: int = 0) -> None:
         self._partitions = range(store.state.partitions + 1)

@@ -1,4 +1,4 @@
-"""A store's content as a series of pieces. Shards, checkpoints and pickles all move it this way."""
+"""Moves a store's content as a series of pieces, for shards, checkpoints and pickles alike."""
 
 from array import array
 from collections.abc import Iterable, Iterator
@@ -18,14 +18,14 @@ STATE_FIELDS = (
 
 
 class Piece(NamedTuple):
-    """In order: state (a dict), labels (id and label pairs), items, partitions, rows, times."""
+    """Pieces come in order: state (a dict), labels (with ids), items, partitions, rows, times."""
 
     kind: str
     content: Any
 
 
 def take(pieces: Iterator[Piece], kind: str) -> Any:
-    """The content of the next piece, which must be of this kind."""
+    """Returns the content of the next piece, which must be of this kind."""
     piece = next(pieces, None)
     if piece is None or piece.kind != kind:
         raise InvalidData(f"a part is missing: {kind}")
@@ -57,13 +57,13 @@ def export(store: Store) -> Iterator[Piece]:
 
 
 class Join:
-    """Appends pieces, which need not be trusted, to a store."""
+    """A join appends pieces, which need not be trusted, to a store."""
 
     def __init__(self, store: Store, time_scale: int = 1) -> None:
         self._store = store
         self._join = ffi.new("htk_join *", {"time_scale": time_scale})
         self.begun = False
-        """Whether the store has changed in a way that a failure leaves half done."""
+        """This is true while a failure would leave the store half changed."""
 
     def run(self, pieces: Iterable[Piece]) -> None:
         expect = partial(take, iter(pieces))

@@ -1,4 +1,4 @@
-"""The core's monitor, which knows labels as bytes and times as ticks."""
+"""Wraps the core's monitor, which knows labels as bytes and times as ticks."""
 
 import os
 from collections.abc import Iterator

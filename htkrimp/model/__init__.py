@@ -1,1 +1,1 @@
-"""What users say, checked: amounts, times, settings, queries, and the rows that they get back."""
+"""Checks users' amounts, times, settings and queries, and defines the rows that they get back."""

@@ -1,4 +1,4 @@
-"""How input was read, and what was skipped or changed."""
+"""Records how input was read, and what was skipped or changed."""
 
 from .errors import advice
 from .parameters import plural
@@ -6,10 +6,10 @@ from .parameters import plural
 
 class Account:
     def __init__(self) -> None:
-        self.manners: dict[str, None] = {}  # an ordered set
-        self.counts: dict[tuple[str, str], int] = {}  # by what was counted, and what became of it
-        self.twins: list[list[str]] = []  # labels that differ only in case or spacing
-        self.folded = False  # whether such labels were merged
+        self.manners: dict[str, None] = {}  # The dict serves as an ordered set.
+        self.counts: dict[tuple[str, str], int] = {}  # A key is what was counted, and its fate.
+        self.twins: list[list[str]] = []  # Twins are labels that differ only in case or spacing.
+        self.folded = False  # This says whether such labels were merged.
 
     def count(self, number: int, thing: str, fate: str) -> None:
         if number:

@@ -1,4 +1,4 @@
-"""Users' times and gaps, to and from the core's whole-number ticks."""
+"""Converts users' times and gaps to and from the core's whole-number ticks."""
 
 import operator
 from datetime import UTC, date, datetime, timedelta, tzinfo
@@ -11,7 +11,7 @@ from .zones import EPOCH, WALL_EPOCH, LocalTime, instant_of, offset_at, offset_o
 Time = int | float | datetime
 Gap = int | float | timedelta
 MOST_SECONDS = 10**11
-"""The year 5138 in epoch seconds, and 1973 in milliseconds."""
+"""This is the year 5138 in epoch seconds, and 1973 in milliseconds."""
 
 Kind = Literal["count", "number", "naive", "aware"]
 
@@ -31,12 +31,12 @@ def _bad_time(name: str, problem: str) -> ValueError:
 
 
 def plain_time(time: Any, name: str = "time") -> Time:
-    """A time as an int, a float with a fraction, or a datetime."""
+    """Returns a time as an int, a float with a fraction, or a datetime."""
     if type(time) is int or type(time) is datetime:
         return time
     if type(time).__name__ == "datetime64":
         time = time.astype("datetime64[us]").item()
-    if time is None or time != time:  # NaN and NaT
+    if time is None or time != time:  # NaN and NaT do not equal themselves.
         raise _bad_time(name, "is missing")
     if isinstance(time, str):
         try:
@@ -45,7 +45,7 @@ def plain_time(time: Any, name: str = "time") -> Time:
             raise _bad_time(
                 name, f"{time!r} is not an ISO date such as 2024-03-01 or 2024-03-01T09:30"
             ) from None
-    if isinstance(time, datetime):  # of a subclass, such as pandas' Timestamp
+    if isinstance(time, datetime):  # It is of a subclass, such as pandas' Timestamp.
         return datetime.combine(time, time.timetz())
     if isinstance(time, date):
         return datetime(time.year, time.month, time.day)
@@ -57,11 +57,11 @@ def plain_time(time: Any, name: str = "time") -> Time:
 
 
 class Day(datetime):
-    """A date that was given with no time of day."""
+    """A day is a date that was given with no time of day."""
 
 
 def given_time(time: Any) -> Time:
-    """As `plain_time`, but a date alone is a Day."""
+    """Does as `plain_time` does, but returns a Day for a date alone."""
     plain = plain_time(time)
     if not isinstance(plain, datetime) or isinstance(time, datetime) or ":" in str(time):
         return plain
@@ -83,37 +83,37 @@ def not_seconds(name: str) -> OptionError:
 
 
 class Steps(NamedTuple):
-    """Time cut into equal steps of ticks, one of which starts at `anchor`."""
+    """Time is cut into equal steps of ticks, one of which starts at `anchor`."""
 
     length: int = 1
     anchor: int = 0
-    local: bool = False  # whether it is local time that is cut
+    local: bool = False  # This says whether it is local time that is cut.
 
     def floor(self, ticks: int) -> int:
         return ticks - (ticks - self.anchor) % self.length
 
 
 class Clock(NamedTuple):
-    """What a stream's ticks mean. Without times they are tids, and for datetimes microseconds."""
+    """A clock says what ticks mean. Without times they are tids, and for datetimes microseconds."""
 
     kind: Kind = "count"
-    scale: int = 1  # ticks in one unit of a numeric time
-    local: LocalTime | None = None  # if the ticks are local times, as a calendar's buckets are
-    fractions: bool = False  # whether some numeric time has one
-    beyond_seconds: bool = False  # whether the numeric times are too large to be seconds
-    zone: tzinfo | None = None  # if times with no zone are on its wall, and held as instants
-    whole_days: bool = False  # whether a `timezone` is not applied, as the times are dates alone
+    scale: int = 1  # One unit of a numeric time has so many ticks.
+    local: LocalTime | None = None  # It is set if ticks are local times, as a calendar's are.
+    fractions: bool = False  # This says whether some numeric time has a fraction.
+    beyond_seconds: bool = False  # This says whether numeric times are too large to be seconds.
+    zone: tzinfo | None = None  # Times with no zone are on this one's wall, and held as instants.
+    whole_days: bool = False  # If so, a `timezone` is not applied, as the times are dates alone.
 
     @classmethod
     def naive(cls, timezone: tzinfo | None, times_of_day: bool) -> "Clock":
-        """The clock of times with no zone. Dates alone stay whole days apart."""
+        """Returns the clock of times with no zone. Dates alone stay whole days apart."""
         if times_of_day:
             return cls("naive", zone=timezone)
         return cls("naive", whole_days=timezone is not None)
 
     @classmethod
     def for_time(cls, time: Time, timezone: tzinfo | None = None) -> "Clock":
-        """The clock of a stream that starts with this time."""
+        """Returns the clock of a stream that starts with this time."""
         if kind_of(time) == "naive":
             return cls.naive(timezone, not isinstance(time, Day))
         return cls(kind_of(time), SECOND if isinstance(time, float) else 1)
@@ -124,7 +124,7 @@ class Clock(NamedTuple):
         return [self.kind, self.scale, *zoned]
 
     def calendar_zone(self, timezone: tzinfo | None) -> tzinfo | None:
-        """The zone that overrules the times' own offsets, unless the ticks are local already."""
+        """Returns the zone that overrules the times' offsets, unless ticks are local already."""
         return self.zone if self.kind == "naive" else timezone
 
     @property
@@ -220,7 +220,7 @@ class Clock(NamedTuple):
             )
 
     def gap_ticks(self, amount: Amount, name: str, span: int = 0) -> int:
-        """Resolves a gap. A share is one of `span`."""
+        """Resolves a gap. A share is taken of `span`."""
         self.check_share(amount, name)
         if isinstance(amount, Share):
             return max(amount.floor(span), 1)
@@ -243,7 +243,7 @@ class Clock(NamedTuple):
 
 
 class Present(datetime):
-    """A reading of the clock. Unlike a date that was typed, it suits times of any kind."""
+    """The present is read from the machine. Unlike a typed date, it suits times of any kind."""
 
 
 def parse_end(time: Any, name: str) -> Time:

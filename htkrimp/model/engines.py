@@ -1,4 +1,4 @@
-"""The algorithms: each is a row of settings for the one engine."""
+"""Lists the algorithms, each of which is a row of settings for the one engine."""
 
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -12,21 +12,21 @@ BY_COST = -1
 class Engine(NamedTuple):
     forms: int = NORMAL | INTERVAL | BITMAP
     partitions: Literal["default", "gap", "none"] | int = "default"
-    direct_length: int = BY_COST  # itemsets up to this length are counted directly
+    direct_length: int = BY_COST  # Itemsets up to this length are counted directly.
     early_stop: bool = False
-    keep_share: float = 1 / 64  # of the memory limit: in a smaller stream, lapsed items are kept
-    isa: str | None = None  # None asks HTKRIMP_ISA, and then the processor
+    keep_share: float = 1 / 64  # A stream below this share of the memory limit keeps lapsed items.
+    isa: str | None = None  # None asks HTKRIMP_ISA, and then the processor.
 
-    # From where a way of working pays. Tests lower these, so that short streams take it too.
-    scan_threads_from: int = 1 << 20  # bytes of text
-    largest_block: int = 4 << 20  # bytes of text
-    count_threads_from: int = 1_000_000  # tids
+    # These say from where a way of working pays. Tests lower them, so short streams take it too.
+    scan_threads_from: int = 1 << 20  # This is in bytes of text.
+    largest_block: int = 4 << 20  # This is in bytes of text too.
+    count_threads_from: int = 1_000_000  # This is in tids.
     tids_per_thread: int = 32_768
     memory_per_thread: int = 16 * 10**6
-    deep_from: int = 8000  # visits; a search that needs so many goes depth first. 0 never does
-    first_unions: int = 1000  # itemsets that rules are first sought in; fewer take as long
-    many_seeds: int = 20_000  # past this, to decode and sort them takes longer than most searches
-    overdue_work: int = 10**9  # see htk_rhythm_query
+    deep_from: int = 8000  # A search that needs so many visits goes depth first. With 0 none does.
+    first_unions: int = 1000  # Rules are first sought in so many itemsets; fewer take as long.
+    many_seeds: int = 20_000  # To decode and sort more seeds takes longer than most searches.
+    overdue_work: int = 10**9  # See `most_work` in htk_rhythm_query.
 
 
 _preset = partial(Engine, deep_from=0, keep_share=0)

@@ -1,4 +1,4 @@
-"""Our own exceptions, and how a message names an option: as a keyword, or as its flag."""
+"""Defines our own exceptions, and how a message names an option: as a keyword, or as its flag."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 
 class Spelling(NamedTuple):
-    """How the user types an option, and one with its value."""
+    """A spelling says how the user types an option, and one with its value."""
 
     option: Callable[[str], str]
     setting: Callable[[str, Any], str]
@@ -38,7 +38,7 @@ def advice(**settings: Any) -> str:
 
 
 class OptionError(ValueError):
-    """An option that is wrong, by itself or for this data. The message starts with its name."""
+    """An option is wrong, by itself or for this data. The message starts with its name."""
 
     def __init__(self, name: str, problem: str) -> None:
         super().__init__(name, problem)
@@ -49,7 +49,7 @@ class OptionError(ValueError):
 
 
 class InputError(ValueError):
-    """Bad data. The message names the file, the line and the cause."""
+    """The data is bad. The message names the file, the line and the cause."""
 
     def __init__(self, cause: str, file: str | None = None, line: int | None = None) -> None:
         super().__init__(cause, file, line)

@@ -1,4 +1,4 @@
-"""A query's times and gaps, resolved against the transactions that it is asked of."""
+"""Resolves a query's times and gaps against the transactions that it is asked of."""
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -23,9 +23,9 @@ class Extent(NamedTuple):
     dates: tuple[int, int]
     max_gap: int = NO_LIMIT
     tolerance: tuple[int, int, int] | None = None
-    """The arguments of htk_tolerant: the most overtime, the slack and min_on_time."""
+    """These go to htk_tolerant: the most overtime, the slack and min_on_time."""
     spells: tuple[int, int, int, int] | None = None
-    """The arguments of htk_in_spells: min_count, min_duration, min_spells and the longest total."""
+    """These go to htk_in_spells: min_count, min_duration, min_spells and the longest total."""
 
     @property
     def span(self) -> int:

@@ -1,4 +1,4 @@
-"""How an option is declared once, for functions, their help, and the command line.
+"""Lets an option be declared once, for functions, their help, and the command line.
 
 A TypedDict is a group of options, each `name: Annotated[its type, Option(...)]`. Editors read the
 types through `**keywords: Unpack[Group]`, and `Keywords` and `takes` read the rest.
@@ -30,19 +30,19 @@ def number_or_text(text: str) -> int | float | str:
 
 class Option(NamedTuple):
     parse: Callable[..., Any]
-    """Checks a value other than None, given the option's name, and returns it as it is kept."""
+    """`parse` takes a value other than None and the option's name, and returns what is kept."""
     help: str
     metavar: str | None = None
-    """What the flag takes, as its help shows it. None makes it a switch."""
+    """The help shows this as what the flag takes. None makes the flag a switch."""
     default: Any = None
     from_text: Callable[[str], Any] = str
-    """Makes what a Python user would pass of what follows the flag."""
+    """`from_text` turns what follows the flag into what a Python user would pass."""
     repeated: bool = False
     """The flag is repeated for a list."""
     verbatim: bool = False
     """After the flag, `none` is text like any other, not None."""
     needs: tuple[str, ...] = ()
-    """Other options, whose values `parse` also gets, as they were given."""
+    """`parse` also gets the values of these other options, as they were given."""
     type: Any = Any
     """`Keywords` fills this in from the annotation."""
 
@@ -72,7 +72,7 @@ def share_option(help: str, default: ShareLike = None) -> Option:
 
 
 class Keywords(dict[str, Option]):
-    """The options of some groups, by name. `single` ones come first, and replace a group's."""
+    """This holds some groups' options by name. `single` ones come first, and replace a group's."""
 
     def __init__(self, *groups: Any, **single: Option) -> None:
         super().__init__(single)
@@ -98,7 +98,7 @@ class Keywords(dict[str, Option]):
 
 
 class _Described:
-    """Gives `inspect` a function's full signature, so that importing us need not import it."""
+    """This gives `inspect` a function's full signature, so that importing us need not import it."""
 
     def __init__(self, function: Callable[..., Any], options: Mapping[str, Option]) -> None:
         self.__wrapped__ = function

@@ -1,4 +1,4 @@
-"""The names to show for items that are mined by id."""
+"""Reads and looks up the names to show for items that are mined by id."""
 
 import os
 from collections import Counter
@@ -108,12 +108,12 @@ def merged(earlier: Names, later: Names) -> Names:
 
 
 def names_of(labels: Iterable[Hashable], names: Names) -> Names:
-    """The names of the labels that have one. A file's id 7 is text, and also names the number."""
+    """Returns the names that the labels have. A file's id 7 is text, and also names the number."""
     found = ((label, names.get(label) or names.get(twin_of(label))) for label in labels)
     return {label: name for label, name in found if name}
 
 
 def told_apart(names: Names, among: Names) -> Names:
-    """The names, with the id after each one that several of `among` have."""
+    """Returns the names, with the id after each one that several of `among` have."""
     uses = Counter(among.values())
     return {label: f"{name} ({label})" if uses[name] > 1 else name for label, name in names.items()}

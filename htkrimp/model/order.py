@@ -1,4 +1,4 @@
-"""Label order: whole numbers by value, then other text by code point, then everything else."""
+"""Orders labels: whole numbers by value, then other text by code point, then everything else."""
 
 from collections.abc import Hashable, Sequence
 from datetime import date, datetime, time, timedelta
@@ -59,7 +59,7 @@ def label_key(label: Hashable) -> Key:
             return (1, str.__str__(label))
         if len(label) < 100:
             return (0, int(label), 1)
-        from decimal import Decimal  # int() takes quadratic time, or refuses
+        from decimal import Decimal  # int() takes quadratic time, or refuses.
 
         return (0, Decimal(label), 1)
     number = whole_number(label)

@@ -30,7 +30,7 @@ _SIZE_UNITS = {"": 1} | {
 
 
 class Share(NamedTuple):
-    """An exact fraction of the stream."""
+    """A share is an exact fraction of the stream."""
 
     numerator: int
     denominator: int
@@ -46,13 +46,13 @@ class Share(NamedTuple):
 
 
 class FloatShare(Share):
-    """A share that was written with no % sign, so that it could also be a length of time."""
+    """This share was written with no % sign, so it could also be a length of time."""
 
     __slots__ = ()
 
 
 Amount = int | Share | timedelta
-"""A count of transactions or of the times' own unit, a share of the stream, or a duration."""
+"""An amount is a count of transactions or time units, a share of the stream, or a duration."""
 
 AmountLike = int | float | str | timedelta
 ShareLike = int | float | str | None

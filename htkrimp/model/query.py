@@ -1,4 +1,4 @@
-"""A query's arguments, checked, and resolved against the stream that it is asked of."""
+"""Checks a query's arguments, by themselves and against the settings of the miner it is put to."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
@@ -23,7 +23,7 @@ Items = Iterable[Hashable]
 def parse_labels(labels: Any, name: str) -> tuple[Hashable, ...]:
     if isinstance(labels, Rule):
         return labels.antecedent + labels.consequent
-    if isinstance(labels, tuple) and hasattr(labels, "items"):  # a result's row
+    if isinstance(labels, tuple) and hasattr(labels, "items"):  # It is a result's row.
         return tuple(labels.items)
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
         raise TypeError(f"{option(name)} must be a list of items: write [{labels!r}]")
@@ -44,7 +44,7 @@ SINGLE_ITEMS = count_option("the most items in an itemset; default: 1", 1, most=
 
 
 class ItemKeywords(NameKeywords, total=False):
-    """Which items a question is about."""
+    """These keywords say which items a question is about."""
 
     min_support: Annotated[
         int | float | str | None,
@@ -58,7 +58,7 @@ class ItemKeywords(NameKeywords, total=False):
 
 
 class LimitKeywords(ItemKeywords, total=False):
-    """What every search takes."""
+    """Every search takes these keywords."""
 
     max_length: Annotated[
         int | None, count_option("the most items in an itemset", most=NO_LENGTH_LIMIT)
@@ -81,13 +81,13 @@ class EndKeywords(TypedDict, total=False):
 
 
 class Query(NamedTuple):
-    """A question's keywords, checked. A keyword that is None takes the default below."""
+    """A query holds a question's checked keywords. One that is None takes the default below."""
 
     k: int | None = None
     max_gap: Amount | None = None
     min_support: int | Share = 1
     floored: bool = False
-    """Whether `min_support` was given."""
+    """A query is floored if `min_support` was given."""
     min_length: int = 1
     max_length: int = NO_LENGTH_LIMIT
     include: tuple[Hashable, ...] = ()
@@ -107,13 +107,13 @@ class Query(NamedTuple):
     overdue: bool = False
     names: Mapping[Hashable, str] = {}
     unmatched: Mapping[Hashable, tuple[Hashable, ...]] = {}
-    """Maps each item of the query that the stream lacks to its near matches."""
+    """This maps each item of the query that the stream lacks to its near matches."""
     trial: bool = False
     """A trial is run only for advice on another query, so it may give up early."""
     terms: Mapping[str, Any] = {}
-    """The keywords that say what is regular, as they were given."""
+    """The terms are the keywords that say what is regular, as they were given."""
     own: Mapping[str, Any] = {}
-    """The keywords that have no field here, as only their question reads them."""
+    """These keywords have no field here, as only their question reads them."""
 
     @classmethod
     def parse(cls, keywords: Keywords, given: Mapping[str, Any]) -> "Query":
@@ -139,7 +139,7 @@ class Query(NamedTuple):
 
     @property
     def items_are_answers(self) -> bool:
-        """Whether every item that can be part of an answer is one itself."""
+        """Says whether every item that can be part of an answer is one itself."""
         return self.min_length == 1 and not (
             self.include or self.closed or self.maximal or self.spells
         )

@@ -10,7 +10,7 @@ from .keywords import Option, count_option, length_option, share_option
 from .parameters import MICROSECOND, SECOND, Amount, AmountLike, Share, ShareLike, parse_amount
 
 TOLERANCES = ("min_coverage", "slack", "min_on_time")
-SPELL_GAPS = 7  # how many of its gaps a spell lasts at least, by default
+SPELL_GAPS = 7  # By default a spell lasts at least so many times the max gap.
 
 
 class IdleKeywords(TypedDict, total=False):
@@ -85,7 +85,7 @@ def microseconds(*lengths: Amount | None) -> int:
 
 
 class Periods(NamedTuple):
-    """An exact number of periods, from "3x" or "2.5x"."""
+    """This is an exact number of periods, read from "3x" or "2.5x"."""
 
     numerator: int
     denominator: int = 1
@@ -98,9 +98,9 @@ USUAL_LIMIT = Periods(3)
 
 
 class RhythmLimits(NamedTuple):
-    """How long an itemset may be silent, and how steady it must be for that to count."""
+    """The limits say how long an itemset may be silent, and how steady it must be to count."""
 
-    limit: int | Periods  # ticks, or periods
+    limit: int | Periods  # An int is in ticks.
     steadiness: Share
 
 

@@ -1,4 +1,4 @@
-"""`reorder`: how long rows are held so that they can be put in time order."""
+"""Defines `reorder`, which says how long rows are held so that they can be put in time order."""
 
 from datetime import timedelta
 from typing import Any
@@ -18,14 +18,14 @@ def clock_to_hold(clock: Clock, first: int) -> Clock:
 
 
 def held_ticks(length: Amount | None, clock: Clock, name: str) -> int:
-    """A length of time on such a clock, or 0 for none."""
+    """Returns a length of time in the ticks of a hold's clock, or 0 for None."""
     if isinstance(length, timedelta) and clock == Clock("number"):
         raise not_seconds(name)
     return 0 if length is None else clock.gap_ticks(length, name)
 
 
 def too_late(time: Any, newest: Any, reorder: Amount | None, from_reader: bool = False) -> str:
-    """No delay is suggested, as a row further on may be later still."""
+    """Says why a row is refused. It suggests no delay, as a row further on may be later still."""
     cause = (
         f"times must not decrease, but {time} comes after {newest}:"
         f" {option('reorder')} takes the longest that any row is late"

@@ -1,4 +1,4 @@
-"""The rows of results. Programs unpack them, so a further measure is a column, never a field."""
+"""Defines results' rows. Programs unpack them, so a further measure is a column, never a field."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,7 @@ from .clock import Gap, Time
 
 
 class Itemset(NamedTuple):
-    """Items in label order, how many transactions hold them all, and their longest absence."""
+    """A row has items in label order, how many transactions hold all, and their longest absence."""
 
     items: tuple[Any, ...]
     support: int
@@ -14,7 +14,7 @@ class Itemset(NamedTuple):
 
 
 class Overdue(NamedTuple):
-    """An itemset that kept to a rhythm until `last_seen`. Its regularity is its present silence."""
+    """The itemset kept to a rhythm until `last_seen`. Its regularity is its present silence."""
 
     items: tuple[Any, ...]
     support: int
@@ -23,7 +23,7 @@ class Overdue(NamedTuple):
 
 
 class Spell(NamedTuple):
-    """A run of occurrences with no lapse: the first and the last, and how many there are."""
+    """A spell is a run of occurrences with no lapse: the first, the last, and their number."""
 
     start: Time
     end: Time
@@ -31,7 +31,7 @@ class Spell(NamedTuple):
 
 
 class Recurring(NamedTuple):
-    """An itemset that is regular in spells. Its support is that of those spells."""
+    """The itemset is regular in spells. Its support is that of those spells."""
 
     items: tuple[Any, ...]
     support: int
@@ -39,7 +39,7 @@ class Recurring(NamedTuple):
 
 
 class Periodic(NamedTuple):
-    """An item, its usual gap, and the share of its life that it spends in gaps near that."""
+    """A row has an item, its usual gap, and the share of its life spent in gaps near that."""
 
     items: tuple[Any, ...]
     support: int
@@ -49,7 +49,7 @@ class Periodic(NamedTuple):
 
 
 class Hole(NamedTuple):
-    """Two occurrences, how many lie between them, and how many there are on the thinner side."""
+    """A hole has two occurrences, how many lie between them, and how many on the thinner side."""
 
     start: Time
     end: Time
@@ -58,7 +58,7 @@ class Hole(NamedTuple):
 
 
 class Interrupted(NamedTuple):
-    """An item, the depth of its deepest hole, and all its holes in time order."""
+    """A row has an item, the depth of its deepest hole, and all its holes in time order."""
 
     items: tuple[Any, ...]
     depth: int

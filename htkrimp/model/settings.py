@@ -1,4 +1,4 @@
-"""A miner's settings, checked."""
+"""Declares and checks a miner's settings."""
 
 import os
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from .zones import LocalTime, Shift, parse_zone
 
 LEAST_MEMORY_LIMIT = 2 * 10**6
 MOST_THREADS = 1024
-MONDAY = -3  # in days from 1 January 1970
+MONDAY = -3  # A Monday falls so many days from 1 January 1970.
 
 Path = str | os.PathLike[str]
 
@@ -65,7 +65,7 @@ SETTINGS = Keywords(SettingKeywords, max_gap=MAX_GAP)
 
 
 class Settings(NamedTuple):
-    """The settings that decide the answers, checked. A checkpoint holds them."""
+    """The settings decide the answers. They have been checked, and a checkpoint holds them."""
 
     max_gap: Amount | None = None
     window: Amount | None = None
@@ -94,13 +94,13 @@ class Settings(NamedTuple):
 
     @property
     def drops_items(self) -> bool:
-        """Whether one gap, of max_gap and the slack, rules an item out for good."""
+        """Says whether one gap longer than max_gap and the slack rules an item out for good."""
         forgiving = self.skip_idle or self.window or self.every or self.history
         bounded = self.slack is not None or not tolerances(self)
         return self.absolute_gap is not None and bounded and not forgiving
 
     def keeps(self, *lengths: Amount | None) -> bool:
-        """Whether the miner keeps each item with no gap above the lengths' sum, or else all."""
+        """Says whether items with no gap above the lengths' sum are kept. No lengths means all."""
         if not self.drops_items:
             return True
         return bool(lengths) and microseconds(*lengths) <= microseconds(self.max_gap, self.slack)
@@ -198,14 +198,14 @@ RESOURCES = Keywords(ResourceKeywords)
 
 
 class Resources(NamedTuple):
-    """The settings that decide how the work is done, checked."""
+    """The resources decide how the work is done. They have been checked."""
 
     memory_limit: int
     threads: int
     spill_dir: str | None = None
     algorithm: str | Engine = "auto"
     progress: bool = False
-    table_limit: int | None = None  # in place of memory_limit, while a table is sorted
+    table_limit: int | None = None  # It replaces memory_limit while a table is sorted.
 
     @classmethod
     def parse(cls, **given: Any) -> "Resources":

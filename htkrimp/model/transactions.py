@@ -1,4 +1,4 @@
-"""What counts as a transaction, and the errors for what does not."""
+"""Decides what counts as a transaction, and raises the errors for what does not."""
 
 import os
 import reprlib

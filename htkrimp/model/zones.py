@@ -1,4 +1,4 @@
-"""Time zones: as the user names one, and as the instants at which its offset from UTC changes."""
+"""Reads time zones as users name them, and finds the instants at which their offsets change."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -14,8 +14,8 @@ from .parameters import DAY, MICROSECOND, SECOND
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 WALL_EPOCH = datetime(1970, 1, 1)
 _HALF_HOUR = 1800 * SECOND
-_STRIDE = 3 * DAY  # no zone has changed twice within this
-_EARLIEST = (datetime(1800, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND  # before any change
+_STRIDE = 3 * DAY  # No zone has changed twice within this.
+_EARLIEST = (datetime(1800, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND  # No zone changed before.
 _LATEST = (datetime(2200, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND  # Later changes are ignored.
 
 
@@ -28,10 +28,10 @@ class Shift(NamedTuple):
 
 
 def parse_zone(value: Any, name: str = "timezone") -> tzinfo:
-    """From a name, an offset or a tzinfo. `str` of the zone gives text that is read back as it."""
+    """Reads a name, an offset or a tzinfo. `str` of the zone gives text that is read back as it."""
     if isinstance(value, timezone):
         value = value.utcoffset(None)
-    elif isinstance(value, tzinfo):  # zoneinfo's and pytz's know their names
+    elif isinstance(value, tzinfo):  # The zones of zoneinfo and pytz know their names.
         value = getattr(value, "key", None) or getattr(value, "zone", None) or value
     if isinstance(value, timedelta):
         value = str(timezone(value))
@@ -45,7 +45,7 @@ def parse_zone(value: Any, name: str = "timezone") -> tzinfo:
         return timezone(-offset if match[1] == "-" else offset)
     from zoneinfo import ZoneInfo
 
-    if value != "localtime":  # a file on some machines, which holds that machine's zone
+    if value != "localtime":  # On some machines that is a file, which holds the machine's zone.
         with suppress(LookupError, ValueError, OSError):
             return ZoneInfo(value)
     raise OptionError(name, problem)
@@ -59,7 +59,7 @@ def mixed_zones(time: object, name: str) -> ValueError:
 
 
 def offset_of(time: object) -> int:
-    """In seconds ahead of UTC; 0 without a zone."""
+    """Returns the seconds by which a time is ahead of UTC, or 0 if it has no zone."""
     offset = time.utcoffset() if isinstance(time, datetime) else None
     return offset // timedelta(seconds=1) if offset else 0
 
@@ -70,7 +70,7 @@ def offset_at(zone: tzinfo, ticks: int) -> int:
 
 
 def zone_shifts(zone: tzinfo, first: int, last: int) -> list[Shift]:
-    """A zone's offsets from `first` to `last`. A tzinfo does not list them, so it is asked."""
+    """Returns the offsets from `first` to `last`. A tzinfo does not list them, so it is asked."""
     since = max(first - DAY, _EARLIEST) // SECOND * SECOND
     shifts = [Shift(since, offset_at(zone, since))]
     if isinstance(zone, timezone):
@@ -87,13 +87,13 @@ def zone_shifts(zone: tzinfo, first: int, last: int) -> list[Shift]:
 
 
 def wall_offsets(zone: tzinfo, wall: int) -> tuple[int, int]:
-    """The offsets of a time on the zone's wall, on its first and its second pass."""
+    """Returns the offsets of a time on the zone's wall, on its first and its second pass."""
     time = (WALL_EPOCH + min(max(wall, _EARLIEST), _LATEST) * MICROSECOND).replace(tzinfo=zone)
     return offset_of(time), offset_of(time.replace(fold=1))
 
 
 def instant_of(zone: tzinfo, wall: int, previous: int | None) -> int:
-    """A time on the zone's wall. The instant of the row before tells the repeated hour's pass."""
+    """Returns the instant of a wall time. The row before tells which pass of a repeated hour."""
     first, second = (wall - offset * SECOND for offset in wall_offsets(zone, wall))
     if second <= first or previous is None or abs(previous - first) > DAY:
         return first
@@ -104,7 +104,7 @@ def instant_of(zone: tzinfo, wall: int, previous: int | None) -> int:
 
 
 class Steady(NamedTuple):
-    """Instants for which a zone has one offset."""
+    """A zone has one offset throughout this range of instants."""
 
     since: int
     until: int
@@ -126,7 +126,7 @@ def steady_around(zone: tzinfo, ticks: int, unrepeated: bool) -> Steady:
 
 
 class LocalTime(NamedTuple):
-    """Between instants and what local clocks show: those of `zone`, or else the stream's own."""
+    """Local time is what the clocks of `zone` show, or else those of the stream's own offsets."""
 
     zone: tzinfo | None
     shifts: tuple[Shift, ...]

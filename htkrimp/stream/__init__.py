@@ -1,1 +1,1 @@
-"""The way of a transaction: from a source into a store, and from there into a checkpoint."""
+"""Takes a transaction from a source into a store, and from there into a checkpoint."""

@@ -1,4 +1,4 @@
-"""The checkpoint file: pieces in checksummed frames. docs/checkpoints.md describes its format."""
+"""Saves and loads pieces in checksummed frames. docs/checkpoints.md describes the file's format."""
 
 import json
 import os
@@ -18,7 +18,7 @@ from .values import from_json, to_json
 MAGIC = b"\x89htkrimp"
 _WORD = struct.Struct("<I")
 _FRAME = struct.Struct("<4sQ")
-# What reading well-formed JSON with the wrong content can raise.
+# Reading well-formed JSON with the wrong content can raise any of these.
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 Restored = TypeVar("Restored")
@@ -35,7 +35,7 @@ def _from_version_1(pieces: Iterable[Piece]) -> Iterator[Piece]:
         settings = {name: value for name, value in piece.content.items() if value is not None}
         clock = settings.pop("clock")
         digits, is_share, exponent = str(settings.get("max_gap")).partition("e-")
-        if is_share:  # which without its sign is now refused beside times with fractions
+        if is_share:  # Without its % sign, a share is refused beside times with fractions.
             settings["max_gap"] = f"{digits}e{2 - int(exponent)}%"
         every = parse_amount(settings.get("every"), "every")
         # Days were UTC's, and weeks began on Thursday. Other steps are cut as they were.
@@ -58,7 +58,7 @@ def migrate(pieces: Iterable[Piece], version: int) -> Iterator[Piece]:
 
 
 class TooNew(ValueError):
-    """Something in a checkpoint or a pickle that only a later release knows."""
+    """A checkpoint or a pickle holds something that only a later release knows."""
 
 
 def _dump(content: Any) -> bytes:
@@ -113,7 +113,7 @@ def save(path: str | os.PathLike[str], holder: str, pieces: Iterable[Piece]) -> 
 
 
 def _read_exactly(file: BinaryIO, size: int) -> bytes:
-    """In steps, so that a damaged length takes no more memory than the file has bytes."""
+    """Reads in steps, so that a damaged length takes no more memory than the file has bytes."""
     steps = []
     while size and (step := file.read(min(size, 1 << 24))):
         steps.append(step)
@@ -124,7 +124,7 @@ def _read_exactly(file: BinaryIO, size: int) -> bytes:
 
 
 def _read_pieces(file: BinaryIO, head: bytes) -> Iterator[Piece]:
-    """Each only once its checksum has been found right."""
+    """Yields each piece only once its checksum has been found right."""
     checksum, file_size = zlib.crc32(head), os.fstat(file.fileno()).st_size  # A pipe's is 0.
     while first := file.read(1):
         frame = first + _read_exactly(file, _FRAME.size - 1)
@@ -142,7 +142,7 @@ def _read_pieces(file: BinaryIO, head: bytes) -> Iterator[Piece]:
 def load(
     path: str | os.PathLike[str], holder: str, restore: Callable[[Iterator[Piece]], Restored]
 ) -> Restored:
-    """What `restore` makes of the file's pieces, which it gets in today's format."""
+    """Returns what `restore` makes of the file's pieces, which it gets in today's format."""
     name = os.fspath(path)
     with open(name, "rb") as file:
         head = file.read(len(MAGIC) + _WORD.size)

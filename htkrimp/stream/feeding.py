@@ -1,4 +1,4 @@
-"""From a source into a stream. No lock is held while user code makes the next transaction."""
+"""Feeds a source to a stream. No lock is held while user code makes the next transaction."""
 
 from contextlib import closing
 from time import perf_counter
@@ -14,7 +14,7 @@ from .guard import Guard
 
 
 def add_slowly(guard: Guard, items: Any, time: Any, *group: Any) -> None:
-    """For what the gate hands back from `add`. A failure leaves the stream as it was."""
+    """Adds what the gate hands back from `add`. A failure leaves the stream as it was."""
     row, time = copy_transaction(items), None if time is None else given_time(time)
     with guard as stream:
         began = perf_counter()
@@ -56,7 +56,7 @@ def feed(guard: Guard, source: Source, lasting: bool = False) -> None:
         seconds, first_id, scanned = stream.seconds_reading, stream.store.state.ids, False
     with closing(source.parts(request)) as parts:
         part = next(parts, None)  # By now a source knows its size.
-        if source.group_type or not isinstance(part, Objects | None):  # Python's rows each say.
+        if source.group_type or not isinstance(part, Objects | None):  # Objects say it per row.
             with guard as stream:
                 stream.use_groups(source.group_type)
         unit = " rows" if isinstance(part, Objects) and not source.size else "B"

@@ -1,4 +1,4 @@
-"""Who may use a miner's stream, and when."""
+"""Decides who may use a miner's stream, and when."""
 
 import weakref
 from collections.abc import Callable
@@ -53,7 +53,7 @@ class Guard(Gate):  # type: ignore[misc]
     @property
     def transactions(self) -> int:
         stream = self._stream
-        if stream is not None and self.is_open():  # entering would shut it on a loop of `add`
+        if stream is not None and self.is_open():  # Entering would shut it on a loop of `add`.
             return stream.transactions
         with self as stream:
             return stream.transactions

@@ -1,4 +1,4 @@
-"""The transactions that wait under a miner's `reorder`, so that they are stored in time order."""
+"""Holds transactions under a miner's `reorder`, so that they are stored in time order."""
 
 from array import array
 from collections.abc import Hashable
@@ -15,7 +15,7 @@ from ..model.reordering import held_ticks
 from ..model.transactions import is_missing
 
 Rows = dict[int, list[Hashable]]
-"""The labels of the held rows, by their numbers."""
+"""This maps the number of each held row to its labels."""
 
 
 def _items_of(text: bytes) -> list[Hashable]:
@@ -25,7 +25,7 @@ def _items_of(text: bytes) -> list[Hashable]:
 
 
 class StoreHold(Hold):
-    """Its rows are a store's ids, but its times are on a clock of its own."""
+    """This hold's rows are a store's ids, but its times are on a clock of its own."""
 
     def __init__(self, budget: Budget, reorder: Amount | None, clock: Clock) -> None:
         super().__init__(budget, held_ticks(reorder, clock, "reorder"))

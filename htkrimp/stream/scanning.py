@@ -1,4 +1,4 @@
-"""Plain baskets and batches into a stream. This thread reads and commits; others may scan."""
+"""Feeds plain baskets and batches to a stream. This thread reads and commits; others may scan."""
 
 import re
 from bisect import bisect_left
@@ -23,7 +23,7 @@ from .guard import Guard
 from .stream import Stream
 
 Fill = Callable[[Scanner], int | None]
-"""Puts the next block in a scanner's buffer and gives its size, or None at the end."""
+"""A fill puts the next block in a scanner's buffer and gives its size, or None at the end."""
 Commit = Callable[[Scanner, int, Report], None]
 _BEFORE_INTEGER = re.compile(rb"\n(?=(?:0|-?[1-9][0-9]{0,97})\x1e)")
 

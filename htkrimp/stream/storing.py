@@ -1,4 +1,4 @@
-"""A stream's content going somewhere else: into an earlier shard, a pickle or a checkpoint."""
+"""Moves a stream's content into an earlier shard, a pickle or a checkpoint."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -83,8 +83,8 @@ def extend(stream: Stream, later: Stream) -> None:
 
 
 def _as_typed(setting: object) -> object:
-    """A setting in a form that JSON holds and `Settings.parse` takes."""
-    if isinstance(setting, FloatShare):  # a share's denominator is a power of ten
+    """Returns a setting in a form that JSON holds and `Settings.parse` takes."""
+    if isinstance(setting, FloatShare):  # A share's denominator is a power of ten.
         return f"{setting.numerator}.0e{1 - len(str(setting.denominator))}"
     if isinstance(setting, Share):
         return f"{setting.numerator}e{3 - len(str(setting.denominator))}%"
@@ -112,7 +112,7 @@ def refuse_unknown(names: Iterable[str]) -> None:
 
 
 def _extras_of(stream: Stream) -> dict[str, Any]:
-    """What the stream holds beside its store, by name. Leave out what is not in use."""
+    """Returns what the stream holds beside its store, by name. What is not in use is left out."""
     extras: dict[str, Any] = {"names": tuple(stream.names.items())} if stream.names else {}
     if stream.group_type:
         extras["groups"] = stream.group_type.__name__
@@ -123,7 +123,7 @@ def _extras_of(stream: Stream) -> dict[str, Any]:
 
 
 def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
-    """Each is popped, so what is left over is a later release's."""
+    """Pops each extra that it restores, so what is left over is a later release's."""
     stream.names = dict(extras.pop("names", ()))
     if stream.settings.reorder and "held" in extras:
         clock, held, rows = extras.pop("held")
@@ -139,7 +139,7 @@ def _restore_extras(stream: Stream, extras: dict[str, Any]) -> None:
 
 def pieces_of(stream: Stream, tail: Tail | None = None) -> Iterator[Piece]:
     """With a `tail`, the hashes of the rows have to follow."""
-    with stream.budget.overdrawn():  # a full miner can still be saved, and loaded with more room
+    with stream.budget.overdrawn():  # A full miner can still be saved, and loaded with more room.
         stream.flush()
     yield settings_piece(stream.settings)
     yield Piece("clock", stream.clock.saved())
@@ -159,7 +159,7 @@ def _tail_from(saved: Any, stream: Stream) -> Tail:
 
 
 def _add_tail(stream: Stream, tail: Tail, pieces: Iterator[Piece]) -> None:
-    """The hashes after it are only checked, as a program may add rows that they would lack."""
+    """The tail's hashes are only checked, as a program may add rows that they would lack."""
     feed(Guard(stream), tail, lasting=True)
     for _ in take(pieces, "chunks")[0]:
         take(pieces, "hashes")
@@ -194,7 +194,7 @@ def restore(
 
 
 def to_pickle(stream: Stream, resources: dict[str, Any]) -> dict[str, Any]:
-    """Only built-in types, so that no class of ours has to stay where it is.
+    """Returns only built-in types, so that no class of ours has to stay where it is.
 
     The resources are as they were given, so that another machine chooses its own defaults.
     """
@@ -211,7 +211,7 @@ def from_pickle(state: dict[str, Any]) -> tuple[Stream, dict[str, Any]]:
     options = state["options"]  # Version 1 has them by position.
     names = "memory_limit", "spill_dir", "threads", "algorithm", "progress"
     resources = dict(zip(names, options, strict=True) if version == 1 else options)
-    if not os.path.isdir(resources.get("spill_dir") or ""):  # it was another machine's
+    if not os.path.isdir(resources.get("spill_dir") or ""):  # It was another machine's.
         resources["spill_dir"] = None
     pieces = migrate(map(Piece._make, state["pieces"]), version)
     take(pieces, "holder")

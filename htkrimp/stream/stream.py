@@ -1,4 +1,4 @@
-"""A store with its clock: what a transaction must pass to get in."""
+"""Joins a store to its clock, and checks each transaction on its way in."""
 
 from collections.abc import Hashable
 from datetime import tzinfo
@@ -31,7 +31,7 @@ def late_start(start: Time, first: Time) -> ValueError:
 
 
 def _how_to_forget(settings: Settings) -> str:
-    """What would let a miner with these settings hold fewer labels."""
+    """Says what would let a miner with these settings hold fewer labels."""
     if settings.window is not None:
         return f"shorten the {option('window')}"
     gap = ""
@@ -44,7 +44,7 @@ def _how_to_forget(settings: Settings) -> str:
 
 
 class Stream:
-    """Only the thread that is inside its Guard may use it."""
+    """A stream may be used only by the thread that is inside its Guard."""
 
     def __init__(self, settings: Settings, resources: Resources) -> None:
         self.settings = settings
@@ -54,21 +54,21 @@ class Stream:
         self.clock = Clock()
         self._kept: tuple[list[Hashable], int, int] | None = None  # See `add`.
         self._steady: Steady | None = None
-        # The ticks of the last row that was added here, and the store's `appends` after it.
+        # These are the ticks of the last row added here, and the store's `appends` after it.
         self._previous: tuple[int | None, int] = None, -1
         self.torn = False
         """A join failed half way, so the store is not to be used again."""
         self.hold: StoreHold | None = None
-        """Where transactions wait under `reorder`, once the first has come."""
+        """Transactions wait here under `reorder`, once the first has come."""
         self.seconds_reading = 0.0
         self.notes: dict[str, Any] = {}
         self.names: Names = {}
         self.account = Account()
-        """How the sources that this process has fed it were read."""
+        """The account says how the sources that this process has fed it were read."""
         self.group_type: type | None = None
-        """If it has groups, `int` or `str`: what a reader's group 7 is, as the first one was."""
+        """The first group, if any, decides whether a reader's group 7 is an `int` or a `str`."""
         self.has_tail = False
-        """Whether a state keeps some of its transactions beside it."""
+        """A stream has a tail if a state keeps some of its transactions beside it."""
 
     def use_groups(self, kind: type | None) -> None:
         """Says what the transactions that come next have for a group. The first ones decide."""
@@ -110,7 +110,7 @@ class Stream:
 
     @property
     def begun(self) -> bool:
-        """Whether it has or holds a transaction, which has settled the kind of its times."""
+        """Says whether it has or holds a transaction, which has settled the kind of its times."""
         return bool(self.held) or not self.empty
 
     @property
@@ -118,7 +118,7 @@ class Stream:
         return self.clock.calendar_zone(self.settings.timezone)
 
     def times_so_far(self) -> tuple[Clock | None, tuple[int, int] | None]:
-        """Its clock, and the ticks and the offset of its newest time, as a source is told them."""
+        """Returns the clock, and the ticks and the offset of the newest time, for a source."""
         if not (self.begun and self.clock.timed):
             return None, None
         newest, shifts = self.store.state.newest, self.store.shifts()
@@ -128,7 +128,7 @@ class Stream:
 
     @property
     def stored_clock(self) -> Clock:
-        """The clock of a query: with all that the times so far have shown."""
+        """Returns the clock for a query, with all that the times so far have shown."""
         clock, state = self.clock, self.store.state
         if clock.kind == "number":
             large = abs(state.origin) > MOST_SECONDS * clock.scale
@@ -179,7 +179,7 @@ class Stream:
         )
 
     def refusal(self, ticks: int, from_reader: bool = False) -> ValueError:
-        """Why the core has refused a transaction at this time."""
+        """Returns an error that says why the core has refused a transaction at this time."""
         time, newest = self.clock.time(ticks), self.store.state.newest
         if self.hold:
             try:
@@ -244,7 +244,7 @@ class Stream:
     # ---- Transactions that are held ----
 
     def hold_for(self, ticks: int, late: int) -> StoreHold | None:
-        """Under `reorder`, the hold, ready for a row at this time. `late` is that of its rules."""
+        """Returns the hold of `reorder`, if any, ready for a row at this time and with `late`."""
         if not self.settings.reorder:
             return None
         if not self.hold:

@@ -1,4 +1,4 @@
-"""The tail: the last transactions that --state has read, which it saves beside the store.
+"""Keeps the tail: the last transactions that --state has read, which it saves beside the store.
 
 More of their rows may come, or the rest of a half-written line. Any other reader of the checkpoint
 adds them at once.
@@ -16,7 +16,7 @@ from ..sources.io.opening import Input
 
 
 class Part(NamedTuple):
-    """Some rows of a transaction. For plain baskets it is whole lines, as a file has them."""
+    """A part is some rows of a transaction, or for plain baskets whole lines of a file."""
 
     time: int
     offset: int
@@ -28,7 +28,7 @@ class Part(NamedTuple):
 
 Transaction = list[Part]
 Form = Literal["baskets", "events", "orders"]
-"""Plain baskets, or rows of batches without ids or with them."""
+"""A tail holds plain baskets, or rows of batches without ids or with them."""
 
 
 def batch_of(transactions: Iterable[Transaction], clock: Clock) -> Batch:
@@ -41,7 +41,7 @@ def batch_of(transactions: Iterable[Transaction], clock: Clock) -> Batch:
 
 
 class Tail(Source):
-    """Its transactions are none of them late, and all have one dialect and one form."""
+    """None of a tail's transactions is late, and all have one dialect and one form."""
 
     def __init__(self, clock: Clock) -> None:
         super().__init__(hooks=Hooks(loose_numbers=True))
@@ -49,7 +49,7 @@ class Tail(Source):
         self.form: Form = "events"
         self.transactions: list[Transaction] = []
         self.lines_without_rows: list[str] = []
-        """The keys of the half-written lines that were blank, bad or fed before."""
+        """These are the keys of the half-written lines that were blank, bad or fed before."""
 
     def parts(self, request: Request) -> Parts:
         if self.form != "baskets":

@@ -1,4 +1,4 @@
-"""Labels and other plain values as JSON, so that each comes back as the type that it was."""
+"""Writes labels and other plain values as JSON, so that each comes back as the type that it was."""
 
 from collections.abc import Callable
 from datetime import date, datetime, timedelta

@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of itemsets: threads, files, progress, the machine."""
+"""Holds the plumbing that knows nothing of itemsets: threads, files, progress, the machine."""

@@ -1,4 +1,4 @@
-"""Libraries that only some features need."""
+"""Imports the libraries that only some features need."""
 
 from importlib import import_module
 from typing import Any

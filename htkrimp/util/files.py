@@ -85,7 +85,7 @@ def written_together() -> Iterator[None]:
 
 @contextmanager
 def locked(path: str, on_busy: Callable[[], object] | None) -> Iterator[None]:
-    """Only the folder need exist. `on_busy` is called before a wait, and may raise instead.
+    """Locks `path`, of which only the folder need exist. `on_busy` precedes a wait, and may raise.
 
     The lock is on a file beside `path`, which is itself replaced when it is saved.
     """
@@ -103,6 +103,6 @@ def locked(path: str, on_busy: Callable[[], object] | None) -> Iterator[None]:
     try:
         yield
     finally:
-        with suppress(OSError):  # a waiting run notices that the file is gone, and makes another
+        with suppress(OSError):  # A waiting run notices that the file is gone, and makes another.
             os.unlink(lock.lock_file)
         lock.release()

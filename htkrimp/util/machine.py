@@ -1,4 +1,4 @@
-"""What this process may use of the machine."""
+"""Finds what this process may use of the machine."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A progress bar on standard error, for work that has already taken half a second."""
+"""Shows a progress bar on standard error, for work that has already taken half a second."""
 
 from contextlib import AbstractContextManager
 from time import monotonic

@@ -1,4 +1,4 @@
-"""The only Python that differs between Windows and the POSIX systems."""
+"""Holds the only Python that differs between Windows and the POSIX systems."""
 
 import errno
 import os
@@ -16,10 +16,10 @@ if sys.platform == "win32":
     from _winapi import GENERIC_READ, INVALID_HANDLE_VALUE, OPEN_EXISTING, PeekNamedPipe
     from glob import glob
 
-    CLOSED_PIPE = errno.EINVAL  # what a write gives once the reader has left
-    PHYSICAL_MEMORY = 2 * 2**30  # the least that Windows runs on, and enough for every default
+    CLOSED_PIPE = errno.EINVAL  # A write fails with this once the reader has left.
+    PHYSICAL_MEMORY = 2 * 2**30  # Windows runs on no less, and this is enough for every default.
     SHARE_ALL = 7  # Others may read, write, and rename or delete.
-    REPLACING_TIME = 2  # seconds
+    REPLACING_TIME = 2  # `replace` tries for so many seconds.
 
     def quote(word: str) -> str:
         """Both cmd and PowerShell take double quotes, and two of them for one."""
@@ -39,7 +39,7 @@ if sys.platform == "win32":
         return sorted(paths, key=str.casefold)
 
     def open_shared(path: str, flags: int) -> int:
-        """An opener for reading, which lets others rename or delete the file meanwhile."""
+        """Opens a file for reading, and lets others rename or delete it meanwhile."""
         import ctypes
 
         create = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW

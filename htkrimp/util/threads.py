@@ -1,4 +1,4 @@
-"""A pool of threads whose tasks work on C objects, and so must not outlive it.
+"""Runs tasks in a pool of threads. They work on C objects, and so must not outlive the pool.
 
 concurrent.futures does not promise that after a Ctrl-C, and takes longer to import than a file of a
 few megabytes takes to mine. Even threading is imported only once there is a task.
@@ -52,13 +52,13 @@ class ThreadPool(AbstractContextManager["ThreadPool"]):
             except BaseException as error:
                 done.put(error)
             self._running.pop()
-        self._tasks.put(None)  # for the next thread
+        self._tasks.put(None)  # This ends the next thread.
 
     def __exit__(self, *exception: object) -> None:
         self.is_over = True
         if self._started:
             self._tasks.put(None)
-        # Not by joining: Ctrl-C in Thread.join marks a thread as ended while it still runs.
+        # This polls, as Ctrl-C in Thread.join marks a thread as ended while it still runs.
         while self._running:
             try:  # noqa: SIM105 (suppress could itself be interrupted)
                 time.sleep(0.0001)
