@@ -16,7 +16,7 @@ from time import perf_counter
 from typing import Any
 
 from htkrimp.core.store import supported_isas
-from htkrimp.util.machine import usable_cores
+from htkrimp.util.system import usable_cores
 
 from .datasets import ROOT, Missing
 

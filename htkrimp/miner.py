@@ -22,7 +22,6 @@ from .model.settings import (
 )
 from .output.results import Result
 from .search.base_miner import BaseMiner
-from .search.deferring import AdvisingGuard
 from .search.holes import HOLES, HolesKeywords
 from .search.matching import spellings
 from .search.overdue import OVERDUE, OverdueKeywords
@@ -31,6 +30,7 @@ from .search.question import Answer, Question
 from .search.view import LocalView
 from .sources import as_source
 from .stream.feeding import add_slowly, feed
+from .stream.guard import Guard
 from .stream.stream import Stream
 
 
@@ -52,7 +52,7 @@ class Miner(BaseMiner):
 
     def _adopt(self, stream: Stream, resources: dict[str, Any]) -> Self:
         """`resources` are as they were given, so that a pickle gets its new machine's defaults."""
-        self._guard, self._resources = AdvisingGuard(stream), resources
+        self._guard, self._resources = Guard(stream), resources
         return self
 
     # ---- Feeding ----

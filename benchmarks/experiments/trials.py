@@ -9,7 +9,7 @@ from time import process_time
 from typing import Any, NamedTuple
 
 import htkrimp
-from htkrimp.util.machine import usable_cores
+from htkrimp.util.system import usable_cores
 
 from ..reference import same
 from ..report import Report

@@ -11,8 +11,7 @@ from ..core.times import NEVER
 from ..core.transfer import Piece
 from ..miner import miner_of
 from ..model.parameters import format_amount, plural
-from ..model.reordering import clock_to_hold
-from ..model.settings import Resources, Settings
+from ..model.settings import Resources, Settings, clock_to_hold
 from ..sources import Source
 from ..sources.base import Hooks
 from ..sources.io.folders import expanded

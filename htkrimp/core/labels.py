@@ -14,7 +14,7 @@ from ..model.order import twin_of, whole_number
 from ..model.transactions import is_missing
 from .binding import Budget, Pointer, ffi, ints, lib, native, zeros
 
-GROUP_MARK = chr(lib.HTK_GROUP_MARK)
+GROUP_MARK = chr(lib.HTK_GROUP_MARK)  # A row's group is one more of its items, with this mark.
 INTEGER_MARK = "\ufdd1"  # It follows GROUP_MARK, as the groups 7 and "7" are two.
 STREAM: int = lib.HTK_END
 """STREAM is the id of an item that every transaction holds."""

@@ -30,7 +30,7 @@ from ..stream import storing
 from ..stream.feeding import feed
 from ..stream.guard import Guard
 from ..stream.stream import Stream
-from ..util.machine import default_memory_limit
+from ..util.system import default_memory_limit
 
 Receipt = tuple[int, int]
 """A receipt has the shard's count of transactions after a piece, and a checksum of what it read."""

@@ -5,16 +5,25 @@ from collections.abc import Sequence
 from datetime import timedelta, tzinfo
 from typing import Annotated, Any, NamedTuple, TypedDict
 
-from ..util.machine import default_memory_limit, usable_cores
-from .clock import Clock, Steps, Time, plain_time
+from ..util.system import default_memory_limit, usable_cores
+from .clock import MOST_SECONDS, Clock, Steps, Time, not_seconds, plain_time
 from .engines import ALGORITHMS, Engine, parse_algorithm
-from .errors import OptionError, option
+from .errors import OptionError, advice, option
 from .keywords import Keywords, Option, count_option, length_option, number_or_text, switch
-from .parameters import SECOND, Amount, AmountLike, Share, format_size, parse_amount, parse_size
+from .parameters import (
+    SECOND,
+    Amount,
+    AmountLike,
+    Share,
+    format_amount,
+    format_size,
+    parse_amount,
+    parse_size,
+)
 from .regularity import RegularKeywords, check_regularity, microseconds, tolerances
-from .reordering import REORDER
 from .zones import LocalTime, Shift, parse_zone
 
+REORDER = length_option("hold rows this long (10s), and take them in time order", "DELAY")
 LEAST_MEMORY_LIMIT = 2 * 10**6
 MOST_THREADS = 1024
 MONDAY = -3  # A Monday falls so many days from 1 January 1970.
@@ -27,6 +36,38 @@ MAX_GAP = Option(
     " or a duration (90s, 15m, 12h, 7d, 2w); default: no limit",
     "GAP",
 )
+
+
+def clock_to_hold(clock: Clock, first: int) -> Clock:
+    """Held times cannot be rewritten when a fraction comes, so their clock has room for one."""
+    has_room = clock.kind == "number" and abs(first) < MOST_SECONDS * clock.scale
+    return clock._replace(scale=SECOND) if has_room else clock
+
+
+def held_ticks(length: Amount | None, clock: Clock, name: str) -> int:
+    """Returns a length of time in the ticks of a hold's clock, or 0 for None."""
+    if isinstance(length, timedelta) and clock == Clock("number"):
+        raise not_seconds(name)
+    return 0 if length is None else clock.gap_ticks(length, name)
+
+
+def too_late(time: Any, newest: Any, reorder: Amount | None, from_reader: bool = False) -> str:
+    """Says why a row is refused. It suggests no delay, as a row further on may be later still."""
+    cause = (
+        f"times must not decrease, but {time} comes after {newest}:"
+        f" {option('reorder')} takes the longest that any row is late"
+    )
+    if reorder:
+        cause = (
+            f"{time} comes after {newest}, which is later than {option('reorder')}"
+            f" ({format_amount(reorder)}) allows"
+        )
+    if not from_reader:
+        return cause
+    return (
+        f"{cause}; {advice(allow_late=True)} gives it the newest time,"
+        f" and {advice(skip_bad_rows=True)} skips such rows"
+    )
 
 
 def time_option(help: str) -> Option:

@@ -21,8 +21,7 @@ from ..output.results import Result, Stats
 from ..util.progress import Progress
 from ..util.threads import ThreadPool
 from .matching import spellings
-from .searching import find
-from .seeding import in_label_order
+from .searching import find, in_label_order
 from .view import GroupView, LocalView, StreamView, stats_of
 
 ROW_BYTES = 64  # A row of the result takes about this much.

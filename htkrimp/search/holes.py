@@ -23,7 +23,7 @@ from ..output.results import Result, Shortfall
 from .groups import GroupHints
 from .question import Question, keeping_settings
 from .rhythm import check_all_kept, no_item
-from .seeding import in_label_order
+from .searching import in_label_order
 from .view import StreamView, stats_of
 
 Made = TypeVar("Made")

@@ -23,8 +23,7 @@ from ..model.settings import Settings
 from ..output.columns import Column, Figures, Itemsets, Table
 from ..output.results import Result
 from ..util.progress import Progress
-from .searching import Ratios, ratio_columns
-from .seeding import in_label_order
+from .searching import Ratios, in_label_order, ratio_columns
 from .view import GroupView, LocalView, StreamView, stats_of, work_of
 
 STEADINESS_HELP = "the least share of its life that an item spends in gaps near its period"

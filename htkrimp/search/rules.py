@@ -95,6 +95,7 @@ def _zhangs_metric(n: int, x: int, y: int, s: int) -> float:
     return (s * n - x * y) / most if most else 0
 
 
+# Of n transactions, x hold X, y hold Y, and s both. The names and the edge cases are mlxtend's.
 _METRICS: dict[str, Callable[[int, int, int, int], float]] = {
     "leverage": lambda n, x, y, s: (s * n - x * y) / (n * n),
     "conviction": lambda n, x, y, s: (n - y) * x / (n * (x - s)) if s < x else inf,

@@ -169,6 +169,10 @@ class Source:
     def note_layout(self, delimiter: str, header: list[str]) -> None:
         self.delimiter, self.header = delimiter, header or self.header
 
+    def note_sorted(self, size: int) -> None:
+        """A whole table has been sorted, and gives `size` bytes of batches from now on."""
+        self.position, self.size = 0, size
+
     def note_group_type(self, kind: type | None) -> None:
         self.group_type = kind
 

@@ -12,7 +12,7 @@ from ..model.errors import OptionError, advice, option
 from ..model.keywords import Keywords, Option, count_option, switch
 from ..model.names import NameKeywords
 from ..model.parameters import Amount, AmountLike, parse_choice
-from ..model.reordering import REORDER
+from ..model.settings import REORDER
 from .known_logs import KNOWN_LOGS
 
 FORMATS = ("basket", "spmf", "pami", "long", "onehot", "attributes", "jsonl")

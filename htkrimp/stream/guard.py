@@ -1,4 +1,4 @@
-"""Decides who may use a miner's stream, and when."""
+"""Decides who may use a miner's stream, and keeps advice waiting until it is read or outdated."""
 
 import weakref
 from collections.abc import Callable
@@ -8,11 +8,37 @@ from typing import TypeVar
 from ..core.binding import Gate
 from ..model.clock import plain_time
 from ..model.transactions import copy_transaction, split_timed
+from ..output.results import Advice, Shortfall
 from ..util.system import register_at_fork
 from .stream import Stream
 
 Returned = TypeVar("Returned")
 _guards: "weakref.WeakSet[Guard]" = weakref.WeakSet()
+
+
+class _PendingAdvice:
+    """A result owns this, so it is forgotten if the result is dropped unread."""
+
+    def __init__(self, guard: "Guard", work: Advice) -> None:
+        self._state: Shortfall | tuple[Guard, Advice] = guard, work
+
+    def settle(self) -> Shortfall:
+        """The caller holds the guard's lock. Afterwards this no longer keeps the stream alive."""
+        if not isinstance(self._state, Shortfall):
+            self._state = self._state[1]()
+        return self._state
+
+    def __call__(self) -> Shortfall:
+        if isinstance(state := self._state, Shortfall):
+            return state
+        guard = state[0]
+        if guard.is_mine():
+            raise RuntimeError("a result's advice was read from inside a call to its miner")
+        try:
+            guard.acquire()  # Entering would fail once the miner is closed.
+            return self.settle()
+        finally:
+            guard.__exit__()
 
 
 class Guard(Gate):  # type: ignore[misc]
@@ -26,9 +52,11 @@ class Guard(Gate):  # type: ignore[misc]
     def __init__(self, stream: Stream) -> None:
         self._stream: Stream | None = stream
         self._refusal = ""
+        self._pending: weakref.WeakSet[_PendingAdvice] = weakref.WeakSet()
         _guards.add(self)
 
-    def __enter__(self) -> Stream:
+    def _enter(self, may_change: bool = True) -> Stream:
+        """Before the stream may change, the advice that waits is worked out."""
         if self.is_mine():
             raise RuntimeError("the miner was called from inside one of its own calls")
         try:
@@ -37,18 +65,34 @@ class Guard(Gate):  # type: ignore[misc]
                 self._shut("the miner cannot be used: a call to extend failed half way")
             if self._stream is None:
                 raise ValueError(self._refusal)
+            if may_change:
+                self.settle()
             return self._stream
         except BaseException:
             self.__exit__()
             raise
 
+    __enter__ = _enter
+
     def look(self, use: Callable[[Stream], Returned]) -> Returned:
-        """Enters for a use that leaves the stream as it is, so that no subclass has to prepare."""
-        stream = Guard.__enter__(self)
+        """Enters for a use that leaves the stream as it is."""
+        stream = self._enter(may_change=False)
         try:
             return use(stream)
         finally:
             self.__exit__()
+
+    def defer(self, work: Advice) -> Advice:
+        """Returns `work` in a form that may be called at any time. The caller holds the lock."""
+        self._pending.add(pending := _PendingAdvice(self, work))
+        return pending
+
+    def settle(self) -> None:
+        """The caller holds the lock."""
+        if self._pending:
+            for pending in list(self._pending):
+                pending.settle()
+            self._pending.clear()
 
     @property
     def transactions(self) -> int:

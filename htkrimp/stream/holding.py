@@ -11,7 +11,7 @@ from ..core.scanner import JOINT
 from ..core.store import Store
 from ..model.clock import Clock
 from ..model.parameters import Amount
-from ..model.reordering import held_ticks
+from ..model.settings import held_ticks
 from ..model.transactions import is_missing
 
 Rows = dict[int, list[Hashable]]

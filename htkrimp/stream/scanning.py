@@ -15,8 +15,7 @@ from ..core.times import offsets_in
 from ..model.clock import Clock
 from ..sources.base import Request, Source, Text
 from ..sources.batch import Batch, Batches
-from ..sources.io.blocks import Blocks, largest_block, scanning_threads
-from ..sources.io.faults import describe
+from ..sources.io.blocks import Blocks, describe, largest_block, scanning_threads
 from ..util.progress import Progress
 from ..util.threads import ThreadPool
 from .guard import Guard

@@ -14,8 +14,7 @@ from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds, on
 from ..model.errors import OptionError, advice, option
 from ..model.names import Names
 from ..model.order import whole_number
-from ..model.reordering import clock_to_hold, too_late
-from ..model.settings import Resources, Settings
+from ..model.settings import Resources, Settings, clock_to_hold, too_late
 from ..model.transactions import is_missing
 from ..model.zones import Steady, mixed_zones, offset_of, steady_around
 from ..sources.base import UNGROUPED

@@ -11,8 +11,7 @@ from ..model.keywords import Keywords, Option, length_option, share_option
 from ..model.parameters import Amount, AmountLike, Share, format_amount
 from ..model.query import Items, items_option
 from ..model.regularity import USUAL_LIMIT, IdleKeywords, Periods, RhythmLimits, parse_limit
-from ..model.reordering import REORDER, held_ticks
-from ..model.settings import SETTINGS, Settings
+from ..model.settings import REORDER, SETTINGS, Settings, held_ticks
 
 USUAL_STEADINESS = Share(8, 10)
 

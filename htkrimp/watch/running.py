@@ -19,7 +19,7 @@ from ..model.settings import Resources
 from ..model.transactions import copy_transaction, split_timed
 from ..sources.base import Objects, Request, Source
 from ..sources.batch import Batch, Batches
-from ..sources.io.faults import describe
+from ..sources.io.blocks import describe
 from ..sources.options import MASKED
 from .labels import END, INT
 from .reports import Event

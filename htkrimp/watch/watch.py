@@ -17,7 +17,7 @@ from ..core.watcher import RawEvent, Watcher
 from ..model.clock import Clock, Present, Time, given_time, on_clock, parse_end
 from ..model.order import label_key, twin_of
 from ..model.parameters import DAY, MAX_COUNT, MICROSECOND, format_amount
-from ..model.reordering import clock_to_hold, too_late
+from ..model.settings import clock_to_hold, too_late
 from ..model.transactions import copy_transaction, is_missing
 from ..model.zones import offset_at, offset_of
 from ..sources.base import Source

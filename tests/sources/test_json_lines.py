@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from reading import sets, text, transactions
 
 from htkrimp import InputError, mine
-from htkrimp.core.json_lines import ITEMS, SINGLE, Rewriter
+from htkrimp.core.scanner import ITEMS, SINGLE, Rewriter
 
 WORDS = st.text(st.characters(codec="utf-8"), max_size=6)
 VALUES = st.recursive(

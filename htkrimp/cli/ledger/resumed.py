@@ -7,7 +7,7 @@ from typing import Any
 
 from ...core.scanner import Dialect
 from ...core.times import NEVER, offsets_in
-from ...model.reordering import clock_to_hold
+from ...model.settings import clock_to_hold
 from ...sources.base import Hooks, Parts, Request, Text
 from ...sources.batch import Batch, Batches
 from ...sources.file_source import FileSource

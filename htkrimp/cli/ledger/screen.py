@@ -5,8 +5,7 @@ New rows join the tail, and their hashes are recorded as they leave it for the m
 
 from collections.abc import Iterator
 
-from ...model.reordering import held_ticks
-from ...model.settings import Settings
+from ...model.settings import Settings, held_ticks
 from ...sources.base import Source
 from ...sources.batch import PLACES, Batch
 from ...stream.tail import Transaction, batch_of

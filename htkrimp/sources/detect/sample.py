@@ -10,8 +10,7 @@ from ...core.scanner import Dialect
 from ...core.spelling import composed
 from ...model.errors import InputError
 from ..base import Text
-from ..io.blocks import Rewrite, whole_lines
-from ..io.faults import skipping, undecodable
+from ..io.blocks import Rewrite, skipping, undecodable, whole_lines
 from ..io.opening import HEAD, Input
 from ..options import WHITESPACE, Options
 

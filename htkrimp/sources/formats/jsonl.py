@@ -8,8 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from ...core.json_lines import ITEMS, SINGLE, STEPPED, Rewriter, Rewritten
-from ...core.scanner import FIELD, ITEM
+from ...core.scanner import FIELD, ITEM, ITEMS, SINGLE, STEPPED, Rewriter, Rewritten
 from ...model.errors import InputError, advice
 from ..base import Source, Text
 from ..choosing import Chosen

@@ -32,7 +32,8 @@ def with_columns(input: Input, partition: Mapping[str, str], options: Options) -
     """Adds the partition's columns to each row of JSON Lines, or of text under a header."""
     first = input.peek(CHUNK).lstrip().partition(b"\n")[0].decode(errors="replace")
     delimiter = options.delimiter or max(",;\t|", key=first.count)
-    own = {cell.strip('" \r') for cell in first.split(delimiter)}
+    is_json = first.startswith("{")  # Then a row's own field comes later, and so counts.
+    own = set() if is_json else {cell.strip('" \r') for cell in first.split(delimiter)}
     columns = {name: value for name, value in partition.items() if name not in own}
     quotes = options.quotes is not False
     # As in the scanner, a quote counts only at the start of a cell. The group is its closing one.
@@ -58,7 +59,7 @@ def with_columns(input: Input, partition: Mapping[str, str], options: Options) -
         opening = json.dumps(columns)[:-1].encode() + b","
         return b"".join(line.replace(b"{", opening, 1) for line in block.splitlines(keepends=True))
 
-    chunks = map(objects, whole_lines(input)) if first.startswith("{") else rows()
+    chunks = map(objects, whole_lines(input)) if is_json else rows()
     widened = Input.of_chunks(input.name, chunks)
     widened.original = input
     return widened

@@ -6,7 +6,7 @@ from itertools import chain
 from ...core.binding import Budget
 from ...core.ordering import Hold, Moved
 from ...model.parameters import Amount
-from ...model.reordering import clock_to_hold, held_ticks, too_late
+from ...model.settings import clock_to_hold, held_ticks, too_late
 from ..base import Request, Source
 from ..batch import Batch
 

@@ -13,8 +13,7 @@ from ...model.errors import InputError, advice, option
 from ...model.parameters import DAY, MICROSECOND
 from ..base import UNGROUPED, Parts, Request, Source
 from ..batch import PLACES, Batches, batch_dialect
-from ..io.blocks import largest_block
-from ..io.faults import skipping
+from ..io.blocks import largest_block, skipping
 from ..order.sorting import in_time_order
 from ..time_reader import Timeline, TimeReader
 from .database import Database, differs, literal, scratch_folder

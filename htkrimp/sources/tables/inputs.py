@@ -10,8 +10,7 @@ from glob import has_magic
 from typing import Any, NamedTuple
 
 from ...core.binding import Budget
-from ...core.json_lines import STEP
-from ...core.scanner import FIELD_END, JOINT, TableReader
+from ...core.scanner import FIELD_END, JOINT, STEP, TableReader
 from ...model.errors import InputError, option
 from ..base import Request, Source, Text
 from ..io.blocks import CACHED_BLOCK, Blocks

@@ -28,8 +28,7 @@ def paged(
         f" sum(coalesce(strlen(items), 0) + if(opens, strlen({group}) + 3, 1)), count_if(opens)"
         f" FROM ({rows}) GROUP BY row // {STEP} ORDER BY 2"
     )
-    # From now on, progress goes by the bytes of the batches.
-    source.position, source.size = 0, sum(size for _, _, size, _ in steps)
+    source.note_sorted(sum(size for _, _, size, _ in steps))
     starts, size, count = [], largest, 0
     for start, _, more_size, more_count in steps:
         if more_count and (size >= largest or count >= BLOCK_ROWS - STEP):
