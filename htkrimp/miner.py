@@ -15,7 +15,6 @@ from .model.settings import (
     RESOURCES,
     SETTINGS,
     MinerKeywords,
-    Path,
     ResourceKeywords,
     Resources,
     Settings,
@@ -32,6 +31,7 @@ from .sources import as_source
 from .stream.feeding import add_slowly, feed
 from .stream.guard import Guard
 from .stream.stream import Stream
+from .util.files import Path
 
 
 class Miner(BaseMiner):

@@ -1,6 +1,5 @@
 """`Monitor` tells when something that has kept a rhythm falls silent, and when it is back."""
 
-import os
 from collections.abc import AsyncIterable, AsyncIterator, Hashable, Iterable, Iterator, Sized
 from functools import partial
 from typing import Any, Self, Unpack, overload
@@ -15,6 +14,7 @@ from .sources import Source
 from .sources.io.opening import is_file
 from .stream import checkpoint
 from .stream.checkpoint import VERSION, migrate
+from .util.files import Path
 from .watch import running
 from .watch.reports import Census, Event, Status
 from .watch.rules import WATCHING, Rules, WatchKeywords
@@ -102,12 +102,12 @@ class Monitor:
             raise TypeError("forget needs items, or a group")
         return self._watch.forget(items, group)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: Path) -> None:
         """Writes a checkpoint, whole or not at all, with the rows that `reorder` holds."""
         checkpoint.save(path, HOLDER, self._watch.pieces())
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, memory_limit: int | str | None = None) -> Self:
+    def load(cls, path: Path, *, memory_limit: int | str | None = None) -> Self:
         """Goes on where `save` left off: no event comes again, and none is lost."""
         limit = Resources.parse(memory_limit=memory_limit).memory_limit
         monitor = cls.__new__(cls)

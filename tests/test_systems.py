@@ -103,6 +103,7 @@ def test_datetimes_of_an_unknown_layout_take_the_slow_way():
         import sys
         if sys.argv[1] == "unknown":
             sys.modules["_datetime"] = None
+            sys.modules.pop("datetime", None)  # coverage has imported it
         from datetime import UTC, datetime, timedelta
         from htkrimp import Miner
         from htkrimp.stream.guard import Guard

@@ -6,8 +6,8 @@ void htk_batch_join(const int64_t *batch, int64_t *into, const int64_t *later, i
     for (int64_t node = 0; node < header->nodes; node++, at += (size_t)header->width)
         htk_tally_join(&header->criterion, (htk_tally *)(into + at),
                        (const htk_tally *)(later + at), shift);
-    for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);)
-        for (const htk_node *node = group.nodes; node < group.nodes + group.header.nodes;
+    for (htk_branch branch = htk_batch_branches(batch); htk_branch_next(&branch);)
+        for (const htk_node *node = branch.nodes; node < branch.nodes + branch.header.nodes;
              at += node++->room)
             if (htk_node_lists(node))
                 htk_listing_add(into + at, node->room, (const void *)(later + at + 1),
@@ -20,25 +20,25 @@ void htk_batch_join(const int64_t *batch, int64_t *into, const int64_t *later, i
 size_t htk_batch_room(const htk_itemsets *itemsets) {
     return HTK_WORDS(htk_batch_header) +
            (size_t)(itemsets->bounds[itemsets->count] - *itemsets->bounds) +
-           itemsets->count * (HTK_WORDS(htk_group_header) + HTK_WORDS(htk_node));
+           itemsets->count * (HTK_WORDS(htk_branch_header) + HTK_WORDS(htk_node));
 }
 
-/* Each itemset is a group whose one node is its last item. Supports are guessed at their highest.
+/* Each itemset is a branch whose one node is its last item. Supports are guessed at their highest.
  */
 htk_batch htk_batch_of(const htk_criterion *criterion, int64_t transactions,
                        const htk_itemsets *itemsets, const int64_t *supports, int64_t *words) {
     htk_batch_header *header = (htk_batch_header *)words;
     *header = htk_empty_batch(criterion);
     header->criterion.limits = HTK_NO_LIMITS;
-    header->groups = header->nodes = (int64_t)itemsets->count;
+    header->branches = header->nodes = (int64_t)itemsets->count;
     int64_t *out = words + HTK_WORDS(htk_batch_header);
     uint32_t level = 0;
     for (size_t i = 0; i < itemsets->count; i++) {
         int64_t length = itemsets->bounds[i + 1] - itemsets->bounds[i], support = transactions;
-        htk_group_header *group = (htk_group_header *)out;
-        out += HTK_WORDS(htk_group_header);
+        htk_branch_header *branch = (htk_branch_header *)out;
+        out += HTK_WORDS(htk_branch_header);
         for (int64_t at = itemsets->bounds[i]; at < itemsets->bounds[i + 1]; at++) {
-            *group = (htk_group_header){length - 1, 1, 1, 0, support};
+            *branch = (htk_branch_header){length - 1, 1, 1, 0, support};
             *out++ = itemsets->items[at];
             support = HTK_MIN(support, supports[itemsets->items[at]]);
         }

@@ -1,10 +1,10 @@
 /* This is the layout of a batch and of its tally, which is all that search and counting share.
  *
- * A batch is a header, then groups. A group is a prefix itemset and its members: items that may be
- * added to it. Some members are nodes. The tally has, for each node, that of prefix + node,
- * and the support of prefix + node + m for each of the first `extensions` members m.
+ * A batch is a header, then branches. A branch is a prefix itemset and its members: items that may
+ * be added to it. Some members are nodes. The tally has, for each node, that of prefix + node, and
+ * the support of prefix + node + m for each of the first `extensions` members m.
  *
- *   batch:  header, then for each group: group header, prefix, members, nodes
+ *   batch:  header, then for each branch: branch header, prefix, members, nodes
  *   tally:  the tallies of all nodes, then for each the supports of its extensions, or a listing */
 #pragma once
 
@@ -16,14 +16,14 @@
 typedef struct {
     htk_criterion criterion;
     int64_t width; /* A node's tally has so many words. */
-    int64_t groups, nodes;
+    int64_t branches, nodes;
     int64_t extensions; /* The extensions take so many words of tally. */
 } htk_batch_header;
 
 typedef struct {
     int64_t prefix_length, members, nodes, extensions;
     int64_t support; /* The prefix's support serves for estimates. */
-} htk_group_header;
+} htk_branch_header;
 
 typedef struct {
     uint32_t member;
@@ -57,16 +57,16 @@ static inline void htk_listing_add(int64_t *listing, uint32_t room, const uint32
                count * sizeof *extensions);
 }
 
-/* This is a cursor over a batch's groups, and their part of a tally. */
+/* This is a cursor over a batch's branches, and their part of a tally. */
 typedef struct {
-    htk_group_header header;
+    htk_branch_header header;
     const int64_t *prefix, *members;
     const htk_node *nodes;
-    size_t first_node;  /* This is the index of the group's first node. */
-    size_t first_count; /* The group's supports start at this word of the tally. */
-    int64_t groups_left;
+    size_t first_node;  /* This is the index of the branch's first node. */
+    size_t first_count; /* The branch's supports start at this word of the tally. */
+    int64_t branches_left;
     const int64_t *next;
-} htk_group;
+} htk_branch;
 
 static inline const htk_batch_header *htk_batch_header_of(const int64_t *batch) {
     return (const htk_batch_header *)batch;
@@ -82,23 +82,23 @@ static inline htk_batch_header htk_empty_batch(const htk_criterion *criterion) {
                               .width = (int64_t)htk_tally_width(criterion)};
 }
 
-/* Returns the cursor before the first group. */
-static inline htk_group htk_batch_groups(const int64_t *batch) {
+/* Returns the cursor before the first branch. */
+static inline htk_branch htk_batch_branches(const int64_t *batch) {
     const htk_batch_header *header = htk_batch_header_of(batch);
-    return (htk_group){.first_count = (size_t)(header->nodes * header->width),
-                       .groups_left = header->groups,
-                       .next = batch + HTK_WORDS(htk_batch_header)};
+    return (htk_branch){.first_count = (size_t)(header->nodes * header->width),
+                        .branches_left = header->branches,
+                        .next = batch + HTK_WORDS(htk_batch_header)};
 }
 
-static inline int htk_group_next(htk_group *group) {
-    if (!group->groups_left) return 0;
-    group->groups_left--;
-    group->first_node += (size_t)group->header.nodes;
-    group->first_count += (size_t)group->header.extensions;
-    group->header = *(const htk_group_header *)group->next;
-    group->prefix = group->next + HTK_WORDS(htk_group_header);
-    group->members = group->prefix + group->header.prefix_length;
-    group->nodes = (const htk_node *)(group->members + group->header.members);
-    group->next = (const int64_t *)(group->nodes + group->header.nodes);
+static inline int htk_branch_next(htk_branch *branch) {
+    if (!branch->branches_left) return 0;
+    branch->branches_left--;
+    branch->first_node += (size_t)branch->header.nodes;
+    branch->first_count += (size_t)branch->header.extensions;
+    branch->header = *(const htk_branch_header *)branch->next;
+    branch->prefix = branch->next + HTK_WORDS(htk_branch_header);
+    branch->members = branch->prefix + branch->header.prefix_length;
+    branch->nodes = (const htk_node *)(branch->members + branch->header.members);
+    branch->next = (const int64_t *)(branch->nodes + branch->header.nodes);
     return 1;
 }

@@ -1,4 +1,4 @@
-/* The counter tallies a batch over a range of tids. It counts each group in each partition, and a
+/* The counter tallies a batch over a range of tids. It counts each branch in each partition, and a
  * step may stop after any. */
 #include "count/counter.h"
 
@@ -21,14 +21,14 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, int64_t
     memset(counter->tally.at, 0, words * sizeof *counter->tally.at);
     counter->batch = htk_batch_header_of(batch);
     counter->reached = counter->from = from;
-    counter->group.groups_left = 0;
+    counter->branch.branches_left = 0;
 
     htk_workbench_forget_items(bench);
-    for (htk_group group = htk_batch_groups(batch); htk_group_next(&group);) {
-        for (const int64_t *item = group.prefix; item < group.members + group.header.members;
+    for (htk_branch branch = htk_batch_branches(batch); htk_branch_next(&branch);) {
+        for (const int64_t *item = branch.prefix; item < branch.members + branch.header.members;
              item++)
             htk_workbench_use(bench, (uint32_t)*item);
-        longest_prefix = HTK_MAX(longest_prefix, (size_t)group.header.prefix_length);
+        longest_prefix = HTK_MAX(longest_prefix, (size_t)branch.header.prefix_length);
     }
     counter->to = bench->used.size ? to : from;
     return HTK_EXTEND(budget, counter->levels, longest_prefix + 1);
@@ -48,17 +48,17 @@ static htk_status next_partition(htk_counter *counter) {
     counter->levels.at[0].set = bench->range;
     counter->prefix_length = 0;
     counter->forgone_saving = counter->has_sheet = 0;
-    counter->group = htk_batch_groups((const int64_t *)counter->batch);
+    counter->branch = htk_batch_branches((const int64_t *)counter->batch);
     counter->cost += (double)(4 * bench->used_tids + bench->used.size + bench->view.entries);
     return HTK_OK;
 }
 
 htk_status htk_counter_step(htk_counter *counter, int64_t **tally) {
     *tally = NULL;
-    for (counter->cost = 0; counter->group.groups_left || counter->reached < counter->to;) {
+    for (counter->cost = 0; counter->branch.branches_left || counter->reached < counter->to;) {
         if (counter->cost >= COST_PER_STEP) return HTK_OK;
-        HTK_TRY(htk_group_next(&counter->group) ? htk_count_group(counter, &counter->group)
-                                                : next_partition(counter));
+        HTK_TRY(htk_branch_next(&counter->branch) ? htk_count_branch(counter, &counter->branch)
+                                                  : next_partition(counter));
     }
     htk_budget *budget = counter->bench.budget;
     if (htk_budget_used(budget) >

@@ -1,4 +1,4 @@
-/* These are the counter's insides. counter.c leads it through the range, and group.c and direct.c
+/* These are the counter's insides. counter.c leads it through the range, and branch.c and direct.c
  * count. */
 #pragma once
 
@@ -48,17 +48,17 @@ struct htk_counter {
     int64_t from, to;
     int64_t reached;               /* The workbench has been through the tids up to this one. */
     int64_t first_time, last_time; /* The tids that were counted lie between these times. */
-    htk_group group;               /* This group was counted last in this partition. */
+    htk_branch branch;             /* This branch was counted last in this partition. */
     double cost;                   /* This step has cost so much. */
 };
 
-static inline htk_tally *htk_node_tally(const htk_counter *counter, const htk_group *group,
+static inline htk_tally *htk_node_tally(const htk_counter *counter, const htk_branch *branch,
                                         int64_t node) {
     return htk_tally_at(counter->tally.at, (size_t)counter->batch->width,
-                        group->first_node + (size_t)node);
+                        branch->first_node + (size_t)node);
 }
 
 /* Counts it in the workbench's partition, by the method that costs least. */
-htk_status htk_count_group(htk_counter *counter, const htk_group *group);
-/* This is one of those methods. `prefix` has the tids of the group's prefix. */
-htk_status htk_count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix);
+htk_status htk_count_branch(htk_counter *counter, const htk_branch *branch);
+/* This is one of those methods. `prefix` has the tids of the branch's prefix. */
+htk_status htk_count_directly(htk_counter *counter, const htk_branch *branch, htk_tidset prefix);

@@ -1,7 +1,7 @@
 /* This is kDCI's direct counting. Instead of intersecting tidsets, it goes through the transactions
- * that hold a group's prefix, prunes each to the group's members, and adds its pairs to a
- * triangular matrix, which is the group's part of the tally. With an empty prefix that is DC2. With
- * one item it is a slab of DC3. */
+ * that hold a branch's prefix, prunes each to the branch's members, and adds its pairs to a
+ * triangular matrix, which is the branch's part of the tally. With an empty prefix that is DC2.
+ * With one item it is a slab of DC3. */
 #include "count/counter.h"
 
 #define BATCH_ROWS 4096
@@ -65,13 +65,13 @@ static size_t prune(const htk_sheet *sheet, int32_t row, uint32_t *out) {
     return length;
 }
 
-static void count_pruned_rows(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
+static void count_pruned_rows(htk_counter *counter, const htk_branch *branch, htk_tidset prefix) {
     const htk_workbench *bench = &counter->bench;
     const htk_matrix_row *matrix = counter->sheet.matrix.at;
     htk_sheet *sheet = &counter->sheet;
-    uint32_t members = (uint32_t)group->header.members, *row = sheet->pruned.at;
+    uint32_t members = (uint32_t)branch->header.members, *row = sheet->pruned.at;
     for (uint32_t i = 0; i < members; i++)
-        sheet->member_of.at[bench->place[group->members[i]] - 1] = i + 1;
+        sheet->member_of.at[bench->place[branch->members[i]] - 1] = i + 1;
     const int32_t *tids = htk_tidset_list(bench->kernels, prefix, sheet->room.list.at);
     for (size_t i = 0; i < prefix.count; i++) {
         size_t length = prune(sheet, tids[i], row);
@@ -82,19 +82,19 @@ static void count_pruned_rows(htk_counter *counter, const htk_group *group, htk_
         add_unsorted_pairs(matrix, row, length);
     }
     for (uint32_t i = 0; i < members; i++)
-        sheet->member_of.at[bench->place[group->members[i]] - 1] = 0;
+        sheet->member_of.at[bench->place[branch->members[i]] - 1] = 0;
 }
 
-static void count_rows(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
+static void count_rows(htk_counter *counter, const htk_branch *branch, htk_tidset prefix) {
     const htk_matrix_row *matrix = counter->sheet.matrix.at;
     /* For the pairs of single items, the sheet's columns are usually the members as they are. */
-    uint32_t end = (uint32_t)group->header.members, first = end;
-    int rows_fit = !group->header.prefix_length;
+    uint32_t end = (uint32_t)branch->header.members, first = end;
+    int rows_fit = !branch->header.prefix_length;
     for (uint32_t i = end; rows_fit && i--;) {
         if (matrix[i].supports) first = i;
-        rows_fit = !matrix[i].tally && counter->bench.place[group->members[i]] == i + 1;
+        rows_fit = !matrix[i].tally && counter->bench.place[branch->members[i]] == i + 1;
     }
-    if (!rows_fit) count_pruned_rows(counter, group, prefix);
+    if (!rows_fit) count_pruned_rows(counter, branch, prefix);
     const uint32_t *starts = counter->sheet.ends.at + counter->bench.range_room[0] - 1;
     for (uint32_t done = 0; rows_fit && done < prefix.count; done += BATCH_ROWS)
         count_whole_rows(matrix, counter->sheet.cells.at, starts + done,
@@ -114,22 +114,22 @@ static htk_status fill_sheet(htk_sheet *sheet, const htk_workbench *bench) {
                          &sheet->room, table, 0);
 }
 
-htk_status htk_count_directly(htk_counter *counter, const htk_group *group, htk_tidset prefix) {
+htk_status htk_count_directly(htk_counter *counter, const htk_branch *branch, htk_tidset prefix) {
     if (!counter->has_sheet) HTK_TRY(fill_sheet(&counter->sheet, &counter->bench));
     counter->has_sheet = 1;
-    HTK_TRY(HTK_RESERVE(counter->bench.budget, counter->sheet.matrix, group->header.members));
+    HTK_TRY(HTK_RESERVE(counter->bench.budget, counter->sheet.matrix, branch->header.members));
     htk_matrix_row *matrix = counter->sheet.matrix.at;
-    int64_t *supports = counter->tally.at + group->first_count;
-    memset(matrix, 0, (size_t)group->header.members * sizeof *matrix);
-    for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].room)
-        if (!htk_node_tally(counter, group, i)->given_up)
-            matrix[group->nodes[i].member] = (htk_matrix_row){
-                group->nodes[i].measured ? htk_node_tally(counter, group, i) : NULL,
-                group->nodes[i].extensions ? supports : NULL,
-                htk_node_lists(&group->nodes[i]) ? group->nodes[i].room : 0};
-    count_rows(counter, group, prefix);
-    for (int64_t i = 0; i < group->header.nodes; i++) {
-        htk_tally *tally = matrix[group->nodes[i].member].tally;
+    int64_t *supports = counter->tally.at + branch->first_count;
+    memset(matrix, 0, (size_t)branch->header.members * sizeof *matrix);
+    for (int64_t i = 0; i < branch->header.nodes; supports += branch->nodes[i++].room)
+        if (!htk_node_tally(counter, branch, i)->given_up)
+            matrix[branch->nodes[i].member] = (htk_matrix_row){
+                branch->nodes[i].measured ? htk_node_tally(counter, branch, i) : NULL,
+                branch->nodes[i].extensions ? supports : NULL,
+                htk_node_lists(&branch->nodes[i]) ? branch->nodes[i].room : 0};
+    count_rows(counter, branch, prefix);
+    for (int64_t i = 0; i < branch->header.nodes; i++) {
+        htk_tally *tally = matrix[branch->nodes[i].member].tally;
         if (tally)
             htk_tally_check(&counter->batch->criterion, tally, counter->first_time,
                             counter->last_time);

@@ -1,7 +1,6 @@
 #include "order/hold.h"
 
 #include "base/sort.h"
-#include "order/words.h"
 
 #define FAR 10 /* A far jump is over so many times the longest of the clock's recent steps. */
 #define FEW_ROWS 8
@@ -325,7 +324,7 @@ htk_status htk_hold_sort(htk_hold *hold, htk_timed_rows *rows, htk_timed_rows *r
 
 /* ---- Saving ---- */
 
-static htk_status pass_row(htk_hold *hold, htk_words *words, htk_held_row *row, int64_t least,
+static htk_status pass_row(htk_hold *hold, htk_saved *words, htk_held_row *row, int64_t least,
                            int64_t most) {
     HTK_TRY(htk_pass_word(words, &row->time, HTK_MAX(least, -HTK_MAX_TIME), most));
     HTK_TRY(htk_pass_offset(words, &row->offset));
@@ -338,7 +337,7 @@ static htk_status pass_row(htk_hold *hold, htk_words *words, htk_held_row *row, 
     return HTK_OK;
 }
 
-static htk_status pass_hold(htk_hold *hold, htk_words *words) {
+static htk_status pass_hold(htk_hold *hold, htk_saved *words) {
     htk_hold_state *state = &hold->state;
     int64_t count = (int64_t)hold->heap.size, waiting = (int64_t)hold->waiting.size;
     HTK_TRY(htk_pass_amount(words, &state->rows));
@@ -368,13 +367,13 @@ static htk_status pass_hold(htk_hold *hold, htk_words *words) {
 }
 
 size_t htk_hold_export(htk_hold *hold, int64_t *out) {
-    htk_words words = {.out = out};
+    htk_saved words = {.out = out};
     pass_hold(hold, &words);
     return words.done;
 }
 
 htk_status htk_hold_import(htk_hold *hold, const int64_t *in, size_t count) {
-    htk_words words = {.in = in, .count = count};
+    htk_saved words = {.in = in, .count = count};
     HTK_TRY(pass_hold(hold, &words));
     return words.done == count ? HTK_OK : HTK_INVALID;
 }

@@ -160,7 +160,7 @@ static int waits_its_turn(const htk_search *search, const htk_family *family, ui
 }
 
 /* `counts` is the part of the tally with the node's guards and extensions. */
-static htk_status absorb_visit(htk_search *search, const htk_planned_group *plan,
+static htk_status absorb_visit(htk_search *search, const htk_planned_branch *plan,
                                const htk_node *asked, const int64_t *own, const int64_t *counts) {
     htk_family *family = plan->family;
     const uint32_t *places = search->places.at + plan->first_place;
@@ -207,11 +207,12 @@ htk_status htk_search_absorb(htk_search *search, const int64_t *tally) {
     search->stats.verified += header->nodes;
     search->stats.counted += header->extensions;
     const htk_keyed *order = search->order.at;
-    for (htk_group group = htk_batch_groups(search->batch.at); htk_group_next(&group); order++) {
-        const int64_t *counts = tally + group.first_count;
-        for (size_t i = 0; i < (size_t)group.header.nodes; counts += group.nodes[i++].room) {
-            const int64_t *own = tally + (group.first_node + i) * width;
-            HTK_TRY(absorb_visit(search, order->value, &group.nodes[i], own, counts));
+    for (htk_branch branch = htk_batch_branches(search->batch.at); htk_branch_next(&branch);
+         order++) {
+        const int64_t *counts = tally + branch.first_count;
+        for (size_t i = 0; i < (size_t)branch.header.nodes; counts += branch.nodes[i++].room) {
+            const int64_t *own = tally + (branch.first_node + i) * width;
+            HTK_TRY(absorb_visit(search, order->value, &branch.nodes[i], own, counts));
         }
     }
     return HTK_OK;

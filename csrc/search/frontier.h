@@ -47,7 +47,7 @@ typedef struct htk_family {
     htk_figures figures;
     htk_bundle *whole; /* In a maximal search, this has its items and options. */
     uint64_t path;     /* This packs the first items that were chosen on the way to it. */
-    uint64_t group;    /* The search notes here where it is in the batch. */
+    uint64_t branch;   /* The search notes here where it is in the batch. */
 
     /* The members go by falling support, and equals by falling item. Best first, each run of equals
      * is visited from its end, so that ties are met in the order in which they rank. Most are never

@@ -57,14 +57,15 @@ static htk_status add_visit(htk_search *search, htk_pending_visit asked) {
     size_t visit = search->visits.size;
     HTK_TRY(
         HTK_PUSH(search->budget, search->visits, (htk_visit){asked.member, asked.room, SIZE_MAX}));
-    if (family->group >= search->groups.size || search->groups.at[family->group].family != family) {
-        family->group = search->groups.size;
-        return HTK_PUSH(search->budget, search->groups,
-                        (htk_planned_group){family, visit, visit, 1, 0, asked.lookahead, 0});
+    if (family->branch >= search->branches.size ||
+        search->branches.at[family->branch].family != family) {
+        family->branch = search->branches.size;
+        return HTK_PUSH(search->budget, search->branches,
+                        (htk_planned_branch){family, visit, visit, 1, 0, asked.lookahead, 0});
     }
-    htk_planned_group *group = &search->groups.at[family->group];
-    group->last_visit = search->visits.at[group->last_visit].next = visit;
-    group->visits++;
+    htk_planned_branch *branch = &search->branches.at[family->branch];
+    branch->last_visit = search->visits.at[branch->last_visit].next = visit;
+    branch->visits++;
     return HTK_OK;
 }
 
@@ -158,7 +159,7 @@ static htk_status choose_visits(htk_search *search) {
         if (search->visits.size) {
             if (cost >= cost_limit || search->visits.size >= visit_limit || tally >= tally_limit)
                 break;
-            if (frontier->by_level && family->depth != search->groups.at[0].family->depth) break;
+            if (frontier->by_level && family->depth != search->branches.at[0].family->depth) break;
         }
         uint32_t index;
         size_t words;
@@ -180,13 +181,13 @@ static void write_prefix(const htk_search *search, const htk_family *family, uin
     while (length--) prefix[length] = search->query.include[length];
 }
 
-/* Groups that start alike go together, so that the counter can share their intersections. */
-static htk_status order_groups(htk_search *search) {
-    size_t count = search->groups.size;
+/* Branches that start alike go together, so that the counter can share their intersections. */
+static htk_status order_branches(htk_search *search) {
+    size_t count = search->branches.size;
     HTK_TRY(HTK_RESERVE(search->budget, search->order, 2 * count));
     for (size_t i = 0; i < count; i++)
         search->order.at[i] =
-            (htk_keyed){search->groups.at[i].family->path, 0, &search->groups.at[i]};
+            (htk_keyed){search->branches.at[i].family->path, 0, &search->branches.at[i]};
     htk_sort(search->order.at, search->order.at + count, count);
     search->order.size = count;
     return HTK_OK;
@@ -215,30 +216,30 @@ static uint32_t write_guards(const htk_family *family, int64_t support, int64_t 
     return count;
 }
 
-static htk_status write_group(htk_search *search, htk_planned_group *group, htk_batch *batch) {
-    const htk_family *family = group->family;
+static htk_status write_branch(htk_search *search, htk_planned_branch *branch, htk_batch *batch) {
+    const htk_family *family = branch->family;
     const htk_visit *visits = search->visits.at;
     uint32_t last = 0;
-    for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next)
+    for (size_t i = branch->first_visit; i != SIZE_MAX; i = visits[i].next)
         last = HTK_MAX(last, visits[i].member);
     uint32_t own = search->root ? search->query.include_count + family->depth : family->length;
-    uint32_t length = own + group->lookahead;
-    size_t most = HTK_WORDS(htk_group_header) + length +
+    uint32_t length = own + branch->lookahead;
+    size_t most = HTK_WORDS(htk_branch_header) + length +
                   (search->query.closed ? search->seed_count : last + 1) +
-                  group->visits * HTK_WORDS(htk_node);
+                  branch->visits * HTK_WORDS(htk_node);
     HTK_TRY(HTK_RESERVE(search->budget, search->batch, search->batch.size + most));
     HTK_TRY(HTK_RESERVE(search->budget, search->places, search->places.size + last + 1));
 
     int64_t *header = search->batch.at + search->batch.size,
-            *prefix = header + HTK_WORDS(htk_group_header);
+            *prefix = header + HTK_WORDS(htk_branch_header);
     int64_t *members = prefix + length;
     write_prefix(search, family, own, prefix);
-    for (uint32_t i = 0; i < group->lookahead; i++) prefix[own + i] = family->members[i].item;
-    if (search->query.closed && !group->lookahead)
-        group->guards = write_guards(family, family->members[last].support, members);
-    uint32_t count = group->guards, *places = search->kept;
-    group->first_place = search->places.size;
-    for (uint32_t i = group->lookahead; i <= last; i++) {
+    for (uint32_t i = 0; i < branch->lookahead; i++) prefix[own + i] = family->members[i].item;
+    if (search->query.closed && !branch->lookahead)
+        branch->guards = write_guards(family, family->members[last].support, members);
+    uint32_t count = branch->guards, *places = search->kept;
+    branch->first_place = search->places.size;
+    for (uint32_t i = branch->lookahead; i <= last; i++) {
         if (family->members[i].flags & HTK_USELESS) continue;
         search->places.at[search->places.size++] = i;
         places[i] = count;
@@ -248,7 +249,7 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
     htk_batch_header *totals = (htk_batch_header *)search->batch.at;
     htk_node *node = (htk_node *)(members + count);
     int64_t extensions = 0;
-    for (size_t i = group->first_visit; i != SIZE_MAX; i = visits[i].next, node++) {
+    for (size_t i = branch->first_visit; i != SIZE_MAX; i = visits[i].next, node++) {
         htk_member member = family->members[visits[i].member];
         uint32_t place = places[visits[i].member];
         *node = (htk_node){.member = place,
@@ -260,12 +261,12 @@ static htk_status write_group(htk_search *search, htk_planned_group *group, htk_
                            .floor = htk_best_case(search, &family->figures, member).regularity};
         extensions += node->room;
     }
-    *(htk_group_header *)header =
-        (htk_group_header){length, count, group->visits, extensions, family->figures.support};
+    *(htk_branch_header *)header =
+        (htk_branch_header){length, count, branch->visits, extensions, family->figures.support};
     totals->extensions += extensions;
-    totals->groups++;
-    totals->nodes += group->visits;
-    search->guards_per_node += (size_t)group->guards * group->visits;
+    totals->branches++;
+    totals->nodes += branch->visits;
+    search->guards_per_node += (size_t)branch->guards * branch->visits;
     batch->level = HTK_MAX(batch->level, length + 2);
     search->batch.size = (size_t)((int64_t *)node - search->batch.at);
     return HTK_OK;
@@ -325,16 +326,16 @@ static htk_status plan_visits(htk_search *search) {
 
 htk_status htk_search_next(htk_search *search, htk_batch *batch) {
     memset(batch, 0, sizeof *batch);
-    search->visits.size = search->groups.size = search->places.size = 0;
+    search->visits.size = search->branches.size = search->places.size = 0;
     HTK_TRY(HTK_RESERVE(search->budget, search->batch, HTK_WORDS(htk_batch_header)));
     search->batch.size = HTK_WORDS(htk_batch_header);
     HTK_TRY(plan_visits(search));
     if (!search->visits.size) return finish(search);
     *(htk_batch_header *)search->batch.at = htk_empty_batch(&search->query.criterion);
-    HTK_TRY(order_groups(search));
+    HTK_TRY(order_branches(search));
     search->guards_per_node = 0;
     for (size_t i = 0; i < search->order.size; i++)
-        HTK_TRY(write_group(search, search->order.at[i].value, batch));
+        HTK_TRY(write_branch(search, search->order.at[i].value, batch));
     search->guards_per_node /= search->visits.size;
     batch->words = search->batch.at;
     batch->size = search->batch.size;

@@ -13,7 +13,7 @@
 typedef struct {
     uint32_t member;
     uint32_t room; /* Its extensions get so many words of tally, or 0 if they are not counted. */
-    size_t next;   /* This is the group's next visit, or SIZE_MAX. */
+    size_t next;   /* This is the branch's next visit, or SIZE_MAX. */
 } htk_visit;
 
 /* This is a family with visits in this round. In the batch its members are the guards, then its own
@@ -24,7 +24,7 @@ typedef struct {
     uint32_t visits, guards;
     uint32_t lookahead; /* So many members join the prefix of the one that is visited. */
     size_t first_place; /* Its members start here in `places`. */
-} htk_planned_group;
+} htk_planned_branch;
 
 /* This is a visit that the next round must make. */
 typedef struct {
@@ -63,8 +63,8 @@ struct htk_search {
     htk_keyed_vector wholes;
     HTK_VECTOR(htk_pending_visit) pending;
     HTK_VECTOR(htk_visit) visits;
-    HTK_VECTOR(htk_planned_group) groups;
-    htk_keyed_vector order; /* This has the groups in the batch's order. */
+    HTK_VECTOR(htk_planned_branch) branches;
+    htk_keyed_vector order; /* This has the branches in the batch's order. */
     /* This gives the index in its family of each member in the batch. */
     HTK_VECTOR(uint32_t) places;
     HTK_VECTOR(int64_t) batch;

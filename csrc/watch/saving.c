@@ -1,9 +1,8 @@
 /* Saves and loads a monitor as words: the stream's track, then each item's label and track. What
  * is read is held to all that keeps the sums of times within range. */
-#include "order/words.h"
 #include "watch/monitor.h"
 
-static htk_status pass_gaps(htk_budget *budget, htk_words *words, htk_track *track, uint32_t most,
+static htk_status pass_gaps(htk_budget *budget, htk_saved *words, htk_track *track, uint32_t most,
                             int64_t span) {
     int64_t count = track->count;
     HTK_TRY(htk_pass_word(words, &track->older, 0, span));
@@ -21,7 +20,7 @@ static htk_status pass_gaps(htk_budget *budget, htk_words *words, htk_track *tra
 }
 
 /* `newest` is the latest that it can have been seen, by both clocks. */
-static htk_status pass_track(htk_words *words, htk_track *track, const htk_track *newest) {
+static htk_status pass_track(htk_saved *words, htk_track *track, const htk_track *newest) {
     HTK_TRY(htk_pass_word(words, &track->known, 0, 1));
     HTK_TRY(htk_pass_word(words, &track->proven, 0, 1));
     HTK_TRY(htk_pass_word(words, &track->silent, 0, 1));
@@ -34,7 +33,7 @@ static htk_status pass_track(htk_words *words, htk_track *track, const htk_track
     return htk_pass_time(words, &track->silent_at);
 }
 
-static htk_status pass_schedule(htk_monitor *monitor, htk_words *words, htk_track *track) {
+static htk_status pass_schedule(htk_monitor *monitor, htk_saved *words, htk_track *track) {
     int64_t has_weeks = track->weeks != NULL, most = 2 * (HTK_MAX_TIME / HTK_SLOT);
     if (words->is_old) {
         track->allowed = track->limit;
@@ -55,7 +54,7 @@ static htk_status pass_schedule(htk_monitor *monitor, htk_words *words, htk_trac
     return htk_pass_word(words, &track->weeks->last, -most, most);
 }
 
-static htk_status pass_item(htk_monitor *monitor, htk_words *words, uint32_t id) {
+static htk_status pass_item(htk_monitor *monitor, htk_saved *words, uint32_t id) {
     uint32_t label_size = 0;
     const char *label = htk_dictionary_label(&monitor->labels, id, &label_size);
     size_t size = label_size;
@@ -74,7 +73,7 @@ static htk_status pass_item(htk_monitor *monitor, htk_words *words, uint32_t id)
     return HTK_OK;
 }
 
-static htk_status pass_monitor(htk_monitor *monitor, htk_words *words) {
+static htk_status pass_monitor(htk_monitor *monitor, htk_saved *words) {
     htk_track *stream = &monitor->stream;
     const htk_track newest = {.last = HTK_MAX_TIME, .last_seen = HTK_MAX_TIME};
     HTK_TRY(pass_track(words, stream, &newest));
@@ -92,13 +91,13 @@ static htk_status pass_monitor(htk_monitor *monitor, htk_words *words) {
 }
 
 size_t htk_monitor_export(htk_monitor *monitor, int64_t *out) {
-    htk_words words = {.out = out};
+    htk_saved words = {.out = out};
     pass_monitor(monitor, &words);
     return words.done;
 }
 
 htk_status htk_monitor_import(htk_monitor *monitor, const int64_t *in, size_t count, int is_old) {
-    htk_words words = {.in = in, .count = count, .is_old = is_old};
+    htk_saved words = {.in = in, .count = count, .is_old = is_old};
     monitor->loaded_at = monitor->hold->state.clock;
     return pass_monitor(monitor, &words);
 }

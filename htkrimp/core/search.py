@@ -1,4 +1,4 @@
-"""Wraps the core's search, which makes batches, and its counters, which tally them."""
+"""Wraps the core's search, which makes candidates, and its counters, which tally them."""
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,7 @@ from .store import Span, Store
 from .tracer import GivenItemsets
 
 
-class Batch(NamedTuple):
+class Candidates(NamedTuple):
     words: Pointer
     size: int
     tally_size: int
@@ -34,7 +34,7 @@ class Answers(NamedTuple):
 
 
 def words_from(data: Bytes) -> Pointer:
-    """Points to the words of a `Batch`, or of a tally, that came from another process."""
+    """Points to the words of candidates, or of a tally, that came from another process."""
     return ffi.from_buffer("int64_t[]", data)
 
 
@@ -42,24 +42,24 @@ def words_to_bytes(words: Pointer, size: int) -> bytes:
     return bytes(ffi.buffer(words, 8 * size))
 
 
-def join_tallies(batch: Batch, into: Pointer, later: Pointer, shift: int = 0) -> None:
-    lib.htk_batch_join(batch.words, into, later, shift)
+def join_tallies(asked: Candidates, into: Pointer, later: Pointer, shift: int = 0) -> None:
+    lib.htk_batch_join(asked.words, into, later, shift)
 
 
 @contextmanager
-def batch_of(
+def candidates_of(
     budget: Budget,
     criterion: Criterion,
     transactions: int,
     itemsets: Pointer,
     supports: "array[int]",
-) -> Iterator[Batch]:
-    """Yields a `Batch` that tallies each of the itemsets, whether it passes or not."""
+) -> Iterator[Candidates]:
+    """Yields candidates that tally each of the itemsets, whether it passes or not."""
     room = lib.htk_batch_room(itemsets)
     with budget.holding(8 * room):
         words = ffi.new("int64_t[]", room)
         made = lib.htk_batch_of(criterion.pointer, transactions, itemsets, ints(supports), words)
-        yield Batch(words, made.size, made.tally_size, made.level)
+        yield Candidates(words, made.size, made.tally_size, made.level)
 
 
 def c_query(query: Query, extent: Extent, criterion: Criterion, deep_from: int = 0) -> Any:
@@ -117,14 +117,14 @@ class Search(Handle):
         asked.include = _pinned = ffi.new("uint32_t[]", sorted(include))
         asked.include_count, asked.tally_limit = len(include), tally_limit
         self._create("search", budget, budget.pointer, asked, seeds.pointer, len(seeds))
-        self._batch = ffi.new("htk_batch *")
+        self._round = ffi.new("htk_batch *")
         self.stats: Any = lib.htk_search_progress(self.pointer)
 
-    def next_batch(self) -> Batch | None:
-        """Returns a `Batch` that is valid until the next call, or None at the end."""
-        batch = self._batch
-        self._budget.check(lib.htk_search_next(self.pointer, batch))
-        return Batch(batch.words, batch.size, batch.tally_size, batch.level) if batch.size else None
+    def next_round(self) -> Candidates | None:
+        """Returns candidates that are valid until the next call, or None at the end."""
+        made = self._round
+        self._budget.check(lib.htk_search_next(self.pointer, made))
+        return Candidates(made.words, made.size, made.tally_size, made.level) if made.size else None
 
     def is_deep(self, store: Store) -> bool:
         return bool(lib.htk_search_is_deep(self.pointer, store.pointer))
@@ -175,9 +175,9 @@ class Counter(Handle):
         self._create("counter", store.budget, *arguments, needed=(store, arguments))
         self._tally = ffi.new("int64_t **")
 
-    def count(self, batch: Batch, after: int, last: int, go_on: Callable[[], bool]) -> Pointer:
+    def count(self, asked: Candidates, after: int, last: int, go_on: Callable[[], bool]) -> Pointer:
         """Returns the tally of tids (after, last], valid until the next count; None if stopped."""
-        self._budget.check(lib.htk_counter_begin(self.pointer, batch.words, after, last))
+        self._budget.check(lib.htk_counter_begin(self.pointer, asked.words, after, last))
         while go_on():
             self._budget.check(lib.htk_counter_step(self.pointer, self._tally))
             if self._tally[0] != ffi.NULL:

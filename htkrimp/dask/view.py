@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..core.binding import Budget, Pointer
 from ..core.criterion import Criterion, Tallies
 from ..core.labels import FIRST_ID, IGNORED, STREAM
-from ..core.search import Batch, join_tallies, words_from, words_to_bytes
+from ..core.search import Candidates, join_tallies, words_from, words_to_bytes
 from ..core.store import Store
 from ..core.times import Calendar
 from ..model.account import Account
@@ -38,7 +38,7 @@ class Part(NamedTuple):
 
 
 class ShardCounting(AbstractContextManager["ShardCounting"]):
-    """This Tallier sends each batch to every shard."""
+    """This Tallier sends each round's candidates to every shard."""
 
     def __init__(self, view: "ShardedView", seeds: list[Any]) -> None:
         self._view, self._parts = view, view.parts
@@ -50,15 +50,15 @@ class ShardCounting(AbstractContextManager["ShardCounting"]):
     def __exit__(self, *exception: object) -> None:
         self._seeds.clear()
 
-    def __call__(self, batch: Batch) -> Pointer:
-        sent = batch._replace(words=words_to_bytes(batch.words, batch.size))
+    def __call__(self, asked: Candidates) -> Pointer:
+        sent = asked._replace(words=words_to_bytes(asked.words, asked.size))
         tallies = self._view.placement.gather(
-            self._view.submit(part, worker.tally, seeds, batch=sent)
+            self._view.submit(part, worker.tally, seeds, asked=sent)
             for part, seeds in zip(self._parts, self._seeds, strict=True)
         )
-        total = words_from(bytearray(8 * batch.tally_size))
+        total = words_from(bytearray(8 * asked.tally_size))
         for part, tally in zip(self._parts, tallies, strict=True):
-            join_tallies(batch, total, words_from(tally), part.shift)
+            join_tallies(asked, total, words_from(tally), part.shift)
         return total
 
     def descend(self, search: object, progress: object) -> bool:

@@ -12,7 +12,7 @@ from distributed import get_worker
 
 from ..core.criterion import Criterion, Tallies
 from ..core.labels import FIRST_ID, STREAM
-from ..core.search import Batch, words_from, words_to_bytes
+from ..core.search import Candidates, words_from, words_to_bytes
 from ..core.store import Span
 from ..core.times import Calendar
 from ..model.account import Account
@@ -182,8 +182,8 @@ def items(local: LocalView, criterion: Criterion) -> tuple[list[Any], Tallies]:
     return labels, tallies.pick(array("I", [STREAM]) + ids)
 
 
-def tally(local: LocalView, seeds: list[Any], batch: Batch) -> bytes:
-    """The batch's words come as bytes."""
+def tally(local: LocalView, seeds: list[Any], asked: Candidates) -> bytes:
+    """The candidates' words come as bytes."""
     with local.counting(local.find(seeds)) as counting:
-        words = counting(batch._replace(words=words_from(batch.words)))
-        return words_to_bytes(words, batch.tally_size)
+        words = counting(asked._replace(words=words_from(asked.words)))
+        return words_to_bytes(words, asked.tally_size)

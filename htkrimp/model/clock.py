@@ -4,7 +4,7 @@ import operator
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any, Literal, NamedTuple
 
-from .errors import OptionError, option
+from .errors import OptionError, advice, option
 from .parameters import MAX_COUNT, MICROSECOND, SECOND, Amount, FloatShare, Share, format_amount
 from .zones import EPOCH, WALL_EPOCH, LocalTime, instant_of, offset_at, offset_of
 
@@ -72,6 +72,25 @@ def kind_of(time: Time) -> Kind:
     if isinstance(time, datetime):
         return "naive" if time.utcoffset() is None else "aware"
     return "number"
+
+
+def too_late(time: Any, newest: Any, reorder: Amount | None, from_reader: bool = False) -> str:
+    """Says why a row is refused. It suggests no delay, as a row further on may be later still."""
+    cause = (
+        f"times must not decrease, but {time} comes after {newest}:"
+        f" {option('reorder')} takes the longest that any row is late"
+    )
+    if reorder:
+        cause = (
+            f"{time} comes after {newest}, which is later than {option('reorder')}"
+            f" ({format_amount(reorder)}) allows"
+        )
+    if not from_reader:
+        return cause
+    return (
+        f"{cause}; {advice(allow_late=True)} gives it the newest time,"
+        f" and {advice(skip_bad_rows=True)} skips such rows"
+    )
 
 
 def not_seconds(name: str) -> OptionError:

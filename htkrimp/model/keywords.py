@@ -9,14 +9,7 @@ from contextlib import suppress
 from functools import partial, wraps
 from typing import Any, NamedTuple, TypeVar, cast
 
-from .parameters import (
-    MAX_COUNT,
-    ShareLike,
-    parse_amount,
-    parse_choice,
-    parse_count,
-    parse_fraction,
-)
+from .parameters import MAX_COUNT, parse_amount, parse_choice, parse_count, parse_fraction
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -66,7 +59,7 @@ def length_option(help: str, metavar: str, zero: bool = False) -> Option:
     return Option(partial(parse_amount, shares=False, zero=zero), help, metavar)
 
 
-def share_option(help: str, default: ShareLike = None) -> Option:
+def share_option(help: str, default: str | None = None) -> Option:
     help += "" if default is None else f"; default: {default}"
     return Option(parse_fraction, help, "SHARE", default)
 

@@ -58,15 +58,11 @@ class ItemKeywords(NameKeywords, total=False):
 
 
 class LimitKeywords(ItemKeywords, total=False):
-    """Every search takes these keywords."""
+    """Every question about itemsets takes these keywords."""
 
     max_length: Annotated[
         int | None, count_option("the most items in an itemset", most=NO_LENGTH_LIMIT)
     ]
-
-
-class IncludeKeywords(TypedDict, total=False):
-    include: Annotated[Items | None, items_option("items that every itemset must hold")]
 
 
 def end_option(help: str) -> Option:
@@ -78,6 +74,10 @@ class EndKeywords(TypedDict, total=False):
         Time | str | None,
         end_option("the time to which the last gap runs; default: the last transaction's"),
     ]
+
+
+class SearchKeywords(LimitKeywords, EndKeywords, total=False):
+    include: Annotated[Items | None, items_option("items that every itemset must hold")]
 
 
 class Query(NamedTuple):

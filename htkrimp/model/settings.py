@@ -5,21 +5,13 @@ from collections.abc import Sequence
 from datetime import timedelta, tzinfo
 from typing import Annotated, Any, NamedTuple, TypedDict
 
+from ..util.files import Path
 from ..util.system import default_memory_limit, usable_cores
 from .clock import MOST_SECONDS, Clock, Steps, Time, not_seconds, plain_time
 from .engines import ALGORITHMS, Engine, parse_algorithm
-from .errors import OptionError, advice, option
+from .errors import OptionError, option
 from .keywords import Keywords, Option, count_option, length_option, number_or_text, switch
-from .parameters import (
-    SECOND,
-    Amount,
-    AmountLike,
-    Share,
-    format_amount,
-    format_size,
-    parse_amount,
-    parse_size,
-)
+from .parameters import SECOND, Amount, AmountLike, Share, format_size, parse_amount, parse_size
 from .regularity import RegularKeywords, check_regularity, microseconds, tolerances
 from .zones import LocalTime, Shift, parse_zone
 
@@ -28,7 +20,6 @@ LEAST_MEMORY_LIMIT = 2 * 10**6
 MOST_THREADS = 1024
 MONDAY = -3  # A Monday falls so many days from 1 January 1970.
 
-Path = str | os.PathLike[str]
 
 MAX_GAP = Option(
     parse_amount,
@@ -49,25 +40,6 @@ def held_ticks(length: Amount | None, clock: Clock, name: str) -> int:
     if isinstance(length, timedelta) and clock == Clock("number"):
         raise not_seconds(name)
     return 0 if length is None else clock.gap_ticks(length, name)
-
-
-def too_late(time: Any, newest: Any, reorder: Amount | None, from_reader: bool = False) -> str:
-    """Says why a row is refused. It suggests no delay, as a row further on may be later still."""
-    cause = (
-        f"times must not decrease, but {time} comes after {newest}:"
-        f" {option('reorder')} takes the longest that any row is late"
-    )
-    if reorder:
-        cause = (
-            f"{time} comes after {newest}, which is later than {option('reorder')}"
-            f" ({format_amount(reorder)}) allows"
-        )
-    if not from_reader:
-        return cause
-    return (
-        f"{cause}; {advice(allow_late=True)} gives it the newest time,"
-        f" and {advice(skip_bad_rows=True)} skips such rows"
-    )
 
 
 def time_option(help: str) -> Option:

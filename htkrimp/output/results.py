@@ -11,7 +11,7 @@ from ..model.clock import Gap
 from ..model.errors import OptionError
 from ..model.names import Names
 from ..model.parameters import format_amount, plural
-from ..util.files import atomic_write
+from ..util.files import Path, atomic_write
 from . import dataframes
 from .columns import Table, from_plain, to_plain
 from .display import left_out_notes, printable, unmatched_note
@@ -181,7 +181,7 @@ class Result(Sequence[Row]):
 
     def write(
         self,
-        file: str | os.PathLike[str] | IO[Any],
+        file: Path | IO[Any],
         output_format: str | None = None,
         *,
         columns: Iterable[str] = (),

@@ -14,7 +14,7 @@ from ..model.parameters import parse_count, plural
 from ..output.display import show_items
 from ..output.results import Result
 from ..util.extras import need
-from ..util.files import atomic_write
+from ..util.files import Path, atomic_write
 
 MOST_ROWS = 500
 MOST_PANELS, PANEL_ROWS = 5, 8
@@ -22,7 +22,7 @@ LIGHT, DARK, NOTE = "#a9cbe8", "#0b3a66", "#555555"
 AS_TEXT = {"parse_math": False, "usetex": False}
 
 
-def picture_format(path: str | os.PathLike[str]) -> str:
+def picture_format(path: Path) -> str:
     """Returns the format that a file's name asks for, if it can be drawn."""
     extension = os.path.splitext(path)[1].lower().removeprefix(".")
     if extension not in ("png", "svg", "pdf"):
@@ -99,7 +99,7 @@ class Picture:
             self.figure().savefig(picture := io.BytesIO(), format=extension)
         return picture.getvalue()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: Path) -> None:
         """Writes a .png, .svg or .pdf file, which is replaced only once the new one is whole."""
         picture = self._rendered(picture_format(path))
         with atomic_write(path) as file:

@@ -1,4 +1,4 @@
-"""This module tallies batches over one store, or searches it depth first, on several threads."""
+"""This module tallies candidates over one store, or searches it depth first, on several threads."""
 
 from array import array
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from itertools import pairwise
 from time import perf_counter
 
 from ..core.binding import OverBudget, Pointer
-from ..core.search import Batch, Counter, Descent, Search, join_tallies
+from ..core.search import Candidates, Counter, Descent, Search, join_tallies
 from ..core.store import Span, Store
 from ..model.settings import Resources
 from ..util.progress import Progress
@@ -20,7 +20,7 @@ THREADS_FROM_SECONDS = 0.0005  # Threads pay once a query has been counting for 
 
 
 class Counting(AbstractContextManager["Counting"]):
-    """This counts one query's batches, whose seeds have these ids in a prepared store."""
+    """This counts one query's candidates, whose seeds have these ids in a prepared store."""
 
     def __init__(self, store: Store, span: Span, ids: "array[int]", resources: Resources) -> None:
         self._store = store
@@ -77,12 +77,12 @@ class Counting(AbstractContextManager["Counting"]):
     def _go_on(self) -> bool:
         return not self._pool.is_over
 
-    def __call__(self, batch: Batch) -> Pointer:
+    def __call__(self, asked: Candidates) -> Pointer:
         """Returns the tally, which is valid until the next call."""
         self._store.settle()  # The search has grown, so partitions may have to make way.
         after, last = self._span.after, self._span.last
         began, tids, parts = perf_counter(), last - after, 1
-        large = tids >= self._engine.count_threads_from or batch.tally_size >= THREADS_FROM_WORDS
+        large = tids >= self._engine.count_threads_from or asked.tally_size >= THREADS_FROM_WORDS
         if large or self._seconds >= THREADS_FROM_SECONDS:
             parts = max(1, min(self._threads, tids // self._engine.tids_per_thread))
         while len(self._counters) < parts:
@@ -93,11 +93,11 @@ class Counting(AbstractContextManager["Counting"]):
         )
         cuts = [after, *sorted({cut for cut in inner if after < cut < last}), last]
         results = [
-            self._pool.submit(counter.count, batch, begin, end, self._go_on)
+            self._pool.submit(counter.count, asked, begin, end, self._go_on)
             for counter, (begin, end) in zip(self._counters[1:], pairwise(cuts[1:]), strict=False)
         ]
-        tally = self._counters[0].count(batch, after, cuts[1], self._go_on)
+        tally = self._counters[0].count(asked, after, cuts[1], self._go_on)
         for result in results:
-            join_tallies(batch, tally, result())
+            join_tallies(asked, tally, result())
         self._seconds += perf_counter() - began
         return tally

@@ -15,8 +15,7 @@ from ..core.groups import Members
 from ..core.labels import IGNORED, STREAM, group_label, group_of, is_group
 from ..model.errors import InputError, OptionError, option
 from ..model.query import Query
-from ..output.columns import Groups, Table
-from ..output.joining import JoinedTable
+from ..output.columns import Groups, JoinedTable, Table
 from ..output.results import Result, Stats
 from ..util.progress import Progress
 from ..util.threads import ThreadPool

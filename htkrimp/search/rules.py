@@ -14,17 +14,7 @@ from ..model.errors import OptionError, option
 from ..model.extent import Extent
 from ..model.keywords import Keywords, Option, choice_option, count_option, share_option
 from ..model.parameters import ShareLike, parse_ratio
-from ..model.query import (
-    MOST_K,
-    NO_LENGTH_LIMIT,
-    EndKeywords,
-    IncludeKeywords,
-    Items,
-    K,
-    LimitKeywords,
-    Query,
-    items_option,
-)
+from ..model.query import MOST_K, NO_LENGTH_LIMIT, Items, K, Query, SearchKeywords, items_option
 from ..model.regularity import RegularKeywords
 from ..model.rows import Rule
 from ..model.settings import MAX_GAP, Settings
@@ -40,7 +30,7 @@ MOST_UNIONS = 1_000_000  # A small k looks no further, unless min_support says h
 MOST_TRIED_UNIONS = 50_000  # A trial that is run for advice looks no further.
 
 
-class RulesKeywords(LimitKeywords, IncludeKeywords, EndKeywords, RegularKeywords, total=False):
+class RulesKeywords(SearchKeywords, RegularKeywords, total=False):
     min_confidence: Annotated[
         ShareLike, share_option("the share of X's transactions that hold Y", "50%")
     ]

@@ -86,16 +86,16 @@ def attempts(view: StreamView, items: Tallies, query: Query, extent: Extent) -> 
 def _run_rounds(search: Search, count: Tallier, progress: Progress) -> tuple[Level, ...]:
     levels: dict[int, Level] = {}
     stats, counted, began = search.stats, 0, perf_counter()
-    while batch := search.next_batch():
+    while asked := search.next_round():
         if count.descend(search, progress):
             levels.clear()
             continue
-        search.absorb(count(batch))
+        search.absorb(count(asked))
         progress.reach(stats.counted)
         now = perf_counter()
-        _, candidates, seconds = levels.get(batch.level) or (0, 0, 0.0)
-        levels[batch.level] = Level(
-            batch.level, candidates + stats.counted - counted, seconds + now - began
+        _, candidates, seconds = levels.get(asked.level) or (0, 0, 0.0)
+        levels[asked.level] = Level(
+            asked.level, candidates + stats.counted - counted, seconds + now - began
         )
         counted, began = stats.counted, now
     return tuple(levels.values())

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from ..model.errors import OptionError, advice, option
 from ..model.keywords import Keywords, choice_option, count_option, share_option, switch
 from ..model.parameters import ShareLike
-from ..model.query import NO_LENGTH_LIMIT, EndKeywords, IncludeKeywords, K, LimitKeywords, Query
+from ..model.query import NO_LENGTH_LIMIT, K, Query, SearchKeywords
 from ..model.regularity import RegularKeywords
 from ..model.settings import MAX_GAP, Settings
 from ..output.results import Result
@@ -15,7 +15,7 @@ from .searching import find, result_of, tolerance_columns
 from .view import StreamView
 
 
-class ConstraintKeywords(LimitKeywords, IncludeKeywords, EndKeywords, total=False):
+class ConstraintKeywords(SearchKeywords, total=False):
     min_length: Annotated[
         int | None, count_option("the fewest items in an itemset", most=NO_LENGTH_LIMIT)
     ]

@@ -10,7 +10,7 @@ from ..core.binding import Budget, Pointer
 from ..core.criterion import Criterion, Tallies
 from ..core.groups import GroupLoader, Members
 from ..core.labels import FIRST_ID, IGNORED
-from ..core.search import Batch, Search, batch_of, words_to_bytes
+from ..core.search import Candidates, Search, candidates_of, words_to_bytes
 from ..core.store import Span, Store
 from ..core.times import Calendar
 from ..core.tracer import Follower, GivenItemsets, Tracer
@@ -33,14 +33,14 @@ Gathered = TypeVar("Gathered", bound=Follower)
 
 
 class Tallier(AbstractContextManager[Any], Protocol):
-    """A tallier counts one query's batches, inside a `with` block."""
+    """A tallier counts one query's candidates, inside a `with` block."""
 
     tally_limit: int
 
-    def __call__(self, batch: Batch) -> Pointer: ...
+    def __call__(self, asked: Candidates) -> Pointer: ...
 
     def descend(self, search: Search, progress: Progress) -> bool:
-        """Returns whether it finished the search depth first, so that its batch is not needed."""
+        """Returns whether it finished the search depth first, which leaves nothing to count."""
 
 
 class StreamView(Protocol):
@@ -209,6 +209,6 @@ def count_itemsets(
     with counting:
         for start in range(0, itemsets.size, step):
             some = itemsets.pointer(start, min(start + step, itemsets.size))
-            with batch_of(view.budget, criterion, transactions, some, supports) as batch:
-                tallies.data += words_to_bytes(counting(batch), batch.tally_size)
+            with candidates_of(view.budget, criterion, transactions, some, supports) as asked:
+                tallies.data += words_to_bytes(counting(asked), asked.tally_size)
     return tallies

@@ -5,15 +5,16 @@ import os
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from datetime import timedelta
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
 from itertools import chain
 from typing import Any, BinaryIO, TypeVar
 
 from ..core.binding import InvalidData
 from ..core.transfer import Piece, take
-from ..model.parameters import parse_amount
-from ..util.files import atomic_write
-from .values import from_json, to_json
+from ..model.parameters import MICROSECOND, parse_amount
+from ..util.files import Path, atomic_write
 
 MAGIC = b"\x89htkrimp"
 _WORD = struct.Struct("<I")
@@ -22,6 +23,67 @@ _FRAME = struct.Struct("<4sQ")
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 Restored = TypeVar("Restored")
+
+
+def to_json(value: Any) -> Any:
+    """Returns what `json` can write and `from_json` restores. A list comes back as a tuple."""
+    kind = type(value)
+    if kind is str or kind is bool or value is None or (kind is int and abs(value) < 2**63):
+        return value
+    if kind is tuple or kind is list:
+        return list(map(to_json, value))
+    if kind in _WRITERS:
+        return {kind.__name__.lower(): _WRITERS[kind](value)}
+    is_numpy = kind.__module__ == "numpy"
+    if is_numpy and value.dtype.kind in "biufcSU" and type(value.item()) is not kind:
+        return to_json(value.item())
+    raise TypeError(
+        f"save takes labels that are str, bytes, numbers, dates or tuples of them, and {value!r}"
+        f" is a {kind.__name__}: use pickle to store it"
+    )
+
+
+def from_json(value: Any) -> Any:
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, list):
+        return tuple(map(from_json, value))
+    ((kind, content),) = value.items()
+    return _READERS[kind](content)
+
+
+def _read_datetime(parts: list[Any]) -> datetime:
+    from zoneinfo import ZoneInfo
+
+    text, zone = parts
+    time = datetime.fromisoformat(text)
+    return time.astimezone(ZoneInfo(zone)) if zone else time
+
+
+_WRITERS: dict[type, Callable[[Any], Any]] = {
+    int: hex,
+    bytes: bytes.hex,
+    float: float.hex,
+    complex: lambda number: [number.real.hex(), number.imag.hex()],
+    Fraction: lambda number: [hex(number.numerator), hex(number.denominator)],
+    Decimal: str,
+    date: date.isoformat,
+    datetime: lambda time: [time.isoformat(), getattr(time.tzinfo, "key", None)],
+    timedelta: lambda duration: duration // MICROSECOND,
+    dict: lambda mapping: to_json(list(mapping.items())),
+}
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "int": lambda text: int(text, 16),
+    "bytes": bytes.fromhex,
+    "float": float.fromhex,
+    "complex": lambda parts: complex(*map(float.fromhex, parts)),
+    "fraction": lambda parts: Fraction(int(parts[0], 16), int(parts[1], 16)),
+    "decimal": Decimal,
+    "date": date.fromisoformat,
+    "datetime": _read_datetime,
+    "timedelta": lambda microseconds: microseconds * MICROSECOND,
+    "dict": lambda pairs: dict(from_json(pairs)),
+}
 
 
 def _from_version_1(pieces: Iterable[Piece]) -> Iterator[Piece]:
@@ -107,7 +169,7 @@ def write(file: BinaryIO, holder: str, pieces: Iterable[Piece]) -> None:
         file.writelines([frame, payload, _WORD.pack(checksum)])
 
 
-def save(path: str | os.PathLike[str], holder: str, pieces: Iterable[Piece]) -> None:
+def save(path: Path, holder: str, pieces: Iterable[Piece]) -> None:
     with atomic_write(path) as file:
         write(file, holder, pieces)
 
@@ -139,9 +201,7 @@ def _read_pieces(file: BinaryIO, head: bytes) -> Iterator[Piece]:
         yield Piece(kind, decode(payload))
 
 
-def load(
-    path: str | os.PathLike[str], holder: str, restore: Callable[[Iterator[Piece]], Restored]
-) -> Restored:
+def load(path: Path, holder: str, restore: Callable[[Iterator[Piece]], Restored]) -> Restored:
     """Returns what `restore` makes of the file's pieces, which it gets in today's format."""
     name = os.fspath(path)
     with open(name, "rb") as file:

@@ -10,11 +10,11 @@ from ..core.labels import group_label
 from ..core.ordering import REFUSED
 from ..core.store import Store
 from ..model.account import Account
-from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds, on_clock
+from ..model.clock import KIND_NAMES, MOST_SECONDS, Clock, Time, not_seconds, on_clock, too_late
 from ..model.errors import OptionError, advice, option
 from ..model.names import Names
 from ..model.order import whole_number
-from ..model.settings import Resources, Settings, clock_to_hold, too_late
+from ..model.settings import Resources, Settings, clock_to_hold
 from ..model.transactions import is_missing
 from ..model.zones import Steady, mixed_zones, offset_of, steady_around
 from ..sources.base import UNGROUPED

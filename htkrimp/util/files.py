@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from . import system
 
+Path = str | os.PathLike[str]
 _pending: ContextVar[ExitStack | None] = ContextVar("pending", default=None)
 
 
@@ -54,7 +55,7 @@ def _replacement(name: str) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Writes beside `path`, and moves the file into place once it is safely on disk."""
     name = os.fspath(path)
     # A device, a pipe, or a file that the shell opened for us, is not ours to replace.

@@ -14,16 +14,16 @@ from ..core.ordering import REFUSED, RETIMED, Hold
 from ..core.times import NEVER, offsets_in
 from ..core.transfer import Piece, take
 from ..core.watcher import RawEvent, Watcher
-from ..model.clock import Clock, Present, Time, given_time, on_clock, parse_end
+from ..model.clock import Clock, Present, Time, given_time, on_clock, parse_end, too_late
 from ..model.order import label_key, twin_of
 from ..model.parameters import DAY, MAX_COUNT, MICROSECOND, format_amount
-from ..model.settings import clock_to_hold, too_late
+from ..model.settings import clock_to_hold
 from ..model.transactions import copy_transaction, is_missing
 from ..model.zones import offset_at, offset_of
 from ..sources.base import Source
 from ..sources.batch import Batch
+from ..stream.checkpoint import from_json, to_json
 from ..stream.storing import clock_from, refuse_unknown, settings_piece
-from ..stream.values import from_json, to_json
 from .labels import END, Codes
 from .reports import PACES, STANDINGS, Census, Event, Status
 from .rules import Rules

@@ -203,3 +203,9 @@ def test_partition_columns(format, tmp_path):
     )
     assert transactions(source) == [{'b," c'}, {"a"}]
     assert transactions(read(tmp_path, transaction="id", item="land")) == sets("U/K")
+
+
+def test_a_json_value_does_not_pass_for_a_partition_column(tmp_path):
+    (path := tmp_path / "day=1" / "x.jsonl").parent.mkdir()
+    path.write_text('{"tags":["a","day","b"]}\n{"tags":["a"]}\n')
+    assert transactions(read(path, item="tags", time="day")) == [{"a", "day", "b"}, {"a"}]

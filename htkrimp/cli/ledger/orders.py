@@ -16,7 +16,7 @@ from ...sources.batch import Batch
 from ...sources.tables.times import HOUR, LONGEST_VISIT
 from ...stream.tail import Part, Transaction
 from .hashes import Chunk
-from .screen import TAIL, Screen
+from .screens import TAIL, Screen
 
 MANY = 8  # So many ids do not all come again with their items by chance.
 AT_ONCE = 1 << 14  # This many transactions are looked up together.

@@ -13,12 +13,12 @@ from ...sources.batch import Batch, Batches
 from ...sources.file_source import FileSource
 from ...sources.io.compression import CHUNK
 from ...sources.io.opening import Input
-from ...sources.order.sorting import in_time_order
+from ...sources.order.streaming import in_time_order
 from ...stream.tail import Form, Part
 from . import Ledger
-from .events import Events
 from .fingerprint import SPMF_NAME
 from .orders import Orders
+from .screens import Events
 
 PLAIN_TAIL = 1 << 18  # So many bytes of plain baskets may follow a half-written line in the tail.
 _SCREENS = {"events": Events, "orders": Orders}

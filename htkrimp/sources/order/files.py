@@ -17,8 +17,7 @@ from ..io.live import Live
 from ..io.opening import STANDARD_INPUT, Input, is_path, open_input
 from ..known_logs import KNOWN_LOGS, LATENESS
 from ..time_reader import Timeline
-from .sorting import in_time_order
-from .streaming import MergedFile, TimedFile, merged
+from .streaming import MergedFile, TimedFile, in_time_order, merged
 
 EXCERPT = 1 << 14  # So many bytes from each end of a file show the times that it spans.
 SMALLEST_SHARE = 1 << 12  # Each of many files that are merged gets this much of a block.

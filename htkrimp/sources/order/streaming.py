@@ -1,4 +1,4 @@
-"""Reads files with times as batches, each in the order of its lines, and merges them by time."""
+"""Reads files with times as batches, merges several by time, and passes batches through a hold."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -8,10 +8,13 @@ from operator import attrgetter, itemgetter
 from time import sleep
 
 from ...core.binding import Budget
+from ...core.ordering import Hold, Moved
 from ...core.scanner import FIELD, GROUP, TableBlock, TableReader
 from ...core.times import NEVER
-from ...model.clock import Clock
-from ..base import Source, Text
+from ...model.clock import Clock, too_late
+from ...model.parameters import Amount
+from ...model.settings import clock_to_hold, held_ticks
+from ..base import Request, Source, Text
 from ..batch import Batch, Row
 from ..dates import is_date
 from ..io.blocks import Blocks, skipping
@@ -165,3 +168,37 @@ def merged(files: list[MergedFile]) -> Iterator[Batch]:
         coming = set(ready)
         turns = [turn for it in files if it.rows for turn in it.take(limit, it not in coming)]
         yield _in_turn(turns, clock or Clock())
+
+
+def in_time_order(
+    batches: Iterator[Batch], source: Source, request: Request, delay: Amount | None = None
+) -> Iterator[Batch]:
+    """Does what `reorder`, or else `delay`, `allow_late` and `skip_bad_rows` ask for."""
+    if not (first := next((batch for batch in batches if batch.times), None)):
+        return
+    options, clock = source.options, clock_to_hold(first.clock, first.times[0])
+    delay, budget = options.reorder or delay, Budget(request.resources.memory_limit)
+    with Hold(budget, held_ticks(delay, clock, "reorder"), options.late) as hold:
+
+        def ready(batch: Batch) -> Iterator[Batch]:
+            rows = batch.timed_rows()
+            yield Batch(*hold.sort(rows), clock=clock)
+            for ticks in batch.times[rows.taken :][:1]:
+                cause = too_late(clock.time(ticks), clock.time(hold.state.clock), delay, True)
+                raise source.error(cause, batch, rows.taken)
+
+        if options.allow_late and request.clock and request.newest and not request.settings.reorder:
+            # The stream's own newest time counts too, as it cannot take an earlier one.
+            hold.put(clock.rescaled(request.newest[0], request.clock), request.newest[1])
+            hold.flush()
+            hold.pop()
+        try:
+            for batch in chain([first], batches):
+                yield from ready(source.on_clock(batch, clock))
+        except ValueError:  # The rows before a bad one are fed, as they are without a hold.
+            hold.flush()
+            yield from ready(Batch(b""))
+            raise
+        hold.flush()
+        yield from ready(Batch(b""))
+        source.count_moved(hold, Moved())

@@ -14,16 +14,15 @@ from ...model.parameters import DAY, MICROSECOND
 from ..base import UNGROUPED, Parts, Request, Source
 from ..batch import PLACES, Batches, batch_dialect
 from ..io.blocks import largest_block, skipping
-from ..order.sorting import in_time_order
+from ..order.streaming import in_time_order
 from ..time_reader import Timeline, TimeReader
 from .database import Database, differs, literal, scratch_folder
 from .filtering import Filter
 from .first_rows import fill_from_first_rows
-from .ids import flaws
 from .inputs import Inputs, Rows
 from .paging import paged
 from .times import LONGEST_VISIT, TimeColumn, Times, in_zone, typed_times
-from .typed import one_line
+from .typed import flaws, one_line
 
 # Texts that are being joined can't go to disk, and take this much while they grow.
 MEMORY_PER_ROW, MEMORY_PER_BYTE = 200, 8

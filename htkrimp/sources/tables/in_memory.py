@@ -15,8 +15,8 @@ from ..dates import LATEST
 from ..detect.sample import LINES
 from ..detect.shape import Preview, check_for_lists
 from .frames import as_list, library_of
-from .ids import may_have_flaws
 from .times import LONGEST_VISIT, zone_of
+from .typed import may_have_flaws
 
 MEMORY_PER_ROW = 64
 ROWS_AT_ONCE = 512  # So few transactions are gone before the collector looks at them.

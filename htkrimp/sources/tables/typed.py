@@ -1,6 +1,7 @@
 """Makes a selection of a table whose columns have types, from Parquet or a data frame."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from datetime import tzinfo
 from functools import partial
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from ...core.scanner import JOINT
 from ...model.errors import InputError, option
 from ..base import Source
-from ..choosing import Chosen
+from ..choosing import NULLS, Chosen
 from ..detect.sample import LINES
 from ..detect.shape import Preview, choose_shape
 from ..options import Options
@@ -19,6 +20,8 @@ _FLOATS = ("FLOAT", "DOUBLE")
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
 _WIDE = (*_FLOATS, "UBIGINT", "HUGEINT", "DECIMAL(38,0)")  # Arrow turns a HUGEINT into the last.
 _NUMBERS = (*_INTEGERS, *_WIDE, "DECIMAL")
+_ROUNDED = r"\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d|\d{3})"  # Spreadsheets round from twelve digits on.
+_EXACT_UP_TO = {"FLOAT": 2**24, "DOUBLE": 2**53}
 
 
 class Field(NamedTuple):
@@ -192,3 +195,28 @@ def select_typed(table: Typed, options: Options, source: Source) -> Selection:
         shape not in ("onehot", "attributes") and table.are_integers(items),
         table.are_integers(chosen.by),
     )
+
+
+def flaws(database: Database, key: Field) -> dict[str, str]:
+    """Maps SQL tests on a column of ids in the table `kept` to what is wrong if they hold."""
+    cell, rounded = key.cell, "is a rounded number, so the ids must be exported as text"
+    if key.type in _EXACT_UP_TO:
+        return {f"abs({cell}) >= {_EXACT_UP_TO[key.type]}": rounded}
+    if key.type != "VARCHAR":
+        return {}
+    nulls = list(NULLS)
+    # NA is R's missing value, but among ids without digits it may be Namibia.
+    opening = "(FROM kept LIMIT 2048)"
+    if not database.row(f"SELECT 1 FROM {opening} WHERE regexp_matches({cell}, '\\d')"):
+        nulls.remove("NA")
+    return {
+        f"{cell} IN ({', '.join(map(literal, nulls))})": "stands for a missing id",
+        f"(contains({cell}, '+') AND regexp_full_match({cell}, '{_ROUNDED}'))": rounded,
+    }
+
+
+def may_have_flaws(ids: Collection[str]) -> bool:
+    """Tells whether `flaws` might find any among these ids."""
+    text = "\0".join(["", *ids, ""])
+    rounded = "+" in text and re.search(f"\0{_ROUNDED}\0", text)
+    return bool(rounded) or not set(NULLS).isdisjoint(ids)

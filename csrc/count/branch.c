@@ -1,25 +1,26 @@
-/* These functions count one group over the transactions that are on the workbench. */
+/* These functions count one branch over the transactions that are on the workbench. */
 #include "count/counter.h"
 #include "store/measure.h"
 
 #define CALL_COST 8.0
 #define NODE_COST 40.0
-#define DIRECT_COST 320.0 /* It costs this much to start on a group. */
+#define DIRECT_COST 320.0 /* It costs this much to start on a branch. */
 #define MATRIX_COST 5.0   /* Each member costs this much. */
 #define MERGE_COST 4.0    /* Each tid of either array costs this much. */
 #define CELL_COST 5.0     /* It costs this much to make a cell of a sheet. */
 #define ROW_COST 12.0     /* It costs this much to find a row, and 2 a cell to prune it. */
 
-static htk_status intersect_prefix(htk_counter *counter, const htk_group *group, htk_tidset *set) {
-    size_t length = (size_t)group->header.prefix_length, shared = 0;
+static htk_status intersect_prefix(htk_counter *counter, const htk_branch *branch,
+                                   htk_tidset *set) {
+    size_t length = (size_t)branch->header.prefix_length, shared = 0;
     while (shared < HTK_MIN(length, counter->prefix_length) &&
-           counter->prefix[shared] == group->prefix[shared])
+           counter->prefix[shared] == branch->prefix[shared])
         shared++;
     htk_prefix_level *levels = counter->levels.at;
     for (size_t i = shared; i < length; i++)
-        HTK_TRY(htk_workbench_intersect(&counter->bench, levels[i].set, (uint32_t)group->prefix[i],
+        HTK_TRY(htk_workbench_intersect(&counter->bench, levels[i].set, (uint32_t)branch->prefix[i],
                                         &levels[i + 1].room, &levels[i + 1].set));
-    counter->prefix = group->prefix;
+    counter->prefix = branch->prefix;
     counter->prefix_length = length;
     *set = levels[length].set;
     return HTK_OK;
@@ -34,26 +35,26 @@ static int absence_is_fatal(const htk_counter *counter) {
     return htk_silence_is_fatal(&counter->batch->criterion, silence);
 }
 
-static void list_extensions(htk_workbench *bench, const htk_group *group, const htk_node *node,
+static void list_extensions(htk_workbench *bench, const htk_branch *branch, const htk_node *node,
                             htk_tidset set, int64_t *listing) {
     for (uint32_t i = 0; i < node->extensions; i++)
-        for (uint32_t left = htk_workbench_count(bench, set, (uint32_t)group->members[i]); left--;)
+        for (uint32_t left = htk_workbench_count(bench, set, (uint32_t)branch->members[i]); left--;)
             htk_listing_add(listing, node->room, &i, 1);
 }
 
-static htk_status count_by_intersecting(htk_counter *counter, const htk_group *group,
+static htk_status count_by_intersecting(htk_counter *counter, const htk_branch *branch,
                                         htk_tidset prefix) {
     htk_workbench *bench = &counter->bench;
     int early_stop = bench->miner->engine.early_stop;
     int64_t if_absent = absence_is_fatal(counter) ? HTK_GIVEN_UP : 0;
-    int64_t *supports = counter->tally.at + group->first_count;
-    for (int64_t i = 0; i < group->header.nodes; supports += group->nodes[i++].room) {
-        if (htk_node_tally(counter, group, i)->given_up) continue;
-        const htk_node *node = &group->nodes[i];
-        htk_tally *tally = htk_node_tally(counter, group, i);
+    int64_t *supports = counter->tally.at + branch->first_count;
+    for (int64_t i = 0; i < branch->header.nodes; supports += branch->nodes[i++].room) {
+        if (htk_node_tally(counter, branch, i)->given_up) continue;
+        const htk_node *node = &branch->nodes[i];
+        htk_tally *tally = htk_node_tally(counter, branch, i);
         int64_t needed = early_stop ? HTK_MAX(tally->seen.support - node->slack, 0) : 0;
         htk_tidset set;
-        HTK_TRY(htk_workbench_intersect(bench, prefix, (uint32_t)group->members[node->member],
+        HTK_TRY(htk_workbench_intersect(bench, prefix, (uint32_t)branch->members[node->member],
                                         &counter->node_room, &set));
         if (node->measured) {
             htk_measure(bench->kernels, &counter->batch->criterion, tally, set, bench->view.clock,
@@ -66,12 +67,12 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_group *g
         }
         if (!set.count || tally->given_up) continue;
         if (htk_node_lists(node)) {
-            list_extensions(bench, group, node, set, supports);
+            list_extensions(bench, branch, node, set, supports);
             continue;
         }
         for (int64_t j = 0; j < node->extensions; j++) {
             if (supports[j] < needed) continue;
-            uint32_t count = htk_workbench_count(bench, set, (uint32_t)group->members[j]);
+            uint32_t count = htk_workbench_count(bench, set, (uint32_t)branch->members[j]);
             supports[j] += count ? count : if_absent;
         }
     }
@@ -85,18 +86,18 @@ static double intersection_cost(const htk_workbench *bench, double count) {
 }
 
 /* Estimates both methods' costs, less that of making a sheet, for a prefix with so many rows. */
-static void estimate(const htk_counter *counter, const htk_group *group, double rows,
+static void estimate(const htk_counter *counter, const htk_branch *branch, double rows,
                      double *intersecting, double *direct) {
     const htk_workbench *bench = &counter->bench;
-    const htk_group_header *header = &group->header;
+    const htk_branch_header *header = &branch->header;
     double row_length = (double)bench->used_tids / bench->view.length, pairs = 0, count = 0;
     double share = rows / (double)HTK_MAX(header->support, 1);
     *intersecting = 0;
     for (int64_t i = 0; i < header->nodes; i++) {
-        if (htk_node_tally(counter, group, i)->given_up) continue;
-        const htk_node *node = &group->nodes[i];
+        if (htk_node_tally(counter, branch, i)->given_up) continue;
+        const htk_node *node = &branch->nodes[i];
         count = header->prefix_length ? (double)node->support * share
-                                      : bench->operands[group->members[node->member]].stored.count;
+                                      : bench->operands[branch->members[node->member]].stored.count;
         *intersecting += NODE_COST + 2 * intersection_cost(bench, rows);
         if (count > 0) *intersecting += node->extensions * intersection_cost(bench, count);
         pairs += count * (3 + HTK_MIN(node->extensions, row_length));
@@ -122,24 +123,24 @@ static int sheet_pays(htk_counter *counter, double saving) {
            htk_budget_used(bench->budget) + bytes < htk_budget_limit(bench->budget);
 }
 
-static int is_given_up(const htk_counter *counter, const htk_group *group) {
-    for (int64_t node = 0; node < group->header.nodes; node++)
-        if (!htk_node_tally(counter, group, node)->given_up) return 0;
+static int is_given_up(const htk_counter *counter, const htk_branch *branch) {
+    for (int64_t node = 0; node < branch->header.nodes; node++)
+        if (!htk_node_tally(counter, branch, node)->given_up) return 0;
     return 1;
 }
 
-htk_status htk_count_group(htk_counter *counter, const htk_group *group) {
+htk_status htk_count_branch(htk_counter *counter, const htk_branch *branch) {
     int direct_length = counter->bench.miner->engine.direct_length;
-    counter->cost += (double)group->header.nodes;
-    if (is_given_up(counter, group)) return HTK_OK;
+    counter->cost += (double)branch->header.nodes;
+    if (is_given_up(counter, branch)) return HTK_OK;
     htk_tidset prefix;
-    HTK_TRY(intersect_prefix(counter, group, &prefix));
+    HTK_TRY(intersect_prefix(counter, branch, &prefix));
     double intersecting, direct;
-    estimate(counter, group, prefix.count, &intersecting, &direct);
+    estimate(counter, branch, prefix.count, &intersecting, &direct);
     int is_direct = direct_length == HTK_DIRECT_BY_COST
                         ? sheet_pays(counter, intersecting - direct)
-                        : group->header.prefix_length + 2 <= direct_length;
+                        : branch->header.prefix_length + 2 <= direct_length;
     counter->cost += is_direct ? direct : intersecting;
-    return is_direct ? htk_count_directly(counter, group, prefix)
-                     : count_by_intersecting(counter, group, prefix);
+    return is_direct ? htk_count_directly(counter, branch, prefix)
+                     : count_by_intersecting(counter, branch, prefix);
 }
