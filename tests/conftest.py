@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -16,6 +17,11 @@ settings.register_profile(
     "long", settings.get_profile("seeded"), derandomize=False, max_examples=5000
 )
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+
+def pytest_collection_finish():
+    """The libraries and the tests stay to the end, so the collector need not go through them."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

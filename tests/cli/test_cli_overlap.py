@@ -13,7 +13,7 @@ from command_line import itemsets, run
 from systems import WINDOWS
 
 import htkrimp
-from htkrimp.cli.ledger import events, orders
+from htkrimp.cli.ledger import orders, screens
 from htkrimp.core.lines import hash_rows
 
 pytest.importorskip("duckdb")
@@ -152,7 +152,7 @@ def test_python_has_the_last_orders_too():
 
 
 def test_an_order_that_goes_on_too_late_is_refused(monkeypatch):
-    for module in events, orders:
+    for module in screens, orders:
         monkeypatch.setattr(module, "TAIL", 2)
     feed("monday.csv", [f"{id},2024-03-01 10:0{id},milk\n" for id in range(4)])
     assert "line 2: this row goes on with" in refused("tuesday.csv", ["1,2024-03-01 10:09,jam\n"])
@@ -449,7 +449,7 @@ def cuttings(pick, lines, overlapping):
 @pytest.mark.parametrize("seed", range(9))
 def test_any_cutting_gives_the_answer_of_the_whole_or_an_error(seed, monkeypatch):
     pick = random.Random(seed)
-    for module in events, orders:
+    for module in screens, orders:
         monkeypatch.setattr(module, "TAIL", [2, 1000][seed % 2])
     flags = [ORDERS, EVENTS, UNTIMED][seed % 3]
     settings = pick.choice(["", "--window 12", "--history", "--every 3h" * (flags != UNTIMED)])

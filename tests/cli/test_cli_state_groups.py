@@ -9,7 +9,7 @@ import pytest
 from command_line import records, run
 
 import htkrimp
-from htkrimp.cli.ledger import events, orders
+from htkrimp.cli.ledger import orders, screens
 
 duckdb = pytest.importorskip("duckdb")
 
@@ -58,7 +58,7 @@ def check_whole(lines, flags):
     ],
 )
 def test_overlapping_nights_equal_the_whole(flags, tail, monkeypatch):
-    for screen in events, orders:
+    for screen in screens, orders:
         monkeypatch.setattr(screen, "TAIL", tail)
     dice = random.Random(f"{flags} {tail}")
     lines, start = export(dice), 0
