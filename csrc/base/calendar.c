@@ -1,3 +1,4 @@
+/* Numbers the steps of a calendar, and does arithmetic on all the times of a batch. */
 #include "base/calendar.h"
 #include "base/sort.h"
 
