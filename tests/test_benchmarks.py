@@ -10,7 +10,9 @@ import pytest
 import htkrimp
 
 pytest.importorskip("numpy")
-pytest.importorskip("fim", reason="pyfim does not load: it needs a C compiler, which wine lacks")
+pytest.importorskip(
+    "fim", reason="pyfim, of the extra `bench`, is missing; under wine it won't build"
+)
 
 from benchmarks import __main__ as benchmarks
 from benchmarks import datasets, generate, reference, report
