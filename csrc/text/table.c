@@ -140,12 +140,11 @@ static htk_status lift_times(htk_table_reader *reader, int64_t first_place) {
     rest.columns = 0;
     if (rest.syntax == HTK_JOINED) rest.syntax = HTK_CSV;
     if (!htk_only_items(&rest) || !cells->size) return HTK_OK;
-    HTK_TRY(HTK_RESERVE(cells->budget, cells->rewritten, cells->size));
-    HTK_TRY(HTK_RESERVE(cells->budget, reader->out, 2 * cells->size));
+    HTK_TRY(HTK_RESERVE(cells->budget, reader->out, cells->size));
     HTK_TRY(HTK_RESERVE(cells->budget, reader->times, cells->size + sizeof(uint64_t)));
-    char *line = cells->rewritten.at, *end = line + cells->size;
+    char *line = reader->out.at, *end = line + cells->size;
     if (!join_cells(cells, (uint8_t *)line)) return HTK_OK;
-    char *out = reader->out.at, *time = reader->times.at;
+    char *out = line, *time = reader->times.at; /* A line gains no more bytes than it loses. */
     for (; line < end; line++) {
         const char *start = line;
         while (*line != HTK_JOINT && *line != '\n') *time++ = *line++;
@@ -155,7 +154,7 @@ static htk_status lift_times(htk_table_reader *reader, int64_t first_place) {
         }
         *time++ = '\n';
         size_t size = (size_t)((char *)memchr(line, '\n', (size_t)(end - line)) - line);
-        out = (char *)memcpy(out, line, size) + size;
+        out = (char *)memmove(out, line, size) + size;
         line += size;
         *out++ = HTK_JOINT;
         *out++ = '\n';

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ..core.scanner import FIELD
@@ -27,7 +28,7 @@ def has_digit(cell: str) -> bool:
 
 
 def are_numbers(cells: Iterable[str]) -> bool:
-    return all(map(re.compile(NUMBER).fullmatch, cells))
+    return all(map(re.compile(NUMBER).fullmatch, filterfalse(str.isdecimal, cells)))
 
 
 def are_moments(cells: Iterable[str]) -> bool:

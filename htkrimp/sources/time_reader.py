@@ -115,7 +115,7 @@ class TimeReader:
     # ---- Settling the spelling ----
 
     def _number_clock(self, first: list[str], column: str) -> Clock | None:
-        numbers = list(filter(re.compile(_NUMBER).fullmatch, first))
+        numbers = [cell for cell in first if cell.isdecimal() or re.fullmatch(_NUMBER, cell)]
         values, earlier = list(map(float, numbers)), self._timeline.clock
         if self._format != "number" and (self._format or 2 * len(numbers) < len(first)):
             return None

@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from ...core.scanner import Dialect
@@ -49,8 +50,8 @@ def lie_under(rows: Sequence[SampleRow], width: int) -> bool:
 
 def columns_of(rows: Sequence[SampleRow], count: int) -> list[list[str]]:
     """Returns the first `count` columns, without their empty cells."""
-    cells = [row.cells for row in rows]
-    return [[row[p] for row in cells if p < len(row) and row[p]] for p in range(count)]
+    columns = islice(zip_longest([""] * count, *(row.cells for row in rows)), count)
+    return [list(filter(None, column)) for column in columns]
 
 
 class Sample:

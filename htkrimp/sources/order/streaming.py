@@ -26,7 +26,7 @@ MOST_WAITING = 32 << 20  # So many bytes may be read ahead to tell the day from 
 
 
 def _cells(block: TableBlock) -> list[str]:
-    return [cell.decode(errors="replace") for cell in block.times.split(b"\n", SAMPLE)[:-1]]
+    return block.times.decode(errors="replace").split("\n", SAMPLE)[:-1]
 
 
 class TimedFile:
