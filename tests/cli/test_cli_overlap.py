@@ -261,6 +261,14 @@ class TestRowsWithoutIds:
         assert "3 rows passed over" in feed("b.csv", lines, EVENTS)
         check_whole(lines, EVENTS)
 
+    @pytest.mark.parametrize("again", ["20\ta\tb\r\n", '20\t"a"\tb\n', "20\tb\ta\n"])
+    def test_a_row_is_known_however_it_is_written(self, again):
+        for name, lines in ("a.txt", "10\ta\n20\ta\tb\n"), ("b.txt", f"{again}30\tb\n"):
+            Path(name).write_text(lines, newline="")
+            err = run("mine", name, "--format pami --state state").err
+        assert "1 row passed over" in err
+        assert htkrimp.Miner.load("state").transactions == 3
+
     def test_rows_of_the_same_day_that_are_only_alike_are_new(self):
         first = [f"0,2024-03-01,{item}\n" for item in ("tea", "jam", "milk")]
         second = [f"0,2024-03-01,{item}\n" for item in ("tea", "eggs", "milk")]

@@ -85,15 +85,18 @@ class Events(Screen):
     def _record(self, transactions: list[Transaction]) -> None:
         self._record_batch(batch_of(transactions, self._tail.clock))
 
+    def _newest_rows(self, batches: list[Batch]) -> list[int]:
+        """Returns the hashes of the newest time's rows, as equal rows may differ in text."""
+        rows = (zip(it.times, hash_rows(it.text, it.times), strict=True) for it in batches)
+        return [hash for time, hash in chain.from_iterable(rows) if time == self._newest]
+
     def _most_repeats(self, opening: list[Batch]) -> float:
         """Returns how many rows may be repeats, if an input starts just at the newest time.
 
         An export starts with all the rows of that time, or the last few. Others are only alike.
         """
-        old = [it[0].text for it in self._tail.transactions if it[0].time == self._newest]
-        new = [
-            text for batch in opening for time, _, text, _ in batch.rows() if time == self._newest
-        ]
+        old = self._newest_rows([batch_of(self._tail.transactions, self._tail.clock)])
+        new = self._newest_rows(opening)
         if Counter(old) <= Counter(new):
             return inf
         return next((count for count in range(len(old), 0, -1) if old[-count:] == new[:count]), 0)
