@@ -7,7 +7,15 @@
 typedef struct {
     int64_t base;
     const int64_t *times; /* An untimed stream has NULL. */
+    int64_t pace;         /* Unless it is 0, each time is this much after the one before it. */
 } htk_clock;
+
+static inline htk_clock htk_clock_of(int64_t base, const int64_t *times, size_t rows) {
+    int64_t pace = times && rows > 1 ? times[1] - times[0] : 0;
+    for (size_t i = 2; pace && i < rows; i++)
+        if (times[i] - times[i - 1] != pace) pace = 0;
+    return (htk_clock){base, times, HTK_MAX(pace, 0)};
+}
 
 static inline int64_t htk_clock_time(htk_clock clock, int64_t tid) {
     return clock.times ? clock.times[tid - 1] : clock.base + tid;

@@ -168,7 +168,7 @@ htk_status htk_tracer_occurrences(htk_tracer *tracer, size_t index, size_t lists
     HTK_TRY(open_partition(tracer, partition));
     htk_clock clock = bench->view.dates;
     if (passed) {
-        clock = (htk_clock){*passed - HTK_MAX(tracer->span.from - partition->base, 0), NULL};
+        clock = (htk_clock){.base = *passed - HTK_MAX(tracer->span.from - partition->base, 0)};
         *passed += bench->range.count;
     }
     for (size_t entry = 0; entry < bench->view.entries; entry++) {

@@ -136,9 +136,8 @@ static void choose_container(htk_builder *builder, const htk_blueprint *blueprin
     if (set.form == HTK_BITMAP) builder->list.size += column->set.size;
 }
 
-static void summarize(const htk_builder *builder, const htk_blueprint *blueprint,
+static void summarize(const htk_builder *builder, const htk_blueprint *blueprint, htk_clock clock,
                       htk_column *column) {
-    htk_clock clock = {0, blueprint->times};
     int64_t known = 0; /* Another thread may be raising it, and any value that it had will do. */
     if (blueprint->items && column->set.count > 1) /* Reading it is likely to miss the cache. */
         known = HTK_ATOMIC_LOAD(&blueprint->items[column->id].summary.longest);
@@ -196,10 +195,11 @@ htk_status htk_builder_build(htk_builder *builder, const htk_blueprint *blueprin
     }
 
     htk_partition_header header = {(uint32_t)blueprint->rows, 0, blueprint->times != NULL};
+    htk_clock clock = htk_clock_of(0, blueprint->times, blueprint->rows);
     size_t bitmaps = 0, ints = 0;
     for (size_t i = 0; i < builder->columns.size; i++) {
         htk_column *column = &builder->columns.at[i];
-        summarize(builder, blueprint, column);
+        summarize(builder, blueprint, clock, column);
         if (column->dropped) continue;
         choose_container(builder, blueprint, column);
         header.entries++;

@@ -14,14 +14,16 @@ void htk_partition_release(htk_budget *budget, htk_partition *partition) {
 
 void htk_partition_place(htk_partition *partition, int64_t base) {
     char *block = htk_partition_block(partition);
-    htk_clock clock = {base, htk_block_times(block, partition->header)};
+    htk_partition_header header = partition->header;
+    htk_clock clock = htk_clock_of(base, htk_block_times(block, header), header.length);
     partition->base = base;
+    partition->pace = clock.pace;
     partition->first_time = htk_clock_time(clock, 1);
-    partition->last_time = htk_clock_time(clock, partition->header.length);
+    partition->last_time = htk_clock_time(clock, header.length);
 
     htk_storage *storage = &partition->storage;
     const htk_entry *directory = htk_block_directory(block);
-    for (size_t i = 0; i < partition->header.entries; i++) {
+    for (size_t i = 0; i < header.entries; i++) {
         if (directory[i].id < HTK_FIRST_ID) continue;
         htk_tidset set = htk_block_tidset(block, directory[i]);
         storage->normal_ints += set.form == HTK_NORMAL ? set.size : 0;

@@ -25,9 +25,9 @@ typedef struct {
 
 typedef struct {
     htk_partition_header header;
-    int64_t base; /* This tid comes just before its first. */
-    int64_t first_time, last_time;
-    int64_t first_step; /* See htk_steps. */
+    int64_t base;                        /* This tid comes just before its first. */
+    int64_t first_time, last_time, pace; /* See htk_clock. */
+    int64_t first_step;                  /* See htk_steps. */
     size_t bytes;
     void *memory; /* This allocation holds the block, and is NULL once that is spilled. */
     int64_t spill_offset;

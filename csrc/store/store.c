@@ -143,12 +143,12 @@ htk_status htk_view_open(htk_budget *budget, htk_view *view, const htk_store *st
     view->directory = htk_block_directory(view->block);
     view->entries = partition->header.entries;
     view->length = partition->header.length;
-    view->clock = view->dates =
-        (htk_clock){partition->base, htk_block_times(view->block, partition->header)};
+    const int64_t *dates = htk_block_times(view->block, partition->header);
+    view->clock = view->dates = (htk_clock){partition->base, dates, partition->pace};
     if (times) {
         int64_t *numbered = (int64_t *)htk_aligned(view->buffer.at) + block / sizeof(int64_t);
-        htk_number_steps(store->steps, partition, view->dates.times, numbered);
-        view->clock.times = numbered;
+        htk_number_steps(store->steps, partition, dates, numbered);
+        view->clock = (htk_clock){.times = numbered};
     }
     return HTK_OK;
 }

@@ -31,6 +31,12 @@ htk_summary htk_tidset_summarize(const htk_kernels *kernels, htk_tidset set, htk
                                  int64_t floor) {
     htk_summary summary = {0, 0, 0, floor};
     if (!set.count) return summary;
+    if (clock.pace) { /* Gaps are found several times as fast in tids as in times. */
+        summary = htk_tidset_summarize(kernels, set, (htk_clock){0}, floor / clock.pace);
+        return (htk_summary){set.count, clock.times[summary.first - 1],
+                             clock.times[summary.last - 1],
+                             HTK_MAX(floor, summary.longest * clock.pace)};
+    }
     int32_t room[FEW_TIDS + HTK_SLACK];
     if (set.form == HTK_BITMAP) {
         if (set.count > FEW_TIDS)

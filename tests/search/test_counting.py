@@ -90,6 +90,18 @@ def test_a_stream_whose_rows_change_in_length(engine):
             assert miner.top(**query) == plain.top(**query)
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_evenly_spaced_times_answer_as_the_rows_do(engine):
+    """A few partitions have no even pace, as one of their times is late by a tick."""
+    rows = wide_rows()
+    timed = with_times(rows, lambda row: 7 * (row + 1) + (row % 2500 == 1234))
+    with fed(timed, start=0, algorithm=ENGINES[engine]) as miner, fed(rows) as plain:
+        for gap in None, 40, 2500:
+            found = miner.top(500, max_gap=gap and 7 * gap + 1)
+            rounded = [(items, support, round(ticks / 7)) for items, support, ticks in found]
+            assert rounded == list(plain.top(500, max_gap=gap))
+
+
 def test_spilled_partitions_make_sheets_too():
     rows = wide_rows() * 16
     with fed(rows, memory_limit="8MB") as miner, fed(rows, algorithm="mtkpp") as plain:
