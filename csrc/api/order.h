@@ -9,10 +9,9 @@ typedef struct {
     size_t size;
 } htk_timed_rows;
 
-/* Multiplies or divides each time and then adds `shift`, if all stay whole and within range.
- * Returns whether they do. HTK_NEVER stays as it is. */
-int htk_rescale_times(int64_t *times, size_t count, int64_t multiplier, int64_t divisor,
-                      int64_t shift);
+/* Takes each time from one scale to another, 1 or HTK_SECOND, and adds `shift`, if all stay whole
+ * and within range. Returns whether they do. HTK_NEVER stays as it is. */
+int htk_rescale_times(int64_t *times, size_t count, int64_t from, int64_t to, int64_t shift);
 /* Gives the earliest and the latest time, without HTK_NEVER. Returns how many times there are. */
 size_t htk_time_range(const int64_t *times, size_t count, int64_t range[2]);
 

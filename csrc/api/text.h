@@ -146,7 +146,7 @@ typedef enum {
     HTK_ZONED_DATES /* Dates are ISO 8601, and become microseconds. */
 } htk_time_spelling;
 
-/* Reads a time from each of `count` lines, with the seconds by which its zone is ahead of UTC. One
- * that is not spelled that way becomes HTK_NEVER. Returns how many did. */
+/* Reads a time from each of `count` whole lines, with the seconds by which its zone is ahead of
+ * UTC. One that is not spelled that way becomes HTK_NEVER. Returns how many did. */
 size_t htk_read_times(const char *text, size_t size, htk_time_spelling spelling, int64_t *times,
                       int32_t *offsets, size_t count);

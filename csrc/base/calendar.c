@@ -16,16 +16,15 @@ void htk_shifts_apply(const htk_shift *shifts, size_t shift_count, const int64_t
     for (size_t i = 0; i < count; i++) offsets[i] = offset_at(shifts, shift_count, times[i]);
 }
 
-int htk_rescale_times(int64_t *times, size_t count, int64_t multiplier, int64_t divisor,
-                      int64_t shift) {
-    int64_t most = HTK_MAX_TIME / multiplier;
+int htk_rescale_times(int64_t *times, size_t count, int64_t from, int64_t to, int64_t shift) {
+    int64_t most = to > from ? HTK_MAX_TIME / HTK_SECOND : HTK_MAX_TIME;
     for (size_t i = 0; i < count; i++)
         if (times[i] != HTK_NEVER &&
-            (times[i] > most || times[i] < -most || (divisor > 1 && times[i] % divisor)))
+            (times[i] > most || times[i] < -most || (to < from && times[i] % HTK_SECOND)))
             return 0;
     for (size_t i = 0; i < count; i++)
         if (times[i] != HTK_NEVER)
-            times[i] = (divisor > 1 ? times[i] / divisor : times[i] * multiplier) + shift;
+            times[i] = (to < from ? times[i] / HTK_SECOND : times[i] * (to / from)) + shift;
     return 1;
 }
 

@@ -68,11 +68,22 @@ typedef struct {
      * need HTK_SLACK to spare, and the text HTK_TEXT_PADDING. */
     size_t (*probe_tokens)(htk_table table, const char *text, const int32_t *starts, size_t count,
                            uint8_t stop, int settle_absent, uint32_t *ids, int32_t *open);
+    /* Copies text with HTK_JOINT for each delimiter, or between words if that is 0. Returns whether
+     * that cuts it in full: no cell has a quote, a control character or a space to trim. */
+    int (*join_cells)(char *out, const char *text, size_t size, uint8_t delimiter);
 } htk_kernels;
 
 /* Sets the top bit of the first byte that is below `stop` (at most 128), and maybe of others. */
 static inline uint64_t htk_stops_in(uint64_t word, uint8_t stop) {
     return (word - UINT64_MAX / 255 * stop) & ~word & UINT64_MAX / 255 << 7;
+}
+
+/* Counts the bytes before the first that is below `stop`. It may read 7 bytes past that one. */
+static inline size_t htk_size_before_stop(const char *text, uint8_t stop) {
+    size_t size = 0;
+    uint64_t stops;
+    while (!(stops = htk_stops_in(htk_load_word(text + size), stop))) size += 8;
+    return size + (size_t)HTK_TRAILING_ZEROS(stops) / 8;
 }
 
 /* Returns NULL if this processor lacks the instruction set. */

@@ -244,11 +244,27 @@ TARGET static void NAME(mark_bytes)(uint64_t *out, const char *text, size_t word
     for (size_t i = 0; i < words; i++) out[i] = NAME(mark_64)(text + 64 * i, low, high);
 }
 
+TARGET static int NAME(join_cells)(char *restrict out, const char *restrict text, size_t size,
+                                   uint8_t delimiter) {
+    const uint8_t words = !delimiter, mark = words ? '\t' : delimiter, space = words ? ' ' : mark;
+    uint8_t rough = text[0] == ' ' || text[size - 1] != '\n';
+    out[size - 1] = '\n';
+    for (size_t i = 0; i < size - 1; i++) { /* This has no branch, so that it vectorizes. */
+        uint8_t byte = (uint8_t)text[i], next = (uint8_t)text[i + 1];
+        uint8_t parts = (byte == mark) | (byte == space) | ((byte == '\r') & (next == '\n'));
+        uint8_t ends = parts | (byte == '\n'), next_ends = (next == mark) | (next < ' ');
+        uint8_t padded = ((byte == ' ') & next_ends) | (ends & (next == ' '));
+        rough |= ((byte < ' ') & (ends ^ 1)) | ((padded | (byte == '"')) & (words ^ 1));
+        out[i] = (char)(parts ? HTK_JOINT : byte);
+    }
+    return !rough;
+}
+
 static const htk_kernels NAME(kernels) = {
-    WORD_COST,          LEAST_SHRINKAGE,    NAME(and_into),   NAME(and_count),
-    NAME(filter),       NAME(filter_count), NAME(extract),    NAME(keep_frequent),
-    NAME(is_subset),    NAME(project),      NAME(select),     NAME(gather),
-    NAME(skip_to_hole), NAME(largest_step), NAME(mark_bytes), NAME(probe_tokens)};
+    WORD_COST,          LEAST_SHRINKAGE, NAME(and_into),      NAME(and_count),    NAME(filter),
+    NAME(filter_count), NAME(extract),   NAME(keep_frequent), NAME(is_subset),    NAME(project),
+    NAME(select),       NAME(gather),    NAME(skip_to_hole),  NAME(largest_step), NAME(mark_bytes),
+    NAME(probe_tokens), NAME(join_cells)};
 
 #undef NAME
 #undef TARGET

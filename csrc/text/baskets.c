@@ -80,9 +80,7 @@ static htk_status look_up_slowly(htk_scanner *scanner, const char *token, uint8_
                                  htk_scan_report *report, uint32_t *id) {
     size_t size = 0;
     for (;; size++) {
-        uint64_t stops;
-        while (!(stops = htk_stops_in(htk_load_word(token + size), limit))) size += 8;
-        size += (size_t)HTK_TRAILING_ZEROS(stops) / 8;
+        size += htk_size_before_stop(token + size, limit);
         if (limit == ' ' || htk_is_space(token[size])) break;
         if (!token[size]) report->fault = HTK_TEXT_ZERO_BYTE;
     }

@@ -113,25 +113,6 @@ static htk_status put_for_batch(htk_table_reader *reader, int64_t place, size_t 
     return HTK_OK;
 }
 
-/* Copies the text with HTK_JOINT for each delimiter. Returns whether that is all it takes to cut
- * it: no cell has a quote, a control character or a space to trim. */
-static int join_cells(const htk_cells *cells, uint8_t *restrict out) {
-    const uint8_t *restrict text = (const uint8_t *)cells->text, words = cells->words != 0;
-    const uint8_t delimiter = words ? '\t' : cells->delimiter, space = words ? ' ' : delimiter;
-    size_t last = cells->size - 1;
-    uint8_t rough = text[0] == ' ' || text[last] != '\n';
-    out[last] = '\n';
-    for (size_t i = 0; i < last; i++) { /* This has no branch, so that it vectorizes. */
-        uint8_t byte = text[i], next = text[i + 1];
-        uint8_t parts = (byte == delimiter) | (byte == space) | ((byte == '\r') & (next == '\n'));
-        uint8_t ends = parts | (byte == '\n'), next_ends = (next == delimiter) | (next < ' ');
-        uint8_t padded = ((byte == ' ') & next_ends) | (ends & (next == ' '));
-        rough |= ((byte < ' ') & (ends ^ 1)) | ((padded | (byte == '"')) & (words ^ 1));
-        out[i] = parts ? HTK_JOINT : byte;
-    }
-    return !rough;
-}
-
 /* Lines of a time and then plain items need not be cut cell by cell. Takes all of them, or none. */
 static htk_status lift_times(htk_table_reader *reader, int64_t first_place) {
     htk_cells *cells = &reader->records->cells;
@@ -140,28 +121,30 @@ static htk_status lift_times(htk_table_reader *reader, int64_t first_place) {
     rest.columns = 0;
     if (rest.syntax == HTK_JOINED) rest.syntax = HTK_CSV;
     if (!htk_only_items(&rest) || !cells->size) return HTK_OK;
-    HTK_TRY(HTK_RESERVE(cells->budget, reader->out, cells->size));
-    HTK_TRY(HTK_RESERVE(cells->budget, reader->times, cells->size + sizeof(uint64_t)));
-    char *line = reader->out.at, *end = line + cells->size;
-    if (!join_cells(cells, (uint8_t *)line)) return HTK_OK;
-    char *out = line, *time = reader->times.at; /* A line gains no more bytes than it loses. */
-    for (; line < end; line++) {
-        const char *start = line;
-        while (*line != HTK_JOINT && *line != '\n') *time++ = *line++;
-        if (line == start || *line == '\n') { /* The line may be blank or bad. */
-            reader->places.size = 0;
+    HTK_TRY(HTK_RESERVE(cells->budget, reader->out, cells->size + sizeof(uint64_t)));
+    char *out = reader->out.at;
+    memset(out + cells->size, '\n', sizeof(uint64_t));
+    uint8_t delimiter = cells->words ? 0 : cells->delimiter;
+    if (!cells->kernels->join_cells(out, cells->text, cells->size, delimiter)) return HTK_OK;
+    for (size_t at = 0, size; at < cells->size; at += size + 1) {
+        const char *line = cells->text + at;
+        size = (size_t)((const char *)memchr(line, '\n', cells->size - at) - line);
+        size_t time_size = htk_size_before_stop(out + at, ' ');
+        if (!time_size || time_size == size) { /* The line may be blank or bad. */
+            reader->places.size = reader->times.size = 0;
             return HTK_OK;
         }
-        *time++ = '\n';
-        size_t size = (size_t)((char *)memchr(line, '\n', (size_t)(end - line)) - line);
-        out = (char *)memmove(out, line, size) + size;
-        line += size;
-        *out++ = HTK_JOINT;
-        *out++ = '\n';
         HTK_TRY(HTK_PUSH(reader->budget, reader->places, first_place++));
+        HTK_TRY(HTK_RESERVE(reader->budget, reader->times, reader->times.size + size));
+        memcpy(reader->times.at + reader->times.size, line, time_size);
+        reader->times.size += time_size;
+        reader->times.at[reader->times.size++] = '\n';
+        /* Empty cells take the time's place, so nothing moves. Each line end goes one byte on. */
+        memset(out + at, HTK_JOINT, time_size);
+        if (at) out[at] = '\n';
+        out[at + size] = HTK_JOINT;
     }
-    reader->out.size = (size_t)(out - reader->out.at);
-    reader->times.size = (size_t)(time - reader->times.at);
+    reader->out.size = cells->size + 1;
     cells->at = cells->size;
     cells->lines = (int64_t)reader->places.size;
     return HTK_OK;

@@ -72,10 +72,6 @@ static int64_t take_fraction(htk_cell *cell) {
 
 /* Reads a number, which may have an exponent, as R writes 100000. Anything else gives HTK_NEVER. */
 static int64_t number_time(htk_cell cell, int microseconds) {
-    htk_cell rest = cell;
-    int64_t plain = take_digits(&rest, 1, 11); /* This is the usual case, and cannot overflow. */
-    if (plain >= 0 && !rest.size) return microseconds ? plain * HTK_SECOND : plain;
-
     int negative = !take(&cell, '+') && take(&cell, '-');
     htk_cell whole = take_run(&cell), fraction = {cell.at, 0};
     if (take(&cell, '.')) fraction = take_run(&cell);
@@ -141,13 +137,20 @@ static int64_t date_time(htk_cell cell, int zoned, int32_t *ahead) {
 
 size_t htk_read_times(const char *text, size_t size, htk_time_spelling spelling, int64_t *times,
                       int32_t *offsets, size_t count) {
-    const char *end = text + size;
+    htk_cell rest = {text, size};
     size_t unread = 0;
     for (size_t i = 0; i < count; i++) {
-        htk_cell cell = {text, 0};
-        while (text + cell.size < end && text[cell.size] != '\n') cell.size++;
-        text = HTK_MIN(text + cell.size + 1, end);
+        htk_cell cell = rest;
         offsets[i] = 0;
+        /* A short whole number is the usual case, and cannot overflow. */
+        int64_t plain = spelling <= HTK_MILLIONTHS ? take_digits(&rest, 1, 11) : -1;
+        if (plain >= 0 && take(&rest, '\n')) {
+            times[i] = spelling == HTK_MILLIONTHS ? plain * HTK_SECOND : plain;
+            continue;
+        }
+        const char *end = memchr(rest.at, '\n', rest.size);
+        cell.size = (size_t)(end - cell.at);
+        rest = (htk_cell){end + 1, size - (size_t)(end + 1 - text)};
         times[i] = spelling <= HTK_MILLIONTHS
                        ? number_time(cell, spelling == HTK_MILLIONTHS)
                        : date_time(cell, spelling == HTK_ZONED_DATES, &offsets[i]);

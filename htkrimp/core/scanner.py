@@ -1,7 +1,6 @@
 """Wraps the core's readers of text, each with the buffer that it reads from."""
 
 import re
-from array import array
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -102,10 +101,11 @@ class Reader(Handle):
 
     def make_room(self, size: int) -> None:
         """Grows the buffer to fit a block of `size` bytes, and keeps what it holds."""
-        extra = size + PADDING - len(self.buffer)
-        if extra > 0:
-            self._budget.charge(extra)
-            grown = bytearray(size + PADDING)
+        if size + PADDING > len(self.buffer):
+            # Blocks differ a little in size, and fresh memory for each would be slow.
+            room = size + PADDING + size // 16
+            self._budget.charge(room - len(self.buffer))
+            grown = bytearray(room)
             grown[: len(self.buffer)] = self.buffer
             self.buffer = grown
 
@@ -205,7 +205,7 @@ class TableBlock(NamedTuple):
 
     text: bytes
     times: bytes
-    places: "array[int]"
+    places: Sequence[int]
 
 
 class TableReader(Reader):
@@ -232,7 +232,10 @@ class TableReader(Reader):
         report, block = self.read(size), self._block
         text = ffi.buffer(block.text, block.text_size)[:]
         times = ffi.buffer(block.times, block.times_size)[:]
-        return TableBlock(text, times, copied("q", block.places, block.count)), report
+        places: Sequence[int] = range(first_place, first_place + block.count)
+        if block.count != report.lines:
+            places = copied("q", block.places, block.count)
+        return TableBlock(text, times, places), report
 
 
 class Rewritten(NamedTuple):

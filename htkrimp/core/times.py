@@ -27,9 +27,9 @@ def read_times(lines: bytes, clock: Clock) -> "tuple[array[int], array[int], int
     return times, offsets, unread
 
 
-def rescale(times: "array[int]", multiplier: int = 1, divisor: int = 1, shift: int = 0) -> bool:
+def rescale(times: "array[int]", old_scale: int = 1, scale: int = 1, shift: int = 0) -> bool:
     """Changes all the times in place, unless one would have a fraction or be out of range."""
-    return bool(lib.htk_rescale_times(ints(times), len(times), multiplier, divisor, shift))
+    return bool(lib.htk_rescale_times(ints(times), len(times), old_scale, scale, shift))
 
 
 def time_range(times: "array[int]") -> tuple[int, int] | None:

@@ -71,7 +71,7 @@ class Batch(NamedTuple):
         if clock.scale == self.clock.scale:
             return self
         times = self.times[:]
-        fits = rescale(times, multiplier=clock.scale, divisor=self.clock.scale)
+        fits = rescale(times, self.clock.scale, clock.scale)
         return self._replace(times=times, clock=clock) if fits else None
 
 

@@ -116,19 +116,21 @@ class TimeReader:
 
     def _number_clock(self, first: list[str], column: str) -> Clock | None:
         numbers = [cell for cell in first if cell.isdecimal() or re.fullmatch(_NUMBER, cell)]
-        values, earlier = list(map(float, numbers)), self._timeline.clock
+        values, earlier = sorted(map(float, numbers)) or [0], self._timeline.clock
+        least, most = values[0], values[-1]
         if self._format != "number" and (self._format or 2 * len(numbers) < len(first)):
             return None
         if numbers and not self._format and not (earlier and earlier.kind == "number"):
-            days = set(filter(re.compile(_COMPACT_DATE).fullmatch, numbers))
-            if 3 * len(days) > 2 * len(set(numbers)) or (days and self._timeline.only_plain):
+            may_be_days = numbers if least < 10**8 and most > 10**7 else ()
+            days = set(filter(re.compile(_COMPACT_DATE).fullmatch, may_be_days))
+            if days and (self._timeline.only_plain or 3 * len(days) > 2 * len(set(numbers))):
                 return None  # The others are bad rows.
             in_seconds = self._timeline.settings.in_seconds
             dated = bool(re.search(_NAMED_AS_DATE, column))
             if in_seconds or dated:
-                check_plain(min(values), max(values), self._name, dated and in_seconds)
+                check_plain(least, most, self._name, dated and in_seconds)
         # There is room for fractions from the start, as rows that are held cannot be rewritten.
-        return Clock("number", SECOND if max(map(abs, values), default=0) < MOST_SECONDS else 1)
+        return Clock("number", SECOND if max(most, -least) < MOST_SECONDS else 1)
 
     def _date_clock(self, first: list[str]) -> Clock:
         if self.unit:

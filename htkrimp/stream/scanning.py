@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
-from itertools import chain, islice
+from itertools import chain
 
 from ..core.binding import TooLate
 from ..core.labels import INTEGER_MARK
@@ -115,7 +115,7 @@ def _take(stream: Stream, scanner: Scanner, batch: Batch, late: int, source: Sou
         else:
             can_take, counts = stream.store.can_take, range(1, len(times) + 1)
             row = bisect_left(counts, True, key=lambda n: not can_take(times[:n], batch.offsets))
-            scanner.read(scanner.load(Batch.of(islice(batch.rows(), row), batch.clock).text))
+            scanner.read(sum(len(line) + 1 for line in scanner.buffer.split(b"\n", row)[:row]))
             scanner.take()
         raise source.error(stream.refusal(times[row], from_reader=True), batch, row) from None
 
@@ -141,7 +141,7 @@ def add_batches(
         if stream.group_type is int:
             text = _BEFORE_INTEGER.sub(f"\n{INTEGER_MARK}".encode(), b"\n" + batch.text)
             batch = batch._replace(text=text[1:])
-        filled.append(batch)
+        filled.append(batch._replace(text=b""))  # The scanner has its own copy.
         return scanner.load(batch.text)
 
     def commit(scanner: Scanner, size: int, report: Report) -> None:

@@ -157,13 +157,15 @@ class Sample:
 
 def split_lines(lines: list[str], delimiter: str, quotes: bool) -> Iterator[tuple[list[str], int]]:
     """Yields each row's cells, and the number of lines up to its end."""
-    words = delimiter == WHITESPACE
-    found = [(line.split(None if words else delimiter), end) for end, line in enumerate(lines, 1)]
-    if quotes and '"' in "".join(lines):
+    words, text = delimiter == WHITESPACE, "".join(lines)
+    cut = (line.rstrip("\r\n").split(None if words else delimiter) for line in lines)
+    found = list(zip(cut, range(1, len(lines) + 1), strict=True))
+    trims = not words and any(space in text for space in SPACES if space not in f"{delimiter}\r\n")
+    if quotes and '"' in text:
         import csv
 
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=not words)
         with suppress(csv.Error):  # If a cell is too long for it, the plain split has to do.
-            found = [(row, reader.line_num) for row in reader]
+            found, trims = [(row, reader.line_num) for row in reader], True
     for row, end in found:
-        yield [cell.strip(SPACES) for cell in row if cell or not words], end
+        yield [cell.strip(SPACES) for cell in row if cell or not words] if trims else row, end

@@ -180,8 +180,10 @@ class Blocks:
     def adapt(self, size: int, rows: int) -> None:
         fitting = size * BLOCK_ROWS // max(rows, 1)
         # Blocks grow with the input: a short one is quicker in small buffers, and evenly shared.
+        # They grow by doubling, as each new size takes new buffers.
         self._bytes_passed += size
-        largest = min(self._largest, max(FIRST_BLOCK, self._bytes_passed // 4, fitting // 4))
+        grown = 1 << (self._bytes_passed // 8).bit_length()
+        largest = min(self._largest, max(FIRST_BLOCK, grown, fitting // 4))
         self._size = min(max(fitting, SMALLEST_BLOCK), largest)
 
     def read_by(self, reader: TableReader, source: Source) -> Iterator[TableBlock]:
