@@ -84,19 +84,6 @@ static htk_status rank_members(htk_descent *self) {
     return HTK_OK;
 }
 
-/* Returns how many of the items have at least this support. */
-static uint32_t count_leads(const htk_descent *self, int64_t support) {
-    uint32_t low = 0, high = (uint32_t)self->layout.items.size;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (self->layout.items.at[middle].count >= support)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static int64_t first_floor(const htk_descent *self) {
     const htk_bit_columns *items = &self->layout.items;
     if (htk_is_exhaustive(self->search) || self->search->query.by_regularity || !items->size)
@@ -180,7 +167,7 @@ static htk_status begin_pass(htk_descent *self) {
     htk_search *found = &self->found;
     htk_layout *layout = &self->layout;
     self->floor = HTK_MAX(self->floor, self->lowest_floor);
-    uint32_t leads = count_leads(self, self->floor);
+    uint32_t leads = htk_family_count(self->search->root, self->search->root->size, self->floor);
     self->next_task = 0;
     if ((self->transposing = leads > layout->dense && !layout->table.ends)) {
         self->tasks = layout->partitions;
@@ -288,9 +275,11 @@ static int should_report(const htk_worker *worker) {
 
 /* Each run of equally common items is taken from its end, so that ties are met as they rank. */
 static uint32_t lead_of(const htk_descent *self, size_t task) {
+    const htk_family *root = self->search->root;
     uint32_t rank = (uint32_t)task * self->stride + self->stride / 2;
-    uint32_t support = self->layout.items.at[rank].count;
-    return count_leads(self, support + INT64_C(1)) + count_leads(self, support) - 1 - rank;
+    int64_t support = root->members[rank].support;
+    uint32_t run_end = htk_family_count(root, root->size, support);
+    return htk_family_count(root, rank, support + 1) + run_end - 1 - rank;
 }
 
 htk_status htk_descent_step(htk_descent *self, uint32_t index, int *done) {

@@ -74,6 +74,17 @@ static inline htk_items htk_family_options(const htk_family *family) {
     return (htk_items){family->items + family->length, family->options};
 }
 
+/* Returns how many of a sorted family's first `count` members have at least this support. It goes
+ * back in growing steps, as the answer is often near `count`. */
+static inline uint32_t htk_family_count(const htk_family *family, uint32_t count, int64_t least) {
+    const htk_member *members = family->members;
+    uint32_t step = 1;
+    for (; step <= count && members[count - step].support < least; step *= 2) count -= step;
+    for (; step /= 2;)
+        if (step <= count && members[count - step].support < least) count -= step;
+    return count;
+}
+
 typedef struct {
     htk_budget *budget;
     int by_level; /* Shorter itemsets come first, whatever their support. */

@@ -10,17 +10,6 @@
 #define LISTED_ROW_MARGIN 3 /* A rare item's rows tend to be long ones. */
 #define LISTING_GAIN 4      /* A listing must take so many times less room than the supports. */
 
-/* Returns the first member with as much support as this one. */
-static uint32_t start_of_run(const htk_family *family, uint32_t index) {
-    const htk_member *members = family->members;
-    int64_t support = members[index].support;
-    uint32_t step = 1;
-    for (; step <= index && members[index - step].support == support; step *= 2) index -= step;
-    for (; step /= 2;)
-        if (step <= index && members[index - step].support == support) index -= step;
-    return index;
-}
-
 /* Tells whether the list would admit the best that the member could lead to, with `extra` more of
  * the family's options and its first `partners` members. */
 static int can_enter(htk_search *search, const htk_family *family, uint32_t index,
@@ -42,8 +31,8 @@ static int can_enter(htk_search *search, const htk_family *family, uint32_t inde
         if (found < extra || family->members[i].item < lowest[found - 1]) {
             found = htk_insert_item(lowest, lowest, found, family->members[i].item);
             found = HTK_MIN(found, extra);
-        } else {
-            i = start_of_run(family, i); /* The rest of the run is higher still. */
+        } else { /* The rest of the run is higher still. */
+            i = htk_family_count(family, i, family->members[i].support + 1);
         }
     }
     uint32_t *items = search->first.at;
