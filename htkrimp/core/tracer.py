@@ -61,11 +61,6 @@ class Trace:
         gaps = ffi.from_buffer("htk_gap[]", self._gaps)
         return int(lib.htk_tracer_follow(tracer, partition, self.state, gaps, ints(self.bins)))
 
-    @property
-    def ends(self) -> tuple[int, ...]:
-        """Returns the first and the last date, or () if the itemset never occurs."""
-        return (self.state.first_date, self.state.last_date) if self.state.support else ()
-
     def gaps(self) -> list[tuple[int, int, int]]:
         """Returns each gap's length and dates, longest first."""
         state, extent = self.state, self._extent

@@ -169,7 +169,7 @@ def _explain(view: StreamView, query: Query) -> Explanation:
         measuring = extent._replace(tolerance=extent.tolerance or (0, 0, 0))
         figures = _count(view, ids, measuring, itemset)[0]
         trace = _follow(view, ids, Trace(extent, own.get("gaps", 0), own.get("bins", 0)))
-        first, last = map(clock.time, trace.ends) if trace.ends else (None, None)
+        ends = trace.state.first_date, trace.state.last_date
         told = told._replace(
             regular=figures.verdict == WANTED,
             gaps=_absences(trace.gaps(), clock),
@@ -192,7 +192,7 @@ def _explain(view: StreamView, query: Query) -> Explanation:
             told = told._replace(silences=_silences(view, query, extent))
     elif len(ids) == 1 and (items := view.tallies(Criterion.plain(extent))).supports[ids[0]]:
         figures = items[ids[0]]  # A dropped item's own summary stays exact.
-        first, last = map(clock.time, items.ends(ids[0]))
+        ends = items.ends(ids[0])
         items = items.pick(ids)
     else:
         return told
@@ -202,6 +202,7 @@ def _explain(view: StreamView, query: Query) -> Explanation:
         return told
     (lift,), _ = ratios_of(itemset, array("q", [figures.support]), items, extent.transactions)
     mean_gap = clock.gap(extent.span) / (figures.support + 1)
+    first, last = map(clock.time, ends)
     return told._replace(lift=lift, mean_gap=mean_gap, first=first, last=last)
 
 
