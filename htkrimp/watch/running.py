@@ -61,7 +61,7 @@ def _with_final_labels(batch: Batch, part: Batches, source: Source, watch: Watch
     for line in batch.text.split(b"\n")[:-1]:
         group, *items = line.split(END)
         if dialect.fold:
-            items = [folded(item.decode()).encode() for item in items]
+            group, *items = [folded(cell.decode()).encode() for cell in (group, *items)]
         lines.append(END.join([group_tag + group, *(item_tag + it for it in items if it), b"\n"]))
     return batch._replace(text=b"".join(lines))
 

@@ -346,6 +346,13 @@ def test_run_keeps_the_types_of_a_frame():
     assert brief(events) == [("silent", (6,), 3, 720, 540)]
 
 
+def test_groups_are_folded_as_items_are():
+    rows = "".join(f"{300 * n},{'DB1,Ping' if n < 24 else 'db1,ping'}\n" for n in range(48))
+    monitor = Monitor()
+    assert not list(monitor.run(text("at,host,job\n" + rows, time=1, by=2, item=3, fold=True)))
+    assert [(row.group, row.item) for row in monitor.status] == [("db1", "ping")]
+
+
 def test_run_gives_the_events_before_an_error():
     lines = [f"{time} {' '.join(items)}\n" for time, items in beats(1200, stop=600)]
     events = Monitor().run(text("".join([*lines, "5 ping\n"]), format="pami"))
