@@ -36,7 +36,7 @@ htk_rhythm htk_rhythm_of(int64_t *gaps, size_t count) {
     }
     if (!rhythm.gaps) return rhythm;
     int64_t outage = forgive_outage(&rhythm, longest);
-    rhythm.period = htk_select_by_sum(gaps, count, rhythm.life - rhythm.life / 2);
+    rhythm.period = htk_select(gaps, count, rhythm.life - rhythm.life / 2, 1);
     for (size_t i = 0; i < count; i++) add_if_steady(&rhythm, gaps[i], &outage);
     return rhythm;
 }

@@ -66,9 +66,8 @@ void htk_sort(htk_keyed *records, htk_keyed *spare, size_t count) {
     sort_by_insertion(records + done, count - done);
 }
 
-/* Returns the least value such that those up to it weigh `need`. Halving the range of values, not
- * of places, bounds the passes at 64 whatever the order. */
-static inline int64_t select_weighted(int64_t *values, size_t count, int64_t need, int by_sum) {
+/* Halving the range of values, not of places, bounds the passes at 64 whatever the order. */
+int64_t htk_select(int64_t *values, size_t count, int64_t need, int by_sum) {
     for (;;) {
         int64_t low = values[0], high = values[0];
         for (size_t i = 1; i < count; i++) {
@@ -93,12 +92,4 @@ static inline int64_t select_weighted(int64_t *values, size_t count, int64_t nee
             need -= sum;
         }
     }
-}
-
-int64_t htk_select(int64_t *values, size_t count, size_t rank) {
-    return select_weighted(values, count, (int64_t)rank + 1, 0);
-}
-
-int64_t htk_select_by_sum(int64_t *values, size_t count, int64_t need) {
-    return select_weighted(values, count, need, 1);
 }

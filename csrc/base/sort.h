@@ -47,7 +47,6 @@ static inline size_t htk_last_up_to(const void *keys, size_t stride, size_t coun
         heap[at] = entry;                                                                          \
     }
 
-/* Returns the value that would be at `rank`, from 0, in ascending order. Reorders `values`. */
-int64_t htk_select(int64_t *values, size_t count, size_t rank);
-/* Returns the least value such that those up to it add up to `need`, from 1 to their sum. */
-int64_t htk_select_by_sum(int64_t *values, size_t count, int64_t need);
+/* Returns the least value such that those up to it weigh `need`, from 1 to the weight of all. Each
+ * weighs 1 or, with `by_sum`, its own value. Reorders `values`. */
+int64_t htk_select(int64_t *values, size_t count, int64_t need, int by_sum);

@@ -25,7 +25,7 @@ htk_status htk_select_seeds(htk_budget *budget, const htk_query *query, const in
     if (!grades) return HTK_NO_MEMORY;
     for (size_t i = 0; i < found; i++)
         grades[i] = grades[found + i] = grade_of(query, items + seeds[i] * width);
-    int64_t worst = htk_select(grades + found, found, (size_t)best - 1);
+    int64_t worst = htk_select(grades + found, found, best, 0);
     *seed_count = 0;
     for (size_t i = 0; i < found; i++)
         if (grades[i] <= worst) seeds[(*seed_count)++] = seeds[i];
