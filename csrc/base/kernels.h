@@ -68,8 +68,8 @@ typedef struct {
      * need HTK_SLACK to spare, and the text HTK_TEXT_PADDING. */
     size_t (*probe_tokens)(htk_table table, const char *text, const int32_t *starts, size_t count,
                            uint8_t stop, int settle_absent, uint32_t *ids, int32_t *open);
-    /* Copies text with HTK_JOINT for each delimiter, or between words if that is 0. Returns whether
-     * that cuts it in full: no cell has a quote, a control character or a space to trim. */
+    /* Copies whole cells with HTK_JOINT for each delimiter, or between words if that is 0. Returns
+     * whether that cuts them: none has a quote, a control character or a space to trim. */
     int (*join_cells)(char *out, const char *text, size_t size, uint8_t delimiter);
 } htk_kernels;
 

@@ -247,8 +247,8 @@ TARGET static void NAME(mark_bytes)(uint64_t *out, const char *text, size_t word
 TARGET static int NAME(join_cells)(char *restrict out, const char *restrict text, size_t size,
                                    uint8_t delimiter) {
     const uint8_t words = !delimiter, mark = words ? '\t' : delimiter, space = words ? ' ' : mark;
-    uint8_t rough = text[0] == ' ' || text[size - 1] != '\n';
-    out[size - 1] = '\n';
+    uint8_t rough = text[0] == ' ' || text[size - 1] == '\r';
+    out[size - 1] = text[size - 1] == '\n' ? '\n' : HTK_JOINT;
     for (size_t i = 0; i < size - 1; i++) { /* This has no branch, so that it vectorizes. */
         uint8_t byte = (uint8_t)text[i], next = (uint8_t)text[i + 1];
         uint8_t parts = (byte == mark) | (byte == space) | ((byte == '\r') & (next == '\n'));

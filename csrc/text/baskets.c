@@ -40,25 +40,25 @@ static void add_lines(htk_scanner *scanner, size_t count, htk_scan_report *repor
 
 /* ---- Words ---- */
 
-/* `before` is the byte before the strip. */
+/* `before` is the byte before the strip. A label ends at a byte below `limit`. */
 static void find_tokens(const htk_kernels *kernels, const char *text, size_t words, char before,
-                        token_list *found) {
+                        uint8_t limit, token_list *found) {
     uint64_t spaces[HTK_STRIP_WORDS], feeds[HTK_STRIP_WORDS], returns[HTK_STRIP_WORDS],
         other[HTK_STRIP_WORDS];
-    kernels->mark_bytes(spaces, text, words, 0, ' ');
+    kernels->mark_bytes(spaces, text, words, 0, limit - 1);
     kernels->mark_bytes(feeds, text, words, '\n', '\n');
     kernels->mark_bytes(returns, text, words, 0, ' ' - 1);
     uint64_t controls = 0, unusual = 0;
     for (size_t i = 0; i < words; i++) controls |= returns[i] ^= feeds[i];
-    if (controls) {
+    if (controls && limit > ' ') { /* Among words, most control characters are text. */
         kernels->mark_bytes(returns, text, words, 0, '\t' - 1);
         kernels->mark_bytes(other, text, words, '\r' + 1, 0x1b);
         for (size_t i = 0; i < words; i++) {
             spaces[i] &= ~(returns[i] | other[i]);
             unusual |= returns[i] | other[i];
         }
-        kernels->mark_bytes(returns, text, words, '\r', '\r');
     }
+    if (controls) kernels->mark_bytes(returns, text, words, '\r', '\r');
     const char *after = text + 64 * words;
     for (size_t i = 0; i < 8; i++) unusual |= (uint8_t)after[i] < ' ' && !htk_is_space(after[i]);
 
@@ -118,7 +118,8 @@ htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
     for (size_t at = 0; at < size; at += HTK_STRIP_BYTES) {
         token_list found;
         size_t words = HTK_MIN(HTK_STRIP_WORDS, (size - at + 63) / 64);
-        find_tokens(scanner->miner->kernels, text + at, words, at ? text[at - 1] : ' ', &found);
+        find_tokens(scanner->miner->kernels, text + at, words, at ? text[at - 1] : ' ', ' ' + 1,
+                    &found);
         /* Make room for the whole block at this strip's density, so that it seldom has to grow. */
         if (!at)
             HTK_TRY(HTK_RESERVE(scanner->budget, scanner->rows.ids,
@@ -132,50 +133,21 @@ htk_status htk_scan_words(htk_scanner *scanner, const char *text, size_t size,
 
 /* A clean strip has no quote and nothing to trim, and is read as words are. */
 typedef struct {
-    char text[HTK_STRIP_BYTES + HTK_TEXT_PADDING]; /* Zero bytes stand for delimiters. */
+    char text[HTK_STRIP_BYTES + HTK_TEXT_PADDING]; /* HTK_JOINT stands for each delimiter. */
     size_t size;                                   /* It ends just after its last stop. */
     token_list tokens;
 } clean_strip;
 
-static void copy_without_delimiters(char *restrict out, const char *restrict text, size_t size,
-                                    char delimiter) {
-    for (size_t i = 0; i < size; i++) out[i] = text[i] == delimiter ? 0 : text[i];
-    memset(out + size, 0, HTK_TEXT_PADDING);
-}
-
 /* Returns whether the strip at cells->at is clean, and holds a whole cell. */
 static int find_clean_strip(const htk_cells *cells, clean_strip *found) {
-    const htk_kernels *kernels = cells->kernels;
     const char *text = cells->text + cells->at;
     size_t size = HTK_MIN(HTK_STRIP_BYTES, cells->size - cells->at);
-    if (memchr(text, '"', size)) return 0;
-    while (size && (uint8_t)text[size - 1] != cells->delimiter && !htk_is_line_end(text[size - 1]))
-        size--;
-    if (!size) return 0;
-    copy_without_delimiters(found->text, text, size, (char)cells->delimiter);
-
-    uint64_t stops[HTK_STRIP_WORDS], feeds[HTK_STRIP_WORDS], returns[HTK_STRIP_WORDS];
-    uint64_t spaces[HTK_STRIP_WORDS], tokens[HTK_STRIP_WORDS];
-    size_t words = (size + 63) / 64;
-    kernels->mark_bytes(stops, found->text, words, 0, ' ' - 1);
-    kernels->mark_bytes(tokens, found->text, words, 0, 0);
-    kernels->mark_bytes(feeds, found->text, words, '\n', '\n');
-    kernels->mark_bytes(returns, found->text, words, '\r', '\r');
-    kernels->mark_bytes(spaces, found->text, words, ' ', ' ');
-    uint64_t rough = 0, after_stop = 1, after_space = 0, after_return = 0;
-    for (size_t i = 0; i < words; i++) {
-        uint64_t firsts = ~stops[i] & (stops[i] << 1 | after_stop);
-        rough |= (stops[i] ^ (tokens[i] | feeds[i] | returns[i])) | (firsts & spaces[i]) |
-                 (stops[i] & (spaces[i] << 1 | after_space));
-        tokens[i] = firsts | returns[i] | (feeds[i] & ~(returns[i] << 1 | after_return));
-        after_stop = stops[i] >> 63;
-        after_space = spaces[i] >> 63;
-        after_return = returns[i] >> 63;
-    }
-    if (rough) return 0;
-    for (; words % HTK_WORD_GROUP; words++) tokens[words] = 0;
-    found->size = size - 1 + htk_stop_size(text + size - 1);
-    found->tokens.count = kernels->extract(found->tokens.starts, tokens, words);
+    if (memchr(text, '"', size)) return 0; /* This is the quickest way to tell. */
+    while (size && (uint8_t)text[size - 1] != cells->delimiter && text[size - 1] != '\n') size--;
+    if (!size || !cells->kernels->join_cells(found->text, text, size, cells->delimiter)) return 0;
+    memset(found->text + size, HTK_JOINT, HTK_TEXT_PADDING);
+    found->size = size;
+    find_tokens(cells->kernels, found->text, (size + 63) / 64, HTK_JOINT, ' ', &found->tokens);
     return 1;
 }
 
@@ -256,7 +228,6 @@ htk_status htk_scan_baskets(htk_scanner *scanner, htk_scan_report *report) {
     htk_cells *cells = &scanner->records->cells;
     htk_rows *rows = &scanner->rows;
     clean_strip found;
-    found.tokens.unusual = 0;
     while (cells->at < cells->size) {
         size_t at = cells->at, room = 2 * HTK_STRIP_BYTES + HTK_SLACK;
         HTK_TRY(HTK_RESERVE(cells->budget, rows->ids, rows->ids.size + room));
