@@ -270,12 +270,15 @@ static int should_report(const htk_worker *worker) {
     double k = (double)own->answers.k;
     size_t most = HTK_MIN(MOST_OFFERS, htk_budget_limit(own->budget) >> 15);
     return own->answers.offers.size + own->wholes.size > most ||
+           (own->query.k == HTK_ALL && own->answers.amount.items > (double)(most << 15)) ||
            (own->answers.amount.itemsets > k && (double)worker->cost >= MERGE_COST * k);
 }
 
 /* Each run of equally common items is taken from its end, so that ties are met as they rank. */
 static uint32_t lead_of(const htk_descent *self, size_t task) {
     const htk_family *root = self->search->root;
+    /* The rarest lead to the most answers, and so show soonest that all of them cannot fit. */
+    if (self->search->query.k == HTK_ALL) return (uint32_t)(self->tasks - 1 - task);
     uint32_t rank = (uint32_t)task * self->stride + self->stride / 2;
     int64_t support = root->members[rank].support;
     uint32_t run_end = htk_family_count(root, root->size, support);
