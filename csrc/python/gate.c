@@ -64,7 +64,7 @@ static PyObject *gate_exit(gate *self, PyObject *Py_UNUSED(exception)) {
     Py_RETURN_NONE;
 }
 
-/* Makes a new lock after a fork, and tells whether the old one was held by some thread. */
+/* Makes the lock, before any other call and after a fork. Tells whether an old one was held. */
 static PyObject *gate_renew(gate *self, PyObject *Py_UNUSED(none)) {
     PyThread_type_lock lock = PyThread_allocate_lock();
     if (!lock) return PyErr_NoMemory();
@@ -203,13 +203,6 @@ static PyObject *gate_pour(gate *self, PyObject *arguments) {
 
 /* ---- The type ---- */
 
-static PyObject *gate_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    gate *self = (gate *)PyType_GenericNew(type, arguments, keywords);
-    if (!self || (self->lock = PyThread_allocate_lock())) return (PyObject *)self;
-    Py_DECREF(&self->head);
-    return PyErr_NoMemory();
-}
-
 static int gate_traverse(gate *self, visitproc visit, void *arg) {
     Py_VISIT(Py_TYPE(&self->head));
     Py_VISIT(self->opening);
@@ -247,8 +240,7 @@ int htk_gate_install(PyObject *module) {
                                     METHOD("add", gate_add, METH_FASTCALL),
                                     METHOD("pour", gate_pour, METH_VARARGS),
                                     {NULL, NULL, 0, NULL}};
-    PyType_Slot slots[] = {SLOT(Py_tp_new, gate_new),
-                           SLOT(Py_tp_dealloc, gate_dealloc),
+    PyType_Slot slots[] = {SLOT(Py_tp_dealloc, gate_dealloc),
                            SLOT(Py_tp_traverse, gate_traverse),
                            SLOT(Py_tp_clear, gate_clear),
                            {Py_tp_methods, methods},

@@ -50,6 +50,7 @@ class Guard(Gate):  # type: ignore[misc]
     _split = staticmethod(split_timed)
 
     def __init__(self, stream: Stream) -> None:
+        self.renew()  # This makes the gate's lock.
         self._stream: Stream | None = stream
         self._refusal = ""
         self._pending: weakref.WeakSet[_PendingAdvice] = weakref.WeakSet()
