@@ -43,6 +43,7 @@ SECTIONS = {
     "json-lines": tables.json_lines,
     "long-table": tables.long_table,
     "large-files": streams.large_files,
+    "asking-again": streams.asking_again,
     "memory": limits.memory,
     "periods": rhythms.periods,
     "holes": rhythms.holes,

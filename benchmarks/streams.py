@@ -1,4 +1,4 @@
-"""Feeding from Python, starting up, and large files: each beside a yardstick."""
+"""Feeding from Python, asking again, starting up, and large files: each beside a yardstick."""
 
 import os
 import sys
@@ -17,7 +17,7 @@ import htkrimp
 from .datasets import ROWS_IN_400_MB, WHOLE_SETS, generated, public, read_lists, repeated
 from .reference import check, from_jsonl, plain, same
 from .report import Report, duration, megabytes, ratio, span
-from .timing import mine_command, race, run
+from .timing import mine_command, race, run, timed
 
 PAIRS = 20
 
@@ -120,6 +120,31 @@ def large_files(report: Report) -> None:
         report.row(shape, size, *map(duration, (ours, alone, words)), ratio(ours / words))
     finding = f"{span(times, duration)}, which is {report.cost(shares, '`wc -w`', 1)}"
     report.headline("The command on a file of 400 MB", finding)
+
+
+def asking_again(report: Report) -> None:
+    gap, speedups = 100_000, {}
+    report.table("data", "transactions", "first `top(100)`", "after 1,000 more", "speed-up")
+    for shape, rows in ROWS_IN_400_MB.items():
+        path = generated(shape, report.size(rows))
+        more = generated(shape, 1000)
+        expected = plain(htkrimp.mine(htkrimp.read([path, more]), 100, gap))
+        firsts, seconds = [], []
+        for _ in range(3):
+            with htkrimp.Miner(gap) as miner:
+                miner.update(path)
+                firsts.append(timed(partial(miner.top, 100))[0])
+                miner.update(read_lists(more))
+                took, result = timed(partial(miner.top, 100))
+                same(plain(result), expected, f"asking {shape} again")
+                seconds.append(took)
+        first, again = min(firsts), min(seconds)
+        speedups[f"{shape} data"] = first / again
+        report.row(
+            shape, result.transactions, duration(first), duration(again), ratio(first / again)
+        )
+    finding = report.lead(speedups, "the first query", least=10)
+    report.headline("Asking again after 1,000 more rows", finding)
 
 
 def start_up(report: Report) -> None:

@@ -15,34 +15,10 @@ if TYPE_CHECKING:
     from .monitor import Census, Event, Monitor, Status
 
 __version__ = "0.2.0"
-__all__ = [
-    "Absence",
-    "Census",
-    "Event",
-    "Explanation",
-    "Hole",
-    "InputError",
-    "Interrupted",
-    "Itemset",
-    "Level",
-    "Miner",
-    "Monitor",
-    "Overdue",
-    "Periodic",
-    "Recurring",
-    "Result",
-    "Rule",
-    "Spell",
-    "Stats",
-    "Status",
-    "holes",
-    "mine",
-    "overdue",
-    "periods",
-    "read",
-    "rules",
-    "spells",
-]
+__all__ = ["Miner", "Monitor", "holes", "mine", "overdue", "periods", "read", "rules", "spells"]
+__all__ += ["Absence", "Census", "Explanation", "InputError", "Level", "Result", "Stats", "Status"]
+__all__ += ["Event", "Hole", "Interrupted", "Itemset", "Overdue", "Periodic", "Recurring"]
+__all__ += ["Rule", "Spell"]
 
 
 def __getattr__(name: str) -> Any:

@@ -43,8 +43,7 @@ def _ask_once(question: Question[Answer], source: Any, timed: bool, **given: Any
             return question.ask(LocalView(stream, query.end), query)
 
 
-class MineKeywords(TopKeywords, MinerKeywords, total=False):
-    pass
+class MineKeywords(TopKeywords, MinerKeywords, total=False): ...
 
 
 @_asks(TOP)
@@ -66,8 +65,7 @@ def mine(
     return _ask_once(TOP, source, timed, k=k, max_gap=max_gap, **keywords)
 
 
-class SpellsCallKeywords(SpellsKeywords, MinerKeywords, total=False):
-    pass
+class SpellsCallKeywords(SpellsKeywords, MinerKeywords, total=False): ...
 
 
 @_asks(SPELLS)
@@ -87,8 +85,7 @@ def spells(
     return _ask_once(SPELLS, source, timed, k=k, max_gap=max_gap, **keywords)
 
 
-class PeriodsCallKeywords(PeriodsKeywords, MinerKeywords, total=False):
-    pass
+class PeriodsCallKeywords(PeriodsKeywords, MinerKeywords, total=False): ...
 
 
 @_asks(PERIODS)
@@ -103,8 +100,7 @@ def periods(
     return _ask_once(PERIODS, source, timed, k=k, **keywords)
 
 
-class OverdueCallKeywords(OverdueKeywords, MinerKeywords, total=False):
-    pass
+class OverdueCallKeywords(OverdueKeywords, MinerKeywords, total=False): ...
 
 
 @_asks(OVERDUE)
@@ -126,8 +122,7 @@ def overdue(
     return _ask_once(OVERDUE, source, timed, k=k, max_gap=max_gap, **keywords)
 
 
-class HolesCallKeywords(HolesKeywords, MinerKeywords, total=False):
-    pass
+class HolesCallKeywords(HolesKeywords, MinerKeywords, total=False): ...
 
 
 @_asks(HOLES)
@@ -142,8 +137,7 @@ def holes(
     return _ask_once(HOLES, source, timed, k=k, **keywords)
 
 
-class RulesCallKeywords(RulesKeywords, MinerKeywords, total=False):
-    pass
+class RulesCallKeywords(RulesKeywords, MinerKeywords, total=False): ...
 
 
 @_asks(RULES)

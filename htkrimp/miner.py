@@ -131,7 +131,7 @@ class Miner(BaseMiner):
         if query.end is not None:  # It may let held rows go, or need a finer clock.
             self._guard.settle()
             settled = stream.wait_until(query.end) if query.overdue else None
-        view = LocalView(stream, query.end if settled is None else settled)
+        view = LocalView(stream, query.end if settled is None else settled, asked_again=True)
         if settled is not None and not stream.empty:  # What is held is not to look silent.
             query = query._replace(end=max(settled, view.clock.time(view.span.end)))
         answer = question.ask(view, query)

@@ -52,6 +52,8 @@ class Life(RuleBasedStateMachine):
         engine = Resources.parse(algorithm=engine).engine._replace(
             many_seeds=1, count_threads_from=0, tids_per_thread=50, memory_per_thread=1
         )
+        if not engine.early_stop:  # That leaves counts unfinished, so its preset has no memo.
+            engine = engine._replace(memo_from=0)
 
         self.timed, self.gap, self.spilling = timed, gap, spilling
         self.window = None if isinstance(window, str) and not timed else window

@@ -19,3 +19,9 @@ void htk_batch_join(const int64_t *batch, int64_t *into, const int64_t *later, i
 size_t htk_batch_room(const htk_itemsets *itemsets);
 htk_batch htk_batch_of(const htk_criterion *criterion, int64_t transactions,
                        const htk_itemsets *itemsets, const int64_t *supports, int64_t *words);
+
+/* A miner's memo keeps strict tallies of the tids up to `to`, which hold while its stream only
+ * grows. With `saving`, this keeps what fits of a batch's tally. Without, it fills in a zeroed one
+ * as far as it can, makes the batch ask only for the rest, and returns whether there is no rest. */
+int htk_memo_copy(htk_miner *miner, const uint32_t *ids, int64_t *batch, int64_t *tally, int64_t to,
+                  int saving);

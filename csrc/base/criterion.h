@@ -25,10 +25,6 @@ static inline int htk_minds_lapses(const htk_criterion *criterion) {
     return criterion->kind == HTK_TOLERANT || criterion->kind == HTK_IN_SPELLS;
 }
 
-static inline size_t htk_measure_count(const htk_criterion *criterion) {
-    return htk_minds_lapses(criterion) ? HTK_MEASURES : 0;
-}
-
 /* Appends occurrences that have no lapse between them. The criterion must mind lapses. */
 void htk_tally_join_run(const htk_criterion *criterion, htk_tally *tally, htk_summary run);
 

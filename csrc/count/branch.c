@@ -49,7 +49,7 @@ static htk_status count_by_intersecting(htk_counter *counter, const htk_branch *
     int64_t if_absent = absence_is_fatal(counter) ? HTK_GIVEN_UP : 0;
     int64_t *supports = counter->tally.at + branch->first_count;
     for (int64_t i = 0; i < branch->header.nodes; supports += branch->nodes[i++].room) {
-        if (htk_node_tally(counter, branch, i)->given_up) continue;
+        if (!htk_node_is_wanted(counter, branch, i)) continue;
         const htk_node *node = &branch->nodes[i];
         htk_tally *tally = htk_node_tally(counter, branch, i);
         int64_t needed = early_stop ? HTK_MAX(tally->seen.support - node->slack, 0) : 0;
@@ -94,7 +94,7 @@ static void estimate(const htk_counter *counter, const htk_branch *branch, doubl
     double share = rows / (double)HTK_MAX(header->support, 1);
     *intersecting = 0;
     for (int64_t i = 0; i < header->nodes; i++) {
-        if (htk_node_tally(counter, branch, i)->given_up) continue;
+        if (!htk_node_is_wanted(counter, branch, i)) continue;
         const htk_node *node = &branch->nodes[i];
         count = header->prefix_length ? (double)node->support * share
                                       : bench->operands[branch->members[node->member]].stored.count;
@@ -123,16 +123,16 @@ static int sheet_pays(htk_counter *counter, double saving) {
            htk_budget_used(bench->budget) + bytes < htk_budget_limit(bench->budget);
 }
 
-static int is_given_up(const htk_counter *counter, const htk_branch *branch) {
+int htk_branch_is_wanted(const htk_counter *counter, const htk_branch *branch) {
     for (int64_t node = 0; node < branch->header.nodes; node++)
-        if (!htk_node_tally(counter, branch, node)->given_up) return 0;
-    return 1;
+        if (htk_node_is_wanted(counter, branch, node)) return 1;
+    return 0;
 }
 
 htk_status htk_count_branch(htk_counter *counter, const htk_branch *branch) {
     int direct_length = counter->bench.miner->engine.direct_length;
     counter->cost += (double)branch->header.nodes;
-    if (is_given_up(counter, branch)) return HTK_OK;
+    if (!htk_branch_is_wanted(counter, branch)) return HTK_OK;
     htk_tidset prefix;
     HTK_TRY(intersect_prefix(counter, branch, &prefix));
     double intersecting, direct;

@@ -25,6 +25,7 @@ htk_status htk_counter_begin(htk_counter *counter, const int64_t *batch, int64_t
 
     htk_workbench_forget_items(bench);
     for (htk_branch branch = htk_batch_branches(batch); htk_branch_next(&branch);) {
+        if (!htk_branch_is_wanted(counter, &branch)) continue;
         for (const int64_t *item = branch.prefix; item < branch.members + branch.header.members;
              item++)
             htk_workbench_use(bench, (uint32_t)*item);

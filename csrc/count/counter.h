@@ -58,6 +58,13 @@ static inline htk_tally *htk_node_tally(const htk_counter *counter, const htk_br
                         branch->first_node + (size_t)node);
 }
 
+static inline int htk_node_is_wanted(const htk_counter *counter, const htk_branch *branch,
+                                     int64_t node) {
+    return (branch->nodes[node].measured || branch->nodes[node].extensions) &&
+           !htk_node_tally(counter, branch, node)->given_up;
+}
+
+int htk_branch_is_wanted(const htk_counter *counter, const htk_branch *branch);
 /* Counts it in the workbench's partition, by the method that costs least. */
 htk_status htk_count_branch(htk_counter *counter, const htk_branch *branch);
 /* This is one of those methods. `prefix` has the tids of the branch's prefix. */

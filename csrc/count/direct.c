@@ -122,7 +122,7 @@ htk_status htk_count_directly(htk_counter *counter, const htk_branch *branch, ht
     int64_t *supports = counter->tally.at + branch->first_count;
     memset(matrix, 0, (size_t)branch->header.members * sizeof *matrix);
     for (int64_t i = 0; i < branch->header.nodes; supports += branch->nodes[i++].room)
-        if (!htk_node_tally(counter, branch, i)->given_up)
+        if (htk_node_is_wanted(counter, branch, i))
             matrix[branch->nodes[i].member] = (htk_matrix_row){
                 branch->nodes[i].measured ? htk_node_tally(counter, branch, i) : NULL,
                 branch->nodes[i].extensions ? supports : NULL,

@@ -4,7 +4,6 @@
  * itemsets whose subsets are all stems. A stem is no answer, and has less support than any of its
  * subsets: an item that costs no transaction changes no rhythm, so no answer holds one. Within a
  * level the commonest go first, and it ends where they can no longer reach the k-th answer. */
-#include "base/criterion.h"
 #include "rhythm/gauge.h"
 #include "rhythm/meetings.h"
 

@@ -31,7 +31,7 @@ static inline htk_toplist htk_toplist_for(htk_budget *budget, const htk_query *q
                          .k = query->k == HTK_ALL ? SIZE_MAX : (size_t)query->k,
                          .ties = query->ties,
                          .by_regularity = query->by_regularity,
-                         .measures = htk_measure_count(&query->criterion),
+                         .measures = htk_minds_lapses(&query->criterion) ? HTK_MEASURES : 0,
                          .item_bits = (unsigned)HTK_BIT_WIDTH(seeds + UINT64_C(1))};
 }
 

@@ -2,9 +2,14 @@
 #pragma once
 
 #include "base/calendar.h"
-#include "base/dictionary.h"
+#include "base/criterion.h"
 #include "store/builder.h"
 #include "store/store.h"
+
+/* This is a tally of the tids up to `to`, which holds for any limit up to `gap`. */
+typedef struct {
+    int64_t to, gap, words[HTK_WORDS(htk_tally)];
+} htk_memo_entry;
 
 struct htk_miner {
     htk_budget *budget; /* This is a pool, so what only reads the miner must not draw on it. */
@@ -27,6 +32,8 @@ struct htk_miner {
     size_t newest_row; /* The last open row starts here. Only `every` needs this. */
     htk_builder builder;
     htk_partition snapshot; /* If it has memory, it is the open rows. `builder` has its columns. */
+    htk_dictionary memo_keys; /* These are itemsets: see count/memo.c. */
+    HTK_VECTOR(htk_memo_entry) memo;
 };
 
 /* Empties a miner that has no labels, for rows of ids below `ids`. It keeps its buffers. */

@@ -22,6 +22,9 @@ class Candidates(NamedTuple):
     level: int
 
 
+Count = Callable[[Candidates, int, int], Pointer]
+
+
 class Answers(NamedTuple):
     """Itemset i has the seeds at items[bounds[i]:bounds[i + 1]]. Regularities are in ticks."""
 
@@ -44,6 +47,20 @@ def words_to_bytes(words: Pointer, size: int) -> bytes:
 
 def join_tallies(asked: Candidates, into: Pointer, later: Pointer, shift: int = 0) -> None:
     lib.htk_batch_join(asked.words, into, later, shift)
+
+
+def count_with_memo(
+    store: Store, ids: "array[int]", known: int, count: Count, asked: Candidates, last: int
+) -> Pointer:
+    """Tallies the tids up to `last`. Up to `known`, it counts only what the store's memo lacks."""
+    tally, memo = ffi.new("int64_t[]", asked.tally_size), (store.pointer, ints(ids))
+    rest = asked._replace(words=words_from(bytearray(words_to_bytes(asked.words, asked.size))))
+    if known and not lib.htk_memo_copy(*memo, rest.words, tally, known, False):
+        join_tallies(asked, tally, count(rest, 0, known))
+    join_tallies(asked, tally, count(asked, known, last))
+    lib.htk_memo_copy(*memo, asked.words, tally, last, True)
+    store.remembered = last
+    return tally
 
 
 @contextmanager

@@ -52,6 +52,7 @@ class Store(Handle):
         self._spill_dir = spill_dir
         self._spill_file: IO[bytes] | None = None
         self._process = 0
+        self.remembered = 0  # The memo has tallies of the tids up to this one.
 
     def configure(self, stream: dict[str, int]) -> None:
         """Sets the fields of the htk_stream. Call this before the first transaction."""

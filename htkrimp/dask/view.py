@@ -214,7 +214,7 @@ class ShardedView:
         found = zip(times, self.parts, strict=True)
         return next((since + part.shift for since, part in found if since is not None), None)
 
-    def counting(self, ids: "array[int]") -> ShardCounting:
+    def counting(self, ids: "array[int]", lasting: bool = False) -> ShardCounting:
         return ShardCounting(self, self.decode(ids))
 
     def follow(self, ids: "array[int]", follower: Gathered) -> Gathered:

@@ -23,13 +23,14 @@ class Engine(NamedTuple):
     count_threads_from: int = 1_000_000  # This is in tids.
     tids_per_thread: int = 32_768
     memory_per_thread: int = 16 * 10**6
+    memo_from: float = 200_000  # From so many tids on, a query's tallies are kept for the next.
     deep_from: int = 8000  # A search that needs so many visits goes depth first. With 0 none does.
     first_unions: int = 1000  # Rules are first sought in so many itemsets; fewer take as long.
     many_seeds: int = 20_000  # To decode and sort more seeds takes longer than most searches.
     overdue_work: int = 10**9  # See `most_work` in htk_rhythm_query.
 
 
-_preset = partial(Engine, deep_from=0, keep_share=0)
+_preset = partial(Engine, memo_from=float("inf"), deep_from=0, keep_share=0)
 ALGORITHMS = {
     "auto": Engine(),
     "h-tkrimp": _preset(NORMAL | INTERVAL, "gap", direct_length=0),

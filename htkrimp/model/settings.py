@@ -196,8 +196,7 @@ class ResourceKeywords(TypedDict, total=False):
         Option(_parse_memory_limit, "such as 256MB; default: 1GiB, or half the memory", "SIZE"),
     ]
     spill_dir: Annotated[
-        Path | None,
-        Option(_parse_folder, "where data goes past the limit; default: TMPDIR", "DIR"),
+        Path | None, Option(_parse_folder, "where data goes past the limit; default: TMPDIR", "DIR")
     ]
     threads: Annotated[
         int | None,

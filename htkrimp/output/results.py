@@ -180,11 +180,7 @@ class Result(Sequence[Row]):
         return list(self.table.values(self.table.column(name)))
 
     def write(
-        self,
-        file: Path | IO[Any],
-        output_format: str | None = None,
-        *,
-        columns: Iterable[str] = (),
+        self, file: Path | IO[Any], output_format: str | None = None, *, columns: Iterable[str] = ()
     ) -> None:
         """Writes to an open file, or to a path, which is replaced only once all is written.
 

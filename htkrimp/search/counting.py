@@ -7,7 +7,7 @@ from itertools import pairwise
 from time import perf_counter
 
 from ..core.binding import OverBudget, Pointer
-from ..core.search import Candidates, Counter, Descent, Search, join_tallies
+from ..core.search import Candidates, Counter, Descent, Search, count_with_memo, join_tallies
 from ..core.store import Span, Store
 from ..model.settings import Resources
 from ..util.progress import Progress
@@ -22,10 +22,12 @@ THREADS_FROM_SECONDS = 0.0005  # Threads pay once a query has been counting for 
 class Counting(AbstractContextManager["Counting"]):
     """This counts one query's candidates, whose seeds have these ids in a prepared store."""
 
-    def __init__(self, store: Store, span: Span, ids: "array[int]", resources: Resources) -> None:
-        self._store = store
-        self._span = span
-        self._ids = ids
+    def __init__(
+        self, store: Store, span: Span, ids: "array[int]", resources: Resources, lasting: bool
+    ) -> None:
+        """Tallies that are `lasting` go to the store's memo, which may have the last query's."""
+        self._store, self._span, self._ids, self._lasting = store, span, ids, lasting
+        self._recalled = store.remembered
         self._engine = resources.engine
         each = max(self._engine.memory_per_thread, THREAD_BYTES_PER_SEED * len(ids))
         affordable = store.budget.limit // each
@@ -81,6 +83,11 @@ class Counting(AbstractContextManager["Counting"]):
         """Returns the tally, which is valid until the next call."""
         self._store.settle()  # The search has grown, so partitions may have to make way.
         after, last = self._span.after, self._span.last
+        if self._lasting:
+            return count_with_memo(self._store, self._ids, self._recalled, self._count, asked, last)
+        return self._count(asked, after, last)
+
+    def _count(self, asked: Candidates, after: int, last: int) -> Pointer:
         began, tids, parts = perf_counter(), last - after, 1
         large = tids >= self._engine.count_threads_from or asked.tally_size >= THREADS_FROM_WORDS
         if large or self._seconds >= THREADS_FROM_SECONDS:

@@ -149,7 +149,9 @@ class Found(NamedTuple):
 
 def _search(view: StreamView, items: Tallies, query: Query, extent: Extent, began: float) -> Found:
     seeds = choose_seeds(view, items, query, extent)
-    budget, counting = view.budget, view.counting(seeds.ids)
+    # These change what a tally holds. A trial must not displace the tallies of its query.
+    special = extent.tolerance or extent.spells or query.skip_idle or query.end is not None
+    budget, counting = view.budget, view.counting(seeds.ids, not (special or query.trial))
     limits = counting.tally_limit, view.resources.engine.deep_from
     with Search(budget, query, extent, items.pick(seeds.ids), seeds.include, *limits) as search:
         with counting, Progress(view.resources.progress, "searching", " itemsets") as bar:

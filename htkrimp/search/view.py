@@ -80,7 +80,8 @@ class StreamView(Protocol):
     def untracked_since(self, id: int) -> int | None:
         """Returns the date from which an item's occurrences are not all stored, if there is one."""
 
-    def counting(self, ids: "array[int]") -> Tallier: ...
+    def counting(self, ids: "array[int]", lasting: bool = False) -> Tallier:
+        """Tallies that are `lasting` would serve a later query too, if the stream only grew."""
 
     def follow(self, ids: "array[int]", follower: Gathered) -> Gathered:
         """Leads it through the transactions that hold the ids. What comes back may be a copy."""
@@ -92,7 +93,7 @@ class StreamView(Protocol):
 class LocalView:
     """This StreamView shows one stream, which must not be fed while the view is in use."""
 
-    def __init__(self, stream: Stream, end: Time | None = None) -> None:
+    def __init__(self, stream: Stream, end: Time | None = None, asked_again: bool = False) -> None:
         stream.flush()
         if isinstance(end, float) and stream.clock.kind == "number" and not stream.empty:
             stream.use_clock(Clock.for_time(end))
@@ -100,7 +101,7 @@ class LocalView:
         self.span = store.prepare()
         self.budget, self.clock = stream.budget, stream.stored_clock
         self.settings, self.resources = stream.settings, stream.resources
-        self.group_type = stream.group_type
+        self.group_type, self._asked_again = stream.group_type, asked_again
         self.admitted_until: int | None = store.state.closed_at if store.state.closed else None
         self.seconds_reading, self.names = stream.seconds_reading, stream.names
         self.account, self.storage = stream.account, store.storage
@@ -126,8 +127,10 @@ class LocalView:
         with self.budget.holding(2 * self.store.labels.text_size(ids) + SEED_BYTES * len(ids)):
             return self.store.labels.decode(ids)
 
-    def counting(self, ids: "array[int]") -> Counting:
-        return Counting(self.store, self.span, ids, self.resources)
+    def counting(self, ids: "array[int]", lasting: bool = False) -> Counting:
+        grows = not (self.settings.window or self.settings.every or self.group_type)
+        pays = self._asked_again and self.span.last >= self.resources.engine.memo_from
+        return Counting(self.store, self.span, ids, self.resources, lasting and grows and pays)
 
     def follow(self, ids: "array[int]", follower: Gathered, shift: int = 0) -> Gathered:
         with Tracer(self.store, self.span, ids, shift) as tracer:

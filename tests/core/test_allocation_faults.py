@@ -324,12 +324,12 @@ def test_counting_from_sheets_can_be_asked_again(faults):
     sweep_query(faults, lambda: fed(rows, algorithm=engine), QUERIES["all"])
 
 
-def test_a_query_that_was_cut_short_leaves_nothing_behind(faults):
+def test_a_repeated_query_recalls_nothing_that_was_cut_short(faults):
     rows = baskets(400)
     expected = viewer(rows)
 
     def trial():
-        with fed(rows[:200]) as miner:
+        with fed(rows[:200], algorithm=Engine(memo_from=0)) as miner:
             miner.top(20)
             miner.update(rows[200:300])
             assert faults.attempt(lambda: view(miner)) in (MemoryError, expected(300))

@@ -117,7 +117,7 @@ def test_a_query_can_be_asked_again():
     expected = viewer(ROWS)
 
     def trial(attempt):
-        with fed(ROWS[:6]) as miner:
+        with fed(ROWS[:6], algorithm=Engine(memo_from=0)) as miner:
             miner.top(5)
             miner.update(ROWS[6:9])
             attempt(lambda: miner.top(60))
