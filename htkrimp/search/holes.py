@@ -148,13 +148,7 @@ def _prepare(query: Query) -> Query:
     return query if query.floored else query._replace(min_support=2 * query.own.get("min_depth", 1))
 
 
+_HINTS = GroupHints(easier=lambda it: it._replace(own={**it.own, "min_depth": 1}), nearness="depth")
 HOLES = Question(
-    Keywords(HolesKeywords, k=K),
-    _answer,
-    _prepare,
-    keeping_settings,
-    check_all_kept,
-    hints=GroupHints(
-        easier=lambda it: it._replace(own={**it.own, "min_depth": 1}), nearness="depth"
-    ),
+    Keywords(HolesKeywords, k=K), _answer, _prepare, keeping_settings, check_all_kept, hints=_HINTS
 )

@@ -68,12 +68,7 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
 
 
 _K = K._replace(help="how many itemsets; default: 10, or as a command all, given a least support")
+_HINTS = GroupHints(in_bulk=True, easier=lambda it: at_any_gap(it)._replace(rank="regularity"))
 TOP = Question(
-    Keywords(TopKeywords, k=_K, max_gap=MAX_GAP),
-    _answer,
-    check_k,
-    check=_check,
-    hints=GroupHints(
-        in_bulk=True, easier=lambda query: at_any_gap(query)._replace(rank="regularity")
-    ),
+    Keywords(TopKeywords, k=_K, max_gap=MAX_GAP), _answer, check_k, check=_check, hints=_HINTS
 )
