@@ -95,9 +95,8 @@ class ShardMiner:
 
     def ids_in(self, hashes: range) -> "list[array[int]]":
         """Returns each source's hashes of transaction ids that lie in this range."""
-        return [
-            ids[bisect_left(ids, hashes.start) : bisect_left(ids, hashes.stop)] for ids in self._ids
-        ]
+        start, stop = hashes.start, hashes.stop
+        return [ids[bisect_left(ids, start) : bisect_left(ids, stop)] for ids in self._ids]
 
     def forget_ids(self) -> None:
         self._ids = []

@@ -42,9 +42,8 @@ def plain_time(time: Any, name: str = "time") -> Time:
         try:
             return datetime.fromisoformat(time)
         except ValueError:
-            raise _bad_time(
-                name, f"{time!r} is not an ISO date such as 2024-03-01 or 2024-03-01T09:30"
-            ) from None
+            problem = f"{time!r} is not an ISO date such as 2024-03-01 or 2024-03-01T09:30"
+            raise _bad_time(name, problem) from None
     if isinstance(time, datetime):  # It is of a subclass, such as pandas' Timestamp.
         return datetime.combine(time, time.timetz())
     if isinstance(time, date):
@@ -252,9 +251,8 @@ class Clock(NamedTuple):
                 )
             return min(amount * self.scale, MAX_COUNT)
         if not self.timed:
-            raise OptionError(
-                name, f"is a duration ({format_amount(amount)}), but the stream has no times"
-            )
+            problem = f"is a duration ({format_amount(amount)}), but the stream has no times"
+            raise OptionError(name, problem)
         if self.beyond_seconds:
             raise not_seconds(name)
         microseconds = amount // MICROSECOND

@@ -70,9 +70,8 @@ def _dates(query: Query, settings: Settings, clock: Clock, seen: Extent, whole: 
         time = on_clock(query.end, clock, settings.timezone)
         end = buckets.floor(clock.ticks_after(time, seen.end, name))
         if end < seen.end:
-            raise OptionError(
-                name, f"({query.end}) is before the last transaction ({clock.time(seen.end)})"
-            )
+            problem = f"({query.end}) is before the last transaction ({clock.time(seen.end)})"
+            raise OptionError(name, problem)
     return seen._replace(start=start, end=end, dates=(start, end))
 
 

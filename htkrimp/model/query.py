@@ -119,9 +119,7 @@ class Query(NamedTuple):
     def parse(cls, keywords: Keywords, given: Mapping[str, Any]) -> "Query":
         own = keywords.parse(given)
         fields = {name: own.pop(name) for name in cls._fields if name in own}
-        terms = {
-            name: given[name] for name in TERMS if name in keywords and given.get(name) is not None
-        }
+        terms = {it: given[it] for it in TERMS if it in keywords and given.get(it) is not None}
         query = cls(**fields, floored="min_support" in fields, terms=terms, own=own)
         if query.min_length > query.max_length:
             limit = f"{option('max_length')} ({query.max_length})"
@@ -133,16 +131,14 @@ class Query(NamedTuple):
         return query
 
     def check_labels(self) -> None:
-        excluded = set(self.exclude)
-        for label in filter(excluded.__contains__, self.include):
+        for label in filter(set(self.exclude).__contains__, self.include):
             raise OptionError("include", f"and {option('exclude')} both have {label!r}")
 
     @property
     def items_are_answers(self) -> bool:
         """Says whether every item that can be part of an answer is one itself."""
-        return self.min_length == 1 and not (
-            self.include or self.closed or self.maximal or self.spells
-        )
+        selective = self.include or self.closed or self.maximal or self.spells
+        return self.min_length == 1 and not selective
 
     def least_support(self, transactions: int) -> int:
         if isinstance(self.min_support, Share):

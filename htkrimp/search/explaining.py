@@ -88,9 +88,7 @@ class Explanation(NamedTuple):
     def __repr__(self) -> str:
         hidden = ("timeline", "silences", "start", "end", "timed")
         fields = self._asdict().items()
-        shown = [
-            f"{name}={value!r}" for name, value in fields if name not in hidden and value != ()
-        ]
+        shown = [f"{name}={it!r}" for name, it in fields if name not in hidden and it != ()]
         return "Explanation(\n    " + ",\n    ".join(shown) + ",\n)"
 
 

@@ -127,17 +127,15 @@ class EachGroup:
         bar = Progress(whole.resources.progress, "searching", " groups", count)
         whole.resources = whole.resources._replace(threads=each, progress=False)
         if threads > 1:  # On one budget they would wait for each other at every allocation.
-            budgets = [
-                Budget((whole.budget.limit - whole.budget.used) // threads) for _ in range(threads)
-            ]
+            free = whole.budget.limit - whole.budget.used
+            budgets = [Budget(free // threads) for _ in range(threads)]
         include = sorted(self._places.get(label, len(self._places)) for label in query.include)
         with bar, ExitStack() as stack, ThreadPool(threads - 1) as pool:
             views = []
             for thread, budget in enumerate(budgets):
                 first, end = count * thread // threads, count * (thread + 1) // threads
-                members = Members(
-                    self._ids[first:end], *self._items, first, query.min_support, include
-                )
+                group_ids = self._ids[first:end]
+                members = Members(group_ids, *self._items, first, query.min_support, include)
                 views.append(stack.enter_context(closing(GroupView(whole, members, budget))))
                 views[-1].extent(query)  # This sets the whole stream's clock, so no thread may run.
             try:

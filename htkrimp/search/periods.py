@@ -90,9 +90,8 @@ def _answer(view: StreamView, query: Query) -> Result[Any]:
 
 def _finish(view: StreamView, query: Query, found: Result[Any]) -> None:
     table, excluded = found.table, set(query.own["exclude"])
-    steady = real = [
-        row for row, (item,) in enumerate(found.column("items")) if item not in excluded
-    ]
+    itemsets = enumerate(found.column("items"))
+    steady = real = [row for row, (item,) in itemsets if item not in excluded]
     if steady and not query.own.get("keep_chance"):
         by_chance = list(_steady_by_chance(view, query, found))
         real = [row for row in steady if not by_chance[row]]

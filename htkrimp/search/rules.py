@@ -134,11 +134,8 @@ def _best_rules(
     k, consequent = query.k or 1, query.own.get("consequent", ())
     required = consequent if len(consequent) == 1 else ()  # Every union then holds it.
     unions = query._replace(rank=rank, include=tuple(dict.fromkeys(query.include + required)))
-    most = (
-        None
-        if query.k is None or query.rank == "lift"
-        else min(max(4 * k, view.resources.engine.first_unions), MOST_K)
-    )
+    needs_all = query.k is None or query.rank == "lift"
+    most = None if needs_all else min(max(4 * k, view.resources.engine.first_unions), MOST_K)
     while True:
         found = find(view, unions._replace(k=most), extent)
         with _make_rules(view, query, found) as maker:

@@ -61,9 +61,7 @@ def round_gap(ticks: int, clock: Clock, as_duration: bool) -> int | str:
         return _in_units(ticks, 1)
     length = _microseconds(ticks, clock)
     rounded = ((_in_units(length, size), size, unit) for unit, size in DURATION_UNITS.items())
-    return next(
-        f"{number}{unit}" for number, size, unit in rounded if 7 * number * size <= 8 * length
-    )
+    return next(f"{count}{unit}" for count, size, unit in rounded if 7 * count * size <= 8 * length)
 
 
 def round_step(ticks: int, clock: Clock, as_duration: bool) -> int | str:

@@ -75,9 +75,8 @@ class Stream:
             if bool(kind) == bool(self.group_type):
                 return
             cause = "have no group, and these have" if kind else "each have a group, and these lack"
-            raise OptionError(
-                "by", f"is for all transactions or for none, but those so far {cause} one"
-            )
+            problem = f"is for all transactions or for none, but those so far {cause} one"
+            raise OptionError("by", problem)
         if kind and self.settings.every and isinstance(self.settings.window, int):
             raise OptionError(
                 "window",

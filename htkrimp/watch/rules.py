@@ -18,9 +18,8 @@ USUAL_STEADINESS = Share(8, 10)
 
 def _parse_gap(value: Any, name: str) -> Amount | Periods | None:
     if isinstance(gap := parse_limit(value, name), Share):
-        raise OptionError(
-            name, f"must be a number of periods (3x) or a length of time (90s), not {value!r}"
-        )
+        problem = f"must be a number of periods (3x) or a length of time (90s), not {value!r}"
+        raise OptionError(name, problem)
     return gap
 
 

@@ -72,9 +72,8 @@ class Input:
 
     @property
     def is_parquet(self) -> bool:
-        return self.peek(5) in (b"PAR1\x15", b"PAR1\x00") or (
-            self.peek(4) == b"PAR1" and self.extension == ".parquet"
-        )
+        certain = self.peek(5) in (b"PAR1\x15", b"PAR1\x00")
+        return certain or (self.peek(4) == b"PAR1" and self.extension == ".parquet")
 
     @property
     def is_workbook(self) -> bool:

@@ -77,9 +77,8 @@ class Filter:
         if not (is_the_time and self._compared(field.name, _ANY, r"\w*\s*'\d{4}-")):
             if field.type != "VARCHAR" or self._compared(field.name, _EQUAL, r"'(?!\d{4}-)[^']*'"):
                 return None
-            found = self._database.run(
-                f"SELECT {field.cell} FROM source WHERE {_has_value(field)} LIMIT 10"
-            )
+            query = f"SELECT {field.cell} FROM source WHERE {_has_value(field)} LIMIT 10"
+            found = self._database.run(query)
             if 2 * sum(is_date(cell) for (cell,) in found) <= len(found):
                 return None
         times = TimeColumn(self._database, self._timeline(), f"({field.text})", format).times
