@@ -361,9 +361,8 @@ static htk_status pass_hold(htk_hold *hold, htk_saved *words) {
         if (words->in && i < count) sift_up(hold->heap.at, hold->heap.size++, row);
         if (words->in && i >= count) hold->waiting.at[hold->waiting.size++] = row;
     }
-    if (!waiting) return HTK_OK;
-    return state->clock == HTK_NEVER || hold->waiting.at->time < state->clock ? HTK_INVALID
-                                                                              : HTK_OK;
+    int valid = !waiting || (state->clock != HTK_NEVER && hold->waiting.at->time >= state->clock);
+    return valid ? HTK_OK : HTK_INVALID;
 }
 
 size_t htk_hold_export(htk_hold *hold, int64_t *out) {

@@ -196,8 +196,7 @@ class ExplainJob(Job):
         explain = partial(miner.explain, group=self.keywords.get("group"))
         absent = (it for it in account.items if account.support == 0 == explain([it]).support)
         lines = [f"No transaction holds {show_label(label)}." for label in absent]
-        for _, near in account.unmatched:
-            if near:
-                lines.append(f"Did you mean {' or '.join(map(show_label, near[:3]))}?")
+        guesses = (" or ".join(map(show_label, near[:3])) for _, near in account.unmatched if near)
+        lines += [f"Did you mean {guess}?" for guess in guesses]
         summary = f"1 itemset followed through {plural(account.transactions, 'transaction')}"
         return Answer(lambda file: file.write(text), [account.items], summary, lines)

@@ -101,8 +101,7 @@ class Budget(Handle):
         self.limit = limit
         self.stopped = False
         """Another thread sets this to end the work, as every call to the core is checked."""
-        pointer = lib.htk_budget_new(limit)
-        if pointer == ffi.NULL:
+        if (pointer := lib.htk_budget_new(limit)) == ffi.NULL:
             raise MemoryError
         self._own(pointer, lib.htk_budget_free)
 

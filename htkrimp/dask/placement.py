@@ -8,6 +8,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import wait
+from contextlib import suppress
 from functools import partial
 from itertools import chain, pairwise
 from time import perf_counter
@@ -175,11 +176,9 @@ class Placement:
         if not self.shards:
             raise ValueError("the miner is closed")
         while True:
-            try:
+            with suppress(_WorkerLost):
                 self._load()
                 return work()
-            except _WorkerLost:
-                continue
 
     def close(self) -> None:
         shards, self.shards = self.shards, []

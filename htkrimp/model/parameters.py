@@ -101,9 +101,8 @@ def _share(numerator: int, denominator: int, name: str, value: object, least: in
 
 def _duration(microseconds: int, name: str, value: object, least: int) -> timedelta:
     if not least <= microseconds <= MAX_COUNT:
-        raise OptionError(
-            name, f"as a duration must be from a microsecond to 100,000 years, not {value!r}"
-        )
+        problem = f"as a duration must be from a microsecond to 100,000 years, not {value!r}"
+        raise OptionError(name, problem)
     return microseconds * MICROSECOND
 
 
@@ -141,12 +140,8 @@ def parse_amount(
 ) -> Amount | None:
     if value is None:
         return None
-    forms = ["a count (500)"]
-    if shares:
-        forms.append("a share (6%)")
-    if durations:
-        forms.append("a duration (90s, 7d)")
-    problem = f"must be {' or '.join(forms)}, not {value!r}"
+    forms = {"a count (500)": True, "a share (6%)": shares, "a duration (90s, 7d)": durations}
+    problem = f"must be {' or '.join(form for form in forms if forms[form])}, not {value!r}"
     try:
         amount = _parse_any_amount(value, name, 0 if zero else 1)
     except TypeError:

@@ -20,7 +20,6 @@ LEAST_MEMORY_LIMIT = 2 * 10**6
 MOST_THREADS = 1024
 MONDAY = -3  # A Monday falls so many days from 1 January 1970.
 
-
 MAX_GAP = Option(
     parse_amount,
     "the longest that an itemset may stay away: transactions (500), a share of the stream (6%)"
@@ -178,9 +177,8 @@ class Settings(NamedTuple):
 
 def _parse_memory_limit(value: Any, name: str) -> int:
     if (limit := parse_size(value, name)) < LEAST_MEMORY_LIMIT:
-        raise OptionError(
-            name, f"must be at least {format_size(LEAST_MEMORY_LIMIT)}, not {limit:,} bytes"
-        )
+        least = format_size(LEAST_MEMORY_LIMIT)
+        raise OptionError(name, f"must be at least {least}, not {limit:,} bytes")
     return limit
 
 

@@ -95,9 +95,7 @@ class Entries:
         Any day may start as a quiet one did, so a short entry counts only if it is near, or equal.
         """
         candidates = [entry for entry in self.near(name) if entry.content.is_short]
-        candidates += [
-            entry
-            for entry in self.starting_like(opening)
-            if not entry.content.is_short or entry.content.size >= len(opening)
-        ]
+        for entry in self.starting_like(opening):
+            if not entry.content.is_short or entry.content.size >= len(opening):
+                candidates.append(entry)
         return [entry for entry in candidates if entry.content.may_open(opening)]

@@ -36,11 +36,8 @@ def follows(old: str, new: str) -> bool:
             return False
         return int(later["number"]) >= int(earlier["number"])
     stem, extension = os.path.splitext(old)
-    if not new.startswith(stem):
-        return False
-    extension = re.escape(extension)
-    rest = new.removeprefix(stem)
-    return bool(re.fullmatch(rf"{extension}({_STAMP}|\.old)?|{_STAMP}{extension}", rest))
+    ending = rf"{re.escape(extension)}({_STAMP}|\.old)?|{_STAMP}{re.escape(extension)}"
+    return new.startswith(stem) and bool(re.fullmatch(ending, new.removeprefix(stem)))
 
 
 def is_rotated_name(log: str, path: str) -> bool:

@@ -95,12 +95,10 @@ class Pipe(Live):
     def fits(file: Any) -> bool:
         """Says whether a file is a pipe or a device, read directly and not by a decompressor."""
         binary = getattr(file, "buffer", file)
-        if not isinstance(getattr(binary, "raw", binary), io.RawIOBase):
-            return False
-        try:  # On Windows, a pipe claims to be seekable.
-            return not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
-        except OSError:
-            return False
+        if isinstance(getattr(binary, "raw", binary), io.RawIOBase):
+            with suppress(OSError):  # On Windows, a pipe claims to be seekable.
+                return not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+        return False
 
     def _next(self, timeout: float | None) -> bytes | None:
         if not (self._buffered and timeout is None) and not await_input(self._file, timeout):

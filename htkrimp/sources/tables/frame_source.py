@@ -53,9 +53,8 @@ def _onehot_rows(labels: list[Any], columns: list[Any], length: int) -> Iterator
     import numpy
 
     table = numpy.fromiter(labels, object, len(labels))
-    step = CHUNK_ROWS
-    if not all(map(_is_sparse, columns)):
-        step = min(step, max(CHUNK_CELLS // len(columns), 4096))
+    sparse = all(map(_is_sparse, columns))
+    step = CHUNK_ROWS if sparse else min(CHUNK_ROWS, max(CHUNK_CELLS // len(columns), 4096))
     for start in range(0, length, step):
         end = min(start + step, length)
         found = [_true_rows(column, start, end) for column in columns]

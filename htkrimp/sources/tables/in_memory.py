@@ -22,7 +22,6 @@ MEMORY_PER_ROW = 64
 ROWS_AT_ONCE = 512  # So few transactions are gone before the collector looks at them.
 numpy: Any = import_module("numpy")
 
-
 _Numbered = tuple[Any, Any]
 """This pairs each cell's place among the distinct values, or -1 if missing, with those values."""
 
