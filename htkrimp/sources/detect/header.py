@@ -40,6 +40,8 @@ def _is_header(names: list[str], below: Sequence[SampleRow]) -> bool:
     body = [row for row in below if row.cells != names]
     if below[0].cells == names or 2 * len(body) < len(below):
         return False
+    if stem is None and all(map(str.isdigit, names)):  # Only flags can lie under such names.
+        return bool(flag_columns(names, body))
     columns = list(zip(names, columns_of(body, len(names)), strict=True))
     if stem is not None and all(len(row.cells) <= len(names) for row in body):
         stems = [it.rstrip(DIGITS) for name, cells in columns if has_digit(name) for it in cells]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import filterfalse, zip_longest
 
 from ..choosing import NUMBER, are_numbers
 from .sample import ENOUGH_ROWS, FEW_ROWS, SampleRow, columns_of
@@ -15,7 +15,7 @@ _TERSE_FLAG = _FLAG + r"|x|t|f|\?|na|nan"
 
 def _count_others(cells: Sequence[str], spellings: str) -> int:
     """Counts the cells that are neither empty nor flags."""
-    others = {cell for cell in set(cells) if not re.fullmatch(f"(?i)|{spellings}", cell)}
+    others = set(filterfalse(re.compile(f"(?i)|{spellings}").fullmatch, set(cells)))
     return len([cell for cell in cells if cell in others])
 
 
@@ -37,10 +37,12 @@ def are_totals(cells: Sequence[str], rows: Sequence[Sequence[str]], exact: bool)
 
 def flag_columns(names: Sequence[str], rows: Sequence[SampleRow]) -> list[int]:
     """Returns the places of the true-or-false columns, if most are such."""
-    if rows and are_totals(rows[-1].cells, [row.cells for row in rows[:-1]], exact=True):
+    if not rows or 2 * _count_others(rows[0].cells, _TERSE_FLAG) > len(names):
+        return []  # Most tables end here, before their columns are added up.
+    if are_totals(rows[-1].cells, [row.cells for row in rows[:-1]], exact=True):
         rows = rows[:-1]
     spellings = _FLAG if len(rows) < ENOUGH_ROWS else _TERSE_FLAG
-    if not rows or 2 * _count_others(rows[0].cells, spellings) > len(names):
+    if 2 * _count_others(rows[0].cells, spellings) > len(names):
         return []
     narrow = [row for row in rows if row.width < len(names)]
     few_numbers = len(rows) < ENOUGH_ROWS and are_numbers(names)
