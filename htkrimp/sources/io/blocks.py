@@ -175,7 +175,10 @@ class Blocks:
         self._line += report.lines
         if report.fault and not self._skips_any_line:
             raise InputError(describe(report, self._text.dialect), self._text.name, self._line)
-        fitting = size * BLOCK_ROWS // max(report.rows, 1)
+        self.adapt(size, report.rows)
+
+    def adapt(self, size: int, rows: int) -> None:
+        fitting = size * BLOCK_ROWS // max(rows, 1)
         # Blocks grow with the input: a short one is quicker in small buffers, and evenly shared.
         # They grow by doubling, as each new size takes new buffers.
         self._bytes_passed += size
