@@ -1,3 +1,4 @@
+import compileall
 import gc
 import os
 import shutil
@@ -5,6 +6,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+import htkrimp
 
 settings.register_profile(
     "seeded",
@@ -19,9 +22,15 @@ settings.register_profile(
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 
+def pytest_sessionstart():
+    """Hundreds of tests start a Python, which in many containers may not save its bytecode."""
+    compileall.compile_dir(Path(htkrimp.__file__).parent, quiet=2)
+
+
 def pytest_collection_finish():
     """The libraries and the tests stay to the end, so the collector need not go through them."""
     gc.freeze()
+    gc.set_threshold(50_000)  # Oracles make many objects, and few cycles.
 
 
 @pytest.fixture(scope="session")

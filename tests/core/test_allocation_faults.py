@@ -97,8 +97,7 @@ class Faults:
 @pytest.fixture
 def faults(monkeypatch):
     gc.freeze()  # Otherwise each of hundreds of collections would walk all that is imported.
-    yield Faults(monkeypatch)
-    gc.unfreeze()
+    return Faults(monkeypatch)
 
 
 STREAMS = {

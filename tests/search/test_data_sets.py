@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from datetime import date
+from functools import cache
 
 import pytest
 
@@ -14,6 +15,7 @@ WHOLE = ["chess", "connect", "mushroom", "retail", "T10I4D100K", "fruithut"]
 NAMES = [*WHOLE, "accidents_head", "kosarak_head", "pumsb_head", "T40I10D100K_head"]
 
 
+@cache
 def case(shared, name):
     (answers,) = (shared / "expected/fimi").glob(f"{name}.gap*.tsv")
     lines = map(str.split, answers.read_text().splitlines())
