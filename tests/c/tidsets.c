@@ -62,8 +62,12 @@ static void check_reading(htk_tidset found, plain_set set, const int64_t *times)
         int32_t *room = block((set.count + HTK_SLACK) * sizeof *room);
         CHECK(lists_set(htk_tidset_list(kernels, found, room), found.count, set));
         free(room);
-        check_gaps(kernels, found, set, (htk_clock){INT64_C(1) << 32, NULL});
-        check_gaps(kernels, found, set, (htk_clock){0, times});
+        check_gaps(kernels, found, set, (htk_clock){.base = INT64_C(1) << 32});
+        check_gaps(kernels, found, set, htk_clock_of(0, times, set.length));
+        int64_t *even = block(set.length * sizeof *even);
+        for (uint32_t i = 0; i < set.length; i++) even[i] = 7 * (int64_t)i - 100;
+        check_gaps(kernels, found, set, htk_clock_of(0, even, set.length));
+        free(even);
 
         CHECK(htk_tidset_valid(kernels, found, set.length) == (set.count > 0));
         htk_tidset miscounted = found;
