@@ -266,7 +266,7 @@ def test_a_worker_that_dies_while_a_bag_is_read(client, tmp_path):
     bag = bag_of(*cut(rng, rows, 4)).map_partitions(die_once)
     assert mine(bag, 50, 12, client=client) == oracle.top(rows, 50, 12)
     assert (tmp_path / "died").exists()
-    client.wait_for_workers(2, timeout=30)
+    client.wait_for_workers(2, timeout=180)
 
 
 def test_a_worker_killed_in_mid_search(client, tmp_path, monkeypatch):

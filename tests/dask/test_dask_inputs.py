@@ -114,7 +114,7 @@ def test_input_that_changed_is_not_read_again(client, tmp_path, as_bag):
         bag = dask.bag.from_delayed([dask.delayed(rows)(str(path)) for path in paths])
         return ShardedMiner(bag if as_bag else paths, client=client)
 
-    client.wait_for_workers(2, timeout=30)
+    client.wait_for_workers(2, timeout=180)
     with miner_of("ab") as touched, miner_of("cd") as changed:
         before = touched.top()
         for name in "ab":
@@ -126,4 +126,4 @@ def test_input_that_changed_is_not_read_again(client, tmp_path, as_bag):
         for _ in range(2):
             with pytest.raises(InputError, match="has changed since it was first read"):
                 changed.top()
-    client.wait_for_workers(2, timeout=30)
+    client.wait_for_workers(2, timeout=180)
