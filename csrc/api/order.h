@@ -1,6 +1,7 @@
 /* Declares batches of rows with times, and the hold that puts them in order. */
 
-/* A row's text is its group, which may be empty, and then its items. Each ends in HTK_JOINT. */
+/* A row's text is its group, which may be empty, and then its items. Each ends in HTK_JOINT. Empty
+ * items count for nothing, so equal rows may differ in text. */
 typedef struct {
     size_t count;
     int64_t *times;

@@ -269,6 +269,7 @@ static int should_report(const htk_worker *worker) {
     const htk_search *own = &worker->search;
     double k = (double)own->answers.k;
     size_t most = HTK_MIN(MOST_OFFERS, htk_budget_limit(own->budget) >> 15);
+    /* A few bundles may stand for more items than fit, which the list should learn at once. */
     return own->answers.offers.size + own->wholes.size > most ||
            (own->query.k == HTK_ALL && own->answers.amount.items > (double)(most << 15)) ||
            (own->answers.amount.itemsets > k && (double)worker->cost >= MERGE_COST * k);

@@ -54,9 +54,10 @@ def count_with_memo(
 ) -> Pointer:
     """Tallies the tids up to `last`. Up to `known`, it counts only what the store's memo lacks."""
     tally, memo = ffi.new("int64_t[]", asked.tally_size), (store.pointer, ints(ids))
-    rest = asked._replace(words=words_from(bytearray(words_to_bytes(asked.words, asked.size))))
-    if known and not lib.htk_memo_copy(*memo, rest.words, tally, known, False):
-        join_tallies(asked, tally, count(rest, 0, known))
+    if known:  # The memo strikes what it has from a copy of the candidates.
+        rest = asked._replace(words=words_from(bytearray(words_to_bytes(asked.words, asked.size))))
+        if not lib.htk_memo_copy(*memo, rest.words, tally, known, False):
+            join_tallies(asked, tally, count(rest, 0, known))
     join_tallies(asked, tally, count(asked, known, last))
     lib.htk_memo_copy(*memo, asked.words, tally, last, True)
     store.remembered = last
